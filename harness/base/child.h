@@ -1,0 +1,46 @@
+// Child processes. A Command describes one, and a Child is one under way.
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <sys/types.h>
+
+// Each of a child's two streams is cut off here.
+#define OUTPUT_LIMIT ((size_t)2 << 20)
+
+// Strings are borrowed, and only needed until child_start returns.
+typedef struct {
+    Strings argv;           // argv[0] is searched in PATH; no shell is involved
+    Strings env;            // NAME=VALUE sets a variable, NAME alone removes it
+    const char *input_file; // stdin; /dev/null when there is no other
+    bool input_pipe;        // stdin is Child.input, and stays open until child_close_input
+    bool inherit_streams;   // our own stdin and stdout; stderr is still collected
+    const char *log_file;   // stdout and stderr go here, so that the child can outlive us
+    bool foreground;        // in our process group, where it can prompt and gets Ctrl-C
+    bool despite_signal;    // clean-up, which child_run finishes even after a stop signal
+    double timeout;         // seconds that child_run allows; 0 for no limit
+} Command;
+
+// Owns its process and descriptors from child_start until it is `done` or child_kill is called.
+typedef struct {
+    pid_t pid;
+    int input, streams[2];
+    Buffer out, err;
+    bool own_group, exited, done;
+    bool timed_out, overflowed;
+    int exit; // 128 + N after signal N
+    int signal;
+    double exited_at;
+} Child;
+
+bool child_start(Arena *a, const Command *command, Child *child, Error *err);
+// Waits up to `seconds` for output or an exit among `children`, and takes in what there is.
+void children_poll(Child *const *children, size_t count, double seconds);
+// True if the child is done within `seconds`.
+bool child_wait(Child *child, double seconds);
+void child_close_input(Child *child);
+// Kills the child's process group and reaps it. Harmless on a zeroed or finished Child.
+void child_kill(Child *child);
+// Runs to the end, with `input` (or NULL) on stdin. A non-zero exit is the caller's to judge.
+bool child_run(Arena *a, const Command *command, const char *input, Child *child, Error *err);

@@ -1,0 +1,262 @@
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#endif
+
+bool read_descriptor(Arena *a, int fd, const char *name, size_t expected, size_t limit, Bytes *out,
+                     Error *err) {
+    Buffer b = {.arena = a};
+    if (expected <= limit) {
+        b.capacity = expected + 1;
+        b.data = NEW(a, char, b.capacity);
+    }
+    while (expected <= limit && b.size <= limit) {
+        char chunk[32768];
+        ssize_t got = read(fd, chunk, sizeof chunk);
+        if (got < 0 && errno != EINTR)
+            return FAIL(err, STATUS_INPUT, "cannot read %s: %s", name, strerror(errno));
+        if (got == 0) {
+            *out = buffer_bytes(&b);
+            return true;
+        }
+        if (got > 0)
+            add_bytes(&b, chunk, (size_t)got);
+    }
+    return FAIL(err, STATUS_INPUT, "%s is over the limit of %s; is it the right file?", name,
+                human_size(a, (double)limit));
+}
+
+bool read_file(Arena *a, const char *path, size_t limit, Bytes *out, Error *err) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return FAIL(err, STATUS_INPUT, "cannot read %s: %s", path, strerror(errno));
+    struct stat info;
+    size_t expected = fstat(fd, &info) == 0 && S_ISREG(info.st_mode) ? (size_t)info.st_size : 0;
+    bool ok = read_descriptor(a, fd, path, expected, limit, out, err);
+    close(fd);
+    return ok;
+}
+
+bool read_text(Arena *a, const char *path, size_t limit, const char **out, Error *err) {
+    Bytes bytes;
+    if (!read_file(a, path, limit, &bytes, err))
+        return false;
+    *out = normalized(a, bytes);
+    return true;
+}
+
+static bool cannot(const char *verb, const char *path, Error *err) {
+    bool full = errno == ENOSPC || errno == EDQUOT;
+    return FAIL(err, STATUS_SYSTEM, "cannot %s %s: %s%s", verb, path, strerror(errno),
+                full ? "; free some disk space" : "");
+}
+
+bool write_all(int fd, const void *bytes, size_t size) {
+    for (const char *at = bytes; size;) {
+        ssize_t wrote = write(fd, at, size);
+        if (wrote < 0 && errno != EINTR)
+            return false;
+        if (wrote > 0) {
+            at += wrote;
+            size -= (size_t)wrote;
+        }
+    }
+    return true;
+}
+
+bool write_file(const char *path, Bytes contents, Error *err) {
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return cannot("write", path, err);
+    bool ok = write_all(fd, contents.data, contents.size) || cannot("write", path, err);
+    return (close(fd) == 0 || cannot("write", path, err)) && ok;
+}
+
+bool sync_path(const char *path, bool to_medium, Error *err) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return cannot("flush", path, err);
+    bool ok = false;
+#ifdef F_FULLFSYNC
+    ok = to_medium && fcntl(fd, F_FULLFSYNC) == 0;
+#else
+    (void)to_medium;
+#endif
+    // Some file systems can't flush a folder.
+    ok = ok || fsync(fd) == 0 || errno == EINVAL || errno == ENOTSUP || cannot("flush", path, err);
+    close(fd);
+    return ok;
+}
+
+bool move_path(const char *from, const char *to, Error *err) {
+    return rename(from, to) == 0 || cannot("create", to, err);
+}
+
+bool replace_file(const char *path, Bytes contents, Error *err) {
+    Arena a = {0};
+    const char *temporary = format(&a, "%s.%d.tmp", path, (int)getpid());
+    bool ok = write_file(temporary, contents, err) && sync_path(temporary, true, err) &&
+              move_path(temporary, path, err) && sync_path(parent_of(&a, path), false, err);
+    if (!ok)
+        unlink(temporary);
+    arena_free(&a);
+    return ok;
+}
+
+bool make_folders(const char *path, Error *err) {
+    if (is_folder(path))
+        return true;
+    Arena a = {0};
+    const char *parent = parent_of(&a, path);
+    bool ok = (equal(parent, path) || make_folders(parent, err)) &&
+              (mkdir(path, 0777) == 0 || (errno == EEXIST && is_folder(path)) || cannot("create", path, err));
+    arena_free(&a);
+    return ok;
+}
+
+static void release_folder(void *path) {
+    remove_tree(path);
+}
+
+bool make_temporary_folder(Arena *a, const char **path, Error *err) {
+    char *name = format(a, "/tmp/metalproof.XXXXXX");
+    if (!mkdtemp(name))
+        return cannot("create", "a folder in /tmp", err);
+    arena_defer(a, release_folder, name);
+    *path = name;
+    return true;
+}
+
+void remove_tree(const char *path) {
+    struct stat info;
+    if (lstat(path, &info) != 0 || !S_ISDIR(info.st_mode)) {
+        unlink(path);
+        return;
+    }
+    Arena a = {0};
+    Strings names = {0};
+    Error ignored;
+    if (list_folder(&a, path, &names, &ignored))
+        EACH (name, names)
+            remove_tree(path_join(&a, path, *name));
+    rmdir(path);
+    arena_free(&a);
+}
+
+bool list_folder(Arena *a, const char *path, Strings *names, Error *err) {
+    DIR *folder = opendir(path);
+    if (!folder)
+        return FAIL(err, STATUS_INPUT, "cannot open the folder %s: %s", path, strerror(errno));
+    *names = (Strings){0};
+    for (struct dirent *entry; (entry = readdir(folder));)
+        if (!equal(entry->d_name, ".") && !equal(entry->d_name, ".."))
+            PUSH(a, *names, copy(a, entry->d_name));
+    closedir(folder);
+    sort_strings(*names);
+    return true;
+}
+
+bool path_exists(const char *path) {
+    struct stat info;
+    return lstat(path, &info) == 0;
+}
+
+bool is_folder(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+bool is_file(const char *path) {
+    return !isnan(file_size(path));
+}
+
+double file_size(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode) ? (double)info.st_size : NAN;
+}
+
+double free_space(const char *folder) {
+    struct statvfs info;
+    return statvfs(folder, &info) == 0 ? (double)info.f_bavail * (double)info.f_frsize : NAN;
+}
+
+const char *path_join(Arena *a, const char *folder, const char *name) {
+    return join(a, STRINGS(folder, name), ends_with(folder, "/") ? "" : "/");
+}
+
+const char *parent_of(Arena *a, const char *path) {
+    const char *slash = strrchr(path, '/');
+    return !slash ? "." : slash == path ? "/" : copy_n(a, path, (size_t)(slash - path));
+}
+
+const char *base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *absolute(Arena *a, const char *path) {
+    char here[PATH_MAX];
+    if (!path)
+        return NULL;
+    if (*path != '/' && getcwd(here, sizeof here))
+        path = path_join(a, here, starts_with(path, "./") ? path + 2 : path);
+    size_t size = strlen(path);
+    while (size > 1 && path[size - 1] == '/')
+        size--;
+    return copy_n(a, path, size);
+}
+
+const char *resolved(Arena *a, const char *path) {
+    char real[PATH_MAX];
+    return copy(a, realpath(path, real));
+}
+
+bool stays_inside(const char *path) {
+    for (const char *at = path; *at; at++)
+        if ((unsigned char)*at < ' ' || *at == '\\')
+            return false;
+    for (const char *part = path;; part++) {
+        size_t size = strcspn(part, "/");
+        if (size <= 2 && strspn(part, ".") >= size)
+            return false;
+        part += size;
+        if (!*part)
+            return true;
+    }
+}
+
+const char *find_program(Arena *a, const char *name) {
+    Strings folders = split(a, getenv("PATH"), ':');
+    EACH (folder, folders) {
+        const char *path = path_join(a, *folder, name);
+        if (is_file(path) && access(path, X_OK) == 0)
+            return absolute(a, path);
+    }
+    return NULL;
+}
+
+const char *own_executable(Arena *a) {
+    char path[PATH_MAX] = "/proc/self/exe";
+#ifdef __APPLE__
+    uint32_t size = sizeof path;
+    _NSGetExecutablePath(path, &size);
+#endif
+    return or_else(resolved(a, path), "metalproof");
+}
+
+const char *environment(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}

@@ -1,0 +1,55 @@
+// Files and folders. Paths and contents that are returned belong to the arena.
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+#define MIB ((size_t)1 << 20)
+
+// Reads a file of at most `limit` bytes. A pipe is fine.
+bool read_file(Arena *a, const char *path, size_t limit, Bytes *out, Error *err);
+// The same for an open descriptor, which stays open. `expected` saves regrowing the buffer.
+bool read_descriptor(Arena *a, int fd, const char *name, size_t expected, size_t limit, Bytes *out,
+                     Error *err);
+// Reads a file that a person may have saved; see normalized().
+bool read_text(Arena *a, const char *path, size_t limit, const char **out, Error *err);
+
+bool write_all(int fd, const void *bytes, size_t size);
+// Not durable until sync_path.
+bool write_file(const char *path, Bytes contents, Error *err);
+// All or nothing, and durable on return.
+bool replace_file(const char *path, Bytes contents, Error *err);
+// Flushes a file, or a folder's entries. `to_medium` also empties the drive's own cache on macOS.
+bool sync_path(const char *path, bool to_medium, Error *err);
+bool move_path(const char *from, const char *to, Error *err);
+
+bool make_folders(const char *path, Error *err);
+// A new folder with a short name under /tmp, removed when the arena is freed.
+bool make_temporary_folder(Arena *a, const char **path, Error *err);
+// Follows no link. Whatever can't be removed stays.
+void remove_tree(const char *path);
+// Sorted names, without "." and "..".
+bool list_folder(Arena *a, const char *path, Strings *names, Error *err);
+
+// True for a dangling link too.
+bool path_exists(const char *path);
+bool is_folder(const char *path);
+bool is_file(const char *path);
+// NAN when it can't be read.
+double file_size(const char *path);
+double free_space(const char *folder);
+
+const char *path_join(Arena *a, const char *folder, const char *name);
+const char *parent_of(Arena *a, const char *path);
+const char *base_name(const char *path);
+// Against the working folder, without trailing slashes. NULL stays NULL.
+const char *absolute(Arena *a, const char *path);
+// With every link followed; NULL if it does not exist.
+const char *resolved(Arena *a, const char *path);
+// Relative, printable, and with no empty, "." or ".." part.
+bool stays_inside(const char *path);
+// Searches PATH; NULL if absent.
+const char *find_program(Arena *a, const char *name);
+const char *own_executable(Arena *a);
+// NULL when unset or empty.
+const char *environment(const char *name);

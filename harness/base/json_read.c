@@ -1,0 +1,256 @@
+// cJSON keeps no positions. A value's line is found when an error needs it, by counting the values
+// before it in the tree and then that many in the text.
+#include "base/json.h"
+
+#include "base/sha256.h"
+
+#include <math.h>
+#include <string.h>
+
+// Past the string that starts at `at`.
+static const char *skip_string(const char *at) {
+    for (at++; *at && *at != '"'; at++)
+        at += at[0] == '\\' && at[1];
+    return at + (*at != '\0');
+}
+
+// Where the first value of the text ends, or NULL if it is past the limits. It runs before the
+// parser, whose tree can take forty times the memory of the text.
+static const char *measure(const char *at) {
+    size_t depth = 0, values = 0;
+    while (*(at += strcspn(at, "\"[]{},"))) {
+        char c = *at;
+        at = c == '"' ? skip_string(at) : at + 1;
+        if ((c == '[' || c == '{') && ++depth > JSON_MAX_DEPTH)
+            return NULL;
+        if (c != '"' && ++values > JSON_MAX_VALUES)
+            return NULL;
+        if ((c == ']' || c == '}') && depth-- <= 1)
+            break;
+    }
+    return at;
+}
+
+static void release_tree(void *tree) {
+    cJSON_Delete(tree);
+}
+
+Json *json_next(Arena *a, const char **text) {
+    const char *end = measure(*text);
+    Json *value = end ? cJSON_ParseWithLengthOpts(*text, (size_t)(end - *text) + 1, text, false) : NULL;
+    arena_defer(a, release_tree, value);
+    return value;
+}
+
+Json *new_object(Arena *a) {
+    const char *empty = "{}";
+    return json_next(a, &empty);
+}
+
+Json *json_copy(Arena *a, const Json *value) {
+    Json *duplicate = cJSON_Duplicate(value, true);
+    arena_defer(a, release_tree, duplicate);
+    return duplicate;
+}
+
+static int line_at(const char *text, const char *at) {
+    int line = 1;
+    for (; text < at; text++)
+        line += *text == '\n';
+    return line;
+}
+
+bool json_open(JsonReader *r, Arena *a, const char *name, const char *text, Error *err) {
+    const char *end = text;
+    *r = (JsonReader){.arena = a, .name = name, .text = text, .root = json_next(a, &end), .err = err};
+    if (!r->root && !measure(text))
+        return FAIL(err, STATUS_INPUT, "%s: over the limit of %d levels of nesting or %d values", name,
+                    JSON_MAX_DEPTH, JSON_MAX_VALUES);
+    end += strspn(end, " \t\n");
+    if (!r->root || *end)
+        return FAIL(err, STATUS_INPUT,
+                    "%s:%d: not valid JSON near \"%.24s\"; look for a missing or trailing comma, a comment "
+                    "or a curly quote",
+                    name, line_at(text, end), *end ? rest_of_line(a, end) : "the end");
+    if (!cJSON_IsObject(r->root))
+        return FAIL(err, STATUS_INPUT, "%s:1: expected an object, in { }", name);
+    return true;
+}
+
+// Counts keys and values in document order, up to `wanted`.
+static bool count_before(const Json *value, const Json *wanted, size_t *tokens) {
+    if (value == wanted)
+        return true;
+    *tokens += value->string ? 2 : 1;
+    for (const Json *child = value->child; child; child = child->next)
+        if (count_before(child, wanted, tokens))
+            return true;
+    return false;
+}
+
+static int line_of(const JsonReader *r, const Json *value) {
+    static const char *const between = " \t\n,:]}";
+    size_t tokens = 0;
+    if (!count_before(r->root, value, &tokens))
+        return 1;
+    const char *at = r->text + strspn(r->text, between);
+    for (; tokens && *at; tokens--) {
+        at = *at == '"' ? skip_string(at) : *at == '[' || *at == '{' ? at + 1 : at + strcspn(at, between);
+        at += strspn(at, between);
+    }
+    return line_at(r->text, at);
+}
+
+void json_fail(JsonReader *r, const Json *at, const char *format, ...) {
+    if (r->failed)
+        return;
+    va_list args;
+    va_start(args, format);
+    error_set(r->err, STATUS_INPUT, "%s:%d: %s", r->name, line_of(r, at), vformat(r->arena, format, args));
+    va_end(args);
+    r->failed = true;
+}
+
+static void refuse_repeat(JsonReader *r, const Json *object, const Json *item) {
+    if (cJSON_GetObjectItemCaseSensitive(object, item->string) != item)
+        json_fail(r, item, "\"%s\" is given twice; keep one", item->string);
+}
+
+void json_keys(JsonReader *r, const Json *object, const char *required, const char *optional) {
+    if (!object)
+        return;
+    if (!cJSON_IsObject(object)) {
+        json_fail(r, object, "expected an object, in { }");
+        return;
+    }
+    for (const Json *item = object->child; item && !r->failed; item = item->next) {
+        if (!among(item->string, required) && !among(item->string, optional)) {
+            const char *key = format(r->arena, "%.64s", item->string);
+            json_fail(r, item, "unknown key \"%s\"; did you mean \"%s\"?", key,
+                      nearest(r->arena, key, format(r->arena, "%s %s", required, optional)));
+        }
+        refuse_repeat(r, object, item);
+    }
+    Strings keys = split(r->arena, required, ' ');
+    EACH (key, keys)
+        if (!member(object, *key))
+            json_fail(r, object, "\"%s\" is missing", *key);
+}
+
+Json *member(const Json *object, const char *key) {
+    Json *value = cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+    return cJSON_IsNull(value) ? NULL : value;
+}
+
+const char *member_text(const Json *object, const char *key) {
+    const Json *value = member(object, key);
+    return cJSON_IsString(value) ? value->valuestring : NULL;
+}
+
+double member_number(const Json *object, const char *key) {
+    const Json *value = member(object, key);
+    return cJSON_IsNumber(value) ? value->valuedouble : NAN;
+}
+
+static const Json *typed(JsonReader *r, const Json *object, const char *key, int types,
+                         const char *expected) {
+    const Json *value = member(object, key);
+    if (!value || (value->type & types))
+        return value;
+    json_fail(r, value, "\"%s\" must be %s", key, expected);
+    return NULL;
+}
+
+const char *json_string(JsonReader *r, const Json *object, const char *key, const char *fallback) {
+    const Json *value = typed(r, object, key, cJSON_String, "a string, in double quotes");
+    return value ? value->valuestring : fallback;
+}
+
+const char *json_choice(JsonReader *r, const Json *object, const char *key, const char *choices,
+                        const char *fallback) {
+    const char *text = json_string(r, object, key, NULL);
+    if (among(text, choices))
+        return text;
+    if (text)
+        json_fail(r, member(object, key), "\"%s\" is \"%.64s\", but must be one of: %s", key, text, choices);
+    return fallback;
+}
+
+const char *json_sha256(JsonReader *r, const Json *object, const char *key) {
+    const char *text = json_string(r, object, key, NULL);
+    const char *bare = text ? trimmed(r->arena, text, strlen(text)) : NULL;
+    const char *hash = bare ? sha256_parse(r->arena, bare, strlen(bare)) : NULL;
+    if (text && !hash)
+        json_fail(r, member(object, key), "\"%s\" must be 64 hex digits, as shasum -a 256 prints them", key);
+    return hash;
+}
+
+double json_number(JsonReader *r, const Json *object, const char *key, double low, double high,
+                   double fallback) {
+    const Json *value = typed(r, object, key, cJSON_Number, "a number, without quotes");
+    if (value && value->valuedouble >= low && value->valuedouble <= high)
+        return value->valuedouble;
+    if (value)
+        json_fail(r, value, "\"%s\" must be from %.15g to %.15g", key, low, high);
+    return fallback;
+}
+
+double json_whole(JsonReader *r, const Json *object, const char *key, double low, double high,
+                  double fallback) {
+    double number = json_number(r, object, key, low, high, fallback);
+    if (number > floor(number))
+        json_fail(r, member(object, key), "\"%s\" must be a whole number", key);
+    return number;
+}
+
+int json_int(JsonReader *r, const Json *object, const char *key, int low, int high, int fallback) {
+    return (int)json_whole(r, object, key, low, high, fallback);
+}
+
+bool json_bool(JsonReader *r, const Json *object, const char *key, bool fallback) {
+    const Json *value = typed(r, object, key, cJSON_True | cJSON_False, "true or false, without quotes");
+    return value ? cJSON_IsTrue(value) : fallback;
+}
+
+static const Json *at_most(JsonReader *r, const Json *value, int most) {
+    if (cJSON_GetArraySize(value) <= most)
+        return value;
+    json_fail(r, value, "\"%s\" is over the limit of %d entries", value->string, most);
+    return NULL;
+}
+
+const Json *json_array(JsonReader *r, const Json *object, const char *key, int most) {
+    return at_most(r, typed(r, object, key, cJSON_Array, "a list, in [ ]"), most);
+}
+
+const Json *json_object(JsonReader *r, const Json *object, const char *key) {
+    const Json *value = at_most(r, typed(r, object, key, cJSON_Object, "an object, in { }"), 1000), *item;
+    cJSON_ArrayForEach (item, value)
+        refuse_repeat(r, value, item);
+    return value;
+}
+
+Strings json_strings(JsonReader *r, const Json *object, const char *key) {
+    Strings strings = {0};
+    const Json *array = json_array(r, object, key, 1000), *item;
+    cJSON_ArrayForEach (item, array) {
+        if (cJSON_IsString(item))
+            PUSH(r->arena, strings, item->valuestring);
+        else
+            json_fail(r, item, "each entry of \"%s\" must be a string, in double quotes", key);
+    }
+    return strings;
+}
+
+Pairs json_pairs(JsonReader *r, const Json *object, const char *key) {
+    Pairs pairs = {0};
+    const Json *members = json_object(r, object, key), *item;
+    cJSON_ArrayForEach (item, members) {
+        const char *text = scalar_text(r->arena, item);
+        if (text)
+            PUSH(r->arena, pairs, (Pair){item->string, text});
+        else
+            json_fail(r, item, "\"%s\" must be one string, number or boolean", item->string);
+    }
+    return pairs;
+}

@@ -1,0 +1,331 @@
+#include "base/text.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void add_bytes(Buffer *b, const void *bytes, size_t size) {
+    if (!b->data || b->size + size >= b->capacity) {
+        b->capacity = 2 * b->capacity + size + 64;
+        char *grown = NEW(b->arena, char, b->capacity);
+        b->data = b->data ? memcpy(grown, b->data, b->size) : grown;
+    }
+    memcpy(b->data + b->size, bytes, size);
+    b->size += size;
+    b->data[b->size] = '\0';
+}
+
+void add(Buffer *b, const char *text) {
+    add_bytes(b, text, strlen(text));
+}
+
+PRINTF(2, 0) static void add_formatted(Buffer *b, const char *format, va_list args) {
+    char small[512];
+    va_list again;
+    va_copy(again, args);
+    size_t size = (size_t)vsnprintf(small, sizeof small, format, args);
+    char *text = small;
+    if (size >= sizeof small) {
+        text = NEW(b->arena, char, size + 1);
+        vsnprintf(text, size + 1, format, again);
+    }
+    va_end(again);
+    add_bytes(b, text, size);
+}
+
+void addf(Buffer *b, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    add_formatted(b, format, args);
+    va_end(args);
+}
+
+char *vformat(Arena *a, const char *format, va_list args) {
+    Buffer b = {.arena = a};
+    add_formatted(&b, format, args);
+    return b.data;
+}
+
+char *format(Arena *a, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    char *text = vformat(a, format, args);
+    va_end(args);
+    return text;
+}
+
+const char *buffer_text(const Buffer *b) {
+    return or_else(b->data, "");
+}
+
+Bytes buffer_bytes(const Buffer *b) {
+    return (Bytes){buffer_text(b), b->size};
+}
+
+Bytes bytes_of(const char *text) {
+    return (Bytes){text, strlen(text)};
+}
+
+char *copy_n(Arena *a, const char *text, size_t size) {
+    return memcpy(NEW(a, char, size + 1), text, size);
+}
+
+const char *copy(Arena *a, const char *text) {
+    return text ? copy_n(a, text, strlen(text)) : NULL;
+}
+
+static bool is_space(char c) {
+    return c == ' ' || c == '\t' || c == '\r' || c == '\n';
+}
+
+const char *trimmed(Arena *a, const char *text, size_t size) {
+    while (size && is_space(text[size - 1]))
+        size--;
+    for (; size && is_space(*text); size--)
+        text++;
+    return copy_n(a, text, size);
+}
+
+const char *replace_all(Arena *a, const char *text, const char *old, const char *new) {
+    Buffer b = {.arena = a};
+    for (const char *found; (found = strstr(text, old)); text = found + strlen(old)) {
+        add_bytes(&b, text, (size_t)(found - text));
+        add(&b, new);
+    }
+    add(&b, text);
+    return b.data;
+}
+
+bool equal(const char *text, const char *other) {
+    return text && other ? *text == *other && strcmp(text, other) == 0 : text == other;
+}
+
+bool starts_with(const char *text, const char *prefix) {
+    return text && strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool ends_with(const char *text, const char *suffix) {
+    return text && strlen(text) >= strlen(suffix) && equal(text + strlen(text) - strlen(suffix), suffix);
+}
+
+bool contains(const char *text, const char *part) {
+    return text && strstr(text, part);
+}
+
+const char *after(const char *text, const char *part) {
+    const char *found = text ? strstr(text, part) : NULL;
+    return found ? found + strlen(part) : NULL;
+}
+
+const char *after_label(const char *text, const char *label) {
+    for (const char *found = text; found && (found = strstr(found, label)); found++) {
+        const char *start = found;
+        while (start > text && (start[-1] == ' ' || start[-1] == '\t'))
+            start--;
+        if (start == text || start[-1] == '\n') {
+            const char *value = found + strlen(label);
+            return value + strspn(value, " \t");
+        }
+    }
+    return NULL;
+}
+
+const char *rest_of_line(Arena *a, const char *text) {
+    return text ? trimmed(a, text, strcspn(text, "\n")) : NULL;
+}
+
+double leading_number(const char *text) {
+    if (!text)
+        return NAN;
+    while (*text == ' ' || *text == '\t')
+        text++;
+    double sign = *text == '-' ? -1 : 1, value = 0, scale = 1;
+    text += *text == '-';
+    if (!is_digit(*text))
+        return NAN;
+    for (; is_digit(*text); text++)
+        value = 10 * value + (*text - '0');
+    if (*text == '.' || *text == ',')
+        for (text++; is_digit(*text) && scale < 1e15; text++) {
+            value = 10 * value + (*text - '0');
+            scale *= 10;
+        }
+    return value < 1e30 ? sign * value / scale : NAN;
+}
+
+const char *or_else(const char *text, const char *fallback) {
+    return text ? text : fallback;
+}
+
+bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+bool is_alnum(char c) {
+    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+bool made_of(const char *text, const char *extra) {
+    if (!text || !*text)
+        return false;
+    for (; *text; text++)
+        if (!is_alnum(*text) && !strchr(extra, *text))
+            return false;
+    return true;
+}
+
+bool among(const char *word, const char *words) {
+    if (!word || !*word || strchr(word, ' '))
+        return false;
+    size_t size = strlen(word);
+    for (const char *at = words; (at = strstr(at, word)); at++)
+        if ((at == words || at[-1] == ' ') && (at[size] == ' ' || at[size] == '\0'))
+            return true;
+    return false;
+}
+
+static size_t edit_distance(Arena *a, const char *from, const char *to) {
+    size_t size = strlen(to);
+    size_t *row = NEW(a, size_t, size + 1);
+    for (size_t j = 0; j <= size; j++)
+        row[j] = j;
+    for (; *from; from++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= size; j++) {
+            size_t replaced = diagonal + ((*from | 0x20) != (to[j - 1] | 0x20));
+            size_t gapped = 1 + (row[j] < row[j - 1] ? row[j] : row[j - 1]);
+            diagonal = row[j];
+            row[j] = replaced < gapped ? replaced : gapped;
+        }
+    }
+    return row[size];
+}
+
+const char *nearest(Arena *a, const char *word, const char *words) {
+    const char *best = "";
+    size_t shortest = (size_t)-1;
+    Strings candidates = split(a, words, ' ');
+    EACH (candidate, candidates) {
+        size_t distance = edit_distance(a, word, *candidate);
+        if (distance < shortest) {
+            shortest = distance;
+            best = *candidate;
+        }
+    }
+    return best;
+}
+
+Strings split(Arena *a, const char *text, char separator) {
+    Strings parts = {0};
+    for (char *at = text ? copy_n(a, text, strlen(text)) : NULL; at;) {
+        char *end = strchr(at, separator);
+        if (end)
+            *end++ = '\0';
+        if (*at)
+            PUSH(a, parts, at);
+        at = end;
+    }
+    return parts;
+}
+
+const char *join(Arena *a, Strings parts, const char *separator) {
+    Buffer b = {.arena = a};
+    EACH (part, parts) {
+        add(&b, part == parts.at ? "" : separator);
+        add(&b, *part);
+    }
+    return buffer_text(&b);
+}
+
+void push_all(Arena *a, Strings *list, Strings more) {
+    EACH (item, more)
+        PUSH(a, *list, *item);
+}
+
+bool has_string(Strings list, const char *text) {
+    EACH (item, list)
+        if (equal(*item, text))
+            return true;
+    return false;
+}
+
+static int compare_strings(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+void sort_strings(Strings list) {
+    if (list.count)
+        qsort(list.at, list.count, sizeof *list.at, compare_strings);
+}
+
+const char *pair_value(Pairs pairs, const char *key) {
+    EACH (pair, pairs)
+        if (equal(pair->key, key))
+            return pair->value;
+    return NULL;
+}
+
+void set_pair(Arena *a, Pairs *pairs, const char *key, const char *value) {
+    EACH (pair, *pairs)
+        if (equal(pair->key, key)) {
+            pair->value = value;
+            return;
+        }
+    PUSH(a, *pairs, (Pair){key, value});
+}
+
+const char *last_words(Arena *a, const char *text) {
+    Strings lines = split(a, text, '\n');
+    Buffer b = {.arena = a};
+    for (size_t i = lines.count > 6 ? lines.count - 6 : 0; i < lines.count; i++)
+        addf(&b, "\n  | %.300s", lines.at[i]);
+    return buffer_text(&b);
+}
+
+const char *shell_quoted(Arena *a, const char *word) {
+    // zsh expands a word that starts with '='.
+    if (made_of(word, "_-+./:,@=") && *word != '=')
+        return word;
+    return format(a, "'%s'", replace_all(a, word, "'", "'\\''"));
+}
+
+const char *shell_line(Arena *a, Strings words) {
+    Strings quoted = {0};
+    EACH (word, words)
+        PUSH(a, quoted, shell_quoted(a, *word));
+    return join(a, quoted, " ");
+}
+
+const char *slug(Arena *a, const char *text) {
+    Buffer b = {.arena = a};
+    for (const char *at = text; *at && b.size < 40; at++) {
+        if (!is_alnum(*at))
+            continue;
+        if (b.size && !is_alnum(at[-1]))
+            add(&b, "-");
+        char lower = (char)(*at | 0x20);
+        add_bytes(&b, &lower, 1);
+    }
+    return or_else(b.data, "unknown");
+}
+
+const char *human_size(Arena *a, double bytes) {
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
+    if (isnan(bytes))
+        return "unknown";
+    size_t unit = 0;
+    for (; bytes >= 1024 && unit + 1 < COUNT(units); unit++)
+        bytes /= 1024;
+    return format(a, "%.*f %s", bytes < 100 && bytes != floor(bytes), bytes, units[unit]);
+}
+
+const char *human_duration(Arena *a, double seconds) {
+    if (seconds < 90)
+        return format(a, "%.0f s", ceil(seconds));
+    return seconds < 5400 ? format(a, "%.0f min", seconds / 60) : format(a, "%.1f h", seconds / 3600);
+}
+
+const char *plural(size_t count) {
+    return count == 1 ? "" : "s";
+}

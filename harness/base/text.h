@@ -1,0 +1,95 @@
+// Strings. Results belong to the arena, or point into the argument where no arena is taken.
+#pragma once
+
+#include "base/arena.h"
+
+#include <stdarg.h>
+
+typedef LIST(const char *) Strings;
+
+typedef struct {
+    const char *key, *value;
+} Pair;
+typedef LIST(Pair) Pairs;
+
+// Followed by a NUL that `size` does not count, so that text can be used as a string.
+typedef struct {
+    const char *data;
+    size_t size;
+} Bytes;
+
+// A growing string. Start with `Buffer b = {.arena = a}`.
+typedef struct {
+    Arena *arena;
+    char *data;
+    size_t size, capacity;
+} Buffer;
+
+void add_bytes(Buffer *b, const void *bytes, size_t size);
+void add(Buffer *b, const char *text);
+PRINTF(2, 3) void addf(Buffer *b, const char *format, ...);
+// Never NULL.
+const char *buffer_text(const Buffer *b);
+Bytes buffer_bytes(const Buffer *b);
+Bytes bytes_of(const char *text);
+
+PRINTF(2, 3) char *format(Arena *a, const char *format, ...);
+PRINTF(2, 0) char *vformat(Arena *a, const char *format, va_list args);
+char *copy_n(Arena *a, const char *text, size_t size);
+// NULL stays NULL.
+const char *copy(Arena *a, const char *text);
+const char *trimmed(Arena *a, const char *text, size_t size);
+const char *replace_all(Arena *a, const char *text, const char *old, const char *new);
+
+// These take NULL for `text`. Two NULLs are equal.
+bool equal(const char *text, const char *other);
+bool starts_with(const char *text, const char *prefix);
+bool ends_with(const char *text, const char *suffix);
+bool contains(const char *text, const char *part);
+// What follows the first `part`, or NULL.
+const char *after(const char *text, const char *part);
+// What follows `label` on the first line that starts with it, blanks skipped; or NULL.
+const char *after_label(const char *text, const char *label);
+// The trimmed text up to the end of its line, or NULL.
+const char *rest_of_line(Arena *a, const char *text);
+// The decimal number that `text` starts with, whose point may be a comma; or NAN.
+double leading_number(const char *text);
+const char *or_else(const char *text, const char *fallback);
+
+bool is_digit(char c);
+bool is_alnum(char c);
+// Letters, digits and the characters of `extra`, and not empty.
+bool made_of(const char *text, const char *extra);
+// `word` is one of the space-separated `words`.
+bool among(const char *word, const char *words);
+// The one of `words` that a misspelt `word` is closest to.
+const char *nearest(Arena *a, const char *word, const char *words);
+
+// Empty pieces are dropped.
+Strings split(Arena *a, const char *text, char separator);
+const char *join(Arena *a, Strings parts, const char *separator);
+void push_all(Arena *a, Strings *list, Strings more);
+bool has_string(Strings list, const char *text);
+void sort_strings(Strings list);
+const char *pair_value(Pairs pairs, const char *key);
+// Replaces the key's value, or adds the pair.
+void set_pair(Arena *a, Pairs *pairs, const char *key, const char *value);
+
+// A list that lives until the end of the enclosing block.
+#define STRINGS(...)                                                                                         \
+    ((Strings){(const char *[]){__VA_ARGS__}, sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *), 0})
+
+// A file as people save it, made clean: no BOM, UTF-16 to UTF-8, LF line ends, no NUL.
+const char *normalized(Arena *a, Bytes bytes);
+// Valid UTF-8 with no control character but newline and tab. May return `text` itself.
+const char *printable(Arena *a, const char *text);
+// The last few lines, each indented on a line of its own.
+const char *last_words(Arena *a, const char *text);
+const char *shell_quoted(Arena *a, const char *word);
+const char *shell_line(Arena *a, Strings words);
+// Lower case, with hyphens between the words.
+const char *slug(Arena *a, const char *text);
+const char *human_size(Arena *a, double bytes);
+const char *human_duration(Arena *a, double seconds);
+// "s" unless the count is one.
+const char *plural(size_t count);
