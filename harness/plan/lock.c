@@ -1,0 +1,177 @@
+#include "plan/lock.h"
+
+#include "base/embedded.h"
+#include "base/file.h"
+#include "base/sha256.h"
+
+#include <math.h>
+#include <string.h>
+
+bool is_plain_name(const char *name) {
+    return made_of(name, "._-") && is_alnum(*name) && strlen(name) <= 48;
+}
+
+static PinnedFile read_file_pin(JsonReader *r, const Json *entry, const char *name) {
+    if (!stays_inside(name))
+        json_fail(r, entry, "\"%s\" must be a relative file name, without \"..\"", name);
+    return (PinnedFile){name, json_sha256(r, entry, "sha256"), json_whole(r, entry, "size", 0, 1e15, 0)};
+}
+
+static ModelPin read_model(JsonReader *r, const Json *entry) {
+    ModelPin pin = {.name = entry->string, .folder = member(entry, "files")};
+    json_keys(r, entry, pin.folder ? "files" : "file size sha256", "repository revision generated");
+    pin.repository = json_string(r, entry, "repository", NULL);
+    pin.revision = json_string(r, entry, "revision", pin.repository ? "main" : NULL);
+    pin.generated = json_bool(r, entry, "generated", false);
+    if (pin.repository && !(made_of(pin.repository, "._-/") && stays_inside(pin.repository)))
+        json_fail(r, member(entry, "repository"), "\"repository\" must look like OWNER/NAME");
+    if (pin.revision && !is_plain_name(pin.revision))
+        json_fail(r, member(entry, "revision"), "\"revision\" must be a commit, or a branch without a slash");
+
+    const Json *files = json_object(r, entry, "files"), *file;
+    cJSON_ArrayForEach (file, files) {
+        json_keys(r, file, "size sha256", "");
+        PUSH(r->arena, pin.files, read_file_pin(r, file, file->string));
+    }
+    if (!pin.folder)
+        PUSH(r->arena, pin.files, read_file_pin(r, entry, json_string(r, entry, "file", "")));
+    if (!pin.files.count && !pin.repository)
+        json_fail(r, entry, "\"%s\" needs pinned files or a repository", pin.name);
+    return pin;
+}
+
+static BuildPin read_build(JsonReader *r, const Json *entry) {
+    json_keys(r, entry, "", "version url archive_sha256 executable_sha256");
+    BuildPin pin = {entry->string, json_string(r, entry, "version", NULL), json_string(r, entry, "url", NULL),
+                    json_sha256(r, entry, "archive_sha256"), json_sha256(r, entry, "executable_sha256")};
+    if (pin.url && !starts_with(pin.url, "https://") && !starts_with(pin.url, "http://"))
+        json_fail(r, member(entry, "url"), "\"url\" must start with https:// or http://");
+    return pin;
+}
+
+static void check_name(JsonReader *r, const Json *entry) {
+    if (!is_plain_name(entry->string))
+        json_fail(r, entry, "the name \"%s\" must be at most 48 letters, digits, dots and hyphens",
+                  entry->string);
+}
+
+bool lock_parse(Arena *a, const char *name, const char *text, Lock *lock, Error *err) {
+    JsonReader r;
+    if (!json_open(&r, a, name, text, err))
+        return false;
+    json_keys(&r, r.root, "", "format models builds");
+    if (json_int(&r, r.root, "format", 1, 1000, 1) != 1)
+        json_fail(&r, member(r.root, "format"), "this lock is in a newer format; upgrade metalproof");
+
+    const Json *models = json_object(&r, r.root, "models"), *builds = json_object(&r, r.root, "builds"),
+               *entry;
+    cJSON_ArrayForEach (entry, models) {
+        check_name(&r, entry);
+        size_t at = 0;
+        while (at < lock->models.count && !equal(lock->models.at[at].name, entry->string))
+            at++;
+        if (at == lock->models.count)
+            PUSH(a, lock->models, (ModelPin){0});
+        lock->models.at[at] = read_model(&r, entry);
+    }
+    cJSON_ArrayForEach (entry, builds) {
+        check_name(&r, entry);
+        size_t at = 0;
+        while (at < lock->builds.count && !equal(lock->builds.at[at].name, entry->string))
+            at++;
+        if (at == lock->builds.count)
+            PUSH(a, lock->builds, (BuildPin){0});
+        lock->builds.at[at] = read_build(&r, entry);
+    }
+    return !r.failed;
+}
+
+bool lock_load(Arena *a, const char *path, Lock *lock, Error *err) {
+    const char *text;
+    *lock = (Lock){0};
+    return lock_parse(a, "models.lock (built in)", embedded("models.lock"), lock, err) &&
+           (!path || (read_text(a, path, MIB, &text, err) && lock_parse(a, path, text, lock, err)));
+}
+
+bool lock_model(Arena *a, const Lock *lock, const char *name, const ModelPin **pin, Error *err) {
+    Strings names = {0};
+    EACH (model, lock->models) {
+        *pin = model;
+        if (equal(model->name, name))
+            return true;
+        PUSH(a, names, model->name);
+    }
+    return FAIL(err, STATUS_INPUT,
+                "the lock has no model \"%s\", only %s. Add it with: metalproof models pin %s FILE --lock "
+                "models.lock",
+                name, join(a, names, ", "), shell_quoted(a, name));
+}
+
+bool lock_build(Arena *a, const Lock *lock, const char *name, const BuildPin **pin, Error *err) {
+    Strings names = {0};
+    EACH (build, lock->builds) {
+        *pin = build;
+        if (equal(build->name, name))
+            return true;
+        PUSH(a, names, build->name);
+    }
+    return FAIL(err, STATUS_INPUT,
+                "the lock has no build \"%s\", only %s. Name one of those, or add it in a --lock file", name,
+                join(a, names, ", "));
+}
+
+void lock_put_model(Json *entry, const ModelPin *pin) {
+    if (pin->generated)
+        put_bool(entry, "generated", true);
+    if (pin->repository) {
+        put_text(entry, "repository", pin->repository);
+        put_text(entry, "revision", pin->revision);
+    }
+    Json *files = pin->folder ? put_object(entry, "files") : NULL;
+    EACH (file, pin->files) {
+        Json *into = files ? put_object(files, file->name) : entry;
+        if (!files)
+            put_text(into, "file", file->name);
+        put_number(into, "size", file->size);
+        put_text(into, "sha256", file->sha256);
+    }
+}
+
+bool lock_save_model(Arena *a, const char *path, const ModelPin *pin, Error *err) {
+    const char *text = "{\"format\": 1}";
+    JsonReader r;
+    if ((path_exists(path) && !read_text(a, path, MIB, &text, err)) || !json_open(&r, a, path, text, err))
+        return false;
+    Json *models = member(r.root, "models");
+    lock_put_model(put_object(models ? models : put_object(r.root, "models"), pin->name), pin);
+    text = json_print(a, r.root);
+    return lock_parse(a, path, text, &(Lock){0}, err) &&
+           replace_file(or_else(resolved(a, path), path), bytes_of(text), err);
+}
+
+const char *files_digest(Arena *a, Pairs files) {
+    if (files.count <= 1)
+        return files.count ? files.at[0].value : NULL;
+    Strings names = {0};
+    EACH (file, files)
+        PUSH(a, names, file->key);
+    sort_strings(names);
+    Buffer listing = {.arena = a};
+    EACH (name, names)
+        addf(&listing, "%s  %s\n", or_else(pair_value(files, *name), "missing"), *name);
+    return sha256(a, buffer_bytes(&listing));
+}
+
+const char *model_digest(Arena *a, const ModelPin *pin) {
+    Pairs files = {0};
+    EACH (file, pin->files)
+        PUSH(a, files, (Pair){file->name, file->sha256});
+    return files_digest(a, files);
+}
+
+double model_size(const ModelPin *pin) {
+    double size = pin->files.count ? 0 : NAN;
+    EACH (file, pin->files)
+        size += file->size;
+    return size;
+}

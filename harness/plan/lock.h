@@ -1,0 +1,48 @@
+// models.lock: which bytes a model or a build must be. Everything belongs to the arena.
+#pragma once
+
+#include "base/json.h"
+
+typedef struct {
+    const char *name; // within the model's folder, or the file's own name
+    const char *sha256;
+    double size;
+} PinnedFile;
+typedef LIST(PinnedFile) PinnedFiles;
+
+typedef struct {
+    const char *name;
+    const char *repository, *revision; // on the hub; NULL for a model that only exists locally
+    bool generated, folder;
+    PinnedFiles files; // empty for a folder that is pinned by its revision alone
+} ModelPin;
+
+// Any field but the name may be NULL: a pin holds only what is known.
+typedef struct {
+    const char *name;
+    const char *version; // as the engine reports it
+    const char *url, *archive_sha256, *executable_sha256;
+} BuildPin;
+
+typedef struct {
+    LIST(ModelPin) models;
+    LIST(BuildPin) builds;
+} Lock;
+
+// The built-in lock, with the entries of `path` (if not NULL) added or put in their place.
+bool lock_load(Arena *a, const char *path, Lock *lock, Error *err);
+bool lock_parse(Arena *a, const char *name, const char *text, Lock *lock, Error *err);
+bool lock_model(Arena *a, const Lock *lock, const char *name, const ModelPin **pin, Error *err);
+bool lock_build(Arena *a, const Lock *lock, const char *name, const BuildPin **pin, Error *err);
+// Writes the pin into the lock file at `path`, creating it or keeping its other entries.
+bool lock_save_model(Arena *a, const char *path, const ModelPin *pin, Error *err);
+void lock_put_model(Json *entry, const ModelPin *pin);
+
+// One hash for a set of files, each a name and its hash: a lone file's own, or else that of their
+// sorted listing in the format of shasum. NULL for no files.
+const char *files_digest(Arena *a, Pairs files);
+const char *model_digest(Arena *a, const ModelPin *pin);
+// NAN when the files are not known.
+double model_size(const ModelPin *pin);
+// Fit for a file name, a CSV cell and a command line alike.
+bool is_plain_name(const char *name);

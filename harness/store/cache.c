@@ -1,0 +1,136 @@
+#include "store/cache.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/sha256.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#ifdef __APPLE__
+#define st_mtim st_mtimespec
+#define st_ctim st_ctimespec
+#endif
+
+bool cache_find(Arena *a, Cache *cache, Error *err) {
+    const char *own = environment("METALPROOF_CACHE"), *home = environment("HOME"),
+               *xdg = environment("XDG_CACHE_HOME");
+    struct utsname system;
+    bool mac = uname(&system) == 0 && equal(system.sysname, "Darwin");
+    if (!own && !home)
+        return FAIL(err, STATUS_SYSTEM, "HOME is not set; set it, or METALPROOF_CACHE");
+    cache->folder = own   ? absolute(a, own)
+                    : mac ? format(a, "%s/Library/Caches/metalproof", home)
+                    : xdg ? format(a, "%s/metalproof", xdg)
+                          : format(a, "%s/.cache/metalproof", home);
+    return true;
+}
+
+bool cache_place(Arena *a, const Cache *cache, const char *relative, const char **path, Error *err) {
+    *path = path_join(a, cache->folder, relative);
+    return cache->read_only || make_folders(parent_of(a, *path), err);
+}
+
+static void release_claim(void *fd) {
+    close(*(int *)fd);
+}
+
+bool cache_claim(Arena *a, const Cache *cache, const char *purpose, Error *err) {
+    const char *path;
+    if (!cache_place(a, cache, "run.lock", &path, err))
+        return false;
+    int *fd = NEW(a, int, 1);
+    *fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (*fd < 0)
+        return FAIL(err, STATUS_SYSTEM, "cannot open %s: %s; set METALPROOF_CACHE to a folder you can write",
+                    path, strerror(errno));
+    arena_defer(a, release_claim, fd);
+
+    // The kernel drops the lock with the process, so none is ever stale.
+    if (fcntl(*fd, F_SETLK, &(struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET}) != 0) {
+        Bytes holder = {"", 0};
+        read_descriptor(a, *fd, path, 0, MIB, &holder, err);
+        return FAIL(err, STATUS_SYSTEM, "another run is under way: %s. Wait for it, or stop it", holder.data);
+    }
+    const char *claim =
+        format(a, "process %d since %s, %s", (int)getpid(), utc_time(a, clock_wall()), purpose);
+    if (ftruncate(*fd, 0) != 0 || !write_all(*fd, claim, strlen(claim)))
+        return FAIL(err, STATUS_SYSTEM, "cannot write %s: %s", path, strerror(errno));
+    return true;
+}
+
+static const char *stamp_of(Arena *a, const struct stat *info) {
+    return format(a, "%jd %jd.%09ld %jd.%09ld ", (intmax_t)info->st_size, (intmax_t)info->st_mtim.tv_sec,
+                  info->st_mtim.tv_nsec, (intmax_t)info->st_ctim.tv_sec, info->st_ctim.tv_nsec);
+}
+
+// A write within one clock tick of the last would leave the stamp as it is, so that tick must be
+// over before hashing starts.
+static bool outwait_tick(const struct stat *info, Error *err) {
+    double tick = info->st_ctim.tv_nsec ? 0.02 : 2;
+    double left = (double)info->st_ctim.tv_sec + (double)info->st_ctim.tv_nsec / 1e9 + tick - clock_wall();
+    return pause_for(left < tick ? left : tick, err);
+}
+
+static bool hash_open_file(Arena *a, const Cache *cache, int fd, const char *path, const char **hash,
+                           Error *err) {
+    struct stat info;
+    if (fstat(fd, &info) != 0 || !S_ISREG(info.st_mode))
+        return FAIL(err, STATUS_SYSTEM, "%s is not a regular file", path);
+    Bytes bytes;
+    if ((size_t)info.st_size < MIB / 4) {
+        if (!read_descriptor(a, fd, path, (size_t)info.st_size, MIB, &bytes, err))
+            return false;
+        *hash = sha256(a, bytes);
+        return true;
+    }
+
+    Error ignored; // the memory is only a short cut
+    const char *stamp = stamp_of(a, &info), *memory;
+    bool usable =
+        cache_place(a, cache, format(a, "hashes/%jx-%jx", (uintmax_t)info.st_dev, (uintmax_t)info.st_ino),
+                    &memory, &ignored);
+    if (usable && !cache->rehash && read_file(a, memory, 1024, &bytes, &ignored) &&
+        starts_with(bytes.data, stamp) &&
+        (*hash = sha256_parse(a, bytes.data + strlen(stamp), bytes.size - strlen(stamp))))
+        return true;
+
+    if ((size_t)info.st_size > 256 * MIB)
+        inform("Hashing %s (%s)", base_name(path), human_size(a, (double)info.st_size));
+    if (!outwait_tick(&info, err) || !sha256_descriptor(a, fd, path, hash, err))
+        return false;
+    if (usable && !cache->read_only && fstat(fd, &info) == 0 && equal(stamp, stamp_of(a, &info)))
+        write_file(memory, bytes_of(format(a, "%s%s", stamp, *hash)), &ignored);
+    return true;
+}
+
+bool cache_hash(Arena *a, const Cache *cache, const char *path, const char **hash, Error *err) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return FAIL(err, STATUS_SYSTEM, "cannot read %s: %s", path, strerror(errno));
+    Arena scratch = {0};
+    bool ok = hash_open_file(&scratch, cache, fd, path, hash, err);
+    *hash = ok ? copy(a, *hash) : NULL;
+    arena_free(&scratch);
+    close(fd);
+    return ok;
+}
+
+bool cache_first_use(Arena *a, const Cache *cache, const char *name, const char *digest, Error *err) {
+    const char *path, *recorded;
+    if (!cache_place(a, cache, format(a, "first-use/%s", name), &path, err))
+        return false;
+    if (!path_exists(path))
+        return cache->read_only || replace_file(path, bytes_of(digest), err);
+    return read_text(a, path, 1024, &recorded, err) &&
+           (equal(recorded, digest) ||
+            FAIL(err, STATUS_SYSTEM,
+                 "%s has changed since its first use here: its hash was %s and is %s. Delete it to fetch it "
+                 "again, or delete %s to accept the change",
+                 name, recorded, digest, path));
+}

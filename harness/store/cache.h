@@ -1,0 +1,23 @@
+// The cache folder: where it is, who is using it, and the hashes it remembers.
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+typedef struct {
+    const char *folder;
+    bool read_only; // nothing is written or downloaded
+    bool rehash;    // remembered hashes are ignored
+} Cache;
+
+// $METALPROOF_CACHE, or the platform's cache folder. It is not created yet.
+bool cache_find(Arena *a, Cache *cache, Error *err);
+// A path in the cache, with its parent folder created.
+bool cache_place(Arena *a, const Cache *cache, const char *relative, const char **path, Error *err);
+// Claims the cache until the arena is freed or the process ends, however it ends. `purpose` is
+// what a second claimant is told.
+bool cache_claim(Arena *a, const Cache *cache, const char *purpose, Error *err);
+// A file's SHA-256, from memory if its device, inode, size, mtime and ctime are unchanged.
+bool cache_hash(Arena *a, const Cache *cache, const char *path, const char **hash, Error *err);
+// Trust on first use: records `digest` for `name`, and fails if another is on record.
+bool cache_first_use(Arena *a, const Cache *cache, const char *name, const char *digest, Error *err);

@@ -1,0 +1,157 @@
+// curl follows the redirects, and itself withholds the Authorization header from another host. The
+// token reaches it on stdin, so that no process list shows it.
+#include "store/download.h"
+
+#include "base/child.h"
+#include "base/clock.h"
+#include "base/file.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+enum { FRUITLESS_TRIES = 3, MAX_TRIES = 50 };
+enum { CURL_HTTP_ERROR = 22, CURL_WRITE_ERROR = 23, CURL_CANNOT_RESUME = 33 };
+static const double unknown_size_limit = 64e9;
+
+// The value in the last response that has the header.
+static const char *header(Arena *a, const char *headers, const char *name) {
+    const char *value = NULL;
+    Strings lines = split(a, headers, '\n');
+    EACH (line, lines)
+        if (strncasecmp(*line, name, strlen(name)) == 0)
+            value = rest_of_line(a, *line + strlen(name));
+    return value;
+}
+
+static int http_status(Arena *a, const char *headers) {
+    double status = leading_number(after(header(a, headers, "HTTP/"), " "));
+    return status >= 100 && status < 600 ? (int)status : 0;
+}
+
+static bool refused(Arena *a, const Download *request, const char *headers, Error *err) {
+    int status = http_status(a, headers);
+    const char *code = header(a, headers, "X-Error-Code:"), *url = request->url;
+    const char *instead = request->from_hub ? "pass a copy with --model" : "pass a build with --llama";
+    if (status == 429)
+        return FAIL(err, STATUS_SYSTEM, "%s is rate-limited; try again in %s seconds%s", url,
+                    or_else(header(a, headers, "Retry-After:"), "300"),
+                    request->from_hub ? ". Setting HF_TOKEN raises the limit" : "");
+    if (equal(code, "GatedRepo"))
+        return FAIL(err, STATUS_SYSTEM, "%s is gated; accept its terms on the model's page, and %s", url,
+                    status == 401 ? "set HF_TOKEN to a valid token of that account"
+                                  : "wait until HF_TOKEN's account is granted access");
+    if (status == 404 || ends_with(code, "NotFound"))
+        return FAIL(err, STATUS_SYSTEM, "%s is missing (%s); check the lock%s, or %s", url,
+                    or_else(code, "HTTP 404"), status == 401 ? ", set HF_TOKEN if it is private" : "",
+                    instead);
+    if ((status == 401 || status == 403) && request->from_hub)
+        return FAIL(err, STATUS_SYSTEM,
+                    "%s was refused (HTTP %d): it may be gated, private or not on this mirror. Check "
+                    "HF_TOKEN and HF_ENDPOINT, or %s",
+                    url, status, instead);
+    return FAIL(err, STATUS_SYSTEM, "%s answered HTTP %d; try again later, or %s", url, status, instead);
+}
+
+static double size_so_far(const char *part) {
+    return fmax(file_size(part), 0);
+}
+
+static void show_progress(const Download *request, const char *part, double *shown_at) {
+    bool terminal = isatty(STDERR_FILENO);
+    if (clock_awake() < *shown_at + (terminal ? 0.5 : 15))
+        return;
+    Arena a = {0};
+    fprintf(stderr, "  %s of %s     %c", human_size(&a, size_so_far(part)), human_size(&a, request->size),
+            terminal ? '\r' : '\n');
+    *shown_at = clock_awake();
+    arena_free(&a);
+}
+
+// Leaves the response headers in curl->out.
+static bool run_curl(Arena *a, const Download *request, const char *part, Child *curl, Error *err) {
+    const char *token = request->from_hub ? rest_of_line(a, environment("HF_TOKEN")) : NULL;
+    if (token && !made_of(token, "_-.~+/="))
+        return FAIL(err, STATUS_INPUT, "HF_TOKEN holds characters that no token has; copy it again");
+    Command command = {.argv = STRINGS("curl", "--config", "-", "--silent", "--show-error", "--fail",
+                                       "--globoff", "--no-location-trusted", "--location", "--proto-redir",
+                                       starts_with(request->url, "https:") ? "=https" : "=http,https",
+                                       "--header", "Accept-Encoding: identity", "--connect-timeout", "30",
+                                       "--speed-limit", "1", "--speed-time", "120", "--continue-at", "-",
+                                       "--dump-header", "-", "--output", part, "--url", request->url),
+                       .input_pipe = true,
+                       .foreground = true};
+    if (!child_start(a, &command, curl, err))
+        return false;
+    const char *config = token ? format(a, "header = \"Authorization: Bearer %s\"\n", token) : "";
+    write_all(curl->input, config, strlen(config));
+    child_close_input(curl);
+
+    double shown_at = clock_awake(), limit = isnan(request->size) ? unknown_size_limit : request->size;
+    while (!child_wait(curl, 0.1) && keep_going(err) && size_so_far(part) <= limit)
+        show_progress(request, part, &shown_at);
+    child_kill(curl);
+    if (size_so_far(part) > limit) {
+        unlink(part);
+        return FAIL(err, STATUS_SYSTEM,
+                    "%s sent more than the %.0f bytes expected; check the lock and the server", request->url,
+                    limit);
+    }
+    return keep_going(err);
+}
+
+static bool transfer(Arena *a, const Download *request, const char *part, Error *err) {
+    for (int tries = 1, fruitless = 0; size_so_far(part) != request->size || !is_file(part); tries++) {
+        double before = size_so_far(part);
+        Child curl;
+        if (!run_curl(a, request, part, &curl, err))
+            return false;
+        const char *headers = buffer_text(&curl.out);
+        int status = http_status(a, headers);
+        if (curl.exit == CURL_CANNOT_RESUME || status == 416)
+            unlink(part);
+        else if (curl.exit == 0)
+            return is_file(part) || write_file(part, bytes_of(""), err);
+        else if (curl.exit == CURL_HTTP_ERROR && status < 500)
+            return refused(a, request, headers, err);
+
+        fruitless = size_so_far(part) > before ? 0 : fruitless + 1;
+        if (fruitless == FRUITLESS_TRIES || tries == MAX_TRIES || curl.exit == CURL_WRITE_ERROR)
+            return FAIL(err, STATUS_SYSTEM,
+                        "cannot download %s. Check the %s and run this again; it goes on from %s.%s",
+                        request->url, curl.exit == CURL_WRITE_ERROR ? "disk" : "network",
+                        human_size(a, size_so_far(part)), last_words(a, curl.err.data));
+        if (!pause_for(0.5 * fruitless, err))
+            return false;
+    }
+    return true;
+}
+
+bool download(Arena *a, const Cache *cache, const Download *request, Error *err) {
+    const char *part = format(a, "%s.part", request->path), *folder = parent_of(a, part), *hash;
+    if (!make_folders(folder, err))
+        return false;
+    if (size_so_far(part) > request->size)
+        unlink(part);
+    double needed = request->size - size_so_far(part);
+    if (needed > free_space(folder))
+        return FAIL(err, STATUS_SYSTEM,
+                    "%s needs %s, and %s has %s free; make room, or point METALPROOF_CACHE at a larger disk",
+                    base_name(request->path), human_size(a, needed), folder,
+                    human_size(a, free_space(folder)));
+
+    inform("Downloading %s%s", base_name(request->path),
+           isnan(request->size) ? "" : format(a, " (%s)", human_size(a, request->size)));
+    if (!transfer(a, request, part, err) || (request->sha256 && !cache_hash(a, cache, part, &hash, err)))
+        return false;
+    if (request->sha256 && !equal(hash, request->sha256)) {
+        unlink(part);
+        return FAIL(err, STATUS_SYSTEM,
+                    "%s sent a file with the hash %s, but the lock pins %s. It was deleted; run this again, "
+                    "and if that repeats, check the server",
+                    request->url, hash, request->sha256);
+    }
+    return sync_path(part, false, err) && move_path(part, request->path, err);
+}

@@ -1,0 +1,7 @@
+// The rehearsal model.
+#pragma once
+
+#include "base/text.h"
+
+// A small llama model with seeded random weights, the same bytes on every machine.
+Bytes gguf_generate(Arena *a);

@@ -1,0 +1,243 @@
+#include "store/models.h"
+
+#include "base/file.h"
+#include "store/download.h"
+#include "store/gguf.h"
+
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_FOLDER_FILES = 1000, MAX_FOLDER_DEPTH = 8 };
+
+Pairs file_hashes(Arena *a, Files files) {
+    Pairs hashes = {0};
+    EACH (file, files)
+        PUSH(a, hashes, (Pair){file->name, file->sha256});
+    return hashes;
+}
+
+// The model itself, given the folder that its files' names are relative to.
+static const char *model_in(Arena *a, const ModelPin *pin, const char *folder) {
+    return pin->folder ? folder : path_join(a, folder, pin->files.at[0].name);
+}
+
+static const char *own_folder(Arena *a, const Cache *cache, const ModelPin *pin) {
+    return format(a, "%s/models/%s-%.12s", cache->folder, pin->name,
+                  pin->files.count ? model_digest(a, pin) : pin->revision);
+}
+
+const char *model_destination(Arena *a, const Cache *cache, const ModelPin *pin) {
+    return model_in(a, pin, own_folder(a, cache, pin));
+}
+
+static const char *pinned_place(Arena *a, const Cache *cache, const ModelPin *pin) {
+    return format(a, "%s/places/%s", cache->folder, or_else(model_digest(a, pin), "none"));
+}
+
+static const char *hub_cache_folder(Arena *a, const ModelPin *pin) {
+    const char *hub = environment("HF_HUB_CACHE"), *home = environment("HF_HOME"),
+               *xdg = environment("XDG_CACHE_HOME");
+    if (!hub)
+        hub = home  ? format(a, "%s/hub", home)
+              : xdg ? format(a, "%s/huggingface/hub", xdg)
+                    : format(a, "%s/.cache/huggingface/hub", or_else(environment("HOME"), ""));
+    return format(a, "%s/models--%s", hub, replace_all(a, pin->repository, "/", "--"));
+}
+
+static bool looks_whole(Arena *a, const ModelPin *pin, const char *path) {
+    if (!path || (pin->folder && !is_folder(path)))
+        return false;
+    EACH (file, pin->files)
+        if (file_size(pin->folder ? path_join(a, path, file->name) : path) != file->size)
+            return false;
+    return true;
+}
+
+const char *model_find(Arena *a, const Cache *cache, const ModelPin *pin) {
+    Strings places = {0};
+    PUSH(a, places, model_destination(a, cache, pin));
+    PUSH(a, places, resolved(a, pinned_place(a, cache, pin)));
+    if (pin->repository) {
+        const char *hub = hub_cache_folder(a, pin), *commit = pin->revision;
+        Error not_a_branch;
+        read_text(a, format(a, "%s/refs/%s", hub, commit), 1024, &commit, &not_a_branch);
+        PUSH(a, places, model_in(a, pin, format(a, "%s/snapshots/%s", hub, rest_of_line(a, commit))));
+        // The same bytes may have been fetched at another revision.
+        if (!pin->folder)
+            PUSH(a, places, format(a, "%s/blobs/%s", hub, pin->files.at[0].sha256));
+    }
+    EACH (place, places)
+        if (looks_whole(a, pin, *place))
+            return *place;
+    return NULL;
+}
+
+static bool list_files(Arena *a, const char *folder, const char *prefix, int depth, Files *files,
+                       Error *err) {
+    Strings names;
+    if (!list_folder(a, folder, &names, err))
+        return false;
+    EACH (name, names) {
+        File file = {.name = format(a, "%s%s", prefix, *name), .path = path_join(a, folder, *name)};
+        if (**name == '.')
+            continue;
+        if (depth > MAX_FOLDER_DEPTH || files->count == MAX_FOLDER_FILES)
+            return FAIL(err, STATUS_INPUT,
+                        "%s is over the limit of %d files or %d levels; name the model's own folder", folder,
+                        MAX_FOLDER_FILES, MAX_FOLDER_DEPTH);
+        if (!is_folder(file.path))
+            PUSH(a, *files, file);
+        else if (!list_files(a, file.path, format(a, "%s/", file.name), depth + 1, files, err))
+            return false;
+    }
+    return true;
+}
+
+static bool hash_files(Arena *a, const Cache *cache, Files files, Error *err) {
+    EACH (file, files)
+        if (!cache_hash(a, cache, file->path, &file->sha256, err))
+            return false;
+    return true;
+}
+
+static bool wrong_model(const Model *model, const char *why, Error *err) {
+    return FAIL(err, STATUS_SYSTEM,
+                "%s is not the pinned model \"%s\": %s. Get the pinned one (remove this copy; metalproof "
+                "models fetch %s), or pin this one (metalproof models pin)",
+                model->path, model->pin->name, why, model->pin->name);
+}
+
+bool model_check(Arena *a, const Cache *cache, const ModelPin *pin, const char *path, Model *model,
+                 Error *err) {
+    *model = (Model){.pin = pin, .path = absolute(a, path)};
+    if (pin->folder ? !is_folder(path) : !is_file(path))
+        return wrong_model(model, pin->folder ? "there is no such folder" : "there is no such file", err);
+    if (!pin->folder)
+        PUSH(a, model->files, (File){.name = base_name(pin->files.at[0].name), .path = model->path});
+    else if (!list_files(a, model->path, "", 0, &model->files, err))
+        return false;
+
+    // Sizes first: they refuse most wrong files without a minute of hashing.
+    EACH (pinned, pin->files) {
+        double size = file_size(pin->folder ? path_join(a, path, pinned->name) : path);
+        if (size != pinned->size)
+            return wrong_model(model,
+                               isnan(size) ? format(a, "%s is missing", pinned->name)
+                                           : format(a, "the size of %s is %.0f bytes, not %.0f", pinned->name,
+                                                    size, pinned->size),
+                               err);
+    }
+    if (!hash_files(a, cache, model->files, err))
+        return false;
+    if (!model->files.count)
+        return wrong_model(model, "the folder is empty", err);
+    if (!pin->files.count)
+        return cache_first_use(a, cache, format(a, "%s-%.12s", pin->name, pin->revision),
+                               files_digest(a, file_hashes(a, model->files)), err);
+
+    EACH (file, model->files) {
+        const char *expected = NULL;
+        EACH (pinned, pin->files)
+            if (!pin->folder || equal(pinned->name, file->name))
+                expected = pinned->sha256;
+        if (!equal(file->sha256, expected))
+            return wrong_model(
+                model,
+                expected ? format(a, "the hash of %s is %s, not %s", file->name, file->sha256, expected)
+                         : format(a, "%s is not among its files", file->name),
+                err);
+    }
+    return true;
+}
+
+static const char *hub_url(Arena *a, const char *path) {
+    Buffer encoded = {.arena = a};
+    for (; *path; path++)
+        addf(&encoded, is_alnum(*path) || strchr("/._-", *path) ? "%c" : "%%%02X", (unsigned char)*path);
+    return path_join(a, or_else(environment("HF_ENDPOINT"), "https://huggingface.co"), buffer_text(&encoded));
+}
+
+// For a folder that is pinned by revision alone, the hub says which files it has.
+static bool list_revision(Arena *a, const Cache *cache, const ModelPin *pin, const char *folder,
+                          PinnedFiles *files, Error *err) {
+    Download listing = {
+        .url = hub_url(a, format(a, "api/models/%s/revision/%s", pin->repository, pin->revision)),
+        .path = path_join(a, folder, ".listing.json"),
+        .size = NAN,
+        .from_hub = true};
+    const char *text;
+    JsonReader r;
+    if (!download(a, cache, &listing, err) || !read_text(a, listing.path, 4 * MIB, &text, err) ||
+        !json_open(&r, a, listing.url, text, err))
+        return false;
+    const Json *siblings = json_array(&r, r.root, "siblings", MAX_FOLDER_FILES), *sibling;
+    cJSON_ArrayForEach (sibling, siblings) {
+        const char *name = member_text(sibling, "rfilename");
+        if (name && stays_inside(name) && *name != '.')
+            PUSH(a, *files, (PinnedFile){.name = name, .size = NAN});
+    }
+    return files->count ||
+           FAIL(err, STATUS_SYSTEM, "%s lists no files; check the lock and HF_ENDPOINT", listing.url);
+}
+
+static bool fetch_model(Arena *a, const Cache *cache, const ModelPin *pin, Error *err) {
+    const char *folder = own_folder(a, cache, pin), *partial = format(a, "%s.partial", folder);
+    if (pin->generated)
+        return make_folders(folder, err) && replace_file(model_in(a, pin, folder), gguf_generate(a), err);
+    if (!pin->repository)
+        return FAIL(err, STATUS_SYSTEM,
+                    "the model \"%s\" is not here and the lock names no repository for it; pass it with "
+                    "--model, or pin it again",
+                    pin->name);
+
+    PinnedFiles files = pin->files;
+    if (!files.count && !list_revision(a, cache, pin, partial, &files, err))
+        return false;
+    EACH (file, files) {
+        Download request = {
+            .url = hub_url(a, format(a, "%s/resolve/%s/%s", pin->repository, pin->revision, file->name)),
+            .path = path_join(a, partial, file->name),
+            .sha256 = file->sha256,
+            .size = file->size,
+            .from_hub = true};
+        if (!is_file(request.path) && !download(a, cache, &request, err))
+            return false;
+    }
+    remove_tree(folder);
+    return move_path(partial, folder, err);
+}
+
+bool model_obtain(Arena *a, const Cache *cache, const ModelPin *pin, const char *given, Model *model,
+                  Error *err) {
+    const char *path = given ? given : model_find(a, cache, pin);
+    if (!path) {
+        Arena scratch = {0};
+        bool fetched = fetch_model(&scratch, cache, pin, err);
+        arena_free(&scratch);
+        if (!fetched)
+            return false;
+        path = model_destination(a, cache, pin);
+    }
+    return model_check(a, cache, pin, path, model, err);
+}
+
+bool model_pin(Arena *a, const Cache *cache, const char *path, ModelPin *pin, Error *err) {
+    Files files = {0};
+    path = absolute(a, path);
+    pin->folder = is_folder(path);
+    if (is_file(path))
+        PUSH(a, files, (File){.name = base_name(path), .path = path});
+    if ((pin->folder && !list_files(a, path, "", 0, &files, err)) || !hash_files(a, cache, files, err))
+        return false;
+    if (!files.count)
+        return FAIL(err, STATUS_INPUT, "%s is neither a file nor a folder with files in it", path);
+    EACH (file, files)
+        PUSH(a, pin->files, (PinnedFile){file->name, file->sha256, file_size(file->path)});
+
+    // The place is private and local, so it goes in the cache and not in the lock.
+    const char *place = pinned_place(a, cache, pin);
+    unlink(place);
+    return make_folders(parent_of(a, place), err) &&
+           (symlink(path, place) == 0 || FAIL(err, STATUS_SYSTEM, "cannot create the link %s", place));
+}

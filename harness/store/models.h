@@ -1,0 +1,40 @@
+// Getting a pinned model or build onto this machine, and proving that it is the pinned one.
+#pragma once
+
+#include "plan/lock.h"
+#include "store/cache.h"
+
+// One file of a model or build, on some machine.
+typedef struct {
+    const char *name; // relative to the set's folder
+    const char *path; // where it is read
+    const char *link; // for a symbolic link, the sibling that it names
+    const char *sha256;
+} File;
+typedef LIST(File) Files;
+
+typedef struct {
+    const ModelPin *pin;
+    const char *path; // the file, or the folder
+    Files files;
+} Model;
+
+// Where the model already is (our cache, a pinned place, the Hugging Face cache), or NULL.
+const char *model_find(Arena *a, const Cache *cache, const ModelPin *pin);
+// Where a download puts it.
+const char *model_destination(Arena *a, const Cache *cache, const ModelPin *pin);
+// Hashes the model at `path`, and fails unless it is the pinned one.
+bool model_check(Arena *a, const Cache *cache, const ModelPin *pin, const char *path, Model *model,
+                 Error *err);
+// Finds, generates or downloads the model, and checks it. `given`, if not NULL, is used instead.
+bool model_obtain(Arena *a, const Cache *cache, const ModelPin *pin, const char *given, Model *model,
+                  Error *err);
+// Makes a pin of the file or folder at `path`, and remembers where it lies.
+bool model_pin(Arena *a, const Cache *cache, const char *path, ModelPin *pin, Error *err);
+
+// Where the pinned release is, or would be after release_obtain.
+const char *release_folder(Arena *a, const Cache *cache, const BuildPin *pin);
+bool release_obtain(Arena *a, const Cache *cache, const BuildPin *pin, Error *err);
+
+// Each file's name and hash.
+Pairs file_hashes(Arena *a, Files files);

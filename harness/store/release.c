@@ -1,0 +1,66 @@
+// An official llama.cpp release: downloaded, checked, unpacked aside and renamed into place.
+#include "base/child.h"
+#include "base/file.h"
+#include "store/download.h"
+#include "store/models.h"
+
+#include <math.h>
+
+static const double room_for_a_release = 512.0 * MIB;
+
+const char *release_folder(Arena *a, const Cache *cache, const BuildPin *pin) {
+    return format(a, "%s/builds/%s", cache->folder, pin->name);
+}
+
+static bool check_executable(Arena *a, const Cache *cache, const BuildPin *pin, const char *folder,
+                             Error *err) {
+    const char *hash;
+    if (!cache_hash(a, cache, path_join(a, folder, "llama-bench"), &hash, err))
+        return false;
+    return !pin->executable_sha256 || equal(hash, pin->executable_sha256) ||
+           FAIL(err, STATUS_SYSTEM,
+                "llama-bench of %s has the hash %s, but the lock pins %s. Delete %s to fetch it again, or "
+                "pass a build with --llama",
+                pin->name, hash, pin->executable_sha256, folder);
+}
+
+static bool unpack(Arena *a, const Cache *cache, const BuildPin *pin, const char *archive, const char *into,
+                   Error *err) {
+    Child tar;
+    Strings names;
+    if (!make_folders(into, err) ||
+        !child_run(a, &(Command){.argv = STRINGS("tar", "-xzf", archive, "-C", into)}, NULL, &tar, err))
+        return false;
+    if (tar.exit != 0)
+        return FAIL(err, STATUS_SYSTEM, "cannot unpack %s; check the disk and run this again%s", pin->url,
+                    last_words(a, tar.err.data));
+    if (!list_folder(a, into, &names, err))
+        return false;
+    const char *folder = into, *hash;
+    EACH (name, names)
+        if (is_file(format(a, "%s/%s/llama-bench", into, *name)))
+            folder = path_join(a, into, *name);
+    return check_executable(a, cache, pin, folder, err) && cache_hash(a, cache, archive, &hash, err) &&
+           (pin->archive_sha256 || cache_first_use(a, cache, format(a, "%s.tar.gz", pin->name), hash, err)) &&
+           move_path(folder, release_folder(a, cache, pin), err);
+}
+
+bool release_obtain(Arena *a, const Cache *cache, const BuildPin *pin, Error *err) {
+    const char *folder = release_folder(a, cache, pin), *aside = format(a, "%s.partial", folder);
+    if (is_folder(folder))
+        return check_executable(a, cache, pin, folder, err);
+    if (!pin->url)
+        return FAIL(err, STATUS_SYSTEM, "the lock has no URL for the build \"%s\"; pass a build with --llama",
+                    pin->name);
+    if (free_space(cache->folder) < room_for_a_release)
+        return FAIL(err, STATUS_SYSTEM, "llama.cpp needs %s free in %s; make room",
+                    human_size(a, room_for_a_release), cache->folder);
+
+    Download request = {
+        .url = pin->url, .path = format(a, "%s.tar.gz", folder), .sha256 = pin->archive_sha256, .size = NAN};
+    remove_tree(aside);
+    bool ok = download(a, cache, &request, err) && unpack(a, cache, pin, request.path, aside, err);
+    remove_tree(aside);
+    remove_tree(request.path);
+    return ok;
+}
