@@ -1,0 +1,189 @@
+// Reads what macos.sh prints. Labels are matched whole, since newer chips add look-alikes.
+#include "machine/machine.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static double labelled(const char *text, const char *label) {
+    return leading_number(after_label(text, label));
+}
+
+static const char *core_tiers(Arena *a, const char *sysctl) {
+    Strings tiers = {0};
+    for (int level = 0; level < 8; level++) {
+        const char *name = rest_of_line(a, after_label(sysctl, format(a, "hw.perflevel%d.name:", level)));
+        if (name)
+            PUSH(a, tiers,
+                 format(a, "%.0f %s", labelled(sysctl, format(a, "hw.perflevel%d.physicalcpu:", level)),
+                        name));
+    }
+    return tiers.count ? join(a, tiers, " + ") : NULL;
+}
+
+static const char *sip_state(const char *status) {
+    return contains(status, "Custom Configuration") ? "custom"
+           : contains(status, "status: enabled")    ? "enabled"
+           : contains(status, "status: disabled")   ? "disabled"
+                                                    : NULL;
+}
+
+static const char *preference_state(Arena *a, const char *reply) {
+    const char *value = rest_of_line(a, reply);
+    if (among(value, "1 true YES"))
+        return "set";
+    bool absent = contains(reply, "does not exist") || contains(reply, "Could not find key") ||
+                  (contains(reply, "Domain") && contains(reply, "not found"));
+    return absent || among(value, "0 false NO") ? "unset" : NULL;
+}
+
+static void describe(Arena *a, const char *text, Machine *machine) {
+    const char *version = section(a, text, "sw_vers"), *sysctl = section(a, text, "sysctl");
+    machine->os_version = rest_of_line(a, after_label(version, "ProductVersion:"));
+    machine->os_build = rest_of_line(a, after_label(version, "BuildVersion:"));
+    machine->hardware = rest_of_line(a, after_label(sysctl, "hw.model:"));
+    machine->chip = rest_of_line(a, after_label(sysctl, "machdep.cpu.brand_string:"));
+    machine->cores = labelled(sysctl, "hw.ncpu:");
+    machine->memory_bytes = labelled(sysctl, "hw.memsize:");
+    machine->is_vm = labelled(sysctl, "kern.hv_vmm_present:");
+    machine->core_tiers = core_tiers(a, sysctl);
+    machine->sip = sip_state(rest_of_line(a, section(a, text, "csrutil")));
+    machine->preference = preference_state(a, section(a, text, "defaults"));
+    machine->priority = leading_number(section(a, text, "priority"));
+    double console_owner = leading_number(section(a, text, "console"));
+    machine->console = console_owner > 0 ? "logged in" : console_owner == 0 ? "login window" : NULL;
+    machine->gpu_cores = leading_number(after(section(a, text, "ioreg"), "\"gpu-core-count\" = "));
+    if (isnan(machine->gpu_cores))
+        machine->gpu_cores =
+            leading_number(after(after(section(a, text, "system_profiler"), "\"sppci_cores\""), "\""));
+}
+
+typedef struct {
+    double pid, parent, percent;
+    const char *command;
+} Task;
+typedef LIST(Task) Tasks;
+
+static double take_number(const char **at) {
+    *at += strspn(*at, " ");
+    double number = leading_number(*at);
+    *at += strcspn(*at, " ");
+    return number;
+}
+
+static bool descends_from(Tasks tasks, const Task *task, double first, double second) {
+    for (int depth = 0; task && depth < 32; depth++) {
+        if (task->pid == first || task->pid == second)
+            return true;
+        const Task *parent = NULL;
+        EACH (other, tasks)
+            if (other->pid == task->parent && other != task)
+                parent = other;
+        task = parent;
+    }
+    return false;
+}
+
+// A process list is private, so only these sums leave the machine's reading.
+static void sum_processes(Buffer *out, const char *ps, double own_pid, double script_pid) {
+    // These work on the benchmark's behalf without being its children.
+    static const char *const helpers =
+        "kernel_task MTLCompilerService com.apple.gpusw.ParavirtualizedGraphicsGPUTask";
+    Tasks tasks = {0};
+    Strings lines = split(out->arena, ps, '\n');
+    EACH (line, lines) {
+        Task task = {.command = *line};
+        task.pid = take_number(&task.command);
+        task.parent = take_number(&task.command);
+        task.percent = take_number(&task.command);
+        if (!isnan(task.pid + task.parent + task.percent + take_number(&task.command)))
+            PUSH(out->arena, tasks, task);
+    }
+    double all = 0, other = 0, vms = 0;
+    EACH (task, tasks) {
+        const char *slash = strrchr(task->command, '/'),
+                   *name = slash ? slash + 1 : task->command + strspn(task->command, " ");
+        bool vm = equal(name, "com.apple.Virtualization.VirtualMachine");
+        vms += vm;
+        all += task->percent;
+        if (task->percent > 0 && !vm && !among(name, helpers) &&
+            !descends_from(tasks, task, own_pid, script_pid))
+            other += task->percent;
+    }
+    if (tasks.count)
+        addf(out, "-- ps, summed\nall cpu %%: %.1f\nother cpu %%: %.1f\nvirtual machines: %.0f\n", all, other,
+             vms);
+}
+
+static void keep_lines(Buffer *out, const char *text, const char *name, Strings starts) {
+    Strings lines = split(out->arena, section(out->arena, text, name), '\n');
+    if (lines.count)
+        addf(out, "-- %s\n", name);
+    EACH (line, lines)
+        EACH (start, starts)
+            if (starts_with(*line + strspn(*line, " \t"), *start))
+                addf(out, "%s\n", *line);
+}
+
+static const char *condense(Arena *a, const char *text, int own_pid) {
+    Buffer out = {.arena = a};
+    keep_lines(&out, text, "vm_stat",
+               STRINGS("Mach Virtual", "Pages free:", "Pages wired down:", "Pages occupied by compressor:",
+                       "Compressions:", "Swap"));
+    keep_lines(&out, text, "sysctl", STRINGS("vm.", "kern.", "total = "));
+    keep_lines(&out, text, "memory_pressure", STRINGS("System-wide"));
+    sum_processes(&out, section(a, text, "ps"), own_pid ? own_pid : -1,
+                  leading_number(section(a, text, "self")));
+    const char *ioreg = section(a, text, "ioreg");
+    Strings counters = STRINGS("\"Device Utilization %\"=", "\"In use system memory\"=");
+    add(&out, ioreg ? "-- ioreg\n" : "");
+    EACH (counter, counters)
+        if (!isnan(leading_number(after(ioreg, *counter))))
+            addf(&out, "%s%.0f\n", *counter, floor(leading_number(after(ioreg, *counter))));
+    keep_lines(&out, text, "therm", STRINGS(""));
+    keep_lines(&out, text, "batt", STRINGS("Now drawing"));
+    keep_lines(&out, text, "power", STRINGS("Currently in use", "lowpowermode", "powermode"));
+    return buffer_text(&out);
+}
+
+static double read_throttled(const char *therm) {
+    double warning = leading_number(after(therm, "Thermal Warning Level = "));
+    double slowdown = leading_number(after(therm, "Performance Warning Level = "));
+    double limit = leading_number(after(after(therm, "CPU_Speed_Limit"), "="));
+    if (warning > 0 || slowdown > 0 || limit < 100)
+        return 1;
+    return warning == 0 || contains(therm, "No thermal warning level has been recorded") ? 0 : NAN;
+}
+
+// A count cut short by a dying tool has no closing dot, and is not a count.
+static double pages(const char *text, const char *label) {
+    const char *count = after_label(text, label);
+    return count && count[strspn(count, "0123456789")] == '.' ? leading_number(count) : NAN;
+}
+
+static void read_reading(const char *text, Reading *reading) {
+    double page = leading_number(after(text, "(page size of "));
+    reading->free_bytes = page * pages(text, "Pages free:");
+    reading->compressor_bytes = page * pages(text, "Pages occupied by compressor:");
+    reading->swapped_in_bytes = page * pages(text, "Swapins:");
+    reading->swapped_out_bytes = page * pages(text, "Swapouts:");
+    reading->swap_used_bytes = 1048576 * leading_number(after(text, " used = "));
+    reading->free_percent = fmax(labelled(text, "kern.memorystatus_level:"),
+                                 labelled(text, "System-wide memory free percentage:"));
+    reading->pressure = labelled(text, "kern.memorystatus_vm_pressure_level:");
+    reading->woke_at = labelled(text, "kern.waketime: { sec =");
+    reading->cpu_cores = labelled(text, "all cpu %:") / 100;
+    reading->other_cpu_cores = labelled(text, "other cpu %:") / 100;
+    reading->vms = labelled(text, "virtual machines:");
+    reading->gpu_percent = labelled(text, "\"Device Utilization %\"=");
+    reading->gpu_memory_bytes = labelled(text, "\"In use system memory\"=");
+    reading->throttled = read_throttled(after(text, "-- therm\n"));
+    if (contains(text, "Now drawing from"))
+        reading->on_battery = !contains(text, "Now drawing from 'AC Power'");
+    if (contains(text, "Currently in use"))
+        reading->low_power = labelled(text, "lowpowermode") == 1 || labelled(text, "powermode") == 1;
+}
+
+const Os os_macos = {
+    "macOS",  "Darwin",    "harness/machine/macos.sh", "dylib", "DYLD_INSERT_LIBRARIES", false, describe,
+    condense, read_reading};
