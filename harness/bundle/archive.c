@@ -1,0 +1,237 @@
+// Bundles as .tar.gz. Reading takes ustar with the pax and GNU extensions that GNU tar and bsdtar
+// write, straight into memory; every size is checked before it is believed.
+#include "bundle/contents.h"
+
+#include <stdio.h>
+#include <string.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+enum { BLOCK = 512, MAX_EXTENSION = 65536 };
+enum {
+    NAME_AT = 0,
+    NAME_SIZE = 100,
+    MODE_AT = 100,
+    SIZE_AT = 124,
+    CHECKSUM_AT = 148,
+    TYPE_AT = 156,
+    MAGIC_AT = 257,
+    PREFIX_AT = 345,
+    PREFIX_SIZE = 155
+};
+// Headers and litter cost time too, so all that is inflated counts against this.
+static const size_t max_inflated = 2 * BUNDLE_MAX_BYTES;
+
+typedef struct {
+    Arena *arena;
+    gzFile file;
+    size_t inflated;
+    char long_name[BUNDLE_MAX_NAME + 2]; // for the next entry, when not empty
+    double long_size;                    // likewise, when not negative
+} Reader;
+
+static bool damaged(const char *how, Error *err) {
+    return FAIL(err, STATUS_EVIDENCE, "the archive %s; get it again, or pack it with `metalproof pack`", how);
+}
+
+// With a NULL `into` the bytes are dropped.
+static bool pull(Reader *r, char *into, size_t size, Error *err) {
+    if (size > max_inflated - r->inflated)
+        return damaged("unpacks to over the limit of 64 MiB", err);
+    r->inflated += size;
+    char dropped[8192];
+    while (size) {
+        size_t step = into || size < sizeof dropped ? size : sizeof dropped;
+        if (gzread(r->file, into ? into : dropped, (unsigned)step) != (int)step)
+            return damaged("is cut short or corrupt", err);
+        size -= step;
+    }
+    return true;
+}
+
+static size_t padding(size_t size) {
+    return (BLOCK - size % BLOCK) % BLOCK;
+}
+
+static bool octal(const char *field, size_t width, size_t *value) {
+    size_t at = 0;
+    while (at < width && field[at] == ' ')
+        at++;
+    for (*value = 0; at < width && field[at] >= '0' && field[at] <= '7'; at++)
+        *value = *value * 8 + (size_t)(field[at] - '0');
+    return at == width || field[at] == ' ' || field[at] == '\0';
+}
+
+static size_t checksum(const char *header) {
+    size_t sum = 0;
+    for (size_t i = 0; i < BLOCK; i++)
+        sum += i >= CHECKSUM_AT && i < TYPE_AT ? ' ' : (unsigned char)header[i];
+    return sum;
+}
+
+// Records are "LENGTH key=value\n". Values may be binary, so only the lengths are followed.
+static bool read_pax(Reader *r, char *data, size_t size, bool global, Error *err) {
+    for (size_t at = 0; at < size;) {
+        double length = leading_number(data + at);
+        if (!(length > 3 && length <= (double)(size - at)) || data[at + (size_t)length - 1] != '\n')
+            return damaged("has a malformed pax header", err);
+        data[at + (size_t)length - 1] = '\0';
+        const char *record = after(data + at, " ");
+        bool names = starts_with(record, "path="), sizes = starts_with(record, "size=");
+        if (starts_with(record, "GNU.sparse") || (global && (names || sizes)))
+            return damaged("has a sparse file or a global name", err);
+        if (names)
+            snprintf(r->long_name, sizeof r->long_name, "%s", after(record, "="));
+        if (sizes)
+            r->long_size = leading_number(after(record, "="));
+        at += (size_t)length;
+    }
+    return true;
+}
+
+static bool read_extension(Reader *r, char type, size_t size, Error *err) {
+    if (size > MAX_EXTENSION)
+        return damaged("has an extended header over the limit of 64 KiB", err);
+    Arena scratch = {0};
+    char *data = NEW(&scratch, char, size + 1);
+    bool ok = pull(r, data, size, err) && (type == 'L' || read_pax(r, data, size, type == 'g', err));
+    if (type == 'L')
+        snprintf(r->long_name, sizeof r->long_name, "%s", data);
+    arena_free(&scratch);
+    return ok;
+}
+
+static bool read_member(Reader *r, const char *header, size_t size, Contents *contents, Error *err) {
+    char whole[PREFIX_SIZE + NAME_SIZE + 2], type = header[TYPE_AT];
+    bool prefixed = memcmp(header + MAGIC_AT, "ustar", 6) == 0 && header[PREFIX_AT];
+    if (*r->long_name)
+        snprintf(whole, sizeof whole, "%s", r->long_name);
+    else
+        snprintf(whole, sizeof whole, "%.*s%s%.*s", prefixed ? PREFIX_SIZE : 0, header + PREFIX_AT,
+                 prefixed ? "/" : "", NAME_SIZE, header + NAME_AT);
+    if (strlen(whole) > BUNDLE_MAX_NAME || (r->long_size != -1 && r->long_size != (double)size))
+        return damaged("has an entry whose name or size is over the limit", err);
+    *r->long_name = '\0';
+    r->long_size = -1;
+    if (type == '5' && ends_with(whole, "/") && strlen(whole) > 1)
+        whole[strlen(whole) - 1] = '\0';
+    const char *name = whole;
+    while (starts_with(name, "./"))
+        name += 2;
+
+    if (type == '5' && !size && equal(name, "."))
+        return true;
+    if (!contents_admit(contents, name, size, err))
+        return false;
+    if (type == '5' && !size)
+        return true;
+    if (type != '0' && type != '\0')
+        return FAIL(err, STATUS_EVIDENCE, "%s is a link, device or pipe; a bundle holds only regular files",
+                    name);
+    char *data = is_litter(name) ? NULL : NEW(r->arena, char, size + 1);
+    if (data)
+        contents_add(r->arena, contents, copy(r->arena, name), (Bytes){data, size});
+    return pull(r, data, size, err);
+}
+
+// Only zeros may follow the end, and reading them all makes zlib check its own checksum.
+static bool read_trailer(Reader *r, Error *err) {
+    char block[BLOCK];
+    int got, problem = Z_OK;
+    while ((got = gzread(r->file, block, BLOCK)) > 0) {
+        r->inflated += (size_t)got;
+        if (r->inflated > max_inflated || block[0] || memcmp(block, block + 1, (size_t)got - 1) != 0)
+            return damaged("goes on past its end", err);
+    }
+    gzerror(r->file, &problem);
+    return problem == Z_OK || damaged("is cut short or corrupt", err);
+}
+
+static bool read_members(Reader *r, Contents *contents, Error *err) {
+    for (;;) {
+        char header[BLOCK];
+        size_t size, sum;
+        if (!pull(r, header, BLOCK, err))
+            return false;
+        if (!header[0] && memcmp(header, header + 1, BLOCK - 1) == 0)
+            return read_trailer(r, err);
+        if (!octal(header + CHECKSUM_AT, 8, &sum) || sum != checksum(header) ||
+            !octal(header + SIZE_AT, 12, &size))
+            return damaged("has a malformed header", err);
+        char type = header[TYPE_AT];
+        bool extension = type == 'x' || type == 'g' || type == 'L';
+        if (!(extension ? read_extension(r, type, size, err) : read_member(r, header, size, contents, err)) ||
+            !pull(r, NULL, padding(size), err))
+            return false;
+    }
+}
+
+// The bundle is the whole archive, or its one folder.
+static void drop_common_folder(Contents *contents) {
+    const char *first = contents->entries.count ? contents->entries.at[0].name : "";
+    size_t size = strcspn(first, "/") + 1;
+    EACH (entry, contents->entries)
+        if (!first[size - 1] || strncmp(entry->name, first, size) != 0)
+            return;
+    EACH (entry, contents->entries)
+        entry->name += size;
+}
+
+bool archive_read(Arena *a, const char *path, Contents *contents, Error *err) {
+    Reader reader = {.arena = a, .file = gzopen(path, "rbe"), .long_size = -1};
+    if (!reader.file)
+        return FAIL(err, STATUS_INPUT, "cannot read %s; check its permissions", path);
+    // Safari unzips a download, so a plain tar is fine too.
+    bool plain = gzdirect(reader.file), ok = read_members(&reader, contents, err);
+    gzclose(reader.file);
+    if (!ok && plain && reader.inflated <= BLOCK && !ends_with(path, ".tar"))
+        return FAIL(err, STATUS_INPUT, "%s is not a bundle; name a bundle's folder or its .tar.gz", path);
+    drop_common_folder(contents);
+    return ok;
+}
+
+static void deflate_into(Buffer *out, z_stream *stream, const void *bytes, size_t size, int flush) {
+    stream->next_in = bytes;
+    stream->avail_in = (uInt)size;
+    do {
+        unsigned char chunk[16384];
+        stream->next_out = chunk;
+        stream->avail_out = sizeof chunk;
+        deflate(stream, flush);
+        add_bytes(out, chunk, sizeof chunk - stream->avail_out);
+    } while (stream->avail_out == 0);
+}
+
+bool archive_write(Arena *a, const Contents *contents, const char *folder, Bytes *archive, Error *err) {
+    static const char zeros[2 * BLOCK];
+    enum { GZIP_WRAPPER = 16, OS_UNKNOWN = 255 };
+    EACH (entry, contents->entries)
+        if (strlen(entry->name) >= NAME_SIZE)
+            return FAIL(err, STATUS_INPUT, "the name %s is too long for a tar header", entry->name);
+    z_stream stream = {0};
+    gz_header wrapper = {.os = OS_UNKNOWN};
+    if (deflateInit2(&stream, Z_BEST_COMPRESSION, Z_DEFLATED, MAX_WBITS + GZIP_WRAPPER, 8,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
+        return FAIL(err, STATUS_SYSTEM, "zlib did not start");
+    deflateSetHeader(&stream, &wrapper);
+
+    Buffer out = {.arena = a};
+    EACH (entry, contents->entries) {
+        char header[BLOCK] = {0};
+        snprintf(header + NAME_AT, NAME_SIZE, "%s", entry->name);
+        snprintf(header + PREFIX_AT, PREFIX_SIZE, "%s", folder);
+        // Mode, owner, group, size and time, each ending in a NUL. The time is the first day of 2000.
+        snprintf(header + MODE_AT, CHECKSUM_AT - MODE_AT, "%07o%c%07o%c%07o%c%011o%c%011o", 0644, 0, 0, 0, 0,
+                 0, (unsigned)entry->bytes.size, 0, 946684800);
+        header[TYPE_AT] = '0';
+        snprintf(header + MAGIC_AT, 9, "ustar%c00", 0);
+        snprintf(header + CHECKSUM_AT, 8, "%07o", (unsigned)checksum(header) & 0777777);
+        deflate_into(&out, &stream, header, BLOCK, Z_NO_FLUSH);
+        deflate_into(&out, &stream, entry->bytes.data, entry->bytes.size, Z_NO_FLUSH);
+        deflate_into(&out, &stream, zeros, padding(entry->bytes.size), Z_NO_FLUSH);
+    }
+    deflate_into(&out, &stream, zeros, sizeof zeros, Z_FINISH);
+    deflateEnd(&stream);
+    *archive = buffer_bytes(&out);
+    return true;
+}

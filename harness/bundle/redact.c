@@ -1,0 +1,313 @@
+// One pass over the text. At each place, each recogniser says how many bytes it would remove.
+#include "bundle/redact.h"
+
+#include <pwd.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+// A VM may well be called "bench" or "metal". Where the name is a word that the judge reads, it
+// identifies nobody, and it is removed only as half of user@host.
+static const char *const judged_words = "llama Apple macOS Linux GPU CPU MTL BLAS Metal Paravirtual Virtual "
+                                        "device family name true false null none auto "
+                                        "mmap layer stock unlocked guest host before during after calm Pages "
+                                        "free used total some cpu all other virtual "
+                                        "machines page size sec bfloat tensor matrix has simdgroup reduction "
+                                        "Enabled for Loaded into Mean KLD PPL Final "
+                                        "mlx mlx-lm model batched single stdout stderr wall lower higher "
+                                        "command llama-bench pagesize therm power gpu";
+
+static const struct {
+    const char *kind, *plural;
+} kinds[] = {{"home", "home paths"},       {"user", "user names"},   {"host", "host names"},
+             {"vm", "VM names"},           {"address", "addresses"}, {"secret", "secrets"},
+             {"serial", "serial numbers"}, {"pid", "process ids"}};
+
+static bool is_word_part(char c) {
+    return is_alnum(c) || c == '_' || c == '-' || (c & 0x80);
+}
+
+void redactor_know(Redactor *r, const char *kind, const char *text) {
+    // What could be taken for a number stays, since numbers never change.
+    if (text && strlen(text) >= 2 && text[strspn(text, "0123456789.-+eE")] != '\0' &&
+        !equal(text, "localhost"))
+        PUSH(r->arena, r->known, (Pair){text, kind});
+    const char *dot = equal(kind, "host") && text ? strchr(text, '.') : NULL;
+    if (dot)
+        redactor_know(r, kind, copy_n(r->arena, text, (size_t)(dot - text)));
+}
+
+void redactor_know_self(Redactor *r) {
+    char host[256] = "";
+    const struct passwd *user = getpwuid(getuid());
+    gethostname(host, sizeof host - 1);
+    redactor_know(r, "home", environment("HOME"));
+    redactor_know(r, "user", user ? copy(r->arena, user->pw_name) : NULL);
+    redactor_know(r, "host", copy(r->arena, host));
+    redactor_know(r, "secret", environment("HF_TOKEN"));
+    redactor_know(r, "secret", environment("METALPROOF_SSH_PASSWORD"));
+}
+
+typedef struct {
+    const char *start, *at; // the whole text, and the place in it
+    const char *kind;
+    size_t kept; // bytes at the place that stay, before what is removed
+} Place;
+
+static size_t known_text(const Redactor *r, Place *p) {
+    size_t longest = 0;
+    char before = p->at > p->start ? p->at[-1] : ' ';
+    EACH (known, r->known) {
+        size_t size = *p->at == *known->key ? strlen(known->key) : 0;
+        if (size <= longest || strncmp(p->at, known->key, size) != 0 || is_word_part(p->at[size]))
+            continue;
+        bool json_key = before == '"' && starts_with(p->at + size, "\":"),
+             in_login = before == '@' || p->at[size] == '@';
+        bool placeholder = (before == '<' && p->at[size] == '>') || (before == '{' && p->at[size] == '}');
+        if (placeholder || (!in_login && (json_key || among(known->key, judged_words) ||
+                                          among(known->key, or_else(r->vocabulary, "")))))
+            continue;
+        longest = size;
+        p->kind = known->value;
+    }
+    return longest;
+}
+
+static size_t home_path(Place *p) {
+    Strings roots = STRINGS("/Users/", "/home/", "\\/Users\\/", "\\/home\\/");
+    p->kind = "home";
+    EACH (root, roots) {
+        if (!starts_with(p->at, *root) || starts_with(p->at, "/Users/Shared"))
+            continue;
+        const char *name = p->at + strlen(*root), *end = name;
+        // llama-bench writes each byte of an accented letter as a \u escape.
+        while (is_word_part(*end) || *end == '.' || *end == '@' || starts_with(end, "\\u"))
+            end++;
+        if (end > name)
+            return (size_t)(end - p->at);
+    }
+    return 0;
+}
+
+static size_t word_size(const char *at, const char *extra) {
+    size_t size = 0;
+    while (size < 512 && at[size] && (is_alnum(at[size]) || strchr(extra, at[size])))
+        size++;
+    return size;
+}
+
+static size_t secret(Place *p) {
+    Strings prefixes = STRINGS("hf_", "ghp_", "gho_", "ghs_", "github_pat_", "sk-", "xoxb-", "AKIA");
+    p->kind = "secret";
+    EACH (prefix, prefixes)
+        if (*p->at == **prefix && starts_with(p->at, *prefix) &&
+            word_size(p->at + strlen(*prefix), "-") >= 16)
+            return word_size(p->at, "_-");
+    if (starts_with(p->at, "vnc:") && (p->at[4] == '/' || p->at[4] == '\\'))
+        return strcspn(p->at, " \"'\n");
+    size_t scheme = word_size(p->at, ""),
+           login = starts_with(p->at + scheme, "://") ? word_size(p->at + scheme + 3, ":._%~!$&*+=-") : 0;
+    if (login && p->at[scheme + 3 + login] == '@') {
+        p->kept = scheme + 3;
+        return login;
+    }
+    return 0;
+}
+
+// `pattern` has an x for each hex digit.
+static bool has_shape(const char *at, const char *pattern) {
+    for (; *pattern; at++, pattern++)
+        if (*pattern == 'x' ? !*at || !strchr("0123456789abcdefABCDEF", *at) : *at != *pattern)
+            return false;
+    return !is_alnum(*at);
+}
+
+static size_t ipv4(const Place *p) {
+    const char *at = p->at;
+    if (*at == '0' || (at > p->start && at[-1] == '.'))
+        return 0;
+    for (int part = 0; part < 4; part++) {
+        size_t digits = strspn(at, "0123456789");
+        if (!digits || digits > 3 || (digits > 1 && *at == '0') ||
+            (digits == 3 && strncmp(at, "255", 3) > 0) || (part < 3 && at[digits] != '.'))
+            return 0;
+        at += digits + (part < 3);
+    }
+    // llama.cpp's log times have the same shape, and a level after them.
+    bool log_time = at[0] == ' ' && at[1] && strchr("DIWE", at[1]) && (at[2] == ' ' || at[2] == '\n');
+    return log_time || is_alnum(*at) || (*at == '.' && is_digit(at[1])) ? 0 : (size_t)(at - p->at);
+}
+
+static size_t ipv6(const char *at) {
+    size_t size = 0, colons = 0;
+    bool doubled = false;
+    for (; size < 40 && at[size] && strchr("0123456789abcdef:", at[size]); size++) {
+        colons += at[size] == ':';
+        doubled |= at[size] == ':' && at[size + 1] == ':';
+    }
+    bool global_or_private = has_shape(at, "xxxx") && at[4] == ':' && strchr("23f", *at);
+    return global_or_private && (doubled || colons == 7) && !is_alnum(at[size]) ? size : 0;
+}
+
+static size_t address(Place *p) {
+    p->kind = "address";
+    size_t user = word_size(p->at, "._+-"),
+           domain = p->at[user] == '@' ? word_size(p->at + user + 1, ".-") : 0;
+    if (user && domain && !is_digit(p->at[user + 1]) && memchr(p->at + user + 1, '.', domain - 1))
+        return user + 1 + domain;
+    if (user > 6 && is_alnum(*p->at) && strncmp(p->at + user - 6, ".local", 6) == 0)
+        return user;
+    return has_shape(p->at, "xx:xx:xx:xx:xx:xx") ? 17 : ipv4(p) + ipv6(p->at);
+}
+
+static size_t serial(Place *p) {
+    p->kind = "serial";
+    if (has_shape(p->at, "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"))
+        return 36;
+    size_t key = strncasecmp(p->at, "serial number", 13) == 0 ? 13 : word_size(p->at, "_-");
+    if (key < 12 || !(strncasecmp(p->at + key - 12, "serialnumber", 12) == 0 ||
+                      (key > 12 && strncasecmp(p->at + key - 13, "serial", 6) == 0)))
+        return 0;
+    p->kept = key + (starts_with(p->at + key, " (system)") ? 9 : 0);
+    size_t gap = strspn(p->at + p->kept, "\" :=");
+    p->kept += gap;
+    return gap ? word_size(p->at + p->kept, "") : 0;
+}
+
+// NSLog's "2026-08-09 12:41:47.024 llama-bench[2738:54808] ", before a shim's status line.
+static size_t log_prefix(const Place *p) {
+    if ((p->at > p->start && p->at[-1] != '\n') || !has_shape(p->at, "xxxx-xx-xx xx:xx:xx.xxx"))
+        return 0;
+    const char *close = p->at + strcspn(p->at, "]\n");
+    return starts_with(close, "] [") ? (size_t)(close + 2 - p->at) : 0;
+}
+
+static size_t recognise(const Redactor *r, Place *p) {
+    size_t size = 0;
+    bool word_start = p->at == p->start || !is_word_part(p->at[-1]);
+    if (word_start && is_alnum(*p->at)) {
+        p->kind = "pid";
+        size = log_prefix(p);
+        size_t (*const recognisers[])(Place *) = {secret, address, serial};
+        for (size_t i = 0; !size && i < COUNT(recognisers); i++)
+            if (!(size = recognisers[i](p)))
+                p->kept = 0;
+    }
+    if (!size && word_start)
+        size = known_text(r, p);
+    return size || (*p->at != '/' && *p->at != '\\') ? size : home_path(p);
+}
+
+const char *redact(Redactor *r, const char *text) {
+    Buffer out = {.arena = r->arena};
+    const char *copied = text;
+    for (const char *at = text; at && *at;) {
+        Place place = {.start = text, .at = at};
+        size_t size = recognise(r, &place);
+        if (!size) {
+            at++;
+            continue;
+        }
+        at += place.kept;
+        add_bytes(&out, copied, (size_t)(at - copied));
+        add(&out, equal(place.kind, "home")  ? "~"
+                  : equal(place.kind, "pid") ? ""
+                                             : format(r->arena, "<%s>", place.kind));
+        r->example = r->example ? r->example
+                                : copy_n(r->arena, at, equal(place.kind, "secret") && size > 3 ? 3 : size);
+        copied = at += size;
+        for (size_t i = 0; i < COUNT(kinds); i++)
+            if (equal(kinds[i].kind, place.kind) && !has_string(r->kinds, kinds[i].plural))
+                PUSH(r->arena, r->kinds, kinds[i].plural);
+    }
+    if (copied == text)
+        return text;
+    add(&out, copied);
+    return out.data;
+}
+
+void redactor_spare(Redactor *r, const Record *record) {
+    const Plan *plan = &record->plan;
+    Buffer words = {.arena = r->arena};
+    addf(&words, "%s %s %s", plan->name, or_else(plan->model, ""), or_else(plan->build, ""));
+    EACH (arm, plan->arms)
+        addf(&words, " %s", arm->name);
+    EACH (workload, plan->workloads)
+        addf(&words, " %s %s %s %s", workload->name, workload->unit, or_else(workload->pattern, ""),
+             or_else(workload->json, ""));
+    EACH (file, plan->files)
+        addf(&words, " %s %s", file->key, file->value);
+    EACH (machine, record->machines)
+        addf(&words, " %s", or_else(machine->chip, ""));
+    r->vocabulary = words.data;
+}
+
+static bool names_a_secret(const char *name, size_t size) {
+    Strings endings = STRINGS("TOKEN", "SECRET", "PASSWORD", "PASSWD", "KEY", "CREDENTIALS");
+    EACH (ending, endings)
+        if (size >= strlen(*ending) &&
+            strncasecmp(name + size - strlen(*ending), *ending, strlen(*ending)) == 0)
+            return true;
+    return false;
+}
+
+// A value whose variable or flag is named like a secret's is one, wherever else it shows up.
+static void learn_secrets(Redactor *r, const Plan *plan) {
+    EACH (arm, plan->arms)
+        EACH (variable, arm->env)
+            if (names_a_secret(variable->key, strlen(variable->key)))
+                redactor_know(r, "secret", variable->value);
+    EACH (word, plan->command) {
+        size_t name = strcspn(*word, "=");
+        if (**word == '-' && names_a_secret(*word, name))
+            redactor_know(r, "secret",
+                          (*word)[name]                 ? *word + name + 1
+                          : word < &LAST(plan->command) ? word[1]
+                                                        : NULL);
+    }
+}
+
+static void redact_json(Redactor *r, Json *value) {
+    for (Json *item = value->child; item; item = item->next) {
+        const char *clean = cJSON_IsString(item) ? redact(r, item->valuestring) : NULL;
+        if (clean && equal(item->string, "target") && !among(item->valuestring, "guest host local"))
+            clean = "elsewhere";
+        if (clean && clean != item->valuestring)
+            cJSON_SetValuestring(item, clean);
+        redact_json(r, item);
+    }
+}
+
+static Strings redact_all(Redactor *r, Strings texts) {
+    Strings clean = {0};
+    EACH (text, texts)
+        PUSH(r->arena, clean, redact(r, *text));
+    return clean;
+}
+
+static void redact_processes(Redactor *r, Processes processes) {
+    EACH (process, processes) {
+        process->argv = redact_all(r, process->argv);
+        process->env = redact_all(r, process->env);
+        process->discarded = redact(r, process->discarded);
+        process->out = redact(r, process->out);
+        process->err = redact(r, process->err);
+        process->readings = redact(r, process->readings);
+        if (contains(process->readings, "-- ps, summed") && !has_string(r->kinds, "process lists"))
+            PUSH(r->arena, r->kinds, "process lists");
+    }
+}
+
+void redact_record(Redactor *r, Record *record) {
+    redactor_spare(r, record);
+    learn_secrets(r, &record->plan);
+    Json *source = json_copy(r->arena, record->plan.source);
+    redact_json(r, source);
+    record->plan = (Plan){.source = source};
+    redact_processes(r, record->trials);
+    redact_processes(r, record->proofs);
+    EACH (machine, record->machines)
+        machine->manager_version = redact(r, machine->manager_version);
+    sort_strings(r->kinds);
+    record->redacted = r->kinds;
+}

@@ -1,0 +1,24 @@
+// Removes what is private from text and from records. Numbers never change.
+#pragma once
+
+#include "bundle/record.h"
+
+// Start with `Redactor r = {.arena = a}`. Strings given to it are borrowed.
+typedef struct {
+    Arena *arena;
+    Pairs known;         // text, and its kind
+    Strings kinds;       // of what has been removed so far
+    const char *example; // the start of the first thing removed
+    const char *vocabulary;
+} Redactor;
+
+// `kind` is "home", "user", "host", "vm", "address" or "secret". A NULL text is ignored.
+void redactor_know(Redactor *r, const char *kind, const char *text);
+// Adds this machine's home, user and host name, and the secrets in the environment.
+void redactor_know_self(Redactor *r);
+// Keeps a private name from being removed where it is also one of the record's own words.
+void redactor_spare(Redactor *r, const Record *record);
+// NULL stays NULL.
+const char *redact(Redactor *r, const char *text);
+// Afterwards the record's plan is only its `source`: write the record and read it back.
+void redact_record(Redactor *r, Record *record);

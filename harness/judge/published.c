@@ -1,0 +1,134 @@
+// A run against a published table, whose figures are taken as constants.
+#include "judge/compare.h"
+
+#include <math.h>
+
+static const double tolerance = 0.9;
+
+static bool same_model(const Judgement *j, const Published *table) {
+    return j->model_sha256 && table->model_sha256 ? equal(j->model_sha256, table->model_sha256)
+                                                  : equal(j->model, table->model);
+}
+
+const Published *published_for(Arena *a, const Judgement *j) {
+    Strings names = split(a, builtin_plans, ' ');
+    EACH (name, names) {
+        Plan *plan = NEW(a, Plan, 1);
+        Error never;
+        if (plan_load(a, *name, &(Overrides){0}, plan, &never) && plan->published.source &&
+            same_model(j, &plan->published))
+            return &plan->published;
+    }
+    return j->plan->published.source ? &j->plan->published : NULL;
+}
+
+static const char *mismatch(Arena *a, const Judgement *j, const Published *table) {
+    if (j->plan->rehearsal)
+        return "this is a rehearsal";
+    if (!equal(j->chip, table->chip))
+        return format(a, "this is %s, and the table is for %s", or_else(j->chip, "an unknown chip"),
+                      table->chip);
+    if (!same_model(j, table))
+        return "the model is not the published one";
+    return same_build(j->build, table->build) ? NULL
+                                              : format(a, "the build is %s, and the table is for %s",
+                                                       or_else(j->build, "unknown"), table->build);
+}
+
+static void differs(Arena *a, Comparison *c, const char *what, const char *published, const char *now) {
+    const char *line =
+        published && now && !equal(published, now) ? format(a, "%s: %s -> %s", what, published, now) : NULL;
+    if (line && !has_string(c->changed, line))
+        PUSH(a, c->changed, line);
+}
+
+static const char *count_text(Arena *a, double count) {
+    return isnan(count) ? NULL : format(a, "%g", count);
+}
+
+static void list_differences(Arena *a, const Judgement *j, const Published *table, Comparison *c) {
+    const Machine *guest = record_machine(j->record, "guest"), *host = record_machine(j->record, "host");
+    if (host) {
+        differs(a, c, "GPU cores", count_text(a, table->gpu_cores), count_text(a, host->gpu_cores));
+        differs(a, c, "host OS", table->host_os, host->os_version);
+    }
+    if (guest) {
+        differs(a, c, "guest OS", table->guest_os, guest->os_version);
+        differs(a, c, "guest cores", count_text(a, table->guest_cores), count_text(a, guest->cores));
+        differs(a, c, "guest memory in GiB", count_text(a, table->guest_memory_gib),
+                count_text(a, guest->memory_bytes / 0x1p30));
+        differs(a, c, "image", table->image, guest->image);
+    }
+    if (table->shim_sha256 && j->shim_sha256)
+        differs(a, c, "shim build", format(a, "%.12s", table->shim_sha256),
+                format(a, "%.12s", j->shim_sha256));
+    const ShimProfile *profile = &j->plan->core[UNLOCKED].shim;
+    differs(a, c, "shim profile", "1009/65536",
+            format(a, "%d/%.0f", profile->family_max, profile->threadgroup_memory));
+    EACH (variable, j->plan->core[STOCK].env)
+        differs(a, c, variable->key, "unset", variable->value);
+    EACH (trial, j->trials)
+        EACH (row, trial->output.rows)
+            EACH (setting, table->settings)
+                if (trial->arm->role != EXTRA)
+                    differs(a, c, setting->key, setting->value, pair_value(row->settings, setting->key));
+    if (!j->record->imported && !isnan(table->samples))
+        differs(a, c, "rounds x samples", format(a, "1 x %g", table->samples),
+                format(a, "%d x %d", j->plan->rounds, j->plan->core[UNLOCKED].samples));
+}
+
+static Change against_constant(const Summary *now, const char *workload, const char *arm, double published) {
+    const Figure *figure = summary_figure(now, workload, arm);
+    if (!figure)
+        return (Change){workload,     arm,  equal(arm, SPEEDUP) ? "x" : "",
+                        published,    NAN,  no_estimate,
+                        INCONCLUSIVE, true, 0};
+    Estimate m = figure->median;
+    Estimate ratio = figure->lower_is_better
+                         ? (Estimate){published / m.value, published / m.high, published / m.low}
+                         : (Estimate){m.value / published, m.low / published, m.high / published};
+    Change change = {workload, arm, figure->unit, published, m.value, ratio, INCONCLUSIVE, true, 0};
+    if (ratio.low >= tolerance && ratio.high <= 1 / tolerance)
+        change.outcome = REPRODUCED;
+    else if (ratio.high < tolerance || ratio.low > 1 / tolerance)
+        change.outcome = DIFFERENT;
+    else
+        change.more_rounds = rounds_to_settle(
+            ratio,
+            ratio.low < tolerance && (ratio.value < 1 || ratio.high <= 1 / tolerance) ? tolerance
+                                                                                      : 1 / tolerance,
+            figure->scores.count ? figure->scores.count : 1);
+    return change;
+}
+
+Comparison compare_published(Arena *a, const Judgement *j) {
+    const Published *table = published_for(a, j);
+    Summary now = summarize(a, j, "");
+    Comparison c = {.against = table ? format(a, "the published figures (%s)", table->source)
+                                     : "the published figures",
+                    .headline = table ? mismatch(a, j, table) : "no figures were published for this model"};
+    if (c.headline)
+        c.outcome = NOT_COMPARABLE;
+    for (size_t i = 0; table && i < table->rows.count; i++) {
+        const PublishedRow *row = &table->rows.at[i];
+        for (Role role = STOCK; role < EXTRA; role++)
+            if (!isnan(row->medians[role]))
+                PUSH(a, c.changes,
+                     against_constant(&now, row->workload, role_names[role], row->medians[role]));
+        const Figure *unlocked = summary_figure(&now, row->workload, "unlocked");
+        double speedup = row->medians[UNLOCKED] / row->medians[STOCK];
+        if (!isnan(speedup))
+            PUSH(a, c.changes,
+                 against_constant(&now, row->workload, SPEEDUP,
+                                  unlocked && unlocked->lower_is_better ? 1 / speedup : speedup));
+    }
+    if (table)
+        list_differences(a, j, table, &c);
+    EACH (change, c.changes)
+        if (c.headline) {
+            change->outcome = NOT_COMPARABLE;
+            change->more_rounds = 0;
+        }
+    conclude(a, &c, &now);
+    return c;
+}
