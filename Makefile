@@ -1,0 +1,142 @@
+# Works with GNU Make 3.81, which is what macOS ships.
+#   make            the harness, the shim and the probe; installs nothing
+#   make run        set up, build and run PLAN (default: rehearsal), with GUEST=... and ARGS=...
+#   make test       set up and run every test
+#   make cross | lint | fuzz | bench | verify-evidence | install | uninstall | dist | clean
+
+BUILD ?= build
+PREFIX ?= /usr/local
+PLAN ?= rehearsal
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= $(firstword $(wildcard /opt/homebrew/bin/pkg-config) pkg-config)
+VERSION := $(shell sed -n 's/.*VERSION "\(.*\)"/\1/p' harness/base/version.h)
+
+# No fused multiply-add: a bundle sealed on one processor is derived again on another.
+LANGUAGE = -std=c11 -D_GNU_SOURCE -D_DARWIN_C_SOURCE -ffp-contract=off
+WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 $(WERROR)
+PACKAGES = libcjson libsodium
+
+ifeq ($(shell uname -s),Darwin)
+SHIM = $(BUILD)/metalproof-shim.dylib
+METAL = -mmacosx-version-min=13.0 -lobjc -Wl,-needed_framework,Metal -Wl,-needed_framework,CoreGraphics
+SHIM_LINK = -dynamiclib -install_name @rpath/$(notdir $(SHIM))
+SHIM_CC ?= $(CC)
+else
+SHIM = $(BUILD)/metalproof-shim.so
+DEVICE = $(BUILD)/metalproof-device.so
+METAL = -Wl,--no-as-needed $(DEVICE) -lobjc -pthread -Wl,-rpath,'$$ORIGIN'
+SHIM_LINK = -shared -fPIC
+SHIM_CC ?= gcc
+LIBCRYPTO ?= $(shell $(PKG_CONFIG) --exists libcrypto 2>/dev/null && echo libcrypto)
+endif
+KIT = $(SHIM) $(BUILD)/metalproof-probe $(DEVICE)
+
+ifndef LIBRARY_CFLAGS
+LIBRARY_CFLAGS := $(shell $(PKG_CONFIG) --cflags $(PACKAGES) $(LIBCRYPTO) 2>/dev/null) $(if $(LIBCRYPTO),-DHAVE_LIBCRYPTO)
+endif
+# Homebrew's libcjson.pc may name only the cjson/ folder itself.
+INCLUDES = -Iharness $(LIBRARY_CFLAGS) $(patsubst %/cjson,%,$(filter %/cjson,$(LIBRARY_CFLAGS)))
+LIBRARIES ?= $(shell $(PKG_CONFIG) --libs $(PACKAGES) $(LIBCRYPTO)) -lz -lm -pthread
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS)
+
+SOURCES = $(sort $(wildcard harness/*/*.c))
+EMBEDDED = models.lock shim/shim.c shim/runtime.h \
+	$(sort $(wildcard plans/*.json harness/*/*.sh harness/*/*.py harness/*/*.txt harness/*/*.css))
+OBJECTS = $(SOURCES:harness/%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/embedded.o
+
+.PHONY: all run test unit-tests cross lint fuzz bench verify-evidence install uninstall dist clean libraries
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/metalproof $(KIT)
+
+libraries:
+	@echo '#include <cjson/cJSON.h>|#include <sodium.h>|#include <zlib.h>' | tr '|' '\n' | \
+	$(CC) $(INCLUDES) $(CPPFLAGS) -E - >/dev/null 2>&1 || \
+	{ echo 'A C compiler, cJSON, libsodium or zlib is missing. scripts/setup.sh installs them.' >&2; exit 1; }
+
+$(BUILD)/obj/%.o: harness/%.c | libraries
+	@mkdir -p $(@D)
+	@echo "cc $<"
+	@$(COMPILE) -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/embedded.o: scripts/embed.sh $(EMBEDDED)
+	@mkdir -p $(@D)
+	@sh scripts/embed.sh $(EMBEDDED) >$(@:.o=.c)
+	@$(COMPILE) -c $(@:.o=.c) -o $@
+
+$(BUILD)/metalproof: $(BUILD)/obj/main.o $(OBJECTS)
+	@echo "link $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
+
+# No debug information: the shim is published in bundles, and that would carry the builder's paths.
+$(SHIM): shim/shim.c shim/runtime.h $(DEVICE)
+	@mkdir -p $(@D)
+	@echo "link $@"
+	@$(SHIM_CC) $(LANGUAGE) $(WARNINGS) -O2 -fvisibility=hidden $(SHIM_LINK) $< $(METAL) -o $@
+
+$(BUILD)/metalproof-probe: shim/probe.c $(DEVICE)
+	@mkdir -p $(@D)
+	@echo "link $@"
+	@$(SHIM_CC) $(LANGUAGE) $(WARNINGS) -O2 $< $(METAL) -o $@
+
+$(BUILD)/metalproof-device.so: shim/rehearsal-device.m
+	@mkdir -p $(@D)
+	@$(SHIM_CC) -std=gnu11 -Wall $(WERROR) -O2 -shared -fPIC -Wl,-soname,$(@F) $< -lobjc -o $@
+
+# Read by the shell, so that any plan path or guest name stays one word.
+export PLAN GUEST
+run:
+	@sh scripts/setup.sh run
+	@$(MAKE) -s -j4 all
+	@$(BUILD)/metalproof run "$$PLAN" $${GUEST:+--guest "$$GUEST"} $(ARGS)
+
+test:
+	@sh scripts/setup.sh test
+	@$(MAKE) -s -j4 all unit-tests
+	@sh scripts/test.sh $(BUILD) $(ARGS)
+
+unit-tests: $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
+
+$(BUILD)/unit/%: tests/unit/%.c tests/unit/unit.h $(OBJECTS)
+	@mkdir -p $(@D)
+	@$(COMPILE) $(LDFLAGS) $< $(OBJECTS) $(shell $(PKG_CONFIG) --cflags --libs cmocka) $(LIBRARIES) -o $@
+
+$(BUILD)/fuzzer: tests/fuzz/targets.c $(OBJECTS)
+	@$(COMPILE) -fsanitize=fuzzer $^ $(LIBRARIES) -o $@
+
+cross:
+	@sh scripts/setup.sh cross
+	@$(MAKE) -s $(BUILD)/obj/embedded.o
+	@sh scripts/cross.sh $(BUILD)/macos
+
+lint:
+	@sh scripts/setup.sh lint
+	@sh scripts/lint.sh $(LANGUAGE) $(INCLUDES)
+
+fuzz: all
+	@sh scripts/setup.sh lint
+	@sh scripts/fuzz.sh $(BUILD) $(ARGS)
+
+bench:
+	@sh scripts/setup.sh test
+	@$(MAKE) -s -j4 all
+	@sh scripts/bench.sh $(BUILD) $(ARGS)
+
+verify-evidence: $(BUILD)/metalproof
+	@$(BUILD)/metalproof index evidence --check
+
+export PREFIX DESTDIR
+install: all
+	@sh scripts/install.sh install $(BUILD)/metalproof $(KIT)
+
+uninstall:
+	@sh scripts/install.sh uninstall
+
+dist:
+	@mkdir -p $(BUILD)
+	git archive --format=tar.gz --prefix=metalproof-$(VERSION)/ -o $(BUILD)/metalproof-$(VERSION).tar.gz HEAD
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(OBJECTS:.o=.d) $(BUILD)/obj/main.d

@@ -1,0 +1,120 @@
+// The processes outside the rounds: probes, correctness scores, and the stock control.
+#include "collect/collect.h"
+
+#include "collect/stage.h"
+#include "judge/judge.h"
+
+static const Process *last_proof(const Session *s, const char *kind, const Arm *arm, const char *label,
+                                 int *tries) {
+    const Process *last = NULL;
+    *tries = 0;
+    EACH (proof, s->record.proofs)
+        if (equal(proof->kind, kind) && equal(proof->arm, arm->name) && equal(proof->label, label)) {
+            last = proof;
+            ++*tries;
+        }
+    return last;
+}
+
+static bool run_proof(Session *s, const Arm *arm, Process process, Error *err) {
+    int tries;
+    last_proof(s, process.kind, arm, process.label, &tries);
+    process.id = format(s->arena, "%s-%s%s%s%s", process.kind, arm->name, process.label ? "-" : "",
+                        or_else(process.label, ""), tries ? format(s->arena, "-try%d", tries + 1) : "");
+    return run_process(s, arm, process, err);
+}
+
+// A process that fails gets a second try, since one crash proves nothing.
+static bool prove(Session *s, const Arm *arm, Process process, Error *err) {
+    for (int fresh = 0, tries; fresh < 2; fresh++) {
+        const Process *last = last_proof(s, process.kind, arm, process.label, &tries);
+        if (last && last->exit == 0)
+            break;
+        if (!run_proof(s, arm, process, err))
+            return false;
+    }
+    return true;
+}
+
+static bool probe(Session *s, const Arm *arm, const char *label, Error *err) {
+    Arena *a = s->arena;
+    const Site *site = session_site(s, arm->machine);
+    if (!site || !site->probe)
+        return true;
+    Process process = {.kind = "probe",
+                       .label = label,
+                       .env = arm_environment(a, s, site, arm),
+                       .argv = STRINGS(site->probe, format(a, "%d", arm->shim.family_max), "--families")};
+    EACH (variable, process.env)
+        if (label && contains(*variable, "APPLE_FAMILY_MAX="))
+            *variable = format(a, "%sx", *variable);
+    return prove(s, arm, process, err);
+}
+
+bool collect_probes(Session *s, Error *err) {
+    const Plan *plan = &s->record.plan;
+    if (!probe(s, &plan->core[STOCK], NULL, err) || !probe(s, &plan->core[UNLOCKED], NULL, err) ||
+        !probe(s, &plan->core[UNLOCKED], "malformed", err))
+        return false;
+    EACH (arm, plan->arms)
+        if ((arm->role == HOST || (arm->role == EXTRA && arm->shimmed)) && !probe(s, arm, NULL, err))
+            return false;
+    return true;
+}
+
+static bool score_machine(Session *s, const Arm *plain, Error *err) {
+    Arena *a = s->arena;
+    const Plan *plan = &s->record.plan;
+    const Scorer *scorer = engine_of(plan)->scorer;
+    const Tools *tools = arm_tools(s, plain);
+    const Site *site = session_site(s, plain->machine);
+    if (!scorer || !tools || !tools->scorer)
+        return true;
+
+    const char *reference = path_join(a, site->scratch, "reference.kld");
+    Strings modes = scorer->modes(a, plan);
+    bool referenced = false;
+    int tries;
+    EACH (arm, plan->arms)
+        EACH (mode, modes) {
+            const Process *last = last_proof(s, "score", arm, *mode, &tries);
+            if (arm->role == EXTRA || !equal(arm->machine, site->name) ||
+                (last && (last->exit == 0 || tries > 1)))
+                continue;
+            // The reference lives in the scratch folder, so a resumed run makes it again.
+            File text;
+            if (!referenced) {
+                inform("Checking the %s's output against its CPU", site->name);
+                if (!stage_text(s, site, "harness/engine/reference.txt", &text, err) ||
+                    !run_proof(s, plain,
+                               (Process){.kind = "reference",
+                                         .env = arm_environment(a, s, site, plain),
+                                         .argv = scorer->command(a, plan, tools, NULL, text.path, reference)},
+                               err))
+                    return false;
+                referenced = true;
+                if (LAST(s->record.proofs).exit != 0)
+                    return true;
+            }
+            if (!prove(s, arm,
+                       (Process){.kind = "score",
+                                 .label = *mode,
+                                 .env = arm_environment(a, s, site, arm),
+                                 .argv = scorer->command(a, plan, tools, *mode, NULL, reference)},
+                       err))
+                return false;
+        }
+    return true;
+}
+
+bool collect_scores(Session *s, Error *err) {
+    return score_machine(s, &s->record.plan.core[STOCK], err) &&
+           score_machine(s, &s->record.plan.core[HOST], err);
+}
+
+bool collect_control(Session *s, int job, Error *err) {
+    const Arm *stock = &s->record.plan.core[STOCK];
+    Process process = {.kind = "control"};
+    inform("The unlocked arm failed twice; trying the same work without the shim");
+    return trial_command(s->arena, s, stock, job, &process, err) && run_proof(s, stock, process, err);
+}

@@ -1,0 +1,44 @@
+// `compare`: one bundle against another, a history, or the published figures.
+#include "flow/bundles.h"
+
+#include "report/comparison.h"
+
+static bool compare(Arena *a, const Options *options, const Bundle *bundle, Comparison *c, Error *err) {
+    const char *against = options->against;
+    double margin = options->margin < 0 ? DEFAULT_MARGIN : options->margin / 100;
+    Summary now = summarize(a, &bundle->judgement, base_name(absolute(a, options->arguments.at[0])));
+    if (equal(against, "published")) {
+        *c = compare_published(a, &bundle->judgement);
+        return options->margin < 0 ||
+               FAIL(err, STATUS_INPUT,
+                    "published figures are always matched within 10%%; leave out --margin");
+    }
+    if (is_folder(against) && !path_exists(path_join(a, against, SUMS_NAME)) &&
+        !path_exists(path_join(a, against, "manifest.json")))
+        return compare_with_history(a, against, &now, margin, c, err);
+    Bundle baseline;
+    if (!bundle_open(a, against, &baseline, err))
+        return false;
+    Summary before = summarize(a, &baseline.judgement, against);
+    *c = compare_runs(a, &now, &before, margin);
+    return true;
+}
+
+int flow_compare(Arena *a, const Options *options, Error *err) {
+    Bundle bundle;
+    Comparison c;
+    if (!options->against) {
+        error_set(err, STATUS_INPUT, "compare needs --against BUNDLE, HISTORY-DIR or published");
+        return FLOW_ERROR;
+    }
+    if (!bundle_open(a, options->arguments.at[0], &bundle, err) || !compare(a, options, &bundle, &c, err))
+        return FLOW_ERROR;
+    Document doc = {.arena = a};
+    Json *root = new_object(a);
+    add_comparison(&doc, &c);
+    put_comparison(root, &c);
+    if (!write_ci_reports(a, &options->request, &bundle.judgement, &c, &doc, err))
+        return FLOW_ERROR;
+    options->json ? print_json(a, root) : print_document(&doc);
+    return c.status;
+}

@@ -1,0 +1,18 @@
+# shellcheck shell=sh disable=SC2154
+# workload NAME=VALUE... -- COMMAND... | courier PID
+case $1 in
+workload)
+    shift
+    if [ -n "$users_locale" ]; then LC_ALL=$users_locale; else unset LC_ALL; fi
+    # This shell outlives the signals that it shares with the workload, to report how that ended.
+    trap : INT TERM HUP QUIT USR1 USR2
+    (become "$@")
+    ;;
+courier)
+    while read -r signal; do
+        [ "$signal" != 'done' ] || exit 0
+        kill -s "$signal" -- "-$2"
+    done
+    kill -s TERM -- "-$2"
+    ;;
+esac

@@ -1,0 +1,194 @@
+// A history is a folder of bundles, and a list of the nights that someone accepted.
+#include "flow/bundles.h"
+
+#include "base/parallel.h"
+#include "collect/work.h"
+#include "report/comparison.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const accepted_name = "accepted.txt";
+
+typedef struct {
+    const char *folder;
+    Strings names;
+    Arena *arenas; // one for each night, so that threads share none
+    Summary *nights;
+} Loading;
+
+static void load_night(void *context, size_t index) {
+    const Loading *loading = context;
+    const char *name = loading->names.at[index];
+    Arena scratch = {0}, *a = &loading->arenas[index];
+    Bundle bundle;
+    Error err;
+    if (!bundle_check(&scratch, path_join(&scratch, loading->folder, name), &bundle, &err))
+        loading->nights[index] = (Summary){.name = name, .damage = copy(a, err.message)};
+    else if (!bundle.foreign)
+        loading->nights[index] = summarize(a, &bundle.judgement, name);
+    arena_free(&scratch);
+}
+
+static int by_time(const void *left, const void *right) {
+    const Summary *l = left, *r = right;
+    return l->began < r->began ? -1 : l->began > r->began ? 1 : strcmp(l->name, r->name);
+}
+
+static void release_arena(void *arena) {
+    arena_free(arena);
+}
+
+static bool read_accepted(Arena *a, const char *folder, Strings *names, Error *err) {
+    const char *path = path_join(a, folder, accepted_name), *text = "";
+    if (path_exists(path) && !read_text(a, path, MIB, &text, err))
+        return false;
+    *names = split(a, text, '\n');
+    EACH (name, *names)
+        *name = rest_of_line(a, *name);
+    return true;
+}
+
+bool looks_like_bundle(Arena *a, const char *folder, const char *name) {
+    const char *path = path_join(a, folder, name);
+    return *name != '.' && !ends_with(name, WORK_SUFFIX) &&
+           (ends_with(name, ".tar.gz") || path_exists(path_join(a, path, SUMS_NAME)) ||
+            path_exists(path_join(a, path, "manifest.json")));
+}
+
+bool history_load(Arena *a, const char *folder, Summaries *nights, Error *err) {
+    Strings all, accepted;
+    Loading loading = {.folder = folder};
+    if (!list_folder(a, folder, &all, err) || !read_accepted(a, folder, &accepted, err))
+        return false;
+    EACH (name, all)
+        if (looks_like_bundle(a, folder, *name))
+            PUSH(a, loading.names, *name);
+    loading.arenas = NEW(a, Arena, loading.names.count);
+    loading.nights = NEW(a, Summary, loading.names.count);
+    for_each_in_parallel(loading.names.count, load_night, &loading);
+
+    *nights = (Summaries){0};
+    for (size_t i = 0; i < loading.names.count; i++) {
+        Summary night = loading.nights[i];
+        arena_defer(a, release_arena, &loading.arenas[i]);
+        night.accepted = has_string(accepted, night.name);
+        // A damaged night's own date can't be trusted, so it stays beside its neighbour by name.
+        if (night.damage && nights->count)
+            night.began = LAST(*nights).began;
+        // A night that is there both as a folder and packed counts once.
+        bool repeated = false;
+        EACH (other, *nights)
+            if (!night.damage && !other->damage && other->began == night.began &&
+                !series_mismatch(a, other, &night)) {
+                repeated = true;
+                other->accepted |= night.accepted;
+            }
+        if (night.name && !repeated)
+            PUSH(a, *nights, night);
+    }
+    if (nights->count)
+        qsort(nights->at, nights->count, sizeof *nights->at, by_time);
+    return true;
+}
+
+bool compare_with_history(Arena *a, const char *folder, const Summary *run, double margin, Comparison *c,
+                          Error *err) {
+    Summaries nights;
+    if (!history_load(a, folder, &nights, err))
+        return false;
+    size_t at = 0;
+    while (at < nights.count && (nights.at[at].damage || nights.at[at].began != run->began ||
+                                 series_mismatch(a, &nights.at[at], run)))
+        at++;
+    if (at == nights.count)
+        PUSH(a, nights, *run);
+    nights.count = at + 1;
+    *c = compare_history(a, nights, margin)[at];
+    EACH (night, nights)
+        if (night->damage)
+            inform("warning: %s is left out of the history: %s", night->name, night->damage);
+    return true;
+}
+
+bool history_prune(Arena *a, const char *folder, int keep, Error *err) {
+    Summaries nights;
+    if (!history_load(a, folder, &nights, err))
+        return false;
+    const Comparison *comparisons = compare_history(a, nights, DEFAULT_MARGIN);
+    for (size_t i = 0; i < nights.count; i++) {
+        const Summary *night = &nights.at[i];
+        int newer = 0;
+        bool alarm = false;
+        for (size_t k = i + 1; k < nights.count && !night->damage; k++) {
+            Arena scratch = {0};
+            if (!nights.at[k].damage && !series_mismatch(&scratch, night, &nights.at[k])) {
+                newer++;
+                alarm = is_usable(&nights.at[k]) ? comparisons[k].outcome == REGRESSED : alarm;
+            }
+            arena_free(&scratch);
+        }
+        // While the alarm is up its whole baseline stays, or pruning would silence it.
+        if (newer < keep || comparisons[i].is_anchor || (alarm && comparisons[i].in_baseline))
+            continue;
+        // Renamed first, so that a removal cut short leaves no half night.
+        const char *doomed = format(a, "%s/.%s.pruned", folder, night->name);
+        if (!move_path(path_join(a, folder, night->name), doomed, err))
+            return false;
+        remove_tree(doomed);
+        inform("Pruned %s", night->name);
+    }
+    return true;
+}
+
+static bool accept(Arena *a, const char *folder, const char *given, Error *err) {
+    const char *name = base_name(absolute(a, given));
+    Summaries nights;
+    Strings names;
+    if (!history_load(a, folder, &nights, err) || !read_accepted(a, folder, &names, err))
+        return false;
+    const Summary *chosen = NULL;
+    EACH (night, nights)
+        chosen = equal(night->name, name) ? night : chosen;
+    if (!chosen)
+        return FAIL(err, STATUS_INPUT, "%s has no bundle named %s; `metalproof history` lists its nights",
+                    folder, name);
+    if (!is_usable(chosen))
+        return FAIL(err, STATUS_EVIDENCE, "%s can't be a baseline: %s. Accept a sound night", name,
+                    or_else(chosen->damage, chosen->cause));
+
+    // Going back to an earlier night takes back the later acceptances of its series.
+    Buffer text = {.arena = a};
+    EACH (night, nights)
+        if (night == chosen ||
+            (night->accepted && (night < chosen || night->damage || series_mismatch(a, night, chosen))))
+            addf(&text, "%s\n", night->name);
+    return replace_file(path_join(a, folder, accepted_name), buffer_bytes(&text), err);
+}
+
+int flow_history(Arena *a, const Options *options, Error *err) {
+    const char *folder = options->arguments.at[0],
+               *form = options->json ? "json" : or_else(options->format, "text");
+    Summaries nights;
+    if (path_exists(path_join(a, folder, "manifest.json"))) {
+        error_set(err, STATUS_INPUT, "%s is one bundle; a history is the folder that holds bundles", folder);
+        return FLOW_ERROR;
+    }
+    if ((options->accept && !accept(a, folder, options->accept, err)) ||
+        (options->request.keep && !history_prune(a, folder, options->request.keep, err)) ||
+        !history_load(a, folder, &nights, err))
+        return FLOW_ERROR;
+    const Comparison *comparisons = compare_history(a, nights, DEFAULT_MARGIN);
+    Document doc = history_document(a, nights, comparisons);
+    if (equal(form, "text"))
+        print_document(&doc);
+    else if (equal(form, "json"))
+        print_json(a, history_json(a, nights, comparisons));
+    else
+        fputs(equal(form, "csv")  ? history_csv(a, nights, comparisons)
+              : equal(form, "md") ? render_markdown(&doc)
+                                  : render_html(&doc),
+              stdout);
+    return STATUS_OK;
+}

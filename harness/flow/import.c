@@ -1,0 +1,119 @@
+// `import`: results made by hand, as a bundle under the same judge. Each file is one process.
+#include "flow/bundles.h"
+
+#include "base/clock.h"
+#include "base/version.h"
+#include "report/report.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+static bool unusable(const char *path, const char *text, Error *err) {
+    const char *what =
+        contains(text, "t/s") && contains(text, "|") ? "is a Markdown table, which has means but no samples"
+        : contains(text, "avg_ts") && !contains(text, "{") ? "is CSV or SQL, which has means but no samples"
+                                                           : "holds no benchmark results with samples";
+    return FAIL(err, STATUS_INPUT,
+                "%s %s. Run it again as: llama-bench -m MODEL -r 10 -o json >result.json 2>result.stderr",
+                path, what);
+}
+
+// result.stderr, or result.json.stderr.
+static bool read_log_beside(Arena *a, const char *path, const char **log, Error *err) {
+    const char *dot = strrchr(base_name(path), '.'), *text;
+    Strings candidates =
+        STRINGS(format(a, "%.*s.stderr", (int)(dot ? (size_t)(dot - path) : strlen(path)), path),
+                format(a, "%s.stderr", path));
+    EACH (candidate, candidates) {
+        if (!is_file(*candidate) || equal(*candidate, path))
+            continue;
+        if (!read_text(a, *candidate, 2 * MIB, &text, err))
+            return false;
+        *log = format(a, "%s%s", or_else(*log, ""), text);
+        break;
+    }
+    // A title or a shell prompt above the JSON is no log, and must not count as a log without the shim.
+    if (*log && !contains(*log, "ggml_") && !shim_log_read(a, *log).loaded)
+        *log = NULL;
+    return true;
+}
+
+static bool import_file(Arena *a, Record *record, Role role, int number, const char *path,
+                        const Engine **engine, Error *err) {
+    const char *text;
+    if (!read_text(a, path, 2 * MIB, &text, err))
+        return false;
+    Process process = {.id = format(a, "%s-%d", role_names[role], number),
+                       .kind = "trial",
+                       .arm = role_names[role],
+                       .round = number,
+                       .attempt = 1,
+                       .job = -1,
+                       .exit = -1,
+                       .started = NAN,
+                       .seconds = NAN,
+                       .cpu_seconds = NAN,
+                       .slept_seconds = NAN};
+    split_mixed_output(a, text, &process.out, &process.err);
+    const Engine *own = engine_recognising(process.out);
+    if (!own)
+        return unusable(path, text, err);
+    if (*engine && own != *engine)
+        return FAIL(err, STATUS_INPUT, "%s is from %s, and the files before it from %s; import them apart",
+                    path, own->name, (*engine)->name);
+    *engine = own;
+    EACH (other, record->trials)
+        if (equal(other->out, process.out) && equal(other->arm, process.arm))
+            return FAIL(err, STATUS_INPUT, "%s repeats another %s file; give each run once", path,
+                        process.arm);
+    if (!read_log_beside(a, path, &process.err, err))
+        return false;
+    PUSH(a, record->trials, process);
+    return true;
+}
+
+static bool import_files(Arena *a, const Options *options, Record *record, Error *err) {
+    const Strings files[EXTRA] = {options->stock, options->unlocked, options->host};
+    const Engine *engine = NULL;
+    Json *source = new_object(a), *arms = put_array(source, "arms");
+    for (Role role = STOCK; role < EXTRA; role++) {
+        if (files[role].count > MAX_ROUNDS)
+            return FAIL(err, STATUS_INPUT, "an arm takes at most %d files", MAX_ROUNDS);
+        if (files[role].count)
+            put_text(arms, NULL, role_names[role]);
+        for (size_t i = 0; i < files[role].count; i++)
+            if (!import_file(a, record, role, (int)i + 1, files[role].at[i], &engine, err))
+                return false;
+    }
+    if (!engine)
+        return FAIL(err, STATUS_INPUT, "import needs files: give --stock, --unlocked or --host");
+    put_text(source, "name", "import");
+    put_text(source, "engine", engine->name);
+    record->plan = (Plan){.source = source, .name = "import", .engine = engine->name};
+    Output first = engine_read(a, &record->plan, &(Printed){.out = record->trials.at[0].out, .job = -1});
+    put_text(source, "title", or_else(first.model_label, "Imported results"));
+    // The chip's own name must survive redaction, whatever this machine is called.
+    record->plan.build = first.chip;
+    return true;
+}
+
+int flow_import(Arena *a, const Options *options, Error *err) {
+    const char *out = options->request.out;
+    Record record = {.tool = "metalproof " METALPROOF_VERSION, .began = clock_wall(), .imported = true};
+    Redactor redactor = {.arena = a};
+    Bundle bundle;
+    redactor_know_self(&redactor);
+    if (!out) {
+        error_set(err, STATUS_INPUT, "import needs --out DIR, the bundle to make");
+        return FLOW_ERROR;
+    }
+    if (!check_vacant(out, err) || !import_files(a, options, &record, err) ||
+        !bundle_seal(a, &redactor, &record, out, &bundle, err))
+        return FLOW_ERROR;
+    Document doc = {.arena = a};
+    add_summary(&doc, &bundle.judgement);
+    doc_text(&doc, PARAGRAPH, "Sealed in %s", out);
+    options->json ? (void)fputs(results_json(&bundle.judgement), stdout) : print_document(&doc);
+    return verdict_status(&bundle.judgement, false);
+}

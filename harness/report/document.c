@@ -1,0 +1,65 @@
+#include "report/document.h"
+
+#include <math.h>
+
+void doc_add(Document *doc, Block block) {
+    PUSH(doc->arena, doc->blocks, block);
+}
+
+void doc_text(Document *doc, BlockKind kind, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    doc_add(doc, (Block){.kind = kind, .text = vformat(doc->arena, format, args)});
+    va_end(args);
+}
+
+void doc_lines(Document *doc, BlockKind kind, Strings lines) {
+    Block block = {.kind = kind};
+    push_all(doc->arena, &block.lines, lines);
+    if (lines.count)
+        doc_add(doc, block);
+}
+
+Table *doc_table(Document *doc, const char *align, Strings header) {
+    Table *table = NEW(doc->arena, Table, 1);
+    table->align = align;
+    push_all(doc->arena, &table->header, header);
+    doc_add(doc, (Block){.kind = TABLE, .table = table});
+    return table;
+}
+
+void table_row(Document *doc, Table *table, Strings cells) {
+    TableRow row = {0};
+    EACH (cell, cells)
+        PUSH(doc->arena, row.cells, or_else(*cell, "-"));
+    PUSH(doc->arena, table->rows, row);
+}
+
+Tone tone_of(const char *word) {
+    if (!word || *word < 'a')
+        return PLAIN;
+    return among(word, "certified pass ok intact reproduced unchanged improved")             ? GOOD
+           : among(word, "rejected fail damaged regressed different")                        ? BAD
+           : among(word, "partial rehearsal unknown warn noisy inconclusive not-comparable") ? DOUBTFUL
+                                                                                             : PLAIN;
+}
+
+const char *figure_text(Arena *a, double value) {
+    return isnan(value) ? NULL : format(a, value < 1 ? "%.4g" : "%.2f", value);
+}
+
+const char *ratio_text(Arena *a, double ratio) {
+    return isnan(ratio) ? NULL : format(a, "%.*fx", ratio < 2 ? 3 : 2, ratio);
+}
+
+const char *percent_text(Arena *a, double share) {
+    return isnan(share) ? NULL : format(a, "%.2f%%", 100 * share);
+}
+
+const char *change_text(Arena *a, double ratio) {
+    return isnan(ratio) ? NULL : format(a, "%+.1f%%", round(1000 * (ratio - 1)) / 10 + 0.0);
+}
+
+const char *range_text(Arena *a, const char *low, const char *high) {
+    return low && high ? format(a, "%s to %s", low, high) : NULL;
+}

@@ -1,0 +1,63 @@
+// A report before it has a format. Views fill a document with plain text, and each renderer does
+// its own escaping, so no view can forget to. Everything belongs to the document's arena.
+#pragma once
+
+#include "base/text.h"
+
+typedef struct {
+    Strings cells;
+    const char *link; // for the last cell, or NULL
+} TableRow;
+
+typedef struct {
+    Strings header;
+    const char *align; // an 'l' or 'r' for each column
+    LIST(TableRow) rows;
+} Table;
+
+typedef enum { BANNER, TITLE, HEADING, PARAGRAPH, BULLETS, TABLE, CODE, TILES, CHART, IMAGE } BlockKind;
+
+typedef struct {
+    BlockKind kind;
+    const char *text;  // markup that chart.c made, for a chart; a file, for an image
+    const char *label; // a banner's one word; a chart's or an image's caption
+    Strings lines;     // of bullets or code; for tiles, figure and caption in turn
+    Table *table;
+} Block;
+
+typedef struct {
+    Arena *arena;
+    const char *title;
+    LIST(Block) blocks;
+} Document;
+
+typedef enum { PLAIN, GOOD, DOUBTFUL, BAD } Tone;
+
+void doc_add(Document *doc, Block block);
+PRINTF(3, 4) void doc_text(Document *doc, BlockKind kind, const char *format, ...);
+// Adds nothing for no lines.
+void doc_lines(Document *doc, BlockKind kind, Strings lines);
+Table *doc_table(Document *doc, const char *align, Strings header);
+// A NULL cell shows as a dash.
+void table_row(Document *doc, Table *table, Strings cells);
+// Of a verdict, a status or an outcome.
+Tone tone_of(const char *word);
+
+// These give NULL for NAN.
+const char *figure_text(Arena *a, double value);
+const char *ratio_text(Arena *a, double ratio);
+const char *percent_text(Arena *a, double share);
+const char *change_text(Arena *a, double ratio);
+// "LOW to HIGH", or NULL if either is.
+const char *range_text(Arena *a, const char *low, const char *high);
+
+// Charts and tiles are only in HTML, and images only in Markdown.
+const char *render_text(const Document *doc, bool colour);
+const char *render_markdown(const Document *doc);
+const char *render_html(const Document *doc);
+// For HTML, SVG and XML alike, in content or in a quoted attribute.
+const char *xml_escaped(Arena *a, const char *text);
+// One CSV record. NULL is an empty field.
+void add_csv_row(Buffer *b, Strings fields);
+// NULL for NAN.
+const char *csv_number(Arena *a, double value);

@@ -1,0 +1,98 @@
+// results.json. Its field names are a contract: add to them, and never rename one.
+#include "report/report.h"
+
+#include "base/clock.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+// Ten digits hold every printed sample, and drop the noise of binary fractions.
+static void put_figure(Arena *a, Json *parent, const char *key, double value) {
+    put_number(parent, key, isnan(value) ? NAN : strtod(csv_number(a, value), NULL));
+}
+
+void put_estimate(Json *parent, const char *key, Estimate estimate) {
+    if (isnan(estimate.value)) {
+        put_text(parent, key, NULL);
+        return;
+    }
+    Json *object = put_object(parent, key);
+    put_rounded(object, "ratio", estimate.value, 6);
+    put_rounded(object, "low", estimate.low, 6);
+    put_rounded(object, "high", estimate.high, 6);
+}
+
+void put_checks(Json *parent, const Judgement *j) {
+    Json *checks = put_array(parent, "checks");
+    for (CheckId id = COMPLETE; id < CHECKS; id++) {
+        Json *check = put_object(checks, NULL);
+        put_text(check, "id", check_names[id]);
+        put_text(check, "status", status_names[j->checks[id].status]);
+        put_text(check, "detail", j->checks[id].detail);
+    }
+}
+
+void put_workloads(Json *parent, const Judgement *j) {
+    Json *workloads = put_array(parent, "workloads");
+    EACH (workload, j->workloads) {
+        Json *object = put_object(workloads, NULL);
+        put_text(object, "name", workload->name);
+        put_text(object, "unit", workload->unit);
+        put_text(object, "better", workload->lower_is_better ? "lower" : "higher");
+        Json *arms = put_object(object, "arms");
+        EACH (figure, workload->arms) {
+            Json *arm = put_object(arms, figure->arm->name);
+            put_figure(j->arena, arm, "median", figure->median.value);
+            put_number(arm, "n", (double)figure->n);
+            put_number(arm, "processes", (double)figure->processes.count);
+            put_figure(j->arena, arm, "min", figure->min);
+            put_figure(j->arena, arm, "max", figure->max);
+            put_rounded(arm, "low", figure->median.low, 6);
+            put_rounded(arm, "high", figure->median.high, 6);
+            if (figure->arm->role == EXTRA) {
+                put_estimate(arm, "speedup", figure->over_stock);
+                put_estimate(arm, "of_host", figure->over_host);
+            }
+        }
+        const ArmFigure *unlocked = figure_of(workload, UNLOCKED);
+        put_estimate(object, "speedup", unlocked ? unlocked->over_stock : no_estimate);
+        put_estimate(object, "of_host", unlocked ? unlocked->over_host : no_estimate);
+    }
+}
+
+void put_subject(Json *object, const Judgement *j) {
+    const Pin *build = record_any_pin(j->record, "build");
+    put_text(object, "created", utc_time(j->arena, j->record->began));
+    put_text(object, "plan", j->plan->name);
+    put_text(object, "engine", j->plan->engine);
+    put_text(object, "chip", j->chip);
+    put_text(object, "host_os", machine_system(j->arena, record_machine(j->record, "host")));
+    put_text(object, "guest_os", machine_system(j->arena, record_machine(j->record, "guest")));
+    put_text(object, "model", j->model_label);
+    put_text(object, "model_sha256", j->model_sha256);
+    put_text(object, "build", j->build);
+    put_text(object, "build_sha256", build ? build->start : NULL);
+    put_bool(object, "build_pinned", j->build_pinned);
+    put_text(object, "shim_sha256", j->shim_sha256);
+}
+
+const char *results_json(const Judgement *j) {
+    Json *root = new_object(j->arena);
+    put_number(root, "format", BUNDLE_FORMAT);
+    put_number(root, "rules", RULES_VERSION);
+    put_text(root, "verdict", verdict_names[j->verdict]);
+    put_text(root, "cause", j->cause);
+    put_bool(root, "noisy", j->noisy);
+    put_subject(root, j);
+    put_checks(root, j);
+    put_workloads(root, j);
+    Json *scores = put_array(root, "divergences");
+    EACH (score, j->scores) {
+        Json *object = put_object(scores, NULL);
+        put_text(object, "arm", score->arm);
+        put_text(object, "mode", score->mode);
+        put_number(object, "kld", score->divergence);
+    }
+    put_strings(root, "notes", j->notes);
+    return json_print(j->arena, root);
+}

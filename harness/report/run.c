@@ -1,0 +1,310 @@
+// What is said about one run, in any format.
+#include "report/report.h"
+
+#include "base/clock.h"
+#include "report/chart.h"
+
+#include <math.h>
+#include <string.h>
+
+static const char *median_of(Arena *a, const WorkloadFigures *workload, Role role) {
+    const ArmFigure *figure = figure_of(workload, role);
+    return figure ? figure_text(a, figure->median.value) : NULL;
+}
+
+static const char *ratio_interval(Arena *a, Estimate e) {
+    return range_text(a, ratio_text(a, e.low), ratio_text(a, e.high));
+}
+
+static const char *unit_of(Arena *a, const WorkloadFigures *workload) {
+    return workload->lower_is_better ? format(a, "%s, lower is better", workload->unit) : workload->unit;
+}
+
+static void add_results(Document *doc, const Judgement *j) {
+    Arena *a = doc->arena;
+    Table *table = NULL, *extras = NULL;
+    EACH (workload, j->workloads) {
+        const ArmFigure *unlocked = figure_of(workload, UNLOCKED);
+        Estimate speedup = unlocked ? unlocked->over_stock : no_estimate;
+        if (!workload->arms.count)
+            continue;
+        if (!table)
+            table = doc_table(doc, "llrrrrrr",
+                              STRINGS("Workload", "Unit", "Host", "Stock", "Unlocked", "Speed-up",
+                                      "95% interval", "Of host"));
+        table_row(doc, table,
+                  STRINGS(workload->name, unit_of(a, workload), median_of(a, workload, HOST),
+                          median_of(a, workload, STOCK), median_of(a, workload, UNLOCKED),
+                          ratio_text(a, speedup.value), ratio_interval(a, speedup),
+                          percent_text(a, unlocked ? unlocked->over_host.value : NAN)));
+    }
+    EACH (workload, j->workloads)
+        EACH (figure, workload->arms) {
+            if (figure->arm->role != EXTRA)
+                continue;
+            if (!extras)
+                extras = doc_table(
+                    doc, "llrrrr",
+                    STRINGS("Workload", "Extra arm", "Median", "Over stock", "95% interval", "Of host"));
+            table_row(doc, extras,
+                      STRINGS(workload->name, figure->arm->name, figure_text(a, figure->median.value),
+                              ratio_text(a, figure->over_stock.value), ratio_interval(a, figure->over_stock),
+                              percent_text(a, figure->over_host.value)));
+        }
+    if (!table)
+        doc_text(doc, PARAGRAPH, "No trial gave a result.");
+}
+
+static void add_headline(Document *doc, const Judgement *j) {
+    Arena *a = doc->arena;
+    const Pin *build = record_any_pin(j->record, "build");
+    doc_add(doc, (Block){.kind = BANNER, .label = verdict_names[j->verdict], .text = verdict_sentence(j)});
+    doc_text(doc, TITLE, "%s", doc->title);
+    doc_text(doc, PARAGRAPH, "%s; %s; build %s%s; medians of all kept samples", utc_time(a, j->record->began),
+             j->record->imported ? "imported"
+                                 : format(a, "%d round%s", j->plan->rounds, plural((size_t)j->plan->rounds)),
+             or_else(j->build, build && build->start ? format(a, "%.12s", build->start) : "unknown"),
+             !build            ? ""
+             : j->build_pinned ? format(a, " (%s)", or_else(build->name, "pinned"))
+                               : " (unpinned)");
+    Strings tiles = {0};
+    EACH (workload, j->workloads) {
+        const ArmFigure *unlocked = figure_of(workload, UNLOCKED);
+        if (!unlocked || isnan(unlocked->over_stock.value) || tiles.count == 8 || j->verdict == REJECTED)
+            continue;
+        const char *share = percent_text(a, unlocked->over_host.value);
+        push_all(a, &tiles,
+                 STRINGS(ratio_text(a, unlocked->over_stock.value),
+                         format(a, "%s, unlocked over stock%s", workload->name,
+                                share ? format(a, "; %s of the host", share) : "")));
+    }
+    doc_lines(doc, TILES, tiles);
+}
+
+const char *verdict_sentence(const Judgement *j) {
+    Arena *a = j->arena;
+    if (j->verdict != CERTIFIED)
+        return j->cause;
+    return format(a, "shim %.12s works on %s, with host %s and guest %s", j->shim_sha256,
+                  or_else(j->chip, "?"), or_else(machine_system(a, record_machine(j->record, "host")), "?"),
+                  or_else(machine_system(a, record_machine(j->record, "guest")), "?"));
+}
+
+static void add_checks(Document *doc, const Judgement *j) {
+    Table *table = doc_table(doc, "lll", STRINGS("Check", "Status", "Detail"));
+    for (CheckId id = COMPLETE; id < CHECKS; id++)
+        table_row(doc, table,
+                  STRINGS(check_names[id], status_names[j->checks[id].status], j->checks[id].detail));
+    doc_lines(doc, BULLETS, j->notes);
+}
+
+static const char *title_of(const Judgement *j) {
+    return j->chip ? format(j->arena, "%s, on %s", j->plan->title, j->chip) : j->plan->title;
+}
+
+void add_summary(Document *doc, const Judgement *j) {
+    doc->title = title_of(j);
+    add_headline(doc, j);
+    add_results(doc, j);
+    add_checks(doc, j);
+}
+
+static void add_samples(Document *doc, const Judgement *j) {
+    Arena *a = doc->arena;
+    doc_text(doc, HEADING, "Samples");
+    EACH (workload, j->workloads)
+        if (workload->arms.count)
+            doc_add(doc, (Block){.kind = CHART,
+                                 .text = samples_chart(a, workload),
+                                 .label = format(a,
+                                                 "%s: every sample against its arm's median (the line), "
+                                                 "first round on top. A band is the 95%% interval.",
+                                                 workload->name)});
+    Table *table =
+        doc_table(doc, "llrrrrr",
+                  STRINGS("Workload", "Arm", "Median", "95% interval", "Range", "Samples", "Processes"));
+    EACH (workload, j->workloads)
+        EACH (f, workload->arms)
+            table_row(doc, table,
+                      STRINGS(workload->name, f->arm->name, figure_text(a, f->median.value),
+                              range_text(a, figure_text(a, f->median.low), figure_text(a, f->median.high)),
+                              range_text(a, figure_text(a, f->min), figure_text(a, f->max)),
+                              format(a, "%zu", f->n), format(a, "%zu", f->processes.count)));
+}
+
+static const char *yes_no(double flag) {
+    return isnan(flag) ? NULL : flag > 0 ? "yes" : "no";
+}
+
+static const char *family_cell(Arena *a, double family) {
+    return isnan(family) ? NULL : family_name(a, family);
+}
+
+// A table with a column for each of `columns`, whose first string is its heading.
+static void add_side_by_side(Document *doc, Strings labels, const Strings *columns, size_t count) {
+    Table *table = NULL;
+    for (size_t row = 0; count && row < labels.count; row++) {
+        Strings cells = {0};
+        bool any = false;
+        PUSH(doc->arena, cells, labels.at[row]);
+        for (size_t i = 0; i < count; i++) {
+            PUSH(doc->arena, cells, columns[i].at[row]);
+            any |= columns[i].at[row] != NULL;
+        }
+        if (!table)
+            table = doc_table(doc, memset(NEW(doc->arena, char, count + 2), 'l', count + 1), cells);
+        else if (any)
+            table_row(doc, table, cells);
+    }
+}
+
+static const char *divergence_of(Arena *a, const Judgement *j, const Arm *arm, const char *kernels) {
+    Strings figures = {0};
+    EACH (score, j->scores)
+        if (equal(score->arm, arm->name) && starts_with(score->mode, kernels))
+            PUSH(a, figures, isnan(score->divergence) ? "not finite" : format(a, "%.6f", score->divergence));
+    return figures.count ? join(a, figures, ", ") : NULL;
+}
+
+static void add_capabilities(Document *doc, const Judgement *j) {
+    Arena *a = doc->arena;
+    Strings *columns = NEW(a, Strings, j->plan->arms.count);
+    EACH (arm, j->plan->arms) {
+        Capabilities c = arm_capabilities(j, arm);
+        push_all(a, &columns[arm - j->plan->arms.at],
+                 STRINGS(arm->name, c.device, family_cell(a, c.apple_family), family_cell(a, c.common_family),
+                         family_cell(a, c.metal_family), yes_no(c.simdgroup_reduction),
+                         yes_no(c.simdgroup_matrix), yes_no(c.bfloat), yes_no(c.tensor),
+                         isnan(c.threadgroup_memory) ? NULL : human_size(a, c.threadgroup_memory),
+                         divergence_of(a, j, arm, "batched"), divergence_of(a, j, arm, "single")));
+    }
+    doc_text(doc, HEADING, "Capabilities");
+    add_side_by_side(doc,
+                     STRINGS("Property", "Device", "Apple family", "Common family", "Metal family",
+                             "SIMD-group reduction", "SIMD-group matrices", "bfloat", "Tensor API",
+                             "Threadgroup memory", "KL divergence, batched", "KL divergence, by token"),
+                     columns, j->plan->arms.count);
+}
+
+static void add_machines(Document *doc, const Judgement *j) {
+    Arena *a = doc->arena;
+    Strings *columns = NEW(a, Strings, j->record->machines.count);
+    EACH (m, j->record->machines)
+        push_all(a, &columns[m - j->record->machines.at],
+                 STRINGS(m->name, m->chip, m->hardware, machine_size(a, m), m->core_tiers,
+                         isnan(m->gpu_cores) ? NULL : format(a, "%.0f", m->gpu_cores), machine_system(a, m),
+                         yes_no(m->is_vm), m->sip, m->preference,
+                         m->manager ? format(a, "%s %s", m->manager, or_else(m->manager_version, "")) : NULL,
+                         m->image));
+    doc_text(doc, HEADING, "Machines");
+    add_side_by_side(doc,
+                     STRINGS("Property", "Chip", "Hardware", "Size", "Core tiers", "GPU cores", "System",
+                             "Virtual", "SIP", "Host preference", "VM manager", "Image"),
+                     columns, j->record->machines.count);
+    add_telemetry_charts(doc, j);
+
+    doc_text(doc, HEADING, "Pins");
+    Table *table = doc_table(doc, "lll", STRINGS("What", "Where", "SHA-256"));
+    EACH (pin, j->record->pins) {
+        const Pin *guests = record_pin(j->record, pin->what, "guest"),
+                  *hosts = record_pin(j->record, pin->what, "host");
+        bool shared = guests && hosts && equal(guests->start, hosts->start);
+        if (shared && pin == hosts)
+            continue;
+        const char *name = pin->name && (j->build_pinned || !starts_with(pin->what, "build"))
+                               ? format(a, "%s (%s)", pin->what, pin->name)
+                               : pin->what;
+        table_row(doc, table,
+                  STRINGS(name, shared && pin == guests ? "guest and host" : pin->machine, pin->start));
+    }
+}
+
+static void add_commands(Document *doc, const Judgement *j) {
+    Arena *a = doc->arena;
+    Strings lines = {0}, seen = {0};
+    EACH (arm, j->plan->arms)
+        EACH (trial, j->record->trials) {
+            const char *title =
+                equal(trial->arm, arm->name)
+                    ? format(a, "# %s%s", arm->name,
+                             j->plan->jobs > 1 ? format(a, ", process %d", trial->job + 1) : "")
+                    : NULL;
+            if (!title || has_string(seen, title) || !trial->argv.count)
+                continue;
+            PUSH(a, seen, title);
+            push_all(a, &lines, STRINGS(title, command_line(a, trial->env, trial->argv)));
+        }
+    if (lines.count)
+        doc_text(doc, HEADING, "Commands");
+    doc_lines(doc, CODE, lines);
+}
+
+const char *command_line(Arena *a, Strings env, Strings argv) {
+    return format(a, "%s%s%s%s", env.count ? "env " : "", shell_line(a, env), env.count ? " " : "",
+                  shell_line(a, argv));
+}
+
+static void add_reproduction(Document *doc, const Judgement *j) {
+    Arena *a = doc->arena;
+    doc_text(doc, HEADING, "Check and reproduce");
+    doc_text(doc, PARAGRAPH,
+             "Sealed by %s. Every figure and check here follows from raw/ and manifest.json. In this "
+             "bundle's folder:",
+             j->record->tool);
+    Strings lines = {0};
+    push_all(a, &lines, STRINGS("shasum -a 256 -c SHA256SUMS", "metalproof verify ."));
+    if (!j->record->imported) {
+        const Machine *guest = record_machine(j->record, "guest");
+        push_all(
+            a, &lines,
+            STRINGS("plutil -extract plan json -o ../plan.json manifest.json    # or: jq .plan manifest.json",
+                    format(a, "metalproof run ../plan.json%s --out ../again",
+                           j->plan->rehearsal                       ? ""
+                           : guest && equal(guest->manager, "tart") ? " --guest tart:VM"
+                                                                    : " --guest lume:VM"),
+                    "metalproof compare ../again --against ."));
+    }
+    doc_lines(doc, CODE, lines);
+}
+
+Document run_document(const Judgement *j) {
+    Document doc = {.arena = j->arena, .title = title_of(j)};
+    bool any = false;
+    EACH (workload, j->workloads)
+        any |= workload->arms.count > 0;
+    add_headline(&doc, j);
+    add_results(&doc, j);
+    if (any) {
+        doc_add(&doc,
+                (Block){.kind = IMAGE, .text = "chart.svg", .label = "The medians of each arm, as bars"});
+        doc_add(&doc, (Block){.kind = CHART,
+                              .text = medians_chart(j, false),
+                              .label = "Medians, with 95% intervals where there are enough rounds."});
+    }
+    doc_text(&doc, HEADING, "Checks");
+    add_checks(&doc, j);
+    if (any)
+        add_samples(&doc, j);
+    add_capabilities(&doc, j);
+    if (!j->record->imported)
+        add_machines(&doc, j);
+    add_commands(&doc, j);
+    add_reproduction(&doc, j);
+    return doc;
+}
+
+Contents derived_files(const Judgement *j) {
+    Arena *a = j->arena;
+    Document doc = run_document(j);
+    Contents files = {0};
+    contents_add(a, &files, "results.json", bytes_of(results_json(j)));
+    contents_add(a, &files, "results.csv", bytes_of(results_csv(j)));
+    contents_add(a, &files, "samples.csv", bytes_of(samples_csv(j)));
+    contents_add(a, &files, "telemetry.csv", bytes_of(telemetry_csv(j)));
+    contents_add(a, &files, "README.md", bytes_of(render_markdown(&doc)));
+    contents_add(a, &files, "report.html", bytes_of(render_html(&doc)));
+    contents_add(a, &files, "chart.svg", bytes_of(medians_chart(j, true)));
+    // Keeps git from converting line ends, in whatever repository the bundle lands.
+    contents_add(a, &files, ".gitattributes", bytes_of("* -text\n"));
+    return files;
+}

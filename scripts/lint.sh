@@ -1,0 +1,39 @@
+#!/bin/sh
+# Linters and type checks. Takes the compiler's language and include flags; `make lint` passes them.
+set -eu
+cd "$(dirname "$0")/.."
+# shellcheck source=scripts/tools.sh
+. scripts/tools.sh
+
+echo "lint: layers"
+# Each folder may include only itself and those after it.
+allowed='cli flow report collect judge bundle engine machine target store plan base'
+while [ -n "$allowed" ]; do
+    layer=${allowed%% *}
+    if grep -n '^#include "' harness/"$layer"/*.[ch] | grep -Ev "#include \"($(echo "$allowed" | tr ' ' '|'))/"; then
+        echo "these includes point the wrong way" >&2
+        exit 1
+    fi
+    [ "$layer" != "$allowed" ] || break
+    allowed=${allowed#* }
+done
+if grep -niE 'llama|mlx' harness/judge/* harness/report/* | grep -v 'arm->llama'; then
+    echo "the judge and the reports must not know an engine" >&2
+    exit 1
+fi
+
+echo "lint: clang-format"
+find harness shim tests -path tests/fixtures -prune -o -name '*.[ch]' -print0 | xargs -0 clang-format --dry-run -Werror
+
+echo "lint: shellcheck"
+find .ci scripts harness tests -type f \( -name '*.sh' -o -path .ci/run \) -print0 | xargs -0 shellcheck -x
+
+echo "lint: ruff and mypy"
+"$python" -m ruff check -q .
+"$python" -m ruff format -q --check .
+"$python" -m mypy --no-error-summary
+
+echo "lint: clang-tidy"
+objc_headers=$(gcc -print-file-name=include)
+find harness shim tests -path tests/fixtures -prune -o -name '*.c' -print0 |
+    xargs -0 -P 2 -I FILE clang-tidy --quiet FILE -- "$@" -idirafter "$objc_headers" -fno-caret-diagnostics

@@ -1,0 +1,141 @@
+#!/bin/sh
+# Installs what is missing, and says so: scripts/setup.sh [run|test|cross|lint]
+set -eu
+# shellcheck source=scripts/tools.sh
+. "$(dirname "$0")/tools.sh"
+goal=${1:-run}
+system=$(uname -s)
+
+say() {
+    echo "setup: $*" >&2
+}
+
+die() {
+    say "$@"
+    exit 3
+}
+
+apt_install() {
+    have dpkg-query || {
+        say "no apt here; make sure that you have the equivalents of: $*"
+        return 0
+    }
+    missing=
+    for package; do
+        [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing="$missing $package"
+    done
+    [ -n "$missing" ] || return 0
+    say "installing with apt:$missing"
+    sudo=
+    [ "$(id -u)" = 0 ] || sudo=sudo
+    $sudo apt-get update -qq
+    # shellcheck disable=SC2086 # a list of words
+    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing >/dev/null
+}
+
+brew_install() {
+    have brew || die "Homebrew is missing; get it from https://brew.sh and run this again"
+    prefix=$(brew --prefix)
+    for formula; do
+        [ ! -d "$prefix/opt/$formula" ] || continue
+        say "installing with Homebrew: $formula"
+        brew install "$formula" >&2
+    done
+}
+
+# NAME PROGRAM PACKAGE. Fails if there is no conda client, or the package can't be had.
+conda_install() {
+    [ ! -x "$tools/$1/bin/$2" ] || return 0
+    for client in micromamba mamba conda; do
+        have "$client" || continue
+        say "installing from conda-forge into $tools/$1: $3"
+        rm -rf "${tools:?}/$1"
+        "$client" create -q -y -p "$tools/$1" --override-channels -c conda-forge "$3" >/dev/null && return 0
+        rm -rf "${tools:?}/$1"
+    done
+    return 1
+}
+
+official_llama() {
+    case $system-$(uname -m) in
+    Darwin-*) return 0 ;; # the harness fetches and checks the pinned release itself
+    Linux-x86_64) asset=ubuntu-x64 ;;
+    *) asset=ubuntu-arm64 ;;
+    esac
+    apt_install libgomp1
+    url=https://github.com/ggml-org/llama.cpp/releases/download/b10167/llama-b10167-bin-$asset.tar.gz
+    say "downloading $url"
+    rm -rf "$tools/llama"
+    mkdir -p "$tools/llama/bin"
+    if ! curl -fL --progress-bar "$url" | tar -xzf - -C "$tools/llama/bin" --strip-components 1; then
+        rm -rf "$tools/llama"
+        die "could not get llama.cpp; put a llama-bench on PATH, or install micromamba, and run this again"
+    fi
+}
+
+find_llama() {
+    if [ -x "$tools/llama/bin/llama-bench" ] || { [ "$goal" = run ] && have llama-bench; }; then
+        return 0
+    elif have brew; then
+        have llama-bench || brew_install llama.cpp
+    else
+        conda_install llama llama-bench 'llama.cpp=9222=cpu*' || have llama-bench || official_llama
+    fi
+}
+
+# Takes requirements. A file for each remembers that it is there, so that pip is not asked again.
+pip_install() {
+    [ -x "$python" ] || python3 -m venv "$tools/python"
+    for requirement; do
+        [ ! -f "$tools/python/has $requirement" ] || continue
+        say "installing with pip into $tools/python: $requirement"
+        "$python" -m pip install -q --disable-pip-version-check "$requirement" >&2 || return 1
+        : >"$tools/python/has $requirement"
+    done
+}
+
+mkdir -p "$tools"
+if [ "$system" = Darwin ]; then
+    xcode-select -p >/dev/null 2>&1 || die "the Command Line Tools are missing; run: xcode-select --install"
+    brew_install pkgconf cjson libsodium
+else
+    apt_install gcc gobjc make pkg-config libc6-dev libcjson-dev libsodium-dev zlib1g-dev libssl-dev \
+        ca-certificates curl openssh-client
+fi
+
+case $goal in
+run) [ "${PLAN:-rehearsal}" != rehearsal ] || find_llama ;;
+test)
+    find_llama
+    if [ "$system" = Darwin ]; then
+        brew_install cmocka
+    else
+        apt_install libcmocka-dev python3 python3-venv openssh-server libnss-wrapper zsh fish git procps openssl perl \
+            libarchive-tools mandoc llvm chromium fonts-dejavu-core
+        # sshd wants this folder when root starts it.
+        [ "$(id -u)" != 0 ] || mkdir -p /run/sshd
+        for tool in 'llama-b7423 llama-bench llama.cpp=7423=cpu*' 'llama-b5649 llama-bench llama.cpp=5649=cpu*' \
+            'actionlint actionlint actionlint'; do
+            set -f
+            # shellcheck disable=SC2086 # three words
+            conda_install $tool || say "could not get ${tool%% *}; the tests that need it will be skipped"
+        done
+        conda_install zig zig zig=0.15.2 || have zig || pip_install ziglang==0.15.2
+        pip_install 'mlx[cpu]==0.32.0' mlx-lm==0.31.3 || say "could not get MLX; the tests that need it will be skipped"
+    fi
+    pip_install pytest pytest-xdist
+    ;;
+cross)
+    [ "$system" = Darwin ] || apt_install python3 python3-venv
+    conda_install zig zig zig=0.15.2 || have zig || pip_install ziglang==0.15.2
+    ;;
+lint)
+    if [ "$system" = Darwin ]; then
+        brew_install llvm shellcheck
+    else
+        apt_install clang clang-format clang-tidy libclang-rt-dev shellcheck libcmocka-dev python3 python3-venv
+    fi
+    pip_install ruff==0.14.0 mypy==1.18.2
+    ;;
+*) die "usage: scripts/setup.sh [run|test|cross|lint]" ;;
+esac

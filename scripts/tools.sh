@@ -1,0 +1,15 @@
+# shellcheck shell=sh disable=SC2034
+# Where set-up puts the tools that no system package provides. Sourced by the other scripts.
+case $(uname -s) in
+Darwin)
+    cache=${METALPROOF_CACHE:-$HOME/Library/Caches/metalproof}
+    PATH=$PATH:/opt/homebrew/bin:/opt/homebrew/opt/llvm/bin
+    ;;
+*) cache=${METALPROOF_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/metalproof} ;;
+esac
+tools=$cache/tools
+python=$tools/python/bin/python
+
+have() {
+    command -v "$1" >/dev/null 2>&1
+}
