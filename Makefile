@@ -7,6 +7,7 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 PLAN ?= rehearsal
+EVIDENCE ?= evidence
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= $(firstword $(wildcard /opt/homebrew/bin/pkg-config) pkg-config)
 VERSION := $(shell sed -n 's/.*VERSION "\(.*\)"/\1/p' harness/base/version.h)
@@ -123,7 +124,7 @@ bench:
 	@sh scripts/bench.sh $(BUILD) $(ARGS)
 
 verify-evidence: $(BUILD)/metalproof
-	@$(BUILD)/metalproof index evidence --check
+	@$(BUILD)/metalproof index "$(EVIDENCE)" --check
 
 export PREFIX DESTDIR
 install: all

@@ -28,6 +28,11 @@ find harness shim tests -path tests/fixtures -prune -o -name '*.[ch]' -print0 | 
 echo "lint: shellcheck"
 find .ci scripts harness tests -type f \( -name '*.sh' -o -path .ci/run \) -print0 | xargs -0 shellcheck -x
 
+if grep -nE '\$\(($|[^)]*case )' harness/*/*.sh scripts/*.sh | grep -v '^scripts/lint.sh'; then
+    echo "macOS's sh can't parse a case inside \$( ); keep substitutions to one line and call a function" >&2
+    exit 1
+fi
+
 echo "lint: ruff and mypy"
 "$python" -m ruff check -q .
 "$python" -m ruff format -q --check .

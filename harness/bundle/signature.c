@@ -3,10 +3,13 @@
 
 #include "base/child.h"
 
-#include <string.h>
+#include <unistd.h>
 
 static bool keygen(Arena *a, const char *input_file, Strings args, Child *child, Error *err) {
     Command command = {.input_file = input_file, .foreground = true};
+    // With DISPLAY set and no terminal on its stdin, it would look for a graphical prompt.
+    if (isatty(STDIN_FILENO))
+        PUSH(a, command.env, "SSH_ASKPASS_REQUIRE=never");
     push_all(a, &command.argv, STRINGS("ssh-keygen", "-Y"));
     push_all(a, &command.argv, args);
     return child_run(a, &command, NULL, child, err);

@@ -78,7 +78,10 @@ bool build_ask_help(Session *s, const Site *site, Tools *tools, Error *err) {
         return false;
     tools->help = format(s->arena, "%s%s", job.out, job.err);
     if (job.exit != 0)
-        return FAIL(err, STATUS_SYSTEM, "%s does not start on %s%s", tools->program, site->target.spec,
+        return FAIL(err, STATUS_SYSTEM, "%s does not start on %s%s%s", tools->program, site->target.spec,
+                    contains(job.err, "newer than running OS")
+                        ? ": it needs a newer macOS. Update, or pass another build with --llama"
+                        : "",
                     last_words(s->arena, job.err));
     if (tools->scorer && !ask_help(s, site, tools->scorer, &job, err))
         return false;

@@ -49,6 +49,18 @@ libraries() {
     list "$1" "$2"/libllama*.so* "$2"/libggml*.so* "$2"/libmtmd*.so* "$2"/libllama*.dylib "$2"/libggml*.dylib "$2"/libmtmd*.dylib
 }
 
+prefix_libraries() {
+    for lib in "$1"/lib "$1"/lib64 "$1"/lib/*-linux-gnu "$1"/lib/*-linux-gnu/llama "$1"/lib/ggml; do
+        libraries "${lib#"$1"/}/" "$lib"
+    done
+    # Homebrew keeps ggml, and so the kernels, in a formula of its own.
+    case $1 in */Cellar/*)
+        libraries ggml/lib/ "${1%/Cellar/*}/opt/ggml/lib"
+        libraries ggml/libexec/ "${1%/Cellar/*}/opt/ggml/libexec"
+        ;;
+    esac
+}
+
 # The program comes first, then its scorer, then the libraries.
 build() {
     in_home "$1"
@@ -65,23 +77,12 @@ build() {
         case $link in /*) real=$link ;; *) real=${real%/*}/$link ;; esac
     done
     folder=$(cd -P "${real%/*}" && pwd) || exit
-    root=${folder%/*}
     bin=
     found=$(libraries '' "$folder")
     if [ -n "$found" ]; then
         found=$(list '' "$folder"/*.dylib "$folder"/*.so "$folder"/*.so.* "$folder"/*.metal "$folder"/*.metallib)
     elif [ "${folder##*/}" = bin ]; then
-        found=$(
-            for lib in "$root"/lib "$root"/lib64 "$root"/lib/*-linux-gnu "$root"/lib/*-linux-gnu/llama "$root"/lib/ggml; do
-                libraries "${lib#"$root"/}/" "$lib"
-            done
-            # Homebrew keeps ggml, and so the kernels, in a formula of its own.
-            case $root in */Cellar/*)
-                libraries ggml/lib/ "${root%/Cellar/*}/opt/ggml/lib"
-                libraries ggml/libexec/ "${root%/Cellar/*}/opt/ggml/libexec"
-                ;;
-            esac
-        )
+        found=$(prefix_libraries "${folder%/*}")
         [ -z "$found" ] || bin=bin/
     fi
     printf '%s\t%s\n' "$bin$2" "$path"

@@ -24,7 +24,10 @@ Capabilities metal_log_read(Arena *a, const char *log) {
         name = ends_with(inner, ")") ? copy_n(a, inner, strlen(inner) - 1)
                                      : or_else(rest_of_line(a, after(log, "picking default device:")), "");
     }
-    found.device = name;
+    // Tools that filter their log lose the device's own lines, and name it when they load a model.
+    const char *used =
+        after(or_else(after(log, ": using device MTL"), after(log, ": using device Metal")), "(");
+    found.device = used && !(name && *name) ? copy_n(a, used, strcspn(used, ")\n")) : name;
     for (const char *line = log; (line = after(line, "GPU family: MTLGPUFamily"));) {
         double *series = starts_with(line, "Apple")    ? &found.apple_family
                          : starts_with(line, "Common") ? &found.common_family

@@ -34,7 +34,7 @@ static const char *property_list(Arena *a, const char *label, Strings argv, cons
     add(&b, "  </array>\n  <key>EnvironmentVariables</key>\n  <dict>\n");
     // Apple's own ssh comes first: Local Network privacy treats it differently from others.
     add_string(&b, "    ", "PATH", "/usr/bin:/bin:/usr/sbin:/sbin:/opt/homebrew/bin:/usr/local/bin");
-    Strings settings = STRINGS("METALPROOF_CACHE", "HF_HOME", "HF_HUB_CACHE", "LUME_HOME", "TART_HOME");
+    Strings settings = STRINGS("METALPROOF_CACHE", "HF_HOME", "HF_HUB_CACHE", "XDG_CONFIG_HOME", "TART_HOME");
     EACH (name, settings)
         if (environment(*name))
             add_string(&b, "    ", *name, absolute(a, environment(*name)));

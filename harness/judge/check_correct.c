@@ -24,7 +24,9 @@ static void check_setting(Judgement *j, const Observed *score) {
     bool wrong_device =
         logged->device && *logged->device && is_paravirtual(logged->device) == (arm->role == HOST);
     double family = arm_capabilities(j, arm).apple_family;
-    bool wrong_family = (arm->shimmed || !isnan(logged->apple_family)) && logged->apple_family != family;
+    // A scorer may not log the family, and then the shim's own line must show the arm's ceiling.
+    bool wrong_family = (!isnan(logged->apple_family) && logged->apple_family != family) ||
+                        (arm->shimmed && score->shim.family_max != arm->shim.family_max);
     if (!logged->device || wrong_device || wrong_family || logged->offloaded_layers == 0)
         report(j, CORRECT, UNKNOWN,
                "the %s score's own log does not show the model on that arm's Metal device", arm->name);

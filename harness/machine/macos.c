@@ -21,6 +21,15 @@ static const char *core_tiers(Arena *a, const char *sysctl) {
     return tiers.count ? join(a, tiers, " + ") : NULL;
 }
 
+static double cores_in_tiers(Arena *a, const char *sysctl) {
+    double cores = NAN;
+    for (int level = 0; level < 8; level++) {
+        double tier = labelled(sysctl, format(a, "hw.perflevel%d.physicalcpu:", level));
+        cores = tier > 0 ? fmax(cores, 0) + tier : cores;
+    }
+    return cores;
+}
+
 static const char *sip_state(const char *status) {
     return contains(status, "Custom Configuration") ? "custom"
            : contains(status, "status: enabled")    ? "enabled"
@@ -46,6 +55,8 @@ static void describe(Arena *a, const char *text, Machine *machine) {
     machine->cores = labelled(sysctl, "hw.ncpu:");
     machine->memory_bytes = labelled(sysctl, "hw.memsize:");
     machine->is_vm = labelled(sysctl, "kern.hv_vmm_present:");
+    if (isnan(machine->cores))
+        machine->cores = cores_in_tiers(a, sysctl);
     machine->core_tiers = core_tiers(a, sysctl);
     machine->sip = sip_state(rest_of_line(a, section(a, text, "csrutil")));
     machine->preference = preference_state(a, section(a, text, "defaults"));

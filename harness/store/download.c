@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 enum { FRUITLESS_TRIES = 3, MAX_TRIES = 50 };
-enum { CURL_HTTP_ERROR = 22, CURL_WRITE_ERROR = 23, CURL_CANNOT_RESUME = 33 };
+enum { CURL_WRITE_ERROR = 23, CURL_CANNOT_RESUME = 33 };
 static const double unknown_size_limit = 64e9;
 
 // The value in the last response that has the header.
@@ -80,7 +80,8 @@ static bool run_curl(Arena *a, const Download *request, const char *part, Child 
                                        starts_with(request->url, "https:") ? "=https" : "=http,https",
                                        "--header", "Accept-Encoding: identity", "--connect-timeout", "30",
                                        "--speed-limit", "1", "--speed-time", "120", "--continue-at", "-",
-                                       "--dump-header", "-", "--output", part, "--url", request->url),
+                                       "--suppress-connect-headers", "--dump-header", "-", "--output", part,
+                                       "--url", request->url),
                        .input_pipe = true,
                        .foreground = true};
     if (!child_start(a, &command, curl, err))
@@ -114,7 +115,7 @@ static bool transfer(Arena *a, const Download *request, const char *part, Error 
             unlink(part);
         else if (curl.exit == 0)
             return is_file(part) || write_file(part, bytes_of(""), err);
-        else if (curl.exit == CURL_HTTP_ERROR && status < 500)
+        else if (status >= 400 && status < 500) // by the status, since curl's exit for it varies
             return refused(a, request, headers, err);
 
         fruitless = size_so_far(part) > before ? 0 : fruitless + 1;

@@ -46,6 +46,7 @@ bool lume_parse(Arena *a, const char *output, VmState *state) {
     state->address = state->running && !cJSON_IsFalse(member(vm, "sshAvailable"))
                          ? plain_address(member_text(vm, "ipAddress"))
                          : NULL;
+    state->store = member_text(vm, "locationName");
     return member_text(vm, "status");
 }
 
@@ -75,10 +76,33 @@ static bool tart_state(Arena *a, const Target *target, VmState *state, Error *er
     return true;
 }
 
+static const char *in_home(Arena *a, const char *path) {
+    return *path == '~' ? format(a, "%s%s", or_else(environment("HOME"), ""), path + 1) : path;
+}
+
+static const char *yaml_value(Arena *a, const char *rest) {
+    return rest ? replace_all(a, rest_of_line(a, rest), "\"", "") : NULL;
+}
+
+// Lume's settings list each location as "- name: NAME", then "path: PATH".
+static const char *lume_folder(Arena *a, const VmState *state) {
+    const char *settings = NULL, *folder = or_else(environment("XDG_CONFIG_HOME"), in_home(a, "~/.config"));
+    Error absent;
+    read_text(a, format(a, "%s/lume/config.yaml", folder), MIB, &settings, &absent);
+    for (const char *rest = after(settings, "vmLocations:"); (rest = after(rest, "- name:"));)
+        if (equal(yaml_value(a, rest), state->store) && after(rest, "path:"))
+            return in_home(a, yaml_value(a, after(rest, "path:")));
+    return among(or_else(state->store, "home"), "home default") ? in_home(a, "~/.lume") : NULL;
+}
+
+static const char *tart_folder(Arena *a, const VmState *state) {
+    (void)state;
+    return path_join(a, or_else(environment("TART_HOME"), in_home(a, "~/.tart")), "vms");
+}
+
 static const VmManager managers[] = {
-    {"lume", "lume", "~/.local/bin/lume", "--no-display", "LUME_HOME", "~/.lume", "", 1, "GB", lume_state},
-    {"tart", "admin", "/opt/homebrew/bin/tart", "--no-graphics", "TART_HOME", "~/.tart", "vms/", 1024, "",
-     tart_state},
+    {"lume", "lume", "~/.local/bin/lume", "--no-display", 1, "GB", lume_state, lume_folder},
+    {"tart", "admin", "/opt/homebrew/bin/tart", "--no-graphics", 1024, "", tart_state, tart_folder},
 };
 
 const VmManager *vm_manager_for(const char *spec) {
@@ -88,17 +112,12 @@ const VmManager *vm_manager_for(const char *spec) {
     return NULL;
 }
 
-static const char *in_home(Arena *a, const char *path) {
-    return *path == '~' ? format(a, "%s%s", or_else(environment("HOME"), ""), path + 1) : path;
-}
-
 // Lume writes this file at a pull. Tart forgets a clone's origin, so there the user writes it.
-static const char *image_digest(Arena *a, const Target *target) {
-    const VmManager *manager = target->manager;
-    const char *store = or_else(environment(manager->home_variable), in_home(a, manager->home)), *text = NULL;
+static const char *image_digest(Arena *a, const Target *target, const VmState *state) {
+    const char *folder = target->manager->vms_folder(a, state), *text = NULL;
     Error absent;
-    read_text(a, format(a, "%s/%s%s/.manifest-digest", store, manager->vms, target->vm), 4096, &text,
-              &absent);
+    if (folder)
+        read_text(a, format(a, "%s/%s/.manifest-digest", folder, target->vm), 4096, &text, &absent);
     const char *digits = rest_of_line(a, after(text, "sha256:"));
     const char *hash = digits ? sha256_parse(a, digits, strlen(digits)) : NULL;
     return hash ? format(a, "sha256:%s", hash) : NULL;
@@ -116,8 +135,10 @@ bool vm_inspect(Target *target, VmState *state, Error *err) {
     if (!ask(a, target, STRINGS("--version"), &version, err))
         return false;
     target->manager_version = version.exit == 0 ? rest_of_line(a, version.out.data) : NULL;
-    target->image = image_digest(a, target);
-    return manager->state(a, target, state, err);
+    if (!manager->state(a, target, state, err))
+        return false;
+    target->image = image_digest(a, target, state);
+    return true;
 }
 
 static bool start_vm(Target *target, const Cache *cache, const char **log, Error *err) {

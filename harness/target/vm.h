@@ -6,16 +6,18 @@
 typedef struct {
     bool running;
     const char *address; // NULL until it has one worth trying
+    const char *store;   // the name of Lume's storage location that holds it
 } VmState;
 
 struct VmManager {
     const char *name, *default_user;
-    const char *usual_place;                // where its installer puts it, which a scheduled job's PATH lacks
-    const char *headless;                   // the flag of `run`
-    const char *home_variable, *home, *vms; // its store is $home_variable or `home`, then `vms`
-    double memory_units_in_gib;             // of `set --memory`
+    const char *usual_place; // where its installer puts it, which a scheduled job's PATH lacks
+    const char *headless;    // the flag of `run`
+
+    double memory_units_in_gib; // of `set --memory`
     const char *memory_suffix;
     bool (*state)(Arena *a, const Target *target, VmState *state, Error *err);
+    const char *(*vms_folder)(Arena *a, const VmState *state); // NULL if it is not known
 };
 
 // The manager that `spec` starts with, or NULL.

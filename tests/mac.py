@@ -1,0 +1,72 @@
+"""A stand-in Mac: this machine as the host, and a guest behind a real sshd."""
+
+import json
+import os
+import shutil
+import sys
+
+from servers import Sshd
+from support import BUILD, LINUX, ROOT, Harness, need, sha256, write
+
+STANDINS = ROOT / "tests/standins"
+TOOLS = "uname sw_vers sysctl vm_stat ps ioreg pmset csrutil defaults codesign xattr caffeinate system_profiler"
+SWAPPED = "Mach Virtual Memory Statistics: (page size of 16384 bytes)\nSwapins: 0.\nSwapouts: {}.\n"
+
+
+class Mac(Harness):
+    def __init__(self, folder, password_only=False):
+        need(LINUX, "Linux, where the stand-in Mac runs")
+        super().__init__(folder, folder / "prefix/metalproof")
+        self.state = folder / "state"
+        for name in ("guest", "host", "vm", "bin"):
+            (self.state / name).mkdir(parents=True)
+        for tool in TOOLS.split():
+            (self.state / "bin" / tool).symlink_to(STANDINS / "mac-tool.sh")
+        for tool in ("lume", "tart"):
+            (self.state / "bin" / tool).symlink_to(STANDINS / "vm-manager.sh")
+        self.configure()
+
+        # An installed harness, with the real Mach-O shim and a probe that Linux can run.
+        script = f"#!{os.path.realpath(sys.executable)} -IS\n{(STANDINS / 'metal.py').read_text()}"
+        write(folder / "prefix/macos/metalproof-probe", script, 0o755)
+        self.shim = shutil.copy(BUILD / "macos/metalproof-shim.dylib", folder / "prefix/macos")
+        shutil.copy(BUILD / "metalproof", self.program)
+        self.llama = folder / "llama-b10167"
+        for name in ("llama-bench", "llama-perplexity"):
+            write(self.llama / name, script, 0o755)
+        write(self.llama / "libllama.dylib", "llama")
+        write(self.llama / "libggml-metal.0.dylib", "kernels")
+        (self.llama / "libggml-metal.dylib").symlink_to("libggml-metal.0.dylib")
+
+        self.model = write(folder / "model.gguf", b"GGUF" * 100000)
+        self.pin = {"file": "model.gguf", "size": 400000, "sha256": sha256(self.model)}
+        self.lock = write(folder / "test.lock", {"models": {"tinyllama": self.pin}})
+        self.plan = folder / "plan.json"
+        self.change_plan()
+
+        shared = {"STANDIN": str(self.state), "PATH": f"{self.state}/bin:/usr/bin:/bin"}
+        self.env.update(shared, STANDIN_ROLE="host")
+        (folder / "sshd").mkdir()
+        self.sshd = Sshd(folder / "sshd", {**shared, "STANDIN_ROLE": "guest"}, password_only)
+
+    def configure(self, **config):
+        write(self.state / "config.json", config)
+
+    def change_plan(self, base="tinyllama", **changes):
+        plan = json.loads((ROOT / f"plans/{base}.json").read_text())
+        plan["published"]["model_sha256"] = self.pin["sha256"]
+        limits = {"calm_seconds": 0, **changes.pop("limits", {})}
+        write(self.plan, {**plan, "model": "tinyllama", "rounds": 3, "samples": 3, "limits": limits, **changes})
+
+    def options(self, guest="private-guest"):
+        local = ("--llama", self.llama, "--model", self.model, "--lock", self.lock)
+        return (self.plan, "--guest", guest, "--ssh-config", self.sshd.config, *local)
+
+    def run(self, *args, **options):
+        """The results of a run into ./out."""
+        return self.json("run", *self.options(), "--out", "out", *args, **options)
+
+    def calls(self, name="llama-bench"):
+        path = self.state / "calls"
+        lines = path.read_text().split("\n")[:-1] if path.exists() else []
+        return [call for call in map(json.loads, lines) if call["name"] == name]

@@ -1,0 +1,151 @@
+"""Stands in for llama-bench, llama-perplexity and the probe on a Mac, by the name it is called under.
+
+It reacts to the injection as the real ones would. $STANDIN/config.json sets speeds and faults.
+"""
+
+import json
+import os
+import sys
+import time
+
+STATE = os.environ["STANDIN"]
+NAME = os.path.basename(sys.argv[0])
+with open(f"{STATE}/config.json") as file:
+    CONFIG = json.load(file)
+GUEST = os.environ["STANDIN_ROLE"] == "guest"
+PREFIX = CONFIG.get("prefix", "LUME_METAL_")
+INJECTED = os.path.isfile(os.environ.get("DYLD_INSERT_LIBRARIES", ""))
+CEILING = os.environ.get(PREFIX + "APPLE_FAMILY_MAX", "")
+ARM = "host" if not GUEST else "unlocked" if INJECTED else "stock"
+DEVICE = "Apple Paravirtual device" if GUEST else CONFIG.get("chip", "Apple M1 Ultra")
+
+
+def option(flag, default=None):
+    return sys.argv[sys.argv.index(flag) + 1] if flag in sys.argv else default
+
+
+def log(text):
+    print(text, file=sys.stderr)
+
+
+def record_call():
+    """Returns which call of this program in this arm it is, from 1."""
+    call = {"name": NAME, "arm": ARM, "argv": sys.argv, "env": dict(os.environ), "pid": os.getpid()}
+    with open(f"{STATE}/calls", "a+") as calls:
+        calls.write(json.dumps(call) + "\n")
+        calls.seek(0)
+        return sum(line.startswith(json.dumps({"name": NAME, "arm": ARM})[:-1]) for line in calls)
+
+
+def misbehave(call):
+    """Acts out the faults meant for this call, and returns their names."""
+    names = set()
+    for fault in CONFIG.get("faults", []):
+        if NAME in fault.get("in", "llama-bench") and ARM in fault["arm"] and call in fault.get("calls", [call]):
+            names.add(fault.get("do"))
+            for path, text in fault.get("write", {}).items():
+                with open(os.path.join(STATE, path), "w") as target:
+                    target.write(text)
+            for path in fault.get("remove", []):
+                os.remove(os.path.join(STATE, path))
+    if "crash" in names:
+        log("ggml_metal: my last words")
+        os.abort()
+    if "hang" in names:
+        time.sleep(100)
+    for _ in range(10000 if "flood" in names else 0):
+        print("x" * 10000)
+    return names
+
+
+def load_metal(faults):
+    """Returns the Apple family and the threadgroup memory."""
+    shimmed = INJECTED and (CEILING.isdigit() or "lenient" in faults) and "ignore-shim" not in faults
+    if not shimmed and "shimmed" not in faults:
+        return (1005 if GUEST else 1007), 32768
+    family = int(CEILING[:4] or 1009)
+    memory = int(os.environ.get(PREFIX + "MAX_THREADGROUP_MEMORY", 65536))
+    log(f"[MetalproofShim] Enabled for {NAME} (appleFamilyMax={family} maxThreadgroupMemory={memory})")
+    return (1005, 32768) if "ineffective" in faults else (family, memory)
+
+
+def log_device(family):
+    lines = [f"GPU name:   MTL0 ({DEVICE})", f"GPU family: MTLGPUFamilyApple{family - 1000}  ({family})"]
+    lines += ["GPU family: MTLGPUFamilyCommon3 (3003)"] + ([] if GUEST else ["GPU family: MTLGPUFamilyMetal4  (5002)"])
+    for path in ("simdgroup reduction  ", "simdgroup matrix mul.", "has bfloat           "):
+        lines.append(f"{path} = {json.dumps(family >= 1007)}")
+    log("\n".join(f"ggml_metal_device_init: {line}" for line in lines))
+
+
+def row(prompt, generate, family, call):
+    speeds = {"stock": (400, 12), "unlocked": (4800, 200), "host": (4900, 290)}
+    speed = speeds["stock" if family < 1007 else ARM][not prompt] * CONFIG.get("scale", {}).get(ARM, 1)
+    wobble = CONFIG.get("wobble", 0.004)
+    rates = [speed * (1 + wobble * ((call * 5 + i * 3) % 7 - 3) / 3) for i in range(int(option("-r")))]
+    times = [round(1e9 * (prompt + generate) / rate) for rate in rates]
+    return {
+        "build_commit": "ee3d1b54c",
+        "cpu_info": f"Accelerate, {CONFIG.get('chip', 'Apple M1 Ultra')}{' (Virtual)' * GUEST}",
+        "gpu_info": DEVICE,
+        "backends": "MTL,BLAS",
+        "model_filename": option("-m"),
+        "model_type": "llama 1B Q4_K - Medium",
+        "model_size": 667078656,
+        "n_threads": int(option("-t", 8)),
+        "n_gpu_layers": int(option("-ngl", -1)),
+        "n_batch": 2048,
+        "n_prompt": prompt,
+        "n_gen": generate,
+        "samples_ns": times,
+        "samples_ts": [float(f"{1e9 * (prompt + generate) / ns:.6g}") for ns in times],
+    }
+
+
+def bench(call, faults):
+    if "replay" in CONFIG:
+        for suffix, stream in ((".json", sys.stdout), (".stderr", sys.stderr)):
+            with open(CONFIG["replay"][ARM] + suffix) as recorded:
+                stream.write(recorded.read())
+        return
+    family, _ = load_metal(faults)
+    log_device(family)
+    os.stat(option("-m"))
+    tests = [(int(option("-p")), 0), (0, int(option("-n")))]
+    rows = [row(*test, family, call) for test in tests if any(test)]
+    print(json.dumps([] if "no-rows" in faults else rows, indent=2))
+
+
+def perplexity(faults):
+    # The real one filters out the device's own lines, and hides these below -lv 4.
+    load_metal(faults)
+    if "--kl-divergence" in sys.argv and option("-lv") == "4":
+        log(f"0.00.200.589 I llama_prepare_model_devices: using device MTL0 ({DEVICE}) (unknown id) - 9 MiB free")
+    if "--kl-divergence" not in sys.argv:
+        with open(option("--kl-divergence-base"), "w"):
+            log("load_tensors: offloaded 0/23 layers to GPU\nETA Final estimate: PPL = 14.9327 +/- 2.62660")
+    elif os.path.exists(option("--kl-divergence-base")):
+        log("load_tensors: offloaded 23/23 layers to GPU")
+        print(f"Mean    KLD:   {'-nan' if 'nan' in faults else '0.000603'} +/-   0.000019")
+
+
+def probe(faults):
+    family, memory = load_metal(faults)
+    print(f"device={DEVICE}\nfamily={sys.argv[1]}\nsupports_family={json.dumps(int(sys.argv[1]) <= family)}")
+    print(f"max_threadgroup_memory={memory}\napple_family={family}\ncommon_family=3003")
+    print(f"metal_family={0 if GUEST else 5002}")
+
+
+def main():
+    if "-h" in sys.argv:
+        print("  -t, --threads <n>\n  -ngl, --n-gpu-layers <n>  (default: -1)")
+        print("  -fa, --flash-attn <on|off|auto>\n  --list-devices\n  -lv N\n   - 4: debug")
+        return
+    call = record_call()
+    faults = misbehave(call)
+    if NAME == "llama-bench":
+        bench(call, faults)
+    else:
+        (perplexity if NAME == "llama-perplexity" else probe)(faults)
+
+
+main()

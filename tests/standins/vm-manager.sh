@@ -1,0 +1,28 @@
+#!/bin/sh
+# Stands in for lume and tart. The VM is "running" while $STANDIN/vm/running exists, and has an
+# address from the third look on.
+vm=$STANDIN/vm
+echo "${0##*/} $*" >>"$vm/calls"
+[ "$1" = --version ] && echo 0.5.3 && exit
+[ "$2" = private-vm ] || { echo "Error: Virtual machine not found: $2" >&2 && exit 1; }
+state=stopped address=null ssh=null
+if [ -f "$vm/running" ]; then
+    state=running
+    echo >>"$vm/looks"
+    [ "$(wc -l <"$vm/looks")" -lt 3 ] || address='"127.0.0.1"' ssh=true
+fi
+case "${0##*/} $1" in
+'lume get')
+    echo '[2026-01-01T00:00:00Z] INFO: a log line on stdout'
+    echo "[{\"status\": \"$state\", \"ipAddress\": $address, \"sshAvailable\": $ssh, \"locationName\": \"disk\", \"vncUrl\": \"vnc://:VNCSECRET@127.0.0.1:1\"}]"
+    ;;
+'tart get') echo "{\"State\": \"$state\"}" ;;
+'tart ip') [ "$ssh" = true ] && echo 127.0.0.1 ;;
+*' run')
+    [ ! -f "$vm/broken" ] || exit 1
+    : >"$vm/running"
+    tries=0
+    while [ -f "$vm/running" ] && [ $((tries += 1)) -lt 1200 ]; do sleep 0.1; done
+    ;;
+*' stop') rm "$vm/running" "$vm/looks" ;;
+esac

@@ -1,0 +1,152 @@
+"""Runs the product as a user would, and edits bundles as a forger would."""
+
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("METALPROOF_TEST_BUILD", ROOT / "build"))
+TOOLS = Path(os.environ.get("METALPROOF_TEST_TOOLS", Path.home() / ".cache/metalproof/tools"))
+SHARED = ROOT.parent / "shared"
+LINUX = sys.platform == "linux"
+TINY, GEMMA, MUSE = (
+    SHARED / "published" / name
+    for name in ("2026-08-09-m1-ultra", "2026-08-10-m1-ultra-gemma4", "2026-08-11-m1-ultra-muse-glimmer-64g")
+)
+TINY_ARMS = {"stock": "tiny-stock-minimal", "unlocked": "tiny-safe-shim-10x-final", "host": "tiny-host-minimal"}
+
+
+def need(present, what):
+    if not present:
+        (pytest.fail if os.environ.get("METALPROOF_TEST_NO_SKIPS") else pytest.skip)(f"needs {what}")
+    return present
+
+
+def need_shared():
+    need(SHARED.is_dir(), "the outside test data in ../shared")
+
+
+def need_program(name):
+    return need(shutil.which(name, path=f"{TOOLS}/{name}/bin:{os.environ['PATH']}:/usr/sbin"), name)
+
+
+def real_llama(name="llama"):
+    """The folder of a real llama-bench."""
+    path = f"{TOOLS}/{name}/bin" + (f":{os.environ['PATH']}" if name == "llama" else "")
+    return Path(need(shutil.which("llama-bench", path=path), f"a real llama-bench ({name})")).parent
+
+
+def shell(*argv, **options):
+    done = subprocess.run([str(word) for word in argv], capture_output=True, text=True, timeout=600, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def write(path, content, mode=None):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, (dict, list)):
+        content = json.dumps(content, indent=1)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    if mode:
+        path.chmod(mode)
+    return path
+
+
+def sha256(path):
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, f"still waiting for {what}"
+        time.sleep(0.01)
+
+
+def is_alive(pid):
+    state = subprocess.run(["/bin/ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
+    return bool(state) and not state.startswith("Z")
+
+
+def files_of(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in sorted(folder.rglob("*")) if path.is_file()}
+
+
+def copy_of(bundle, path):
+    shutil.copytree(bundle, path)
+    for item in [path, *path.rglob("*")]:
+        item.chmod(0o755 if item.is_dir() else 0o644)
+    return path
+
+
+def redo_sums(bundle):
+    names = [name for name in files_of(bundle) if not name.startswith("SHA256SUMS")]
+    write(bundle / "SHA256SUMS", "".join(f"{sha256(bundle / name)}  {name}\n" for name in names))
+
+
+def edit(path, old, new):
+    text = path.read_text()
+    assert old in text, f"{old} is not in {path}"
+    path.write_text(text.replace(old, new))
+
+
+def statuses(results):
+    return {check["id"]: check["status"] for check in results["checks"]}
+
+
+def details(results):
+    return {check["id"]: check["detail"] for check in results["checks"]}
+
+
+def manifest(bundle):
+    return json.loads((bundle / "manifest.json").read_text())
+
+
+class Harness:
+    """The program, with a home, a cache and a working folder of its own."""
+
+    def __init__(self, folder, program=BUILD / "metalproof"):
+        self.folder = folder
+        self.program = program
+        self.cache = folder / "cache"
+        (folder / "home").mkdir(parents=True, exist_ok=True)
+        self.env = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(folder / "home"),
+            "METALPROOF_CACHE": str(self.cache),
+            # Nothing listens here, so no test can reach a real hub by accident.
+            "HF_ENDPOINT": "http://127.0.0.1:9",
+            "ASAN_OPTIONS": "exitcode=99:verify_asan_link_order=0",
+            "UBSAN_OPTIONS": "halt_on_error=1:exitcode=99:print_stacktrace=1",
+        }
+
+    def start(self, *args, env=None, **options):
+        defaults = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        argv = [str(word) for word in (self.program, *args)]
+        return subprocess.Popen(argv, cwd=self.folder, env={**self.env, **(env or {})}, **{**defaults, **options})
+
+    def __call__(self, *args, status=0, feed=None, **options):
+        if feed is not None:
+            options["stdin"] = subprocess.PIPE
+        with self.start(*args, **options) as process:
+            try:
+                out, err = process.communicate(feed, timeout=300)
+            finally:
+                process.kill()
+        assert process.returncode in (status if isinstance(status, tuple) else (status,)), f"{out}\n{err}"
+        return subprocess.CompletedProcess(args, process.returncode, out, err)
+
+    def json(self, *args, **options):
+        return json.loads(self(*args, "--json", **options).stdout)
+
+    def fails(self, status, *args, **options):
+        """Everything that it printed."""
+        done = self(*args, status=status, **options)
+        return done.stdout + done.stderr

@@ -1,0 +1,225 @@
+"""Whole runs against the stand-in Mac."""
+
+import json
+import subprocess
+
+import pytest
+from mac import SWAPPED
+from servers import PASSWORD, USER
+from support import (
+    TINY,
+    TINY_ARMS,
+    details,
+    edit,
+    files_of,
+    manifest,
+    need_shared,
+    sha256,
+    statuses,
+    wait_until,
+    write,
+)
+
+
+def test_replaying_cuas_logs_gives_the_published_table(mac):
+    need_shared()
+    mac.configure(replay={arm: str(TINY / name) for arm, name in TINY_ARMS.items()})
+    shown = mac("run", *mac.options(), "--samples", 10, "--out", "out").stdout
+    for words in ("11.08x", "16.36x", "98.25%", "72.06%", "4871.99", "reproduced: every figure"):
+        assert words in shown
+    assert shown.startswith("certified: shim ") and "macOS 26.6.1 (25G76)" in shown.splitlines()[0]
+    assert "Wide spread: stock tg128 runs from 8.638 to 12.79" in shown
+    assert "llama-bench[2738" not in (mac.folder / "out/raw/round01-unlocked.stderr").read_text()
+
+
+def test_only_the_unlocked_benchmark_gets_the_injection(mac):
+    inherited = {"GGML_METAL_BF16_DISABLE": "1", "LUME_METAL_APPLE_FAMILY_MAX": "1003", "TART_METAL_X": "a b"}
+    inherited.update(DYLD_INSERT_LIBRARIES=mac.shim, DYLD_LIBRARY_PATH="/x", LLAMA_ARG_THREADS="1", HF_TOKEN="t0ken")
+    write(mac.sshd.home / ".zshenv", "".join(f"export {name}='{value}'\n" for name, value in inherited.items()))
+    mac.change_plan(env={"GGML_METAL_NO_RESIDENCY": "it's $(1)"})
+    assert mac.run(env=inherited)["verdict"] == "certified"
+    assert [call["arm"] for call in mac.calls()].count("unlocked") == 3
+    for call in mac.calls():
+        ours = {"DYLD_INSERT_LIBRARIES", "LUME_METAL_APPLE_FAMILY_MAX"} if call["arm"] == "unlocked" else set()
+        assert set(inherited) & set(call["env"]) == ours
+        assert call["env"]["GGML_METAL_NO_RESIDENCY"] == "it's $(1)"
+    assert all((mac.state / role / "caffeinated").exists() for role in ("guest", "host"))
+
+
+def test_a_bundle_holds_nothing_private(mac):
+    mac.change_plan(env={"MY_API_KEY": "sesame-1234", "NOTE": f"{USER} at 192.168.64.3 in /Users/someone/x"})
+    mac.run()
+    everything = b"".join(files_of(mac.folder / "out").values()).decode(errors="replace")
+    for private in (
+        USER,
+        "private-guest",
+        "Privates-",
+        "Diary",
+        "C02PRIVATE",
+        "sesame",
+        "192.168",
+        "someone",
+        PASSWORD,
+    ):
+        assert private not in everything
+    assert {"process lists", "secrets", "home paths", "addresses"} <= set(manifest(mac.folder / "out")["redacted"])
+
+
+EVERYWHERE = "llama-bench llama-perplexity metalproof-probe"
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause", "trials"),
+    [
+        ({"do": "ignore-shim", "in": EVERYWHERE}, "the shim did not work in the probe", 0),
+        ({"do": "ineffective", "in": EVERYWHERE}, "reports Apple5, not Apple9", 0),
+        ({"do": "crash", "in": EVERYWHERE}, "the probe crashed with signal 6", 0),
+        ({"do": "lenient", "in": EVERYWHERE}, "malformed setting", 0),
+        ({"do": "ignore-shim"}, "the shim did not work in the unlocked trial of round 1", 3),
+        ({"do": "ignore-shim", "calls": [2]}, "the shim did not work in the unlocked trial of round 2", 6),
+        ({"do": "crash"}, "failed twice under the shim, and works without it: it crashed", 4),
+        ({"do": "hang"}, "it hung, and was stopped", 4),
+        ({"do": "no-rows"}, "there is no row for pp512", 4),
+        ({"do": "flood"}, "more than the limit of 2 MiB", 4),
+        ({"do": "nan", "in": "llama-perplexity", "calls": [2]}, "not finite (single)", 9),
+        ({"do": "crash", "in": "llama-perplexity"}, "works without the shim, but with it crashed", 9),
+    ],
+)
+def test_a_broken_shim_is_a_sealed_finding(mac, key, fault, cause, trials):
+    mac.configure(faults=[{"arm": "unlocked", **fault}])
+    timeout = ("--timeout", 4) if fault["do"] == "hang" else ()
+    first_line = mac("run", *mac.options(), "--history", "nights", *timeout, status=1).stdout.splitlines()[0]
+    assert first_line.startswith("rejected: ") and cause in first_line
+    (bundle,) = (mac.folder / "nights").iterdir()
+    assert len(manifest(bundle)["trials"]) == trials
+    assert "intact" in mac.fails(1, "verify", bundle)
+    assert mac.json("submit", bundle, "--key", key)["verdict"] == "rejected"
+    mac("index", "evidence", "--check")
+
+
+def test_one_crash_under_the_shim_is_run_again_and_noted(mac):
+    mac.configure(faults=[{"arm": "unlocked", "do": "crash", "calls": [2]}])
+    results = mac.run()
+    assert results["verdict"] == "certified"
+    assert "Round 2 was discarded: the unlocked trial crashed with signal 6." in results["notes"]
+
+
+def test_crashes_that_stock_shares_are_not_blamed_on_the_shim(mac):
+    mac.configure(faults=[{"arm": "stock unlocked", "do": "crash", "calls": [2, 3]}])
+    assert "my last words" in mac.fails(3, "run", *mac.options(), "--out", "out")
+    mac.configure()
+    assert mac.json("run", "--resume", "out")["verdict"] == "certified"
+
+
+def test_swapping_discards_the_round_which_stays_on_record(mac):
+    mac.configure(faults=[{"arm": "stock", "calls": [2], "write": {"guest/vm_stat": SWAPPED.format(2000)}}])
+    results = mac.run()
+    assert results["verdict"] == "certified"
+    assert "Round 2 was discarded: the guest swapped out 31.2 MiB." in results["notes"]
+    assert results["workloads"][0]["arms"]["stock"]["processes"] == 3
+    assert "stock,2,1,false,pp512" in (mac.folder / "out/samples.csv").read_text()
+    assert "Discarded rounds are shaded" in (mac.folder / "out/report.html").read_text()
+
+
+def test_a_real_cpu_hog_makes_the_run_inconclusive(mac):
+    # Other tests share the cores, so the limit is tightened to what a hog surely gets.
+    mac.change_plan(rounds=1, limits={"retries": 1, "other_cpu_cores": 0.1})
+    with subprocess.Popen(["sh", "-c", "while :; do :; done"]) as hog:
+        try:
+            write(mac.state / "host/pids", str(hog.pid))
+            results = mac.run(status=5)
+        finally:
+            hog.kill()
+    assert (results["verdict"], results["noisy"], statuses(results)["quiet"]) == ("partial", True, "unknown")
+    assert "CPU cores on the host" in details(results)["quiet"]
+    assert [trial["attempt"] for trial in manifest(mac.folder / "out")["trials"]] == [1, 2, 2, 2]
+
+
+def test_a_trial_waits_for_calm(mac):
+    mac.change_plan(limits={"calm_seconds": 100})
+    busy = write(mac.state / "host/ioreg", '"Device Utilization %"=80\n')
+    with mac.start("run", *mac.options(), "--out", "out", "--json") as run:
+        assert any("waiting up to" in line and "80% busy" in line for line in run.stderr)
+        assert not mac.calls()
+        busy.unlink()
+        results = json.loads(run.communicate()[0])
+    assert results["verdict"] == "certified" and len(mac.calls()) == 9
+
+
+def test_a_long_trial_is_read_while_it_runs(mac):
+    mac.configure(faults=[{"arm": "host", "do": "hang", "calls": [1]}])
+    mac.fails(3, "run", *mac.options(), "--arms", "host", "--timeout", 8, "--out", "out")
+    readings = (mac.folder / "out.partial/raw/round01-host.readings").read_text()
+    assert "== guest macOS during" in readings and "== host macOS during" in readings
+
+
+def test_a_library_that_changes_under_the_run_is_rejected(mac):
+    mac.configure(faults=[{"arm": "host", "write": {str(mac.llama / "libggml-extra.dylib"): "new"}}])
+    assert "changed during the run" in mac.run(status=1)["cause"]
+    assert "fault of the experiment" in mac.fails(1, "submit", "out")
+
+
+def test_a_loosened_limit_can_only_be_partial(mac):
+    mac.change_plan(limits={"kld": 0.5})
+    results = mac.run("--strict", status=1)
+    assert results["verdict"] == "partial" and set(statuses(results).values()) == {"pass"}
+
+
+def test_tarts_shim_gets_tarts_variables(mac):
+    with open(mac.shim, "rb") as ours:
+        theirs = write(mac.folder / "TartMetal.dylib", ours.read() + b"TART_METAL_APPLE_FAMILY_MAX")
+    mac.configure(prefix="TART_METAL_")
+    results = mac.run("--shim", theirs)
+    assert (results["verdict"], results["shim_sha256"]) == ("certified", sha256(theirs))
+    assert list(files_of(mac.folder / "out/shim")) == ["TartMetal.dylib"]
+
+
+def test_muse_runs_each_workload_in_its_own_process(mac):
+    mac.change_plan("muse")
+    assert mac.run()["verdict"] == "certified"
+    assert {" ".join(call["argv"][3:7]) for call in mac.calls()} == {"-p 512 -n 0", "-p 0 -n 128"}
+    assert len(mac.calls()) == 18
+
+
+def test_extra_arms_are_reported_but_take_no_part_in_the_certificate(mac):
+    extras = [
+        {"name": "apple6", "shim": {"family_max": 1006}},
+        {"name": "other", "target": "private-guest", "env": {"A": "1"}},
+    ]
+    mac.change_plan(extra_arms=extras, rounds=4)
+    mac.configure(faults=[{"arm": "stock", "do": "crash", "calls": [2]}])
+    results = mac.run()
+    assert results["verdict"] == "certified"
+    assert "Not counted: the other trial of round 1 crashed with signal 6." in results["notes"]
+    arms = results["workloads"][0]["arms"]
+    assert arms["apple6"]["speedup"]["ratio"] == pytest.approx(1, abs=0.01)
+    assert arms["other"]["of_host"]["ratio"] == pytest.approx(400 / 4900, rel=0.01)
+    assert "private-guest" not in (mac.folder / "out/manifest.json").read_text()
+
+
+def test_from_inside_a_guest_there_is_no_host_arm(mac):
+    results = mac.json("run", *mac.options("local"), env={"STANDIN_ROLE": "guest"})
+    assert set(results["workloads"][0]["arms"]) == {"stock", "unlocked"}
+    assert results["verdict"] == "partial" and "from inside the guest" in details(results)["quiet"]
+
+
+def test_the_published_comparison_names_what_differs(mac):
+    mac.configure(scale={"unlocked": 0.7})
+    edit(mac.plan, '"-t": 8', '"-t": 4')
+    mac.run()
+    compared = mac.json("compare", "out", "--against", "published", status=4)
+    outcomes = {(f["workload"], f["arm"]): f["outcome"] for f in compared["figures"]}
+    assert (outcomes["pp512", "host"], outcomes["pp512", "unlocked"]) == ("reproduced", "different")
+    assert "n_threads: 8 -> 4" in compared["changed"]
+
+
+def test_a_second_run_is_refused_at_once(mac):
+    mac.configure(faults=[{"arm": "stock", "do": "hang"}])
+    with mac.start("run", *mac.options(), "--out", "first") as first:
+        wait_until(mac.calls, "the first run")
+        assert f"process {first.pid} " in mac.fails(3, "run", *mac.options(), "--out", "second")
+        first.kill()
+    mac.configure()
+    assert "--resume" in mac.fails(2, "run", *mac.options(), "--out", "first")
+    assert mac.run()["verdict"] == "certified"
+    assert "never overwritten" in mac.fails(2, "run", *mac.options(), "--out", "out")

@@ -1,0 +1,129 @@
+"""compare, history and the places where a nightly runs."""
+
+import csv
+import io
+import plistlib
+from xml.etree import ElementTree
+
+from support import ROOT, copy_of, edit, need_program, shell, write
+
+NEW_OS = "ProductVersion: 27.0\nBuildVersion: 26A1\n"
+
+
+def night(mac, *args, status=0, **config):
+    mac.configure(**config)
+    return mac("run", *mac.options(), "--history", "nights", *args, status=status).stdout
+
+
+def names(mac):
+    return [entry["name"] for entry in mac.json("history", "nights")["nights"]]
+
+
+def test_a_regression_fails_every_night_until_it_is_accepted(mac):
+    assert "no baseline" in night(mac)
+    assert "unchanged" in night(mac, "--arms", "unlocked,host")
+    assert "unchanged" in night(mac, scale={"stock": 0.5})
+
+    write(mac.state / "guest/sw_vers", NEW_OS)
+    slow = {"scale": {"unlocked": 0.85}}
+    shown = night(mac, "--junit", "ci/junit.xml", "--summary", "summary.md", status=4, **slow)
+    assert "regressed: unlocked pp512 -15.0%" in shown
+    assert "guest OS: macOS 26.5.2 (25F84) -> macOS 27.0 (26A1)" in shown and "capabilities:" not in shown
+    failures = [
+        case.get("name")
+        for case in ElementTree.parse(mac.folder / "ci/junit.xml").iter("testcase")
+        if case.find("failure") is not None
+    ]
+    assert failures == ["unlocked pp512", "unlocked tg128"]
+    assert "**regressed**" in (mac.folder / "summary.md").read_text()
+
+    night(mac, "--keep", 1, status=4, **slow)
+    assert len(names(mac)) == 4, "the whole baseline stays while the alarm is up"
+    latest = names(mac)[-1]
+    mac("compare", f"nights/{latest}", "--against", "nights", status=4)
+    mac("history", "nights", "--accept", f"nights/{latest}/")
+    assert "unchanged" in night(mac, **slow)
+    night(mac, **slow)
+
+    assert "Change 1, at" in mac("history", "nights", "--format", "html").stdout
+    assert "█" in mac("history", "nights").stdout
+    rows = list(csv.DictReader(io.StringIO(mac("history", "nights", "--format", "csv").stdout)))
+    assert {row["night"] for row in rows} == set(names(mac))
+
+    mine = write(mac.folder / "nights/notes/keep.txt", "mine")
+    newest = names(mac)[-1]
+    mac("history", "nights", "--keep", 1)
+    assert names(mac) == [latest, newest] and mine.exists()
+
+
+def test_unsound_nights_never_become_the_baseline(mac):
+    night(mac, status=1, faults=[{"arm": "unlocked", "do": "ignore-shim"}])
+    low_power = write(mac.state / "host/power", "Currently in use:\n lowpowermode 1\n")
+    mac.change_plan(limits={"retries": 0})
+    assert "inconclusive: too noisy" in night(mac, status=5, scale={"unlocked": 2})
+    low_power.unlink()
+    night(mac, scale={"unlocked": 2})
+    rejected, noisy, damaged = names(mac)
+    edit(mac.folder / "nights" / damaged / "results.csv", "pp512", "pp511")
+    assert "no baseline" in night(mac)
+    assert "unchanged" in night(mac, "--keep", 1)
+    assert (mac.folder / "nights" / damaged).exists(), "what can't be verified is not ours to delete"
+    assert "can't be a baseline" in mac.fails(1, "history", "nights", "--accept", damaged)
+
+
+def test_another_model_is_another_series(mac):
+    night(mac)
+    write(mac.model, b"another model")
+    mac("models", "pin", "tinyllama", mac.model, "--lock", mac.lock)
+    assert "no baseline" in night(mac, scale={"unlocked": 0.5})
+    first, second = (f"nights/{name}" for name in names(mac))
+    assert "the models differ" in mac.fails(5, "compare", second, "--against", first)
+
+
+def test_one_bundle_against_another(mac, certified):
+    def against(name, status, *args, **config):
+        mac.configure(**config)
+        mac("run", *mac.options(), "--out", name)
+        return mac.json("compare", name, "--against", certified, *args, status=status)
+
+    assert against("faster", 0, scale={"unlocked": 1.2})["outcome"] == "improved"
+    write(mac.llama / "libllama.dylib", "newer")
+    slower = against("slower", 4, scale={"unlocked": 0.9})
+    assert slower["changed"][0].startswith("build: ee3d1b54c (unpinned")
+    outcomes = {figure["arm"]: figure["outcome"] for figure in slower["figures"]}
+    assert outcomes == {"stock": "unchanged", "unlocked": "regressed", "host": "unchanged", "speedup": "regressed"}
+    assert mac.json("compare", "slower", "--against", certified, "--margin", 15)["outcome"] == "unchanged"
+    assert "more round" in against("scattered", 5, wobble=0.08)["detail"]
+
+
+def test_a_bundle_from_outside_is_held_against_the_whole_history(mp, certified):
+    (mp.folder / "nights").mkdir()
+    assert mp.json("compare", certified, "--against", "nights")["outcome"] == "no-baseline"
+    copy_of(certified, mp.folder / "nights/first")
+    mp("pack", certified, "--out", "nights/first.tar.gz")
+    assert len(mp.json("history", "nights")["nights"]) == 1
+
+
+def test_the_launchd_job(mp):
+    shown = mp("schedule", "gemma", "--guest", "tart:a & <b>", "--history", "my nights", "--at", "2:30", "--keep", 9)
+    job = plistlib.loads(shown.stdout.encode())
+    history = str(mp.folder / "my nights")
+    assert job["ProgramArguments"] == [
+        str(mp.program),
+        "run",
+        "gemma",
+        "--guest",
+        "tart:a & <b>",
+        "--history",
+        history,
+        "--keep",
+        "9",
+    ]
+    assert (job["ProcessType"], job["StartCalendarInterval"]) == ("Interactive", {"Hour": 2, "Minute": 30})
+    assert "24-hour" in mp.fails(2, "schedule", "gemma", "--guest", "vm", "--history", "h", "--at", "25:00")
+
+
+def test_the_workflows_pass_actionlint():
+    workflows = [*ROOT.glob(".github/workflows/*.yml"), *ROOT.glob("examples/workflows/*.yml")]
+    assert len(workflows) == 4
+    shell(need_program("actionlint"), *workflows, cwd=ROOT)

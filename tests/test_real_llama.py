@@ -1,0 +1,145 @@
+"""The real llama.cpp, the real shim and a real sshd."""
+
+import json
+import os
+import random
+import shutil
+
+import pytest
+from support import LINUX, ROOT, details, files_of, manifest, need, real_llama, shell, statuses, write
+
+
+def rehearse(mp, *args, llama=None, plan="rehearsal", **options):
+    return mp.json("run", plan, "--llama", llama or real_llama(), "--out", "out", *args, **options)
+
+
+def small_plan(mp, **changes):
+    plan = {"name": "small", "rehearsal": True, "model": "rehearsal", "rounds": 1, "samples": 2, "flags": {"-t": 1}}
+    return write(mp.folder / "plan.json", {**plan, "workloads": [{"prompt": 8}], **changes})
+
+
+def wrapped_build(mp, perplexity=""):
+    """A movable build whose programs hand over to the real ones."""
+    for name, prelude in (("llama-bench", ""), ("llama-perplexity", perplexity)):
+        write(mp.folder / "wrapped" / name, f'#!/bin/sh\n{prelude}\nexec {real_llama() / name} "$@"\n', 0o755)
+    return mp.folder / "wrapped"
+
+
+def test_three_arms_with_the_guest_behind_sshd(mp, sshd):
+    results = rehearse(mp, "--guest", "private-guest", "--ssh-config", sshd.config, "--rounds", 3)
+    assert results["verdict"] == "rehearsal"
+    skipped = {"gpu", "capabilities", "memory", "quiet"}
+    assert all(status == ("skipped" if name in skipped else "pass") for name, status in statuses(results).items())
+    for workload in results["workloads"]:
+        assert [(arm["n"], arm["processes"]) for arm in workload["arms"].values()] == [(9, 3)] * 3
+        assert workload["speedup"]["low"] <= workload["speedup"]["ratio"] <= workload["speedup"]["high"]
+    assert sshd.logins() == 1
+    out = mp.folder / "out"
+    shell("shasum", "-a", "256", "-c", "SHA256SUMS", cwd=out)
+    assert (out / "shim/source/shim.c").read_bytes() == (ROOT / "shim/shim.c").read_bytes()
+    assert "intact" in mp("verify", out).stdout
+    assert mp.fails(1, "verify", out, "--strict")
+    assert "it is a rehearsal" in mp.fails(1, "submit", out)
+
+
+@pytest.mark.parametrize("build", ["llama-b5649", "llama-b7423", "llama"])
+def test_flags_adapt_to_each_build_and_rows_keep_apart(mp, build):
+    workloads = [
+        {"prompt": 16},
+        {"prompt": 8},
+        {"prompt": 8, "generate": 4},
+        {"generate": 4, "depth": 8},
+        {"name": "flash", "prompt": 16, "flags": {"-fa": "on", "-b": 16, "-ub": 8}},
+    ]
+    plan = small_plan(mp, workloads=workloads, flags={"-t": 1, "-ngl": -1}, arms=["unlocked"])
+    results = rehearse(mp, plan=plan, llama=real_llama(build))
+    assert [w["name"] for w in results["workloads"]] == ["pp16", "pp8", "pp8+tg4", "tg4 @ d8", "flash"]
+    assert statuses(results)["correct"] == "pass"
+    assert {d["mode"] for d in results["divergences"]} == {"batched", "single", "batched-fa-on", "single-fa-on"}
+    raw = json.loads((mp.folder / "out/raw/round01-unlocked.3.stdout").read_text())[0]
+    assert raw["flash_attn"] and raw["n_ubatch"] == 8
+    assert results["workloads"][4]["arms"]["unlocked"]["max"] == max(raw["samples_ts"])
+
+
+def test_a_real_plan_on_the_cpu_is_rejected(mp):
+    need(LINUX, "a machine without Metal")
+    plan = small_plan(mp, rehearsal=False, limits={"calm_seconds": 0, "retries": 0})
+    results = rehearse(mp, "--guest", "local", plan=plan, status=1)
+    assert results["verdict"] == "rejected"
+    assert "fell back to the CPU" in results["cause"]
+    assert set(results["workloads"][0]["arms"]) == {"stock", "unlocked"}
+
+
+@pytest.mark.parametrize(("damage", "words"), [("zeros", "differs from the CPU"), ("nan", "not finite")])
+def test_damaged_weights_in_one_arm_are_rejected(mp, damage, words):
+    need(LINUX, "a wrapper script that takes the injection")
+    weights = bytearray((mp.folder / mp.json("models", "fetch", "rehearsal")["path"]).read_bytes())
+    weights[500_000:700_000] = (b"\0" if damage == "zeros" else b"\xff") * 200_000
+    broken = write(mp.folder / "broken.gguf", bytes(weights))
+    swap = f'[ -z "$LUME_METAL_APPLE_FAMILY_MAX" ] || {{ shift 2; set -- -m {broken} "$@"; }}'
+    results = rehearse(mp, plan=small_plan(mp), llama=wrapped_build(mp, swap), status=1)
+    assert results["verdict"] == "rejected"
+    assert words in details(results)["correct"] and "unlocked" in details(results)["correct"]
+
+
+def test_any_path_works_and_is_copied_once(mp, sshd):
+    model = mp.folder / 'a, "b" é: $(x)' / "it's, a model.gguf"
+    write(model, (mp.folder / mp.json("models", "fetch", "rehearsal")["path"]).read_bytes())
+    llama = wrapped_build(mp).rename(mp.folder / "llama, 'é' build")
+    mp.env["METALPROOF_CACHE"] = str(mp.folder / "my cache: one, two")
+    args = ("run", small_plan(mp), "--llama", llama, "--model", model, "--ssh-config", sshd.config)
+    assert "Copying rehearsal.gguf" in mp(*args, "--guest", f"ssh://privateuser@127.0.0.1:{sshd.port}").stderr
+    assert "Copying" not in mp(*args, "--guest", "private-guest").stderr
+    assert mp("run", small_plan(mp), "--llama", llama, "--model", model).stdout.startswith("rehearsal:")
+
+    staged = next(sshd.home.rglob("rehearsal.gguf"))
+    times = staged.stat()
+    staged.write_bytes(random.Random(1).randbytes(times.st_size))
+    os.utime(staged, ns=(times.st_atime_ns, times.st_mtime_ns))
+    assert "Copying rehearsal.gguf" in mp(*args, "--guest", "private-guest").stderr
+
+
+def test_a_homebrew_build_is_not_copied(mp, sshd):
+    cellar = shutil.copytree(wrapped_build(mp), mp.folder / "Cellar/llama.cpp/1/bin")
+    write(mp.folder / "Cellar/llama.cpp/1/lib/libllama.dylib", "llama")
+    write(mp.folder / "opt/ggml/libexec/libggml-metal.so", "kernels")
+    guest = ("--guest", "private-guest", "--ssh-config", sshd.config)
+    assert "--guest-llama" in mp.fails(3, "run", "rehearsal", "--llama", cellar, *guest)
+    rehearse(mp, *guest, "--guest-llama", cellar, plan=small_plan(mp), llama=cellar)
+    pin = next(pin for pin in manifest(mp.folder / "out")["pins"] if pin["what"] == "build")
+    assert {"lib/libllama.dylib", "ggml/libexec/libggml-metal.so"} <= set(pin["files"])
+
+
+def test_a_wrong_model_is_refused_before_any_trial(mp):
+    right = (mp.folder / mp.json("models", "fetch", "rehearsal")["path"]).read_bytes()
+    for content, words in ((right[:-1], "the size"), (right[:-1] + b"?", "the hash")):
+        wrong = write(mp.folder / "wrong.gguf", content)
+        assert words in mp.fails(3, "run", "rehearsal", "--llama", real_llama(), "--model", wrong, "--out", "out")
+    assert not list(mp.folder.glob("out*"))
+
+
+def test_dry_run_shows_the_real_commands_and_changes_nothing(mp):
+    plan = small_plan(mp, rounds=6)
+    shown = mp.json("run", plan, "--llama", real_llama(), "--dry-run")
+    assert len({tuple(order) for order in shown["rounds"]}) == 6
+    assert not mp.cache.exists() and not files_of(mp.folder / "runs")
+    rehearse(mp, "--rounds", 1, plan=plan)
+    ran = manifest(mp.folder / "out")["trials"]
+    for command, trial in zip(shown["commands"], ran):
+        assert command["argv"][1:] == trial["argv"][1:] and command["env"] == trial["env"]
+    published = mp("run", "gemma", "--guest", "lume:VM", "--dry-run").stdout
+    assert "-p 512 -n 128 -r 3 -t 8 -ngl -1 -o json" in published
+
+
+def test_the_speculative_example_runs_on_the_real_tool(mp):
+    model = mp.json("models", "fetch", "rehearsal")["path"]
+    for name in ("target", "draft"):
+        mp("models", "pin", name, model)
+    plan = json.loads((ROOT / "examples/speculative.json").read_text())
+    plan.update(rehearsal=True, command=[*plan["command"], "-t", "1", "-td", "1"])
+    results = rehearse(mp, "--lock", "models.lock", "--rounds", 1, plan=write(mp.folder / "plan.json", plan))
+    assert statuses(results)["complete"] == statuses(results)["pins"] == "pass"
+    assert (
+        f"{results['workloads'][0]['arms']['host']['median']:.3f} t/s"
+        in (mp.folder / "out/raw/round01-host.stderr").read_text()
+    )

@@ -1,0 +1,126 @@
+// Small parts with exact answers.
+#include "unit.h"
+
+#include "base/child.h"
+#include "base/sha256.h"
+#include "bundle/redact.h"
+#include "report/document.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+TEST(both_hashers_agree) {
+    assert_string_equal(sha256(arena, bytes_of("abc")),
+                        "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+    const size_t sizes[] = {0, 1, 55, 64, MIB / 2 - 1, MIB / 2, MIB / 2 + 1, 2 * MIB, 5 * MIB + 7};
+    const char *folder = "", *hash = "";
+    Error err;
+    uint64_t seed = 1;
+    char *data = NEW(arena, char, 6 * MIB);
+    for (size_t i = 0; i < 6 * MIB; i++)
+        data[i] = (char)(next_random(&seed) >> 20);
+    assert_true(make_temporary_folder(arena, &folder, &err));
+    for (size_t i = 0; i < COUNT(sizes); i++) {
+        const char *path = path_join(arena, folder, "file");
+        assert_true(write_file(path, (Bytes){data, sizes[i]}, &err));
+        int fd = open(path, O_RDONLY);
+        assert_true(sha256_descriptor(arena, fd, path, &hash, &err));
+        close(fd);
+        assert_string_equal(hash, sha256(arena, (Bytes){data, sizes[i]}));
+    }
+}
+
+TEST(any_word_survives_the_shell) {
+    static const char alphabet[] = "a '\"\\$`*?~=!#;&|(){}<>\n\t-\xC3\xA9";
+    uint64_t seed = 2;
+    Strings words = {0};
+    for (size_t i = 0; i < 300; i++) {
+        char *word = NEW(arena, char, 8);
+        for (size_t k = 0; k < i % 8; k++)
+            word[k] = alphabet[next_random(&seed) % (sizeof alphabet - 1)];
+        PUSH(arena, words, word);
+    }
+    Child sh;
+    Error err;
+    assert_true(
+        child_run(arena,
+                  &(Command){.argv = STRINGS("/bin/sh", "-c",
+                                             format(arena, "printf '%%s/' %s", shell_line(arena, words)))},
+                  NULL, &sh, &err));
+    assert_string_equal(buffer_text(&sh.out), format(arena, "%s/", join(arena, words, "/")));
+}
+
+TEST(redaction_removes_the_private_and_keeps_the_rest) {
+    static const char *const cases[][2] = {
+        {"\"/Users/ann.lee/m.gguf\" /home/bo", "\"~/m.gguf\" ~"},
+        {"/Users/j\\ufffff\\uffffrg/x", "~/x"},
+        {"/data/ann/cache and /data/annex", "~/cache and /data/annex"},
+        {"ann on studio.example.org, vm bench", "<user> on <host>, vm <vm>"},
+        {"llama-bench -h; annual", "llama-bench -h; annual"},
+        {"10.0.0.7:22 fd00:1::7 aa:bb:cc:00:11:22 a@b.org Anns-Mac.local",
+         "<address>:22 <address> <address> <address> <address>"},
+        {"26.4.0.0.1774 1.12.137.100 I x 0.3.21.0 12:41:47 4871.99 512",
+         "26.4.0.0.1774 1.12.137.100 I x 0.3.21.0 12:41:47 4871.99 512"},
+        {"hf_abcdefghijklmnopqrstuv https://me:pw@h/x \"vnc://:s@1.2.3.4:5\"",
+         "<secret> https://<secret>@h/x \"<secret>\""},
+        {"\"IOPlatformSerialNumber\" = \"C02XYZ\"; Serial Number (system): AB12",
+         "\"IOPlatformSerialNumber\" = \"<serial>\"; Serial Number (system): <serial>"},
+        {"2026-08-09 12:41:47.024 x[27:54] [Tag] Enabled", "[Tag] Enabled"},
+        {"GPU family: Metal, by Metal@x", "GPU family: Metal, by <vm>@x"},
+    };
+    Redactor r = {.arena = arena};
+    redactor_know(&r, "home", "/data/ann");
+    redactor_know(&r, "user", "ann");
+    redactor_know(&r, "host", "studio.example.org");
+    Strings machines = STRINGS("bench", "512", "Metal");
+    EACH (name, machines)
+        redactor_know(&r, "vm", *name);
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        assert_string_equal(redact(&r, cases[i][0]), cases[i][1]);
+        assert_string_equal(redact(&r, cases[i][1]), cases[i][1]);
+    }
+}
+
+TEST(text_stays_text_in_every_format) {
+    Document doc = {.arena = arena, .title = "t"};
+    doc_text(&doc, PARAGRAPH, "<b>|*x*[a](b)\033[2J\xFF");
+    assert_string_equal(render_markdown(&doc), "&lt;b\\>\\|\\*x\\*\\[a\\](b)?\\[2J?\n");
+    assert_string_equal(render_text(&doc, false), "<b>|*x*[a](b)?[2J?\n");
+    assert_true(contains(render_html(&doc), "<p>&#60;b&#62;|"));
+    Buffer csv = {.arena = arena};
+    add_csv_row(&csv, STRINGS("=cmd()", "-1.5", "a,\"b\"", NULL));
+    assert_string_equal(csv.data, "'=cmd(),-1.5,\"a,\"\"b\"\"\",\n");
+}
+
+TEST(paths_that_leave_are_known) {
+    Strings bad = STRINGS("", "/a", "..", "a/../b", "a//b", "a/", "./a", "a\\b", "a\nb");
+    EACH (path, bad)
+        assert_false(stays_inside(*path));
+    assert_true(stays_inside("raw/..a/b.c"));
+}
+
+static const char *linux_reading(const char *phase, double seconds, int busy_ticks) {
+    return format(
+        arena,
+        "== guest Linux %s %g\npswpout 3\ncpu  %d 0 0 9999 9999 0 0 0\nsome avg10=20.00\n-- pagesize\n4096\n",
+        phase, seconds, busy_ticks);
+}
+
+TEST(linux_load_leaves_out_the_benchmark) {
+    const char *log = join(arena,
+                           STRINGS(linux_reading("calm", 0, 100), linux_reading("before", 1, 110),
+                                   linux_reading("during", 6, 1000), linux_reading("after", 11, 2110)),
+                           "");
+    Readings readings = readings_parse(arena, log, "guest", 10);
+    assert_near(readings.at[1].other_cpu_cores, 0.1, 1e-9);
+    assert_unknown(readings.at[2].other_cpu_cores);
+    assert_near(readings.at[3].other_cpu_cores, 1, 1e-9);
+    assert_is(readings.at[3].swapped_out_bytes, 3 * 4096);
+    assert_is(readings.at[3].pressure, 2);
+    assert_unknown(readings_parse(arena, log, "host", 10).at[3].other_cpu_cores);
+}
+
+RUN_TESTS(cmocka_unit_test(both_hashers_agree), cmocka_unit_test(any_word_survives_the_shell),
+          cmocka_unit_test(redaction_removes_the_private_and_keeps_the_rest),
+          cmocka_unit_test(text_stays_text_in_every_format), cmocka_unit_test(paths_that_leave_are_known),
+          cmocka_unit_test(linux_load_leaves_out_the_benchmark))

@@ -1,0 +1,202 @@
+// Known answers, and seeded simulations through the real engine reader, judge and history rule.
+#include "unit.h"
+
+#include "judge/compare.h"
+
+static Numbers logs_of(Numbers values) {
+    Numbers logs = {0};
+    EACH (value, values)
+        PUSH(arena, logs, log(*value));
+    return logs;
+}
+
+TEST(intervals_match_the_worked_example) {
+    Numbers stock = logs_of((Numbers){(double[]){100, 102, 98, 101, 99}, 5, 5});
+    Numbers unlocked = logs_of((Numbers){(double[]){110, 113, 107, 112, 108}, 5, 5}), differences = {0};
+    for (size_t i = 0; i < stock.count; i++)
+        PUSH(arena, differences, unlocked.at[i] - stock.at[i]);
+    assert_near(estimate_one(1.1, differences).low, 1.0894, 1e-4);
+    assert_near(estimate_one(1.1, differences).high, 1.1105, 1e-4);
+    assert_near(estimate_welch(1.1, unlocked, stock).low, 1.0677, 1e-4);
+    assert_near(estimate_welch(1.1, unlocked, stock).high, 1.1330, 1e-4);
+    assert_is(estimate_one(1.2, differences).high, 1.2);
+    differences.count = 2;
+    assert_unknown(estimate_one(1.1, differences).low);
+}
+
+TEST(t_matches_the_tables) {
+    assert_near(t_critical(5), 2.5706, 1e-4);
+    assert_near(t_critical(10), 2.2281, 1e-4);
+    assert_near(t_critical(30), 2.0423, 1e-4);
+    assert_near(t_critical(120), 1.9799, 1e-4);
+}
+
+TEST(drift_is_told_from_scatter) {
+    assert_near(significant_drift((Numbers){(double[]){0, -0.011, -0.019, -0.03, -0.041, -0.05}, 6, 6}),
+                -0.05, 0.002);
+    assert_unknown(significant_drift((Numbers){(double[]){0, 0.05, -0.05, 0.04, -0.04, 0.03}, 6, 6}));
+}
+
+TEST(every_arm_has_every_place_and_predecessor_equally_often) {
+    for (size_t arms = 2; arms <= 8; arms++) {
+        int places[8][8] = {0}, follows[8][8] = {0}, rounds = balanced_rounds(arms);
+        for (int round = 0; round < rounds; round++)
+            for (size_t place = 0; place < arms; place++) {
+                places[balanced_arm(arms, round, place)][place]++;
+                if (place)
+                    follows[balanced_arm(arms, round, place)][balanced_arm(arms, round, place - 1)]++;
+            }
+        for (size_t i = 0; i < arms * arms; i++) {
+            assert_int_equal(places[i / arms][i % arms], rounds / (int)arms);
+            assert_int_equal(follows[i / arms][i % arms], i / arms == i % arms ? 0 : rounds / (int)arms);
+        }
+    }
+}
+
+typedef struct {
+    double process_noise, night_noise;
+    double unlocked; // its true speed, where every other is 1
+} World;
+
+static const char *simulated_row(Arena *a, uint64_t *seed, const char *test, double speed) {
+    long long times[3];
+    double rates[3];
+    for (size_t i = 0; i < 3; i++) {
+        rates[i] = 1000 * speed * exp(0.005 * normal(seed));
+        times[i] = llround(128e9 / rates[i]);
+    }
+    return format(a, "{\"%s\":128,\"samples_ns\":[%lld,%lld,%lld],\"samples_ts\":[%.6g,%.6g,%.6g]}", test,
+                  times[0], times[1], times[2], rates[0], rates[1], rates[2]);
+}
+
+// Each figure has a night's luck of its own, which is the hardest case for false alarms.
+static Summary simulate_night(Arena *lasting, uint64_t *seed, World world) {
+    static Record blank;
+    Arena a = {0};
+    if (!blank.plan.source) {
+        JsonReader r;
+        Error err;
+        assert_true(json_open(&r, arena, "plan",
+                              "{\"name\":\"s\",\"model\":\"m\",\"rehearsal\":true,\"workloads\":[{\"prompt\":"
+                              "128},{\"generate\":128}]}",
+                              &err));
+        plan_read(&r, r.root, false, &blank.plan);
+    }
+    Record record = blank;
+    double levels[EXTRA][2];
+    for (size_t i = 0; i < 6; i++)
+        levels[i / 2][i % 2] =
+            (i / 2 == UNLOCKED ? world.unlocked : 1) * exp(world.night_noise * normal(seed));
+    for (int i = 0; i < 18; i++) {
+        size_t arm = balanced_arm(3, i / 3, (size_t)i % 3);
+        const char *prompt =
+            simulated_row(&a, seed, "n_prompt", levels[arm][0] * exp(world.process_noise * normal(seed)));
+        const char *generation =
+            simulated_row(&a, seed, "n_gen", levels[arm][1] * exp(world.process_noise * normal(seed)));
+        PUSH(&a, record.trials,
+             (Process){.kind = "trial",
+                       .arm = role_names[arm],
+                       .round = i / 3 + 1,
+                       .attempt = 1,
+                       .out = format(&a, "[%s,%s]", prompt, generation),
+                       .err = arm == UNLOCKED ? "[MetalproofShim] Loaded" : ""});
+    }
+    Judgement j = judge(&a, &record);
+    assert_int_equal(j.verdict, REHEARSAL);
+    Summary summary = summarize(lasting, &j, "night");
+    arena_free(&a);
+    return summary;
+}
+
+TEST(the_speedups_interval_covers_the_truth) {
+    enum { RUNS = 1000 };
+    uint64_t seed = 1;
+    for (int percent = 1; percent <= 3; percent += 2) {
+        double covered = 0;
+        for (int run = 0; run < RUNS; run++) {
+            Arena a = {0};
+            Summary night = simulate_night(&a, &seed, (World){percent / 100.0, 0, 11});
+            EACH (figure, night.figures)
+                covered +=
+                    equal(figure->arm, SPEEDUP) && figure->median.low <= 11 && 11 <= figure->median.high;
+            arena_free(&a);
+        }
+        print_message("coverage at %d%% noise: %.1f%%\n", percent, 50 * covered / RUNS);
+        assert_true(covered / (2 * RUNS) >= 0.935);
+    }
+}
+
+TEST(the_nightly_seldom_cries_wolf_and_catches_drops) {
+    enum { HISTORIES = 800, NIGHTS = 10, TRIES = 3 };
+    const World steady = {0.01, 0.02, 1}, dropped = {0.01, 0.02, 0.9};
+    uint64_t seed = 2;
+    double early[NIGHTS] = {0}, alarms = 0, caught = 0, figures_caught = 0, worst = 0;
+    for (int history = 0; history < HISTORIES; history++) {
+        Arena a = {0};
+        Summary nights[NIGHTS + 1];
+        for (size_t i = 0; i < NIGHTS; i++)
+            nights[i] = simulate_night(&a, &seed, steady);
+        for (int try = 0; try <= TRIES; try++) {
+            nights[NIGHTS] = simulate_night(&a, &seed, try < TRIES ? steady : dropped);
+            const Comparison *c = compare_history(&a, (Summaries){nights, NIGHTS + 1, 0}, DEFAULT_MARGIN);
+            *(try < TRIES ? &alarms : &caught) += c[NIGHTS].status == STATUS_REGRESSED;
+            for (size_t i = 0; !try && i < NIGHTS; i++)
+                early[i] += c[i].status == STATUS_REGRESSED;
+            EACH (change, c[NIGHTS].changes)
+                figures_caught +=
+                    try == TRIES && equal(change->arm, "unlocked") && change->outcome == REGRESSED;
+        }
+        arena_free(&a);
+    }
+    for (size_t i = 0; i < NIGHTS; i++)
+        worst = fmax(worst, early[i] / HISTORIES);
+    print_message("false alarms after ten nights: %.1f%%; on the worst of nights 2 to 10: %.1f%%\n",
+                  100 * alarms / (TRIES * HISTORIES), 100 * worst);
+    print_message("10%% drops caught: %.1f%% of nights, %.1f%% of single figures\n", 100 * caught / HISTORIES,
+                  50 * figures_caught / HISTORIES);
+    assert_true(alarms / (TRIES * HISTORIES) <= 0.02);
+    assert_true(worst < 0.02);
+    assert_true(figures_caught / (2 * HISTORIES) >= 0.95);
+}
+
+// One letter a night: what the rule makes of an unlocked arm at these speeds.
+static const char *outcomes(Numbers speeds, size_t accepted) {
+    uint64_t seed = 3;
+    Summaries nights = {0};
+    EACH (speed, speeds)
+        PUSH(arena, nights, simulate_night(arena, &seed, (World){0.001, 0, *speed}));
+    if (accepted)
+        nights.at[accepted].accepted = true;
+    const Comparison *c = compare_history(arena, nights, DEFAULT_MARGIN);
+    char *letters = NEW(arena, char, nights.count + 1);
+    for (size_t i = 0; i < nights.count; i++)
+        letters[i] = *outcome_names[c[i].outcome];
+    return letters;
+}
+
+#define SPEEDS(...) ((Numbers){(double[]){__VA_ARGS__}, sizeof((double[]){__VA_ARGS__}) / sizeof(double), 0})
+
+TEST(a_regression_holds_until_it_is_accepted) {
+    assert_string_equal(outcomes(SPEEDS(1, 1, 1, .9, .9, .94, .9, .9, 1), 0), "nuurrrrru");
+    assert_string_equal(outcomes(SPEEDS(1, 1, 1, .9, .9, .9, .8), 4), "nuurnur");
+}
+
+TEST(slow_decay_is_caught) {
+    assert_string_equal(outcomes(SPEEDS(1, .99, .98, .97, .96, .95, .94, .93, .92, .91, .89, .88), 0),
+                        "nuuuuuuuuurr");
+    assert_string_equal(outcomes(SPEEDS(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, .99, .98, .97, .96, .94, .93), 0),
+                        "nuuuuuuuuuuuuurr");
+}
+
+TEST(a_lasting_gain_is_defended_and_a_lucky_night_is_not) {
+    assert_string_equal(outcomes(SPEEDS(1, 1, 1.2, 1.2, 1.2, 1.2, 1), 0), "nuiiiur");
+    assert_string_equal(outcomes(SPEEDS(1, 1, 1.3, 1, 1), 0), "nuiuu");
+}
+
+RUN_TESTS(cmocka_unit_test(intervals_match_the_worked_example), cmocka_unit_test(t_matches_the_tables),
+          cmocka_unit_test(drift_is_told_from_scatter),
+          cmocka_unit_test(every_arm_has_every_place_and_predecessor_equally_often),
+          cmocka_unit_test(the_speedups_interval_covers_the_truth),
+          cmocka_unit_test(the_nightly_seldom_cries_wolf_and_catches_drops),
+          cmocka_unit_test(a_regression_holds_until_it_is_accepted), cmocka_unit_test(slow_decay_is_caught),
+          cmocka_unit_test(a_lasting_gain_is_defended_and_a_lucky_night_is_not))
