@@ -114,13 +114,13 @@ lint:
 	@sh scripts/setup.sh lint
 	@sh scripts/lint.sh $(LANGUAGE) $(INCLUDES)
 
-fuzz: all
+fuzz: cross
 	@sh scripts/setup.sh lint
 	@sh scripts/fuzz.sh $(BUILD) $(ARGS)
 
 bench:
 	@sh scripts/setup.sh test
-	@$(MAKE) -s -j4 all
+	@$(MAKE) -s -j4 all unit-tests
 	@sh scripts/bench.sh $(BUILD) $(ARGS)
 
 verify-evidence: $(BUILD)/metalproof

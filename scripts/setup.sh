@@ -111,7 +111,7 @@ test)
         brew_install cmocka
     else
         apt_install libcmocka-dev python3 python3-venv openssh-server libnss-wrapper zsh fish git procps openssl perl \
-            libarchive-tools mandoc llvm chromium fonts-dejavu-core
+            time libarchive-tools mandoc llvm chromium fonts-dejavu-core
         # sshd wants this folder when root starts it.
         [ "$(id -u)" != 0 ] || mkdir -p /run/sshd
         for tool in 'llama-b7423 llama-bench llama.cpp=7423=cpu*' 'llama-b5649 llama-bench llama.cpp=5649=cpu*' \

@@ -40,7 +40,7 @@ class Sshd:
         self.host_key = make_key(folder / "host_key")
         hashed = shell("openssl", "passwd", "-6", "-salt", "salt", PASSWORD).strip()
         account = f"{hashed}:{os.getuid()}:{os.getgid()}::{self.home}:{need_program('zsh')}"
-        accounts = "".join(f"{name}:{account}\n" for name in (USER, "lume", "admin"))
+        accounts = "".join(f"{name}:{account}\n" for name in (USER, "lume", "admin", "host", "10"))
         self.env = {
             "LD_PRELOAD": wrapper,
             "NSS_WRAPPER_PASSWD": str(write(folder / "passwd", accounts + "sshd:x:65534:65534::/:/bin/false\n")),

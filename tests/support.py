@@ -49,6 +49,13 @@ def shell(*argv, **options):
     return done.stdout
 
 
+def objc_program(name, folder):
+    """Builds tests/objc/NAME.m against the rehearsal's device."""
+    link = (BUILD / "metalproof-device.so", f"-Wl,-rpath,{BUILD}", "-lobjc", "-pthread", "-o", folder / name)
+    shell("gcc", "-std=gnu11", "-O2", "-Wall", "-Werror", ROOT / f"tests/objc/{name}.m", *link)
+    return folder / name
+
+
 def write(path, content, mode=None):
     path.parent.mkdir(parents=True, exist_ok=True)
     if isinstance(content, (dict, list)):

@@ -123,7 +123,7 @@ def test_the_manual_page_and_completions(mp):
     shown = shell(
         need_program("fish"), "-c", f"source {scripts['fish']}; complete -C 'metalproof show --format h'", env=mp.env
     )
-    assert shown.split() == ["html"]
+    assert [line.split("\t")[0] for line in shown.splitlines()] == ["html"]
     spy = f'_arguments() {{ print -l -- "$@" }}; f() {{ source {scripts["zsh"]} }}; words=(metalproof verify -); CURRENT=3; f'
     assert "--signers[" in shell(need_program("zsh"), "-c", spy)
 

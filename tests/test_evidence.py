@@ -52,20 +52,28 @@ def test_an_agents_key_signs(mp, certified, key):
     assert signed["signing_key"].split()[1] in shell("ssh-keygen", "-lf", key.with_suffix(".pub"))
 
 
+def name_chip(mac, chip):
+    mac.configure(chip=chip)
+    for role, vm in (("guest", 1), ("host", 0)):
+        write(mac.state / role / "hardware", f"machdep.cpu.brand_string: {chip}\nkern.hv_vmm_present: {vm}\n")
+
+
 @pytest.mark.parametrize("autocrlf", ["true", "input"])
-def test_evidence_survives_git(mp, certified, key, autocrlf):
+def test_a_new_chips_evidence_survives_git(mac, key, autocrlf):
     git = ("git", "-c", f"core.autocrlf={autocrlf}", "-c", "user.name=t", "-c", "user.email=t@example.org")
-    mp("submit", certified, "--key", key, "--into", "repo/evidence")
+    name_chip(mac, "Apple M9")
+    mac.run()
+    mac("submit", "out", "--key", key, "--into", "repo/evidence")
     for step in (("init", "-q"), ("add", "."), ("commit", "-qm", "Add"), ("clone", "-q", ".", "../clone")):
-        shell(*git, *step, cwd=mp.folder / "repo")
-    assert "checked 1 bundle" in mp("index", "clone/evidence", "--check").stdout
+        shell(*git, *step, cwd=mac.folder / "repo")
+    (cloned,) = mac.folder.glob("clone/evidence/*-m9-tinyllama")
+    shown = mac("verify", cloned, "--strict", "--signers", allow(mac.folder / "signers", key)).stdout
+    assert "works on Apple M9" in shown and "checked 1 bundle" in mac("index", "clone/evidence", "--check").stdout
 
 
 def test_a_chip_from_the_future_is_indexed(mac, key):
     chip = "Apple M9 <b>Hyper|Max"
-    mac.configure(chip=chip)
-    for role, vm in (("guest", 1), ("host", 0)):
-        write(mac.state / role / "hardware", f"machdep.cpu.brand_string: {chip}\nkern.hv_vmm_present: {vm}\n")
+    name_chip(mac, chip)
     for name, arms in (("full", "stock,unlocked,host"), ("short", "stock,unlocked")):
         mac("run", *mac.options(), "--arms", arms, "--out", name)
         path = mac.json("submit", name, "--key", key)["path"]

@@ -46,6 +46,12 @@ def test_only_the_unlocked_benchmark_gets_the_injection(mac):
     assert all((mac.state / role / "caffeinated").exists() for role in ("guest", "host"))
 
 
+@pytest.mark.parametrize("user", ["host", "10"])
+def test_a_user_with_an_everyday_name_corrupts_nothing(mac, certified, user):
+    results = mac.json("run", *mac.options(f"{user}@private-guest"), "--out", "out")
+    assert results["verdict"] == "certified" and results["workloads"] == mac.json("show", certified)["workloads"]
+
+
 def test_a_bundle_holds_nothing_private(mac):
     mac.change_plan(env={"MY_API_KEY": "sesame-1234", "NOTE": f"{USER} at 192.168.64.3 in /Users/someone/x"})
     mac.run()

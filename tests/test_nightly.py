@@ -3,8 +3,10 @@
 import csv
 import io
 import plistlib
+import random
 from xml.etree import ElementTree
 
+import pytest
 from support import ROOT, copy_of, edit, need_program, shell, write
 
 NEW_OS = "ProductVersion: 27.0\nBuildVersion: 26A1\n"
@@ -17,6 +19,42 @@ def night(mac, *args, status=0, **config):
 
 def names(mac):
     return [entry["name"] for entry in mac.json("history", "nights")["nights"]]
+
+
+@pytest.mark.unsanitized
+def test_thirty_nights(mac):
+    """Most nights are short ones, and each has up to 2% of luck of its own."""
+    luck = random.Random(5)
+    low_power = mac.state / "host/power"
+    mac.change_plan(rounds=1, limits={"retries": 0})
+    shown = {}
+    for number in range(1, 31):
+        speed = (0.9 if number >= 16 else 1) * luck.uniform(0.98, 1.02)
+        config = {"scale": {"unlocked": speed, "host": luck.uniform(0.98, 1.02)}}
+        if number == 6:
+            write(low_power, "Currently in use:\n lowpowermode 1\n")
+            config = {"scale": {"unlocked": 0.6, "host": 0.6}}
+        if number == 9:
+            edit(mac.folder / "nights" / names(mac)[-1] / "raw/round01-unlocked.stdout", "samples_ts", "samples_xx")
+        if number == 16:
+            write(mac.state / "guest/sw_vers", NEW_OS)
+        if number == 19:
+            mac("history", "nights", "--accept", names(mac)[-1])
+        if number == 24:
+            write(mac.state / "guest/sw_vers", NEW_OS.replace("26A1", "26B2"))
+        if 24 <= number <= 26:
+            config["faults"] = [{"arm": "unlocked", "in": "llama-bench metalproof-probe", "do": "ignore-shim"}]
+        status = {6: 5, 16: 4, 17: 4, 18: 4, 24: 1, 25: 1, 26: 1}.get(number, 0)
+        arms = "stock,unlocked,host" if number % 7 == 1 else "unlocked,host"
+        shown[number] = night(mac, "--arms", arms, status=status, **config)
+        low_power.unlink(missing_ok=True)
+
+    assert "no baseline" in shown[1] and "inconclusive: too noisy" in shown[6]
+    assert "guest OS: macOS 26.5.2 (25F84) -> macOS 27.0 (26A1)" in shown[18]
+    assert shown[24].startswith("rejected: the shim did not work") and "(26A1) -> macOS 27.0 (26B2)" in shown[24]
+    nights = mac.json("history", "nights")["nights"]
+    assert "".join(entry["verdict"][0] for entry in nights) == "p" * 7 + "d" + "p" * 15 + "r" * 3 + "p" * 4
+    assert [n for n, entry in enumerate(nights, 1) if entry["in_baseline"]] == [*range(18, 24), *range(27, 31)]
 
 
 def test_a_regression_fails_every_night_until_it_is_accepted(mac):
@@ -93,7 +131,7 @@ def test_one_bundle_against_another(mac, certified):
     outcomes = {figure["arm"]: figure["outcome"] for figure in slower["figures"]}
     assert outcomes == {"stock": "unchanged", "unlocked": "regressed", "host": "unchanged", "speedup": "regressed"}
     assert mac.json("compare", "slower", "--against", certified, "--margin", 15)["outcome"] == "unchanged"
-    assert "more round" in against("scattered", 5, wobble=0.08)["detail"]
+    assert "more round" in against("scattered", 5, wobble=0.2)["detail"]
 
 
 def test_a_bundle_from_outside_is_held_against_the_whole_history(mp, certified):

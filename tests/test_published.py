@@ -53,9 +53,11 @@ def test_each_set_imports_with_its_published_figures(mp, name):
         assert ratio in shown and workload["speedup"]["low"] is None
     assert "/Users/" not in (mp.folder / "out/raw/stock-1.stdout").read_text()
 
-    # The built-in table is the same one, and a single process can't settle a match.
+    # The built-in table is the same one. A single process can't settle a match, and MLX's files name no chip.
     compared = mp.json("compare", "out", "--against", "published", status=5)
-    assert {figure["outcome"] for figure in compared["figures"]} == {"inconclusive"}
+    assert {figure["outcome"] for figure in compared["figures"]} == {
+        "not-comparable" if name == "mlx" else "inconclusive"
+    }
     assert all(figure["change"]["ratio"] == pytest.approx(1, abs=1e-5) for figure in compared["figures"])
     assert compared["changed"] == []
 

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from support import BUILD, LINUX, ROOT, need, need_program, shell, write
+from support import BUILD, LINUX, need, need_program, objc_program, shell, write
 
 CEILING = "LUME_METAL_APPLE_FAMILY_MAX"
 # The top of each run of families, the threadgroup memory, and the working set in GiB.
@@ -26,10 +26,7 @@ def linux():
 
 @pytest.fixture(scope="session")
 def devices(tmp_path_factory):
-    program = tmp_path_factory.mktemp("objc") / "devices"
-    link = (BUILD / "metalproof-device.so", f"-Wl,-rpath,{BUILD}", "-lobjc", "-pthread")
-    shell("gcc", "-std=gnu11", "-Wall", "-Werror", ROOT / "tests/objc/devices.m", *link, "-o", program)
-    return program
+    return objc_program("devices", tmp_path_factory.mktemp("objc"))
 
 
 def injected(*argv, shim=BUILD / "metalproof-shim.so", **settings):
@@ -50,6 +47,11 @@ def test_every_order_of_classes_gives_the_same_answers(devices, premessage):
 
 def test_racing_threads(devices):
     assert {injected(devices, "race", "premessage").stdout for _ in range(100)} == {UNLOCKED}
+
+
+def test_a_hooked_call_takes_no_lock_and_allocates_nothing(tmp_path):
+    _, _, locks, allocations, at_set_up = injected(objc_program("calls", tmp_path), "1000").stdout.split()
+    assert (locks, allocations) == ("0", "0") and int(at_set_up) > 0
 
 
 def test_settings_only_ever_raise(devices):
@@ -101,7 +103,7 @@ def test_children_inherit_unless_told_not_to():
 
 
 SHIM_IMPORTS = """class_addMethod class_getInstanceMethod class_getName method_getImplementation method_getName
-method_getTypeEncoding method_setImplementation objc_getClass object_getClass sel_registerName
+method_getTypeEncoding method_setImplementation objc_getClass objc_msgSend object_getClass sel_registerName
 fprintf getenv getprogname pthread_mutex_lock pthread_mutex_unlock strcmp strspn strtoull unsetenv vsnprintf"""
 
 

@@ -181,10 +181,11 @@ void children_poll(Child *const *children, size_t count, double seconds) {
 }
 
 bool child_wait(Child *child, double seconds) {
-    double end = clock_awake() + seconds;
-    do
+    for (double end = clock_awake() + seconds; under_way(child);) {
         children_poll(&child, 1, end - clock_awake());
-    while (under_way(child) && clock_awake() < end);
+        if (clock_awake() >= end)
+            break;
+    }
     return !under_way(child);
 }
 

@@ -14,7 +14,8 @@ const Os *os_named(const char *name) {
 #define TEXT_FIELDS(X)                                                                                       \
     X(name)                                                                                                  \
     X(os)                                                                                                    \
-    X(os_version) X(os_build) X(chip) X(hardware) X(core_tiers) X(sip) X(preference) X(console) X(manager)   \
+    X(os_version)                                                                                            \
+    X(os_build) X(chip) X(hardware) X(core_tiers) X(sip) X(preference) X(console) X(manager)                 \
         X(manager_version) X(image)
 #define NUMBER_FIELDS(X) X(cores) X(gpu_cores) X(memory_bytes) X(priority)
 

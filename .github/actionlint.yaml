@@ -1,0 +1,3 @@
+# The labels that examples/workflows/fleet.yml gives its Macs.
+self-hosted-runner:
+  labels: [m1-ultra, m4-max]

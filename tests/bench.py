@@ -1,0 +1,186 @@
+"""`make bench`: each cost beside its peer, in one run. It reports, and fails only if something breaks."""
+
+import os
+import shlex
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+from servers import Sshd
+from support import BUILD, LINUX, Harness, manifest, objc_program, real_llama, shell, wait_until, write
+
+TICK = 1 / os.sysconf("SC_CLK_TCK")
+ONE_ROW = '[{"n_prompt": 1, "samples_ns": [1000000000], "samples_ts": [1]}]'
+
+
+def row(work, ours, peer, ratio="", target="", met=None):
+    verdict = "" if met is None else "met" if met else "MISSED"
+    print(f"| {work} | {ours} | {peer} | {ratio} | {target} | {verdict} |", flush=True)
+
+
+def ratio_row(work, ours, peer_name, peer, most):
+    row(work, f"{ours:.3f} s", f"{peer_name}: {peer:.3f} s", f"{ours / peer:.3f}x", f"{most:g}x", ours / peer <= most)
+
+
+def memory_row(work, mp, most, *args):
+    report = mp.folder / "peak"
+    shell("/usr/bin/time", "-f", "%M", "-o", report, mp.program, *args, env=mp.env, cwd=mp.folder)
+    peak = int(report.read_text()) / 1024
+    row(f"Peak memory: {work}", f"{peak:.1f} MiB", "", "", f"{most} MiB", peak < most)
+
+
+def best(tries, *works):
+    """The shortest time of each. They take turns, so that a busy moment falls on all alike."""
+    times = [[] for _ in works]
+    for _ in range(tries):
+        for work, seconds in zip(works, times):
+            began = time.perf_counter()
+            work()
+            seconds.append(time.perf_counter() - began)
+    return [min(seconds) for seconds in times]
+
+
+def standin(mp, seconds, model="rehearsal", **plan):
+    """Options for a run of a llama-bench that sleeps. It has no scorer, and a rehearsal waits for nothing."""
+    script = f"#!/bin/sh\n[ \"$1\" != -h ] || exit 0\n: >{mp.folder}/started\nsleep {seconds}\necho '{ONE_ROW}'\n"
+    plan = {"name": "bench", "rehearsal": True, "model": model, "samples": 1, "workloads": [{"prompt": 1}], **plan}
+    return write(mp.folder / "plan.json", plan), "--llama", write(mp.folder / "standin/llama-bench", script, 0o755)
+
+
+def guest(sshd):
+    return "--guest", "private-guest", "--ssh-config", sshd.config
+
+
+def hashing(mp, sshd):
+    model, block = mp.folder / "model.gguf", os.urandom(1 << 20)
+    with model.open("wb") as file:
+        file.writelines(block for _ in range(2048))
+        os.fsync(file.fileno())
+    mp("models", "pin", "big", model)
+    lock = ("--lock", "models.lock")
+    ours, again, openssl, shasum = best(
+        3,
+        lambda: mp("models", "fetch", "big", "--rehash", *lock),
+        lambda: mp("models", "fetch", "big", *lock),
+        lambda: shell("openssl", "dgst", "-sha256", model),
+        lambda: shell("shasum", "-a", "256", model),
+    )
+    ratio_row("Hash a 2 GiB model", ours, "`openssl dgst`", openssl, 0.95)
+    ratio_row("Hash a 2 GiB model", ours, "`shasum`", shasum, 0.25)
+    ratio_row("The same model again", again, "the first time", ours, 0.01)
+    memory_row(
+        "a run that hashes and copies 2 GiB", mp, 16, "run", *standin(mp, 0, "big"), *lock, *guest(sshd), "--rehash"
+    )
+    mp("models", "verify", "rehearsal")
+    (generated,) = mp.cache.glob("models/rehearsal-*/*")
+    generated.unlink()
+    memory_row("a run that generates its model", mp, 16, "run", *standin(mp, 0))
+
+
+def overhead(mp, sshd):
+    for work, where, peer, most in (("18 local", (), "a shell loop", 1.03), ("18 ssh", guest(sshd), "plain `ssh`", 1)):
+        options = (*standin(mp, 1), *where)
+        first = mp.folder / work
+        mp("run", *options, "--out", first)  # copies and hashes, as any earlier run would have
+        lines = []
+        for trial in manifest(first)["trials"]:
+            # The bundle's paths are redacted, so these are the same files where they came from.
+            env = [f"LD_PRELOAD={BUILD}/metalproof-shim.so", *trial["env"][1:]] if trial["env"] else []
+            line = shlex.join(["env", *env, str(options[2]), *trial["argv"][1:]])
+            remote = where and trial["arm"] != "host"
+            lines.append(f"ssh -F {sshd.config} private-guest {shlex.quote(line)}" if remote else line)
+        ours, loop = best(2, partial(mp, "run", *options), partial(shell, "sh", "-ec", "\n".join(lines)))
+        ratio_row(f"{work} trials of 1 s, sealed", ours, peer, loop, most)
+
+
+def cpu_seconds(pid):
+    """Of a process and all its descendants, living or reaped."""
+    try:
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        children = [c for task in Path(f"/proc/{pid}/task").iterdir() for c in (task / "children").read_text().split()]
+    except OSError:
+        return 0
+    return TICK * sum(map(int, fields[11:15])) + sum(map(cpu_seconds, children))
+
+
+def load(mp, sshd):
+    started = mp.folder / "started"
+    started.unlink(missing_ok=True)
+    with mp.start("run", *standin(mp, 32, rounds=1, arms=["stock"]), *guest(sshd)) as run:
+        sides = {"host": run.pid, "guest": sshd.process.pid}
+        wait_until(started.exists, "the trial")
+        time.sleep(1)
+        before = {side: cpu_seconds(pid) for side, pid in sides.items()}
+        time.sleep(30)
+        used = {side: cpu_seconds(pid) - before[side] for side, pid in sides.items()}
+        errors = run.communicate()[1]
+    assert run.returncode == 0, errors
+    for side, seconds in used.items():
+        share = seconds / 30
+        row(
+            f"CPU in 30 s of a trial, {side} side",
+            f"{seconds:.2f} s",
+            "one core: 30 s",
+            f"{share:.2%}",
+            "0.5%",
+            share < 0.005,
+        )
+
+
+def reading(mp, _):
+    mp("run", "rehearsal", "--llama", real_llama(), "--out", "real")
+    scoring = sum(proof["seconds"] for proof in manifest(mp.folder / "real")["proofs"] if proof["kind"] != "probe")
+    for count in (100, 1000):
+        shell(BUILD / "unit/redate", mp.folder / "real", mp.folder / str(count), count)
+    few, many = (sorted((mp.folder / name).iterdir()) for name in ("100", "1000"))
+    loop = 'for bundle; do cd "$bundle" && sha256sum --quiet -c SHA256SUMS || exit; done'
+    hundred, thousand, sums, short, long = best(
+        5,
+        lambda: mp("verify", *few),
+        lambda: mp("verify", *many),
+        lambda: shell("sh", "-c", loop, "sh", *many),
+        lambda: mp("history", "100"),
+        lambda: mp("history", "1000"),
+    )
+    ratio_row("`verify` 1,000 bundles", thousand, "`sha256sum -c` loop", sums, 1)
+    ratio_row("`verify` 1,000 bundles", thousand, "100 bundles", hundred, 12)
+    ratio_row("`history` of 1,000 bundles", long, "100 bundles", short, 12)
+    memory_row("`history` of 1,000 bundles", mp, 64, "history", "1000", "--format", "html")
+    row("Left out above: `correct` in the rehearsal", f"{scoring:.1f} s", "")
+
+
+def calm(mp, _):
+    mp("run", *standin(mp, 0, rehearsal=False, rounds=3, arms=["host"]), "--out", "calm", status=(0, 1, 5))
+    starts = [trial["started"] for trial in manifest(mp.folder / "calm")["trials"]]
+    row("Left out above: seeing calm, for each trial", f"{min(b - a for a, b in zip(starts, starts[1:])):.2f} s", "")
+
+
+def hook(mp, _):
+    program = objc_program("calls", mp.folder)
+    injection = {"LD_PRELOAD": str(BUILD / "metalproof-shim.so"), "LUME_METAL_APPLE_FAMILY_MAX": "1009"}
+    tries = [[shell(program, 50_000_000, env=env).split() for env in (injection, {})] for _ in range(5)]
+    for column, family in enumerate(("a claimed family", "any other family")):
+        hooked, plain = (min(float(pair[side][column]) for pair in tries) for side in (0, 1))
+        work = f"Hooked `supportsFamily:`, {family}"
+        row(work, f"{hooked:.2f} ns", f"unhooked: {plain:.2f} ns", f"{hooked / plain:.2f}x", "2x", hooked <= 2 * plain)
+
+
+def main(names):
+    groups = {group.__name__: group for group in (hashing, overhead, load, reading, calm, hook)}
+    if not LINUX or set(names) - set(groups):
+        sys.exit(f"The benchmark runs on Linux, and takes any of: {' '.join(groups)}")
+    print("| Work | metalproof | Peer | Ratio | At most | |\n|---|---:|---|---:|---:|---|")
+    for name in names or groups:
+        with tempfile.TemporaryDirectory(prefix="metalproof-bench.") as folder:
+            (Path(folder) / "sshd").mkdir()
+            sshd = Sshd(Path(folder) / "sshd")
+            try:
+                groups[name](Harness(Path(folder)), sshd)
+            finally:
+                sshd.stop()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

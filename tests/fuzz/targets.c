@@ -1,0 +1,247 @@
+// A libFuzzer target for each parser; $FUZZ_TARGET chooses one. scripts/fuzz.sh runs them from the
+// project's root, where the fixture bundle is.
+#include "base/macho.h"
+#include "flow/bundles.h"
+#include "judge/foreign.h"
+#include "plan/lock.h"
+#include "plan/pattern.h"
+#include "report/report.h"
+#include "target/vm.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+typedef void Fuzz(Arena *a, Bytes input);
+
+static Arena lasting;
+static Contents fixture;
+static Fuzz *chosen;
+static Error err;
+
+static void require(bool holds) {
+    if (!holds)
+        abort();
+}
+
+// The fixture, unsealed, with one file replaced.
+static Contents fixture_with(Arena *a, const char *name, Bytes bytes) {
+    Contents contents = {0};
+    EACH (entry, fixture.entries)
+        if (!equal(entry->name, name) && !equal(entry->name, SUMS_NAME))
+            contents_add(a, &contents, entry->name, entry->bytes);
+    contents_add(a, &contents, name, bytes);
+    contents_sort(&contents);
+    return contents;
+}
+
+static bool parse_plan(Arena *a, const char *text, Plan *plan) {
+    JsonReader r;
+    if (!json_open(&r, a, "plan", text, &err))
+        return false;
+    plan_read(&r, r.root, false, plan);
+    return !r.failed;
+}
+
+static void fuzz_plan(Arena *a, Bytes input) {
+    Plan plan;
+    if (!parse_plan(a, normalized(a, input), &plan))
+        return;
+    // A bundle keeps the plan as printed, so that must read back.
+    Plan again;
+    require(parse_plan(a, json_print(a, plan.source), &again) ||
+            !equal(printable(a, input.data), input.data) || contains(input.data, "\\"));
+    Tools tools = {.folder = "f", .program = "p", .interpreter = "i"};
+    PUSH(a, tools.files, (Pair){"model", "m"});
+    for (int job = 0; job < plan.jobs; job++) {
+        engine_of(&plan)->command(a, &plan, &tools, job, 3, &(Strings){0}, &err);
+        engine_read(a, &plan, &(Printed){input.data, input.data, 1, job, 1});
+    }
+}
+
+static void fuzz_lock(Arena *a, Bytes input) {
+    Lock lock = {0};
+    if (lock_parse(a, "lock", normalized(a, input), &lock, &err))
+        EACH (pin, lock.models)
+            model_digest(a, pin);
+}
+
+static void judge_and_report(Arena *a, const Contents *contents) {
+    Record record;
+    if (!record_read(a, contents, &record, &(Strings){0}, &err))
+        return;
+    Judgement j = judge(a, &record);
+    // No edit of one file turns what ran on a CPU into a certificate.
+    require(j.verdict != CERTIFIED);
+    derived_files(&j);
+    Summary nights[] = {summarize(a, &j, "first"), summarize(a, &j, "second")};
+    compare_runs(a, &nights[1], &nights[0], DEFAULT_MARGIN);
+    compare_history(a, (Summaries){nights, COUNT(nights), 0}, DEFAULT_MARGIN);
+    compare_published(a, &j);
+}
+
+static void fuzz_manifest(Arena *a, Bytes input) {
+    Contents contents = fixture_with(a, "manifest.json", input);
+    judge_and_report(a, &contents);
+}
+
+static void fuzz_trial(Arena *a, Bytes input) {
+    const char *stream = starts_with(input.data, "==")    ? "readings"
+                         : starts_with(input.data, "[\n") ? "stdout"
+                                                          : "stderr";
+    Contents contents = fixture_with(a, format(a, "raw/round01-unlocked.%s", stream), input);
+    judge_and_report(a, &contents);
+}
+
+static void fuzz_results(Arena *a, Bytes input) {
+    Bundle bundle = {.contents = fixture_with(a, "results.json", input)};
+    seal(a, &bundle.contents);
+    bundle_check_contents(a, &bundle, &err);
+}
+
+static void fuzz_sums(Arena *a, Bytes input) {
+    Contents contents = fixture_with(a, SUMS_NAME, input);
+    sums_check(a, &contents, &(Strings){0}, &err);
+}
+
+static void fuzz_foreign(Arena *a, Bytes input) {
+    Contents contents = {0};
+    size_t figures;
+    contents_add(a, &contents, "results.csv", input);
+    contents_add(a, &contents, "stock.json", *contents_find(&fixture, "raw/round01-stock.stdout"));
+    contents_add(a, &contents, "unlocked.json",
+                 bytes_of("{\"n_prompt\":4,\"samples_ts\":[2,4],\"samples_ns\":[2e9,1e9]}"));
+    foreign_check(a, &contents, (Strings){0}, &figures, &err);
+}
+
+// Mutations would never get past a header's checksum, so it is mended.
+static void fuzz_archive(Arena *a, Bytes input) {
+    enum { BLOCK = 512, CHECKSUM_AT = 148, MAGIC_AT = 257 };
+    char *bytes = copy_n(a, input.data, input.size);
+    for (char *header = bytes; header + BLOCK <= bytes + input.size; header += BLOCK) {
+        if (memcmp(header + MAGIC_AT, "ustar", 5) != 0)
+            continue;
+        unsigned sum = 0;
+        memset(header + CHECKSUM_AT, ' ', 8);
+        for (size_t i = 0; i < BLOCK; i++)
+            sum += (unsigned char)header[i];
+        snprintf(header + CHECKSUM_AT, 8, "%07o", sum);
+    }
+    const char *folder;
+    Contents contents;
+    require(make_temporary_folder(a, &folder, &err));
+    const char *path = path_join(a, folder, "bundle.tar");
+    require(write_file(path, (Bytes){bytes, input.size}, &err));
+    if (contents_load(a, path, &contents, &err))
+        EACH (entry, contents.entries)
+            require(stays_inside(entry->name));
+}
+
+static void fuzz_macho(Arena *a, Bytes input) {
+    audit_shim(a, input);
+}
+
+static void fuzz_output(Arena *a, Bytes input) {
+    const char *json, *log;
+    split_mixed_output(a, normalized(a, input), &json, &log);
+    const Engine *engine = engine_recognising(json);
+    if (engine)
+        engine_read(a, &(Plan){.engine = engine->name}, &(Printed){.out = json, .err = log, .job = -1});
+    Plan plan;
+    require(parse_plan(a,
+                       "{\"name\":\"f\",\"engine\":\"command\",\"command\":[\"c\"],\"figures\":["
+                       "{\"name\":\"a\",\"unit\":\"s\",\"better\":\"lower\",\"json\":\"[*].samples_ts[0]\"},"
+                       "{\"name\":\"b\",\"unit\":\"s\",\"better\":\"lower\",\"pattern\":\": +([0-9.e]+)\"}]}",
+                       &plan));
+    engine_read(a, &plan, &(Printed){.out = normalized(a, input), .samples = 1});
+}
+
+// The first line is the pattern, and the rest is the text.
+static void fuzz_pattern(Arena *a, Bytes input) {
+    const char *pattern = rest_of_line(a, input.data);
+    if (!pattern_problem(pattern))
+        pattern_matches(a, pattern, input.data);
+}
+
+static void fuzz_logs(Arena *a, Bytes input) {
+    const char *text = normalized(a, input);
+    double divergence;
+    family_name(a, metal_log_read(a, text).apple_family);
+    probe_read(a, text);
+    shim_log_read(a, text);
+    dyld_complaint(text);
+    engine_llama_bench.scorer->score(text, text, &divergence);
+    engine_llama_bench.scorer->reference_is_sound(text, text);
+}
+
+static void fuzz_machine(Arena *a, Bytes input) {
+    const char *text = normalized(a, input);
+    const Os *const systems[] = {&os_macos, &os_linux};
+    for (size_t i = 0; i < COUNT(systems); i++) {
+        Machine machine = machine_unknown("host");
+        Reading reading = reading_unknown();
+        systems[i]->describe(a, text, &machine);
+        systems[i]->read(systems[i]->condense(a, text, 100), &reading);
+        systems[i]->read(text, &reading);
+    }
+    readings_parse(a, text, "guest", 1);
+}
+
+static void fuzz_target(Arena *a, Bytes input) {
+    int pid;
+    lume_parse(a, input.data, &(VmState){0});
+    after_banner(input.data, &pid);
+    Target target;
+    // ssh must never take a target for an option.
+    if (target_parse(a, input.data, &target, &err))
+        require(!starts_with(target.address, "-") && !starts_with(target.user, "-") &&
+                !starts_with(target.vm, "-"));
+}
+
+static void fuzz_text(Arena *a, Bytes input) {
+    const char *text = normalized(a, input), *clean = printable(a, text);
+    require(printable(a, clean) == clean && !strpbrk(xml_escaped(a, text), "<>\"'"));
+    Json *root = new_object(a);
+    put_text(root, "text", text);
+    const char *printed = json_print(a, root);
+    require(equal(member_text(json_next(a, &printed), "text"), clean));
+
+    Redactor redactor = {.arena = a};
+    redactor_know(&redactor, "user", "ann");
+    redactor_know(&redactor, "home", "/data/ann");
+    const char *once = redact(&redactor, text);
+    // `submit` scans by redacting again, and would refuse a bundle in which that finds more.
+    require(equal(redact(&redactor, once), once));
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv) {
+    static const struct {
+        const char *name;
+        Fuzz *fuzz;
+    } targets[] = {{"plan", fuzz_plan},       {"lock", fuzz_lock},       {"manifest", fuzz_manifest},
+                   {"trial", fuzz_trial},     {"results", fuzz_results}, {"sums", fuzz_sums},
+                   {"foreign", fuzz_foreign}, {"archive", fuzz_archive}, {"macho", fuzz_macho},
+                   {"output", fuzz_output},   {"pattern", fuzz_pattern}, {"logs", fuzz_logs},
+                   {"machine", fuzz_machine}, {"target", fuzz_target},   {"text", fuzz_text}};
+    (void)argc;
+    (void)argv;
+    for (size_t i = 0; i < COUNT(targets); i++)
+        if (equal(targets[i].name, environment("FUZZ_TARGET")))
+            chosen = targets[i].fuzz;
+    if (!chosen || !contents_load(&lasting, "tests/fixtures/format-1.tar.gz", &fixture, &err)) {
+        inform("%s", chosen ? err.message : "FUZZ_TARGET names no target; see scripts/fuzz.sh");
+        exit(2);
+    }
+    return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    Arena a = {0};
+    chosen(&a, (Bytes){copy_n(&a, (const char *)data, size), size});
+    arena_free(&a);
+    return 0;
+}
