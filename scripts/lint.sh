@@ -17,13 +17,13 @@ while [ -n "$allowed" ]; do
     [ "$layer" != "$allowed" ] || break
     allowed=${allowed#* }
 done
-if grep -niE 'llama|mlx' harness/judge/* harness/report/* | grep -v 'arm->llama'; then
+if grep -niE 'llama|mlx' harness/judge/* harness/report/*; then
     echo "the judge and the reports must not know an engine" >&2
     exit 1
 fi
 
 echo "lint: clang-format"
-find harness shim tests -path tests/fixtures -prune -o -name '*.[ch]' -print0 | xargs -0 clang-format --dry-run -Werror
+find harness shim tests -name '*.[ch]' -print0 | xargs -0 clang-format --dry-run -Werror
 
 echo "lint: shellcheck"
 find .ci scripts harness tests -type f \( -name '*.sh' -o -path .ci/run \) -print0 | xargs -0 shellcheck -x
@@ -39,6 +39,7 @@ echo "lint: ruff and mypy"
 "$python" -m mypy --no-error-summary
 
 echo "lint: clang-tidy"
-objc_headers=$(gcc -print-file-name=include)
-find harness shim tests -path tests/fixtures -prune -o -name '*.c' -print0 |
-    xargs -0 -P 2 -I FILE clang-tidy --quiet FILE -- "$@" -idirafter "$objc_headers" -fno-caret-diagnostics
+# The analyser's default budget for a function would take a third of CI's time.
+set -- "$@" -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=30000
+find harness tests -name '*.c' -print0 | xargs -0 -P 2 -I FILE clang-tidy --quiet FILE -- "$@"
+clang-tidy --quiet shim/*.c -- "$@" -idirafter "$(gcc -print-file-name=include)"

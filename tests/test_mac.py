@@ -110,6 +110,11 @@ def test_one_crash_under_the_shim_is_run_again_and_noted(mac):
     assert "Round 2 was discarded: the unlocked trial crashed with signal 6." in results["notes"]
 
 
+def test_a_scorer_that_loses_its_last_lines_is_run_again(mac):
+    mac.configure(faults=[{"arm": "stock unlocked", "in": "llama-perplexity", "calls": [1, 2, 3], "do": "lose-tail"}])
+    assert mac.run()["verdict"] == "certified" and len(mac.calls("llama-perplexity")) == 8 + 6
+
+
 def test_crashes_that_stock_shares_are_not_blamed_on_the_shim(mac):
     mac.configure(faults=[{"arm": "stock unlocked", "do": "crash", "calls": [2, 3]}])
     assert "my last words" in mac.fails(3, "run", *mac.options(), "--out", "out")

@@ -137,7 +137,9 @@ def test_the_speculative_example_runs_on_the_real_tool(mp):
         mp("models", "pin", name, model)
     plan = json.loads((ROOT / "examples/speculative.json").read_text())
     plan.update(rehearsal=True, command=[*plan["command"], "-t", "1", "-td", "1"])
-    results = rehearse(mp, "--lock", "models.lock", "--rounds", 1, plan=write(mp.folder / "plan.json", plan))
+    # On a model this small, later builds can exit before their log is written.
+    options = ("--llama", real_llama("llama-b7423"), "--lock", "models.lock", "--rounds", 1, "--out", "out")
+    results = mp.json("run", write(mp.folder / "plan.json", plan), *options)
     assert statuses(results)["complete"] == statuses(results)["pins"] == "pass"
     assert (
         f"{results['workloads'][0]['arms']['host']['median']:.3f} t/s"

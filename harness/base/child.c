@@ -17,7 +17,7 @@
 #include <time.h>
 #include <unistd.h>
 
-extern char **environ;
+extern char **environ; // NOLINT(readability-redundant-declaration): macOS declares it nowhere
 
 static void close_descriptor(int *fd) {
     if (*fd >= 0)
@@ -212,7 +212,7 @@ bool child_run(Arena *a, const Command *command, const char *input, Child *child
         write_all(child->input, input, strlen(input)); // if it fails, the exit status says why
         child_close_input(child);
     }
-    double end = command->timeout ? clock_awake() + command->timeout : INFINITY;
+    double end = command->timeout > 0 ? clock_awake() + command->timeout : INFINITY;
     bool going = true;
     while (going && !child_wait(child, 0.1)) {
         child->timed_out = clock_awake() > end;

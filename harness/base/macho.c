@@ -36,7 +36,7 @@ static bool read_sections(Bytes segment, MachSlice *slice) {
         Bytes section;
         if (!part(segment, SEGMENT_SIZE + i * SECTION_SIZE, SECTION_SIZE, &section))
             return false;
-        slice->interposes |= strncmp(section.data, "__interpose", 16) == 0 ||
+        slice->interposes |= memcmp(section.data, "__interpose", sizeof "__interpose") == 0 ||
                              (word(section, 64, false) & 0xFF) == SECTION_INTERPOSING;
     }
     return true;

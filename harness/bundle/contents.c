@@ -35,7 +35,7 @@ static int by_folded_name(const void *left, const void *right) {
 }
 
 void contents_sort(Contents *contents) {
-    if (contents->entries.count)
+    if (contents->entries.at)
         qsort(contents->entries.at, contents->entries.count, sizeof(Entry), by_name);
 }
 

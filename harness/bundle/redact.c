@@ -56,7 +56,7 @@ typedef struct {
 
 static size_t known_text(const Redactor *r, Place *p) {
     size_t longest = 0;
-    char before = p->at > p->start ? p->at[-1] : ' ';
+    char before = *(p->at > p->start ? p->at - 1 : " ");
     EACH (known, r->known) {
         size_t size = *p->at == *known->key ? strlen(known->key) : 0;
         if (size <= longest || strncmp(p->at, known->key, size) != 0 || is_word_part(p->at[size]))

@@ -24,14 +24,30 @@ static bool run_proof(Session *s, const Arm *arm, Process process, Error *err) {
     return run_process(s, arm, process, err);
 }
 
-// A process that fails gets a second try, since one crash proves nothing.
+// A scorer can exit 0 before its last lines are written. Any figure counts, however bad.
+static bool is_whole(const Session *s, const Process *proof) {
+    const Scorer *scorer = engine_of(&s->record.plan)->scorer;
+    double divergence;
+    if (!proof || proof->exit != 0)
+        return false;
+    if (equal(proof->kind, "reference"))
+        return scorer->reference_is_sound(proof->out, proof->err);
+    return !equal(proof->kind, "score") || scorer->score(proof->out, proof->err, &divergence);
+}
+
+// One crash proves nothing, so there is a second try. Lost output gets more, as time allows.
 static bool prove(Session *s, const Arm *arm, Process process, Error *err) {
-    for (int fresh = 0, tries; fresh < 2; fresh++) {
-        const Process *last = last_proof(s, process.kind, arm, process.label, &tries);
-        if (last && last->exit == 0)
-            break;
+    enum { MIN_TRIES = 3, MAX_TRIES = 24, PATIENCE_SECONDS = 120 };
+    double spent = 0;
+    for (int tries = 0, crashes = 0;
+         crashes < 2 && tries < (spent < PATIENCE_SECONDS ? MAX_TRIES : MIN_TRIES); tries++) {
         if (!run_proof(s, arm, process, err))
             return false;
+        const Process *proof = &LAST(s->record.proofs);
+        if (is_whole(s, proof))
+            break;
+        crashes += proof->exit != 0;
+        spent += proof->seconds;
     }
     return true;
 }
@@ -39,7 +55,8 @@ static bool prove(Session *s, const Arm *arm, Process process, Error *err) {
 static bool probe(Session *s, const Arm *arm, const char *label, Error *err) {
     Arena *a = s->arena;
     const Site *site = session_site(s, arm->machine);
-    if (!site || !site->probe)
+    int tries;
+    if (!site || !site->probe || is_whole(s, last_proof(s, "probe", arm, label, &tries)))
         return true;
     Process process = {.kind = "probe",
                        .label = label,
@@ -78,22 +95,22 @@ static bool score_machine(Session *s, const Arm *plain, Error *err) {
     EACH (arm, plan->arms)
         EACH (mode, modes) {
             const Process *last = last_proof(s, "score", arm, *mode, &tries);
-            if (arm->role == EXTRA || !equal(arm->machine, site->name) ||
-                (last && (last->exit == 0 || tries > 1)))
+            if (arm->role == EXTRA || !equal(arm->machine, site->name) || is_whole(s, last) ||
+                (tries > 1 && last->exit != 0))
                 continue;
             // The reference lives in the scratch folder, so a resumed run makes it again.
             File text;
             if (!referenced) {
                 inform("Checking the %s's output against its CPU", site->name);
                 if (!stage_text(s, site, "harness/engine/reference.txt", &text, err) ||
-                    !run_proof(s, plain,
-                               (Process){.kind = "reference",
-                                         .env = arm_environment(a, s, site, plain),
-                                         .argv = scorer->command(a, plan, tools, NULL, text.path, reference)},
-                               err))
+                    !prove(s, plain,
+                           (Process){.kind = "reference",
+                                     .env = arm_environment(a, s, site, plain),
+                                     .argv = scorer->command(a, plan, tools, NULL, text.path, reference)},
+                           err))
                     return false;
                 referenced = true;
-                if (LAST(s->record.proofs).exit != 0)
+                if (!is_whole(s, &LAST(s->record.proofs)))
                     return true;
             }
             if (!prove(s, arm,

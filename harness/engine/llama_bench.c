@@ -174,8 +174,7 @@ static void read_gpu(Arena *a, const Json *json, Output *output) {
 static void read_identity(Arena *a, const Json *json, Output *output) {
     // cpu_info lists each CPU-side backend's device: "Accelerate, Apple M1 Ultra".
     const char *cpu = member_text(json, "cpu_info"), *comma = cpu ? strrchr(cpu, ',') : NULL;
-    const char *chip = rest_of_line(
-        a, or_else(contains(cpu, "Apple") ? strstr(cpu, "Apple") : NULL, comma ? comma + 1 : cpu));
+    const char *chip = rest_of_line(a, or_else(cpu ? strstr(cpu, "Apple") : NULL, comma ? comma + 1 : cpu));
     chip = chip && *chip ? copy_n(a, chip, strcspn(chip, ",")) : NULL;
     const char *build = equal(member_text(json, "build_commit"), "unknown")
                             ? NULL

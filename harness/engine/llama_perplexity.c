@@ -1,5 +1,6 @@
 // Correctness through llama-perplexity's KL divergence. It exits 0 on NaN, on a short text and
-// without a reference, so only a finite figure counts.
+// without a reference, so only a finite figure counts. Its log has a thread of its own, which recent
+// builds don't wait for: on a busy machine the closing figure is often lost.
 #include "engine/llama.h"
 
 #include <math.h>

@@ -22,7 +22,7 @@ typedef struct {
     const char *damage; // why it could not be judged; nothing below is set then
     Verdict verdict;
     const char *cause;
-    bool noisy, rehearsal, shim_failed;
+    bool noisy, rehearsal;
     bool accepted; // as the baseline of its series
     const char *plan, *engine, *chip, *model, *model_label, *model_sha256;
     double gpu_cores;
@@ -55,6 +55,7 @@ typedef struct {
 
 typedef struct {
     const char *against;
+    bool against_published;
     Outcome outcome;
     int status; // the exit code
     const char *headline;

@@ -106,6 +106,7 @@ Comparison compare_published(Arena *a, const Judgement *j) {
     Summary now = summarize(a, j, "");
     Comparison c = {.against = table ? format(a, "the published figures (%s)", table->source)
                                      : "the published figures",
+                    .against_published = true,
                     .headline = table ? mismatch(a, j, table) : "no figures were published for this model"};
     if (c.headline)
         c.outcome = NOT_COMPARABLE;

@@ -83,7 +83,7 @@ Summary summarize(Arena *a, const Judgement *j, const char *name) {
                  .cause = copy(a, j->cause),
                  .noisy = j->noisy,
                  .rehearsal = j->plan->rehearsal,
-                 .shim_failed = j->shim_failed,
+
                  .plan = copy(a, j->plan->name),
                  .engine = copy(a, j->plan->engine),
                  .chip = copy(a, j->chip),

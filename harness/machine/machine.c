@@ -15,8 +15,8 @@ const Os *os_named(const char *name) {
     X(name)                                                                                                  \
     X(os)                                                                                                    \
     X(os_version)                                                                                            \
-    X(os_build) X(chip) X(hardware) X(core_tiers) X(sip) X(preference) X(console) X(manager)                 \
-        X(manager_version) X(image)
+    X(os_build)                                                                                              \
+    X(chip) X(hardware) X(core_tiers) X(sip) X(preference) X(console) X(manager) X(manager_version) X(image)
 #define NUMBER_FIELDS(X) X(cores) X(gpu_cores) X(memory_bytes) X(priority)
 
 Machine machine_unknown(const char *name) {

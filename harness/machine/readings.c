@@ -20,7 +20,7 @@ void readings_add(Buffer *log, const char *machine, const Os *os, const char *ph
 
 static double busy_cores(const Reading *from, const Reading *to, double discount) {
     double window = from ? to->seconds - from->seconds : 0;
-    if (!(window >= shortest_window))
+    if (!from || !(window >= shortest_window))
         return NAN;
     double cores = (to->busy_seconds - from->busy_seconds - discount) / window;
     return cores < 0 ? 0 : cores;

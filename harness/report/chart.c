@@ -151,12 +151,21 @@ static double gauge_value(const Gauge *gauge, const Reading *reading) {
     return *(const double *)(const void *)((const char *)reading + gauge->offset) / gauge->divisor;
 }
 
-static bool add_discarded(Buffer *b, const Judgement *j, double span) {
+// From the first reading to the last, in seconds since the run began.
+typedef struct {
+    double from, to;
+} Span;
+
+static double place_in(Span span, const Reading *reading) {
+    return 100 * (reading->seconds - span.from) / fmax(span.to - span.from, 1e-3);
+}
+
+static bool add_discarded(Buffer *b, const Judgement *j, Span span) {
     bool any = false;
     EACH (trial, j->trials)
         if (trial->process->discarded && trial->readings.count) {
-            add_box(b, "band alarm", 100 * trial->readings.at[0].seconds / span,
-                    100 * LAST(trial->readings).seconds / span, PLOT_TOP, PLOT_HEIGHT);
+            add_box(b, "band alarm", place_in(span, trial->readings.at),
+                    place_in(span, &LAST(trial->readings)), PLOT_TOP, PLOT_HEIGHT);
             any = true;
         }
     return any;
@@ -164,11 +173,12 @@ static bool add_discarded(Buffer *b, const Judgement *j, double span) {
 
 static void add_telemetry_chart(Document *doc, const Judgement *j, const Gauge *gauge) {
     Arena *a = doc->arena;
-    double most = NAN, span = 1e-3;
+    double most = NAN;
+    Span span = {NAN, NAN};
     EACH (trial, j->trials)
         EACH (reading, trial->readings) {
             most = fmax(most, gauge_value(gauge, reading));
-            span = fmax(span, reading->seconds);
+            span = (Span){fmin(span.from, reading->seconds), fmax(span.to, reading->seconds)};
         }
     if (isnan(most))
         return;
@@ -179,14 +189,15 @@ static void add_telemetry_chart(Document *doc, const Judgement *j, const Gauge *
     add_line(&b, "grid", 0, PLOT_TOP + PLOT_HEIGHT, 100, PLOT_TOP + PLOT_HEIGHT);
     add_label(&b, 0, PLOT_TOP - 6, "soft", format(a, "%g %s", most, gauge->unit));
     add_label(&b, 0, PLOT_TOP + PLOT_HEIGHT + 16, "soft", "0");
-    add_label(&b, 100, PLOT_TOP + PLOT_HEIGHT + 16, "soft", format(a, "after %s", human_duration(a, span)));
+    add_label(&b, 100, PLOT_TOP + PLOT_HEIGHT + 16, "soft",
+              format(a, "after %s", human_duration(a, span.to - span.from)));
     Strings machines = STRINGS("host", "guest"), legend = {0};
     EACH (machine, machines) {
         Buffer points = {.arena = a};
         EACH (trial, j->trials)
             EACH (reading, trial->readings)
                 if (equal(reading->machine, *machine) && gauge_value(gauge, reading) >= 0)
-                    addf(&points, "%d,%d ", tenths(100 * reading->seconds / span),
+                    addf(&points, "%d,%d ", tenths(place_in(span, reading)),
                          PLOT_TOP + (int)lround(PLOT_HEIGHT * (1 - gauge_value(gauge, reading) / most)));
         if (points.size) {
             add_path(&b, *machine, &points, PLOT_TOP + PLOT_HEIGHT);

@@ -25,7 +25,8 @@ void add_comparison(Document *doc, const Comparison *c) {
     bool remarks = false;
     EACH (change, c->changes)
         remarks |= *remark(a, change) != '\0';
-    Strings header = STRINGS("Workload", "Arm", "Before", "Now", "Change", "Interval", "Outcome", "Remark");
+    Strings header = STRINGS("Workload", "Arm", c->against_published ? "Published" : "Before", "Now",
+                             "Change", "Interval", "Outcome", "Remark");
     header.count -= !remarks;
     Table *table = c->changes.count ? doc_table(doc, "llrrrrll", header) : NULL;
     EACH (change, c->changes) {

@@ -78,22 +78,22 @@ const char *samples_csv(const Judgement *j) {
 const char *telemetry_csv(const Judgement *j) {
     Arena *a = j->arena;
     Buffer b = {.arena = a};
-    add(&b, "arm,round,attempt,kept,machine,phase,seconds,free_bytes,free_percent,swap_used_bytes,swapped_in_"
-            "bytes,swapped_out_bytes,"
-            "compressor_bytes,pressure,cpu_cores,other_cpu_cores,vms,gpu_percent,throttled,on_battery,low_"
-            "power\n");
+    add(&b, "arm,round,attempt,kept,machine,phase,seconds,free_bytes,free_percent,swap_used_bytes,"
+            "swapped_in_bytes,swapped_out_bytes,compressor_bytes,pressure,cpu_cores,other_cpu_cores,vms,"
+            "gpu_percent,gpu_memory_bytes,throttled,on_battery,low_power\n");
     EACH (trial, j->trials) {
         const char *fields = trial_fields(a, trial->process);
         EACH (r, trial->readings) {
             add(&b, fields);
-            add_csv_row(&b, STRINGS(r->machine, r->phase, csv_number(a, r->seconds),
-                                    csv_number(a, r->free_bytes), rounded(a, r->free_percent, 1),
-                                    rounded(a, r->swap_used_bytes, 1), csv_number(a, r->swapped_in_bytes),
-                                    csv_number(a, r->swapped_out_bytes), csv_number(a, r->compressor_bytes),
-                                    csv_number(a, r->pressure), rounded(a, r->cpu_cores, 100),
-                                    rounded(a, r->other_cpu_cores, 100), csv_number(a, r->vms),
-                                    csv_number(a, r->gpu_percent), csv_number(a, r->throttled),
-                                    csv_number(a, r->on_battery), csv_number(a, r->low_power)));
+            add_csv_row(&b,
+                        STRINGS(r->machine, r->phase, csv_number(a, r->seconds), csv_number(a, r->free_bytes),
+                                rounded(a, r->free_percent, 1), rounded(a, r->swap_used_bytes, 1),
+                                csv_number(a, r->swapped_in_bytes), csv_number(a, r->swapped_out_bytes),
+                                csv_number(a, r->compressor_bytes), csv_number(a, r->pressure),
+                                rounded(a, r->cpu_cores, 100), rounded(a, r->other_cpu_cores, 100),
+                                csv_number(a, r->vms), csv_number(a, r->gpu_percent),
+                                csv_number(a, r->gpu_memory_bytes), csv_number(a, r->throttled),
+                                csv_number(a, r->on_battery), csv_number(a, r->low_power)));
         }
     }
     return b.data;

@@ -128,7 +128,7 @@ static Document index_document(Arena *a, IndexEntries entries, const char *page,
                        : NULL;
     if (!table)
         doc_text(&doc, PARAGRAPH, "None has been submitted yet.");
-    EACH (entry, entries) {
+    for (const IndexEntry *entry = entries.at; table && entry < entries.at + entries.count; entry++) {
         add_entry(&doc, table, entry, page);
         put_copy(bundles, NULL, entry->json);
         PUSH(a, measured, entry->summary.chip);

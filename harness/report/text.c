@@ -32,8 +32,10 @@ static void add_row(Buffer *b, const Table *table, const size_t *widths, Strings
         int padding = (int)(widths[i] - width_of(cell));
         addf(b, "  %*s", table->align[i] == 'r' ? padding : 0, "");
         add_styled(b, cell, style ? style : style_of(cell, colour));
-        addf(b, "%*s", table->align[i] == 'l' && i + 1 < cells.count ? padding : 0, "");
+        addf(b, "%*s", table->align[i] == 'l' ? padding : 0, "");
     }
+    while (b->size && b->data[b->size - 1] == ' ')
+        b->size--;
     add(b, "\n");
 }
 

@@ -31,15 +31,15 @@ bool job_running(Job *job) {
     if (!job->pid && after_banner(errors.data, &job->pid))
         job->began = clock_awake();
     size_t size = strlen(job->token), from = job->scanned > size ? job->scanned - size : 0;
-    if (!job->ended && memmem(errors.data + from, errors.size - from, job->token, size))
+    if (job->ended == 0 && memmem(errors.data + from, errors.size - from, job->token, size))
         job->ended = clock_awake();
     job->scanned = errors.size;
 
-    if (!job->ended && !job->child.done)
+    if (job->ended == 0 && !job->child.done)
         job->stopped = job->child.overflowed ? "output" : clock_awake() > job->deadline ? "timeout" : NULL;
     Error signalled;
-    bool reported = job->ended && errors.size > 6 && equal(errors.data + errors.size - 6, "@done\n");
-    bool lingering = job->ended && clock_awake() > job->ended + 1;
+    bool reported = job->ended > 0 && errors.size > 6 && equal(errors.data + errors.size - 6, "@done\n");
+    bool lingering = job->ended > 0 && clock_awake() > job->ended + 1;
     return !reported && !lingering && !job->child.done && !job->stopped && keep_going(&signalled);
 }
 
@@ -54,9 +54,9 @@ bool job_finish(Arena *a, Job *job, Error *err) {
     child_close_input(&job->child);
     child_wait(&job->child, 3);
     child_kill(&job->child);
-    if (!job->ended)
+    if (job->ended == 0)
         job->ended = clock_awake();
-    if (!job->began)
+    if (job->began == 0)
         job->began = job->ended;
 
     const char *errors = after_banner(normalized(a, buffer_bytes(&job->child.err)), NULL);

@@ -41,7 +41,8 @@ bool lume_parse(Arena *a, const char *output, VmState *state) {
     // Log lines come first on the same stream, and start with '[' too.
     while (output && output[0] == '[' && is_digit(output[1]))
         output = after(output, "\n");
-    const Json *list = output ? json_next(a, &output) : NULL, *vm = cJSON_IsArray(list) ? list->child : list;
+    const Json *list = output ? json_next(a, &output) : NULL;
+    const Json *vm = cJSON_IsArray(list) ? cJSON_GetArrayItem(list, 0) : list;
     state->running = equal(member_text(vm, "status"), "running");
     state->address = state->running && !cJSON_IsFalse(member(vm, "sshAvailable"))
                          ? plain_address(member_text(vm, "ipAddress"))

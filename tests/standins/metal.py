@@ -120,6 +120,8 @@ def perplexity(faults):
     load_metal(faults)
     if "--kl-divergence" in sys.argv and option("-lv") == "4":
         log(f"0.00.200.589 I llama_prepare_model_devices: using device MTL0 ({DEVICE}) (unknown id) - 9 MiB free")
+    if "lose-tail" in faults:
+        return
     if "--kl-divergence" not in sys.argv:
         with open(option("--kl-divergence-base"), "w"):
             log("load_tensors: offloaded 0/23 layers to GPU\nETA Final estimate: PPL = 14.9327 +/- 2.62660")
