@@ -50,6 +50,7 @@ seed() {
     [ -d "$outside" ] || outside=
 }
 
+failed=0
 for target; do
     corpus=$out/corpus/$target
     mkdir -p "$corpus"
@@ -59,7 +60,8 @@ for target; do
     if ! FUZZ_TARGET=$target "$out/fuzzer" "$limit" -timeout=10 -max_len=40000 -artifact_prefix="$out/$target-" \
         "$corpus" ${outside:+"$outside"} 2>"$out/$target.log"; then
         tail -n 40 "$out/$target.log" >&2
-        exit 1
+        failed=1
     fi
     echo "fuzz: $target: $(tail -n 1 "$out/$target.log")"
 done
+exit $failed

@@ -73,10 +73,12 @@ PLAN = '{\n  "name": "p",\n  "model": "rehearsal",\n  "rehearsal": true,\n  "wor
         ("true", 'true, "samples": {"stok": 1}', 'did you mean "stock"'),
         ("true", 'true, "shim": {"family_max": 5001}', "must be from 1001 to 1020"),
         ("true", 'true, "engine": "command"', '"workloads" means nothing to the command engine'),
+        ("true", 'true, "title": "a\\u001b"', 'p.json:4: "a?" has a control character or is not UTF-8'),
+        ("8}", '8, "flags": {"-t": 1e999}}', "p.json:6: this number is too large"),
         ("true", "[" * 40 + "]" * 40, "over the limit of 32 levels"),
         ("true", "true" + " " * 300_000, "over the limit of 256 KiB"),
     ],
-    ids=range(15),
+    ids=range(17),
 )
 def test_a_plan_error_gives_file_line_and_cause(mp, old, new, message):
     write(mp.folder / "p.json", PLAN.replace(old, new))

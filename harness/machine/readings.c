@@ -56,7 +56,7 @@ Readings readings_parse(Arena *a, const char *log, const char *own_machine, doub
     for (const char *at = starts_with(log, "== ") ? log : NULL, *next; at && readings.count < MAX_READINGS;
          at = next) {
         next = strstr(at, "\n== ");
-        next += next != NULL;
+        next = next ? next + 1 : NULL;
         Strings words = split(a, rest_of_line(a, at + 3), ' ');
         const Os *os = words.count == 4 ? os_named(words.at[1]) : NULL;
         if (!os || !among(words.at[2], "calm before during after") ||

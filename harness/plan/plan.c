@@ -201,8 +201,22 @@ static Published read_published(JsonReader *r, const Json *object) {
     return published;
 }
 
+// A bundle keeps the plan as printed, so printing it must change nothing.
+static void refuse_unprintable(JsonReader *r, const Json *value) {
+    const char *texts[] = {or_else(value->string, ""), or_else(value->valuestring, "")};
+    for (size_t i = 0; i < COUNT(texts); i++)
+        if (printable(r->arena, texts[i]) != texts[i])
+            json_fail(r, value, "\"%.48s\" has a control character or is not UTF-8; save the file as UTF-8",
+                      texts[i]);
+    if (!isfinite(value->valuedouble))
+        json_fail(r, value, "this number is too large");
+    for (const Json *item = value->child; item; item = item->next)
+        refuse_unprintable(r, item);
+}
+
 void plan_read(JsonReader *r, const Json *source, bool imported, Plan *plan) {
     *plan = (Plan){.source = source};
+    refuse_unprintable(r, source);
     json_keys(r, source, "name",
               "title engine rehearsal model build rounds samples arms extra_arms shim env limits published "
               "workloads flags separate_processes seed command files figures inject_children");

@@ -86,7 +86,7 @@ Command target_command(Arena *a, const Target *target, const char *script, Strin
 
 const char *after_banner(const char *text, int *pid) {
     const char *mark = after(text, "@metalproof-begins "), *rest = after(mark, "\n");
-    if (rest && pid && leading_number(mark) < 1e9)
+    if (rest && pid && leading_number(mark) > 1 && leading_number(mark) < 1e9)
         *pid = (int)leading_number(mark);
     return rest;
 }

@@ -53,8 +53,7 @@ static void fuzz_plan(Arena *a, Bytes input) {
         return;
     // A bundle keeps the plan as printed, so that must read back.
     Plan again;
-    require(parse_plan(a, json_print(a, plan.source), &again) ||
-            !equal(printable(a, input.data), input.data) || contains(input.data, "\\"));
+    require(parse_plan(a, json_print(a, plan.source), &again));
     Tools tools = {.folder = "f", .program = "p", .interpreter = "i"};
     PUSH(a, tools.files, (Pair){"model", "m"});
     for (int job = 0; job < plan.jobs; job++) {

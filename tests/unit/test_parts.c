@@ -5,6 +5,7 @@
 #include "base/sha256.h"
 #include "bundle/redact.h"
 #include "report/document.h"
+#include "target/target.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -92,6 +93,14 @@ TEST(text_stays_text_in_every_format) {
     assert_string_equal(csv.data, "'=cmd(),-1.5,\"a,\"\"b\"\"\",\n");
 }
 
+TEST(a_banner_cannot_name_a_process_group_that_is_not_one) {
+    int pid = 0;
+    assert_string_equal(after_banner("@metalproof-begins -7179870000\nrest", &pid), "rest");
+    assert_int_equal(pid, 0);
+    after_banner("Welcome@metalproof-begins 412\n", &pid);
+    assert_int_equal(pid, 412);
+}
+
 TEST(paths_that_leave_are_known) {
     Strings bad = STRINGS("", "/a", "..", "a/../b", "a//b", "a/", "./a", "a\\b", "a\nb");
     EACH (path, bad)
@@ -122,5 +131,6 @@ TEST(linux_load_leaves_out_the_benchmark) {
 
 RUN_TESTS(cmocka_unit_test(both_hashers_agree), cmocka_unit_test(any_word_survives_the_shell),
           cmocka_unit_test(redaction_removes_the_private_and_keeps_the_rest),
-          cmocka_unit_test(text_stays_text_in_every_format), cmocka_unit_test(paths_that_leave_are_known),
-          cmocka_unit_test(linux_load_leaves_out_the_benchmark))
+          cmocka_unit_test(text_stays_text_in_every_format),
+          cmocka_unit_test(a_banner_cannot_name_a_process_group_that_is_not_one),
+          cmocka_unit_test(paths_that_leave_are_known), cmocka_unit_test(linux_load_leaves_out_the_benchmark))
