@@ -75,11 +75,9 @@ const Option options_table[] = {
     {0},
 };
 
-#define PLANS "rehearsal tinyllama gemma muse mlx"
-
 const Verb verbs_table[] = {
-    {"run", "PLAN | --resume DIR", "Measure a plan (" PLANS ", or a JSON file) and seal a bundle",
-     "run tinyllama --guest lume:VM", 0, 1, PLANS, flow_run},
+    {"run", "PLAN | --resume DIR", "Measure a plan (" BUILTIN_PLANS ", or a JSON file) and seal a bundle",
+     "run tinyllama --guest lume:VM", 0, 1, BUILTIN_PLANS, flow_run},
     {"verify", "BUNDLE...", "Check bundles, and derive their figures and verdicts again",
      "verify evidence/*/ --signers allowed_signers", 1, SIZE_MAX, NULL, flow_verify},
     {"show", "BUNDLE", "Print a bundle's report", "show my-run --format html >report.html", 1, 1, NULL,
@@ -91,7 +89,7 @@ const Verb verbs_table[] = {
     {"history", "DIR", "Show the trend of a folder of bundles, accept a baseline, or prune",
      "history nightly --format html >trend.html", 1, 1, NULL, flow_history},
     {"schedule", "PLAN --guest T --history DIR", "Print a launchd job for a nightly run",
-     "schedule gemma --guest tart:VM --history nightly --at 03:30", 1, 1, PLANS, flow_schedule},
+     "schedule gemma --guest tart:VM --history nightly --at 03:30", 1, 1, BUILTIN_PLANS, flow_schedule},
     {"pack", "BUNDLE --out FILE", "Write a bundle as one reproducible .tar.gz",
      "pack my-run --out my-run.tar.gz", 1, 1, NULL, flow_pack},
     {"submit", "BUNDLE", "Sign a bundle, copy it to evidence/ and print a pull request's text",
@@ -102,7 +100,7 @@ const Verb verbs_table[] = {
      "List, download, check or pin models and builds", "models fetch tinyllama", 1, 3,
      "list fetch verify pin", flow_models},
     {"doctor", "[PLAN]", "Check all that a run needs, and change nothing", "doctor gemma --guest lume:VM", 0,
-     1, PLANS, flow_doctor},
+     1, BUILTIN_PLANS, flow_doctor},
     {"exec", "-- COMMAND...", "Run your own workload under the shim",
      "exec --guest lume:VM -- /opt/homebrew/bin/llama-server -m model.gguf", 1, SIZE_MAX, NULL, flow_exec},
     {"manual", "", "Print the manual page", "manual >metalproof.1", 0, 0, NULL, flow_manual},

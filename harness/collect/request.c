@@ -33,7 +33,7 @@ void request_make_absolute(Arena *a, Request *request) {
     for (size_t i = 0; i < COUNT(fields); i++)
         if (fields[i].local_path)
             *field(request, i) = absolute(a, *field(request, i));
-    if (request->plan && !among(request->plan, builtin_plans))
+    if (request->plan && !among(request->plan, BUILTIN_PLANS))
         request->plan = absolute(a, request->plan);
     if (contains(request->python, "/") && equal(or_else(request->host, "local"), "local"))
         request->python = absolute(a, request->python);

@@ -180,7 +180,7 @@ static bool check_usage(const Options *options, Error *err) {
     const Request *request = &options->request;
     if (!options->resume == !options->arguments.count)
         return FAIL(err, STATUS_INPUT, "run takes a PLAN (%s, or a JSON file), or else --resume DIR",
-                    builtin_plans);
+                    BUILTIN_PLANS);
     Request rest = *request;
     rest.strict = rest.rehash = false;
     rest.overrides.timeout = 0;

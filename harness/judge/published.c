@@ -11,7 +11,7 @@ static bool same_model(const Judgement *j, const Published *table) {
 }
 
 const Published *published_for(Arena *a, const Judgement *j) {
-    Strings names = split(a, builtin_plans, ' ');
+    Strings names = split(a, BUILTIN_PLANS, ' ');
     EACH (name, names) {
         Plan *plan = NEW(a, Plan, 1);
         Error never;

@@ -9,7 +9,6 @@
 #include <string.h>
 
 const char *const role_names[EXTRA] = {"stock", "unlocked", "host"};
-const char *const builtin_plans = "rehearsal tinyllama gemma muse mlx";
 
 // A Williams design: one zigzag order, shifted each round, and mirrored when the count is odd.
 int balanced_rounds(size_t arms) {
@@ -267,11 +266,11 @@ static void apply_overrides(Arena *a, const Overrides *overrides, Plan *plan, Js
 }
 
 bool plan_load(Arena *a, const char *name, const Overrides *overrides, Plan *plan, Error *err) {
-    const char *text = among(name, builtin_plans) ? embedded(format(a, "plans/%s.json", name)) : NULL;
+    const char *text = among(name, BUILTIN_PLANS) ? embedded(format(a, "plans/%s.json", name)) : NULL;
     if (!text && !path_exists(name) && !strpbrk(name, "/."))
         return FAIL(err, STATUS_INPUT,
                     "there is no plan \"%s\"; did you mean \"%s\"? A plan is a JSON file or one of: %s", name,
-                    nearest(a, name, builtin_plans), builtin_plans);
+                    nearest(a, name, BUILTIN_PLANS), BUILTIN_PLANS);
     JsonReader r;
     if ((!text && !read_text(a, name, MIB / 4, &text, err)) || !json_open(&r, a, name, text, err))
         return false;

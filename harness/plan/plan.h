@@ -84,7 +84,7 @@ typedef struct {
     int rounds, samples, timeout;
 } Overrides;
 
-extern const char *const builtin_plans;
+#define BUILTIN_PLANS "rehearsal tinyllama gemma muse mlx"
 
 // `name` is a built-in plan or a file.
 bool plan_load(Arena *a, const char *name, const Overrides *overrides, Plan *plan, Error *err);

@@ -93,7 +93,7 @@ static void add_references(Document *doc, Json *root, Strings *measured) {
         doc, "llllrrl",
         STRINGS("Chip", "macOS (host / guest)", "Model", "Workload", "Speed-up", "Of host", "Source"));
     Json *list = put_array(root, "published");
-    Strings names = split(a, builtin_plans, ' ');
+    Strings names = split(a, BUILTIN_PLANS, ' ');
     EACH (name, names) {
         Plan plan;
         Error never;
