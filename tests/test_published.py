@@ -106,6 +106,12 @@ def test_files_as_people_keep_them_read_like_clean_ones(mp, form):
     assert (messy["workloads"], messy["checks"]) == (clean["workloads"], clean["checks"])
 
 
+def test_a_file_that_is_cut_short_is_bad_input(mp):
+    cut = write(mp.folder / "cut.json", (TINY / "tiny-stock-minimal.json").read_text()[:-200])
+    assert "cut.json is cut short" in mp.fails(2, "import", "--stock", cut, "--out", "out")
+    assert not (mp.folder / "out").exists()
+
+
 def test_a_table_says_how_to_run_again(mp):
     for table in (
         SHARED / "samples/llama/metal-b4153.md",

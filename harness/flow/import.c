@@ -19,6 +19,21 @@ static bool unusable(const char *path, const char *text, Error *err) {
                 path, what);
 }
 
+// A file that was cut or mangled on the way is bad input, and no evidence against the run.
+static bool check_json(const char *path, const char *json, Error *err) {
+    while (*(json += strspn(json, " \t\n"))) {
+        Arena tree = {0};
+        bool whole = json_next(&tree, &json);
+        arena_free(&tree);
+        if (!whole)
+            return FAIL(
+                err, STATUS_INPUT,
+                "%s is cut short or not valid JSON; import it as the benchmark wrote it, or run that again",
+                path);
+    }
+    return true;
+}
+
 // result.stderr, or result.json.stderr.
 static bool read_log_beside(Arena *a, const char *path, const char **log, Error *err) {
     const char *dot = strrchr(base_name(path), '.'), *text;
@@ -67,7 +82,7 @@ static bool import_file(Arena *a, Record *record, Role role, int number, const c
         if (equal(other->out, process.out) && equal(other->arm, process.arm))
             return FAIL(err, STATUS_INPUT, "%s repeats another %s file; give each run once", path,
                         process.arm);
-    if (!read_log_beside(a, path, &process.err, err))
+    if (!check_json(path, process.out, err) || !read_log_beside(a, path, &process.err, err))
         return false;
     PUSH(a, record->trials, process);
     return true;
