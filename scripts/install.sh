@@ -1,7 +1,10 @@
 #!/bin/sh
 # scripts/install.sh install HARNESS KIT... | uninstall. PREFIX and DESTDIR come from the environment.
 set -eu
-root=${DESTDIR:-}${PREFIX:-/usr/local}
+prefix=${PREFIX:-/usr/local}
+# zsh leaves the tilde in PREFIX=~/.local as it is.
+case $prefix in \~ | \~/*) prefix=$HOME${prefix#?} ;; esac
+root=${DESTDIR:-}$prefix
 manual=share/man/man1/metalproof.1
 bash=share/bash-completion/completions/metalproof
 zsh=share/zsh/site-functions/_metalproof
@@ -23,6 +26,10 @@ install)
     for file; do
         place 755 "lib/metalproof/${file##*/}" <"$file"
     done
+    # What `make cross` built, for driving a Mac from here.
+    for file in metalproof-shim.dylib metalproof-probe; do
+        [ ! -f "${harness%/*}/macos/$file" ] || place 755 "lib/metalproof/macos/$file" <"${harness%/*}/macos/$file"
+    done
     "$harness" manual | place 644 "$manual"
     "$harness" completions bash | place 644 "$bash"
     "$harness" completions zsh | place 644 "$zsh"
@@ -30,6 +37,7 @@ install)
     echo "installed in $root"
     ;;
 uninstall)
+    [ -e "$root/bin/metalproof" ] || echo "there is no bin/metalproof in $root; check PREFIX" >&2
     for file in bin/metalproof "$manual" "$bash" "$zsh" "$fish"; do
         rm -f "$root/$file"
     done

@@ -39,6 +39,8 @@ def test_every_verb_has_help_with_an_example_and_is_documented(mp):
         ("run tinyllama --guest lume:image:latest", "is not a target"),
         ("run tinyllama --guest local --arms host", "needs --host"),
         ("run --resume nowhere", "no unfinished run"),
+        ("run rehearsal --resume x", "leave out all but"),
+        ("import --stock a b", "again for each file"),
         ("show a b", "one argument too many"),
         ("show a --format pdf", "text md csv json html"),
         ("compare a --against b --margin lots", "percentage"),
@@ -65,6 +67,7 @@ PLAN = '{\n  "name": "p",\n  "model": "rehearsal",\n  "rehearsal": true,\n  "wor
         ("8}", '"8"}', 'p.json:6: "prompt" must be a number'),
         ("8}", "8.5}", 'p.json:6: "prompt" must be a whole number'),
         ("8}", "8},", "p.json:7: not valid JSON"),
+        ("]", "],", 'p.json:8: not valid JSON near "}"'),
         ("8}", '8},\n{"prompt": 8}', 'p.json:7: two entries are called "pp8"'),
         ("8}", '8, "flags": {"-t": "1,2"}}', "p.json:6: -t takes one value"),
         ("8}", '8, "flags": {"-r": 0}}', "p.json:6: metalproof sets -r itself"),
@@ -78,7 +81,7 @@ PLAN = '{\n  "name": "p",\n  "model": "rehearsal",\n  "rehearsal": true,\n  "wor
         ("true", "[" * 40 + "]" * 40, "over the limit of 32 levels"),
         ("true", "true" + " " * 300_000, "over the limit of 256 KiB"),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_a_plan_error_gives_file_line_and_cause(mp, old, new, message):
     write(mp.folder / "p.json", PLAN.replace(old, new))
@@ -153,6 +156,8 @@ def test_an_install_from_the_archive_survives_a_move(tmp_path):
         )
     shell("make", "uninstall", "PREFIX=/opt/my tools", f"DESTDIR={tmp_path / 'again'}", cwd=source, env=env)
     assert not files_of(tmp_path / "again")
+    shell("make", "install", "PREFIX=~/.local", cwd=source, env={**env, "HOME": str(tmp_path / "home")})
+    assert (tmp_path / "home/.local/bin/metalproof").exists()
     for checkout in (source, tmp_path / "clone"):
         shutil.rmtree(checkout)
 

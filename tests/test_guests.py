@@ -177,7 +177,8 @@ def test_exec_injects_and_passes_streams_and_status(mp, where):
     script = 'cat; echo "$1" >&2; exit 255'
     done = mp("exec", *where, "--", "sh", "-c", script, "sh", "it's $(a) --json", feed="line\n" * 600_000, status=255)
     assert done.stdout == "line\n" * 600_000 and "it's $(a) --json\n" in done.stderr and "runs stock" in done.stderr
-    mp("exec", *where, "--", "no-such-program", status=127)
+    missing = mp.fails(127, "exec", *where, "--", "no-such-program")
+    assert "PATH" in missing and "runs stock" not in missing
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -52,6 +52,7 @@ def test_thirty_nights(mac):
     assert "no baseline" in shown[1] and "inconclusive: too noisy" in shown[6]
     assert "guest OS: macOS 26.5.2 (25F84) -> macOS 27.0 (26A1)" in shown[18]
     assert shown[24].startswith("rejected: the shim did not work") and "(26A1) -> macOS 27.0 (26B2)" in shown[24]
+    assert "build" not in shown[24].split("What changed")[1] and shown[16].startswith("regressed: unlocked")
     nights = mac.json("history", "nights")["nights"]
     assert "".join(entry["verdict"][0] for entry in nights) == "p" * 7 + "d" + "p" * 15 + "r" * 3 + "p" * 4
     assert [n for n, entry in enumerate(nights, 1) if entry["in_baseline"]] == [*range(18, 24), *range(27, 31)]
@@ -79,7 +80,9 @@ def test_a_regression_fails_every_night_until_it_is_accepted(mac):
     assert len(names(mac)) == 4, "the whole baseline stays while the alarm is up"
     latest = names(mac)[-1]
     mac("compare", f"nights/{latest}", "--against", "nights", status=4)
-    mac("history", "nights", "--accept", f"nights/{latest}/")
+    again = mac("run", "--resume", f"nights/{latest}", status=4).stdout
+    assert f"metalproof history {mac.folder}/nights --accept {latest}" in again
+    assert "Accepted" in mac("history", "nights", "--accept", f"nights/{latest}/").stderr
     assert "unchanged" in night(mac, **slow)
     night(mac, **slow)
 
@@ -127,7 +130,7 @@ def test_one_bundle_against_another(mac, certified):
     assert against("faster", 0, scale={"unlocked": 1.2})["outcome"] == "improved"
     write(mac.llama / "libllama.dylib", "newer")
     slower = against("slower", 4, scale={"unlocked": 0.9})
-    assert slower["changed"][0].startswith("build: ee3d1b54c (unpinned")
+    assert [line.split(":")[0] for line in slower["changed"]] == ["build's files"]
     outcomes = {figure["arm"]: figure["outcome"] for figure in slower["figures"]}
     assert outcomes == {"stock": "unchanged", "unlocked": "regressed", "host": "unchanged", "speedup": "regressed"}
     assert mac.json("compare", "slower", "--against", certified, "--margin", 15)["outcome"] == "unchanged"

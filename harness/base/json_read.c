@@ -67,6 +67,9 @@ bool json_open(JsonReader *r, Arena *a, const char *name, const char *text, Erro
         return FAIL(err, STATUS_INPUT, "%s: over the limit of %d levels of nesting or %d values", name,
                     JSON_MAX_DEPTH, JSON_MAX_VALUES);
     end += strspn(end, " \t\n");
+    // The parser may stop just past the last bracket, with nothing left to show.
+    while (!r->root && end > text && strchr(" \t\n", *end))
+        end--;
     if (!r->root || *end)
         return FAIL(err, STATUS_INPUT,
                     "%s:%d: not valid JSON near \"%.24s\"; look for a missing or trailing comma, a comment "

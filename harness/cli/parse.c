@@ -84,7 +84,10 @@ static bool parse(Arena *a, const Verb *verb, char **word, Options *options, boo
            FAIL(err, STATUS_INPUT, "%s; usage: metalproof %s %s [OPTIONS]",
                 count < verb->least
                     ? "an argument is missing"
-                    : format(a, "\"%s\" is one argument too many", options->arguments.at[verb->most]),
+                    : format(a, "\"%s\" is one argument too many%s", options->arguments.at[verb->most],
+                             verb->flow == flow_import
+                                 ? " (give --stock, --unlocked or --host again for each file)"
+                                 : ""),
                 verb->name, verb->arguments);
 }
 

@@ -171,8 +171,11 @@ void inspect_probes(Session *s) {
                              : &j.checks[CAPABILITIES];
     if (check->status == FAILED || unlocked->failure || !unlocked->shim.enabled)
         add_finding(s, SHIM_FAULT, "unlocked probe",
-                    "set the host preference and restart the VM; if that changes nothing, report it with "
-                    "`metalproof doctor --save FILE`",
+                    unlocked->shim.enabled
+                        ? "restart the VM with the host preference set; if that changes nothing, report it "
+                          "with `metalproof doctor --save FILE`"
+                        : "leave out any --shim; if that changes nothing, this macOS may have broken the "
+                          "shim: report it with `metalproof doctor --save FILE`",
                     "%s",
                     check->status == FAILED ? check->detail
                                             : or_else(unlocked->shim.stayed_stock, "the shim did not take"));

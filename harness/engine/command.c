@@ -95,6 +95,9 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
             read_pattern(a, text, figure->pattern, &row.samples);
         else
             PUSH(a, row.samples, printed->seconds * (equal(figure->unit, "ms") ? 1000 : 1));
+        if (!row.samples.count)
+            output_problem(a, output, "%s has 0 samples: nothing on %s matches %s", figure->name,
+                           figure->from, or_else(figure->json, figure->pattern));
         PUSH(a, output->rows, row);
     }
 }

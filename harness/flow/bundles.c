@@ -78,9 +78,6 @@ static bool check_derived(Arena *a, Bundle *bundle, Strings used, Error *err) {
 
 bool bundle_check_contents(Arena *a, Bundle *bundle, Error *err) {
     const Contents *contents = &bundle->contents;
-    if (contents_find(contents, REQUEST_NAME) && !contents_find(contents, SUMS_NAME))
-        return FAIL(err, STATUS_EVIDENCE,
-                    "it is an unfinished run; finish it with `metalproof run --resume`");
     if (!sums_check(a, contents, &bundle->unlisted, err))
         return false;
     bundle->foreign = !contents_find(contents, "manifest.json") && !contents_find(contents, "results.json");
@@ -97,6 +94,11 @@ bool bundle_check_contents(Arena *a, Bundle *bundle, Error *err) {
 
 bool bundle_check(Arena *a, const char *path, Bundle *bundle, Error *err) {
     *bundle = (Bundle){0};
+    const char *work = path_exists(path) ? path : format(a, "%s" WORK_SUFFIX, path);
+    if (path_exists(path_join(a, work, REQUEST_NAME)) && !path_exists(path_join(a, work, SUMS_NAME)))
+        return FAIL(err, STATUS_EVIDENCE,
+                    "it is an unfinished run; finish it with: metalproof run --resume %s",
+                    shell_quoted(a, path));
     return contents_load(a, path, &bundle->contents, err) && bundle_check_contents(a, bundle, err);
 }
 

@@ -15,6 +15,12 @@ static void add_error(Session *s, const char *subject, const Error *err) {
     add_finding(s, BLOCKER, subject, NULL, "%s", err->message);
 }
 
+static const char *fetch_command(const Session *s, const char *name) {
+    Strings words = STRINGS("metalproof", "models", "fetch", name, "--lock", s->request.lock);
+    words.count -= s->request.lock ? 0 : 2;
+    return shell_line(s->arena, words);
+}
+
 static void examine_conditions(Session *s, const Site *site) {
     Arena *a = s->arena;
     Command command = reading_command(a, site);
@@ -92,8 +98,7 @@ static void examine_model(Session *s, const Pair *wanted) {
                     path ? "is here, and matches the lock" : "is generated when needed");
     else
         add_finding(s, pin->repository ? WARNING : BLOCKER, wanted->key,
-                    pin->repository ? format(a, "metalproof models fetch %s", pin->name)
-                                    : "pass it with --model",
+                    pin->repository ? fetch_command(s, pin->name) : "pass it with --model",
                     "%s is not here yet%s", pin->name, pin->repository ? "; `run` downloads it" : "");
     if (!path && !pin->generated)
         examine_room(s, "disk", model_size(pin), free_space(disk),
@@ -113,8 +118,8 @@ static bool examine_llama(Session *s, const Site *here, const Site *site, const 
         return false;
     if (!s->request.llama && holder->target.local && !path_exists(path)) {
         add_finding(s, WARNING, format(s->arena, "%s build", site->name),
-                    format(s->arena, "metalproof models fetch %s", s->record.plan.build),
-                    "%s is not here yet; `run` downloads it", s->record.plan.build);
+                    fetch_command(s, s->record.plan.build), "%s is not here yet; `run` downloads it",
+                    s->record.plan.build);
         return true;
     }
     if (!build_list(s, &holder->target, path, &files, err) ||
@@ -241,13 +246,17 @@ static int present(Session *s, const Options *options, Error *err) {
         put_text(object, "fix", finding->fix);
     }
     put_bool(root, "ok", !failures);
-    doc_add(&doc,
-            (Block){.kind = BANNER,
-                    .label = failures ? "fail" : "ok",
-                    .text = failures ? format(a, "%zu thing%s to fix before `run %s`", failures,
-                                              plural(failures), s->record.plan.name)
-                                     : format(a, "nothing that was examined stands in the way of `run %s`",
-                                              s->record.plan.name)});
+    const Site *guest = session_site(s, "guest");
+    bool whole = guest && guest->os;
+    doc_add(&doc, (Block){.kind = BANNER,
+                          .label = failures ? "fail"
+                                   : whole  ? "ok"
+                                            : "warn",
+                          .text = failures ? format(a, "%zu thing%s to fix before `run %s`", failures,
+                                                    plural(failures), s->record.plan.name)
+                                           : format(a, "nothing %sstands in the way of `run %s`%s",
+                                                    whole ? "" : "here ", s->record.plan.name,
+                                                    whole ? "" : ", but no guest was examined")});
     if (options->save && !save_readings(s, &doc, options->save, err))
         return FLOW_ERROR;
     options->json ? print_json(a, root) : print_document(&doc);

@@ -182,7 +182,8 @@ static bool supervise(Relay *r, Strings argv, Error *err) {
         (!r->past_banner[0] || child_wait(master, 0.2)))
         return FAIL(err, STATUS_SYSTEM, "lost the connection to %s; check that it is still running",
                     r->site->target.spec);
-    if (ok)
+    bool never_ran = r->workload.exit == 127 && !r->shim.loaded;
+    if (ok && !never_ran)
         warn_if_stock(r);
     return ok;
 }

@@ -4,6 +4,14 @@ case $1 in
 workload)
     shift
     if [ -n "$users_locale" ]; then LC_ALL=$users_locale; else unset LC_ALL; fi
+    for program; do
+        [ "${previous-}" != -- ] || break
+        previous=$program
+    done
+    if ! command -v -- "$program" >/dev/null; then
+        echo "metalproof: there is no program $program in the guest, whose PATH over ssh is $PATH; give its whole path" >&2
+        exit 127
+    fi
     # This shell outlives the signals that it shares with the workload, to report how that ended.
     trap : INT TERM HUP QUIT USR1 USR2
     (become "$@")

@@ -102,10 +102,15 @@ bool compare_with_history(Arena *a, const char *folder, const Summary *run, doub
     while (at < nights.count && (nights.at[at].damage || nights.at[at].began != run->began ||
                                  series_mismatch(a, &nights.at[at], run)))
         at++;
-    if (at == nights.count)
+    bool among_them = at < nights.count;
+    if (!among_them)
         PUSH(a, nights, *run);
     nights.count = at + 1;
     *c = compare_history(a, nights, margin)[at];
+    if (among_them && c->outcome == REGRESSED)
+        PUSH(a, c->notes,
+             format(a, "To accept the new level: %s",
+                    shell_line(a, STRINGS("metalproof", "history", folder, "--accept", nights.at[at].name))));
     EACH (night, nights)
         if (night->damage)
             inform("warning: %s is left out of the history: %s", night->name, night->damage);
@@ -164,7 +169,20 @@ static bool accept(Arena *a, const char *folder, const char *given, Error *err) 
         if (night == chosen ||
             (night->accepted && (night < chosen || night->damage || series_mismatch(a, night, chosen))))
             addf(&text, "%s\n", night->name);
-    return replace_file(path_join(a, folder, accepted_name), buffer_bytes(&text), err);
+    if (!replace_file(path_join(a, folder, accepted_name), buffer_bytes(&text), err))
+        return false;
+    inform("Accepted %s as the baseline", name);
+    return true;
+}
+
+static void mention_unfinished(Arena *a, const char *folder) {
+    Strings names = {0};
+    Error ignored;
+    list_folder(a, folder, &names, &ignored);
+    EACH (name, names)
+        if (ends_with(*name, WORK_SUFFIX))
+            inform("warning: %s is unfinished; delete it, or finish it with `metalproof run --resume`",
+                   path_join(a, folder, *name));
 }
 
 int flow_history(Arena *a, const Options *options, Error *err) {
@@ -179,6 +197,7 @@ int flow_history(Arena *a, const Options *options, Error *err) {
         (options->request.keep && !history_prune(a, folder, options->request.keep, err)) ||
         !history_load(a, folder, &nights, err))
         return FLOW_ERROR;
+    mention_unfinished(a, folder);
     const Comparison *comparisons = compare_history(a, nights, DEFAULT_MARGIN);
     Document doc = history_document(a, nights, comparisons);
     if (equal(form, "text"))

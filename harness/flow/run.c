@@ -46,10 +46,12 @@ static bool show_schedule(Session *s, bool json, Error *err) {
     return true;
 }
 
+static const char *dated_name(Arena *a, const Record *record) {
+    return format(a, "%s-%s", replace_all(a, utc_time(a, record->began), ":", ""), record->plan.name);
+}
+
 static const char *dated_folder(Arena *a, const char *parent, const Record *record) {
-    const char *stem = format(a, "%s/%s-%s", parent, replace_all(a, utc_time(a, record->began), ":", ""),
-                              record->plan.name),
-               *path = stem;
+    const char *stem = path_join(a, parent, dated_name(a, record)), *path = stem;
     for (int n = 2; path_exists(path) || path_exists(format(a, "%s" WORK_SUFFIX, path)); n++)
         path = format(a, "%s-%d", stem, n);
     return path;
@@ -63,7 +65,8 @@ static bool begin(Session *s, Error *err) {
     if (path_exists(format(a, "%s" WORK_SUFFIX, request->out)))
         return FAIL(err, STATUS_INPUT,
                     "there is an unfinished run at %s" WORK_SUFFIX
-                    ". Finish it with: metalproof run --resume %s",
+                    ". Delete that to start again, as you must after changing the plan, or finish it with: "
+                    "metalproof run --resume %s",
                     request->out, shell_quoted(a, request->out));
     return check_vacant(request->out, err) && work_create(s, err);
 }
@@ -122,20 +125,25 @@ static int report_run(Arena *a, const Request *request, const Bundle *bundle, bo
     const Judgement *j = &bundle->judgement;
     int status = worse(verdict_status(j, request->strict), j->noisy ? STATUS_INCONCLUSIVE : STATUS_OK);
     Document doc = {.arena = a};
-    Comparison nightly;
-    add_summary(&doc, j);
+    Comparison nightly = {0};
     if (request->history) {
         Summary tonight = summarize(a, j, base_name(request->out));
         if (!compare_with_history(a, request->history, &tonight, DEFAULT_MARGIN, &nightly, err))
             return FLOW_ERROR;
-        add_comparison(&doc, &nightly);
         status = worse(status, nightly.status);
     }
-    if (j->plan->published.source && j->verdict != REJECTED) {
+    // The first line is the reason for the exit code.
+    bool regressed = status == STATUS_REGRESSED;
+    if (regressed)
+        add_comparison(&doc, &nightly);
+    add_summary(&doc, j);
+    if (request->history && !regressed)
+        add_comparison(&doc, &nightly);
+    if (!request->history && j->plan->published.source && j->verdict != REJECTED) {
         Comparison published = compare_published(a, j);
         add_comparison(&doc, &published);
     }
-    doc_text(&doc, PARAGRAPH, "Sealed in %s", request->out);
+    doc_text(&doc, PARAGRAPH, "Sealed in %s (report.html has the charts)", request->out);
     if (json)
         fputs(results_json(j), stdout);
     else
@@ -178,19 +186,19 @@ static bool load_unfinished(Session *s, const Options *options, Error *err) {
 
 static bool check_usage(const Options *options, Error *err) {
     const Request *request = &options->request;
-    if (!options->resume == !options->arguments.count)
+    if (!options->resume && !options->arguments.count)
         return FAIL(err, STATUS_INPUT, "run takes a PLAN (%s, or a JSON file), or else --resume DIR",
                     BUILTIN_PLANS);
     Request rest = *request;
     rest.strict = rest.rehash = false;
     rest.overrides.timeout = 0;
     Arena a = {0};
-    bool more = request_words(&a, &rest).count || options->dry_run;
+    bool more = request_words(&a, &rest).count || options->dry_run || options->arguments.count;
     arena_free(&a);
     if (options->resume && more)
         return FAIL(err, STATUS_INPUT,
-                    "a resumed run keeps the options it began with; only --timeout, --strict, --rehash and "
-                    "--json may be added");
+                    "a resumed run keeps the plan and options it began with; leave out all but --timeout, "
+                    "--strict, --rehash and --json");
     if (request->out && request->history)
         return FAIL(err, STATUS_INPUT, "give --out or --history, not both");
     return !request->keep || request->history ||
@@ -214,6 +222,23 @@ static bool load_request(Session *s, const Options *options, Error *err) {
            FAIL(err, STATUS_INPUT, "the plan has no \"model\" for --model to stand for");
 }
 
+// Resuming a run that is sealed already ends as the run did, so that a retry can't hide a regression.
+static int report_again(Session *s, bool json, Error *err) {
+    Arena *a = s->arena;
+    Request *request = &s->request;
+    Bundle *bundle = NEW(a, Bundle, 1);
+    if (!bundle_open(a, request->out, bundle, err))
+        return FLOW_ERROR;
+    // The request is gone by now, but only a history and runs/ hold bundles that we named.
+    const char *parent = parent_of(a, request->out);
+    if (!is_folder(s->work) && starts_with(base_name(request->out), dated_name(a, &bundle->record)) &&
+        !equal(base_name(parent), "runs"))
+        request->history = parent;
+    remove_tree(s->work);
+    inform("This run had already finished");
+    return report_run(a, request, bundle, json, err);
+}
+
 int flow_run(Arena *a, const Options *options, Error *err) {
     Session s = {.arena = a,
                  .request = options->request,
@@ -222,12 +247,8 @@ int flow_run(Arena *a, const Options *options, Error *err) {
     Bundle *bundle = NEW(a, Bundle, 1);
     if (!check_usage(options, err) || (options->resume && !load_unfinished(&s, options, err)))
         return FLOW_ERROR;
-    if (options->resume && is_file(path_join(a, s.request.out, SUMS_NAME))) {
-        if (!bundle_open(a, s.request.out, bundle, err))
-            return FLOW_ERROR;
-        remove_tree(s.work);
-        return report_run(a, &s.request, bundle, options->json, err);
-    }
+    if (options->resume && is_file(path_join(a, s.request.out, SUMS_NAME)))
+        return report_again(&s, options->json, err);
     if (!load_request(&s, options, err))
         return FLOW_ERROR;
     if (options->dry_run) {
@@ -247,7 +268,8 @@ int flow_run(Arena *a, const Options *options, Error *err) {
     if (done || empty)
         remove_tree(s.work);
     else
-        error_append(err, "\nWhat was finished is kept. To go on: metalproof run --resume %s",
+        error_append(err,
+                     "\nWhat was finished is kept. To go on with the same plan: metalproof run --resume %s",
                      shell_quoted(a, s.request.out));
     return done ? report_run(a, &s.request, bundle, options->json, err) : FLOW_ERROR;
 }

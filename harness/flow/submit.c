@@ -31,6 +31,7 @@ int flow_submit(Arena *a, const Options *options, Error *err) {
     Signer signer;
     Strings problems = {0};
     size_t count;
+    bool in_checkout = options->into || is_folder(into);
     if (!bundle_open(a, options->arguments.at[0], &bundle, err) ||
         !signature_check(a, &bundle.contents, NULL, &signer, err) || !admit(a, &bundle, err) ||
         !check_index_is_ours(a, into, err) || !choose_place(a, into, &bundle, &path, err) ||
@@ -61,5 +62,8 @@ int flow_submit(Arena *a, const Options *options, Error *err) {
     inform("\nSigned and copied to %s. Nothing was uploaded. Commit it, and open a pull request with the "
            "text above:\n  git add --force %s && git commit -m %s",
            path, shell_quoted(a, into), shell_quoted(a, format(a, "Add %s", base_name(path))));
+    if (!in_checkout)
+        inform("warning: there was no evidence folder here. For a pull request, move the bundle's folder "
+               "into that of your fork of metalproof and run `metalproof index evidence` there");
     return STATUS_OK;
 }

@@ -121,7 +121,7 @@ void check_shim(Judgement *j) {
     if (!unlocked)
         report(j, SHIM, UNKNOWN, "no unlocked trial gave a result");
     if (j->plan->rehearsal) {
-        report(j, SHIM, PASSED, "it loaded in all %zu unlocked trials and in no other", unlocked);
+        report(j, SHIM, PASSED, "it loaded in every unlocked trial and in no other");
         return;
     }
     if (j->record->imported)
@@ -134,6 +134,5 @@ void check_shim(Judgement *j) {
     if (!j->record->shim_name)
         report(j, SHIM, UNKNOWN, "the bundle holds no library to audit");
     report(j, SHIM, PASSED,
-           "at work in all %zu unlocked trials and no other; audited; a malformed setting stays stock",
-           unlocked);
+           "at work in every unlocked trial and no other; audited; a malformed setting stays stock");
 }

@@ -120,6 +120,8 @@ void check_rounds(Judgement *j) {
     }
     if (j->record->imported)
         report(j, ROUNDS, UNKNOWN, "imported files were not made in interleaved rounds");
+    if (!plan_role(j->plan, STOCK) || !plan_role(j->plan, UNLOCKED))
+        report(j, ROUNDS, UNKNOWN, "stock and unlocked were not both run");
     if (paired < MIN_PROCESSES)
         report(j, ROUNDS, UNKNOWN, "stock and unlocked share %d round%s; %d more are needed for an interval",
                paired, plural((size_t)paired), MIN_PROCESSES - paired);

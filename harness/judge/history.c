@@ -106,7 +106,8 @@ static void judge_night(Arena *a, Series *series, const Summary *night, double m
         nights = track->baseline.count > nights ? track->baseline.count : nights;
     }
     if (series->last_good) {
-        c->against = format(a, "%zu night%s since %s", nights, plural(nights), series->anchor->name);
+        c->against = nights ? format(a, "%zu night%s since %s", nights, plural(nights), series->anchor->name)
+                            : series->last_good->name;
         c->changed = environment_changes(a, series->last_good, night);
     }
     bool any = false;
@@ -119,10 +120,6 @@ static void judge_night(Arena *a, Series *series, const Summary *night, double m
                           : "there is no baseline yet for this chip, model and work; this night starts one";
     }
     conclude(a, c, night);
-    if (c->outcome == REGRESSED)
-        PUSH(a, c->notes,
-             format(a, "To accept the new level: metalproof history DIR --accept %s",
-                    shell_quoted(a, night->name)));
 }
 
 static void learn_night(Arena *a, Series *series, const Summary *night, Comparison *c) {

@@ -128,6 +128,21 @@ static void identify(Judgement *j) {
     }
 }
 
+static const char *why_partial(const Judgement *j, Strings unknown) {
+    Arena *a = j->arena;
+    if (j->noisy)
+        return format(a, "too noisy; %s",
+                      j->checks[j->checks[MEMORY].status == PASSED ? QUIET : MEMORY].detail);
+    if (j->record->imported)
+        return format(a, "nothing failed, but imported files leave %zu of the %d checks unknown",
+                      unknown.count, CHECKS);
+    for (CheckId id = COMPLETE; id < CHECKS; id++)
+        if (j->checks[id].status == UNKNOWN)
+            return format(a, "nothing failed, but %s (unknown: %s)", j->checks[id].detail,
+                          join(a, unknown, ", "));
+    return j->plan->loosened.at[0];
+}
+
 static void decide(Judgement *j) {
     // The cause that explains the others comes first.
     static const CheckId usual[] = {GPU,       SHIM,    CAPABILITIES, COMPLETE, PINS,
@@ -148,14 +163,11 @@ static void decide(Judgement *j) {
         j->verdict = REJECTED;
     } else if (j->plan->rehearsal) {
         j->verdict = REHEARSAL;
+        add_note(j, "A rehearsal does not wait for calm, so differences between its arms may be noise.");
         j->cause = "it shows that the parts work, and certifies nothing";
     } else if (unknown.count || j->plan->loosened.count) {
         j->verdict = PARTIAL;
-        j->cause = j->noisy        ? format(j->arena, "too noisy; %s",
-                                            j->checks[j->checks[MEMORY].status == PASSED ? QUIET : MEMORY].detail)
-                   : unknown.count ? format(j->arena, "nothing failed, but %s %s unknown",
-                                            join(j->arena, unknown, ", "), unknown.count == 1 ? "is" : "are")
-                                   : j->plan->loosened.at[0];
+        j->cause = why_partial(j, unknown);
     } else {
         j->verdict = CERTIFIED;
     }

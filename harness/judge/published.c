@@ -48,6 +48,15 @@ static const char *count_text(Arena *a, double count) {
 
 static void list_differences(Arena *a, const Judgement *j, const Published *table, Comparison *c) {
     const Machine *guest = record_machine(j->record, "guest"), *host = record_machine(j->record, "host");
+    differs(a, c, "chip", table->chip, j->chip);
+    if (!same_model(j, table))
+        differs(a, c, "model", j->model_sha256 ? table->model_sha256 : table->model,
+                or_else(j->model_sha256, j->model));
+    if (!same_build(j->build, table->build))
+        differs(a, c, "build", table->build, j->build);
+    if (j->record->imported)
+        PUSH(a, c->notes,
+             "An import has no OS, guest size or shim on record, and its rounds are its files for each arm.");
     if (host) {
         differs(a, c, "GPU cores", count_text(a, table->gpu_cores), count_text(a, host->gpu_cores));
         differs(a, c, "host OS", table->host_os, host->os_version);

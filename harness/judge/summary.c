@@ -40,10 +40,10 @@ static void describe_environment(Arena *a, const Judgement *j, Summary *s) {
                  ? format(scratch, "%s %s", guest->manager, or_else(guest->manager_version, ""))
                  : NULL);
     describe(a, s, "build",
-             !build ? j->build
-                    : format(scratch, "%s (%s, %.12s)", or_else(j->build, "files"),
-                             j->build_pinned ? or_else(build->name, "pinned") : "unpinned",
-                             or_else(build->start, "?")));
+             build && j->build ? format(scratch, "%s (%s)", j->build,
+                                        j->build_pinned ? or_else(build->name, "pinned") : "unpinned")
+                               : j->build);
+    describe(a, s, "build's files", short_hash(scratch, build ? build->start : NULL));
     describe(a, s, "shim", short_hash(scratch, j->shim_sha256));
     describe(a, s, "guest size", machine_size(scratch, guest));
     describe(a, s, "host preference", host ? host->preference : NULL);

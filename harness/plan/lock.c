@@ -102,8 +102,8 @@ bool lock_model(Arena *a, const Lock *lock, const char *name, const ModelPin **p
         PUSH(a, names, model->name);
     }
     return FAIL(err, STATUS_INPUT,
-                "the lock has no model \"%s\", only %s. Add it with: metalproof models pin %s FILE --lock "
-                "models.lock",
+                "the lock has no model \"%s\", only %s. If you have pinned it, add --lock models.lock; if "
+                "not: metalproof models pin %s FILE",
                 name, join(a, names, ", "), shell_quoted(a, name));
 }
 

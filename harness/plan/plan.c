@@ -270,7 +270,9 @@ bool plan_load(Arena *a, const char *name, const Overrides *overrides, Plan *pla
     if (!text && !path_exists(name) && !strpbrk(name, "/."))
         return FAIL(err, STATUS_INPUT,
                     "there is no plan \"%s\"; did you mean \"%s\"? A plan is a JSON file or one of: %s", name,
-                    nearest(a, name, BUILTIN_PLANS), BUILTIN_PLANS);
+                    is_file(format(a, "%s.json", name)) ? format(a, "%s.json", name)
+                                                        : nearest(a, name, BUILTIN_PLANS),
+                    BUILTIN_PLANS);
     JsonReader r;
     if ((!text && !read_text(a, name, MIB / 4, &text, err)) || !json_open(&r, a, name, text, err))
         return false;

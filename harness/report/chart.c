@@ -226,6 +226,11 @@ static int trend_y(double value, double low, double high) {
     return PLOT_TOP + (int)lround(TREND_HEIGHT * (high - fmax(low, fmin(high, value))) / (high - low));
 }
 
+static void add_alarm(Buffer *b, double x, int y, const char *sign) {
+    addf(b, "<text x=\"" X "\" y=\"%d\" text-anchor=\"middle\" style=\"fill:var(--bad)\">%s</text>", AT(x), y,
+         sign);
+}
+
 static bool has_regressed(const Comparison *c, const Figure *figure) {
     EACH (change, c->changes)
         if (change->outcome == REGRESSED && equal(change->workload, figure->workload) &&
@@ -246,11 +251,14 @@ const char *trend_chart(Arena *a, const Figure *figure, const Summary *const *ni
         low = fmin(low, 0.97 * values[i].value);
         high = fmax(high, 1.03 * values[i].value);
     }
+    double third_digit = pow(10, floor(log10(high)) - 2);
+    low = floor(low / third_digit) * third_digit;
+    high = ceil(high / third_digit) * third_digit;
     Buffer b = {.arena = a}, points = {.arena = a};
     add_line(&b, "grid", 0, PLOT_TOP, 100, PLOT_TOP);
     add_line(&b, "grid", 0, BOTTOM, 100, BOTTOM);
-    add_label(&b, 0, PLOT_TOP + 14, "soft", or_else(figure_text(a, high), ""));
-    add_label(&b, 0, BOTTOM - 5, "soft", or_else(figure_text(a, low), ""));
+    add_label(&b, 0, PLOT_TOP + 14, "soft", format(a, "%g", high));
+    add_label(&b, 0, BOTTOM - 5, "soft", format(a, "%g", low));
     add_label(&b, 0, BOTTOM + 16, "soft", format(a, "%.10s", utc_time(a, nights[0]->began)));
     add_label(&b, 100, BOTTOM + 16, "soft", format(a, "%.10s", utc_time(a, nights[count - 1]->began)));
     addf(&b, "<g class=\"%s\">", class_of(figure->role));
@@ -260,6 +268,8 @@ const char *trend_chart(Arena *a, const Figure *figure, const Summary *const *ni
             add_line(&b, "mark", x - step / 2, PLOT_TOP, x - step / 2, BOTTOM);
             add_label(&b, x - step / 2, PLOT_TOP - 6, "soft", format(a, "%zu", ++marks));
         }
+        if (!is_usable(nights[i]))
+            add_alarm(&b, x, BOTTOM - 4, "\u2715");
         if (isnan(values[i].value))
             continue;
         int y = trend_y(values[i].value, low, high);
@@ -267,10 +277,7 @@ const char *trend_chart(Arena *a, const Figure *figure, const Summary *const *ni
         if (!isnan(values[i].low))
             add_line(&b, "", x, trend_y(values[i].low, low, high), x, trend_y(values[i].high, low, high));
         if (has_regressed(comparisons[i], figure))
-            addf(&b,
-                 "<text x=\"" X
-                 "\" y=\"%d\" text-anchor=\"middle\" style=\"fill:var(--bad)\">\xE2\x96\xBC</text>",
-                 AT(x), y - 8);
+            add_alarm(&b, x, y - 8, "\u25BC");
         add_dot(&b, x, y, 3);
     }
     add_path(&b, "", &points, BOTTOM);

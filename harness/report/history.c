@@ -58,8 +58,8 @@ static void add_trends(Document *doc, const Series *series) {
             const char *unit =
                 figure->lower_is_better ? format(a, "%s, lower is better", figure->unit) : figure->unit;
             if (!table)
-                table =
-                    doc_table(doc, "lllrrl", STRINGS("Workload", "Arm", "Unit", "First", "Latest", "Trend"));
+                table = doc_table(doc, "lllrrl",
+                                  STRINGS("Workload", "Arm", "Unit", "First", "Last sound", "Trend"));
             table_row(doc, table,
                       STRINGS(figure->workload, figure->arm, unit, figure_text(a, figure->median.value),
                               figure_text(a, latest), sparkline(a, values)));
@@ -121,7 +121,8 @@ Document history_document(Arena *a, Summaries nights, const Comparison *comparis
                 (Block){.kind = CHART,
                         .text = "",
                         .label = "Each point is a night's median, with its 95% interval. A triangle marks a "
-                                 "regression, and a numbered line a change listed below the charts."});
+                                 "regression, a cross a rejected or noisy night, and a numbered line a "
+                                 "change listed below the charts."});
     EACH (series, all)
         add_series(&doc, series);
     doc_lines(&doc, BULLETS, damaged);

@@ -275,6 +275,12 @@ Document run_document(const Judgement *j) {
     add_headline(&doc, j);
     add_results(&doc, j);
     if (any) {
+        bool tokens =
+            starts_with(j->workloads.at[0].name, "pp") || starts_with(j->workloads.at[0].name, "tg");
+        doc_text(&doc, PARAGRAPH,
+                 "Stock is the guest as it comes, unlocked is the guest with the shim, and host is the bare "
+                 "machine.%s",
+                 tokens ? " ppN reads a prompt of N tokens, and tgN generates N." : "");
         doc_add(&doc,
                 (Block){.kind = IMAGE, .text = "chart.svg", .label = "The medians of each arm, as bars"});
         doc_add(&doc, (Block){.kind = CHART,

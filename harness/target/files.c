@@ -56,7 +56,7 @@ bool target_stage(Arena *a, const Target *target, const Cache *cache, const char
             continue;
         }
         double size = file_size(from->path);
-        if (!target->local)
+        if (!target->local && !cache->read_only) // else it is only a scratch copy
             inform("Copying %s (%s) to %s", from->name, human_size(a, size), target->spec);
         if (!target_run(a, target, script,
                         STRINGS("receive", to->path, from->sha256, format(a, "%.0f", size / 1024)),
