@@ -93,6 +93,18 @@ def test_resume_refuses_a_changed_setup(mac, what):
     finish(mac, manifest(mac.folder / "out.partial")["trials"])
 
 
+def test_resuming_does_not_hide_that_the_first_half_was_throttled(mac):
+    priority = write(mac.state / "host/priority", "4\n")
+    run, _ = start_and_hang(mac)
+    run.terminate()
+    run.communicate()
+    priority.unlink()
+    preference = write(mac.state / "host/defaults", "0\n")
+    assert "the preference on the host has changed" in mac.fails(3, "run", "--resume", "out")
+    preference.unlink()
+    assert "launchd throttled" in mac.json("run", "--resume", "out", status=5)["cause"]
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_a_kill_at_any_point_loses_no_finished_round(mac, seed):
     # The points are spread over the run by its own progress, so they don't depend on this machine's speed.

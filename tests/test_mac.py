@@ -1,6 +1,7 @@
 """Whole runs against the stand-in Mac."""
 
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -101,6 +102,39 @@ def test_a_broken_shim_is_a_sealed_finding(mac, key, fault, cause, trials):
     assert "intact" in mac.fails(1, "verify", bundle)
     assert mac.json("submit", bundle, "--key", key)["verdict"] == "rejected"
     mac("index", "evidence", "--check")
+
+
+def test_discarding_a_round_does_not_discard_its_evidence(mac):
+    fault = {"arm": "unlocked", "calls": [1], "do": "ignore-shim", "write": {"guest/vm_stat": SWAPPED.format(9999)}}
+    mac.configure(faults=[fault])
+    assert "the shim did not work in the unlocked trial of round 1" in mac.run(status=1)["cause"]
+    assert manifest(mac.folder / "out")["trials"][1]["discarded"]
+
+
+def test_a_short_night_still_catches_a_scorer_that_the_shim_crashes(mac):
+    mac.configure(faults=[{"arm": "unlocked", "in": "llama-perplexity", "do": "crash"}])
+    assert "works without the shim" in mac.run("--arms", "unlocked,host", status=1)["cause"]
+
+
+def test_crashes_for_lack_of_memory_are_not_blamed_on_the_shim(mac):
+    write(mac.state / "guest/sysctl", "kern.memorystatus_vm_pressure_level: 4\n")
+    mac.configure(faults=[{"arm": "unlocked", "do": "crash"}])
+    assert "while the guest was under memory pressure" in mac.run("--arms", "unlocked", status=3)["error"]
+
+
+def test_arms_get_one_thread_count_when_the_plan_has_none(mac):
+    mac.change_plan(flags={}, rounds=1)
+    mac.run()
+    assert [call["argv"][call["argv"].index("-t") + 1] for call in mac.calls()] == ["8"] * 3
+
+
+@pytest.mark.parametrize("what", ["build", "chip"])
+def test_arms_that_cannot_agree_are_refused_before_any_trial(mac, what):
+    theirs = shutil.copytree(mac.llama, mac.folder / "theirs", symlinks=True)
+    write(
+        theirs / "libllama.dylib" if what == "build" else mac.state / "host/hardware", "machdep.cpu.brand_string: M2\n"
+    )
+    assert f"the {what} differs" in mac.run("--guest-llama", theirs, status=3)["error"] and not mac.calls()
 
 
 def test_one_crash_under_the_shim_is_run_again_and_noted(mac):

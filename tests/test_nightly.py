@@ -4,6 +4,7 @@ import csv
 import io
 import plistlib
 import random
+import shutil
 from xml.etree import ElementTree
 
 import pytest
@@ -77,7 +78,7 @@ def test_a_regression_fails_every_night_until_it_is_accepted(mac):
     assert "**regressed**" in (mac.folder / "summary.md").read_text()
 
     night(mac, "--keep", 1, status=4, **slow)
-    assert len(names(mac)) == 4, "the whole baseline stays while the alarm is up"
+    assert len(names(mac)) == 5, "while the alarm is up, its whole baseline stays, and the night that raised it"
     latest = names(mac)[-1]
     mac("compare", f"nights/{latest}", "--against", "nights", status=4)
     again = mac("run", "--resume", f"nights/{latest}", status=4).stdout
@@ -112,12 +113,51 @@ def test_unsound_nights_never_become_the_baseline(mac):
     assert "can't be a baseline" in mac.fails(1, "history", "nights", "--accept", damaged)
 
 
-def test_another_model_is_another_series(mac):
+@pytest.mark.parametrize(
+    ("speeds", "statuses"),
+    [
+        ([1, 0.88, 0.93, 0.93, 0.93], [0, 4, 4, 4, 4]),
+        ([1, 1.3, 1.3, 1.3, 0, 0, 1.3, 1.3, 1], [0, 0, 0, 0, 1, 1, 0, 0, 4]),
+    ],
+    ids=["a standing alarm", "a gain, past rejected nights"],
+)
+def test_pruning_does_not_change_what_the_nights_say(mac, speeds, statuses):
+    mac.change_plan(rounds=1, arms=["unlocked"])
+    for speed, status in zip(speeds, statuses):
+        faults = [] if speed else [{"arm": "unlocked", "do": "ignore-shim"}]
+        night(mac, "--keep", 1, status=status, scale={"unlocked": speed or 1}, faults=faults)
+    assert len(names(mac)) < len(speeds)
+
+
+def test_unfinished_nights_are_pruned_but_never_the_one_just_sealed(mac):
+    mac.change_plan(rounds=1)
     night(mac)
+    for _ in range(2):
+        night(mac, "--keep", 1, status=3, faults=[{"arm": "stock", "do": "crash"}])
+    resumed, abandoned = sorted(mac.folder.glob("nights/*.partial"))
+    night(mac)
+    assert "is unfinished" in mac("history", "nights").stderr
+    mac("run", "--resume", resumed)
+    assert resumed.with_suffix("").exists() and not abandoned.exists()
+
+
+def test_a_packed_night_stays_accepted(mp, certified):
+    night = copy_of(certified, mp.folder / "nights/first")
+    mp("history", "nights", "--accept", "first")
+    mp("pack", night, "--out", "nights/first.tar.gz")
+    shutil.rmtree(night)
+    assert mp.json("history", "nights")["nights"][0]["accepted"]
+
+
+def test_another_plan_or_model_is_another_series(mac):
+    mac.change_plan(name="other")
+    night(mac, scale={"unlocked": 2})
+    mac.change_plan()
+    assert "no baseline" in night(mac)
     write(mac.model, b"another model")
     mac("models", "pin", "tinyllama", mac.model, "--lock", mac.lock)
     assert "no baseline" in night(mac, scale={"unlocked": 0.5})
-    first, second = (f"nights/{name}" for name in names(mac))
+    _, first, second = (f"nights/{name}" for name in names(mac))
     assert "the models differ" in mac.fails(5, "compare", second, "--against", first)
 
 

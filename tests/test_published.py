@@ -79,6 +79,12 @@ def test_a_wrong_import_is_rejected_with_its_reason(mp, files, cause):
     assert cause in mp.json("import", *files, "--out", "out", status=1)["cause"]
 
 
+def test_one_commit_may_be_abbreviated_to_two_lengths(mp):
+    host = write(mp.folder / "h.json", (TINY / "tiny-host-minimal.json").read_text().replace("ee3d1b54c", "ee3d1b5"))
+    results = mp.json("import", *flags(TINY, stock=TINY_ARMS["stock"]), "--host", host, "--out", "out")
+    assert statuses(results)["same-work"] == "pass"
+
+
 def test_a_cpu_fallback_is_rejected(mp):
     cpu = write(mp.folder / "cpu.json", (TINY / "tiny-stock-minimal.json").read_text().replace("MTL,BLAS", "BLAS"))
     assert "fell back to the CPU" in mp.json("import", "--stock", cpu, "--out", "out", status=1)["cause"]

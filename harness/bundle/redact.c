@@ -54,12 +54,25 @@ typedef struct {
     size_t kept; // bytes at the place that stay, before what is removed
 } Place;
 
+// In a path, a name also counts as a piece of a word, as in /Volumes/ann-ssd; but not in llama-bench.
+static bool is_piece_of_path(const Place *p, const char *name) {
+    static const char *const own_pieces =
+        "bench perplexity shim probe metalproof ggml metal blas base common impl python";
+    const char *start = p->at;
+    while (start > p->start && p->at - start < 255 && (is_word_part(start[-1]) || start[-1] == '.'))
+        start--;
+    char next = p->at[strlen(name)];
+    return start > p->start && start[-1] == '/' && strlen(name) >= 3 && !among(name, own_pieces) &&
+           (!is_word_part(next) || next == '-' || next == '_');
+}
+
 static size_t known_text(const Redactor *r, Place *p) {
     size_t longest = 0;
     char before = *(p->at > p->start ? p->at - 1 : " ");
     EACH (known, r->known) {
         size_t size = *p->at == *known->key ? strlen(known->key) : 0;
-        if (size <= longest || strncmp(p->at, known->key, size) != 0 || is_word_part(p->at[size]))
+        if (size <= longest || strncmp(p->at, known->key, size) != 0 ||
+            ((is_word_part(before) || is_word_part(p->at[size])) && !is_piece_of_path(p, known->key)))
             continue;
         bool json_key = before == '"' && starts_with(p->at + size, "\":"),
              in_login = before == '@' || p->at[size] == '@';
@@ -193,7 +206,7 @@ static size_t recognise(const Redactor *r, Place *p) {
             if (!(size = recognisers[i](p)))
                 p->kept = 0;
     }
-    if (!size && word_start)
+    if (!size && (word_start || p->at[-1] == '-' || p->at[-1] == '_'))
         size = known_text(r, p);
     return size || (*p->at != '/' && *p->at != '\\') ? size : home_path(p);
 }

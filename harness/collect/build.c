@@ -5,6 +5,7 @@
 #include "base/sha256.h"
 #include "target/job.h"
 
+#include <math.h>
 #include <string.h>
 
 static const Target this_machine = {.spec = "this machine", .local = true};
@@ -189,13 +190,23 @@ bool stage_text(Session *s, const Site *site, const char *embedded_path, File *s
     return ok;
 }
 
+// The cores of the smaller machine, unless guest and host are both this one.
+static int common_threads(const Session *s) {
+    const Site *guest = session_site(s, "guest"), *host = session_site(s, "host");
+    if (!guest || !host || (guest->target.local && host->target.local))
+        return 0;
+    double cores =
+        fmin(record_machine(&s->record, "guest")->cores, record_machine(&s->record, "host")->cores);
+    return cores >= 1 && cores < 1e4 ? (int)cores : 0;
+}
+
 bool build_stage(Session *s, const Arm *arm, Tools *tools, Error *err) {
     Site *site = session_site(s, arm->machine);
     Needs needs = needs_of(s);
     const BuildPin *locked;
     File *single = NEW(s->arena, File, 1);
     Files files = {single, 1, 1};
-    *tools = (Tools){.on_macos = site->os == &os_macos, .files = site->files};
+    *tools = (Tools){.on_macos = site->os == &os_macos, .threads = common_threads(s), .files = site->files};
     if (!build_pin(s, &locked, err))
         return false;
 

@@ -128,6 +128,12 @@ bool inspect_program(Session *s, const Site *site, const char *role, const char 
     return true;
 }
 
+void inspect_tools(Session *s, const char *role, const Tools *tools) {
+    if (engine_of(&s->record.plan)->scorer && !tools->scorer && among(role, "guest host"))
+        add_finding(s, WARNING, format(s->arena, "%s build", role), "use a whole release",
+                    "it has no program to check correctness with, so the run will be partial");
+}
+
 void inspect_shim(Session *s) {
     const Site *guest = session_site(s, "guest");
     if (!s->record.shim_name || (guest && guest->os != &os_macos) ||
@@ -147,6 +153,14 @@ void inspect_probes(Session *s) {
     Judgement j = judge(a, &s->record);
     const Observed *stock = find_proof(&j, "probe", "stock", NULL),
                    *unlocked = find_proof(&j, "probe", "unlocked", NULL);
+    // These would reject the run whatever its trials showed.
+    if (j.checks[PINS].status == FAILED && !s->record.trials.count)
+        add_finding(s, BLOCKER, "pins",
+                    "give guest and host the same build; without --guest-llama, the host's is copied", "%s",
+                    j.checks[PINS].detail);
+    if (j.checks[SAME_WORK].status == FAILED && !s->record.trials.count)
+        add_finding(s, BLOCKER, "machines", "name the Mac that runs the guest with --host", "%s",
+                    j.checks[SAME_WORK].detail);
     if (!stock)
         return;
     if (stock->failure)

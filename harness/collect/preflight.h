@@ -11,6 +11,7 @@ void inspect_site(Session *s, const Site *site);
 // Looks for what would keep a program from running or from taking the shim. `role` is the machine
 // that is to run it.
 bool inspect_program(Session *s, const Site *site, const char *role, const char *path, Error *err);
+void inspect_tools(Session *s, const char *role, const Tools *tools);
 void inspect_shim(Session *s);
 void inspect_probes(Session *s);
 // For `run`: shows the findings from `*shown` on, and fails at a blocker. A fault of the shim is

@@ -79,6 +79,22 @@ bool collect_probes(Session *s, Error *err) {
     return true;
 }
 
+static bool score(Session *s, const Arm *arm, const char *mode, const char *reference, Error *err) {
+    Arena *a = s->arena;
+    const Plan *plan = &s->record.plan;
+    Process process = {
+        .kind = "score",
+        .label = mode,
+        .env = arm_environment(a, s, session_site(s, arm->machine), arm),
+        .argv = engine_of(plan)->scorer->command(a, plan, arm_tools(s, arm), mode, NULL, reference)};
+    if (!prove(s, arm, process, err))
+        return false;
+    // Only stock can show that a failure is the shim's, so it is scored even when it is not measured.
+    bool needs_control = arm->role == UNLOCKED && !plan_role(plan, STOCK) &&
+                         observe(a, &s->record, &LAST(s->record.proofs)).failure;
+    return !needs_control || score(s, &plan->core[STOCK], mode, reference, err);
+}
+
 static bool score_machine(Session *s, const Arm *plain, Error *err) {
     Arena *a = s->arena;
     const Plan *plan = &s->record.plan;
@@ -113,12 +129,7 @@ static bool score_machine(Session *s, const Arm *plain, Error *err) {
                 if (!is_whole(s, &LAST(s->record.proofs)))
                     return true;
             }
-            if (!prove(s, arm,
-                       (Process){.kind = "score",
-                                 .label = *mode,
-                                 .env = arm_environment(a, s, site, arm),
-                                 .argv = scorer->command(a, plan, tools, *mode, NULL, reference)},
-                       err))
+            if (!score(s, arm, *mode, reference, err))
                 return false;
         }
     return true;

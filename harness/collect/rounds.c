@@ -123,10 +123,12 @@ static bool discard(Session *s, int round, const char *reason, Error *err) {
 
 static bool benchmark_failed(Arena *a, const Observed *seen, Error *err) {
     const Process *process = seen->process;
-    return FAIL(err, STATUS_SYSTEM, "the %s benchmark %s. Its last words:%s", seen->arm->name, seen->failure,
-                last_words(a, *or_else(process->err, "") ? process->err
-                              : *process->out            ? process->out
-                                                         : "(none)"));
+    return FAIL(
+        err, STATUS_SYSTEM, "the %s benchmark %s%s. Its last words:%s", seen->arm->name, seen->failure,
+        seen->conditions.memory_trouble ? format(a, ", while %s", seen->conditions.memory_trouble) : "",
+        last_words(a, *or_else(process->err, "") ? process->err
+                      : *process->out            ? process->out
+                                                 : "(none)"));
 }
 
 // One step for `*round`, which is moved on when it is done, and past the end when the run is.
@@ -138,10 +140,12 @@ static bool advance(Arena *a, Session *s, int *round, bool *ran, Error *err) {
          whole = state.kept == plan->arms.count * (size_t)plan->jobs;
     const Observed *repeated = repeated_shim_failure(&j);
 
-    if (state.failed)
-        return discard(s, *round,
-                       format(a, "the %s trial %s", state.failed->arm->name, state.failed->failure), err) &&
-               (state.failed->arm->role == UNLOCKED || !*ran || benchmark_failed(a, state.failed, err));
+    if (state.failed) {
+        const Observed *failed = state.failed;
+        bool again = failed->conditions.memory_trouble ? may_discard : failed->arm->role == UNLOCKED;
+        return discard(s, *round, format(a, "the %s trial %s", failed->arm->name, failed->failure), err) &&
+               (again || !*ran || benchmark_failed(a, failed, err));
+    }
     if (repeated) {
         *round = plan->rounds + 1;
         if (!collect_control(s, repeated->process->job, err))

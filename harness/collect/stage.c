@@ -95,6 +95,8 @@ bool stage_all(Session *s, Error *err) {
             !inspect_program(s, site, arm->machine,
                              or_else(equipment.tools.interpreter, equipment.tools.program), err))
             return false;
+        if (!arm->llama)
+            inspect_tools(s, arm->machine, &equipment.tools);
         PUSH(s->arena, s->equipment, equipment);
     }
 

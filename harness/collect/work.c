@@ -2,6 +2,8 @@
 // manifest names is whole.
 #include "collect/work.h"
 
+#include <math.h>
+
 // Leaves room within a bundle's limit for the derived files.
 static const size_t max_raw_bytes = 20 * MIB;
 
@@ -101,13 +103,17 @@ static bool refuse(const Session *s, const char *what, const char *machine, cons
 bool work_unchanged(Session *s, const Record *before, Error *err) {
     Arena *a = s->arena;
     EACH (was, before->machines) {
-        const Machine *is = record_machine(&s->record, was->name);
+        Machine *is = (Machine *)record_machine(&s->record, was->name);
         if (!is || !equal(machine_system(a, was), machine_system(a, is)))
             return refuse(s, "OS", was->name, machine_system(a, was), machine_system(a, is), err);
         if (!equal(was->chip, is->chip))
             return refuse(s, "chip", was->name, was->chip, is->chip, err);
         if (!equal(machine_size(a, was), machine_size(a, is)))
             return refuse(s, "size", was->name, machine_size(a, was), machine_size(a, is), err);
+        if (!equal(was->preference, is->preference))
+            return refuse(s, "preference", was->name, was->preference, is->preference, err);
+        // Rounds that ran throttled stay so, however the run is resumed.
+        is->priority = fmin(is->priority, was->priority);
     }
     EACH (was, before->pins) {
         const Pin *is = record_pin(&s->record, was->what, was->machine);

@@ -13,5 +13,6 @@ bool work_save(Session *s, Error *err);
 bool work_add(Session *s, const Process *process, Error *err);
 // Fills the session's request and record from the folder `work`.
 bool work_load(Session *s, const char *work, Error *err);
-// Fails if the pins or systems found now are not those that the run began with.
+// Fails if the pins or systems found now are not those that the run began with. Carries over what
+// counts against the earlier rounds.
 bool work_unchanged(Session *s, const Record *before, Error *err);

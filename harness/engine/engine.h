@@ -24,6 +24,7 @@ typedef struct {
     const char *interpreter, *scorer; // NULL where there is none
     const char *help, *scorer_help;   // NULL when unknown
     bool on_macos;
+    int threads; // for a plan that names no count, where the machines would choose different ones; or 0
     Pairs files; // "model", and the plan's other files
 } Tools;
 
@@ -56,6 +57,8 @@ typedef struct {
 // The correctness check: score each arm in each mode against a reference made on the CPU.
 typedef struct {
     Strings (*modes)(Arena *a, const Plan *plan);
+    // A setting of the plan that changes what is computed and that scoring does not repeat, or NULL.
+    const char *(*unscored)(const Plan *plan);
     // `mode` is NULL for the reference.
     Strings (*command)(Arena *a, const Plan *plan, const Tools *tools, const char *mode, const char *text,
                        const char *reference);

@@ -108,6 +108,8 @@ static bool command(Arena *a, const Plan *plan, const Tools *tools, int job, int
     EACH (flag, shared.flags)
         if (!add_flag(a, tools, flag, argv, err))
             return false;
+    if (tools->threads && !flag_for_field(&shared, "n_threads"))
+        push_all(a, argv, STRINGS("-t", format(a, "%d", tools->threads)));
     // Builds this old log the GPU's capabilities only when verbose.
     if (tools->on_macos && tools->help && !contains(tools->help, "--list-devices"))
         PUSH(a, *argv, "-v");

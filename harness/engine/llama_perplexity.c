@@ -21,6 +21,17 @@ static Strings modes(Arena *a, const Plan *plan) {
     return all;
 }
 
+static const char *unscored(const Plan *plan) {
+    static const char *const covered =
+        "-t --threads -ngl --n-gpu-layers -fa --flash-attn -b --batch-size -ub --ubatch-size "
+        "-C --cpu-mask --cpu-strict --poll --prio --delay --no-warmup -v --verbose --progress";
+    EACH (workload, plan->workloads)
+        EACH (flag, workload->flags)
+            if (!among(flag->key, covered))
+                return flag->key;
+    return NULL;
+}
+
 static void add_attention(Arena *a, const Tools *tools, const char *setting, Strings *argv) {
     if (contains(help_line(a, tools->scorer_help, "-fa"), "auto") || !tools->scorer_help)
         push_all(a, argv, STRINGS("-fa", setting));
@@ -71,4 +82,4 @@ static bool score(const char *out, const char *err, double *divergence) {
     return figure;
 }
 
-const Scorer llama_perplexity = {modes, command, reference_is_sound, score};
+const Scorer llama_perplexity = {modes, unscored, command, reference_is_sound, score};

@@ -43,7 +43,8 @@ bool history_load(Arena *a, const char *folder, Summaries *nights, Error *err);
 // A run against the nights before it, or against all of them if it is not among them.
 bool compare_with_history(Arena *a, const char *folder, const Summary *run, double margin, Comparison *c,
                           Error *err);
-bool history_prune(Arena *a, const char *folder, int keep, Error *err);
+// Never removes the night named `spare`, which may be NULL.
+bool history_prune(Arena *a, const char *folder, int keep, const char *spare, Error *err);
 
 void print_document(const Document *doc);
 void print_json(Arena *a, const Json *value);

@@ -45,6 +45,10 @@ static void examine_conditions(Session *s, const Site *site) {
             s, WARNING, format(a, "%s load", site->name),
             "stop other work and other VMs, and turn Low Power Mode off; until then rounds are discarded",
             "just now %s", trouble);
+    const Site *guest = session_site(s, "guest");
+    if (equal(site->name, "host") && guest && guest->os && reading.vms < 1 && !s->record.plan.rehearsal)
+        add_finding(s, WARNING, "host", "name the Mac that runs the guest with --host",
+                    "it runs no VM, so the run will be partial");
 }
 
 static void examine_site(Session *s, Site *site) {
@@ -126,9 +130,7 @@ static bool examine_llama(Session *s, const Site *here, const Site *site, const 
         (holder != site && !build_can_move(s, site, files, err)))
         return false;
     build_tools(s, files, &tools);
-    if (engine_of(&s->record.plan)->scorer && !tools.scorer)
-        add_finding(s, WARNING, format(s->arena, "%s build", site->name), "use a whole release",
-                    "it has no program to check correctness with, so the run will be partial");
+    inspect_tools(s, site->name, &tools);
     size_t before = s->findings.count;
     if (!inspect_program(s, holder, site->name, tools.program, err) ||
         (holder == site && !build_ask_help(s, site, &tools, err)))

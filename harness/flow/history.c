@@ -40,13 +40,18 @@ static void release_arena(void *arena) {
     arena_free(arena);
 }
 
+// A night stays accepted when it is packed or unpacked.
+static const char *unpacked_name(Arena *a, const char *name) {
+    return copy_n(a, name, strlen(name) - (ends_with(name, ".tar.gz") ? strlen(".tar.gz") : 0));
+}
+
 static bool read_accepted(Arena *a, const char *folder, Strings *names, Error *err) {
     const char *path = path_join(a, folder, accepted_name), *text = "";
     if (path_exists(path) && !read_text(a, path, MIB, &text, err))
         return false;
     *names = split(a, text, '\n');
     EACH (name, *names)
-        *name = rest_of_line(a, *name);
+        *name = unpacked_name(a, rest_of_line(a, *name));
     return true;
 }
 
@@ -73,15 +78,14 @@ bool history_load(Arena *a, const char *folder, Summaries *nights, Error *err) {
     for (size_t i = 0; i < loading.names.count; i++) {
         Summary night = loading.nights[i];
         arena_defer(a, release_arena, &loading.arenas[i]);
-        night.accepted = has_string(accepted, night.name);
+        night.accepted = night.name && has_string(accepted, unpacked_name(a, night.name));
         // A damaged night's own date can't be trusted, so it stays beside its neighbour by name.
         if (night.damage && nights->count)
             night.began = LAST(*nights).began;
         // A night that is there both as a folder and packed counts once.
         bool repeated = false;
         EACH (other, *nights)
-            if (!night.damage && !other->damage && other->began == night.began &&
-                !series_mismatch(a, other, &night)) {
+            if (other->began == night.began && same_series(other, &night)) {
                 repeated = true;
                 other->accepted |= night.accepted;
             }
@@ -99,8 +103,7 @@ bool compare_with_history(Arena *a, const char *folder, const Summary *run, doub
     if (!history_load(a, folder, &nights, err))
         return false;
     size_t at = 0;
-    while (at < nights.count && (nights.at[at].damage || nights.at[at].began != run->began ||
-                                 series_mismatch(a, &nights.at[at], run)))
+    while (at < nights.count && (nights.at[at].began != run->began || !same_series(&nights.at[at], run)))
         at++;
     bool among_them = at < nights.count;
     if (!among_them)
@@ -114,36 +117,6 @@ bool compare_with_history(Arena *a, const char *folder, const Summary *run, doub
     EACH (night, nights)
         if (night->damage)
             inform("warning: %s is left out of the history: %s", night->name, night->damage);
-    return true;
-}
-
-bool history_prune(Arena *a, const char *folder, int keep, Error *err) {
-    Summaries nights;
-    if (!history_load(a, folder, &nights, err))
-        return false;
-    const Comparison *comparisons = compare_history(a, nights, DEFAULT_MARGIN);
-    for (size_t i = 0; i < nights.count; i++) {
-        const Summary *night = &nights.at[i];
-        int newer = 0;
-        bool alarm = false;
-        for (size_t k = i + 1; k < nights.count && !night->damage; k++) {
-            Arena scratch = {0};
-            if (!nights.at[k].damage && !series_mismatch(&scratch, night, &nights.at[k])) {
-                newer++;
-                alarm = is_usable(&nights.at[k]) ? comparisons[k].outcome == REGRESSED : alarm;
-            }
-            arena_free(&scratch);
-        }
-        // While the alarm is up its whole baseline stays, or pruning would silence it.
-        if (newer < keep || comparisons[i].is_anchor || (alarm && comparisons[i].in_baseline))
-            continue;
-        // Renamed first, so that a removal cut short leaves no half night.
-        const char *doomed = format(a, "%s/.%s.pruned", folder, night->name);
-        if (!move_path(path_join(a, folder, night->name), doomed, err))
-            return false;
-        remove_tree(doomed);
-        inform("Pruned %s", night->name);
-    }
     return true;
 }
 
@@ -166,8 +139,7 @@ static bool accept(Arena *a, const char *folder, const char *given, Error *err) 
     // Going back to an earlier night takes back the later acceptances of its series.
     Buffer text = {.arena = a};
     EACH (night, nights)
-        if (night == chosen ||
-            (night->accepted && (night < chosen || night->damage || series_mismatch(a, night, chosen))))
+        if (night == chosen || (night->accepted && (night < chosen || !same_series(night, chosen))))
             addf(&text, "%s\n", night->name);
     if (!replace_file(path_join(a, folder, accepted_name), buffer_bytes(&text), err))
         return false;
@@ -194,7 +166,7 @@ int flow_history(Arena *a, const Options *options, Error *err) {
         return FLOW_ERROR;
     }
     if ((options->accept && !accept(a, folder, options->accept, err)) ||
-        (options->request.keep && !history_prune(a, folder, options->request.keep, err)) ||
+        (options->request.keep && !history_prune(a, folder, options->request.keep, NULL, err)) ||
         !history_load(a, folder, &nights, err))
         return FLOW_ERROR;
     mention_unfinished(a, folder);

@@ -123,7 +123,7 @@ static int worse(int one, int other) {
 
 static int report_run(Arena *a, const Request *request, const Bundle *bundle, bool json, Error *err) {
     const Judgement *j = &bundle->judgement;
-    int status = worse(verdict_status(j, request->strict), j->noisy ? STATUS_INCONCLUSIVE : STATUS_OK);
+    int status = worse(verdict_status(j, request->strict), j->noise ? STATUS_INCONCLUSIVE : STATUS_OK);
     Document doc = {.arena = a};
     Comparison nightly = {0};
     if (request->history) {
@@ -155,7 +155,7 @@ static int report_run(Arena *a, const Request *request, const Bundle *bundle, bo
 
     // The result stands whatever happens to these.
     if (!write_ci_reports(a, request, j, request->history ? &nightly : NULL, &doc, err) ||
-        (request->keep && !history_prune(a, request->history, request->keep, err))) {
+        (request->keep && !history_prune(a, request->history, request->keep, base_name(request->out), err))) {
         inform("metalproof: %s", err->message);
         return status ? status : err->status;
     }

@@ -3,6 +3,9 @@
 
 #include <math.h>
 
+// No difference between sound kernels comes near this divergence.
+static const double garbage = 1;
+
 static bool has_reference(const Judgement *j, const Scorer *scorer, const Arm *arm) {
     const Observed *reference = find_proof(j, "reference", arm->role == HOST ? "host" : "stock", NULL);
     return reference && !reference->failure && reference->process->err && !reference->shim.loaded &&
@@ -76,18 +79,20 @@ void check_correct(Judgement *j) {
             if (arm->role != EXTRA)
                 collect_score(j, scorer, arm, *mode);
 
+    if (scorer->unscored(j->plan))
+        report(j, CORRECT, UNKNOWN, "the output is not scored with the plan's %s", scorer->unscored(j->plan));
     double limit = j->plan->limits.kld, worst = NAN;
     EACH (score, j->scores) {
         worst = fmax(worst, score->divergence);
         if (score->divergence <= limit)
             continue;
-        bool shared = mirrored(j, score);
+        bool shared = mirrored(j, score), excused = shared && score->divergence < fmax(garbage, 10 * limit);
         j->shim_failed |= !shared && equal(score->arm, "unlocked");
         if (isnan(score->divergence))
             report(j, CORRECT, FAILED, "the %s arm's output is not finite (%s)", score->arm, score->mode);
         else
             report(
-                j, CORRECT, shared ? UNKNOWN : FAILED,
+                j, CORRECT, excused ? UNKNOWN : FAILED,
                 "the %s arm's output differs from the CPU's: KL divergence %.4f (%s), over the limit of %g%s",
                 score->arm, score->divergence, score->mode, limit,
                 shared ? ", but guest and host are alike in that" : "");

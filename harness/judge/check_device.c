@@ -60,9 +60,9 @@ static void check_trial_gpu(Judgement *j, const Observed *trial) {
 void check_gpu(Judgement *j) {
     bool any = false;
     EACH (trial, j->trials)
-        if (counts(trial) && !trial->failure) {
+        if (bears_witness(trial)) {
             check_trial_gpu(j, trial);
-            any = true;
+            any |= counts(trial);
         }
     const Machine *guest = record_machine(j->record, "guest"), *host = record_machine(j->record, "host");
     if (guest && guest->is_vm == 0)
@@ -108,8 +108,7 @@ static void check_logs(Judgement *j, const Capabilities *stock) {
     bool required = engine_of(j->plan)->logs_capabilities, any = false;
     EACH (trial, j->trials) {
         const Capabilities *logged = &trial->capabilities;
-        if (!counts(trial) || trial->failure || trial->arm->role == HOST ||
-            (!required && isnan(logged->apple_family)))
+        if (!bears_witness(trial) || trial->arm->role == HOST || (!required && isnan(logged->apple_family)))
             continue;
         const char *who = trial_name(j, trial);
         if (trial->arm->role == STOCK) {
@@ -119,7 +118,7 @@ static void check_logs(Judgement *j, const Capabilities *stock) {
                        family_name(j->arena, logged->apple_family));
             continue;
         }
-        any = true;
+        any |= counts(trial);
         check_families(j, stock, logged,
                        j->record->imported ? trial->shim.family_max : trial->arm->shim.family_max, who);
         check_path(j, "SIMD-group reduction", logged->simdgroup_reduction,

@@ -110,9 +110,9 @@ static void check_probes(Judgement *j) {
 void check_shim(Judgement *j) {
     size_t unlocked = 0;
     EACH (trial, j->trials) {
-        if (!counts(trial) || trial->failure)
+        if (!bears_witness(trial))
             continue;
-        unlocked += trial->arm->role == UNLOCKED;
+        unlocked += counts(trial) && trial->arm->role == UNLOCKED;
         if (!trial->process->err)
             report(j, SHIM, UNKNOWN, "%s has no stderr to show a status line", trial_name(j, trial));
         else

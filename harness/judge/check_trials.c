@@ -12,7 +12,7 @@ static size_t kept_trials(const Judgement *j, const Arm *arm, int round, int job
 }
 
 const Observed *repeated_shim_failure(const Judgement *j) {
-    // Failures from when stock was failing too say nothing about the shim.
+    // Failures from when stock was failing too, or memory was short, say nothing about the shim.
     double since = -INFINITY;
     EACH (proof, j->proofs)
         if (proof->failure && equal(proof->process->kind, "control"))
@@ -20,7 +20,7 @@ const Observed *repeated_shim_failure(const Judgement *j) {
     size_t failures = 0;
     EACH (trial, j->trials)
         if (trial->failure && trial->arm->role == UNLOCKED && !(trial->process->started < since) &&
-            ++failures == 2)
+            !trial->conditions.memory_trouble && ++failures == 2)
             return trial;
     return NULL;
 }

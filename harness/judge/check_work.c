@@ -129,7 +129,8 @@ void check_same_work(Judgement *j) {
         const char *where = trial_name(j, first), *elsewhere = trial_name(j, trial);
         const Output *one = &first->output, *other = &trial->output;
         agree(j, "model", one->model, where, other->model, elsewhere);
-        agree(j, "build", one->build, where, other->build, elsewhere);
+        if (!same_build(one->build, other->build))
+            agree(j, "build", one->build, where, other->build, elsewhere);
         agree(j, "chip", bare_chip(a, one->chip), where, bare_chip(a, other->chip), elsewhere);
         if (!one->model != !other->model || !one->build != !other->build || !one->chip != !other->chip)
             report(j, SAME_WORK, UNKNOWN, "%s and %s don't both name their model, build and chip", where,

@@ -7,6 +7,8 @@ PRINTF(4, 5) void report(Judgement *j, CheckId id, CheckStatus status, const cha
 PRINTF(2, 3) void add_note(Judgement *j, const char *format, ...);
 // A kept trial of one of the three arms that the certificate is about.
 bool counts(const Observed *trial);
+// A whole trial of those arms, kept or not: a busy machine excuses no wrong device or missing shim.
+bool bears_witness(const Observed *trial);
 // Such as "the stock trial of round 2".
 const char *trial_name(const Judgement *j, const Observed *trial);
 bool stock_works(const Judgement *j);

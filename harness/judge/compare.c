@@ -107,7 +107,7 @@ static Change compare_figures(const Figure *now, const Figure *before, double ma
 Comparison compare_runs(Arena *a, const Summary *now, const Summary *before, double margin) {
     Comparison c = {.against = before->name,
                     .changed = environment_changes(a, before, now),
-                    .headline = series_mismatch(a, before, now)};
+                    .headline = why_not_comparable(a, before, now)};
     if (!c.headline && !is_usable(before))
         c.headline = format(a, "the baseline is %s: %s", before->verdict == REJECTED ? "rejected" : "noisy",
                             before->cause);

@@ -64,13 +64,17 @@ typedef struct {
     LIST(Change) changes;
     bool in_baseline; // the night is part of its series' present baseline
     bool is_anchor;   // and is the first or the accepted one
+    bool ratcheted;   // or one of the improved nights that raised it
+    bool raised_alarm;
 } Comparison;
 
 // A copy that shares nothing with the judgement.
 Summary summarize(Arena *a, const Judgement *j, const char *name);
 const Figure *summary_figure(const Summary *summary, const char *workload, const char *arm);
-// Why two runs are not one series, or NULL.
-const char *series_mismatch(Arena *a, const Summary *one, const Summary *other);
+// Why two runs can't be compared, or NULL.
+const char *why_not_comparable(Arena *a, const Summary *one, const Summary *other);
+// Comparable, and of one plan: two plans may give one name to different work. Damage is in no series.
+bool same_series(const Summary *one, const Summary *other);
 Strings environment_changes(Arena *a, const Summary *before, const Summary *now);
 // Fit to be, or to join, a baseline.
 bool is_usable(const Summary *summary);

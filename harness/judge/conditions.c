@@ -82,6 +82,8 @@ static void assess_machine(Arena *a, const Limits *limits, Readings readings, co
     if (host && isnan(before->gpu_percent + before->vms + before->throttled + last->throttled +
                       before->low_power + last->low_power))
         keep_first(&c->quiet_unread, "the host's GPU load, heat or power mode could not be read");
+    if (host && (before->vms < 1 || last->vms < 1))
+        keep_first(&c->quiet_unread, "the host runs no VM, so the guest is on some other machine");
 }
 
 Conditions assess_conditions(Arena *a, const Record *record, const Observed *trial) {
@@ -100,10 +102,16 @@ Conditions assess_conditions(Arena *a, const Record *record, const Observed *tri
                    format(a, "this machine slept for %s", human_duration(a, trial->process->slept_seconds)));
     if (isnan(trial->process->slept_seconds))
         keep_first(&c.quiet_unread, "sleep was not watched for");
-    if (host && host->priority <= THROTTLED_PRIORITY)
-        keep_first(&c.quiet_unread,
-                   "launchd throttled the harness (set the job's ProcessType to Interactive)");
+
     return c;
+}
+
+static void report_noise(Judgement *j, CheckId id, const char *trouble, const Observed *trial) {
+    if (!trouble)
+        return;
+    trouble = trial ? format(j->arena, "%s, in %s", trouble, trial_name(j, trial)) : trouble;
+    keep_first(&j->noise, trouble);
+    report(j, id, UNKNOWN, "%s", trouble);
 }
 
 void check_conditions(Judgement *j) {
@@ -113,16 +121,17 @@ void check_conditions(Judgement *j) {
         return;
     }
     // Trouble is reported before gaps, since it is what makes a run noisy.
+    const Machine *host = record_machine(j->record, "host");
+    if (host && host->priority <= THROTTLED_PRIORITY)
+        report_noise(j, QUIET, "launchd throttled the harness (set the job's ProcessType to Interactive)",
+                     NULL);
     size_t kept = 0;
     EACH (trial, j->trials) {
         if (!counts(trial))
             continue;
         kept++;
-        j->noisy |= trial->conditions.memory_trouble || trial->conditions.quiet_trouble;
-        if (trial->conditions.memory_trouble)
-            report(j, MEMORY, UNKNOWN, "%s, in %s", trial->conditions.memory_trouble, trial_name(j, trial));
-        if (trial->conditions.quiet_trouble)
-            report(j, QUIET, UNKNOWN, "%s, in %s", trial->conditions.quiet_trouble, trial_name(j, trial));
+        report_noise(j, MEMORY, trial->conditions.memory_trouble, trial);
+        report_noise(j, QUIET, trial->conditions.quiet_trouble, trial);
     }
     EACH (trial, j->trials) {
         if (counts(trial) && trial->conditions.memory_unread)

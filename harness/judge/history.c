@@ -16,6 +16,7 @@ static const double anchor_margin = 0.10;
 typedef struct {
     const Figure *first;
     Numbers baseline, better; // each night's mean score
+    Comparison *better_nights[NIGHTS_TO_RATCHET];
     double anchor;
     bool regressed;
 } Track;
@@ -78,7 +79,8 @@ static Change judge_figure(const Series *series, const Track *track, const Figur
 }
 
 // True if the night became part of the figure's baseline.
-static bool absorb(Arena *a, Track *track, double score, Outcome outcome) {
+static bool absorb(Arena *a, Track *track, double score, Outcome outcome, Comparison *night) {
+    night->raised_alarm |= raises_alarm(track->first) && outcome == REGRESSED && !track->regressed;
     track->regressed = outcome == REGRESSED;
     if (outcome != IMPROVED) {
         track->better = (Numbers){0};
@@ -87,8 +89,11 @@ static bool absorb(Arena *a, Track *track, double score, Outcome outcome) {
         PUSH(a, track->baseline, score);
         return true;
     }
+    track->better_nights[track->better.count] = night;
     PUSH(a, track->better, score);
     if (track->better.count == NIGHTS_TO_RATCHET) {
+        for (size_t i = 0; i < NIGHTS_TO_RATCHET; i++)
+            track->better_nights[i]->ratcheted |= raises_alarm(track->first);
         track->baseline = track->better;
         track->anchor = mean(track->better);
         track->better = (Numbers){0};
@@ -117,7 +122,7 @@ static void judge_night(Arena *a, Series *series, const Summary *night, double m
         c->outcome = NO_BASELINE;
         c->headline = night->accepted
                           ? "this night was accepted as the baseline"
-                          : "there is no baseline yet for this chip, model and work; this night starts one";
+                          : "there is no baseline yet for this chip, model and plan; this night starts one";
     }
     conclude(a, c, night);
 }
@@ -132,7 +137,7 @@ static void learn_night(Arena *a, Series *series, const Summary *night, Comparis
             PUSH(a, series->tracks, (Track){.first = figure, .anchor = night_score(figure)});
             track = &LAST(series->tracks);
         }
-        joined |= absorb(a, track, night_score(figure), outcome) && raises_alarm(figure);
+        joined |= absorb(a, track, night_score(figure), outcome, c) && raises_alarm(figure);
     }
     c->is_anchor = !series->last_good;
     if (c->is_anchor)
@@ -151,7 +156,7 @@ Comparison *compare_history(Arena *a, Summaries nights, double margin) {
         Comparison *c = &comparisons[night - nights.at];
         Series none = {0}, *series = &none;
         EACH (candidate, all)
-            if (!night->damage && !series_mismatch(a, candidate->anchor, night))
+            if (same_series(candidate->anchor, night))
                 series = candidate;
         if (series == &none && is_usable(night)) {
             PUSH(a, all, none);
@@ -161,7 +166,7 @@ Comparison *compare_history(Arena *a, Summaries nights, double margin) {
         if (night->accepted && is_usable(night) && series->last_good) {
             changed = environment_changes(a, series->last_good, night);
             EACH (member, series->members)
-                (*member)->in_baseline = (*member)->is_anchor = false;
+                (*member)->in_baseline = (*member)->is_anchor = (*member)->ratcheted = false;
             *series = none;
         }
         *c = (Comparison){.against = "the history", .changed = changed};

@@ -33,6 +33,10 @@ bool counts(const Observed *trial) {
     return !trial->process->discarded && trial->arm->role != EXTRA;
 }
 
+bool bears_witness(const Observed *trial) {
+    return !trial->failure && trial->arm->role != EXTRA;
+}
+
 const char *trial_name(const Judgement *j, const Observed *trial) {
     return format(j->arena, j->record->imported ? "%s file %d" : "the %s trial of round %d", trial->arm->name,
                   trial->process->round);
@@ -130,9 +134,8 @@ static void identify(Judgement *j) {
 
 static const char *why_partial(const Judgement *j, Strings unknown) {
     Arena *a = j->arena;
-    if (j->noisy)
-        return format(a, "too noisy; %s",
-                      j->checks[j->checks[MEMORY].status == PASSED ? QUIET : MEMORY].detail);
+    if (j->noise)
+        return format(a, "too noisy; %s", j->noise);
     if (j->record->imported)
         return format(a, "nothing failed, but imported files leave %zu of the %d checks unknown",
                       unknown.count, CHECKS);

@@ -93,7 +93,7 @@ typedef struct {
     Check checks[CHECKS];
     Verdict verdict;
     const char *cause; // of any verdict but `certified`
-    bool noisy;        // a round was kept although its readings were bad
+    const char *noise; // why a round that was kept can't be trusted, or NULL
     bool shim_failed;  // stock works and the unlocked arm does not: a finding, not a mistake
     Strings notes;
 

@@ -81,7 +81,7 @@ Summary summarize(Arena *a, const Judgement *j, const char *name) {
                  .began = j->record->began,
                  .verdict = j->verdict,
                  .cause = copy(a, j->cause),
-                 .noisy = j->noisy,
+                 .noisy = j->noise,
                  .rehearsal = j->plan->rehearsal,
 
                  .plan = copy(a, j->plan->name),
@@ -119,7 +119,7 @@ bool is_usable(const Summary *summary) {
     return !summary->damage && summary->verdict != REJECTED && !summary->noisy;
 }
 
-const char *series_mismatch(Arena *a, const Summary *one, const Summary *other) {
+const char *why_not_comparable(Arena *a, const Summary *one, const Summary *other) {
     if (one->rehearsal != other->rehearsal)
         return "only one is a rehearsal";
     if (!equal(one->chip, other->chip))
@@ -136,6 +136,14 @@ const char *series_mismatch(Arena *a, const Summary *one, const Summary *other) 
                       hashed ? short_hash(a, other->model_sha256) : or_else(other->model, "unknown"));
     // With no model, only the plan says what the work was.
     return !hashed && !one->model && !equal(one->plan, other->plan) ? "the plans differ" : NULL;
+}
+
+bool same_series(const Summary *one, const Summary *other) {
+    Arena a = {0};
+    bool same = !one->damage && !other->damage && equal(one->plan, other->plan) &&
+                !why_not_comparable(&a, one, other);
+    arena_free(&a);
+    return same;
 }
 
 Strings environment_changes(Arena *a, const Summary *before, const Summary *now) {

@@ -73,7 +73,10 @@ static void add_trends(Document *doc, const Series *series) {
 static void add_series(Document *doc, const Series *series) {
     Arena *a = doc->arena;
     const Summary *first = series->nights.at[0];
-    doc_text(doc, HEADING, "%s on %s%s", or_else(first->model_label, first->plan),
+    doc_text(doc, HEADING, "%s on %s%s",
+             first->model_label && !equal(first->model_label, first->plan)
+                 ? format(a, "%s (%s)", first->plan, first->model_label)
+                 : first->plan,
              or_else(first->chip, "an unknown chip"), first->rehearsal ? " (rehearsal)" : "");
     add_trends(doc, series);
     Strings marks = {0};
@@ -103,7 +106,7 @@ Document history_document(Arena *a, Summaries nights, const Comparison *comparis
             continue;
         }
         size_t at = 0;
-        while (at < all.count && series_mismatch(a, all.at[at].nights.at[0], night))
+        while (at < all.count && !same_series(all.at[at].nights.at[0], night))
             at++;
         if (at == all.count)
             PUSH(a, all, (Series){0});

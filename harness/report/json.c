@@ -82,7 +82,7 @@ const char *results_json(const Judgement *j) {
     put_number(root, "rules", RULES_VERSION);
     put_text(root, "verdict", verdict_names[j->verdict]);
     put_text(root, "cause", j->cause);
-    put_bool(root, "noisy", j->noisy);
+    put_bool(root, "noisy", j->noise);
     put_subject(root, j);
     put_checks(root, j);
     put_workloads(root, j);

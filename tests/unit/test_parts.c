@@ -58,6 +58,8 @@ TEST(redaction_removes_the_private_and_keeps_the_rest) {
         {"/data/ann/cache and /data/annex", "~/cache and /data/annex"},
         {"ann on studio.example.org, vm bench", "<user> on <host>, vm <vm>"},
         {"llama-bench -h; annual", "llama-bench -h; annual"},
+        {"/Volumes/ann-ssd/by_ann_2/planned/llama-bench",
+         "/Volumes/<user>-ssd/by_<user>_2/planned/llama-bench"},
         {"10.0.0.7:22 fd00:1::7 aa:bb:cc:00:11:22 a@b.org Anns-Mac.local",
          "<address>:22 <address> <address> <address> <address>"},
         {"26.4.0.0.1774 1.12.137.100 I x 0.3.21.0 12:41:47 4871.99 512",
