@@ -45,7 +45,8 @@ def test_a_rebooted_guest_can_be_resumed(mac):
     mac.sshd.cut_connections()
     mac.sshd.stop()
     said = run.communicate()[1]
-    assert run.returncode == 3 and "lost the connection" in said and "To go on: metalproof run --resume" in said
+    assert run.returncode == 3 and "lost the connection" in said
+    assert "To go on with the same plan: metalproof run --resume" in said
     wait_until(lambda: not is_alive(benchmark), "the benchmark to die")
     assert "cannot reach private-guest" in mac.fails(3, "run", "--resume", "out")
     mac.sshd.start()

@@ -1,5 +1,6 @@
 """The real llama.cpp, the real shim and a real sshd."""
 
+import getpass
 import json
 import os
 import random
@@ -126,7 +127,8 @@ def test_dry_run_shows_the_real_commands_and_changes_nothing(mp):
     rehearse(mp, "--rounds", 1, plan=plan)
     ran = manifest(mp.folder / "out")["trials"]
     for command, trial in zip(shown["commands"], ran):
-        assert command["argv"][1:] == trial["argv"][1:] and command["env"] == trial["env"]
+        argv = [word.replace("<user>", getpass.getuser()) for word in trial["argv"]]
+        assert command["argv"][1:] == argv[1:] and command["env"] == trial["env"]
     published = mp("run", "gemma", "--guest", "lume:VM", "--dry-run").stdout
     assert "-p 512 -n 128 -r 3 -t 8 -ngl -1 -o json" in published
 

@@ -64,7 +64,7 @@ typedef struct {
     LIST(Change) changes;
     bool in_baseline; // the night is part of its series' present baseline
     bool is_anchor;   // and is the first or the accepted one
-    bool ratcheted;   // or one of the improved nights that raised it
+    bool ratcheted;   // or one of the improved nights that raised it, or are about to
     bool raised_alarm;
 } Comparison;
 

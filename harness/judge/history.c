@@ -149,6 +149,13 @@ static void learn_night(Arena *a, Series *series, const Summary *night, Comparis
         PUSH(a, series->members, c);
 }
 
+// A gain that is not yet three nights old must outlive pruning, or it could never become the baseline.
+static void mark_pending_gains(const Series *series) {
+    EACH (track, series->tracks)
+        for (size_t i = 0; i < track->better.count; i++)
+            track->better_nights[i]->ratcheted |= raises_alarm(track->first);
+}
+
 Comparison *compare_history(Arena *a, Summaries nights, double margin) {
     Comparison *comparisons = NEW(a, Comparison, nights.count);
     LIST(Series) all = {0};
@@ -174,5 +181,7 @@ Comparison *compare_history(Arena *a, Summaries nights, double margin) {
         if (is_usable(night))
             learn_night(a, series, night, c);
     }
+    EACH (series, all)
+        mark_pending_gains(series);
     return comparisons;
 }
