@@ -133,7 +133,6 @@ def test_the_manual_page_and_completions(mp):
     assert "--signers[" in shell(need_program("zsh"), "-c", spy)
 
 
-@pytest.mark.unsanitized
 def test_an_install_from_the_archive_survives_a_move(tmp_path):
     need((ROOT / ".git").exists(), "a git checkout")
     env = {

@@ -66,7 +66,7 @@ def test_wall_time_and_no_shell(mp):
 
 def test_a_figure_that_is_not_there_is_a_failure(mp):
     plan = command_plan(mp, ["echo", "speed: none"], FIGURES[1:])
-    assert "rate has 0 samples: nothing on stdout matches" in mp.fails(3, "run", plan)
+    assert "rate has 0 samples: nothing on stderr matches" in mp.fails(3, "run", plan)
 
 
 def test_without_capabilities_in_its_log_the_probe_is_the_proof(mac):

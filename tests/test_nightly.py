@@ -22,7 +22,6 @@ def names(mac):
     return [entry["name"] for entry in mac.json("history", "nights")["nights"]]
 
 
-@pytest.mark.unsanitized
 def test_thirty_nights(mac):
     """Most nights are short ones, and each has up to 2% of luck of its own."""
     luck = random.Random(5)

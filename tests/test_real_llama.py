@@ -127,8 +127,8 @@ def test_dry_run_shows_the_real_commands_and_changes_nothing(mp):
     rehearse(mp, "--rounds", 1, plan=plan)
     ran = manifest(mp.folder / "out")["trials"]
     for command, trial in zip(shown["commands"], ran):
-        argv = [word.replace("<user>", getpass.getuser()) for word in trial["argv"]]
-        assert command["argv"][1:] == argv[1:] and command["env"] == trial["env"]
+        recorded = [word.replace("<user>", getpass.getuser()) for word in trial["env"] + trial["argv"][1:]]
+        assert command["env"] + command["argv"][1:] == recorded
     published = mp("run", "gemma", "--guest", "lume:VM", "--dry-run").stdout
     assert "-p 512 -n 128 -r 3 -t 8 -ngl -1 -o json" in published
 

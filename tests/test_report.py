@@ -8,8 +8,6 @@ from xml.etree import ElementTree
 import pytest
 from support import copy_of, need_program, shell, write
 
-pytestmark = pytest.mark.unsanitized
-
 # The pages allow no script, so a frame around them does the measuring.
 FRAME = """<iframe src="{page}" width="{width}" height="800" onload="
     const page = this.contentDocument, root = page.documentElement;
