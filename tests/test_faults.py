@@ -1,12 +1,13 @@
 """A bad night loses nothing."""
 
+import os
 import random
 import signal
 import subprocess
 import time
 
 import pytest
-from support import is_alive, manifest, wait_until, write
+from support import is_alive, manifest, shell, wait_until, write
 
 
 def start_and_hang(mac, arm="stock"):
@@ -31,13 +32,27 @@ def finish(mac, before):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_leaves_no_benchmark_and_can_be_resumed(mac, number, arm):
     run, benchmark = start_and_hang(mac, arm)
+    helpers = [int(pid) for pid in shell("pgrep", "-P", run.pid).split()]
     run.send_signal(number)
     assert "metalproof run --resume" in run.communicate()[1]
     assert run.returncode == (-number if number == signal.SIGKILL else 128 + number)
-    wait_until(lambda: not is_alive(benchmark), "the benchmark to die")
+    wait_until(lambda: not any(map(is_alive, [benchmark, *helpers])), "the benchmark and every helper to die")
     assert "unfinished" in mac.fails(1, "verify", "out.partial")
     after = finish(mac, manifest(mac.folder / "out.partial")["trials"])
     assert not any(trial["discarded"] for trial in after.values() if trial["round"] == 1)
+
+
+def test_a_shell_that_takes_readings_is_started_again(mac):
+    run, benchmark = start_and_hang(mac, "unlocked")
+    gauges = [int(pid) for pid in shell("pgrep", "-P", run.pid, "-f", "metalproof read (guest|host)$").split()]
+    assert len(gauges) == 2
+    for pid in (*gauges, benchmark):
+        os.kill(pid, signal.SIGKILL)
+    said = run.communicate()[1]
+    assert (mac.folder / "out").exists(), said
+    for trial in manifest(mac.folder / "out")["trials"]:
+        readings = (mac.folder / f"out/raw/{trial['id']}.readings").read_text()
+        assert readings.count(" macOS after ") == 2 and readings.count("Swapouts") == readings.count("== ")
 
 
 def test_a_rebooted_guest_can_be_resumed(mac):

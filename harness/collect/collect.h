@@ -14,8 +14,6 @@ bool collect_control(Session *s, int job, Error *err);
 bool collect_rounds(Session *s, Error *err);
 // Whether the record already shows that the shim does not work, so that going on is pointless.
 bool shim_is_broken(const Session *s);
-// One reading of a site, as its tools printed it.
-Command reading_command(Arena *a, const Site *site);
 
 // For --dry-run: works out every arm's paths and flags without touching another machine.
 bool preview(Session *s, Error *err);

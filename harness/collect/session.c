@@ -104,6 +104,7 @@ bool site_open(Session *s, Site *site, Error *err) {
     if (!site->scratch || !(site->os = os_named(system)))
         return FAIL(err, STATUS_SYSTEM, "%s runs %s; a target must run macOS or Linux", site->target.spec,
                     or_else(system, "an unknown system"));
+    site->gauge = (Gauge){.target = &site->target, .os = site->os, .role = site->name};
     return describe(s, site, err);
 }
 
@@ -117,6 +118,7 @@ bool session_open(Session *s, Error *err) {
 void session_close(Session *s) {
     EACH (entry, s->sites) {
         Site *site = *entry;
+        gauge_close(&site->gauge);
         child_close_input(&site->caffeinate);
         child_wait(&site->caffeinate, 1);
         child_kill(&site->caffeinate);

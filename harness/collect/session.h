@@ -2,12 +2,13 @@
 #pragma once
 
 #include "bundle/redact.h"
+#include "collect/gauge.h"
 #include "collect/request.h"
 #include "engine/engine.h"
 #include "target/files.h"
 #include "target/vm.h"
 
-// One machine of the run. It owns its target and its scratch folder there.
+// One machine of the run. It owns its target, its gauge and its scratch folder there.
 typedef struct {
     const char *name;
     Target target;
@@ -21,6 +22,7 @@ typedef struct {
     Pairs files; // where the model and the plan's other files are
     int links;
     Child caffeinate;
+    Gauge gauge;
 } Site;
 
 // What must be hashed again at the end.

@@ -10,62 +10,36 @@
 #include <math.h>
 #include <unistd.h>
 
-static const double reading_interval = 5, reading_timeout = 60, calm_interval = 2, load_window = 0.5;
-
-typedef struct {
-    const Site *site;
-    Child child;
-    Arena arena; // of the reading under way
-} Gauge;
+static const double reading_interval = 5, calm_interval = 2, load_window = 0.5;
 
 typedef struct {
     const Session *session;
     const Site *running; // the trial's own machine
     Job job;
-    Gauge gauges[3];
+    Site *watched[3];
     size_t count;
     Buffer log;
 } Trial;
 
-Command reading_command(Arena *a, const Site *site) {
-    return target_command(a, &site->target, site->os->script, STRINGS("read", site->name));
-}
-
-static bool start_gauge(Gauge *gauge, Error *err) {
-    Command command = reading_command(&gauge->arena, gauge->site);
-    return child_start(&gauge->arena, &command, &gauge->child, err);
-}
-
-static void drop_gauge(Gauge *gauge) {
-    child_kill(&gauge->child);
-    gauge->child.pid = 0;
-    arena_free(&gauge->arena);
-}
-
-static bool log_gauge(Trial *t, Gauge *gauge, const char *phase, Error *err) {
-    const Site *site = gauge->site;
-    Reply reply;
-    gauge->child.timed_out = !gauge->child.done;
-    bool ok = target_reply(&gauge->arena, &site->target, &gauge->child, &reply, err);
+static bool log_reading(Trial *t, Site *site, const char *phase, Error *err) {
+    Arena a = {0};
+    const char *text;
+    bool ok = gauge_take(&a, &site->gauge, &text, err);
     int own_pid = site->target.local ? (int)getpid() : site == t->running ? t->job.pid : 0;
     if (ok)
         readings_add(&t->log, site->name, site->os, phase, clock_wall() - t->session->record.began,
-                     site->os->condense(&gauge->arena, reply.out, own_pid));
-    drop_gauge(gauge);
+                     site->os->condense(&a, text, own_pid));
+    arena_free(&a);
     return ok;
 }
 
 static bool read_all(Trial *t, const char *phase, Error *err) {
     for (size_t i = 0; i < t->count; i++)
-        if (!start_gauge(&t->gauges[i], err))
+        if (!gauge_ask(&t->watched[i]->gauge, err))
             return false;
-    double end = clock_awake() + reading_timeout;
-    for (size_t i = 0; i < t->count; i++) {
-        while (!child_wait(&t->gauges[i].child, 0.25) && clock_awake() < end && keep_going(err)) {
-        }
-        if (!keep_going(err) || !log_gauge(t, &t->gauges[i], phase, err))
+    for (size_t i = 0; i < t->count; i++)
+        if (!log_reading(t, t->watched[i], phase, err))
             return false;
-    }
     return true;
 }
 
@@ -88,7 +62,7 @@ static bool wait_for_calm(Arena *a, Trial *t, Error *err) {
         return read_all(t, "before", err);
     bool two_readings = false;
     for (size_t i = 0; i < t->count; i++)
-        two_readings |= t->gauges[i].site->os->load_needs_two_readings;
+        two_readings |= t->watched[i]->os->load_needs_two_readings;
 
     double end = clock_awake() + plan->limits.calm_seconds;
     for (bool told = false;; told = true) {
@@ -107,24 +81,22 @@ static bool wait_for_calm(Arena *a, Trial *t, Error *err) {
 }
 
 static void watch_job(Trial *t) {
-    Child *children[1 + COUNT(t->gauges)] = {&t->job.child};
+    Child *children[1 + COUNT(t->watched)] = {&t->job.child};
     for (size_t i = 0; i < t->count; i++)
-        children[1 + i] = &t->gauges[i].child;
+        children[1 + i] = &t->watched[i]->gauge.child;
     Error ignored; // a reading that fails is a gap; a connection that fails ends the job too
     for (double next = clock_awake() + reading_interval; job_running(&t->job);) {
         bool due = clock_awake() >= next;
         next = due ? clock_awake() + reading_interval : next;
         for (size_t i = 0; i < t->count; i++) {
-            Gauge *gauge = &t->gauges[i];
-            if (gauge->child.pid && gauge->child.done)
-                log_gauge(t, gauge, "during", &ignored);
-            if (due && !gauge->child.pid)
-                start_gauge(gauge, &ignored);
+            Gauge *gauge = &t->watched[i]->gauge;
+            if (gauge_ready(gauge))
+                log_reading(t, t->watched[i], "during", &ignored);
+            if (due && !gauge->asked)
+                gauge_ask(gauge, &ignored);
         }
         children_poll(children, 1 + t->count, next - clock_awake());
     }
-    for (size_t i = 0; i < t->count; i++)
-        drop_gauge(&t->gauges[i]);
 }
 
 static bool measure(Arena *a, Trial *t, Process *process, Error *err) {
@@ -156,11 +128,9 @@ bool run_process(Session *s, const Arm *arm, Process process, Error *err) {
     Trial t = {.session = s, .running = session_site(s, arm->machine), .log.arena = &a};
     EACH (site, s->sites)
         if (equal(process.kind, "trial") && (*site == t.running || among((*site)->name, "guest host")))
-            t.gauges[t.count++].site = *site;
+            t.watched[t.count++] = *site;
     process.arm = arm->name;
     bool ok = measure(&a, &t, &process, err) && work_add(s, &process, err);
-    for (size_t i = 0; i < t.count; i++)
-        drop_gauge(&t.gauges[i]);
     arena_free(&a);
     return ok;
 }

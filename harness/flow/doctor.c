@@ -21,22 +21,18 @@ static const char *fetch_command(const Session *s, const char *name) {
     return shell_line(s->arena, words);
 }
 
-static void examine_conditions(Session *s, const Site *site) {
+static void examine_conditions(Session *s, Site *site) {
     Arena *a = s->arena;
-    Command command = reading_command(a, site);
-    command.timeout = 60;
-    Child child;
-    Reply reply;
+    const char *text;
     Error err;
-    if (!child_run(a, &command, NULL, &child, &err) ||
-        !target_reply(a, &site->target, &child, &reply, &err)) {
+    if (!gauge_ask(&site->gauge, &err) || !gauge_take(a, &site->gauge, &text, &err)) {
         add_error(s, site->name, &err);
         return;
     }
-    PUSH(a, s->raw, (Pair){format(a, "reading of the %s", site->name), reply.out});
+    PUSH(a, s->raw, (Pair){format(a, "reading of the %s", site->name), text});
     Reading reading = reading_unknown();
     reading.machine = site->name;
-    site->os->read(site->os->condense(a, reply.out, 0), &reading);
+    site->os->read(site->os->condense(a, text, 0), &reading);
     bool passing;
     const char *trouble =
         s->record.plan.rehearsal ? NULL : unsettled(a, &s->record.plan.limits, &reading, &passing);

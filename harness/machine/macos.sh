@@ -1,7 +1,6 @@
 # shellcheck shell=sh
 # describe|read guest|host. None of these needs sudo or developer tools.
-case $1 in
-describe)
+describe() {
     section sw_vers sw_vers
     section sysctl sysctl -i hw.model hw.memsize hw.ncpu machdep.cpu.brand_string kern.hv_vmm_present \
         hw.nperflevels hw.perflevel0 hw.perflevel1 hw.perflevel2 hw.perflevel3
@@ -9,23 +8,25 @@ describe)
     section priority ps -o pri= -p "$$"
     section console stat -f %u /dev/console
     section ioreg ioreg -r -d 1 -w 0 -c IOAccelerator
-    if [ "$2" = host ]; then
-        section defaults defaults read com.apple.gpusw.ParavirtualizedGraphics ForceUnrestrictedDeviceFeatureLevel
-        ioreg -r -d 1 -w 0 -c IOAccelerator 2>&1 | grep -q gpu-core-count ||
-            section system_profiler system_profiler SPDisplaysDataType -json
-    fi
-    ;;
-read)
+    [ "$1" = host ] || return 0
+    section defaults defaults read com.apple.gpusw.ParavirtualizedGraphics ForceUnrestrictedDeviceFeatureLevel
+    ioreg -r -d 1 -w 0 -c IOAccelerator 2>&1 | grep -q gpu-core-count ||
+        section system_profiler system_profiler SPDisplaysDataType -json
+}
+
+reading() {
     section vm_stat vm_stat
     section sysctl sysctl -i vm.swapusage kern.memorystatus_level kern.memorystatus_vm_pressure_level kern.waketime
     section self echo "$$"
     section ps ps -A -r -ww -o pid=,ppid=,pcpu=,rss=,comm=
-    if [ "$2" = host ]; then
-        section ioreg ioreg -r -d 1 -w 0 -c IOAccelerator
-        section therm pmset -g therm
-        section batt pmset -g batt
-        section power pmset -g
-    fi
-    ;;
+    [ "$1" = host ] || return 0
+    section ioreg ioreg -r -d 1 -w 0 -c IOAccelerator
+    section therm pmset -g therm
+    section batt pmset -g batt
+    section power pmset -g
+}
+
+case $1 in
+describe) describe "$2" || : ;;
+read) each_line reading "$2" ;;
 esac
-exit 0

@@ -31,6 +31,14 @@ free_kib() {
     df -Pk "$1" | sed -n 's/.* \([0-9][0-9]*\)  *[0-9][0-9]*% .*/\1/p'
 }
 
+# Runs a command for each line of input, and marks the end of each answer.
+each_line() {
+    while read -r _; do
+        "$@" </dev/null
+        printf '\n@metalproof-answered\n'
+    done
+}
+
 section() {
     echo "-- $1"
     shift
