@@ -4,7 +4,6 @@ set -eu
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/tools.sh
 . scripts/tools.sh
-METALPROOF_TEST_BUILD=$(cd "$1" && pwd)
+use_build "$1"
 shift
-export METALPROOF_TEST_BUILD METALPROOF_TEST_TOOLS="$tools" PYTHONDONTWRITEBYTECODE=1
 exec "$python" tests/bench.py "$@"

@@ -13,3 +13,9 @@ python=$tools/python/bin/python
 have() {
     command -v "$1" >/dev/null 2>&1
 }
+
+# Tells tests/support.py which build to use.
+use_build() {
+    METALPROOF_TEST_BUILD=$(cd "$1" && pwd)
+    export METALPROOF_TEST_BUILD METALPROOF_TEST_TOOLS="$tools" PYTHONDONTWRITEBYTECODE=1
+}

@@ -63,6 +63,10 @@ Bytes buffer_bytes(const Buffer *b) {
     return (Bytes){buffer_text(b), b->size};
 }
 
+bool buffer_ends_with(const Buffer *b, const char *suffix) {
+    return b->size >= strlen(suffix) && equal(buffer_text(b) + b->size - strlen(suffix), suffix);
+}
+
 Bytes bytes_of(const char *text) {
     return (Bytes){text, strlen(text)};
 }
@@ -107,6 +111,10 @@ bool starts_with(const char *text, const char *prefix) {
 
 bool ends_with(const char *text, const char *suffix) {
     return text && strlen(text) >= strlen(suffix) && equal(text + strlen(text) - strlen(suffix), suffix);
+}
+
+const char *without_suffix(Arena *a, const char *text, const char *suffix) {
+    return ends_with(text, suffix) ? copy_n(a, text, strlen(text) - strlen(suffix)) : text;
 }
 
 bool contains(const char *text, const char *part) {

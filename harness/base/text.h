@@ -31,6 +31,8 @@ PRINTF(2, 3) void addf(Buffer *b, const char *format, ...);
 // Never NULL.
 const char *buffer_text(const Buffer *b);
 Bytes buffer_bytes(const Buffer *b);
+// Unlike ends_with, it sees past a NUL and does not read the whole buffer.
+bool buffer_ends_with(const Buffer *b, const char *suffix);
 Bytes bytes_of(const char *text);
 
 PRINTF(2, 3) char *format(Arena *a, const char *format, ...);
@@ -45,6 +47,8 @@ const char *replace_all(Arena *a, const char *text, const char *old, const char 
 bool equal(const char *text, const char *other);
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
+// `text` itself if it does not end so.
+const char *without_suffix(Arena *a, const char *text, const char *suffix);
 bool contains(const char *text, const char *part);
 // What follows the first `part`, or NULL.
 const char *after(const char *text, const char *part);

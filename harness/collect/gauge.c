@@ -4,8 +4,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 
-#include <string.h>
-
 static const char end_mark[] = "\n@metalproof-answered\n";
 static const double reading_timeout = 60;
 
@@ -25,13 +23,9 @@ bool gauge_ask(Gauge *gauge, Error *err) {
     return true;
 }
 
-static bool answered(const Gauge *gauge) {
-    Bytes out = buffer_bytes(&gauge->child.out);
-    return out.size >= strlen(end_mark) && equal(out.data + out.size - strlen(end_mark), end_mark);
-}
-
 bool gauge_ready(const Gauge *gauge) {
-    return gauge->asked && (answered(gauge) || gauge->child.done || gauge->child.overflowed);
+    const Child *child = &gauge->child;
+    return gauge->asked && (buffer_ends_with(&child->out, end_mark) || child->done || child->overflowed);
 }
 
 // Keeps the banner, by which target_reply knows where an answer starts.
@@ -58,7 +52,7 @@ bool gauge_take(Arena *a, Gauge *gauge, const char **text, Error *err) {
                     "the shell that takes readings on %s ended early; check that machine%s",
                     gauge->target->spec, last_words(a, reply.err));
     }
-    *text = copy_n(a, reply.out, strlen(reply.out) - strlen(end_mark));
+    *text = without_suffix(a, reply.out, end_mark);
     forget_answer(a, &child->out);
     gauge->asked = false;
     return true;

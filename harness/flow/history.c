@@ -42,7 +42,7 @@ static void release_arena(void *arena) {
 
 // A night stays accepted when it is packed or unpacked.
 static const char *unpacked_name(Arena *a, const char *name) {
-    return copy_n(a, name, strlen(name) - (ends_with(name, ".tar.gz") ? strlen(".tar.gz") : 0));
+    return without_suffix(a, name, ".tar.gz");
 }
 
 static bool read_accepted(Arena *a, const char *folder, Strings *names, Error *err) {

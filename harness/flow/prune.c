@@ -31,11 +31,12 @@ static bool is_needed(Summaries nights, const Comparison *comparisons, size_t in
 
 // An unfinished run has only its dated name to say how old it is.
 static bool is_abandoned(Arena *a, const char *folder, const char *name, Summaries nights, int keep) {
+    if (!is_digit(*name) || !ends_with(name, WORK_SUFFIX))
+        return false;
     int newer = 0;
     EACH (night, nights)
         newer += is_digit(*night->name) && strcmp(night->name, name) > 0;
-    return newer >= keep && is_digit(*name) && ends_with(name, WORK_SUFFIX) &&
-           is_file(format(a, "%s/%s/" REQUEST_NAME, folder, name));
+    return newer >= keep && is_file(format(a, "%s/%s/" REQUEST_NAME, folder, name));
 }
 
 bool history_prune(Arena *a, const char *folder, int keep, const char *spare, Error *err) {

@@ -164,9 +164,7 @@ static int report_run(Arena *a, const Request *request, const Bundle *bundle, bo
 
 static bool load_unfinished(Session *s, const Options *options, Error *err) {
     Arena *a = s->arena;
-    const char *out = absolute(a, options->resume);
-    if (ends_with(out, WORK_SUFFIX))
-        out = copy_n(a, out, strlen(out) - strlen(WORK_SUFFIX));
+    const char *out = without_suffix(a, absolute(a, options->resume), WORK_SUFFIX);
     const char *work = format(a, "%s" WORK_SUFFIX, out);
     bool sealed = is_file(path_join(a, out, SUMS_NAME));
     if (!sealed && !is_folder(work))

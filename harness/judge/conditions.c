@@ -102,7 +102,6 @@ Conditions assess_conditions(Arena *a, const Record *record, const Observed *tri
                    format(a, "this machine slept for %s", human_duration(a, trial->process->slept_seconds)));
     if (isnan(trial->process->slept_seconds))
         keep_first(&c.quiet_unread, "sleep was not watched for");
-
     return c;
 }
 

@@ -78,6 +78,11 @@ static Change judge_figure(const Series *series, const Track *track, const Figur
                     0};
 }
 
+static void mark_gain(const Track *track) {
+    for (size_t i = 0; i < track->better.count; i++)
+        track->better_nights[i]->ratcheted |= raises_alarm(track->first);
+}
+
 // True if the night became part of the figure's baseline.
 static bool absorb(Arena *a, Track *track, double score, Outcome outcome, Comparison *night) {
     night->raised_alarm |= raises_alarm(track->first) && outcome == REGRESSED && !track->regressed;
@@ -92,8 +97,7 @@ static bool absorb(Arena *a, Track *track, double score, Outcome outcome, Compar
     track->better_nights[track->better.count] = night;
     PUSH(a, track->better, score);
     if (track->better.count == NIGHTS_TO_RATCHET) {
-        for (size_t i = 0; i < NIGHTS_TO_RATCHET; i++)
-            track->better_nights[i]->ratcheted |= raises_alarm(track->first);
+        mark_gain(track);
         track->baseline = track->better;
         track->anchor = mean(track->better);
         track->better = (Numbers){0};
@@ -149,13 +153,6 @@ static void learn_night(Arena *a, Series *series, const Summary *night, Comparis
         PUSH(a, series->members, c);
 }
 
-// A gain that is not yet three nights old must outlive pruning, or it could never become the baseline.
-static void mark_pending_gains(const Series *series) {
-    EACH (track, series->tracks)
-        for (size_t i = 0; i < track->better.count; i++)
-            track->better_nights[i]->ratcheted |= raises_alarm(track->first);
-}
-
 Comparison *compare_history(Arena *a, Summaries nights, double margin) {
     Comparison *comparisons = NEW(a, Comparison, nights.count);
     LIST(Series) all = {0};
@@ -181,7 +178,9 @@ Comparison *compare_history(Arena *a, Summaries nights, double margin) {
         if (is_usable(night))
             learn_night(a, series, night, c);
     }
+    // A gain that is not yet three nights old must outlive pruning, or it could never become the baseline.
     EACH (series, all)
-        mark_pending_gains(series);
+        EACH (track, series->tracks)
+            mark_gain(track);
     return comparisons;
 }

@@ -83,7 +83,6 @@ Summary summarize(Arena *a, const Judgement *j, const char *name) {
                  .cause = copy(a, j->cause),
                  .noisy = j->noise,
                  .rehearsal = j->plan->rehearsal,
-
                  .plan = copy(a, j->plan->name),
                  .engine = copy(a, j->plan->engine),
                  .chip = copy(a, j->chip),

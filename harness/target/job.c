@@ -38,7 +38,7 @@ bool job_running(Job *job) {
     if (job->ended == 0 && !job->child.done)
         job->stopped = job->child.overflowed ? "output" : clock_awake() > job->deadline ? "timeout" : NULL;
     Error signalled;
-    bool reported = job->ended > 0 && errors.size > 6 && equal(errors.data + errors.size - 6, "@done\n");
+    bool reported = job->ended > 0 && buffer_ends_with(&job->child.err, "@done\n");
     bool lingering = job->ended > 0 && clock_awake() > job->ended + 1;
     return !reported && !lingering && !job->child.done && !job->stopped && keep_going(&signalled);
 }
