@@ -55,6 +55,14 @@ def test_a_shell_that_takes_readings_is_started_again(mac):
         assert readings.count(" macOS after ") == 2 and readings.count("Swapouts") == readings.count("== ")
 
 
+def test_a_reading_whose_shell_dies_is_taken_once_more(mac):
+    fatal = write(mac.state / "host/fatal", "always")
+    assert "the shell that takes readings on local ended early" in mac.run(status=3)["error"]
+    write(fatal, "")
+    finish(mac, [])
+    assert not fatal.exists()
+
+
 def test_a_rebooted_guest_can_be_resumed(mac):
     run, benchmark = start_and_hang(mac)
     mac.sshd.cut_connections()

@@ -8,7 +8,6 @@ static const char end_mark[] = "\n@metalproof-answered\n";
 static const double reading_timeout = 60;
 
 bool gauge_ask(Gauge *gauge, Error *err) {
-    children_poll(&(Child *){&gauge->child}, 1, 0);
     if (gauge->asked || gauge->child.done)
         gauge_close(gauge);
     if (!gauge->child.pid) {
@@ -41,20 +40,17 @@ bool gauge_take(Arena *a, Gauge *gauge, const char **text, Error *err) {
          !gauge_ready(gauge) && clock_awake() < end && keep_going(err);)
         children_poll(&child, 1, 0.25);
     child->timed_out = !gauge_ready(gauge);
+    gauge->asked = false;
     Reply reply;
-    if (!keep_going(err) || !target_reply(a, gauge->target, child, &reply, err)) {
-        gauge_close(gauge);
+    if (!keep_going(err) || !target_reply(a, gauge->target, child, &reply, err) ||
+        !(ends_with(reply.out, end_mark) ||
+          FAIL(err, STATUS_SYSTEM, "the shell that takes readings on %s ended early; check that machine%s",
+               gauge->target->spec, last_words(a, reply.err)))) {
+        child_kill(child);
         return false;
-    }
-    if (!ends_with(reply.out, end_mark)) {
-        gauge_close(gauge);
-        return FAIL(err, STATUS_SYSTEM,
-                    "the shell that takes readings on %s ended early; check that machine%s",
-                    gauge->target->spec, last_words(a, reply.err));
     }
     *text = without_suffix(a, reply.out, end_mark);
     forget_answer(a, &child->out);
-    gauge->asked = false;
     return true;
 }
 

@@ -21,5 +21,6 @@ bool gauge_ask(Gauge *gauge, Error *err);
 // Whether gauge_take would return at once. It is the caller who polls `child`.
 bool gauge_ready(const Gauge *gauge);
 // Waits for the reading that was asked for, and gives it as the machine's tools printed it.
+// A failure ends the shell, and `child` shows why until the next gauge_ask.
 bool gauge_take(Arena *a, Gauge *gauge, const char **text, Error *err);
 void gauge_close(Gauge *gauge);

@@ -37,9 +37,14 @@ static bool read_all(Trial *t, const char *phase, Error *err) {
     for (size_t i = 0; i < t->count; i++)
         if (!gauge_ask(&t->watched[i]->gauge, err))
             return false;
-    for (size_t i = 0; i < t->count; i++)
-        if (!log_reading(t, t->watched[i], phase, err))
+    for (size_t i = 0; i < t->count; i++) {
+        Site *site = t->watched[i];
+        if (log_reading(t, site, phase, err))
+            continue;
+        // A shell that has died gets one fresh start; one that hangs does not.
+        if (site->gauge.child.timed_out || !gauge_ask(&site->gauge, err) || !log_reading(t, site, phase, err))
             return false;
+    }
     return true;
 }
 

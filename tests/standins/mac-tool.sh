@@ -29,6 +29,11 @@ sysctl*)
         'kern.memorystatus_level: 97' 'kern.memorystatus_vm_pressure_level: 1' 'kern.waketime: { sec = 0, usec = 0 }'
     ;;
 vm_stat*)
+    # Kills the shell that takes the reading: always, or once if the file is empty.
+    if [ -f "$state/fatal" ]; then
+        [ -s "$state/fatal" ] || rm "$state/fatal"
+        kill -s KILL "$PPID"
+    fi
     answer vm_stat 'Mach Virtual Memory Statistics: (page size of 16384 bytes)' "Pages free:   $((memory / 32768))." \
         'Pages occupied by compressor:   0.' 'Swapins:   0.' 'Swapouts:   0.'
     ;;
