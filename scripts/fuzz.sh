@@ -13,7 +13,7 @@ make -s -j2 CC=clang BUILD="$out" "$out/fuzzer" \
     CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow -fno-sanitize-recover=all' >/dev/null
 rm -rf "$out/bundle"
 mkdir -p "$out/bundle"
-tar -xzf tests/fixtures/format-1.tar.gz -C "$out/bundle" --strip-components 1
+tar -xzf tests/fixtures/format-1/rehearsal.tar.gz -C "$out/bundle" --strip-components 1
 bundle=$out/bundle
 
 # Writes a target's own seeds into $2, and sets $outside to the samples that it reads in place.

@@ -231,7 +231,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
     for (size_t i = 0; i < COUNT(targets); i++)
         if (equal(targets[i].name, environment("FUZZ_TARGET")))
             chosen = targets[i].fuzz;
-    if (!chosen || !contents_load(&lasting, "tests/fixtures/format-1.tar.gz", &fixture, &err)) {
+    if (!chosen || !contents_load(&lasting, "tests/fixtures/format-1/rehearsal.tar.gz", &fixture, &err)) {
         inform("%s", chosen ? err.message : "FUZZ_TARGET names no target; see scripts/fuzz.sh");
         exit(2);
     }

@@ -1,0 +1,95 @@
+"""Makes the fixtures of a new bundle format, once: tests/freeze.py FOLDER. CONTRIBUTING.md says when."""
+
+import shutil
+import sys
+import tarfile
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import contract
+from mac import SWAPPED, Mac
+from servers import make_key
+from support import wait_until, write
+
+TITLE = "Stand-in Mac: not a measurement"
+
+
+@contextmanager
+def standin():
+    with tempfile.TemporaryDirectory(prefix="standin-") as folder:
+        mac = Mac(Path(folder))
+        write(mac.lock, {"format": 1, "models": {"standin": mac.pin}})
+        mac.change_plan(name="standin", model="standin", title=TITLE, published=None)
+        try:
+            yield mac
+        finally:
+            mac.sshd.stop()
+
+
+def anonymous(member):
+    return member.replace(uid=0, gid=0, uname="", gname="", deep=False)
+
+
+def keep(folder, name, into):
+    with tarfile.open(into / f"{name}.tar.gz", "w:gz") as archive:
+        archive.add(folder, name, filter=anonymous)
+
+
+def bundles(mac, into):
+    mac("run", *mac.options(), "--out", "certified")
+    raw = mac.folder / "certified/raw"
+    files = [(f"--{arm}", raw / f"round0{n}-{arm}.stdout") for arm in ("stock", "unlocked", "host") for n in (1, 2, 3)]
+    for _, path in files:
+        for suffix in (".stdout", ".stderr"):
+            text = path.with_suffix(suffix).read_text().replace("llama 1B Q4_K - Medium", TITLE)
+            write(mac.folder / "by-hand" / path.with_suffix(suffix).name, text)
+    by_hand = [word for flag, path in files for word in (flag, mac.folder / "by-hand" / path.name)]
+    mac("import", *by_hand, "--out", "imported")
+
+    key = make_key(mac.folder / "key")
+    keep(mac.folder / mac.json("submit", "certified", "--key", key)["path"], "signed", into)
+    write(into / "allowed_signers", f"fixture {' '.join(key.with_suffix('.pub').read_text().split()[:2])}\n")
+
+    mac.configure(faults=[{"arm": "unlocked", "do": "ignore-shim"}])
+    mac("run", *mac.options(), "--out", "rejected", status=1)
+    for name in ("certified", "imported", "rejected"):
+        keep(mac.folder / name, name, into)
+    shutil.copy(mac.plan, into / "plan.json")
+    shutil.copy(mac.lock, into / "models.lock")
+
+
+def history(mac, into):
+    """A first night, one with a discarded round, a drop that is then accepted, and a night at the new level."""
+    slow = {"scale": {"unlocked": 0.8}}
+    swapping = {"faults": [{"arm": "stock", "calls": [5], "write": {"guest/vm_stat": SWAPPED.format(2000)}}]}
+    for config, status in (({}, 0), (swapping, 0), (slow, 4), (slow, 0)):
+        mac.configure(**config)
+        mac("run", *mac.options(), "--history", "history", status=status)
+        if status:
+            mac("history", "history", "--accept", max((mac.folder / "history").glob("2*")))
+    keep(mac.folder / "history", "history", into)
+    write(into / "history.json", mac.json("history", "history"))
+
+
+def unfinished(mac, into):
+    mac.configure(faults=[{"arm": "stock", "do": "hang", "calls": [2]}])
+    with mac.start("run", *mac.options(), "--out", "out") as run:
+        wait_until(lambda: sum(call["arm"] == "stock" for call in mac.calls()) == 2, "the second round")
+        run.terminate()
+    keep(mac.folder / "out.partial", "unfinished", into)
+
+
+def promises(mac, into):
+    write(into / "contract.json", contract.observe(mac))
+
+
+def main(into):
+    into.mkdir(parents=True)  # fails if it exists, since a fixture is never remade
+    for make in (bundles, history, unfinished, promises):
+        with standin() as mac:
+            make(mac, into)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
