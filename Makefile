@@ -2,7 +2,8 @@
 #   make            the harness, the shim and the probe; installs nothing
 #   make run        set up, build and run PLAN (default: rehearsal), with GUEST=... and ARGS=...
 #   make test       set up and run every test
-#   make cross | lint | fuzz | bench | verify-evidence | install | uninstall | dist | clean
+#   make first-mac  try each assumption about macOS on this Mac, with GUEST=...
+#   make shim | cross | lint | fuzz | bench | verify-evidence | install | uninstall | dist | clean
 
 BUILD ?= build
 PREFIX ?= /usr/local
@@ -20,8 +21,10 @@ PACKAGES = libcjson libsodium
 ifeq ($(shell uname -s),Darwin)
 SHIM = $(BUILD)/metalproof-shim.dylib
 METAL = -mmacosx-version-min=13.0 -lobjc -Wl,-needed_framework,Metal -Wl,-needed_framework,CoreGraphics
-SHIM_LINK = -dynamiclib -install_name @rpath/$(notdir $(SHIM))
+# Universal, because dyld aborts any program that inherits a library without its own architecture.
+SHIM_LINK = -arch arm64 -arch arm64e -arch x86_64 -dynamiclib -install_name @rpath/$(notdir $(SHIM))
 SHIM_CC ?= $(CC)
+ICONV = -liconv
 else
 SHIM = $(BUILD)/metalproof-shim.so
 DEVICE = $(BUILD)/metalproof-device.so
@@ -30,14 +33,14 @@ SHIM_LINK = -shared -fPIC
 SHIM_CC ?= gcc
 LIBCRYPTO ?= $(shell $(PKG_CONFIG) --exists libcrypto 2>/dev/null && echo libcrypto)
 endif
-KIT = $(SHIM) $(BUILD)/metalproof-probe $(DEVICE)
+SHIM_FILES = $(SHIM) $(BUILD)/metalproof-probe $(DEVICE)
 
 ifndef LIBRARY_CFLAGS
 LIBRARY_CFLAGS := $(shell $(PKG_CONFIG) --cflags $(PACKAGES) $(LIBCRYPTO) 2>/dev/null) $(if $(LIBCRYPTO),-DHAVE_LIBCRYPTO)
 endif
 # Homebrew's libcjson.pc may name only the cjson/ folder itself.
 INCLUDES = -Iharness $(LIBRARY_CFLAGS) $(patsubst %/cjson,%,$(filter %/cjson,$(LIBRARY_CFLAGS)))
-LIBRARIES ?= $(shell $(PKG_CONFIG) --libs $(PACKAGES) $(LIBCRYPTO)) -lz -lm -pthread
+LIBRARIES ?= $(shell $(PKG_CONFIG) --libs $(PACKAGES) $(LIBCRYPTO)) $(ICONV) -lz -lm -pthread
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS)
 
 SOURCES = $(sort $(wildcard harness/*/*.c))
@@ -45,10 +48,12 @@ EMBEDDED = models.lock shim/shim.c shim/runtime.h \
 	$(sort $(wildcard plans/*.json harness/*/*.sh harness/*/*.py harness/*/*.txt harness/*/*.css))
 OBJECTS = $(SOURCES:harness/%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/embedded.o
 
-.PHONY: all run test unit-tests cross lint fuzz bench verify-evidence install uninstall dist clean libraries
+.PHONY: all shim first-mac warnings run test unit-tests cross lint fuzz bench verify-evidence install uninstall dist clean libraries
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/metalproof $(KIT)
+all: $(BUILD)/metalproof shim
+
+shim: $(SHIM_FILES)
 
 libraries:
 	@echo '#include <cjson/cJSON.h>|#include <sodium.h>|#include <zlib.h>' | tr '|' '\n' | \
@@ -91,6 +96,11 @@ run:
 	@$(MAKE) -s -j4 all
 	@$(BUILD)/metalproof run "$$PLAN" $${GUEST:+--guest "$$GUEST"} $(ARGS)
 
+first-mac:
+	@PLAN=tinyllama sh scripts/setup.sh run
+	@$(MAKE) -s -j4 all
+	@sh scripts/first-mac.sh $(BUILD)/metalproof $(ARGS)
+
 test:
 	@sh scripts/setup.sh test
 	@$(MAKE) -s -j4 all unit-tests
@@ -104,6 +114,10 @@ $(BUILD)/unit/%: tests/unit/%.c tests/unit/unit.h $(OBJECTS)
 
 $(BUILD)/fuzzer: tests/fuzz/targets.c $(OBJECTS)
 	@$(COMPILE) -fsanitize=fuzzer $^ $(LIBRARIES) -o $@
+
+# The cross-build compiles with these too.
+warnings:
+	@echo $(LANGUAGE) $(WARNINGS)
 
 cross:
 	@sh scripts/setup.sh cross
@@ -128,7 +142,7 @@ verify-evidence: $(BUILD)/metalproof
 
 export PREFIX DESTDIR
 install: all
-	@sh scripts/install.sh install $(BUILD)/metalproof $(KIT)
+	@sh scripts/install.sh install $(BUILD)/metalproof $(SHIM_FILES)
 
 uninstall:
 	@sh scripts/install.sh uninstall

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 . scripts/tools.sh
 build=$1 out=$1/fuzz seconds=${2:-120}
 shift $(($# > 1 ? 2 : 1))
-[ $# -gt 0 ] || set -- plan lock manifest trial results sums foreign archive macho output pattern logs machine target text
+[ $# -gt 0 ] || set -- plan lock manifest trial results sums cua archive macho output pattern logs machine target text
 
 make -s -j2 CC=clang BUILD="$out" "$out/fuzzer" \
     CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow -fno-sanitize-recover=all' >/dev/null
@@ -30,7 +30,7 @@ seed() {
     trial) cp "$bundle"/raw/round01-unlocked.* "$2" ;;
     results) cp "$bundle/results.json" "$2" ;;
     sums) cp "$bundle/SHA256SUMS" "$2" ;;
-    foreign) printf 'runtime,metric,unlocked_guest,unlocked_range,unlocked_samples\nllama.cpp,pp4,3.0,2-4,2;4\n' >"$2/csv" ;;
+    cua) printf 'runtime,metric,unlocked_guest,unlocked_range,unlocked_samples\nllama.cpp,pp4,3.0,2-4,2;4\n' >"$2/csv" ;;
     archive)
         for form in ustar pax; do tar --format=$form -cf "$2/$form" -C "$out" bundle/results.csv bundle/.gitattributes; done
         tar -czf "$2/gzip" -C "$bundle" ./results.csv

@@ -1,5 +1,5 @@
 #!/bin/sh
-# scripts/install.sh install HARNESS KIT... | uninstall. PREFIX and DESTDIR come from the environment.
+# scripts/install.sh install HARNESS SHIM-FILE... | uninstall. PREFIX and DESTDIR come from the environment.
 set -eu
 prefix=${PREFIX:-/usr/local}
 # zsh leaves the tilde in PREFIX=~/.local as it is.

@@ -43,15 +43,17 @@ brew_install() {
     done
 }
 
-# NAME PROGRAM PACKAGE. Fails if there is no conda client, or the package can't be had.
+# NAME PROGRAM PACKAGE... Fails if there is no conda client, or the package can't be had.
 conda_install() {
-    [ ! -x "$tools/$1/bin/$2" ] || return 0
+    folder=$tools/$1
+    [ ! -x "$folder/bin/$2" ] || return 0
+    shift 2
     for client in micromamba mamba conda; do
         have "$client" || continue
-        say "installing from conda-forge into $tools/$1: $3"
-        rm -rf "${tools:?}/$1"
-        "$client" create -q -y -p "$tools/$1" --override-channels -c conda-forge "$3" >/dev/null && return 0
-        rm -rf "${tools:?}/$1"
+        say "installing from conda-forge into $folder: $*"
+        rm -rf "$folder"
+        "$client" create -q -y -p "$folder" --override-channels -c conda-forge "$@" >/dev/null && return 0
+        rm -rf "$folder"
     done
     return 1
 }
@@ -94,6 +96,12 @@ pip_install() {
     done
 }
 
+cross_tools() {
+    conda_install zig zig zig=0.15.2 || have zig || pip_install ziglang==0.15.2
+    conda_install ld64 clang-21 clang=21 ld64_osx-arm64 cctools_impl_osx-arm64 sigtool ||
+        say "could not get ld64; the cross-built shim will have no arm64e slice"
+}
+
 mkdir -p "$tools"
 if [ "$system" = Darwin ]; then
     xcode-select -p >/dev/null 2>&1 || die "the Command Line Tools are missing; run: xcode-select --install"
@@ -115,25 +123,27 @@ test)
         # sshd wants this folder when root starts it.
         [ "$(id -u)" != 0 ] || mkdir -p /run/sshd
         for tool in 'llama-b7423 llama-bench llama.cpp=7423=cpu*' 'llama-b5649 llama-bench llama.cpp=5649=cpu*' \
-            'actionlint actionlint actionlint'; do
+            'actionlint actionlint actionlint' 'bash bash bash=4.4' 'ollama ollama ollama=0.24.0=cpu*'; do
             set -f
             # shellcheck disable=SC2086 # three words
             conda_install $tool || say "could not get ${tool%% *}; the tests that need it will be skipped"
         done
-        conda_install zig zig zig=0.15.2 || have zig || pip_install ziglang==0.15.2
+        cross_tools
         pip_install 'mlx[cpu]==0.32.0' mlx-lm==0.31.3 || say "could not get MLX; the tests that need it will be skipped"
     fi
-    pip_install pytest pytest-xdist
+    pip_install pytest pytest-xdist gguf safetensors ml_dtypes huggingface_hub
+    "$python" "$(dirname "$0")/../tests/trained.py" "$tools" ||
+        say "could not get the trained models; the tests that need them will be skipped"
     ;;
 cross)
     [ "$system" = Darwin ] || apt_install python3 python3-venv
-    conda_install zig zig zig=0.15.2 || have zig || pip_install ziglang==0.15.2
+    cross_tools
     ;;
 lint)
     if [ "$system" = Darwin ]; then
         brew_install llvm shellcheck
     else
-        apt_install clang clang-format clang-tidy libclang-rt-dev shellcheck libcmocka-dev python3 python3-venv
+        apt_install clang clang-19 clang-format clang-tidy libclang-rt-dev shellcheck libcmocka-dev python3 python3-venv
     fi
     pip_install ruff==0.14.0 mypy==1.18.2
     ;;

@@ -3,7 +3,8 @@
 // At load we hook -[_MTLDevice initGPUFamilySupport]. When a device calls it, its concrete class is
 // known, and that class gets three overrides: supportsFamily:, maxThreadgroupMemoryLength and, if
 // asked, recommendedMaxWorkingSetSize. A class gets all of them or none. Every outcome is one line
-// on stderr. The technique is Cua's finding; docs/shim.md has the settings.
+// on stderr, or in the file that METALPROOF_SHIM_LOG names.
+// The technique is Cua's finding; docs/shim.md has the settings.
 #include "runtime.h"
 
 #include <pthread.h>
@@ -29,6 +30,7 @@ static uint64_t family_max;
 static uint64_t threadgroup_memory = 65536;
 static uint64_t working_set;
 static InitMethod original_init;
+static char log_path[1024];
 
 // A slot is filled under the lock before its hooks go live, and never changes again.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -44,7 +46,13 @@ __attribute__((format(printf, 1, 2))) static void say(const char *format, ...) {
     va_start(args, format);
     vsnprintf(line, sizeof line, format, args);
     va_end(args);
-    fprintf(stderr, "[MetalproofShim] %s\n", line);
+    // Whoever names a file wants the streams left alone, even if that file can't be opened.
+    FILE *log = log_path[0] ? fopen(log_path, "a") : stderr;
+    if (!log)
+        return;
+    fprintf(log, "[MetalproofShim] %s\n", line);
+    if (log != stderr)
+        fclose(log);
 }
 
 static uint64_t at_least(uint64_t floor, uint64_t value) {
@@ -157,9 +165,11 @@ static bool read_settings(void) {
 }
 
 __attribute__((constructor)) static void load(void) {
+    const char *log = getenv("METALPROOF_SHIM_LOG");
+    snprintf(log_path, sizeof log_path, "%s", log ? log : "");
     say("Loaded into %s", process_name());
 
-    // dyld kills an arm64e child that inherits an arm64 library.
+    // For a program whose children must not get the shim.
     uint64_t leave_children_alone = 0;
     if (!read_setting("METALPROOF_SHIM_NO_INHERIT", 0, 1, &leave_children_alone))
         return;

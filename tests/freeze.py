@@ -8,19 +8,16 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import contract
-from mac import SWAPPED, Mac
+from mac import SWAPPED, TITLE, Mac
 from servers import make_key
 from support import wait_until, write
-
-TITLE = "Stand-in Mac: not a measurement"
 
 
 @contextmanager
 def standin():
     with tempfile.TemporaryDirectory(prefix="standin-") as folder:
         mac = Mac(Path(folder))
-        write(mac.lock, {"format": 1, "models": {"standin": mac.pin}})
-        mac.change_plan(name="standin", model="standin", title=TITLE, published=None)
+        mac.change_plan(published=None)
         try:
             yield mac
         finally:

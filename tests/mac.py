@@ -9,7 +9,9 @@ from servers import Sshd
 from support import BUILD, LINUX, ROOT, Harness, need, sha256, write
 
 STANDINS = ROOT / "tests/standins"
-TOOLS = "uname sw_vers sysctl vm_stat ps ioreg pmset csrutil defaults codesign xattr caffeinate system_profiler"
+TOOLS = """uname sw_vers sysctl vm_stat ps ioreg pmset notifyutil csrutil defaults codesign xattr caffeinate
+system_profiler"""
+TITLE = "Stand-in Mac: not a measurement"
 SWAPPED = "Mach Virtual Memory Statistics: (page size of 16384 bytes)\nSwapins: 0.\nSwapouts: {}.\n"
 
 
@@ -40,7 +42,7 @@ class Mac(Harness):
 
         self.model = write(folder / "model.gguf", b"GGUF" * 100000)
         self.pin = {"file": "model.gguf", "size": 400000, "sha256": sha256(self.model)}
-        self.lock = write(folder / "test.lock", {"models": {"tinyllama": self.pin}})
+        self.lock = write(folder / "test.lock", {"models": {"standin": self.pin}})
         self.plan = folder / "plan.json"
         self.change_plan()
 
@@ -56,7 +58,12 @@ class Mac(Harness):
         plan = json.loads((ROOT / f"plans/{base}.json").read_text())
         plan["published"]["model_sha256"] = self.pin["sha256"]
         limits = {"calm_seconds": 0, **changes.pop("limits", {})}
-        write(self.plan, {**plan, "model": "tinyllama", "rounds": 3, "samples": 3, "limits": limits, **changes})
+        ours = {"name": "standin", "model": "standin", "title": TITLE, "rounds": 3, "samples": 3, "limits": limits}
+        write(self.plan, {**plan, **ours, **changes})
+
+    def change_hardware(self, role, chip="Apple M1 Ultra", cores=8, gibibytes=16):
+        lines = (f"machdep.cpu.brand_string: {chip}", f"hw.ncpu: {cores}", f"hw.memsize: {gibibytes << 30}")
+        write(self.state / role / "hardware", "\n".join(lines) + f"\nkern.hv_vmm_present: {int(role == 'guest')}\n")
 
     def options(self, guest="private-guest"):
         local = ("--llama", self.llama, "--model", self.model, "--lock", self.lock)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import shutil
+import struct
 import subprocess
 import sys
 import time
@@ -15,6 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("METALPROOF_TEST_BUILD", ROOT / "build"))
 TOOLS = Path(os.environ.get("METALPROOF_TEST_TOOLS", Path.home() / ".cache/metalproof/tools"))
 SHARED = ROOT.parent / "shared"
+FORMATS = sorted(int(path.name.removeprefix("format-")) for path in ROOT.glob("tests/fixtures/format-*"))
 LINUX = sys.platform == "linux"
 TINY, GEMMA, MUSE = (
     SHARED / "published" / name
@@ -41,6 +43,27 @@ def real_llama(name="llama"):
     """The folder of a real llama-bench."""
     path = f"{TOOLS}/{name}/bin" + (f":{os.environ['PATH']}" if name == "llama" else "")
     return Path(need(shutil.which("llama-bench", path=path), f"a real llama-bench ({name})")).parent
+
+
+def trained(name):
+    """A model that tests/trained.py made, such as smol-Q4_0."""
+    path = TOOLS / f"models/{name}.gguf"
+    need(path.exists(), "the trained models, which `make test` fetches when it is online")
+    return path
+
+
+def arm64_slice(library):
+    if library[:4] != b"\xca\xfe\xba\xbe":
+        return library
+    entries = struct.iter_unpack(">5I", library[8 : 8 + 20 * library[7]])
+    offset, size = next(entry[2:4] for entry in entries if entry[:2] == (0x0100000C, 0))
+    return library[offset : offset + size]
+
+
+def fixture(version, name, into):
+    """Unpacks a frozen fixture."""
+    shell("tar", "-xzf", ROOT / f"tests/fixtures/format-{version}/{name}.tar.gz", "-C", into)
+    return into / name
 
 
 def shell(*argv, **options):
@@ -136,6 +159,7 @@ class Harness:
 
     def start(self, *args, env=None, **options):
         defaults = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        defaults["start_new_session"] = True  # so that it does not share the terminal of whoever runs the tests
         argv = [str(word) for word in (self.program, *args)]
         return subprocess.Popen(argv, cwd=self.folder, env={**self.env, **(env or {})}, **{**defaults, **options})
 

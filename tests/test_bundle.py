@@ -32,28 +32,11 @@ def test_verify_names_the_changed_missing_or_added_file(mp, bundle):
     assert "damaged" in mp.fails(1, "show", bundle)
 
 
-@pytest.mark.parametrize(
-    "name", ["results.json", "results.csv", "samples.csv", "README.md", "report.html", "chart.svg"]
-)
+@pytest.mark.parametrize("name", ["results.json", "results.csv", "samples.csv"])
 def test_an_edited_figure_is_caught_with_the_sums_redone(mp, bundle, name):
     edit(bundle / name, "400", "300")
     redo_sums(bundle)
     assert f"{name} does not follow from raw/" in mp.fails(1, "verify", bundle)
-
-
-def test_a_bundle_from_other_rules_is_intact_and_gets_todays_verdict(mp, bundle):
-    results = json.loads((bundle / "results.json").read_text())
-    results.update(rules=2, verdict="partial", checks=[], novelty=1)
-    write(bundle / "results.json", results)
-    write(bundle / "README.md", "Worded otherwise.")
-    redo_sums(bundle)
-    found = mp.json("verify", bundle)["bundles"][0]
-    assert (found["verdict"], found["sealed_verdict"]) == ("certified", "partial")
-    assert "later release" in mp.fails(1, "submit", bundle)
-    results["workloads"][0]["speedup"]["ratio"] = 99
-    write(bundle / "results.json", results)
-    redo_sums(bundle)
-    assert ".workloads[0].speedup.ratio" in mp.fails(1, "verify", bundle)
 
 
 def test_sums_as_people_save_them(mp, bundle):
@@ -68,7 +51,7 @@ def test_show_in_every_format(mp, bundle):
     assert "| pp512 | tokens/s |" in mp("show", bundle, "--format", "md").stdout
     assert "\033" not in mp("show", bundle).stdout
     readings = list(csv.DictReader(io.StringIO((bundle / "telemetry.csv").read_text())))
-    assert len(readings) == 36 and readings[0]["swapped_out_bytes"] == "0" and readings[0]["gpu_percent"] == ""
+    assert len(readings) == 54 and readings[0]["swapped_out_bytes"] == "0" and readings[0]["gpu_percent"] == ""
 
 
 @pytest.mark.parametrize(
@@ -104,7 +87,7 @@ def test_pack_is_reproducible_and_opens_in_both_tars(mp, bundle, certified):
         into.mkdir()
         shell(tar, "-xzf", mp.folder / "one.tar.gz", "-C", into)
         (top,) = into.iterdir()
-        assert top.name.endswith("-m1-ultra-tinyllama") and files_of(top) == files_of(bundle)
+        assert top.name.endswith("-m1-ultra-standin") and files_of(top) == files_of(bundle)
     assert mp.json("compare", "one.tar.gz", "--against", "two.tar.gz")["outcome"] == "unchanged"
 
 

@@ -44,6 +44,7 @@ def test_every_verb_has_help_with_an_example_and_is_documented(mp):
         ("show a b", "one argument too many"),
         ("show a --format pdf", "text md csv json html"),
         ("compare a --against b --margin lots", "percentage"),
+        ("compare a --against b --margin 1.2.3", "percentage"),
         ("models fetch nothing", "the lock has no model"),
     ],
 )

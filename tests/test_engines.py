@@ -73,7 +73,7 @@ def test_without_capabilities_in_its_log_the_probe_is_the_proof(mac):
     command = ["{llama}/llama-perplexity", "--kl-divergence-base", "x"]
     figure = {"name": "ppl", "unit": "", "better": "lower", "from": "stderr", "pattern": "PPL = ([0-9.]+)"}
     write(mac.llama / "llama-perplexity", (mac.llama / "llama-bench").read_text().replace("offloaded 0/23", ""))
-    command_plan(mac, command, [figure], rehearsal=False, model="tinyllama")
+    command_plan(mac, command, [figure], rehearsal=False, model="standin")
     results = mac.run()
     assert [name for name, status in statuses(results).items() if status != "pass"] == ["correct"]
     assert "the probe found Metal" in details(results)["gpu"]

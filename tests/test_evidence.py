@@ -17,7 +17,7 @@ def test_submit_signs_copies_and_indexes(mp, certified, key):
     before = files_of(certified)
     text = mp("submit", certified, "--key", key).stdout
     (copy,) = (path for path in (mp.folder / "evidence").iterdir() if path.is_dir())
-    assert copy.name.endswith("-m1-ultra-tinyllama") and files_of(certified) == before
+    assert copy.name.endswith("-m1-ultra-standin") and files_of(certified) == before
     assert text.startswith("**certified**") and "| pp512 |" in text and "ED25519 SHA256:" in text
     assert "already at" in mp.fails(2, "submit", certified, "--key", key)
 
@@ -66,7 +66,7 @@ def test_a_new_chips_evidence_survives_git(mac, key, autocrlf):
     mac("submit", "out", "--key", key, "--into", "repo/evidence")
     for step in (("init", "-q"), ("add", "."), ("commit", "-qm", "Add"), ("clone", "-q", ".", "../clone")):
         shell(*git, *step, cwd=mac.folder / "repo")
-    (cloned,) = mac.folder.glob("clone/evidence/*-m9-tinyllama")
+    (cloned,) = mac.folder.glob("clone/evidence/*-m9-standin")
     shown = mac("verify", cloned, "--strict", "--signers", allow(mac.folder / "signers", key)).stdout
     assert "works on Apple M9" in shown and "checked 1 bundle" in mac("index", "clone/evidence", "--check").stdout
 
@@ -77,7 +77,7 @@ def test_a_chip_from_the_future_is_indexed(mac, key):
     for name, arms in (("full", "stock,unlocked,host"), ("short", "stock,unlocked")):
         mac("run", *mac.options(), "--arms", arms, "--out", name)
         path = mac.json("submit", name, "--key", key)["path"]
-    assert path.endswith("-m9-b-hyper-max-tinyllama-2")
+    assert path.endswith("-m9-b-hyper-max-standin-2")
     allow(mac.folder / "evidence/allowed_signers", key)
     assert "out of date" in mac.fails(1, "index", "evidence", "--check")
     mac("index", "evidence")

@@ -1,20 +1,26 @@
 """Every way we can think of to break a check. None may be certified."""
 
 import json
+import re
 import struct
 
 import pytest
-from support import copy_of, edit, manifest, redo_sums, sha256, statuses, write
+from support import FORMATS, arm64_slice, copy_of, edit, fixture, manifest, redo_sums, sha256, shell, statuses, write
 
 UNLOCKED, STOCK, HOST = "round02-unlocked", "round02-stock", "round02-host"
 
 
+def raw(bundle, pattern):
+    (path,) = (bundle / "raw").glob(pattern)
+    return path
+
+
 def swap(name, old, new):
-    return lambda bundle: edit(bundle / "raw" / name, old, new)
+    return lambda bundle: edit(raw(bundle, name), old, new)
 
 
 def append(name, text):
-    return lambda bundle: write(bundle / "raw" / name, (bundle / "raw" / name).read_text() + text)
+    return lambda bundle: write(raw(bundle, name), raw(bundle, name).read_text() + text)
 
 
 def drop(name):
@@ -26,8 +32,8 @@ def after_trial(name, old, new):
 
     def change(bundle):
         before, mark, after = (bundle / "raw" / name).read_text().partition(" macOS after ")
-        assert old in after
-        write(bundle / "raw" / name, before + mark + after.replace(old, new))
+        assert re.search(old, after)
+        write(bundle / "raw" / name, before + mark + re.sub(old, new, after))
 
     return change
 
@@ -68,7 +74,7 @@ def library(change):
     def apply(bundle):
         path = bundle / "shim/metalproof-shim.dylib"
         old = sha256(path)
-        write(path, change(path.read_bytes()))
+        write(path, change(arm64_slice(path.read_bytes())))
         edit(bundle / "manifest.json", old, sha256(path))
 
     return apply
@@ -89,7 +95,8 @@ def stock_always_first(data):
 STATUS_LINE = "[LumeMetalCapabilities] Enabled for x (appleFamilyMax=1009 maxThreadgroupMemory=65536)\n"
 METAL3 = "ggml_metal_device_init: GPU family: MTLGPUFamilyMetal3  (5001)\n"
 OTHER = "ab" * 32
-SCORE = "score-unlocked-single"
+SCORE, SCORING = "score-unlocked-single", "*-unlocked-single"
+RULES = 2
 FAIL, UNKNOWN = "fail", "unknown"
 
 BREAKS = {
@@ -169,35 +176,22 @@ BREAKS = {
     "the probe has little memory": ("capabilities", FAIL, swap("probe-unlocked.stdout", "=65536", "=32768")),
     "the probe gains Metal": ("capabilities", FAIL, swap("probe-unlocked.stdout", "metal_family=0", "metal_family=5001")),
     "no probes": ("capabilities", UNKNOWN, without("proofs", {"kind": "probe"})),
-    "NaN output": ("correct", FAIL, swap(f"{SCORE}.stdout", "0.000603", "-nan")),
-    "infinite divergence": ("correct", FAIL, swap(f"{SCORE}.stdout", "0.000603", "inf")),
-    "garbage output": ("correct", FAIL, swap(f"{SCORE}.stdout", "0.000603", "0.020100")),
-    "garbage on stock": ("correct", FAIL, swap("score-stock-batched.stdout", "0.000603", "3.000000")),
-    "garbage on the host": ("correct", FAIL, swap("score-host-batched.stdout", "0.000603", "3.000000")),
-    "the host strays as far": ("correct", UNKNOWN, both(swap(f"{SCORE}.stdout", "0.000603", "0.03"), swap("score-host-single.stdout", "0.000603", "0.025"))),
-    "the host strays less": ("correct", FAIL, both(swap(f"{SCORE}.stdout", "0.000603", "0.03"), swap("score-host-single.stdout", "0.000603", "0.019"))),
-    "no figure": ("correct", UNKNOWN, swap(f"{SCORE}.stdout", "Mean    KLD", "")),
-    "scored without the shim": ("correct", UNKNOWN, swap(f"{SCORE}.stderr", "Enabled for", "Loaded into")),
-    "scored without Metal": ("correct", UNKNOWN, swap(f"{SCORE}.stderr", "using device", "")),
-    "scored on the host's GPU": ("correct", UNKNOWN, swap(f"{SCORE}.stderr", "Paravirtual device", "M1 Ultra")),
-    "scored on the CPU": ("correct", UNKNOWN, swap(f"{SCORE}.stderr", "23/23", "0/23")),
-    "scored as Apple5": ("correct", UNKNOWN, append(f"{SCORE}.stderr", "GPU family: MTLGPUFamilyApple5  (1005)\n")),
-    "scored at another ceiling": ("correct", UNKNOWN, swap(f"{SCORE}.stderr", "Max=1009", "Max=1006")),
+    "scored without the shim": ("correct", UNKNOWN, swap(f"{SCORING}.stderr", "Enabled for", "Loaded into")),
+    "scored without Metal": ("correct", UNKNOWN, swap(f"{SCORING}.stderr", "using device", "")),
+    "scored on the host's GPU": ("correct", UNKNOWN, swap(f"{SCORING}.stderr", "Paravirtual device", "M1 Ultra")),
+    "scored on the CPU": ("correct", UNKNOWN, swap(f"{SCORING}.stderr", "23/23", "0/23")),
+    "scored as Apple5": ("correct", UNKNOWN, append(f"{SCORING}.stderr", "GPU family: MTLGPUFamilyApple5  (1005)\n")),
+    "scored at another ceiling": ("correct", UNKNOWN, swap(f"{SCORING}.stderr", "Max=1009", "Max=1006")),
     "only batched": ("correct", UNKNOWN, without("proofs", {"label": "single"})),
-    "a NaN reference": ("correct", UNKNOWN, swap("reference-stock.stderr", "14.9327", "nan")),
-    "a GPU reference": ("correct", UNKNOWN, swap("reference-stock.stderr", "0/23", "23/23")),
     "swapping": ("memory", UNKNOWN, after_trial(f"{STOCK}.readings", "Swapouts:   0.", "Swapouts:   1025.")),
     "pressure": ("memory", UNKNOWN, after_trial(f"{HOST}.readings", "pressure_level: 1", "pressure_level: 2")),
     "no swap counter": ("memory", UNKNOWN, swap(f"{STOCK}.readings", "Swapouts", "")),
     "no readings": ("memory", UNKNOWN, drop(f"{UNLOCKED}.readings")),
-    "load that starts late": ("quiet", UNKNOWN, after_trial(f"{STOCK}.readings", "other cpu %: 7.4", "other cpu %: 99")),
     "a busy GPU": ("quiet", UNKNOWN, swap(f"{HOST}.readings", '%"=3', '%"=60')),
     "no GPU counter": ("quiet", UNKNOWN, swap(f"{HOST}.readings", "Device Utilization", "")),
     "a second VM": ("quiet", UNKNOWN, swap(f"{HOST}.readings", "machines: 1", "machines: 2")),
     "the guest is on another Mac": ("quiet", UNKNOWN, swap(f"{HOST}.readings", "machines: 1", "machines: 0")),
     "a setting that is not scored": ("correct", UNKNOWN, record(lambda m: m["plan"]["flags"].update({"-nkvo": 1}))),
-    "garbage on guest and host alike": ("correct", FAIL, both(*[swap(f"score-{arm}-single.stdout", "0.000603", "9.0") for arm in ("stock", "unlocked", "host")])),
-    "heat": ("quiet", UNKNOWN, after_trial(f"{HOST}.readings", "Note: No thermal warning level", "Thermal Warning Level = 1")),
     "low power": ("quiet", UNKNOWN, swap(f"{HOST}.readings", "lowpowermode 0", "lowpowermode 1")),
     "this machine slept": ("quiet", UNKNOWN, entry("trials", {"id": HOST}, slept_seconds=30)),
     "a remote machine slept": ("quiet", UNKNOWN, after_trial(f"{HOST}.readings", "{ sec = 0", "{ sec = 99")),
@@ -209,25 +203,93 @@ BREAKS = {
     "one slow trial is discarded": ("rounds", FAIL, entry("trials", {"id": UNLOCKED}, discarded="too slow")),
 }  # fmt: skip
 
+ONLY_FORMAT_1 = {
+    "NaN output": ("correct", FAIL, swap(f"{SCORE}.stdout", "0.000603", "-nan")),
+    "infinite divergence": ("correct", FAIL, swap(f"{SCORE}.stdout", "0.000603", "inf")),
+    "garbage output": ("correct", FAIL, swap(f"{SCORE}.stdout", "0.000603", "0.020100")),
+    "garbage on stock": ("correct", FAIL, swap("score-stock-batched.stdout", "0.000603", "3.000000")),
+    "garbage on the host": ("correct", FAIL, swap("score-host-batched.stdout", "0.000603", "3.000000")),
+    "the host strays as far": ("correct", UNKNOWN, both(swap(f"{SCORE}.stdout", "0.000603", "0.03"), swap("score-host-single.stdout", "0.000603", "0.025"))),
+    "the host strays less": ("correct", FAIL, both(swap(f"{SCORE}.stdout", "0.000603", "0.03"), swap("score-host-single.stdout", "0.000603", "0.019"))),
+    "no figure": ("correct", UNKNOWN, swap(f"{SCORE}.stdout", "Mean    KLD", "")),
+    "a NaN reference": ("correct", UNKNOWN, swap("reference-stock.stderr", "14.9327", "nan")),
+    "a GPU reference": ("correct", UNKNOWN, swap("reference-stock.stderr", "0/23", "23/23")),
+    "load that starts late": ("quiet", UNKNOWN, after_trial(f"{STOCK}.readings", "other cpu %: 7.4", "other cpu %: 99")),
+    "garbage on guest and host alike": ("correct", FAIL, both(*[swap(f"score-{arm}-single.stdout", "0.000603", "9.0") for arm in ("stock", "unlocked", "host")])),
+    "heat": ("quiet", UNKNOWN, after_trial(f"{HOST}.readings", "Note: No thermal warning level", "Thermal Warning Level = 1")),
+}  # fmt: skip
 
-def todays_judgement(mp, bundle):
-    """What the judge makes of raw/, once `verify` has refused the stale results beside it."""
+
+def logits(match, **fields):
+    return record(lambda m: [p["logits"].update(fields) for p in m["proofs"] if match.items() <= p.items()])
+
+
+def far_apart(data):
+    for divergence in data["divergences"]:
+        divergence["kld"] = 3
+
+
+TWIN = {"id": "logits-unlocked-single"}
+SINCE_FORMAT_2 = {
+    "NaN output": ("correct", FAIL, logits(TWIN, perplexity=None)),
+    "equal NaN on both twins": ("correct", FAIL, logits({"kind": "logits"}, perplexity=None)),
+    "another hash, never compared": ("correct", UNKNOWN, logits(TWIN, sha256=OTHER)),
+    "equal files that are cut short": ("correct", UNKNOWN, logits({"kind": "logits"}, size=20)),
+    "garbage on guest and host alike": ("correct", FAIL, record(far_apart)),
+    "no CPU reference": ("correct", UNKNOWN, without("proofs", {"kind": "cpu-float"})),
+    "a GPU reference": ("correct", UNKNOWN, swap("cpu-float-host-c128.stderr", "0/23", "23/23")),
+    "no small batch": ("correct", UNKNOWN, without("proofs", {"label": "batched-ub4"})),
+    "another batch than was scored": ("correct", UNKNOWN, record(lambda m: m["plan"]["flags"].update({"-ub": 8}))),
+    "load that starts late": ("quiet", UNKNOWN, after_trial(f"{STOCK}.readings", "other cpu seconds: ", "other cpu seconds: 9")),
+    "heat": ("quiet", UNKNOWN, after_trial(f"{HOST}.readings", "pressurelevel 0", "pressurelevel 2")),
+    "heat is unread": ("quiet", UNKNOWN, swap(f"{HOST}.readings", "pressurelevel 0", "pressurelevel: Failed with code 9")),
+    "swapping in": ("memory", UNKNOWN, after_trial(f"{STOCK}.readings", "Swapins:   0.", "Swapins:   524288.")),
+    "more threads than cores": ("same-work", UNKNOWN, entry("machines", {"name": "guest"}, cores=4)),
+    "a guest larger than its host": ("same-work", FAIL, entry("machines", {"name": "guest"}, memory_bytes=1 << 38)),
+    "a borrowed name": ("pins", UNKNOWN, record(lambda m: m["plan"].update(title="TinyLlama 1.1B Q4_K_M"))),
+}  # fmt: skip
+
+# None is a bundle that this build has just made.
+VERSIONS = [None, *FORMATS]
+
+
+def breaks(version):
+    return {**BREAKS, **(ONLY_FORMAT_1 if version == 1 else SINCE_FORMAT_2)}
+
+
+def bundle_of(version, folder, request):
+    if version:
+        return fixture(version, "certified", folder)
+    return copy_of(request.getfixturevalue("certified"), folder / "certified")
+
+
+def judged(mp, bundle, rules):
+    return json.loads(shell(mp.program.parent / "unit/rejudge", bundle, rules, env=mp.env))
+
+
+def sealed_rules(bundle):
+    return json.loads((bundle / "results.json").read_text())["rules"]
+
+
+@pytest.mark.parametrize(("version", "name"), [(version, name) for version in VERSIONS for name in breaks(version)])
+def test_a_broken_check_is_never_certified(mp, request, version, name):
+    check, status, change = breaks(version)[name]
+    bundle = bundle_of(version, mp.folder, request)
+    change(bundle)
+    results = judged(mp, bundle, sealed_rules(bundle))
+    assert statuses(results)[check] == status
+    assert results["verdict"] in (["rejected"] if status == FAIL else ["partial", "rejected"])
+    assert judged(mp, bundle, RULES)["verdict"] != "certified"
+
     redo_sums(bundle)
     assert "damaged" in mp.fails(1, "verify", bundle)
-    mp.program = mp.program.parent / "unit/rejudge"
-    return json.loads(mp(bundle).stdout)
+    for claimed in range(1, RULES + 2):
+        write(bundle / "results.json", {**json.loads((bundle / "results.json").read_text()), "rules": claimed})
+        redo_sums(bundle)
+        assert "intact" not in mp.fails((1, 2), "verify", bundle)
 
 
-@pytest.mark.parametrize("name", BREAKS)
-def test_a_broken_check_is_never_certified(mp, certified, name):
-    check, status, change = BREAKS[name]
-    bundle = copy_of(certified, mp.folder / "forged")
-    change(bundle)
-    results = todays_judgement(mp, bundle)
-    assert statuses(results)[check] == status
-    assert results["verdict"] == "rejected" if status == FAIL else results["verdict"] in ("partial", "rejected")
-
-
-def test_the_untouched_bundle_is_certified_by_the_same_route(mp, certified):
-    mp.program = mp.program.parent / "unit/rejudge"
-    assert json.loads(mp(certified).stdout)["verdict"] == "certified"
+@pytest.mark.parametrize("version", VERSIONS)
+def test_the_untouched_bundle_is_certified_by_the_same_route(mp, request, version):
+    bundle = bundle_of(version, mp.folder, request)
+    assert judged(mp, bundle, sealed_rules(bundle))["verdict"] == "certified"

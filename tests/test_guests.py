@@ -8,7 +8,7 @@ import tarfile
 
 import pytest
 from servers import PASSWORD, make_key
-from support import BUILD, TINY, TINY_ARMS, files_of, is_alive, manifest, need_shared, sha256, wait_until, write
+from support import BUILD, TINY, TINY_ARMS, arm64_slice, files_of, is_alive, manifest, need_shared, sha256, wait_until, write
 
 DIGEST = "sha256:ed1783e80e08e888889b54a8c0387105a37fbcfc995079f76db48e2280081487"
 password_only = pytest.mark.parametrize("mac", [{"password_only": True}], indirect=True)
@@ -36,7 +36,7 @@ def test_from_an_empty_cache_to_the_published_figures(mac, hub, manager):
     }
     write(
         mac.lock,
-        {"models": {"tinyllama": {**mac.pin, "repository": "o/r", "revision": "v"}}, "builds": {"b10167": build}},
+        {"models": {"standin": {**mac.pin, "repository": "o/r", "revision": "v"}}, "builds": {"b10167": build}},
     )
     write(
         mac.folder / "home/.config/lume/config.yaml",
@@ -93,7 +93,7 @@ def test_passwords_are_asked_for_and_explained(mac):
     master, terminal = pty.openpty()
     name = os.ttyname(terminal)
     with mac.start(
-        "exec", *guest, "echo", "in", stdin=terminal, start_new_session=True, preexec_fn=lambda: open(name).close()
+        "exec", *guest, "echo", "in", stdin=terminal, preexec_fn=lambda: open(name).close()
     ) as run:
         assert os.read(master, 100).startswith(b"Password for private-guest")
         os.write(master, PASSWORD.encode() + b"\n")
@@ -135,6 +135,7 @@ def test_doctor_only_warns_of_the_preference_and_a_small_guest(mac):
 
 
 def intel(data):
+    data = arm64_slice(data)
     return data[:4] + struct.pack("<I", 0x01000007) + data[8:]
 
 

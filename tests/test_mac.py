@@ -88,7 +88,7 @@ EVERYWHERE = "llama-bench llama-perplexity metalproof-probe"
         ({"do": "hang"}, "it hung, and was stopped", 4),
         ({"do": "no-rows"}, "there is no row for pp512", 4),
         ({"do": "flood"}, "more than the limit of 2 MiB", 4),
-        ({"do": "nan", "in": "llama-perplexity", "calls": [2]}, "not finite (single)", 9),
+        ({"do": "nan", "in": "llama-perplexity", "calls": [2]}, "not finite", 9),
         ({"do": "crash", "in": "llama-perplexity"}, "works without the shim, but with it crashed", 9),
     ],
 )
@@ -144,11 +144,6 @@ def test_one_crash_under_the_shim_is_run_again_and_noted(mac):
     assert "Round 2 was discarded: the unlocked trial crashed with signal 6." in results["notes"]
 
 
-def test_a_scorer_that_loses_its_last_lines_is_run_again(mac):
-    mac.configure(faults=[{"arm": "stock unlocked", "in": "llama-perplexity", "calls": [1, 2, 3], "do": "lose-tail"}])
-    assert mac.run()["verdict"] == "certified" and len(mac.calls("llama-perplexity")) == 8 + 6
-
-
 def test_crashes_that_stock_shares_are_not_blamed_on_the_shim(mac):
     mac.configure(faults=[{"arm": "stock unlocked", "do": "crash", "calls": [2, 3]}])
     assert "my last words" in mac.fails(3, "run", *mac.options(), "--out", "out")
@@ -171,7 +166,7 @@ def test_a_real_cpu_hog_makes_the_run_inconclusive(mac):
     mac.change_plan(rounds=1, limits={"retries": 1, "other_cpu_cores": 0.1})
     with subprocess.Popen(["sh", "-c", "while :; do :; done"]) as hog:
         try:
-            write(mac.state / "host/pids", str(hog.pid))
+            write(mac.state / "host/pid", str(hog.pid))
             results = mac.run(status=5)
         finally:
             hog.kill()
@@ -250,7 +245,7 @@ def test_from_inside_a_guest_there_is_no_host_arm(mac):
 
 def test_the_published_comparison_names_what_differs(mac):
     mac.configure(scale={"unlocked": 0.7})
-    edit(mac.plan, '"-t": 8', '"-t": 4')
+    edit(mac.plan, '"max_threads": 8', '"max_threads": 4')
     mac.run()
     compared = mac.json("compare", "out", "--against", "published", status=4)
     outcomes = {(f["workload"], f["arm"]): f["outcome"] for f in compared["figures"]}

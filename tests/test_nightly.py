@@ -154,7 +154,7 @@ def test_another_plan_or_model_is_another_series(mac):
     mac.change_plan()
     assert "no baseline" in night(mac)
     write(mac.model, b"another model")
-    mac("models", "pin", "tinyllama", mac.model, "--lock", mac.lock)
+    mac("models", "pin", "standin", mac.model, "--lock", mac.lock)
     assert "no baseline" in night(mac, scale={"unlocked": 0.5})
     _, first, second = (f"nights/{name}" for name in names(mac))
     assert "the models differ" in mac.fails(5, "compare", second, "--against", first)

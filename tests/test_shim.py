@@ -3,10 +3,11 @@
 import itertools
 import os
 import shutil
+import struct
 import subprocess
 
 import pytest
-from support import BUILD, LINUX, need, need_program, objc_program, shell, write
+from support import BUILD, LINUX, TOOLS, need, need_program, objc_program, shell, write
 
 CEILING = "LUME_METAL_APPLE_FAMILY_MAX"
 # The top of each run of families, the threadgroup memory, and the working set in GiB.
@@ -97,6 +98,24 @@ def test_a_metal_without_the_private_class_stays_stock(tmp_path, source, missing
     assert "Loaded into true" in said and "Staying stock" in said and missing in said
 
 
+def test_a_log_file_takes_every_line(devices, tmp_path):
+    assert injected(devices, "0", METALPROOF_SHIM_LOG=str(tmp_path / "log")).stderr == ""
+    assert "Enabled for devices" in (tmp_path / "log").read_text()
+    unwritable = injected(devices, "0", METALPROOF_SHIM_LOG=str(tmp_path / "absent/log"))
+    assert (unwritable.stderr, unwritable.stdout.split()[1]) == ("", "1009")
+
+
+def test_the_library_is_universal_with_a_real_arm64e_slice():
+    need((TOOLS / "ld64").exists(), "conda-forge's ld64")
+    path = BUILD / "macos/metalproof-shim.dylib"
+    library = path.read_bytes()
+    slices = {entry[:2] for entry in struct.iter_unpack(">5I", library[8 : 8 + 20 * library[7]])}
+    assert slices == {(0x0100000C, 0), (0x0100000C, 0x80000002), (0x01000007, 3)}
+    code = shell(TOOLS / "ld64/bin/llvm-objdump", "--macho", "--arch=arm64e", "-d", path)
+    assert "pacibsp" in code
+    assert "blraaz" in code
+
+
 def test_children_inherit_unless_told_not_to():
     assert "LD_PRELOAD" in injected("env").stdout
     assert "LD_PRELOAD" not in injected("env", METALPROOF_SHIM_NO_INHERIT="1").stdout
@@ -104,18 +123,18 @@ def test_children_inherit_unless_told_not_to():
 
 SHIM_IMPORTS = """class_addMethod class_getInstanceMethod class_getName method_getImplementation method_getName
 method_getTypeEncoding method_setImplementation objc_getClass objc_msgSend object_getClass sel_registerName
-fprintf getenv getprogname pthread_mutex_lock pthread_mutex_unlock strcmp strspn strtoull unsetenv vsnprintf"""
+fclose fopen$DARWIN_EXTSN snprintf fprintf getenv getprogname pthread_mutex_lock pthread_mutex_unlock strcmp strspn strtoull unsetenv vsnprintf"""
 
 
 @pytest.mark.parametrize("name", ["metalproof-shim.dylib", "metalproof-probe", "metalproof"])
 def test_the_cross_build_is_signed_arm64_mach_o(name):
     path = BUILD / "macos" / name
-    headers = shell(need_program("llvm-objdump"), "--macho", "--private-headers", path)
+    headers = shell(need_program("llvm-objdump"), "--macho", "--arch=arm64", "--private-headers", path)
     assert "ARM64        ALL" in headers and "LC_CODE_SIGNATURE" in headers and "__interpose" not in headers
     assert ("Metal.framework/Versions/A/Metal" in headers) == (name != "metalproof")
     imports = {
         line.strip()[1:]
-        for line in shell(need_program("llvm-nm"), "-u", path).splitlines()
+        for line in shell(need_program("llvm-nm"), "-u", "--arch=arm64", path).splitlines()
         if line.strip().startswith("_")
     }
     if name == "metalproof":

@@ -47,8 +47,12 @@ static bool attach_streams(const Command *command, posix_spawn_file_actions_t *a
         posix_spawn_file_actions_addopen(actions, 1, command->log_file, O_WRONLY | O_CREAT | O_TRUNC, 0600);
         return posix_spawn_file_actions_adddup2(actions, 1, 2) == 0;
     }
-    return (command->inherit_streams || attach_pipe(actions, 1, &child->streams[0], &theirs[1])) &&
-           attach_pipe(actions, 2, &child->streams[1], &theirs[2]);
+    if (command->output_file)
+        posix_spawn_file_actions_addopen(actions, 1, command->output_file, O_WRONLY | O_CREAT | O_TRUNC,
+                                         0600);
+    else if (!command->inherit_streams && !attach_pipe(actions, 1, &child->streams[0], &theirs[1]))
+        return false;
+    return command->inherit_stderr || attach_pipe(actions, 2, &child->streams[1], &theirs[2]);
 }
 
 static Strings child_environment(Arena *a, Strings changes) {
@@ -92,10 +96,10 @@ bool child_start(Arena *a, const Command *command, Child *child, Error *err) {
 
     int theirs[3] = {-1, -1, -1};
     pthread_mutex_lock(&spawning);
-    int problem =
-        attach_streams(command, &actions, child, theirs)
-            ? posix_spawnp(&child->pid, argv.at[0], &actions, &attributes, (char **)argv.at, (char **)env.at)
-            : errno;
+    int problem = attach_streams(command, &actions, child, theirs) ? 0 : errno;
+    if (!problem)
+        problem =
+            posix_spawnp(&child->pid, argv.at[0], &actions, &attributes, (char **)argv.at, (char **)env.at);
     pthread_mutex_unlock(&spawning);
     for (size_t i = 0; i < COUNT(theirs); i++)
         close_descriptor(&theirs[i]);
@@ -163,9 +167,13 @@ void children_poll(Child *const *children, size_t count, double seconds) {
         fds[i] = (struct pollfd){.fd = under_way(child) ? child->streams[i % 2] : -1, .events = POLLIN};
         exiting |= under_way(child) && silent(child);
     }
-    if (exiting)
+    // With no pipe left to watch, an exit can only be polled for: closely at first, then at leisure.
+    double wait = fmax(0, fmin(seconds, 0.5));
+    if (exiting) {
         nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
-    if (poll(fds, (nfds_t)(2 * count), exiting ? 0 : (int)ceil(1000 * fmax(0, fmin(seconds, 0.5)))) > 0)
+        wait = fmin(wait, ++children[0]->idle_polls > 200 ? 0.02 : 0);
+    }
+    if (poll(fds, (nfds_t)(2 * count), (int)ceil(1000 * wait)) > 0)
         for (size_t i = 0; i < 2 * count; i++)
             if (fds[i].revents)
                 take_output(children[i / 2], i % 2);
@@ -206,7 +214,9 @@ void child_kill(Child *child) {
 bool child_run(Arena *a, const Command *command, const char *input, Child *child, Error *err) {
     Command piped = *command;
     piped.input_pipe |= input != NULL;
-    if ((!command->despite_signal && !keep_going(err)) || !child_start(a, &piped, child, err))
+    if (!command->despite_signal && !keep_going(err))
+        return false;
+    if (!child_start(a, &piped, child, err))
         return false;
     if (input) {
         write_all(child->input, input, strlen(input)); // if it fails, the exit status says why

@@ -15,11 +15,13 @@ typedef struct {
     Strings env;            // NAME=VALUE sets a variable, NAME alone removes it
     const char *input_file; // stdin; /dev/null when there is no other
     bool input_pipe;        // stdin is Child.input, and stays open until child_close_input
-    bool inherit_streams;   // our own stdin and stdout; stderr is still collected
-    const char *log_file;   // stdout and stderr go here, so that the child can outlive us
-    bool foreground;        // in our process group, where it can prompt and gets Ctrl-C
-    bool despite_signal;    // clean-up, which child_run finishes even after a stop signal
-    double timeout;         // seconds that child_run allows; 0 for no limit
+    bool inherit_streams;   // our own stdin and stdout
+    bool inherit_stderr;
+    const char *output_file; // stdout goes here instead of being collected
+    const char *log_file;    // stdout and stderr go here, so that the child can outlive us
+    bool foreground;         // in our process group, where it can prompt and gets Ctrl-C
+    bool despite_signal;     // clean-up, which child_run finishes even after a stop signal
+    double timeout;          // seconds that child_run allows; 0 for no limit
 } Command;
 
 // Owns its process and descriptors from child_start until it is `done` or child_kill is called.
@@ -32,6 +34,7 @@ typedef struct {
     int exit; // 128 + N after signal N
     int signal;
     double exited_at;
+    long idle_polls;
 } Child;
 
 bool child_start(Arena *a, const Command *command, Child *child, Error *err);

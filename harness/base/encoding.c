@@ -1,35 +1,30 @@
-// Text on the way in (as editors save it) and on the way out (safe for a terminal or a page).
-#include "base/text.h"
+#include "base/encoding.h"
 
+#include <iconv.h>
+#include <locale.h>
+#include <pthread.h>
 #include <string.h>
+#include <wchar.h>
 
-static void add_code_point(Buffer *b, unsigned point) {
-    static const unsigned char lead[] = {0x00, 0xC0, 0xE0, 0xF0};
-    unsigned char bytes[4];
-    size_t tail = (size_t)(point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    for (size_t i = tail; i > 0; i--, point >>= 6)
-        bytes[i] = (unsigned char)(0x80 | (point & 0x3F));
-    bytes[0] = (unsigned char)(lead[tail] | point);
-    add_bytes(b, bytes, tail + 1);
-}
+#ifdef __APPLE__
+#define UTF8_LOCALE "en_US.UTF-8"
+#else
+#define UTF8_LOCALE "C.UTF-8"
+#endif
 
-static Bytes from_utf16(Arena *a, const unsigned char *bytes, size_t size, bool big_endian) {
-    Buffer b = {.arena = a};
-    unsigned high = 0;
-    for (size_t i = 0; i + 1 < size; i += 2) {
-        unsigned unit = (unsigned)bytes[i + !big_endian] << 8 | bytes[i + big_endian];
-        if ((unit & 0xFC00) == 0xD800)
-            high = unit & 0x3FF;
-        else
-            add_code_point(&b, (unit & 0xFC00) == 0xDC00 ? 0x10000 + (high << 10 | (unit & 0x3FF)) : unit);
-    }
-    return buffer_bytes(&b);
+// Decoding stops at a broken character, which the file's reader then finds cut short.
+static Bytes from_utf16(Arena *a, Bytes bytes) {
+    size_t room = 2 * bytes.size;
+    char *in = (char *)bytes.data, *text = NEW(a, char, room + 1), *out = text;
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    iconv(converter, &in, &bytes.size, &out, &room);
+    iconv_close(converter);
+    return (Bytes){text, (size_t)(out - text)};
 }
 
 const char *normalized(Arena *a, Bytes bytes) {
-    const unsigned char *raw = (const unsigned char *)bytes.data;
-    if (bytes.size >= 2 && raw[0] + raw[1] == 0xFE + 0xFF)
-        bytes = from_utf16(a, raw, bytes.size, raw[0] == 0xFE);
+    if (starts_with(bytes.data, "\xFF\xFE") || starts_with(bytes.data, "\xFE\xFF"))
+        bytes = from_utf16(a, bytes);
     while (starts_with(bytes.data, "\xEF\xBB\xBF"))
         bytes = (Bytes){bytes.data + 3, bytes.size - 3};
     if (strlen(bytes.data) == bytes.size && !strchr(bytes.data, '\r'))
@@ -44,35 +39,66 @@ const char *normalized(Arena *a, Bytes bytes) {
     return text;
 }
 
-// The length of the character at `s` if it is well formed and no control, else 0.
-static size_t printable_size(const unsigned char *s) {
-    static const unsigned smallest[] = {0, 0, 0xA0, 0x800, 0x10000};
-    if (*s < 0x80)
-        return (*s >= ' ' && *s != 0x7F) || *s == '\n' || *s == '\t';
-    if (*s < 0xC2 || *s > 0xF4)
-        return 0;
-    size_t size = 2 + (size_t)(*s >= 0xE0) + (*s >= 0xF0);
-    unsigned point = *s & (0x7FU >> size);
-    for (size_t i = 1; i < size; i++) {
-        if ((s[i] & 0xC0) != 0x80)
-            return 0;
-        point = point << 6 | (s[i] & 0x3F);
-    }
-    bool surrogate = point >= 0xD800 && point <= 0xDFFF;
+static locale_t utf8;
+
+static void load_utf8(void) {
+    utf8 = newlocale(LC_CTYPE_MASK, UTF8_LOCALE, NULL);
+}
+
+// Switches this thread to UTF-8, and returns the locale to go back to. The rest of the program
+// stays in the C locale, so that a plan's patterns match the same bytes everywhere.
+static locale_t use_utf8(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_utf8);
+    return uselocale(utf8);
+}
+
+// The length of the character at `text`, or 0 if it is malformed.
+static size_t decode(const char *text, wchar_t *point) {
+    *point = (unsigned char)*text;
+    if (*point < 0x80)
+        return 1;
+    mbstate_t state;
+    memset(&state, 0, sizeof state);
+    size_t size = mbrtowc(point, text, strnlen(text, 4), &state);
+    return size <= 4 ? size : 0;
+}
+
+static bool is_harmless(wchar_t point) {
+    bool control = (point < ' ' && point != '\n' && point != '\t') || (point >= 0x7F && point < 0xA0);
     bool reorders = (point >= 0x202A && point <= 0x202E) || (point >= 0x2066 && point <= 0x2069);
-    bool invalid = point < smallest[size] || point > 0x10FFFF || point == 0xFFFE || point == 0xFFFF;
-    return surrogate || reorders || invalid ? 0 : size;
+    bool refused_by_xml = point > 0x10FFFF || point == 0xFFFE || point == 0xFFFF;
+    return !control && !reorders && !refused_by_xml;
 }
 
 const char *printable(Arena *a, const char *text) {
+    locale_t before = use_utf8();
     char *clean = NULL;
     for (size_t i = 0; text[i];) {
-        size_t size = printable_size((const unsigned char *)text + i);
-        if (!size) {
-            clean = clean ? clean : copy_n(a, text, strlen(text));
-            clean[i++] = '?';
+        wchar_t point;
+        size_t size = decode(text + i, &point);
+        if (size && is_harmless(point)) {
+            i += size;
+            continue;
         }
-        i += size;
+        if (!clean)
+            clean = copy_n(a, text, strlen(text));
+        clean[i++] = '?';
     }
+    uselocale(before);
     return or_else(clean, text);
+}
+
+size_t display_width(const char *text) {
+    locale_t before = use_utf8();
+    size_t width = 0;
+    while (*text) {
+        wchar_t point;
+        size_t size = decode(text, &point);
+        int columns = wcwidth(point);
+        width += columns < 0 ? 1 : (size_t)columns;
+        text += size ? size : 1;
+    }
+    uselocale(before);
+    return width;
 }

@@ -1,6 +1,6 @@
 #include "base/error.h"
 
-#include "base/text.h"
+#include "base/encoding.h"
 
 #include <stdio.h>
 #include <string.h>

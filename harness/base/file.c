@@ -1,8 +1,11 @@
 #include "base/file.h"
 
+#include "base/encoding.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -80,8 +83,12 @@ bool write_file(const char *path, Bytes contents, Error *err) {
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (fd < 0)
         return cannot("write", path, err);
-    bool ok = write_all(fd, contents.data, contents.size) || cannot("write", path, err);
-    return (close(fd) == 0 || cannot("write", path, err)) && ok;
+    if (!write_all(fd, contents.data, contents.size)) {
+        cannot("write", path, err);
+        close(fd);
+        return false;
+    }
+    return close(fd) == 0 || cannot("write", path, err);
 }
 
 bool sync_path(const char *path, bool to_medium, Error *err) {
@@ -104,11 +111,20 @@ bool move_path(const char *from, const char *to, Error *err) {
     return rename(from, to) == 0 || cannot("create", to, err);
 }
 
+static bool write_and_rename(Arena *a, const char *temporary, const char *path, Bytes contents, Error *err) {
+    if (!write_file(temporary, contents, err))
+        return false;
+    if (!sync_path(temporary, true, err))
+        return false;
+    if (!move_path(temporary, path, err))
+        return false;
+    return sync_path(parent_of(a, path), false, err);
+}
+
 bool replace_file(const char *path, Bytes contents, Error *err) {
     Arena a = {0};
     const char *temporary = format(&a, "%s.%d.tmp", path, (int)getpid());
-    bool ok = write_file(temporary, contents, err) && sync_path(temporary, true, err) &&
-              move_path(temporary, path, err) && sync_path(parent_of(&a, path), false, err);
+    bool ok = write_and_rename(&a, temporary, path, contents, err);
     if (!ok)
         unlink(temporary);
     arena_free(&a);
@@ -120,10 +136,13 @@ bool make_folders(const char *path, Error *err) {
         return true;
     Arena a = {0};
     const char *parent = parent_of(&a, path);
-    bool ok = (equal(parent, path) || make_folders(parent, err)) &&
-              (mkdir(path, 0777) == 0 || (errno == EEXIST && is_folder(path)) || cannot("create", path, err));
+    bool has_parent = equal(parent, path) || make_folders(parent, err);
     arena_free(&a);
-    return ok;
+    if (!has_parent)
+        return false;
+    if (mkdir(path, 0777) != 0 && !(errno == EEXIST && is_folder(path)))
+        return cannot("create", path, err);
+    return true;
 }
 
 static void release_folder(void *path) {
@@ -139,20 +158,17 @@ bool make_temporary_folder(Arena *a, const char **path, Error *err) {
     return true;
 }
 
+static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place) {
+    (void)info;
+    (void)kind;
+    (void)place;
+    remove(path);
+    return 0;
+}
+
 void remove_tree(const char *path) {
-    struct stat info;
-    if (lstat(path, &info) != 0 || !S_ISDIR(info.st_mode)) {
-        unlink(path);
-        return;
-    }
-    Arena a = {0};
-    Strings names = {0};
-    Error ignored;
-    if (list_folder(&a, path, &names, &ignored))
-        EACH (name, names)
-            remove_tree(path_join(&a, path, *name));
-    rmdir(path);
-    arena_free(&a);
+    enum { OPEN_FOLDERS = 16 };
+    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
 bool list_folder(Arena *a, const char *path, Strings *names, Error *err) {
@@ -254,6 +270,16 @@ const char *own_executable(Arena *a) {
     _NSGetExecutablePath(path, &size);
 #endif
     return or_else(resolved(a, path), "metalproof");
+}
+
+const char *in_home(Arena *a, const char *path) {
+    return *path == '~' ? format(a, "%s%s", or_else(environment("HOME"), ""), path + 1) : path;
+}
+
+const char *read_text_or(Arena *a, const char *path, size_t limit, const char *fallback) {
+    Error ignored;
+    read_text(a, path, limit, &fallback, &ignored);
+    return fallback;
 }
 
 const char *environment(const char *name) {

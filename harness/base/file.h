@@ -14,6 +14,9 @@ bool read_descriptor(Arena *a, int fd, const char *name, size_t expected, size_t
 // Reads a file that a person may have saved; see normalized().
 bool read_text(Arena *a, const char *path, size_t limit, const char **out, Error *err);
 
+// The same for a file that need not be there.
+const char *read_text_or(Arena *a, const char *path, size_t limit, const char *fallback);
+
 bool write_all(int fd, const void *bytes, size_t size);
 // Not durable until sync_path.
 bool write_file(const char *path, Bytes contents, Error *err);
@@ -42,6 +45,8 @@ double free_space(const char *folder);
 const char *path_join(Arena *a, const char *folder, const char *name);
 const char *parent_of(Arena *a, const char *path);
 const char *base_name(const char *path);
+// With a leading ~ replaced by $HOME.
+const char *in_home(Arena *a, const char *path);
 // Against the working folder, without trailing slashes. NULL stays NULL.
 const char *absolute(Arena *a, const char *path);
 // With every link followed; NULL if it does not exist.

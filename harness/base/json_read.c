@@ -1,57 +1,11 @@
 // cJSON keeps no positions. A value's line is found when an error needs it, by counting the values
 // before it in the tree and then that many in the text.
-#include "base/json.h"
+#include "base/json_read.h"
 
 #include "base/sha256.h"
 
 #include <math.h>
 #include <string.h>
-
-// Past the string that starts at `at`.
-static const char *skip_string(const char *at) {
-    for (at++; *at && *at != '"'; at++)
-        at += at[0] == '\\' && at[1];
-    return at + (*at != '\0');
-}
-
-// Where the first value of the text ends, or NULL if it is past the limits. It runs before the
-// parser, whose tree can take forty times the memory of the text.
-static const char *measure(const char *at) {
-    size_t depth = 0, values = 0;
-    while (*(at += strcspn(at, "\"[]{},"))) {
-        char c = *at;
-        at = c == '"' ? skip_string(at) : at + 1;
-        if ((c == '[' || c == '{') && ++depth > JSON_MAX_DEPTH)
-            return NULL;
-        if (c != '"' && ++values > JSON_MAX_VALUES)
-            return NULL;
-        if ((c == ']' || c == '}') && depth-- <= 1)
-            break;
-    }
-    return at;
-}
-
-static void release_tree(void *tree) {
-    cJSON_Delete(tree);
-}
-
-Json *json_next(Arena *a, const char **text) {
-    const char *end = measure(*text);
-    Json *value = end ? cJSON_ParseWithLengthOpts(*text, (size_t)(end - *text) + 1, text, false) : NULL;
-    arena_defer(a, release_tree, value);
-    return value;
-}
-
-Json *new_object(Arena *a) {
-    const char *empty = "{}";
-    return json_next(a, &empty);
-}
-
-Json *json_copy(Arena *a, const Json *value) {
-    Json *duplicate = cJSON_Duplicate(value, true);
-    arena_defer(a, release_tree, duplicate);
-    return duplicate;
-}
 
 static int line_at(const char *text, const char *at) {
     int line = 1;
@@ -63,7 +17,7 @@ static int line_at(const char *text, const char *at) {
 bool json_open(JsonReader *r, Arena *a, const char *name, const char *text, Error *err) {
     const char *end = text;
     *r = (JsonReader){.arena = a, .name = name, .text = text, .root = json_next(a, &end), .err = err};
-    if (!r->root && !measure(text))
+    if (!r->root && !json_within_limits(text))
         return FAIL(err, STATUS_INPUT, "%s: over the limit of %d levels of nesting or %d values", name,
                     JSON_MAX_DEPTH, JSON_MAX_VALUES);
     end += strspn(end, " \t\n");
@@ -98,7 +52,9 @@ static int line_of(const JsonReader *r, const Json *value) {
         return 1;
     const char *at = r->text + strspn(r->text, between);
     for (; tokens && *at; tokens--) {
-        at = *at == '"' ? skip_string(at) : *at == '[' || *at == '{' ? at + 1 : at + strcspn(at, between);
+        at = *at == '"'                 ? json_skip_string(at)
+             : *at == '[' || *at == '{' ? at + 1
+                                        : at + strcspn(at, between);
         at += strspn(at, between);
     }
     return line_at(r->text, at);
@@ -109,7 +65,11 @@ void json_fail(JsonReader *r, const Json *at, const char *format, ...) {
         return;
     va_list args;
     va_start(args, format);
-    error_set(r->err, STATUS_INPUT, "%s:%d: %s", r->name, line_of(r, at), vformat(r->arena, format, args));
+    const char *message = vformat(r->arena, format, args);
+    if (r->text)
+        error_set(r->err, STATUS_INPUT, "%s:%d: %s", r->name, line_of(r, at), message);
+    else
+        error_set(r->err, STATUS_INPUT, "%s, %s", r->name, message);
     va_end(args);
     r->failed = true;
 }
@@ -129,6 +89,7 @@ void json_keys(JsonReader *r, const Json *object, const char *required, const ch
     for (const Json *item = object->child; item && !r->failed; item = item->next) {
         if (!among(item->string, required) && !among(item->string, optional)) {
             const char *key = format(r->arena, "%.64s", item->string);
+            r->unfamiliar = true;
             json_fail(r, item, "unknown key \"%s\"; did you mean \"%s\"?", key,
                       nearest(r->arena, key, format(r->arena, "%s %s", required, optional)));
         }
@@ -138,21 +99,6 @@ void json_keys(JsonReader *r, const Json *object, const char *required, const ch
     EACH (key, keys)
         if (!member(object, *key))
             json_fail(r, object, "\"%s\" is missing", *key);
-}
-
-Json *member(const Json *object, const char *key) {
-    Json *value = cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
-    return cJSON_IsNull(value) ? NULL : value;
-}
-
-const char *member_text(const Json *object, const char *key) {
-    const Json *value = member(object, key);
-    return cJSON_IsString(value) ? value->valuestring : NULL;
-}
-
-double member_number(const Json *object, const char *key) {
-    const Json *value = member(object, key);
-    return cJSON_IsNumber(value) ? value->valuedouble : NAN;
 }
 
 static const Json *typed(JsonReader *r, const Json *object, const char *key, int types,
@@ -174,8 +120,24 @@ const char *json_choice(JsonReader *r, const Json *object, const char *key, cons
     const char *text = json_string(r, object, key, NULL);
     if (among(text, choices))
         return text;
-    if (text)
+    if (text && !r->failed) {
+        r->unfamiliar = true;
         json_fail(r, member(object, key), "\"%s\" is \"%.64s\", but must be one of: %s", key, text, choices);
+    }
+    return fallback;
+}
+
+int json_enum(JsonReader *r, const Json *object, const char *key, const char *const *names, int count,
+              int fallback) {
+    const char *text = json_string(r, object, key, NULL);
+    int index = name_index(text, names, count);
+    if (!text || index >= 0)
+        return text ? index : fallback;
+    Strings choices = {0};
+    for (int i = 0; i < count; i++)
+        if (names[i])
+            PUSH(r->arena, choices, names[i]);
+    json_choice(r, object, key, join(r->arena, choices, " "), NULL);
     return fallback;
 }
 

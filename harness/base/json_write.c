@@ -1,4 +1,6 @@
-#include "base/json.h"
+#include "base/json_write.h"
+
+#include "base/encoding.h"
 
 #include <math.h>
 #include <string.h>
@@ -15,6 +17,11 @@ static Json *put(Json *parent, const char *key, Json *value) {
 
 Json *put_object(Json *parent, const char *key) {
     return put(parent, key, cJSON_CreateObject());
+}
+
+Json *object_at(Json *parent, const char *key) {
+    Json *object = member(parent, key);
+    return object ? object : put_object(parent, key);
 }
 
 Json *put_array(Json *parent, const char *key) {
@@ -52,17 +59,6 @@ void put_pairs(Json *parent, const char *key, Pairs pairs) {
     Json *object = put_object(parent, key);
     EACH (pair, pairs)
         put_text(object, pair->key, pair->value);
-}
-
-const char *scalar_text(Arena *a, const Json *value) {
-    if (cJSON_IsString(value))
-        return value->valuestring;
-    if (cJSON_IsBool(value))
-        return cJSON_IsTrue(value) ? "true" : "false";
-    if (!cJSON_IsNumber(value))
-        return NULL;
-    return value->valuedouble == value->valueint ? format(a, "%d", value->valueint)
-                                                 : format(a, "%.15g", value->valuedouble);
 }
 
 static void print_string(Buffer *b, const char *text) {
@@ -121,26 +117,4 @@ const char *json_print(Arena *a, const Json *value) {
     print_value(&b, value, 0);
     add(&b, "\n");
     return b.data;
-}
-
-const char *json_difference(Arena *a, const Json *left, const Json *right, const char *path) {
-    if (!left || !right || (left->type & 0xFF) != (right->type & 0xFF))
-        return path;
-    if (cJSON_IsNumber(left))
-        return fabs(left->valuedouble - right->valuedouble) <= 1e-12 * fabs(left->valuedouble) ? NULL : path;
-    if (cJSON_IsString(left))
-        return equal(printable(a, left->valuestring), printable(a, right->valuestring)) ? NULL : path;
-
-    int index = 0;
-    for (const Json *item = left->child; item; item = item->next, index++) {
-        const char *found =
-            cJSON_IsObject(left)
-                ? json_difference(a, item, cJSON_GetObjectItemCaseSensitive(right, item->string),
-                                  format(a, "%s.%s", path, item->string))
-                : json_difference(a, item, cJSON_GetArrayItem(right, index),
-                                  format(a, "%s[%d]", path, index));
-        if (found)
-            return found;
-    }
-    return index == cJSON_GetArraySize(right) ? NULL : path;
 }

@@ -104,8 +104,9 @@ bool sha256_descriptor(Arena *a, int fd, const char *name, const char **hash, Er
     unsigned char digest[DIGEST_SIZE];
     HASH_FINISH(&hasher, digest);
     *hash = hex(a, digest, sizeof digest);
-    return keep_going(err) &&
-           (!problem || FAIL(err, STATUS_SYSTEM, "cannot read %s: %s", name, strerror(problem)));
+    if (problem)
+        return FAIL(err, STATUS_SYSTEM, "cannot read %s: %s", name, strerror(problem));
+    return keep_going(err);
 }
 
 const char *sha256_parse(Arena *a, const char *text, size_t size) {

@@ -71,6 +71,10 @@ Bytes bytes_of(const char *text) {
     return (Bytes){text, strlen(text)};
 }
 
+bool same_bytes(Bytes one, Bytes other) {
+    return one.size == other.size && memcmp(one.data, other.data, one.size) == 0;
+}
+
 char *copy_n(Arena *a, const char *text, size_t size) {
     return memcpy(NEW(a, char, size + 1), text, size);
 }
@@ -146,20 +150,23 @@ const char *rest_of_line(Arena *a, const char *text) {
 double leading_number(const char *text) {
     if (!text)
         return NAN;
-    while (*text == ' ' || *text == '\t')
-        text++;
-    double sign = *text == '-' ? -1 : 1, value = 0, scale = 1;
-    text += *text == '-';
-    if (!is_digit(*text))
+    text += strspn(text, " \t");
+    if (!is_digit(text[*text == '-']))
         return NAN;
-    for (; is_digit(*text); text++)
-        value = 10 * value + (*text - '0');
-    if (*text == '.' || *text == ',')
-        for (text++; is_digit(*text) && scale < 1e15; text++) {
-            value = 10 * value + (*text - '0');
-            scale *= 10;
-        }
-    return value < 1e30 ? sign * value / scale : NAN;
+    // Only these characters reach strtod, which would also take an exponent, hex digits and "nan".
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.*s", (int)strspn(text, "-0123456789.,"), text);
+    char *comma = strchr(digits, ',');
+    if (comma)
+        *comma = '.';
+    double value = strtod(digits, NULL);
+    return fabs(value) < 1e29 ? value : NAN;
+}
+
+double whole_number(const char *text) {
+    char *end;
+    double value = strtod(text, &end);
+    return end > text && !end[strspn(end, " ")] ? value : NAN;
 }
 
 const char *or_else(const char *text, const char *fallback) {
@@ -191,6 +198,13 @@ bool among(const char *word, const char *words) {
         if ((at == words || at[-1] == ' ') && (at[size] == ' ' || at[size] == '\0'))
             return true;
     return false;
+}
+
+int name_index(const char *word, const char *const *names, int count) {
+    for (int i = 0; word && i < count; i++)
+        if (equal(word, names[i]))
+            return i;
+    return -1;
 }
 
 static size_t edit_distance(Arena *a, const char *from, const char *to) {
@@ -251,6 +265,13 @@ void push_all(Arena *a, Strings *list, Strings more) {
         PUSH(a, *list, *item);
 }
 
+Strings copy_strings(Arena *a, Strings texts) {
+    Strings copies = {0};
+    EACH (text, texts)
+        PUSH(a, copies, copy(a, *text));
+    return copies;
+}
+
 bool has_string(Strings list, const char *text) {
     EACH (item, list)
         if (equal(*item, text))
@@ -283,7 +304,14 @@ void set_pair(Arena *a, Pairs *pairs, const char *key, const char *value) {
     PUSH(a, *pairs, (Pair){key, value});
 }
 
-const char *last_words(Arena *a, const char *text) {
+Strings assignments(Arena *a, Pairs pairs) {
+    Strings words = {0};
+    EACH (pair, pairs)
+        PUSH(a, words, format(a, "%s=%s", pair->key, pair->value));
+    return words;
+}
+
+const char *log_tail(Arena *a, const char *text) {
     Strings lines = split(a, text, '\n');
     Buffer b = {.arena = a};
     for (size_t i = lines.count > 6 ? lines.count - 6 : 0; i < lines.count; i++)

@@ -34,6 +34,7 @@ Bytes buffer_bytes(const Buffer *b);
 // Unlike ends_with, it sees past a NUL and does not read the whole buffer.
 bool buffer_ends_with(const Buffer *b, const char *suffix);
 Bytes bytes_of(const char *text);
+bool same_bytes(Bytes one, Bytes other);
 
 PRINTF(2, 3) char *format(Arena *a, const char *format, ...);
 PRINTF(2, 0) char *vformat(Arena *a, const char *format, va_list args);
@@ -58,6 +59,8 @@ const char *after_label(const char *text, const char *label);
 const char *rest_of_line(Arena *a, const char *text);
 // The decimal number that `text` starts with, whose point may be a comma; or NAN.
 double leading_number(const char *text);
+// The number that is the whole of `text`; or NAN.
+double whole_number(const char *text);
 const char *or_else(const char *text, const char *fallback);
 
 bool is_digit(char c);
@@ -66,6 +69,8 @@ bool is_alnum(char c);
 bool made_of(const char *text, const char *extra);
 // `word` is one of the space-separated `words`.
 bool among(const char *word, const char *words);
+// The place of `word` among `names`, or -1. NULL is never found.
+int name_index(const char *word, const char *const *names, int count);
 // The one of `words` that a misspelt `word` is closest to.
 const char *nearest(Arena *a, const char *word, const char *words);
 
@@ -73,22 +78,22 @@ const char *nearest(Arena *a, const char *word, const char *words);
 Strings split(Arena *a, const char *text, char separator);
 const char *join(Arena *a, Strings parts, const char *separator);
 void push_all(Arena *a, Strings *list, Strings more);
+Strings copy_strings(Arena *a, Strings texts);
 bool has_string(Strings list, const char *text);
 void sort_strings(Strings list);
 const char *pair_value(Pairs pairs, const char *key);
 // Replaces the key's value, or adds the pair.
 void set_pair(Arena *a, Pairs *pairs, const char *key, const char *value);
 
+// Each as KEY=VALUE.
+Strings assignments(Arena *a, Pairs pairs);
+
 // A list that lives until the end of the enclosing block.
 #define STRINGS(...)                                                                                         \
     ((Strings){(const char *[]){__VA_ARGS__}, sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *), 0})
 
-// A file as people save it, made clean: no BOM, UTF-16 to UTF-8, LF line ends, no NUL.
-const char *normalized(Arena *a, Bytes bytes);
-// Valid UTF-8 with no control character but newline and tab. May return `text` itself.
-const char *printable(Arena *a, const char *text);
 // The last few lines, each indented on a line of its own.
-const char *last_words(Arena *a, const char *text);
+const char *log_tail(Arena *a, const char *text);
 const char *shell_quoted(Arena *a, const char *word);
 const char *shell_line(Arena *a, Strings words);
 // Lower case, with hyphens between the words.

@@ -1,9 +1,10 @@
 // Bundles as .tar.gz. Reading takes ustar with the pax and GNU extensions that GNU tar and bsdtar
 // write, straight into memory; every size is checked before it is believed.
-#include "bundle/contents.h"
+#include "bundle/archive.h"
 
 #include <stdio.h>
 #include <string.h>
+
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -94,9 +95,11 @@ static bool read_extension(Reader *r, char type, size_t size, Error *err) {
         return damaged("has an extended header over the limit of 64 KiB", err);
     Arena scratch = {0};
     char *data = NEW(&scratch, char, size + 1);
-    bool ok = pull(r, data, size, err) && (type == 'L' || read_pax(r, data, size, type == 'g', err));
+    bool ok = pull(r, data, size, err);
     if (type == 'L')
         snprintf(r->long_name, sizeof r->long_name, "%s", data);
+    else if (ok)
+        ok = read_pax(r, data, size, type == 'g', err);
     arena_free(&scratch);
     return ok;
 }
@@ -160,21 +163,27 @@ static bool read_members(Reader *r, Contents *contents, Error *err) {
             return damaged("has a malformed header", err);
         char type = header[TYPE_AT];
         bool extension = type == 'x' || type == 'g' || type == 'L';
-        if (!(extension ? read_extension(r, type, size, err) : read_member(r, header, size, contents, err)) ||
-            !pull(r, NULL, padding(size), err))
+        if (extension && !read_extension(r, type, size, err))
+            return false;
+        if (!extension && !read_member(r, header, size, contents, err))
+            return false;
+        if (!pull(r, NULL, padding(size), err))
             return false;
     }
 }
 
-// The bundle is the whole archive, or its one folder.
-static void drop_common_folder(Contents *contents) {
+// Drops a folder that holds everything, as in an archive of runs/BUNDLE. False if there is none.
+static bool drop_common_folder(Contents *contents) {
     const char *first = contents->entries.count ? contents->entries.at[0].name : "";
     size_t size = strcspn(first, "/") + 1;
+    if (!first[size - 1])
+        return false;
     EACH (entry, contents->entries)
-        if (!first[size - 1] || strncmp(entry->name, first, size) != 0)
-            return;
+        if (strncmp(entry->name, first, size) != 0)
+            return false;
     EACH (entry, contents->entries)
         entry->name += size;
+    return true;
 }
 
 bool archive_read(Arena *a, const char *path, Contents *contents, Error *err) {
@@ -186,7 +195,8 @@ bool archive_read(Arena *a, const char *path, Contents *contents, Error *err) {
     gzclose(reader.file);
     if (!ok && plain && reader.inflated <= BLOCK && !ends_with(path, ".tar"))
         return FAIL(err, STATUS_INPUT, "%s is not a bundle; name a bundle's folder or its .tar.gz", path);
-    drop_common_folder(contents);
+    while (drop_common_folder(contents))
+        continue;
     return ok;
 }
 

@@ -17,21 +17,13 @@ typedef struct {
     size_t total;
 } Contents;
 
-// Reads a folder or an archive. What a bundle may not hold fails with STATUS_EVIDENCE.
-bool contents_load(Arena *a, const char *path, Contents *contents, Error *err);
 void contents_add(Arena *a, Contents *contents, const char *name, Bytes bytes);
+// Adds the file to sorted contents, in place of any of that name.
+void contents_set(Arena *a, Contents *contents, const char *name, Bytes bytes);
 void contents_sort(Contents *contents);
 // The contents must be sorted. NULL when absent.
 const Bytes *contents_find(const Contents *contents, const char *name);
-// Writes a new folder aside, flushes it and renames it to `path`, so that it is whole or absent.
-bool contents_save(const Contents *contents, const char *path, Error *err);
-// Fails if `path` holds anything: a bundle is never overwritten.
-bool check_vacant(const char *path, Error *err);
-
-// For the readers: Finder's litter, and whether one more file may be taken.
+// Whether Finder, Explorer or an editor left the file. Readers pass over these.
 bool is_litter(const char *name);
+// Fails if the contents may not take one more file of this name and size.
 bool contents_admit(const Contents *contents, const char *name, size_t size, Error *err);
-
-bool archive_read(Arena *a, const char *path, Contents *contents, Error *err);
-// A gzipped tar of sorted contents under one folder, with nothing in it that varies.
-bool archive_write(Arena *a, const Contents *contents, const char *folder, Bytes *archive, Error *err);

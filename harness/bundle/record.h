@@ -3,10 +3,9 @@
 #pragma once
 
 #include "bundle/contents.h"
+#include "engine/logits.h"
 #include "machine/machine.h"
-#include "plan/plan.h"
-
-enum { BUNDLE_FORMAT = 1 };
+#include "remote/supervised.h"
 
 // A model, build or library as one machine had it.
 typedef struct {
@@ -18,47 +17,71 @@ typedef struct {
     Pairs files;
 } Pin;
 
-// One process that was run. Trials are timed; the other kinds are proofs, outside the rounds.
+// Trials are timed. The other kinds run outside the rounds.
+typedef enum {
+    KIND_TRIAL,
+    KIND_PROBE,
+    KIND_CONTROL,      // the stock arm's work, to tell a broken shim from a broken set-up
+    KIND_LOGITS,       // an arm saves its logits; the label is the mode
+    KIND_TIMED_LOGITS, // a host with a tensor path does so on that path too
+    KIND_CPU_FLOAT,    // the CPU does, in its two ways; the label is the mode's reference
+    KIND_CPU_ROUNDED,
+    KIND_REFERENCE, // format 1: the CPU's logits, and then
+    KIND_SCORE,     // an arm's divergence from them
+    KIND_COUNT
+} ProcessKind;
+extern const char *const kind_names[KIND_COUNT];
+
+// One process that was run.
 typedef struct {
-    const char *id;   // the stem of its files in raw/
-    const char *kind; // "trial", "probe", "reference", "score" or "control"
+    const char *id; // the stem of its files in raw/
+    ProcessKind kind;
     const char *arm;
-    const char *label; // which of its kind a proof is
+    const char *label; // which of its kind an untimed one is
     int round, attempt;
-    int job; // negative in an import
+    int group; // negative in an import
     Strings argv, env;
-    int exit;            // negative when unknown
-    const char *stopped; // "timeout" or "output", when we ended it
+    int exit; // negative when unknown
+    StopReason stopped;
     double started, seconds, cpu_seconds, slept_seconds;
     const char *discarded;            // why its round was run again
     const char *out, *err, *readings; // the last two may be NULL
+    Logits logits;                    // of the kinds that save some
+    bool cached; // it was run for an earlier bundle, on the same chip, system, build and model
 } Process;
 typedef LIST(Process) Processes;
 
+// How far one file of logits is from another, each known by its hash.
 typedef struct {
+    const char *base, *other;
+    double kld;
+} Divergence;
+
+typedef struct {
+    int format; // that it was read from; see manifest.h
     const char *tool;
     double began; // seconds since 1970; other times count from here
     bool imported;
     Plan plan;
     LIST(Machine) machines;
     LIST(Pin) pins;
-    Processes trials, proofs;
+    Processes trials, untimed;
+    LIST(Divergence) divergences;
     const char *shim_name; // NULL when the library is not here
     Bytes shim;
     Contents shim_source;
     Strings redacted;
 } Record;
 
-// Reads manifest.json and the files that it names, whose names are added to *used.
-bool record_read(Arena *a, const Contents *contents, Record *record, Strings *used, Error *err);
-const char *manifest_text(Arena *a, const Record *record);
-void process_files(Arena *a, const Process *process, Contents *contents);
-void shim_files(Arena *a, const Record *record, Contents *contents);
-// The manifest, raw/ and shim/, sorted.
-Contents record_contents(Arena *a, const Record *record);
+// The label of the probe that runs with a setting which the shim must refuse.
+#define MALFORMED_PROBE "malformed"
 
-// NULL when absent.
+// These give NULL when it is absent.
 const Machine *record_machine(const Record *record, const char *name);
+const Machine *record_guest(const Record *record);
+const Machine *record_host(const Record *record);
 const Pin *record_pin(const Record *record, const char *what, const char *machine);
 // The guest's, or else the host's.
 const Pin *record_any_pin(const Record *record, const char *what);
+// NAN when the two were not compared.
+double record_divergence(const Record *record, const Logits *base, const Logits *other);

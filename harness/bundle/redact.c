@@ -318,7 +318,7 @@ void redact_record(Redactor *r, Record *record) {
     redact_json(r, source);
     record->plan = (Plan){.source = source};
     redact_processes(r, record->trials);
-    redact_processes(r, record->proofs);
+    redact_processes(r, record->untimed);
     EACH (machine, record->machines)
         machine->manager_version = redact(r, machine->manager_version);
     sort_strings(r->kinds);

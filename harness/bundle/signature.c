@@ -1,7 +1,8 @@
 // Signatures are ssh-keygen's, so that the user's keys and agent work and anyone can check one.
-#include "bundle/seal.h"
+#include "bundle/signature.h"
 
 #include "base/child.h"
+#include "bundle/sums.h"
 
 #include <unistd.h>
 
@@ -46,23 +47,21 @@ bool sign(Arena *a, Contents *contents, const char *key, Error *err) {
         return FAIL(err, STATUS_INPUT,
                     "there is no key at %s; name a private key, or the public half of one in your agent",
                     key);
-    if (!make_temporary_folder(a, &folder, err) || (!key && !usual_key(a, folder, &key, err)) ||
-        !write_aside(a, contents, folder, SUMS_NAME, &sums, err) ||
-        !keygen(a, NULL, STRINGS("sign", "-n", "metalproof", "-f", key, sums), &child, err))
+    if (!make_temporary_folder(a, &folder, err))
+        return false;
+    if (!key && !usual_key(a, folder, &key, err))
+        return false;
+    if (!write_aside(a, contents, folder, SUMS_NAME, &sums, err))
+        return false;
+    if (!keygen(a, NULL, STRINGS("sign", "-n", "metalproof", "-f", key, sums), &child, err))
         return false;
     Bytes signature;
     if (child.exit != 0 || !read_file(a, path_join(a, folder, SIGNATURE_NAME), MIB, &signature, err))
         return FAIL(err, STATUS_SYSTEM,
                     "ssh-keygen could not sign with %s; check the key, or name another with --key%s", key,
-                    last_words(a, child.err.data));
+                    log_tail(a, child.err.data));
 
-    Contents signed_contents = {0};
-    EACH (entry, contents->entries)
-        if (!equal(entry->name, SIGNATURE_NAME))
-            contents_add(a, &signed_contents, entry->name, entry->bytes);
-    contents_add(a, &signed_contents, SIGNATURE_NAME, signature);
-    contents_sort(&signed_contents);
-    *contents = signed_contents;
+    contents_set(a, contents, SIGNATURE_NAME, signature);
     return true;
 }
 
@@ -70,8 +69,11 @@ static bool find_principal(Arena *a, const char *folder, const char *allowed, co
                            const char *signature, Signer *signer, Error *err) {
     const char *text, *clean = path_join(a, folder, "allowed");
     Child child;
-    if (!read_text(a, allowed, 4 * MIB, &text, err) || !write_file(clean, bytes_of(text), err) ||
-        !keygen(a, NULL, STRINGS("find-principals", "-f", clean, "-s", signature), &child, err))
+    if (!read_text(a, allowed, 4 * MIB, &text, err))
+        return false;
+    if (!write_file(clean, bytes_of(text), err))
+        return false;
+    if (!keygen(a, NULL, STRINGS("find-principals", "-f", clean, "-s", signature), &child, err))
         return false;
     // Finding a principal ignores the entry's namespaces; only `verify` applies them.
     Strings principals = split(a, child.exit == 0 ? child.out.data : NULL, '\n');

@@ -1,17 +1,18 @@
-#include "bundle/seal.h"
+#include "bundle/sums.h"
 
+#include "base/encoding.h"
 #include "base/sha256.h"
 
 #include <stddef.h>
 #include <string.h>
 
-void seal(Arena *a, Contents *contents) {
+void sums_add(Arena *a, Contents *contents) {
     Buffer sums = {.arena = a};
     contents_sort(contents);
     EACH (entry, contents->entries)
-        addf(&sums, "%s  %s\n", sha256(a, entry->bytes), entry->name);
-    contents_add(a, contents, SUMS_NAME, buffer_bytes(&sums));
-    contents_sort(contents);
+        if (!among(entry->name, SUMS_NAME " " SIGNATURE_NAME))
+            addf(&sums, "%s  %s\n", sha256(a, entry->bytes), entry->name);
+    contents_set(a, contents, SUMS_NAME, buffer_bytes(&sums));
 }
 
 static bool check_line(Arena *a, const Contents *contents, const char *line, bool *listed, Error *err) {
@@ -27,6 +28,9 @@ static bool check_line(Arena *a, const Contents *contents, const char *line, boo
         return true;
 
     const Bytes *bytes = contents_find(contents, name);
+    // Copying with * and zipping an artifact both lose this one, and it is no evidence.
+    if (!bytes && equal(name, GIT_ATTRIBUTES_NAME))
+        return true;
     if (!bytes)
         return FAIL(err, STATUS_EVIDENCE, "%.200s is missing", name);
     size_t index = (size_t)((const Entry *)(const void *)((const char *)bytes - offsetof(Entry, bytes)) -

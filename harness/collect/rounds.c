@@ -1,89 +1,18 @@
-// The schedule. What to do with a round is always decided from the record, never from memory, so a
-// run that was killed at any point picks up by the same steps as one that was not.
-#include "collect/collect.h"
+// What to do with a round is always decided from the record, never from memory, so a run that was
+// killed at any point picks up by the same steps as one that was not.
+#include "collect/rounds.h"
 
-#include "collect/stage.h"
-#include "collect/work.h"
+#include "collect/progress.h"
+#include "judge/checks.h"
 #include "judge/judge.h"
 
 #include <math.h>
 
-bool trial_command(Arena *a, const Session *s, const Arm *arm, int job, Process *process, Error *err) {
-    const Plan *plan = &s->record.plan;
-    process->job = job;
-    process->env = arm_environment(a, s, session_site(s, arm->machine), arm);
-    return engine_of(plan)->command(a, plan, arm_tools(s, arm), job, arm->samples, &process->argv, err);
-}
-
-static bool proven_broken(const Judgement *j) {
-    return j->shim_failed && (j->checks[SHIM].status == FAILED || j->checks[CAPABILITIES].status == FAILED);
-}
-
-bool shim_is_broken(const Session *s) {
-    Arena a = {0};
-    Judgement j = judge(&a, &s->record);
-    bool broken = proven_broken(&j);
-    arena_free(&a);
-    return broken;
-}
-
-// As long as it last took; or else as the published figures say; or else as the last of any arm.
-static double expected_seconds(const Record *record, const Arm *arm, int job) {
-    for (size_t i = record->trials.count; i-- > 0;)
-        if (equal(record->trials.at[i].arm, arm->name) && record->trials.at[i].job == job)
-            return record->trials.at[i].seconds;
-    double seconds = 0;
-    EACH (workload, record->plan.workloads)
-        EACH (row, record->plan.published.rows)
-            if (workload->job == job && equal(row->workload, workload->name))
-                seconds += (arm->samples + 1) * (workload->prompt + workload->generate) /
-                           row->medians[arm->role == STOCK ? STOCK : UNLOCKED];
-    return seconds > 0 ? seconds : record->trials.count ? LAST(record->trials).seconds : NAN;
-}
-
-static void show_progress(Arena *a, const Record *record, int round, size_t step) {
-    const Plan *plan = &record->plan;
-    size_t jobs = (size_t)plan->jobs, steps = plan->arms.count * jobs;
-    double left = 0;
-    for (size_t i = 0; i < steps; i++) {
-        const Arm *arm = &plan->arms.at[balanced_arm(plan->arms.count, round - 1, i / jobs)];
-        left += expected_seconds(record, arm, (int)(i % jobs)) * (plan->rounds - round + (i >= step));
-    }
-    inform("round %d/%d  %-9s%s%s", round, plan->rounds,
-           plan->arms.at[balanced_arm(plan->arms.count, round - 1, step / jobs)].name,
-           jobs > 1 ? format(a, " %zu/%zu", step % jobs + 1, jobs) : "",
-           isnan(left) ? "" : format(a, "  about %s left", human_duration(a, left)));
-}
-
-static const char *trouble_in(const Observed *trial) {
-    return or_else(trial->conditions.memory_trouble, trial->conditions.quiet_trouble);
-}
-
-// Stops at a trial that spoils the round, since the rest would be thrown away with it.
-static bool run_round(Session *s, int round, int attempt, bool may_discard, Error *err) {
-    const Plan *plan = &s->record.plan;
-    size_t jobs = (size_t)plan->jobs;
-    bool ok = true, spoilt = false;
-    for (size_t step = 0; ok && !spoilt && step < plan->arms.count * jobs; step++) {
-        Arena a = {0};
-        const Arm *arm = &plan->arms.at[balanced_arm(plan->arms.count, round - 1, step / jobs)];
-        Process process = {.kind = "trial", .round = round, .attempt = attempt};
-        process.id = format(&a, "round%02d%s-%s%s", round, attempt > 1 ? format(&a, "-try%d", attempt) : "",
-                            arm->name, jobs > 1 ? format(&a, ".%zu", step % jobs + 1) : "");
-        show_progress(&a, &s->record, round, step);
-        ok =
-            trial_command(&a, s, arm, (int)(step % jobs), &process, err) && run_process(s, arm, process, err);
-        if (ok) {
-            Observed seen = observe(&a, &s->record, &LAST(s->record.trials));
-            spoilt = (seen.failure && arm->role != EXTRA) || (may_discard && trouble_in(&seen));
-            if (seen.failure && (arm->role == EXTRA || arm->role == UNLOCKED))
-                inform("warning: the %s trial %s%s", arm->name, seen.failure,
-                       last_words(&a, seen.process->err));
-        }
-        arena_free(&a);
-    }
-    return ok;
-}
+typedef struct {
+    Collector *collector;
+    int round;    // past the plan's last when the run is over
+    bool has_run; // this process has run a trial, so a failure on record is a fresh one
+} Schedule;
 
 typedef struct {
     size_t kept;
@@ -91,15 +20,32 @@ typedef struct {
     const Observed *failed, *disturbed; // among the kept trials
 } RoundState;
 
+bool shim_is_broken(const Judgement *j) {
+    return j->shim_failed && (finding_of(j, &check_shim)->status == FAILED ||
+                              finding_of(j, &check_capabilities)->status == FAILED);
+}
+
+// Finished rounds can't change what to do next, so only this one and the discarded ones are judged.
+static Judgement judge_round(Arena *a, const Record *record, int round) {
+    Record *part = NEW(a, Record, 1);
+    *part = *record;
+    part->trials = (Processes){0};
+    EACH (trial, record->trials)
+        if (trial->round == round || trial->discarded)
+            PUSH(a, part->trials, *trial);
+    return judge(a, part, RULES_TODAY);
+}
+
 static RoundState round_state(const Judgement *j, int round) {
     RoundState state = {0};
     int counted = 0;
     EACH (trial, j->trials) {
         const Process *process = trial->process;
+        bool disturbed = conditions_trouble(&trial->conditions);
         if (process->round != round)
             continue;
         state.attempts = process->attempt;
-        if (process->discarded && trouble_in(trial) && counted != process->attempt) {
+        if (process->discarded && disturbed && counted != process->attempt) {
             counted = process->attempt;
             state.disturbed_attempts++;
         }
@@ -107,72 +53,149 @@ static RoundState round_state(const Judgement *j, int round) {
             continue;
         state.kept++;
         state.failed = trial->failure && trial->arm->role != EXTRA ? trial : state.failed;
-        state.disturbed = trouble_in(trial) ? trial : state.disturbed;
+        state.disturbed = disturbed ? trial : state.disturbed;
     }
     return state;
 }
 
-static bool discard(Session *s, int round, const char *reason, Error *err) {
-    reason = copy(s->arena, reason);
-    EACH (trial, s->record.trials)
-        if (trial->round == round && !trial->discarded)
+// *spoilt says that the rest of the round would only be thrown away with this trial.
+static bool run_trial(Arena *a, Schedule *s, int attempt, size_t step, bool may_discard, bool *spoilt,
+                      Error *err) {
+    Collector *c = s->collector;
+    const Plan *plan = &c->record->plan;
+    const Arm *arm = arm_at(plan, s->round, step);
+    int group = (int)step % plan->groups;
+    Process process = {.kind = KIND_TRIAL, .round = s->round, .attempt = attempt};
+    process.id = format(a, "round%02d%s-%s%s", s->round, attempt > 1 ? format(a, "-try%d", attempt) : "",
+                        arm->name, plan->groups > 1 ? format(a, ".%d", group + 1) : "");
+    show_progress(c->record, s->round, step);
+    if (!trial_command(a, c->staging, arm, group, &process, err))
+        return false;
+    if (!collector_run(a, c, arm, &process, err))
+        return false;
+    collector_add(c, &process);
+
+    Observed seen = observe(a, c->record, RULES_TODAY, &process);
+    bool disturbed = conditions_trouble(&seen.conditions);
+    *spoilt = c->is_full || (seen.failure && arm->role != EXTRA) || (may_discard && disturbed);
+    c->is_hopeless |= disturbed && !*spoilt;
+    if (seen.failure && (arm->role == EXTRA || arm->role == UNLOCKED))
+        inform("warning: the %s trial %s%s", arm->name, c->describe(a, seen.failure),
+               log_tail(a, process.err));
+    return checkpoint_save_soon(c->checkpoint, c->record, err);
+}
+
+static bool run_round(Schedule *s, int attempt, bool may_discard, Error *err) {
+    const Plan *plan = &s->collector->record->plan;
+    bool ok = true, spoilt = false;
+    s->has_run = true;
+    for (size_t step = 0; ok && !spoilt && step < plan->arms.count * (size_t)plan->groups; step++) {
+        Arena a = {0};
+        ok = run_trial(&a, s, attempt, step, may_discard, &spoilt, err);
+        arena_free(&a);
+    }
+    return ok;
+}
+
+static bool discard(const Schedule *s, const char *reason, Error *err) {
+    Collector *c = s->collector;
+    reason = copy(c->staging->setup->arena, reason);
+    EACH (trial, c->record->trials)
+        if (trial->round == s->round && !trial->discarded)
             trial->discarded = reason;
-    inform("round %d is discarded: %s", round, reason);
-    return work_save(s, err);
+    inform("round %d is discarded: %s", s->round, reason);
+    return checkpoint_save(c->checkpoint, c->record, err);
 }
 
-static bool benchmark_failed(Arena *a, const Observed *seen, Error *err) {
+static bool benchmark_failed(Arena *a, Describe *describe, const Observed *seen, Error *err) {
     const Process *process = seen->process;
-    return FAIL(
-        err, STATUS_SYSTEM, "the %s benchmark %s%s. Its last words:%s", seen->arm->name, seen->failure,
-        seen->conditions.memory_trouble ? format(a, ", while %s", seen->conditions.memory_trouble) : "",
-        last_words(a, *or_else(process->err, "") ? process->err
-                      : *process->out            ? process->out
-                                                 : "(none)"));
+    const Finding *memory = seen->conditions.memory_trouble;
+    const char *said = *or_else(process->err, "") ? process->err : process->out;
+    return FAIL(err, STATUS_SYSTEM, "the %s benchmark %s%s. Its last lines:%s", seen->arm->name,
+                describe(a, seen->failure), memory ? format(a, ", while %s", describe(a, memory)) : "",
+                log_tail(a, *said ? said : "(none)"));
 }
 
-// One step for `*round`, which is moved on when it is done, and past the end when the run is.
-static bool advance(Arena *a, Session *s, int *round, bool *ran, Error *err) {
-    const Plan *plan = &s->record.plan;
-    Judgement j = judge(a, &s->record);
-    RoundState state = round_state(&j, *round);
-    bool may_discard = state.disturbed_attempts < plan->limits.retries,
-         whole = state.kept == plan->arms.count * (size_t)plan->jobs;
+// The unlocked arm gets a second try, and so does a trial that was short of memory. Any other
+// failure is the set-up's.
+static bool after_failure(Arena *a, const Schedule *s, const Observed *failed, bool may_discard, Error *err) {
+    Describe *describe = s->collector->describe;
+    if (!discard(s, format(a, "the %s trial %s", failed->arm->name, describe(a, failed->failure)), err))
+        return false;
+    bool again = failed->conditions.memory_trouble ? may_discard : failed->arm->role == UNLOCKED;
+    return again || !s->has_run || benchmark_failed(a, describe, failed, err);
+}
+
+// The stock arm's work, outside the rounds, tells a broken shim from a broken set-up.
+static bool run_control(Arena *a, Collector *c, int group, Error *err) {
+    const Arm *stock = &c->record->plan.core[STOCK];
+    Process process = {.id = untimed_id(a, c->record, KIND_CONTROL, stock, NULL), .kind = KIND_CONTROL};
+    inform("The unlocked arm failed twice; trying the same work without the shim");
+    if (!trial_command(a, c->staging, stock, group, &process, err))
+        return false;
+    if (!collector_run(a, c, stock, &process, err))
+        return false;
+    collector_add(c, &process);
+    Observed control = observe(a, c->record, RULES_TODAY, &process);
+    return !control.failure || benchmark_failed(a, c->describe, &control, err);
+}
+
+static void finish_round(Arena *a, Schedule *s, const RoundState *state) {
+    Collector *c = s->collector;
+    int rounds = c->record->plan.rounds;
+    if (state->disturbed && s->has_run)
+        inform("warning: round %d is kept, though %s. This run can't certify now, so it will not wait or try "
+               "again",
+               s->round, c->describe(a, conditions_trouble(&state->disturbed->conditions)));
+    c->is_hopeless |= state->disturbed != NULL;
+    double share = record_size_share(&c->size);
+    if (s->round == 1 && s->has_run && share * rounds > 1 && share > 0.1)
+        inform("warning: a bundle may hold only about %.0f of these %d rounds; the run will stop there and "
+               "be sealed",
+               floor(1 / share), rounds);
+    s->round++;
+}
+
+// Takes one step for the present round.
+static bool advance(Arena *a, Schedule *s, Error *err) {
+    Collector *c = s->collector;
+    const Plan *plan = &c->record->plan;
+    Judgement j = judge_round(a, c->record, s->round);
+    RoundState state = round_state(&j, s->round);
+    bool may_discard = !c->is_hopeless && state.disturbed_attempts < plan->limits.retries;
+    bool whole = state.kept == plan->arms.count * (size_t)plan->groups;
     const Observed *repeated = repeated_shim_failure(&j);
 
-    if (state.failed) {
-        const Observed *failed = state.failed;
-        bool again = failed->conditions.memory_trouble ? may_discard : failed->arm->role == UNLOCKED;
-        return discard(s, *round, format(a, "the %s trial %s", failed->arm->name, failed->failure), err) &&
-               (again || !*ran || benchmark_failed(a, failed, err));
-    }
+    if (state.failed)
+        return after_failure(a, s, state.failed, may_discard, err);
     if (repeated) {
-        *round = plan->rounds + 1;
-        if (!collect_control(s, repeated->process->job, err))
-            return false;
-        Observed control = observe(a, &s->record, &LAST(s->record.proofs));
-        return !control.failure || benchmark_failed(a, &control, err);
+        s->round = plan->rounds + 1;
+        return run_control(a, c, repeated->process->group, err);
     }
     if (state.disturbed && may_discard)
-        return discard(s, *round, trouble_in(state.disturbed), err);
+        return discard(s, c->describe(a, conditions_trouble(&state.disturbed->conditions)), err);
     if (state.kept && !whole)
-        return discard(s, *round, "it was cut short", err);
-    if (!whole) {
-        *ran = true;
-        return run_round(s, *round, state.attempts + 1, may_discard, err);
-    }
-    if (state.disturbed && *ran)
-        inform("warning: round %d is kept, as its tries have run out: %s", *round,
-               trouble_in(state.disturbed));
-    *round = proven_broken(&j) ? plan->rounds + 1 : *round + 1;
+        return discard(s, "it was cut short", err);
+    if (!whole && !c->is_full)
+        return run_round(s, state.attempts + 1, may_discard, err);
+    if (!whole)
+        inform("warning: a bundle can hold no more, so the rounds that are done are sealed. Make the "
+               "benchmark quieter or the run shorter");
+    if (!whole || shim_is_broken(&j))
+        s->round = plan->rounds + 1;
+    else
+        finish_round(a, s, &state);
     return true;
 }
 
-bool collect_rounds(Session *s, Error *err) {
-    bool ok = true, ran = false;
-    for (int round = 1; ok && round <= s->record.plan.rounds;) {
+bool collect_rounds(Collector *c, Error *err) {
+    const Machine *host = record_host(c->record);
+    c->is_hopeless = host && host->priority <= THROTTLED_PRIORITY;
+    Schedule schedule = {.collector = c, .round = 1};
+    bool ok = true;
+    while (ok && schedule.round <= c->record->plan.rounds) {
         Arena a = {0};
-        ok = advance(&a, s, &round, &ran, err);
+        ok = advance(&a, &schedule, err);
         arena_free(&a);
     }
     return ok;

@@ -1,29 +1,20 @@
 #include "engine/engine.h"
 
-#include <string.h>
-
-static const Engine *const engines[] = {&engine_llama_bench, &engine_mlx, &engine_command};
+#define ENGINE_ADDRESS(name) &engine_##name,
+const Engine *const engines[] = {ENGINES(ENGINE_ADDRESS) NULL};
 
 const Engine *engine_of(const Plan *plan) {
-    for (size_t i = 1; i < COUNT(engines); i++)
-        if (equal(engines[i]->name, plan->engine))
-            return engines[i];
+    for (const Engine *const *engine = engines; *engine; engine++)
+        if (equal((*engine)->name, plan->engine))
+            return *engine;
     return engines[0];
 }
 
 const Engine *engine_recognising(const char *json) {
-    for (size_t i = 0; i < COUNT(engines); i++)
-        if (engines[i]->recognises && engines[i]->recognises(json))
-            return engines[i];
+    for (const Engine *const *engine = engines; *engine; engine++)
+        if ((*engine)->recognises && (*engine)->recognises(json))
+            return *engine;
     return NULL;
-}
-
-void output_problem(Arena *a, Output *output, const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    if (!output->problem)
-        output->problem = vformat(a, format, args);
-    va_end(args);
 }
 
 static void check_row(Arena *a, const Row *row, int wanted, Output *output) {
@@ -41,7 +32,7 @@ Output engine_read(Arena *a, const Plan *plan, const Printed *printed) {
     engine_of(plan)->read(a, plan, printed, &output);
     size_t expected = 0;
     EACH (workload, plan->workloads) {
-        if (workload->job != printed->job)
+        if (workload->group != printed->group)
             continue;
         size_t found = 0;
         EACH (row, output.rows)
@@ -53,31 +44,9 @@ Output engine_read(Arena *a, const Plan *plan, const Printed *printed) {
     }
     if (!output.rows.count)
         output_problem(a, &output, "there are no rows");
-    if (printed->job >= 0 && output.rows.count != expected)
+    if (printed->group >= 0 && output.rows.count != expected)
         output_problem(a, &output, "there is a row that was not asked for");
     EACH (row, output.rows)
         check_row(a, row, printed->samples, &output);
     return output;
-}
-
-// Log lines start with '[', '{' and digits too, so what follows the first character decides.
-static bool is_json_line(const char *line) {
-    line += strspn(line, " \t[],");
-    if (*line == '{')
-        line += 1 + strspn(line + 1, " \t");
-    if (*line == '"')
-        return contains(line, "\":") || contains(line, "\" :");
-    return line[strspn(line, " \t[]},0123456789.eE+-")] == '\0' && *line != '.' && !starts_with(line, "--");
-}
-
-void split_mixed_output(Arena *a, const char *text, const char **json, const char **log) {
-    Buffer data = {.arena = a}, other = {.arena = a};
-    Strings lines = split(a, text, '\n');
-    EACH (line, lines) {
-        Buffer *into = is_json_line(*line) ? &data : &other;
-        add(into, *line);
-        add(into, "\n");
-    }
-    *json = buffer_text(&data);
-    *log = other.data;
 }

@@ -1,66 +1,89 @@
 // llama-bench. Its flags differ between builds and are learnt from -h, since build numbers can't be
 // trusted. Its rows have no names: they are known by their token counts, and must echo the settings.
-#include "engine/llama.h"
+#include "base/json_write.h"
+#include "engine/engine.h"
+#include "engine/llama_flags.h"
+#include "engine/llama_perplexity.h"
+#include "plan/workloads.h"
 
 #include <math.h>
 #include <string.h>
-
-static const struct {
-    const char *flags, *field;
-} echoed[] = {
-    {"-t --threads", "n_threads"},
-    {"-ngl --n-gpu-layers", "n_gpu_layers"},
-    {"-fa --flash-attn", "flash_attn"},
-    {"-b --batch-size", "n_batch"},
-    {"-ub --ubatch-size", "n_ubatch"},
-    {"-ctk --cache-type-k", "type_k"},
-    {"-ctv --cache-type-v", "type_v"},
-    {"-ncmoe --n-cpu-moe", "n_cpu_moe"},
-    {"--poll", "poll"},
-};
 
 // Results, paths and the fields that describe the machine are not settings.
 static const char *const not_settings = "samples_ts samples_ns avg_ts avg_ns stddev_ts stddev_ns test_time "
                                         "model_filename cpu_info gpu_info backends "
                                         "build_commit build_number";
 
-const char *help_line(Arena *a, const char *help, const char *flag) {
-    for (const char *rest = help; (rest = after_label(rest, flag));) {
-        if (*rest == ',' || rest[-1] == ' ')
-            return rest_of_line(a, rest);
-        rest = after(rest, "\n");
+// One value a flag: a list or a range would make rows that belong to no workload.
+static void read_flags(JsonReader *r, const Json *parent, Pairs *flags) {
+    static const char *const reserved = "-m --model -p --n-prompt -n --n-gen -pg -d --n-depth -r "
+                                        "--repetitions -o --output -oe --output-err -h --help "
+                                        "--list-devices -hf -hfr --hf-repo -hff --hf-file -hft --hf-token";
+    Pairs own = json_pairs(r, parent, "flags");
+    EACH (flag, own) {
+        const Json *at = member(member(parent, "flags"), flag->key);
+        if (*flag->key != '-' || !made_of(flag->key, "-"))
+            json_fail(r, at, "\"%s\" must be a flag as llama-bench spells it, such as \"-fa\"", flag->key);
+        else if (among(flag->key, reserved))
+            json_fail(r, at, "metalproof sets %s itself; use \"model\", \"workloads\" and \"samples\"",
+                      flag->key);
+        else if (contains(flag->value, ",") || (is_digit(*flag->value) && contains(flag->value, "-")))
+            json_fail(r, at, "%s takes one value here; make a workload for each value", flag->key);
+        set_pair(r->arena, flags, flag->key, flag->value);
     }
-    return NULL;
 }
 
-const char *flag_for_field(const Workload *workload, const char *field) {
-    for (size_t i = 0; i < COUNT(echoed); i++)
-        EACH (flag, workload->flags)
-            if (equal(echoed[i].field, field) && among(flag->key, echoed[i].flags))
-                return flag->value;
-    return NULL;
+// llama-bench crosses every setting with every test, so only workloads alike in both can share a
+// process, and only if their rows can be told apart.
+static bool fits_group(const Plan *plan, const Workload *workload, int group) {
+    EACH (other, plan->workloads) {
+        bool alike = other->depth == workload->depth && other->flags.count == workload->flags.count &&
+                     (other->prompt != workload->prompt || other->generate != workload->generate);
+        EACH (flag, other->flags)
+            alike &= equal(pair_value(workload->flags, flag->key), flag->value);
+        if (other->group == group && !alike)
+            return false;
+    }
+    return true;
 }
 
-const char *switch_word(const char *value) {
-    return among(value, "1 on true")     ? "on"
-           : among(value, "0 off false") ? "off"
-           : among(value, "-1 auto")     ? "auto"
-                                         : value;
+static void read_plan(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
+    (void)defaults;
+    const Json *workloads = json_array(r, plan->source, "workloads", MAX_WORKLOADS), *entry;
+    bool separate = json_bool(r, plan->source, "separate_processes", false);
+    plan->max_threads = json_int(r, plan->source, "max_threads", 1, 4096, 0);
+    cJSON_ArrayForEach (entry, workloads) {
+        Workload workload = workload_read(r, entry, "name prompt generate depth flags");
+        if (plan->max_threads)
+            set_pair(r->arena, &workload.flags, "-t", format(r->arena, "%d", plan->max_threads));
+        read_flags(r, plan->source, &workload.flags);
+        read_flags(r, entry, &workload.flags);
+        while (workload.group < plan->groups && (separate || !fits_group(plan, &workload, workload.group)))
+            workload.group++;
+        plan->groups += workload.group == plan->groups;
+        workload_add(r, plan, entry, workload);
+    }
+    workloads_require(r, plan);
 }
 
-static Needs needs(const Plan *plan) {
+static void put_defaults(const Plan *plan, Json *document) {
+    put_bool(document, "separate_processes", cJSON_IsTrue(member(plan->source, "separate_processes")));
+}
+
+static BuildSpec build_spec(const Plan *plan) {
     (void)plan;
-    return (Needs){BUILD_LLAMA_CPP, "llama-bench", "llama-perplexity", true};
+    return (BuildSpec){
+        .kind = BUILD_LLAMA_CPP, .program = "llama-bench", .scorer = "llama-perplexity", .has_help = true};
 }
 
-static bool add_flag(Arena *a, const Tools *tools, const Pair *flag, Strings *argv, Error *err) {
+static bool add_flag(Arena *a, const StagedBuild *build, const Pair *flag, Strings *argv, Error *err) {
     const char *value = flag->value;
-    if (among(flag->key, "-ngl --n-gpu-layers") && equal(value, "-1") && tools->help &&
-        !contains(help_line(a, tools->help, "-ngl"), "-1"))
+    if (among(flag->key, "-ngl --n-gpu-layers") && equal(value, "-1") && build->help &&
+        !contains(help_line(a, build->help, "-ngl"), "-1"))
         value = "99";
     if (among(flag->key, "-fa --flash-attn")) {
         // An older build reads "on" as off, without a word.
-        bool words = !tools->help || contains(help_line(a, tools->help, "-fa"), "auto");
+        bool words = !build->help || contains(help_line(a, build->help, "-fa"), "auto");
         value = switch_word(value);
         if (!words && !among(value, "on off"))
             return FAIL(err, STATUS_SYSTEM,
@@ -68,12 +91,12 @@ static bool add_flag(Arena *a, const Tools *tools, const Pair *flag, Strings *ar
                         value);
         value = words ? value : equal(value, "on") ? "1" : "0";
     }
-    if (tools->help && !contains(tools->help, flag->key))
+    if (build->help && !contains(build->help, flag->key))
         return FAIL(err, STATUS_SYSTEM,
                     "this llama-bench has no flag %s; remove it from the plan, or use another build",
                     flag->key);
     // A boolean is a bare switch, unless the help shows that the flag takes 0 or 1.
-    if (among(value, "true false") && contains(rest_of_line(a, after(tools->help, flag->key)), "<0|1>"))
+    if (among(value, "true false") && contains(rest_of_line(a, after(build->help, flag->key)), "<0|1>"))
         value = equal(value, "true") ? "1" : "0";
     if (!equal(value, "false"))
         PUSH(a, *argv, flag->key);
@@ -82,12 +105,12 @@ static bool add_flag(Arena *a, const Tools *tools, const Pair *flag, Strings *ar
     return true;
 }
 
-static bool command(Arena *a, const Plan *plan, const Tools *tools, int job, int samples, Strings *argv,
-                    Error *err) {
+static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int group, int samples,
+                    Strings *argv, Error *err) {
     Strings prompts = {0}, generations = {0}, pairs = {0};
     Workload shared = {0};
     EACH (workload, plan->workloads) {
-        if (workload->job != job)
+        if (workload->group != group)
             continue;
         shared = *workload;
         if (workload->prompt && workload->generate)
@@ -98,7 +121,7 @@ static bool command(Arena *a, const Plan *plan, const Tools *tools, int job, int
             PUSH(a, generations, format(a, "%d", workload->generate));
     }
     push_all(a, argv,
-             STRINGS(tools->program, "-m", pair_value(tools->files, "model"), "-p",
+             STRINGS(build->program, "-m", pair_value(build->files, "model"), "-p",
                      prompts.count ? join(a, prompts, ",") : "0", "-n",
                      generations.count ? join(a, generations, ",") : "0"));
     push_all(a, argv, pairs);
@@ -106,12 +129,12 @@ static bool command(Arena *a, const Plan *plan, const Tools *tools, int job, int
         push_all(a, argv, STRINGS("-d", format(a, "%d", shared.depth)));
     push_all(a, argv, STRINGS("-r", format(a, "%d", samples)));
     EACH (flag, shared.flags)
-        if (!add_flag(a, tools, flag, argv, err))
+        if (!add_flag(a, build, flag, argv, err))
             return false;
-    if (tools->threads && !flag_for_field(&shared, "n_threads"))
-        push_all(a, argv, STRINGS("-t", format(a, "%d", tools->threads)));
+    if (build->threads && !flag_for_field(&shared, "n_threads"))
+        push_all(a, argv, STRINGS("-t", format(a, "%d", build->threads)));
     // Builds this old log the GPU's capabilities only when verbose.
-    if (tools->on_macos && tools->help && !contains(tools->help, "--list-devices"))
+    if (build->on_macos && build->help && !contains(build->help, "--list-devices"))
         PUSH(a, *argv, "-v");
     push_all(a, argv, STRINGS("-o", "json"));
     return true;
@@ -123,8 +146,8 @@ static int token_count(const Json *row, const char *key) {
 }
 
 static void check_echo(Arena *a, const Workload *workload, const Row *row, Output *output) {
-    for (size_t i = 0; i < COUNT(echoed); i++) {
-        const char *field = echoed[i].field, *asked = flag_for_field(workload, field),
+    for (const EchoedFlag *echoed = echoed_flags; echoed->field; echoed++) {
+        const char *field = echoed->field, *asked = flag_for_field(workload, field),
                    *got = pair_value(row->settings, field);
         bool all_layers = equal(field, "n_gpu_layers") && equal(asked, "-1") && equal(got, "99");
         if (asked && !all_layers && !equal(switch_word(asked), switch_word(got)))
@@ -192,7 +215,7 @@ static void read_identity(Arena *a, const Json *json, Output *output) {
     output->model_label = copy(a, member_text(json, "model_type"));
 }
 
-static void read_row(Arena *a, const Plan *plan, int job, const Json *json, Output *output) {
+static void read_row(Arena *a, const Plan *plan, int group, const Json *json, Output *output) {
     int prompt = token_count(json, "n_prompt"), generate = token_count(json, "n_gen"),
         depth = token_count(json, "n_depth");
     Row row = {.workload = workload_name(a, prompt, generate, depth), .unit = "tokens/s"};
@@ -205,9 +228,9 @@ static void read_row(Arena *a, const Plan *plan, int job, const Json *json, Outp
         if (!among(field->string, not_settings))
             PUSH(a, row.settings,
                  (Pair){copy(a, field->string), copy(a, or_else(scalar_text(a, field), "null"))});
-    bool asked = job < 0;
+    bool asked = group < 0;
     EACH (workload, plan->workloads)
-        if (workload->job == job && workload->prompt == prompt && workload->generate == generate &&
+        if (workload->group == group && workload->prompt == prompt && workload->generate == generate &&
             workload->depth == depth) {
             asked = true;
             row.workload = workload->name;
@@ -216,6 +239,7 @@ static void read_row(Arena *a, const Plan *plan, int job, const Json *json, Outp
     if (!asked)
         output_problem(a, output, "the row %s was not asked for", row.workload);
     read_samples(a, json, prompt + generate, &row, output);
+    output->threads = (int)fmax(output->threads, token_count(json, "n_threads"));
     read_identity(a, json, output);
     read_gpu(a, json, output);
     PUSH(a, output->rows, row);
@@ -248,13 +272,13 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
         if (!value)
             output_problem(a, output, "its JSON is cut short or malformed");
         else if (!cJSON_IsArray(value))
-            read_row(a, plan, printed->job, value, output);
+            read_row(a, plan, printed->group, value, output);
         else
             cJSON_ArrayForEach (row, value)
-                read_row(a, plan, printed->job, row, output);
+                read_row(a, plan, printed->group, row, output);
         arena_free(&tree);
     }
-    if (printed->job < 0)
+    if (printed->group < 0)
         name_sweeps(a, output);
 }
 
@@ -262,5 +286,15 @@ static bool recognises(const char *json) {
     return contains(json, "\"n_prompt\"") && contains(json, "\"samples_ts\"");
 }
 
-const Engine engine_llama_bench = {"llama-bench", true,        &llama_perplexity, needs,
-                                   command,       read_output, recognises};
+const Engine engine_llama_bench = {
+    .name = "llama-bench",
+    .plan_keys = "workloads flags separate_processes max_threads",
+    .read_plan = read_plan,
+    .put_defaults = put_defaults,
+    .logs_capabilities = true,
+    .scorer = &llama_perplexity,
+    .build_spec = build_spec,
+    .command = command,
+    .read = read_output,
+    .recognises = recognises,
+};

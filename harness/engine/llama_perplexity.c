@@ -1,30 +1,87 @@
-// Correctness through llama-perplexity's KL divergence. It exits 0 on NaN, on a short text and
-// without a reference, so only a finite figure counts. Its log has a thread of its own, which recent
-// builds don't wait for: on a busy machine the closing figure is often lost.
-#include "engine/llama.h"
+// Saving logits with llama-perplexity. It exits 0 on NaN and on a short text, and recent builds often
+// exit before their log is written, so only the file that it saves counts.
+#include "engine/llama_perplexity.h"
+
+#include "engine/llama_flags.h"
+#include "engine/llama_format_1.h"
 
 #include <math.h>
-#include <string.h>
 
-static const char *mode_of(Arena *a, const Workload *workload, const char *kernels) {
-    const char *attention = switch_word(flag_for_field(workload, "flash_attn"));
-    return among(attention, "on off auto") ? format(a, "%s-fa-%s", kernels, attention) : kernels;
+// llama-bench's defaults for -b and -ub.
+enum { DEFAULT_BATCH = 2048, DEFAULT_ROWS = 512 };
+// A short context is scored twice over, which gives 126 positions.
+enum { SHORT_CONTEXT = 128 };
+// Servers and drafters compute a few rows at once, for which Metal has kernels of their own.
+enum { SMALL_BATCH = 4 };
+// Under 32 rows llama.cpp leaves BLAS for its own 8-bit kernels.
+enum { ROUNDED_ROWS = 16 };
+
+static int count_flag(const Workload *workload, const char *field, int fallback) {
+    double count = leading_number(flag_for_field(workload, field));
+    return count >= 1 && count < 1e9 ? (int)count : fallback;
 }
 
-// Prompts and generation use different kernels, and so does each flash attention setting.
-static Strings modes(Arena *a, const Plan *plan) {
-    Strings all = {0}, kinds = STRINGS("batched", "single");
-    EACH (workload, plan->workloads)
-        EACH (kernels, kinds)
-            if (!has_string(all, mode_of(a, workload, *kernels)))
-                PUSH(a, all, mode_of(a, workload, *kernels));
+static const char *cache_type(const Workload *workload, const char *field) {
+    const char *type = flag_for_field(workload, field);
+    return made_of(type, "_") && !equal(type, "f16") ? type : NULL;
+}
+
+static const char *part_of_name(Arena *a, const char *prefix, const char *value) {
+    return value ? format(a, "-%s-%.12s", prefix, value) : "";
+}
+
+static void add_mode(Arena *a, ScoreModes *modes, const Workload *workload, int rows, int tokens) {
+    const char *attention = switch_word(flag_for_field(workload, "flash_attn"));
+    int context = (int)fmin(MAX_SCORED_CONTEXT, fmax(SHORT_CONTEXT, tokens + tokens % 2));
+    ScoreMode mode = {
+        .context = context,
+        .chunks = context == SHORT_CONTEXT ? 2 : 1,
+        .rows = rows < context ? rows : context,
+        .attention = among(attention, "on off auto") ? attention : NULL,
+        .key_type = cache_type(workload, "type_k"),
+        .value_type = cache_type(workload, "type_v"),
+    };
+    const char *cache =
+        format(a, "%s%s", part_of_name(a, "k", mode.key_type), part_of_name(a, "v", mode.value_type));
+    Buffer id = {.arena = a};
+    add(&id, mode.rows == 1 ? "single" : "batched");
+    if (mode.rows != 1 && mode.rows != DEFAULT_ROWS)
+        addf(&id, "-ub%d", mode.rows);
+    if (context != SHORT_CONTEXT && context != mode.rows)
+        addf(&id, "-c%d", context);
+    addf(&id, "%s%s", part_of_name(a, "fa", mode.attention), cache);
+    mode.id = id.data;
+    mode.reference = format(a, "c%d%s", context, cache);
+    EACH (other, *modes)
+        if (equal(other->id, mode.id))
+            return;
+    PUSH(a, *modes, mode);
+}
+
+static ScoreModes modes(Arena *a, const Plan *plan) {
+    ScoreModes all = {0};
+    EACH (workload, plan->workloads) {
+        int prompt = workload->prompt, tokens = workload->depth + prompt;
+        int rows = (int)fmin(prompt, fmin(count_flag(workload, "n_batch", DEFAULT_BATCH),
+                                          count_flag(workload, "n_ubatch", DEFAULT_ROWS)));
+        if (prompt)
+            add_mode(a, &all, workload, rows, tokens);
+        // A prompt's last piece can be short enough for other kernels.
+        if (prompt && prompt % rows)
+            add_mode(a, &all, workload, prompt % rows, 0);
+        if (workload->generate)
+            add_mode(a, &all, workload, 1, tokens + workload->generate);
+    }
+    if (plan->workloads.count)
+        add_mode(a, &all, &plan->workloads.at[0], SMALL_BATCH, 0);
     return all;
 }
 
 static const char *unscored(const Plan *plan) {
-    static const char *const covered =
-        "-t --threads -ngl --n-gpu-layers -fa --flash-attn -b --batch-size -ub --ubatch-size "
-        "-C --cpu-mask --cpu-strict --poll --prio --delay --no-warmup -v --verbose --progress";
+    static const char *const covered = "-t --threads -ngl --n-gpu-layers -fa --flash-attn -b --batch-size "
+                                       "-ub --ubatch-size -ctk --cache-type-k "
+                                       "-ctv --cache-type-v -C --cpu-mask --cpu-strict --poll --prio --delay "
+                                       "--no-warmup -v --verbose --progress";
     EACH (workload, plan->workloads)
         EACH (flag, workload->flags)
             if (!among(flag->key, covered))
@@ -32,54 +89,66 @@ static const char *unscored(const Plan *plan) {
     return NULL;
 }
 
-static void add_attention(Arena *a, const Tools *tools, const char *setting, Strings *argv) {
-    if (contains(help_line(a, tools->scorer_help, "-fa"), "auto") || !tools->scorer_help)
+static void add_attention(Arena *a, const StagedBuild *build, const char *setting, Strings *argv) {
+    if (contains(help_line(a, build->scorer_help, "-fa"), "auto"))
         push_all(a, argv, STRINGS("-fa", setting));
     else if (equal(setting, "on"))
         PUSH(a, *argv, "-fa");
 }
 
-static Strings command(Arena *a, const Plan *plan, const Tools *tools, const char *mode, const char *text,
-                       const char *reference) {
+static void add_device_flags(Arena *a, const Plan *plan, const StagedBuild *build, const ScoreMode *mode,
+                             Strings *argv) {
+    push_all(a, argv, STRINGS("-ub", format(a, "%d", mode->rows), "-ngl", "999"));
+    bool auto_by_default = contains(help_line(a, build->help, "-fa"), "auto");
+    add_attention(a, build, or_else(mode->attention, auto_by_default ? "auto" : "off"), argv);
+    // Newer builds hide the device and the offloaded layers below this level.
+    if (!plan->rehearsal && contains(build->scorer_help, " - 4: "))
+        push_all(a, argv, STRINGS("-lv", "4"));
+}
+
+static void add_cpu_flags(Arena *a, const StagedBuild *build, const ScoreMode *mode, ScorePath path,
+                          Strings *argv) {
+    // -ngl 0 alone would still send batches to the GPU.
+    int rows = path == ON_CPU_ROUNDED ? ROUNDED_ROWS : mode->context;
+    push_all(a, argv, STRINGS("-ub", format(a, "%d", rows), "-dev", "none", "-ngl", "0"));
+    // Repacked weights bypass BLAS, and so its float arithmetic.
+    if (path == ON_CPU_FLOAT && contains(build->scorer_help, "--no-repack"))
+        PUSH(a, *argv, "--no-repack");
+    // A quantised V cache only works with flash attention.
+    add_attention(a, build, mode->value_type ? "on" : "off", argv);
+}
+
+static Strings command(Arena *a, const Plan *plan, const StagedBuild *build, const ScoreMode *mode,
+                       ScorePath path, const char *text, const char *logits) {
+    // A batch larger than the context would run several chunks side by side.
+    const char *context = format(a, "%d", mode->context);
     Strings argv = {0};
     push_all(a, &argv,
-             STRINGS(tools->scorer, "-m", pair_value(tools->files, "model"), "-c", "128", "-b", "128"));
-    const char *threads = flag_for_field(&plan->workloads.at[0], "n_threads");
+             STRINGS(build->scorer, "-m", pair_value(build->files, "model"), "-f", text, "-c", context, "-b",
+                     context, "--chunks", format(a, "%d", mode->chunks), "--kl-divergence-base", logits));
+    int threads = count_flag(&plan->workloads.at[0], "n_threads", build->threads);
     if (threads)
-        push_all(a, &argv, STRINGS("-t", threads));
-    if (help_line(a, tools->scorer_help, "-fit"))
+        push_all(a, &argv, STRINGS("-t", format(a, "%d", threads)));
+    if (mode->key_type)
+        push_all(a, &argv, STRINGS("-ctk", mode->key_type));
+    if (mode->value_type)
+        push_all(a, &argv, STRINGS("-ctv", mode->value_type));
+    if (help_line(a, build->scorer_help, "-fit"))
         push_all(a, &argv, STRINGS("-fit", "off"));
-    if (!mode) {
-        // -ngl 0 alone would still send batches to the GPU.
-        push_all(a, &argv,
-                 STRINGS("-f", text, "--chunks", "2", "-dev", "none", "-ngl", "0", "--kl-divergence-base",
-                         reference));
-        add_attention(a, tools, "off", &argv);
-        return argv;
-    }
-    push_all(a, &argv,
-             STRINGS("-ub", starts_with(mode, "single") ? "1" : "128", "-ngl", "999", "--kl-divergence-base",
-                     reference, "--kl-divergence"));
-    bool auto_by_default = !tools->help || contains(help_line(a, tools->help, "-fa"), "auto");
-    add_attention(a, tools, or_else(after(mode, "-fa-"), auto_by_default ? "auto" : "off"), &argv);
-    // Newer builds hide the device and the offloaded layers below this level.
-    if (!plan->rehearsal && contains(tools->scorer_help, " - 4: "))
-        push_all(a, &argv, STRINGS("-lv", "4"));
+    if (contains(build->scorer_help, "--no-warmup"))
+        PUSH(a, argv, "--no-warmup");
+    if (path == ON_DEVICE)
+        add_device_flags(a, plan, build, mode, &argv);
+    else
+        add_cpu_flags(a, build, mode, path, &argv);
     return argv;
 }
 
-static const char *in_either(const char *out, const char *err, const char *label) {
-    return or_else(after(out, label), after(err, label));
-}
-
-static bool reference_is_sound(const char *out, const char *err) {
-    return leading_number(in_either(out, err, "Final estimate: PPL =")) >= 1;
-}
-
-static bool score(const char *out, const char *err, double *divergence) {
-    const char *figure = in_either(out, err, "Mean    KLD:");
-    *divergence = fabs(leading_number(figure));
-    return figure;
-}
-
-const Scorer llama_perplexity = {modes, unscored, command, reference_is_sound, score};
+const Scorer llama_perplexity = {
+    .text = "harness/engine/reference.txt",
+    .modes = modes,
+    .unscored = unscored,
+    .command = command,
+    .without_tensor_path = "GGML_METAL_TENSOR_DISABLE=1",
+    .format_1 = &llama_format_1,
+};

@@ -1,9 +1,20 @@
 #include "engine/logs.h"
 
+#include "base/text.h"
+
 #include <math.h>
 #include <string.h>
 
-static const Capabilities unsaid = {NULL, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, false};
+static const Capabilities unsaid = {.apple_family = NAN,
+                                    .common_family = NAN,
+                                    .metal_family = NAN,
+                                    .simdgroup_reduction = NAN,
+                                    .simdgroup_matrix = NAN,
+                                    .bfloat = NAN,
+                                    .tensor = NAN,
+                                    .threadgroup_memory = NAN,
+                                    .supports_family = NAN,
+                                    .offloaded_layers = NAN};
 
 // The boolean after the '=' on the line that has `label`.
 static double flag(const char *log, const char *label) {
@@ -79,6 +90,8 @@ ShimLog shim_log_read(Arena *a, const char *log) {
                 contains(line, "featureProfile=") ? "a feature profile" : "a ceiling over every family";
     }
     found.loaded = found.enabled || contains(log, "[MetalproofShim] ");
+    if (found.loaded && !found.tag)
+        found.tag = "MetalproofShim";
     return found;
 }
 

@@ -1,7 +1,7 @@
 // What processes say about Metal and the shim. Anything unsaid is NULL or NAN.
 #pragma once
 
-#include "base/text.h"
+#include "base/arena.h"
 
 typedef struct {
     const char *device;

@@ -1,20 +1,31 @@
 // MLX-LM, through mlx_driver.py. The driver prints the fields of Cua's published MLX files, so one
 // reader serves both.
+#include "base/json_write.h"
 #include "engine/engine.h"
+#include "plan/workloads.h"
 
-#include <math.h>
-
-static Needs needs(const Plan *plan) {
-    (void)plan;
-    return (Needs){.kind = BUILD_DRIVER, .program = "harness/engine/mlx_driver.py"};
+static void read_plan(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
+    workloads_read_pair(r, plan);
+    plan->seed = json_int(r, plan->source, "seed", 0, 1 << 30, defaults->seed);
+    // A framework build of Python starts again as another executable.
+    plan->inject_children = true;
 }
 
-static bool command(Arena *a, const Plan *plan, const Tools *tools, int job, int samples, Strings *argv,
-                    Error *err) {
-    (void)job;
+static void put_defaults(const Plan *plan, Json *document) {
+    put_number(document, "seed", plan->seed);
+}
+
+static BuildSpec build_spec(const Plan *plan) {
+    (void)plan;
+    return (BuildSpec){.kind = BUILD_DRIVER, .program = "harness/engine/mlx_driver.py"};
+}
+
+static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int group, int samples,
+                    Strings *argv, Error *err) {
+    (void)group;
     (void)err;
     push_all(a, argv,
-             STRINGS(tools->interpreter, "-I", tools->program, "--model", pair_value(tools->files, "model"),
+             STRINGS(build->interpreter, "-I", build->program, "--model", pair_value(build->files, "model"),
                      "--prompt-tokens", format(a, "%d", plan->workloads.at[0].prompt), "--generation-tokens",
                      format(a, "%d", plan->workloads.at[1].generate), "--repeats", format(a, "%d", samples),
                      "--seed", format(a, "%d", plan->seed)));
@@ -49,7 +60,7 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
     }
     PUSH(a, output->rows, read_row(a, root, "pp", "prompt", output));
     PUSH(a, output->rows, read_row(a, root, "tg", "generation", output));
-    if (printed->job >= 0 && member_number(member(root, "configuration"), "seed") != plan->seed)
+    if (printed->group >= 0 && member_number(member(root, "configuration"), "seed") != plan->seed)
         output_problem(a, output, "it ran with another seed");
 
     const char *mlx = member_text(runtime, "mlx"), *mlx_lm = member_text(runtime, "mlx_lm");
@@ -68,4 +79,13 @@ static bool recognises(const char *json) {
     return contains(json, "\"prompt_tps\"") && contains(json, "\"configuration\"");
 }
 
-const Engine engine_mlx = {"mlx", false, NULL, needs, command, read_output, recognises};
+const Engine engine_mlx = {
+    .name = "mlx",
+    .plan_keys = "workloads seed",
+    .read_plan = read_plan,
+    .put_defaults = put_defaults,
+    .build_spec = build_spec,
+    .command = command,
+    .read = read_output,
+    .recognises = recognises,
+};

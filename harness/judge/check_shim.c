@@ -1,75 +1,33 @@
 // `shim`: was it at work where it should be, nowhere else, and doing nothing more?
+#include "judge/audit.h"
 #include "judge/checks.h"
 
-#include "base/macho.h"
-
-#include <math.h>
-#include <string.h>
-
-// To override a method or rebind a function, a library must hold its name.
-static const struct {
-    const char *names, *what;
-} forbidden[] = {
-    {"mach_absolute_time mach_continuous_time clock_gettime gettimeofday GPUStartTime GPUEndTime "
-     "sampleTimestamps",
-     "a clock or timing override"},
-    {"dyld_dynamic_interpose rebind_symbols", "interposition at run time"},
-    {"eatureProfile supportsFeatureSet", "a feature-profile hook"},
-    {"supportsMesh MeshShader MeshRender aytracing ayTracing", "a mesh or ray-tracing override"},
-    {"newComputePipelineState newRenderPipelineState argumentBuffersSupport newArgumentEncoder",
-     "a pipeline or argument fallback"},
-};
-
-const char *audit_shim(Arena *a, Bytes library) {
-    MachSlices slices = macho_read(a, library);
-    if (!slices.count)
-        return "is not a Mach-O file";
-    if (!macho_has(slices, "arm64"))
-        return format(a, "is built for %s, not arm64", macho_architectures(a, slices));
-    EACH (slice, slices) {
-        if (!slice->library)
-            return "is not a dynamic library";
-        if (!slice->is_signed && starts_with(slice->architecture, "arm64"))
-            return "has no code signature";
-        if (slice->interposes)
-            return "has an interposing section";
-        EACH (path, slice->dependencies)
-            if (!(starts_with(*path, "/usr/lib/") || starts_with(*path, "/System/Library/")) ||
-                contains(*path, ".."))
-                return format(a, "loads %s, which is not part of macOS", *path);
-    }
-    for (size_t i = 0; i < COUNT(forbidden); i++) {
-        Strings names = split(a, forbidden[i].names, ' ');
-        EACH (name, names)
-            if (memmem(library.data, library.size, *name, strlen(*name)))
-                return format(a, "has %s (it names %s)", forbidden[i].what, *name);
-    }
-    return NULL;
+static void check_absent(CheckResult *c, const Observed *seen) {
+    if (seen && seen->shim.loaded)
+        FAILS(c, SHIM_WHERE_NONE_BELONGS, .subject = seen->subject, .texts = {seen->shim.tag});
 }
 
-static void check_absent(Judgement *j, const Observed *seen, const char *who) {
-    if (seen->shim.loaded)
-        report(j, SHIM, FAILED, "%s has a shim in it (%s): it is not stock, or the arms are swapped", who,
-               or_else(seen->shim.tag, "MetalproofShim"));
+static const Finding *why_not_at_work(Arena *a, const Observed *seen) {
+    const Finding *refusal = dyld_refusal(a, seen);
+    if (refusal)
+        return refusal;
+    if (seen->shim.stayed_stock)
+        return FINDING(a, QUOTED, .texts = {seen->shim.stayed_stock});
+    return FINDING(a, seen->shim.loaded ? HOOK_NOT_REACHED : NO_STATUS_LINE);
 }
 
-static void check_present(Judgement *j, const Observed *seen, const char *who) {
+static void check_present(const Judgement *j, CheckResult *c, const Observed *seen) {
     const ShimLog *log = &seen->shim;
     const ShimProfile *asked = &seen->arm->shim;
-    if (j->plan->rehearsal ? log->loaded : log->enabled) {
-        if (log->forbidden)
-            report(j, SHIM, FAILED, "the shim in %s sets %s, which voids a benchmark", who, log->forbidden);
-        else if (log->enabled && !j->record->imported &&
-                 (log->family_max != asked->family_max ||
-                  log->threadgroup_memory != asked->threadgroup_memory))
-            report(j, SHIM, FAILED, "the status line in %s shows other settings than the plan's", who);
-        return;
-    }
-    j->shim_failed = true;
-    const char *why =
-        log->loaded ? "it loaded, but no Metal device reached its hook" : "there is no status line";
-    report(j, SHIM, FAILED, "the shim did not work in %s: %s", who,
-           or_else(dyld_complaint(seen->process->err), or_else(log->stayed_stock, why)));
+    bool other_settings =
+        log->family_max != asked->family_max || log->threadgroup_memory != asked->threadgroup_memory;
+    if (!(j->plan->rehearsal ? log->loaded : log->enabled))
+        FAILS(c, SHIM_NOT_AT_WORK, .blame = BLAME_SHIM, .subject = seen->subject,
+              .cause = why_not_at_work(j->arena, seen));
+    else if (log->forbidden)
+        FAILS(c, SHIM_TOO_BROAD, .subject = seen->subject, .texts = {log->forbidden});
+    else if (log->enabled && !j->record->imported && other_settings)
+        FAILS(c, SHIM_SETTINGS_DIFFER, .subject = seen->subject);
 }
 
 static bool same_answers(const Capabilities *one, const Capabilities *other) {
@@ -78,61 +36,60 @@ static bool same_answers(const Capabilities *one, const Capabilities *other) {
            one->threadgroup_memory == other->threadgroup_memory;
 }
 
-static void check_probes(Judgement *j) {
-    const Observed *stock = find_proof(j, "probe", "stock", NULL),
-                   *unlocked = find_proof(j, "probe", "unlocked", NULL);
-    const Observed *malformed = find_proof(j, "probe", "unlocked", "malformed"),
-                   *host = find_proof(j, "probe", "host", NULL);
-    if (stock)
-        check_absent(j, stock, "the stock probe");
-    if (host)
-        check_absent(j, host, "the host probe");
+static void check_probes(const Judgement *j, CheckResult *c) {
+    Arena *a = j->arena;
+    const Observed *stock = find_probe(j, STOCK), *unlocked = find_probe(j, UNLOCKED);
+    const Observed *malformed = find_untimed(j, KIND_PROBE, role_names[UNLOCKED], MALFORMED_PROBE);
+    check_absent(c, stock);
+    check_absent(c, find_probe(j, HOST));
     if (!stock || stock->failure || !unlocked || !unlocked->process->err) {
-        report(j, SHIM, UNKNOWN, "the probe was not recorded with and without the shim");
+        DOUBTS(c, PROBES_MISSING);
         return;
     }
-    if (unlocked->failure) {
-        j->shim_failed = true;
-        report(j, SHIM, FAILED, "the shim did not work: %s",
-               or_else(dyld_complaint(unlocked->process->err),
-                       format(j->arena, "with it the probe %s", unlocked->failure)));
-    }
-    check_present(j, unlocked, "the probe");
-    if (!malformed) {
-        report(j, SHIM, UNKNOWN, "the probe was not recorded with a malformed setting");
-    } else if (malformed->failure || malformed->shim.enabled ||
-               !same_answers(&malformed->capabilities, &stock->capabilities)) {
-        j->shim_failed = true;
-        report(j, SHIM, FAILED, "with a malformed setting the probe did not stay stock");
-    }
+    if (unlocked->failure)
+        FAILS(c, SHIM_BREAKS_PROBE, .blame = BLAME_SHIM,
+              .cause = either(dyld_refusal(a, unlocked),
+                              FINDING(a, PROBE_FAILED_WITH_IT, .cause = unlocked->failure)));
+    check_present(j, c, unlocked);
+    if (!malformed)
+        DOUBTS(c, MALFORMED_NOT_TRIED);
+    else if (malformed->failure || malformed->shim.enabled ||
+             !same_answers(&malformed->capabilities, &stock->capabilities))
+        FAILS(c, MALFORMED_NOT_REFUSED, .blame = BLAME_SHIM);
 }
 
-void check_shim(Judgement *j) {
-    size_t unlocked = 0;
+static void check_trials(const Judgement *j, CheckResult *c) {
+    bool any = false;
     EACH (trial, j->trials) {
-        if (!bears_witness(trial))
+        if (!is_successful_trial(trial))
             continue;
-        unlocked += counts(trial) && trial->arm->role == UNLOCKED;
+        any |= is_kept_trial(trial) && trial->arm->role == UNLOCKED;
         if (!trial->process->err)
-            report(j, SHIM, UNKNOWN, "%s has no stderr to show a status line", trial_name(j, trial));
+            DOUBTS(c, NO_STDERR, .subject = trial->subject);
+        else if (trial->arm->role == UNLOCKED)
+            check_present(j, c, trial);
         else
-            (trial->arm->role == UNLOCKED ? check_present : check_absent)(j, trial, trial_name(j, trial));
+            check_absent(c, trial);
     }
-    if (!unlocked)
-        report(j, SHIM, UNKNOWN, "no unlocked trial gave a result");
+    if (!any)
+        DOUBTS(c, NO_UNLOCKED_RESULT);
+}
+
+static void run(Judgement *j, CheckResult *c) {
+    check_trials(j, c);
     if (j->plan->rehearsal) {
-        report(j, SHIM, PASSED, "it loaded in every unlocked trial and in no other");
+        PASSES(c, SHIM_LOADED);
         return;
     }
     if (j->record->imported)
-        report(j, SHIM, UNKNOWN,
-               "its status line is where it should be, but an import has no library to audit");
-    check_probes(j);
-    const char *fault = j->record->shim_name ? audit_shim(j->arena, j->record->shim) : NULL;
+        DOUBTS(c, IMPORT_HAS_NO_LIBRARY);
+    check_probes(j, c);
+    const Finding *fault = j->record->shim_name ? audit_shim(j->arena, j->record->shim) : NULL;
     if (fault)
-        report(j, SHIM, FAILED, "the shim fails the audit: it %s", fault);
+        FAILS(c, SHIM_FAILS_AUDIT, .cause = fault);
     if (!j->record->shim_name)
-        report(j, SHIM, UNKNOWN, "the bundle holds no library to audit");
-    report(j, SHIM, PASSED,
-           "at work in every unlocked trial and no other; audited; a malformed setting stays stock");
+        DOUBTS(c, NO_LIBRARY);
+    PASSES(c, SHIM_AT_WORK);
 }
+
+const Check check_shim = {.id = "shim", .since = RULES_1, .rank = 2, .run = run};

@@ -1,26 +1,30 @@
-// The parts of the judge. Private to judge/.
+// The checks. Each is a row here and a file, check_NAME.c, that defines it. A check passes only by
+// saying so, after it has found nothing missing and nothing wrong.
 #pragma once
 
-#include "judge/judge.h"
+#include "judge/judgement.h"
 
-PRINTF(4, 5) void report(Judgement *j, CheckId id, CheckStatus status, const char *format, ...);
-PRINTF(2, 3) void add_note(Judgement *j, const char *format, ...);
-// A kept trial of one of the three arms that the certificate is about.
-bool counts(const Observed *trial);
-// A whole trial of those arms, kept or not: a busy machine excuses no wrong device or missing shim.
-bool bears_witness(const Observed *trial);
-// Such as "the stock trial of round 2".
-const char *trial_name(const Judgement *j, const Observed *trial);
-bool stock_works(const Judgement *j);
-Conditions assess_conditions(Arena *a, const Record *record, const Observed *trial);
+struct Check {
+    const char *id;
+    Rules since;            // the rules that brought it in
+    int rank;               // of the checks that fail, the one of lowest rank explains the others
+    bool needs_gpu;         // a rehearsal skips it
+    bool guards_experiment; // when it fails, nothing else can be blamed on the shim
+    void (*run)(Judgement *j, CheckResult *result);
+};
 
-void derive_figures(Judgement *j);
-void check_complete(Judgement *j);
-void check_rounds(Judgement *j);
-void check_pins(Judgement *j);
-void check_same_work(Judgement *j);
-void check_gpu(Judgement *j);
-void check_capabilities(Judgement *j);
-void check_shim(Judgement *j);
-void check_correct(Judgement *j);
-void check_conditions(Judgement *j);
+// In the order of reports.
+#define CHECKS(ROW)                                                                                          \
+    ROW(complete)                                                                                            \
+    ROW(pins)                                                                                                \
+    ROW(same_work)                                                                                           \
+    ROW(gpu)                                                                                                 \
+    ROW(shim)                                                                                                \
+    ROW(capabilities)                                                                                        \
+    ROW(correct)                                                                                             \
+    ROW(memory)                                                                                              \
+    ROW(quiet)                                                                                               \
+    ROW(rounds)
+
+#define DECLARE_CHECK(name) extern const Check check_##name;
+CHECKS(DECLARE_CHECK)

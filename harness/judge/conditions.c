@@ -1,149 +1,213 @@
-// `memory` and `quiet`. The collector discards rounds by these same functions. A bad reading makes
-// a check unknown and not failed, since it speaks against the machine and not against the shim.
-#include "judge/checks.h"
+#include "judge/conditions.h"
+
+#include "judge/stats.h"
 
 #include <math.h>
 
+// The clocks that show sleep agree to well within this many seconds.
 static const double notable_sleep = 1;
+// Readings are five seconds apart, and a machine under full load may miss one or two.
+static const double longest_silence = 20;
+// A guest's CPU time shows in its VM's process. Under this share of it, that VM is some other one.
+static const double least_vm_share = 0.25;
 
-static const char *pressure(Arena *a, const Reading *reading) {
-    return reading->pressure > PRESSURE_NORMAL
-               ? format(a, "the %s was under memory pressure", reading->machine)
-               : NULL;
+static const Finding *pressure(Arena *a, const Reading *reading) {
+    return reading->pressure > PRESSURE_NORMAL ? FINDING(a, MEMORY_PRESSURE, .texts = {reading->machine})
+                                               : NULL;
 }
 
-static const char *busy(Arena *a, const Limits *limits, const char *machine, double cores) {
-    return cores > limits->other_cpu_cores
-               ? format(a, "other processes used %.1f CPU cores on the %s", cores, machine)
-               : NULL;
+static const Finding *cpu_load(Arena *a, const Limits *limits, const char *machine, double cores) {
+    return cores > limits->other_cpu_cores ? FINDING(a, CPU_BUSY, .texts = {machine}, .numbers = {cores})
+                                           : NULL;
 }
 
-static const char *hindered(Arena *a, const Limits *limits, const Reading *reading, bool *passing) {
-    *passing = false;
+// What no waiting mends.
+static const Finding *lasting_hindrance(Arena *a, const Limits *limits, const Reading *reading) {
     if (reading->low_power > 0)
-        return format(a, "the %s was in low-power mode", reading->machine);
-    if (equal(reading->machine, "host") && reading->vms > 1 + limits->other_vms)
-        return format(a, "the host ran %.0f virtual machines", reading->vms);
-    *passing = true;
-    return reading->throttled > 0 ? format(a, "the %s was throttled by heat", reading->machine) : NULL;
+        return FINDING(a, LOW_POWER, .texts = {reading->machine});
+    if (reading->role == MACHINE_HOST && reading->vms > 1 + limits->other_vms)
+        return FINDING(a, OTHER_VMS, .numbers = {reading->vms});
+    return NULL;
 }
 
-// The GPU's counter can't tell whose load it shows, so it only counts before a trial.
-static const char *loaded(Arena *a, const Limits *limits, const Reading *reading) {
-    if (reading->gpu_percent > limits->gpu_percent)
-        return format(a, "the %s's GPU was %.0f%% busy before the trial", reading->machine,
-                      reading->gpu_percent);
-    return busy(a, limits, reading->machine, reading->other_cpu_cores);
+static const Finding *heat(Arena *a, const Reading *reading) {
+    return reading->throttled > 0 ? FINDING(a, THROTTLED, .texts = {reading->machine}) : NULL;
 }
 
-const char *unsettled(Arena *a, const Limits *limits, const Reading *reading, bool *passing) {
-    return or_else(hindered(a, limits, reading, passing),
-                   or_else(pressure(a, reading), loaded(a, limits, reading)));
-}
+typedef struct {
+    int samples, high;
+    int full_but_idle;      // samples at 100 in which the GPU's two drawing counters were at 0
+    double clients_percent; // the GPU time of all processes over the wait; NAN if unknown
+} GpuWait;
 
-static void keep_first(const char **slot, const char *reason) {
-    *slot = or_else(*slot, reason);
-}
-
-static void assess_machine(Arena *a, const Limits *limits, Readings readings, const char *machine,
-                           Conditions *c) {
-    const Reading *before = NULL, *last = NULL;
-    Numbers load = {0};
-    bool passing, host = equal(machine, "host");
-    EACH (reading, readings) {
-        if (!equal(reading->machine, machine) || equal(reading->phase, "calm"))
+// The first reading of a wait only primes the counter, which may average since it was last read.
+static GpuWait gpu_wait(const Limits *limits, Readings readings, const Reading *before) {
+    GpuWait wait = {.clients_percent = NAN};
+    const Reading *first = NULL;
+    for (const Reading *reading = readings.at; reading <= before; reading++) {
+        if (!equal(reading->machine, before->machine))
             continue;
-        before = equal(reading->phase, "before") ? reading : before;
-        last = equal(reading->phase, "after") ? reading : last;
+        first = first ? first : reading;
+        if (reading != before && (reading == first || reading->phase != PHASE_CALM))
+            continue;
+        wait.samples++;
+        wait.high += reading->gpu_percent > limits->gpu_percent;
+        wait.full_but_idle += reading->gpu_percent == 100 && reading->gpu_drawing_percent == 0;
+    }
+    if (first && before->seconds > first->seconds)
+        wait.clients_percent =
+            100 * (before->gpu_seconds - first->gpu_seconds) / (before->seconds - first->seconds);
+    return wait;
+}
+
+bool gpu_counter_is_stuck(const Limits *limits, Readings readings, const Reading *before) {
+    enum { LEAST_SAMPLES = 3 };
+    GpuWait wait = gpu_wait(limits, readings, before);
+    return wait.samples >= LEAST_SAMPLES && wait.full_but_idle == wait.samples &&
+           !(wait.clients_percent > limits->gpu_percent);
+}
+
+// The GPU's counter can't tell whose load it shows, so it only counts before a trial. On some idle
+// Macs it jumps between 0 and 100, so the GPU is busy only if over two thirds of its samples say so.
+static const Finding *gpu_load(Arena *a, const Limits *limits, Readings readings, const Reading *before) {
+    GpuWait wait = gpu_wait(limits, readings, before);
+    bool counter_high = 3 * wait.high > 2 * wait.samples && !gpu_counter_is_stuck(limits, readings, before);
+    if (!counter_high && !(wait.clients_percent > limits->gpu_percent))
+        return NULL;
+    return FINDING(a, GPU_BUSY, .texts = {before->machine},
+                   .numbers = {fmin(100, fmax(before->gpu_percent, wait.clients_percent))});
+}
+
+static const Finding *load_before(Arena *a, const Limits *limits, Readings readings, const Reading *before) {
+    return either(gpu_load(a, limits, readings, before),
+                  cpu_load(a, limits, before->machine, before->other_cpu_cores));
+}
+
+const Finding *why_not_calm(Arena *a, const Limits *limits, Readings readings, const Reading *before,
+                            bool *transient) {
+    const Finding *lasting = lasting_hindrance(a, limits, before);
+    *transient = !lasting;
+    return either(either(lasting, heat(a, before)),
+                  either(pressure(a, before), load_before(a, limits, readings, before)));
+}
+
+// One machine through one trial.
+typedef struct {
+    Arena *arena;
+    const Limits *limits;
+    const char *machine;
+    const Reading *before, *last;
+    double longest_gap; // between two of its readings
+    Conditions *found;
+} Watch;
+
+static void keep_first(const Finding **slot, const Finding *finding) {
+    *slot = either(*slot, finding);
+}
+
+static void watch_readings(Watch *w, Readings readings) {
+    Arena *a = w->arena;
+    Conditions *c = w->found;
+    Numbers load = {0};
+    double previous = NAN;
+    EACH (reading, readings) {
+        if (!equal(reading->machine, w->machine) || reading->phase == PHASE_CALM)
+            continue;
+        w->before = reading->phase == PHASE_BEFORE ? reading : w->before;
+        w->last = reading->phase == PHASE_AFTER ? reading : w->last;
+        w->longest_gap = fmax(w->longest_gap, reading->seconds - previous);
+        previous = reading->seconds;
         keep_first(&c->memory_trouble, pressure(a, reading));
-        keep_first(&c->quiet_trouble, hindered(a, limits, reading, &passing));
-        if (reading == before)
-            keep_first(&c->quiet_trouble, loaded(a, limits, reading));
+        keep_first(&c->quiet_trouble, either(lasting_hindrance(a, w->limits, reading), heat(a, reading)));
+        if (reading == w->before)
+            keep_first(&c->quiet_trouble, load_before(a, w->limits, readings, reading));
         else if (!isnan(reading->other_cpu_cores))
             PUSH(a, load, reading->other_cpu_cores);
     }
-    keep_first(&c->quiet_trouble, busy(a, limits, machine, mean(load)));
-    if (!before || !last) {
-        keep_first(&c->memory_unread, format(a, "the %s was not read before and after", machine));
-        keep_first(&c->quiet_unread, format(a, "the %s was not read before and after", machine));
-        return;
-    }
-
-    double swapped = last->swapped_out_bytes - before->swapped_out_bytes;
-    if (swapped > limits->swap_out_mib * 1048576)
-        keep_first(&c->memory_trouble, format(a, "the %s swapped out %s", machine, human_size(a, swapped)));
-    if (!(swapped >= 0) || isnan(before->pressure + last->pressure))
-        keep_first(&c->memory_unread, format(a, "the %s's swap or pressure could not be read", machine));
-    if (fabs(last->woke_at - before->woke_at) > 0)
-        keep_first(&c->quiet_trouble, format(a, "the %s slept", machine));
-    // A counter gives no figure for a window that it shares with a VM; a process list always does.
-    if (isnan(before->other_cpu_cores) || (isnan(last->busy_seconds) && isnan(last->other_cpu_cores)))
-        keep_first(&c->quiet_unread, format(a, "the %s's CPU load could not be read", machine));
-    if (host && isnan(before->gpu_percent + before->vms + before->throttled + last->throttled +
-                      before->low_power + last->low_power))
-        keep_first(&c->quiet_unread, "the host's GPU load, heat or power mode could not be read");
-    if (host && (before->vms < 1 || last->vms < 1))
-        keep_first(&c->quiet_unread, "the host runs no VM, so the guest is on some other machine");
+    keep_first(&c->quiet_trouble, cpu_load(a, w->limits, w->machine, mean(load)));
 }
 
-Conditions assess_conditions(Arena *a, const Record *record, const Observed *trial) {
+static void compare_ends(const Watch *w) {
+    Arena *a = w->arena;
+    Conditions *c = w->found;
+    const Reading *before = w->before, *last = w->last;
+    double swapped = last->swapped_out_bytes - before->swapped_out_bytes;
+    if (swapped > w->limits->swap_out_mib * MIB)
+        keep_first(&c->memory_trouble, FINDING(a, SWAPPED_OUT, .texts = {w->machine}, .numbers = {swapped}));
+    if (!(swapped >= 0) || isnan(before->pressure + last->pressure))
+        keep_first(&c->memory_gap, FINDING(a, NOT_READ, .texts = {w->machine, "swap or pressure"}));
+    if (fabs(last->woke_at - before->woke_at) > 0)
+        keep_first(&c->quiet_trouble, FINDING(a, MACHINE_SLEPT, .texts = {w->machine}));
+    // A counter gives no figure for a window that is very short, or that it shares with a VM.
+    if (isnan(before->other_cpu_cores) || (isnan(last->busy_seconds) && isnan(last->other_cpu_cores)))
+        keep_first(&c->quiet_gap, FINDING(a, NOT_READ, .texts = {w->machine, "CPU load"}));
+    if (before->role != MACHINE_HOST)
+        return;
+    if (isnan(before->gpu_percent + before->vms + before->throttled + last->throttled + before->low_power +
+              last->low_power))
+        keep_first(&c->quiet_gap,
+                   FINDING(a, NOT_READ, .texts = {w->machine, "GPU load, heat or power mode"}));
+    if (before->vms < 1 || last->vms < 1)
+        keep_first(&c->quiet_gap, FINDING(a, HOST_RUNS_NO_VM));
+}
+
+// What rules 2 added. `guest_cpu_seconds` is the trial's, if it ran in the guest.
+static void compare_ends_strictly(const Watch *w, double guest_cpu_seconds) {
+    Arena *a = w->arena;
+    Conditions *c = w->found;
+    const Reading *before = w->before, *last = w->last;
+    double swapped = last->swapped_in_bytes - before->swapped_in_bytes;
+    if (swapped > w->limits->swap_in_mib * MIB)
+        keep_first(&c->memory_trouble, FINDING(a, SWAPPED_IN, .texts = {w->machine}, .numbers = {swapped}));
+    if (!(swapped >= 0))
+        keep_first(&c->memory_gap, FINDING(a, NOT_READ, .texts = {w->machine, "swap or pressure"}));
+    if (w->longest_gap > longest_silence)
+        keep_first(&c->quiet_trouble,
+                   FINDING(a, MACHINE_FROZE, .texts = {w->machine}, .numbers = {w->longest_gap}));
+    if (before->role == MACHINE_HOST && isnan(before->heat + last->heat))
+        keep_first(&c->quiet_gap, FINDING(a, NOT_READ, .texts = {w->machine, "thermal pressure"}));
+    if (!(last->busy_seconds >= before->busy_seconds))
+        keep_first(&c->quiet_gap, FINDING(a, NOT_READ, .texts = {w->machine, "CPU time"}));
+    double vm_seconds = last->vm_cpu_seconds - before->vm_cpu_seconds;
+    if (before->role == MACHINE_HOST && guest_cpu_seconds >= 1 &&
+        !(vm_seconds >= least_vm_share * guest_cpu_seconds))
+        keep_first(&c->quiet_gap, FINDING(a, HOST_VM_IDLE));
+}
+
+static void assess_machine(Watch w, Rules rules, Readings readings, double guest_cpu_seconds) {
+    watch_readings(&w, readings);
+    if (!w.before || !w.last) {
+        const Finding *unread = FINDING(w.arena, NOT_READ_AROUND, .texts = {w.machine});
+        keep_first(&w.found->memory_gap, unread);
+        keep_first(&w.found->quiet_gap, unread);
+        return;
+    }
+    compare_ends(&w);
+    if (rules >= RULES_2)
+        compare_ends_strictly(&w, guest_cpu_seconds);
+}
+
+Conditions conditions_assess(Arena *a, const Record *record, Rules rules, const Process *trial,
+                             Readings readings) {
     Conditions c = {0};
-    if (trial->arm->role == EXTRA || record->plan.rehearsal)
+    const Arm *arm = plan_arm(&record->plan, trial->arm);
+    if (arm->role == EXTRA || record->plan.rehearsal)
         return c;
-    const Machine *host = record_machine(record, "host");
-    if (record_machine(record, "guest") || trial->arm->role != HOST)
-        assess_machine(a, &record->plan.limits, trial->readings, "guest", &c);
-    if (host || trial->arm->role == HOST)
-        assess_machine(a, &record->plan.limits, trial->readings, "host", &c);
-    else
-        keep_first(&c.quiet_unread, "the host's load, heat and power can't be read from inside the guest");
-    if (trial->process->slept_seconds > notable_sleep)
-        keep_first(&c.quiet_trouble,
-                   format(a, "this machine slept for %s", human_duration(a, trial->process->slept_seconds)));
-    if (isnan(trial->process->slept_seconds))
-        keep_first(&c.quiet_unread, "sleep was not watched for");
+    for (MachineRole role = MACHINE_GUEST; role < MACHINE_OTHER; role++) {
+        Watch watch = {
+            .arena = a, .limits = &record->plan.limits, .machine = machine_role_names[role], .found = &c};
+        if (record_machine(record, watch.machine) || arm->runs_on == role)
+            assess_machine(watch, rules, readings, arm->runs_on == MACHINE_GUEST ? trial->cpu_seconds : NAN);
+        else if (role == MACHINE_HOST)
+            keep_first(&c.quiet_gap, FINDING(a, HOST_OUT_OF_SIGHT));
+    }
+    if (trial->slept_seconds > notable_sleep)
+        keep_first(&c.quiet_trouble, FINDING(a, HARNESS_SLEPT, .numbers = {trial->slept_seconds}));
+    if (isnan(trial->slept_seconds))
+        keep_first(&c.quiet_gap, FINDING(a, SLEEP_NOT_WATCHED));
     return c;
 }
 
-static void report_noise(Judgement *j, CheckId id, const char *trouble, const Observed *trial) {
-    if (!trouble)
-        return;
-    trouble = trial ? format(j->arena, "%s, in %s", trouble, trial_name(j, trial)) : trouble;
-    keep_first(&j->noise, trouble);
-    report(j, id, UNKNOWN, "%s", trouble);
-}
-
-void check_conditions(Judgement *j) {
-    if (j->record->imported) {
-        report(j, MEMORY, UNKNOWN, "imported files carry no memory readings");
-        report(j, QUIET, UNKNOWN, "imported files carry no readings of load, heat or power");
-        return;
-    }
-    // Trouble is reported before gaps, since it is what makes a run noisy.
-    const Machine *host = record_machine(j->record, "host");
-    if (host && host->priority <= THROTTLED_PRIORITY)
-        report_noise(j, QUIET, "launchd throttled the harness (set the job's ProcessType to Interactive)",
-                     NULL);
-    size_t kept = 0;
-    EACH (trial, j->trials) {
-        if (!counts(trial))
-            continue;
-        kept++;
-        report_noise(j, MEMORY, trial->conditions.memory_trouble, trial);
-        report_noise(j, QUIET, trial->conditions.quiet_trouble, trial);
-    }
-    EACH (trial, j->trials) {
-        if (counts(trial) && trial->conditions.memory_unread)
-            report(j, MEMORY, UNKNOWN, "%s, in %s", trial->conditions.memory_unread, trial_name(j, trial));
-        if (counts(trial) && trial->conditions.quiet_unread)
-            report(j, QUIET, UNKNOWN, "%s, in %s", trial->conditions.quiet_unread, trial_name(j, trial));
-        EACH (reading, trial->readings)
-            if (reading->on_battery > 0)
-                add_note(j, "The %s ran on battery.", reading->machine);
-    }
-    if (kept) {
-        report(j, MEMORY, PASSED, "no memory pressure and no swapping in %zu trials", kept);
-        report(j, QUIET, PASSED, "no other load, sleep, throttling or low-power mode around %zu trials",
-               kept);
-    }
+const Finding *conditions_trouble(const Conditions *conditions) {
+    return either(conditions->memory_trouble, conditions->quiet_trouble);
 }

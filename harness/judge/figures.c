@@ -1,16 +1,13 @@
-// Medians over all kept samples, and intervals over processes.
-#include "judge/checks.h"
+#include "judge/figures.h"
+
+#include "machine/chip.h"
 
 #include <math.h>
 
+// These earn a note. Cua's steady figures range over a few percent, and their noisy one over a third.
 static const double wide_spread = 0.15, notable_drift = 0.03;
-
-const ArmFigure *figure_of(const WorkloadFigures *workload, Role role) {
-    EACH (figure, workload->arms)
-        if (figure->arm->role == role)
-            return figure;
-    return NULL;
-}
+// A chip that throttles loses more than this between a process's first samples and its last.
+static const double notable_fall = 0.1;
 
 // The plan's workloads, or for an import, those that its files have.
 static void list_workloads(Judgement *j) {
@@ -76,22 +73,53 @@ static Estimate ratio(const Judgement *j, const WorkloadFigures *workload, const
     return estimate_one(value, *differences);
 }
 
-static void note_scatter(Judgement *j, const char *workload, const ArmFigure *figure) {
+// How far the best of a process's last samples is under the worst of its first. One slow sample is no fall.
+static double fall_within(Numbers samples, bool lower_is_better) {
+    size_t count = samples.count, part = (count + 1) / 2;
+    if (count < 3)
+        return NAN;
+    double early = INFINITY, late = 0;
+    for (size_t i = 0; i < count; i++) {
+        double speed = lower_is_better ? 1 / samples.at[i] : samples.at[i];
+        if (i < (count + 1) / 3)
+            early = fmin(early, speed);
+        else if (i >= count - part)
+            late = fmax(late, speed);
+    }
+    return 1 - late / early;
+}
+
+static void note_scatter(Judgement *j, const WorkloadFigures *figures, const ArmFigure *figure) {
+    const char *workload = figures->name;
     double spread = (figure->max - figure->min) / figure->median.value,
            drift = expm1(significant_drift(figure->logs));
     // A rehearsal's samples last milliseconds, and always scatter.
     if (j->plan->rehearsal)
         return;
     if (spread > wide_spread)
-        add_note(j, "Wide spread: %s %s runs from %.4g to %.4g, %.0f%% of its median.", figure->arm->name,
-                 workload, figure->min, figure->max, 100 * spread);
+        NOTES(j, WIDE_SPREAD, .texts = {figure->arm->name, workload},
+              .numbers = {figure->min, figure->max, 100 * spread});
     if (fabs(drift) > notable_drift)
-        add_note(j, "Drift: %s %s moved %+.1f%% from the first round to the last.", figure->arm->name,
-                 workload, 100 * drift);
+        NOTES(j, DRIFT, .texts = {figure->arm->name, workload}, .numbers = {100 * drift});
+    double fall = NAN;
+    EACH (process, figure->processes)
+        fall = fmax(fall, fall_within(process->samples, figures->lower_is_better));
+    if (fall > notable_fall)
+        NOTES(j, FALL_WITHIN_PROCESS, .texts = {figure->arm->name, workload}, .numbers = {100 * fall});
+}
+
+// From the M5 on, a host has faster kernels for prompts, which no guest can have.
+static void note_tensor_path(Judgement *j) {
+    Capabilities host = arm_capabilities(j, &j->plan->core[HOST]);
+    if (host.tensor > 0 && !(arm_capabilities(j, &j->plan->core[UNLOCKED]).tensor > 0))
+        NOTES(j, ONLY_HOST_HAS_TENSOR_PATH);
+    else if (host.tensor == 0 && chip_has_tensor_path(j->chip))
+        NOTES(j, HOST_LOST_TENSOR_PATH);
 }
 
 void derive_figures(Judgement *j) {
     list_workloads(j);
+    note_tensor_path(j);
     EACH (workload, j->workloads) {
         EACH (arm, j->plan->arms) {
             ArmFigure figure = gather(j, arm, workload->name);
@@ -101,7 +129,7 @@ void derive_figures(Judgement *j) {
         EACH (figure, workload->arms) {
             figure->over_stock = ratio(j, workload, figure, figure_of(workload, STOCK), &figure->gains);
             figure->over_host = ratio(j, workload, figure, figure_of(workload, HOST), &(Numbers){0});
-            note_scatter(j, workload->name, figure);
+            note_scatter(j, workload, figure);
         }
     }
 }

@@ -1,5 +1,6 @@
 // Reads what linux.sh prints.
-#include "machine/machine.h"
+#include "machine/os.h"
+#include "machine/section.h"
 
 #include <math.h>
 #include <string.h>
@@ -22,7 +23,8 @@ static void describe(Arena *a, const char *text, Machine *machine) {
         machine->is_vm = flagged;
 }
 
-static const char *condense(Arena *a, const char *text, int own_pid) {
+static const char *condense(Arena *a, const char *text, int own_pid, Usage *usage) {
+    (void)usage;
     (void)a;
     (void)own_pid;
     return text;
@@ -60,5 +62,13 @@ static void read_reading(const char *text, Reading *reading) {
         reading->low_power = contains(text, "\nprofile: low-power");
 }
 
-const Os os_linux = {"Linux",  "Linux",     "harness/machine/linux.sh", "so", "LD_PRELOAD", true, describe,
-                     condense, read_reading};
+const Os os_linux = {
+    .name = "Linux",
+    .uname = "Linux",
+    .script = "harness/machine/linux.sh",
+    .library_suffix = "so",
+    .injection_variable = "LD_PRELOAD",
+    .describe = describe,
+    .condense = condense,
+    .read = read_reading,
+};

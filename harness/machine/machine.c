@@ -1,15 +1,8 @@
 #include "machine/machine.h"
 
-#include <math.h>
-#include <string.h>
+#include "base/json_write.h"
 
-const Os *os_named(const char *name) {
-    static const Os *const all[] = {&os_macos, &os_linux};
-    for (size_t i = 0; i < COUNT(all); i++)
-        if (equal(name, all[i]->name) || equal(name, all[i]->uname))
-            return all[i];
-    return NULL;
-}
+#include <math.h>
 
 #define TEXT_FIELDS(X)                                                                                       \
     X(name)                                                                                                  \
@@ -64,13 +57,4 @@ const char *machine_size(Arena *a, const Machine *machine) {
     if (!machine || isnan(machine->cores))
         return NULL;
     return format(a, "%.0f cores, %s", machine->cores, human_size(a, machine->memory_bytes));
-}
-
-const char *section(Arena *a, const char *text, const char *name) {
-    const char *heading = format(a, "\n-- %s\n", name);
-    const char *start = starts_with(text, heading + 1) ? text + strlen(heading + 1) : after(text, heading);
-    if (!start)
-        return NULL;
-    const char *end = strstr(start - 1, "\n-- ");
-    return copy_n(a, start, end ? (size_t)(end + 1 - start) : strlen(start));
 }

@@ -1,8 +1,8 @@
 // Reads what macos.sh prints. Labels are matched whole, since newer chips add look-alikes.
-#include "machine/machine.h"
+#include "machine/os.h"
+#include "machine/section.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static double labelled(const char *text, const char *label) {
@@ -69,63 +69,6 @@ static void describe(Arena *a, const char *text, Machine *machine) {
             leading_number(after(after(section(a, text, "system_profiler"), "\"sppci_cores\""), "\""));
 }
 
-typedef struct {
-    double pid, parent, percent;
-    const char *command;
-} Task;
-typedef LIST(Task) Tasks;
-
-static double take_number(const char **at) {
-    *at += strspn(*at, " ");
-    double number = leading_number(*at);
-    *at += strcspn(*at, " ");
-    return number;
-}
-
-static bool descends_from(Tasks tasks, const Task *task, double first, double second) {
-    for (int depth = 0; task && depth < 32; depth++) {
-        if (task->pid == first || task->pid == second)
-            return true;
-        const Task *parent = NULL;
-        EACH (other, tasks)
-            if (other->pid == task->parent && other != task)
-                parent = other;
-        task = parent;
-    }
-    return false;
-}
-
-// A process list is private, so only these sums leave the machine's reading.
-static void sum_processes(Buffer *out, const char *ps, double own_pid, double script_pid) {
-    // These work on the benchmark's behalf without being its children.
-    static const char *const helpers =
-        "kernel_task MTLCompilerService com.apple.gpusw.ParavirtualizedGraphicsGPUTask";
-    Tasks tasks = {0};
-    Strings lines = split(out->arena, ps, '\n');
-    EACH (line, lines) {
-        Task task = {.command = *line};
-        task.pid = take_number(&task.command);
-        task.parent = take_number(&task.command);
-        task.percent = take_number(&task.command);
-        if (!isnan(task.pid + task.parent + task.percent + take_number(&task.command)))
-            PUSH(out->arena, tasks, task);
-    }
-    double all = 0, other = 0, vms = 0;
-    EACH (task, tasks) {
-        const char *slash = strrchr(task->command, '/'),
-                   *name = slash ? slash + 1 : task->command + strspn(task->command, " ");
-        bool vm = equal(name, "com.apple.Virtualization.VirtualMachine");
-        vms += vm;
-        all += task->percent;
-        if (task->percent > 0 && !vm && !among(name, helpers) &&
-            !descends_from(tasks, task, own_pid, script_pid))
-            other += task->percent;
-    }
-    if (tasks.count)
-        addf(out, "-- ps, summed\nall cpu %%: %.1f\nother cpu %%: %.1f\nvirtual machines: %.0f\n", all, other,
-             vms);
-}
-
 static void keep_lines(Buffer *out, const char *text, const char *name, Strings starts) {
     Strings lines = split(out->arena, section(out->arena, text, name), '\n');
     if (lines.count)
@@ -136,27 +79,29 @@ static void keep_lines(Buffer *out, const char *text, const char *name, Strings 
                 addf(out, "%s\n", *line);
 }
 
-static const char *condense(Arena *a, const char *text, int own_pid) {
+static const char *condense(Arena *a, const char *text, int own_pid, Usage *usage) {
     Buffer out = {.arena = a};
     keep_lines(&out, text, "vm_stat",
                STRINGS("Mach Virtual", "Pages free:", "Pages wired down:", "Pages occupied by compressor:",
                        "Compressions:", "Swap"));
     keep_lines(&out, text, "sysctl", STRINGS("vm.", "kern.", "total = "));
     keep_lines(&out, text, "memory_pressure", STRINGS("System-wide"));
-    sum_processes(&out, section(a, text, "ps"), own_pid ? own_pid : -1,
-                  leading_number(section(a, text, "self")));
+    usage_update(usage, section(a, text, "ps"), section(a, text, "gpu clients"), own_pid ? own_pid : -1,
+                 leading_number(section(a, text, "self")), &out);
     const char *ioreg = section(a, text, "ioreg");
-    Strings counters = STRINGS("\"Device Utilization %\"=", "\"In use system memory\"=");
+    Strings counters = STRINGS("\"Device Utilization %\"=", "\"Renderer Utilization %\"=",
+                               "\"Tiler Utilization %\"=", "\"In use system memory\"=");
     add(&out, ioreg ? "-- ioreg\n" : "");
     EACH (counter, counters)
         if (!isnan(leading_number(after(ioreg, *counter))))
             addf(&out, "%s%.0f\n", *counter, floor(leading_number(after(ioreg, *counter))));
-    keep_lines(&out, text, "therm", STRINGS(""));
+    keep_lines(&out, text, "heat", STRINGS("com.apple.system.thermalpressurelevel"));
     keep_lines(&out, text, "batt", STRINGS("Now drawing"));
     keep_lines(&out, text, "power", STRINGS("Currently in use", "lowpowermode", "powermode"));
     return buffer_text(&out);
 }
 
+// Format 1 recorded `pmset -g therm`, whose warnings count but whose silence means nothing on Apple silicon.
 static double read_throttled(const char *therm) {
     double warning = leading_number(after(therm, "Thermal Warning Level = "));
     double slowdown = leading_number(after(therm, "Performance Warning Level = "));
@@ -183,12 +128,22 @@ static void read_reading(const char *text, Reading *reading) {
                                  labelled(text, "System-wide memory free percentage:"));
     reading->pressure = labelled(text, "kern.memorystatus_vm_pressure_level:");
     reading->woke_at = labelled(text, "kern.waketime: { sec =");
+    reading->busy_seconds = labelled(text, "all cpu seconds:");
+    reading->other_cpu_seconds = labelled(text, "other cpu seconds:");
+    reading->vm_cpu_seconds = labelled(text, "vm cpu seconds:");
+    reading->gpu_seconds = labelled(text, "gpu seconds:");
+    // Format 1 recorded these two snapshots instead.
     reading->cpu_cores = labelled(text, "all cpu %:") / 100;
     reading->other_cpu_cores = labelled(text, "other cpu %:") / 100;
     reading->vms = labelled(text, "virtual machines:");
     reading->gpu_percent = labelled(text, "\"Device Utilization %\"=");
     reading->gpu_memory_bytes = labelled(text, "\"In use system memory\"=");
+    reading->gpu_drawing_percent =
+        labelled(text, "\"Renderer Utilization %\"=") + labelled(text, "\"Tiler Utilization %\"=");
+    reading->heat = labelled(text, "com.apple.system.thermalpressurelevel");
     reading->throttled = read_throttled(after(text, "-- therm\n"));
+    if (!isnan(reading->heat))
+        reading->throttled = reading->throttled > 0 || reading->heat >= HEAT_HEAVY;
     if (contains(text, "Now drawing from"))
         reading->on_battery = !contains(text, "Now drawing from 'AC Power'");
     if (contains(text, "Currently in use"))
@@ -196,5 +151,12 @@ static void read_reading(const char *text, Reading *reading) {
 }
 
 const Os os_macos = {
-    "macOS",  "Darwin",    "harness/machine/macos.sh", "dylib", "DYLD_INSERT_LIBRARIES", false, describe,
-    condense, read_reading};
+    .name = "macOS",
+    .uname = "Darwin",
+    .script = "harness/machine/macos.sh",
+    .library_suffix = "dylib",
+    .injection_variable = "DYLD_INSERT_LIBRARIES",
+    .describe = describe,
+    .condense = condense,
+    .read = read_reading,
+};

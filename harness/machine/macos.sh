@@ -18,10 +18,11 @@ reading() {
     section vm_stat vm_stat
     section sysctl sysctl -i vm.swapusage kern.memorystatus_level kern.memorystatus_vm_pressure_level kern.waketime
     section self echo "$$"
-    section ps ps -A -r -ww -o pid=,ppid=,pcpu=,rss=,comm=
+    section ps ps -A -ww -o pid=,ppid=,time=,comm=
     [ "$1" = host ] || return 0
     section ioreg ioreg -r -d 1 -w 0 -c IOAccelerator
-    section therm pmset -g therm
+    section 'gpu clients' ioreg -r -d 1 -w 0 -c AGXDeviceUserClient
+    section heat notifyutil -g com.apple.system.thermalpressurelevel
     section batt pmset -g batt
     section power pmset -g
 }

@@ -1,74 +1,85 @@
-// A trial's readings are one log. Each starts with a line "== MACHINE OS PHASE SECONDS".
-#include "machine/machine.h"
+#include "machine/readings.h"
 
 #include <math.h>
 #include <string.h>
 
-// Linux counts in hundredths of a second, so a shorter window is mostly rounding.
+enum { MAX_READINGS = 8000, MAX_MACHINES = 8 };
+// CPU time is counted in hundredths of a second, so a shorter window is mostly rounding.
 static const double shortest_window = 0.2;
 
-Reading reading_unknown(void) {
-    return (Reading){NULL, NULL, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN,
-                     NAN,  NAN,  NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
-}
-
-void readings_add(Buffer *log, const char *machine, const Os *os, const char *phase, double seconds,
+void readings_add(Buffer *log, const char *machine, const Os *os, Phase phase, double seconds,
                   const char *condensed) {
-    addf(log, "== %s %s %s %.3f\n%s%s", machine, os->name, phase, seconds, condensed,
+    addf(log, "== %s %s %s %.3f\n%s%s", machine, os->name, phase_names[phase], seconds, condensed,
          ends_with(condensed, "\n") ? "" : "\n");
 }
 
-static double busy_cores(const Reading *from, const Reading *to, double discount) {
-    double window = from ? to->seconds - from->seconds : 0;
-    if (!from || !(window >= shortest_window))
+static double cores_between(const Reading *from, const Reading *to, double cpu_seconds) {
+    double window = to->seconds - from->seconds, cores = cpu_seconds / window;
+    if (!(window >= shortest_window))
         return NAN;
-    double cores = (to->busy_seconds - from->busy_seconds - discount) / window;
     return cores < 0 ? 0 : cores;
 }
 
-// Where load is a counter, other load can be told from ours in two windows: the calm before a
-// trial, and the whole trial on the machine whose share of the counter we know.
-static void derive_load(Readings readings, const char *own_machine, double own_cpu_seconds) {
-    EACH (reading, readings) {
-        const Reading *previous = NULL, *before = NULL;
-        for (const Reading *earlier = reading; earlier > readings.at && !isnan(reading->busy_seconds);) {
-            if (!equal((--earlier)->machine, reading->machine))
-                continue;
-            previous = previous ? previous : earlier;
-            before = equal(earlier->phase, "before") ? earlier : NULL;
-            if (before || !equal(reading->phase, "after"))
-                break;
-        }
-        if (!previous)
-            continue;
-        reading->cpu_cores = busy_cores(previous, reading, 0);
-        if (equal(reading->phase, "before"))
-            reading->other_cpu_cores = reading->cpu_cores;
-        else if (equal(reading->phase, "after") && equal(reading->machine, own_machine))
-            reading->other_cpu_cores = busy_cores(before, reading, own_cpu_seconds);
-    }
+// The same machine's last reading before this one; with `whole_trial`, the one that began the trial.
+static const Reading *earlier_reading(Readings readings, const Reading *reading, bool whole_trial) {
+    for (const Reading *earlier = reading; earlier-- > readings.at;)
+        if (equal(earlier->machine, reading->machine) && (!whole_trial || earlier->phase == PHASE_BEFORE))
+            return earlier;
+    return NULL;
+}
+
+// Turns counters of CPU time into load. The reading after a trial speaks for the whole trial.
+// Linux has one counter for everything, so there other load is only known in the calm before a
+// trial, and on the machine whose own share of the counter we know.
+static void derive_load(Readings readings, Reading *now, const char *own_machine, double own_cpu_seconds) {
+    const Reading *previous = earlier_reading(readings, now, false);
+    if (!previous)
+        return;
+    now->cpu_cores = cores_between(previous, now, now->busy_seconds - previous->busy_seconds);
+    const Reading *from = now->phase == PHASE_AFTER ? earlier_reading(readings, now, true) : previous;
+    if (!from)
+        return;
+    if (!isnan(now->other_cpu_seconds))
+        now->other_cpu_cores = cores_between(from, now, now->other_cpu_seconds - from->other_cpu_seconds);
+    else if (now->phase == PHASE_BEFORE)
+        now->other_cpu_cores = now->cpu_cores;
+    else if (now->phase == PHASE_AFTER && equal(now->machine, own_machine))
+        now->other_cpu_cores =
+            cores_between(from, now, now->busy_seconds - from->busy_seconds - own_cpu_seconds);
+}
+
+// False for a reading whose heading is not one of ours.
+static bool read_one(Arena *a, const char *text, Reading *reading) {
+    Strings words = split(a, rest_of_line(a, text + strlen("== ")), ' ');
+    if (words.count != 4)
+        return false;
+    const Os *os = os_named(words.at[1]);
+    int phase = name_index(words.at[2], phase_names, PHASE_COUNT);
+    if (!os || phase < 0)
+        return false;
+    *reading = reading_unknown(words.at[0]);
+    reading->phase = (Phase)phase;
+    reading->seconds = leading_number(words.at[3]);
+    os->read(text, reading);
+    return true;
 }
 
 Readings readings_parse(Arena *a, const char *log, const char *own_machine, double own_cpu_seconds) {
-    enum { MAX_READINGS = 8000, MAX_MACHINES_AFTER = 8 };
     Readings readings = {0};
     size_t afters = 0;
     for (const char *at = starts_with(log, "== ") ? log : NULL, *next; at && readings.count < MAX_READINGS;
          at = next) {
         next = strstr(at, "\n== ");
         next = next ? next + 1 : NULL;
-        Strings words = split(a, rest_of_line(a, at + 3), ' ');
-        const Os *os = words.count == 4 ? os_named(words.at[1]) : NULL;
-        if (!os || !among(words.at[2], "calm before during after") ||
-            (afters += equal(words.at[2], "after")) > MAX_MACHINES_AFTER)
+        Reading reading;
+        if (!read_one(a, copy_n(a, at, next ? (size_t)(next - at) : strlen(at)), &reading))
             continue;
-        Reading reading = reading_unknown();
-        reading.machine = words.at[0];
-        reading.phase = words.at[2];
-        reading.seconds = leading_number(words.at[3]);
-        os->read(copy_n(a, at, next ? (size_t)(next - at) : strlen(at)), &reading);
-        PUSH(a, readings, reading);
+        afters += reading.phase == PHASE_AFTER;
+        if (afters <= MAX_MACHINES)
+            PUSH(a, readings, reading);
     }
-    derive_load(readings, own_machine, own_cpu_seconds);
+    EACH (reading, readings)
+        if (!isnan(reading->busy_seconds))
+            derive_load(readings, reading, own_machine, own_cpu_seconds);
     return readings;
 }

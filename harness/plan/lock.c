@@ -2,6 +2,8 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/json_read.h"
+#include "base/json_write.h"
 #include "base/sha256.h"
 
 #include <math.h>
@@ -42,8 +44,11 @@ static ModelPin read_model(JsonReader *r, const Json *entry) {
 
 static BuildPin read_build(JsonReader *r, const Json *entry) {
     json_keys(r, entry, "", "version url archive_sha256 executable_sha256");
-    BuildPin pin = {entry->string, json_string(r, entry, "version", NULL), json_string(r, entry, "url", NULL),
-                    json_sha256(r, entry, "archive_sha256"), json_sha256(r, entry, "executable_sha256")};
+    BuildPin pin = {.name = entry->string,
+                    .version = json_string(r, entry, "version", NULL),
+                    .url = json_string(r, entry, "url", NULL),
+                    .archive_sha256 = json_sha256(r, entry, "archive_sha256"),
+                    .executable_sha256 = json_sha256(r, entry, "executable_sha256")};
     if (pin.url && !starts_with(pin.url, "https://") && !starts_with(pin.url, "http://"))
         json_fail(r, member(entry, "url"), "\"url\" must start with https:// or http://");
     return pin;
@@ -89,8 +94,13 @@ bool lock_parse(Arena *a, const char *name, const char *text, Lock *lock, Error 
 bool lock_load(Arena *a, const char *path, Lock *lock, Error *err) {
     const char *text;
     *lock = (Lock){0};
-    return lock_parse(a, "models.lock (built in)", embedded("models.lock"), lock, err) &&
-           (!path || (read_text(a, path, MIB, &text, err) && lock_parse(a, path, text, lock, err)));
+    if (!lock_parse(a, "models.lock (built in)", embedded("models.lock"), lock, err))
+        return false;
+    if (!path)
+        return true;
+    if (!read_text(a, path, MIB, &text, err))
+        return false;
+    return lock_parse(a, path, text, lock, err);
 }
 
 bool lock_model(Arena *a, const Lock *lock, const char *name, const ModelPin **pin, Error *err) {
@@ -142,11 +152,11 @@ bool lock_save_model(Arena *a, const char *path, const ModelPin *pin, Error *err
     JsonReader r;
     if ((path_exists(path) && !read_text(a, path, MIB, &text, err)) || !json_open(&r, a, path, text, err))
         return false;
-    Json *models = member(r.root, "models");
-    lock_put_model(put_object(models ? models : put_object(r.root, "models"), pin->name), pin);
+    lock_put_model(put_object(object_at(r.root, "models"), pin->name), pin);
     text = json_print(a, r.root);
-    return lock_parse(a, path, text, &(Lock){0}, err) &&
-           replace_file(or_else(resolved(a, path), path), bytes_of(text), err);
+    if (!lock_parse(a, path, text, &(Lock){0}, err))
+        return false;
+    return replace_file(or_else(resolved(a, path), path), bytes_of(text), err);
 }
 
 const char *files_digest(Arena *a, Pairs files) {
@@ -167,6 +177,10 @@ const char *model_digest(Arena *a, const ModelPin *pin) {
     EACH (file, pin->files)
         PUSH(a, files, (Pair){file->name, file->sha256});
     return files_digest(a, files);
+}
+
+const char *model_version(Arena *a, const ModelPin *pin) {
+    return pin->repository ? format(a, "%s@%s", pin->repository, pin->revision) : NULL;
 }
 
 double model_size(const ModelPin *pin) {

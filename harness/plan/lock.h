@@ -1,7 +1,9 @@
 // models.lock: which bytes a model or a build must be. Everything belongs to the arena.
 #pragma once
 
+#include "base/error.h"
 #include "base/json.h"
+#include "base/text.h"
 
 typedef struct {
     const char *name; // within the model's folder, or the file's own name
@@ -42,6 +44,8 @@ void lock_put_model(Json *entry, const ModelPin *pin);
 // sorted listing in the format of shasum. NULL for no files.
 const char *files_digest(Arena *a, Pairs files);
 const char *model_digest(Arena *a, const ModelPin *pin);
+// REPOSITORY@REVISION, or NULL for a model that only exists locally.
+const char *model_version(Arena *a, const ModelPin *pin);
 // NAN when the files are not known.
 double model_size(const ModelPin *pin);
 // Fit for a file name, a CSV cell and a command line alike.

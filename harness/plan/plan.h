@@ -1,30 +1,25 @@
 // A plan: what to measure. docs/plans.md is the reference. Everything belongs to the arena.
 #pragma once
 
-#include "base/json.h"
+#include "plan/limits.h"
+#include "plan/published.h"
+#include "plan/shim.h"
 
 enum {
     MAX_ROUNDS = 100,
     MAX_SAMPLES = 1000,
     MAX_WORKLOADS = 32,
     MAX_EXTRA_ARMS = 5,
+    MAX_TRIALS = 1000,
     MAX_TOTAL_SAMPLES = 50000
 };
-
-typedef enum { STOCK, UNLOCKED, HOST, EXTRA } Role;
-extern const char *const role_names[EXTRA];
-
-typedef struct {
-    int family_max;
-    double threadgroup_memory;
-    double working_set; // 0 leaves it alone
-} ShimProfile;
 
 typedef struct {
     const char *name;
     Role role;
-    const char *machine; // "guest", "host", or the arm's own name when it has its own target
-    const char *target;  // set only in that last case
+    MachineRole runs_on;
+    const char *machine; // that machine's name
+    const char *target;  // set only for a machine of its own
     const char *llama;   // an extra arm's own build, on its machine
     bool shimmed;
     ShimProfile shim;
@@ -32,72 +27,57 @@ typedef struct {
     int samples;
 } Arm;
 
+typedef enum { FROM_STDOUT, FROM_STDERR, FROM_WALL_TIME } FigureSource;
+
 typedef struct {
     const char *name, *unit;
     bool lower_is_better;
-    int job; // workloads of one job share a process
+    int group; // workloads of one group share a process
     int prompt, generate, depth;
-    Pairs flags;                       // the plan's and its own; a switch has the value "true"
-    const char *from, *json, *pattern; // where a command's figure is read
+    Pairs flags;       // the plan's and its own; a switch has the value "true"
+    FigureSource from; // where a command's figure is read
+    const char *json, *pattern;
 } Workload;
 
+// What a plan gets where it is silent. A bundle keeps its plan with all of these filled in.
 typedef struct {
-    double swap_out_mib, other_cpu_cores, gpu_percent, other_vms, kld;
-    double retries, calm_seconds, timeout_seconds;
-} Limits;
+    const char *engine;
+    int rounds; // raised to the next number that balances the arms
+    int samples, seed;
+    ShimProfile shim;
+    Limits limits;
+} PlanDefaults;
+extern const PlanDefaults plan_defaults;
 
 typedef struct {
-    const char *workload;
-    double medians[EXTRA]; // NAN where none was published
-} PublishedRow;
-
-// Someone else's table for the same work. Absent when `source` is NULL.
-typedef struct {
-    const char *source, *chip, *host_os, *guest_os, *image, *shim_sha256;
-    const char *model, *model_sha256, *build; // model and build as the engine reports them
-    double gpu_cores, guest_cores, guest_memory_gib, samples;
-    Pairs settings;
-    LIST(PublishedRow) rows;
-} Published;
-
-typedef struct {
-    const Json *source; // what was read, with the overrides in it: a bundle keeps this
+    const Json *source; // the document that was read
     const char *name, *title, *engine;
     const char *model, *build; // names in the lock, or NULL
     Pairs files;               // more pinned files: placeholder, name in the lock
     bool rehearsal;
-    int rounds, jobs, seed;
+    int rounds, groups, seed;
+    int max_threads; // fewer are used where the smaller machine has fewer cores; 0 if the plan sets none
     Strings command;
     bool inject_children;
     Arm core[EXTRA]; // all three, whether measured or not
     LIST(Arm) arms;  // those measured
     LIST(Workload) workloads;
     Limits limits;
-    Strings loosened; // why this plan can't certify
     Published published;
 } Plan;
 
-// From the command line. Zero changes nothing.
-typedef struct {
-    const char *arms;
-    bool without_host;
-    int rounds, samples, timeout;
-} Overrides;
+#define PLAN_KEYS                                                                                            \
+    "title engine rehearsal model build rounds samples arms extra_arms shim env limits published"
 
-#define BUILTIN_PLANS "rehearsal tinyllama gemma muse mlx"
+// A plan is read in three steps, of which its engine does the second; see engine/plans.h.
+void plan_read_names(JsonReader *r, Plan *plan);
+void plan_read_schedule(JsonReader *r, const PlanDefaults *defaults, Plan *plan);
+// Writes what those two steps took from the defaults into `document`, a copy of the source.
+void plan_put_defaults(const Plan *plan, Json *document);
 
-// `name` is a built-in plan or a file.
-bool plan_load(Arena *a, const char *name, const Overrides *overrides, Plan *plan, Error *err);
-// Reads the object `source` of an open document. A plan made for an import may have no workloads.
-void plan_read(JsonReader *r, const Json *source, bool imported, Plan *plan);
-// The one setting that may change under a run, since it bears on no figure.
-void plan_set_timeout(Plan *plan, int seconds);
+// The model and the plan's other files: what each is called in the plan, and in the lock.
+Pairs plan_models(Arena *a, const Plan *plan);
+// Stock, unlocked and host are found even when they are not measured.
 const Arm *plan_arm(const Plan *plan, const char *name);
 // NULL when that arm is not measured.
 const Arm *plan_role(const Plan *plan, Role role);
-// As llama-bench names a test: pp512, tg128, pp512+tg128 @ d512.
-const char *workload_name(Arena *a, int prompt, int generate, int depth);
-// Rounds after which every arm has had every place and every predecessor equally often.
-int balanced_rounds(size_t arms);
-// Which arm runs at `place` of `round`, both counted from 0.
-size_t balanced_arm(size_t arms, int round, size_t place);

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/embedded.h"
+#include "report/wording.h"
 
 #include <math.h>
 #include <stddef.h>
@@ -145,10 +146,10 @@ typedef struct {
     const char *caption, *unit;
     size_t offset;
     double divisor;
-} Gauge;
+} Quantity;
 
-static double gauge_value(const Gauge *gauge, const Reading *reading) {
-    return *(const double *)(const void *)((const char *)reading + gauge->offset) / gauge->divisor;
+static double quantity_value(const Quantity *quantity, const Reading *reading) {
+    return *(const double *)(const void *)((const char *)reading + quantity->offset) / quantity->divisor;
 }
 
 // From the first reading to the last, in seconds since the run began.
@@ -171,13 +172,13 @@ static bool add_discarded(Buffer *b, const Judgement *j, Span span) {
     return any;
 }
 
-static void add_telemetry_chart(Document *doc, const Judgement *j, const Gauge *gauge) {
+static void add_telemetry_chart(Document *doc, const Judgement *j, const Quantity *quantity) {
     Arena *a = doc->arena;
     double most = NAN;
     Span span = {NAN, NAN};
     EACH (trial, j->trials)
         EACH (reading, trial->readings) {
-            most = fmax(most, gauge_value(gauge, reading));
+            most = fmax(most, quantity_value(quantity, reading));
             span = (Span){fmin(span.from, reading->seconds), fmax(span.to, reading->seconds)};
         }
     if (isnan(most))
@@ -187,7 +188,7 @@ static void add_telemetry_chart(Document *doc, const Judgement *j, const Gauge *
     bool discarded = add_discarded(&b, j, span);
     add_line(&b, "grid", 0, PLOT_TOP, 100, PLOT_TOP);
     add_line(&b, "grid", 0, PLOT_TOP + PLOT_HEIGHT, 100, PLOT_TOP + PLOT_HEIGHT);
-    add_label(&b, 0, PLOT_TOP - 6, "soft", format(a, "%g %s", most, gauge->unit));
+    add_label(&b, 0, PLOT_TOP - 6, "soft", format(a, "%g %s", most, quantity->unit));
     add_label(&b, 0, PLOT_TOP + PLOT_HEIGHT + 16, "soft", "0");
     add_label(&b, 100, PLOT_TOP + PLOT_HEIGHT + 16, "soft",
               format(a, "after %s", human_duration(a, span.to - span.from)));
@@ -196,30 +197,31 @@ static void add_telemetry_chart(Document *doc, const Judgement *j, const Gauge *
         Buffer points = {.arena = a};
         EACH (trial, j->trials)
             EACH (reading, trial->readings)
-                if (equal(reading->machine, *machine) && gauge_value(gauge, reading) >= 0)
+                if (equal(reading->machine, *machine) && quantity_value(quantity, reading) >= 0)
                     addf(&points, "%d,%d ", tenths(place_in(span, reading)),
-                         PLOT_TOP + (int)lround(PLOT_HEIGHT * (1 - gauge_value(gauge, reading) / most)));
+                         PLOT_TOP +
+                             (int)lround(PLOT_HEIGHT * (1 - quantity_value(quantity, reading) / most)));
         if (points.size) {
             add_path(&b, *machine, &points, PLOT_TOP + PLOT_HEIGHT);
             PUSH(a, legend, equal(*machine, "host") ? "host dashed" : "guest solid");
         }
     }
-    const char *caption = format(a, "%s: %s.%s", gauge->caption, join(a, legend, ", "),
+    const char *caption = format(a, "%s: %s.%s", quantity->caption, join(a, legend, ", "),
                                  discarded ? " Discarded rounds are shaded." : "");
     doc_add(doc, (Block){.kind = CHART,
                          .label = caption,
-                         .text = framed(&b, PLOT_TOP + PLOT_HEIGHT + 20, gauge->caption)});
+                         .text = framed(&b, PLOT_TOP + PLOT_HEIGHT + 20, quantity->caption)});
 }
 
 void add_telemetry_charts(Document *doc, const Judgement *j) {
-    static const Gauge gauges[] = {
+    static const Quantity quantities[] = {
         {"Free memory", "GiB", offsetof(Reading, free_bytes), 0x1p30},
         {"Swap in use", "MiB", offsetof(Reading, swap_used_bytes), 0x1p20},
         {"CPU load of other processes", "CPU", offsetof(Reading, other_cpu_cores), 1},
         {"GPU load", "%", offsetof(Reading, gpu_percent), 1},
     };
-    for (size_t i = 0; i < COUNT(gauges); i++)
-        add_telemetry_chart(doc, j, &gauges[i]);
+    for (size_t i = 0; i < COUNT(quantities); i++)
+        add_telemetry_chart(doc, j, &quantities[i]);
 }
 
 static int trend_y(double value, double low, double high) {
@@ -287,9 +289,5 @@ const char *trend_chart(Arena *a, const Figure *figure, const Summary *const *ni
 
 bool is_marked(const Comparison *const *comparisons, size_t night) {
     // While a regression lasts, each night repeats the change that came with it.
-    Strings changed = comparisons[night]->changed;
-    EACH (line, changed)
-        if (!night || !has_string(comparisons[night - 1]->changed, *line))
-            return true;
-    return false;
+    return comparisons[night]->changed.count > (night ? comparisons[night - 1]->changed.count : 0);
 }

@@ -1,7 +1,7 @@
 // Charts, as SVG markup that belongs to the arena.
 #pragma once
 
-#include "judge/compare.h"
+#include "compare/comparison.h"
 #include "report/document.h"
 
 // A standalone chart is a file of its own, with its styles and background.

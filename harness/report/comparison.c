@@ -1,8 +1,57 @@
 #include "report/comparison.h"
 
-#include "report/report.h"
+#include "base/json_write.h"
+#include "report/json.h"
+#include "report/wording.h"
 
 #include <math.h>
+
+static const char *settling(Arena *a, const Comparison *c) {
+    int most = 0;
+    EACH (change, c->changes) {
+        if (!change->decides || change->outcome != INCONCLUSIVE)
+            continue;
+        if (change->more_rounds < 0)
+            return "; a figure is too near the line for more rounds to settle it";
+        most = change->more_rounds > most ? change->more_rounds : most;
+    }
+    return most ? format(a, "; about %d more round%s would settle it", most, plural((size_t)most)) : "";
+}
+
+const char *headline(Arena *a, const Comparison *c) {
+    enum { MOST_NAMED = 3 };
+    if (c->reason)
+        return describe(a, c->reason);
+    if (c->outcome == UNCHANGED)
+        return "no figure fell";
+    if (c->outcome == REPRODUCED)
+        return "every figure is within 10% of the published one";
+    Strings named = {0};
+    size_t all = 0;
+    EACH (change, c->changes)
+        if (change->decides && change->outcome == c->outcome && ++all <= MOST_NAMED)
+            PUSH(a, named,
+                 format(a, "%s %s %s", change->arm, change->workload,
+                        or_else(change_text(a, change->ratio.value), "not run")));
+    return format(a, "%s%s%s", join(a, named, ", "),
+                  all > MOST_NAMED ? format(a, " and %zu more", all - MOST_NAMED) : "",
+                  c->outcome == INCONCLUSIVE ? settling(a, c) : "");
+}
+
+static const char *against_words(Arena *a, const Comparison *c) {
+    if (c->kind == AGAINST_PUBLISHED)
+        return c->against ? format(a, "the published figures (%s)", c->against) : "the published figures";
+    if (c->nights)
+        return format(a, "%zu night%s since %s", c->nights, plural(c->nights), c->against);
+    return or_else(c->against, "the history");
+}
+
+Strings difference_lines(Arena *a, Differences differences) {
+    Strings lines = {0};
+    EACH (difference, differences)
+        PUSH(a, lines, format(a, "%s: %s -> %s", difference->what, difference->before, difference->now));
+    return lines;
+}
 
 static const char *remark(Arena *a, const Change *change) {
     if (!change->decides)
@@ -15,17 +64,17 @@ static const char *remark(Arena *a, const Change *change) {
 
 void add_comparison(Document *doc, const Comparison *c) {
     Arena *a = doc->arena;
-    doc_add(doc, (Block){.kind = BANNER, .label = outcome_names[c->outcome], .text = c->headline});
+    doc_add(doc, (Block){.kind = BANNER, .label = outcome_names[c->outcome], .text = headline(a, c)});
     if (!c->changes.count && !c->changed.count)
         return;
     doc_text(doc, HEADING,
              c->changed.count ? "What changed, against %s" : "Nothing on record changed, against %s",
-             c->against);
-    doc_lines(doc, BULLETS, c->changed);
+             against_words(a, c));
+    doc_lines(doc, BULLETS, difference_lines(a, c->changed));
     bool remarks = false;
     EACH (change, c->changes)
         remarks |= *remark(a, change) != '\0';
-    Strings header = STRINGS("Workload", "Arm", c->against_published ? "Published" : "Before", "Now",
+    Strings header = STRINGS("Workload", "Arm", c->kind == AGAINST_PUBLISHED ? "Published" : "Before", "Now",
                              "Change", "Interval", "Outcome", "Remark");
     header.count -= !remarks;
     Table *table = c->changes.count ? doc_table(doc, "llrrrrll", header) : NULL;
@@ -39,14 +88,14 @@ void add_comparison(Document *doc, const Comparison *c) {
         cells.count = header.count;
         table_row(doc, table, cells);
     }
-    doc_lines(doc, BULLETS, c->notes);
+    doc_lines(doc, BULLETS, describe_all(a, c->notes));
 }
 
-void put_comparison(Json *object, const Comparison *c) {
+void put_comparison(Arena *a, Json *object, const Comparison *c) {
     put_text(object, "outcome", outcome_names[c->outcome]);
-    put_text(object, "detail", c->headline);
-    put_text(object, "against", c->against);
-    put_strings(object, "changed", c->changed);
+    put_text(object, "detail", headline(a, c));
+    put_text(object, "against", against_words(a, c));
+    put_strings(object, "changed", difference_lines(a, c->changed));
     Json *figures = put_array(object, "figures");
     EACH (change, c->changes) {
         Json *figure = put_object(figures, NULL);

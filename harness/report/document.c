@@ -1,9 +1,16 @@
 #include "report/document.h"
 
+#include "base/encoding.h"
+
 #include <math.h>
+#include <string.h>
 
 void doc_add(Document *doc, Block block) {
     PUSH(doc->arena, doc->blocks, block);
+}
+
+void doc_banner(Document *doc, const char *label, const char *text) {
+    doc_add(doc, (Block){.kind = BANNER, .label = label, .text = text});
 }
 
 void doc_text(Document *doc, BlockKind kind, const char *format, ...) {
@@ -62,4 +69,17 @@ const char *change_text(Arena *a, double ratio) {
 
 const char *range_text(Arena *a, const char *low, const char *high) {
     return low && high ? format(a, "%s to %s", low, high) : NULL;
+}
+
+const char *xml_escaped(Arena *a, const char *text) {
+    text = printable(a, text);
+    if (!strpbrk(text, "&<>\"'"))
+        return text;
+    Buffer b = {.arena = a};
+    for (; *text; text++)
+        if (strchr("&<>\"'", *text))
+            addf(&b, "&#%d;", *text);
+        else
+            add_bytes(&b, text, 1);
+    return buffer_text(&b);
 }

@@ -2,6 +2,7 @@
 // its own escaping, so no view can forget to. Everything belongs to the document's arena.
 #pragma once
 
+#include "base/json.h"
 #include "base/text.h"
 
 typedef struct {
@@ -29,11 +30,17 @@ typedef struct {
     Arena *arena;
     const char *title;
     LIST(Block) blocks;
+    bool colour; // for a terminal
+    // The same facts for programs, where the view has them.
+    const Json *json;
+    const char *csv;
 } Document;
 
 typedef enum { PLAIN, GOOD, DOUBTFUL, BAD } Tone;
 
 void doc_add(Document *doc, Block block);
+// One word, such as a verdict, and a sentence about it.
+void doc_banner(Document *doc, const char *label, const char *text);
 PRINTF(3, 4) void doc_text(Document *doc, BlockKind kind, const char *format, ...);
 // Adds nothing for no lines.
 void doc_lines(Document *doc, BlockKind kind, Strings lines);
@@ -51,13 +58,5 @@ const char *change_text(Arena *a, double ratio);
 // "LOW to HIGH", or NULL if either is.
 const char *range_text(Arena *a, const char *low, const char *high);
 
-// Charts and tiles are only in HTML, and images only in Markdown.
-const char *render_text(const Document *doc, bool colour);
-const char *render_markdown(const Document *doc);
-const char *render_html(const Document *doc);
 // For HTML, SVG and XML alike, in content or in a quoted attribute.
 const char *xml_escaped(Arena *a, const char *text);
-// One CSV record. NULL is an empty field.
-void add_csv_row(Buffer *b, Strings fields);
-// NULL for NAN.
-const char *csv_number(Arena *a, double value);

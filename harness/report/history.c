@@ -1,9 +1,12 @@
 // A history: one section for each series, with a trend for each figure and a line for each night.
-#include "report/comparison.h"
+#include "report/history.h"
 
 #include "base/clock.h"
+#include "base/csv.h"
+#include "base/json_write.h"
 #include "report/chart.h"
-#include "report/report.h"
+#include "report/comparison.h"
+#include "report/wording.h"
 
 #include <math.h>
 
@@ -84,7 +87,7 @@ static void add_series(Document *doc, const Series *series) {
         if (is_marked(series->comparisons.at, i))
             PUSH(a, marks,
                  format(a, "Change %zu, at %s: %s", marks.count + 1, series->nights.at[i]->name,
-                        join(a, series->comparisons.at[i]->changed, "; ")));
+                        join(a, difference_lines(a, series->comparisons.at[i]->changed), "; ")));
     doc_lines(doc, BULLETS, marks);
     Table *table = doc_table(doc, "llll", STRINGS("Night", "Verdict", "Outcome", "Detail"));
     for (size_t i = 0; i < series->nights.count; i++) {
@@ -92,11 +95,11 @@ static void add_series(Document *doc, const Series *series) {
         table_row(doc, table,
                   STRINGS(series->nights.at[i]->name, verdict_of(series->nights.at[i]),
                           outcome_names[c->outcome],
-                          c->is_anchor ? "the baseline starts here" : c->headline));
+                          c->is_anchor ? "the baseline starts here" : headline(a, c)));
     }
 }
 
-Document history_document(Arena *a, Summaries nights, const Comparison *comparisons) {
+static Document nights_document(Arena *a, Summaries nights, const Comparison *comparisons) {
     Document doc = {.arena = a, .title = "metalproof history"};
     LIST(Series) all = {0};
     Strings damaged = {0};
@@ -114,10 +117,10 @@ Document history_document(Arena *a, Summaries nights, const Comparison *comparis
         PUSH(a, all.at[at].comparisons, &comparisons[night - nights.at]);
     }
     if (nights.count)
-        doc_add(&doc,
-                (Block){.kind = BANNER,
-                        .label = outcome_names[comparisons[nights.count - 1].outcome],
-                        .text = format(a, "the latest night: %s", comparisons[nights.count - 1].headline)});
+        doc_add(&doc, (Block){.kind = BANNER,
+                              .label = outcome_names[comparisons[nights.count - 1].outcome],
+                              .text = format(a, "the latest night: %s",
+                                             headline(a, &comparisons[nights.count - 1]))});
     doc_text(&doc, TITLE, "History of %zu night%s", nights.count, plural(nights.count));
     if (all.count)
         doc_add(&doc,
@@ -132,7 +135,7 @@ Document history_document(Arena *a, Summaries nights, const Comparison *comparis
     return doc;
 }
 
-const char *history_csv(Arena *a, Summaries nights, const Comparison *comparisons) {
+static const char *history_csv(Arena *a, Summaries nights, const Comparison *comparisons) {
     Buffer b = {.arena = a};
     add(&b, "night,created,chip,model,verdict,outcome,workload,arm,unit,median,low,high\n");
     EACH (night, nights)
@@ -147,7 +150,7 @@ const char *history_csv(Arena *a, Summaries nights, const Comparison *comparison
     return b.data;
 }
 
-Json *history_json(Arena *a, Summaries nights, const Comparison *comparisons) {
+static Json *history_json(Arena *a, Summaries nights, const Comparison *comparisons) {
     Json *root = new_object(a), *list = put_array(root, "nights");
     EACH (night, nights) {
         const Comparison *c = &comparisons[night - nights.at];
@@ -171,7 +174,14 @@ Json *history_json(Arena *a, Summaries nights, const Comparison *comparisons) {
             put_rounded(entry, "low", figure->median.low, 6);
             put_rounded(entry, "high", figure->median.high, 6);
         }
-        put_comparison(put_object(object, "comparison"), c);
+        put_comparison(a, put_object(object, "comparison"), c);
     }
     return root;
+}
+
+Document history_document(Arena *a, Summaries nights, const Comparison *comparisons) {
+    Document doc = nights_document(a, nights, comparisons);
+    doc.csv = history_csv(a, nights, comparisons);
+    doc.json = history_json(a, nights, comparisons);
+    return doc;
 }

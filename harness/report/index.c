@@ -1,6 +1,10 @@
 #include "report/index.h"
 
-#include "report/report.h"
+#include "base/json_write.h"
+#include "engine/plans.h"
+#include "report/formats.h"
+#include "report/json.h"
+#include "report/wording.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -16,16 +20,19 @@ static const char *os_version(Arena *a, const Judgement *j, const char *name) {
     return machine ? copy(a, machine->os_version) : NULL;
 }
 
-IndexEntry index_entry(Arena *a, const Judgement *j, const char *name, Signer signer) {
-    IndexEntry entry = {summarize(a, j, name),
-                        copy(a, j->shim_sha256),
-                        os_version(a, j, "host"),
-                        os_version(a, j, "guest"),
-                        {copy(a, signer.key), copy(a, signer.principal)},
-                        new_object(a)};
+IndexEntry index_entry(Arena *a, const Judgement *j, const char *name, Signer signer, bool pages_derived) {
+    IndexEntry entry = {
+        .summary = summarize(a, j, name),
+        .shim_sha256 = copy(a, j->shim_sha256),
+        .host_os = os_version(a, j, "host"),
+        .guest_os = os_version(a, j, "guest"),
+        .signer = {.key = copy(a, signer.key), .principal = copy(a, signer.principal)},
+        .pages_derived = pages_derived,
+        .json = new_object(a),
+    };
     put_text(entry.json, "bundle", name);
     put_text(entry.json, "verdict", verdict_names[j->verdict]);
-    put_text(entry.json, "cause", j->cause);
+    put_text(entry.json, "cause", describe(j->arena, j->cause));
     put_subject(entry.json, j);
     put_text(entry.json, "signing_key", signer.key);
     put_text(entry.json, "signer", signer.principal);
@@ -77,7 +84,7 @@ static void add_entry(Document *doc, Table *table, const IndexEntry *entry, cons
                           verdict_names[s->verdict],
                           entry->shim_sha256 ? format(a, "%.8s", entry->shim_sha256) : NULL, signer,
                           format(a, "%.10s", member_text(entry->json, "created"))));
-        LAST(table->rows).link = link_to(a, s->name, page);
+        LAST(table->rows).link = link_to(a, s->name, entry->pages_derived ? page : "/results.json");
         if (s->verdict == REJECTED)
             break;
     }
@@ -98,7 +105,7 @@ static void add_references(Document *doc, Json *root, Strings *measured) {
         Plan plan;
         Error never;
         const Published *p = &plan.published;
-        if (!plan_load(a, *name, &(Overrides){0}, &plan, &never) || !p->source)
+        if (!plan_load(a, *name, &plan, &never) || !p->source)
             continue;
         PUSH(a, *measured, p->chip);
         Json *object = put_object(list, NULL);
@@ -133,7 +140,8 @@ static Document index_document(Arena *a, IndexEntries entries, const char *page,
         put_copy(bundles, NULL, entry->json);
         PUSH(a, measured, entry->summary.chip);
         if (entry->summary.verdict == REJECTED)
-            PUSH(a, failures, format(a, "Rejected, %s: %s.", entry->summary.name, entry->summary.cause));
+            PUSH(a, failures,
+                 format(a, "Rejected, %s: %s.", entry->summary.name, describe(a, entry->summary.cause)));
     }
     doc_lines(&doc, BULLETS, failures);
     add_references(&doc, root, &measured);
@@ -155,8 +163,8 @@ Contents index_files(Arena *a, IndexEntries entries) {
     Document readme = index_document(a, entries, "/README.md", root),
              page = index_document(a, entries, "/report.html", new_object(a));
     Contents files = {0};
-    contents_add(a, &files, "README.md", bytes_of(render_markdown(&readme)));
-    contents_add(a, &files, "index.html", bytes_of(render_html(&page)));
+    contents_add(a, &files, "README.md", bytes_of(render(&readme, "md")));
+    contents_add(a, &files, "index.html", bytes_of(render(&page, "html")));
     contents_add(a, &files, "index.json", bytes_of(json_print(a, root)));
     return files;
 }

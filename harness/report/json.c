@@ -1,7 +1,11 @@
 // results.json. Its field names are a contract: add to them, and never rename one.
-#include "report/report.h"
+#include "report/json.h"
 
 #include "base/clock.h"
+#include "base/csv.h"
+#include "base/json_write.h"
+#include "judge/checks.h"
+#include "report/wording.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -24,11 +28,11 @@ void put_estimate(Json *parent, const char *key, Estimate estimate) {
 
 void put_checks(Json *parent, const Judgement *j) {
     Json *checks = put_array(parent, "checks");
-    for (CheckId id = COMPLETE; id < CHECKS; id++) {
+    EACH (result, j->checks) {
         Json *check = put_object(checks, NULL);
-        put_text(check, "id", check_names[id]);
-        put_text(check, "status", status_names[j->checks[id].status]);
-        put_text(check, "detail", j->checks[id].detail);
+        put_text(check, "id", result->check->id);
+        put_text(check, "status", status_names[result->finding.status]);
+        put_text(check, "detail", describe(j->arena, &result->finding));
     }
 }
 
@@ -66,8 +70,8 @@ void put_subject(Json *object, const Judgement *j) {
     put_text(object, "plan", j->plan->name);
     put_text(object, "engine", j->plan->engine);
     put_text(object, "chip", j->chip);
-    put_text(object, "host_os", machine_system(j->arena, record_machine(j->record, "host")));
-    put_text(object, "guest_os", machine_system(j->arena, record_machine(j->record, "guest")));
+    put_text(object, "host_os", machine_system(j->arena, record_host(j->record)));
+    put_text(object, "guest_os", machine_system(j->arena, record_guest(j->record)));
     put_text(object, "model", j->model_label);
     put_text(object, "model_sha256", j->model_sha256);
     put_text(object, "build", j->build);
@@ -76,23 +80,31 @@ void put_subject(Json *object, const Judgement *j) {
     put_text(object, "shim_sha256", j->shim_sha256);
 }
 
-const char *results_json(const Judgement *j) {
+Json *results_json(const Judgement *j) {
     Json *root = new_object(j->arena);
-    put_number(root, "format", BUNDLE_FORMAT);
-    put_number(root, "rules", RULES_VERSION);
+    put_number(root, "format", j->record->format);
+    put_number(root, "rules", j->rules);
     put_text(root, "verdict", verdict_names[j->verdict]);
-    put_text(root, "cause", j->cause);
+    put_text(root, "cause", describe(j->arena, j->cause));
     put_bool(root, "noisy", j->noise);
     put_subject(root, j);
     put_checks(root, j);
     put_workloads(root, j);
+    static const char *const matches[] = {[MATCH_IDENTICAL] = "identical",
+                                          [MATCH_CLOSE] = "close",
+                                          [MATCH_CPU] = "cpu",
+                                          [MATCH_UNPROVEN] = NULL};
+    put_text(root, "output", matches[j->match]);
     Json *scores = put_array(root, "divergences");
     EACH (score, j->scores) {
         Json *object = put_object(scores, NULL);
         put_text(object, "arm", score->arm);
         put_text(object, "mode", score->mode);
         put_number(object, "kld", score->divergence);
+        put_number(object, "from_host", score->from_host);
+        put_bool(object, "identical", score->identical);
+        put_number(object, "positions", score->positions ? (double)score->positions : NAN);
     }
-    put_strings(root, "notes", j->notes);
-    return json_print(j->arena, root);
+    put_strings(root, "notes", describe_all(j->arena, j->notes));
+    return root;
 }

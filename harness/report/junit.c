@@ -1,41 +1,64 @@
-// JUnit XML, which every CI system can show. What is unknown or inconclusive is a skip.
+#include "report/junit.h"
+
+#include "judge/checks.h"
 #include "report/comparison.h"
+#include "report/wording.h"
+
+typedef enum { CASE_PASSES, CASE_SKIPPED, CASE_FAILS } CaseResult;
 
 typedef struct {
     Buffer cases;
     size_t tests, failures, skipped;
 } Suite;
 
-static void add_case(Suite *suite, const char *class, const char *name, Tone tone, const char *detail) {
+static CaseResult result_of_check(CheckStatus status) {
+    if (status == FAILED)
+        return CASE_FAILS;
+    return status == PASSED ? CASE_PASSES : CASE_SKIPPED;
+}
+
+static CaseResult result_of_outcome(Outcome outcome) {
+    if (outcome == REGRESSED || outcome == DIFFERENT || outcome == NOT_JUDGED)
+        return CASE_FAILS;
+    return outcome == INCONCLUSIVE || outcome == NOT_COMPARABLE ? CASE_SKIPPED : CASE_PASSES;
+}
+
+static void add_case(Suite *suite, const char *class, const char *name, CaseResult result,
+                     const char *detail) {
     Arena *a = suite->cases.arena;
     suite->tests++;
-    suite->failures += tone == BAD;
-    suite->skipped += tone == DOUBTFUL;
+    suite->failures += result == CASE_FAILS;
+    suite->skipped += result == CASE_SKIPPED;
     addf(&suite->cases, "    <testcase classname=\"metalproof.%s\" name=\"%s\">", class,
          xml_escaped(a, name));
-    if (tone == BAD || tone == DOUBTFUL)
-        addf(&suite->cases, "<%s message=\"%s\"/>", tone == BAD ? "failure" : "skipped",
-             xml_escaped(a, detail));
-    else
+    if (result == CASE_PASSES)
         addf(&suite->cases, "<system-out>%s</system-out>", xml_escaped(a, detail));
+    else
+        addf(&suite->cases, "<%s message=\"%s\"/>", result == CASE_FAILS ? "failure" : "skipped",
+             xml_escaped(a, detail));
     add(&suite->cases, "</testcase>\n");
+}
+
+static void add_figures(Suite *suite, const Comparison *c) {
+    Arena *a = suite->cases.arena;
+    EACH (change, c->changes)
+        add_case(suite, "figures", format(a, "%s %s", change->arm, change->workload),
+                 change->decides ? result_of_outcome(change->outcome) : CASE_PASSES,
+                 format(a, "%s: %s", outcome_names[change->outcome],
+                        or_else(change_text(a, change->ratio.value), "not run")));
+    if (!c->changes.count)
+        add_case(suite, "figures", "comparison", result_of_outcome(c->outcome), headline(a, c));
 }
 
 const char *junit_report(Arena *a, const Judgement *j, const Comparison *c) {
     Suite suite = {.cases.arena = a};
-    for (CheckId id = COMPLETE; j && id < CHECKS; id++)
-        add_case(&suite, "checks", check_names[id],
-                 j->checks[id].status == SKIPPED ? DOUBTFUL : tone_of(status_names[j->checks[id].status]),
-                 j->checks[id].detail);
-    for (size_t i = 0; c && i < c->changes.count; i++) {
-        const Change *change = &c->changes.at[i];
-        const char *outcome = outcome_names[change->outcome];
-        add_case(&suite, "figures", format(a, "%s %s", change->arm, change->workload),
-                 change->decides ? tone_of(outcome) : PLAIN,
-                 format(a, "%s: %s", outcome, or_else(change_text(a, change->ratio.value), "not run")));
+    for (size_t i = 0; j && i < j->checks.count; i++) {
+        const CheckResult *result = &j->checks.at[i];
+        add_case(&suite, "checks", result->check->id, result_of_check(result->finding.status),
+                 describe(a, &result->finding));
     }
-    if (c && (!c->changes.count || (c->outcome == NOT_JUDGED && !j)))
-        add_case(&suite, "figures", "comparison", tone_of(outcome_names[c->outcome]), c->headline);
+    if (c)
+        add_figures(&suite, c);
     const char *counts = format(a, "tests=\"%zu\" failures=\"%zu\" errors=\"0\" skipped=\"%zu\"", suite.tests,
                                 suite.failures, suite.skipped);
     return format(a,

@@ -1,8 +1,12 @@
 // What is said about one run, in any format.
-#include "report/report.h"
+#include "report/run.h"
 
 #include "base/clock.h"
+#include "judge/checks.h"
 #include "report/chart.h"
+#include "report/csv.h"
+#include "report/json.h"
+#include "report/wording.h"
 
 #include <math.h>
 #include <string.h>
@@ -60,13 +64,16 @@ static void add_headline(Document *doc, const Judgement *j) {
     const Pin *build = record_any_pin(j->record, "build");
     doc_add(doc, (Block){.kind = BANNER, .label = verdict_names[j->verdict], .text = verdict_sentence(j)});
     doc_text(doc, TITLE, "%s", doc->title);
-    doc_text(doc, PARAGRAPH, "%s; %s; build %s%s; medians of all kept samples", utc_time(a, j->record->began),
-             j->record->imported ? "imported"
-                                 : format(a, "%d round%s", j->plan->rounds, plural((size_t)j->plan->rounds)),
-             or_else(j->build, build && build->start ? format(a, "%.12s", build->start) : "unknown"),
-             !build            ? ""
-             : j->build_pinned ? format(a, " (%s)", or_else(build->name, "pinned"))
-                               : " (unpinned)");
+    doc_text(
+        doc, PARAGRAPH, "%s; %s; build %s%s; medians of all kept samples%s", utc_time(a, j->record->began),
+        j->record->imported ? "imported"
+                            : format(a, "%d round%s", j->plan->rounds, plural((size_t)j->plan->rounds)),
+        or_else(j->build, build && build->start ? format(a, "%.12s", build->start) : "unknown"),
+        !build            ? ""
+        : j->build_pinned ? format(a, " (%s)", or_else(build->name, "pinned"))
+                          : " (unpinned)",
+        j->verdict != CERTIFIED && match_words(j->match) ? format(a, "; output %s", match_words(j->match))
+                                                         : "");
     Strings tiles = {0};
     EACH (workload, j->workloads) {
         const ArmFigure *unlocked = figure_of(workload, UNLOCKED);
@@ -81,29 +88,22 @@ static void add_headline(Document *doc, const Judgement *j) {
     doc_lines(doc, TILES, tiles);
 }
 
-const char *verdict_sentence(const Judgement *j) {
-    Arena *a = j->arena;
-    if (j->verdict != CERTIFIED)
-        return j->cause;
-    return format(a, "shim %.12s works on %s, with host %s and guest %s", j->shim_sha256,
-                  or_else(j->chip, "?"), or_else(machine_system(a, record_machine(j->record, "host")), "?"),
-                  or_else(machine_system(a, record_machine(j->record, "guest")), "?"));
-}
-
 static void add_checks(Document *doc, const Judgement *j) {
     Table *table = doc_table(doc, "lll", STRINGS("Check", "Status", "Detail"));
-    for (CheckId id = COMPLETE; id < CHECKS; id++)
+    EACH (result, j->checks)
         table_row(doc, table,
-                  STRINGS(check_names[id], status_names[j->checks[id].status], j->checks[id].detail));
-    doc_lines(doc, BULLETS, j->notes);
+                  STRINGS(result->check->id, status_names[result->finding.status],
+                          describe(j->arena, &result->finding)));
+    doc_lines(doc, BULLETS, describe_all(j->arena, j->notes));
 }
 
 static const char *title_of(const Judgement *j) {
-    return j->chip ? format(j->arena, "%s, on %s", j->plan->title, j->chip) : j->plan->title;
+    return j->chip ? format(j->arena, "%s, on %s", j->title, j->chip) : j->title;
 }
 
 void add_summary(Document *doc, const Judgement *j) {
     doc->title = title_of(j);
+    doc->json = results_json(j);
     add_headline(doc, j);
     add_results(doc, j);
     add_checks(doc, j);
@@ -158,12 +158,24 @@ static void add_side_by_side(Document *doc, Strings labels, const Strings *colum
     }
 }
 
-static const char *divergence_of(Arena *a, const Judgement *j, const Arm *arm, const char *kernels) {
-    Strings figures = {0};
+static const char *divergence_text(Arena *a, double divergence) {
+    return isnan(divergence) ? NULL : format(a, "%.6f", divergence);
+}
+
+static void add_scores(Document *doc, const Judgement *j) {
+    Arena *a = doc->arena;
+    if (!j->scores.count)
+        return;
+    doc_text(doc, HEADING, "Output");
+    doc_text(doc, PARAGRAPH, "Mean KL divergence over the same text, in each way that the plan computes.");
+    Table *table =
+        doc_table(doc, "llrrr", STRINGS("Mode", "Arm", "Positions", "From the CPU", "From the host"));
     EACH (score, j->scores)
-        if (equal(score->arm, arm->name) && starts_with(score->mode, kernels))
-            PUSH(a, figures, isnan(score->divergence) ? "not finite" : format(a, "%.6f", score->divergence));
-    return figures.count ? join(a, figures, ", ") : NULL;
+        table_row(doc, table,
+                  STRINGS(score->mode, score->arm,
+                          score->positions ? format(a, "%d", score->positions) : NULL,
+                          divergence_text(a, score->divergence),
+                          score->identical ? "identical" : divergence_text(a, score->from_host)));
 }
 
 static void add_capabilities(Document *doc, const Judgement *j) {
@@ -175,14 +187,13 @@ static void add_capabilities(Document *doc, const Judgement *j) {
                  STRINGS(arm->name, c.device, family_cell(a, c.apple_family), family_cell(a, c.common_family),
                          family_cell(a, c.metal_family), yes_no(c.simdgroup_reduction),
                          yes_no(c.simdgroup_matrix), yes_no(c.bfloat), yes_no(c.tensor),
-                         isnan(c.threadgroup_memory) ? NULL : human_size(a, c.threadgroup_memory),
-                         divergence_of(a, j, arm, "batched"), divergence_of(a, j, arm, "single")));
+                         isnan(c.threadgroup_memory) ? NULL : human_size(a, c.threadgroup_memory)));
     }
     doc_text(doc, HEADING, "Capabilities");
     add_side_by_side(doc,
                      STRINGS("Property", "Device", "Apple family", "Common family", "Metal family",
                              "SIMD-group reduction", "SIMD-group matrices", "bfloat", "Tensor API",
-                             "Threadgroup memory", "KL divergence, batched", "KL divergence, by token"),
+                             "Threadgroup memory"),
                      columns, j->plan->arms.count);
 }
 
@@ -227,7 +238,7 @@ static void add_commands(Document *doc, const Judgement *j) {
             const char *title =
                 equal(trial->arm, arm->name)
                     ? format(a, "# %s%s", arm->name,
-                             j->plan->jobs > 1 ? format(a, ", process %d", trial->job + 1) : "")
+                             j->plan->groups > 1 ? format(a, ", process %d", trial->group + 1) : "")
                     : NULL;
             if (!title || has_string(seen, title) || !trial->argv.count)
                 continue;
@@ -254,21 +265,21 @@ static void add_reproduction(Document *doc, const Judgement *j) {
     Strings lines = {0};
     push_all(a, &lines, STRINGS("shasum -a 256 -c SHA256SUMS", "metalproof verify ."));
     if (!j->record->imported) {
-        const Machine *guest = record_machine(j->record, "guest");
+        const Machine *guest = record_guest(j->record);
         push_all(
             a, &lines,
             STRINGS("plutil -extract plan json -o ../plan.json manifest.json    # or: jq .plan manifest.json",
                     format(a, "metalproof run ../plan.json%s --out ../again",
-                           j->plan->rehearsal                       ? ""
-                           : guest && equal(guest->manager, "tart") ? " --guest tart:VM"
-                                                                    : " --guest lume:VM"),
+                           j->plan->rehearsal
+                               ? ""
+                               : format(a, " --guest %s:VM", or_else(guest ? guest->manager : NULL, "lume"))),
                     "metalproof compare ../again --against ."));
     }
     doc_lines(doc, CODE, lines);
 }
 
 Document run_document(const Judgement *j) {
-    Document doc = {.arena = j->arena, .title = title_of(j)};
+    Document doc = {.arena = j->arena, .title = title_of(j), .json = results_json(j), .csv = results_csv(j)};
     bool any = false;
     EACH (workload, j->workloads)
         any |= workload->arms.count > 0;
@@ -291,26 +302,11 @@ Document run_document(const Judgement *j) {
     add_checks(&doc, j);
     if (any)
         add_samples(&doc, j);
+    add_scores(&doc, j);
     add_capabilities(&doc, j);
     if (!j->record->imported)
         add_machines(&doc, j);
     add_commands(&doc, j);
     add_reproduction(&doc, j);
     return doc;
-}
-
-Contents derived_files(const Judgement *j) {
-    Arena *a = j->arena;
-    Document doc = run_document(j);
-    Contents files = {0};
-    contents_add(a, &files, "results.json", bytes_of(results_json(j)));
-    contents_add(a, &files, "results.csv", bytes_of(results_csv(j)));
-    contents_add(a, &files, "samples.csv", bytes_of(samples_csv(j)));
-    contents_add(a, &files, "telemetry.csv", bytes_of(telemetry_csv(j)));
-    contents_add(a, &files, "README.md", bytes_of(render_markdown(&doc)));
-    contents_add(a, &files, "report.html", bytes_of(render_html(&doc)));
-    contents_add(a, &files, "chart.svg", bytes_of(medians_chart(j, true)));
-    // Keeps git from converting line ends, in whatever repository the bundle lands.
-    contents_add(a, &files, ".gitattributes", bytes_of("* -text\n"));
-    return files;
 }

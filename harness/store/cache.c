@@ -95,10 +95,12 @@ static bool hash_open_file(Arena *a, const Cache *cache, int fd, const char *pat
     bool usable =
         cache_place(a, cache, format(a, "hashes/%jx-%jx", (uintmax_t)info.st_dev, (uintmax_t)info.st_ino),
                     &memory, &ignored);
-    if (usable && !cache->rehash && read_file(a, memory, 1024, &bytes, &ignored) &&
-        starts_with(bytes.data, stamp) &&
-        (*hash = sha256_parse(a, bytes.data + strlen(stamp), bytes.size - strlen(stamp))))
-        return true;
+    const char *remembered = usable && !cache->rehash ? read_text_or(a, memory, 1024, "") : "";
+    if (starts_with(remembered, stamp)) {
+        *hash = sha256_parse(a, remembered + strlen(stamp), strlen(remembered) - strlen(stamp));
+        if (*hash)
+            return true;
+    }
 
     if ((size_t)info.st_size > 256 * MIB)
         inform("Hashing %s (%s)", base_name(path), human_size(a, (double)info.st_size));
@@ -127,10 +129,11 @@ bool cache_first_use(Arena *a, const Cache *cache, const char *name, const char 
         return false;
     if (!path_exists(path))
         return cache->read_only || replace_file(path, bytes_of(digest), err);
-    return read_text(a, path, 1024, &recorded, err) &&
-           (equal(recorded, digest) ||
-            FAIL(err, STATUS_SYSTEM,
-                 "%s has changed since its first use here: its hash was %s and is %s. Delete it to fetch it "
-                 "again, or delete %s to accept the change",
-                 name, recorded, digest, path));
+    if (!read_text(a, path, 1024, &recorded, err))
+        return false;
+    return equal(recorded, digest) ||
+           FAIL(err, STATUS_SYSTEM,
+                "%s has changed since its first use here: its hash was %s and is %s. Delete it to fetch it "
+                "again, or delete %s to accept the change",
+                name, recorded, digest, path);
 }

@@ -123,7 +123,7 @@ static bool transfer(Arena *a, const Download *request, const char *part, Error 
             return FAIL(err, STATUS_SYSTEM,
                         "cannot download %s. Check the %s and run this again; it goes on from %s.%s",
                         request->url, curl.exit == CURL_WRITE_ERROR ? "disk" : "network",
-                        human_size(a, size_so_far(part)), last_words(a, curl.err.data));
+                        human_size(a, size_so_far(part)), log_tail(a, curl.err.data));
         if (!pause_for(0.5 * fruitless, err))
             return false;
     }

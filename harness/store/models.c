@@ -1,6 +1,8 @@
 #include "store/models.h"
 
 #include "base/file.h"
+#include "base/json_read.h"
+#include "base/tree.h"
 #include "store/download.h"
 #include "store/gguf.h"
 
@@ -59,9 +61,9 @@ const char *model_find(Arena *a, const Cache *cache, const ModelPin *pin) {
     PUSH(a, places, model_destination(a, cache, pin));
     PUSH(a, places, resolved(a, pinned_place(a, cache, pin)));
     if (pin->repository) {
-        const char *hub = hub_cache_folder(a, pin), *commit = pin->revision;
-        Error not_a_branch;
-        read_text(a, format(a, "%s/refs/%s", hub, commit), 1024, &commit, &not_a_branch);
+        const char *hub = hub_cache_folder(a, pin);
+        const char *commit =
+            read_text_or(a, format(a, "%s/refs/%s", hub, pin->revision), 1024, pin->revision);
         PUSH(a, places, model_in(a, pin, format(a, "%s/snapshots/%s", hub, rest_of_line(a, commit))));
         // The same bytes may have been fetched at another revision.
         if (!pin->folder)
@@ -73,24 +75,24 @@ const char *model_find(Arena *a, const Cache *cache, const ModelPin *pin) {
     return NULL;
 }
 
-static bool list_files(Arena *a, const char *folder, const char *prefix, int depth, Files *files,
-                       Error *err) {
-    Strings names;
-    if (!list_folder(a, folder, &names, err))
+static bool is_hidden(const char *name) {
+    return *name == '.';
+}
+
+// Links are followed, since the Hugging Face cache is made of them.
+static bool list_files(Arena *a, const char *folder, Files *files, Error *err) {
+    static const TreeLimits limits = {.max_entries = MAX_FOLDER_FILES,
+                                      .max_depth = MAX_FOLDER_DEPTH,
+                                      .status = STATUS_INPUT,
+                                      .follow_links = true,
+                                      .skip = is_hidden};
+    TreeFiles found;
+    if (!tree_list(a, folder, &limits, &found, err)) {
+        error_append(err, "; name the model's own folder");
         return false;
-    EACH (name, names) {
-        File file = {.name = format(a, "%s%s", prefix, *name), .path = path_join(a, folder, *name)};
-        if (**name == '.')
-            continue;
-        if (depth > MAX_FOLDER_DEPTH || files->count == MAX_FOLDER_FILES)
-            return FAIL(err, STATUS_INPUT,
-                        "%s is over the limit of %d files or %d levels; name the model's own folder", folder,
-                        MAX_FOLDER_FILES, MAX_FOLDER_DEPTH);
-        if (!is_folder(file.path))
-            PUSH(a, *files, file);
-        else if (!list_files(a, file.path, format(a, "%s/", file.name), depth + 1, files, err))
-            return false;
     }
+    EACH (file, found)
+        PUSH(a, *files, (File){.name = file->name, .path = file->path});
     return true;
 }
 
@@ -115,7 +117,7 @@ bool model_check(Arena *a, const Cache *cache, const ModelPin *pin, const char *
         return wrong_model(model, pin->folder ? "there is no such folder" : "there is no such file", err);
     if (!pin->folder)
         PUSH(a, model->files, (File){.name = base_name(pin->files.at[0].name), .path = model->path});
-    else if (!list_files(a, model->path, "", 0, &model->files, err))
+    else if (!list_files(a, model->path, &model->files, err))
         return false;
 
     // Sizes first: they refuse most wrong files without a minute of hashing.
@@ -183,8 +185,11 @@ static bool list_revision(Arena *a, const Cache *cache, const ModelPin *pin, con
 
 static bool fetch_model(Arena *a, const Cache *cache, const ModelPin *pin, Error *err) {
     const char *folder = own_folder(a, cache, pin), *partial = format(a, "%s.partial", folder);
-    if (pin->generated)
-        return make_folders(folder, err) && replace_file(model_in(a, pin, folder), gguf_generate(a), err);
+    if (pin->generated) {
+        if (!make_folders(folder, err))
+            return false;
+        return replace_file(model_in(a, pin, folder), gguf_generate(a), err);
+    }
     if (!pin->repository)
         return FAIL(err, STATUS_SYSTEM,
                     "the model \"%s\" is not here and the lock names no repository for it; pass it with "
@@ -228,7 +233,7 @@ bool model_pin(Arena *a, const Cache *cache, const char *path, ModelPin *pin, Er
     pin->folder = is_folder(path);
     if (is_file(path))
         PUSH(a, files, (File){.name = base_name(path), .path = path});
-    if ((pin->folder && !list_files(a, path, "", 0, &files, err)) || !hash_files(a, cache, files, err))
+    if ((pin->folder && !list_files(a, path, &files, err)) || !hash_files(a, cache, files, err))
         return false;
     if (!files.count)
         return FAIL(err, STATUS_INPUT, "%s is neither a file nor a folder with files in it", path);
@@ -238,6 +243,7 @@ bool model_pin(Arena *a, const Cache *cache, const char *path, ModelPin *pin, Er
     // The place is private and local, so it goes in the cache and not in the lock.
     const char *place = pinned_place(a, cache, pin);
     unlink(place);
-    return make_folders(parent_of(a, place), err) &&
-           (symlink(path, place) == 0 || FAIL(err, STATUS_SYSTEM, "cannot create the link %s", place));
+    if (!make_folders(parent_of(a, place), err))
+        return false;
+    return symlink(path, place) == 0 || FAIL(err, STATUS_SYSTEM, "cannot create the link %s", place);
 }

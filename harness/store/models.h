@@ -1,4 +1,4 @@
-// Getting a pinned model or build onto this machine, and proving that it is the pinned one.
+// Getting a pinned model onto this machine, and proving that it is the pinned one.
 #pragma once
 
 #include "plan/lock.h"
@@ -31,10 +31,6 @@ bool model_obtain(Arena *a, const Cache *cache, const ModelPin *pin, const char 
                   Error *err);
 // Makes a pin of the file or folder at `path`, and remembers where it lies.
 bool model_pin(Arena *a, const Cache *cache, const char *path, ModelPin *pin, Error *err);
-
-// Where the pinned release is, or would be after release_obtain.
-const char *release_folder(Arena *a, const Cache *cache, const BuildPin *pin);
-bool release_obtain(Arena *a, const Cache *cache, const BuildPin *pin, Error *err);
 
 // Each file's name and hash.
 Pairs file_hashes(Arena *a, Files files);

@@ -1,8 +1,9 @@
 // An official llama.cpp release: downloaded, checked, unpacked aside and renamed into place.
+#include "store/release.h"
+
 #include "base/child.h"
 #include "base/file.h"
 #include "store/download.h"
-#include "store/models.h"
 
 #include <math.h>
 
@@ -33,16 +34,20 @@ static bool unpack(Arena *a, const Cache *cache, const BuildPin *pin, const char
         return false;
     if (tar.exit != 0)
         return FAIL(err, STATUS_SYSTEM, "cannot unpack %s; check the disk and run this again%s", pin->url,
-                    last_words(a, tar.err.data));
+                    log_tail(a, tar.err.data));
     if (!list_folder(a, into, &names, err))
         return false;
     const char *folder = into, *hash;
     EACH (name, names)
         if (is_file(format(a, "%s/%s/llama-bench", into, *name)))
             folder = path_join(a, into, *name);
-    return check_executable(a, cache, pin, folder, err) && cache_hash(a, cache, archive, &hash, err) &&
-           (pin->archive_sha256 || cache_first_use(a, cache, format(a, "%s.tar.gz", pin->name), hash, err)) &&
-           move_path(folder, release_folder(a, cache, pin), err);
+    if (!check_executable(a, cache, pin, folder, err))
+        return false;
+    if (!cache_hash(a, cache, archive, &hash, err))
+        return false;
+    if (!pin->archive_sha256 && !cache_first_use(a, cache, format(a, "%s.tar.gz", pin->name), hash, err))
+        return false;
+    return move_path(folder, release_folder(a, cache, pin), err);
 }
 
 bool release_obtain(Arena *a, const Cache *cache, const BuildPin *pin, Error *err) {
@@ -59,7 +64,9 @@ bool release_obtain(Arena *a, const Cache *cache, const BuildPin *pin, Error *er
     Download request = {
         .url = pin->url, .path = format(a, "%s.tar.gz", folder), .sha256 = pin->archive_sha256, .size = NAN};
     remove_tree(aside);
-    bool ok = download(a, cache, &request, err) && unpack(a, cache, pin, request.path, aside, err);
+    if (!download(a, cache, &request, err))
+        return false;
+    bool ok = unpack(a, cache, pin, request.path, aside, err);
     remove_tree(aside);
     remove_tree(request.path);
     return ok;

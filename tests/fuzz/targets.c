@@ -1,12 +1,25 @@
 // A libFuzzer target for each parser; $FUZZ_TARGET chooses one. scripts/fuzz.sh runs them from the
 // project's root, where the fixture bundle is.
-#include "base/macho.h"
-#include "flow/bundles.h"
-#include "judge/foreign.h"
+#include "base/encoding.h"
+#include "base/json_write.h"
+#include "bundle/disk.h"
+#include "bundle/manifest.h"
+#include "bundle/redact.h"
+#include "bundle/sums.h"
+#include "compare/baseline.h"
+#include "compare/published.h"
+#include "engine/engine.h"
+#include "engine/plans.h"
+#include "judge/audit.h"
+#include "judge/judge.h"
+#include "machine/readings.h"
 #include "plan/lock.h"
 #include "plan/pattern.h"
-#include "report/report.h"
-#include "target/vm.h"
+#include "remote/target.h"
+#include "report/document.h"
+#include "report/files.h"
+#include "verify/bundle.h"
+#include "verify/cua.h"
 
 #include <stdint.h>
 #include <stdio.h>
@@ -43,7 +56,7 @@ static bool parse_plan(Arena *a, const char *text, Plan *plan) {
     JsonReader r;
     if (!json_open(&r, a, "plan", text, &err))
         return false;
-    plan_read(&r, r.root, false, plan);
+    plan_read(&r, r.root, &plan_defaults, false, plan);
     return !r.failed;
 }
 
@@ -51,14 +64,14 @@ static void fuzz_plan(Arena *a, Bytes input) {
     Plan plan;
     if (!parse_plan(a, normalized(a, input), &plan))
         return;
-    // A bundle keeps the plan as printed, so that must read back.
+    // A bundle keeps the plan resolved, so that must read back.
     Plan again;
-    require(parse_plan(a, json_print(a, plan.source), &again));
-    Tools tools = {.folder = "f", .program = "p", .interpreter = "i"};
-    PUSH(a, tools.files, (Pair){"model", "m"});
-    for (int job = 0; job < plan.jobs; job++) {
-        engine_of(&plan)->command(a, &plan, &tools, job, 3, &(Strings){0}, &err);
-        engine_read(a, &plan, &(Printed){input.data, input.data, 1, job, 1});
+    require(parse_plan(a, json_print(a, plan_resolved(a, &plan)), &again));
+    StagedBuild build = {.folder = "f", .program = "p", .interpreter = "i"};
+    PUSH(a, build.files, (Pair){"model", "m"});
+    for (int group = 0; group < plan.groups; group++) {
+        engine_of(&plan)->command(a, &plan, &build, group, 3, &(Strings){0}, &err);
+        engine_read(a, &plan, &(Printed){input.data, input.data, 1, group, 1});
     }
 }
 
@@ -73,10 +86,12 @@ static void judge_and_report(Arena *a, const Contents *contents) {
     Record record;
     if (!record_read(a, contents, &record, &(Strings){0}, &err))
         return;
-    Judgement j = judge(a, &record);
+    Judgement j = judge(a, &record, RULES_TODAY);
     // No edit of one file turns what ran on a CPU into a certificate.
     require(j.verdict != CERTIFIED);
-    derived_files(&j);
+    data_files(&j);
+    page_files(&j);
+    require(judge(a, &record, RULES_1).verdict != CERTIFIED);
     Summary nights[] = {summarize(a, &j, "first"), summarize(a, &j, "second")};
     compare_runs(a, &nights[1], &nights[0], DEFAULT_MARGIN);
     compare_history(a, (Summaries){nights, COUNT(nights), 0}, DEFAULT_MARGIN);
@@ -98,7 +113,7 @@ static void fuzz_trial(Arena *a, Bytes input) {
 
 static void fuzz_results(Arena *a, Bytes input) {
     Bundle bundle = {.contents = fixture_with(a, "results.json", input)};
-    seal(a, &bundle.contents);
+    sums_add(a, &bundle.contents);
     bundle_check_contents(a, &bundle, &err);
 }
 
@@ -107,14 +122,14 @@ static void fuzz_sums(Arena *a, Bytes input) {
     sums_check(a, &contents, &(Strings){0}, &err);
 }
 
-static void fuzz_foreign(Arena *a, Bytes input) {
+static void fuzz_cua(Arena *a, Bytes input) {
     Contents contents = {0};
     size_t figures;
     contents_add(a, &contents, "results.csv", input);
     contents_add(a, &contents, "stock.json", *contents_find(&fixture, "raw/round01-stock.stdout"));
     contents_add(a, &contents, "unlocked.json",
                  bytes_of("{\"n_prompt\":4,\"samples_ts\":[2,4],\"samples_ns\":[2e9,1e9]}"));
-    foreign_check(a, &contents, (Strings){0}, &figures, &err);
+    cua_check(a, &contents, (Strings){0}, &figures, &err);
 }
 
 // Mutations would never get past a header's checksum, so it is mended.
@@ -149,7 +164,7 @@ static void fuzz_output(Arena *a, Bytes input) {
     split_mixed_output(a, normalized(a, input), &json, &log);
     const Engine *engine = engine_recognising(json);
     if (engine)
-        engine_read(a, &(Plan){.engine = engine->name}, &(Printed){.out = json, .err = log, .job = -1});
+        engine_read(a, &(Plan){.engine = engine->name}, &(Printed){.out = json, .err = log, .group = -1});
     Plan plan;
     require(parse_plan(a,
                        "{\"name\":\"f\",\"engine\":\"command\",\"command\":[\"c\"],\"figures\":["
@@ -173,8 +188,8 @@ static void fuzz_logs(Arena *a, Bytes input) {
     probe_read(a, text);
     shim_log_read(a, text);
     dyld_complaint(text);
-    engine_llama_bench.scorer->score(text, text, &divergence);
-    engine_llama_bench.scorer->reference_is_sound(text, text);
+    engine_llama_bench.scorer->format_1->score(text, text, &divergence);
+    engine_llama_bench.scorer->format_1->reference_is_sound(text, text);
 }
 
 static void fuzz_machine(Arena *a, Bytes input) {
@@ -182,9 +197,11 @@ static void fuzz_machine(Arena *a, Bytes input) {
     const Os *const systems[] = {&os_macos, &os_linux};
     for (size_t i = 0; i < COUNT(systems); i++) {
         Machine machine = machine_unknown("host");
-        Reading reading = reading_unknown();
+        Reading reading = reading_unknown("host");
+        Usage usage = {0};
         systems[i]->describe(a, text, &machine);
-        systems[i]->read(systems[i]->condense(a, text, 100), &reading);
+        systems[i]->read(systems[i]->condense(a, text, 100, &usage), &reading);
+        arena_free(&usage.arena);
         systems[i]->read(text, &reading);
     }
     readings_parse(a, text, "guest", 1);
@@ -192,13 +209,13 @@ static void fuzz_machine(Arena *a, Bytes input) {
 
 static void fuzz_target(Arena *a, Bytes input) {
     int pid;
-    lume_parse(a, input.data, &(VmState){0});
+    manager_json(a, input.data);
     after_banner(input.data, &pid);
     Target target;
     // ssh must never take a target for an option.
     if (target_parse(a, input.data, &target, &err))
         require(!starts_with(target.address, "-") && !starts_with(target.user, "-") &&
-                !starts_with(target.vm, "-"));
+                !starts_with(target.vm.name, "-"));
 }
 
 static void fuzz_text(Arena *a, Bytes input) {
@@ -223,7 +240,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
         Fuzz *fuzz;
     } targets[] = {{"plan", fuzz_plan},       {"lock", fuzz_lock},       {"manifest", fuzz_manifest},
                    {"trial", fuzz_trial},     {"results", fuzz_results}, {"sums", fuzz_sums},
-                   {"foreign", fuzz_foreign}, {"archive", fuzz_archive}, {"macho", fuzz_macho},
+                   {"cua", fuzz_cua},         {"archive", fuzz_archive}, {"macho", fuzz_macho},
                    {"output", fuzz_output},   {"pattern", fuzz_pattern}, {"logs", fuzz_logs},
                    {"machine", fuzz_machine}, {"target", fuzz_target},   {"text", fuzz_text}};
     (void)argc;

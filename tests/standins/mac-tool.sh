@@ -10,6 +10,16 @@ answer() {
     if [ -f "$state/$name" ]; then cat "$state/$name"; else printf '%s\n' "$@"; fi
 }
 
+# In hundredths of a second.
+read -r now _ </proc/uptime
+now=${now%.*}${now#*.}
+
+# PID PERCENT PATH: a line of ps for a process that has always used that much of a core.
+process() {
+    used=$((now * $2 / 100))
+    printf '%9d 1 %d:%02d.%02d %s\n' "$1" $((used / 6000)) $((used / 100 % 60)) $((used % 100)) "$3"
+}
+
 if [ "$STANDIN_ROLE" = guest ]; then
     model=VirtualMac2,1 chip='Apple M1 Ultra (Virtual)' cores=8 memory=17179869184 vm=1 version=26.5.2 build=25F84
 else
@@ -39,15 +49,29 @@ vm_stat*)
     ;;
 'ps -o pri='*) answer priority 31 ;;
 'ps -A'*)
-    answer ps '  1000001     1  6.1  90000 /System/Library/PrivateFrameworks/SkyLight.framework/Resources/WindowServer' \
-        '  1000002     1  1.3  50000 /Applications/Private Diary.app/Contents/MacOS/Private Diary'
-    [ "$vm" = 1 ] || echo '  1000003     1 412.0 900000 /System/Library/Frameworks/V.framework/com.apple.Virtualization.VirtualMachine'
-    # Real processes that a test wants seen.
-    [ ! -f "$state/pids" ] || /bin/ps -o pid=,ppid=,pcpu=,rss=,comm= -p "$(cat "$state/pids")"
+    [ ! -f "$state/frozen" ] || { rm "$state/frozen" && sleep 22; }
+    process 1000001 6 /System/Library/PrivateFrameworks/SkyLight.framework/Resources/WindowServer
+    process 1000002 "$(answer load 1)" '/Applications/Private Diary.app/Contents/MacOS/Private Diary'
+    [ "$vm" = 1 ] || process 1000003 "$(answer vm-load 412)" /System/Library/V.framework/com.apple.Virtualization.VirtualMachine
+    # A real process that a test wants seen.
+    [ ! -f "$state/pid" ] || awk '{ printf "%d %d 0:%.2f hog\n", $1, $4, ($14 + $15) / 100 }' "/proc/$(cat "$state/pid")/stat"
     ;;
 ps*) exec /bin/ps "$@" ;;
-ioreg*) [ "$vm" = 1 ] || answer ioreg '"PerformanceStatistics" = {"Device Utilization %"=3}' '"gpu-core-count" = 48' '"SerialNumber" = "C02PRIVATE99"' ;;
-'pmset -g therm') answer therm 'Note: No thermal warning level has been recorded' ;;
+ioreg*AGXDeviceUserClient)
+    [ ! -f "$state/gpu-load" ] || printf '+-o AGXDeviceUserClient\n"IOUserClientCreator" = "pid 9, Private Game"\n"AppUsage" = ({"accumulatedGPUTime"=%d00000})\n' $((now * $(cat "$state/gpu-load")))
+    ;;
+ioreg*)
+    # The counter reads each line of this file in turn, for ever.
+    counter=3
+    if [ -f "$state/counter" ]; then
+        counter=$(head -n 1 "$state/counter")
+        { tail -n +2 "$state/counter" && echo "$counter"; } >"$state/turned" && mv "$state/turned" "$state/counter"
+    fi
+    drawing=$(answer gpu-load 0)
+    [ "$vm" = 1 ] || answer ioreg '"gpu-core-count" = 48' '"SerialNumber" = "C02PRIVATE99"' \
+        "\"PerformanceStatistics\" = {\"Device Utilization %\"=$counter,\"Renderer Utilization %\"=$drawing,\"Tiler Utilization %\"=$drawing}"
+    ;;
+notifyutil*) echo "com.apple.system.thermalpressurelevel $(answer heat 0)" ;;
 'pmset -g batt') answer batt "Now drawing from 'AC Power'" ;;
 'pmset -g') answer power 'Currently in use:' ' sleep 1 (sleep prevented by Private Diary)' ' lowpowermode 0' ;;
 csrutil*) answer csrutil 'System Integrity Protection status: enabled.' ;;

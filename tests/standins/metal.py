@@ -1,10 +1,13 @@
 """Stands in for llama-bench, llama-perplexity and the probe on a Mac, by the name it is called under.
 
 It reacts to the injection as the real ones would. $STANDIN/config.json sets speeds and faults.
+With "real" set to a build of llama.cpp, that does the work, and this only adds what Metal would say.
 """
 
 import json
+import math
 import os
+import struct
 import sys
 import time
 
@@ -51,6 +54,9 @@ def misbehave(call):
     if "crash" in names:
         log("ggml_metal: my last words")
         os.abort()
+    if "work" in names:
+        while time.process_time() < 1.2:
+            pass
     if "hang" in names:
         time.sleep(100)
     for _ in range(10000 if "flood" in names else 0):
@@ -62,10 +68,12 @@ def load_metal(faults):
     """Returns the Apple family and the threadgroup memory."""
     shimmed = INJECTED and (CEILING.isdigit() or "lenient" in faults) and "ignore-shim" not in faults
     if not shimmed and "shimmed" not in faults:
-        return (1005 if GUEST else 1007), 32768
+        return (1005 if GUEST else CONFIG.get("family", 1007)), 32768
     family = int(CEILING[:4] or 1009)
     memory = int(os.environ.get(PREFIX + "MAX_THREADGROUP_MEMORY", 65536))
-    log(f"[MetalproofShim] Enabled for {NAME} (appleFamilyMax={family} maxThreadgroupMemory={memory})")
+    status = f"[MetalproofShim] Enabled for {NAME} (appleFamilyMax={family} maxThreadgroupMemory={memory})"
+    with open(os.environ.get("METALPROOF_SHIM_LOG", 2), "a", closefd=False) as target:
+        print(status, file=target)
     return (1005, 32768) if "ineffective" in faults else (family, memory)
 
 
@@ -74,20 +82,50 @@ def log_device(family):
     lines += ["GPU family: MTLGPUFamilyCommon3 (3003)"] + ([] if GUEST else ["GPU family: MTLGPUFamilyMetal4  (5002)"])
     for path in ("simdgroup reduction  ", "simdgroup matrix mul.", "has bfloat           "):
         lines.append(f"{path} = {json.dumps(family >= 1007)}")
+    lines.append(f"has tensor            = {json.dumps(not GUEST and CONFIG.get('tensor', False))}")
     log("\n".join(f"ggml_metal_device_init: {line}" for line in lines))
 
 
-def row(prompt, generate, family, call):
-    speeds = {"stock": (400, 12), "unlocked": (4800, 200), "host": (4900, 290)}
-    speed = speeds["stock" if family < 1007 else ARM][not prompt] * CONFIG.get("scale", {}).get(ARM, 1)
-    wobble = CONFIG.get("wobble", 0.004)
-    rates = [speed * (1 + wobble * ((call * 5 + i * 3) % 7 - 3) / 3) for i in range(int(option("-r")))]
-    times = [round(1e9 * (prompt + generate) / rate) for rate in rates]
+def work_for(seconds):
+    """With "time_scale", work takes that share of its time at the speeds that are reported."""
+    time.sleep(seconds * CONFIG.get("time_scale", 0))
+
+
+def speed_of(arm, prompt):
+    speeds = CONFIG.get("speeds", {"stock": (400, 12), "unlocked": (4800, 200), "host": (4900, 290)})
+    return speeds[arm][not prompt] * CONFIG.get("scale", {}).get(ARM, 1)
+
+
+def device_fields():
     return {
-        "build_commit": "ee3d1b54c",
         "cpu_info": f"Accelerate, {CONFIG.get('chip', 'Apple M1 Ultra')}{' (Virtual)' * GUEST}",
         "gpu_info": DEVICE,
         "backends": "MTL,BLAS",
+    }
+
+
+def run_real():
+    """Returns the real program's stdout. "instead" has other arguments for an arm's scoring."""
+    import subprocess
+
+    instead = CONFIG.get("instead", {}).get(ARM, []) if NAME == "llama-perplexity" else []
+    done = subprocess.run([f"{CONFIG['real']}/{NAME}", *sys.argv[1:], *instead], capture_output=True)
+    lines = done.stderr.decode(errors="replace").splitlines()
+    log("\n".join(line for line in lines if "offloaded" not in line))
+    if done.returncode:
+        sys.exit(done.returncode)
+    return done.stdout.decode(errors="replace")
+
+
+def row(prompt, generate, family, call):
+    speed = speed_of("stock" if family < 1007 else ARM, prompt)
+    wobble = CONFIG.get("wobble", 0.004)
+    rates = [speed * (1 + wobble * ((call * 5 + i * 3) % 7 - 3) / 3) for i in range(int(option("-r")))]
+    times = [round(1e9 * (prompt + generate) / rate) for rate in rates]
+    work_for(sum(times) / 1e9 * (1 + 1 / len(times)))
+    return {
+        "build_commit": "ee3d1b54c",
+        **device_fields(),
         "model_filename": option("-m"),
         "model_type": "llama 1B Q4_K - Medium",
         "model_size": 667078656,
@@ -109,25 +147,40 @@ def bench(call, faults):
         return
     family, _ = load_metal(faults)
     log_device(family)
+    if "real" in CONFIG:
+        print(json.dumps([{**real, **device_fields()} for real in json.loads(run_real())], indent=2))
+        return
     os.stat(option("-m"))
     tests = [(int(option("-p")), 0), (0, int(option("-n")))]
     rows = [row(*test, family, call) for test in tests if any(test)]
     print(json.dumps([] if "no-rows" in faults else rows, indent=2))
 
 
+def save_logits(tilt):
+    """Four tokens, in llama.cpp's layout. The first is likelier than the others by `tilt`."""
+    context, chunks = int(option("-c")), int(option("--chunks"))
+    offset = -1 - math.log(math.exp(tilt) + 3)
+    position = struct.pack("2f4H", 0.001, offset, 1000 + round(1000 * tilt) if tilt >= 0 else 0, 1000, 1000, 1000)
+    with open(option("--kl-divergence-base"), "wb") as file:
+        file.write(b"_logits_" + struct.pack("3i", context, 4, chunks) + bytes(4 * context * chunks))
+        file.write(position * (chunks * (context - 1 - context // 2)))
+
+
 def perplexity(faults):
-    # The real one filters out the device's own lines, and hides these below -lv 4.
+    # The real one filters out the device's own lines.
     load_metal(faults)
-    if "--kl-divergence" in sys.argv and option("-lv") == "4":
+    on_cpu = option("-dev") == "none"
+    if not on_cpu:
         log(f"0.00.200.589 I llama_prepare_model_devices: using device MTL0 ({DEVICE}) (unknown id) - 9 MiB free")
-    if "lose-tail" in faults:
+    if "real" in CONFIG:
+        print(run_real())
         return
-    if "--kl-divergence" not in sys.argv:
-        with open(option("--kl-divergence-base"), "w"):
-            log("load_tensors: offloaded 0/23 layers to GPU\nETA Final estimate: PPL = 14.9327 +/- 2.62660")
-    elif os.path.exists(option("--kl-divergence-base")):
-        log("load_tensors: offloaded 23/23 layers to GPU")
-        print(f"Mean    KLD:   {'-nan' if 'nan' in faults else '0.000603'} +/-   0.000019")
+    log(f"load_tensors: offloaded {0 if on_cpu else 23}/23 layers to GPU\nFinal estimate: PPL = 14.9327 +/- 2.62660")
+    # A batch takes a prompt's time for each token, or one step of generation if that is longer.
+    tokens, rows, arm = int(option("-c")) * int(option("--chunks")), int(option("-ub")), "stock" if on_cpu else ARM
+    work_for(max(tokens / speed_of(arm, True), tokens / rows / speed_of(arm, False)))
+    tilts = {"nan": math.nan, "garbage": 9, "drift": 0.2, "last-bit": 0.031}
+    save_logits(next((tilts[name] for name in faults if name in tilts), 0 if on_cpu else 0.03))
 
 
 def probe(faults):
@@ -138,6 +191,8 @@ def probe(faults):
 
 
 def main():
+    if "-h" in sys.argv and "real" in CONFIG:
+        os.execv(f"{CONFIG['real']}/{NAME}", sys.argv)
     if "-h" in sys.argv:
         print("  -t, --threads <n>\n  -ngl, --n-gpu-layers <n>  (default: -1)")
         print("  -fa, --flash-attn <on|off|auto>\n  --list-devices\n  -lv N\n   - 4: debug")

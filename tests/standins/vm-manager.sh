@@ -4,6 +4,9 @@
 vm=$STANDIN/vm
 echo "${0##*/} $*" >>"$vm/calls"
 [ "$1" = --version ] && echo 0.5.3 && exit
+case $1 in ls | list) echo '[{"name": "private-vm", "Name": "private-vm"}]' && exit ;; esac
+# A test may give the answer to `get` itself.
+[ "$1" = get ] && [ -f "$vm/get" ] && exec sh "$vm/get"
 [ "$2" = private-vm ] || { echo "Error: Virtual machine not found: $2" >&2 && exit 1; }
 state=stopped address=null ssh=null
 if [ -f "$vm/running" ]; then

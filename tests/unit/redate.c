@@ -1,5 +1,5 @@
 // Copies of a bundle, each sealed a day after the last, for `make bench`: redate BUNDLE FOLDER COUNT
-#include "flow/bundles.h"
+#include "verify/seal.h"
 
 #include <stdlib.h>
 

@@ -2,10 +2,13 @@
 #include "unit.h"
 
 #include "base/child.h"
+#include "base/csv.h"
 #include "base/sha256.h"
 #include "bundle/redact.h"
-#include "report/document.h"
-#include "target/target.h"
+#include "machine/readings.h"
+#include "remote/target.h"
+#include "report/formats.h"
+#include "report/sentences.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -87,8 +90,8 @@ TEST(redaction_removes_the_private_and_keeps_the_rest) {
 TEST(text_stays_text_in_every_format) {
     Document doc = {.arena = arena, .title = "t"};
     doc_text(&doc, PARAGRAPH, "<b>|*x*[a](b)\033[2J\xFF");
-    assert_string_equal(render_markdown(&doc), "&lt;b\\>\\|\\*x\\*\\[a\\](b)?\\[2J?\n");
-    assert_string_equal(render_text(&doc, false), "<b>|*x*[a](b)?[2J?\n");
+    assert_string_equal(render_md(&doc), "&lt;b\\>\\|\\*x\\*\\[a\\](b)?\\[2J?\n");
+    assert_string_equal(render_text(&doc), "<b>|*x*[a](b)?[2J?\n");
     assert_true(contains(render_html(&doc), "<p>&#60;b&#62;|"));
     Buffer csv = {.arena = arena};
     add_csv_row(&csv, STRINGS("=cmd()", "-1.5", "a,\"b\"", NULL));
@@ -131,7 +134,34 @@ TEST(linux_load_leaves_out_the_benchmark) {
     assert_unknown(readings_parse(arena, log, "host", 10).at[3].other_cpu_cores);
 }
 
-RUN_TESTS(cmocka_unit_test(both_hashers_agree), cmocka_unit_test(any_word_survives_the_shell),
+TEST(cpu_time_is_counted_between_two_process_lists) {
+    const char *vm = "/System/X.xpc/com.apple.Virtualization.VirtualMachine";
+    Usage usage = {0};
+    Buffer out = {.arena = arena};
+    usage_update(&usage, format(arena, "1 0 9:59.50 /A B/Some App\n2 1 1:00:00,00 %s\n3 1 0:01.00 sh\n", vm),
+                 NULL, 3, -1, &out);
+    assert_is(usage.all_seconds, 0);
+    usage_update(&usage,
+                 format(arena,
+                        "1 0 10:01.00 /A B/Some App\n2 1 1:00:08,00 %s\n3 1 0:01.00 sh\n4 3 0:05.00 bench\n",
+                        vm),
+                 NULL, 3, -1, &out);
+    assert_is(usage.other_seconds, 1.5);
+    assert_is(usage.vm_seconds, 8);
+    assert_is(usage.all_seconds, 14.5);
+    assert_string_equal(usage.busiest_on_cpu, "Some App");
+    assert_false(contains(out.data, "Some App"));
+    arena_free(&usage.arena);
+}
+
+TEST(every_reason_has_a_sentence) {
+    for (size_t reason = 0; reason < REASON_COUNT; reason++)
+        assert_non_null(sentences[reason]);
+}
+
+RUN_TESTS(cmocka_unit_test(cpu_time_is_counted_between_two_process_lists),
+          cmocka_unit_test(every_reason_has_a_sentence), cmocka_unit_test(both_hashers_agree),
+          cmocka_unit_test(any_word_survives_the_shell),
           cmocka_unit_test(redaction_removes_the_private_and_keeps_the_rest),
           cmocka_unit_test(text_stays_text_in_every_format),
           cmocka_unit_test(a_banner_cannot_name_a_process_group_that_is_not_one),

@@ -4,7 +4,7 @@
 #include "engine/engine.h"
 #include "engine/logs.h"
 #include "machine/machine.h"
-#include "target/vm.h"
+#include "machine/os.h"
 
 static const char *sample(const char *folder, const char *name) {
     const char *text = "";
@@ -19,8 +19,10 @@ static const char *as_section(const char *title, const char *name) {
 }
 
 static Reading reading(const char *title, const char *name) {
-    Reading result = reading_unknown();
-    os_macos.read(os_macos.condense(arena, as_section(title, name), 0), &result);
+    Usage usage = {0};
+    Reading result = reading_unknown("host");
+    os_macos.read(os_macos.condense(arena, as_section(title, name), 0, &usage), &result);
+    arena_free(&usage.arena);
     return result;
 }
 
@@ -56,20 +58,19 @@ TEST(load) {
     assert_is(reading("ioreg", "ioreg-m4.txt").gpu_memory_bytes, 356089856);
     assert_is(reading("ioreg", "ioreg-m4pro.txt").gpu_percent, 27);
     assert_unknown(reading("ioreg", "ioreg-no-counter.txt").gpu_percent);
-    Strings lists = STRINGS("ps-two-vms.txt", "ps-comma.txt");
-    EACH (name, lists) {
-        assert_is(reading("ps", *name).vms, 2);
-        assert_near(reading("ps", *name).cpu_cores, 4.003, 1e-9);
-        assert_near(reading("ps", *name).other_cpu_cores, 0.669, 1e-9);
-        assert_false(contains(os_macos.condense(arena, as_section("ps", *name), 0), "Some App"));
-        assert_true(contains(os_macos.condense(arena, as_section("ps", *name), 4410), "other cpu %: 0.0"));
-    }
+}
+
+// Format 1 kept what `pmset -g therm` printed.
+static double throttled(const char *name) {
+    Reading result = reading_unknown("host");
+    os_macos.read(as_section("therm", name), &result);
+    return result.throttled;
 }
 
 TEST(power) {
-    assert_is(reading("therm", "pmset-therm-quiet.txt").throttled, 0);
-    assert_is(reading("therm", "pmset-therm-warning.txt").throttled, 1);
-    assert_unknown(reading("therm", "pmset-therm-error.txt").throttled);
+    assert_is(throttled("pmset-therm-quiet.txt"), 0);
+    assert_is(throttled("pmset-therm-warning.txt"), 1);
+    assert_unknown(throttled("pmset-therm-error.txt"));
     assert_is(reading("batt", "pmset-batt-desktop.txt").on_battery, 0);
     assert_is(reading("batt", "pmset-batt-battery.txt").on_battery, 1);
     assert_is(reading("batt", "pmset-batt-held.txt").on_battery, 0);
@@ -103,16 +104,6 @@ TEST(descriptions) {
             machine("defaults", format(arena, "defaults-unset-%s.stderr", *wording)).preference, "unset");
 }
 
-TEST(lume) {
-    VmState vm;
-    assert_true(lume_parse(arena, sample("macos", "lume-get-ready.json"), &vm) && vm.running);
-    assert_string_equal(vm.address, "192.168.64.3");
-    assert_true(lume_parse(arena, sample("macos", "lume-get-booting.json"), &vm) && vm.running &&
-                !vm.address);
-    assert_true(lume_parse(arena, sample("macos", "lume-get-no-ssh.json"), &vm) && vm.running && !vm.address);
-    assert_true(lume_parse(arena, sample("macos", "lume-get-log-prefix.txt"), &vm) && !vm.running);
-}
-
 TEST(dyld) {
     assert_true(contains(dyld_complaint(sample("macos", "dyld-wrong-arch.stderr")), "arm64e"));
     assert_true(contains(dyld_complaint(sample("llama", "dyld-wrong-arch.stderr")), "arm64e"));
@@ -141,12 +132,11 @@ TEST(metal_logs) {
 
     Output rows =
         engine_read(arena, &(Plan){.engine = "llama-bench"},
-                    &(Printed){.out = sample("llama", "m5-homebrew-b9060.synthetic.json"), .job = -1});
+                    &(Printed){.out = sample("llama", "m5-homebrew-b9060.synthetic.json"), .group = -1});
     assert_null(rows.problem);
     assert_int_equal(rows.gpu, GPU_METAL);
     assert_string_equal(rows.chip, "Apple M5");
 }
 
 RUN_TESTS(cmocka_unit_test(memory), cmocka_unit_test(load), cmocka_unit_test(power),
-          cmocka_unit_test(descriptions), cmocka_unit_test(lume), cmocka_unit_test(dyld),
-          cmocka_unit_test(metal_logs))
+          cmocka_unit_test(descriptions), cmocka_unit_test(dyld), cmocka_unit_test(metal_logs))

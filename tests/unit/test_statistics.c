@@ -1,7 +1,11 @@
 // Known answers, and seeded simulations through the real engine reader, judge and history rule.
 #include "unit.h"
 
-#include "judge/compare.h"
+#include "compare/baseline.h"
+#include "engine/plans.h"
+#include "judge/judge.h"
+#include "plan/order.h"
+#include "report/wording.h"
 
 static Numbers logs_of(Numbers values) {
     Numbers logs = {0};
@@ -80,7 +84,7 @@ static Summary simulate_night(Arena *lasting, uint64_t *seed, World world) {
                               "{\"name\":\"s\",\"model\":\"m\",\"rehearsal\":true,\"workloads\":[{\"prompt\":"
                               "128},{\"generate\":128}]}",
                               &err));
-        plan_read(&r, r.root, false, &blank.plan);
+        plan_read(&r, r.root, &plan_defaults, false, &blank.plan);
     }
     Record record = blank;
     double levels[EXTRA][2];
@@ -94,14 +98,14 @@ static Summary simulate_night(Arena *lasting, uint64_t *seed, World world) {
         const char *generation =
             simulated_row(&a, seed, "n_gen", levels[arm][1] * exp(world.process_noise * normal(seed)));
         PUSH(&a, record.trials,
-             (Process){.kind = "trial",
+             (Process){.kind = KIND_TRIAL,
                        .arm = role_names[arm],
                        .round = i / 3 + 1,
                        .attempt = 1,
                        .out = format(&a, "[%s,%s]", prompt, generation),
                        .err = arm == UNLOCKED ? "[MetalproofShim] Loaded" : ""});
     }
-    Judgement j = judge(&a, &record);
+    Judgement j = judge(&a, &record, RULES_TODAY);
     assert_int_equal(j.verdict, REHEARSAL);
     Summary summary = summarize(lasting, &j, "night");
     arena_free(&a);

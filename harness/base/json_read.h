@@ -1,0 +1,41 @@
+// Strict reading of a JSON document, with errors that point at a line. Results belong to the arena.
+#pragma once
+
+#include "base/json.h"
+
+// Reads a document into typed structs. The first mistake is kept and later calls return their
+// fallbacks, so a caller reads every field and looks at `failed` once.
+typedef struct {
+    Arena *arena;
+    const char *name;
+    const char *text; // NULL for a tree that was built, whose errors have no line
+    Json *root;
+    Error *err;
+    bool failed;
+    bool unfamiliar; // the mistake was a key or a choice that a later release might know
+} JsonReader;
+
+bool json_open(JsonReader *r, Arena *a, const char *name, const char *text, Error *err);
+PRINTF(3, 4) void json_fail(JsonReader *r, const Json *at, const char *format, ...);
+// `object`, unless NULL, must have all the `required` keys, each key once, and no others but the
+// `optional` ones. Both lists are space-separated.
+void json_keys(JsonReader *r, const Json *object, const char *required, const char *optional);
+// An absent or null member gives the fallback, or NULL.
+const char *json_string(JsonReader *r, const Json *object, const char *key, const char *fallback);
+const char *json_choice(JsonReader *r, const Json *object, const char *key, const char *choices,
+                        const char *fallback);
+// The place of the member's text among `names`, in which NULL is never matched.
+int json_enum(JsonReader *r, const Json *object, const char *key, const char *const *names, int count,
+              int fallback);
+const char *json_sha256(JsonReader *r, const Json *object, const char *key);
+double json_number(JsonReader *r, const Json *object, const char *key, double low, double high,
+                   double fallback);
+double json_whole(JsonReader *r, const Json *object, const char *key, double low, double high,
+                  double fallback);
+int json_int(JsonReader *r, const Json *object, const char *key, int low, int high, int fallback);
+bool json_bool(JsonReader *r, const Json *object, const char *key, bool fallback);
+const Json *json_array(JsonReader *r, const Json *object, const char *key, int most);
+const Json *json_object(JsonReader *r, const Json *object, const char *key);
+Strings json_strings(JsonReader *r, const Json *object, const char *key);
+// An object whose members are strings, numbers or booleans, as text.
+Pairs json_pairs(JsonReader *r, const Json *object, const char *key);

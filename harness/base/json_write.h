@@ -1,0 +1,21 @@
+// Building and printing JSON. A parent owns what is put in it, and copies keys and strings.
+#pragma once
+
+#include "base/json.h"
+
+// With a NULL key the value goes at the end of an array. NULL and NAN become null, and
+// a member of the same name is replaced.
+Json *put_object(Json *parent, const char *key);
+// The object of that name, which is added if it is not there.
+Json *object_at(Json *parent, const char *key);
+Json *put_array(Json *parent, const char *key);
+void put_copy(Json *parent, const char *key, const Json *value);
+void put_text(Json *parent, const char *key, const char *text);
+void put_number(Json *parent, const char *key, double number);
+void put_rounded(Json *parent, const char *key, double number, int decimals);
+void put_bool(Json *parent, const char *key, bool value);
+void put_strings(Json *parent, const char *key, Strings strings);
+void put_pairs(Json *parent, const char *key, Pairs pairs);
+
+// Indented by two spaces, valid UTF-8, ending in a newline.
+const char *json_print(Arena *a, const Json *value);

@@ -1,0 +1,23 @@
+// Everything below a folder. Results belong to the arena.
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    const char *name; // relative to the root
+    const char *path;
+    bool regular; // and not a link, a device or a pipe
+    size_t size;
+} TreeFile;
+typedef LIST(TreeFile) TreeFiles;
+
+typedef struct {
+    size_t max_entries;
+    int max_depth;
+    int status; // of the error when a limit is passed
+    bool follow_links;
+    bool (*skip)(const char *name); // passes over a file, or a folder with all that is in it
+} TreeLimits;
+
+// All that is not a folder, in name order. Nothing is opened but folders.
+bool tree_list(Arena *a, const char *root, const TreeLimits *limits, TreeFiles *files, Error *err);

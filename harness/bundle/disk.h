@@ -1,0 +1,15 @@
+// A bundle's files on their way to and from the disk. Results belong to the arena.
+#pragma once
+
+#include "bundle/contents.h"
+
+// Reads a folder or an archive. What a bundle may not hold fails with STATUS_EVIDENCE.
+bool contents_load(Arena *a, const char *path, Contents *contents, Error *err);
+// Whether the folder has a bundle's sums or manifest.
+bool is_bundle_folder(Arena *a, const char *path);
+// Writes the files into `folder`, and flushes them.
+bool contents_write(Arena *a, const Contents *contents, const char *folder, Error *err);
+// Writes a new folder aside, flushes it and renames it to `path`, so that it is whole or absent.
+bool contents_save(const Contents *contents, const char *path, Error *err);
+// Fails if `path` holds anything: a bundle is never overwritten.
+bool check_vacant(const char *path, Error *err);

@@ -1,0 +1,79 @@
+#include "cli/request.h"
+
+#include "base/json_write.h"
+#include "cli/values.h"
+#include "collect/checkpoint.h"
+
+#include <stddef.h>
+
+static bool refuse_changes(Arena *a, const Verb *verb, const Options *options, Error *err) {
+    bool changes = options->arguments.count || options->command.count;
+    Strings allowed = {0};
+    for (const Option *option = option_table; option->name; option++) {
+        if (!among(verb->name, option->verbs) || option->offset == offsetof(Options, resume))
+            continue;
+        if (option->traits & RESUMABLE)
+            PUSH(a, allowed, option->name);
+        else if (option_get(a, option, options))
+            changes = true;
+    }
+    return !changes || FAIL(err, STATUS_INPUT,
+                            "a resumed run keeps the plan and options it began with; leave out all but %s",
+                            join(a, allowed, ", "));
+}
+
+static bool restore(Arena *a, const Verb *verb, Options *options, Error *err) {
+    const char *folder = checkpoint_folder(a, without_suffix(a, options->resume, CHECKPOINT_SUFFIX));
+    JsonReader saved;
+    if (!is_checkpoint(a, folder))
+        return true; // `run` says whether it is finished or was never there
+    if (!checkpoint_request(a, folder, &saved, err))
+        return false;
+    for (const Option *option = option_table; option->name; option++) {
+        // Format 1 wrote an option that was not given as null, false or 0.
+        const Json *value = member(saved.root, option->name);
+        bool absent = !value || cJSON_IsFalse(value) || cJSON_GetNumberValue(value) == 0;
+        if (absent || !(option->traits & SAVED) || !among(verb->name, option->verbs) ||
+            option_get(a, option, options))
+            continue;
+        if (!option_set(a, option, or_else(scalar_text(a, value), ""), options, err))
+            return false;
+    }
+    return true;
+}
+
+static bool is_path_here(const Option *option, const Request *request, const char *value) {
+    if (option->kind != PATH || ((option->traits & IN_PATH) && !contains(value, "/")))
+        return false;
+    if (option->traits & (ON_GUEST | ON_HOST))
+        return *value != '~' &&
+               equal(or_else(option->traits & ON_GUEST ? request->guest : request->host, "local"), "local");
+    return true;
+}
+
+bool settle_request(Arena *a, const Verb *verb, Options *options, Error *err) {
+    options->resume = absolute(a, options->resume);
+    if (options->resume && !refuse_changes(a, verb, options, err))
+        return false;
+    if (options->resume && !restore(a, verb, options, err))
+        return false;
+
+    Json *saved = new_object(a);
+    for (const Option *option = option_table; option->name; option++) {
+        const char *value = among(verb->name, option->verbs) && (option->traits & SAVED)
+                                ? option_get(a, option, options)
+                                : NULL;
+        if (!value)
+            continue;
+        if (is_path_here(option, &options->request, value))
+            value = absolute(a, value);
+        if (!option_set(a, option, value, options, err))
+            return false;
+        put_text(saved, option->name, value);
+        PUSH(a, options->words, option->name);
+        if (option->kind != SWITCH)
+            PUSH(a, options->words, value);
+    }
+    options->request.saved = saved;
+    return true;
+}

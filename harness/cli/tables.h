@@ -1,0 +1,46 @@
+// Two tables drive the parser, the help, the manual page, the completions and the saving of a request.
+#pragma once
+
+#include "commands/options.h"
+
+#define PURPOSE "measure and certify the Metal capability shim for macOS VMs"
+
+typedef enum { SWITCH, TEXT, PATH, PATHS, COUNTER, PERCENT, CHOICE } OptionKind;
+
+typedef enum {
+    SAVED = 1,     // part of a run's request: kept for resuming, and repeated by `schedule`
+    RESUMABLE = 2, // may be given beside --resume
+    ON_GUEST = 4,  // a path on that machine, which may be this one
+    ON_HOST = 8,
+    IN_PATH = 16, // a bare name is looked for in PATH
+} OptionTrait;
+
+typedef struct {
+    const char *name;
+    OptionKind kind;
+    size_t offset;     // of its field in Options
+    const char *value; // its name in the help; for a choice, the choices
+    const char *verbs; // that take it
+    unsigned traits;
+    int most; // for a counter
+    const char *help;
+} Option;
+
+// Where a verb finds a command of the user's to run.
+typedef enum { NO_COMMAND, COMMAND_AFTER_DASHES, COMMAND_AT_FIRST_ARGUMENT } CommandPlace;
+
+typedef struct {
+    const char *name, *arguments, *summary, *example;
+    size_t least, most; // arguments
+    const char *words;  // to complete an argument with, beside file names
+    const char *excess; // what to say of one argument too many, or NULL
+    CommandPlace command;
+    bool has_request;
+    CommandFunction *run; // NULL for the two that print from these tables
+} Verb;
+
+// Each ends with an entry whose name is NULL.
+extern const Option option_table[];
+extern const Verb verb_table[];
+// A name and its meaning in turn.
+extern const char *const exit_codes[][2], *const environment_variables[][2];

@@ -1,0 +1,97 @@
+// Raw files are flushed before the manifest that names them replaces the last one, so whatever the
+// manifest names is whole.
+#include "collect/checkpoint.h"
+
+#include "base/clock.h"
+#include "base/json_write.h"
+#include "bundle/disk.h"
+#include "bundle/manifest.h"
+#include "bundle/sums.h"
+#include "engine/plans.h"
+
+static const char *const request_name = "request.json";
+
+const char *checkpoint_folder(Arena *a, const char *out) {
+    return format(a, "%s" CHECKPOINT_SUFFIX, out);
+}
+
+bool is_checkpoint(Arena *a, const char *folder) {
+    return path_exists(path_join(a, folder, request_name)) && !path_exists(path_join(a, folder, SUMS_NAME));
+}
+
+// The shim is found again on resuming, and is not kept here.
+static Bytes manifest_of(Arena *a, const Record *record) {
+    Record saved = *record;
+    saved.plan.source = plan_resolved(a, &record->plan);
+    saved.shim_name = NULL;
+    saved.shim_source = (Contents){0};
+    return bytes_of(manifest_text(a, &saved));
+}
+
+bool checkpoint_create(Arena *a, const char *folder, const Record *record, const Json *request,
+                       Checkpoint *checkpoint, Error *err) {
+    Contents contents = {0};
+    contents_add(a, &contents, MANIFEST_NAME, manifest_of(a, record));
+    contents_add(a, &contents, request_name, bytes_of(json_print(a, request)));
+    if (!contents_save(&contents, folder, err))
+        return false;
+    *checkpoint = (Checkpoint){.folder = folder};
+    return true;
+}
+
+static bool save(Arena *a, Checkpoint *checkpoint, const Record *record, Error *err) {
+    Contents files = {0};
+    for (size_t i = checkpoint->trials; i < record->trials.count; i++)
+        process_files(a, &record->trials.at[i], &files);
+    for (size_t i = checkpoint->untimed; i < record->untimed.count; i++)
+        process_files(a, &record->untimed.at[i], &files);
+    if (!contents_write(a, &files, checkpoint->folder, err))
+        return false;
+    if (!replace_file(path_join(a, checkpoint->folder, MANIFEST_NAME), manifest_of(a, record), err))
+        return false;
+    checkpoint->trials = record->trials.count;
+    checkpoint->untimed = record->untimed.count;
+    checkpoint->saved_at = clock_awake();
+    return true;
+}
+
+bool checkpoint_save(Checkpoint *checkpoint, const Record *record, Error *err) {
+    if (!checkpoint->folder)
+        return true;
+    Arena a = {0};
+    bool ok = save(&a, checkpoint, record, err);
+    arena_free(&a);
+    return ok;
+}
+
+// Writing the manifest takes time in step with its length, which would outweigh very short trials.
+bool checkpoint_save_soon(Checkpoint *checkpoint, const Record *record, Error *err) {
+    enum { LONG_RECORD = 32 };
+    if (record->trials.count > LONG_RECORD && clock_awake() < checkpoint->saved_at + 1)
+        return true;
+    return checkpoint_save(checkpoint, record, err);
+}
+
+static bool cannot_resume(const char *folder, Error *err) {
+    return FAIL(err, STATUS_INPUT, "%s can't be resumed: %s", folder, err->message);
+}
+
+bool checkpoint_load(Arena *a, const char *folder, Record *record, Checkpoint *checkpoint, Error *err) {
+    Contents contents;
+    if (!contents_load(a, folder, &contents, err))
+        return cannot_resume(folder, err);
+    if (!record_read(a, &contents, record, &(Strings){0}, err))
+        return cannot_resume(folder, err);
+    // What an earlier format left to its defaults must not fall to today's.
+    record->plan.source = plan_resolved(a, &record->plan);
+    *checkpoint =
+        (Checkpoint){.folder = folder, .trials = record->trials.count, .untimed = record->untimed.count};
+    return true;
+}
+
+bool checkpoint_request(Arena *a, const char *folder, JsonReader *request, Error *err) {
+    const char *text;
+    if (!read_text(a, path_join(a, folder, request_name), MIB, &text, err))
+        return cannot_resume(folder, err);
+    return json_open(request, a, request_name, text, err) || cannot_resume(folder, err);
+}

@@ -1,0 +1,34 @@
+// Running one process after another into a record. Whatever is already in the record is not run
+// again, which is all there is to resuming.
+#pragma once
+
+#include "bundle/size.h"
+#include "collect/checkpoint.h"
+#include "collect/watch.h"
+#include "prepare/staging.h"
+
+// Set the first four fields, which are borrowed, and zero the rest. What is added to the record
+// belongs to the setup's arena. It owns its samplers until collector_close.
+typedef struct {
+    Record *record;
+    Staging *staging;
+    Checkpoint *checkpoint;
+    Describe *describe;
+    LIST(Sampler *) samplers;
+    RecordSize size;
+    bool is_full;     // a bundle could hold no more, so the last process was dropped
+    bool is_hopeless; // a disturbed round was kept, so waiting and retrying can't save the certificate
+} Collector;
+
+// Runs `process`, whose id, kind, argv and env are set, and fills in the rest with text from `a`.
+// A trial also gets its wait for calm and its readings.
+bool collector_run(Arena *a, Collector *c, const Arm *arm, Process *process, Error *err);
+// Copies it into the record, if there is room. It is not on disk yet.
+void collector_add(Collector *c, const Process *process);
+// The id for the next untimed process of that kind, arm and label. It belongs to `a`.
+const char *untimed_id(Arena *a, const Record *record, ProcessKind kind, const Arm *arm, const char *label);
+// The last such process, or NULL. It moves when the record grows.
+const Process *last_untimed(const Record *record, ProcessKind kind, const Arm *arm, const char *label);
+// A watch over the guest, the host and `running`, which may be NULL. Its log belongs to `a`.
+TrialWatch collector_watch(Arena *a, Collector *c, const RunMachine *running);
+void collector_close(Collector *c);

@@ -1,0 +1,137 @@
+#include "collect/examine.h"
+
+#include "base/clock.h"
+#include "collect/probes.h"
+#include "judge/judge.h"
+#include "machine/readings.h"
+#include "prepare/fitting.h"
+#include "prepare/preflight.h"
+#include "prepare/preview.h"
+#include "remote/vm.h"
+
+#include <math.h>
+
+static void advise_on_naming(Preflight *p, Severity severity, const char *detail) {
+    Arena *a = p->arena;
+    Strings found = vm_list(a);
+    const char *by_address =
+        "for UTM, Anka or any other VM, turn on Remote Login in it and add --guest USER@ADDRESS";
+    const char *fix = found.count
+                          ? format(a, "add --guest with one of: %s\n%s", join(a, found, ", "), by_address)
+                          : format(a, "no VM was found for any of" VM_SPELLINGS "\n%s", by_address);
+    advise(p, severity, "guest", fix, "%s", detail);
+}
+
+static void open_if_running(Preflight *p, Machines *machines, RunMachine *machine) {
+    Vm *vm = &machine->target.vm;
+    VmState state = {.status = VM_RUNNING};
+    Error err;
+    bool known = !vm->manager || vm_inspect(p->arena, vm, &state, &err);
+    if (!known && state.status == VM_RUNNING)
+        advise_on_naming(p, BLOCKER, err.message);
+    else if (state.status == VM_STOPPED)
+        advise(p, PENDING, machine->name, vm_start_command(p->arena, vm),
+               "%s is stopped, so it was not examined; `run` starts it", machine->target.spec);
+    else if (!known || !machine_open(machines, machine, &err))
+        advise_of_error(p, machine->name, &err);
+}
+
+static void examine_conditions(Preflight *p, Collector *c) {
+    Arena *a = p->arena;
+    const Plan *plan = &c->record->plan;
+    TrialWatch watch = collector_watch(a, c, NULL);
+    const char *trouble;
+    Error err;
+    if (!watch.count)
+        return;
+    if (!watch_wait_for_calm(&watch, &plan->limits, 0, c->describe, &trouble, &err)) {
+        advise_of_error(p, "readings", &err);
+        return;
+    }
+    for (size_t i = 0; i < watch.count; i++)
+        PUSH(a, p->raw,
+             (Pair){format(a, "reading of the %s", watch.samplers[i]->machine->name), watch.first_raw[i]});
+    if (plan->rehearsal)
+        return;
+    if (trouble)
+        advise(p, WARNING, "load",
+               "stop other work and other VMs, and turn Low Power Mode off; until then rounds are discarded",
+               "just now %s", trouble);
+    Readings readings = readings_parse(a, watch.log.data, NULL, NAN);
+    EACH (reading, readings)
+        if (reading->phase == PHASE_BEFORE && reading->role == MACHINE_HOST && reading->vms < 1 &&
+            record_guest(c->record))
+            advise(p, WARNING, "host", "name the Mac that runs the guest with --host",
+                   "it runs no VM, so the run will be partial");
+}
+
+static bool probe_guest(Run *run, Collector *c, const RunMachine *here, Error *err) {
+    const Setup *setup = &run->setup;
+    RunMachine *guest = machine_in_role(run->staging.machines, MACHINE_GUEST);
+    if (!guest || !guest->open)
+        return shim_find(setup->arena, setup->cache, setup->request->shim, here->os, &run->staging.shim, err);
+    if (!staging_place_shim(&run->staging, guest, err))
+        return false;
+    return collect_probes(c, err);
+}
+
+static void examine_shim(Run *run, Collector *c, const RunMachine *here) {
+    Preflight *p = &run->preflight;
+    Arena *a = p->arena;
+    Error err;
+    if (!probe_guest(run, c, here, &err) && err.status != STATUS_INPUT) // the preflight has spoken of --shim
+        advise_of_error(p, "shim", &err);
+    run_record_staging(run);
+    Judgement j = judge(a, &run->record, RULES_TODAY);
+    preflight_probes(p, &j, c->describe);
+    EACH (probe, run->record.untimed)
+        PUSH(a, p->raw,
+             (Pair){format(a, "%s, exit %d", probe->id, probe->exit),
+                    format(a, "%s%s", probe->out, probe->err)});
+}
+
+bool examine(Run *run, Describe *describe, Error *err) {
+    Machines *machines = run->staging.machines;
+    Preflight *p = &run->preflight;
+    p->thorough = true;
+    if (!machine_in_role(machines, MACHINE_GUEST) || !machines->request->guest)
+        advise_on_naming(p, run->record.plan.rehearsal ? FINE : WARNING,
+                         "none was named, so only this machine was examined");
+    EACH (machine, machines->all)
+        open_if_running(p, machines, *machine);
+    if (!fit_plan(&run->setup, machines, err))
+        return false;
+    preflight(p, &run->setup, machines);
+
+    RunMachine *here;
+    if (!machines_open_here(machines, &here, err))
+        return false;
+    run_record_staging(run);
+    Collector collector = {.record = &run->record,
+                           .staging = &run->staging,
+                           .checkpoint = &run->checkpoint,
+                           .describe = describe};
+    examine_conditions(p, &collector);
+    examine_shim(run, &collector, here);
+    collector_close(&collector);
+    return keep_going(err);
+}
+
+bool examine_dry(Run *run, Error *err) {
+    Machines *machines = run->staging.machines;
+    RunMachine *here;
+    if (!machines_open_here(machines, &here, err))
+        return false;
+    EACH (machine, machines->all)
+        (*machine)->os = (*machine)->target.local || run->record.plan.rehearsal ? here->os : &os_macos;
+    if (!fit_plan(&run->setup, machines, err))
+        return false;
+    preflight(&run->preflight, &run->setup, machines);
+    // What this machine lacks may be there by the time of the run. Wrong input won't be.
+    EACH (advice, run->preflight.advice)
+        if (advice->severity == BLOCKER && advice->status != STATUS_INPUT)
+            advice->severity = WARNING;
+    if (!fail_on_blocker(&run->preflight, err))
+        return false;
+    return staging_preview(&run->staging, here, err);
+}

@@ -1,0 +1,28 @@
+# shellcheck shell=sh disable=SC2154
+# workload NAME=VALUE... -- COMMAND... | courier PID
+case $1 in
+workload)
+    shift
+    if [ -n "$users_locale" ]; then LC_ALL=$users_locale; else unset LC_ALL; fi
+    for program; do
+        [ "${previous-}" != -- ] || break
+        previous=$program
+    done
+    if ! command -v -- "$program" >/dev/null; then
+        echo "metalproof: there is no program $program in the guest, whose PATH over ssh is $PATH; give its whole path" >&2
+        exit 127
+    fi
+    # This shell outlives the signals that it shares with the workload, to report how that ended.
+    trap : INT TERM HUP QUIT USR1 USR2
+    # The shell's own word on a workload that a signal ended is no part of that workload's stderr.
+    exec 3>&2 2>/dev/null
+    (become "$@" 2>&3 3>&-)
+    ;;
+courier)
+    while read -r signal; do
+        [ "$signal" != 'done' ] || exit 0
+        kill -s "$signal" -- "-$2"
+    done
+    kill -s TERM -- "-$2"
+    ;;
+esac

@@ -1,0 +1,149 @@
+#include "collect/relay.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *const script = "harness/collect/exec.sh";
+static const struct {
+    int number;
+    const char *name;
+} forwarded[] = {{SIGINT, "INT"},   {SIGTERM, "TERM"}, {SIGHUP, "HUP"},
+                 {SIGQUIT, "QUIT"}, {SIGUSR1, "USR1"}, {SIGUSR2, "USR2"}};
+
+static volatile sig_atomic_t pending[COUNT(forwarded)];
+
+static void note_signal(int number) {
+    for (size_t i = 0; i < COUNT(forwarded); i++)
+        if (forwarded[i].number == number)
+            pending[i] = 1;
+}
+
+// A terminal sends these two to its whole foreground group, where a local workload has had them
+// already. macOS does not say who sent a signal, so being in that group is taken to mean that it did.
+static bool came_from_terminal(int number) {
+    if (number != SIGINT && number != SIGQUIT)
+        return false;
+    int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
+    if (terminal < 0)
+        return false;
+    bool foreground = tcgetpgrp(terminal) == getpgrp();
+    close(terminal);
+    return foreground;
+}
+
+static void forward_signals(Relay *r) {
+    for (size_t i = 0; i < COUNT(forwarded); i++) {
+        if (!pending[i] || r->workload.exited || (!r->machine->target.local && !r->courier.pid))
+            continue;
+        pending[i] = 0;
+        const char *line = format(r->arena, "%s\n", forwarded[i].name);
+        if (!r->machine->target.local)
+            write_all(r->courier.input, line, strlen(line));
+        else if (!came_from_terminal(forwarded[i].number))
+            kill(r->workload.pid, forwarded[i].number);
+    }
+}
+
+// ssh can't read the terminal itself: the shared connection is not in the foreground.
+static void *relay_input(void *argument) {
+    int fd = *(const int *)argument;
+    char chunk[16384];
+    for (ssize_t got; (got = read(STDIN_FILENO, chunk, sizeof chunk)) != 0;)
+        if (got < 0 ? errno != EINTR : !write_all(fd, chunk, (size_t)got))
+            break;
+    close(fd);
+    return NULL;
+}
+
+static bool relay_output(Relay *r, size_t stream, Error *err) {
+    Buffer *b = stream ? &r->workload.err : &r->workload.out;
+    const char *start = buffer_text(b);
+    int pid = 0;
+    if (!r->past_banner[stream])
+        start = after_banner(b->data, &pid);
+    if (!start)
+        return true;
+    r->past_banner[stream] = true;
+    size_t size = b->size - (size_t)(start - buffer_text(b));
+    if (stream && r->overhear)
+        r->overhear(r->listener, start, size);
+    // When our reader has gone, the workload should learn it as it would from a pipe.
+    if (!write_all(stream ? STDERR_FILENO : STDOUT_FILENO, start, size) && r->workload.streams[stream] >= 0) {
+        close(r->workload.streams[stream]);
+        r->workload.streams[stream] = -1;
+    }
+    b->size = 0;
+    if (!pid || r->courier.pid)
+        return true;
+    Arena *a = r->arena;
+    Command command =
+        target_command(a, &r->machine->target, script, STRINGS("courier", format(a, "%d", pid)));
+    command.input_pipe = true;
+    return child_start(a, &command, &r->courier, err);
+}
+
+static bool start_remote(Relay *r, Strings env, Strings argv, Error *err) {
+    static int input; // the thread may outlive this call, blocked on the terminal
+    Arena *a = r->arena;
+    Strings args = {0};
+    PUSH(a, args, "workload");
+    push_all(a, &args, env);
+    PUSH(a, args, "--");
+    push_all(a, &args, argv);
+    Command command = target_command(a, &r->machine->target, script, args);
+    command.input_pipe = true;
+    if (!child_start(a, &command, &r->workload, err))
+        return false;
+    input = r->workload.input;
+    r->workload.input = -1;
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, relay_input, &input) != 0)
+        return FAIL(err, STATUS_SYSTEM, "cannot start a thread");
+    pthread_detach(thread);
+    return true;
+}
+
+bool relay_start(Relay *r, Strings env, Strings argv, Error *err) {
+    for (size_t i = 0; i < COUNT(forwarded); i++)
+        sigaction(forwarded[i].number, &(struct sigaction){.sa_handler = note_signal}, NULL);
+    if (!r->machine->target.local)
+        return start_remote(r, env, argv, err);
+    r->past_banner[0] = r->past_banner[1] = true;
+    Command command = {.argv = argv,
+                       .env = env,
+                       .inherit_streams = true,
+                       .inherit_stderr = !r->overhear,
+                       .foreground = true};
+    if (child_start(r->arena, &command, &r->workload, err))
+        return true;
+    err->status = r->workload.exit; // as a shell would exit
+    return false;
+}
+
+bool relay_step(Relay *r, Error *err) {
+    children_poll(&(Child *){&r->workload}, 1, 0.2);
+    for (size_t stream = 0; stream < 2; stream++)
+        if (!relay_output(r, stream, err))
+            return false;
+    forward_signals(r);
+    return true;
+}
+
+bool relay_finish(Relay *r, Error *err) {
+    enum { SSH_FAILED = 255 };
+    Target *target = &r->machine->target;
+    if (r->courier.pid && r->workload.done && write_all(r->courier.input, "done\n", strlen("done\n")))
+        child_wait(&r->courier, 1);
+    child_kill(&r->courier);
+    child_kill(&r->workload);
+    if (target->local || r->workload.exit != SSH_FAILED)
+        return true;
+    if (r->past_banner[0] && !child_wait(&target->master, 0.2))
+        return true;
+    return FAIL(err, STATUS_SYSTEM, "lost the connection to %s; check that it is still running",
+                target->spec);
+}

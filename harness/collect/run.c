@@ -1,0 +1,212 @@
+#include "collect/run.h"
+
+#include "base/clock.h"
+#include "base/version.h"
+#include "bundle/disk.h"
+#include "bundle/manifest.h"
+#include "collect/probes.h"
+#include "collect/rounds.h"
+#include "collect/scoring.h"
+#include "compare/summary.h"
+#include "judge/judge.h"
+#include "prepare/fitting.h"
+#include "prepare/preflight.h"
+
+#include <math.h>
+#include <string.h>
+
+Run *run_new(Machines *machines) {
+    Arena *a = machines->arena;
+    Run *run = NEW(a, Run, 1);
+    run->record =
+        (Record){.format = BUNDLE_FORMAT, .tool = "metalproof " METALPROOF_VERSION, .began = clock_wall()};
+    run->setup = (Setup){
+        .arena = a, .request = machines->request, .cache = machines->cache, .plan = &run->record.plan};
+    run->staging = (Staging){.setup = &run->setup, .machines = machines};
+    run->preflight.arena = a;
+    return run;
+}
+
+bool run_load(Run *run, const char *name, Error *err) {
+    if (!setup_load(&run->setup, name, err))
+        return false;
+    return machines_add_for(run->staging.machines, &run->record.plan, err);
+}
+
+bool run_load_unfinished(Run *run, const char *out, Error *err) {
+    Setup *setup = &run->setup;
+    Arena *a = setup->arena;
+    run->out = out;
+    run->under_way = true;
+    if (!checkpoint_load(a, checkpoint_folder(a, out), &run->record, &run->checkpoint, err))
+        return false;
+    run->record.format = BUNDLE_FORMAT;
+    run->record.tool = "metalproof " METALPROOF_VERSION;
+    // The timeout is the one setting that may change under a run, since it bears on no figure.
+    if (!plan_override(a, setup->plan, &(Overrides){.timeout = setup->request->overrides.timeout}, err))
+        return false;
+    if (!lock_load(a, setup->request->lock, &setup->lock, err))
+        return false;
+    return machines_add_for(run->staging.machines, setup->plan, err);
+}
+
+const char *dated_name(Arena *a, const Record *record) {
+    return format(a, "%s-%s", replace_all(a, utc_time(a, record->began), ":", ""), record->plan.name);
+}
+
+static bool claim(Run *run, const char *out, Error *err) {
+    Arena *a = run->setup.arena;
+    const char *folder = checkpoint_folder(a, out);
+    if (path_exists(folder))
+        return FAIL(err, STATUS_INPUT,
+                    "there is an unfinished run at %s. Delete that to start again, as you must after "
+                    "changing the plan, or finish it "
+                    "with: metalproof run --resume %s",
+                    folder, shell_quoted(a, out));
+    if (!check_vacant(out, err))
+        return false;
+    run->out = out;
+    return checkpoint_create(a, folder, &run->record, run->setup.request->saved, &run->checkpoint, err);
+}
+
+bool run_begin(Run *run, const char *out, const char *folder, Error *err) {
+    Arena *a = run->setup.arena;
+    if (out)
+        return claim(run, out, err);
+    // Renaming the checkpoint into place fails if another run has just taken the name.
+    const char *stem = path_join(a, folder, dated_name(a, &run->record));
+    for (int n = 1;; n++) {
+        out = n == 1 ? stem : format(a, "%s-%d", stem, n);
+        if (claim(run, out, err))
+            return true;
+        if (!path_exists(out) && !path_exists(checkpoint_folder(a, out)))
+            return false;
+    }
+}
+
+bool run_check(Run *run, Error *err) {
+    Machines *machines = run->staging.machines;
+    // A model that was named is checked first, and one that must be fetched last, so that neither a
+    // wrong file nor a wrong guest costs any waiting.
+    if (run->setup.request->model && !staging_obtain_models(&run->staging, err))
+        return false;
+    EACH (machine, machines->all)
+        if (!machine_open(machines, *machine, err))
+            return false;
+    machines_keep_awake(machines);
+    if (!run->record.trials.count && !fit_plan(&run->setup, machines, err))
+        return false;
+    preflight(&run->preflight, &run->setup, machines);
+    return fail_on_blocker(&run->preflight, err);
+}
+
+void run_record_staging(Run *run) {
+    Arena *a = run->setup.arena;
+    Record *record = &run->record;
+    const Staging *staging = &run->staging;
+    memset(&record->pins, 0, sizeof record->pins);
+    EACH (staged, staging->pins)
+        PUSH(a, record->pins, staged->pin);
+    memset(&record->machines, 0, sizeof record->machines);
+    EACH (machine, staging->machines->all)
+        if ((*machine)->open &&
+            ((*machine)->role != MACHINE_OTHER || plan_arm(&record->plan, (*machine)->name)))
+            PUSH(a, record->machines, (*machine)->description);
+    if (staging->shim.files.count) {
+        record->shim_name = staging->shim.files.at[0].name;
+        record->shim = staging->shim.library;
+        record->shim_source = staging->shim.source;
+    }
+}
+
+static bool refuse_to_resume(const Run *run, const char *what, const char *machine, const char *was,
+                             const char *is, Error *err) {
+    return FAIL(err, STATUS_SYSTEM,
+                "the %s on the %s has changed since the run began (%.40s, now %.40s). Put it back, or delete "
+                "%s and start again",
+                what, machine, or_else(was, "unknown"), or_else(is, "unknown"), run->checkpoint.folder);
+}
+
+// Rounds that ran throttled stay so however the run is resumed, so the lower priority is carried over.
+static bool resume_machine(const Run *run, const Machine *was, Error *err) {
+    Arena *a = run->setup.arena;
+    RunMachine *machine = machine_named(run->staging.machines, was->name);
+    if (!machine)
+        return refuse_to_resume(run, "OS", was->name, machine_system(a, was), NULL, err);
+    Machine *is = &machine->description;
+    const Difference facts[] = {
+        {"OS", machine_system(a, was), machine_system(a, is)},
+        {"chip", was->chip, is->chip},
+        {"size", machine_size(a, was), machine_size(a, is)},
+        {"preference", was->preference, is->preference},
+    };
+    for (size_t i = 0; i < COUNT(facts); i++)
+        if (!equal(facts[i].before, facts[i].now))
+            return refuse_to_resume(run, facts[i].what, was->name, facts[i].before, facts[i].now, err);
+    is->priority = fmin(is->priority, was->priority);
+    return true;
+}
+
+// Fails if what is staged now is not what the record began with.
+static bool resume_staging(const Run *run, Error *err) {
+    EACH (was, run->record.machines)
+        if (!resume_machine(run, was, err))
+            return false;
+    EACH (was, run->record.pins) {
+        const char *now = NULL;
+        EACH (staged, run->staging.pins)
+            if (equal(staged->pin.what, was->what) && equal(staged->pin.machine, was->machine))
+                now = staged->pin.start;
+        if (!equal(was->start, now))
+            return refuse_to_resume(run, was->what, was->machine, was->start, now, err);
+    }
+    return true;
+}
+
+// *broken says that the probes already reject the shim.
+static bool probe_and_check(Run *run, Collector *c, bool *broken, Error *err) {
+    if (!collect_probes(c, err))
+        return false;
+    Arena a = {0};
+    Judgement j = judge(&a, &run->record, RULES_TODAY);
+    preflight_probes(&run->preflight, &j, c->describe);
+    *broken = shim_is_broken(&j);
+    arena_free(&a);
+    return fail_on_blocker(&run->preflight, err);
+}
+
+static bool collect(Run *run, Collector *c, Error *err) {
+    bool broken;
+    if (!probe_and_check(run, c, &broken, err))
+        return false;
+    run->under_way = true;
+    inform("Running %s; if it is cut off: metalproof run --resume %s", run->record.plan.name,
+           shell_quoted(run->setup.arena, run->out));
+    if (broken)
+        return true;
+    if (!collect_scores(c, err))
+        return false;
+    return collect_rounds(c, err);
+}
+
+bool run_measure(Run *run, Describe *describe, Error *err) {
+    if (!staging_place_all(&run->staging, err))
+        return false;
+    if (!resume_staging(run, err))
+        return false;
+    run_record_staging(run);
+
+    Collector collector = {.record = &run->record,
+                           .staging = &run->staging,
+                           .checkpoint = &run->checkpoint,
+                           .describe = describe};
+    bool collected = collect(run, &collector, err);
+    collector_close(&collector);
+    Error unsaved; // the first error is the one to report
+    if (!checkpoint_save(&run->checkpoint, &run->record, collected ? err : &unsaved) || !collected)
+        return false;
+    if (!staging_hash_again(&run->staging, err))
+        return false;
+    run_record_staging(run);
+    return true;
+}

@@ -1,0 +1,28 @@
+// The readings of one trial: the wait for calm before it, and those beside and after it.
+#pragma once
+
+#include "collect/sampler.h"
+#include "judge/finding.h"
+
+enum { MAX_WATCHED = 3 }; // the guest, the host, and an extra arm's own machine
+
+// Set the fields down to `began`, which are borrowed, and the log's arena.
+typedef struct {
+    Sampler *samplers[MAX_WATCHED];
+    size_t count;
+    const RunMachine *running; // the trial's own machine
+    double began;              // of the run
+    int supervisor;            // the trial's process there, once it is known
+    Buffer log;
+    const char *first_raw[MAX_WATCHED]; // each machine's first reading as its tools printed it, in that arena
+} TrialWatch;
+
+// Reads every machine, and waits for the answers.
+bool watch_read(TrialWatch *watch, Phase phase, Error *err);
+// Waits up to `seconds` for calm. The log is left with the wait's last few readings, of which the
+// very last is the trial's "before". *trouble gets what was still wrong then, or NULL.
+bool watch_wait_for_calm(TrialWatch *watch, const Limits *limits, double seconds, Describe *describe,
+                         const char **trouble, Error *err);
+// Reads now and then until the process ends. Readings are never waited for here, so that a slow one
+// can't stall the benchmark's pipes or its clock.
+void watch_process(TrialWatch *watch, Supervised *process);

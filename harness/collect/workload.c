@@ -1,0 +1,175 @@
+#include "collect/workload.h"
+
+#include "base/clock.h"
+#include "collect/relay.h"
+#include "engine/logs.h"
+#include "prepare/native.h"
+
+#include <string.h>
+
+// After this many seconds with no device raised, the user is warned without waiting for the end.
+static const double patience = 15;
+#define LOG_VARIABLE "METALPROOF_SHIM_LOG"
+
+// What the shim has said so far, in all the workload's processes.
+typedef struct {
+    Arena *arena;
+    const RunMachine *machine;
+    const char *log;   // the file on that machine to which it writes; NULL when it writes to stderr
+    char recent[4096]; // the end of stderr
+    bool loaded, enabled, warned;
+    const char *refusal; // dyld's, or the shim's own reason for staying stock
+} Witness;
+
+static const char *refusal_in(Arena *a, const char *text) {
+    const char *complaint = dyld_complaint(text);
+    if (complaint)
+        return format(a, "%s:\n  | dyld: terminating because %.400s", complaint,
+                      rest_of_line(a, after(text, "terminating because ")));
+    const char *reason = shim_log_read(a, text).stayed_stock;
+    return reason ? format(a, "the shim stayed stock: %s", reason) : NULL;
+}
+
+static void take_in(Witness *w, const char *text) {
+    Arena a = {0};
+    ShimLog seen = shim_log_read(&a, text);
+    w->enabled |= seen.enabled;
+    w->loaded |= seen.loaded;
+    if (!w->refusal && ends_with(text, "\n"))
+        w->refusal = copy(w->arena, refusal_in(&a, text));
+    arena_free(&a);
+}
+
+// A line may come in pieces, so the end of what came before is kept.
+static void overhear(void *witness, const char *text, size_t size) {
+    enum { KEPT = 2048 };
+    Witness *w = witness;
+    for (size_t step; size && !w->enabled; text += step, size -= step) {
+        size_t used = strlen(w->recent), kept = used < KEPT ? used : KEPT;
+        memmove(w->recent, w->recent + used - kept, kept);
+        step = size < sizeof w->recent - 1 - kept ? size : sizeof w->recent - 1 - kept;
+        for (size_t i = 0; i < step; i++)
+            w->recent[kept + i] = (char)(text[i] ? text[i] : ' ');
+        w->recent[kept + step] = '\0';
+        take_in(w, w->recent);
+    }
+}
+
+static void read_log(Witness *w) {
+    Reply reply;
+    Error ignored;
+    if (w->log && machine_step(w->arena, &w->machine->target, STRINGS("shim-log", w->log), &reply, &ignored))
+        take_in(w, reply.out);
+}
+
+static const char *why_stock(const Witness *w) {
+    if (w->refusal)
+        return w->refusal;
+    if (w->loaded)
+        return "the shim loaded, but has not raised any Metal device; this workload runs stock";
+    return "the injection did not take, so this workload runs stock. Start the program itself, not a script "
+           "or a hardened or system program";
+}
+
+static void warn_if_stock(Witness *w) {
+    read_log(w);
+    if (!w->enabled && !w->warned)
+        inform("metalproof: warning: %s", why_stock(w));
+    w->warned = true;
+}
+
+// The user's own settings win, and travel to a guest too.
+static Pairs injection(Arena *a, const StagedShim *shim, const ShimProfile *profile) {
+    Pairs variables = shim_variables(a, shim, profile, true);
+    for (ShimSetting setting = SETTING_FAMILY; setting < SETTING_COUNT; setting++) {
+        const char *name = shim->dialect->variables[setting];
+        const char *value = or_else(environment(name), environment(own_dialect->variables[setting]));
+        if (value)
+            set_pair(a, &variables, name, value);
+    }
+    Strings own = STRINGS("METALPROOF_SHIM_NO_INHERIT", LOG_VARIABLE);
+    EACH (name, own)
+        if (environment(*name))
+            set_pair(a, &variables, *name, environment(*name));
+    return variables;
+}
+
+static bool require_raised(Arena *a, const RunMachine *machine, const StagedShim *shim, Pairs variables,
+                           Error *err) {
+    double family = leading_number(pair_value(variables, shim->dialect->variables[SETTING_FAMILY]));
+    Strings env = {0};
+    EACH (variable, variables)
+        if (!equal(variable->key, LOG_VARIABLE))
+            PUSH(a, env, format(a, "%s=%s", variable->key, variable->value));
+    Supervised probe;
+    if (!run_probe(a, machine, shim, env,
+                   family >= FIRST_FAMILY && family <= LAST_FAMILY ? (int)family : LAST_FAMILY, &probe, err))
+        return false;
+    if (probe.exit == 0 && probe_read(a, probe.out).supports_family == 1 &&
+        shim_log_read(a, probe.err).enabled)
+        return true;
+    const char *why =
+        or_else(refusal_in(a, probe.err), format(a, "the probe does not show it%s", log_tail(a, probe.err)));
+    return FAIL(err, STATUS_SYSTEM, "the device is not raised, so the workload was not started: %s", why);
+}
+
+static bool supervise(RunMachine *machine, Witness *w, Strings env, const WorkloadRequest *request,
+                      int *status, Error *err) {
+    Relay relay = {
+        .arena = w->arena, .machine = machine, .overhear = request->quiet ? NULL : overhear, .listener = w};
+    bool ok = relay_start(&relay, env, request->argv, err);
+    for (double began = clock_awake(); ok && !relay.workload.done;) {
+        ok = relay_step(&relay, err);
+        // A test suite may reach its first device late, and --require has the last word on that.
+        if (!request->require && !w->warned && clock_awake() > began + patience)
+            warn_if_stock(w);
+    }
+    Error later;
+    if (!relay_finish(&relay, ok ? err : &later) || !ok)
+        return false;
+    *status = relay.workload.exit;
+    read_log(w);
+    if (request->require && !w->enabled && *status == 0)
+        return FAIL(err, STATUS_SYSTEM, "the workload succeeded, but no process of it was ever raised: %s",
+                    why_stock(w));
+    bool never_ran = *status == 127 && !w->loaded;
+    if (!never_ran)
+        warn_if_stock(w);
+    return true;
+}
+
+static ShimProfile choose_profile(Machines *machines, const RunMachine *guest, bool native) {
+    if (!native)
+        return published_profile;
+    RunMachine *here = NULL;
+    Error ignored; // the chip's name will do
+    machines_open_here(machines, &here, &ignored);
+    return (ShimProfile){.native = true,
+                         .family_max =
+                             native_family(machines->arena, machines->cache, here, guest->description.chip)};
+}
+
+bool workload_run(Machines *machines, const WorkloadRequest *request, int *status, Error *err) {
+    Arena *a = machines->arena;
+    RunMachine *guest = machine_in_role(machines, MACHINE_GUEST);
+    ShimFiles files;
+    StagedShim shim;
+    if (!machine_open(machines, guest, err))
+        return false;
+    if (!shim_find(a, machines->cache, machines->request->shim, guest->os, &files, err))
+        return false;
+    if (request->quiet && !memmem(files.library.data, files.library.size, LOG_VARIABLE, strlen(LOG_VARIABLE)))
+        return FAIL(err, STATUS_INPUT,
+                    "this shim can't be told to write to a file; leave out --quiet or --shim");
+    if (!shim_stage(a, machines->cache, &files, guest, &shim, err))
+        return false;
+
+    ShimProfile profile = choose_profile(machines, guest, request->native);
+    Pairs variables = injection(a, &shim, &profile);
+    if (request->require && !require_raised(a, guest, &shim, variables, err))
+        return false;
+    if (request->quiet)
+        set_pair(a, &variables, LOG_VARIABLE, path_join(a, guest->scratch, "shim.log"));
+    Witness witness = {.arena = a, .machine = guest, .log = pair_value(variables, LOG_VARIABLE)};
+    return supervise(guest, &witness, assignments(a, variables), request, status, err);
+}

@@ -1,0 +1,37 @@
+// `doctor`: a run's preflight, carried on past each miss.
+#include "base/clock.h"
+#include "collect/examine.h"
+#include "commands/output.h"
+#include "report/advice.h"
+#include "report/wording.h"
+
+static bool save_readings(const Run *run, const Document *doc, const char *path, Error *err) {
+    Redactor redactor = {.arena = doc->arena};
+    redactor_know_machines(&redactor, run->staging.machines);
+    redactor_spare(&redactor, &run->record);
+    inform("Saving the raw readings to %s; read it before you share it", path);
+    return write_file(path, bytes_of(redact(&redactor, advice_with_readings(&run->preflight, doc))), err);
+}
+
+int command_doctor(Arena *a, const Options *options, Error *err) {
+    const Request *request = &options->request;
+    Cache cache = {.read_only = true, .rehash = request->rehash};
+    Machines machines = {.arena = a, .request = request, .cache = &cache};
+    Run *run = run_new(&machines);
+    const char *usual = request->guest ? "tinyllama" : "rehearsal";
+    if (!cache_find(a, &cache, err))
+        return COMMAND_FAILED;
+    if (!run_load(run, options->arguments.count ? options->arguments.at[0] : usual, err))
+        return COMMAND_FAILED;
+    catch_stop_signals();
+    bool examined = examine(run, describe, err);
+    machines_close(&machines);
+    if (!examined)
+        return COMMAND_FAILED;
+
+    Document doc = advice_document(&run->preflight, run->record.plan.name, record_guest(&run->record));
+    if (options->save && !save_readings(run, &doc, options->save, err))
+        return COMMAND_FAILED;
+    print_document(options, &doc);
+    return advice_failures(&run->preflight) ? STATUS_SYSTEM : STATUS_OK;
+}

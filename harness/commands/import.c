@@ -1,0 +1,29 @@
+// `import`: results made by hand, as a bundle under the same judge.
+#include "collect/import.h"
+#include "bundle/disk.h"
+#include "commands/output.h"
+#include "report/run.h"
+#include "verify/seal.h"
+
+int command_import(Arena *a, const Options *options, Error *err) {
+    const char *out = options->request.out;
+    Record record;
+    Bundle bundle;
+    Redactor redactor = {.arena = a};
+    redactor_know_self(&redactor);
+    if (!out) {
+        error_set(err, STATUS_INPUT, "import needs --out DIR, the bundle to make");
+        return COMMAND_FAILED;
+    }
+    if (!check_vacant(out, err))
+        return COMMAND_FAILED;
+    if (!import_files(a, options->files, &record, err))
+        return COMMAND_FAILED;
+    if (!bundle_seal(a, &redactor, &record, out, &bundle, err))
+        return COMMAND_FAILED;
+    Document doc = {.arena = a};
+    add_summary(&doc, &bundle.judgement);
+    doc_text(&doc, PARAGRAPH, "Sealed in %s", out);
+    print_document(options, &doc);
+    return verdict_status(&bundle.judgement, false);
+}

@@ -1,0 +1,26 @@
+// The command line, and one function for each command. Each prints its result on stdout and returns
+// the exit code; one that could not do its job returns COMMAND_FAILED and leaves the cause in `err`.
+#pragma once
+
+#include "prepare/request.h"
+
+enum { COMMAND_FAILED = -1 };
+
+// Strings are borrowed, and NULL or zero when not given. cli/tables.c has a row for each field.
+typedef struct {
+    Strings arguments;
+    Strings command; // what follows "--", for a command that runs one
+    Strings words;   // the options that say the request again
+    Request request;
+    const char *resume, *signers, *format, *against, *accept, *key, *into, *save, *at;
+    Strings files[EXTRA]; // to import, by arm
+    double margin;        // in percent; negative when not given
+    bool json, dry_run, check, require, quiet;
+} Options;
+
+typedef int CommandFunction(Arena *a, const Options *options, Error *err);
+
+// Each is in the file of its name.
+extern CommandFunction command_run, command_verify, command_show, command_import, command_compare,
+    command_history, command_pack, command_submit, command_index, command_models, command_doctor,
+    command_exec, command_schedule;

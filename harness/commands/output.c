@@ -1,0 +1,50 @@
+#include "commands/output.h"
+
+#include "report/formats.h"
+#include "report/junit.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+void print_document(const Options *options, const Document *doc) {
+    Document shown = *doc;
+    shown.colour = isatty(STDOUT_FILENO) && !environment("NO_COLOR") && !equal(environment("TERM"), "dumb");
+    fputs(render(&shown, options->json ? "json" : or_else(options->format, "text")), stdout);
+}
+
+// Appended, since the steps of a CI job share one summary file.
+static bool append_summary(const char *path, const char *text, Error *err) {
+    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    bool ok = fd >= 0 && write_all(fd, text, strlen(text));
+    if (fd >= 0)
+        close(fd);
+    return ok || FAIL(err, STATUS_SYSTEM, "cannot write the summary %s; check its folder", path);
+}
+
+bool write_ci_reports(const Request *request, const Judgement *j, const Comparison *c, const Document *doc,
+                      Error *err) {
+    Arena *a = doc->arena;
+    if (request->junit && !make_folders(parent_of(a, request->junit), err))
+        return false;
+    if (request->junit && !write_file(request->junit, bytes_of(junit_report(a, j, c)), err))
+        return false;
+    return !request->summary || append_summary(request->summary, render(doc, "md"), err);
+}
+
+int verdict_status(const Judgement *j, bool strict) {
+    return j->verdict == REJECTED || (strict && j->verdict != CERTIFIED) ? STATUS_EVIDENCE : STATUS_OK;
+}
+
+int worse_status(int one, int other) {
+    // Evidence that fails outranks work that could not be done, which outranks what a comparison says.
+    static const int worst_first[] = {STATUS_EVIDENCE, STATUS_INPUT, STATUS_SYSTEM, STATUS_REGRESSED,
+                                      STATUS_INCONCLUSIVE};
+    if (one >= STATUS_SIGNAL || other >= STATUS_SIGNAL)
+        return one > other ? one : other;
+    for (size_t i = 0; i < COUNT(worst_first); i++)
+        if (one == worst_first[i] || other == worst_first[i])
+            return worst_first[i];
+    return STATUS_OK;
+}

@@ -1,0 +1,66 @@
+// `schedule`: a launchd job for the nightly, on stdout. It installs nothing.
+#include "base/json_write.h"
+#include "collect/run.h"
+#include "commands/options.h"
+#include "report/launchd.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static bool parse_time(const char *text, int *hour, int *minute, Error *err) {
+    size_t digits = strspn(text, "0123456789");
+    bool shaped = digits >= 1 && digits <= 2 && text[digits] == ':' && is_digit(text[digits + 1]) &&
+                  is_digit(text[digits + 2]) && !text[digits + 3];
+    *hour = shaped ? (int)leading_number(text) : 24;
+    *minute = shaped ? (int)leading_number(text + digits + 1) : 60;
+    return (*hour < 24 && *minute < 60) ||
+           FAIL(err, STATUS_INPUT, "--at takes a 24-hour time, such as 03:30");
+}
+
+// Homebrew's link outlives an upgrade, and the file behind it does not.
+static const char *lasting_path(Arena *a) {
+    const char *self = own_executable(a), *on_path = find_program(a, "metalproof");
+    return on_path && equal(resolved(a, on_path), self) ? on_path : self;
+}
+
+static bool load_plan(Arena *a, const Options *options, const Plan **plan, Error *err) {
+    Cache cache = {0};
+    Machines machines = {.arena = a, .request = &options->request, .cache = &cache};
+    Run *run = run_new(&machines);
+    if (!cache_find(a, &cache, err))
+        return false;
+    if (!run_load(run, options->arguments.at[0], err))
+        return false;
+    *plan = &run->record.plan;
+    return (options->request.history && machine_in_role(&machines, MACHINE_GUEST)) ||
+           FAIL(err, STATUS_INPUT, "a nightly needs --guest T and --history DIR");
+}
+
+int command_schedule(Arena *a, const Options *options, Error *err) {
+    const char *name = options->arguments.at[0];
+    const Plan *plan;
+    int hour, minute;
+    if (!parse_time(or_else(options->at, "03:00"), &hour, &minute, err))
+        return COMMAND_FAILED;
+    if (!load_plan(a, options, &plan, err))
+        return COMMAND_FAILED;
+
+    Strings argv = {0};
+    push_all(a, &argv,
+             STRINGS(lasting_path(a), "run",
+                     !among(name, BUILTIN_PLANS) && path_exists(name) ? absolute(a, name) : name));
+    push_all(a, &argv, options->words);
+    const char *label = format(a, "metalproof.%s", plan->name),
+               *plist = launchd_job(a, label, argv, hour, minute);
+    Json *root = new_object(a);
+    put_text(root, "label", label);
+    put_text(root, "plist", plist);
+    fputs(options->json ? json_print(a, root) : plist, stdout);
+    inform("Save this as ~/Library/LaunchAgents/%s.plist, then load it and try it once while you watch:\n"
+           "  launchctl bootstrap gui/$(id -u) ~/Library/LaunchAgents/%s.plist\n  launchctl kickstart "
+           "gui/$(id -u)/%s\n"
+           "The job can't prompt: the guest needs your ssh key, you must stay logged in, and macOS may ask "
+           "once for Local Network access.",
+           label, label, label);
+    return STATUS_OK;
+}

@@ -1,0 +1,17 @@
+// `show`: one bundle's report, as this release derives it.
+#include "commands/output.h"
+#include "report/run.h"
+#include "verify/bundle.h"
+
+int command_show(Arena *a, const Options *options, Error *err) {
+    Bundle bundle;
+    if (!bundle_open(a, options->arguments.at[0], &bundle, err))
+        return COMMAND_FAILED;
+    Document doc = run_document(&bundle.judgement);
+    // An image's file is not beside what is printed, and Markdown shows no tiles.
+    EACH (block, doc.blocks)
+        if (block->kind == IMAGE && equal(options->format, "md"))
+            *block = (Block){.kind = TILES};
+    print_document(options, &doc);
+    return verdict_status(&bundle.judgement, false);
+}

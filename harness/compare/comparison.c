@@ -1,0 +1,106 @@
+#include "compare/comparison.h"
+
+#include <math.h>
+
+int rounds_to_settle(Estimate ratio, double boundary, size_t rounds) {
+    if (isnan(ratio.low))
+        return rounds < MIN_PROCESSES ? (int)(MIN_PROCESSES - rounds) : MIN_PROCESSES;
+    rounds = rounds < MIN_PROCESSES ? MIN_PROCESSES : rounds;
+    double gap = fabs(log(ratio.value / boundary));
+    double half_width = boundary < ratio.value ? log(ratio.value / ratio.low) : log(ratio.high / ratio.value);
+    double deviation = half_width * sqrt((double)rounds) / t_critical(rounds - 1);
+    for (size_t more = rounds + 1; more <= MAX_ROUNDS; more++)
+        if (t_critical(more - 1) * deviation / sqrt((double)more) < gap)
+            return (int)(more - rounds);
+    return -1;
+}
+
+static bool has_outcome(const Comparison *c, Outcome outcome) {
+    EACH (change, c->changes)
+        if (change->decides && change->outcome == outcome)
+            return true;
+    return false;
+}
+
+static void conclude_by_figures(Arena *a, Comparison *c) {
+    static const Outcome worst_first[] = {REGRESSED, DIFFERENT, INCONCLUSIVE,
+                                          IMPROVED,  UNCHANGED, REPRODUCED};
+    for (size_t i = 0; i < COUNT(worst_first); i++)
+        if (has_outcome(c, worst_first[i])) {
+            c->outcome = worst_first[i];
+            return;
+        }
+    c->outcome = NOT_COMPARABLE;
+    c->reason = FINDING(a, NOTHING_IN_COMMON);
+}
+
+static void overrule_figures(Comparison *c, Outcome outcome) {
+    EACH (change, c->changes) {
+        change->outcome = change->outcome == NOT_COMPARABLE ? NOT_COMPARABLE : outcome;
+        change->more_rounds = 0;
+    }
+}
+
+void conclude(Arena *a, Comparison *c, const Summary *now) {
+    static const int statuses[] = {[REGRESSED] = STATUS_REGRESSED,
+                                   [DIFFERENT] = STATUS_REGRESSED,
+                                   [INCONCLUSIVE] = STATUS_INCONCLUSIVE,
+                                   [NOT_COMPARABLE] = STATUS_INCONCLUSIVE,
+                                   [NOT_JUDGED] = STATUS_EVIDENCE};
+    if (!c->reason)
+        conclude_by_figures(a, c);
+    else if (c->outcome == NOT_COMPARABLE)
+        overrule_figures(c, NOT_COMPARABLE);
+
+    // Figures from a run that is itself unsound decide nothing.
+    if (!is_usable(now)) {
+        c->outcome = now->damage || now->verdict == REJECTED ? NOT_JUDGED : INCONCLUSIVE;
+        c->reason = now->damage ? FINDING(a, QUOTED, .texts = {now->damage}) : now->cause;
+        overrule_figures(c, INCONCLUSIVE);
+    }
+    c->status = statuses[c->outcome];
+}
+
+static Change compare_figures(const Figure *now, const Figure *before, double margin) {
+    double ratio = now->lower_is_better ? before->median.value / now->median.value
+                                        : now->median.value / before->median.value;
+    Change change = {
+        .workload = now->workload,
+        .arm = now->arm,
+        .unit = now->unit,
+        .before = before->median.value,
+        .now = now->median.value,
+        .ratio = estimate_welch(ratio, now->scores, before->scores),
+        .outcome = INCONCLUSIVE,
+        .decides = now->role != EXTRA || equal(now->arm, SPEEDUP),
+    };
+    size_t rounds = now->scores.count < before->scores.count ? now->scores.count : before->scores.count;
+    if (change.ratio.high < 1 && ratio < 1 - margin)
+        change.outcome = REGRESSED;
+    else if (change.ratio.low > 1 - margin)
+        change.outcome = change.ratio.low > 1 && ratio > 1 + margin ? IMPROVED : UNCHANGED;
+    else
+        change.more_rounds = rounds_to_settle(change.ratio, ratio < 1 - margin ? 1 : 1 - margin, rounds);
+    // An import's speed-up has no rounds of its own; its two arms speak for it.
+    change.decides &= now->scores.count && before->scores.count;
+    return change;
+}
+
+Comparison compare_runs(Arena *a, const Summary *now, const Summary *before, double margin) {
+    Comparison c = {.kind = AGAINST_RUN,
+                    .against = before->name,
+                    .changed = environment_changes(a, before, now),
+                    .reason = why_not_comparable(a, before, now)};
+    if (!c.reason && !is_usable(before))
+        c.reason = FINDING(a, before->verdict == REJECTED ? BASELINE_REJECTED : BASELINE_NOISY,
+                           .cause = before->cause);
+    if (c.reason)
+        c.outcome = NOT_COMPARABLE;
+    EACH (figure, now->figures) {
+        const Figure *old = summary_figure(before, figure->workload, figure->arm);
+        if (old && equal(old->unit, figure->unit) && old->lower_is_better == figure->lower_is_better)
+            PUSH(a, c.changes, compare_figures(figure, old, margin));
+    }
+    conclude(a, &c, now);
+    return c;
+}

@@ -1,0 +1,53 @@
+// What every kind of comparison comes to, and the simplest kind: one run against another. No I/O.
+// Results belong to the arena and borrow from their inputs.
+#pragma once
+
+#include "compare/summary.h"
+
+// The smallest fall that counts as one.
+#define DEFAULT_MARGIN 0.05
+
+typedef enum {
+    UNCHANGED,
+    IMPROVED,
+    REGRESSED,
+    INCONCLUSIVE,
+    REPRODUCED,
+    DIFFERENT,
+    NOT_COMPARABLE,
+    NO_BASELINE,
+    NOT_JUDGED
+} Outcome;
+
+typedef struct {
+    const char *workload, *arm, *unit;
+    double before, now;
+    Estimate ratio; // above 1 is better
+    Outcome outcome;
+    bool decides;    // otherwise it is only reported
+    int more_rounds; // that would settle it; 0 when settled, negative when no likely number would
+} Change;
+
+typedef enum { AGAINST_RUN, AGAINST_HISTORY, AGAINST_PUBLISHED } ComparisonKind;
+
+typedef struct {
+    ComparisonKind kind;
+    const char *against; // a bundle, the first night of a baseline, or a table's source; or NULL
+    size_t nights;       // in that baseline
+    Outcome outcome;
+    int status;            // the exit code
+    const Finding *reason; // for an outcome that the figures did not decide; or NULL
+    Differences changed;   // in the environment
+    Findings notes;
+    LIST(Change) changes;
+    bool in_baseline; // the night is part of its series' present baseline
+    bool is_anchor;   // and is the first or the accepted one
+    bool ratcheted;   // or one of the improved nights that raised it, or are about to
+    bool raised_alarm;
+} Comparison;
+
+Comparison compare_runs(Arena *a, const Summary *now, const Summary *before, double margin);
+// Sets the outcome, status and reason from the changes and from the run's own verdict.
+void conclude(Arena *a, Comparison *c, const Summary *now);
+// Rounds to add before the interval, as it narrows, clears `boundary`.
+int rounds_to_settle(Estimate ratio, double boundary, size_t rounds);

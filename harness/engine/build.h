@@ -1,0 +1,28 @@
+// The programs that an engine runs: what it needs, and where a machine has them. Strings are borrowed.
+#pragma once
+
+#include "base/text.h"
+
+// What a build is made of, which decides how it is found, copied and hashed.
+typedef enum {
+    BUILD_LLAMA_CPP, // programs beside their llama and ggml libraries
+    BUILD_DRIVER,    // a script of ours, and the Python that runs it
+    BUILD_PROGRAM,   // one executable that each machine already has
+} BuildKind;
+
+typedef struct {
+    BuildKind kind;
+    const char *program; // a file name in the build, a compiled-in path, or a command
+    const char *scorer;  // the build's program that checks correctness, or NULL
+    bool has_help;       // both programs say with -h which flags they take
+} BuildSpec;
+
+// Where things are on the machine that runs an arm.
+typedef struct {
+    const char *folder, *program;
+    const char *interpreter, *scorer; // NULL where there is none
+    const char *help, *scorer_help;   // NULL when unknown
+    bool on_macos;
+    int threads; // for a plan that names no count, where the machines would choose different ones; or 0
+    Pairs files; // "model", and the plan's other files
+} StagedBuild;

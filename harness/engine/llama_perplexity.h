@@ -1,0 +1,6 @@
+// llama.cpp's way to check its own output.
+#pragma once
+
+#include "engine/scorer.h"
+
+extern const Scorer llama_perplexity;

@@ -1,0 +1,33 @@
+#include "engine/output.h"
+
+#include <string.h>
+
+void output_problem(Arena *a, Output *output, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    if (!output->problem)
+        output->problem = vformat(a, format, args);
+    va_end(args);
+}
+
+// Log lines start with '[', '{' and digits too, so what follows the first character decides.
+static bool is_json_line(const char *line) {
+    line += strspn(line, " \t[],");
+    if (*line == '{')
+        line += 1 + strspn(line + 1, " \t");
+    if (*line == '"')
+        return contains(line, "\":") || contains(line, "\" :");
+    return line[strspn(line, " \t[]},0123456789.eE+-")] == '\0' && *line != '.' && !starts_with(line, "--");
+}
+
+void split_mixed_output(Arena *a, const char *text, const char **json, const char **log) {
+    Buffer data = {.arena = a}, other = {.arena = a};
+    Strings lines = split(a, text, '\n');
+    EACH (line, lines) {
+        Buffer *into = is_json_line(*line) ? &data : &other;
+        add(into, *line);
+        add(into, "\n");
+    }
+    *json = buffer_text(&data);
+    *log = other.data;
+}

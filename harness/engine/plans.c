@@ -1,0 +1,92 @@
+#include "engine/plans.h"
+
+#include "base/embedded.h"
+#include "base/file.h"
+#include "base/json_write.h"
+#include "engine/engine.h"
+
+#include <string.h>
+
+static const Engine *read_engine(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
+    Strings names = {0}, keys = {0};
+    PUSH(r->arena, keys, PLAN_KEYS);
+    for (const Engine *const *engine = engines; *engine; engine++) {
+        PUSH(r->arena, names, (*engine)->name);
+        PUSH(r->arena, keys, (*engine)->plan_keys);
+    }
+    json_keys(r, plan->source, "name", join(r->arena, keys, " "));
+    plan->engine = json_choice(r, plan->source, "engine", join(r->arena, names, " "), defaults->engine);
+    const Engine *engine = engine_of(plan);
+    const Json *item;
+    cJSON_ArrayForEach (item, plan->source)
+        if (!among(item->string, "name " PLAN_KEYS) && !among(item->string, engine->plan_keys))
+            json_fail(r, item, "\"%s\" means nothing to the %s engine; remove it", item->string,
+                      plan->engine);
+    return engine;
+}
+
+void plan_read(JsonReader *r, const Json *source, const PlanDefaults *defaults, bool imported, Plan *plan) {
+    *plan = (Plan){.source = source};
+    const Engine *engine = read_engine(r, defaults, plan);
+    plan_read_names(r, plan);
+    if (!imported)
+        engine->read_plan(r, defaults, plan);
+    plan_read_schedule(r, defaults, plan);
+}
+
+static bool no_such_plan(Arena *a, const char *name, Error *err) {
+    const char *file = format(a, "%s.json", name);
+    return FAIL(err, STATUS_INPUT,
+                "there is no plan \"%s\"; did you mean \"%s\"? A plan is a JSON file or one of: %s", name,
+                is_file(file) ? file : nearest(a, name, BUILTIN_PLANS), BUILTIN_PLANS);
+}
+
+bool plan_load(Arena *a, const char *name, Plan *plan, Error *err) {
+    const char *text = among(name, BUILTIN_PLANS) ? embedded(format(a, "plans/%s.json", name)) : NULL;
+    if (!text && !path_exists(name) && !strpbrk(name, "/."))
+        return no_such_plan(a, name, err);
+    if (!text && !read_text(a, name, MIB / 4, &text, err))
+        return false;
+    JsonReader r;
+    if (!json_open(&r, a, name, text, err))
+        return false;
+    plan_read(&r, r.root, &plan_defaults, false, plan);
+    return !r.failed;
+}
+
+bool plan_amend(Arena *a, Plan *plan, const Json *document, const char *cause, Error *err) {
+    JsonReader r = {.arena = a, .name = cause, .err = err};
+    plan_read(&r, document, &plan_defaults, false, plan);
+    return !r.failed;
+}
+
+bool plan_override(Arena *a, Plan *plan, const Overrides *overrides, Error *err) {
+    Json *document = json_copy(a, plan->source);
+    if (overrides->rounds)
+        put_number(document, "rounds", overrides->rounds);
+    if (overrides->samples)
+        put_number(document, "samples", overrides->samples);
+    if (overrides->timeout)
+        put_number(object_at(document, "limits"), "timeout_seconds", overrides->timeout);
+    if (overrides->profile)
+        put_text(put_object(document, "shim"), "profile", overrides->profile);
+    if (overrides->build)
+        put_text(document, "build", overrides->build);
+    if (overrides->arms) {
+        put_strings(document, "arms", split(a, replace_all(a, overrides->arms, " ", ","), ','));
+    } else if (overrides->without_host) {
+        Json *arms = put_array(document, "arms");
+        EACH (arm, plan->arms)
+            if (arm->runs_on != MACHINE_HOST)
+                put_text(arms, NULL, arm->name);
+    }
+    return plan_amend(a, plan, document, "with these options", err);
+}
+
+Json *plan_resolved(Arena *a, const Plan *plan) {
+    Json *document = json_copy(a, plan->source);
+    plan_put_defaults(plan, document);
+    if (plan->workloads.count)
+        engine_of(plan)->put_defaults(plan, document);
+    return document;
+}

@@ -1,0 +1,24 @@
+// Reading a whole plan: the keys that every plan has, and those of its engine. Everything belongs
+// to the arena.
+#pragma once
+
+#include "plan/plan.h"
+
+#define BUILTIN_PLANS "rehearsal tinyllama gemma muse mlx"
+
+// From the command line. Zero changes nothing.
+typedef struct {
+    const char *arms, *profile, *build;
+    bool without_host;
+    int rounds, samples, timeout;
+} Overrides;
+
+// Reads the object `source` of an open document. A plan made for an import has no workloads.
+void plan_read(JsonReader *r, const Json *source, const PlanDefaults *defaults, bool imported, Plan *plan);
+// `name` is a built-in plan or a file.
+bool plan_load(Arena *a, const char *name, Plan *plan, Error *err);
+// Reads the plan again from `document`, an edited copy of its source. `cause` starts any error.
+bool plan_amend(Arena *a, Plan *plan, const Json *document, const char *cause, Error *err);
+bool plan_override(Arena *a, Plan *plan, const Overrides *overrides, Error *err);
+// The plan's document with every default filled in, as a bundle keeps it.
+Json *plan_resolved(Arena *a, const Plan *plan);

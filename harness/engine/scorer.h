@@ -1,0 +1,44 @@
+// How an engine shows what it computes: by saving its logits for a fixed text. Results belong to the arena.
+#pragma once
+
+#include "engine/build.h"
+#include "plan/plan.h"
+
+// One way to compute. Each takes other kernels on the GPU, so each is scored by itself.
+typedef struct {
+    const char *id;
+    const char *reference;                         // modes that share a CPU reference share this name
+    int context, chunks;                           // tokens in a chunk of the text, and chunks
+    int rows;                                      // tokens computed at once
+    const char *attention, *key_type, *value_type; // NULL for the engine's default
+} ScoreMode;
+typedef LIST(ScoreMode) ScoreModes;
+
+typedef enum {
+    ON_DEVICE,
+    ON_CPU_FLOAT,   // the reference
+    ON_CPU_ROUNDED, // with activations rounded to 8 bits, which shows how far sound paths can differ
+} ScorePath;
+
+// Format 1 kept no logits, only the scorer's own figure for each arm against a CPU reference.
+typedef struct {
+    Strings (*modes)(Arena *a, const Plan *plan);
+    const char *(*unscored)(const Plan *plan);
+    bool (*reference_is_sound)(const char *out, const char *err);
+    // False when there is no figure at all. *divergence may be NAN.
+    bool (*score)(const char *out, const char *err, double *divergence);
+} Format1Scorer;
+
+// The text is this many tokens long at least, so no deeper context is scored.
+enum { MAX_SCORED_CONTEXT = 2304 };
+
+typedef struct {
+    const char *text; // a compiled-in file
+    ScoreModes (*modes)(Arena *a, const Plan *plan);
+    // A setting of the plan that changes what is computed and that scoring does not repeat, or NULL.
+    const char *(*unscored)(const Plan *plan);
+    Strings (*command)(Arena *a, const Plan *plan, const StagedBuild *build, const ScoreMode *mode,
+                       ScorePath path, const char *text, const char *logits);
+    const char *without_tensor_path; // a variable that keeps a host on the kernels that a guest has
+    const Format1Scorer *format_1;
+} Scorer;

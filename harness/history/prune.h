@@ -1,0 +1,7 @@
+// `--keep`: what a history can lose without changing what tomorrow's comparison says.
+#pragma once
+
+#include "base/error.h"
+
+// Never removes the night named `spare`, which may be NULL.
+bool history_prune(Arena *a, const char *folder, int keep, const char *spare, Error *err);

@@ -1,0 +1,96 @@
+// `capabilities`: did the device claim exactly what was asked, and is that claim a safe one?
+#include "engine/engine.h"
+#include "judge/checks.h"
+
+#include <math.h>
+
+enum { FAMILY_WITH_BFLOAT = 1006, FAMILY_WITH_SIMDGROUP = 1007 };
+
+static void check_families(CheckResult *c, const Capabilities *stock, const Observed *seen, double ceiling) {
+    const Capabilities *unlocked = &seen->capabilities;
+    double expected = fmax(stock->apple_family, ceiling);
+    if (unlocked->metal_family > stock->metal_family)
+        FAILS(c, METAL_FAMILY_RAISED, .blame = BLAME_SHIM, .subject = seen->subject,
+              .numbers = {unlocked->metal_family, stock->metal_family});
+    bool common_added =
+        !isnan(stock->apple_family) && isnan(stock->common_family) && unlocked->common_family > 0;
+    if (unlocked->common_family > stock->common_family || common_added)
+        FAILS(c, COMMON_FAMILY_RAISED, .blame = BLAME_SHIM, .subject = seen->subject,
+              .numbers = {unlocked->common_family});
+    bool both_known = !isnan(stock->apple_family) && !isnan(ceiling);
+    if (unlocked->apple_family < expected || (both_known && unlocked->apple_family > expected))
+        FAILS(c, WRONG_FAMILY, .blame = BLAME_SHIM, .subject = seen->subject,
+              .numbers = {unlocked->apple_family, expected});
+    if (!both_known || isnan(unlocked->apple_family + unlocked->metal_family + stock->metal_family))
+        DOUBTS(c, FAMILIES_NOT_ON_RECORD, .subject = seen->subject);
+}
+
+static void check_feature(CheckResult *c, const Observed *seen, const char *name, double reported,
+                          bool expected) {
+    if (expected && reported == 0)
+        FAILS(c, FEATURE_MISSING, .blame = BLAME_SHIM, .subject = seen->subject, .texts = {name});
+    if (expected && reported != 1)
+        DOUBTS(c, FEATURE_MISSING, .subject = seen->subject, .texts = {name});
+}
+
+static void check_logs(const Judgement *j, CheckResult *c, const Capabilities *stock) {
+    const Observed *stock_probe = sound_probe(j, &j->plan->core[STOCK]);
+    bool required = engine_of(j->plan)->logs_capabilities, any = false;
+    EACH (trial, j->trials) {
+        const Capabilities *logged = &trial->capabilities;
+        double family = logged->apple_family;
+        if (!is_successful_trial(trial) || trial->arm->role == HOST || (!required && isnan(family)))
+            continue;
+        if (trial->arm->role == STOCK) {
+            if (fabs(family - stock->apple_family) > 0 ||
+                (stock_probe && fabs(family - stock_probe->capabilities.apple_family) > 0))
+                FAILS(c, STOCK_FAMILY_VARIES, .subject = trial->subject, .numbers = {family});
+            continue;
+        }
+        any |= is_kept_trial(trial);
+        check_families(c, stock, trial,
+                       j->record->imported ? trial->shim.family_max : trial->arm->shim.family_max);
+        check_feature(c, trial, "SIMD-group reduction", logged->simdgroup_reduction,
+                      family >= FAMILY_WITH_SIMDGROUP);
+        check_feature(c, trial, "SIMD-group matrices", logged->simdgroup_matrix,
+                      family >= FAMILY_WITH_SIMDGROUP);
+        check_feature(c, trial, "bfloat", logged->bfloat, family >= FAMILY_WITH_BFLOAT);
+    }
+    if (required && !any)
+        DOUBTS(c, NO_UNLOCKED_RESULT);
+}
+
+static void check_probes(Judgement *j, CheckResult *c, const Capabilities *stock, const Observed *before,
+                         const Observed *probe) {
+    const ShimProfile *asked = &j->plan->core[UNLOCKED].shim;
+    const Capabilities *got = &probe->capabilities;
+    double had = before->capabilities.threadgroup_memory, expected = fmax(had, asked->threadgroup_memory);
+    check_families(c, &before->capabilities, probe, asked->family_max);
+    check_feature(c, probe, "the family asked for", got->supports_family, true);
+    if (isnan(got->threadgroup_memory + had + got->common_family + before->capabilities.common_family))
+        DOUBTS(c, PROBE_NOT_WHOLE);
+    else if (got->threadgroup_memory != expected)
+        FAILS(c, WRONG_THREADGROUP_MEMORY, .blame = BLAME_SHIM,
+              .numbers = {got->threadgroup_memory, expected});
+    if (j->rules >= RULES_2 && is_unsafe_claim(got->apple_family, asked->threadgroup_memory))
+        DOUBTS(c, UNSAFE_CLAIM, .numbers = {got->apple_family, asked->threadgroup_memory});
+    if (stock->apple_family >= asked->family_max)
+        NOTES(j, NO_FAMILY_TO_ADD, .numbers = {stock->apple_family});
+    PASSES(c, CAPABILITIES_RAISED,
+           .numbers = {stock->apple_family, got->apple_family, had, got->threadgroup_memory});
+}
+
+static void run(Judgement *j, CheckResult *c) {
+    const Arm *core = j->plan->core;
+    Capabilities stock = arm_capabilities(j, &core[STOCK]);
+    check_logs(j, c, &stock);
+    const Observed *before = sound_probe(j, &core[STOCK]), *probe = sound_probe(j, &core[UNLOCKED]);
+    if (before && probe)
+        check_probes(j, c, &stock, before, probe);
+    else
+        DOUBTS(c, NOT_PROBED,
+               .numbers = {stock.apple_family, arm_capabilities(j, &core[UNLOCKED]).apple_family});
+}
+
+const Check check_capabilities = {
+    .id = "capabilities", .since = RULES_1, .rank = 3, .needs_gpu = true, .run = run};

@@ -1,0 +1,68 @@
+// `complete`: was every planned trial run, and did each give what was asked?
+#include "judge/checks.h"
+
+static bool stock_works(const Judgement *j) {
+    EACH (trial, j->trials)
+        if (trial->arm->role == STOCK && !trial->failure)
+            return true;
+    const Observed *control = find_untimed(j, KIND_CONTROL, role_names[STOCK], NULL);
+    return control && !control->failure;
+}
+
+static void check_failures(Judgement *j, CheckResult *c) {
+    const Observed *last = repeated_shim_failure(j);
+    if (last && !j->record->imported) {
+        const Finding *how =
+            either(dyld_refusal(j->arena, last), FINDING(j->arena, IT_FAILED, .cause = last->failure));
+        if (stock_works(j))
+            FAILS(c, FAILS_ONLY_UNDER_SHIM, .blame = BLAME_SHIM, .cause = how);
+        FAILS(c, FAILS_UNDER_SHIM, .cause = how);
+    }
+    EACH (trial, j->trials) {
+        if (trial->failure && is_kept_trial(trial))
+            FAILS(c, TRIAL_FAILED, .subject = trial->subject, .cause = trial->failure);
+        else if (trial->failure)
+            NOTES(j, NOT_COUNTED, .subject = trial->subject, .cause = trial->failure);
+    }
+}
+
+static int kept_trials(const Judgement *j, const Arm *arm, int round, int group) {
+    int count = 0;
+    EACH (trial, j->trials)
+        count += trial->arm == arm && !trial->process->discarded && trial->process->round == round &&
+                 trial->process->group == group;
+    return count;
+}
+
+static void check_schedule(const Judgement *j, CheckResult *c) {
+    const Plan *plan = j->plan;
+    int planned = 0, missing = 0;
+    EACH (trial, j->trials)
+        if (trial->process->round < 1 || trial->process->round > plan->rounds)
+            FAILS(c, OUTSIDE_THE_ROUNDS, .subject = trial->subject, .numbers = {plan->rounds});
+    EACH (arm, plan->arms)
+        for (int round = 1; arm->role != EXTRA && round <= plan->rounds; round++)
+            for (int group = 0; group < plan->groups; group++) {
+                int kept = kept_trials(j, arm, round, group);
+                planned++;
+                missing += !kept;
+                if (kept > 1)
+                    FAILS(c, TRIAL_REPEATED, .texts = {arm->name}, .numbers = {round, kept});
+            }
+    if (missing)
+        DOUBTS(c, TRIALS_MISSING, .numbers = {missing, planned});
+    for (Role role = STOCK; role < EXTRA; role++)
+        if (!plan_role(plan, role))
+            DOUBTS(c, ARM_NOT_RUN, .texts = {role_names[role]});
+    PASSES(c, ALL_TRIALS_WHOLE, .numbers = {planned});
+}
+
+static void run(Judgement *j, CheckResult *c) {
+    check_failures(j, c);
+    if (j->record->imported)
+        DOUBTS(c, IMPORT_HAS_NO_EXITS);
+    else
+        check_schedule(j, c);
+}
+
+const Check check_complete = {.id = "complete", .since = RULES_1, .rank = 4, .run = run};

@@ -1,0 +1,25 @@
+// `memory`: did each machine have enough? Trouble makes this unknown and not failed, since it
+// speaks against the machine and not against the shim.
+#include "judge/checks.h"
+
+static void run(Judgement *j, CheckResult *c) {
+    if (j->record->imported) {
+        DOUBTS(c, IMPORT_LACKS, .texts = {"memory readings"});
+        return;
+    }
+    // Trouble is reported before gaps, since it is what makes a run noisy.
+    int kept = 0;
+    EACH (trial, j->trials) {
+        kept += is_kept_trial(trial);
+        if (is_kept_trial(trial) && trial->conditions.memory_trouble)
+            DOUBTS(c, IN_TRIAL, .blame = BLAME_MACHINE, .subject = trial->subject,
+                   .cause = trial->conditions.memory_trouble);
+    }
+    EACH (trial, j->trials)
+        if (is_kept_trial(trial) && trial->conditions.memory_gap)
+            DOUBTS(c, IN_TRIAL, .subject = trial->subject, .cause = trial->conditions.memory_gap);
+    if (kept)
+        PASSES(c, NONE_IN_TRIALS, .texts = {"memory pressure or swapping"}, .numbers = {kept});
+}
+
+const Check check_memory = {.id = "memory", .since = RULES_1, .rank = 8, .needs_gpu = true, .run = run};

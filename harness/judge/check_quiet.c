@@ -1,0 +1,47 @@
+// `quiet`: did the benchmark have the Mac to itself? Like `memory`, it is never failed.
+#include "judge/checks.h"
+
+static void note_readings(Judgement *j) {
+    const Reading *battery = NULL, *warm = NULL, *stuck = NULL;
+    EACH (trial, j->trials)
+        EACH (reading, trial->readings) {
+            battery = reading->on_battery > 0 ? reading : battery;
+            warm = reading->heat == HEAT_MODERATE ? reading : warm;
+            if (reading->phase == PHASE_BEFORE &&
+                gpu_counter_is_stuck(&j->plan->limits, trial->readings, reading))
+                stuck = reading;
+        }
+    if (battery)
+        NOTES(j, ON_BATTERY, .texts = {battery->machine});
+    if (warm)
+        NOTES(j, MODERATE_HEAT, .texts = {warm->machine});
+    if (stuck)
+        NOTES(j, GPU_COUNTER_STUCK, .texts = {stuck->machine});
+}
+
+static void run(Judgement *j, CheckResult *c) {
+    if (j->record->imported) {
+        DOUBTS(c, IMPORT_LACKS, .texts = {"readings of load, heat or power"});
+        return;
+    }
+    // Trouble is reported before gaps, since it is what makes a run noisy.
+    const Machine *host = record_host(j->record);
+    if (host && host->priority <= THROTTLED_PRIORITY)
+        DOUBTS(c, LAUNCHD_THROTTLED, .blame = BLAME_MACHINE);
+    int kept = 0;
+    EACH (trial, j->trials) {
+        kept += is_kept_trial(trial);
+        if (is_kept_trial(trial) && trial->conditions.quiet_trouble)
+            DOUBTS(c, IN_TRIAL, .blame = BLAME_MACHINE, .subject = trial->subject,
+                   .cause = trial->conditions.quiet_trouble);
+    }
+    EACH (trial, j->trials)
+        if (is_kept_trial(trial) && trial->conditions.quiet_gap)
+            DOUBTS(c, IN_TRIAL, .subject = trial->subject, .cause = trial->conditions.quiet_gap);
+    note_readings(j);
+    if (kept)
+        PASSES(c, NONE_IN_TRIALS, .texts = {"other load, sleep, freeze, throttling or low-power mode"},
+               .numbers = {kept});
+}
+
+const Check check_quiet = {.id = "quiet", .since = RULES_1, .rank = 9, .needs_gpu = true, .run = run};

@@ -1,0 +1,75 @@
+// `rounds`: did stock and unlocked take turns, and was no round thrown away without cause?
+#include "judge/checks.h"
+
+// A round may be thrown away for its readings, a failure or being cut short; never for its speed.
+static void check_discard(Judgement *j, CheckResult *c, const Observed *first) {
+    int round = first->process->round;
+    size_t trials = 0;
+    bool grounds = false;
+    EACH (trial, j->trials) {
+        if (trial->process->round != round || trial->process->attempt != first->process->attempt)
+            continue;
+        if (trial < first && trial->process->discarded)
+            return;
+        if (!trial->process->discarded)
+            FAILS(c, PART_OF_ROUND_DISCARDED, .numbers = {round});
+        grounds |= trial->failure || conditions_trouble(&trial->conditions);
+        trials++;
+    }
+    if (!grounds && trials >= j->plan->arms.count * (size_t)j->plan->groups)
+        FAILS(c, DISCARDED_WITHOUT_CAUSE, .numbers = {round});
+    NOTES(j, ROUND_DISCARDED, .texts = {first->process->discarded}, .numbers = {round});
+}
+
+typedef struct {
+    int rounds;      // that have both stock and unlocked
+    int stock_first; // of those
+} Pairing;
+
+static Pairing check_order(const Judgement *j, CheckResult *c) {
+    const unsigned both = 1U << STOCK | 1U << UNLOCKED;
+    Pairing pairing = {0};
+    int round = 0, attempt = 0;
+    unsigned seen = 0;
+    Role first = STOCK;
+    EACH (trial, j->trials) {
+        const Process *process = trial->process;
+        if (!is_kept_trial(trial) || trial->arm->role == HOST)
+            continue;
+        if (process->round < round || (process->round == round && process->attempt != attempt))
+            FAILS(c, NOT_ROUND_BY_ROUND);
+        if (process->round != round) {
+            round = process->round;
+            attempt = process->attempt;
+            first = trial->arm->role;
+            seen = 0;
+        }
+        bool was_paired = seen == both;
+        seen |= 1U << trial->arm->role;
+        if (seen == both && !was_paired) {
+            pairing.rounds++;
+            pairing.stock_first += first == STOCK;
+        }
+    }
+    return pairing;
+}
+
+static void run(Judgement *j, CheckResult *c) {
+    EACH (trial, j->trials)
+        if (trial->process->discarded)
+            check_discard(j, c, trial);
+    if (j->record->imported) {
+        DOUBTS(c, IMPORT_HAS_NO_ROUNDS);
+        return;
+    }
+    Pairing pairing = check_order(j, c);
+    if (!plan_role(j->plan, STOCK) || !plan_role(j->plan, UNLOCKED))
+        DOUBTS(c, GUEST_ARMS_NOT_BOTH_RUN);
+    if (pairing.rounds < MIN_PROCESSES)
+        DOUBTS(c, TOO_FEW_ROUNDS, .numbers = {pairing.rounds, MIN_PROCESSES - pairing.rounds});
+    if (pairing.stock_first == 0 || pairing.stock_first == pairing.rounds)
+        DOUBTS(c, ONE_ORDER_ONLY);
+    PASSES(c, ROUNDS_INTERLEAVED, .numbers = {pairing.rounds, pairing.stock_first});
+}
+
+const Check check_rounds = {.id = "rounds", .since = RULES_1, .rank = 10, .run = run};

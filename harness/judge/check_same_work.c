@@ -1,0 +1,136 @@
+// `same-work`: did every arm do the same work in the same way, on one Mac?
+#include "judge/checks.h"
+#include "judge/identity.h"
+#include "machine/os.h"
+
+#include <math.h>
+#include <string.h>
+
+static void agree(CheckResult *c, const char *what, const Observed *one, const char *value,
+                  const Observed *other, const char *others) {
+    if (value && others && !equal(value, others))
+        FAILS(c, TRIALS_DIFFER, .subject = one->subject, .other = other->subject,
+              .texts = {what, value, others});
+}
+
+static void compare_rows(CheckResult *c, const Observed *one, const Row *row, const Observed *other,
+                         const Row *twin) {
+    // Fields come in the same order, so looking by name is only needed when they differ.
+    for (size_t i = 0; i < row->settings.count; i++) {
+        const Pair *setting = &row->settings.at[i];
+        bool aligned = i < twin->settings.count && equal(twin->settings.at[i].key, setting->key);
+        const char *value = or_else(
+            aligned ? twin->settings.at[i].value : pair_value(twin->settings, setting->key), "absent");
+        if (!equal(setting->value, value))
+            FAILS(c, SETTING_DIFFERS, .subject = one->subject, .other = other->subject,
+                  .texts = {setting->key, setting->value, value, row->workload});
+    }
+    if (row->settings.count != twin->settings.count)
+        FAILS(c, SETS_OF_SETTINGS_DIFFER, .subject = one->subject, .other = other->subject);
+}
+
+static void compare_settings(const Judgement *j, CheckResult *c, const char *workload) {
+    const Observed *first = NULL;
+    const Row *first_row = NULL;
+    EACH (trial, j->trials)
+        EACH (row, trial->output.rows) {
+            if (!is_kept_trial(trial) || trial->failure || !equal(row->workload, workload))
+                continue;
+            if (first) {
+                compare_rows(c, first, first_row, trial, row);
+            } else {
+                first = trial;
+                first_row = row;
+            }
+        }
+}
+
+static void check_environment(const Judgement *j, CheckResult *c, const Observed *trial) {
+    Pairs actual = {0};
+    EACH (entry, trial->process->env)
+        PUSH(j->arena, actual, (Pair){copy_n(j->arena, *entry, strcspn(*entry, "=")), after(*entry, "=")});
+    EACH (variable, actual)
+        if (!equal(pair_value(trial->arm->env, variable->key), variable->value) &&
+            !(trial->arm->shimmed && is_shim_variable(variable->key)))
+            FAILS(c, VARIABLE_DIFFERS, .subject = trial->subject, .texts = {variable->key});
+    EACH (variable, trial->arm->env)
+        if (!pair_value(actual, variable->key))
+            FAILS(c, VARIABLE_MISSING, .subject = trial->subject, .texts = {variable->key});
+}
+
+static void compare_identities(Arena *a, CheckResult *c, const Observed *first, const Observed *trial) {
+    const Output *one = &first->output, *other = &trial->output;
+    agree(c, "model", first, one->model, trial, other->model);
+    if (!same_build(one->build, other->build))
+        agree(c, "build", first, one->build, trial, other->build);
+    agree(c, "chip", first, bare_chip(a, one->chip), trial, bare_chip(a, other->chip));
+    if (!one->model != !other->model || !one->build != !other->build || !one->chip != !other->chip)
+        DOUBTS(c, IDENTITY_NOT_IN_BOTH, .subject = first->subject, .other = trial->subject);
+}
+
+static void compare_machines(const Judgement *j, CheckResult *c, const Observed *first) {
+    const Machine *guest = record_guest(j->record), *host = record_host(j->record);
+    if (!guest)
+        return;
+    const char *chip = bare_chip(j->arena, guest->chip),
+               *hosts = host ? bare_chip(j->arena, host->chip) : NULL;
+    const char *trials =
+        first && equal(guest->os, os_macos.name) ? bare_chip(j->arena, first->output.chip) : NULL;
+    if (chip && hosts && !equal(chip, hosts))
+        FAILS(c, CHIPS_DIFFER, .texts = {chip, hosts});
+    if (chip && trials && !equal(chip, trials))
+        FAILS(c, CHIP_NOT_THE_GUESTS, .subject = first->subject, .texts = {chip, trials});
+    if (j->rules >= RULES_2 && host && !j->plan->rehearsal &&
+        (guest->memory_bytes > host->memory_bytes || guest->cores > host->cores))
+        FAILS(c, GUEST_LARGER_THAN_HOST,
+              .texts = {machine_size(j->arena, guest), machine_size(j->arena, host)});
+}
+
+// With more threads than cores, ggml's threads spin against each other. That slows stock, which is
+// mostly CPU work, and so inflates the speed-up.
+static void check_threads(Judgement *j, CheckResult *c, const Observed *trial) {
+    const Machine *machine = record_machine(j->record, trial->arm->machine);
+    if (!machine || !trial->output.threads)
+        return;
+    if (isnan(machine->cores))
+        DOUBTS(c, NOT_READ, .texts = {machine->name, "number of cores"});
+    if (trial->output.threads > machine->cores)
+        DOUBTS(c, OVER_LIMIT, .subject = trial->subject,
+               .texts = {"the number of threads", "its machine's cores"},
+               .numbers = {trial->output.threads, machine->cores});
+}
+
+static void run(Judgement *j, CheckResult *c) {
+    const Observed *first = NULL;
+    bool several_arms = false;
+    EACH (trial, j->trials) {
+        if (!is_kept_trial(trial) || trial->failure)
+            continue;
+        first = first ? first : trial;
+        several_arms |= trial->arm != first->arm;
+        compare_identities(j->arena, c, first, trial);
+        if (!j->record->imported)
+            check_environment(j, c, trial);
+        if (j->rules >= RULES_2)
+            check_threads(j, c, trial);
+    }
+    EACH (workload, j->workloads) {
+        compare_settings(j, c, workload->name);
+        EACH (arm, j->plan->arms)
+            if (arm->role != EXTRA && !figure_of(workload, arm->role))
+                DOUBTS(c, ARM_HAS_NO_FIGURE, .texts = {arm->name, workload->name});
+    }
+    compare_machines(j, c, first);
+    if (first && first->output.threads && first->output.threads < j->plan->max_threads)
+        NOTES(j, THREADS_LOWERED, .numbers = {first->output.threads, j->plan->max_threads});
+    if (!several_arms)
+        DOUBTS(c, FEWER_THAN_TWO_ARMS);
+    if (!j->chip && !j->plan->rehearsal)
+        DOUBTS(c, CHIP_UNNAMED);
+    if (j->record->imported && (!j->build || !j->model))
+        DOUBTS(c, IMPORT_LACKS, .texts = {"name of their build and model"});
+    PASSES(c, ARMS_AGREE);
+}
+
+const Check check_same_work = {
+    .id = "same-work", .since = RULES_1, .rank = 6, .guards_experiment = true, .run = run};

@@ -1,0 +1,45 @@
+// What the judge finds, as data. report/wording.c makes sentences of it, and no logic reads those.
+#pragma once
+
+#include "bundle/record.h"
+#include "judge/reasons.h"
+
+// In rising order of gravity: a check keeps the first of its gravest findings.
+typedef enum { UNJUDGED, PASSED, UNKNOWN, FAILED, SKIPPED } CheckStatus;
+
+typedef enum {
+    BLAME_EXPERIMENT, // it was set up wrongly, or evidence is missing
+    BLAME_SHIM,
+    BLAME_MACHINE, // it was disturbed, so the figures can't be trusted
+} Blame;
+
+// The process that a finding is about. With a NULL arm, there is none.
+typedef struct {
+    const char *arm;
+    ProcessKind kind;
+    int round; // in an import, the file's number
+    bool imported;
+} Subject;
+
+// Strings are borrowed. What the texts and numbers mean is shown by the reason's sentence.
+typedef struct Finding {
+    Reason reason;
+    CheckStatus status;
+    Blame blame;
+    Subject subject, other;
+    const char *texts[4];
+    double numbers[4];
+    const struct Finding *cause; // that explains this one, or NULL
+} Finding;
+typedef LIST(const Finding *) Findings;
+
+// Makes a sentence that belongs to the arena. The layers below report/ are handed one of these.
+typedef const char *Describe(Arena *a, const Finding *finding);
+
+// A finding in the arena: its reason, then any other fields by name.
+#define FINDING(a, ...) finding_new(a, (Finding){.reason = __VA_ARGS__})
+const Finding *finding_new(Arena *a, Finding finding);
+// A copy that shares nothing. NULL stays NULL.
+const Finding *finding_copy(Arena *a, const Finding *finding);
+// The first that is not NULL.
+const Finding *either(const Finding *one, const Finding *other);

@@ -1,0 +1,93 @@
+// What the judge concludes of one record, and the questions that its checks share. A judgement
+// belongs to the arena and borrows from the record.
+#pragma once
+
+#include "judge/observe.h"
+#include "judge/stats.h"
+
+typedef enum { CERTIFIED, PARTIAL, REHEARSAL, REJECTED, VERDICT_COUNT } Verdict;
+
+typedef struct {
+    int round;
+    Numbers samples;
+} ProcessSamples;
+
+typedef struct {
+    const Arm *arm;
+    LIST(ProcessSamples) processes;
+    Numbers logs; // of each process's median, in the same order
+    size_t n;
+    Estimate median;
+    double min, max;
+    // Above 1 is better, whichever way the figure runs.
+    Estimate over_stock, over_host;
+    Numbers gains; // the log of over_stock in each round; empty in an import
+} ArmFigure;
+
+typedef struct {
+    const char *name, *unit;
+    bool lower_is_better;
+    LIST(ArmFigure) arms; // those with samples, in the plan's order
+} WorkloadFigures;
+
+typedef struct {
+    const char *arm, *mode;
+    double divergence; // from the CPU; NAN for an output that is not finite
+    double from_host;  // of the unlocked arm; NAN if they were not compared
+    bool identical;    // to the host's
+    int positions;     // that were scored; 0 if unknown
+} Score;
+
+// What the unlocked arm's output was found to be, from best to worst.
+typedef enum { MATCH_IDENTICAL, MATCH_CLOSE, MATCH_CPU, MATCH_UNPROVEN } OutputMatch;
+
+typedef struct Check Check;
+
+typedef struct {
+    const Check *check;
+    Finding finding; // the first of its gravest
+} CheckResult;
+
+typedef struct {
+    Arena *arena;
+    const Record *record;
+    const Plan *plan;
+    Rules rules;
+    Observations trials, untimed;
+
+    LIST(WorkloadFigures) workloads;
+    LIST(Score) scores;
+    OutputMatch match;
+    LIST(CheckResult) checks;
+    Verdict verdict;
+    const Finding *cause; // of any verdict but `certified`
+    const Finding *noise; // why a round that was kept can't be trusted, or NULL
+    bool shim_failed;     // the experiment was sound and the shim did not work: a finding, not a mistake
+    Findings notes;
+
+    // What was measured. NULL where unknown.
+    const char *title, *chip, *model, *model_label, *model_sha256, *build, *shim_sha256;
+    const char *borrowed_name; // of a built-in model that the plan names, though it measured another file
+    bool build_pinned;
+} Judgement;
+
+// A check reports with these. Each takes a reason, then any other fields of a Finding by name.
+#define PASSES(result, ...) check_report(result, PASSED, (Finding){.reason = __VA_ARGS__})
+#define DOUBTS(result, ...) check_report(result, UNKNOWN, (Finding){.reason = __VA_ARGS__})
+#define FAILS(result, ...) check_report(result, FAILED, (Finding){.reason = __VA_ARGS__})
+#define NOTES(j, ...) PUSH((j)->arena, (j)->notes, FINDING((j)->arena, __VA_ARGS__))
+void check_report(CheckResult *result, CheckStatus status, Finding finding);
+
+// What a check found. It must be one of the judgement's rules.
+const Finding *finding_of(const Judgement *j, const Check *check);
+// The last such process of that arm, or NULL.
+const Observed *find_untimed(const Judgement *j, ProcessKind kind, const char *arm, const char *label);
+const Observed *find_probe(const Judgement *j, Role role);
+// NULL too if it failed.
+const Observed *sound_probe(const Judgement *j, const Arm *arm);
+// From the arm's first kept trial, with the probe filling the gaps.
+Capabilities arm_capabilities(const Judgement *j, const Arm *arm);
+// The second unlocked trial to crash, hang or give no result; or NULL.
+const Observed *repeated_shim_failure(const Judgement *j);
+// NULL when that arm has no samples.
+const ArmFigure *figure_of(const WorkloadFigures *workload, Role role);

@@ -1,0 +1,66 @@
+#include "judge/observe.h"
+
+#include "engine/engine.h"
+#include "machine/readings.h"
+
+static const Finding *exit_failure(Arena *a, const Record *record, const Process *process) {
+    if (process->stopped == STOPPED_FOR_TIME)
+        return FINDING(a, PROCESS_HUNG, .numbers = {record->plan.limits.timeout_seconds});
+    if (process->stopped == STOPPED_FOR_OUTPUT)
+        return FINDING(a, PROCESS_FLOODED, .numbers = {OUTPUT_LIMIT});
+    if (process->exit > STATUS_SIGNAL)
+        return FINDING(a, PROCESS_CRASHED, .numbers = {process->exit - STATUS_SIGNAL});
+    if (process->exit > 0)
+        return FINDING(a, PROCESS_EXITED, .numbers = {process->exit});
+    return process->exit < 0 && !record->imported ? FINDING(a, PROCESS_NO_EXIT) : NULL;
+}
+
+static const Finding *logged_failure(Arena *a, const Observed *seen) {
+    if (seen->process->kind == KIND_PROBE && !seen->capabilities.device)
+        return FINDING(a, PROCESS_NO_DEVICE);
+    if (seen->capabilities.gpu_error)
+        return FINDING(a, PROCESS_GPU_ERROR);
+    return NULL;
+}
+
+Observed observe(Arena *a, const Record *record, Rules rules, const Process *process) {
+    Observed seen = {
+        .process = process,
+        .arm = plan_arm(&record->plan, process->arm),
+        .subject = {.arm = process->arm,
+                    .kind = process->kind,
+                    .round = process->round,
+                    .imported = record->imported},
+        .shim = shim_log_read(a, process->err),
+        .capabilities =
+            process->kind == KIND_PROBE ? probe_read(a, process->out) : metal_log_read(a, process->err),
+    };
+    seen.failure = either(exit_failure(a, record, process), logged_failure(a, &seen));
+    if (process->kind != KIND_TRIAL && process->kind != KIND_CONTROL)
+        return seen;
+
+    Printed printed = {.out = process->out,
+                       .err = process->err,
+                       .seconds = process->seconds,
+                       .group = process->group,
+                       .samples = record->imported ? 0 : seen.arm->samples};
+    seen.output = engine_read(a, &record->plan, &printed);
+    if (!seen.failure && seen.output.problem)
+        seen.failure = FINDING(a, PROCESS_NO_RESULT, .texts = {seen.output.problem});
+    seen.readings = readings_parse(a, process->readings, seen.arm->machine, process->cpu_seconds);
+    seen.conditions = conditions_assess(a, record, rules, process, seen.readings);
+    return seen;
+}
+
+bool is_kept_trial(const Observed *trial) {
+    return !trial->process->discarded && trial->arm->role != EXTRA;
+}
+
+bool is_successful_trial(const Observed *trial) {
+    return !trial->failure && trial->arm->role != EXTRA;
+}
+
+const Finding *dyld_refusal(Arena *a, const Observed *seen) {
+    const char *complaint = dyld_complaint(seen->process->err);
+    return complaint ? FINDING(a, QUOTED, .texts = {complaint}) : NULL;
+}

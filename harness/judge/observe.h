@@ -1,0 +1,27 @@
+// One process, with what it printed understood. It belongs to the arena and borrows from the record.
+#pragma once
+
+#include "engine/logs.h"
+#include "engine/output.h"
+#include "judge/conditions.h"
+
+typedef struct {
+    const Process *process;
+    const Arm *arm;
+    Subject subject;
+    const Finding *failure; // why it gave no usable result, or NULL
+    Output output;
+    Capabilities capabilities;
+    ShimLog shim;
+    Readings readings;
+    Conditions conditions;
+} Observed;
+typedef LIST(Observed) Observations;
+
+Observed observe(Arena *a, const Record *record, Rules rules, const Process *process);
+// Of one of the three arms that the certificate is about, and not discarded.
+bool is_kept_trial(const Observed *trial);
+// Of those arms and whole, whether kept or not: a busy machine excuses no wrong device or missing shim.
+bool is_successful_trial(const Observed *trial);
+// What dyld said as it refused the shim, or NULL.
+const Finding *dyld_refusal(Arena *a, const Observed *seen);

@@ -1,0 +1,211 @@
+#include "judge/twin.h"
+
+#include "judge/scored.h"
+
+#include <math.h>
+
+// No difference between sound kernels comes near this divergence.
+static const double garbage = 1;
+// Twins may differ by four times the host's own distance from the CPU, and always by this much,
+// which is a hundred times what sound float kernels were seen to differ by.
+static const double least_allowance = 0.0001, host_factor = 4;
+// Between the allowance and ten times it, damage can't be told from sound kernels.
+static const double failing_factor = 10;
+// Stock computes on the CPU with rounded activations, so it gets twice the cost of that rounding.
+static const double rounding_factor = 2;
+
+// One mode under judgement.
+typedef struct {
+    Judgement *j;
+    CheckResult *c;
+    const ScoreMode *mode;
+    const Logits *reference; // NULL if there is no sound one
+} Scoring;
+
+const ScoreMode *mode_for_stock(ScoreModes modes) {
+    const ScoreMode *largest = modes.at;
+    EACH (mode, modes)
+        largest = mode->rows > largest->rows ? mode : largest;
+    return largest;
+}
+
+const Arm *reference_arm(const Plan *plan) {
+    return &plan->core[plan_role(plan, HOST) ? HOST : STOCK];
+}
+
+static bool gave_logits(const Observed *seen, const ScoreMode *mode) {
+    return seen && !seen->failure && logits_are_whole(&seen->process->logits, mode);
+}
+
+static bool is_finite(const Observed *seen) {
+    return !isnan(seen->process->logits.perplexity);
+}
+
+static const Logits *cpu_logits(const Judgement *j, ProcessKind kind, const ScoreMode *mode) {
+    const Observed *seen = find_untimed(j, kind, reference_arm(j->plan)->name, mode->reference);
+    bool sound = gave_logits(seen, mode) && is_finite(seen) && ran_on_cpu(seen) && !seen->capabilities.device;
+    return sound ? &seen->process->logits : NULL;
+}
+
+static double from_cpu(const Scoring *s, const Logits *logits) {
+    return s->reference && logits ? record_divergence(s->j->record, s->reference, logits) : NAN;
+}
+
+// An arm's first run that gave logits, and its last, which is the same one unless it was run again.
+typedef struct {
+    const Observed *first, *last;
+} Runs;
+
+static Runs runs_of(const Scoring *s, ProcessKind kind, Role role) {
+    Runs runs = {0};
+    EACH (seen, s->j->untimed)
+        if (seen->process->kind == kind && seen->arm->role == role &&
+            equal(seen->process->label, s->mode->id) && gave_logits(seen, s->mode)) {
+            runs.first = runs.first ? runs.first : seen;
+            runs.last = seen;
+        }
+    return runs;
+}
+
+static void report_no_logits(const Scoring *s, ProcessKind kind, Role role) {
+    const char *arm = role_names[role], *mode = s->mode->id;
+    const Observed *tried = find_untimed(s->j, kind, arm, mode);
+    if (!tried)
+        DOUBTS(s->c, NOT_SCORED, .texts = {arm, mode});
+    else if (tried->failure && role == UNLOCKED && runs_of(s, KIND_LOGITS, STOCK).first)
+        FAILS(s->c, SCORING_FAILS_UNDER_SHIM, .blame = BLAME_SHIM, .texts = {mode}, .cause = tried->failure);
+    else
+        DOUBTS(s->c, SCORING_FAILED, .texts = {arm, mode},
+               .cause = either(tried->failure, FINDING(s->j->arena, PROCESS_NO_LOGITS)));
+}
+
+// A wrong output is the shim's fault only if it is the unlocked arm's. Host and stock are judged
+// first, so a fault of theirs is the one that the check keeps.
+static Blame blame_for(Role role) {
+    return role == UNLOCKED ? BLAME_SHIM : BLAME_EXPERIMENT;
+}
+
+// Records the arm's score. False, with the reason reported, unless it has finite logits.
+static bool take_score(const Scoring *s, ProcessKind kind, Role role, Runs *runs) {
+    *runs = runs_of(s, kind, role);
+    if (!runs->first) {
+        report_no_logits(s, kind, role);
+        return false;
+    }
+    check_scored_as_timed(s->j, s->c, runs->first);
+    check_scored_as_timed(s->j, s->c, runs->last);
+    const char *mode =
+        kind == KIND_TIMED_LOGITS ? format(s->j->arena, "%s-tensor", s->mode->id) : s->mode->id;
+    bool finite = is_finite(runs->first) && is_finite(runs->last);
+    double divergence = finite ? from_cpu(s, &runs->first->process->logits) : NAN;
+    PUSH(s->j->arena, s->j->scores,
+         (Score){.arm = role_names[role],
+                 .mode = mode,
+                 .divergence = divergence,
+                 .from_host = NAN,
+                 .positions = scored_positions(s->mode)});
+    if (!finite)
+        FAILS(s->c, OUTPUT_NOT_FINITE, .blame = blame_for(role), .texts = {role_names[role], mode});
+    else if (isnan(divergence))
+        DOUBTS(s->c, NO_CPU_REFERENCE, .texts = {role_names[role], mode});
+    return finite;
+}
+
+// False if the host has no finite logits.
+static bool check_host(const Scoring *s, ProcessKind kind, Runs *runs) {
+    if (!take_score(s, kind, HOST, runs))
+        return false;
+    const Score *score = &LAST(s->j->scores);
+    if (score->divergence >= garbage)
+        FAILS(s->c, FAR_FROM_CPU, .texts = {score->arm, score->mode},
+              .numbers = {score->divergence, garbage});
+    return true;
+}
+
+// For an arm that has no twin. Only garbage fails, since sound kernels can be far from the CPU's.
+static void check_against_cpu(const Scoring *s, Role role) {
+    Runs runs;
+    if (!take_score(s, KIND_LOGITS, role, &runs))
+        return;
+    const Score *score = &LAST(s->j->scores);
+    double rounding = rounding_factor * from_cpu(s, cpu_logits(s->j, KIND_CPU_ROUNDED, s->mode));
+    double limit = role == STOCK ? fmax(s->j->plan->limits.kld, rounding) : s->j->plan->limits.kld;
+    if (score->divergence >= garbage && score->divergence > rounding)
+        FAILS(s->c, FAR_FROM_CPU, .blame = blame_for(role), .texts = {score->arm, score->mode},
+              .numbers = {score->divergence, limit});
+    if (score->divergence > limit)
+        DOUBTS(s->c, FAR_FROM_CPU, .texts = {score->arm, score->mode}, .numbers = {score->divergence, limit});
+}
+
+static bool same_hash(const Observed *one, const Observed *other) {
+    return equal(one->process->logits.sha256, other->process->logits.sha256);
+}
+
+static OutputMatch compare_twins(const Scoring *s, Runs host, Runs guest) {
+    const Record *record = s->j->record;
+    double first = record_divergence(record, &host.first->process->logits, &guest.first->process->logits);
+    double again = record_divergence(record, &host.last->process->logits, &guest.last->process->logits);
+    Score *score = &LAST(s->j->scores);
+    score->from_host = first;
+    score->identical = same_hash(host.first, guest.first) && same_hash(host.last, guest.last);
+    if (score->identical)
+        return MATCH_IDENTICAL;
+
+    double hosts = from_cpu(s, &host.first->process->logits),
+           allowance = fmax(least_allowance, host_factor * hosts);
+    double failing = isnan(hosts) ? garbage : fmin(failing_factor * allowance, garbage);
+    double limit = fmin(allowance, s->j->plan->limits.kld);
+    bool rerun = host.last != host.first && guest.last != guest.first;
+    if (rerun && first > failing && again > failing)
+        FAILS(s->c, FAR_FROM_HOST, .blame = BLAME_SHIM, .texts = {s->mode->id}, .numbers = {first, failing});
+    else if (!rerun || isnan(first + again))
+        DOUBTS(s->c, NOT_RUN_AGAIN, .texts = {s->mode->id});
+    else if (same_hash(host.first, host.last) && !same_hash(guest.first, guest.last))
+        DOUBTS(s->c, GUEST_DOES_NOT_REPEAT, .texts = {s->mode->id});
+    else if (fmax(first, again) > limit)
+        DOUBTS(s->c, UNLIKE_THE_HOST, .texts = {s->mode->id},
+               .numbers = {fmax(first, again), limit, failing});
+    return MATCH_CLOSE;
+}
+
+static bool host_has_tensor_path(const Judgement *j) {
+    EACH (trial, j->trials)
+        if (trial->arm->role == HOST && trial->capabilities.tensor > 0)
+            return true;
+    return false;
+}
+
+static OutputMatch check_mode(const Scoring *s, bool is_stocks) {
+    const Plan *plan = s->j->plan;
+    Runs host, timed, guest;
+    bool has_twin = plan_role(plan, HOST) && check_host(s, KIND_LOGITS, &host);
+    if (host_has_tensor_path(s->j))
+        check_host(s, KIND_TIMED_LOGITS, &timed);
+    if ((is_stocks && plan_role(plan, STOCK)) || runs_of(s, KIND_LOGITS, STOCK).first)
+        check_against_cpu(s, STOCK);
+    if (!plan_role(plan, UNLOCKED))
+        return MATCH_CPU;
+    if (!has_twin) {
+        check_against_cpu(s, UNLOCKED);
+        return MATCH_CPU;
+    }
+    return take_score(s, KIND_LOGITS, UNLOCKED, &guest) ? compare_twins(s, host, guest) : MATCH_UNPROVEN;
+}
+
+void check_logits(Judgement *j, CheckResult *c, const Scorer *scorer) {
+    ScoreModes modes = scorer->modes(j->arena, j->plan);
+    OutputMatch worst = MATCH_IDENTICAL;
+    EACH (mode, modes) {
+        Scoring scoring = {.j = j, .c = c, .mode = mode, .reference = cpu_logits(j, KIND_CPU_FLOAT, mode)};
+        OutputMatch match = check_mode(&scoring, mode == mode_for_stock(modes));
+        worst = match > worst ? match : worst;
+    }
+    if (scorer->unscored(j->plan))
+        DOUBTS(c, FLAG_NOT_SCORED, .texts = {scorer->unscored(j->plan)});
+    EACH (workload, j->plan->workloads) {
+        int tokens = workload->depth + workload->prompt + workload->generate;
+        if (tokens > MAX_SCORED_CONTEXT)
+            DOUBTS(c, TOO_DEEP_TO_SCORE, .texts = {workload->name}, .numbers = {tokens, MAX_SCORED_CONTEXT});
+    }
+    j->match = c->finding.status == UNJUDGED ? worst : MATCH_UNPROVEN;
+}

@@ -1,0 +1,12 @@
+// `correct` by saved logits. The host has the unlocked guest's chip, build and kernels, so it is that
+// guest's twin; the CPU only shows that the host itself is sane. docs/certificate.md has the rule.
+#pragma once
+
+#include "judge/judgement.h"
+
+// Reports all but a pass, and fills in the judgement's scores and match.
+void check_logits(Judgement *j, CheckResult *c, const Scorer *scorer);
+// The one mode in which stock is scored: the one with the largest batch.
+const ScoreMode *mode_for_stock(ScoreModes modes);
+// The arm on whose machine the CPU references are made.
+const Arm *reference_arm(const Plan *plan);

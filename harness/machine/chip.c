@@ -1,0 +1,32 @@
+#include "machine/chip.h"
+
+#include "base/text.h"
+
+// From Apple's Metal feature set tables: a family for each generation, from the first one on.
+static const struct {
+    const char *prefix;
+    int first;
+    int families[6];
+} series[] = {
+    {"Apple M", 1, {1007, 1008, 1009, 1009, 1010}},
+    {"Apple A", 14, {1007, 1008, 1008, 1009, 1009, 1010}},
+};
+
+int chip_family(const char *chip, bool *newer) {
+    *newer = false;
+    for (size_t i = 0; i < COUNT(series); i++) {
+        double place = leading_number(after(chip, series[i].prefix)) - series[i].first;
+        if (!(place >= 0))
+            continue;
+        int family = place < (double)COUNT(series[i].families) ? series[i].families[(size_t)place] : 0;
+        *newer = !family;
+        return family ? family : NEWEST_FAMILY;
+    }
+    return 0;
+}
+
+bool chip_has_tensor_path(const char *chip) {
+    enum { FIRST_WITH_TENSORS = 1010 };
+    bool newer;
+    return chip_family(chip, &newer) >= FIRST_WITH_TENSORS;
+}

@@ -1,0 +1,21 @@
+// Each system has a script that prints sections of raw tool output, and a reader for them.
+#pragma once
+
+#include "machine/machine.h"
+#include "machine/reading.h"
+#include "machine/usage.h"
+
+typedef struct {
+    const char *name; // as Machine.os has it
+    const char *uname, *script;
+    const char *library_suffix, *injection_variable;
+    void (*describe)(Arena *a, const char *text, Machine *machine);
+    // One reading's output with what is private or bulky summed up. Processes descended from
+    // `own_pid` or from the script are ours.
+    const char *(*condense)(Arena *a, const char *text, int own_pid, Usage *usage);
+    void (*read)(const char *condensed, Reading *reading);
+} Os;
+
+extern const Os os_macos, os_linux;
+// By name or by what uname prints; NULL for any other.
+const Os *os_named(const char *name);

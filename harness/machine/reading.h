@@ -1,0 +1,35 @@
+// How one machine was doing at one moment. What is not known is NAN, never zero.
+#pragma once
+
+#include "base/arena.h"
+#include "plan/roles.h"
+
+// Of a trial. Readings of the wait for calm end with the one that is PHASE_BEFORE.
+typedef enum { PHASE_CALM, PHASE_BEFORE, PHASE_DURING, PHASE_AFTER, PHASE_COUNT } Phase;
+extern const char *const phase_names[PHASE_COUNT];
+
+enum { PRESSURE_NORMAL = 1 };
+// macOS's thermal pressure levels. Heavy is where it starts to slow the chip down.
+enum { HEAT_MODERATE = 1, HEAT_HEAVY = 2 };
+
+typedef struct {
+    const char *machine;
+    MachineRole role;
+    Phase phase;
+
+    // Every field from here on is a double, and starts unknown.
+    double seconds; // since the run began
+    double free_bytes, free_percent, swap_used_bytes, compressor_bytes;
+    double swapped_in_bytes, swapped_out_bytes; // since boot
+    double pressure;                            // 1 normal, 2 warning, 4 critical
+    double cpu_cores;                           // all load
+    double other_cpu_cores;                     // load that is neither ours nor a VM's
+    double vms;
+    double gpu_percent, gpu_drawing_percent, gpu_memory_bytes;
+    double heat, throttled, on_battery, low_power;
+    // These only mean something as differences.
+    double busy_seconds, other_cpu_seconds, vm_cpu_seconds, gpu_seconds, woke_at;
+} Reading;
+typedef LIST(Reading) Readings;
+
+Reading reading_unknown(const char *machine);

@@ -1,0 +1,127 @@
+#include "machine/usage.h"
+
+#include "base/file.h"
+
+#include <math.h>
+#include <string.h>
+
+static const char *const vm_process = "com.apple.Virtualization.VirtualMachine";
+// These work on the benchmark's behalf without being its children.
+static const char *const helpers =
+    "kernel_task MTLCompilerService com.apple.gpusw.ParavirtualizedGraphicsGPUTask";
+
+// Takes one column of ps: a number, or a time such as 1:02:03.45.
+static double take_number(const char **at) {
+    *at += strspn(*at, " ");
+    const char *end = *at + strcspn(*at, " ");
+    double number = leading_number(*at);
+    for (; *at < end; ++*at)
+        if (**at == ':')
+            number = 60 * number + leading_number(*at + 1);
+    return number;
+}
+
+static Tasks read_processes(Arena *a, const char *ps) {
+    Tasks tasks = {0};
+    Strings lines = split(a, ps, '\n');
+    EACH (line, lines) {
+        const char *at = *line;
+        Task task = {.pid = take_number(&at)};
+        task.parent = take_number(&at);
+        task.seconds = take_number(&at);
+        task.name = base_name(at + strspn(at, " "));
+        if (!isnan(task.pid + task.parent + task.seconds))
+            PUSH(a, tasks, task);
+    }
+    return tasks;
+}
+
+static Task *find_task(Tasks tasks, double pid) {
+    EACH (task, tasks)
+        if (task->pid == pid)
+            return task;
+    return NULL;
+}
+
+// Each client starts with "+-o", and a process may have several.
+static Tasks read_gpu_clients(Arena *a, const char *ioreg) {
+    Tasks tasks = {0};
+    for (const char *rest = ioreg; (rest = after(rest, "+-o "));) {
+        const char *next = strstr(rest, "+-o ");
+        const char *client = copy_n(a, rest, next ? (size_t)(next - rest) : strlen(rest));
+        const char *creator = after(client, "\"IOUserClientCreator\" = \"pid "), *name = after(creator, ", ");
+        double pid = leading_number(creator);
+        if (!name || isnan(pid))
+            continue;
+        if (!find_task(tasks, pid))
+            PUSH(a, tasks, (Task){.pid = pid, .name = copy_n(a, name, strcspn(name, "\"\n"))});
+        for (const char *time = client; (time = after(time, "\"accumulatedGPUTime\"="));)
+            find_task(tasks, pid)->seconds += fmax(0, leading_number(time) / 1e9);
+    }
+    return tasks;
+}
+
+// A process that is new since the last list has used all its time since then.
+static double used_since(Tasks before, const Task *task) {
+    if (!before.count)
+        return 0;
+    const Task *same = find_task(before, task->pid);
+    return same ? fmax(0, task->seconds - same->seconds) : task->seconds;
+}
+
+static bool descends_from(Tasks tasks, const Task *task, double first, double second) {
+    for (int depth = 0; task && depth < 32; depth++) {
+        if (task->pid == first || task->pid == second)
+            return true;
+        task = find_task(tasks, task->parent);
+    }
+    return false;
+}
+
+static void count_cpu(Usage *usage, Tasks tasks, double own_pid, double script_pid, Buffer *out) {
+    double most = 0, vms = 0;
+    usage->busiest_on_cpu = NULL;
+    EACH (task, tasks) {
+        double used = used_since(usage->cpu, task);
+        usage->all_seconds += used;
+        if (equal(task->name, vm_process)) {
+            vms++;
+            usage->vm_seconds += used;
+        } else if (used > 0 && !among(task->name, helpers) &&
+                   !descends_from(tasks, task, own_pid, script_pid)) {
+            usage->other_seconds += used;
+            usage->busiest_on_cpu = used > most ? task->name : usage->busiest_on_cpu;
+            most = fmax(most, used);
+        }
+    }
+    if (tasks.count)
+        addf(out,
+             "-- ps, summed\nall cpu seconds: %.2f\nother cpu seconds: %.2f\nvm cpu seconds: %.2f\nvirtual "
+             "machines: %.0f\n",
+             usage->all_seconds, usage->other_seconds, usage->vm_seconds, vms);
+}
+
+static void count_gpu(Usage *usage, Tasks clients, Buffer *out) {
+    double most = 0;
+    usage->busiest_on_gpu = NULL;
+    EACH (client, clients) {
+        double used = used_since(usage->gpu, client);
+        usage->gpu_seconds += used;
+        usage->busiest_on_gpu = used > most ? client->name : usage->busiest_on_gpu;
+        most = fmax(most, used);
+    }
+    if (clients.count)
+        addf(out, "-- gpu clients, summed\ngpu seconds: %.3f\n", usage->gpu_seconds);
+}
+
+void usage_update(Usage *usage, const char *ps, const char *gpu_clients, double own_pid, double script_pid,
+                  Buffer *out) {
+    Arena fresh = {0};
+    Tasks cpu = read_processes(&fresh, ps), gpu = read_gpu_clients(&fresh, gpu_clients);
+    count_cpu(usage, cpu, own_pid, script_pid, out);
+    count_gpu(usage, gpu, out);
+    arena_free(&usage->arena);
+    usage->arena = fresh;
+    usage->cpu = cpu;
+    usage->gpu = gpu;
+}

@@ -1,0 +1,25 @@
+// Who used a Mac's CPU and GPU between one reading and the next. Process lists are private, so
+// only running totals of these go into a reading.
+#pragma once
+
+#include "base/text.h"
+
+typedef struct {
+    double pid, parent;
+    double seconds; // used so far
+    const char *name;
+} Task;
+typedef LIST(Task) Tasks;
+
+// Zero before the first reading. It owns its arena, which holds the last lists.
+typedef struct {
+    Arena arena;
+    Tasks cpu, gpu;
+    double all_seconds, other_seconds, vm_seconds, gpu_seconds;
+    // For the terminal only. NULL where nobody else used any.
+    const char *busiest_on_cpu, *busiest_on_gpu;
+} Usage;
+
+// Takes in the sections "ps" and "gpu clients", either of which may be NULL, and adds the totals to `out`.
+void usage_update(Usage *usage, const char *ps, const char *gpu_clients, double own_pid, double script_pid,
+                  Buffer *out);

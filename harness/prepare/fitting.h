@@ -1,0 +1,12 @@
+// What a plan leaves to be settled by the machines that it meets.
+#pragma once
+
+#include "prepare/machines.h"
+#include "prepare/setup.h"
+
+// The cores of the smaller machine, for a plan that names no number of threads. 0 where guest and
+// host would choose alike by themselves.
+int common_threads(const Machines *machines);
+// Lowers the plan's threads to the cores that there are, if it allows that, and gives a native
+// profile its family.
+bool fit_plan(const Setup *setup, const Machines *machines, Error *err);

@@ -1,0 +1,29 @@
+// The shim and the probe: finding them, putting them on a machine, and the variables that inject
+// the one. Results belong to the arena.
+#pragma once
+
+#include "prepare/machines.h"
+#include "store/models.h"
+
+// For one system, on this machine.
+typedef struct {
+    Files files;     // hashed: the shim, the probe, and what they need beside them
+    Bytes library;   // the shim's bytes
+    Contents source; // empty unless the shim is our own
+    const ShimDialect *dialect;
+} ShimFiles;
+
+// On the machine that runs it.
+typedef struct {
+    Files files;
+    const char *library, *probe; // NULL until it is staged
+    const ShimDialect *dialect;
+    const Os *os;
+} StagedShim;
+
+// `given` is the user's own shim, or NULL.
+bool shim_find(Arena *a, const Cache *cache, const char *given, const Os *os, ShimFiles *shim, Error *err);
+bool shim_stage(Arena *a, const Cache *cache, const ShimFiles *shim, RunMachine *machine, StagedShim *staged,
+                Error *err);
+// With `children`, the processes that the program starts get the shim too.
+Pairs shim_variables(Arena *a, const StagedShim *shim, const ShimProfile *profile, bool children);

@@ -1,0 +1,147 @@
+#include "prepare/inspect_builds.h"
+
+#include "engine/engine.h"
+#include "machine/section.h"
+#include "prepare/build.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// The flags of a code signature that keep dyld from inserting a library.
+enum { CODE_RESTRICTED = 0x800, CODE_LIBRARY_VALIDATION = 0x2000, CODE_HARDENED = 0x10000 };
+
+const char *fetch_command(const Setup *setup, const char *name) {
+    Strings words = STRINGS("metalproof", "models", "fetch", name, "--lock", setup->request->lock);
+    words.count -= setup->request->lock ? 0 : 2;
+    return shell_line(setup->arena, words);
+}
+
+static bool is_intel(Arena *a, const char *inspected) {
+    const char *header = join(a, split(a, rest_of_line(a, section(a, inspected, "header")), ' '), "");
+    return equal(header, "cffaedfe07000001");
+}
+
+static bool is_quarantined(Arena *a, const char *inspected) {
+    const char *value = rest_of_line(a, section(a, inspected, "quarantine"));
+    return value && strspn(value, "0123456789abcdef") == 4 && value[4] == ';';
+}
+
+static bool refuses_injection(Arena *a, const char *inspected) {
+    const char *digits = after(section(a, inspected, "codesign"), "flags=0x"),
+               *entitlements = section(a, inspected, "entitlements");
+    unsigned long flags = digits ? strtoul(digits, NULL, 16) : 0;
+    bool entitled = contains(entitlements, "allow-dyld-environment-variables") &&
+                    contains(entitlements, "disable-library-validation");
+    return (flags & (CODE_RESTRICTED | CODE_LIBRARY_VALIDATION)) || ((flags & CODE_HARDENED) && !entitled);
+}
+
+// Looks for what would keep a program from running on `machine` or from taking the shim there.
+// `holder` is where the file is now.
+static bool inspect_program(Preflight *p, const Target *holder, const RunMachine *machine, const char *path,
+                            Error *err) {
+    Arena *a = p->arena;
+    Reply reply;
+    if (machine->os != &os_macos)
+        return true;
+    if (!machine_step(a, holder, STRINGS("inspect", path), &reply, err))
+        return false;
+    PUSH(a, p->raw, (Pair){format(a, "program for the %s", machine->name), reply.out});
+    const char *subject = format(a, "%s %s", machine->name, base_name(path));
+    bool guest = machine->role == MACHINE_GUEST;
+    if (is_intel(a, reply.out))
+        advise(p, BLOCKER, subject, "use an arm64 build; without --llama the pinned one is fetched",
+               "%s is an Intel build, which finds no GPU on Apple silicon", path);
+    else if (is_quarantined(a, reply.out))
+        advise(p, BLOCKER, subject,
+               format(a, "xattr -dr com.apple.quarantine %s", shell_quoted(a, parent_of(a, path))),
+               "%s is quarantined", path);
+    else if (guest && refuses_injection(a, reply.out))
+        advise(p, SHIM_FAULT, subject, format(a, "codesign --force --sign - %s", shell_quoted(a, path)),
+               "%s is hardened, so dyld will not load the shim into it", path);
+    else
+        advise(p, FINE, subject, NULL, "not an Intel build, not quarantined%s",
+               guest ? ", not hardened" : "");
+    return true;
+}
+
+static bool inspect_llama(Preflight *p, const Setup *setup, const RunMachine *machine,
+                          const BuildChoice *choice, const char *subject, Error *err) {
+    Arena *a = p->arena;
+    bool copied = choice->is_ours && !machine->target.local;
+    const Target *holder = choice->is_ours ? &this_machine : &machine->target;
+    if (choice->is_release && !path_exists(choice->path)) {
+        advise(p, PENDING, subject, fetch_command(setup, choice->pin->name),
+               "%s is not here yet; `run` downloads it", choice->pin->name);
+        return true;
+    }
+    if (!holder->local && !machine->open)
+        return true;
+    Files files;
+    StagedBuild build = {0};
+    if (!build_list(a, &choice->spec, holder, choice->path, &files, err))
+        return false;
+    build_locate_programs(a, &choice->spec, files, &build);
+    if (copied && !build_can_move(a, machine, build.program, err))
+        return false;
+    if (choice->spec.scorer && !build.scorer && machine->role != MACHINE_OTHER)
+        advise(p, WARNING, subject, "use a whole release",
+               "it has no program to check correctness with, so the run will be partial");
+    if (!inspect_program(p, holder, machine, build.program, err))
+        return false;
+    if (copied || !p->thorough || LAST(p->advice).severity == BLOCKER)
+        return true;
+    if (!build_ask_help(a, &choice->spec, machine, &build, err))
+        return false;
+    advise(p, FINE, subject, NULL, "%s starts", build.program);
+    return true;
+}
+
+static const char *install_commands(const Setup *setup) {
+    const BuildPin *pin = NULL;
+    Error unknown;
+    bool pinned =
+        setup->plan->build && lock_build(setup->arena, &setup->lock, setup->plan->build, &pin, &unknown);
+    return format(setup->arena,
+                  "python3 -m venv " DRIVER_ENVIRONMENT
+                  "    # Python 3.10 or later, from Homebrew or uv\n" DRIVER_ENVIRONMENT
+                  "/bin/pip install %s",
+                  pinned && pin->version ? pin->version : "the plan's packages");
+}
+
+static bool inspect_build(Preflight *p, const Setup *setup, const RunMachine *machine, const Arm *arm,
+                          const char *subject, Error *err) {
+    BuildChoice choice;
+    const char *path;
+    if (!build_choose(setup, machine, arm, &choice, err))
+        return false;
+    if (choice.spec.kind == BUILD_LLAMA_CPP)
+        return inspect_llama(p, setup, machine, &choice, subject, err);
+    if (!machine->open)
+        return true;
+    if (!build_find_executable(setup, machine, &choice, &path, err))
+        return false;
+    advise(p, FINE, subject, NULL, "%s is there", path);
+    return inspect_program(p, &machine->target, machine, path, err);
+}
+
+void inspect_builds(Preflight *p, const Setup *setup, const Machines *machines) {
+    const Plan *plan = setup->plan;
+    const char *install =
+        engine_of(plan)->build_spec(plan).kind == BUILD_DRIVER ? install_commands(setup) : NULL;
+    Strings seen = {0};
+    EACH (arm, plan->arms) {
+        const RunMachine *machine = machine_named(machines, arm->machine);
+        const char *subject = format(p->arena, "%s build", arm->llama ? arm->name : arm->machine);
+        Error err;
+        if (has_string(seen, subject))
+            continue;
+        PUSH(p->arena, seen, subject);
+        if (install && !(machine && machine->open))
+            advise(p, PENDING, subject, install, "not examined; the %s needs these commands, once",
+                   arm->machine);
+        if (machine && machine->os && !inspect_build(p, setup, machine, arm, subject, &err)) {
+            advise_of_error(p, subject, &err);
+            LAST(p->advice).fix = install;
+        }
+    }
+}

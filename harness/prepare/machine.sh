@@ -1,0 +1,117 @@
+# shellcheck shell=sh disable=SC2154
+# prepare ID | clean SCRATCH | room FOLDER | awake | build PATH PROGRAM SCORER | which NAME | inspect FILE
+# | shim-log FILE
+
+# Ends the process that a cut connection left behind, known by its process id and its token together.
+end_leftover() {
+    [ -f "$1/running" ] && read -r pid token <"$1/running" || return 0
+    case $(ps -ww -o args= -p "$pid" 2>/dev/null) in *"${token:-no token}"*) kill -s KILL -- "-$pid" ;; esac
+}
+
+prepare() {
+    scratch=/tmp/metalproof-$1
+    # shellcheck disable=SC3067 # -O is in every sh that macOS and Debian ship
+    if [ -d "$scratch" ] && [ ! -L "$scratch" ] && [ -O "$scratch" ]; then
+        end_leftover "$scratch"
+        rm -rf "$scratch"
+    fi
+    mkdir -m 700 "$scratch" "$scratch/empty" || exit
+    system=$(uname -s)
+    case $system in
+    Darwin) store=$HOME/Library/Caches/metalproof ;;
+    *) store=${XDG_CACHE_HOME:-$HOME/.cache}/metalproof ;;
+    esac
+    printf '%s: %s\n' system "$system" scratch "$scratch" store "${METALPROOF_CACHE:-$store}" home "$HOME" \
+        user "${USER:-$(id -un)}" hostname "$(uname -n)" inherited "${METALPROOF_INHERITED-}" free "$(free_kib "$HOME")"
+}
+
+in_home() {
+    case $1 in
+    /*) path=$1 ;;
+    \~/*) path=$HOME/${1#??} ;;
+    *) path=$PWD/$1 ;;
+    esac
+}
+
+# Prints "NAME<tab>PATH[<tab>LINK]" for each file that exists, under a prefix.
+list() {
+    prefix=$1
+    shift
+    for file; do
+        [ -f "$file" ] || continue
+        link=
+        [ ! -L "$file" ] || link=$(readlink "$file")
+        case $link in */*) link= ;; esac
+        printf '%s\t%s\t%s\n' "$prefix${file##*/}" "$file" "$link"
+    done
+}
+
+libraries() {
+    list "$1" "$2"/libllama*.so* "$2"/libggml*.so* "$2"/libmtmd*.so* "$2"/libllama*.dylib "$2"/libggml*.dylib "$2"/libmtmd*.dylib
+}
+
+prefix_libraries() {
+    for lib in "$1"/lib "$1"/lib64 "$1"/lib/*-linux-gnu "$1"/lib/*-linux-gnu/llama "$1"/lib/ggml; do
+        libraries "${lib#"$1"/}/" "$lib"
+    done
+    # Homebrew keeps ggml, and so the kernels, in a formula of its own.
+    case $1 in */Cellar/*)
+        libraries ggml/lib/ "${1%/Cellar/*}/opt/ggml/lib"
+        libraries ggml/libexec/ "${1%/Cellar/*}/opt/ggml/libexec"
+        ;;
+    esac
+}
+
+# The program comes first, then its scorer, then the libraries.
+build() {
+    in_home "$1"
+    if [ -d "$path" ]; then
+        [ -f "$path/$2" ] || [ ! -d "$path/bin" ] || path=$path/bin
+        path=$path/$2
+    elif [ -z "$3" ] && [ -f "$path" ]; then
+        path=${path%/*}/$2
+    fi
+    [ -f "$path" ] && [ -x "$path" ] || return 0
+    real=$path
+    while [ -L "$real" ]; do
+        link=$(readlink "$real")
+        case $link in /*) real=$link ;; *) real=${real%/*}/$link ;; esac
+    done
+    folder=$(cd -P "${real%/*}" && pwd) || exit
+    bin=
+    found=$(libraries '' "$folder")
+    if [ -n "$found" ]; then
+        found=$(list '' "$folder"/*.dylib "$folder"/*.so "$folder"/*.so.* "$folder"/*.metal "$folder"/*.metallib)
+    elif [ "${folder##*/}" = bin ]; then
+        found=$(prefix_libraries "${folder%/*}")
+        [ -z "$found" ] || bin=bin/
+    fi
+    printf '%s\t%s\n' "$bin$2" "$path"
+    for scorer in "${path%/*}/$3" "$folder/$3"; do
+        [ -f "$scorer" ] && printf '%s\t%s\n' "$bin$3" "$scorer" && break
+    done
+    printf '%s\n' "$found"
+}
+
+case $1 in
+prepare) prepare "$2" ;;
+clean) rm -rf "$2" ;;
+room) free_kib "$2" ;;
+shim-log) for words in 'Enabled for' 'Staying stock' 'Loaded into'; do grep -s -m 1 "$words" "$2"; done ;;
+awake) exec caffeinate -i -s cat ;;
+build) build "$2" "$3" "$4" ;;
+which)
+    case $2 in
+    */*) in_home "$2" ;;
+    *) path=$(IFS=: && for folder in $PATH; do [ -f "$folder/$2" ] && echo "$folder/$2" && break; done) ;;
+    esac
+    [ ! -f "$path" ] || [ ! -x "$path" ] || printf '%s\n' "$path"
+    ;;
+inspect)
+    section header od -An -tx1 -N8 "$2"
+    section codesign codesign -dv "$2"
+    section entitlements codesign -d --entitlements - "$2"
+    section quarantine xattr -p com.apple.quarantine "$2"
+    ;;
+esac
+exit 0

@@ -1,0 +1,196 @@
+#include "prepare/machines.h"
+
+#include "base/sha256.h"
+#include "prepare/setup.h"
+#include "remote/connect.h"
+
+#include <unistd.h>
+
+static const char *const script = "harness/prepare/machine.sh";
+
+RunMachine *machine_named(const Machines *machines, const char *name) {
+    EACH (machine, machines->all)
+        if (equal((*machine)->name, name))
+            return *machine;
+    return NULL;
+}
+
+RunMachine *machine_in_role(const Machines *machines, MachineRole role) {
+    return machine_named(machines, machine_role_names[role]);
+}
+
+bool machines_add(Machines *machines, const char *name, const char *spec, Error *err) {
+    const RunMachine *known = machine_named(machines, name);
+    if (known)
+        return equal(known->target.spec, spec) ||
+               FAIL(err, STATUS_INPUT, "the %s would be both %s and %s; run these plans apart", name,
+                    known->target.spec, spec);
+    const char *config = machines->request->ssh_config;
+    if (config && access(config, R_OK) != 0)
+        return FAIL(err, STATUS_INPUT, "cannot read the ssh configuration %s; check --ssh-config", config);
+    RunMachine *machine = NEW(machines->arena, RunMachine, 1);
+    *machine = (RunMachine){.name = name, .role = machine_role(name), .description = machine_unknown(name)};
+    PUSH(machines->arena, machines->all, machine);
+    return target_parse(machines->arena, spec, &machine->target, err);
+}
+
+bool machines_add_for(Machines *machines, const Plan *plan, Error *err) {
+    const Request *request = machines->request;
+    const char *guest = or_else(request->guest, plan->rehearsal ? "local" : NULL);
+    bool has_host = !request_lacks_host(request);
+    if (guest && !machines_add(machines, machine_role_names[MACHINE_GUEST], guest, err))
+        return false;
+    if (has_host &&
+        !machines_add(machines, machine_role_names[MACHINE_HOST], or_else(request->host, "local"), err))
+        return false;
+    EACH (arm, plan->arms) {
+        if (!has_host && arm->runs_on == MACHINE_HOST)
+            return FAIL(err, STATUS_INPUT, "with --guest local the %s arm needs --host", arm->name);
+        if (arm->target && !machines_add(machines, arm->name, arm->target, err))
+            return false;
+    }
+    return true;
+}
+
+bool machines_suffice(const Machines *machines, const Plan *plan, Error *err) {
+    EACH (arm, plan->arms)
+        if (!machine_named(machines, arm->machine) ||
+            (arm->runs_on == MACHINE_GUEST && !plan->rehearsal && !machines->request->guest))
+            return FAIL(err, STATUS_INPUT,
+                        "the plan \"%s\" needs a guest: add --guest with user@host or one of" VM_SPELLINGS
+                        ". Without a VM, try `metalproof run rehearsal`",
+                        plan->name);
+    return true;
+}
+
+bool machine_step(Arena *a, const Target *target, Strings args, Reply *reply, Error *err) {
+    return target_run(a, target, script, args, NULL, reply, err);
+}
+
+// The same for every run from one cache, so that the next can find what a killed one left.
+static const char *scratch_id(const Machines *machines, const RunMachine *machine) {
+    Arena *a = machines->arena;
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    const char *owner = machines->exclusive
+                            ? sha256(a, bytes_of(format(a, "%s %s", host, machines->cache->folder)))
+                            : random_token(a);
+    return format(a, "%.12s-%s", owner, machine->name);
+}
+
+static bool read_description(Arena *a, RunMachine *machine, Error *err) {
+    Reply reply;
+    if (!target_run(a, &machine->target, machine->os->script, STRINGS("describe", machine->name), NULL,
+                    &reply, err))
+        return false;
+    const Vm *vm = &machine->target.vm;
+    Machine *description = &machine->description;
+    description->os = machine->os->name;
+    description->manager = vm->manager ? vm->manager->name : NULL;
+    description->manager_version = vm->version;
+    description->image = vm->image;
+    machine->raw_description = reply.out;
+    machine->os->describe(a, reply.out, description);
+    return true;
+}
+
+static const char *labelled(Arena *a, const Reply *reply, const char *label) {
+    return rest_of_line(a, after_label(reply->out, label));
+}
+
+bool machine_open(Machines *machines, RunMachine *machine, Error *err) {
+    Arena *a = machines->arena;
+    const Cache *cache = machines->cache;
+    if (machine->open)
+        return true;
+    TargetOptions options = {.cache = cache,
+                             .ssh_config = machines->request->ssh_config,
+                             .use_password = machine->role == MACHINE_GUEST,
+                             .resuming = machines->resuming};
+    if (!target_open(&machine->target, &options, err))
+        return false;
+    Reply reply;
+    if (!machine_step(a, &machine->target, STRINGS("prepare", scratch_id(machines, machine)), &reply, err))
+        return false;
+    machine->scratch = labelled(a, &reply, "scratch:");
+    machine->home = labelled(a, &reply, "home:");
+    machine->user = labelled(a, &reply, "user:");
+    machine->hostname = labelled(a, &reply, "hostname:");
+    machine->inherited = labelled(a, &reply, "inherited:");
+    machine->free_bytes = 1024 * leading_number(labelled(a, &reply, "free:"));
+    machine->store = machine->target.local ? cache->folder : labelled(a, &reply, "store:");
+    if (cache->read_only)
+        machine->store = machine->scratch;
+    const char *system = labelled(a, &reply, "system:");
+    machine->os = os_named(system);
+    if (!machine->scratch || !machine->os)
+        return FAIL(err, STATUS_SYSTEM, "%s runs %s; a target must run macOS or Linux", machine->target.spec,
+                    or_else(system, "an unknown system"));
+    machine->open = read_description(a, machine, err);
+    return machine->open;
+}
+
+bool machines_open_here(Machines *machines, RunMachine **here, Error *err) {
+    EACH (machine, machines->all)
+        if ((*machine)->target.local) {
+            *here = *machine;
+            return machine_open(machines, *here, err);
+        }
+    if (!machines_add(machines, "here", "local", err))
+        return false;
+    *here = LAST(machines->all);
+    return machine_open(machines, *here, err);
+}
+
+void machines_keep_awake(Machines *machines) {
+    EACH (entry, machines->all) {
+        RunMachine *machine = *entry;
+        if (machine->os != &os_macos || machine->caffeinate.pid)
+            continue;
+        Command command = target_command(machines->arena, &machine->target, script, STRINGS("awake"));
+        command.input_pipe = true;
+        Error err;
+        if (!child_start(machines->arena, &command, &machine->caffeinate, &err))
+            inform("warning: %s", err.message);
+    }
+}
+
+void machines_close(Machines *machines) {
+    EACH (entry, machines->all) {
+        RunMachine *machine = *entry;
+        child_close_input(&machine->caffeinate);
+        child_wait(&machine->caffeinate, 1);
+        child_kill(&machine->caffeinate);
+        if (machine->scratch)
+            target_tidy(&machine->target, script, STRINGS("clean", machine->scratch));
+        machine->scratch = NULL;
+        target_close(&machine->target);
+    }
+}
+
+bool plain_path(Arena *a, RunMachine *machine, const char **path, Error *err) {
+    if (made_of(*path, "/._-+@"))
+        return true;
+    // The folder is linked where it can be, so that a library still finds its siblings.
+    bool by_folder = made_of(base_name(*path), "._-+@");
+    const char *link = format(a, "%s/link%d", machine->scratch, ++machine->links);
+    const char *target = by_folder ? parent_of(a, *path) : *path;
+    *path = by_folder ? path_join(a, link, base_name(*path)) : link;
+    Reply reply;
+    return target_run(a, &machine->target, "harness/remote/files.sh", STRINGS("link", target, link), NULL,
+                      &reply, err);
+}
+
+void redactor_know_machines(Redactor *r, const Machines *machines) {
+    redactor_know_self(r);
+    EACH (entry, machines->all) {
+        const RunMachine *machine = *entry;
+        const Target *target = &machine->target;
+        redactor_know(r, "home", machine->home);
+        redactor_know(r, "user", machine->user);
+        redactor_know(r, "host", machine->hostname);
+        redactor_know(r, "vm", target->vm.name);
+        redactor_know(r, "address", target->local ? NULL : target->address);
+        redactor_know(r, "secret", target->password);
+    }
+}

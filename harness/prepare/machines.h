@@ -1,0 +1,61 @@
+// The machines of a run: connecting to them, learning what they are, and leaving them as they were.
+#pragma once
+
+#include "bundle/redact.h"
+#include "machine/os.h"
+#include "prepare/request.h"
+#include "store/cache.h"
+
+// It owns its target, and while it is open a scratch folder there.
+typedef struct {
+    const char *name;
+    MachineRole role;
+    Target target;
+    bool open;
+    const Os *os; // NULL until it is open, or a dry run has assumed one
+
+    Machine description;
+    const char *raw_description;
+    const char *home, *user, *hostname;
+    const char *inherited; // an injection that its login shell sets up
+    const char *store;     // its cache folder
+    const char *scratch;
+    double free_bytes;
+    int links;
+    Child caffeinate;
+} RunMachine;
+
+// Set the first five fields, which are borrowed, and zero the rest. Everything else belongs to the
+// arena, and machines_close gives back what is held on the machines.
+typedef struct {
+    Arena *arena;
+    const Request *request;
+    const Cache *cache;
+    bool exclusive; // the cache is claimed, so what an earlier run left behind is ours to clear
+    bool resuming;
+    LIST(RunMachine *) all;
+} Machines;
+
+// Adds a machine unless there is one of that name. None is contacted yet.
+bool machines_add(Machines *machines, const char *name, const char *spec, Error *err);
+// Adds the guest, if one is named, the host, and the machines of the plan's extra arms.
+bool machines_add_for(Machines *machines, const Plan *plan, Error *err);
+// Fails if an arm of the plan has no machine.
+bool machines_suffice(const Machines *machines, const Plan *plan, Error *err);
+// These give NULL when the run has no such machine.
+RunMachine *machine_named(const Machines *machines, const char *name);
+RunMachine *machine_in_role(const Machines *machines, MachineRole role);
+
+// Harmless on one that is open.
+bool machine_open(Machines *machines, RunMachine *machine, Error *err);
+// An open machine that is this one, added if there is none.
+bool machines_open_here(Machines *machines, RunMachine **here, Error *err);
+void machines_keep_awake(Machines *machines);
+void machines_close(Machines *machines);
+
+// Runs a step of machine.sh.
+bool machine_step(Arena *a, const Target *target, Strings args, Reply *reply, Error *err);
+// The same file by a path without commas, colons or spaces, which llama-bench and the loaders split at.
+bool plain_path(Arena *a, RunMachine *machine, const char **path, Error *err);
+// Teaches the redactor every name and secret of these machines, and of this one.
+void redactor_know_machines(Redactor *r, const Machines *machines);

@@ -1,0 +1,274 @@
+#include "prepare/staging.h"
+
+#include "base/embedded.h"
+#include "base/sha256.h"
+#include "engine/engine.h"
+#include "prepare/build.h"
+#include "prepare/fitting.h"
+#include "remote/files.h"
+#include "store/release.h"
+
+Placement *placement_on(Staging *staging, RunMachine *machine) {
+    EACH (placement, staging->placements)
+        if ((*placement)->machine == machine)
+            return *placement;
+    Placement *placement = NEW(staging->setup->arena, Placement, 1);
+    placement->machine = machine;
+    PUSH(staging->setup->arena, staging->placements, placement);
+    return placement;
+}
+
+const StagedBuild *arm_build(const Staging *staging, const Arm *arm) {
+    EACH (entry, staging->builds)
+        if (equal(entry->machine, arm->machine) && equal(entry->llama, arm->llama))
+            return &entry->build;
+    return NULL;
+}
+
+Strings arm_environment(Arena *a, Staging *staging, const Arm *arm) {
+    Strings env = assignments(a, arm->env);
+    const Placement *placement = placement_on(staging, machine_named(staging->machines, arm->machine));
+    if (arm->shimmed)
+        push_all(a, &env,
+                 assignments(a, shim_variables(a, &placement->shim, &arm->shim,
+                                               staging->setup->plan->inject_children)));
+    return env;
+}
+
+bool trial_command(Arena *a, Staging *staging, const Arm *arm, int group, Process *process, Error *err) {
+    const Plan *plan = staging->setup->plan;
+    process->group = group;
+    process->env = arm_environment(a, staging, arm);
+    return engine_of(plan)->command(a, plan, arm_build(staging, arm), group, arm->samples, &process->argv,
+                                    err);
+}
+
+static void add_pin(Staging *staging, const RunMachine *machine, Pin pin, Files files, const char *build) {
+    Arena *a = staging->setup->arena;
+    pin.machine = machine->name;
+    pin.files = file_hashes(a, files);
+    pin.start = files_digest(a, pin.files);
+    PUSH(a, staging->pins, (StagedPin){.pin = pin, .machine = machine, .files = files, .build = build});
+}
+
+static Files only(File *file) {
+    return (Files){.at = file, .count = 1, .capacity = 1};
+}
+
+bool staging_obtain_models(Staging *staging, Error *err) {
+    const Setup *setup = staging->setup;
+    if (staging->models)
+        return true;
+    Pairs wanted = plan_models(setup->arena, setup->plan);
+    Model *models = NEW(setup->arena, Model, wanted.count);
+    EACH (entry, wanted) {
+        const ModelPin *pin;
+        if (!lock_model(setup->arena, &setup->lock, entry->value, &pin, err))
+            return false;
+        if (!model_obtain(setup->arena, setup->cache, pin, model_given(setup, entry->key),
+                          &models[entry - wanted.at], err))
+            return false;
+    }
+    staging->models = models;
+    return true;
+}
+
+static bool place_model(Staging *staging, Placement *placement, const char *what, const Model *model,
+                        Error *err) {
+    Arena *a = staging->setup->arena;
+    RunMachine *machine = placement->machine;
+    const ModelPin *locked = model->pin;
+    const char *path = model->path;
+    Files files = {0};
+    EACH (file, model->files)
+        PUSH(a, files, *file);
+    if (!machine->target.local) {
+        if (!target_stage(a, &machine->target, staging->setup->cache, machine->store, model->files, &files,
+                          err))
+            return false;
+        path = locked->folder ? staged_folder(a, machine->store, files) : files.at[0].path;
+    }
+    Pin pin = {.what = what,
+               .name = locked->name,
+               .locked = model_digest(a, locked),
+               .version = model_version(a, locked)};
+    add_pin(staging, machine, pin, files, NULL);
+    if (!plain_path(a, machine, &path, err))
+        return false;
+    PUSH(a, placement->files, (Pair){what, path});
+    return true;
+}
+
+static bool place_models(Staging *staging, RunMachine *machine, Error *err) {
+    Placement *placement = placement_on(staging, machine);
+    Pairs wanted = plan_models(staging->setup->arena, staging->setup->plan);
+    for (size_t i = placement->files.count; i < wanted.count; i++)
+        if (!place_model(staging, placement, wanted.at[i].key, &staging->models[i], err))
+            return false;
+    return true;
+}
+
+bool staging_place_shim(Staging *staging, RunMachine *machine, Error *err) {
+    const Setup *setup = staging->setup;
+    StagedShim *staged = &placement_on(staging, machine)->shim;
+    ShimFiles shim;
+    if (staged->library)
+        return true;
+    if (!shim_find(setup->arena, setup->cache, setup->request->shim, machine->os, &shim, err))
+        return false;
+    if (!staging->shim.files.count)
+        staging->shim = shim;
+    if (!shim_stage(setup->arena, setup->cache, &shim, machine, staged, err))
+        return false;
+    add_pin(staging, machine, (Pin){.what = "shim"}, only(&staged->files.at[0]), NULL);
+    add_pin(staging, machine, (Pin){.what = "probe"}, only(&staged->files.at[1]), NULL);
+    return true;
+}
+
+bool stage_text(const Setup *setup, const RunMachine *machine, const char *name, const char *text,
+                File *staged, Error *err) {
+    Arena *a = setup->arena;
+    const char *folder;
+    if (!make_temporary_folder(a, &folder, err))
+        return false;
+    File file = {.name = name, .path = path_join(a, folder, "text"), .sha256 = sha256(a, bytes_of(text))};
+    if (!write_file(file.path, bytes_of(text), err))
+        return false;
+    Files there;
+    if (!target_stage(a, &machine->target, setup->cache, machine->store, only(&file), &there, err))
+        return false;
+    remove_tree(folder);
+    *staged = there.at[0];
+    return true;
+}
+
+static bool list_and_hash(const Setup *setup, const BuildSpec *spec, const RunMachine *machine,
+                          const char *path, Files *files, Error *err) {
+    const Target *target = machine ? &machine->target : &this_machine;
+    if (!build_list(setup->arena, spec, target, path, files, err))
+        return false;
+    return target_hash(setup->arena, target, setup->cache, machine ? machine->store : NULL, *files, err);
+}
+
+// *path becomes the build's place on the machine.
+static bool send_build(const Setup *setup, const BuildSpec *spec, const RunMachine *machine,
+                       const char **path, Error *err) {
+    Arena *a = setup->arena;
+    Files ours, theirs;
+    Error absent;
+    if (!list_and_hash(setup, spec, NULL, *path, &ours, err))
+        return false;
+    if (!build_can_move(a, machine, ours.at[0].path, err))
+        return false;
+    // An installed prefix may lean on anything around it, so the same one in the same place beats a copy.
+    bool is_there =
+        contains(ours.at[0].name, "/") && list_and_hash(setup, spec, machine, *path, &theirs, &absent);
+    if (is_there && equal(files_digest(a, file_hashes(a, ours)), files_digest(a, file_hashes(a, theirs))))
+        return true;
+    if (!target_stage(a, &machine->target, setup->cache, machine->store, ours, &theirs, err))
+        return false;
+    *path = theirs.at[0].path;
+    return true;
+}
+
+static bool place_llama(const Setup *setup, const BuildChoice *choice, const RunMachine *machine,
+                        StagedBuild *build, Files *files, Error *err) {
+    const char *path = choice->path;
+    if (choice->is_release && !release_obtain(setup->arena, setup->cache, choice->pin, err))
+        return false;
+    if (choice->is_ours && !machine->target.local && !send_build(setup, &choice->spec, machine, &path, err))
+        return false;
+    if (!list_and_hash(setup, &choice->spec, machine, path, files, err))
+        return false;
+    build_locate_programs(setup->arena, &choice->spec, *files, build);
+    if (build_ask_help(setup->arena, &choice->spec, machine, build, err))
+        return true;
+    if (path != choice->path && !choice->is_release && err->status == STATUS_SYSTEM)
+        return build_cannot_move(machine, choice->path, err->message, err);
+    return false;
+}
+
+// A driver is pinned as our script, and any other program as its executable.
+static bool place_executable(const Setup *setup, const BuildChoice *choice, const RunMachine *machine,
+                             StagedBuild *build, Files *files, Error *err) {
+    const char *program = choice->spec.program;
+    File *file = NEW(setup->arena, File, 1);
+    *files = only(file);
+    file->name = base_name(program);
+    if (!build_find_executable(setup, machine, choice, &file->path, err))
+        return false;
+    if (choice->spec.kind == BUILD_DRIVER) {
+        build->interpreter = file->path;
+        if (!stage_text(setup, machine, file->name, embedded(program), file, err))
+            return false;
+    }
+    build->program = file->path;
+    return target_hash(setup->arena, &machine->target, setup->cache, machine->store, *files, err);
+}
+
+static bool place_build(Staging *staging, RunMachine *machine, const Arm *arm, Error *err) {
+    const Setup *setup = staging->setup;
+    StagedBuild build = {.on_macos = machine->os == &os_macos,
+                         .threads = common_threads(staging->machines),
+                         .files = placement_on(staging, machine)->files};
+    BuildChoice choice;
+    Files files;
+    if (!build_choose(setup, machine, arm, &choice, err))
+        return false;
+    if (!(choice.spec.kind == BUILD_LLAMA_CPP ? place_llama : place_executable)(setup, &choice, machine,
+                                                                                &build, &files, err))
+        return false;
+
+    Pin pin = {.what = arm->llama ? format(setup->arena, "build:%s", arm->name) : "build"};
+    if (choice.pin) {
+        pin.name = choice.pin->name;
+        pin.version = choice.pin->version;
+        pin.locked = choice.spec.has_help ? choice.pin->executable_sha256 : NULL;
+    }
+    add_pin(staging, machine, pin, files, choice.spec.kind == BUILD_LLAMA_CPP ? build.program : NULL);
+    PUSH(setup->arena, staging->builds,
+         (ArmBuild){.machine = arm->machine, .llama = arm->llama, .build = build});
+    return true;
+}
+
+static bool place_arm(Staging *staging, const Arm *arm, Error *err) {
+    RunMachine *machine = machine_named(staging->machines, arm->machine);
+    if (!place_models(staging, machine, err))
+        return false;
+    if ((arm->shimmed || arm->role != EXTRA) && !staging_place_shim(staging, machine, err))
+        return false;
+    if (!arm_build(staging, arm) && !place_build(staging, machine, arm, err))
+        return false;
+    // A flag that the build lacks is found now, and not an hour in.
+    for (int group = 0; group < staging->setup->plan->groups; group++)
+        if (!trial_command(staging->setup->arena, staging, arm, group, &(Process){0}, err))
+            return false;
+    return true;
+}
+
+bool staging_place_all(Staging *staging, Error *err) {
+    if (!staging_obtain_models(staging, err))
+        return false;
+    EACH (arm, staging->setup->plan->arms)
+        if (!place_arm(staging, arm, err))
+            return false;
+    return true;
+}
+
+bool staging_hash_again(Staging *staging, Error *err) {
+    const Setup *setup = staging->setup;
+    Arena *a = setup->arena;
+    BuildSpec spec = engine_of(setup->plan)->build_spec(setup->plan);
+    EACH (staged, staging->pins) {
+        const RunMachine *machine = staged->machine;
+        if (staged->build && !build_list(a, &spec, &machine->target, staged->build, &staged->files, err))
+            return false;
+        if (!target_hash(a, &machine->target, setup->cache, machine->store, staged->files, err))
+            return false;
+        staged->pin.end = files_digest(a, file_hashes(a, staged->files));
+        if (!staged->pin.end)
+            return FAIL(err, STATUS_SYSTEM, "the %s is gone from the %s; put it back", staged->pin.what,
+                        machine->name);
+    }
+    return true;
+}

@@ -1,0 +1,58 @@
+// Getting the model, the build and the shim onto each machine, and pinning them there.
+#pragma once
+
+#include "prepare/injection.h"
+#include "prepare/setup.h"
+
+// What one machine has been given.
+typedef struct {
+    RunMachine *machine;
+    Pairs files; // where the model and the plan's other files are
+    StagedShim shim;
+    File scoring_text; // it has no path until scoring needs it
+} Placement;
+
+// Arms on one machine share a build, unless one names its own.
+typedef struct {
+    const char *machine, *llama; // as in an Arm
+    StagedBuild build;
+} ArmBuild;
+
+// A pin, with what it takes to hash it again at the end.
+typedef struct {
+    Pin pin;
+    const RunMachine *machine;
+    Files files;
+    const char *build; // its program, to list it again in case a library was added; else NULL
+} StagedPin;
+
+// Set the first two fields, which are borrowed, and zero the rest. That belongs to the setup's arena.
+typedef struct {
+    const Setup *setup;
+    Machines *machines;
+    Model *models;  // in the order of plan_models; NULL until they are obtained
+    ShimFiles shim; // the first that was staged, which is the guest's; it has no files until then
+    LIST(Placement *) placements;
+    LIST(ArmBuild) builds;
+    LIST(StagedPin) pins;
+} Staging;
+
+// Gets the plan's files onto this machine and checks them against the lock.
+bool staging_obtain_models(Staging *staging, Error *err);
+bool staging_place_shim(Staging *staging, RunMachine *machine, Error *err);
+// Everything that the plan's arms need, on machines that are open.
+bool staging_place_all(Staging *staging, Error *err);
+// Puts a text on a machine as a file, and pins nothing.
+bool stage_text(const Setup *setup, const RunMachine *machine, const char *name, const char *text,
+                File *staged, Error *err);
+// Sets the end of every pin.
+bool staging_hash_again(Staging *staging, Error *err);
+
+// Added, empty, if that machine has none yet.
+Placement *placement_on(Staging *staging, RunMachine *machine);
+// NULL until it is staged.
+const StagedBuild *arm_build(const Staging *staging, const Arm *arm);
+// The arm's own variables, and then those that inject the shim. They belong to `a`.
+Strings arm_environment(Arena *a, Staging *staging, const Arm *arm);
+// The benchmark's command for one trial.
+bool trial_command(Arena *a, Staging *staging, const Arm *arm, int group, Process *process, Error *err);

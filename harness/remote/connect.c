@@ -1,0 +1,84 @@
+#include "remote/connect.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "remote/vm.h"
+
+#include <math.h>
+
+enum { BOOT_SECONDS = 300 };
+
+static bool try_address(Target *target, const TargetOptions *options, const VmState *state, bool *transient,
+                        Error *err) {
+    *transient = true;
+    target->address = state->address;
+    if (!state->address)
+        return FAIL(err, STATUS_SYSTEM,
+                    "%s has no address yet; check that it has booted, with Remote Login on", target->spec);
+    if (ssh_connect(target, options, transient, err))
+        return true;
+    if (*transient && state->unanswered)
+        error_append(err, "\n%s can't reach it either. Allow both under Privacy & Security > Local Network",
+                     target->vm.manager->name);
+    return false;
+}
+
+// `log` is the manager's, if we started the VM.
+static bool wait_for_ssh(Target *target, const TargetOptions *options, VmState state, const char *log,
+                         Error *err) {
+    Vm *vm = &target->vm;
+    double end = clock_awake() + (options->cache->read_only ? 0 : BOOT_SECONDS);
+    for (int tries = 0;; tries++) {
+        bool transient;
+        if (try_address(target, options, &state, &transient, err))
+            return true;
+        if (!transient || clock_awake() > end)
+            return false;
+        if (tries == 2)
+            inform("Waiting for %s to accept ssh", target->spec);
+        // Slowly: the guest's sshd penalises connections that never log in.
+        if (!pause_for(fmin(0.25 * pow(2, tries), 5), err))
+            return false;
+        if (log && child_wait(&vm->process, 0)) {
+            vm_release(vm);
+            return FAIL(err, STATUS_SYSTEM,
+                        "%s did not start; %s says why. The login keychain must be unlocked, and at most two "
+                        "macOS guests can run",
+                        target->spec, log);
+        }
+        if (!vm->manager->state(target->arena, vm, &state, err))
+            return false;
+    }
+}
+
+static bool open_vm(Target *target, const TargetOptions *options, Error *err) {
+    VmState state;
+    const char *log = NULL;
+    if (!vm_inspect(target->arena, &target->vm, &state, err))
+        return false;
+    if (state.status == VM_RUNNING && options->resuming)
+        vm_adopt(target->arena, options->cache, &target->vm);
+    if (state.status == VM_STOPPED && !vm_start(target->arena, options->cache, &target->vm, &log, err))
+        return false;
+    return wait_for_ssh(target, options, state, log, err);
+}
+
+bool target_open(Target *target, const TargetOptions *options, Error *err) {
+    if (target->local)
+        return true;
+    if (options->use_password)
+        target->password = environment("METALPROOF_SSH_PASSWORD");
+    if (target->vm.manager)
+        return open_vm(target, options, err);
+    bool transient;
+    return ssh_connect(target, options, &transient, err);
+}
+
+void target_close(Target *target) {
+    // Stopping a VM cuts its power.
+    if (target->vm.claim)
+        target_tidy(target, "harness/remote/files.sh", STRINGS("flush"));
+    ssh_disconnect(target);
+    if (target->vm.claim)
+        vm_stop(&target->vm);
+}

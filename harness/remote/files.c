@@ -1,0 +1,103 @@
+#include "remote/files.h"
+
+#include "base/file.h"
+#include "base/sha256.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *const script = "harness/remote/files.sh";
+
+bool target_hash(Arena *a, const Target *target, const Cache *cache, const char *store, Files files,
+                 Error *err) {
+    Strings args = {0};
+    push_all(a, &args, STRINGS("hash", store, cache->rehash ? "forget" : "recall"));
+    EACH (file, files) {
+        file->sha256 = NULL;
+        PUSH(a, args, file->path);
+        if (target->local && is_file(file->path) && !cache_hash(a, cache, file->path, &file->sha256, err))
+            return false;
+    }
+    Reply reply;
+    if (target->local)
+        return true;
+    if (!target_run(a, target, script, args, NULL, &reply, err))
+        return false;
+    Strings lines = split(a, reply.out, '\n');
+    for (size_t i = 0; i < files.count && lines.count == files.count; i++)
+        files.at[i].sha256 = sha256_parse(a, lines.at[i], strlen(lines.at[i]));
+    return lines.count == files.count ||
+           FAIL(err, STATUS_SYSTEM, "%s could not hash its files%s", target->spec, log_tail(a, reply.err));
+}
+
+const char *staged_folder(Arena *a, const char *store, Files files) {
+    return format(a, "%s/staged/%.16s", store, files_digest(a, file_hashes(a, files)));
+}
+
+bool target_stage(Arena *a, const Target *target, const Cache *cache, const char *store, Files files,
+                  Files *staged, Error *err) {
+    const char *folder = staged_folder(a, store, files);
+    *staged = (Files){0};
+    EACH (file, files)
+        PUSH(a, *staged,
+             (File){.name = file->name, .path = path_join(a, folder, file->name), .link = file->link});
+    if (!target_hash(a, target, cache, store, *staged, err))
+        return false;
+
+    Reply reply;
+    Strings links = {0};
+    PUSH(a, links, "link");
+    for (size_t i = 0; i < files.count; i++) {
+        const File *from = &files.at[i];
+        File *to = &staged->at[i];
+        if (equal(from->sha256, to->sha256))
+            continue;
+        to->sha256 = from->sha256;
+        if (from->link) {
+            push_all(a, &links, STRINGS(from->link, to->path));
+            continue;
+        }
+        double size = file_size(from->path);
+        if (!target->local && !cache->read_only) // else it is only a scratch copy
+            inform("Copying %s (%s) to %s", from->name, human_size(a, size), target->spec);
+        if (!target_run(a, target, script,
+                        STRINGS("receive", to->path, from->sha256, format(a, "%.0f", size / 1024)),
+                        from->path, &reply, err))
+            return false;
+    }
+    return links.count == 1 || target_run(a, target, script, links, NULL, &reply, err);
+}
+
+// The copy starts with whatever the login shell printed, and then our mark.
+static long past_banner(const char *path) {
+    char start[65536] = "";
+    FILE *stream = fopen(path, "rb");
+    if (!stream)
+        return 0;
+    start[fread(start, 1, sizeof start - 1, stream)] = '\0';
+    fclose(stream);
+    const char *rest = after_banner(start, NULL);
+    return rest ? rest - start : 0;
+}
+
+bool target_take(Arena *a, const Target *target, const char *there, const char *here, long *offset,
+                 Error *err) {
+    enum { MISSING = 2 };
+    *offset = 0;
+    if (target->local)
+        return !path_exists(there) || move_path(there, here, err);
+    Command command = target_command(a, target, script, STRINGS("send", there));
+    command.output_file = here;
+    Child child;
+    if (!child_run(a, &command, NULL, &child, err))
+        return false;
+    if (child.exit == MISSING)
+        unlink(here);
+    else if (child.exit != 0)
+        return FAIL(err, STATUS_SYSTEM, "cannot copy %s from %s to %s; check the connection and that disk%s",
+                    base_name(there), target->spec, parent_of(a, here),
+                    log_tail(a, after_banner(child.err.data, NULL)));
+    *offset = past_banner(here);
+    return true;
+}

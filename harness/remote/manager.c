@@ -1,0 +1,33 @@
+#include "remote/manager.h"
+
+Command manager_command(Arena *a, const Vm *vm, Strings args) {
+    Command command = {.timeout = 60};
+    PUSH(a, command.argv, vm->program);
+    push_all(a, &command.argv, args);
+    push_all(a, &command.env, STRINGS("LUME_LOG_LEVEL=error", "METALPROOF_SSH_PASSWORD"));
+    return command;
+}
+
+bool manager_ask(Arena *a, const Vm *vm, Strings args, Child *child, Error *err) {
+    Command command = manager_command(a, vm, args);
+    return child_run(a, &command, NULL, child, err);
+}
+
+const Json *manager_json(Arena *a, const char *output) {
+    // Lume's log lines come first on the same stream, and start with '[' too.
+    while (output && output[0] == '[' && is_digit(output[1]))
+        output = after(output, "\n");
+    return output ? json_next(a, &output) : NULL;
+}
+
+// Its stdout is not shown: Lume's holds a password.
+bool manager_unknown_vm(Arena *a, const Vm *vm, const Child *child, Error *err) {
+    const VmManager *manager = vm->manager;
+    return FAIL(err, STATUS_SYSTEM,
+                "%s cannot describe the VM \"%s\". See `%s %s`; under sudo it sees other VMs%s",
+                manager->name, vm->name, manager->name, manager->list, log_tail(a, child->err.data));
+}
+
+const char *plain_address(const char *text) {
+    return made_of(text, ".:") ? text : NULL;
+}

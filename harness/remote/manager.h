@@ -1,0 +1,55 @@
+// What a VM manager must offer, and how one is asked. Results belong to the arena.
+#pragma once
+
+#include "base/child.h"
+#include "base/json.h"
+
+typedef struct VmManager VmManager;
+
+typedef enum { VM_STOPPED, VM_RUNNING, VM_SUSPENDED, VM_PROVISIONING } VmStatus;
+
+typedef struct {
+    VmStatus status;
+    const char *address; // NULL until it has one worth trying
+    bool unanswered;     // the manager itself can't reach that address
+    const char *store;   // the name of the storage location that holds it, where there are several
+} VmState;
+
+typedef struct {
+    const VmManager *manager;
+    const char *name;
+    const char *program, *version; // the manager's; these and `image` are set by vm_inspect
+    const char *image;
+    const char *claim; // a file that says we started it; NULL if we did not
+    Child process;     // the manager's `run`, if this process started it
+} Vm;
+
+struct VmManager {
+    const char *name, *default_user;
+    const char *usual_place;    // where its installer puts it, which a scheduled job's PATH lacks
+    const char *headless;       // the flag of `run`
+    const char *list;           // the command that lists VMs
+    const char *name_key;       // in that command's JSON
+    double memory_units_in_gib; // of `set --memory`
+    const char *memory_suffix;
+    bool (*state)(Arena *a, const Vm *vm, VmState *state, Error *err);
+    const char *(*vms_folder)(Arena *a, const VmState *state); // NULL if it is not known
+};
+
+// One row for each manager. Its file defines manager_NAME.
+#define VM_MANAGERS(ROW) ROW(lume) ROW(tart)
+
+#define DECLARE_MANAGER(name) extern const VmManager manager_##name;
+VM_MANAGERS(DECLARE_MANAGER)
+#define SPELL_MANAGER(name) " " #name ":VM"
+#define VM_SPELLINGS VM_MANAGERS(SPELL_MANAGER)
+
+Command manager_command(Arena *a, const Vm *vm, Strings args);
+// The manager's exit status is the caller's to judge.
+bool manager_ask(Arena *a, const Vm *vm, Strings args, Child *child, Error *err);
+// The JSON that it printed, after any log lines; or NULL.
+const Json *manager_json(Arena *a, const char *output);
+// Fails, saying that the manager knows no such VM.
+bool manager_unknown_vm(Arena *a, const Vm *vm, const Child *child, Error *err);
+// `text` if it is an IP address, or else NULL.
+const char *plain_address(const char *text);

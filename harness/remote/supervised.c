@@ -1,0 +1,100 @@
+// The other half is supervise.sh. Its marks on stderr carry the exit status, which ssh would confuse
+// with its own, and bracket the program's wall time without the cost of opening a session.
+#include "remote/supervised.h"
+
+#include "base/clock.h"
+#include "base/encoding.h"
+#include "base/sha256.h"
+
+#include <math.h>
+#include <string.h>
+
+bool supervised_start(Arena *a, const Target *target, const SupervisedSpec *spec, Supervised *process,
+                      Error *err) {
+    *process = (Supervised){.target = target,
+                            .token = random_token(a),
+                            .deadline = clock_awake() + spec->timeout,
+                            .exit = -1,
+                            .cpu_seconds = NAN};
+    Strings args = {0};
+    // A network that goes silent closes no pipe, so a remote process also has a deadline of its own.
+    push_all(
+        a, &args,
+        STRINGS(process->token, spec->scratch, format(a, "%.0f", target->local ? 0 : spec->timeout + 30)));
+    push_all(a, &args, spec->env);
+    PUSH(a, args, "--");
+    push_all(a, &args, spec->argv);
+    Command command = target_command(a, target, "harness/remote/supervise.sh", args);
+    command.input_pipe = true;
+    if (!keep_going(err))
+        return false;
+    return child_start(a, &command, &process->child, err);
+}
+
+bool supervised_running(Supervised *process) {
+    Bytes errors = buffer_bytes(&process->child.err);
+    if (!process->pid && after_banner(errors.data, &process->pid))
+        process->began = clock_awake();
+    size_t size = strlen(process->token), from = process->scanned > size ? process->scanned - size : 0;
+    if (process->ended == 0 && memmem(errors.data + from, errors.size - from, process->token, size))
+        process->ended = clock_awake();
+    process->scanned = errors.size;
+
+    if (process->ended == 0 && !process->child.done) {
+        if (process->child.overflowed)
+            process->stopped = STOPPED_FOR_OUTPUT;
+        else if (clock_awake() > process->deadline)
+            process->stopped = STOPPED_FOR_TIME;
+    }
+    Error signalled;
+    bool reported = process->ended > 0 && buffer_ends_with(&process->child.err, "@done\n");
+    bool lingering = process->ended > 0 && clock_awake() > process->ended + 1;
+    return !reported && !lingering && !process->child.done && !process->stopped && keep_going(&signalled);
+}
+
+// The second line of `times` is the children's: user and system, each as 1m2.5s.
+static double cpu_seconds(const char *times) {
+    const char *user = after(times, "\n"), *system = after(user, " ");
+    return 60 * (leading_number(user) + leading_number(system)) + leading_number(after(user, "m")) +
+           leading_number(after(system, "m"));
+}
+
+bool supervised_finish(Arena *a, Supervised *process, Error *err) {
+    child_close_input(&process->child);
+    child_wait(&process->child, 3);
+    child_kill(&process->child);
+    if (process->ended == 0)
+        process->ended = clock_awake();
+    if (process->began == 0)
+        process->began = process->ended;
+
+    const char *errors = after_banner(normalized(a, buffer_bytes(&process->child.err)), NULL);
+    const char *mark = errors ? strstr(errors, format(a, "\n%s ", process->token)) : NULL;
+    process->out = or_else(after_banner(normalized(a, buffer_bytes(&process->child.out)), NULL), "");
+    process->err = mark ? copy_n(a, errors, (size_t)(mark - errors)) : or_else(errors, "");
+    if (process->child.overflowed)
+        process->stopped = STOPPED_FOR_OUTPUT;
+    if (!keep_going(err))
+        return false;
+    double status = leading_number(after(mark, " "));
+    if (!process->stopped && status >= 0 && status <= 512) {
+        process->exit = (int)status;
+        process->cpu_seconds = cpu_seconds(after(after(mark, " "), "\n"));
+    }
+    if (process->stopped || process->exit >= 0)
+        return true;
+    Reply reply;
+    if (!target_reply(a, process->target, &process->child, &reply, err))
+        return false;
+    return FAIL(err, STATUS_SYSTEM, "the shell that supervised a process on %s ended early%s",
+                process->target->spec, log_tail(a, reply.err));
+}
+
+bool supervised_run(Arena *a, const Target *target, const SupervisedSpec *spec, Supervised *process,
+                    Error *err) {
+    if (!supervised_start(a, target, spec, process, err))
+        return false;
+    while (supervised_running(process))
+        children_poll(&(Child *){&process->child}, 1, 0.5);
+    return supervised_finish(a, process, err);
+}

@@ -1,0 +1,40 @@
+// A program under supervision on a target. It runs in a scrubbed environment and an empty folder,
+// and dies with everything it started once our end of its pipe closes, for whatever reason.
+#pragma once
+
+#include "remote/target.h"
+
+// Why we ended a process before it ended by itself.
+typedef enum { NOT_STOPPED, STOPPED_FOR_TIME, STOPPED_FOR_OUTPUT } StopReason;
+
+// Strings are borrowed.
+typedef struct {
+    const char *scratch; // the target's scratch folder
+    Strings env, argv;
+    double timeout;
+} SupervisedSpec;
+
+// Owns its child from supervised_start to supervised_finish. Text belongs to the arena given to
+// supervised_start.
+typedef struct {
+    const Target *target;
+    Child child;
+    const char *token;
+    size_t scanned;
+    double began, ended, deadline;
+    int pid; // of the supervisor on the target, once known
+
+    int exit; // -1 when it was stopped
+    StopReason stopped;
+    const char *out, *err;
+    double cpu_seconds;
+} Supervised;
+
+bool supervised_start(Arena *a, const Target *target, const SupervisedSpec *spec, Supervised *process,
+                      Error *err);
+// Call after each poll of process->child. False once the process has ended or must be stopped.
+bool supervised_running(Supervised *process);
+// Ends the process if it still runs. Fails when there is no result: a lost connection or a stop signal.
+bool supervised_finish(Arena *a, Supervised *process, Error *err);
+bool supervised_run(Arena *a, const Target *target, const SupervisedSpec *spec, Supervised *process,
+                    Error *err);

@@ -1,0 +1,38 @@
+// A place where commands run: this machine, or one behind a shared ssh connection. Both run the
+// same compiled-in sh scripts, with arguments as words that no shell reads again.
+#pragma once
+
+#include "remote/manager.h"
+
+// Strings belong to the arena given to target_parse. Between target_open and target_close (see
+// connect.h) the target owns its connection, and the VM if it started it.
+typedef struct {
+    Arena *arena;
+    const char *spec;
+    bool local;
+    const char *user, *address, *port;
+    const char *password;
+    const char *socket;
+    Child master;
+    Vm vm; // its manager is NULL unless the spec names a VM
+} Target;
+
+// What a script printed, without any banner of the login shell.
+typedef struct {
+    int exit;
+    const char *out, *err;
+} Reply;
+
+bool target_parse(Arena *a, const char *spec, Target *target, Error *err);
+
+// The command that runs the compiled-in `script` there.
+Command target_command(Arena *a, const Target *target, const char *script, Strings args);
+// Fails if the script never ran to its end: the connection is lost or it hung.
+bool target_reply(Arena *a, const Target *target, const Child *child, Reply *reply, Error *err);
+// Runs a script that is expected to succeed. `input_file` may be NULL.
+bool target_run(Arena *a, const Target *target, const char *script, Strings args, const char *input_file,
+                Reply *reply, Error *err);
+// For clean-up: runs even after a stop signal, briefly, and whatever comes of it.
+void target_tidy(const Target *target, const char *script, Strings args);
+// What follows the mark that every script prints first, or NULL. *pid gets the script's process id.
+const char *after_banner(const char *text, int *pid);

@@ -1,0 +1,53 @@
+// Tart, Cirrus Labs' VM manager.
+#include "base/file.h"
+#include "remote/manager.h"
+
+// Even a stopped VM has a lease, so only a running one is asked. A bridged one needs the second resolver.
+static bool read_address(Arena *a, const Vm *vm, VmState *state, Error *err) {
+    Strings resolvers = STRINGS("dhcp", "arp");
+    EACH (resolver, resolvers) {
+        Child ip;
+        if (!manager_ask(a, vm, STRINGS("ip", vm->name, "--resolver", *resolver), &ip, err))
+            return false;
+        state->address = ip.exit == 0 ? plain_address(rest_of_line(a, ip.out.data)) : NULL;
+        if (state->address)
+            break;
+    }
+    return true;
+}
+
+static bool read_state(Arena *a, const Vm *vm, VmState *state, Error *err) {
+    Child get;
+    if (!manager_ask(a, vm, STRINGS("get", vm->name, "--format", "json"), &get, err))
+        return false;
+    const char *status = get.exit == 0 ? member_text(manager_json(a, get.out.data), "State") : NULL;
+    // Before 2.39.0, `get` fails for as long as a VM with an ASIF disk runs and holds that disk.
+    if (!status && contains(get.err.data, "Resource temporarily unavailable"))
+        status = "running";
+    if (!status)
+        return manager_unknown_vm(a, vm, &get, err);
+
+    *state = (VmState){.status = equal(status, "suspended") ? VM_SUSPENDED : VM_STOPPED};
+    if (!equal(status, "running"))
+        return true;
+    state->status = VM_RUNNING;
+    return read_address(a, vm, state, err);
+}
+
+static const char *vms_folder(Arena *a, const VmState *state) {
+    (void)state;
+    return path_join(a, or_else(environment("TART_HOME"), in_home(a, "~/.tart")), "vms");
+}
+
+const VmManager manager_tart = {
+    .name = "tart",
+    .default_user = "admin",
+    .usual_place = "/opt/homebrew/bin/tart",
+    .headless = "--no-graphics",
+    .list = "list",
+    .name_key = "Name",
+    .memory_units_in_gib = 1024,
+    .memory_suffix = "",
+    .state = read_state,
+    .vms_folder = vms_folder,
+};

@@ -1,0 +1,145 @@
+#include "remote/vm.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/sha256.h"
+
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MANAGER_ADDRESS(name) &manager_##name,
+static const VmManager *const managers[] = {VM_MANAGERS(MANAGER_ADDRESS)};
+
+const VmManager *vm_manager_for(const char *spec) {
+    for (size_t i = 0; i < COUNT(managers); i++)
+        if (starts_with(spec, managers[i]->name) && spec[strlen(managers[i]->name)] == ':')
+            return managers[i];
+    return NULL;
+}
+
+static bool find_manager(Arena *a, Vm *vm) {
+    vm->program = or_else(find_program(a, vm->manager->name), in_home(a, vm->manager->usual_place));
+    return is_file(vm->program);
+}
+
+Strings vm_list(Arena *a) {
+    Strings targets = {0};
+    for (size_t i = 0; i < COUNT(managers); i++) {
+        const VmManager *manager = managers[i];
+        Vm vm = {.manager = manager};
+        Child child;
+        Error ignored;
+        if (!find_manager(a, &vm))
+            continue;
+        if (!manager_ask(a, &vm, STRINGS(manager->list, "--format", "json"), &child, &ignored))
+            continue;
+        const Json *list = manager_json(a, child.out.data), *entry;
+        cJSON_ArrayForEach (entry, list) {
+            // Tart also lists the images that it has pulled, whose names are registry paths.
+            const char *name = member_text(entry, manager->name_key);
+            if (name && !strpbrk(name, ":/"))
+                PUSH(a, targets, format(a, "%s:%s", manager->name, name));
+        }
+    }
+    return targets;
+}
+
+// Lume writes this file at a pull. Tart forgets a clone's origin, so there the user writes it.
+static const char *image_digest(Arena *a, const Vm *vm, const VmState *state) {
+    const char *folder = vm->manager->vms_folder(a, state);
+    if (!folder)
+        return NULL;
+    const char *text = read_text_or(a, format(a, "%s/%s/.manifest-digest", folder, vm->name), 4096, NULL);
+    const char *digits = rest_of_line(a, after(text, "sha256:"));
+    const char *hash = digits ? sha256_parse(a, digits, strlen(digits)) : NULL;
+    return hash ? format(a, "sha256:%s", hash) : NULL;
+}
+
+const char *vm_start_command(Arena *a, const Vm *vm) {
+    return shell_line(a, STRINGS(vm->manager->name, "run", vm->name, vm->manager->headless));
+}
+
+bool vm_inspect(Arena *a, Vm *vm, VmState *state, Error *err) {
+    const VmManager *manager = vm->manager;
+    if (!find_manager(a, vm))
+        return FAIL(err, STATUS_SYSTEM,
+                    "%s is not on PATH or at %s; install it, or give the guest's ssh address instead",
+                    manager->name, manager->usual_place);
+    Child version;
+    if (!manager_ask(a, vm, STRINGS("--version"), &version, err))
+        return false;
+    vm->version = version.exit == 0 ? rest_of_line(a, version.out.data) : NULL;
+    if (!manager->state(a, vm, state, err))
+        return false;
+    vm->image = image_digest(a, vm, state);
+    if (state->status == VM_PROVISIONING)
+        return FAIL(err, STATUS_SYSTEM,
+                    "%s:%s is still being provisioned; wait until `%s %s` shows it as stopped", manager->name,
+                    vm->name, manager->name, manager->list);
+    if (state->status == VM_SUSPENDED)
+        return FAIL(err, STATUS_SYSTEM,
+                    "%s:%s is suspended, and starting it would use up its saved state. Resume it yourself "
+                    "(%s), or use a clone",
+                    manager->name, vm->name, vm_start_command(a, vm));
+    return true;
+}
+
+static const char *file_in_cache(Arena *a, const Cache *cache, const Vm *vm, const char *suffix) {
+    return format(a, "%s/vms/%s-%s.%s", cache->folder, vm->manager->name, vm->name, suffix);
+}
+
+bool vm_start(Arena *a, const Cache *cache, Vm *vm, const char **log, Error *err) {
+    if (cache->read_only)
+        return FAIL(err, STATUS_SYSTEM, "%s:%s is stopped; start it with: %s", vm->manager->name, vm->name,
+                    vm_start_command(a, vm));
+    Command run = manager_command(a, vm, STRINGS("run", vm->name, vm->manager->headless));
+    run.log_file = *log = file_in_cache(a, cache, vm, "log");
+    if (!make_folders(parent_of(a, *log), err))
+        return false;
+    inform("Starting %s:%s", vm->manager->name, vm->name);
+    if (!child_start(a, &run, &vm->process, err))
+        return false;
+    vm->claim = file_in_cache(a, cache, vm, "started");
+    return write_file(vm->claim, bytes_of(format(a, "%d\n", (int)vm->process.pid)), err);
+}
+
+void vm_adopt(Arena *a, const Cache *cache, Vm *vm) {
+    // If the `run` that we started is gone, someone else has started the VM since.
+    const char *claim = file_in_cache(a, cache, vm, "started");
+    double pid = leading_number(read_text_or(a, claim, 64, NULL));
+    if (pid > 1 && pid < 1e9 && kill((pid_t)pid, 0) == 0)
+        vm->claim = claim;
+}
+
+void vm_release(Vm *vm) {
+    if (vm->claim)
+        unlink(vm->claim);
+    vm->claim = NULL;
+    vm->process.pid = 0;
+}
+
+// `lume stop` waits for the process that runs the VM to be gone, so that one is reaped meanwhile.
+static bool ask_to_stop(Arena *a, Vm *vm) {
+    Command command = manager_command(a, vm, STRINGS("stop", vm->name));
+    Child stop;
+    Error ignored;
+    if (!child_start(a, &command, &stop, &ignored))
+        return false;
+    for (double end = clock_awake() + command.timeout; !child_wait(&stop, 0.05) && clock_awake() < end;)
+        child_wait(&vm->process, 0);
+    child_kill(&stop);
+    return stop.exit == 0;
+}
+
+void vm_stop(Vm *vm) {
+    Arena a = {0};
+    inform("Stopping %s:%s", vm->manager->name, vm->name);
+    bool stopped = ask_to_stop(&a, vm);
+    if (!stopped && vm->process.pid && !vm->process.exited)
+        kill(vm->process.pid, SIGINT);
+    child_wait(&vm->process, 5);
+    child_kill(&vm->process);
+    vm_release(vm);
+    arena_free(&a);
+}

@@ -1,0 +1,21 @@
+// Finding, starting and stopping a VM through its manager. Results belong to the arena.
+#pragma once
+
+#include "remote/manager.h"
+#include "store/cache.h"
+
+// The manager that `spec` starts with, or NULL.
+const VmManager *vm_manager_for(const char *spec);
+// The VMs of every manager that is installed, each as a target such as lume:NAME.
+Strings vm_list(Arena *a);
+// Asks the manager, and notes its version and the VM's image. Fails for a VM that can't be used.
+bool vm_inspect(Arena *a, Vm *vm, VmState *state, Error *err);
+// As a user would type it.
+const char *vm_start_command(Arena *a, const Vm *vm);
+// From here until vm_stop, the VM is ours. *log is the file that gets the manager's output.
+bool vm_start(Arena *a, const Cache *cache, Vm *vm, const char **log, Error *err);
+// Makes a running VM ours, if a run that was killed had started it.
+void vm_adopt(Arena *a, const Cache *cache, Vm *vm);
+// Gives up the claim on a VM that has stopped by itself.
+void vm_release(Vm *vm);
+void vm_stop(Vm *vm);

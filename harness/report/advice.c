@@ -1,0 +1,85 @@
+#include "report/advice.h"
+
+#include "base/clock.h"
+#include "base/json_write.h"
+#include "base/version.h"
+#include "report/formats.h"
+
+#include <string.h>
+
+// The layout of a process list matters to a parser; whose processes they are does not.
+static const char *without_private_processes(Arena *a, const char *text) {
+    Strings lines = split(a, text, '\n');
+    Buffer b = {.arena = a};
+    bool in_list = false;
+    EACH (line, lines) {
+        in_list = starts_with(*line, "-- ") ? equal(*line, "-- ps") : in_list;
+        const char *holders = strstr(*line, " prevented by ");
+        if (in_list && **line != '-' && !contains(*line, " /System/Library/"))
+            continue;
+        if (contains(*line, "\"IOUserClientCreator\""))
+            holders = strchr(*line, ',');
+        addf(&b, "%.*s\n", (int)(holders ? (size_t)(holders - *line) : strlen(*line)), *line);
+    }
+    return buffer_text(&b);
+}
+
+static const char *const labels[] = {
+    [FINE] = "ok", [PENDING] = "warn", [WARNING] = "warn", [SHIM_FAULT] = "fail", [BLOCKER] = "fail"};
+
+size_t advice_failures(const Preflight *p) {
+    size_t failures = 0;
+    EACH (advice, p->advice)
+        failures += advice->severity >= SHIM_FAULT;
+    return failures;
+}
+
+static void add_rows(Document *doc, Table *table, const Advice *advice) {
+    Arena *a = doc->arena;
+    Strings details = split(a, advice->detail, '\n'), fixes = split(a, advice->fix, '\n');
+    EACH (line, details)
+        table_row(doc, table,
+                  line == details.at ? STRINGS(labels[advice->severity], advice->subject, *line)
+                                     : STRINGS("", "", *line));
+    EACH (line, fixes)
+        table_row(
+            doc, table,
+            STRINGS("", "",
+                    format(a, "%s%s", line == fixes.at && advice->severity != FINE ? "fix: " : "", *line)));
+}
+
+Document advice_document(const Preflight *p, const char *plan, bool guest_examined) {
+    Arena *a = p->arena;
+    Json *root = new_object(a), *list = put_array(root, "findings");
+    Document doc = {.arena = a, .json = root};
+    Table *table = doc_table(&doc, "lll", STRINGS("Status", "Subject", "Finding"));
+    EACH (advice, p->advice) {
+        add_rows(&doc, table, advice);
+        Json *object = put_object(list, NULL);
+        put_text(object, "status", labels[advice->severity]);
+        put_text(object, "subject", advice->subject);
+        put_text(object, "detail", advice->detail);
+        put_text(object, "fix", advice->fix);
+    }
+    size_t failures = advice_failures(p);
+    put_bool(root, "ok", !failures);
+    if (failures)
+        doc_banner(&doc, "fail",
+                   format(a, "%zu thing%s to fix before `run %s`", failures, plural(failures), plan));
+    else if (guest_examined)
+        doc_banner(&doc, "ok", format(a, "nothing stands in the way of `run %s`", plan));
+    else
+        doc_banner(&doc, "warn",
+                   format(a, "nothing here stands in the way of `run %s`, but no guest was examined", plan));
+    return doc;
+}
+
+const char *advice_with_readings(const Preflight *p, const Document *doc) {
+    Arena *a = p->arena;
+    Buffer b = {.arena = a};
+    addf(&b, "metalproof " METALPROOF_VERSION " doctor, %s\n\n%s", utc_time(a, clock_wall()),
+         render(doc, "text"));
+    EACH (raw, p->raw)
+        addf(&b, "\n==== %s\n%s", raw->key, without_private_processes(a, raw->value));
+    return b.data;
+}

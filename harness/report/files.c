@@ -1,0 +1,28 @@
+#include "report/files.h"
+
+#include "base/json_write.h"
+#include "report/chart.h"
+#include "report/csv.h"
+#include "report/formats.h"
+#include "report/json.h"
+#include "report/run.h"
+
+Contents data_files(const Judgement *j) {
+    Arena *a = j->arena;
+    Contents files = {0};
+    contents_add(a, &files, RESULTS_NAME, bytes_of(json_print(a, results_json(j))));
+    contents_add(a, &files, "results.csv", bytes_of(results_csv(j)));
+    contents_add(a, &files, "samples.csv", bytes_of(samples_csv(j)));
+    contents_add(a, &files, "telemetry.csv", bytes_of(telemetry_csv(j)));
+    return files;
+}
+
+Contents page_files(const Judgement *j) {
+    Arena *a = j->arena;
+    Document doc = run_document(j);
+    Contents files = {0};
+    contents_add(a, &files, "README.md", bytes_of(render(&doc, "md")));
+    contents_add(a, &files, "report.html", bytes_of(render(&doc, "html")));
+    contents_add(a, &files, "chart.svg", bytes_of(medians_chart(j, true)));
+    return files;
+}

@@ -1,0 +1,11 @@
+// The files of a bundle that follow from its record. They belong to the judgement's arena.
+#pragma once
+
+#include "judge/judgement.h"
+
+#define RESULTS_NAME "results.json"
+
+// results.json and the CSV files, which are checked by their contents.
+Contents data_files(const Judgement *j);
+// The reports for people, whose wording and style may change in any release.
+Contents page_files(const Judgement *j);

@@ -1,0 +1,12 @@
+// results.json, and the parts of it that other documents share. Trees belong to the judgement's arena.
+#pragma once
+
+#include "judge/judgement.h"
+
+Json *results_json(const Judgement *j);
+// What was measured: date, plan, chip, systems and hashes.
+void put_subject(Json *object, const Judgement *j);
+void put_checks(Json *parent, const Judgement *j);
+void put_workloads(Json *parent, const Judgement *j);
+// null when there is no estimate.
+void put_estimate(Json *parent, const char *key, Estimate estimate);

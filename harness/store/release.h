@@ -1,0 +1,9 @@
+// Getting an official llama.cpp release onto this machine. Paths belong to the arena.
+#pragma once
+
+#include "plan/lock.h"
+#include "store/cache.h"
+
+// Where the pinned release is, or would be after release_obtain.
+const char *release_folder(Arena *a, const Cache *cache, const BuildPin *pin);
+bool release_obtain(Arena *a, const Cache *cache, const BuildPin *pin, Error *err);

@@ -1,0 +1,159 @@
+#include "verify/evidence.h"
+
+#include "bundle/disk.h"
+#include "bundle/manifest.h"
+#include "report/index.h"
+#include "report/wording.h"
+#include "verify/seal.h"
+
+#include <sys/stat.h>
+
+// The derived files follow from the record, and the shim's bytes can't be changed.
+static const char *private_data(Arena *a, const Bundle *bundle, Redactor *redactor) {
+    Record scanned = bundle->record;
+    scanned.trials = scanned.untimed = (Processes){0};
+    EACH (process, bundle->record.trials)
+        PUSH(a, scanned.trials, *process);
+    EACH (process, bundle->record.untimed)
+        PUSH(a, scanned.untimed, *process);
+    redact_record(redactor, &scanned);
+    if (!redactor->example)
+        return NULL;
+    return format(
+        a,
+        "it still holds private data, starting \"%.40s\". Run it again with this release, which removes that",
+        redactor->example);
+}
+
+// Why no index may show the bundle, or NULL.
+static const char *misleading(Arena *a, const Judgement *j) {
+    if (j->plan->rehearsal)
+        return "it is a rehearsal, which measures nothing about a chip. Run a real plan, such as tinyllama";
+    return j->borrowed_name ? describe(a, FINDING(a, BORROWED_NAME, .texts = {j->borrowed_name})) : NULL;
+}
+
+// Why the bundle is not fit to publish, or NULL.
+static const char *inadmissible(Arena *a, const Bundle *bundle, Redactor *redactor) {
+    const Judgement *j = &bundle->judgement;
+    if (misleading(a, j))
+        return misleading(a, j);
+    if (j->verdict == REJECTED && !j->shim_failed)
+        return format(
+            a,
+            "it is rejected for a fault of the experiment, not of the shim: %s. Mend that and run it again",
+            describe(a, j->cause));
+    return private_data(a, bundle, redactor);
+}
+
+// NULL if the bundle at `path` opens and may be indexed.
+static const char *examine(Arena *a, const char *path, bool check, Bundle *bundle, Signer *signer) {
+    const char *allowed = path_join(a, parent_of(a, path), "allowed_signers");
+    struct stat info;
+    Error err;
+    if (lstat(path, &info) == 0 && S_ISLNK(info.st_mode))
+        return "it is a link";
+    if (!bundle_check(a, path, bundle, &err))
+        return copy(a, err.message);
+    if (bundle->is_cua_evidence)
+        return "it has no manifest. Make a bundle of its files with `metalproof import`";
+    if (!signature_check(a, &bundle->contents, is_file(allowed) ? allowed : NULL, signer, &err))
+        return copy(a, err.message);
+    if (!check)
+        return misleading(a, &bundle->judgement);
+    return or_else(inadmissible(a, bundle, &(Redactor){.arena = a}),
+                   signer->key ? NULL : "it is not signed. Add it with `metalproof submit`");
+}
+
+static void add_entry(Arena *a, const char *folder, const char *name, bool check, IndexEntries *entries,
+                      Strings *problems) {
+    Arena scratch = {0};
+    Bundle bundle;
+    Signer signer = {0};
+    const char *problem = examine(&scratch, path_join(&scratch, folder, name), check, &bundle, &signer);
+    if (problem)
+        PUSH(a, *problems, format(a, "%s: %s", name, problem));
+    else
+        PUSH(a, *entries,
+             index_entry(a, &bundle.judgement, name, signer, !unvouched_pages(&scratch, &bundle).count));
+    arena_free(&scratch);
+}
+
+static const char *present_text(Arena *a, const char *path) {
+    return is_file(path) ? read_text_or(a, path, BUNDLE_MAX_BYTES, NULL) : NULL;
+}
+
+static bool check_index_is_ours(Arena *a, const char *folder, Error *err) {
+    Contents files = index_files(a, (IndexEntries){0});
+    EACH (file, files.entries) {
+        const char *path = path_join(a, folder, file->name);
+        if (path_exists(path) && !contains(present_text(a, path), INDEX_MARK))
+            return FAIL(err, STATUS_INPUT,
+                        "%s was not written by `metalproof index`, and would be overwritten; move it, or use "
+                        "another folder",
+                        path);
+    }
+    return true;
+}
+
+bool evidence_index(Arena *a, const char *folder, bool check, IndexResult *result, Error *err) {
+    Strings names;
+    IndexEntries entries = {0};
+    *result = (IndexResult){0};
+    if (!check && !check_index_is_ours(a, folder, err))
+        return false;
+    if (!list_folder(a, folder, &names, err))
+        return false;
+    EACH (name, names) {
+        bool expected = among(*name, "README.md index.html index.json allowed_signers") || is_litter(*name);
+        if (!expected && (check || looks_like_bundle(a, folder, *name)))
+            add_entry(a, folder, *name, check, &entries, &result->problems);
+    }
+    result->bundles = entries.count;
+    Contents files = index_files(a, entries);
+    EACH (file, files.entries) {
+        const char *path = path_join(a, folder, file->name);
+        if (!check && !replace_file(path, file->bytes, err))
+            return false;
+        if (check && !equal(present_text(a, path), file->bytes.data))
+            PUSH(a, result->problems,
+                 format(a, "%s is out of date. Run: metalproof index %s", file->name,
+                        shell_quoted(a, folder)));
+    }
+    return true;
+}
+
+static bool choose_place(Arena *a, const char *folder, const Bundle *bundle, const char **path, Error *err) {
+    const char *stem = path_join(a, folder, bundle_name(a, &bundle->judgement));
+    const char *manifest = contents_find(&bundle->contents, MANIFEST_NAME)->data;
+    *path = stem;
+    for (int n = 2; path_exists(*path); n++) {
+        if (equal(present_text(a, path_join(a, *path, MANIFEST_NAME)), manifest))
+            return FAIL(err, STATUS_INPUT, "this bundle is already at %s; there is nothing more to submit",
+                        *path);
+        *path = format(a, "%s-%d", stem, n);
+    }
+    return true;
+}
+
+bool evidence_add(Arena *a, const char *folder, Bundle *bundle, const char *key, const char **path,
+                  Signer *signer, Error *err) {
+    if (!signature_check(a, &bundle->contents, NULL, signer, err))
+        return false;
+    Redactor redactor = {.arena = a};
+    redactor_know_self(&redactor);
+    const char *problem = inadmissible(a, bundle, &redactor);
+    if (problem)
+        return FAIL(err, STATUS_EVIDENCE, "the bundle can't be submitted: %s", problem);
+    if (!check_index_is_ours(a, folder, err))
+        return false;
+    if (!choose_place(a, folder, bundle, path, err))
+        return false;
+
+    // Nobody should sign a page that may say anything.
+    bundle_derive(a, bundle);
+    if (!sign(a, &bundle->contents, key, err))
+        return false;
+    if (!signature_check(a, &bundle->contents, NULL, signer, err))
+        return false;
+    return contents_save(&bundle->contents, *path, err);
+}

@@ -1,0 +1,17 @@
+// A folder of bundles that are fit to publish, and its index. `submit` and `index --check` apply the
+// same rules. Bundles are only ever read. Results belong to the arena.
+#pragma once
+
+#include "bundle/signature.h"
+#include "verify/bundle.h"
+
+typedef struct {
+    size_t bundles;
+    Strings problems;
+} IndexResult;
+
+// Writes the folder's index; or with `check`, compares it and holds every entry to the rules.
+bool evidence_index(Arena *a, const char *folder, bool check, IndexResult *result, Error *err);
+// Renders the bundle afresh, signs it with `key` (or the usual one) and copies it to *path in `folder`.
+bool evidence_add(Arena *a, const char *folder, Bundle *bundle, const char *key, const char **path,
+                  Signer *signer, Error *err);
