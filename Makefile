@@ -126,7 +126,8 @@ cross:
 
 lint:
 	@sh scripts/setup.sh lint
-	@sh scripts/lint.sh $(LANGUAGE) $(INCLUDES)
+	@$(MAKE) -s -j2 all
+	@sh scripts/lint.sh $(BUILD)/obj $(LANGUAGE) $(INCLUDES)
 
 fuzz: cross
 	@sh scripts/setup.sh lint

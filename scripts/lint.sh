@@ -1,13 +1,15 @@
 #!/bin/sh
-# Linters and type checks. Takes the compiler's language and include flags; `make lint` passes them.
+# Linters and type checks. Takes the folder of objects, then the compiler's flags; `make lint` passes them.
 set -eu
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/tools.sh
 . scripts/tools.sh
+objects=$1
+shift
 
 echo "lint: layers"
 # Each folder may include only itself and those after it.
-allowed='cli flow report collect judge bundle engine machine target store plan base'
+allowed='cli commands history verify report collect prepare compare judge bundle engine machine remote store plan base'
 while [ -n "$allowed" ]; do
     layer=${allowed%% *}
     if grep -n '^#include "' harness/"$layer"/*.[ch] | grep -Ev "#include \"($(echo "$allowed" | tr ' ' '|'))/"; then
@@ -17,10 +19,30 @@ while [ -n "$allowed" ]; do
     [ "$layer" != "$allowed" ] || break
     allowed=${allowed#* }
 done
-if grep -niE 'llama|mlx' harness/judge/* harness/report/*; then
+# Two files only name models and other people's results.
+if grep -niE 'llama|mlx' harness/judge/* harness/compare/* harness/report/* |
+    grep -v -e judge/identity.c -e report/references.c -e 'report/sentences.c.*llama.cpp'; then
     echo "the judge and the reports must not know an engine" >&2
     exit 1
 fi
+
+echo "lint: no two files call each other"
+# A table and its rows are left out: the table only takes their addresses, which are data.
+nm -A "$objects"/*/*.o | awk '
+    { sub(/:.*/, "", $1); sub(/.*obj\//, "", $1) }
+    $(NF - 1) == "T" { home[$NF] = $1 }
+    $(NF - 1) == "U" { needs[$1, $NF] = 1 }
+    END {
+        for (need in needs) {
+            split(need, part, SUBSEP)
+            if (part[2] in home) calls[part[1], home[part[2]]] = part[2]
+        }
+        for (call in calls) {
+            split(call, part, SUBSEP)
+            if ((part[2], part[1]) in calls) { print part[1] " calls " calls[call] " in " part[2]; found = 1 }
+        }
+        exit found
+    }'
 
 echo "lint: clang-format"
 find harness shim tests -name '*.[ch]' -print0 | xargs -0 clang-format --dry-run -Werror

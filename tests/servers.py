@@ -102,6 +102,9 @@ class Hub(http.server.ThreadingHTTPServer):
         self.requests = []
         self.cuts = []  # bytes to send before hanging up, for each next download
         self.refusal = None
+        self.hiccups = []  # a status and headers for each next request
+        self.redirects = {}
+        self.posts = []
         self.honours_range = True
         threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
 
@@ -117,9 +120,17 @@ class HubHandler(http.server.BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body[:cut])
 
+    def do_POST(self):
+        self.server.posts.append((dict(self.headers), self.rfile.read(int(self.headers["Content-Length"])).decode()))
+        self.reply(200, {})
+
     def do_GET(self):
         hub = self.server
         hub.requests.append((self.path, dict(self.headers)))
+        if hub.hiccups:
+            return self.reply(*hub.hiccups.pop(0))
+        if self.path in hub.redirects:
+            return self.reply(302, {"Location": hub.redirects[self.path]})
         if hub.refusal:
             return self.reply(*hub.refusal)
         if self.path in hub.files:

@@ -31,6 +31,11 @@ def need(present, what):
     return present
 
 
+def every_case(*values):
+    """A slow case, which runs with `make test ARGS='-m slow'`."""
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 def need_shared():
     need(SHARED.is_dir(), "the outside test data in ../shared")
 

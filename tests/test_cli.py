@@ -45,12 +45,31 @@ def test_every_verb_has_help_with_an_example_and_is_documented(mp):
         ("show a --format pdf", "text md csv json html"),
         ("compare a --against b --margin lots", "percentage"),
         ("compare a --against b --margin 1.2.3", "percentage"),
+        ("run a.gguf --rehearsal", "there is no file a.gguf"),
+        ("run rehearsal --workloads pp8,tx4", '"tx4" is no workload'),
+        ("run rehearsal --build 10359", "no llama.cpp release"),
+        ("run hf:owner/file.gguf --rehearsal", "hf:OWNER/REPO/FILE.gguf"),
+        ("run rehearsal -- true", "not both"),
+        ("run rehearsal --notify 'a", "quotes closed"),
+        ("run rehearsal --out .", "the working folder"),
+        ("compare a", "several bundles"),
         ("models fetch nothing", "the lock has no model"),
     ],
 )
 def test_wrong_usage_names_the_fix(mp, args, words):
     done = mp(*args.split(), status=2)
     assert words in done.stderr and done.stdout == ""
+
+
+def test_a_dry_run_finds_builds_as_the_run_does(mp):
+    shown = mp.json("run", "mlx", "--guest", "vm", "--python", "/opt/py", "--dry-run")["commands"]
+    assert [command["argv"][0] == "/opt/py" for command in shown] == [False, False, True]
+    write(mp.folder / "p.json", PLAN.replace("true", 'true, "build": "b1"'))
+    assert "the lock has no build" in mp.fails(2, "run", "p.json", "--dry-run")
+
+
+def test_a_plan_after_dashes_is_still_a_plan(mp):
+    assert "llama-bench" in mp("run", "--dry-run", "--", "rehearsal").stdout
 
 
 def test_an_error_is_json_too(mp):
@@ -73,7 +92,7 @@ PLAN = '{\n  "name": "p",\n  "model": "rehearsal",\n  "rehearsal": true,\n  "wor
         ("8}", '8, "flags": {"-t": "1,2"}}', "p.json:6: -t takes one value"),
         ("8}", '8, "flags": {"-r": 0}}', "p.json:6: metalproof sets -r itself"),
         ("true", 'true, "rounds": 1,\n"rounds": 2', 'p.json:5: "rounds" is given twice'),
-        ("true", 'true, "limits": {"swap_mib": 1}', 'did you mean "swap_out_mib"'),
+        ("true", 'true, "limits": {"swap_out_mb": 1}', 'did you mean "swap_out_mib"'),
         ("true", 'true, "samples": {"stok": 1}', 'did you mean "stock"'),
         ("true", 'true, "shim": {"family_max": 5001}', "must be from 1001 to 1020"),
         ("true", 'true, "engine": "command"', '"workloads" means nothing to the command engine'),

@@ -45,7 +45,7 @@ def test_lower_is_better_in_every_ratio_and_comparison(mp):
     assert "'=<b>/s" in (first / "results.csv").read_text() and "<b>/s" not in (first / "report.html").read_text()
 
     run(PROGRAM.replace("= 50", "= 80"), "--history", "nights", status=4)
-    second = max((mp.folder / "nights").iterdir())
+    second = max(mp.folder.glob("nights/2*"))
     figures = mp.json("compare", second, "--against", first, status=4)["figures"]
     slower = next(f for f in figures if (f["workload"], f["arm"]) == ("latency", "unlocked"))
     assert (slower["outcome"], slower["change"]["ratio"]) == ("regressed", pytest.approx(51 / 81))
@@ -70,9 +70,8 @@ def test_a_figure_that_is_not_there_is_a_failure(mp):
 
 
 def test_without_capabilities_in_its_log_the_probe_is_the_proof(mac):
-    command = ["{llama}/llama-perplexity", "--kl-divergence-base", "x"]
+    command = ["{llama}/llama-perplexity", "--kl-divergence-base", "x", "-c", "8", "-ub", "8", "--chunks", "1"]
     figure = {"name": "ppl", "unit": "", "better": "lower", "from": "stderr", "pattern": "PPL = ([0-9.]+)"}
-    write(mac.llama / "llama-perplexity", (mac.llama / "llama-bench").read_text().replace("offloaded 0/23", ""))
     command_plan(mac, command, [figure], rehearsal=False, model="standin")
     results = mac.run()
     assert [name for name, status in statuses(results).items() if status != "pass"] == ["correct"]
@@ -103,11 +102,12 @@ def test_mlx_lm_on_its_cpu_backend(mp, sshd):
     (mp.folder / "tiny").mkdir()
     shell(sys.executable, "-c", MAKE_MODEL, mp.folder / "tiny")
     mp("models", "pin", "tiny", "tiny")
-    plan = {"name": "m", "engine": "mlx", "rehearsal": True, "model": "tiny", "build": "mlx-lm-0.31.3", "rounds": 1}
-    write(mp.folder / "plan.json", {**plan, "workloads": [{"prompt": 16}, {"generate": 8}]})
+    plan = {"name": "m", "engine": "mlx", "rehearsal": True, "model": "tiny", "build": "mlx-lm-0.31.3", "rounds": 2}
+    write(mp.folder / "plan.json", {**plan, "compare_output": True, "workloads": [{"prompt": 16}, {"generate": 8}]})
     guest = ("--guest", "private-guest", "--ssh-config", sshd.config, "--guest-python", sys.executable)
     results = mp.json("run", "plan.json", "--lock", "models.lock", "--python", sys.executable, *guest, "--out", "out")
-    assert [(w["name"], w["arms"]["unlocked"]["n"]) for w in results["workloads"]] == [("pp16", 3), ("tg8", 3)]
+    assert [(w["name"], w["arms"]["unlocked"]["n"]) for w in results["workloads"]] == [("pp16", 6), ("tg8", 6)]
+    assert "the same 8 lines" in details(results)["correct"]
     assert {statuses(results)[name] for name in ("complete", "pins", "same-work", "shim")} == {"pass"}
     assert results["build_pinned"] and len(manifest(mp.folder / "out")["pins"][0]["files"]) == 4
     assert json.loads((mp.folder / "out/raw/round01-host.stdout").read_text())["runtime"]["metal"] is False

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from servers import make_key
-from support import copy_of, edit, files_of, redo_sums, shell, wait_until, write
+from support import ROOT, copy_of, edit, files_of, redo_sums, shell, wait_until, write
 
 
 def allow(path, key, options=""):
@@ -54,8 +54,8 @@ def test_an_agents_key_signs(mp, certified, key):
 
 def name_chip(mac, chip):
     mac.configure(chip=chip)
-    for role, vm in (("guest", 1), ("host", 0)):
-        write(mac.state / role / "hardware", f"machdep.cpu.brand_string: {chip}\nkern.hv_vmm_present: {vm}\n")
+    for role in ("guest", "host"):
+        mac.change_hardware(role, chip)
 
 
 @pytest.mark.parametrize("autocrlf", ["true", "input"])
@@ -108,6 +108,19 @@ def test_private_data_and_damage_are_refused(mp, certified, key):
         and "unsigned: it is not signed" in problems
         and "notes.sh" in problems
     )
+
+
+def test_the_projects_list_of_signers_can_be_named_on_a_fresh_checkout(mp, certified):
+    assert "NOT signed" in mp.fails(1, "verify", certified, "--signers", ROOT / "evidence/allowed_signers")
+
+
+def test_what_an_interrupted_submit_left_is_cleared_by_the_next(mp, certified, key):
+    with subprocess.Popen(["true"]) as gone:
+        pass
+    for litter in (f".metalproof.{gone.pid}.bundle/raw/x", ".bundle.sealing/x"):
+        write(mp.folder / "evidence" / litter, "")
+    mp("submit", certified, "--key", key)
+    mp("index", "evidence", "--check")
 
 
 def test_the_index_overwrites_nobodys_readme(mp):

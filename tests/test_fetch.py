@@ -78,13 +78,24 @@ def test_a_lie_never_becomes_the_model(mp, hub, body, words):
         (403, {"x-error-code": "GatedRepo"}, "granted access"),
         (401, {"X-Error-Code": "RepoNotFound"}, "is missing"),
         (404, {}, "is missing"),
-        (429, {"Retry-After": "42"}, "rate-limited; try again in 42 seconds"),
-        (503, {}, "run this again"),
+        (429, {"Retry-After": "420"}, "rate-limited; try again in 420 seconds"),
+        (503, {}, "try again later"),
     ],
 )
 def test_a_refusal_is_explained(mp, hub, status, headers, words):
     hub.refusal = (status, headers)
     assert words in mp.fails(3, *FETCH)
+
+
+def test_a_passing_refusal_is_waited_out(mp, hub):
+    hub.hiccups = [(408, {}), (502, {}), (429, {"RateLimit": '"resolvers";r=0;t=2', "Retry-After": "900"})]
+    assert "HTTP 429; trying again in 2 s" in mp(*FETCH).stderr
+
+
+def test_the_token_file_is_read(mp, hub):
+    write(mp.folder / "home/.cache/huggingface/token", f"\ufeff{TOKEN}\r\n")
+    mp(*FETCH)
+    assert hub.requests[0][1]["Authorization"] == f"Bearer {TOKEN}"
 
 
 def test_free_space_is_checked_first(mp, hub):
@@ -114,7 +125,7 @@ def test_a_change_with_its_mtime_put_back_is_caught(mp):
 def test_a_folder_is_fetched_recorded_and_pinned_file_by_file(mp, hub):
     write(mp.folder / "test.lock", {"models": {"m": {"repository": "owner/repo", "revision": "abc123", "files": {}}}})
     names = ["config.json", "sub/weights", ".gitattributes", "../escape"]
-    hub.files["/api/models/owner/repo/revision/abc123"] = json.dumps(
+    hub.files["/api/models/owner/repo/revision/abc123?blobs=true"] = json.dumps(
         {"siblings": [{"rfilename": n} for n in names]}
     ).encode()
     hub.files.update({f"/owner/repo/resolve/abc123/{name}": name.encode() for name in names})

@@ -237,7 +237,7 @@ SINCE_FORMAT_2 = {
     "equal files that are cut short": ("correct", UNKNOWN, logits({"kind": "logits"}, size=20)),
     "garbage on guest and host alike": ("correct", FAIL, record(far_apart)),
     "no CPU reference": ("correct", UNKNOWN, without("proofs", {"kind": "cpu-float"})),
-    "a GPU reference": ("correct", UNKNOWN, swap("cpu-float-host-c128.stderr", "0/23", "23/23")),
+    "a GPU reference": ("correct", UNKNOWN, swap("cpu-float-host-c512.stderr", "0/23", "23/23")),
     "no small batch": ("correct", UNKNOWN, without("proofs", {"label": "batched-ub4"})),
     "another batch than was scored": ("correct", UNKNOWN, record(lambda m: m["plan"]["flags"].update({"-ub": 8}))),
     "load that starts late": ("quiet", UNKNOWN, after_trial(f"{STOCK}.readings", "other cpu seconds: ", "other cpu seconds: 9")),

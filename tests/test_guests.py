@@ -1,14 +1,22 @@
-"""Lume, Tart, passwords, doctor and exec."""
+"""Lume, Tart, passwords and doctor."""
 
 import os
 import pty
-import signal
 import struct
 import tarfile
 
 import pytest
 from servers import PASSWORD, make_key
-from support import BUILD, TINY, TINY_ARMS, arm64_slice, files_of, is_alive, manifest, need_shared, sha256, wait_until, write
+from support import (
+    TINY,
+    TINY_ARMS,
+    arm64_slice,
+    files_of,
+    manifest,
+    need_shared,
+    sha256,
+    write,
+)
 
 DIGEST = "sha256:ed1783e80e08e888889b54a8c0387105a37fbcfc995079f76db48e2280081487"
 password_only = pytest.mark.parametrize("mac", [{"password_only": True}], indirect=True)
@@ -36,7 +44,7 @@ def test_from_an_empty_cache_to_the_published_figures(mac, hub, manager):
     }
     write(
         mac.lock,
-        {"models": {"standin": {**mac.pin, "repository": "o/r", "revision": "v"}}, "builds": {"b10167": build}},
+        {"models": {"standin": {**mac.pin, "repository": "o/r", "revision": "v"}}, "builds": {"mirror": build}},
     )
     write(
         mac.folder / "home/.config/lume/config.yaml",
@@ -47,6 +55,7 @@ def test_from_an_empty_cache_to_the_published_figures(mac, hub, manager):
         f"image@{DIGEST}\n",
     )
     mac.env.update(HF_ENDPOINT=hub.url, METALPROOF_SSH_PASSWORD=PASSWORD)
+    mac.change_plan(build="mirror")
     known_hosts = mac.sshd.known_hosts.read_text()
     run = (
         "run",
@@ -62,7 +71,7 @@ def test_from_an_empty_cache_to_the_published_figures(mac, hub, manager):
     )
 
     first = mac(*run, "--out", "first")
-    assert "reproduced: every figure" in first.stdout and "build ee3d1b54c (b10167)" in first.stdout
+    assert "reproduced: every figure" in first.stdout and "build ee3d1b54c (mirror)" in first.stdout
     assert "Downloading" in first.stderr and "Copying" in first.stderr
     assert manager_calls(mac)[-1] == f"{manager} stop" and mac.sshd.known_hosts.read_text() == known_hosts
     guest = manifest(mac.folder / "first")["machines"][0]
@@ -92,9 +101,7 @@ def test_passwords_are_asked_for_and_explained(mac):
     assert "password was refused" in mac.fails(3, "exec", *guest, "true", env={"METALPROOF_SSH_PASSWORD": "wrong"})
     master, terminal = pty.openpty()
     name = os.ttyname(terminal)
-    with mac.start(
-        "exec", *guest, "echo", "in", stdin=terminal, preexec_fn=lambda: open(name).close()
-    ) as run:
+    with mac.start("exec", *guest, "echo", "in", stdin=terminal, preexec_fn=lambda: open(name).close()) as run:
         assert os.read(master, 100).startswith(b"Password for private-guest")
         os.write(master, PASSWORD.encode() + b"\n")
         assert run.communicate()[0] == "in\n" and PASSWORD.encode() not in os.read(master, 100)
@@ -159,35 +166,3 @@ def test_doctor_gives_the_fix_for_each_miss(mac, miss):
     assert found.startswith("fail") and words in found
     if miss in ("quarantined", "shimmed stock", "wrong model", "unreachable"):
         assert words in mac.fails(3, "run", *mac.options()) and not mac.calls()
-
-
-@pytest.fixture(params=["here", "guest"])
-def where(request):
-    if request.param == "here":
-        return ()
-    return ("--guest", "private-guest", "--ssh-config", request.getfixturevalue("sshd").config)
-
-
-def test_exec_injects_and_passes_streams_and_status(mp, where):
-    probed = mp("exec", *where, "--", BUILD / "metalproof-probe", "1008", env={"LUME_METAL_APPLE_FAMILY_MAX": "1008"})
-    assert (
-        "supports_family=true" in probed.stdout
-        and "appleFamilyMax=1008" in probed.stderr
-        and "warning" not in probed.stderr
-    )
-    script = 'cat; echo "$1" >&2; exit 255'
-    done = mp("exec", *where, "--", "sh", "-c", script, "sh", "it's $(a) --json", feed="line\n" * 600_000, status=255)
-    assert done.stdout == "line\n" * 600_000 and "it's $(a) --json\n" in done.stderr and "runs stock" in done.stderr
-    missing = mp.fails(127, "exec", *where, "--", "no-such-program")
-    assert "PATH" in missing and "runs stock" not in missing
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_exec_passes_signals_on(mp, where, number):
-    script = f"trap 'exit 7' {int(number)}; echo $$; for i in $(seq 600); do sleep 0.1; done"
-    with mp.start("exec", *where, "--", "sh", "-c", script) as run:
-        workload = int(run.stdout.readline())
-        run.send_signal(number)
-        run.communicate()
-    assert run.returncode == 7
-    wait_until(lambda: not is_alive(workload), "the workload to end")

@@ -3,12 +3,11 @@
 import csv
 import io
 import plistlib
-import random
 import shutil
 from xml.etree import ElementTree
 
 import pytest
-from support import ROOT, copy_of, edit, need_program, shell, write
+from support import BUILD, ROOT, copy_of, edit, need_program, shell, write
 
 NEW_OS = "ProductVersion: 27.0\nBuildVersion: 26A1\n"
 
@@ -20,42 +19,6 @@ def night(mac, *args, status=0, **config):
 
 def names(mac):
     return [entry["name"] for entry in mac.json("history", "nights")["nights"]]
-
-
-def test_thirty_nights(mac):
-    """Most nights are short ones, and each has up to 2% of luck of its own."""
-    luck = random.Random(5)
-    low_power = mac.state / "host/power"
-    mac.change_plan(rounds=1, limits={"retries": 0})
-    shown = {}
-    for number in range(1, 31):
-        speed = (0.9 if number >= 16 else 1) * luck.uniform(0.98, 1.02)
-        config = {"scale": {"unlocked": speed, "host": luck.uniform(0.98, 1.02)}}
-        if number == 6:
-            write(low_power, "Currently in use:\n lowpowermode 1\n")
-            config = {"scale": {"unlocked": 0.6, "host": 0.6}}
-        if number == 9:
-            edit(mac.folder / "nights" / names(mac)[-1] / "raw/round01-unlocked.stdout", "samples_ts", "samples_xx")
-        if number == 16:
-            write(mac.state / "guest/sw_vers", NEW_OS)
-        if number == 19:
-            mac("history", "nights", "--accept", names(mac)[-1])
-        if number == 24:
-            write(mac.state / "guest/sw_vers", NEW_OS.replace("26A1", "26B2"))
-        if 24 <= number <= 26:
-            config["faults"] = [{"arm": "unlocked", "in": "llama-bench metalproof-probe", "do": "ignore-shim"}]
-        status = {6: 5, 16: 4, 17: 4, 18: 4, 24: 1, 25: 1, 26: 1}.get(number, 0)
-        arms = "stock,unlocked,host" if number % 7 == 1 else "unlocked,host"
-        shown[number] = night(mac, "--arms", arms, status=status, **config)
-        low_power.unlink(missing_ok=True)
-
-    assert "no baseline" in shown[1] and "inconclusive: too noisy" in shown[6]
-    assert "guest OS: macOS 26.5.2 (25F84) -> macOS 27.0 (26A1)" in shown[18]
-    assert shown[24].startswith("rejected: the shim did not work") and "(26A1) -> macOS 27.0 (26B2)" in shown[24]
-    assert "build" not in shown[24].split("What changed")[1] and shown[16].startswith("regressed: unlocked")
-    nights = mac.json("history", "nights")["nights"]
-    assert "".join(entry["verdict"][0] for entry in nights) == "p" * 7 + "d" + "p" * 15 + "r" * 3 + "p" * 4
-    assert [n for n, entry in enumerate(nights, 1) if entry["in_baseline"]] == [*range(18, 24), *range(27, 31)]
 
 
 def test_a_regression_fails_every_night_until_it_is_accepted(mac):
@@ -104,9 +67,10 @@ def test_unsound_nights_never_become_the_baseline(mac):
     assert "inconclusive: too noisy" in night(mac, status=5, scale={"unlocked": 2})
     low_power.unlink()
     night(mac, scale={"unlocked": 2})
-    rejected, noisy, damaged = names(mac)
+    *_, damaged = names(mac)
     edit(mac.folder / "nights" / damaged / "results.csv", "pp512", "pp511")
-    assert "no baseline" in night(mac)
+    assert "can't be opened" in night(mac, status=5)
+    mac("history", "nights", "--accept", names(mac)[-1])
     assert "unchanged" in night(mac, "--keep", 1)
     assert (mac.folder / "nights" / damaged).exists(), "what can't be verified is not ours to delete"
     assert "can't be a baseline" in mac.fails(1, "history", "nights", "--accept", damaged)
@@ -138,6 +102,40 @@ def test_unfinished_nights_are_pruned_but_never_the_one_just_sealed(mac):
     assert "is unfinished" in mac("history", "nights").stderr
     mac("run", "--resume", resumed)
     assert resumed.with_suffix("").exists() and not abandoned.exists()
+
+
+def test_a_hurt_history_never_passes_a_regression(mac):
+    mac.change_plan(rounds=1, arms=["unlocked"])
+    night(mac)
+    (first,) = mac.folder.glob("nights/2*")
+    (first / ".gitattributes").unlink()
+    half = {"scale": {"unlocked": 0.5}}
+    night(mac, status=4, **half)
+    shutil.rmtree(max(mac.folder.glob("nights/2*")))
+    edit(first / "results.csv", "pp512", "pp511")
+    night(mac, status=5, **half)
+    night(mac, "--junit", "junit.xml", "--summary", "summary.md", status=5, **half)
+    assert "can't be opened" in ElementTree.parse(mac.folder / "junit.xml").find(".//failure").get("message")
+    assert "can't be opened" in (mac.folder / "summary.md").read_text()
+
+
+def test_a_clock_that_was_set_back_hides_no_drop(mac):
+    mac.change_plan(rounds=1, arms=["unlocked"])
+    mac.run()
+    shell(BUILD / "unit/redate", mac.folder / "out", mac.folder / "nights", 3, env=mac.env)
+    for _ in range(2):
+        night(mac, status=4, scale={"unlocked": 0.5})
+    night(mac)
+
+
+@pytest.mark.parametrize("line", ["first/", "/old/place/first", "\ufeff  first.tgz\r\n\r\n# why\r\n"])
+@pytest.mark.parametrize("ending", ["tgz", "tar"])
+def test_accepted_nights_as_people_name_and_pack_them(mp, certified, line, ending):
+    write(mp.folder / "nights/accepted.txt", line)
+    shell("tar", "-caf", mp.folder / f"nights/first.{ending}", certified)
+    assert mp.json("history", "nights")["nights"][0]["accepted"]
+    write(mp.folder / "nights/accepted.txt", "frist")
+    assert 'names "frist"' in mp("history", "nights").stderr
 
 
 def test_a_packed_night_stays_accepted(mp, certified):

@@ -56,7 +56,13 @@ def test_flags_adapt_to_each_build_and_rows_keep_apart(mp, build):
     results = rehearse(mp, plan=plan, llama=real_llama(build))
     assert [w["name"] for w in results["workloads"]] == ["pp16", "pp8", "pp8+tg4", "tg4 @ d8", "flash"]
     assert statuses(results)["correct"] == "pass"
-    assert {d["mode"] for d in results["divergences"]} == {"batched", "single", "batched-fa-on", "single-fa-on"}
+    assert {d["mode"] for d in results["divergences"]} == {
+        "batched-ub16",
+        "batched-ub8",
+        "batched-ub8-fa-on",
+        "batched-ub4",
+        "single",
+    }
     raw = json.loads((mp.folder / "out/raw/round01-unlocked.3.stdout").read_text())[0]
     assert raw["flash_attn"] and raw["n_ubatch"] == 8
     assert results["workloads"][4]["arms"]["unlocked"]["max"] == max(raw["samples_ts"])
@@ -119,6 +125,24 @@ def test_a_wrong_model_is_refused_before_any_trial(mp):
     assert not list(mp.folder.glob("out*"))
 
 
+def test_every_part_of_a_split_model_is_pinned_and_copied(mp, sshd):
+    whole = mp.json("models", "fetch", "rehearsal")["path"]
+    shell(real_llama() / "llama-gguf-split", "--split-max-tensors", 8, whole, mp.folder / "m")
+    first, *_, last = sorted(mp.folder.glob("m-0*.gguf"))
+    mp("models", "pin", "split", first)
+    options = ("--lock", "models.lock", "--guest", "private-guest", "--ssh-config", sshd.config)
+    results = rehearse(mp, *options, plan=small_plan(mp, model="split"))
+    assert statuses(results)["pins"] == statuses(results)["correct"] == "pass"
+    assert next(sshd.home.rglob(last.name))
+
+    write(last, last.read_bytes()[:-1] + b"?")
+    assert last.name in mp.fails(3, "models", "verify", "split", "--lock", "models.lock")
+    assert "name its first part" in mp.fails(2, "models", "pin", "other", last)
+    lock = json.loads((mp.folder / "models.lock").read_text())
+    del lock["models"]["split"]["parts"]
+    assert "pin it again" in mp.fails(2, "models", "verify", "split", "--lock", write(mp.folder / "old.lock", lock))
+
+
 def test_dry_run_shows_the_real_commands_and_changes_nothing(mp):
     plan = small_plan(mp, rounds=6)
     shown = mp.json("run", plan, "--llama", real_llama(), "--dry-run")
@@ -130,7 +154,7 @@ def test_dry_run_shows_the_real_commands_and_changes_nothing(mp):
         recorded = [word.replace("<user>", getpass.getuser()) for word in trial["env"] + trial["argv"][1:]]
         assert command["env"] + command["argv"][1:] == recorded
     published = mp("run", "gemma", "--guest", "lume:VM", "--dry-run").stdout
-    assert "-p 512 -n 128 -r 3 -t 8 -ngl -1 -o json" in published
+    assert "-p 512 -n 128 -r 1 -t 8 -ngl -1 -o json" in published
 
 
 def test_the_speculative_example_runs_on_the_real_tool(mp):

@@ -6,7 +6,18 @@ import shutil
 
 import pytest
 from support import (
-    FORMATS, ROOT, Harness, copy_of, edit, files_of, fixture, manifest, redo_sums, shell, statuses, write,
+    FORMATS,
+    ROOT,
+    Harness,
+    copy_of,
+    edit,
+    files_of,
+    fixture,
+    manifest,
+    redo_sums,
+    shell,
+    statuses,
+    write,
 )
 
 every_format = pytest.mark.parametrize("version", FORMATS)
@@ -38,7 +49,7 @@ def test_a_fixture_verifies_with_its_figures(mp, version, name):
     (found,) = mp.json("verify", bundle, status=int(name == "rejected"))["bundles"]
     assert found["intact"]
     assert found["sealed_verdict"] == sealed["verdict"]
-    assert holds(mp.json("show", bundle)["workloads"], sealed["workloads"])
+    assert holds(mp.json("show", bundle, status=(0, 1))["workloads"], sealed["workloads"])
 
 
 @every_format
@@ -70,7 +81,7 @@ def test_an_unfinished_run_resumes(mac, version):
     folder = fixture(version, "unfinished", mac.folder).rename(mac.folder / "out.partial")
     request = folder / "request.json"
     request.write_text(re.sub(r"/tmp/standin-\w+", str(mac.folder), request.read_text()))
-    shutil.copy(folder / "shim/metalproof-shim.dylib", mac.shim)
+    shutil.copy(fixture(version, "certified", mac.folder) / "shim/metalproof-shim.dylib", mac.shim)
     # The stand-in programs hold this machine's paths, so their pins are made those of today's.
     old = manifest(folder)
     mac("run", *mac.options(), "--rounds", 1, "--out", "today")
@@ -104,8 +115,8 @@ def test_a_later_plan_key_asks_for_an_upgrade(mp, bundle):
 
 
 def test_a_later_field_column_or_sentence_is_no_damage(mp, bundle):
-    write(bundle / "results.csv", (bundle / "results.csv").read_text().replace("\n", ",novelty\n"))
     checks = [{**check, "detail": "Worded otherwise."} for check in mp.json("show", bundle)["checks"]]
+    write(bundle / "results.csv", (bundle / "results.csv").read_text().replace("\n", ",novelty\n"))
     change_json(bundle / "results.json", novelty=1, checks=checks)
     mp("verify", bundle, "--strict")
 
@@ -127,7 +138,7 @@ def test_a_built_in_models_name_belongs_to_its_hash(mac, key):
     mac.change_plan(name="tinyllama", model="tinyllama", title="TinyLlama 1.1B Q4_K_M")
     results = mac.run("--strict", status=1)
     assert statuses(results)["pins"] == "unknown"
-    assert "TinyLlama" not in results["title"]
+    assert "TinyLlama 1.1B" not in (mac.folder / "out/README.md").read_text()
     assert "tinyllama" in mac.fails(1, "submit", "out", "--key", key)
 
 
@@ -161,7 +172,7 @@ def test_a_later_release_opens_every_fixture(tmp_path):
     edit(code / "plan/plan.c", ".swap_out_mib = 16", ".swap_out_mib = 99")
     edit(code / "report/sentences.c", " the ", " the very ")
     edit(code / "report/json.c", "put_checks(root, j);", 'put_checks(root, j); put_bool(root, "novelty", true);')
-    edit(code / "base/csv.c", 'add(b, "\\n")', 'add(b, ",novelty\\n")')
+    edit(code / "base/csv.c", '? "\\n" :', '? ",novelty\\n" :')
     shell("make", "-j2", "CFLAGS=-O0", "build/metalproof", cwd=source, env={"PATH": Harness(tmp_path).env["PATH"]})
     later = Harness(tmp_path, source / "build/metalproof")
     for version in FORMATS:

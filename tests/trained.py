@@ -49,7 +49,9 @@ def add_tokenizer(writer, tokenizer, splitter):
     writer.add_tokenizer_pre(splitter)
     writer.add_token_list(tokens)
     writer.add_token_types([gguf.TokenType.CONTROL if t in controls else gguf.TokenType.NORMAL for t in tokens])
-    writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in tokenizer["model"]["merges"]])
+    writer.add_token_merges(
+        [pair if isinstance(pair, str) else " ".join(pair) for pair in tokenizer["model"]["merges"]]
+    )
 
 
 def llama_tensors(weights, config):
@@ -75,7 +77,9 @@ def convert(fetch, path):
     writer = gguf.GGUFWriter(path, architecture)
     for setter, key in SHAPES[architecture].items():
         getattr(writer, f"add_{setter}")(config[key])
-    add_tokenizer(writer, json.loads(fetch("tokenizer.json").read_text()), "smollm" if architecture == "llama" else "gpt-2")
+    add_tokenizer(
+        writer, json.loads(fetch("tokenizer.json").read_text()), "smollm" if architecture == "llama" else "gpt-2"
+    )
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)

@@ -8,11 +8,12 @@ jobs:
   verify:
     runs-on: ubuntu-latest
     steps:
-      # The judge comes from the base branch, so that a submission can't bring its own.
-      - uses: actions/checkout@v4
+      # The judge comes from the base branch. This file comes from the pull request, so a reviewer
+      # must still see that a submission changes nothing outside evidence/.
+      - uses: actions/checkout@v5
         with:
           ref: ${{ github.base_ref }}
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           path: submitted
           sparse-checkout: evidence

@@ -1,4 +1,4 @@
-# A nightly on several self-hosted Macs, gathered into one index. Each Mac has metalproof
+# A nightly on several self-hosted Macs, gathered into one check. Each Mac has metalproof
 # installed, a Tart VM named "bench" that accepts the runner's ssh key, and a label of its own.
 name: metalproof fleet
 on:
@@ -22,34 +22,43 @@ jobs:
         run: >
           exec metalproof run gemma --guest tart:bench --history "$HOME/metalproof-history" --keep 60
           --junit "$RUNNER_TEMP/results/junit.xml" --summary "$GITHUB_STEP_SUMMARY"
-      # junit.xml is only there if tonight's run was sealed. Packed, because artifacts drop dot files.
-      - name: Pack tonight's bundle
+      # Packed, because artifacts drop dot files.
+      - name: Pack the history
         if: ${{ !cancelled() }}
         env:
           MAC: ${{ matrix.mac }}
         run: |
-          test -f "$RUNNER_TEMP/results/junit.xml"
-          for sums in "$HOME"/metalproof-history/2*/SHA256SUMS; do newest=${sums%/*}; done
-          metalproof pack "$newest" --out "$RUNNER_TEMP/results/$MAC.tar.gz"
-      - uses: actions/upload-artifact@v4
+          mkdir -p "$RUNNER_TEMP/results"
+          tar -czf "$RUNNER_TEMP/results/$MAC.tar.gz" -C "$HOME/metalproof-history" .
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
-          name: bundle-${{ matrix.mac }}
+          name: history-${{ matrix.mac }}
           path: ${{ runner.temp }}/results
-  index:
+  fleet:
     needs: measure
     if: ${{ !cancelled() }}
     runs-on: [self-hosted, macOS]
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
-          pattern: bundle-*
+          pattern: history-*
           merge-multiple: true
-          path: ${{ runner.temp }}/fleet
-      - run: |
-          metalproof index "$RUNNER_TEMP/fleet"
-          cat "$RUNNER_TEMP/fleet/README.md" >>"$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+          path: ${{ runner.temp }}/packed
+      # A Mac that sent nothing gets an empty folder, which fails the check.
+      - name: Check every Mac
+        env:
+          MACS: m1-ultra m4-max
+        run: |
+          mkdir "$RUNNER_TEMP/fleet" && cd "$RUNNER_TEMP/fleet"
+          for mac in $MACS; do
+            mkdir "$mac"
+            [ ! -f "../packed/$mac.tar.gz" ] || tar -xzf "../packed/$mac.tar.gz" -C "$mac"
+          done
+          metalproof history ./*/ --format html >../index.html
+          metalproof history ./*/ --format md --check --max-age 2 >>"$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v6
+        if: ${{ !cancelled() }}
         with:
-          name: index
-          path: ${{ runner.temp }}/fleet
+          name: fleet
+          path: ${{ runner.temp }}/index.html

@@ -14,8 +14,8 @@ jobs:
     env:
       METALPROOF_CACHE: ${{ github.workspace }}/cache
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/cache/restore@v4
+      - uses: actions/checkout@v5
+      - uses: actions/cache/restore@v5
         with:
           path: history
           key: history-${{ github.run_id }}
@@ -27,12 +27,12 @@ jobs:
           exec build/metalproof run tinyllama --guest local --samples 3 --history history --keep 30
           --junit junit.xml --summary "$GITHUB_STEP_SUMMARY"
       # Saved after a failure too: the history must remember a regression.
-      - uses: actions/cache/save@v4
+      - uses: actions/cache/save@v5
         if: ${{ !cancelled() }}
         with:
           path: history
           key: history-${{ github.run_id }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: history

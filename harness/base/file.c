@@ -8,6 +8,7 @@
 #include <ftw.h>
 #include <limits.h>
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -121,9 +122,13 @@ static bool write_and_rename(Arena *a, const char *temporary, const char *path, 
     return sync_path(parent_of(a, path), false, err);
 }
 
+const char *aside_path(Arena *a, const char *path) {
+    return format(a, "%s/.metalproof.%d.%.200s", parent_of(a, path), (int)getpid(), base_name(path));
+}
+
 bool replace_file(const char *path, Bytes contents, Error *err) {
     Arena a = {0};
-    const char *temporary = format(&a, "%s.%d.tmp", path, (int)getpid());
+    const char *temporary = aside_path(&a, path);
     bool ok = write_and_rename(&a, temporary, path, contents, err);
     if (!ok)
         unlink(temporary);
@@ -150,7 +155,7 @@ static void release_folder(void *path) {
 }
 
 bool make_temporary_folder(Arena *a, const char **path, Error *err) {
-    char *name = format(a, "/tmp/metalproof.XXXXXX");
+    char *name = format(a, "/tmp/metalproof.%d.XXXXXX", (int)getpid());
     if (!mkdtemp(name))
         return cannot("create", "a folder in /tmp", err);
     arena_defer(a, release_folder, name);
@@ -169,6 +174,39 @@ static int remove_entry(const char *path, const struct stat *info, int kind, str
 void remove_tree(const char *path) {
     enum { OPEN_FOLDERS = 16 };
     nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
+// `pid` is the text after the prefix of a name.
+static bool is_dead(const char *pid) {
+    char *end;
+    long number = strtol(pid, &end, 10);
+    return *end == '.' && number > 1 && number < INT_MAX && kill((pid_t)number, 0) != 0 && errno == ESRCH;
+}
+
+static void sweep(const char *folder, const char *prefix) {
+    Arena a = {0};
+    Strings names = {0};
+    Error ignored;
+    list_folder(&a, folder, &names, &ignored);
+    EACH (name, names) {
+        // The first release named these otherwise.
+        bool old =
+            *prefix == '.' && **name == '.' && (ends_with(*name, ".sealing") || ends_with(*name, ".pruned"));
+        const char *path = path_join(&a, folder, *name);
+        struct stat info;
+        bool abandoned = old || (starts_with(*name, prefix) && is_dead(after(*name, prefix)));
+        if (abandoned && lstat(path, &info) == 0 && info.st_uid == getuid())
+            remove_tree(path);
+    }
+    arena_free(&a);
+}
+
+void sweep_temporary_folders(void) {
+    sweep("/tmp", "metalproof.");
+}
+
+void sweep_folder(const char *folder) {
+    sweep(folder, ".metalproof.");
 }
 
 bool list_folder(Arena *a, const char *path, Strings *names, Error *err) {
@@ -237,6 +275,12 @@ const char *absolute(Arena *a, const char *path) {
 const char *resolved(Arena *a, const char *path) {
     char real[PATH_MAX];
     return copy(a, realpath(path, real));
+}
+
+const char *link_target(Arena *a, const char *path) {
+    char target[PATH_MAX];
+    ssize_t size = readlink(path, target, sizeof target);
+    return size > 0 ? copy_n(a, target, (size_t)size) : NULL;
 }
 
 bool stays_inside(const char *path) {

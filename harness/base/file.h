@@ -29,6 +29,12 @@ bool move_path(const char *from, const char *to, Error *err);
 bool make_folders(const char *path, Error *err);
 // A new folder with a short name under /tmp, removed when the arena is freed.
 bool make_temporary_folder(Arena *a, const char **path, Error *err);
+// Removes the folders of that kind whose process was killed before it could.
+void sweep_temporary_folders(void);
+// Removes what an interrupted write or removal of ours left in the folder.
+void sweep_folder(const char *folder);
+// The hidden name beside `path` under which this process writes or removes it.
+const char *aside_path(Arena *a, const char *path);
 // Follows no link. Whatever can't be removed stays.
 void remove_tree(const char *path);
 // Sorted names, without "." and "..".
@@ -51,6 +57,8 @@ const char *in_home(Arena *a, const char *path);
 const char *absolute(Arena *a, const char *path);
 // With every link followed; NULL if it does not exist.
 const char *resolved(Arena *a, const char *path);
+// What a symbolic link itself says; NULL if it is none.
+const char *link_target(Arena *a, const char *path);
 // Relative, printable, and with no empty, "." or ".." part.
 bool stays_inside(const char *path);
 // Searches PATH; NULL if absent.

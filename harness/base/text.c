@@ -333,6 +333,34 @@ const char *shell_line(Arena *a, Strings words) {
     return join(a, quoted, " ");
 }
 
+bool split_words(Arena *a, const char *line, Strings *words) {
+    while (*(line += strspn(line, " \t\n"))) {
+        Buffer word = {.arena = a};
+        char quote = '\0';
+        for (; *line && (quote || !strchr(" \t\n", *line)); line++) {
+            if (*line == '\\' && line[1] && (!quote || (quote == '"' && strchr("\"\\", line[1]))))
+                add_bytes(&word, ++line, 1);
+            else if (*line == quote)
+                quote = '\0';
+            else if (!quote && strchr("'\"", *line))
+                quote = *line;
+            else
+                add_bytes(&word, line, 1);
+        }
+        if (quote)
+            return false;
+        PUSH(a, *words, buffer_text(&word));
+    }
+    return true;
+}
+
+const char *url_encoded(Arena *a, const char *path) {
+    Buffer encoded = {.arena = a};
+    for (; *path; path++)
+        addf(&encoded, is_alnum(*path) || strchr("/._-", *path) ? "%c" : "%%%02X", (unsigned char)*path);
+    return buffer_text(&encoded);
+}
+
 const char *slug(Arena *a, const char *text) {
     Buffer b = {.arena = a};
     for (const char *at = text; *at && b.size < 40; at++) {

@@ -96,6 +96,10 @@ Strings assignments(Arena *a, Pairs pairs);
 const char *log_tail(Arena *a, const char *text);
 const char *shell_quoted(Arena *a, const char *word);
 const char *shell_line(Arena *a, Strings words);
+// Parts a line into words at its blanks, but not inside quotes. False if a quote is left open.
+bool split_words(Arena *a, const char *line, Strings *words);
+// A path, fit for a URL.
+const char *url_encoded(Arena *a, const char *path);
 // Lower case, with hyphens between the words.
 const char *slug(Arena *a, const char *text);
 const char *human_size(Arena *a, double bytes);

@@ -73,6 +73,13 @@ bool contents_load(Arena *a, const char *path, Contents *contents, Error *err) {
 bool check_vacant(const char *path, Error *err) {
     Arena a = {0};
     Strings names;
+    // A finished bundle is renamed into place, which can't replace a link or the working folder.
+    if (link_target(&a, path) || among(base_name(path), ". ..") ||
+        equal(resolved(&a, path), resolved(&a, "."))) {
+        arena_free(&a);
+        return FAIL(err, STATUS_INPUT, "%s is a link or the working folder; name a new folder inside it",
+                    path);
+    }
     bool vacant = !path_exists(path) || (list_folder(&a, path, &names, err) && !names.count);
     arena_free(&a);
     return vacant ||
@@ -114,7 +121,8 @@ static bool save_through(Arena *a, const Contents *contents, const char *aside, 
 bool contents_save(const Contents *contents, const char *path, Error *err) {
     Arena a = {0};
     path = absolute(&a, path);
-    const char *aside = format(&a, "%s/.%s.sealing", parent_of(&a, path), base_name(path));
+    const char *aside = aside_path(&a, path);
+    sweep_folder(parent_of(&a, path));
     remove_tree(aside);
     bool ok = save_through(&a, contents, aside, path, err);
     remove_tree(aside);

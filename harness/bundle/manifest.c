@@ -52,6 +52,8 @@ static void put_process(Json *list, const Process *process) {
     put_rounded(object, "seconds", process->seconds, 6);
     put_rounded(object, "cpu_seconds", process->cpu_seconds, 3);
     put_rounded(object, "slept_seconds", process->slept_seconds, 1);
+    if (process->waited_seconds > 0)
+        put_rounded(object, "waited_seconds", process->waited_seconds, 3);
     if (process->cached)
         put_bool(object, "cached", true);
     if (process->logits.sha256) {
@@ -89,6 +91,9 @@ const char *manifest_text(Arena *a, const Record *record) {
     put_text(root, "created", utc_time(a, record->began));
     put_rounded(root, "began", record->began, 3);
     put_bool(root, "imported", record->imported);
+    put_rounded(root, "copying_seconds", record->copying_seconds, 3);
+    put_rounded(root, "follows", record->place.follows, 3);
+    put_bool(root, "baseline_lost", record->place.baseline_lost);
     put_copy(root, "plan", record->plan.source);
     Json *list = put_array(root, "machines");
     EACH (machine, record->machines)
@@ -201,13 +206,15 @@ static Process read_process(Reader *reader, const Record *record, const Json *ob
         .seconds = json_number(r, object, "seconds", 0, 1e10, NAN),
         .cpu_seconds = json_number(r, object, "cpu_seconds", 0, 1e10, NAN),
         .slept_seconds = json_number(r, object, "slept_seconds", 0, 1e10, NAN),
+        .waited_seconds = json_number(r, object, "waited_seconds", 0, 1e10, 0),
         .discarded = json_string(r, object, "discarded", NULL),
         .logits = read_logits(r, json_object(r, object, "logits")),
         .cached = json_bool(r, object, "cached", false),
     };
     const Arm *arm = plan_arm(&record->plan, process.arm);
     if (!made_of(process.id, "._-") || !arm ||
-        (trial && arm->role != EXTRA && !plan_role(&record->plan, arm->role)))
+        (trial && arm->role != EXTRA && !plan_role(&record->plan, arm->role) &&
+         !(process.discarded && record->plan.stock_may_fail)))
         json_fail(r, object, "a process needs a plain \"id\" and an \"arm\" of the plan");
     if (!trial && process.kind == KIND_TRIAL)
         json_fail(r, object, "an untimed process needs a \"kind\"");
@@ -275,6 +282,9 @@ bool record_read(Arena *a, const Contents *contents, Record *record, Strings *us
     record->tool = json_string(r, root, "tool", "unknown");
     record->began = json_number(r, root, "began", 0, 1e11, 0);
     record->imported = json_bool(r, root, "imported", false);
+    record->copying_seconds = json_number(r, root, "copying_seconds", 0, 1e10, NAN);
+    record->place = (HistoryPlace){.follows = json_number(r, root, "follows", 0, 1e11, 0),
+                                   .baseline_lost = json_bool(r, root, "baseline_lost", false)};
     record->redacted = json_strings(r, root, "redacted");
     // Later formats leave nothing to the defaults.
     if (!r->failed)

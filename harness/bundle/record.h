@@ -44,6 +44,7 @@ typedef struct {
     int exit; // negative when unknown
     StopReason stopped;
     double started, seconds, cpu_seconds, slept_seconds;
+    double waited_seconds;            // for calm, before it
     const char *discarded;            // why its round was run again
     const char *out, *err, *readings; // the last two may be NULL
     Logits logits;                    // of the kinds that save some
@@ -57,11 +58,19 @@ typedef struct {
     double kld;
 } Divergence;
 
+// What a night's history held when it began.
+typedef struct {
+    double follows; // the latest night's place in time, which it comes after whatever the clock says; or 0
+    bool baseline_lost; // there were damaged nights, and no sound one of this plan
+} HistoryPlace;
+
 typedef struct {
     int format; // that it was read from; see manifest.h
     const char *tool;
     double began; // seconds since 1970; other times count from here
     bool imported;
+    HistoryPlace place;
+    double copying_seconds; // fetching, hashing and copying; NAN if unknown
     Plan plan;
     LIST(Machine) machines;
     LIST(Pin) pins;

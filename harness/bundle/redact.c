@@ -77,13 +77,28 @@ static size_t known_text(const Redactor *r, Place *p) {
         bool json_key = before == '"' && starts_with(p->at + size, "\":"),
              in_login = before == '@' || p->at[size] == '@';
         bool placeholder = (before == '<' && p->at[size] == '>') || (before == '{' && p->at[size] == '}');
-        if (placeholder || (!in_login && (json_key || among(known->key, judged_words) ||
+        bool in_path = before == '/' || is_piece_of_path(p, known->key);
+        bool spared = !among(known->value, "secret home") && !in_path &&
+                      (r->bare_names_stay || has_string(r->spared, known->key));
+        if (placeholder || (!in_login && (json_key || spared || among(known->key, judged_words) ||
                                           among(known->key, or_else(r->vocabulary, "")))))
             continue;
         longest = size;
         p->kind = known->value;
     }
     return longest;
+}
+
+// Whether a space is inside a home folder's name, as in "/Users/John Smith" or "/home/ann lee/x".
+static bool name_goes_on(const char *at) {
+    if (starts_with(at, "\\ "))
+        at++;
+    if (*at != ' ')
+        return false;
+    const char *end = at + 1;
+    while (is_word_part(*end))
+        end++;
+    return end > at + 1 && is_alnum(at[1]) && (*end == '/' || (at[1] >= 'A' && at[1] <= 'Z'));
 }
 
 static size_t home_path(Place *p) {
@@ -94,7 +109,8 @@ static size_t home_path(Place *p) {
             continue;
         const char *name = p->at + strlen(*root), *end = name;
         // llama-bench writes each byte of an accented letter as a \u escape.
-        while (is_word_part(*end) || *end == '.' || *end == '@' || starts_with(end, "\\u"))
+        while (is_word_part(*end) || *end == '.' || *end == '@' || starts_with(end, "\\u") ||
+               (end > name && name_goes_on(end)))
             end++;
         if (end > name)
             return (size_t)(end - p->at);
@@ -162,6 +178,22 @@ static size_t ipv6(const char *at) {
     return global_or_private && (doubled || colons == 7) && !is_alnum(at[size]) ? size : 0;
 }
 
+// A login, or a pasted prompt: "ann@studio ~ %" in zsh, or "studio:~ ann$" in bash.
+static size_t login(Place *p) {
+    p->kind = "address";
+    const char *at = p->at;
+    size_t first = word_size(at, "._-"), second = at[first] ? word_size(at + first + 1, "._-") : 0;
+    char before = *(at > p->start ? at - 1 : "\n"), next = at[first + (second ? 1 + second : 0)];
+    if (at[first] == '@' && second && !is_digit(at[first + 1]) && strchr("\n [(", before) && next &&
+        strchr(" :]\n", next))
+        return first + 1 + second;
+    if (before != '\n' || at[first] != ':' || strchr(" \n", at[first + 1]))
+        return 0;
+    const char *user = at + strcspn(at, " \n");
+    size_t size = *user == ' ' ? word_size(user + 1, "._-") : 0;
+    return size && starts_with(user + 1 + size, "$ ") ? (size_t)(user - at) + 1 + size : 0;
+}
+
 static size_t address(Place *p) {
     p->kind = "address";
     size_t user = word_size(p->at, "._+-"),
@@ -195,17 +227,24 @@ static size_t log_prefix(const Place *p) {
     return starts_with(close, "] [") ? (size_t)(close + 2 - p->at) : 0;
 }
 
+static bool is_own_word(const Redactor *r, const char *at, size_t size) {
+    return r->vocabulary && memmem(r->vocabulary, strlen(r->vocabulary), at, size);
+}
+
 static size_t recognise(const Redactor *r, Place *p) {
     size_t size = 0;
     bool word_start = p->at == p->start || !is_word_part(p->at[-1]);
     if (word_start && is_alnum(*p->at)) {
         p->kind = "pid";
         size = log_prefix(p);
-        size_t (*const recognisers[])(Place *) = {secret, address, serial};
+        size_t (*const recognisers[])(Place *) = {secret, address, login, serial};
         for (size_t i = 0; !size && i < COUNT(recognisers); i++)
             if (!(size = recognisers[i](p)))
                 p->kept = 0;
     }
+    // The plan's own names are never private, whatever they look like.
+    if (size && !equal(p->kind, "secret") && is_own_word(r, p->at, size))
+        size = 0;
     if (!size && (word_start || p->at[-1] == '-' || p->at[-1] == '_'))
         size = known_text(r, p);
     return size || (*p->at != '/' && *p->at != '\\') ? size : home_path(p);
@@ -282,6 +321,11 @@ static void learn_secrets(Redactor *r, const Plan *plan) {
 
 static void redact_json(Redactor *r, Json *value) {
     for (Json *item = value->child; item; item = item->next) {
+        // Changing these would change what the plan means.
+        if (item->string &&
+            among(item->string,
+                  "name engine model build arms files json pattern from better unit server profile"))
+            continue;
         const char *clean = cJSON_IsString(item) ? redact(r, item->valuestring) : NULL;
         if (clean && equal(item->string, "target") && !among(item->valuestring, "guest host local"))
             clean = "elsewhere";
@@ -298,17 +342,22 @@ static Strings redact_all(Redactor *r, Strings texts) {
     return clean;
 }
 
-static void redact_processes(Redactor *r, Processes processes) {
-    EACH (process, processes) {
+// A copy, so that the record can be redacted again in another way.
+static Processes redact_processes(Redactor *r, Processes originals) {
+    Processes processes = {0};
+    EACH (original, originals) {
+        PUSH(r->arena, processes, *original);
+        Process *process = &LAST(processes);
         process->argv = redact_all(r, process->argv);
         process->env = redact_all(r, process->env);
         process->discarded = redact(r, process->discarded);
         process->out = redact(r, process->out);
         process->err = redact(r, process->err);
-        process->readings = redact(r, process->readings);
+        // Readings were cut down to counters when they were taken.
         if (contains(process->readings, "-- ps, summed") && !has_string(r->kinds, "process lists"))
             PUSH(r->arena, r->kinds, "process lists");
     }
+    return processes;
 }
 
 void redact_record(Redactor *r, Record *record) {
@@ -317,8 +366,8 @@ void redact_record(Redactor *r, Record *record) {
     Json *source = json_copy(r->arena, record->plan.source);
     redact_json(r, source);
     record->plan = (Plan){.source = source};
-    redact_processes(r, record->trials);
-    redact_processes(r, record->untimed);
+    record->trials = redact_processes(r, record->trials);
+    record->untimed = redact_processes(r, record->untimed);
     EACH (machine, record->machines)
         machine->manager_version = redact(r, machine->manager_version);
     sort_strings(r->kinds);

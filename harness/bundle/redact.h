@@ -10,6 +10,10 @@ typedef struct {
     Strings kinds;       // of what has been removed so far
     const char *example; // the start of the first thing removed
     const char *vocabulary;
+    // A private name may also be a word that the judge reads. These, or with the flag all names, are
+    // removed only from paths and logins.
+    Strings spared;
+    bool bare_names_stay;
 } Redactor;
 
 // `kind` is "home", "user", "host", "vm", "address" or "secret". A NULL text is ignored.

@@ -23,7 +23,7 @@ static bool refuse_changes(Arena *a, const Verb *verb, const Options *options, E
 }
 
 static bool restore(Arena *a, const Verb *verb, Options *options, Error *err) {
-    const char *folder = checkpoint_folder(a, without_suffix(a, options->resume, CHECKPOINT_SUFFIX));
+    const char *folder = checkpoint_folder(a, resumed_out(a, options->resume));
     JsonReader saved;
     if (!is_checkpoint(a, folder))
         return true; // `run` says whether it is finished or was never there
@@ -69,7 +69,8 @@ bool settle_request(Arena *a, const Verb *verb, Options *options, Error *err) {
             value = absolute(a, value);
         if (!option_set(a, option, value, options, err))
             return false;
-        put_text(saved, option->name, value);
+        if (!(option->traits & SECRET))
+            put_text(saved, option->name, value);
         PUSH(a, options->words, option->name);
         if (option->kind != SWITCH)
             PUSH(a, options->words, value);

@@ -5,7 +5,7 @@
 
 #define PURPOSE "measure and certify the Metal capability shim for macOS VMs"
 
-typedef enum { SWITCH, TEXT, PATH, PATHS, COUNTER, PERCENT, CHOICE } OptionKind;
+typedef enum { SWITCH, TEXT, PATH, PATHS, COUNTER, PERCENT, CHOICE, WORDS } OptionKind;
 
 typedef enum {
     SAVED = 1,     // part of a run's request: kept for resuming, and repeated by `schedule`
@@ -13,6 +13,7 @@ typedef enum {
     ON_GUEST = 4,  // a path on that machine, which may be this one
     ON_HOST = 8,
     IN_PATH = 16, // a bare name is looked for in PATH
+    SECRET = 32,  // may hold one, so it is never written beside a run
 } OptionTrait;
 
 typedef struct {

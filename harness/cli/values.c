@@ -31,6 +31,7 @@ bool option_set(Arena *a, const Option *option, const char *value, Options *opti
         return set_counter(option, value, field, err);
     case PERCENT:
         return set_percent(a, option, value, field, err);
+    case WORDS:
     case CHOICE:
     case TEXT:
     case PATH:
@@ -38,6 +39,9 @@ bool option_set(Arena *a, const Option *option, const char *value, Options *opti
     }
     if (option->kind == CHOICE && !among(value, option->value))
         return FAIL(err, STATUS_INPUT, "%s takes one of: %s", option->name, option->value);
+    Strings words = {0};
+    if (option->kind == WORDS && !(split_words(a, value, &words) && words.count))
+        return FAIL(err, STATUS_INPUT, "%s takes a command, with its quotes closed", option->name);
     *(const char **)field = value;
     return true;
 }
@@ -53,6 +57,7 @@ const char *option_get(Arena *a, const Option *option, const Options *options) {
         return *(const int *)field ? format(a, "%d", *(const int *)field) : NULL;
     case PERCENT:
         return *(const double *)field >= 0 ? format(a, "%g", *(const double *)field) : NULL;
+    case WORDS:
     case CHOICE:
     case TEXT:
     case PATH:

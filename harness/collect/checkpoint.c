@@ -19,6 +19,18 @@ bool is_checkpoint(Arena *a, const char *folder) {
     return path_exists(path_join(a, folder, request_name)) && !path_exists(path_join(a, folder, SUMS_NAME));
 }
 
+const char *resumed_out(Arena *a, const char *given) {
+    const char *out = without_suffix(a, given, CHECKPOINT_SUFFIX);
+    Strings names = {0};
+    Error absent;
+    if (!path_exists(checkpoint_folder(a, out)))
+        list_folder(a, out, &names, &absent);
+    for (size_t i = names.count; i-- > 0;)
+        if (ends_with(names.at[i], CHECKPOINT_SUFFIX))
+            return path_join(a, out, without_suffix(a, names.at[i], CHECKPOINT_SUFFIX));
+    return out;
+}
+
 // The shim is found again on resuming, and is not kept here.
 static Bytes manifest_of(Arena *a, const Record *record) {
     Record saved = *record;

@@ -14,6 +14,8 @@ typedef struct {
 
 // Where the run that will be sealed at `out` is kept until then.
 const char *checkpoint_folder(Arena *a, const char *out);
+// Where the run is to be sealed that --resume names: by that place, its checkpoint, or a folder of runs.
+const char *resumed_out(Arena *a, const char *given);
 bool is_checkpoint(Arena *a, const char *folder);
 
 bool checkpoint_create(Arena *a, const char *folder, const Record *record, const Json *request,

@@ -44,8 +44,10 @@ bool collector_run(Arena *a, Collector *c, const Arm *arm, Process *process, Err
     const Record *record = c->record;
     const RunMachine *machine = machine_named(c->staging->machines, arm->machine);
     TrialWatch watch = process->kind == KIND_TRIAL ? collector_watch(a, c, machine) : (TrialWatch){0};
+    double asked_at = clock_awake();
     if (watch.count && !read_before(c, &watch, err))
         return false;
+    process->waited_seconds = watch.count ? clock_awake() - asked_at : 0;
 
     double asleep = clock_asleep();
     process->arm = arm->name;

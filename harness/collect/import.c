@@ -5,6 +5,7 @@
 #include "base/json_write.h"
 #include "base/version.h"
 #include "bundle/manifest.h"
+#include "engine/capture.h"
 #include "engine/engine.h"
 #include "engine/logs.h"
 #include "engine/plans.h"
@@ -18,42 +19,58 @@ static bool unusable(const char *path, const char *text, Error *err) {
         : contains(text, "avg_ts") && !contains(text, "{") ? "is CSV or SQL, which has means but no samples"
                                                            : "holds no benchmark results with samples";
     return FAIL(err, STATUS_INPUT,
-                "%s %s. Run it again as: llama-bench -m MODEL -r 10 -o json >result.json 2>result.stderr",
+                "%s %s. Run it again as: llama-bench -m MODEL -r 10 -o json >result.json 2>result.stderr, or "
+                "with mlx_lm.benchmark",
                 path, what);
 }
 
-// A file that was cut or mangled on the way is bad input, and no evidence against the run.
-static bool check_json(const char *path, const char *json, Error *err) {
-    while (*(json += strspn(json, " \t\n"))) {
-        Arena tree = {0};
-        bool whole = json_next(&tree, &json);
-        arena_free(&tree);
-        if (!whole)
-            return FAIL(
-                err, STATUS_INPUT,
-                "%s is cut short or not valid JSON; import it as the benchmark wrote it, or run that again",
-                path);
-    }
+// Beside result.json, result.stderr or result.json.stderr; and likewise with the other endings.
+static bool read_log_beside(Arena *a, const char *path, const char **log, Error *err) {
+    const char *dot = strrchr(base_name(path), '.'), *text = NULL;
+    Strings stems = STRINGS(dot ? copy_n(a, path, (size_t)(dot - path)) : path, path), tried = {0};
+    Strings endings = STRINGS(".stderr", ".stderr.log", ".stderr.txt", ".err", ".log");
+    EACH (ending, endings)
+        EACH (stem, stems) {
+            const char *candidate = format(a, "%s%s", *stem, *ending);
+            if (stem == stems.at)
+                PUSH(a, tried, base_name(candidate));
+            if (text || !is_file(candidate) || equal(candidate, path))
+                continue;
+            if (!read_text(a, candidate, 2 * MIB, &text, err))
+                return false;
+            *log = format(a, "%s%s", or_else(*log, ""), text);
+        }
+    // A title or a shell prompt above the JSON is no log, and must not count as a log without the shim.
+    ShimLog shim = shim_log_read(a, *log);
+    if (!contains(*log, "ggml_") && !shim.loaded && !shim.stayed_stock)
+        *log = NULL;
+    if (!*log)
+        inform("%s has no log in it or beside it (tried %s)", path, join(a, tried, ", "));
     return true;
 }
 
-// result.stderr, or result.json.stderr.
-static bool read_log_beside(Arena *a, const char *path, const char **log, Error *err) {
-    const char *dot = strrchr(base_name(path), '.'), *text;
-    Strings candidates =
-        STRINGS(format(a, "%.*s.stderr", (int)(dot ? (size_t)(dot - path) : strlen(path)), path),
-                format(a, "%s.stderr", path));
-    EACH (candidate, candidates) {
-        if (!is_file(*candidate) || equal(*candidate, path))
-            continue;
-        if (!read_text(a, *candidate, 2 * MIB, &text, err))
-            return false;
-        *log = format(a, "%s%s", or_else(*log, ""), text);
-        break;
-    }
-    // A title or a shell prompt above the JSON is no log, and must not count as a log without the shim.
-    if (*log && !contains(*log, "ggml_") && !shim_log_read(a, *log).loaded)
-        *log = NULL;
+static bool repeats_a_row(const Output *output) {
+    EACH (row, output->rows)
+        for (const Row *earlier = output->rows.at; earlier < row; earlier++)
+            if (equal(earlier->workload, row->workload))
+                return true;
+    return false;
+}
+
+// A file that we can't understand is bad input, and no evidence against the experiment.
+static bool check_understood(Arena *a, const char *path, const Engine *engine, const Process *process,
+                             size_t lists, Error *err) {
+    Output output =
+        engine_read(a, &(Plan){.engine = engine->name}, &(Printed){.out = process->out, .group = -1});
+    if (output.problem && !output.inconsistent && !metal_log_read(a, process->err).gpu_error)
+        return FAIL(err, STATUS_INPUT,
+                    "%s can't be imported: %s. Give one run of one model, as %s printed it", path,
+                    output.problem, engine->name);
+    if (repeats_a_row(&output) || log_has_several_processes(process->err) || (lists > 1 && process->err))
+        return FAIL(err, STATUS_INPUT,
+                    "%s or its log holds several processes, and each must be judged by its own log. Give "
+                    "each run its own files, with > instead of >>",
+                    path);
     return true;
 }
 
@@ -73,10 +90,18 @@ static bool import_file(Arena *a, Record *record, Role role, int number, const c
                        .seconds = NAN,
                        .cpu_seconds = NAN,
                        .slept_seconds = NAN};
-    split_mixed_output(a, text, &process.out, &process.err);
+    size_t lists;
+    bool whole = split_capture(a, text, &process.out, &process.err, &lists);
+    if (!contains(text, "{")) // a benchmark that prints plain text
+        process.out = text;
     const Engine *own = engine_recognising(process.out);
     if (!own)
         return unusable(path, text, err);
+    if (!whole && process.out != text)
+        return FAIL(
+            err, STATUS_INPUT,
+            "%s is cut short or not valid JSON; import it as the benchmark wrote it, or run that again",
+            path);
     if (*engine && own != *engine)
         return FAIL(err, STATUS_INPUT, "%s is from %s, and the files before it from %s; import them apart",
                     path, own->name, (*engine)->name);
@@ -85,7 +110,9 @@ static bool import_file(Arena *a, Record *record, Role role, int number, const c
         if (equal(other->out, process.out) && equal(other->arm, process.arm))
             return FAIL(err, STATUS_INPUT, "%s repeats another %s file; give each run once", path,
                         process.arm);
-    if (!check_json(path, process.out, err) || !read_log_beside(a, path, &process.err, err))
+    if (!read_log_beside(a, path, &process.err, err))
+        return false;
+    if (!check_understood(a, path, own, &process, lists, err))
         return false;
     PUSH(a, record->trials, process);
     return true;
@@ -95,7 +122,8 @@ bool import_files(Arena *a, const Strings files[EXTRA], Record *record, Error *e
     *record = (Record){.format = BUNDLE_FORMAT,
                        .tool = "metalproof " METALPROOF_VERSION,
                        .began = clock_wall(),
-                       .imported = true};
+                       .imported = true,
+                       .copying_seconds = NAN};
     const Engine *engine = NULL;
     Json *source = new_object(a), *arms = put_array(source, "arms");
     for (Role role = STOCK; role < EXTRA; role++) {

@@ -25,7 +25,7 @@ static double expected_seconds(const Record *record, const Arm *arm, int group) 
     const Plan *plan = &record->plan;
     for (size_t i = record->trials.count; i-- > 0;)
         if (equal(record->trials.at[i].arm, arm->name) && record->trials.at[i].group == group)
-            return record->trials.at[i].seconds;
+            return record->trials.at[i].seconds + fmin(record->trials.at[i].waited_seconds, 1);
     double published = published_seconds(plan, arm, group);
     if (!record->trials.count)
         return published;

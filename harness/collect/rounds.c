@@ -2,7 +2,9 @@
 // killed at any point picks up by the same steps as one that was not.
 #include "collect/rounds.h"
 
+#include "base/json_write.h"
 #include "collect/progress.h"
+#include "engine/engine.h"
 #include "judge/checks.h"
 #include "judge/judge.h"
 
@@ -116,14 +118,52 @@ static bool benchmark_failed(Arena *a, Describe *describe, const Observed *seen,
                 log_tail(a, *said ? said : "(none)"));
 }
 
+// The benchmark only says why the GPU failed when it is verbose, which would disturb a timed trial.
+static bool explain_failure(Arena *a, Collector *c, const Observed *failed, Error *err) {
+    const char *verbose = engine_of(&c->record->plan)->verbose_flag;
+    if (!verbose || !failed->capabilities.gpu_error || failed->capabilities.out_of_memory)
+        return benchmark_failed(a, c->describe, failed, err);
+    Process process = {.kind = KIND_CONTROL};
+    if (!trial_command(a, c->staging, failed->arm, failed->process->group, &process, err))
+        return false;
+    PUSH(a, process.argv, verbose);
+    if (!collector_run(a, c, failed->arm, &process, err))
+        return false;
+    Observed again = observe(a, c->record, RULES_TODAY, &process);
+    return benchmark_failed(a, c->describe, again.failure ? &again : failed, err);
+}
+
+// Whether the plan lets stock be unable to run, and stock has yet to show that it can.
+static bool may_be_stocks_fate(const Record *record) {
+    EACH (trial, record->trials)
+        if (equal(trial->arm, role_names[STOCK]) && trial->exit == 0)
+            return false;
+    return record->plan.stock_may_fail && plan_role(&record->plan, UNLOCKED);
+}
+
+static bool go_on_without_stock(Collector *c, Error *err) {
+    Arena *a = c->staging->setup->arena;
+    Plan *plan = &c->record->plan;
+    Json *document = json_copy(a, plan->source), *arms = put_array(document, "arms");
+    put_number(document, "rounds", plan->rounds);
+    EACH (arm, plan->arms)
+        if (arm->role != STOCK)
+            put_text(arms, NULL, arm->name);
+    inform("Stock failed twice, so the run goes on without it");
+    return plan_amend(a, plan, document, "without stock", err);
+}
+
 // The unlocked arm gets a second try, and so does a trial that was short of memory. Any other
 // failure is the set-up's.
 static bool after_failure(Arena *a, const Schedule *s, const Observed *failed, bool may_discard, Error *err) {
     Describe *describe = s->collector->describe;
     if (!discard(s, format(a, "the %s trial %s", failed->arm->name, describe(a, failed->failure)), err))
         return false;
-    bool again = failed->conditions.memory_trouble ? may_discard : failed->arm->role == UNLOCKED;
-    return again || !s->has_run || benchmark_failed(a, describe, failed, err);
+    bool again = failed->conditions.memory_trouble
+                     ? may_discard
+                     : failed->arm->role == UNLOCKED ||
+                           (failed->arm->role == STOCK && may_be_stocks_fate(s->collector->record));
+    return again || !s->has_run || explain_failure(a, s->collector, failed, err);
 }
 
 // The stock arm's work, outside the rounds, tells a broken shim from a broken set-up.
@@ -168,6 +208,8 @@ static bool advance(Arena *a, Schedule *s, Error *err) {
 
     if (state.failed)
         return after_failure(a, s, state.failed, may_discard, err);
+    if (plan_role(plan, STOCK) && may_be_stocks_fate(c->record) && stock_cannot_run(&j))
+        return go_on_without_stock(c, err);
     if (repeated) {
         s->round = plan->rounds + 1;
         return run_control(a, c, repeated->process->group, err);

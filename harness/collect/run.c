@@ -1,6 +1,7 @@
 #include "collect/run.h"
 
 #include "base/clock.h"
+#include "base/json_write.h"
 #include "base/version.h"
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
@@ -11,6 +12,7 @@
 #include "judge/judge.h"
 #include "prepare/fitting.h"
 #include "prepare/preflight.h"
+#include "prepare/subject.h"
 
 #include <math.h>
 #include <string.h>
@@ -27,8 +29,10 @@ Run *run_new(Machines *machines) {
     return run;
 }
 
-bool run_load(Run *run, const char *name, Error *err) {
-    if (!setup_load(&run->setup, name, err))
+bool run_load(Run *run, const char *what, Strings command, Error *err) {
+    if (what && !subject_load(&run->setup, what, err))
+        return false;
+    if (!what && !subject_load_command(&run->setup, command, err))
         return false;
     return machines_add_for(run->staging.machines, &run->record.plan, err);
 }
@@ -46,6 +50,15 @@ bool run_load_unfinished(Run *run, const char *out, Error *err) {
     if (!plan_override(a, setup->plan, &(Overrides){.timeout = setup->request->overrides.timeout}, err))
         return false;
     if (!lock_load(a, setup->request->lock, &setup->lock, err))
+        return false;
+    JsonReader saved;
+    if (!checkpoint_request(a, run->checkpoint.folder, &saved, err))
+        return false;
+    run->batch = json_strings(&saved, saved.root, "batch");
+    const Json *pins = json_object(&saved, saved.root, "pins");
+    if (pins && !lock_parse(a, saved.name, json_print(a, pins), &setup->lock, err))
+        return false;
+    if (!setup_pin_release(setup, err))
         return false;
     return machines_add_for(run->staging.machines, setup->plan, err);
 }
@@ -66,7 +79,11 @@ static bool claim(Run *run, const char *out, Error *err) {
     if (!check_vacant(out, err))
         return false;
     run->out = out;
-    return checkpoint_create(a, folder, &run->record, run->setup.request->saved, &run->checkpoint, err);
+    Json *request = json_copy(a, run->setup.request->saved);
+    put_strings(request, "batch", run->batch);
+    if (run->setup.own_pins)
+        put_copy(request, "pins", run->setup.own_pins);
+    return checkpoint_create(a, folder, &run->record, request, &run->checkpoint, err);
 }
 
 bool run_begin(Run *run, const char *out, const char *folder, Error *err) {
@@ -90,10 +107,8 @@ bool run_check(Run *run, Error *err) {
     // wrong file nor a wrong guest costs any waiting.
     if (run->setup.request->model && !staging_obtain_models(&run->staging, err))
         return false;
-    EACH (machine, machines->all)
-        if (!machine_open(machines, *machine, err))
-            return false;
-    machines_keep_awake(machines);
+    if (!machines_open_all(machines, err))
+        return false;
     if (!run->record.trials.count && !fit_plan(&run->setup, machines, err))
         return false;
     preflight(&run->preflight, &run->setup, machines);
@@ -190,8 +205,10 @@ static bool collect(Run *run, Collector *c, Error *err) {
 }
 
 bool run_measure(Run *run, Describe *describe, Error *err) {
+    double began = clock_awake();
     if (!staging_place_all(&run->staging, err))
         return false;
+    run->record.copying_seconds += clock_awake() - began;
     if (!resume_staging(run, err))
         return false;
     run_record_staging(run);
@@ -205,8 +222,10 @@ bool run_measure(Run *run, Describe *describe, Error *err) {
     Error unsaved; // the first error is the one to report
     if (!checkpoint_save(&run->checkpoint, &run->record, collected ? err : &unsaved) || !collected)
         return false;
+    began = clock_awake();
     if (!staging_hash_again(&run->staging, err))
         return false;
+    run->record.copying_seconds += clock_awake() - began;
     run_record_staging(run);
     return true;
 }

@@ -15,13 +15,14 @@ typedef struct {
     Checkpoint checkpoint;
     Preflight preflight;
     const char *out; // where it is to be sealed
+    Strings batch;   // the names of the runs that were begun with it, its own included; or empty
     bool under_way;  // the preflight has passed, or had when it was cut off
 } Run;
 
 // With no plan yet. Its request and cache are those of the machines, which it borrows.
 Run *run_new(Machines *machines);
-// Loads the plan that `name` stands for, and names its machines.
-bool run_load(Run *run, const char *name, Error *err);
+// Loads what the user named (see subject.h), or with a NULL `what` the command, and names its machines.
+bool run_load(Run *run, const char *what, Strings command, Error *err);
 // The same, from the unfinished run that was to be sealed at `out`.
 bool run_load_unfinished(Run *run, const char *out, Error *err);
 // Claims `out`, or with NULL a dated name in `folder`, by making the checkpoint.

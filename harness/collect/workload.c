@@ -106,7 +106,7 @@ static bool require_raised(Arena *a, const RunMachine *machine, const StagedShim
                    family >= FIRST_FAMILY && family <= LAST_FAMILY ? (int)family : LAST_FAMILY, &probe, err))
         return false;
     if (probe.exit == 0 && probe_read(a, probe.out).supports_family == 1 &&
-        shim_log_read(a, probe.err).enabled)
+        (shim->dialect->silent || shim_log_read(a, probe.err).enabled))
         return true;
     const char *why =
         or_else(refusal_in(a, probe.err), format(a, "the probe does not show it%s", log_tail(a, probe.err)));
@@ -171,5 +171,6 @@ bool workload_run(Machines *machines, const WorkloadRequest *request, int *statu
     if (request->quiet)
         set_pair(a, &variables, LOG_VARIABLE, path_join(a, guest->scratch, "shim.log"));
     Witness witness = {.arena = a, .machine = guest, .log = pair_value(variables, LOG_VARIABLE)};
+    witness.enabled = shim.dialect->silent; // there is nothing to listen for
     return supervise(guest, &witness, assignments(a, variables), request, status, err);
 }

@@ -1,9 +1,10 @@
-// `compare`: one bundle against another, a history, or the published figures.
+// `compare`: bundles side by side, or one against another, a history or the published figures.
 #include "bundle/disk.h"
 #include "commands/output.h"
 #include "compare/published.h"
 #include "history/nights.h"
 #include "report/comparison.h"
+#include "report/table.h"
 #include "verify/bundle.h"
 
 static bool compare(Arena *a, const Options *options, const Bundle *bundle, Comparison *c, Error *err) {
@@ -26,23 +27,57 @@ static bool compare(Arena *a, const Options *options, const Bundle *bundle, Comp
     return true;
 }
 
-int command_compare(Arena *a, const Options *options, Error *err) {
+static int compare_against(Arena *a, const Options *options, Error *err) {
     Bundle bundle;
     Comparison c;
-    if (!options->against) {
-        error_set(err, STATUS_INPUT, "compare needs --against BUNDLE, HISTORY-DIR or published");
-        return COMMAND_FAILED;
-    }
     if (!bundle_open(a, options->arguments.at[0], &bundle, err))
         return COMMAND_FAILED;
     if (!compare(a, options, &bundle, &c, err))
         return COMMAND_FAILED;
     Json *root = new_object(a);
-    Document doc = {.arena = a, .json = root};
+    Document doc = {.arena = a, .title = "metalproof comparison", .json = root, .csv = comparison_csv(a, &c)};
     add_comparison(&doc, &c);
     put_comparison(a, root, &c);
-    if (!write_ci_reports(&options->request, &bundle.judgement, &c, &doc, err))
+    JunitSuite suite = {.judgement = &bundle.judgement, .comparison = &c};
+    if (!write_ci_reports(&options->request, (JunitSuites){.at = &suite, .count = 1}, &doc, err))
         return COMMAND_FAILED;
     print_document(options, &doc);
     return c.status;
+}
+
+// Only the summary is kept, so that any number of bundles fit.
+static bool add_entry(Arena *a, const char *path, TableEntries *entries, Error *err) {
+    Arena scratch = {0};
+    Bundle bundle;
+    bool opened = bundle_open(&scratch, path, &bundle, err);
+    if (opened) {
+        Summary *summary = NEW(a, Summary, 1);
+        *summary = summarize(a, &bundle.judgement, base_name(absolute(a, path)));
+        PUSH(a, *entries, (TableEntry){.summary = summary});
+    }
+    arena_free(&scratch);
+    return opened;
+}
+
+static int compare_side_by_side(Arena *a, const Options *options, Error *err) {
+    TableEntries entries = {0};
+    EACH (path, options->arguments)
+        if (!add_entry(a, *path, &entries, err))
+            return COMMAND_FAILED;
+    Document doc = table_document(a, entries);
+    if (!write_ci_reports(&options->request, (JunitSuites){0}, &doc, err))
+        return COMMAND_FAILED;
+    print_document(options, &doc);
+    return STATUS_OK;
+}
+
+int command_compare(Arena *a, const Options *options, Error *err) {
+    bool several = options->arguments.count > 1;
+    if (options->against && !several)
+        return compare_against(a, options, err);
+    if (!options->against && several)
+        return compare_side_by_side(a, options, err);
+    error_set(err, STATUS_INPUT,
+              "compare takes several bundles, or one with --against BUNDLE, HISTORY-DIR or published");
+    return COMMAND_FAILED;
 }

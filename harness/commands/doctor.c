@@ -21,7 +21,7 @@ int command_doctor(Arena *a, const Options *options, Error *err) {
     const char *usual = request->guest ? "tinyllama" : "rehearsal";
     if (!cache_find(a, &cache, err))
         return COMMAND_FAILED;
-    if (!run_load(run, options->arguments.count ? options->arguments.at[0] : usual, err))
+    if (!run_load(run, options->arguments.count ? options->arguments.at[0] : usual, (Strings){0}, err))
         return COMMAND_FAILED;
     catch_stop_signals();
     bool examined = examine(run, describe, err);

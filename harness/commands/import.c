@@ -22,7 +22,7 @@ int command_import(Arena *a, const Options *options, Error *err) {
     if (!bundle_seal(a, &redactor, &record, out, &bundle, err))
         return COMMAND_FAILED;
     Document doc = {.arena = a};
-    add_summary(&doc, &bundle.judgement);
+    add_summary(&doc, &bundle.judgement, NULL);
     doc_text(&doc, PARAGRAPH, "Sealed in %s", out);
     print_document(options, &doc);
     return verdict_status(&bundle.judgement, false);

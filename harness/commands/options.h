@@ -15,6 +15,7 @@ typedef struct {
     const char *resume, *signers, *format, *against, *accept, *key, *into, *save, *at;
     Strings files[EXTRA]; // to import, by arm
     double margin;        // in percent; negative when not given
+    int max_age;          // in days
     bool json, dry_run, check, require, quiet;
 } Options;
 

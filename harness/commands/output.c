@@ -1,7 +1,6 @@
 #include "commands/output.h"
 
 #include "report/formats.h"
-#include "report/junit.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -23,12 +22,11 @@ static bool append_summary(const char *path, const char *text, Error *err) {
     return ok || FAIL(err, STATUS_SYSTEM, "cannot write the summary %s; check its folder", path);
 }
 
-bool write_ci_reports(const Request *request, const Judgement *j, const Comparison *c, const Document *doc,
-                      Error *err) {
+bool write_ci_reports(const Request *request, JunitSuites suites, const Document *doc, Error *err) {
     Arena *a = doc->arena;
     if (request->junit && !make_folders(parent_of(a, request->junit), err))
         return false;
-    if (request->junit && !write_file(request->junit, bytes_of(junit_report(a, j, c)), err))
+    if (request->junit && !write_file(request->junit, bytes_of(junit_report(a, suites)), err))
         return false;
     return !request->summary || append_summary(request->summary, render(doc, "md"), err);
 }

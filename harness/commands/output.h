@@ -2,14 +2,13 @@
 #pragma once
 
 #include "commands/options.h"
-#include "compare/comparison.h"
 #include "report/document.h"
+#include "report/junit.h"
 
 // In the format that the options ask for.
 void print_document(const Options *options, const Document *doc);
-// Writes the request's --junit and --summary files, if any. `j` and `c` may be NULL.
-bool write_ci_reports(const Request *request, const Judgement *j, const Comparison *c, const Document *doc,
-                      Error *err);
+// Writes the request's --junit and --summary files, if any.
+bool write_ci_reports(const Request *request, JunitSuites suites, const Document *doc, Error *err);
 // The exit code that a verdict earns by itself.
 int verdict_status(const Judgement *j, bool strict);
 // Of two exit codes, the one to end with.

@@ -1,133 +1,125 @@
 // `run`: measure, seal and report.
-#include "report/run.h"
 #include "base/clock.h"
-#include "bundle/sums.h"
+#include "base/json_write.h"
 #include "collect/examine.h"
 #include "commands/output.h"
-#include "compare/published.h"
+#include "commands/run_report.h"
 #include "history/nights.h"
-#include "history/prune.h"
-#include "judge/checks.h"
-#include "report/comparison.h"
+#include "prepare/subject.h"
 #include "report/dry_run.h"
 #include "report/wording.h"
 #include "verify/seal.h"
 
-static int report_run(Arena *a, const Options *options, const Request *request, const char *out,
-                      const Judgement *j, Error *err) {
-    bool cut_short = finding_of(j, &check_complete)->reason == TRIALS_MISSING;
-    int status = worse_status(verdict_status(j, request->strict),
-                              j->noise || cut_short ? STATUS_INCONCLUSIVE : STATUS_OK);
-    Document doc = {.arena = a};
-    Comparison nightly = {0};
-    if (request->history) {
-        Summary tonight = summarize(a, j, base_name(out));
-        if (!compare_with_history(a, request->history, &tonight, DEFAULT_MARGIN, &nightly, err))
-            return COMMAND_FAILED;
-        status = worse_status(status, nightly.status);
-    }
-    // The first line is the reason for the exit code.
-    bool regressed = status == STATUS_REGRESSED;
-    if (regressed)
-        add_comparison(&doc, &nightly);
-    add_summary(&doc, j);
-    if (request->history && !regressed)
-        add_comparison(&doc, &nightly);
-    if (!request->history && j->plan->published.source && j->verdict != REJECTED) {
-        Comparison published = compare_published(a, j);
-        add_comparison(&doc, &published);
-    }
-    doc_text(&doc, PARAGRAPH, "Sealed in %s (report.html has the charts)", out);
-    print_document(options, &doc);
-    if (options->json && request->history)
-        inform("%s: %s", outcome_names[nightly.outcome], headline(a, &nightly));
-    if (options->json)
-        inform("Sealed in %s", out);
-
-    // The result stands whatever happens to these.
-    if (!write_ci_reports(request, j, request->history ? &nightly : NULL, &doc, err) ||
-        (request->keep && !history_prune(a, request->history, request->keep, base_name(out), err))) {
-        inform("metalproof: %s", err->message);
-        return status ? status : err->status;
-    }
-    return status;
+static bool check_options(const Options *options, Error *err) {
+    const Request *request = &options->request;
+    if (!options->resume && !options->arguments.count && !options->command.count)
+        return FAIL(err, STATUS_INPUT,
+                    "run takes a plan (%s, or a JSON file), a GGUF model, -- COMMAND, or --resume DIR",
+                    BUILTIN_PLANS);
+    if (options->arguments.count && options->command.count)
+        return FAIL(err, STATUS_INPUT, "give plans and models, or a command after --, but not both");
+    if (request->out && request->history && !options->resume)
+        return FAIL(err, STATUS_INPUT, "give --out or --history, not both");
+    if (request->keep && !request->history)
+        return FAIL(err, STATUS_INPUT, "--keep prunes a history; add --history DIR");
+    return true;
 }
 
-int command_run(Arena *a, const Options *options, Error *err) {
+static bool load(const Options *options, Machines *machines, Batch *batch, Error *err) {
+    if (options->resume)
+        return batch_load_unfinished(machines, resumed_out(machines->arena, options->resume), batch, err);
+    return batch_load(machines, options->arguments, options->command, batch, err);
+}
+
+static int print_dry_run(Arena *a, const Options *options, Batch batch, Error *err) {
+    Json *root = new_object(a), *runs = batch.count > 1 ? put_array(root, "runs") : NULL;
+    Document doc = {.arena = a, .json = root};
+    EACH (entry, batch) {
+        if (!examine_dry(entry->run, err))
+            return COMMAND_FAILED;
+        if (!add_dry_run(&doc, runs ? put_object(runs, NULL) : root, &entry->run->staging, err))
+            return COMMAND_FAILED;
+    }
+    print_document(options, &doc);
+    return STATUS_OK;
+}
+
+static bool begin(Arena *a, const Options *options, const Cache *cache, Batch batch, Error *err) {
     const Request *request = &options->request;
-    Cache cache = {.read_only = options->dry_run, .rehash = request->rehash};
+    const char *folder = or_else(request->history, absolute(a, "runs"));
+    EACH (entry, batch)
+        if (request->history && !options->resume)
+            history_place(a, request->history, &entry->run->record);
+    if (!cache_claim(a, cache,
+                     format(a, "a run into %s", or_else(or_else(options->resume, request->out), folder)),
+                     err))
+        return false;
+    sweep_temporary_folders();
+    return options->resume || batch_begin(a, batch, request->out, folder, err);
+}
+
+static bool measure_and_seal(Run *run, Error *err) {
+    if (!run_measure(run, describe, err))
+        return false;
+    Arena a = {0};
+    Redactor redactor = {.arena = &a};
+    redactor_know_machines(&redactor, run->staging.machines);
+    bool sealed = bundle_seal(&a, &redactor, &run->record, run->out, &(Bundle){0}, err);
+    arena_free(&a);
+    return sealed;
+}
+
+// All are checked before any is measured, so that no mistake waits hours to be found.
+static void work_through(Batch batch) {
+    Error err;
+    EACH (entry, batch) {
+        if (!entry->run || run_check(entry->run, &err))
+            continue;
+        entry->error = err;
+        if (batch.count > 1)
+            inform("warning: %s is left out: %s", entry->run->record.plan.name, err.message);
+    }
+    EACH (entry, batch) {
+        if (!entry->run || entry->error.status)
+            continue;
+        if (!keep_going(&err) || !measure_and_seal(entry->run, &err))
+            entry->error = err;
+    }
+}
+
+int command_run(Arena *a, const Options *given, Error *err) {
+    Options options = *given;
+    if (options.command.count == 1 && !options.arguments.count && names_a_plan(options.command.at[0])) {
+        options.arguments = options.command;
+        options.command = (Strings){0};
+    }
+    Cache cache = {.read_only = options.dry_run, .rehash = options.request.rehash};
     Machines machines = {.arena = a,
-                         .request = request,
+                         .request = &options.request,
                          .cache = &cache,
-                         .exclusive = !options->dry_run,
-                         .resuming = options->resume};
-    Run *run = run_new(&machines);
-    Bundle *bundle = NEW(a, Bundle, 1);
-    if (!options->resume && !options->arguments.count) {
-        error_set(err, STATUS_INPUT, "run takes a PLAN (%s, or a JSON file), or else --resume DIR",
-                  BUILTIN_PLANS);
+                         .exclusive = !options.dry_run,
+                         .resuming = options.resume};
+    Batch batch = {0};
+    if (!check_options(&options, err))
         return COMMAND_FAILED;
-    }
-    if (request->out && request->history && !options->resume) {
-        error_set(err, STATUS_INPUT, "give --out or --history, not both");
-        return COMMAND_FAILED;
-    }
-    if (request->keep && !request->history) {
-        error_set(err, STATUS_INPUT, "--keep prunes a history; add --history DIR");
-        return COMMAND_FAILED;
-    }
     if (!cache_find(a, &cache, err))
         return COMMAND_FAILED;
-    const char *out = options->resume ? without_suffix(a, options->resume, CHECKPOINT_SUFFIX) : request->out;
-    if (options->resume && is_file(path_join(a, out, SUMS_NAME))) {
-        Request again = *request;
-        if (!bundle_open(a, out, bundle, err))
-            return COMMAND_FAILED;
-        const char *parent = parent_of(a, out);
-        if (!is_folder(checkpoint_folder(a, out)) &&
-            starts_with(base_name(out), dated_name(a, &bundle->record)) && !equal(base_name(parent), "runs"))
-            again.history = parent;
-        remove_tree(checkpoint_folder(a, out));
-        inform("This run had already finished");
-        return report_run(a, options, &again, out, &bundle->judgement, err);
-    }
-    if (options->resume && !is_folder(checkpoint_folder(a, out))) {
-        error_set(err, STATUS_INPUT,
-                  "there is no unfinished run at %s; give the folder that the run named when it started",
-                  options->resume);
+    if (!load(&options, &machines, &batch, err))
         return COMMAND_FAILED;
-    }
-    if (options->resume ? !run_load_unfinished(run, out, err) : !run_load(run, options->arguments.at[0], err))
-        return COMMAND_FAILED;
-    if (!machines_suffice(&machines, &run->record.plan, err))
-        return COMMAND_FAILED;
-    if (options->dry_run) {
-        Json *root = new_object(a);
-        Document doc = {.arena = a, .json = root};
-        bool shown = examine_dry(run, err) && add_dry_run(&doc, root, &run->staging, err);
+    if (options.dry_run) {
+        int status = print_dry_run(a, &options, batch, err);
         machines_close(&machines);
-        if (shown)
-            print_document(options, &doc);
-        return shown ? STATUS_OK : COMMAND_FAILED;
+        return status;
     }
 
     catch_stop_signals();
-    const char *folder = or_else(request->history, absolute(a, "runs"));
-    if (!cache_claim(a, &cache, format(a, "plan %s into %s", run->record.plan.name, or_else(out, folder)),
-                     err))
-        return COMMAND_FAILED;
-    if (!options->resume && !run_begin(run, out, folder, err))
-        return COMMAND_FAILED;
-    bool done = run_check(run, err) && run_measure(run, describe, err);
-    machines_close(&machines);
-    Redactor redactor = {.arena = a};
-    redactor_know_machines(&redactor, &machines);
-    done = done && bundle_seal(a, &redactor, &run->record, run->out, bundle, err);
-    if (done || (!run->under_way && err->status < STATUS_SIGNAL))
-        remove_tree(run->checkpoint.folder);
-    else
-        error_append(err,
-                     "\nWhat was finished is kept. To go on with the same plan: metalproof run --resume %s",
-                     shell_quoted(a, run->out));
-    return done ? report_run(a, options, request, run->out, &bundle->judgement, err) : COMMAND_FAILED;
+    if (begin(a, &options, &cache, batch, err)) {
+        work_through(batch);
+        machines_close(&machines);
+        batch_tidy(a, batch);
+    } else {
+        EACH (entry, batch)
+            entry->error = *err;
+    }
+    return report_batch(a, &options, &machines, batch, err);
 }

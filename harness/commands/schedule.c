@@ -1,6 +1,6 @@
 // `schedule`: a launchd job for the nightly, on stdout. It installs nothing.
 #include "base/json_write.h"
-#include "collect/run.h"
+#include "collect/batch.h"
 #include "commands/options.h"
 #include "report/launchd.h"
 
@@ -23,35 +23,39 @@ static const char *lasting_path(Arena *a) {
     return on_path && equal(resolved(a, on_path), self) ? on_path : self;
 }
 
-static bool load_plan(Arena *a, const Options *options, const Plan **plan, Error *err) {
-    Cache cache = {0};
+// *name joins the names of the plans.
+static bool check_plans(Arena *a, const Options *options, const char **name, Error *err) {
+    Cache cache = {.read_only = true};
     Machines machines = {.arena = a, .request = &options->request, .cache = &cache};
-    Run *run = run_new(&machines);
+    Batch batch = {0};
+    if (!options->request.history || !(options->request.guest || options->request.overrides.rehearsal ||
+                                       has_string(options->arguments, "rehearsal")))
+        return FAIL(err, STATUS_INPUT, "a nightly needs --guest T and --history DIR");
     if (!cache_find(a, &cache, err))
         return false;
-    if (!run_load(run, options->arguments.at[0], err))
+    if (!batch_load(&machines, options->arguments, (Strings){0}, &batch, err))
         return false;
-    *plan = &run->record.plan;
-    return (options->request.history && machine_in_role(&machines, MACHINE_GUEST)) ||
-           FAIL(err, STATUS_INPUT, "a nightly needs --guest T and --history DIR");
+    Strings names = {0};
+    EACH (entry, batch)
+        PUSH(a, names, entry->run->record.plan.name);
+    *name = join(a, names, "-");
+    return true;
 }
 
 int command_schedule(Arena *a, const Options *options, Error *err) {
-    const char *name = options->arguments.at[0];
-    const Plan *plan;
+    const char *name;
     int hour, minute;
     if (!parse_time(or_else(options->at, "03:00"), &hour, &minute, err))
         return COMMAND_FAILED;
-    if (!load_plan(a, options, &plan, err))
+    if (!check_plans(a, options, &name, err))
         return COMMAND_FAILED;
 
     Strings argv = {0};
-    push_all(a, &argv,
-             STRINGS(lasting_path(a), "run",
-                     !among(name, BUILTIN_PLANS) && path_exists(name) ? absolute(a, name) : name));
+    push_all(a, &argv, STRINGS(lasting_path(a), "run"));
+    EACH (what, options->arguments)
+        PUSH(a, argv, !among(*what, BUILTIN_PLANS) && path_exists(*what) ? absolute(a, *what) : *what);
     push_all(a, &argv, options->words);
-    const char *label = format(a, "metalproof.%s", plan->name),
-               *plist = launchd_job(a, label, argv, hour, minute);
+    const char *label = format(a, "metalproof.%s", name), *plist = launchd_job(a, label, argv, hour, minute);
     Json *root = new_object(a);
     put_text(root, "label", label);
     put_text(root, "plist", plist);

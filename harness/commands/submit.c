@@ -25,7 +25,7 @@ int command_submit(Arena *a, const Options *options, Error *err) {
 
     const Judgement *j = &bundle.judgement;
     Document doc = {.arena = a};
-    add_summary(&doc, j);
+    add_summary(&doc, j, NULL);
     doc_lines(
         &doc, BULLETS,
         STRINGS(format(a, "Bundle: %s", base_name(path)),

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     const Options *options;
     Result *results;
-} Batch;
+} Checking;
 
 static void describe_bundle(Arena *scratch, const Options *options, const Bundle *bundle, Result *result) {
     Arena *a = &result->arena;
@@ -74,9 +74,9 @@ static void describe_signer(const Options *options, const Signer *signer, Result
 }
 
 static void verify_one(void *context, size_t index) {
-    const Batch *batch = context;
-    const Options *options = batch->options;
-    Result *result = &batch->results[index];
+    const Checking *checking = context;
+    const Options *options = checking->options;
+    Result *result = &checking->results[index];
     Arena scratch = {0}, *a = &result->arena;
     Bundle bundle;
     Signer signer = {0};
@@ -115,13 +115,13 @@ int command_verify(Arena *a, const Options *options, Error *err) {
     if (options->signers && !read_text(a, options->signers, 4 * MIB, &ignored, err))
         return COMMAND_FAILED;
     size_t count = options->arguments.count;
-    Batch batch = {options, NEW(a, Result, count)};
-    for_each_in_parallel(count, verify_one, &batch);
+    Checking checking = {options, NEW(a, Result, count)};
+    for_each_in_parallel(count, verify_one, &checking);
 
     int status = STATUS_OK;
     Json *root = new_object(a), *list = put_array(root, "bundles");
     for (size_t i = 0; i < count; i++) {
-        Result *result = &batch.results[i];
+        Result *result = &checking.results[i];
         status = worse_status(status, result->status);
         Document doc = {.arena = &result->arena};
         doc_add(&doc, (Block){.kind = BANNER,

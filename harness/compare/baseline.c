@@ -6,6 +6,8 @@
 // row replace it, so that a gain is defended too.
 #include "compare/baseline.h"
 
+#include "compare/incident.h"
+
 #include <math.h>
 
 enum { BASELINE_NIGHTS = 10, NIGHTS_TO_RATCHET = 3 };
@@ -78,6 +80,7 @@ static Change judge_figure(const Series *series, const Track *track, const Figur
         .now = exp(sign * score),
         .ratio = {.value = exp(shift), .low = exp(shift - limit), .high = exp(shift + limit)},
         .outcome = regressed ? REGRESSED : outcome,
+        .role = figure->role,
         .decides = raises_alarm(figure),
     };
 }
@@ -121,7 +124,6 @@ static void judge_night(Arena *a, Series *series, const Summary *night, double m
     if (series->last_good) {
         c->against = nights ? series->anchor->name : series->last_good->name;
         c->nights = nights;
-        c->changed = environment_changes(a, series->last_good, night);
     }
     bool any = false;
     EACH (change, c->changes)
@@ -158,6 +160,7 @@ static void learn_night(Arena *a, Series *series, const Summary *night, Comparis
 Comparison *compare_history(Arena *a, Summaries nights, double margin) {
     Comparison *comparisons = NEW(a, Comparison, nights.count);
     LIST(Series) all = {0};
+    Strings damaged = {0};
     EACH (night, nights) {
         Comparison *c = &comparisons[night - nights.at];
         Series none = {0}, *series = &none;
@@ -165,24 +168,34 @@ Comparison *compare_history(Arena *a, Summaries nights, double margin) {
             if (same_series(candidate->anchor, night))
                 series = candidate;
         if (series == &none && is_usable(night)) {
-            PUSH(a, all, none);
+            PUSH(a, all, (Series){.anchor = night});
             series = &LAST(all);
         }
-        Differences changed = {0};
         if (night->accepted && is_usable(night) && series->last_good) {
-            changed = environment_changes(a, series->last_good, night);
             EACH (member, series->members)
                 (*member)->in_baseline = (*member)->is_anchor = (*member)->ratcheted = false;
-            *series = none;
+            *series = (Series){.anchor = night};
         }
-        *c = (Comparison){.kind = AGAINST_HISTORY, .changed = changed};
+        *c = (Comparison){.kind = AGAINST_HISTORY};
         judge_night(a, series, night, margin, c);
-        if (is_usable(night))
+        if (night->damage)
+            PUSH(a, damaged, night->name);
+        // The damaged nights may have been its baseline. If they were lost before it ran, it may be a
+        // regression, and must not become the new baseline by default.
+        bool orphaned = c->outcome == NO_BASELINE && damaged.count && !night->accepted;
+        if (orphaned) {
+            c->outcome = INCONCLUSIVE;
+            c->status = STATUS_INCONCLUSIVE;
+            c->reason =
+                FINDING(a, BASELINE_DAMAGED, .texts = {damaged.at[0]}, .numbers = {(double)damaged.count});
+        }
+        if (is_usable(night) && !(orphaned && night->baseline_lost))
             learn_night(a, series, night, c);
     }
     // A gain that is not yet three nights old must outlive pruning, or it could never become the baseline.
     EACH (series, all)
         EACH (track, series->tracks)
             mark_gain(track);
+    find_incidents(a, nights, comparisons);
     return comparisons;
 }

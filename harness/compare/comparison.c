@@ -42,18 +42,20 @@ static void overrule_figures(Comparison *c, Outcome outcome) {
 }
 
 void conclude(Arena *a, Comparison *c, const Summary *now) {
-    static const int statuses[] = {[REGRESSED] = STATUS_REGRESSED,
-                                   [DIFFERENT] = STATUS_REGRESSED,
-                                   [INCONCLUSIVE] = STATUS_INCONCLUSIVE,
-                                   [NOT_COMPARABLE] = STATUS_INCONCLUSIVE,
-                                   [NOT_JUDGED] = STATUS_EVIDENCE};
+    static const int statuses[] = {
+        [REGRESSED] = STATUS_REGRESSED,       [DIFFERENT] = STATUS_REGRESSED,
+        [INCONCLUSIVE] = STATUS_INCONCLUSIVE, [NOT_COMPARABLE] = STATUS_INCONCLUSIVE,
+        [NOT_JUDGED] = STATUS_EVIDENCE,       [NOT_RUN] = STATUS_SYSTEM};
     if (!c->reason)
         conclude_by_figures(a, c);
     else if (c->outcome == NOT_COMPARABLE)
         overrule_figures(c, NOT_COMPARABLE);
 
     // Figures from a run that is itself unsound decide nothing.
-    if (!is_usable(now)) {
+    if (now->failure) {
+        c->outcome = NOT_RUN;
+        c->reason = FINDING(a, NIGHT_FAILED, .texts = {rest_of_line(a, now->failure)});
+    } else if (!is_usable(now)) {
         c->outcome = now->damage || now->verdict == REJECTED ? NOT_JUDGED : INCONCLUSIVE;
         c->reason = now->damage ? FINDING(a, QUOTED, .texts = {now->damage}) : now->cause;
         overrule_figures(c, INCONCLUSIVE);
@@ -89,7 +91,7 @@ static Change compare_figures(const Figure *now, const Figure *before, double ma
 Comparison compare_runs(Arena *a, const Summary *now, const Summary *before, double margin) {
     Comparison c = {.kind = AGAINST_RUN,
                     .against = before->name,
-                    .changed = environment_changes(a, before, now),
+                    .changed = environment_changes(a, before->environment, now->environment),
                     .reason = why_not_comparable(a, before, now)};
     if (!c.reason && !is_usable(before))
         c.reason = FINDING(a, before->verdict == REJECTED ? BASELINE_REJECTED : BASELINE_NOISY,

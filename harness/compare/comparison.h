@@ -16,7 +16,8 @@ typedef enum {
     DIFFERENT,
     NOT_COMPARABLE,
     NO_BASELINE,
-    NOT_JUDGED
+    NOT_JUDGED,
+    NOT_RUN
 } Outcome;
 
 typedef struct {
@@ -24,9 +25,12 @@ typedef struct {
     double before, now;
     Estimate ratio; // above 1 is better
     Outcome outcome;
+    Role role;
     bool decides;    // otherwise it is only reported
     int more_rounds; // that would settle it; 0 when settled, negative when no likely number would
 } Change;
+
+#define NO_SERIES ((size_t)-1)
 
 typedef enum { AGAINST_RUN, AGAINST_HISTORY, AGAINST_PUBLISHED } ComparisonKind;
 
@@ -44,6 +48,9 @@ typedef struct {
     bool is_anchor;   // and is the first or the accepted one
     bool ratcheted;   // or one of the improved nights that raised it, or are about to
     bool raised_alarm;
+    size_t series;                   // a number for the night's series; NO_SERIES for a damaged night
+    const struct Incident *incident; // as it stood on this night, if this night is in one or ends it
+    bool recovered;                  // this night ends it
 } Comparison;
 
 Comparison compare_runs(Arena *a, const Summary *now, const Summary *before, double margin);

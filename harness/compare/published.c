@@ -59,6 +59,8 @@ static void list_differences(Arena *a, const Judgement *j, const Published *tabl
                 or_else(j->model_sha256, j->model));
     if (!same_build(j->build, table->build))
         differs(a, c, "build", table->build, j->build);
+    if (table->method_differs && !j->record->imported)
+        PUSH(a, c->notes, FINDING(a, METHOD_DIFFERS, .texts = {table->method_differs}));
     if (j->record->imported)
         PUSH(a, c->notes, FINDING(a, PUBLISHED_IMPORT));
     if (host) {

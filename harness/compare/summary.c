@@ -28,6 +28,52 @@ static const char *plan_settings(Arena *a, const Plan *plan) {
     return words.count ? join(a, words, " ") : NULL;
 }
 
+const char *build_label(const Judgement *j) {
+    const Pin *build = record_any_pin(j->record, "build");
+    if (build && j->build_pinned)
+        return or_else(build->name, "pinned");
+    // A build from a shallow clone calls itself number 0 or 1.
+    const char *number = j->build_number > 1 ? format(j->arena, "b%d", j->build_number) : NULL;
+    if (build && !number && !j->build && !build->version && !build->locked)
+        number = build->name;
+    if (!build)
+        return number;
+    return number ? format(j->arena, "%s, unpinned", number) : "unpinned";
+}
+
+static void add_trait(Arena *a, Summary *s, const char *key, const char *before, const char *value) {
+    if (value)
+        PUSH(a, s->traits, (Pair){key, format(a, "%s%s", before, value)});
+}
+
+static void describe_traits(Arena *a, const Judgement *j, Summary *s) {
+    Arena *scratch = j->arena;
+    const Machine *guest = record_guest(j->record), *host = record_host(j->record);
+    const char *build = build_label(j);
+    add_trait(a, s, "chip", "", starts_with(j->chip, "Apple ") ? after(j->chip, " ") : j->chip);
+    add_trait(a, s, "gpu_cores", "",
+              isnan(s->gpu_cores) ? NULL : format(scratch, "%.0f-core GPU", s->gpu_cores));
+    add_trait(a, s, "guest_size", "",
+              guest && !isnan(guest->cores)
+                  ? format(scratch, "%.0f-core %s VM", guest->cores, human_size(scratch, guest->memory_bytes))
+                  : NULL);
+    add_trait(a, s, "model", "", or_else(j->model_label, j->plan->name));
+    add_trait(a, s, "engine", "", or_else(j->plan->server, j->plan->engine));
+    add_trait(a, s, "build", "",
+              equal(build, "unpinned") && j->build ? format(scratch, "%s, unpinned", j->build)
+                                                   : or_else(build, j->build));
+    add_trait(a, s, "host_os", "host ", host ? host->os_version : NULL);
+    add_trait(a, s, "guest_os", "guest ", guest ? guest->os_version : NULL);
+    add_trait(a, s, "profile", "",
+              j->record->imported
+                  ? NULL
+                  : format(scratch, "%s profile", profile_name(&j->plan->core[UNLOCKED].shim)));
+}
+
+double night_order(const Record *record) {
+    return fmax(record->began, record->place.follows + 0.002);
+}
+
 static void describe_environment(Arena *a, const Judgement *j, Summary *s) {
     Arena *scratch = j->arena;
     const Machine *guest = record_guest(j->record), *host = record_host(j->record);
@@ -40,11 +86,10 @@ static void describe_environment(Arena *a, const Judgement *j, Summary *s) {
                  ? format(scratch, "%s %s", guest->manager, or_else(guest->manager_version, ""))
                  : NULL);
     add_fact(a, s, "build",
-             build && j->build ? format(scratch, "%s (%s)", j->build,
-                                        j->build_pinned ? or_else(build->name, "pinned") : "unpinned")
-                               : j->build);
+             build && j->build ? format(scratch, "%s (%s)", j->build, build_label(j)) : j->build);
     add_fact(a, s, "build's files", short_hash(scratch, build ? build->start : NULL));
     add_fact(a, s, "shim", short_hash(scratch, j->shim_sha256));
+    add_fact(a, s, "profile", j->record->imported ? NULL : profile_name(&j->plan->core[UNLOCKED].shim));
     add_fact(a, s, "guest size", machine_size(scratch, guest));
     add_fact(a, s, "host preference", host ? host->preference : NULL);
     add_fact(a, s, "settings", plan_settings(scratch, j->plan));
@@ -79,6 +124,8 @@ Summary summarize(Arena *a, const Judgement *j, const char *name) {
     const Machine *host = record_host(j->record);
     Summary s = {.name = copy(a, name),
                  .began = j->record->began,
+                 .order = night_order(j->record),
+                 .baseline_lost = j->record->place.baseline_lost,
                  .verdict = j->verdict,
                  .cause = finding_copy(a, j->cause),
                  .noisy = j->noise,
@@ -91,6 +138,7 @@ Summary summarize(Arena *a, const Judgement *j, const char *name) {
                  .model_sha256 = copy(a, j->model_sha256),
                  .gpu_cores = host ? host->gpu_cores : NAN};
     describe_environment(a, j, &s);
+    describe_traits(a, j, &s);
     EACH (workload, j->workloads) {
         const char *workload_name = copy(a, workload->name), *unit = copy(a, workload->unit);
         EACH (figure, workload->arms)
@@ -101,6 +149,7 @@ Summary summarize(Arena *a, const Judgement *j, const char *name) {
                           .role = figure->arm->role,
                           .lower_is_better = workload->lower_is_better,
                           .median = figure->median,
+                          .over_host = figure->over_host,
                           .scores = signed_copy(a, figure->logs, workload->lower_is_better)});
         const ArmFigure *unlocked = figure_of(workload, UNLOCKED);
         if (unlocked && !isnan(unlocked->over_stock.value))
@@ -110,6 +159,7 @@ Summary summarize(Arena *a, const Judgement *j, const char *name) {
                           .unit = "x",
                           .role = EXTRA,
                           .median = unlocked->over_stock,
+                          .over_host = no_estimate,
                           .scores = signed_copy(a, unlocked->gains, false)});
     }
     return s;
@@ -123,7 +173,7 @@ const Figure *summary_figure(const Summary *summary, const char *workload, const
 }
 
 bool is_usable(const Summary *summary) {
-    return !summary->damage && summary->verdict != REJECTED && !summary->noisy;
+    return !summary->damage && !summary->failure && summary->verdict != REJECTED && !summary->noisy;
 }
 
 const Finding *why_not_comparable(Arena *a, const Summary *one, const Summary *other) {
@@ -150,15 +200,15 @@ const Finding *why_not_comparable(Arena *a, const Summary *one, const Summary *o
 bool same_series(const Summary *one, const Summary *other) {
     Arena a = {0};
     bool same = !one->damage && !other->damage && equal(one->plan, other->plan) &&
-                !why_not_comparable(&a, one, other);
+                (one->failure || other->failure || !why_not_comparable(&a, one, other));
     arena_free(&a);
     return same;
 }
 
-Differences environment_changes(Arena *a, const Summary *before, const Summary *now) {
+Differences environment_changes(Arena *a, Pairs before, Pairs now) {
     Differences changes = {0};
-    EACH (fact, now->environment) {
-        const char *old = pair_value(before->environment, fact->key);
+    EACH (fact, now) {
+        const char *old = pair_value(before, fact->key);
         if (old && !equal(old, fact->value))
             PUSH(a, changes, (Difference){.what = fact->key, .before = old, .now = fact->value});
     }

@@ -9,7 +9,7 @@ typedef struct {
     const char *workload, *arm, *unit;
     Role role; // EXTRA for the speed-up too
     bool lower_is_better;
-    Estimate median;
+    Estimate median, over_host;
     Numbers scores; // a log for each process or round, signed so that higher is better
 } Figure;
 
@@ -17,14 +17,18 @@ typedef struct {
 typedef struct {
     const char *name;
     double began;
-    const char *damage; // why it could not be opened; nothing below is set then
+    double order;        // its place in a history, which is `began` unless the clock was set back
+    const char *damage;  // why it could not be opened; nothing below is set then
+    const char *failure; // why the run could not be done; of what is below, only `plan` is set then
     Verdict verdict;
     const Finding *cause;
     bool noisy, rehearsal;
-    bool accepted; // as the baseline of its series
+    bool accepted;      // as the baseline of its series
+    bool baseline_lost; // see HistoryPlace
     const char *plan, *engine, *chip, *model, *model_label, *model_sha256;
     double gpu_cores;
-    Pairs environment;
+    Pairs environment; // all that could explain a change in speed
+    Pairs traits;      // what a reader would tell runs apart by, in few words
     LIST(Figure) figures;
 } Summary;
 typedef LIST(Summary) Summaries;
@@ -43,6 +47,10 @@ const Finding *why_not_comparable(Arena *a, const Summary *one, const Summary *o
 // Comparable, and of one plan: two plans may give one name to different work.
 // A damaged bundle's chip and model can't be trusted, so it joins no series.
 bool same_series(const Summary *one, const Summary *other);
-Differences environment_changes(Arena *a, const Summary *before, const Summary *now);
+// Facts that either side lacks have not changed.
+Differences environment_changes(Arena *a, Pairs before, Pairs now);
+double night_order(const Record *record);
+// Such as "b10167", or "b10400, unpinned"; NULL if there is no build. It belongs to the judgement's arena.
+const char *build_label(const Judgement *j);
 // Fit to be, or to join, a baseline.
 bool is_usable(const Summary *summary);

@@ -15,13 +15,15 @@ typedef struct {
     const char *program; // a file name in the build, a compiled-in path, or a command
     const char *scorer;  // the build's program that checks correctness, or NULL
     bool has_help;       // both programs say with -h which flags they take
+    const char
+        *script; // a compiled-in sh script that starts the program, and alone gives it the injection; or NULL
 } BuildSpec;
 
 // Where things are on the machine that runs an arm.
 typedef struct {
     const char *folder, *program;
-    const char *interpreter, *scorer; // NULL where there is none
-    const char *help, *scorer_help;   // NULL when unknown
+    const char *interpreter, *scorer, *script; // NULL where there is none
+    const char *help, *scorer_help;            // NULL when unknown
     bool on_macos;
     int threads; // for a plan that names no count, where the machines would choose different ones; or 0
     Pairs files; // "model", and the plan's other files

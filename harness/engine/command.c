@@ -44,7 +44,7 @@ static void check_placeholders(JsonReader *r, const Plan *plan) {
         known = format(r->arena, "%s %s", known, file->key);
     }
     EACH (word, plan->command)
-        for (const char *open = *word; (open = strchr(open, '{')); open++) {
+        for (const char *open = *word; !plan->verbatim && (open = strchr(open, '{')); open++) {
             const char *name = copy_n(r->arena, open + 1, strcspn(open + 1, "{}"));
             bool shell_variable = open > *word && open[-1] == '$';
             if (is_plain_name(name) && open[1 + strlen(name)] == '}' && !among(name, known) &&
@@ -60,6 +60,9 @@ static void read_plan(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
     plan->command = json_strings(r, plan->source, "command");
     plan->files = json_pairs(r, plan->source, "files");
     plan->inject_children = json_bool(r, plan->source, "inject_children", false);
+    plan->compare_output = json_bool(r, plan->source, "compare_output", false);
+    plan->stock_may_fail = json_bool(r, plan->source, "stock_may_fail", false);
+    plan->verbatim = json_bool(r, plan->source, "verbatim", false);
     check_placeholders(r, plan);
     const Json *figures = json_array(r, plan->source, "figures", MAX_WORKLOADS), *entry;
     cJSON_ArrayForEach (entry, figures)
@@ -108,8 +111,12 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
                     Strings *argv, Error *err) {
     (void)group;
     (void)err;
-    EACH (word, plan->command)
-        PUSH(a, *argv, word == plan->command.at ? build->program : fill(a, *word, build, samples));
+    PUSH(a, *argv, build->program);
+    for (size_t i = 1; i < plan->command.count; i++) {
+        const char *word = plan->command.at[i];
+        bool is_file = *word == '{' && pair_value(build->files, without_suffix(a, word + 1, "}"));
+        PUSH(a, *argv, plan->verbatim && !is_file ? word : fill(a, word, build, samples));
+    }
     return true;
 }
 
@@ -152,6 +159,7 @@ static void read_pattern(Arena *a, const char *text, const char *pattern, Number
 }
 
 static void read_output(Arena *a, const Plan *plan, const Printed *printed, Output *output) {
+    output->text = printed->out;
     EACH (figure, plan->workloads) {
         Row row = {.workload = figure->name, .unit = figure->unit};
         const char *text = figure->from == FROM_STDERR ? or_else(printed->err, "") : printed->out;
@@ -170,7 +178,7 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
 
 const Engine engine_command = {
     .name = "command",
-    .plan_keys = "command files figures inject_children",
+    .plan_keys = "command files figures inject_children compare_output stock_may_fail verbatim",
     .read_plan = read_plan,
     .put_defaults = put_defaults,
     .build_spec = build_spec,

@@ -12,8 +12,9 @@ typedef struct {
     void (*read_plan)(JsonReader *r, const PlanDefaults *defaults, Plan *plan);
     // Writes the defaults that reading took into a copy of the plan's document.
     void (*put_defaults)(const Plan *plan, Json *document);
-    bool logs_capabilities; // otherwise the probe and the shim's status line are the proof
-    const Scorer *scorer;   // NULL if it has none
+    bool logs_capabilities;   // otherwise the probe and the shim's status line are the proof
+    const char *verbose_flag; // that makes it say why the GPU failed; or NULL
+    const Scorer *scorer;     // NULL if it has none
     BuildSpec (*build_spec)(const Plan *plan);
     bool (*command)(Arena *a, const Plan *plan, const StagedBuild *build, int group, int samples,
                     Strings *argv, Error *err);
@@ -23,7 +24,7 @@ typedef struct {
 } Engine;
 
 // One row for each engine. Its file defines engine_NAME.
-#define ENGINES(ROW) ROW(llama_bench) ROW(mlx) ROW(command)
+#define ENGINES(ROW) ROW(llama_bench) ROW(mlx) ROW(command) ROW(server)
 
 #define DECLARE_ENGINE(name) extern const Engine engine_##name;
 ENGINES(DECLARE_ENGINE)

@@ -156,8 +156,15 @@ static void check_echo(Arena *a, const Workload *workload, const Row *row, Outpu
     }
 }
 
-static void read_samples(Arena *a, const Json *json, double tokens, Row *row, Output *output) {
-    const Json *rates = member(json, "samples_ts"), *times = member(json, "samples_ns");
+static void read_samples(Arena *a, const Printed *printed, const Json *json, double tokens, Row *row,
+                         Output *output) {
+    const Json *rates = member(json, "samples_ts"), *times = member(json, "samples_ns"), *item;
+    // People trim the times from files that they share. That leaves the rates unchecked, not wrong.
+    if (printed->group < 0 && !printed->as_rules_1 && !times && cJSON_IsArray(rates)) {
+        cJSON_ArrayForEach (item, rates)
+            PUSH(a, row->samples, cJSON_GetNumberValue(item));
+        return;
+    }
     if (!cJSON_IsArray(rates) || !cJSON_IsArray(times) ||
         cJSON_GetArraySize(rates) != cJSON_GetArraySize(times)) {
         output_problem(a, output, "%s lacks matching samples_ts and samples_ns", row->workload);
@@ -165,17 +172,27 @@ static void read_samples(Arena *a, const Json *json, double tokens, Row *row, Ou
     }
     for (const Json *rate = rates->child, *time = times->child; rate && time;
          rate = rate->next, time = time->next) {
-        double printed = cJSON_GetNumberValue(rate), exact = 1e9 * tokens / cJSON_GetNumberValue(time);
+        double said = cJSON_GetNumberValue(rate), exact = 1e9 * tokens / cJSON_GetNumberValue(time);
         // Rates are printed to six significant digits; some tools keep two decimals.
-        if (!(fabs(printed - exact) <=
-              1e-5 * printed + (fabs(100 * printed - round(100 * printed)) < 1e-6 ? 0.005 : 0)))
+        double allowance = 1e-5 * said + (fabs(100 * said - round(100 * said)) < 1e-6 ? 0.005 : 0);
+        output->inconsistent |= !output->problem && fabs(said - exact) > allowance;
+        if (!(fabs(said - exact) <= allowance))
             output_problem(a, output, "a sample of %s says %g tokens/s, but its time gives %g", row->workload,
-                           printed, exact);
-        PUSH(a, row->samples, printed);
+                           said, exact);
+        PUSH(a, row->samples, said);
     }
 }
 
-static void read_gpu(Arena *a, const Json *json, Output *output) {
+// The first device that it was told to use and that is not Metal's, or NULL.
+static const char *other_device(Arena *a, const Json *json) {
+    Strings devices = split(a, member_text(json, "devices"), '/');
+    EACH (device, devices)
+        if (!equal(*device, "auto") && !starts_with(*device, "MTL") && !starts_with(*device, "Metal"))
+            return *device;
+    return *or_else(member_text(json, "rpc_servers"), "") ? "an RPC server" : NULL;
+}
+
+static void read_gpu(Arena *a, const Printed *printed, const Json *json, Output *output) {
     const char *backends = member_text(json, "backends"), *device = member_text(json, "gpu_info");
     const char *names = replace_all(a, or_else(backends, ""), ",", " "), *reason = NULL;
     double layers = member_number(json, "n_gpu_layers");
@@ -186,8 +203,13 @@ static void read_gpu(Arena *a, const Json *json, Output *output) {
         reason = "no layer was offloaded";
     else if (equal(device, "") && backends)
         reason = "it found no GPU";
+    if (!reason && !printed->as_rules_1 && other_device(a, json)) {
+        output->gpu = GPU_OTHER;
+        output->gpu_reason = format(a, "its device is %s", other_device(a, json));
+    }
     bool partly = !(layers < 0 || layers >= 99) || member_number(json, "n_cpu_moe") > 0 ||
                   !equal(or_else(member_text(json, "tensor_buft_overrides"), "none"), "none");
+    partly |= !printed->as_rules_1 && contains(device, ","); // layers are split between several GPUs
     GpuUse use = reason ? GPU_NONE : partly ? GPU_PARTLY : GPU_METAL;
     if (use > output->gpu) {
         output->gpu = use;
@@ -211,11 +233,35 @@ static void read_identity(Arena *a, const Json *json, Output *output) {
         output_problem(a, output, "its rows come from different models, builds or chips");
     output->chip = chip;
     output->build = build;
+    output->build_number = token_count(json, "build_number");
     output->model = model;
     output->model_label = copy(a, member_text(json, "model_type"));
 }
 
-static void read_row(Arena *a, const Plan *plan, int group, const Json *json, Output *output) {
+// Forks add measurements to a row, such as memory in use, which differ from run to run.
+static bool is_setting(const Printed *printed, const Json *field) {
+    if (among(field->string, not_settings))
+        return false;
+    if (printed->as_rules_1 || printed->group >= 0)
+        return true;
+    const char *unit = strrchr(field->string, '_');
+    return !among(unit, "_mib _mb _gb _bytes _ms _ns _ts _time") &&
+           field->valuedouble == floor(field->valuedouble);
+}
+
+// Why an imported row can't be read as llama-bench's own, or NULL.
+static const char *foreign_row(const Json *json) {
+    if (!member(json, "n_prompt") && !member(json, "n_gen"))
+        return "it is not llama-bench's own output, which is a list of rows with nothing around it";
+    return contains(member_text(json, "test"), "@pp")
+               ? "it has a fork's -gp row, which counts its tokens in another way"
+               : NULL;
+}
+
+static void read_row(Arena *a, const Plan *plan, const Printed *printed, const Json *json, Output *output) {
+    int group = printed->group;
+    if (group < 0 && !printed->as_rules_1 && foreign_row(json))
+        output_problem(a, output, "%s", foreign_row(json));
     int prompt = token_count(json, "n_prompt"), generate = token_count(json, "n_gen"),
         depth = token_count(json, "n_depth");
     Row row = {.workload = workload_name(a, prompt, generate, depth), .unit = "tokens/s"};
@@ -225,7 +271,7 @@ static void read_row(Arena *a, const Plan *plan, int group, const Json *json, Ou
         return;
     }
     for (const Json *field = json->child; field; field = field->next)
-        if (!among(field->string, not_settings))
+        if (is_setting(printed, field))
             PUSH(a, row.settings,
                  (Pair){copy(a, field->string), copy(a, or_else(scalar_text(a, field), "null"))});
     bool asked = group < 0;
@@ -238,10 +284,10 @@ static void read_row(Arena *a, const Plan *plan, int group, const Json *json, Ou
         }
     if (!asked)
         output_problem(a, output, "the row %s was not asked for", row.workload);
-    read_samples(a, json, prompt + generate, &row, output);
+    read_samples(a, printed, json, prompt + generate, &row, output);
     output->threads = (int)fmax(output->threads, token_count(json, "n_threads"));
     read_identity(a, json, output);
-    read_gpu(a, json, output);
+    read_gpu(a, printed, json, output);
     PUSH(a, output->rows, row);
 }
 
@@ -272,10 +318,10 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
         if (!value)
             output_problem(a, output, "its JSON is cut short or malformed");
         else if (!cJSON_IsArray(value))
-            read_row(a, plan, printed->group, value, output);
+            read_row(a, plan, printed, value, output);
         else
             cJSON_ArrayForEach (row, value)
-                read_row(a, plan, printed->group, row, output);
+                read_row(a, plan, printed, row, output);
         arena_free(&tree);
     }
     if (printed->group < 0)
@@ -292,6 +338,7 @@ const Engine engine_llama_bench = {
     .read_plan = read_plan,
     .put_defaults = put_defaults,
     .logs_capabilities = true,
+    .verbose_flag = "-v",
     .scorer = &llama_perplexity,
     .build_spec = build_spec,
     .command = command,

@@ -14,7 +14,8 @@ static const Capabilities unsaid = {.apple_family = NAN,
                                     .tensor = NAN,
                                     .threadgroup_memory = NAN,
                                     .supports_family = NAN,
-                                    .offloaded_layers = NAN};
+                                    .offloaded_layers = NAN,
+                                    .layers = NAN};
 
 // The boolean after the '=' on the line that has `label`.
 static double flag(const char *log, const char *label) {
@@ -56,6 +57,8 @@ Capabilities metal_log_read(Arena *a, const char *log) {
     found.bfloat = flag(log, ": has bfloat");
     found.tensor = flag(log, ": has tensor");
     found.offloaded_layers = leading_number(after(log, ": offloaded "));
+    found.layers = leading_number(after(rest_of_line(a, after(log, ": offloaded ")), "/"));
+    found.out_of_memory = contains(log, "ErrorOutOfMemory") || contains(log, "Insufficient Memory");
     found.gpu_error = contains(log, "failed with status") || contains(log, "failed to decode");
     return found;
 }
@@ -71,9 +74,26 @@ Capabilities probe_read(Arena *a, const char *out) {
     return found;
 }
 
+bool log_has_several_processes(const char *log) {
+    const char *start = "ggml_metal_device_init: GPU name:", *matrices = ": simdgroup matrix mul.";
+    for (const char *rest = after(log, matrices); contains(rest, matrices); rest = after(rest, matrices))
+        if (flag(rest, matrices) != flag(log, matrices))
+            return true;
+    return contains(after(log, start), start);
+}
+
+// What Cua's or Tart's shim said, other than its status line; or NULL.
+static const char *other_shims_complaint(Arena *a, const char *log) {
+    for (const char *rest = log; (rest = after(rest, "MetalCapabilities] "));)
+        if (!starts_with(rest, "Enabled for "))
+            return format(a, "the shim said \"%.200s\"", rest_of_line(a, rest));
+    return NULL;
+}
+
 ShimLog shim_log_read(Arena *a, const char *log) {
     ShimLog found = {.family_max = NAN, .threadgroup_memory = NAN};
     found.stayed_stock = rest_of_line(a, after(after(log, "[MetalproofShim] Staying stock in "), ": "));
+    found.stayed_stock = or_else(found.stayed_stock, other_shims_complaint(a, log));
     for (const char *rest = log; (rest = after(rest, "] Enabled for "));) {
         const char *line = rest_of_line(a, rest), *end = rest - strlen("] Enabled for "), *start = end;
         rest += strcspn(rest, "\n");

@@ -8,8 +8,8 @@ typedef struct {
     double apple_family, common_family, metal_family; // 0 for none
     double simdgroup_reduction, simdgroup_matrix, bfloat, tensor;
     double threadgroup_memory, supports_family; // from the probe alone
-    double offloaded_layers;
-    bool gpu_error;
+    double offloaded_layers, layers;
+    bool gpu_error, out_of_memory;
 } Capabilities;
 
 typedef struct {
@@ -29,3 +29,6 @@ bool is_paravirtual(const char *device);
 const char *family_name(Arena *a, double family);
 // Why dyld refused an inserted library, with the fix; NULL if the log shows no such thing.
 const char *dyld_complaint(const char *log);
+
+// Whether the log shows the device starting more than once, or claiming different things.
+bool log_has_several_processes(const char *log);

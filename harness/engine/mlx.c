@@ -9,6 +9,7 @@ static void read_plan(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
     plan->seed = json_int(r, plan->source, "seed", 0, 1 << 30, defaults->seed);
     // A framework build of Python starts again as another executable.
     plan->inject_children = true;
+    plan->compare_output = json_bool(r, plan->source, "compare_output", false);
 }
 
 static void put_defaults(const Plan *plan, Json *document) {
@@ -50,7 +51,40 @@ static Row read_row(Arena *a, const Json *root, const char *prefix, const char *
     return row;
 }
 
+static const char *const benchmark_heading = "Timing with prompt_tokens=";
+
+// One phase of what `mlx_lm.benchmark` prints: a heading, and a line for each trial.
+static Row read_benchmark_row(Arena *a, const char *text, const char *prefix, const char *phase) {
+    const char *heading = rest_of_line(a, after(text, "Timing with "));
+    double tokens = leading_number(after(heading, format(a, "%s_tokens=", phase)));
+    Row row = {.workload = format(a, "%s%.0f", prefix, tokens), .unit = "tokens/s"};
+    PUSH(a, row.settings, (Pair){"method", heading});
+    for (const char *rest = text; (rest = after(rest, "\nTrial "));)
+        PUSH(a, row.samples, leading_number(after(rest_of_line(a, rest), format(a, "%s_tps=", phase))));
+    return row;
+}
+
+static void read_benchmark(Arena *a, const char *text, Output *output) {
+    PUSH(a, output->rows, read_benchmark_row(a, text, "pp", "prompt"));
+    PUSH(a, output->rows, read_benchmark_row(a, text, "tg", "generation"));
+    if (contains(after(text, benchmark_heading), benchmark_heading))
+        output_problem(a, output, "it holds several runs; give each a file of its own");
+}
+
+// The tokens of the first sample, since arms may take different numbers of samples.
+static const char *generated_tokens(Arena *a, const Json *root) {
+    Strings tokens = {0};
+    const Json *list = member(cJSON_GetArrayItem(member(root, "samples"), 0), "tokens"), *token;
+    cJSON_ArrayForEach (token, list)
+        PUSH(a, tokens, format(a, "token %s", or_else(scalar_text(a, token), "?")));
+    return join(a, tokens, "\n");
+}
+
 static void read_output(Arena *a, const Plan *plan, const Printed *printed, Output *output) {
+    if (printed->group < 0 && !printed->as_rules_1 && contains(printed->out, benchmark_heading)) {
+        read_benchmark(a, printed->out, output);
+        return;
+    }
     const char *text = printed->out;
     const Json *root = json_next(a, &text), *runtime = member(root, "runtime"),
                *model = member(root, "model");
@@ -69,6 +103,7 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
     if (output->model_label)
         output->model =
             format(a, "%s@%s", output->model_label, or_else(member_text(model, "revision"), "unknown"));
+    output->text = generated_tokens(a, root);
     output->device = member_text(runtime, "device");
     if (member(runtime, "metal"))
         output->gpu = cJSON_IsTrue(member(runtime, "metal")) ? GPU_METAL : GPU_NONE;
@@ -76,12 +111,13 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
 }
 
 static bool recognises(const char *json) {
-    return contains(json, "\"prompt_tps\"") && contains(json, "\"configuration\"");
+    return contains(json, benchmark_heading) ||
+           (contains(json, "\"prompt_tps\"") && contains(json, "\"configuration\""));
 }
 
 const Engine engine_mlx = {
     .name = "mlx",
-    .plan_keys = "workloads seed",
+    .plan_keys = "workloads seed compare_output",
     .read_plan = read_plan,
     .put_defaults = put_defaults,
     .build_spec = build_spec,

@@ -32,14 +32,17 @@ def measure(arguments: argparse.Namespace) -> dict[str, Any]:
     mx.random.seed(arguments.seed)
     prompt = mx.random.randint(0, tokenizer.vocab_size, (arguments.prompt_tokens,))
 
-    def sample(tokens: mx.array, count: int) -> dict[str, float]:
-        *_, last = stream_generate(model, tokenizer, tokens, max_tokens=count)
+    def sample(tokens: mx.array, count: int) -> dict[str, Any]:
+        mx.clear_cache()
+        responses = list(stream_generate(model, tokenizer, tokens, max_tokens=count))
+        last = responses[-1]
         return {
             "prompt_tokens": last.prompt_tokens,
             "prompt_tps": last.prompt_tps,
             "generation_tokens": last.generation_tokens,
             "generation_tps": last.generation_tps,
             "peak_memory_gb": last.peak_memory,
+            "tokens": [response.token for response in responses],
         }
 
     warmup_prompt = min(WARMUP_PROMPT_TOKENS, arguments.prompt_tokens)

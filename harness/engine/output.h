@@ -9,14 +9,17 @@ typedef struct {
     Pairs settings; // what must be equal wherever this workload ran; never a path
 } Row;
 
-typedef enum { GPU_UNSAID, GPU_METAL, GPU_PARTLY, GPU_NONE } GpuUse;
+typedef enum { GPU_UNSAID, GPU_METAL, GPU_PARTLY, GPU_OTHER, GPU_NONE } GpuUse;
 
 typedef struct {
     const char *problem; // why this is not the whole, sound output that was asked for; or NULL
     LIST(Row) rows;
     const char *chip, *model, *build; // NULL where the engine does not say
     const char *model_label;
-    int threads; // the most that any row used; 0 where the engine does not say
+    int build_number;  // 0 where the engine does not say
+    bool inconsistent; // the problem is that its own figures disagree, and not that we can't read it
+    const char *text;  // what it computed, where the plan compares that; or NULL
+    int threads;       // the most that any row used; 0 where the engine does not say
     GpuUse gpu;
     const char *gpu_reason; // why not GPU_METAL
     const char *device;
@@ -26,8 +29,9 @@ typedef struct {
 typedef struct {
     const char *out, *err; // err is NULL for an import without one
     double seconds;
-    int group;   // negative for an import, whose rows name themselves
-    int samples; // asked for; 0 when unknown
+    int group;       // negative for an import, whose rows name themselves
+    int samples;     // asked for; 0 when unknown
+    bool as_rules_1; // read it exactly as the first rules did
 } Printed;
 
 // Keeps the first problem.

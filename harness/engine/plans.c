@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/json_write.h"
 #include "engine/engine.h"
+#include "plan/workloads.h"
 
 #include <string.h>
 
@@ -60,8 +61,26 @@ bool plan_amend(Arena *a, Plan *plan, const Json *document, const char *cause, E
     return !r.failed;
 }
 
+void put_lean_samples(Json *document) {
+    Json *samples = put_object(document, "samples");
+    for (Role role = STOCK; role < EXTRA; role++)
+        put_number(samples, role_names[role], role == STOCK ? 1 : 3);
+}
+
+static void put_quick(const Plan *plan, Json *document) {
+    put_number(document, "rounds", 3);
+    if (plan->core[UNLOCKED].samples > 1)
+        put_lean_samples(document);
+}
+
 bool plan_override(Arena *a, Plan *plan, const Overrides *overrides, Error *err) {
     Json *document = json_copy(a, plan->source);
+    if (overrides->quick)
+        put_quick(plan, document);
+    if (overrides->rehearsal)
+        put_bool(document, "rehearsal", true);
+    if (overrides->workloads && !workloads_put(a, document, overrides->workloads, err))
+        return false;
     if (overrides->rounds)
         put_number(document, "rounds", overrides->rounds);
     if (overrides->samples)

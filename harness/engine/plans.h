@@ -8,8 +8,9 @@
 
 // From the command line. Zero changes nothing.
 typedef struct {
-    const char *arms, *profile, *build;
-    bool without_host;
+    const char *arms, *profile, *build, *workloads;
+    bool without_host, rehearsal;
+    bool quick; // the fewest rounds and samples that can certify
     int rounds, samples, timeout;
 } Overrides;
 
@@ -22,3 +23,6 @@ bool plan_amend(Arena *a, Plan *plan, const Json *document, const char *cause, E
 bool plan_override(Arena *a, Plan *plan, const Overrides *overrides, Error *err);
 // The plan's document with every default filled in, as a bundle keeps it.
 Json *plan_resolved(Arena *a, const Plan *plan);
+
+// One sample of stock, which costs over ten of any other arm's, and three of the others.
+void put_lean_samples(Json *document);

@@ -1,10 +1,15 @@
 #include "history/nights.h"
 
+#include "base/clock.h"
 #include "base/parallel.h"
 #include "compare/baseline.h"
+#include "history/failures.h"
+#include "report/formats.h"
+#include "report/history.h"
 #include "report/wording.h"
 #include "verify/bundle.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,7 +28,9 @@ static void load_night(void *context, size_t index) {
     Arena scratch = {0}, *a = &loading->arenas[index];
     Bundle bundle;
     Error err;
-    if (!bundle_check(&scratch, path_join(&scratch, loading->folder, name), &bundle, &err))
+    if (ends_with(name, FAILURE_SUFFIX))
+        loading->nights[index] = failure_load(a, loading->folder, name);
+    else if (!bundle_check(&scratch, path_join(&scratch, loading->folder, name), &bundle, &err))
         loading->nights[index] = (Summary){.name = name, .damage = copy(a, err.message)};
     else if (!bundle.is_cua_evidence)
         loading->nights[index] = summarize(a, &bundle.judgement, name);
@@ -32,7 +39,9 @@ static void load_night(void *context, size_t index) {
 
 static int by_time(const void *left, const void *right) {
     const Summary *l = left, *r = right;
-    return l->began < r->began ? -1 : l->began > r->began ? 1 : strcmp(l->name, r->name);
+    if (l->order != r->order)
+        return l->order < r->order ? -1 : 1;
+    return strcmp(l->name, r->name);
 }
 
 static void release_arena(void *arena) {
@@ -43,20 +52,44 @@ static bool read_accepted(Arena *a, const char *folder, Strings *names, Error *e
     const char *path = path_join(a, folder, accepted_name), *text = "";
     if (path_exists(path) && !read_text(a, path, MIB, &text, err))
         return false;
-    *names = split(a, text, '\n');
-    EACH (name, *names)
-        *name = unpacked_name(a, rest_of_line(a, *name));
+    Strings lines = split(a, text, '\n');
+    *names = (Strings){0};
+    EACH (line, lines) {
+        const char *entry = rest_of_line(a, *line);
+        if (*entry && *entry != '#')
+            PUSH(a, *names, unpacked_name(a, base_name(absolute(a, entry))));
+    }
     return true;
+}
+
+// The manifest keeps the time to a thousandth of a second.
+static bool is_same_night(const Summary *one, const Summary *other) {
+    return fabs(one->began - other->began) < 0.001 && !one->failure == !other->failure &&
+           same_series(one, other);
+}
+
+static void warn_of_unknown_names(Arena *a, Strings accepted, Strings names) {
+    EACH (wanted, accepted) {
+        bool found = false;
+        EACH (name, names)
+            found |= equal(unpacked_name(a, *name), *wanted);
+        if (!found)
+            inform("warning: %s names \"%s\", which is no night of this history; correct or remove that line",
+                   accepted_name, *wanted);
+    }
 }
 
 bool history_load(Arena *a, const char *folder, Summaries *nights, Error *err) {
     Strings all, accepted;
     Loading loading = {.folder = folder};
-    if (!list_folder(a, folder, &all, err) || !read_accepted(a, folder, &accepted, err))
+    if (!list_folder(a, folder, &all, err))
+        return false;
+    if (!read_accepted(a, folder, &accepted, err))
         return false;
     EACH (name, all)
-        if (looks_like_bundle(a, folder, *name))
+        if (looks_like_bundle(a, folder, *name) || (ends_with(*name, FAILURE_SUFFIX) && **name != '.'))
             PUSH(a, loading.names, *name);
+    warn_of_unknown_names(a, accepted, loading.names);
     loading.arenas = NEW(a, Arena, loading.names.count);
     loading.nights = NEW(a, Summary, loading.names.count);
     for_each_in_parallel(loading.names.count, load_night, &loading);
@@ -68,11 +101,11 @@ bool history_load(Arena *a, const char *folder, Summaries *nights, Error *err) {
         night.accepted = night.name && has_string(accepted, unpacked_name(a, night.name));
         // A damaged night's own date can't be trusted, so it stays beside its neighbour by name.
         if (night.damage && nights->count)
-            night.began = LAST(*nights).began;
+            night.order = LAST(*nights).order;
         // A night that is there both as a folder and packed counts once.
         bool repeated = false;
         EACH (other, *nights)
-            if (other->began == night.began && same_series(other, &night)) {
+            if (is_same_night(other, &night)) {
                 repeated = true;
                 other->accepted |= night.accepted;
             }
@@ -90,7 +123,7 @@ bool compare_with_history(Arena *a, const char *folder, const Summary *run, doub
     if (!history_load(a, folder, &nights, err))
         return false;
     size_t at = 0;
-    while (at < nights.count && (nights.at[at].began != run->began || !same_series(&nights.at[at], run)))
+    while (at < nights.count && !is_same_night(&nights.at[at], run))
         at++;
     bool among_them = at < nights.count;
     if (!among_them)
@@ -103,7 +136,10 @@ bool compare_with_history(Arena *a, const char *folder, const Summary *run, doub
                      .texts = {shell_quoted(a, folder), shell_quoted(a, nights.at[at].name)}));
     EACH (night, nights)
         if (night->damage)
-            inform("warning: %s is left out of the history: %s", night->name, night->damage);
+            PUSH(a, c->notes, FINDING(a, NIGHT_LEFT_OUT, .texts = {night->name, night->damage}));
+    EACH (note, c->notes)
+        if ((*note)->reason == NIGHT_LEFT_OUT)
+            inform("warning: %s", describe(a, *note));
     return true;
 }
 
@@ -114,13 +150,13 @@ bool history_accept(Arena *a, const char *folder, const char *given, Error *err)
         return false;
     const Summary *chosen = NULL;
     EACH (night, nights)
-        chosen = equal(night->name, name) ? night : chosen;
+        chosen = equal(unpacked_name(a, night->name), unpacked_name(a, name)) ? night : chosen;
     if (!chosen)
         return FAIL(err, STATUS_INPUT, "%s has no bundle named %s; `metalproof history` lists its nights",
                     folder, name);
     if (!is_usable(chosen))
         return FAIL(err, STATUS_EVIDENCE, "%s can't be a baseline: %s. Accept a sound night", name,
-                    or_else(chosen->damage, describe(a, chosen->cause)));
+                    or_else(or_else(chosen->damage, chosen->failure), describe(a, chosen->cause)));
 
     // Going back to an earlier night takes back the later acceptances of its series.
     Buffer text = {.arena = a};
@@ -131,4 +167,42 @@ bool history_accept(Arena *a, const char *folder, const char *given, Error *err)
         return false;
     inform("Accepted %s as the baseline", name);
     return true;
+}
+
+void history_place(Arena *a, const char *folder, Record *record) {
+    Arena scratch = {0};
+    Summaries nights = {0};
+    Error absent; // a new history has no folder yet
+    history_load(&scratch, folder, &nights, &absent);
+    bool damaged = false, has_baseline = false;
+    EACH (night, nights) {
+        damaged |= night->damage != NULL;
+        has_baseline |= is_usable(night) && equal(night->plan, record->plan.name) &&
+                        (!night->baseline_lost || night->accepted);
+        record->place.follows = fmax(record->place.follows, night->order);
+    }
+    record->place.baseline_lost = damaged && !has_baseline;
+    if (record->place.follows > record->began + 60)
+        inform("warning: the clock is behind the last night, of %s; tonight still counts as the latest",
+               utc_time(a, record->place.follows));
+    arena_free(&scratch);
+}
+
+const char *history_write_page(Arena *a, const char *folder, bool wanted) {
+    const char *path = path_join(a, folder, "trend.html");
+    bool is_ours = contains(read_text_or(a, path, BUNDLE_MAX_BYTES, NULL), HISTORY_TITLE);
+    if (path_exists(path) ? !is_ours : !wanted)
+        return NULL;
+    Arena scratch = {0};
+    Error err;
+    History history = {.name = base_name(folder), .link = "."};
+    bool written = history_load(&scratch, folder, &history.nights, &err);
+    if (written) {
+        history.comparisons = compare_history(&scratch, history.nights, DEFAULT_MARGIN);
+        Fleet fleet = fleet_of(&scratch, &history, 1, clock_wall(), INFINITY);
+        Document doc = history_document(&scratch, &fleet);
+        written = replace_file(path, bytes_of(render(&doc, "html")), &err);
+    }
+    arena_free(&scratch);
+    return written ? path : NULL;
 }

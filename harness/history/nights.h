@@ -11,3 +11,7 @@ bool compare_with_history(Arena *a, const char *folder, const Summary *run, doub
                           Error *err);
 // Makes the night at `given`, a name or a path, the baseline of its series.
 bool history_accept(Arena *a, const char *folder, const char *given, Error *err);
+// Notes in a new night's record what the history holds now.
+void history_place(Arena *a, const char *folder, Record *record);
+// Makes the folder's trend page afresh, if it has one or `wanted` is set. Gives its path, or NULL.
+const char *history_write_page(Arena *a, const char *folder, bool wanted);

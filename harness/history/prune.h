@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/text.h"
 
 // Never removes the night named `spare`, which may be NULL.
-bool history_prune(Arena *a, const char *folder, int keep, const char *spare, Error *err);
+bool history_prune(Arena *a, const char *folder, int keep, Strings spare, Error *err);

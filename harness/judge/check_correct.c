@@ -2,6 +2,7 @@
 #include "engine/engine.h"
 #include "judge/checks.h"
 #include "judge/correct_format_1.h"
+#include "judge/outputs.h"
 #include "judge/twin.h"
 
 #include <math.h>
@@ -33,7 +34,9 @@ static bool has_kind(const Judgement *j, ProcessKind kind) {
 
 static void run(Judgement *j, CheckResult *c) {
     const Scorer *scorer = engine_of(j->plan)->scorer;
-    if (!scorer) {
+    if (j->plan->compare_output) {
+        check_outputs(j, c);
+    } else if (!scorer) {
         DOUBTS(c, ENGINE_CANNOT_CHECK);
     } else if (j->record->imported) {
         DOUBTS(c, IMPORT_LACKS, .texts = {"outputs, only speeds"});

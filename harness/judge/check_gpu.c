@@ -2,6 +2,8 @@
 #include "engine/engine.h"
 #include "judge/checks.h"
 
+#include <string.h>
+
 // True if the device has a name.
 static bool check_device(CheckResult *c, const Observed *seen, const char *device) {
     if (!device || !*device)
@@ -14,15 +16,31 @@ static bool check_device(CheckResult *c, const Observed *seen, const char *devic
     return true;
 }
 
+static void check_log_agrees(const Judgement *j, CheckResult *c, const Observed *trial) {
+    const Capabilities *logged = &trial->capabilities;
+    const char *device = trial->output.device;
+    if (logged->offloaded_layers < logged->layers)
+        DOUBTS(c, PARTLY_OFFLOADED, .subject = trial->subject,
+               .texts = {format(j->arena, "its log has only %.0f of %.0f layers on the GPU",
+                                logged->offloaded_layers, logged->layers)});
+    if (device && logged->device && *logged->device &&
+        !equal(copy_n(j->arena, device, strcspn(device, ",")), logged->device))
+        DOUBTS(c, LOG_OF_ANOTHER_DEVICE, .subject = trial->subject, .texts = {device, logged->device});
+}
+
 static void check_trial(const Judgement *j, CheckResult *c, const Observed *trial) {
     const Output *output = &trial->output;
     if (output->gpu == GPU_NONE)
         FAILS(c, FELL_BACK_TO_CPU, .subject = trial->subject, .texts = {output->gpu_reason});
+    if (output->gpu == GPU_OTHER)
+        FAILS(c, RAN_ON_OTHER_DEVICE, .subject = trial->subject, .texts = {output->gpu_reason});
     if (trial->capabilities.offloaded_layers == 0)
         FAILS(c, NO_LAYER_OFFLOADED, .subject = trial->subject);
     if (output->gpu == GPU_PARTLY)
         DOUBTS(c, PARTLY_OFFLOADED, .subject = trial->subject, .texts = {output->gpu_reason});
 
+    if (j->rules >= RULES_2)
+        check_log_agrees(j, c, trial);
     bool named = check_device(c, trial, output->device);
     named |= check_device(c, trial, trial->capabilities.device);
     const Observed *probe = sound_probe(j, trial->arm);

@@ -19,6 +19,9 @@ static void check_pin(const Judgement *j, CheckResult *c, const char *what, cons
         FAILS(c, DIFFERS_BETWEEN_MACHINES, .texts = {what, first->start, pin->start});
     if (must_be_locked && !pin->locked)
         DOUBTS(c, LOCK_HAS_NO_HASH, .texts = {what});
+    int parts = pin->files.count ? split_gguf_parts(pin->files.at[0].key) : 1;
+    if (j->rules >= RULES_2 && must_be_locked && pin->files.count == 1 && parts > 1)
+        DOUBTS(c, PARTS_NOT_PINNED, .texts = {what}, .numbers = {parts});
     if (!pin->end)
         DOUBTS(c, NOT_HASHED_AT_END, .texts = {what, machine});
 }

@@ -21,7 +21,10 @@ static void check_present(const Judgement *j, CheckResult *c, const Observed *se
     const ShimProfile *asked = &seen->arm->shim;
     bool other_settings =
         log->family_max != asked->family_max || log->threadgroup_memory != asked->threadgroup_memory;
-    if (!(j->plan->rehearsal ? log->loaded : log->enabled))
+    bool silent = j->rules >= RULES_2 && j->record->shim_name && shim_dialect(j->record->shim)->silent;
+    if (silent && !log->loaded && !dyld_complaint(seen->process->err))
+        DOUBTS(c, SHIM_IS_SILENT, .subject = seen->subject);
+    else if (!(j->plan->rehearsal ? log->loaded : log->enabled))
         FAILS(c, SHIM_NOT_AT_WORK, .blame = BLAME_SHIM, .subject = seen->subject,
               .cause = why_not_at_work(j->arena, seen));
     else if (log->forbidden)

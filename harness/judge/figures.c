@@ -129,6 +129,7 @@ void derive_figures(Judgement *j) {
         EACH (figure, workload->arms) {
             figure->over_stock = ratio(j, workload, figure, figure_of(workload, STOCK), &figure->gains);
             figure->over_host = ratio(j, workload, figure, figure_of(workload, HOST), &(Numbers){0});
+            figure->over_unlocked = ratio(j, workload, figure, figure_of(workload, UNLOCKED), &(Numbers){0});
             note_scatter(j, workload, figure);
         }
     }

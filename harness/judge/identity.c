@@ -67,6 +67,7 @@ void identify(Judgement *j) {
         j->model = or_else(j->model, trial->output.model);
         j->model_label = or_else(j->model_label, trial->output.model_label);
         j->build = or_else(j->build, trial->output.build);
+        j->build_number = j->build_number ? j->build_number : trial->output.build_number;
     }
     EACH (machine, record->machines)
         if (machine_role(machine->name) != MACHINE_OTHER)

@@ -90,6 +90,11 @@ static const Finding *why_unproven(const Judgement *j) {
         }
     if (j->noise)
         return FINDING(a, TOO_NOISY, .cause = j->noise);
+    if (stock_cannot_run(j) && figure_of(j->workloads.at, UNLOCKED) &&
+        finding_of(j, &check_correct)->reason != OUTPUT_DIFFERS)
+        return FINDING(a, ONLY_WITH_SHIM, .cause = stock_cannot_run(j));
+    if (finding_of(j, &check_correct)->reason == OUTPUT_DIFFERS)
+        first = finding_of(j, &check_correct);
     if (first && j->record->imported)
         return FINDING(a, IMPORT_UNPROVEN, .numbers = {(double)unknown.count, (double)j->checks.count});
     return first ? FINDING(a, UNPROVEN, .texts = {join(a, unknown, ", ")}, .cause = first) : NULL;
@@ -99,6 +104,8 @@ static void decide(Judgement *j) {
     Findings loosened = loosenings(j->arena, j->plan);
     EACH (finding, loosened)
         NOTES(j, NOT_CERTIFIABLE, .cause = *finding);
+    if (j->plan->rehearsal && stock_cannot_run(j))
+        NOTES(j, ONLY_WITH_SHIM, .cause = stock_cannot_run(j));
     j->cause = first_failure(j);
     if (j->cause) {
         j->verdict = REJECTED;

@@ -65,6 +65,20 @@ const Observed *repeated_shim_failure(const Judgement *j) {
     return NULL;
 }
 
+const Finding *stock_cannot_run(const Judgement *j) {
+    const Finding *failure = NULL;
+    int failures = 0;
+    EACH (trial, j->trials) {
+        if (trial->arm->role != STOCK || trial->conditions.memory_trouble)
+            continue;
+        if (!trial->failure)
+            return NULL;
+        failure = trial->failure;
+        failures++;
+    }
+    return j->plan->stock_may_fail && failures >= 2 ? failure : NULL;
+}
+
 const ArmFigure *figure_of(const WorkloadFigures *workload, Role role) {
     EACH (figure, workload->arms)
         if (figure->arm->role == role)

@@ -20,7 +20,7 @@ typedef struct {
     Estimate median;
     double min, max;
     // Above 1 is better, whichever way the figure runs.
-    Estimate over_stock, over_host;
+    Estimate over_stock, over_host, over_unlocked;
     Numbers gains; // the log of over_stock in each round; empty in an import
 } ArmFigure;
 
@@ -39,7 +39,7 @@ typedef struct {
 } Score;
 
 // What the unlocked arm's output was found to be, from best to worst.
-typedef enum { MATCH_IDENTICAL, MATCH_CLOSE, MATCH_CPU, MATCH_UNPROVEN } OutputMatch;
+typedef enum { MATCH_IDENTICAL, MATCH_CLOSE, MATCH_CPU, MATCH_STOCK, MATCH_UNPROVEN } OutputMatch;
 
 typedef struct Check Check;
 
@@ -69,6 +69,7 @@ typedef struct {
     const char *title, *chip, *model, *model_label, *model_sha256, *build, *shim_sha256;
     const char *borrowed_name; // of a built-in model that the plan names, though it measured another file
     bool build_pinned;
+    int build_number; // 0 where unknown
 } Judgement;
 
 // A check reports with these. Each takes a reason, then any other fields of a Finding by name.
@@ -89,5 +90,7 @@ const Observed *sound_probe(const Judgement *j, const Arm *arm);
 Capabilities arm_capabilities(const Judgement *j, const Arm *arm);
 // The second unlocked trial to crash, hang or give no result; or NULL.
 const Observed *repeated_shim_failure(const Judgement *j);
+// How stock failed, if the plan allows that, and it did so twice and never worked; or else NULL.
+const Finding *stock_cannot_run(const Judgement *j);
 // NULL when that arm has no samples.
 const ArmFigure *figure_of(const WorkloadFigures *workload, Role role);

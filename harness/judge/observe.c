@@ -36,6 +36,8 @@ Observed observe(Arena *a, const Record *record, Rules rules, const Process *pro
             process->kind == KIND_PROBE ? probe_read(a, process->out) : metal_log_read(a, process->err),
     };
     seen.failure = either(exit_failure(a, record, process), logged_failure(a, &seen));
+    if (seen.failure && seen.capabilities.out_of_memory)
+        seen.failure = FINDING(a, PROCESS_OUT_OF_MEMORY);
     if (process->kind != KIND_TRIAL && process->kind != KIND_CONTROL)
         return seen;
 
@@ -43,7 +45,8 @@ Observed observe(Arena *a, const Record *record, Rules rules, const Process *pro
                        .err = process->err,
                        .seconds = process->seconds,
                        .group = process->group,
-                       .samples = record->imported ? 0 : seen.arm->samples};
+                       .samples = record->imported ? 0 : seen.arm->samples,
+                       .as_rules_1 = rules == RULES_1};
     seen.output = engine_read(a, &record->plan, &printed);
     if (!seen.failure && seen.output.problem)
         seen.failure = FINDING(a, PROCESS_NO_RESULT, .texts = {seen.output.problem});

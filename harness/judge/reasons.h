@@ -22,6 +22,7 @@ typedef enum {
     IMPORT_UNPROVEN,
     LIMIT_RAISED,
     ENVIRONMENT_LOADS_CODE,
+    ONLY_WITH_SHIM,
 
     // How a process failed
     PROCESS_HUNG,
@@ -35,6 +36,7 @@ typedef enum {
     PROCESS_NO_FIGURE,
     PROCESS_NO_LOGITS,
     IT_FAILED,
+    PROCESS_OUT_OF_MEMORY,
 
     // complete
     FAILS_ONLY_UNDER_SHIM,
@@ -59,6 +61,7 @@ typedef enum {
     BORROWED_NAME,
     MODEL_AND_BUILD_PINNED,
     BUILD_PINNED,
+    PARTS_NOT_PINNED,
 
     // same-work
     TRIALS_DIFFER,
@@ -87,6 +90,8 @@ typedef enum {
     ALL_ON_METAL,
     ALL_PROBED_ON_METAL,
     HOST_ON_ITS_OWN_GPU,
+    LOG_OF_ANOTHER_DEVICE,
+    RAN_ON_OTHER_DEVICE,
 
     // shim
     SHIM_WHERE_NONE_BELONGS,
@@ -112,6 +117,7 @@ typedef enum {
     AUDIT_FORBIDDEN_NAME,
     SHIM_LOADED,
     SHIM_AT_WORK,
+    SHIM_IS_SILENT,
 
     // capabilities
     METAL_FAMILY_RAISED,
@@ -147,6 +153,12 @@ typedef enum {
     IDENTICAL_TO_HOST,
     CLOSE_TO_HOST,
     CLOSE_TO_CPU,
+    NOTHING_PRINTED,
+    TOO_FEW_TO_REPEAT,
+    OUTPUT_NEVER_REPEATS,
+    SHIM_CHANGES_OUTPUT,
+    OUTPUT_DIFFERS,
+    SAME_OUTPUT,
 
     // memory and quiet
     MEMORY_PRESSURE,
@@ -192,6 +204,7 @@ typedef enum {
     ON_BATTERY,
     MODERATE_HEAT,
     GPU_COUNTER_STUCK,
+    STOCK_OUTPUT_DIFFERS,
 
     // Comparisons
     ONE_IS_A_REHEARSAL,
@@ -210,6 +223,10 @@ typedef enum {
     NIGHT_ACCEPTED,
     FIRST_NIGHT,
     HOW_TO_ACCEPT,
+    BASELINE_DAMAGED,
+    NIGHT_FAILED,
+    NIGHT_LEFT_OUT,
+    METHOD_DIFFERS,
 
     REASON_COUNT
 } Reason;

@@ -20,6 +20,11 @@ static double cores_between(const Reading *from, const Reading *to, double cpu_s
     return cores < 0 ? 0 : cores;
 }
 
+// A window too short for a fair figure still shows a load that is far too high.
+static double cores_at_least(const Reading *from, const Reading *to, double cpu_seconds) {
+    return cpu_seconds < 0 ? 0 : cpu_seconds / fmax(shortest_window, to->seconds - from->seconds);
+}
+
 // The same machine's last reading before this one; with `whole_trial`, the one that began the trial.
 static const Reading *earlier_reading(Readings readings, const Reading *reading, bool whole_trial) {
     for (const Reading *earlier = reading; earlier-- > readings.at;)
@@ -40,7 +45,7 @@ static void derive_load(Readings readings, Reading *now, const char *own_machine
     if (!from)
         return;
     if (!isnan(now->other_cpu_seconds))
-        now->other_cpu_cores = cores_between(from, now, now->other_cpu_seconds - from->other_cpu_seconds);
+        now->other_cpu_cores = cores_at_least(from, now, now->other_cpu_seconds - from->other_cpu_seconds);
     else if (now->phase == PHASE_BEFORE)
         now->other_cpu_cores = now->cpu_cores;
     else if (now->phase == PHASE_AFTER && equal(now->machine, own_machine))

@@ -13,6 +13,23 @@ bool is_plain_name(const char *name) {
     return made_of(name, "._-") && is_alnum(*name) && strlen(name) <= 48;
 }
 
+static const char *const first_part_shape = "-00001-of-NNNNN.gguf";
+
+int split_gguf_parts(const char *path) {
+    size_t size = strlen(path), ending = strlen(first_part_shape);
+    if (size < ending || !starts_with(path + size - ending, "-00001-of-") || !ends_with(path, ".gguf"))
+        return 1;
+    double parts = leading_number(after(path + size - ending, "-of-"));
+    return parts > 1 && parts < 1e5 ? (int)parts : 1;
+}
+
+const char *split_gguf_part(Arena *a, const char *first, int index) {
+    if (!index || split_gguf_parts(first) == 1)
+        return first;
+    int stem = (int)(strlen(first) - strlen(first_part_shape));
+    return format(a, "%.*s-%05d-of-%05d.gguf", stem, first, index + 1, split_gguf_parts(first));
+}
+
 static PinnedFile read_file_pin(JsonReader *r, const Json *entry, const char *name) {
     if (!stays_inside(name))
         json_fail(r, entry, "\"%s\" must be a relative file name, without \"..\"", name);
@@ -21,7 +38,8 @@ static PinnedFile read_file_pin(JsonReader *r, const Json *entry, const char *na
 
 static ModelPin read_model(JsonReader *r, const Json *entry) {
     ModelPin pin = {.name = entry->string, .folder = member(entry, "files")};
-    json_keys(r, entry, pin.folder ? "files" : "file size sha256", "repository revision generated");
+    json_keys(r, entry, pin.folder ? "files" : "file size sha256",
+              pin.folder ? "repository revision generated" : "repository revision generated parts");
     pin.repository = json_string(r, entry, "repository", NULL);
     pin.revision = json_string(r, entry, "revision", pin.repository ? "main" : NULL);
     pin.generated = json_bool(r, entry, "generated", false);
@@ -37,6 +55,14 @@ static ModelPin read_model(JsonReader *r, const Json *entry) {
     }
     if (!pin.folder)
         PUSH(r->arena, pin.files, read_file_pin(r, entry, json_string(r, entry, "file", "")));
+    const Json *parts = json_array(r, entry, "parts", 1000);
+    cJSON_ArrayForEach (file, parts) {
+        json_keys(r, file, "size sha256", "");
+        if (!r->failed)
+            PUSH(r->arena, pin.files,
+                 read_file_pin(r, file,
+                               split_gguf_part(r->arena, pin.files.at[0].name, (int)pin.files.count)));
+    }
     if (!pin.files.count && !pin.repository)
         json_fail(r, entry, "\"%s\" needs pinned files or a repository", pin.name);
     return pin;
@@ -137,11 +163,15 @@ void lock_put_model(Json *entry, const ModelPin *pin) {
         put_text(entry, "repository", pin->repository);
         put_text(entry, "revision", pin->revision);
     }
-    Json *files = pin->folder ? put_object(entry, "files") : NULL;
+    Json *files = pin->folder ? put_object(entry, "files") : NULL, *parts = NULL;
     EACH (file, pin->files) {
         Json *into = files ? put_object(files, file->name) : entry;
-        if (!files)
+        if (!files && file == pin->files.at) {
             put_text(into, "file", file->name);
+        } else if (!files) {
+            parts = parts ? parts : put_array(entry, "parts");
+            into = put_object(parts, NULL);
+        }
         put_number(into, "size", file->size);
         put_text(into, "sha256", file->sha256);
     }

@@ -50,3 +50,8 @@ const char *model_version(Arena *a, const ModelPin *pin);
 double model_size(const ModelPin *pin);
 // Fit for a file name, a CSV cell and a command line alike.
 bool is_plain_name(const char *name);
+
+// How many parts a GGUF has whose first is called NAME-00001-of-0000N.gguf; 1 for any other name.
+int split_gguf_parts(const char *path);
+// The path of one of those parts, counted from 0. It belongs to the arena, or is `first` itself.
+const char *split_gguf_part(Arena *a, const char *first, int index);

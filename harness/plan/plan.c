@@ -106,7 +106,8 @@ static Arm read_extra_arm(JsonReader *r, const Json *entry, const Plan *plan) {
 static int read_samples(JsonReader *r, const PlanDefaults *defaults, const Plan *plan, const char *arm) {
     const Json *samples = member(plan->source, "samples");
     // A command that is never told a count gives one sample.
-    bool countable = !plan->command.count || contains(join(r->arena, plan->command, " "), "{samples}");
+    bool countable = !plan->command.count ||
+                     (!plan->verbatim && contains(join(r->arena, plan->command, " "), "{samples}"));
     int fallback = countable ? defaults->samples : 1;
     int count = cJSON_IsObject(samples) ? json_int(r, samples, arm, 1, MAX_SAMPLES, fallback)
                                         : json_int(r, plan->source, "samples", 1, MAX_SAMPLES, fallback);

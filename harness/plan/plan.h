@@ -59,8 +59,12 @@ typedef struct {
     int max_threads; // fewer are used where the smaller machine has fewer cores; 0 if the plan sets none
     Strings command;
     bool inject_children;
-    Arm core[EXTRA]; // all three, whether measured or not
-    LIST(Arm) arms;  // those measured
+    bool compare_output; // `correct` compares what the arms print
+    bool stock_may_fail; // work that only runs with the shim is a finding, and no fault of the set-up
+    bool verbatim;       // only a whole word of the command is a placeholder
+    const char *server;  // for the server engine
+    Arm core[EXTRA];     // all three, whether measured or not
+    LIST(Arm) arms;      // those measured
     LIST(Workload) workloads;
     Limits limits;
     Published published;

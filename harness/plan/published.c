@@ -5,7 +5,7 @@
 Published published_read(JsonReader *r, const Json *object) {
     json_keys(r, object, "source chip model build medians",
               "gpu_cores host_os guest_os guest_cores guest_memory_gib image shim_sha256 model_sha256 "
-              "samples settings");
+              "samples settings method_differs");
     Published published = {
         .source = json_string(r, object, "source", NULL),
         .chip = json_string(r, object, "chip", NULL),
@@ -20,6 +20,7 @@ Published published_read(JsonReader *r, const Json *object) {
         .guest_cores = json_whole(r, object, "guest_cores", 1, 1e4, NAN),
         .guest_memory_gib = json_number(r, object, "guest_memory_gib", 1, 1e6, NAN),
         .samples = json_whole(r, object, "samples", 1, 1e3, NAN),
+        .method_differs = json_string(r, object, "method_differs", NULL),
         .settings = json_pairs(r, object, "settings"),
     };
     const Json *medians = json_object(r, object, "medians"), *entry;

@@ -15,6 +15,7 @@ typedef struct {
     const char *model, *model_sha256, *build; // model and build as the engine reports them
     double gpu_cores, guest_cores, guest_memory_gib, samples;
     Pairs settings;
+    const char *method_differs; // how its method is not ours, or NULL
     LIST(PublishedRow) rows;
 } Published;
 

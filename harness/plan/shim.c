@@ -16,15 +16,16 @@ const char *profile_name(const ShimProfile *profile) {
 }
 
 static const ShimDialect dialects[] = {
-    {"LUME_METAL_",
-     {"LUME_METAL_APPLE_FAMILY_MAX", "LUME_METAL_MAX_THREADGROUP_MEMORY",
-      "LUME_METAL_RECOMMENDED_WORKING_SET_SIZE"}},
-    {"TART_METAL_",
-     {"TART_METAL_APPLE_FAMILY_MAX", "TART_METAL_MAX_THREADGROUP_MEMORY",
-      "TART_METAL_RECOMMENDED_WORKING_SET_SIZE"}},
-    {"VEERTU_ANKA_GPU_",
-     {"VEERTU_ANKA_GPU_APPLE_FAMILY_MAX", "VEERTU_ANKA_GPU_THREADGROUP_MEMORY_MIN",
-      "VEERTU_ANKA_GPU_WORKING_SET_MIN"}},
+    {.prefix = "LUME_METAL_",
+     .variables = {"LUME_METAL_APPLE_FAMILY_MAX", "LUME_METAL_MAX_THREADGROUP_MEMORY",
+                   "LUME_METAL_RECOMMENDED_WORKING_SET_SIZE"}},
+    {.prefix = "TART_METAL_",
+     .variables = {"TART_METAL_APPLE_FAMILY_MAX", "TART_METAL_MAX_THREADGROUP_MEMORY",
+                   "TART_METAL_RECOMMENDED_WORKING_SET_SIZE"}},
+    {.prefix = "VEERTU_ANKA_GPU_",
+     .silent = true,
+     .variables = {"VEERTU_ANKA_GPU_APPLE_FAMILY_MAX", "VEERTU_ANKA_GPU_THREADGROUP_MEMORY_MIN",
+                   "VEERTU_ANKA_GPU_WORKING_SET_MIN"}},
 };
 const ShimDialect *const own_dialect = &dialects[0];
 
@@ -39,7 +40,8 @@ bool is_shim_variable(const char *name) {
     for (size_t i = 0; i < COUNT(dialects); i++)
         if (starts_with(name, dialects[i].prefix))
             return true;
-    return among(name, "DYLD_INSERT_LIBRARIES LD_PRELOAD METALPROOF_SHIM_NO_INHERIT METALPROOF_SHIM_LOG");
+    return among(name, "DYLD_INSERT_LIBRARIES LD_PRELOAD METALPROOF_SHIM_NO_INHERIT "
+                       "METALPROOF_SHIM_LOG " INJECTION_FOR_CHILD);
 }
 
 bool is_unsafe_claim(double family, double threadgroup_memory) {

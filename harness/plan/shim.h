@@ -23,6 +23,7 @@ typedef enum { SETTING_FAMILY, SETTING_THREADGROUP, SETTING_WORKING_SET, SETTING
 typedef struct {
     const char *prefix;
     const char *variables[SETTING_COUNT];
+    bool silent; // no status line of it is documented
 } ShimDialect;
 
 // Ours and Cua's.
@@ -35,3 +36,6 @@ bool is_shim_variable(const char *name);
 // Newer llama.cpp picks attention kernels for Apple10 that need over 32 KiB of threadgroup memory,
 // and falls back only if the device admits to less. This claim would defeat that guard.
 bool is_unsafe_claim(double family, double threadgroup_memory);
+
+// Carries the injection, as NAME=VALUE, past a script of ours to the program that it starts.
+#define INJECTION_FOR_CHILD "METALPROOF_INJECTION"

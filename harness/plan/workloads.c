@@ -1,5 +1,7 @@
 #include "plan/workloads.h"
 
+#include "base/json_write.h"
+
 #include <string.h>
 
 const char *workload_name(Arena *a, int prompt, int generate, int depth) {
@@ -47,4 +49,31 @@ void workloads_read_pair(JsonReader *r, Plan *plan) {
     plan->groups = 1;
     if (plan->workloads.count != 2 || plan->workloads.at[0].generate || plan->workloads.at[1].prompt)
         json_fail(r, list, "the %s engine takes [{\"prompt\": N}, {\"generate\": N}]", plan->engine);
+}
+
+// Takes `label` and the count after it from the start of *at, if they are there.
+static void take_count(const char **at, const char *label, Json *entry, const char *key) {
+    size_t digits = starts_with(*at, label) ? strspn(*at + strlen(label), "0123456789") : 0;
+    if (!digits)
+        return;
+    put_number(entry, key, leading_number(*at + strlen(label)));
+    *at += strlen(label) + digits;
+}
+
+bool workloads_put(Arena *a, Json *document, const char *list, Error *err) {
+    Json *workloads = put_array(document, "workloads");
+    Strings names = split(a, replace_all(a, list, " ", ""), ',');
+    EACH (name, names) {
+        Json *entry = put_object(workloads, NULL);
+        const char *at = *name;
+        take_count(&at, "pp", entry, "prompt");
+        take_count(&at, at == *name ? "tg" : "+tg", entry, "generate");
+        take_count(&at, "@d", entry, "depth");
+        if (*at)
+            return FAIL(
+                err, STATUS_INPUT,
+                "\"%s\" is no workload; --workloads takes a list such as pp512,tg128,pp512+tg128,tg128@d1024",
+                *name);
+    }
+    return true;
 }

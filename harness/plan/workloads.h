@@ -13,3 +13,5 @@ void workload_add(JsonReader *r, Plan *plan, const Json *entry, Workload workloa
 void workloads_require(JsonReader *r, const Plan *plan);
 // Reads the list for an engine that takes one prompt and one generation, in one process.
 void workloads_read_pair(JsonReader *r, Plan *plan);
+// Makes the document's "workloads" those of a list such as "pp512,tg128@d1024".
+bool workloads_put(Arena *a, Json *document, const char *list, Error *err);

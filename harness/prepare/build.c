@@ -40,7 +40,8 @@ static bool choose_llama(const Setup *setup, const RunMachine *machine, const Ar
     const char *installed =
         setup->plan->rehearsal || !pin ? installed_program(setup, choice->spec.program) : NULL;
     bool must_be_copied = !request->guest_llama && !equal(or_else(request->guest, "local"), "local");
-    if (installed && !(release_fits && must_be_copied && is_from_homebrew(setup->arena, installed))) {
+    if (installed && !(release_fits && request->overrides.build) &&
+        !(release_fits && must_be_copied && is_from_homebrew(setup->arena, installed))) {
         choice->path = installed;
         return true;
     }
@@ -64,6 +65,8 @@ bool build_choose(const Setup *setup, const RunMachine *machine, const Arm *arm,
         return choose_llama(setup, machine, arm, choice, err);
     choice->path =
         choice->spec.kind == BUILD_DRIVER ? chosen_python(setup->request, machine) : choice->spec.program;
+    choice->is_ours =
+        plan->verbatim && !machine->target.local && *choice->path == '/' && is_file(choice->path);
     return true;
 }
 

@@ -56,7 +56,9 @@ static bool inspect_program(Preflight *p, const Target *holder, const RunMachine
                format(a, "xattr -dr com.apple.quarantine %s", shell_quoted(a, parent_of(a, path))),
                "%s is quarantined", path);
     else if (guest && refuses_injection(a, reply.out))
-        advise(p, SHIM_FAULT, subject, format(a, "codesign --force --sign - %s", shell_quoted(a, path)),
+        advise(p, SHIM_FAULT, subject,
+               format(a, "use Homebrew's build or your own, or sign it again: codesign --force --sign - %s",
+                      shell_quoted(a, path)),
                "%s is hardened, so dyld will not load the shim into it", path);
     else
         advise(p, FINE, subject, NULL, "not an Intel build, not quarantined%s",
@@ -118,6 +120,8 @@ static bool inspect_build(Preflight *p, const Setup *setup, const RunMachine *ma
         return inspect_llama(p, setup, machine, &choice, subject, err);
     if (!machine->open)
         return true;
+    if (choice.is_ours)
+        return inspect_program(p, &this_machine, machine, choice.path, err);
     if (!build_find_executable(setup, machine, &choice, &path, err))
         return false;
     advise(p, FINE, subject, NULL, "%s is there", path);

@@ -103,7 +103,7 @@ build) build "$2" "$3" "$4" ;;
 which)
     case $2 in
     */*) in_home "$2" ;;
-    *) path=$(IFS=: && for folder in $PATH; do [ -f "$folder/$2" ] && echo "$folder/$2" && break; done) ;;
+    *) path=$(IFS=: && for folder in $PATH /opt/homebrew/bin /usr/local/bin; do [ -f "$folder/$2" ] && echo "$folder/$2" && break; done) ;;
     esac
     [ ! -f "$path" ] || [ ! -x "$path" ] || printf '%s\n' "$path"
     ;;

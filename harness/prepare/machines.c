@@ -142,7 +142,7 @@ bool machines_open_here(Machines *machines, RunMachine **here, Error *err) {
     return machine_open(machines, *here, err);
 }
 
-void machines_keep_awake(Machines *machines) {
+static void keep_awake(Machines *machines) {
     EACH (entry, machines->all) {
         RunMachine *machine = *entry;
         if (machine->os != &os_macos || machine->caffeinate.pid)
@@ -153,6 +153,18 @@ void machines_keep_awake(Machines *machines) {
         if (!child_start(machines->arena, &command, &machine->caffeinate, &err))
             inform("warning: %s", err.message);
     }
+}
+
+bool machines_open_all(Machines *machines, Error *err) {
+    EACH (machine, machines->all) {
+        Error *failure = NEW(machines->arena, Error, 1);
+        if (!machines->unreachable && !machine_open(machines, *machine, failure))
+            machines->unreachable = failure;
+    }
+    if (machines->unreachable)
+        return FAIL(err, machines->unreachable->status, "%s", machines->unreachable->message);
+    keep_awake(machines);
+    return true;
 }
 
 void machines_close(Machines *machines) {

@@ -34,6 +34,7 @@ typedef struct {
     bool exclusive; // the cache is claimed, so what an earlier run left behind is ours to clear
     bool resuming;
     LIST(RunMachine *) all;
+    const Error *unreachable;
 } Machines;
 
 // Adds a machine unless there is one of that name. None is contacted yet.
@@ -50,7 +51,8 @@ RunMachine *machine_in_role(const Machines *machines, MachineRole role);
 bool machine_open(Machines *machines, RunMachine *machine, Error *err);
 // An open machine that is this one, added if there is none.
 bool machines_open_here(Machines *machines, RunMachine **here, Error *err);
-void machines_keep_awake(Machines *machines);
+// And keeps them awake until they are closed. A failure is remembered, since it may have taken minutes.
+bool machines_open_all(Machines *machines, Error *err);
 void machines_close(Machines *machines);
 
 // Runs a step of machine.sh.

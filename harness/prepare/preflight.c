@@ -133,7 +133,8 @@ static void inspect_unlocked_probe(Preflight *p, const Judgement *j, const Obser
     const Finding *finding = finding_of(j, &check_shim);
     if (finding->status != FAILED || finding->reason == SHIM_FAILS_AUDIT) // the audit has advice of its own
         finding = finding_of(j, &check_capabilities);
-    if (finding->status != FAILED && !unlocked->failure && unlocked->shim.enabled) {
+    if (finding->status != FAILED && !unlocked->failure &&
+        (unlocked->shim.enabled || unlocked->capabilities.supports_family == 1)) {
         advise(p, FINE, "unlocked probe", NULL, "%s, %s of threadgroup memory",
                family_name(a, unlocked->capabilities.apple_family),
                human_size(a, unlocked->capabilities.threadgroup_memory));

@@ -75,6 +75,7 @@ static StagedBuild preview_build(Staging *staging, const RunMachine *here, const
         build.program = choice.path;
     else if (chosen)
         preview_llama(setup, &choice, here, machine, &build);
+    build.script = choice.spec.script ? unknown_path(setup->arena, choice.spec.script) : NULL;
     build.folder = parent_of(setup->arena, build.program);
     return build;
 }

@@ -6,7 +6,7 @@
 typedef struct {
     const char *guest, *host;
     const char *model, *llama, *guest_llama, *python, *guest_python, *shim;
-    const char *ssh_config, *lock;
+    const char *ssh_config, *lock, *serve, *notify;
     const char *out, *history, *junit, *summary;
     Overrides overrides;
     int keep;

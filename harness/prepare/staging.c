@@ -39,6 +39,11 @@ bool trial_command(Arena *a, Staging *staging, const Arm *arm, int group, Proces
     const Plan *plan = staging->setup->plan;
     process->group = group;
     process->env = arm_environment(a, staging, arm);
+    const char *injection =
+        format(a, "%s=", machine_named(staging->machines, arm->machine)->os->injection_variable);
+    EACH (variable, process->env)
+        if (arm->shimmed && arm_build(staging, arm)->script && starts_with(*variable, injection))
+            *variable = format(a, INJECTION_FOR_CHILD "=%s", *variable);
     return engine_of(plan)->command(a, plan, arm_build(staging, arm), group, arm->samples, &process->argv,
                                     err);
 }
@@ -188,6 +193,18 @@ static bool place_llama(const Setup *setup, const BuildChoice *choice, const Run
     return false;
 }
 
+static bool send_executable(const Setup *setup, const RunMachine *machine, const char *path, File *file,
+                            Error *err) {
+    Files there;
+    file->path = path;
+    if (!cache_hash(setup->arena, setup->cache, path, &file->sha256, err))
+        return false;
+    if (!target_stage(setup->arena, &machine->target, setup->cache, machine->store, only(file), &there, err))
+        return false;
+    *file = there.at[0];
+    return true;
+}
+
 // A driver is pinned as our script, and any other program as its executable.
 static bool place_executable(const Setup *setup, const BuildChoice *choice, const RunMachine *machine,
                              StagedBuild *build, Files *files, Error *err) {
@@ -195,7 +212,8 @@ static bool place_executable(const Setup *setup, const BuildChoice *choice, cons
     File *file = NEW(setup->arena, File, 1);
     *files = only(file);
     file->name = base_name(program);
-    if (!build_find_executable(setup, machine, choice, &file->path, err))
+    bool found = build_find_executable(setup, machine, choice, &file->path, err);
+    if (!found && (!choice->is_ours || !send_executable(setup, machine, choice->path, file, err)))
         return false;
     if (choice->spec.kind == BUILD_DRIVER) {
         build->interpreter = file->path;
@@ -219,6 +237,11 @@ static bool place_build(Staging *staging, RunMachine *machine, const Arm *arm, E
                                                                                 &build, &files, err))
         return false;
 
+    File script = {0};
+    if (choice.spec.script && !stage_text(setup, machine, base_name(choice.spec.script),
+                                          embedded(choice.spec.script), &script, err))
+        return false;
+    build.script = script.path;
     Pin pin = {.what = arm->llama ? format(setup->arena, "build:%s", arm->name) : "build"};
     if (choice.pin) {
         pin.name = choice.pin->name;

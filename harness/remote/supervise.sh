@@ -5,7 +5,7 @@ token=$1 scratch=$2 deadline=$3
 shift 3
 cd "$scratch/empty" || exit
 echo "$$ $token" >"$scratch/running"
-scrub DYLD_ LD_PRELOAD LD_AUDIT LUME_METAL_ TART_METAL_ VEERTU_ANKA_GPU_ GGML_ LLAMA_ARG_ LLAMA_LOG_ MTL_ MLX_ METALPROOF_ HF_TOKEN
+scrub DYLD_ LD_PRELOAD LD_AUDIT LUME_METAL_ TART_METAL_ VEERTU_ANKA_GPU_ GGML_ LLAMA_ARG_ LLAMA_LOG_ MTL_ MLX_ OLLAMA_ METALPROOF_ HF_TOKEN
 
 exec 3<&0
 become "$@" </dev/null 3<&- &

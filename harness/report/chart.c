@@ -1,64 +1,17 @@
-// Every x is a percentage and every y a pixel, so a chart fits any width with its text unscaled.
 #include "report/chart.h"
 
-#include "base/clock.h"
 #include "base/embedded.h"
+#include "report/svg.h"
 #include "report/wording.h"
 
 #include <math.h>
 #include <stddef.h>
+#include <string.h>
 
-enum { PLOT_TOP = 20, PLOT_HEIGHT = 80, TREND_HEIGHT = 110 };
+enum { PLOT_TOP = 20, PLOT_HEIGHT = 80 };
 
 static const char *class_of(Role role) {
     return role == EXTRA ? "extra" : role_names[role];
-}
-
-// In tenths, and as integers: there are thousands of these, and printing a double is slow.
-#define X "%d.%d%%"
-#define AT(percent) tenths(percent) / 10, tenths(percent) % 10
-
-static int tenths(double percent) {
-    return (int)lround(10 * fmin(100, fmax(0, percent)));
-}
-
-static void add_label(Buffer *b, double x, int y, const char *class, const char *text) {
-    addf(b, "<text x=\"" X "\" y=\"%d\" class=\"%s\" text-anchor=\"%s\">%s</text>", AT(x), y, class,
-         x < 2    ? "start"
-         : x > 98 ? "end"
-                  : "middle",
-         xml_escaped(b->arena, text));
-}
-
-static void add_line(Buffer *b, const char *class, double x1, int y1, double x2, int y2) {
-    addf(b, "<line class=\"%s\" x1=\"" X "\" y1=\"%d\" x2=\"" X "\" y2=\"%d\"/>", class, AT(x1), y1, AT(x2),
-         y2);
-}
-
-static void add_box(Buffer *b, const char *class, double from, double to, int y, int height) {
-    addf(b, "<rect class=\"%s\" x=\"" X "\" y=\"%d\" width=\"" X "\" height=\"%d\"/>", class, AT(from), y,
-         AT(fmax(0.2, fmin(to, 100) - fmax(from, 0))), height);
-}
-
-static void add_dot(Buffer *b, double x, int y, int radius) {
-    addf(b, "<circle cx=\"" X "\" cy=\"%d\" r=\"%d\"/>", AT(x), y, radius);
-}
-
-// A polyline takes no percentages, so it gets a stretched frame of its own.
-static void add_path(Buffer *b, const char *class, const Buffer *points, int height) {
-    addf(b,
-         "<svg height=\"%d\" viewBox=\"0 0 1000 %d\" preserveAspectRatio=\"none\"><polyline class=\"%s\" "
-         "points=\"%s\"/></svg>",
-         height, height, class, buffer_text(points));
-}
-
-static const char *framed(const Buffer *body, int height, const char *description) {
-    Buffer b = {.arena = body->arena};
-    addf(&b, "<svg width=\"100%%\" height=\"%d\" role=\"img\" aria-label=\"%s\">", height,
-         xml_escaped(b.arena, description));
-    add(&b, buffer_text(body));
-    add(&b, "</svg>\n");
-    return b.data;
 }
 
 static void add_bars(Buffer *b, const WorkloadFigures *workload, int *y) {
@@ -66,15 +19,15 @@ static void add_bars(Buffer *b, const WorkloadFigures *workload, int *y) {
     double most = 0;
     EACH (figure, workload->arms)
         most = fmax(most, fmin(figure->median.value * 1.5, fmax(figure->median.value, figure->median.high)));
-    add_label(b, 0, *y += 16, "strong",
+    svg_label(b, 0, *y += 16, "strong",
               format(a, "%s (%s, %s is better)", workload->name, workload->unit,
                      workload->lower_is_better ? "lower" : "higher"));
     EACH (figure, workload->arms) {
         Estimate m = figure->median;
-        add_label(b, 0, *y += 22, "", format(a, "%s: %s", figure->arm->name, figure_text(a, m.value)));
-        add_box(b, format(a, "bar %s", class_of(figure->arm->role)), 0, 100 * m.value / most, *y + 5, 12);
+        svg_label(b, 0, *y += 22, "", format(a, "%s: %s", figure->arm->name, figure_text(a, m.value)));
+        svg_box(b, format(a, "bar %s", class_of(figure->arm->role)), 0, 100 * m.value / most, *y + 5, 12);
         if (!isnan(m.low))
-            add_line(b, "whisker", 100 * m.low / most, *y + 11, 100 * m.high / most, *y + 11);
+            svg_line(b, "whisker", 100 * m.low / most, *y + 11, 100 * m.high / most, *y + 11);
         *y += 14;
     }
     *y += 18;
@@ -88,15 +41,47 @@ const char *medians_chart(const Judgement *j, bool standalone) {
         if (workload->arms.count)
             add_bars(&b, workload, &y);
     if (!standalone)
-        return framed(&b, y, "The median of each arm");
+        return svg_framed(&b, y, "The median of each arm");
     // Seen alone, the picture must still say what it is worth.
-    add_label(&b, 0, y + 6, "soft", format(j->arena, "metalproof verdict: %s", verdict_names[j->verdict]));
+    svg_label(&b, 0, y + 6, "soft", format(j->arena, "metalproof verdict: %s", verdict_names[j->verdict]));
     return format(j->arena,
                   "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"720\" height=\"%d\" viewBox=\"0 0 720 "
                   "%d\" role=\"img\"><title>The median of each arm</title>\n"
                   "<style>\n%s</style><rect class=\"page\" width=\"100%%\" height=\"100%%\"/>\n<svg x=\"16\" "
                   "y=\"10\" width=\"688\">%s</svg></svg>\n",
                   y + 30, y + 30, embedded("harness/report/chart.css"), buffer_text(&b));
+}
+
+const char *runs_chart(Arena *a, BarGroups groups, const char *workload) {
+    enum { BAR = 11, MOST_CHARACTERS = 52 };
+    const double widest = 80; // leaves room for the figure
+    Buffer b = {.arena = a};
+    double most = 0;
+    int y = 0;
+    EACH (group, groups)
+        for (Role role = STOCK; role < EXTRA; role++)
+            most = fmax(most, group->arms[role].value);
+    EACH (group, groups) {
+        bool is_long = strlen(group->label) > MOST_CHARACTERS;
+        addf(&b, "<g><title>%s</title>", xml_escaped(a, group->label));
+        svg_label(&b, 0, y += 16, "",
+                  format(a, "%.*s%s", MOST_CHARACTERS, group->label, is_long ? "..." : ""));
+        y += 5;
+        for (Role role = STOCK; role < EXTRA; role++) {
+            Estimate m = group->arms[role];
+            if (isnan(m.value))
+                continue;
+            svg_box(&b, format(a, "bar %s", role_names[role]), 0, widest * m.value / most, y, BAR);
+            if (!isnan(m.low))
+                svg_line(&b, "whisker", widest * m.low / most, y + BAR / 2,
+                         fmin(widest + 3, widest * m.high / most), y + BAR / 2);
+            svg_label(&b, 100, y + BAR - 1, "soft", figure_text(a, m.value));
+            y += BAR + 2;
+        }
+        y += 6;
+        add(&b, "</g>\n");
+    }
+    return svg_framed(&b, y, format(a, "%s in each run", workload));
 }
 
 // The first of 1, 2, 5, 10, 20... times a power of ten that is at least `value`.
@@ -122,24 +107,24 @@ const char *samples_chart(Arena *a, const WorkloadFigures *workload) {
     int y = 0;
     EACH (f, workload->arms) {
         double m = f->median.value, scale = 50 / reach / m;
-        add_label(&b, 0, y + 14, "", format(a, "%s: %s %s", f->arm->name, figure_text(a, m), workload->unit));
+        svg_label(&b, 0, y + 14, "", format(a, "%s: %s %s", f->arm->name, figure_text(a, m), workload->unit));
         addf(&b, "<g class=\"samples %s\">", class_of(f->arm->role));
-        add_line(&b, "grid", 0, y + 22 + STRIP, 100, y + 22 + STRIP);
+        svg_line(&b, "grid", 0, y + 22 + STRIP, 100, y + 22 + STRIP);
         if (!isnan(f->median.low))
-            add_box(&b, "band", 50 + (f->median.low - m) * scale, 50 + (f->median.high - m) * scale, y + 20,
+            svg_box(&b, "band", 50 + (f->median.low - m) * scale, 50 + (f->median.high - m) * scale, y + 20,
                     STRIP);
-        add_line(&b, "whisker", 50, y + 20, 50, y + 20 + STRIP);
+        svg_line(&b, "whisker", 50, y + 20, 50, y + 20 + STRIP);
         for (size_t i = 0; i < f->processes.count; i++)
             EACH (sample, f->processes.at[i].samples)
-                add_dot(&b, 50 + (*sample - m) * scale,
+                svg_dot(&b, 50 + (*sample - m) * scale,
                         y + 23 + (int)((STRIP - 6) * (2 * i + 1) / (2 * f->processes.count)), 3);
         add(&b, "</g>\n");
         y += ROW;
     }
     for (int tick = -2; tick <= 2; tick++)
-        add_label(&b, 50 + 25 * tick, y + 10, "soft",
+        svg_label(&b, 50 + 25 * tick, y + 10, "soft",
                   tick ? format(a, "%+g%%", 50 * tick * reach) : "median");
-    return framed(&b, y + 16, format(a, "Every sample of %s", workload->name));
+    return svg_framed(&b, y + 16, format(a, "Every sample of %s", workload->name));
 }
 
 typedef struct {
@@ -165,7 +150,7 @@ static bool add_discarded(Buffer *b, const Judgement *j, Span span) {
     bool any = false;
     EACH (trial, j->trials)
         if (trial->process->discarded && trial->readings.count) {
-            add_box(b, "band alarm", place_in(span, trial->readings.at),
+            svg_box(b, "band alarm", place_in(span, trial->readings.at),
                     place_in(span, &LAST(trial->readings)), PLOT_TOP, PLOT_HEIGHT);
             any = true;
         }
@@ -186,11 +171,11 @@ static void add_telemetry_chart(Document *doc, const Judgement *j, const Quantit
     most = round_up(fmax(most, 1));
     Buffer b = {.arena = a};
     bool discarded = add_discarded(&b, j, span);
-    add_line(&b, "grid", 0, PLOT_TOP, 100, PLOT_TOP);
-    add_line(&b, "grid", 0, PLOT_TOP + PLOT_HEIGHT, 100, PLOT_TOP + PLOT_HEIGHT);
-    add_label(&b, 0, PLOT_TOP - 6, "soft", format(a, "%g %s", most, quantity->unit));
-    add_label(&b, 0, PLOT_TOP + PLOT_HEIGHT + 16, "soft", "0");
-    add_label(&b, 100, PLOT_TOP + PLOT_HEIGHT + 16, "soft",
+    svg_line(&b, "grid", 0, PLOT_TOP, 100, PLOT_TOP);
+    svg_line(&b, "grid", 0, PLOT_TOP + PLOT_HEIGHT, 100, PLOT_TOP + PLOT_HEIGHT);
+    svg_label(&b, 0, PLOT_TOP - 6, "soft", format(a, "%g %s", most, quantity->unit));
+    svg_label(&b, 0, PLOT_TOP + PLOT_HEIGHT + 16, "soft", "0");
+    svg_label(&b, 100, PLOT_TOP + PLOT_HEIGHT + 16, "soft",
               format(a, "after %s", human_duration(a, span.to - span.from)));
     Strings machines = STRINGS("host", "guest"), legend = {0};
     EACH (machine, machines) {
@@ -198,11 +183,11 @@ static void add_telemetry_chart(Document *doc, const Judgement *j, const Quantit
         EACH (trial, j->trials)
             EACH (reading, trial->readings)
                 if (equal(reading->machine, *machine) && quantity_value(quantity, reading) >= 0)
-                    addf(&points, "%d,%d ", tenths(place_in(span, reading)),
-                         PLOT_TOP +
-                             (int)lround(PLOT_HEIGHT * (1 - quantity_value(quantity, reading) / most)));
+                    svg_point(&points, place_in(span, reading),
+                              PLOT_TOP +
+                                  (int)lround(PLOT_HEIGHT * (1 - quantity_value(quantity, reading) / most)));
         if (points.size) {
-            add_path(&b, *machine, &points, PLOT_TOP + PLOT_HEIGHT);
+            svg_path(&b, *machine, &points, PLOT_TOP + PLOT_HEIGHT);
             PUSH(a, legend, equal(*machine, "host") ? "host dashed" : "guest solid");
         }
     }
@@ -210,7 +195,7 @@ static void add_telemetry_chart(Document *doc, const Judgement *j, const Quantit
                                  discarded ? " Discarded rounds are shaded." : "");
     doc_add(doc, (Block){.kind = CHART,
                          .label = caption,
-                         .text = framed(&b, PLOT_TOP + PLOT_HEIGHT + 20, quantity->caption)});
+                         .text = svg_framed(&b, PLOT_TOP + PLOT_HEIGHT + 20, quantity->caption)});
 }
 
 void add_telemetry_charts(Document *doc, const Judgement *j) {
@@ -222,72 +207,4 @@ void add_telemetry_charts(Document *doc, const Judgement *j) {
     };
     for (size_t i = 0; i < COUNT(quantities); i++)
         add_telemetry_chart(doc, j, &quantities[i]);
-}
-
-static int trend_y(double value, double low, double high) {
-    return PLOT_TOP + (int)lround(TREND_HEIGHT * (high - fmax(low, fmin(high, value))) / (high - low));
-}
-
-static void add_alarm(Buffer *b, double x, int y, const char *sign) {
-    addf(b, "<text x=\"" X "\" y=\"%d\" text-anchor=\"middle\" style=\"fill:var(--bad)\">%s</text>", AT(x), y,
-         sign);
-}
-
-static bool has_regressed(const Comparison *c, const Figure *figure) {
-    EACH (change, c->changes)
-        if (change->outcome == REGRESSED && equal(change->workload, figure->workload) &&
-            equal(change->arm, figure->arm))
-            return true;
-    return false;
-}
-
-const char *trend_chart(Arena *a, const Figure *figure, const Summary *const *nights,
-                        const Comparison *const *comparisons, size_t count) {
-    enum { BOTTOM = PLOT_TOP + TREND_HEIGHT };
-    Estimate *values = NEW(a, Estimate, count);
-    double low = INFINITY, high = 0;
-    for (size_t i = 0; i < count; i++) {
-        const Figure *found =
-            is_usable(nights[i]) ? summary_figure(nights[i], figure->workload, figure->arm) : NULL;
-        values[i] = found ? found->median : no_estimate;
-        low = fmin(low, 0.97 * values[i].value);
-        high = fmax(high, 1.03 * values[i].value);
-    }
-    double third_digit = pow(10, floor(log10(high)) - 2);
-    low = floor(low / third_digit) * third_digit;
-    high = ceil(high / third_digit) * third_digit;
-    Buffer b = {.arena = a}, points = {.arena = a};
-    add_line(&b, "grid", 0, PLOT_TOP, 100, PLOT_TOP);
-    add_line(&b, "grid", 0, BOTTOM, 100, BOTTOM);
-    add_label(&b, 0, PLOT_TOP + 14, "soft", format(a, "%g", high));
-    add_label(&b, 0, BOTTOM - 5, "soft", format(a, "%g", low));
-    add_label(&b, 0, BOTTOM + 16, "soft", format(a, "%.10s", utc_time(a, nights[0]->began)));
-    add_label(&b, 100, BOTTOM + 16, "soft", format(a, "%.10s", utc_time(a, nights[count - 1]->began)));
-    addf(&b, "<g class=\"%s\">", class_of(figure->role));
-    for (size_t i = 0, marks = 0; i < count; i++) {
-        double step = 84 / (double)count, x = 16 + step * ((double)i + 0.5);
-        if (is_marked(comparisons, i)) {
-            add_line(&b, "mark", x - step / 2, PLOT_TOP, x - step / 2, BOTTOM);
-            add_label(&b, x - step / 2, PLOT_TOP - 6, "soft", format(a, "%zu", ++marks));
-        }
-        if (!is_usable(nights[i]))
-            add_alarm(&b, x, BOTTOM - 4, "\u2715");
-        if (isnan(values[i].value))
-            continue;
-        int y = trend_y(values[i].value, low, high);
-        addf(&points, "%d,%d ", tenths(x), y);
-        if (!isnan(values[i].low))
-            add_line(&b, "", x, trend_y(values[i].low, low, high), x, trend_y(values[i].high, low, high));
-        if (has_regressed(comparisons[i], figure))
-            add_alarm(&b, x, y - 8, "\u25BC");
-        add_dot(&b, x, y, 3);
-    }
-    add_path(&b, "", &points, BOTTOM);
-    add(&b, "</g>");
-    return framed(&b, BOTTOM + 20, format(a, "%s %s, night by night", figure->arm, figure->workload));
-}
-
-bool is_marked(const Comparison *const *comparisons, size_t night) {
-    // While a regression lasts, each night repeats the change that came with it.
-    return comparisons[night]->changed.count > (night ? comparisons[night - 1]->changed.count : 0);
 }

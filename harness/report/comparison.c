@@ -1,6 +1,8 @@
 #include "report/comparison.h"
 
+#include "base/csv.h"
 #include "base/json_write.h"
+#include "report/incident.h"
 #include "report/json.h"
 #include "report/wording.h"
 
@@ -46,11 +48,15 @@ static const char *against_words(Arena *a, const Comparison *c) {
     return or_else(c->against, "the history");
 }
 
-Strings difference_lines(Arena *a, Differences differences) {
-    Strings lines = {0};
-    EACH (difference, differences)
-        PUSH(a, lines, format(a, "%s: %s -> %s", difference->what, difference->before, difference->now));
-    return lines;
+const char *night_headline(Arena *a, const Comparison *c) {
+    if (!c->incident)
+        return headline(a, c);
+    const char *since = night_date(a, c->incident->steps.at[0].night),
+               *cause = incident_cause(a, c->incident);
+    if (c->recovered)
+        return format(a, "%s; the incident that began on %s is over", headline(a, c), since);
+    return format(a, "%s; since %s%s", headline(a, c), since,
+                  equal(cause, headline(a, c)) ? "" : format(a, " (%s)", cause));
 }
 
 static const char *remark(Arena *a, const Change *change) {
@@ -62,15 +68,8 @@ static const char *remark(Arena *a, const Change *change) {
                                  : "";
 }
 
-void add_comparison(Document *doc, const Comparison *c) {
+static void add_figures(Document *doc, const Comparison *c) {
     Arena *a = doc->arena;
-    doc_add(doc, (Block){.kind = BANNER, .label = outcome_names[c->outcome], .text = headline(a, c)});
-    if (!c->changes.count && !c->changed.count)
-        return;
-    doc_text(doc, HEADING,
-             c->changed.count ? "What changed, against %s" : "Nothing on record changed, against %s",
-             against_words(a, c));
-    doc_lines(doc, BULLETS, difference_lines(a, c->changed));
     bool remarks = false;
     EACH (change, c->changes)
         remarks |= *remark(a, change) != '\0';
@@ -88,7 +87,29 @@ void add_comparison(Document *doc, const Comparison *c) {
         cells.count = header.count;
         table_row(doc, table, cells);
     }
+}
+
+void add_changes(Document *doc, const Comparison *c) {
+    Arena *a = doc->arena;
+    if (c->kind == AGAINST_HISTORY && c->changed.count)
+        doc_text(doc, HEADING, "What changed since the night before");
+    else if (c->kind != AGAINST_HISTORY && (c->changes.count || c->changed.count))
+        doc_text(doc, HEADING,
+                 c->changed.count ? "What changed, against %s" : "Nothing on record changed, against %s",
+                 against_words(a, c));
+    doc_lines(doc, BULLETS, difference_lines(a, c->changed));
+    if (c->kind == AGAINST_HISTORY && c->changes.count)
+        doc_text(doc, HEADING, "Against %s", against_words(a, c));
+    if (c->kind != AGAINST_PUBLISHED || c->outcome != NOT_COMPARABLE)
+        add_figures(doc, c);
     doc_lines(doc, BULLETS, describe_all(a, c->notes));
+}
+
+void add_comparison(Document *doc, const Comparison *c) {
+    doc_banner(doc, outcome_names[c->outcome], night_headline(doc->arena, c));
+    if (c->incident)
+        doc_lines(doc, BULLETS, incident_lines(doc->arena, c->incident));
+    add_changes(doc, c);
 }
 
 void put_comparison(Arena *a, Json *object, const Comparison *c) {
@@ -96,6 +117,8 @@ void put_comparison(Arena *a, Json *object, const Comparison *c) {
     put_text(object, "detail", headline(a, c));
     put_text(object, "against", against_words(a, c));
     put_strings(object, "changed", difference_lines(a, c->changed));
+    if (c->incident)
+        put_incident(a, put_object(object, "incident"), c->incident);
     Json *figures = put_array(object, "figures");
     EACH (change, c->changes) {
         Json *figure = put_object(figures, NULL);
@@ -108,4 +131,15 @@ void put_comparison(Arena *a, Json *object, const Comparison *c) {
         put_bool(figure, "decides", change->decides);
         put_number(figure, "more_rounds", change->more_rounds > 0 ? (double)change->more_rounds : NAN);
     }
+}
+
+const char *comparison_csv(Arena *a, const Comparison *c) {
+    Buffer b = {.arena = a};
+    add(&b, "workload,arm,before,now,ratio,low,high,outcome\n");
+    EACH (change, c->changes)
+        add_csv_row(&b, STRINGS(change->workload, change->arm, csv_number(a, change->before),
+                                csv_number(a, change->now), csv_number(a, change->ratio.value),
+                                csv_number(a, change->ratio.low), csv_number(a, change->ratio.high),
+                                outcome_names[change->outcome]));
+    return b.data;
 }

@@ -6,7 +6,10 @@
 
 // Its outcome in one line.
 const char *headline(Arena *a, const Comparison *c);
-// Each as "what: before -> now".
-Strings difference_lines(Arena *a, Differences differences);
+// That, and for a night of an incident, since when and why.
+const char *night_headline(Arena *a, const Comparison *c);
+// The details, without the banner.
+void add_changes(Document *doc, const Comparison *c);
 void add_comparison(Document *doc, const Comparison *c);
 void put_comparison(Arena *a, Json *object, const Comparison *c);
+const char *comparison_csv(Arena *a, const Comparison *c);

@@ -7,7 +7,7 @@
 
 typedef struct {
     Strings cells;
-    const char *link; // for the last cell, or NULL
+    const char *link; // for the first cell, or NULL
 } TableRow;
 
 typedef struct {

@@ -29,7 +29,7 @@ static void add_table(Buffer *b, const Table *table) {
                                           : "<td");
             if (wide)
                 add_element(b, " data-label=\"", table->header.at[i], "\"");
-            if (row->link && i + 1 == row->cells.count)
+            if (row->link && i == 0)
                 add_element(b, format(b->arena, "><a href=\"%s\">", xml_escaped(b->arena, row->link)), cell,
                             "</a></td>");
             else if (tone_of(cell))

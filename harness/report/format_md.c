@@ -20,7 +20,7 @@ static void add_escaped(Buffer *b, const char *text) {
 
 static void add_row(Buffer *b, Strings cells, const char *link) {
     EACH (cell, cells) {
-        bool linked = link && cell == &LAST(cells);
+        bool linked = link && cell == cells.at;
         add(b, linked ? "| [" : "| ");
         add_escaped(b, *cell);
         add(b, linked ? format(b->arena, "](%s) ", link) : " ");

@@ -19,35 +19,115 @@ static const char *style_of(const char *word, bool colour) {
     return colour ? styles[tone_of(word)] : NULL;
 }
 
-static void add_row(Buffer *b, const Table *table, const size_t *widths, Strings cells, const char *style,
-                    bool colour) {
+enum { COLUMNS = 80 };
+
+typedef struct {
+    const Table *table;
+    size_t *widths, *least; // of each column: as it is shown, and of its longest word
+    int gap;
+    bool colour;
+} Layout;
+
+static void measure(Arena *a, Layout *layout, Strings cells) {
     for (size_t i = 0; i < cells.count; i++) {
-        const char *cell = one_line(b->arena, cells.at[i]);
-        int padding = (int)(widths[i] - display_width(cell));
-        addf(b, "  %*s", table->align[i] == 'r' ? padding : 0, "");
-        add_styled(b, cell, style ? style : style_of(cell, colour));
-        addf(b, "%*s", table->align[i] == 'l' ? padding : 0, "");
+        const char *cell = one_line(a, cells.at[i]);
+        Strings words = split(a, cell, ' ');
+        if (display_width(cell) > layout->widths[i])
+            layout->widths[i] = display_width(cell);
+        EACH (word, words)
+            if (display_width(*word) > layout->least[i])
+                layout->least[i] = display_width(*word);
     }
-    while (b->size && b->data[b->size - 1] == ' ')
-        b->size--;
-    add(b, "\n");
 }
 
-static void widen(Arena *a, size_t *widths, Strings cells) {
-    for (size_t i = 0; i < cells.count; i++) {
-        size_t width = display_width(one_line(a, cells.at[i]));
-        widths[i] = width > widths[i] ? width : widths[i];
+static size_t total_width(const Layout *layout) {
+    size_t total = 0;
+    for (size_t i = 0; i < layout->table->header.count; i++)
+        total += layout->widths[i] + (size_t)layout->gap;
+    return total;
+}
+
+// Narrows the column that has the most to give, until the table fits. False if it never does.
+static bool fit(Layout *layout) {
+    layout->gap = 1;
+    bool fits_tightly = total_width(layout) <= COLUMNS;
+    layout->gap = 2;
+    if (fits_tightly && total_width(layout) > COLUMNS)
+        layout->gap = 1;
+    while (total_width(layout) > COLUMNS) {
+        size_t loosest = 0;
+        for (size_t i = 0; i < layout->table->header.count; i++)
+            if (layout->widths[i] - layout->least[i] > layout->widths[loosest] - layout->least[loosest])
+                loosest = i;
+        if (layout->widths[loosest] > layout->least[loosest])
+            layout->widths[loosest]--;
+        else if (--layout->gap == 0)
+            return false;
     }
+    return true;
+}
+
+// Lines are only broken between words, so never inside a number.
+static Strings wrapped(Arena *a, const char *text, size_t width) {
+    Strings lines = {0}, words = split(a, one_line(a, text), ' ');
+    EACH (word, words) {
+        if (lines.count && display_width(LAST(lines)) + 1 + display_width(*word) <= width)
+            LAST(lines) = format(a, "%s %s", LAST(lines), *word);
+        else
+            PUSH(a, lines, *word);
+    }
+    return lines;
+}
+
+static void add_row(Buffer *b, const Layout *layout, Strings cells, const char *style) {
+    Strings *lines = NEW(b->arena, Strings, cells.count);
+    size_t height = 1;
+    for (size_t i = 0; i < cells.count; i++) {
+        lines[i] = wrapped(b->arena, cells.at[i], layout->widths[i]);
+        height = lines[i].count > height ? lines[i].count : height;
+    }
+    for (size_t line = 0; line < height; line++) {
+        for (size_t i = 0; i < cells.count; i++) {
+            const char *text = line < lines[i].count ? lines[i].at[line] : "";
+            int padding = (int)(layout->widths[i] - display_width(text));
+            bool to_right = layout->table->align[i] == 'r';
+            addf(b, "%*s", layout->gap + (to_right ? padding : 0), "");
+            add_styled(b, text, style ? style : style_of(cells.at[i], layout->colour));
+            addf(b, "%*s", to_right ? 0 : padding, "");
+        }
+        while (b->size && b->data[b->size - 1] == ' ')
+            b->size--;
+        add(b, "\n");
+    }
+}
+
+// For a table whose words alone are too wide: a paragraph for each row.
+static void add_cards(Buffer *b, const Table *table) {
+    EACH (row, table->rows)
+        for (size_t i = 0; i < row->cells.count; i++) {
+            Strings lines = wrapped(
+                b->arena, format(b->arena, "%s: %s", table->header.at[i], row->cells.at[i]), COLUMNS - 4);
+            EACH (line, lines)
+                addf(b, "%s%s\n", i || line > lines.at ? "    " : "  ", *line);
+        }
 }
 
 static void add_table(Buffer *b, const Table *table, bool colour) {
-    size_t *widths = NEW(b->arena, size_t, table->header.count);
-    widen(b->arena, widths, table->header);
+    size_t count = table->header.count;
+    Layout layout = {.table = table,
+                     .widths = NEW(b->arena, size_t, count),
+                     .least = NEW(b->arena, size_t, count),
+                     .colour = colour};
+    measure(b->arena, &layout, table->header);
     EACH (row, table->rows)
-        widen(b->arena, widths, row->cells);
-    add_row(b, table, widths, table->header, colour ? "2" : NULL, colour);
+        measure(b->arena, &layout, row->cells);
+    if (!fit(&layout)) {
+        add_cards(b, table);
+        return;
+    }
+    add_row(b, &layout, table->header, colour ? "2" : NULL);
     EACH (row, table->rows)
-        add_row(b, table, widths, row->cells, NULL, colour);
+        add_row(b, &layout, row->cells, NULL);
 }
 
 const char *render_text(const Document *doc) {

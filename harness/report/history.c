@@ -1,25 +1,17 @@
-// A history: one section for each series, with a trend for each figure and a line for each night.
+// First the state of each series, then its incidents, its trends, and a line for each recent night.
 #include "report/history.h"
 
 #include "base/clock.h"
 #include "base/csv.h"
 #include "base/json_write.h"
-#include "report/chart.h"
 #include "report/comparison.h"
+#include "report/incident.h"
+#include "report/trend.h"
 #include "report/wording.h"
 
 #include <math.h>
 
-enum { SPARK_NIGHTS = 30 };
-
-typedef struct {
-    LIST(const Summary *) nights;
-    LIST(const Comparison *) comparisons;
-} Series;
-
-static const char *verdict_of(const Summary *night) {
-    return night->damage ? "damaged" : verdict_names[night->verdict];
-}
+enum { SPARK_NIGHTS = 30, LISTED_NIGHTS = 60 };
 
 // The scale spans at least 10%, so that ordinary noise looks flat.
 static const char *sparkline(Arena *a, Numbers values) {
@@ -40,148 +32,236 @@ static const char *sparkline(Arena *a, Numbers values) {
     return buffer_text(&b);
 }
 
-static void add_trends(Document *doc, const Series *series) {
-    Arena *a = doc->arena;
-    Strings seen = {0};
-    Table *table = NULL;
+static const char *series_name(Arena *a, const FleetSeries *series) {
+    const Summary *s = series->sample;
+    const char *model =
+        s->model_label && !equal(s->model_label, s->plan) ? format(a, " (%s)", s->model_label) : "";
+    return format(a, "%s%s%s%s%s", s->plan, model, s->chip ? " on " : "", or_else(s->chip, ""),
+                  s->rehearsal ? " (rehearsal)" : "");
+}
+
+static const Incident *open_incident(const FleetSeries *series) {
+    const Comparison *last = LAST(series->nights).comparison;
+    return last->recovered ? NULL : last->incident;
+}
+
+static const char *state_of(const FleetSeries *series) {
+    Outcome outcome = LAST(series->nights).comparison->outcome;
+    if (series->superseded || series->stale)
+        return series->stale ? "stale" : "ended";
+    if (open_incident(series) && outcome == INCONCLUSIVE)
+        outcome = LAST(open_incident(series)->steps).outcome;
+    return outcome_names[outcome];
+}
+
+// The first night of the open incident, or else of the sound nights since the last one.
+static const Summary *state_began(const FleetSeries *series) {
+    const Summary *began = series->nights.at[0].summary;
+    if (series->stale || series->superseded)
+        return LAST(series->nights).summary;
     EACH (night, series->nights)
-        EACH (figure, (*night)->figures) {
-            const char *name = format(a, "%s %s", figure->arm, figure->workload);
-            if (has_string(seen, name) || !is_usable(*night))
-                continue;
-            PUSH(a, seen, name);
-            Numbers values = {0};
-            double latest = NAN;
-            EACH (other, series->nights) {
-                const Figure *found =
-                    is_usable(*other) ? summary_figure(*other, figure->workload, figure->arm) : NULL;
-                PUSH(a, values, found ? found->median.value : NAN);
-                latest = found ? found->median.value : latest;
-            }
-            const char *unit =
-                figure->lower_is_better ? format(a, "%s, lower is better", figure->unit) : figure->unit;
-            if (!table)
-                table = doc_table(doc, "lllrrl",
-                                  STRINGS("Workload", "Arm", "Unit", "First", "Last sound", "Trend"));
-            table_row(doc, table,
-                      STRINGS(figure->workload, figure->arm, unit, figure_text(a, figure->median.value),
-                              figure_text(a, latest), sparkline(a, values)));
-            doc_add(doc, (Block){.kind = CHART,
-                                 .label = format(a, "%s (%s)", name, unit),
-                                 .text = trend_chart(a, figure, series->nights.at, series->comparisons.at,
-                                                     series->nights.count)});
-        }
+        began = night->comparison->recovered ? night->summary : began;
+    return open_incident(series) ? open_incident(series)->steps.at[0].night : began;
 }
 
-static void add_series(Document *doc, const Series *series) {
+static const char *state_cause(Arena *a, const Fleet *fleet, const FleetSeries *series) {
+    const Night *last = &LAST(series->nights);
+    if (series->stale)
+        return format(a, "no night for %.0f days; the last was %s",
+                      floor((fleet->now - last->summary->began) / 86400),
+                      outcome_names[last->comparison->outcome]);
+    if (open_incident(series))
+        return incident_cause(a, open_incident(series));
+    return last->comparison->status ? headline(a, last->comparison) : NULL;
+}
+
+static void add_states(Document *doc, const Fleet *fleet) {
     Arena *a = doc->arena;
-    const Summary *first = series->nights.at[0];
-    doc_text(doc, HEADING, "%s on %s%s",
-             first->model_label && !equal(first->model_label, first->plan)
-                 ? format(a, "%s (%s)", first->plan, first->model_label)
-                 : first->plan,
-             or_else(first->chip, "an unknown chip"), first->rehearsal ? " (rehearsal)" : "");
-    add_trends(doc, series);
-    Strings marks = {0};
-    for (size_t i = 0; i < series->nights.count; i++)
-        if (is_marked(series->comparisons.at, i))
-            PUSH(a, marks,
-                 format(a, "Change %zu, at %s: %s", marks.count + 1, series->nights.at[i]->name,
-                        join(a, difference_lines(a, series->comparisons.at[i]->changed), "; ")));
-    doc_lines(doc, BULLETS, marks);
-    Table *table = doc_table(doc, "llll", STRINGS("Night", "Verdict", "Outcome", "Detail"));
-    for (size_t i = 0; i < series->nights.count; i++) {
-        const Comparison *c = series->comparisons.at[i];
+    Table *table =
+        doc_table(doc, "lllll", STRINGS("Machine and series", "State", "Since", "Cause", "Last night"));
+    EACH (series, fleet->series)
         table_row(doc, table,
-                  STRINGS(series->nights.at[i]->name, verdict_of(series->nights.at[i]),
-                          outcome_names[c->outcome],
-                          c->is_anchor ? "the baseline starts here" : headline(a, c)));
+                  STRINGS(format(a, "%s: %s", series->history->name, series_name(a, series)),
+                          state_of(series), night_date(a, state_began(series)), state_cause(a, fleet, series),
+                          night_date(a, LAST(series->nights).summary)));
+    for (const History *history = fleet->histories; history < fleet->histories + fleet->count; history++) {
+        const Summary *last = history->nights.count ? &LAST(history->nights) : NULL;
+        if (!last || last->damage)
+            table_row(doc, table,
+                      STRINGS(history->name, last ? "damaged" : "stale", NULL,
+                              last ? "its last night can't be opened" : "it has no nights", NULL));
     }
 }
 
-static Document nights_document(Arena *a, Summaries nights, const Comparison *comparisons) {
-    Document doc = {.arena = a, .title = "metalproof history"};
-    LIST(Series) all = {0};
-    Strings damaged = {0};
-    EACH (night, nights) {
-        if (night->damage) {
-            PUSH(a, damaged, format(a, "%s is damaged: %s", night->name, night->damage));
+// Whether the night has the last word on its incident.
+static bool closes_incident(const FleetSeries *series, const Night *night) {
+    return night->comparison->incident && (night->comparison->recovered || night == &LAST(series->nights));
+}
+
+// The newest first.
+static void add_incidents(Document *doc, const FleetSeries *series) {
+    Arena *a = doc->arena;
+    for (size_t i = series->nights.count; i-- > 0;) {
+        const Incident *incident = series->nights.at[i].comparison->incident;
+        if (!closes_incident(series, &series->nights.at[i]))
             continue;
-        }
-        size_t at = 0;
-        while (at < all.count && !same_series(all.at[at].nights.at[0], night))
-            at++;
-        if (at == all.count)
-            PUSH(a, all, (Series){0});
-        PUSH(a, all.at[at].nights, night);
-        PUSH(a, all.at[at].comparisons, &comparisons[night - nights.at]);
+        doc_text(doc, HEADING, "%s incident: %s, %s", incident->end ? "Past" : "Open", series->history->name,
+                 series_name(a, series));
+        doc_lines(doc, BULLETS, incident_lines(a, incident));
     }
-    if (nights.count)
-        doc_add(&doc, (Block){.kind = BANNER,
-                              .label = outcome_names[comparisons[nights.count - 1].outcome],
-                              .text = format(a, "the latest night: %s",
-                                             headline(a, &comparisons[nights.count - 1]))});
-    doc_text(&doc, TITLE, "History of %zu night%s", nights.count, plural(nights.count));
-    if (all.count)
-        doc_add(&doc,
-                (Block){.kind = CHART,
-                        .text = "",
-                        .label = "Each point is a night's median, with its 95% interval. A triangle marks a "
-                                 "regression, a cross a rejected or noisy night, and a numbered line a "
-                                 "change listed below the charts."});
-    EACH (series, all)
-        add_series(&doc, series);
+}
+
+static void add_trend_row(Document *doc, Table *table, const FleetSeries *series, const Figure *figure) {
+    Arena *a = doc->arena;
+    Numbers values = {0};
+    double latest = NAN;
+    EACH (night, series->nights) {
+        const Figure *found =
+            is_usable(night->summary) ? summary_figure(night->summary, figure->workload, figure->arm) : NULL;
+        PUSH(a, values, found ? found->median.value : NAN);
+        latest = found ? found->median.value : latest;
+    }
+    table_row(doc, table,
+              STRINGS(figure->workload, figure->arm, figure_text(a, figure->median.value),
+                      figure_text(a, latest), sparkline(a, values)));
+}
+
+static void add_trends(Document *doc, const FleetSeries *series) {
+    Arena *a = doc->arena;
+    LIST(const Figure *) figures = {0};
+    Strings seen = {0};
+    EACH (night, series->nights)
+        EACH (figure, night->summary->figures) {
+            if (!is_usable(night->summary))
+                continue;
+            if (!has_string(seen, figure->workload)) {
+                PUSH(a, seen, figure->workload);
+                add_trend_chart(doc, series, figure);
+            }
+            bool listed = false;
+            EACH (other, figures)
+                listed |= equal((*other)->workload, figure->workload) && equal((*other)->arm, figure->arm);
+            if (!listed)
+                PUSH(a, figures, figure);
+        }
+    Table *table = figures.count
+                       ? doc_table(doc, "llrrl", STRINGS("Workload", "Arm", "First", "Last sound", "Trend"))
+                       : NULL;
+    EACH (figure, figures)
+        add_trend_row(doc, table, series, *figure);
+}
+
+static void add_series(Document *doc, const FleetSeries *series) {
+    Arena *a = doc->arena;
+    doc_text(doc, HEADING, "%s: %s", series->history->name, series_name(a, series));
+    add_trends(doc, series);
+    Strings changes = {0};
+    EACH (night, series->nights)
+        if (night->comparison->changed.count)
+            PUSH(a, changes,
+                 format(a, "Change %zu, at %s: %s", changes.count + 1, night_date(a, night->summary),
+                        join(a, difference_lines(a, night->comparison->changed), "; ")));
+    doc_lines(doc, BULLETS, changes);
+
+    size_t first = series->nights.count > LISTED_NIGHTS ? series->nights.count - LISTED_NIGHTS : 0;
+    if (first)
+        doc_text(doc, PARAGRAPH, "The last %d of %zu nights; --format csv has them all.", LISTED_NIGHTS,
+                 series->nights.count);
+    Table *table = doc_table(doc, "llll", STRINGS("Night", "Verdict", "Outcome", "Detail"));
+    for (const Night *night = series->nights.at + first; night <= &LAST(series->nights); night++) {
+        const Comparison *c = night->comparison;
+        table_row(doc, table,
+                  STRINGS(without_suffix(a, night->summary->name, ".failed.json"),
+                          verdict_word(night->summary), outcome_names[c->outcome],
+                          c->is_anchor && !c->status ? "the baseline starts here" : headline(a, c)));
+        LAST(table->rows).link = night_link(a, series->history, night->summary);
+    }
+}
+
+static void put_night(Arena *a, Json *object, const History *history, Night night) {
+    const Summary *s = night.summary;
+    put_text(object, "name", s->name);
+    put_text(object, "machine", history->name);
+    put_text(object, "created", s->damage ? NULL : utc_time(a, s->began));
+    put_text(object, "verdict", verdict_word(s));
+    put_text(object, "chip", s->chip);
+    put_text(object, "model", s->model_label);
+    put_bool(object, "noisy", s->noisy);
+    put_bool(object, "accepted", s->accepted);
+    put_bool(object, "in_baseline", night.comparison->in_baseline);
+    put_pairs(object, "environment", s->environment);
+    Json *figures = put_array(object, "figures");
+    EACH (figure, s->figures) {
+        Json *entry = put_object(figures, NULL);
+        put_text(entry, "workload", figure->workload);
+        put_text(entry, "arm", figure->arm);
+        put_text(entry, "unit", figure->unit);
+        put_rounded(entry, "median", figure->median.value, 6);
+        put_rounded(entry, "low", figure->median.low, 6);
+        put_rounded(entry, "high", figure->median.high, 6);
+    }
+    put_comparison(a, put_object(object, "comparison"), night.comparison);
+}
+
+static void add_csv_night(Buffer *b, const History *history, Night night) {
+    Arena *a = b->arena;
+    const Summary *s = night.summary;
+    for (size_t i = 0; i == 0 || i < s->figures.count; i++) {
+        Figure figure = s->figures.count ? s->figures.at[i] : (Figure){.median = no_estimate};
+        add_csv_row(b, STRINGS(s->name, s->damage ? NULL : utc_time(a, s->began), s->chip, s->model_label,
+                               verdict_word(s), outcome_names[night.comparison->outcome], figure.workload,
+                               figure.arm, figure.unit, csv_number(a, figure.median.value),
+                               csv_number(a, figure.median.low), csv_number(a, figure.median.high),
+                               history->name));
+    }
+}
+
+static void put_series(Arena *a, Json *object, const Fleet *fleet, const FleetSeries *series) {
+    put_text(object, "machine", series->history->name);
+    put_text(object, "name", series_name(a, series));
+    put_text(object, "state", state_of(series));
+    put_text(object, "since", utc_time(a, state_began(series)->began));
+    put_text(object, "cause", state_cause(a, fleet, series));
+    put_text(object, "last_night", LAST(series->nights).summary->name);
+    Json *incidents = put_array(object, "incidents");
+    EACH (night, series->nights)
+        if (closes_incident(series, night))
+            put_incident(a, put_object(incidents, NULL), night->comparison->incident);
+}
+
+void add_history_data(Document *doc, const Fleet *fleet) {
+    Arena *a = doc->arena;
+    Json *root = new_object(a), *states = put_array(root, "series"), *nights = put_array(root, "nights");
+    Buffer csv = {.arena = a};
+    add(&csv, "night,created,chip,model,verdict,outcome,workload,arm,unit,median,low,high,machine\n");
+    EACH (series, fleet->series)
+        put_series(a, put_object(states, NULL), fleet, series);
+    for (const History *history = fleet->histories; history < fleet->histories + fleet->count; history++)
+        for (size_t i = 0; i < history->nights.count; i++) {
+            Night night = {.summary = &history->nights.at[i], .comparison = &history->comparisons[i]};
+            put_night(a, put_object(nights, NULL), history, night);
+            add_csv_night(&csv, history, night);
+        }
+    doc->json = root;
+    doc->csv = csv.data;
+}
+
+Document history_document(Arena *a, const Fleet *fleet) {
+    Document doc = {.arena = a, .title = HISTORY_TITLE};
+    Strings damaged = {0};
+    size_t nights = 0;
+    for (const History *history = fleet->histories; history < fleet->histories + fleet->count; history++)
+        EACH (night, history->nights) {
+            nights++;
+            if (night->damage)
+                PUSH(a, damaged, format(a, "%s is damaged: %s", night->name, night->damage));
+        }
+    doc_text(&doc, TITLE, "History of %zu night%s", nights, plural(nights));
+    add_states(&doc, fleet);
+    EACH (series, fleet->series)
+        add_incidents(&doc, series);
     doc_lines(&doc, BULLETS, damaged);
-    return doc;
-}
-
-static const char *history_csv(Arena *a, Summaries nights, const Comparison *comparisons) {
-    Buffer b = {.arena = a};
-    add(&b, "night,created,chip,model,verdict,outcome,workload,arm,unit,median,low,high\n");
-    EACH (night, nights)
-        for (size_t i = 0; i == 0 || i < night->figures.count; i++) {
-            Figure figure = night->figures.count ? night->figures.at[i] : (Figure){.median = no_estimate};
-            add_csv_row(&b, STRINGS(night->name, night->damage ? NULL : utc_time(a, night->began),
-                                    night->chip, night->model_label, verdict_of(night),
-                                    outcome_names[comparisons[night - nights.at].outcome], figure.workload,
-                                    figure.arm, figure.unit, csv_number(a, figure.median.value),
-                                    csv_number(a, figure.median.low), csv_number(a, figure.median.high)));
-        }
-    return b.data;
-}
-
-static Json *history_json(Arena *a, Summaries nights, const Comparison *comparisons) {
-    Json *root = new_object(a), *list = put_array(root, "nights");
-    EACH (night, nights) {
-        const Comparison *c = &comparisons[night - nights.at];
-        Json *object = put_object(list, NULL);
-        put_text(object, "name", night->name);
-        put_text(object, "created", night->damage ? NULL : utc_time(a, night->began));
-        put_text(object, "verdict", verdict_of(night));
-        put_text(object, "chip", night->chip);
-        put_text(object, "model", night->model_label);
-        put_bool(object, "noisy", night->noisy);
-        put_bool(object, "accepted", night->accepted);
-        put_bool(object, "in_baseline", c->in_baseline);
-        put_pairs(object, "environment", night->environment);
-        Json *figures = put_array(object, "figures");
-        EACH (figure, night->figures) {
-            Json *entry = put_object(figures, NULL);
-            put_text(entry, "workload", figure->workload);
-            put_text(entry, "arm", figure->arm);
-            put_text(entry, "unit", figure->unit);
-            put_rounded(entry, "median", figure->median.value, 6);
-            put_rounded(entry, "low", figure->median.low, 6);
-            put_rounded(entry, "high", figure->median.high, 6);
-        }
-        put_comparison(a, put_object(object, "comparison"), c);
-    }
-    return root;
-}
-
-Document history_document(Arena *a, Summaries nights, const Comparison *comparisons) {
-    Document doc = nights_document(a, nights, comparisons);
-    doc.csv = history_csv(a, nights, comparisons);
-    doc.json = history_json(a, nights, comparisons);
+    EACH (series, fleet->series)
+        add_series(&doc, series);
     return doc;
 }

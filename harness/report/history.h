@@ -1,8 +1,11 @@
-// What is said about a history, in every format. It belongs to the arena.
+// What is said about histories, in every format. It belongs to the arena.
 #pragma once
 
-#include "compare/comparison.h"
+#include "compare/fleet.h"
 #include "report/document.h"
 
-// `comparisons` has one entry for each night.
-Document history_document(Arena *a, Summaries nights, const Comparison *comparisons);
+#define HISTORY_TITLE "metalproof history"
+
+Document history_document(Arena *a, const Fleet *fleet);
+// Its JSON and CSV, which for a long history cost more than all the rest.
+void add_history_data(Document *doc, const Fleet *fleet);

@@ -1,12 +1,12 @@
 #include "report/index.h"
 
 #include "base/json_write.h"
-#include "engine/plans.h"
 #include "report/formats.h"
 #include "report/json.h"
+#include "report/references.h"
+#include "report/table.h"
 #include "report/wording.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,97 +53,51 @@ static int by_chip_system_model(const void *left, const void *right) {
     return order;
 }
 
-static const char *systems(Arena *a, const char *host, const char *guest) {
-    return format(a, "%s / %s", or_else(host, "?"), or_else(guest, "?"));
+static const char *link_to(Arena *a, const IndexEntry *entry, const char *page) {
+    const char *name = entry->summary.name;
+    bool packed = ends_with(name, ".gz") || ends_with(name, ".tgz") || ends_with(name, ".tar");
+    return format(a, "%s%s", url_encoded(a, name),
+                  packed                 ? ""
+                  : entry->pages_derived ? page
+                                         : "/results.json");
 }
 
-static const char *link_to(Arena *a, const char *name, const char *page) {
-    Buffer b = {.arena = a};
-    for (const char *at = name; *at; at++)
-        addf(&b, is_alnum(*at) || strchr(".-", *at) ? "%c" : "%%%02X", (unsigned char)*at);
-    return format(a, "%s%s", buffer_text(&b), ends_with(name, ".tar.gz") ? "" : page);
-}
-
-static void add_entry(Document *doc, Table *table, const IndexEntry *entry, const char *page) {
+static void add_bundles(Document *doc, IndexEntries entries, const char *page) {
     Arena *a = doc->arena;
-    const Summary *s = &entry->summary;
-    const char *signer =
-        or_else(entry->signer.principal,
-                entry->signer.key ? format(a, "key %.8s", or_else(after(entry->signer.key, "SHA256:"), "?"))
-                                  : "unsigned");
-    const Json *workloads = member(entry->json, "workloads"), *workload;
-    cJSON_ArrayForEach (workload, workloads) {
-        // A rejected run's speed is not a result.
-        double scale = s->verdict == REJECTED ? NAN : 1;
+    TableEntries runs = {0};
+    EACH (entry, entries)
+        PUSH(a, runs, (TableEntry){.summary = &entry->summary, .link = link_to(a, entry, page)});
+    add_side_by_side_runs(doc, runs);
+    doc_text(doc, HEADING, "Bundles");
+    Table *table = doc_table(doc, "llll", STRINGS("Bundle", "Verdict", "Shim", "Signer"));
+    EACH (entry, entries) {
+        const char *key = entry->signer.key
+                              ? format(a, "key %.8s", or_else(after(entry->signer.key, "SHA256:"), "?"))
+                              : "unsigned";
         table_row(doc, table,
-                  STRINGS(s->chip, systems(a, entry->host_os, entry->guest_os),
-                          or_else(s->model_label, s->plan),
-                          s->verdict == REJECTED ? NULL : member_text(workload, "name"),
-                          ratio_text(a, scale * member_number(member(workload, "speedup"), "ratio")),
-                          percent_text(a, scale * member_number(member(workload, "of_host"), "ratio")),
-                          verdict_names[s->verdict],
-                          entry->shim_sha256 ? format(a, "%.8s", entry->shim_sha256) : NULL, signer,
-                          format(a, "%.10s", member_text(entry->json, "created"))));
-        LAST(table->rows).link = link_to(a, s->name, entry->pages_derived ? page : "/results.json");
-        if (s->verdict == REJECTED)
-            break;
-    }
-}
-
-static void add_references(Document *doc, Json *root, Strings *measured) {
-    Arena *a = doc->arena;
-    doc_text(doc, HEADING, "Published by Cua, for reference");
-    doc_text(doc, PARAGRAPH,
-             "Measured by Francesco Bonacci and Johnny Franks (github.com/trycua/cua), by hand and with "
-             "Cua's own shim. These are not metalproof bundles, and have no verdict.");
-    Table *table = doc_table(
-        doc, "llllrrl",
-        STRINGS("Chip", "macOS (host / guest)", "Model", "Workload", "Speed-up", "Of host", "Source"));
-    Json *list = put_array(root, "published");
-    Strings names = split(a, BUILTIN_PLANS, ' ');
-    EACH (name, names) {
-        Plan plan;
-        Error never;
-        const Published *p = &plan.published;
-        if (!plan_load(a, *name, &plan, &never) || !p->source)
-            continue;
-        PUSH(a, *measured, p->chip);
-        Json *object = put_object(list, NULL);
-        put_text(object, "plan", plan.name);
-        put_copy(object, "table", member(plan.source, "published"));
-        EACH (row, p->rows)
-            table_row(doc, table,
-                      STRINGS(p->chip, systems(a, p->host_os, p->guest_os), plan.name, row->workload,
-                              ratio_text(a, row->medians[UNLOCKED] / row->medians[STOCK]),
-                              percent_text(a, row->medians[UNLOCKED] / row->medians[HOST]), p->source));
+                  STRINGS(entry->summary.name, verdict_word(&entry->summary),
+                          entry->shim_sha256 ? format(a, "%.8s", entry->shim_sha256) : NULL,
+                          or_else(entry->signer.principal, key)));
+        LAST(table->rows).link = link_to(a, entry, page);
     }
 }
 
 static Document index_document(Arena *a, IndexEntries entries, const char *page, Json *root) {
     Document doc = {.arena = a, .title = "Where the shim works"};
-    Strings measured = {0}, gaps = {0}, failures = {0};
+    Strings measured = {0}, gaps = {0};
     doc_text(&doc, TITLE, "%s", doc.title);
     doc_text(&doc, PARAGRAPH,
              INDEX_MARK " from each bundle's raw data. A signature shows who sealed a bundle, not that its "
                         "measurements are true.");
-    doc_text(&doc, HEADING, "Bundles");
     Json *bundles = put_array(root, "bundles");
-    Table *table = entries.count
-                       ? doc_table(&doc, "llllrrllll",
-                                   STRINGS("Chip", "macOS (host / guest)", "Model", "Workload", "Speed-up",
-                                           "Of host", "Verdict", "Shim", "Signer", "Bundle"))
-                       : NULL;
-    if (!table)
-        doc_text(&doc, PARAGRAPH, "None has been submitted yet.");
-    for (const IndexEntry *entry = entries.at; table && entry < entries.at + entries.count; entry++) {
-        add_entry(&doc, table, entry, page);
+    EACH (entry, entries) {
         put_copy(bundles, NULL, entry->json);
         PUSH(a, measured, entry->summary.chip);
-        if (entry->summary.verdict == REJECTED)
-            PUSH(a, failures,
-                 format(a, "Rejected, %s: %s.", entry->summary.name, describe(a, entry->summary.cause)));
     }
-    doc_lines(&doc, BULLETS, failures);
+    if (entries.count)
+        add_bundles(&doc, entries, page);
+    else
+        doc_text(&doc, PARAGRAPH, "No bundle has been submitted yet.");
     add_references(&doc, root, &measured);
     for (size_t i = 0; i < COUNT(known_chips); i++)
         if (!has_string(measured, format(a, "Apple %s", known_chips[i])))

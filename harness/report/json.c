@@ -56,6 +56,7 @@ void put_workloads(Json *parent, const Judgement *j) {
             if (figure->arm->role == EXTRA) {
                 put_estimate(arm, "speedup", figure->over_stock);
                 put_estimate(arm, "of_host", figure->over_host);
+                put_estimate(arm, "of_unlocked", figure->over_unlocked);
             }
         }
         const ArmFigure *unlocked = figure_of(workload, UNLOCKED);
@@ -78,6 +79,7 @@ void put_subject(Json *object, const Judgement *j) {
     put_text(object, "build_sha256", build ? build->start : NULL);
     put_bool(object, "build_pinned", j->build_pinned);
     put_text(object, "shim_sha256", j->shim_sha256);
+    put_text(object, "profile", j->record->imported ? NULL : profile_name(&j->plan->core[UNLOCKED].shim));
 }
 
 Json *results_json(const Judgement *j) {
@@ -93,6 +95,7 @@ Json *results_json(const Judgement *j) {
     static const char *const matches[] = {[MATCH_IDENTICAL] = "identical",
                                           [MATCH_CLOSE] = "close",
                                           [MATCH_CPU] = "cpu",
+                                          [MATCH_STOCK] = "stock",
                                           [MATCH_UNPROVEN] = NULL};
     put_text(root, "output", matches[j->match]);
     Json *scores = put_array(root, "divergences");

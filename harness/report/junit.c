@@ -18,7 +18,7 @@ static CaseResult result_of_check(CheckStatus status) {
 }
 
 static CaseResult result_of_outcome(Outcome outcome) {
-    if (outcome == REGRESSED || outcome == DIFFERENT || outcome == NOT_JUDGED)
+    if (outcome == REGRESSED || outcome == DIFFERENT || outcome == NOT_JUDGED || outcome == NOT_RUN)
         return CASE_FAILS;
     return outcome == INCONCLUSIVE || outcome == NOT_COMPARABLE ? CASE_SKIPPED : CASE_PASSES;
 }
@@ -46,23 +46,39 @@ static void add_figures(Suite *suite, const Comparison *c) {
                  change->decides ? result_of_outcome(change->outcome) : CASE_PASSES,
                  format(a, "%s: %s", outcome_names[change->outcome],
                         or_else(change_text(a, change->ratio.value), "not run")));
-    if (!c->changes.count)
-        add_case(suite, "figures", "comparison", result_of_outcome(c->outcome), headline(a, c));
+    // A history that has lost its baseline must not look like a test that was merely skipped.
+    bool hurt = c->reason && c->reason->reason == BASELINE_DAMAGED;
+    if (!c->changes.count || hurt)
+        add_case(suite, "figures", "comparison", hurt ? CASE_FAILS : result_of_outcome(c->outcome),
+                 night_headline(a, c));
 }
 
-const char *junit_report(Arena *a, const Judgement *j, const Comparison *c) {
+static const char *counts_of(const Suite *suite) {
+    return format(suite->cases.arena, "tests=\"%zu\" failures=\"%zu\" errors=\"0\" skipped=\"%zu\"",
+                  suite->tests, suite->failures, suite->skipped);
+}
+
+static void add_suite(Suite *all, const JunitSuite *run) {
+    Arena *a = all->cases.arena;
     Suite suite = {.cases.arena = a};
-    for (size_t i = 0; j && i < j->checks.count; i++) {
-        const CheckResult *result = &j->checks.at[i];
+    for (size_t i = 0; run->judgement && i < run->judgement->checks.count; i++) {
+        const CheckResult *result = &run->judgement->checks.at[i];
         add_case(&suite, "checks", result->check->id, result_of_check(result->finding.status),
                  describe(a, &result->finding));
     }
-    if (c)
-        add_figures(&suite, c);
-    const char *counts = format(a, "tests=\"%zu\" failures=\"%zu\" errors=\"0\" skipped=\"%zu\"", suite.tests,
-                                suite.failures, suite.skipped);
-    return format(a,
-                  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n  <testsuite "
-                  "name=\"metalproof\" %s>\n%s  </testsuite>\n</testsuites>\n",
-                  counts, counts, buffer_text(&suite.cases));
+    if (run->comparison)
+        add_figures(&suite, run->comparison);
+    addf(&all->cases, "  <testsuite name=\"%s\" %s>\n%s  </testsuite>\n",
+         xml_escaped(a, or_else(run->name, "metalproof")), counts_of(&suite), buffer_text(&suite.cases));
+    all->tests += suite.tests;
+    all->failures += suite.failures;
+    all->skipped += suite.skipped;
+}
+
+const char *junit_report(Arena *a, JunitSuites runs) {
+    Suite all = {.cases.arena = a};
+    EACH (run, runs)
+        add_suite(&all, run);
+    return format(a, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n%s</testsuites>\n",
+                  counts_of(&all), buffer_text(&all.cases));
 }

@@ -3,5 +3,13 @@
 
 #include "compare/comparison.h"
 
-// A test case for each check and each figure. Either argument may be NULL. It belongs to the arena.
-const char *junit_report(Arena *a, const Judgement *j, const Comparison *c);
+// Borrowed, and any may be NULL.
+typedef struct {
+    const char *name; // among several
+    const Judgement *judgement;
+    const Comparison *comparison;
+} JunitSuite;
+typedef LIST(JunitSuite) JunitSuites;
+
+// A test case for each check and each figure. It belongs to the arena.
+const char *junit_report(Arena *a, JunitSuites runs);

@@ -2,10 +2,13 @@
 #include "report/run.h"
 
 #include "base/clock.h"
+#include "compare/published.h"
 #include "judge/checks.h"
 #include "report/chart.h"
+#include "report/comparison.h"
 #include "report/csv.h"
 #include "report/json.h"
+#include "report/time_spent.h"
 #include "report/wording.h"
 
 #include <math.h>
@@ -47,33 +50,59 @@ static void add_results(Document *doc, const Judgement *j) {
             if (figure->arm->role != EXTRA)
                 continue;
             if (!extras)
-                extras = doc_table(
-                    doc, "llrrrr",
-                    STRINGS("Workload", "Extra arm", "Median", "Over stock", "95% interval", "Of host"));
+                extras = doc_table(doc, "llrrrrr",
+                                   STRINGS("Workload", "Extra arm", "Median", "Over stock", "95% interval",
+                                           "Of host", "Of unlocked"));
             table_row(doc, extras,
                       STRINGS(workload->name, figure->arm->name, figure_text(a, figure->median.value),
                               ratio_text(a, figure->over_stock.value), ratio_interval(a, figure->over_stock),
-                              percent_text(a, figure->over_host.value)));
+                              percent_text(a, figure->over_host.value),
+                              percent_text(a, figure->over_unlocked.value)));
         }
     if (!table)
         doc_text(doc, PARAGRAPH, "No trial gave a result.");
 }
 
-static void add_headline(Document *doc, const Judgement *j) {
+// NULL unless the plan has published figures that this run could speak to.
+static const Comparison *against_published(const Judgement *j) {
+    if (!j->plan->published.source || j->verdict == REJECTED || j->plan->rehearsal)
+        return NULL;
+    Comparison *c = NEW(j->arena, Comparison, 1);
+    *c = compare_published(j->arena, j);
+    return c;
+}
+
+static bool is_new_result(const Comparison *published) {
+    return published->reason && published->reason->reason == PUBLISHED_OTHER_CHIP;
+}
+
+static void add_standing(Document *doc, const Comparison *published, const char *path) {
+    Arena *a = doc->arena;
+    if (published && is_new_result(published))
+        doc_banner(doc, "a new result",
+                   format(a, "%s. To share it: metalproof submit %s", headline(a, published),
+                          shell_quoted(a, path)));
+    else if (published)
+        doc_banner(doc, outcome_names[published->outcome],
+                   format(a, "%s (%s)", headline(a, published), published->against));
+}
+
+static void add_headline(Document *doc, const Judgement *j, const Comparison *published, const char *path) {
     Arena *a = doc->arena;
     const Pin *build = record_any_pin(j->record, "build");
     doc_add(doc, (Block){.kind = BANNER, .label = verdict_names[j->verdict], .text = verdict_sentence(j)});
+    add_standing(doc, published, path);
     doc_text(doc, TITLE, "%s", doc->title);
-    doc_text(
-        doc, PARAGRAPH, "%s; %s; build %s%s; medians of all kept samples%s", utc_time(a, j->record->began),
-        j->record->imported ? "imported"
-                            : format(a, "%d round%s", j->plan->rounds, plural((size_t)j->plan->rounds)),
-        or_else(j->build, build && build->start ? format(a, "%.12s", build->start) : "unknown"),
-        !build            ? ""
-        : j->build_pinned ? format(a, " (%s)", or_else(build->name, "pinned"))
-                          : " (unpinned)",
-        j->verdict != CERTIFIED && match_words(j->match) ? format(a, "; output %s", match_words(j->match))
-                                                         : "");
+    doc_text(doc, PARAGRAPH, "%s; %s; build %s%s%s", utc_time(a, j->record->began),
+             j->record->imported
+                 ? "imported"
+                 : format(a, "medians of %d round%s; %s profile", j->plan->rounds,
+                          plural((size_t)j->plan->rounds), profile_name(&j->plan->core[UNLOCKED].shim)),
+             or_else(j->build, build && build->start ? format(a, "%.12s", build->start) : "unknown"),
+             build_label(j) ? format(a, " (%s)", build_label(j)) : "",
+             j->verdict != CERTIFIED && match_words(j->match)
+                 ? format(a, "; output %s", match_words(j->match))
+                 : "");
     Strings tiles = {0};
     EACH (workload, j->workloads) {
         const ArmFigure *unlocked = figure_of(workload, UNLOCKED);
@@ -101,12 +130,16 @@ static const char *title_of(const Judgement *j) {
     return j->chip ? format(j->arena, "%s, on %s", j->title, j->chip) : j->title;
 }
 
-void add_summary(Document *doc, const Judgement *j) {
+void add_summary(Document *doc, const Judgement *j, const char *path) {
+    const Comparison *published = path ? against_published(j) : NULL;
     doc->title = title_of(j);
     doc->json = results_json(j);
-    add_headline(doc, j);
+    add_headline(doc, j, published, path);
     add_results(doc, j);
     add_checks(doc, j);
+    if (published && !is_new_result(published))
+        add_changes(doc, published);
+    add_time_spent(doc, j);
 }
 
 static void add_samples(Document *doc, const Judgement *j) {
@@ -283,7 +316,8 @@ Document run_document(const Judgement *j) {
     bool any = false;
     EACH (workload, j->workloads)
         any |= workload->arms.count > 0;
-    add_headline(&doc, j);
+    const Comparison *published = against_published(j);
+    add_headline(&doc, j, published, ".");
     add_results(&doc, j);
     if (any) {
         bool tokens =
@@ -300,8 +334,11 @@ Document run_document(const Judgement *j) {
     }
     doc_text(&doc, HEADING, "Checks");
     add_checks(&doc, j);
+    if (published && !is_new_result(published))
+        add_changes(&doc, published);
     if (any)
         add_samples(&doc, j);
+    add_time_spent(&doc, j);
     add_scores(&doc, j);
     add_capabilities(&doc, j);
     if (!j->record->imported)

@@ -6,7 +6,8 @@
 
 // As one could type it.
 const char *command_line(Arena *a, Strings env, Strings argv);
-// The verdict, the table, the checks and the notes.
-void add_summary(Document *doc, const Judgement *j);
+// The verdict, the table, the checks and the notes. With `path`, where the bundle is, also how it
+// stands to the figures that its plan has as published.
+void add_summary(Document *doc, const Judgement *j, const char *path);
 // That, and all else that is known.
 Document run_document(const Judgement *j);

@@ -20,6 +20,7 @@ const char *const sentences[REASON_COUNT] = {
     [IMPORT_UNPROVEN] = "nothing failed, but imported files leave {0} of the {1} checks unknown",
     [LIMIT_RAISED] = "the plan raises the limit {a} from {0} to {1}",
     [ENVIRONMENT_LOADS_CODE] = "the plan sets {a}, which can load code that no pin covers",
+    [ONLY_WITH_SHIM] = "it runs only with the shim: stock {why}, and unlocked works",
 
     // How a process failed
     [PROCESS_HUNG] = "hung, and was stopped after {0} s",
@@ -33,6 +34,8 @@ const char *const sentences[REASON_COUNT] = {
     [PROCESS_NO_FIGURE] = "gave no figure",
     [PROCESS_NO_LOGITS] = "saved no whole file of logits",
     [IT_FAILED] = "it {why}",
+    [PROCESS_OUT_OF_MEMORY] =
+        "ran out of GPU memory; use a smaller model, batch or context, or give the machine more",
 
     // complete
     [FAILS_ONLY_UNDER_SHIM] = "the workload failed twice under the shim, and works without it: {why}",
@@ -59,6 +62,7 @@ const char *const sentences[REASON_COUNT] = {
     [MODEL_AND_BUILD_PINNED] =
         "the model matches the lock; it, the build ({a}) and the shim were the same throughout",
     [BUILD_PINNED] = "the build ({a}) and the shim were the same throughout",
+    [PARTS_NOT_PINNED] = "only the first of the {0} parts of the {a} is pinned",
 
     // same-work
     [TRIALS_DIFFER] = "the {a} differs: {b} in {who}, {c} in {other}",
@@ -87,6 +91,8 @@ const char *const sentences[REASON_COUNT] = {
     [ALL_ON_METAL] = "every arm was offloaded to Metal: the guest on its paravirtual GPU{why}",
     [ALL_PROBED_ON_METAL] = "the probe found Metal for every arm: the guest on its paravirtual GPU{why}",
     [HOST_ON_ITS_OWN_GPU] = ", the host on its own",
+    [LOG_OF_ANOTHER_DEVICE] = "the results of {who} are from {a}, but its log is from {b}",
+    [RAN_ON_OTHER_DEVICE] = "{who} did not run on Metal: {a}",
 
     // shim
     [SHIM_WHERE_NONE_BELONGS] = "{who} has a shim in it ({a}): it is not stock, or the arms are swapped",
@@ -112,6 +118,8 @@ const char *const sentences[REASON_COUNT] = {
     [AUDIT_FORBIDDEN_NAME] = "has {a} (it names {b})",
     [SHIM_LOADED] = "it loaded in every unlocked trial and in no other",
     [SHIM_AT_WORK] = "at work in every unlocked trial and no other; audited; a malformed setting stays stock",
+    [SHIM_IS_SILENT] =
+        "this shim prints no status line that we know, so nothing shows that it was at work in {who}",
 
     // capabilities
     [METAL_FAMILY_RAISED] =
@@ -129,7 +137,7 @@ const char *const sentences[REASON_COUNT] = {
     [CAPABILITIES_RAISED] = "stock {0:family}, unlocked {1:family}; threadgroup memory {2:size} to {3:size}",
 
     // correct
-    [ENGINE_CANNOT_CHECK] = "this plan has no way to check its output",
+    [ENGINE_CANNOT_CHECK] = "this plan has no way to check its output; see compare_output in docs/plans.md",
     [NOT_SCORED] = "the {a} arm was not scored ({b}) against a sound CPU reference",
     [NO_CPU_REFERENCE] = "the {a} arm's output ({b}) has no sound CPU reference to be held against",
     [SCORING_FAILS_UNDER_SHIM] = "scoring ({a}) works without the shim, but with it {why}",
@@ -157,6 +165,14 @@ const char *const sentences[REASON_COUNT] = {
     [CLOSE_TO_HOST] = "close to the host, but not identical: KL divergence at most {2:kld}, at {0} positions "
                       "in {1} mode{1:s}",
     [CLOSE_TO_CPU] = "close to the CPU: KL divergence at most {0:kld}",
+    [NOTHING_PRINTED] = "the work printed nothing on stdout to compare; make it print its result",
+    [TOO_FEW_TO_REPEAT] = "it takes two rounds of {a} to show that the output repeats",
+    [OUTPUT_NEVER_REPEATS] = "the output of {a} does not repeat: line {0} was \"{b}\" and then \"{c}\". Fix "
+                             "its seed, and send times to stderr",
+    [SHIM_CHANGES_OUTPUT] =
+        "the shim changes the output: at line {0}, stock and host print \"{b}\" and unlocked \"{c}\"",
+    [OUTPUT_DIFFERS] = "the output differs at line {0}: {a} prints \"{b}\" and unlocked \"{c}\"",
+    [SAME_OUTPUT] = "{a} repeats itself, and unlocked printed the same {0} line{0:s} in all {1} trials",
 
     // memory and quiet
     [MEMORY_PRESSURE] = "the {a} was under memory pressure",
@@ -208,6 +224,7 @@ const char *const sentences[REASON_COUNT] = {
     [MODERATE_HEAT] = "The {a} reached moderate thermal pressure, one step short of throttling.",
     [GPU_COUNTER_STUCK] =
         "The {a}'s GPU counter stood at 100% while nothing drew or used GPU time, and was taken to be stuck.",
+    [STOCK_OUTPUT_DIFFERS] = "Stock prints something else than the host: at line {0}, \"{c}\" for \"{b}\".",
 
     // Comparisons
     [ONE_IS_A_REHEARSAL] = "only one is a rehearsal",
@@ -227,4 +244,10 @@ const char *const sentences[REASON_COUNT] = {
     [NIGHT_ACCEPTED] = "this night was accepted as the baseline",
     [FIRST_NIGHT] = "there is no baseline yet for this chip, model and plan; this night starts one",
     [HOW_TO_ACCEPT] = "To accept the new level: metalproof history {a} --accept {b}",
+    [BASELINE_DAMAGED] =
+        "there is no baseline because {0} earlier night{0:s} can't be opened, first {a}. Restore or remove "
+        "them, or accept this night with `metalproof history DIR --accept NAME`",
+    [NIGHT_FAILED] = "the run could not be done: {a}",
+    [NIGHT_LEFT_OUT] = "{a} is left out of the history: {b}",
+    [METHOD_DIFFERS] = "The method differs: {a}",
 };

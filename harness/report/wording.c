@@ -14,9 +14,11 @@ const char *const status_names[] = {[UNJUDGED] = "unknown",
                                     [FAILED] = "fail",
                                     [SKIPPED] = "skipped"};
 const char *const outcome_names[] = {
-    [UNCHANGED] = "unchanged",           [IMPROVED] = "improved",       [REGRESSED] = "regressed",
-    [INCONCLUSIVE] = "inconclusive",     [REPRODUCED] = "reproduced",   [DIFFERENT] = "different",
-    [NOT_COMPARABLE] = "not-comparable", [NO_BASELINE] = "no-baseline", [NOT_JUDGED] = "rejected",
+    [UNCHANGED] = "unchanged",           [IMPROVED] = "improved",
+    [REGRESSED] = "regressed",           [INCONCLUSIVE] = "inconclusive",
+    [REPRODUCED] = "reproduced",         [DIFFERENT] = "different",
+    [NOT_COMPARABLE] = "not-comparable", [NO_BASELINE] = "no-baseline",
+    [NOT_JUDGED] = "rejected",           [NOT_RUN] = "failed",
 };
 
 static const char *subject_words(Arena *a, const Subject *subject) {
@@ -90,6 +92,7 @@ const char *match_words(OutputMatch match) {
     static const char *const words[] = {[MATCH_IDENTICAL] = "identical to the host",
                                         [MATCH_CLOSE] = "close to the host",
                                         [MATCH_CPU] = "close to the CPU",
+                                        [MATCH_STOCK] = "identical to stock",
                                         [MATCH_UNPROVEN] = NULL};
     return words[match];
 }
@@ -102,4 +105,10 @@ const char *verdict_sentence(const Judgement *j) {
                   or_else(j->chip, "?"), or_else(machine_system(a, record_host(j->record)), "?"),
                   or_else(machine_system(a, record_guest(j->record)), "?"),
                   or_else(match_words(j->match), "sound"));
+}
+
+const char *verdict_word(const Summary *summary) {
+    if (summary->damage)
+        return "damaged";
+    return summary->failure ? outcome_names[NOT_RUN] : verdict_names[summary->verdict];
 }

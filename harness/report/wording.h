@@ -1,7 +1,7 @@
 // Every word that is said of a finding, a verdict or an outcome. Sentences belong to the arena.
 #pragma once
 
-#include "judge/judgement.h"
+#include "compare/summary.h"
 
 extern const char *const verdict_names[VERDICT_COUNT], *const status_names[], *const outcome_names[];
 
@@ -13,3 +13,5 @@ Strings describe_all(Arena *a, Findings findings);
 const char *verdict_sentence(const Judgement *j);
 // Such as "identical to the host"; NULL when the output is unproven.
 const char *match_words(OutputMatch match);
+// Its verdict, or that it is damaged or failed.
+const char *verdict_word(const Summary *summary);

@@ -12,7 +12,9 @@
 #include <strings.h>
 #include <unistd.h>
 
-enum { FRUITLESS_TRIES = 3, MAX_TRIES = 50 };
+enum { FRUITLESS_TRIES = 5, MAX_TRIES = 50 };
+// The hub's rate limit has a window of five minutes. A server that asks for longer is not waited for.
+static const double longest_wait = 310;
 enum { CURL_WRITE_ERROR = 23, CURL_CANNOT_RESUME = 33 };
 static const double unknown_size_limit = 64e9;
 
@@ -31,13 +33,20 @@ static int http_status(Arena *a, const char *headers) {
     return status >= 100 && status < 600 ? (int)status : 0;
 }
 
+// The seconds that the server asks us to wait, or NAN.
+static double asked_wait(Arena *a, const char *headers) {
+    double reset = leading_number(after(header(a, headers, "RateLimit:"), ";t="));
+    return http_status(a, headers) == 429 && reset >= 0 ? reset
+                                                        : leading_number(header(a, headers, "Retry-After:"));
+}
+
 static bool refused(Arena *a, const Download *request, const char *headers, Error *err) {
     int status = http_status(a, headers);
     const char *code = header(a, headers, "X-Error-Code:"), *url = request->url;
     const char *instead = request->from_hub ? "pass a copy with --model" : "pass a build with --llama";
     if (status == 429)
-        return FAIL(err, STATUS_SYSTEM, "%s is rate-limited; try again in %s seconds%s", url,
-                    or_else(header(a, headers, "Retry-After:"), "300"),
+        return FAIL(err, STATUS_SYSTEM, "%s is rate-limited; try again in %.0f seconds%s", url,
+                    isnan(asked_wait(a, headers)) ? longest_wait : asked_wait(a, headers),
                     request->from_hub ? ". Setting HF_TOKEN raises the limit" : "");
     if (equal(code, "GatedRepo"))
         return FAIL(err, STATUS_SYSTEM, "%s is gated; accept its terms on the model's page, and %s", url,
@@ -70,11 +79,24 @@ static void show_progress(const Download *request, const char *part, double *sho
     arena_free(&a);
 }
 
+// From the places where the hub's own tools look, in their order; or NULL.
+static const char *hub_token(Arena *a) {
+    const char *cache = or_else(environment("XDG_CACHE_HOME"), in_home(a, "~/.cache"));
+    const char *home = or_else(environment("HF_HOME"), path_join(a, cache, "huggingface"));
+    const char *saved =
+        read_text_or(a, or_else(environment("HF_TOKEN_PATH"), path_join(a, home, "token")), 4096, "");
+    const char *token =
+        or_else(environment("HF_TOKEN"), or_else(environment("HUGGING_FACE_HUB_TOKEN"), saved));
+    token = rest_of_line(a, token + strspn(token, " \t\n"));
+    return *token ? token : NULL;
+}
+
 // Leaves the response headers in curl->out.
 static bool run_curl(Arena *a, const Download *request, const char *part, Child *curl, Error *err) {
-    const char *token = request->from_hub ? rest_of_line(a, environment("HF_TOKEN")) : NULL;
+    const char *token = request->from_hub ? hub_token(a) : NULL;
     if (token && !made_of(token, "_-.~+/="))
-        return FAIL(err, STATUS_INPUT, "HF_TOKEN holds characters that no token has; copy it again");
+        return FAIL(err, STATUS_INPUT,
+                    "HF_TOKEN, or the hub's token file, holds characters that no token has; copy it again");
     Command command = {.argv = STRINGS("curl", "--config", "-", "--silent", "--show-error", "--fail",
                                        "--globoff", "--no-location-trusted", "--location", "--proto-redir",
                                        starts_with(request->url, "https:") ? "=https" : "=http,https",
@@ -115,16 +137,22 @@ static bool transfer(Arena *a, const Download *request, const char *part, Error 
             unlink(part);
         else if (curl.exit == 0)
             return is_file(part) || write_file(part, bytes_of(""), err);
-        else if (status >= 400 && status < 500) // by the status, since curl's exit for it varies
-            return refused(a, request, headers, err);
-
         fruitless = size_so_far(part) > before ? 0 : fruitless + 1;
+        double asked = asked_wait(a, headers);
+        // By the status, since curl's exit for it varies.
+        bool passing = status == 408 || status == 429 || status >= 500;
+        if (status >= 400 && status != 416 &&
+            (!passing || asked > longest_wait || fruitless == FRUITLESS_TRIES))
+            return refused(a, request, headers, err);
         if (fruitless == FRUITLESS_TRIES || tries == MAX_TRIES || curl.exit == CURL_WRITE_ERROR)
             return FAIL(err, STATUS_SYSTEM,
                         "cannot download %s. Check the %s and run this again; it goes on from %s.%s",
                         request->url, curl.exit == CURL_WRITE_ERROR ? "disk" : "network",
                         human_size(a, size_so_far(part)), log_tail(a, curl.err.data));
-        if (!pause_for(0.5 * fruitless, err))
+        double wait = fmax(passing ? asked : NAN, fruitless ? 0.125 * (1 << fruitless) : 0);
+        if (passing)
+            inform("  HTTP %d; trying again in %s", status, human_duration(a, wait));
+        if (!pause_for(wait, err))
             return false;
     }
     return true;
@@ -155,4 +183,27 @@ bool download(Arena *a, const Cache *cache, const Download *request, Error *err)
                     request->url, hash, request->sha256);
     }
     return sync_path(part, false, err) && move_path(part, request->path, err);
+}
+
+bool download_text(Arena *a, const Cache *cache, const char *url, bool from_hub, const char **text,
+                   Error *err) {
+    const char *folder;
+    if (!make_temporary_folder(a, &folder, err))
+        return false;
+    Download request = {
+        .url = url, .path = path_join(a, folder, "listing"), .size = NAN, .from_hub = from_hub};
+    if (!download(a, cache, &request, err))
+        return false;
+    return read_text(a, request.path, 4 * MIB, text, err);
+}
+
+bool redirect_target(Arena *a, const char *url, const char **target, Error *err) {
+    Child curl;
+    Command command = {.argv = STRINGS("curl", "--silent", "--show-error", "--globoff", "--max-time", "60",
+                                       "--output", "/dev/null", "--dump-header", "-", "--url", url)};
+    if (!child_run(a, &command, NULL, &curl, err))
+        return false;
+    *target = header(a, buffer_text(&curl.out), "Location:");
+    return *target ||
+           FAIL(err, STATUS_SYSTEM, "%s leads nowhere; check the network%s", url, log_tail(a, curl.err.data));
 }

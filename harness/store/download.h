@@ -13,3 +13,8 @@ typedef struct {
 
 // `path` appears only when the file is whole and right. What a failure leaves is resumed next time.
 bool download(Arena *a, const Cache *cache, const Download *request, Error *err);
+// A small document, such as a listing. It belongs to the arena.
+bool download_text(Arena *a, const Cache *cache, const char *url, bool from_hub, const char **text,
+                   Error *err);
+// Where the URL's first redirect leads. It belongs to the arena.
+bool redirect_target(Arena *a, const char *url, const char **target, Error *err);

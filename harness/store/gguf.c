@@ -2,7 +2,10 @@
 // Only integer arithmetic is used, so that the pinned hash holds on every processor.
 #include "store/gguf.h"
 
+#include "base/file.h"
+
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { LAYERS = 4, WIDTH = 256, FEED_FORWARD = 768, HEADS = 4, VOCABULARY = 3 + 256, ALIGNMENT = 32 };
@@ -122,4 +125,14 @@ Bytes gguf_generate(Arena *a) {
     align(&file);
     add_bytes(&file, w.data.data, w.data.size);
     return buffer_bytes(&file);
+}
+
+bool is_gguf(const char *path) {
+    char magic[5] = "";
+    FILE *stream = is_file(path) ? fopen(path, "rb") : NULL;
+    if (!stream)
+        return false;
+    magic[fread(magic, 1, 4, stream)] = '\0';
+    fclose(stream);
+    return equal(magic, "GGUF");
 }

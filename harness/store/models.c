@@ -1,13 +1,12 @@
 #include "store/models.h"
 
 #include "base/file.h"
-#include "base/json_read.h"
 #include "base/tree.h"
 #include "store/download.h"
 #include "store/gguf.h"
+#include "store/hub.h"
 
 #include <math.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { MAX_FOLDER_FILES = 1000, MAX_FOLDER_DEPTH = 8 };
@@ -47,11 +46,17 @@ static const char *hub_cache_folder(Arena *a, const ModelPin *pin) {
     return format(a, "%s/models--%s", hub, replace_all(a, pin->repository, "/", "--"));
 }
 
+// Where one of the pin's files is, in the model at `path`.
+static const char *file_in(Arena *a, const ModelPin *pin, const char *path, const PinnedFile *file) {
+    return pin->folder ? path_join(a, path, file->name)
+                       : split_gguf_part(a, path, (int)(file - pin->files.at));
+}
+
 static bool looks_whole(Arena *a, const ModelPin *pin, const char *path) {
     if (!path || (pin->folder && !is_folder(path)))
         return false;
     EACH (file, pin->files)
-        if (file_size(pin->folder ? path_join(a, path, file->name) : path) != file->size)
+        if (file_size(file_in(a, pin, path, file)) != file->size)
             return false;
     return true;
 }
@@ -59,7 +64,7 @@ static bool looks_whole(Arena *a, const ModelPin *pin, const char *path) {
 const char *model_find(Arena *a, const Cache *cache, const ModelPin *pin) {
     Strings places = {0};
     PUSH(a, places, model_destination(a, cache, pin));
-    PUSH(a, places, resolved(a, pinned_place(a, cache, pin)));
+    PUSH(a, places, link_target(a, pinned_place(a, cache, pin)));
     if (pin->repository) {
         const char *hub = hub_cache_folder(a, pin);
         const char *commit =
@@ -110,19 +115,31 @@ static bool wrong_model(const Model *model, const char *why, Error *err) {
                 model->path, model->pin->name, why, model->pin->name);
 }
 
+static bool check_all_parts_pinned(const ModelPin *pin, Error *err) {
+    int parts = pin->folder ? 1 : split_gguf_parts(pin->files.at[0].name);
+    return pin->folder || pin->files.count == (size_t)parts ||
+           FAIL(err, STATUS_INPUT,
+                "the lock pins %zu of the %d parts of \"%s\"; pin it again: metalproof models pin %s %s",
+                pin->files.count, parts, pin->name, pin->name, base_name(pin->files.at[0].name));
+}
+
 bool model_check(Arena *a, const Cache *cache, const ModelPin *pin, const char *path, Model *model,
                  Error *err) {
     *model = (Model){.pin = pin, .path = absolute(a, path)};
     if (pin->folder ? !is_folder(path) : !is_file(path))
         return wrong_model(model, pin->folder ? "there is no such folder" : "there is no such file", err);
-    if (!pin->folder)
-        PUSH(a, model->files, (File){.name = base_name(pin->files.at[0].name), .path = model->path});
-    else if (!list_files(a, model->path, &model->files, err))
+    if (pin->folder && !list_files(a, model->path, &model->files, err))
         return false;
+    if (!check_all_parts_pinned(pin, err))
+        return false;
+    EACH (pinned, pin->files)
+        if (!pin->folder)
+            PUSH(a, model->files,
+                 (File){.name = base_name(pinned->name), .path = file_in(a, pin, model->path, pinned)});
 
     // Sizes first: they refuse most wrong files without a minute of hashing.
     EACH (pinned, pin->files) {
-        double size = file_size(pin->folder ? path_join(a, path, pinned->name) : path);
+        double size = file_size(file_in(a, pin, path, pinned));
         if (size != pinned->size)
             return wrong_model(model,
                                isnan(size) ? format(a, "%s is missing", pinned->name)
@@ -141,7 +158,7 @@ bool model_check(Arena *a, const Cache *cache, const ModelPin *pin, const char *
     EACH (file, model->files) {
         const char *expected = NULL;
         EACH (pinned, pin->files)
-            if (!pin->folder || equal(pinned->name, file->name))
+            if (equal(pin->folder ? pinned->name : base_name(pinned->name), file->name))
                 expected = pinned->sha256;
         if (!equal(file->sha256, expected))
             return wrong_model(
@@ -151,36 +168,6 @@ bool model_check(Arena *a, const Cache *cache, const ModelPin *pin, const char *
                 err);
     }
     return true;
-}
-
-static const char *hub_url(Arena *a, const char *path) {
-    Buffer encoded = {.arena = a};
-    for (; *path; path++)
-        addf(&encoded, is_alnum(*path) || strchr("/._-", *path) ? "%c" : "%%%02X", (unsigned char)*path);
-    return path_join(a, or_else(environment("HF_ENDPOINT"), "https://huggingface.co"), buffer_text(&encoded));
-}
-
-// For a folder that is pinned by revision alone, the hub says which files it has.
-static bool list_revision(Arena *a, const Cache *cache, const ModelPin *pin, const char *folder,
-                          PinnedFiles *files, Error *err) {
-    Download listing = {
-        .url = hub_url(a, format(a, "api/models/%s/revision/%s", pin->repository, pin->revision)),
-        .path = path_join(a, folder, ".listing.json"),
-        .size = NAN,
-        .from_hub = true};
-    const char *text;
-    JsonReader r;
-    if (!download(a, cache, &listing, err) || !read_text(a, listing.path, 4 * MIB, &text, err) ||
-        !json_open(&r, a, listing.url, text, err))
-        return false;
-    const Json *siblings = json_array(&r, r.root, "siblings", MAX_FOLDER_FILES), *sibling;
-    cJSON_ArrayForEach (sibling, siblings) {
-        const char *name = member_text(sibling, "rfilename");
-        if (name && stays_inside(name) && *name != '.')
-            PUSH(a, *files, (PinnedFile){.name = name, .size = NAN});
-    }
-    return files->count ||
-           FAIL(err, STATUS_SYSTEM, "%s lists no files; check the lock and HF_ENDPOINT", listing.url);
 }
 
 static bool fetch_model(Arena *a, const Cache *cache, const ModelPin *pin, Error *err) {
@@ -197,7 +184,7 @@ static bool fetch_model(Arena *a, const Cache *cache, const ModelPin *pin, Error
                     pin->name);
 
     PinnedFiles files = pin->files;
-    if (!files.count && !list_revision(a, cache, pin, partial, &files, err))
+    if (!files.count && !hub_list(a, cache, pin->repository, &(const char *){pin->revision}, &files, err))
         return false;
     EACH (file, files) {
         Download request = {
@@ -215,6 +202,8 @@ static bool fetch_model(Arena *a, const Cache *cache, const ModelPin *pin, Error
 
 bool model_obtain(Arena *a, const Cache *cache, const ModelPin *pin, const char *given, Model *model,
                   Error *err) {
+    if (!check_all_parts_pinned(pin, err))
+        return false;
     const char *path = given ? given : model_find(a, cache, pin);
     if (!path) {
         Arena scratch = {0};
@@ -227,19 +216,37 @@ bool model_obtain(Arena *a, const Cache *cache, const ModelPin *pin, const char 
     return model_check(a, cache, pin, path, model, err);
 }
 
+static bool list_parts(Arena *a, const char *first, Files *files, Error *err) {
+    if (split_gguf_parts(first) == 1 && contains(base_name(first), "-of-0") &&
+        !contains(base_name(first), "-00001-of-"))
+        return FAIL(err, STATUS_INPUT, "%s is a later part of a split model; name its first part, -00001-of-",
+                    first);
+    for (int i = 0; i < split_gguf_parts(first); i++) {
+        const char *path = split_gguf_part(a, first, i);
+        if (!is_file(path))
+            return FAIL(err, STATUS_INPUT, "%s is missing; put every part beside the first", path);
+        PUSH(a, *files, (File){.name = base_name(path), .path = path});
+    }
+    return true;
+}
+
 bool model_pin(Arena *a, const Cache *cache, const char *path, ModelPin *pin, Error *err) {
     Files files = {0};
     path = absolute(a, path);
     pin->folder = is_folder(path);
-    if (is_file(path))
-        PUSH(a, files, (File){.name = base_name(path), .path = path});
-    if ((pin->folder && !list_files(a, path, &files, err)) || !hash_files(a, cache, files, err))
+    if (is_file(path) && !list_parts(a, path, &files, err))
+        return false;
+    if (pin->folder && !list_files(a, path, &files, err))
+        return false;
+    if (!hash_files(a, cache, files, err))
         return false;
     if (!files.count)
         return FAIL(err, STATUS_INPUT, "%s is neither a file nor a folder with files in it", path);
     EACH (file, files)
         PUSH(a, pin->files, (PinnedFile){file->name, file->sha256, file_size(file->path)});
 
+    if (cache->read_only)
+        return true;
     // The place is private and local, so it goes in the cache and not in the lock.
     const char *place = pinned_place(a, cache, pin);
     unlink(place);

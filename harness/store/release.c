@@ -6,6 +6,8 @@
 #include "store/download.h"
 
 #include <math.h>
+#include <string.h>
+#include <sys/utsname.h>
 
 static const double room_for_a_release = 512.0 * MIB;
 
@@ -70,4 +72,27 @@ bool release_obtain(Arena *a, const Cache *cache, const BuildPin *pin, Error *er
     remove_tree(aside);
     remove_tree(request.path);
     return ok;
+}
+
+static const char *release_platform(bool for_this_machine) {
+    struct utsname system;
+    if (!for_this_machine || uname(&system) != 0 || equal(system.sysname, "Darwin"))
+        return "macos-arm64";
+    return equal(system.machine, "x86_64") ? "ubuntu-x64" : "ubuntu-arm64";
+}
+
+bool release_pin(Arena *a, const char *tag, bool for_this_machine, BuildPin *pin, Error *err) {
+    const char *releases =
+        or_else(environment("METALPROOF_RELEASES"), "https://github.com/ggml-org/llama.cpp/releases");
+    if (equal(tag, "latest") && !redirect_target(a, path_join(a, releases, "latest"), &tag, err))
+        return false;
+    tag = base_name(tag);
+    if (*tag != 'b' || !tag[1] || tag[1 + strspn(tag + 1, "0123456789")] || !is_plain_name(tag))
+        return FAIL(err, STATUS_INPUT,
+                    "\"%s\" is no llama.cpp release; --build takes one such as b10359, or latest", tag);
+    *pin = (BuildPin){.name = tag,
+                      .url = path_join(a, releases,
+                                       format(a, "download/%s/llama-%s-bin-%s.tar.gz", tag, tag,
+                                              release_platform(for_this_machine)))};
+    return true;
 }

@@ -11,11 +11,7 @@
 // The derived files follow from the record, and the shim's bytes can't be changed.
 static const char *private_data(Arena *a, const Bundle *bundle, Redactor *redactor) {
     Record scanned = bundle->record;
-    scanned.trials = scanned.untimed = (Processes){0};
-    EACH (process, bundle->record.trials)
-        PUSH(a, scanned.trials, *process);
-    EACH (process, bundle->record.untimed)
-        PUSH(a, scanned.untimed, *process);
+    redactor->bare_names_stay = true; // sealing may have had to leave one
     redact_record(redactor, &scanned);
     if (!redactor->example)
         return NULL;
@@ -101,6 +97,8 @@ bool evidence_index(Arena *a, const char *folder, bool check, IndexResult *resul
     *result = (IndexResult){0};
     if (!check && !check_index_is_ours(a, folder, err))
         return false;
+    if (!check)
+        sweep_folder(folder);
     if (!list_folder(a, folder, &names, err))
         return false;
     EACH (name, names) {

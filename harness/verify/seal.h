@@ -4,7 +4,7 @@
 #include "bundle/redact.h"
 #include "verify/bundle.h"
 
-// Redacts the record (in place), judges it as a reader would, and writes the bundle at `out`.
+// Redacts the record, judges it as a reader would, and writes the bundle at `out`.
 bool bundle_seal(Arena *a, Redactor *redactor, Record *record, const char *out, Bundle *bundle, Error *err);
 // Makes every derived file and the sums afresh. Any signature must then be replaced.
 void bundle_derive(Arena *a, Bundle *bundle);

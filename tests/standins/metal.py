@@ -54,6 +54,11 @@ def misbehave(call):
     if "crash" in names:
         log("ggml_metal: my last words")
         os.abort()
+    if "out-of-memory" in names:
+        log(
+            "error: Insufficient Memory" * ("-v" in sys.argv) + "\ntest_prompt: failed to decode prompt batch, res = -3"
+        )
+        sys.exit(1)
     if "work" in names:
         while time.process_time() < 1.2:
             pass
@@ -72,8 +77,8 @@ def load_metal(faults):
     family = int(CEILING[:4] or 1009)
     memory = int(os.environ.get(PREFIX + "MAX_THREADGROUP_MEMORY", 65536))
     status = f"[MetalproofShim] Enabled for {NAME} (appleFamilyMax={family} maxThreadgroupMemory={memory})"
-    with open(os.environ.get("METALPROOF_SHIM_LOG", 2), "a", closefd=False) as target:
-        print(status, file=target)
+    if not CONFIG.get("silent"):
+        log(status)
     return (1005, 32768) if "ineffective" in faults else (family, memory)
 
 
@@ -124,7 +129,8 @@ def row(prompt, generate, family, call):
     times = [round(1e9 * (prompt + generate) / rate) for rate in rates]
     work_for(sum(times) / 1e9 * (1 + 1 / len(times)))
     return {
-        "build_commit": "ee3d1b54c",
+        "build_commit": CONFIG.get("commit", "ee3d1b54c"),
+        "build_number": CONFIG.get("build_number", 10167),
         **device_fields(),
         "model_filename": option("-m"),
         "model_type": "llama 1B Q4_K - Medium",

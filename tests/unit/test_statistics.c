@@ -1,7 +1,9 @@
 // Known answers, and seeded simulations through the real engine reader, judge and history rule.
 #include "unit.h"
 
+#include "base/json_write.h"
 #include "compare/baseline.h"
+#include "compare/incident.h"
 #include "engine/plans.h"
 #include "judge/judge.h"
 #include "plan/order.h"
@@ -60,15 +62,21 @@ TEST(every_arm_has_every_place_and_predecessor_equally_often) {
 typedef struct {
     double process_noise, night_noise;
     double unlocked; // its true speed, where every other is 1
+    double stock_loss, host_loss;
+    int rounds; // 0 for the default
 } World;
 
-static const char *simulated_row(Arena *a, uint64_t *seed, const char *test, double speed) {
+// As by default, stock takes one sample and the others three.
+static const char *simulated_row(Arena *a, uint64_t *seed, size_t arm, const char *test, double speed) {
     long long times[3];
     double rates[3];
     for (size_t i = 0; i < 3; i++) {
         rates[i] = 1000 * speed * exp(0.005 * normal(seed));
         times[i] = llround(128e9 / rates[i]);
     }
+    if (arm == STOCK)
+        return format(a, "{\"%s\":128,\"samples_ns\":[%lld],\"samples_ts\":[%.6g]}", test, times[0],
+                      rates[0]);
     return format(a, "{\"%s\":128,\"samples_ns\":[%lld,%lld,%lld],\"samples_ts\":[%.6g,%.6g,%.6g]}", test,
                   times[0], times[1], times[2], rates[0], rates[1], rates[2]);
 }
@@ -84,19 +92,21 @@ static Summary simulate_night(Arena *lasting, uint64_t *seed, World world) {
                               "{\"name\":\"s\",\"model\":\"m\",\"rehearsal\":true,\"workloads\":[{\"prompt\":"
                               "128},{\"generate\":128}]}",
                               &err));
+        put_lean_samples(r.root);
         plan_read(&r, r.root, &plan_defaults, false, &blank.plan);
     }
     Record record = blank;
+    record.plan.rounds = world.rounds ? world.rounds : record.plan.rounds;
+    const double speeds[EXTRA] = {1 - world.stock_loss, world.unlocked, 1 - world.host_loss};
     double levels[EXTRA][2];
     for (size_t i = 0; i < 6; i++)
-        levels[i / 2][i % 2] =
-            (i / 2 == UNLOCKED ? world.unlocked : 1) * exp(world.night_noise * normal(seed));
-    for (int i = 0; i < 18; i++) {
+        levels[i / 2][i % 2] = speeds[i / 2] * exp(world.night_noise * normal(seed));
+    for (int i = 0; i < 3 * record.plan.rounds; i++) {
         size_t arm = balanced_arm(3, i / 3, (size_t)i % 3);
-        const char *prompt =
-            simulated_row(&a, seed, "n_prompt", levels[arm][0] * exp(world.process_noise * normal(seed)));
+        const char *prompt = simulated_row(&a, seed, arm, "n_prompt",
+                                           levels[arm][0] * exp(world.process_noise * normal(seed)));
         const char *generation =
-            simulated_row(&a, seed, "n_gen", levels[arm][1] * exp(world.process_noise * normal(seed)));
+            simulated_row(&a, seed, arm, "n_gen", levels[arm][1] * exp(world.process_noise * normal(seed)));
         PUSH(&a, record.trials,
              (Process){.kind = KIND_TRIAL,
                        .arm = role_names[arm],
@@ -115,24 +125,27 @@ static Summary simulate_night(Arena *lasting, uint64_t *seed, World world) {
 TEST(the_speedups_interval_covers_the_truth) {
     enum { RUNS = 1000 };
     uint64_t seed = 1;
-    for (int percent = 1; percent <= 3; percent += 2) {
+    for (int i = 0; i < 4; i++) {
+        int percent = i % 2 ? 3 : 1, rounds = i < 2 ? 6 : 3;
         double covered = 0;
         for (int run = 0; run < RUNS; run++) {
             Arena a = {0};
-            Summary night = simulate_night(&a, &seed, (World){percent / 100.0, 0, 11});
+            Summary night = simulate_night(
+                &a, &seed, (World){.process_noise = percent / 100.0, .unlocked = 11, .rounds = rounds});
             EACH (figure, night.figures)
                 covered +=
                     equal(figure->arm, SPEEDUP) && figure->median.low <= 11 && 11 <= figure->median.high;
             arena_free(&a);
         }
-        print_message("coverage at %d%% noise: %.1f%%\n", percent, 50 * covered / RUNS);
+        print_message("coverage of %d rounds at %d%% noise: %.1f%%\n", rounds, percent, 50 * covered / RUNS);
         assert_true(covered / (2 * RUNS) >= 0.935);
     }
 }
 
 TEST(the_nightly_seldom_cries_wolf_and_catches_drops) {
     enum { HISTORIES = 800, NIGHTS = 10, TRIES = 3 };
-    const World steady = {0.01, 0.02, 1}, dropped = {0.01, 0.02, 0.9};
+    const World steady = {.process_noise = 0.01, .night_noise = 0.02, .unlocked = 1},
+                dropped = {.process_noise = 0.01, .night_noise = 0.02, .unlocked = 0.9};
     uint64_t seed = 2;
     double early[NIGHTS] = {0}, alarms = 0, caught = 0, figures_caught = 0, worst = 0;
     for (int history = 0; history < HISTORIES; history++) {
@@ -163,12 +176,61 @@ TEST(the_nightly_seldom_cries_wolf_and_catches_drops) {
     assert_true(figures_caught / (2 * HISTORIES) >= 0.95);
 }
 
+// Each history has one fall of 10% to 15% with its cause, and three harmless changes on other nights.
+TEST(the_culprit_and_its_layer_are_named) {
+    enum { HISTORIES = 300, NIGHTS = 18, PLANTED = 13 };
+    static const char *const facts[] = {"build", "guest OS", "shim", "host OS", "VM manager"};
+    static const Layer layers[] = {LAYER_BUILD_OR_HOST, LAYER_GUEST, LAYER_SHIM};
+    uint64_t seed = 6;
+    double caught = 0, right = 0, wrong = 0;
+    for (size_t history = 0; history < HISTORIES; history++) {
+        Arena a = {0};
+        Summary nights[NIGHTS];
+        size_t cause = history % 3, changed[NIGHTS] = {0}, versions[COUNT(facts)] = {0};
+        double loss = 0.10 + 0.01 * (double)(next_random(&seed) % 6);
+        for (int i = 0; i < 3; i++)
+            changed[next_random(&seed) % NIGHTS] = 1 + next_random(&seed) % COUNT(facts);
+        changed[PLANTED] = 1 + cause;
+        for (size_t i = 0; i < NIGHTS; i++) {
+            double lost = i < PLANTED ? 0 : loss;
+            nights[i] = simulate_night(&a, &seed,
+                                       (World){.process_noise = 0.01,
+                                               .night_noise = 0.02,
+                                               .unlocked = 1 - lost,
+                                               .host_loss = cause == 0 ? lost : 0,
+                                               .stock_loss = cause == 1 ? lost : 0});
+            for (size_t k = 0; k < COUNT(facts); k++)
+                set_pair(&a, &nights[i].environment, facts[k],
+                         format(&a, "%zu", versions[k] += changed[i] == k + 1));
+        }
+        const Incident *incident =
+            compare_history(&a, (Summaries){nights, NIGHTS, 0}, DEFAULT_MARGIN)[NIGHTS - 1].incident;
+        const Step *step = incident ? incident->steps.at : NULL;
+        // A false alarm on the night before makes the fall a further step.
+        while (step && step->night < &nights[PLANTED] && step < &LAST(incident->steps))
+            step++;
+        if (step) {
+            bool named = step->culprit && equal(step->culprit->what, facts[cause]);
+            bool unsure = step->layer == LAYER_UNSURE || (step->layer == LAYER_GUEST_OR_SHIM && cause != 0);
+            caught++;
+            right += named && step->layer == layers[cause];
+            wrong += (step->culprit && !named) || (step->layer != layers[cause] && !unsure);
+        }
+        arena_free(&a);
+    }
+    print_message("of %.0f falls caught: %.1f%% named rightly, %.1f%% wrongly\n", caught,
+                  100 * right / caught, 100 * wrong / caught);
+    assert_true(right >= 0.95 * caught);
+    assert_true(wrong <= 0.01 * caught);
+}
+
 // One letter a night: what the rule makes of an unlocked arm at these speeds.
 static const char *outcomes(Numbers speeds, size_t accepted) {
     uint64_t seed = 3;
     Summaries nights = {0};
     EACH (speed, speeds)
-        PUSH(arena, nights, simulate_night(arena, &seed, (World){0.001, 0, *speed}));
+        PUSH(arena, nights,
+             simulate_night(arena, &seed, (World){.process_noise = 0.001, .unlocked = *speed}));
     if (accepted)
         nights.at[accepted].accepted = true;
     const Comparison *c = compare_history(arena, nights, DEFAULT_MARGIN);
@@ -197,7 +259,8 @@ TEST(a_lasting_gain_is_defended_and_a_lucky_night_is_not) {
     assert_string_equal(outcomes(SPEEDS(1, 1, 1.3, 1, 1), 0), "nuiuu");
 }
 
-RUN_TESTS(cmocka_unit_test(intervals_match_the_worked_example), cmocka_unit_test(t_matches_the_tables),
+RUN_TESTS(cmocka_unit_test(the_culprit_and_its_layer_are_named),
+          cmocka_unit_test(intervals_match_the_worked_example), cmocka_unit_test(t_matches_the_tables),
           cmocka_unit_test(drift_is_told_from_scatter),
           cmocka_unit_test(every_arm_has_every_place_and_predecessor_equally_often),
           cmocka_unit_test(the_speedups_interval_covers_the_truth),

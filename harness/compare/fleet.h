@@ -1,0 +1,35 @@
+// Any number of histories, as the present state of each series. No I/O. Results belong to the arena
+// and borrow from the histories.
+#pragma once
+
+#include "compare/comparison.h"
+
+typedef struct {
+    const char *name; // of its machine, which is its folder's
+    const char *link; // the folder, as a page would link to it
+    Summaries nights;
+    const Comparison *comparisons; // one for each night
+} History;
+
+typedef struct {
+    const Summary *summary;
+    const Comparison *comparison;
+} Night;
+
+typedef struct {
+    const History *history;
+    LIST(Night) nights;
+    const Summary *sample; // a measured night, if it has one
+    bool stale;            // its last night is too long ago
+    bool superseded;       // its plan has gone on in another series
+    int status;            // the exit code of `history --check`
+} FleetSeries;
+
+typedef struct {
+    const History *histories;
+    size_t count;
+    LIST(FleetSeries) series;
+    double now;
+} Fleet;
+
+Fleet fleet_of(Arena *a, const History *histories, size_t count, double now, double max_age_days);

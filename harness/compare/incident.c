@@ -1,0 +1,223 @@
+#include "compare/incident.h"
+
+#include <math.h>
+
+// An arm fell with the worst one if it lost over 55% as much, and held if it lost under 45% as much.
+// With a 10% fall and 2% of noise, either line is over three deviations from the wrong answer.
+static const double fell_share = 0.55, held_share = 0.45;
+// A further fall inside an incident is one of this much, as a log: over three times two nights' noise.
+static const double second_step = 0.07;
+
+// Each arm's speed against its baseline, as a log; NAN where it was not measured.
+typedef struct {
+    double arms[EXTRA];
+} Shifts;
+
+typedef struct {
+    const Summary *sample; // any night of the series, and a measured one if there is one
+    Pairs known;           // the latest value of each fact
+    LIST(size_t) sound;    // the nights with figures to trust
+    Incident incident;     // with no steps when there is none
+    size_t step_began;     // the place in `sound` of the first night of the latest fall
+} Timeline;
+
+typedef struct {
+    Arena *arena;
+    Summaries nights;
+    Comparison *comparisons;
+} Replay;
+
+static bool workload_regressed(const Comparison *c, const char *workload) {
+    EACH (change, c->changes)
+        if (change->decides && change->outcome == REGRESSED && equal(change->workload, workload))
+            return true;
+    return false;
+}
+
+// Over the workloads that regressed on the night of `bad`, or over all where all of them fell somewhat.
+static Shifts shifts_of(const Comparison *c, const Comparison *bad) {
+    Shifts shifts;
+    for (Role role = STOCK; role < EXTRA; role++) {
+        double sum = 0, count = 0;
+        EACH (change, c->changes)
+            if (change->role == role && workload_regressed(bad, change->workload)) {
+                sum += log(change->ratio.value);
+                count++;
+            }
+        shifts.arms[role] = count > 0 ? sum / count : NAN;
+    }
+    return shifts;
+}
+
+static Role worst_arm(Shifts shifts) {
+    return isnan(shifts.arms[UNLOCKED]) || shifts.arms[HOST] < shifts.arms[UNLOCKED] ? HOST : UNLOCKED;
+}
+
+static Layer layer_of(Shifts shifts) {
+    double worst = shifts.arms[worst_arm(shifts)];
+    bool fell[EXTRA], held[EXTRA];
+    for (Role role = STOCK; role < EXTRA; role++) {
+        fell[role] = shifts.arms[role] < fell_share * worst;
+        held[role] = shifts.arms[role] > held_share * worst;
+    }
+    if (fell[HOST] && fell[UNLOCKED])
+        return LAYER_BUILD_OR_HOST;
+    if (fell[HOST] && held[UNLOCKED])
+        return LAYER_HOST;
+    if (!fell[UNLOCKED] || !held[HOST])
+        return LAYER_UNSURE;
+    if (fell[STOCK])
+        return LAYER_GUEST;
+    return held[STOCK] ? LAYER_SHIM : LAYER_GUEST_OR_SHIM;
+}
+
+static bool has_changed(Differences changed, const char *what) {
+    EACH (difference, changed)
+        if (equal(difference->what, what))
+            return true;
+    return false;
+}
+
+static bool could_be_cause(Differences changed, const Difference *difference, Layer layer) {
+    const char *what = difference->what;
+    bool is_effect = ends_with(what, " capabilities") ||
+                     (equal(what, "build's files") && has_changed(changed, "build")) ||
+                     (equal(what, "image") && has_changed(changed, "guest OS"));
+    Strings of_guests =
+        STRINGS("guest OS", "image", "VM manager", "shim", "profile", "guest size", "host preference");
+    bool host_fell = layer == LAYER_BUILD_OR_HOST || layer == LAYER_HOST;
+    return !is_effect && !(host_fell && has_string(of_guests, what));
+}
+
+static void add_step(Arena *a, Timeline *line, Step step) {
+    size_t causes = 0;
+    if (step.before)
+        step.changed = environment_changes(a, step.before->environment, step.night->environment);
+    EACH (difference, step.changed)
+        if (could_be_cause(step.changed, difference, step.layer))
+            step.culprit = ++causes == 1 ? difference : NULL;
+    PUSH(a, line->incident.steps, step);
+}
+
+// The mean of the nights since the latest fall.
+static Shifts level_of(const Replay *r, const Timeline *line, const Comparison *bad) {
+    Shifts level;
+    for (Role role = STOCK; role < EXTRA; role++) {
+        double sum = 0, count = 0;
+        for (size_t i = line->step_began; i < line->sound.count; i++) {
+            double shift = shifts_of(&r->comparisons[line->sound.at[i]], bad).arms[role];
+            sum += isnan(shift) ? 0 : shift;
+            count += !isnan(shift);
+        }
+        level.arms[role] = count > 0 ? sum / count : NAN;
+    }
+    return level;
+}
+
+static bool has_step(const Incident *incident, Outcome outcome) {
+    EACH (step, incident->steps)
+        if (step->outcome == outcome)
+            return true;
+    return false;
+}
+
+// False if the night is only as bad as those before it.
+static bool add_fall(const Replay *r, Timeline *line, size_t index) {
+    const Comparison *c = &r->comparisons[index];
+    Shifts shifts = shifts_of(c, c);
+    bool is_further = has_step(&line->incident, REGRESSED);
+    Shifts level = is_further ? level_of(r, line, c) : (Shifts){{0}};
+    for (Role role = STOCK; role < EXTRA; role++)
+        shifts.arms[role] -= level.arms[role];
+    Role worst = worst_arm(shifts);
+    if (is_further && !(shifts.arms[worst] < -second_step))
+        return false;
+
+    // A fall that is near the limit may pass for a night or two before it is caught.
+    size_t before = line->sound.count;
+    while (!is_further && before > 1 &&
+           shifts_of(&r->comparisons[line->sound.at[before - 1]], c).arms[worst] < shifts.arms[worst] / 2)
+        before--;
+    line->step_began = line->sound.count;
+    add_step(r->arena, line,
+             (Step){.night = &r->nights.at[index],
+                    .before = before ? &r->nights.at[line->sound.at[before - 1]] : NULL,
+                    .outcome = REGRESSED,
+                    .size = exp(shifts.arms[worst]),
+                    .layer = layer_of(shifts)});
+    return true;
+}
+
+// False if the incident already has a night of that kind.
+static bool add_breakage(const Replay *r, Timeline *line, size_t index) {
+    const Comparison *c = &r->comparisons[index];
+    if (has_step(&line->incident, c->outcome))
+        return false;
+    bool shim = c->outcome == NOT_JUDGED && c->reason->blame == BLAME_SHIM;
+    add_step(r->arena, line,
+             (Step){.night = &r->nights.at[index],
+                    .before = line->sound.count ? &r->nights.at[LAST(line->sound)] : NULL,
+                    .outcome = c->outcome,
+                    .reason = c->reason,
+                    .size = NAN,
+                    .layer = shim ? LAYER_SHIM : LAYER_UNSURE});
+    return true;
+}
+
+static void replay_night(const Replay *r, Timeline *line, size_t index) {
+    Arena *a = r->arena;
+    const Summary *night = &r->nights.at[index];
+    Comparison *c = &r->comparisons[index];
+    c->changed = environment_changes(a, line->known, night->environment);
+    EACH (fact, night->environment)
+        set_pair(a, &line->known, fact->key, fact->value);
+
+    bool is_bad = c->outcome == REGRESSED || c->outcome == NOT_JUDGED || c->outcome == NOT_RUN;
+    bool is_step = is_bad && (c->outcome == REGRESSED ? add_fall : add_breakage)(r, line, index);
+    if (is_usable(night))
+        PUSH(a, line->sound, index);
+    if (!line->incident.steps.count)
+        return;
+
+    line->incident.nights += is_bad;
+    c->recovered = !is_bad && c->status == STATUS_OK;
+    line->incident.end = c->recovered ? night : NULL;
+    EACH (difference, c->changed)
+        if (!is_step && !c->recovered)
+            PUSH(a, line->incident.since, *difference);
+    Incident *tonight = NEW(a, Incident, 1);
+    *tonight = line->incident;
+    c->incident = tonight;
+    if (c->recovered)
+        line->incident = (Incident){0};
+}
+
+void find_incidents(Arena *a, Summaries nights, Comparison *comparisons) {
+    Replay replay = {.arena = a, .nights = nights, .comparisons = comparisons};
+    LIST(Timeline) lines = {0};
+    for (size_t i = 0; i < nights.count; i++) {
+        const Summary *night = &nights.at[i];
+        Timeline *line = NULL;
+        comparisons[i].series = NO_SERIES;
+        if (night->damage)
+            continue;
+        // A failed night has only its plan to go by, and joins the series of that plan that ran last.
+        EACH (candidate, lines)
+            if (same_series(candidate->sample, night) && (!line || candidate->sample > line->sample))
+                line = candidate;
+        if (!line) {
+            PUSH(a, lines, (Timeline){.sample = night});
+            line = &LAST(lines);
+        }
+        line->sample = night->failure ? line->sample : night;
+        comparisons[i].series = (size_t)(line - lines.at);
+        replay_night(&replay, line, i);
+    }
+}
+
+bool incident_rests_on(const Incident *incident, const Summary *night) {
+    EACH (step, incident->steps)
+        if (step->night == night || step->before == night)
+            return true;
+    return false;
+}

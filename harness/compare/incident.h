@@ -1,0 +1,39 @@
+// Consecutive bad nights as one incident: when it began, how large it is, and what is to blame. No I/O.
+// Results belong to the arena and borrow from the nights.
+#pragma once
+
+#include "compare/comparison.h"
+
+// Where a fault lies, by which arms fell.
+typedef enum {
+    LAYER_UNSURE,
+    LAYER_BUILD_OR_HOST, // host and unlocked alike
+    LAYER_HOST,          // the host alone
+    LAYER_GUEST,         // both guests
+    LAYER_SHIM,          // unlocked alone
+    LAYER_GUEST_OR_SHIM, // unlocked, with no clear word from stock
+} Layer;
+
+// The first bad night, or a later one on which things became worse in another way.
+typedef struct {
+    const Summary *night;
+    const Summary *before; // the last sound night before the fall began; or NULL
+    Outcome outcome;
+    const Finding *reason; // unless it regressed
+    double size;           // the worst arm's speed as a ratio, if it regressed; else NAN
+    Layer layer;
+    Differences changed;       // between those two nights
+    const Difference *culprit; // the one of those that fits, if there is exactly one
+} Step;
+
+typedef struct Incident {
+    LIST(Step) steps;
+    size_t nights;      // bad ones
+    Differences since;  // what changed during it, without effect
+    const Summary *end; // the night that recovered or was accepted; NULL while it lasts
+} Incident;
+
+// Gives each comparison its series, its incident, and what changed since the night before.
+void find_incidents(Arena *a, Summaries nights, Comparison *comparisons);
+// Whether the night is one of those that a step is told by.
+bool incident_rests_on(const Incident *incident, const Summary *night);

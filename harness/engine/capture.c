@@ -1,0 +1,47 @@
+#include "engine/capture.h"
+
+#include "base/json.h"
+#include "engine/output.h"
+
+#include <string.h>
+
+// CI systems start each line with a time, such as "2026-10-01T10:00:00.1234567Z ".
+static const char *past_timestamp(const char *line) {
+    size_t size = strspn(line, "0123456789-T:.");
+    return size >= strlen("2026-10-01T10:00:00") && starts_with(line + size, "Z ") ? line + size + 2 : line;
+}
+
+// llama-bench leaves the line open after a row, so the next log line lands on its closing brace.
+static void add_unglued(Buffer *b, const char *line) {
+    const char *brace = line + strspn(line, " \t");
+    if (*brace == '}' && brace[1] && !strchr(",]} \t", brace[1])) {
+        add(b, "}\n");
+        line = brace + 1;
+    }
+    add(b, line);
+    add(b, "\n");
+}
+
+bool split_capture(Arena *a, const char *text, const char **json, const char **log, size_t *lists) {
+    Buffer lines = {.arena = a}, values = {.arena = a};
+    Strings captured = split(a, text, '\n');
+    EACH (line, captured)
+        add_unglued(&lines, past_timestamp(*line));
+    split_mixed_output(a, buffer_text(&lines), json, log);
+
+    *lists = 0;
+    for (const char *at = *json; *(at += strspn(at, " \t\n"));) {
+        const char *start = at;
+        Arena tree = {0};
+        bool whole = json_next(&tree, &at);
+        arena_free(&tree);
+        if (!whole)
+            return false;
+        // A bare number is the shell's, as from `echo $?`.
+        if (*start == '[' || *start == '{')
+            addf(&values, "%.*s\n", (int)(at - start), start);
+        *lists += *start == '[';
+    }
+    *json = buffer_text(&values);
+    return true;
+}

@@ -1,0 +1,122 @@
+# shellcheck shell=sh
+# llama-server|ollama PROGRAM MODEL SAMPLES PROMPT-WORDS TOKENS THREADS
+# Starts the server on a loopback port, and prints one JSON object for each sample. The server's log
+# goes to stderr. Whoever supervises this script ends its whole process group, the server included.
+kind=$1 program=$2 model=$3 samples=$4 words=$5 tokens=$6 threads=$7
+work=$PWD/../server
+context=$((2 * words + tokens + 64))
+rm -rf "$work" && mkdir "$work" || exit
+
+fail() {
+    echo "metalproof: $kind $*" >&2
+    exit 1
+}
+
+fetch() {
+    curl -q --silent --noproxy '*' "$@"
+}
+
+# curl exits 7 where nothing listens.
+choose_port() {
+    port=$((20000 + $$ % 10000))
+    while :; do
+        fetch --max-time 2 -o /dev/null "http://127.0.0.1:$port/"
+        [ $? != 7 ] || return 0
+        [ $((port += 1)) -lt 30100 ] || fail "found no free port, or there is no curl"
+    done
+}
+
+# Apple's sh and curl would drop the injection or die of it, so only the server gets it.
+serve() {
+    [ -z "${METALPROOF_INJECTION-}" ] || export "${METALPROOF_INJECTION?}"
+    if [ "$kind" = ollama ]; then
+        export HOME="$work" OLLAMA_HOST="127.0.0.1:$port" OLLAMA_MODELS="$work/models" OLLAMA_NUM_PARALLEL=4 \
+            OLLAMA_NOPRUNE=1 OLLAMA_NO_CLOUD=1 OLLAMA_KEEP_ALIVE=-1 OLLAMA_CONTEXT_LENGTH="$context"
+        exec "$program" serve
+    fi
+    set -- -m "$model" --host 127.0.0.1 --port "$port" -ngl 999 -np 4 -c $((4 * context))
+    [ "$threads" = 0 ] || set -- "$@" -t "$threads"
+    exec "$program" "$@"
+}
+
+wait_for() {
+    tries=0
+    until fetch --fail --max-time 5 -o /dev/null "$url$1"; do
+        kill -0 "$server" 2>/dev/null || fail "died before it answered"
+        [ $((tries += 1)) -lt 6000 ] || fail "did not answer in ten minutes"
+        sleep 0.1
+    done
+}
+
+# PATH BODY NAME: keeps the reply under that name, and prints the seconds that it took.
+post() {
+    answer=$(fetch -o "$work/$3" -w '%{http_code} %{time_total}' -H 'Content-Type: application/json' -d "$2" "$url$1")
+    case $answer in
+    200*) echo "${answer#* }" ;;
+    000*) fail "died, or hung up on a request" ;;
+    *) fail "answered HTTP ${answer% *}: $(head -c 400 "$work/$3")" ;;
+    esac
+}
+
+# Ollama takes a file by its hash, and does not check it. A link spares a copy of the model.
+give_model_to_ollama() {
+    blob=$(printf '%064d' 1)
+    mkdir -p "$work/models/blobs" && ln -s "$model" "$work/models/blobs/sha256-$blob" || exit
+    post /api/create "{\"model\": \"m\", \"files\": {\"m.gguf\": \"sha256:$blob\"}, \"stream\": false}" created >/dev/null
+}
+
+# About a token for each word, ending in a sentence that any model can go on with.
+make_prompt() {
+    count=12
+    while [ "$count" -lt "$words" ]; do
+        for word in The old road runs down from the hills to the sea and a small town has grown up where it ends; do
+            [ $((count += 1)) -gt "$words" ] || printf '%s ' "$word"
+        done
+    done
+    printf 'Here is the long story of how that town began:'
+}
+
+# LABEL TOKENS. Each prompt starts with a word of its own, so that no cache has any of it.
+body() {
+    if [ "$kind" = ollama ]; then
+        printf '{"model": "m", "prompt": "%s %s", "raw": true, "stream": false, "options": ' "$1" "$prompt"
+        printf '{"temperature": 0, "seed": 1, "num_predict": %d, "num_thread": %d}}' "$2" "$threads"
+    else
+        printf '{"prompt": "%s %s", "n_predict": %d, "temperature": 0, "seed": 1, ' "$1" "$prompt" "$2"
+        printf '"cache_prompt": false, "ignore_eos": true, "response_fields": ["content", "timings", "tokens_evaluated"]}'
+    fi
+}
+
+sample() {
+    first=$(post "$endpoint" "$(body "A$1" 1)" first) || exit
+    post "$endpoint" "$(body "B$1" "$tokens")" single >/dev/null
+    requests=
+    for name in C D E F; do
+        post "$endpoint" "$(body "$name$1" "$tokens")" "$name" >"$work/$name.seconds" &
+        requests="$requests $!"
+    done
+    for request in $requests; do wait "$request" || exit; done
+    printf '{"first_token_seconds": %s, "single": %s, "together_seconds": [%s], "together": [%s,%s,%s,%s]}\n' \
+        "$first" "$(cat "$work/single")" "$(cat "$work"/?.seconds | paste -s -d , -)" \
+        "$(cat "$work/C")" "$(cat "$work/D")" "$(cat "$work/E")" "$(cat "$work/F")"
+}
+
+choose_port
+url=http://127.0.0.1:$port
+serve >&2 &
+server=$!
+if [ "$kind" = ollama ]; then
+    endpoint=/api/generate
+    wait_for /api/version
+    give_model_to_ollama
+else
+    endpoint=/completion
+    wait_for /health
+fi
+prompt=$(make_prompt)
+post "$endpoint" "$(body Warm 2)" warm >/dev/null
+number=0
+while [ $((number += 1)) -le "$samples" ]; do sample "$number"; done
+kill "$server"
+wait "$server" 2>/dev/null
+exit 0

@@ -1,0 +1,11 @@
+// What the user named, as a plan and a lock. A model or a command that has no plan gets one, and its
+// files are pinned as they are now.
+#pragma once
+
+#include "prepare/setup.h"
+
+// `what` is a plan, a GGUF file, a model in the lock, or hf:OWNER/REPO/FILE[@REVISION].
+bool subject_load(Setup *setup, const char *what, Error *err);
+bool subject_load_command(Setup *setup, Strings command, Error *err);
+// Whether the word is a plan, and so can't be meant as a command.
+bool names_a_plan(const char *word);

@@ -1,0 +1,119 @@
+#include "report/incident.h"
+
+#include "base/clock.h"
+#include "base/json_write.h"
+#include "report/document.h"
+#include "report/wording.h"
+
+static const struct {
+    const char *name, *sentence;
+} layers[] = {
+    [LAYER_UNSURE] = {"unsure", "The arms that were measured do not show where the fault lies."},
+    [LAYER_BUILD_OR_HOST] =
+        {"build-or-host",
+         "Host and unlocked fell alike, which points to the build or the host, not the shim."},
+    [LAYER_HOST] = {"host",
+                    "Only the host fell, which points to the host's own Metal or its load, not the shim."},
+    [LAYER_GUEST] = {"guest", "Both guests fell and the host did not, which points to the VM or its OS."},
+    [LAYER_SHIM] = {"shim", "Only unlocked fell, which points to the shim or the guest's Metal."},
+    [LAYER_GUEST_OR_SHIM] = {"guest-or-shim", "Unlocked fell and the host did not, which points to the VM, "
+                                              "its OS or the shim; the stock arm would tell which."},
+};
+
+const char *night_date(Arena *a, const Summary *night) {
+    return format(a, "%.10s", utc_time(a, night->began));
+}
+
+static const char *difference_line(Arena *a, const Difference *difference) {
+    return format(a, "%s: %s -> %s", difference->what, difference->before, difference->now);
+}
+
+Strings difference_lines(Arena *a, Differences differences) {
+    Strings lines = {0};
+    EACH (difference, differences)
+        PUSH(a, lines, difference_line(a, difference));
+    return lines;
+}
+
+static const char *listed(Arena *a, Differences differences) {
+    return join(a, difference_lines(a, differences), "; ");
+}
+
+const char *incident_cause(Arena *a, const Incident *incident) {
+    const Step *step = incident->steps.at;
+    // A night that could not be done explains no later fall.
+    while (step->outcome == NOT_RUN && step < &LAST(incident->steps))
+        step++;
+    if (step->culprit)
+        return difference_line(a, step->culprit);
+    if (step->reason)
+        return describe(a, step->reason);
+    return step->changed.count ? "no single change explains it" : "nothing on record changed";
+}
+
+static const char *how_to_settle(Arena *a, const Step *step) {
+    const char *undo = step->changed.count ? "undo one change at a time, and each time run"
+                                           : "see whether it repeats on a quiet machine";
+    return format(a,
+                  "To settle it, %s: metalproof run %s --guest GUEST --out again && metalproof compare again "
+                  "--against HISTORY/%s",
+                  undo, shell_quoted(a, step->night->plan), shell_quoted(a, step->before->name));
+}
+
+static void add_step_lines(Arena *a, Strings *lines, const Step *step, const char *lead) {
+    const char *what =
+        step->reason ? describe(a, step->reason) : format(a, "%s in speed", change_text(a, step->size));
+    PUSH(a, *lines, format(a, "%s: %s.", lead, what));
+    if (step->outcome == NOT_RUN || !step->before)
+        return;
+    if (step->culprit)
+        PUSH(a, *lines,
+             format(a, "The one change then that can explain it is %s.", difference_line(a, step->culprit)));
+    else if (step->changed.count)
+        PUSH(a, *lines,
+             format(a, "No single change then explains it. These came together: %s.",
+                    listed(a, step->changed)));
+    else
+        PUSH(a, *lines, "Nothing on record changed then.");
+    if (step->outcome == REGRESSED)
+        PUSH(a, *lines, layers[step->layer].sentence);
+    if (!step->culprit)
+        PUSH(a, *lines, how_to_settle(a, step));
+}
+
+Strings incident_lines(Arena *a, const Incident *incident) {
+    Strings lines = {0};
+    EACH (step, incident->steps) {
+        const char *date = night_date(a, step->night);
+        add_step_lines(a, &lines, step,
+                       step == incident->steps.at ? format(a, "Since %s (%zu bad night%s)", date,
+                                                           incident->nights, plural(incident->nights))
+                                                  : format(a, "A further step on %s", date));
+    }
+    if (incident->since.count)
+        PUSH(a, lines, format(a, "Changed since, without effect: %s.", listed(a, incident->since)));
+    if (incident->end)
+        PUSH(a, lines,
+             format(a, "It %s on %s.", incident->end->accepted ? "was accepted" : "recovered",
+                    night_date(a, incident->end)));
+    return lines;
+}
+
+void put_incident(Arena *a, Json *object, const Incident *incident) {
+    put_text(object, "first_night", incident->steps.at[0].night->name);
+    put_number(object, "bad_nights", (double)incident->nights);
+    put_text(object, "cause", incident_cause(a, incident));
+    put_text(object, "end", incident->end ? incident->end->name : NULL);
+    put_bool(object, "accepted", incident->end && incident->end->accepted);
+    put_strings(object, "changed_since", difference_lines(a, incident->since));
+    Json *steps = put_array(object, "steps");
+    EACH (step, incident->steps) {
+        Json *entry = put_object(steps, NULL);
+        put_text(entry, "night", step->night->name);
+        put_text(entry, "outcome", outcome_names[step->outcome]);
+        put_rounded(entry, "size", step->size, 6);
+        put_text(entry, "layer", layers[step->layer].name);
+        put_text(entry, "culprit", step->culprit ? step->culprit->what : NULL);
+        put_strings(entry, "changed", difference_lines(a, step->changed));
+    }
+}

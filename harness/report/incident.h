@@ -1,0 +1,14 @@
+// What is said about an incident. Results belong to the arena.
+#pragma once
+
+#include "compare/incident.h"
+
+// The day of a night.
+const char *night_date(Arena *a, const Summary *night);
+// What is to blame, in few words.
+const char *incident_cause(Arena *a, const Incident *incident);
+// Since when, what changed then, where the fault lies, and what has changed since.
+Strings incident_lines(Arena *a, const Incident *incident);
+void put_incident(Arena *a, Json *object, const Incident *incident);
+// Each as "what: before -> now".
+Strings difference_lines(Arena *a, Differences differences);

@@ -1,0 +1,189 @@
+#include "report/table.h"
+
+#include "base/csv.h"
+#include "base/json_write.h"
+#include "report/chart.h"
+#include "report/json.h"
+#include "report/wording.h"
+
+#include <math.h>
+
+static bool differs_among(TableEntries entries, const Pair *trait) {
+    EACH (entry, entries)
+        if (!entry->summary->failure && !equal(pair_value(entry->summary->traits, trait->key), trait->value))
+            return true;
+    return false;
+}
+
+static const char *traits_text(Arena *a, TableEntries entries, const Summary *summary, bool differing) {
+    Strings words = {0};
+    EACH (trait, summary->traits)
+        if (differs_among(entries, trait) == differing)
+            PUSH(a, words, trait->value);
+    return join(a, words, ", ");
+}
+
+// Runs that nothing else tells apart go by their names too.
+static Strings labels_of(Arena *a, TableEntries entries) {
+    Strings traits = {0}, labels = {0};
+    EACH (entry, entries)
+        PUSH(a, traits,
+             entry->summary->failure ? entry->summary->plan : traits_text(a, entries, entry->summary, true));
+    for (size_t i = 0; i < entries.count; i++) {
+        size_t alike = 0;
+        EACH (other, traits)
+            alike += equal(*other, traits.at[i]);
+        const char *name = entries.at[i].summary->name;
+        PUSH(a, labels,
+             !*traits.at[i] ? name
+             : alike > 1    ? format(a, "%s (%s)", traits.at[i], name)
+                            : traits.at[i]);
+    }
+    return labels;
+}
+
+// A rejected run's speed is not a result.
+static const Figure *result_of(const Summary *summary, const char *workload, const char *arm) {
+    return summary->verdict == REJECTED ? NULL : summary_figure(summary, workload, arm);
+}
+
+static Estimate median_of(const Summary *summary, const char *workload, const char *arm) {
+    const Figure *figure = result_of(summary, workload, arm);
+    return figure ? figure->median : no_estimate;
+}
+
+static Estimate share_of_host(const Summary *summary, const char *workload) {
+    const Figure *figure = result_of(summary, workload, role_names[UNLOCKED]);
+    return figure ? figure->over_host : no_estimate;
+}
+
+static bool has_workload(const Summary *summary, const char *workload) {
+    EACH (figure, summary->figures)
+        if (equal(figure->workload, workload) && summary->verdict != REJECTED)
+            return true;
+    return false;
+}
+
+static const char *short_interval(Arena *a, Estimate estimate, double scale) {
+    int decimals = scale * estimate.high < 10 ? 2 : 1;
+    return isnan(estimate.low)
+               ? NULL
+               : format(a, "%.*f-%.*f", decimals, scale * estimate.low, decimals, scale * estimate.high);
+}
+
+static void add_workload(Document *doc, TableEntries entries, Strings labels, const Figure *figure) {
+    Arena *a = doc->arena;
+    const char *workload = figure->workload;
+    BarGroups bars = {0};
+    doc_text(doc, HEADING, "%s, unlocked%s", workload, figure->lower_is_better ? " (lower is better)" : "");
+    Table *table = doc_table(doc, "lrrrrrl",
+                             STRINGS("Run", figure->unit, "Speed-up", "95%", "Of host", "95%", "Verdict"));
+    for (size_t i = 0; i < entries.count; i++) {
+        const Summary *s = entries.at[i].summary;
+        if (!has_workload(s, workload))
+            continue;
+        Estimate speedup = median_of(s, workload, SPEEDUP), share = share_of_host(s, workload);
+        BarGroup group = {.label = labels.at[i]};
+        for (Role role = STOCK; role < EXTRA; role++)
+            group.arms[role] = median_of(s, workload, role_names[role]);
+        PUSH(a, bars, group);
+        table_row(doc, table,
+                  STRINGS(labels.at[i], figure_text(a, group.arms[UNLOCKED].value),
+                          ratio_text(a, speedup.value), short_interval(a, speedup, 1),
+                          percent_text(a, share.value), short_interval(a, share, 100), verdict_word(s)));
+        LAST(table->rows).link = entries.at[i].link;
+    }
+    doc_add(doc,
+            (Block){.kind = CHART,
+                    .label = format(
+                        a, "%s in %s: stock, unlocked and host, from top to bottom, with 95%% intervals.",
+                        workload, figure->unit),
+                    .text = runs_chart(a, bars, workload)});
+}
+
+static void add_causes(Document *doc, TableEntries entries, Strings labels) {
+    Table *table = NULL;
+    for (size_t i = 0; i < entries.count; i++) {
+        const Summary *s = entries.at[i].summary;
+        if (s->verdict == CERTIFIED || s->verdict == REHEARSAL)
+            continue;
+        if (!table) {
+            doc_text(doc, HEADING, "Not certified");
+            table = doc_table(doc, "lll", STRINGS("Run", "Verdict", "Why"));
+        }
+        table_row(
+            doc, table,
+            STRINGS(labels.at[i], verdict_word(s),
+                    s->failure ? rest_of_line(doc->arena, s->failure) : describe(doc->arena, s->cause)));
+        LAST(table->rows).link = entries.at[i].link;
+    }
+}
+
+void add_side_by_side_runs(Document *doc, TableEntries entries) {
+    Arena *a = doc->arena;
+    Strings labels = labels_of(a, entries), seen = {0};
+    const char *shared = "";
+    EACH (entry, entries)
+        shared = entry->summary->failure ? shared : traits_text(a, entries, entry->summary, false);
+    if (*shared)
+        doc_text(doc, PARAGRAPH, "In common: %s.", shared);
+    EACH (entry, entries)
+        EACH (figure, entry->summary->figures)
+            if (!has_string(seen, figure->workload) && has_workload(entry->summary, figure->workload)) {
+                PUSH(a, seen, figure->workload);
+                add_workload(doc, entries, labels, figure);
+            }
+    add_causes(doc, entries, labels);
+}
+
+static void add_data(Json *workloads, Buffer *csv, const Summary *s, const char *label,
+                     const Figure *figure) {
+    Arena *a = csv->arena;
+    Json *object = put_object(workloads, NULL);
+    Strings row = {0};
+    push_all(a, &row, STRINGS(s->name, label, verdict_word(s), figure->workload, figure->unit));
+    put_text(object, "name", figure->workload);
+    put_text(object, "unit", figure->unit);
+    for (Role role = STOCK; role < EXTRA; role++) {
+        double median = median_of(s, figure->workload, role_names[role]).value;
+        put_rounded(object, role_names[role], median, 6);
+        PUSH(a, row, csv_number(a, median));
+    }
+    Estimate speedup = median_of(s, figure->workload, SPEEDUP), share = share_of_host(s, figure->workload);
+    put_estimate(object, "speedup", speedup);
+    put_estimate(object, "of_host", share);
+    const double ratios[] = {speedup.value, speedup.low, speedup.high, share.value, share.low, share.high};
+    for (size_t i = 0; i < COUNT(ratios); i++)
+        PUSH(a, row, csv_number(a, round(1e6 * ratios[i]) / 1e6));
+    add_csv_row(csv, row);
+}
+
+Document table_document(Arena *a, TableEntries entries) {
+    Json *root = new_object(a), *bundles = put_array(root, "bundles");
+    Buffer csv = {.arena = a};
+    add(&csv, "bundle,label,verdict,workload,unit,stock,unlocked,host,speedup,speedup_low,speedup_high,of_"
+              "host,of_host_low,of_host_high\n");
+    Strings labels = labels_of(a, entries);
+    for (size_t i = 0; i < entries.count; i++) {
+        const Summary *s = entries.at[i].summary;
+        Json *object = put_object(bundles, NULL);
+        put_text(object, "bundle", s->name);
+        put_text(object, "label", labels.at[i]);
+        put_text(object, "verdict", verdict_word(s));
+        put_text(object, "cause", describe(a, s->cause));
+        put_pairs(object, "traits", s->traits);
+        Json *workloads = put_array(object, "workloads");
+        EACH (figure, s->figures)
+            if (figure == s->figures.at || !equal(figure->workload, figure[-1].workload))
+                add_data(workloads, &csv, s, labels.at[i], figure);
+        if (!s->figures.count)
+            add_data(put_array(new_object(a), "none"), &csv, s, labels.at[i], &(Figure){0});
+    }
+    Document doc = {.arena = a,
+                    .title = format(a, "%zu runs side by side", entries.count),
+                    .json = root,
+                    .csv = csv.data};
+    doc_text(&doc, TITLE, "%s", doc.title);
+    add_side_by_side_runs(&doc, entries);
+    return doc;
+}

@@ -1,0 +1,18 @@
+// Any runs side by side: the one view of `compare`, of the index, and of a run of several models.
+// Results belong to the arena.
+#pragma once
+
+#include "compare/summary.h"
+#include "report/document.h"
+
+// Borrowed.
+typedef struct {
+    const Summary *summary;
+    const char *link; // or NULL
+} TableEntry;
+typedef LIST(TableEntry) TableEntries;
+
+// A table and a chart for each workload, with a row for each run, labelled by what sets it apart.
+void add_side_by_side_runs(Document *doc, TableEntries entries);
+// That, with the same as JSON and CSV.
+Document table_document(Arena *a, TableEntries entries);

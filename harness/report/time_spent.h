@@ -1,0 +1,8 @@
+// Where a run's wall time went.
+#pragma once
+
+#include "judge/judgement.h"
+#include "report/document.h"
+
+// Adds nothing for an import.
+void add_time_spent(Document *doc, const Judgement *j);

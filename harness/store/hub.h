@@ -1,0 +1,13 @@
+// The Hugging Face hub: its addresses, its token, and what it says a revision holds. Results belong to the
+// arena.
+#pragma once
+
+#include "plan/lock.h"
+#include "store/cache.h"
+
+const char *hub_url(Arena *a, const char *path);
+// The revision's files, with the sizes and hashes that the hub gives. *revision becomes its commit.
+bool hub_list(Arena *a, const Cache *cache, const char *repository, const char **revision, PinnedFiles *files,
+              Error *err);
+// Fills in all of a pin but its name, for OWNER/REPO/FILE[@REVISION].
+bool hub_pin(Arena *a, const Cache *cache, const char *address, ModelPin *pin, Error *err);

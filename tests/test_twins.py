@@ -1,0 +1,127 @@
+"""The output check, with the real llama.cpp and trained models doing the work under the stand-in Mac."""
+
+import gguf
+import pytest
+from support import details, every_case, manifest, real_llama, statuses, trained, write
+
+
+def run_real(mac, model, build="llama", *, instead=(), status=0, arms="stock,unlocked,host", rounds=3):
+    """`instead` has further arguments for the unlocked arm's scorer."""
+    mac.configure(real=str(real_llama(build)), instead={"unlocked": [str(word) for word in instead]})
+    mac.model = trained(model)
+    mac("models", "pin", "standin", mac.model, "--lock", mac.lock)
+    mac.change_plan(workloads=[{"prompt": 32}], max_threads=1, samples=1, published=None, build=None, rounds=rounds)
+    return mac.run("--arms", arms, status=status)
+
+
+def damaged(mac, model, change):
+    """Arguments for a copy in which `change` has been applied to one matrix of a middle layer."""
+    weights = bytearray(trained(model).read_bytes())
+    tensor = next(t for t in gguf.GGUFReader(trained(model)).tensors if t.name == "blk.5.ffn_down.weight")
+    change(weights, tensor.data_offset)
+    return "-m", write(mac.folder / "damaged.gguf", bytes(weights))
+
+
+def zero_20_kb(weights, at):
+    weights[at : at + 20480] = bytes(20480)
+
+
+def nan_scale(weights, at):
+    weights[at : at + 2] = b"\xff\x7f"
+
+
+def flip_a_scale_bit(weights, at):
+    weights[at] ^= 0x80
+
+
+@pytest.mark.parametrize(
+    ("model", "build"),
+    [
+        ("gpt2-Q4_0", "llama"),
+        every_case("gpt2-Q8_0", "llama"),
+        every_case("smol-Q4_0", "llama"),
+        every_case("smol-Q8_0", "llama"),
+        every_case("smol-Q8_0", "llama-b7423"),
+        every_case("smol-Q8_0", "llama-b5649"),
+    ],
+)
+def test_a_healthy_model_is_certified_as_identical(mac, model, build):
+    results = run_real(mac, model, build)
+    print(results["divergences"])
+    assert (results["verdict"], results["output"]) == ("certified", "identical"), results["cause"]
+    assert sum(path.stat().st_size for path in (mac.folder / "out").rglob("*")) < 2 << 20
+
+
+@pytest.mark.parametrize(
+    ("model", "change", "allowed"),
+    [
+        ("smol-Q8_0", zero_20_kb, {"fail", "unknown"}),
+        every_case("gpt2-Q8_0", zero_20_kb, {"fail", "unknown"}),
+        every_case("smol-Q4_0", zero_20_kb, {"fail", "unknown"}),
+        every_case("gpt2-Q4_0", zero_20_kb, {"fail", "unknown"}),
+        every_case("smol-Q8_0", nan_scale, {"fail"}),
+        every_case("smol-Q8_0", flip_a_scale_bit, {"pass", "unknown"}),
+    ],
+)
+def test_damage_in_the_unlocked_arm_is_never_identical(mac, model, change, allowed):
+    results = run_real(mac, model, instead=damaged(mac, model, change), status=(0, 1), arms="unlocked,host", rounds=1)
+    print(statuses(results)["correct"], results["divergences"])
+    assert statuses(results)["correct"] in allowed
+    assert results["output"] != "identical"
+
+
+@pytest.mark.parametrize("model", [every_case("gpt2-Q4_0"), every_case("smol-Q4_0")])
+def test_other_healthy_kernels_are_never_rejected(mac, model):
+    results = run_real(mac, model, instead=("--no-repack", "-fa", "off"), arms="unlocked,host", rounds=1)
+    print(statuses(results)["correct"], results["divergences"])
+    assert statuses(results)["correct"] in ("pass", "unknown")
+    assert results["output"] != "identical"
+
+
+@pytest.mark.parametrize("model", [every_case("gpt2-Q4_0")])
+def test_with_no_host_a_healthy_model_is_never_rejected(mac, model):
+    results = run_real(mac, model, arms="stock,unlocked", rounds=1)
+    print(statuses(results)["correct"], results["divergences"])
+    assert statuses(results)["correct"] in ("pass", "unknown")
+
+
+@pytest.mark.parametrize(
+    ("fault", "status", "output"),
+    [("last-bit", "pass", "close"), ("drift", "unknown", None), ("garbage", "fail", None)],
+)
+def test_twins_that_differ_are_run_again_and_judged_by_how_far(mac, fault, status, output):
+    mac.configure(faults=[{"arm": "unlocked", "in": "llama-perplexity", "do": fault}])
+    results = mac.run("--rounds", 1, status=int(status == "fail"))
+    assert (statuses(results)["correct"], results["output"]) == (status, output)
+    assert sum(call["arm"] == "unlocked" for call in mac.calls("llama-perplexity")) == 6
+
+
+def test_the_cpu_reference_is_made_once(mac):
+    for name in ("first", "second"):
+        mac("run", *mac.options(), "--rounds", 1, "--out", name)
+    assert sum("none" in call["argv"] for call in mac.calls("llama-perplexity")) == 2
+    assert any(proof.get("cached") for proof in manifest(mac.folder / "second")["proofs"])
+
+
+def test_a_context_past_the_texts_end_is_unknown(mac):
+    mac.change_plan(rounds=1, workloads=[{"prompt": 4096}])
+    assert "2304" in details(mac.run())["correct"]
+
+
+def test_an_m5_host_is_a_twin_without_its_tensor_path(mac):
+    mac.configure(chip="Apple M5", tensor=True, family=1010)
+    for role in ("guest", "host"):
+        mac.change_hardware(role, "Apple M5")
+    results = mac.run()
+    assert results["verdict"] == "certified"
+    on_device = [call for call in mac.calls("llama-perplexity") if call["arm"] == "host" and "none" not in call["argv"]]
+    assert ["GGML_METAL_TENSOR_DISABLE" in call["env"] for call in on_device] == [True, False] * 3
+    assert any("tensor" in note for note in results["notes"])
+
+
+def test_a_full_disk_is_named_at_once(mac):
+    write(mac.state / "bin/df", "#!/bin/sh\necho 'disk 900 900 500 99% /'\n", 0o755)
+    mac.model.write_bytes(b"GGUF")
+    mac("models", "pin", "standin", mac.model, "--lock", mac.lock)
+    assert "checking the output needs" in mac.run(status=3)["error"]
+    assert not mac.calls("llama-perplexity")
