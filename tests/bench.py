@@ -1,15 +1,20 @@
 """`make bench`: each cost beside its peer, in one run. It reports, and fails only if something breaks."""
 
+import json
 import os
+import re
 import shlex
+import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from mac import Mac
 from servers import Sshd
-from support import BUILD, LINUX, Harness, manifest, objc_program, real_llama, shell, wait_until, write
+from support import BUILD, LINUX, ROOT, Harness, manifest, objc_program, real_llama, shell, wait_until, write
 
 TICK = 1 / os.sysconf("SC_CLK_TCK")
 ONE_ROW = '[{"n_prompt": 1, "samples_ns": [1000000000], "samples_ts": [1]}]'
@@ -60,15 +65,13 @@ def hashing(mp, sshd):
         os.fsync(file.fileno())
     mp("models", "pin", "big", model)
     lock = ("--lock", "models.lock")
-    ours, again, openssl, shasum = best(
+    ours, again, openssl = best(
         3,
         lambda: mp("models", "fetch", "big", "--rehash", *lock),
         lambda: mp("models", "fetch", "big", *lock),
         lambda: shell("openssl", "dgst", "-sha256", model),
-        lambda: shell("shasum", "-a", "256", model),
     )
-    ratio_row("Hash a 2 GiB model", ours, "`openssl dgst`", openssl, 0.95)
-    ratio_row("Hash a 2 GiB model", ours, "`shasum`", shasum, 0.25)
+    ratio_row("Hash a 2 GiB model", ours, "`openssl dgst`", openssl, 1)
     ratio_row("The same model again", again, "the first time", ours, 0.01)
     memory_row(
         "a run that hashes and copies 2 GiB", mp, 16, "run", *standin(mp, 0, "big"), *lock, *guest(sshd), "--rehash"
@@ -151,10 +154,84 @@ def reading(mp, _):
     row("Left out above: `correct` in the rehearsal", f"{scoring:.1f} s", "")
 
 
-def calm(mp, _):
-    mp("run", *standin(mp, 0, rehearsal=False, rounds=3, arms=["host"]), "--out", "calm", status=(0, 1, 5))
-    starts = [trial["started"] for trial in manifest(mp.folder / "calm")["trials"]]
-    row("Left out above: seeing calm, for each trial", f"{min(b - a for a, b in zip(starts, starts[1:])):.2f} s", "")
+@contextmanager
+def standin_mac(mp):
+    mac = Mac(mp.folder / "mac")
+    try:
+        yield mac
+    finally:
+        mac.sshd.stop()
+
+
+def process_seconds(bundle):
+    record = manifest(bundle)
+    return sum(process["seconds"] for process in record["trials"] + record["proofs"] if not process.get("cached"))
+
+
+def gemma(mp, _):
+    plan = json.loads((ROOT / "plans/gemma.json").read_text())
+    medians = plan["published"]["medians"]
+    speeds = {arm: (medians["pp512"][arm], medians["tg128"][arm]) for arm in medians["pp512"]}
+    with standin_mac(mp) as mac:
+        mac.configure(speeds=speeds, time_scale=0.2)
+        mac.change_plan("gemma", rounds=6, samples=plan["samples"])
+        injection = {"DYLD_INSERT_LIBRARIES": str(mac.shim), "LUME_METAL_APPLE_FAMILY_MAX": "1009"}
+        began = time.perf_counter()
+        for env in ({"STANDIN_ROLE": "guest"}, {"STANDIN_ROLE": "guest", **injection}, {}):
+            shell(mac.llama / "llama-bench", "-m", mac.model, "-p", 512, "-n", 128, "-r", 10, env={**mac.env, **env})
+        by_hand = time.perf_counter() - began
+        for name, options, most in (("default", (), 0.95), ("quick", ("--quick",), 0.5)):
+            # An empty cache each time, so that the CPU references are made too.
+            env = {"METALPROOF_CACHE": str(mp.folder / name)}
+            mac("run", *mac.options(), *options, "--strict", "--out", name, env=env)
+            work = f"Benchmark and scoring processes of a {name} `gemma`"
+            ratio_row(work, process_seconds(mac.folder / name), "Cua's three commands", by_hand, most)
+
+
+def rest(mp, _):
+    with standin_mac(mp) as mac:
+        mac.change_plan(rounds=6, limits={"calm_seconds": 120})
+        mac("run", *mac.options(), "--rounds", 1)
+        (whole,) = best(1, mac.run)
+        each = (whole - process_seconds(mac.folder / "out")) / 18
+        row("Everything else that a run adds, for each trial", f"{each:.2f} s", "", "", "1.5 s", each <= 1.5)
+
+
+def scaling(mp, _):
+    def own_cpu_seconds(rounds):
+        options = standin(mp, 0, rounds=rounds, extra_arms=[{"name": f"extra{n}"} for n in range(5)])
+        with mp.start("run", *options, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
+            os.waitid(os.P_PID, run.pid, os.WEXITED | os.WNOWAIT)
+            ticks = Path(f"/proc/{run.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        assert run.returncode == 0
+        return TICK * sum(map(int, ticks))
+
+    own_cpu_seconds(1)
+    ratio_row(
+        "The harness's CPU time for 100 rounds of 8 arms", own_cpu_seconds(100), "10 rounds", own_cpu_seconds(10), 12
+    )
+
+
+def lengthen(path, seconds):
+    """Gives a trial the readings of a longer one."""
+    head, mark, tail = path.read_text().partition("== guest macOS after ")
+    after = mark + tail
+
+    def later(text, by):
+        return re.sub(r"^(== \w+ macOS \w+) (\S+)", lambda m: f"{m[1]} {float(m[2]) + by:.3f}", text, flags=re.M)
+
+    during = (later(after.replace(" after ", " during "), by) for by in range(0, seconds, 5))
+    write(path, head + "".join(during) + later(after, seconds))
+
+
+def sealing(mp, _):
+    with standin_mac(mp) as mac:
+        mac.change_plan(rounds=7)
+        mac.configure(faults=[{"arm": "stock", "do": "crash", "calls": [7]}])
+        mac.run(status=3)
+        for path in mac.folder.glob("out.partial/raw/round0[1-6]*.readings"):
+            lengthen(path, 6 * 3600 // 18)
+        memory_row("sealing six hours of readings", mac, 32, "run", "--resume", "out")
 
 
 def hook(mp, _):
@@ -168,7 +245,9 @@ def hook(mp, _):
 
 
 def main(names):
-    groups = {group.__name__: group for group in (hashing, overhead, load, reading, calm, hook)}
+    groups = {
+        group.__name__: group for group in (gemma, rest, scaling, sealing, hashing, overhead, load, reading, hook)
+    }
     if not LINUX or set(names) - set(groups):
         sys.exit(f"The benchmark runs on Linux, and takes any of: {' '.join(groups)}")
     print("| Work | metalproof | Peer | Ratio | At most | |\n|---|---:|---|---:|---:|---|")

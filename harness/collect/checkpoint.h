@@ -4,6 +4,8 @@
 #include "bundle/record.h"
 
 #define CHECKPOINT_SUFFIX ".partial"
+// What a night that could not be done leaves in its history.
+#define FAILURE_SUFFIX ".failed.json"
 
 // Strings belong to the arena that was given.
 typedef struct {

@@ -94,6 +94,8 @@ bool run_begin(Run *run, const char *out, const char *folder, Error *err) {
     const char *stem = path_join(a, folder, dated_name(a, &run->record));
     for (int n = 1;; n++) {
         out = n == 1 ? stem : format(a, "%s-%d", stem, n);
+        if (path_exists(format(a, "%s" FAILURE_SUFFIX, out)))
+            continue;
         if (claim(run, out, err))
             return true;
         if (!path_exists(out) && !path_exists(checkpoint_folder(a, out)))

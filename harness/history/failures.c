@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/json_write.h"
+#include "collect/checkpoint.h"
 
 #include <math.h>
 #include <unistd.h>

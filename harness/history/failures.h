@@ -3,8 +3,6 @@
 
 #include "compare/summary.h"
 
-#define FAILURE_SUFFIX ".failed.json"
-
 // `name` is the bundle's that there would have been, and `error` must be redacted. It belongs to the arena.
 Summary failed_night(Arena *a, const char *name, const Record *record, const char *error);
 bool failure_save(Arena *a, const char *folder, const Summary *night, Error *err);

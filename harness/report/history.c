@@ -171,8 +171,7 @@ static void add_series(Document *doc, const FleetSeries *series) {
     for (const Night *night = series->nights.at + first; night <= &LAST(series->nights); night++) {
         const Comparison *c = night->comparison;
         table_row(doc, table,
-                  STRINGS(without_suffix(a, night->summary->name, ".failed.json"),
-                          verdict_word(night->summary), outcome_names[c->outcome],
+                  STRINGS(night->summary->name, verdict_word(night->summary), outcome_names[c->outcome],
                           c->is_anchor && !c->status ? "the baseline starts here" : headline(a, c)));
         LAST(table->rows).link = night_link(a, series->history, night->summary);
     }

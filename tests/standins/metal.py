@@ -79,7 +79,7 @@ def load_metal(faults):
     status = f"[MetalproofShim] Enabled for {NAME} (appleFamilyMax={family} maxThreadgroupMemory={memory})"
     if not CONFIG.get("silent"):
         log(status)
-    return (1005, 32768) if "ineffective" in faults else (family, memory)
+    return (1005, 32768) if "ineffective" in faults else (family, max(memory, 32768))
 
 
 def log_device(family):
@@ -127,7 +127,7 @@ def row(prompt, generate, family, call):
     wobble = CONFIG.get("wobble", 0.004)
     rates = [speed * (1 + wobble * ((call * 5 + i * 3) % 7 - 3) / 3) for i in range(int(option("-r")))]
     times = [round(1e9 * (prompt + generate) / rate) for rate in rates]
-    work_for(sum(times) / 1e9 * (1 + 1 / len(times)))
+    work_for(sum(times) / 1e9 + (prompt or 1) / speed)  # the warm-up is one prompt, or one token
     return {
         "build_commit": CONFIG.get("commit", "ee3d1b54c"),
         "build_number": CONFIG.get("build_number", 10167),
