@@ -78,7 +78,7 @@ EVERYWHERE = "llama-bench llama-perplexity metalproof-probe"
 @pytest.mark.parametrize(
     ("fault", "cause", "trials"),
     [
-        ({"do": "ignore-shim", "in": EVERYWHERE}, "the shim did not work in the probe", 0),
+        ({"do": "ignore-shim", "in": EVERYWHERE}, "the shim did not work in the unlocked probe", 0),
         ({"do": "ineffective", "in": EVERYWHERE}, "reports Apple5, not Apple9", 0),
         ({"do": "crash", "in": EVERYWHERE}, "the probe crashed with signal 6", 0),
         ({"do": "lenient", "in": EVERYWHERE}, "malformed setting", 0),

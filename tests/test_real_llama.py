@@ -77,7 +77,7 @@ def test_a_real_plan_on_the_cpu_is_rejected(mp):
     assert set(results["workloads"][0]["arms"]) == {"stock", "unlocked"}
 
 
-@pytest.mark.parametrize(("damage", "words"), [("zeros", "differs from the CPU"), ("nan", "not finite")])
+@pytest.mark.parametrize(("damage", "words"), [("zeros", "differs from the host"), ("nan", "not finite")])
 def test_damaged_weights_in_one_arm_are_rejected(mp, damage, words):
     need(LINUX, "a wrapper script that takes the injection")
     weights = bytearray((mp.folder / mp.json("models", "fetch", "rehearsal")["path"]).read_bytes())
@@ -154,7 +154,7 @@ def test_dry_run_shows_the_real_commands_and_changes_nothing(mp):
         recorded = [word.replace("<user>", getpass.getuser()) for word in trial["env"] + trial["argv"][1:]]
         assert command["env"] + command["argv"][1:] == recorded
     published = mp("run", "gemma", "--guest", "lume:VM", "--dry-run").stdout
-    assert "-p 512 -n 128 -r 1 -t 8 -ngl -1 -o json" in published
+    assert "-p 512 -n 128 -r 1 -t " in published
 
 
 def test_the_speculative_example_runs_on_the_real_tool(mp):

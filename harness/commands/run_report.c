@@ -116,7 +116,7 @@ static void notify_of(Arena *a, const Request *request, const Ending *end) {
     if (!request->notify || !is_news)
         return;
     Notice notice = {.bundle = end->judgement ? end->out : "", .summary = render(&end->doc, "md")};
-    if (end->compared && (c->status || c->recovered)) {
+    if (!end->judgement || (end->compared && (c->status || c->recovered))) {
         notice.outcome = c->recovered ? "recovered" : outcome_names[c->outcome];
         notice.headline = night_headline(a, c);
     } else {

@@ -9,7 +9,7 @@ static void add_history(Arena *a, Fleet *fleet, const History *history) {
         if (night.comparison->series == NO_SERIES)
             continue;
         // Series are numbered in the order of their first nights.
-        if (first + night.comparison->series == fleet->series.count)
+        while (!fleet->series.at || first + night.comparison->series >= fleet->series.count)
             PUSH(a, fleet->series, (FleetSeries){.history = history, .sample = night.summary});
         FleetSeries *series = &fleet->series.at[first + night.comparison->series];
         PUSH(a, series->nights, night);

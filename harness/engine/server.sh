@@ -54,7 +54,7 @@ post() {
     case $answer in
     200*) echo "${answer#* }" ;;
     000*) fail "died, or hung up on a request" ;;
-    *) fail "answered HTTP ${answer% *}: $(head -c 400 "$work/$3")" ;;
+    *) fail "answered HTTP ${answer% *}: $(head -c 400 "$work/$3" | tr -s '\n ' ' ')" ;;
     esac
 }
 

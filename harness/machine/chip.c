@@ -18,7 +18,8 @@ int chip_family(const char *chip, bool *newer) {
         double place = leading_number(after(chip, series[i].prefix)) - series[i].first;
         if (!(place >= 0))
             continue;
-        int family = place < (double)COUNT(series[i].families) ? series[i].families[(size_t)place] : 0;
+        size_t known = COUNT(series[i].families);
+        int family = place < (double)known ? series[i].families[(size_t)place] : 0;
         *newer = !family;
         return family ? family : NEWEST_FAMILY;
     }

@@ -36,16 +36,22 @@ size_t advice_failures(const Preflight *p) {
 
 static void add_rows(Document *doc, Table *table, const Advice *advice) {
     Arena *a = doc->arena;
-    Strings details = split(a, advice->detail, '\n'), fixes = split(a, advice->fix, '\n');
+    Strings details = split(a, advice->detail, '\n');
     EACH (line, details)
         table_row(doc, table,
                   line == details.at ? STRINGS(labels[advice->severity], advice->subject, *line)
                                      : STRINGS("", "", *line));
-    EACH (line, fixes)
-        table_row(
-            doc, table,
-            STRINGS("", "",
-                    format(a, "%s%s", line == fixes.at && advice->severity != FINE ? "fix: " : "", *line)));
+}
+
+// Apart from the table, whose wrapping would break their commands.
+static void add_fixes(Document *doc, const Preflight *p) {
+    EACH (advice, p->advice) {
+        if (!advice->fix)
+            continue;
+        doc_text(doc, HEADING, "%s %s:", advice->severity == FINE ? "For the" : "To fix the",
+                 advice->subject);
+        doc_lines(doc, CODE, split(doc->arena, advice->fix, '\n'));
+    }
 }
 
 Document advice_document(const Preflight *p, const char *plan, bool guest_examined) {
@@ -61,6 +67,7 @@ Document advice_document(const Preflight *p, const char *plan, bool guest_examin
         put_text(object, "detail", advice->detail);
         put_text(object, "fix", advice->fix);
     }
+    add_fixes(&doc, p);
     size_t failures = advice_failures(p);
     put_bool(root, "ok", !failures);
     if (failures)

@@ -61,7 +61,7 @@ const char *night_headline(Arena *a, const Comparison *c) {
 
 static const char *remark(Arena *a, const Change *change) {
     if (!change->decides)
-        return "reported only";
+        return "";
     return change->more_rounds > 0
                ? format(a, "about %d more round%s", change->more_rounds, plural((size_t)change->more_rounds))
            : change->more_rounds ? "too near the line"
@@ -70,23 +70,27 @@ static const char *remark(Arena *a, const Change *change) {
 
 static void add_figures(Document *doc, const Comparison *c) {
     Arena *a = doc->arena;
-    bool remarks = false;
-    EACH (change, c->changes)
+    bool remarks = false, all_decide = true;
+    EACH (change, c->changes) {
         remarks |= *remark(a, change) != '\0';
+        all_decide &= change->decides;
+    }
     Strings header = STRINGS("Workload", "Arm", c->kind == AGAINST_PUBLISHED ? "Published" : "Before", "Now",
                              "Change", "Interval", "Outcome", "Remark");
     header.count -= !remarks;
     Table *table = c->changes.count ? doc_table(doc, "llrrrrll", header) : NULL;
     EACH (change, c->changes) {
         const char *(*show)(Arena *, double) = equal(change->arm, SPEEDUP) ? ratio_text : figure_text;
-        Strings cells =
-            STRINGS(change->workload, change->arm, show(a, change->before), show(a, change->now),
-                    change_text(a, change->ratio.value),
-                    range_text(a, change_text(a, change->ratio.low), change_text(a, change->ratio.high)),
-                    outcome_names[change->outcome], remark(a, change));
+        Strings cells = STRINGS(
+            change->workload, change->arm, show(a, change->before), show(a, change->now),
+            change_text(a, change->ratio.value),
+            range_text(a, change_text(a, change->ratio.low), change_text(a, change->ratio.high)),
+            format(a, change->decides ? "%s" : "(%s)", outcome_names[change->outcome]), remark(a, change));
         cells.count = header.count;
         table_row(doc, table, cells);
     }
+    if (!all_decide)
+        doc_text(doc, PARAGRAPH, "An outcome in brackets is only reported.");
 }
 
 void add_changes(Document *doc, const Comparison *c) {

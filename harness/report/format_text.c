@@ -28,10 +28,23 @@ typedef struct {
     bool colour;
 } Layout;
 
+// A size stays with its unit.
+static Strings words_of(Arena *a, const char *text) {
+    Strings words = {0}, pieces = split(a, one_line(a, text), ' ');
+    EACH (piece, pieces) {
+        if (words.count &&
+            (starts_with(*piece, "KiB") || starts_with(*piece, "MiB") || starts_with(*piece, "GiB")))
+            LAST(words) = format(a, "%s %s", LAST(words), *piece);
+        else
+            PUSH(a, words, *piece);
+    }
+    return words;
+}
+
 static void measure(Arena *a, Layout *layout, Strings cells) {
     for (size_t i = 0; i < cells.count; i++) {
         const char *cell = one_line(a, cells.at[i]);
-        Strings words = split(a, cell, ' ');
+        Strings words = words_of(a, cell);
         if (display_width(cell) > layout->widths[i])
             layout->widths[i] = display_width(cell);
         EACH (word, words)
@@ -69,7 +82,7 @@ static bool fit(Layout *layout) {
 
 // Lines are only broken between words, so never inside a number.
 static Strings wrapped(Arena *a, const char *text, size_t width) {
-    Strings lines = {0}, words = split(a, one_line(a, text), ' ');
+    Strings lines = {0}, words = words_of(a, text);
     EACH (word, words) {
         if (lines.count && display_width(LAST(lines)) + 1 + display_width(*word) <= width)
             LAST(lines) = format(a, "%s %s", LAST(lines), *word);

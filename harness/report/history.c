@@ -78,7 +78,7 @@ static const char *state_cause(Arena *a, const Fleet *fleet, const FleetSeries *
 static void add_states(Document *doc, const Fleet *fleet) {
     Arena *a = doc->arena;
     Table *table =
-        doc_table(doc, "lllll", STRINGS("Machine and series", "State", "Since", "Cause", "Last night"));
+        doc_table(doc, "llrlr", STRINGS("Machine and series", "State", "Since", "Cause", "Last night"));
     EACH (series, fleet->series)
         table_row(doc, table,
                   STRINGS(format(a, "%s: %s", series->history->name, series_name(a, series)),

@@ -71,8 +71,7 @@ static void add_step_lines(Arena *a, Strings *lines, const Step *step, const cha
              format(a, "The one change then that can explain it is %s.", difference_line(a, step->culprit)));
     else if (step->changed.count)
         PUSH(a, *lines,
-             format(a, "No single change then explains it. These came together: %s.",
-                    listed(a, step->changed)));
+             format(a, "No single change explains it. What differed then: %s.", listed(a, step->changed)));
     else
         PUSH(a, *lines, "Nothing on record changed then.");
     if (step->outcome == REGRESSED)

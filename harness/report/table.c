@@ -26,9 +26,10 @@ static const char *traits_text(Arena *a, TableEntries entries, const Summary *su
 // Runs that nothing else tells apart go by their names too.
 static Strings labels_of(Arena *a, TableEntries entries) {
     Strings traits = {0}, labels = {0};
-    EACH (entry, entries)
-        PUSH(a, traits,
-             entry->summary->failure ? entry->summary->plan : traits_text(a, entries, entry->summary, true));
+    for (size_t i = 0; i < entries.count; i++) {
+        const Summary *s = entries.at[i].summary;
+        PUSH(a, traits, s->failure ? s->plan : traits_text(a, entries, s, true));
+    }
     for (size_t i = 0; i < entries.count; i++) {
         size_t alike = 0;
         EACH (other, traits)

@@ -40,7 +40,7 @@ static double x_of(const Plot *plot, const Night *night) {
 }
 
 static int y_of(const Plot *plot, double ratio) {
-    return TOP + (int)lround(HEIGHT * (plot->high - fmax(plot->low, fmin(plot->high, ratio))) /
+    return TOP + (int)lround((double)HEIGHT * (plot->high - fmax(plot->low, fmin(plot->high, ratio))) /
                              (plot->high - plot->low));
 }
 
@@ -85,6 +85,7 @@ static void add_changes_made(Plot *plot) {
         double x = x_of(plot, night);
         int y = ++number % 2 ? 12 : 28;
         const char *what = count <= MOST_NAMED_CHANGES ? night->comparison->changed.at[0].what : "";
+        what = ends_with(what, " capabilities") ? after(what, " ") : what;
         svg_line(&plot->svg, "mark", x, y + 4, x, BOTTOM);
         svg_label(&plot->svg, x > 90 ? 100 : x, y, "soft", format(plot->svg.arena, "%zu %s", number, what));
     }
