@@ -2,6 +2,7 @@
 # The GitHub Action: scripts/action.sh FOLDER native|published
 # Builds the shim and the probe in FOLDER, proves that the device is raised, and prints NAME=VALUE lines.
 set -eu
+[ $# = 2 ] || { echo "usage: scripts/action.sh FOLDER native|published" >&2 && exit 2; }
 mkdir -p "$1"
 out=$(cd "$1" && pwd) profile=$2
 

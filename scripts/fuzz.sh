@@ -7,13 +7,13 @@ cd "$(dirname "$0")/.."
 . scripts/tools.sh
 build=$1 out=$1/fuzz seconds=${2:-120}
 shift $(($# > 1 ? 2 : 1))
-[ $# -gt 0 ] || set -- plan lock manifest trial results sums cua archive macho output pattern logs machine target text
+[ $# -gt 0 ] || set -- plan lock manifest trial results sums cua archive macho output pattern logs machine target text logits
 
 make -s -j2 CC=clang BUILD="$out" "$out/fuzzer" \
     CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow -fno-sanitize-recover=all' >/dev/null
 rm -rf "$out/bundle"
 mkdir -p "$out/bundle"
-tar -xzf tests/fixtures/format-1/rehearsal.tar.gz -C "$out/bundle" --strip-components 1
+tar -xzf tests/fixtures/format-2/rehearsal.tar.gz -C "$out/bundle" --strip-components 1
 bundle=$out/bundle
 
 # Writes a target's own seeds into $2, and sets $outside to the samples that it reads in place.
@@ -36,12 +36,17 @@ seed() {
         tar -czf "$2/gzip" -C "$bundle" ./results.csv
         ;;
     macho) find "$build" -name metalproof-shim.dylib -exec cp {} "$2" \; ;;
-    output) cp "$bundle/raw/round01-stock.stdout" "$2" && outside=../shared/published ;;
+    output)
+        cp "$bundle/raw/round01-stock.stdout" "$2"
+        echo '{"first_token_seconds": 1, "single": {"timings": {"prompt_n": 8}}, "together": [{}], "together_seconds": [1]}' >"$2/server"
+        outside=../shared/cases/imports
+        ;;
+    logits) printf '_logits_\4\0\0\0\2\0\0\0\1\0\0\0' >"$2/small" && head -c 28 /dev/zero >>"$2/small" ;;
     pattern) printf 'time = +([0-9.]+) (ms|s)\ntime = 1.5 ms\n' >"$2/pattern" ;;
-    logs) cp "$bundle"/raw/probe-* "$bundle"/raw/score-unlocked-* "$2" && outside=../shared/samples ;;
+    logs) cp "$bundle"/raw/probe-* "$bundle"/raw/logits-unlocked-* "$2" && outside=../shared/samples ;;
     machine)
         cp "$bundle/raw/round01-host.readings" "$2"
-        printf -- '-- self\n7\n-- ps\n 7 1 2.5 10 /bin/sh\n 8 7 50,0 10 a b\n-- sysctl\nhw.ncpu: 8\n-- ioreg\n-- therm\n' >"$2/sections"
+        printf -- '-- self\n7\n-- ps\n 7 1 0:02.50 /bin/sh\n 8 7 1:50,00 a b\n-- sysctl\nhw.ncpu: 8\n-- ioreg\n-- gpu clients\n+-o "IOUserClientCreator" = "pid 8, a"\n' >"$2/sections"
         outside=../shared/samples/macos
         ;;
     target) printf 'ssh://ann@[::1]:22' >"$2/url" && outside=../shared/samples/macos ;;

@@ -26,6 +26,14 @@ if grep -niE 'llama|mlx' harness/judge/* harness/compare/* harness/report/* |
     exit 1
 fi
 
+# A file that offers anything has a header of its name, unless it is a row of a table.
+for source in harness/*/*.c; do
+    case $source in
+    harness/commands/* | */check_*.c | */format_*.c) ;;
+    *) [ -f "${source%c}h" ] || grep -qE '^const (Engine|Os|VmManager) ' "$source" || { echo "$source has no header" >&2 && exit 1; } ;;
+    esac
+done
+
 echo "lint: no two files call each other"
 # A table and its rows are left out: the table only takes their addresses, which are data.
 nm -A "$objects"/*/*.o | awk '

@@ -10,7 +10,7 @@ from pathlib import Path
 import contract
 from mac import SWAPPED, TITLE, Mac
 from servers import make_key
-from support import wait_until, write
+from support import Harness, real_llama, wait_until, write
 
 
 @contextmanager
@@ -77,13 +77,19 @@ def unfinished(mac, into):
     keep(mac.folder / "out.partial", "unfinished", into)
 
 
+def rehearsal(mac, into):
+    real = Harness(mac.folder / "real")
+    real("run", "rehearsal", "--llama", real_llama(), "--rounds", 1, "--out", "rehearsal")
+    keep(real.folder / "rehearsal", "rehearsal", into)
+
+
 def promises(mac, into):
     write(into / "contract.json", contract.observe(mac))
 
 
 def main(into):
     into.mkdir(parents=True)  # fails if it exists, since a fixture is never remade
-    for make in (bundles, history, unfinished, promises):
+    for make in (bundles, history, unfinished, rehearsal, promises):
         with standin() as mac:
             make(mac, into)
 

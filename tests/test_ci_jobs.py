@@ -52,6 +52,9 @@ def test_a_broken_shim_stops_the_job_before_it_starts(mp, where):
 
 def test_a_job_that_never_meets_the_device(mp, where):
     assert "no process of it was ever raised" in mp.fails(3, "exec", *where, "--require", "--quiet", "true")
+    earlier = {"METALPROOF_SHIM_LOG": str(mp.folder / "log")}
+    mp("exec", *where, "--require", PROBE, env=earlier)
+    mp("exec", *where, "--require", "true", env=earlier, status=3)
     mp("exec", *where, "--require", "--quiet", "sh", "-c", "exit 7", status=7)
     assert "runs stock" in mp("exec", *where, "--quiet", "true").stderr
 

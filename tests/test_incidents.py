@@ -126,3 +126,12 @@ def test_a_notifier_that_fails_changes_no_exit_code(mp):
     assert "--notify command failed" in said
     job = mp("schedule", "gemma", "muse", "--guest", "vm", "--history", "h", "--notify", "say 'it broke'").stdout
     assert "--notify" in job
+    job = mp("schedule", "--guest", "vm", "--history", "h", "--notify", "./tell x", "--", "make", "check").stdout
+    assert f"<string>{mp.folder}/tell x</string>" in job
+    assert "<string>check</string>" in job
+
+
+def test_a_hub_that_is_down_is_a_failed_night(mp, hub):
+    hub.refusal = (404, {})
+    mp("run", "hf:o/r/m.gguf", "--rehearsal", "--history", "nights", status=3, env={"HF_ENDPOINT": hub.url})
+    assert mp.json("history", "nights")["series"][0]["state"] == "failed"

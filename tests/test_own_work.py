@@ -110,6 +110,8 @@ eval "$(grep "^$arm " "$2" | cut -d ' ' -f 2-)"
         ("echo 4", "echo 4", "echo 4", 0, "certified", "identical to the host"),
         ("echo 4", "echo 5", "echo 4", 1, "rejected", 'at line 2, stock and host print "4" and unlocked "5"'),
         ("echo 3", "echo 5", "echo 4", 5, "partial", 'differs at line 2: host prints "4" and unlocked "5"'),
+        ("echo 10.0.0.1", "echo 10.0.0.2", "echo 10.0.0.1", 1, "rejected", "the shim changes the output"),
+        ("echo $1; mkdir x", "echo $1; mkdir x", "echo $1; mkdir x", 0, "certified", "identical to the host"),
         ("echo $$", "echo $$", "echo $$", 0, "partial", "does not repeat"),
         ("exit 134", "echo 4", "echo 4", 0, "partial", "runs only with the shim"),
     ],
@@ -130,6 +132,13 @@ def test_a_command_is_timed_and_its_output_compared(mac, stock, unlocked, host, 
     mac("verify", "out", status=int(status == 1))
 
 
+def test_a_fault_that_is_mended_is_not_put_down_to_the_shim(mp):
+    fault = write(mp.folder / "fault", "")
+    mp("run", "--rehearsal", "--rounds", 1, "--out", "out", "--", "sh", "-c", f"! test -e {fault}", status=3)
+    fault.unlink()
+    assert "stock" in mp.json("run", "--resume", "out")["workloads"][0]["arms"]
+
+
 def test_a_real_command_over_ssh(mp, sshd):
     need(LINUX, "a Python that takes the injection")
     write(mp.folder / "work.py", "print(sum(range(1000)))")
@@ -140,7 +149,7 @@ def test_a_real_command_over_ssh(mp, sshd):
 def serve(mp, server, *args, **options):
     model = trained("smol-Q4_0")
     return mp.json(
-        "run", model, "--serve", server, "--rehearsal", "--workloads", "pp32,tg8", "--samples", 1, *args, **options
+        "run", model, "--serve", server, "--rehearsal", "--workloads", "pp32,tg8", "--samples", 2, *args, **options
     )
 
 

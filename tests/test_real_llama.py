@@ -127,8 +127,8 @@ def test_a_wrong_model_is_refused_before_any_trial(mp):
 
 def test_every_part_of_a_split_model_is_pinned_and_copied(mp, sshd):
     whole = mp.json("models", "fetch", "rehearsal")["path"]
-    shell(real_llama() / "llama-gguf-split", "--split-max-tensors", 8, whole, mp.folder / "m")
-    first, *_, last = sorted(mp.folder.glob("m-0*.gguf"))
+    shell(real_llama() / "llama-gguf-split", "--split-max-tensors", 8, whole, mp.folder / "my m")
+    first, *_, last = sorted(mp.folder.glob("my m-0*.gguf"))
     mp("models", "pin", "split", first)
     options = ("--lock", "models.lock", "--guest", "private-guest", "--ssh-config", sshd.config)
     results = rehearse(mp, *options, plan=small_plan(mp, model="split"))

@@ -6,7 +6,7 @@ import re
 from xml.etree import ElementTree
 
 import pytest
-from support import copy_of, need_program, shell, write
+from support import BUILD, copy_of, need_program, shell, write
 
 # The pages allow no script, so a frame around them does the measuring.
 FRAME = """<iframe src="{page}" width="{width}" height="800" onload="
@@ -47,7 +47,10 @@ def test_the_report(mp, certified, width, dark, background):
 def test_the_history_and_the_index_fit_a_phone(mp, certified):
     copy_of(certified, mp.folder / "bundles/first")
     history = look_at(mp, write(mp.folder / "history.html", mp("history", "bundles", "--format", "html").stdout))
-    assert (history["overflow"], history["foreign"], history["paths"]) == (0, 0, 8)
+    assert (history["overflow"], history["foreign"], history["paths"]) == (0, 0, 2 * 3 * 2)
+    shell(BUILD / "unit/redate", certified, mp.folder / "many", 40, env=mp.env)
+    table = write(mp.folder / "table.html", mp("compare", *mp.folder.glob("many/*"), "--format", "html").stdout)
+    assert look_at(mp, table)["overflow"] == 0
     mp("index", "bundles")
     index = look_at(mp, mp.folder / "bundles/index.html")
     assert (index["overflow"], index["foreign"]) == (0, 0) and "unsigned" in index["text"]

@@ -360,16 +360,40 @@ static Processes redact_processes(Redactor *r, Processes originals) {
     return processes;
 }
 
+static size_t first_with_output(Processes trials, size_t index) {
+    size_t first = 0;
+    while (!equal(trials.at[first].out, trials.at[index].out))
+        first++;
+    return first;
+}
+
+// Outputs that differ only in what was removed must still differ, or redaction would pass them.
+static void keep_outputs_apart(Arena *a, Processes originals, Processes redacted) {
+    for (size_t i = redacted.count; i-- > 0;) {
+        size_t variant = first_with_output(originals, i);
+        if (variant != first_with_output(redacted, i))
+            redacted.at[i].out =
+                format(a, "%s<differs in what was removed: variant %zu>\n", redacted.at[i].out, variant);
+    }
+}
+
 void redact_record(Redactor *r, Record *record) {
     redactor_spare(r, record);
     learn_secrets(r, &record->plan);
     Json *source = json_copy(r->arena, record->plan.source);
     redact_json(r, source);
+    Processes originals = record->trials;
+    record->trials = redact_processes(r, originals);
+    if (record->plan.compare_output && record->plan.command.count)
+        keep_outputs_apart(r->arena, originals, record->trials);
     record->plan = (Plan){.source = source};
-    record->trials = redact_processes(r, record->trials);
     record->untimed = redact_processes(r, record->untimed);
-    EACH (machine, record->machines)
-        machine->manager_version = redact(r, machine->manager_version);
+    __typeof__(record->machines) machines = {0};
+    EACH (machine, record->machines) {
+        PUSH(r->arena, machines, *machine);
+        LAST(machines).manager_version = redact(r, machine->manager_version);
+    }
+    record->machines = machines;
     sort_strings(r->kinds);
     record->redacted = r->kinds;
 }

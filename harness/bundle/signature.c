@@ -94,9 +94,13 @@ bool signature_check(Arena *a, const Contents *contents, const char *allowed, Si
     *signer = (Signer){0};
     if (!contents_find(contents, SIGNATURE_NAME))
         return true;
-    if (!make_temporary_folder(a, &folder, err) || !write_aside(a, contents, folder, SUMS_NAME, &sums, err) ||
-        !write_aside(a, contents, folder, SIGNATURE_NAME, &signature, err) ||
-        !keygen(a, sums, STRINGS("check-novalidate", "-n", "metalproof", "-s", signature), &child, err))
+    if (!make_temporary_folder(a, &folder, err))
+        return false;
+    if (!write_aside(a, contents, folder, SUMS_NAME, &sums, err))
+        return false;
+    if (!write_aside(a, contents, folder, SIGNATURE_NAME, &signature, err))
+        return false;
+    if (!keygen(a, sums, STRINGS("check-novalidate", "-n", "metalproof", "-s", signature), &child, err))
         return false;
     const char *key = rest_of_line(a, after(child.out.data, "signature with "));
     if (child.exit != 0 || !key)

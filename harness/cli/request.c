@@ -3,6 +3,7 @@
 #include "base/json_write.h"
 #include "cli/values.h"
 #include "collect/checkpoint.h"
+#include "prepare/subject.h"
 
 #include <stddef.h>
 
@@ -51,7 +52,23 @@ static bool is_path_here(const Option *option, const Request *request, const cha
     return true;
 }
 
+static const char *with_absolute_program(Arena *a, const char *line) {
+    Strings words = {0};
+    if (!split_words(a, line, &words) || !words.count || !contains(words.at[0], "/") || *words.at[0] == '/')
+        return line;
+    words.at[0] = absolute(a, words.at[0]);
+    return shell_line(a, words);
+}
+
 bool settle_request(Arena *a, const Verb *verb, Options *options, Error *err) {
+    // The first release took what follows "--" for a plan.
+    if (verb->command == COMMAND_AFTER_DASHES && options->command.count == 1 &&
+        names_a_plan(a, options->command.at[0])) {
+        PUSH(a, options->arguments, options->command.at[0]);
+        options->command = (Strings){0};
+    }
+    if (options->arguments.count && options->command.count)
+        return FAIL(err, STATUS_INPUT, "give plans and models, or a command after --, but not both");
     options->resume = absolute(a, options->resume);
     if (options->resume && !refuse_changes(a, verb, options, err))
         return false;
@@ -67,6 +84,8 @@ bool settle_request(Arena *a, const Verb *verb, Options *options, Error *err) {
             continue;
         if (is_path_here(option, &options->request, value))
             value = absolute(a, value);
+        if (option->kind == WORDS)
+            value = with_absolute_program(a, value);
         if (!option_set(a, option, value, options, err))
             return false;
         if (!(option->traits & SECRET))

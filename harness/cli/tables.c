@@ -136,7 +136,7 @@ const Verb verb_table[] = {
     {.name = "history", .arguments = "DIR...", .least = 1, .most = SIZE_MAX,
      .summary = "Show the incidents and trends of nightlies; accept or prune",
      .example = "history nightly --format html >trend.html", .run = command_history},
-    {.name = "schedule", .arguments = "WHAT... --guest T --history DIR", .least = 1, .most = SIZE_MAX,
+    {.name = "schedule", .arguments = "WHAT... --guest T --history DIR", .command = COMMAND_AFTER_DASHES, .most = SIZE_MAX,
      .words = BUILTIN_PLANS, .summary = "Print a launchd job for a nightly run",
      .example = "schedule gemma --guest tart:VM --history nightly --at 03:30",
      .has_request = true, .run = command_schedule},

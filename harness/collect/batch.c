@@ -2,13 +2,20 @@
 
 #include "bundle/disk.h"
 #include "bundle/sums.h"
+#include "prepare/subject.h"
 
 static bool add_run(Machines *machines, const char *what, Strings command, Batch *batch, Error *err) {
     Run *run = run_new(machines);
-    if (!run_load(run, what, command, err))
-        return false;
     PUSH(machines->arena, *batch, (BatchEntry){.run = run});
-    return machines_suffice(machines, &run->record.plan, err);
+    if (run_load(run, what, command, err))
+        return machines_suffice(machines, &run->record.plan, err);
+    if (err->status != STATUS_SYSTEM || !machines->exclusive)
+        return false;
+    // A hub or a release page that can't be reached fails this run, and that night, like any other fault.
+    Plan *plan = &run->record.plan;
+    plan->name = or_else(plan->name, subject_name(machines->arena, or_else(what, "command")));
+    LAST(*batch).error = *err;
+    return true;
 }
 
 bool batch_load(Machines *machines, Strings whats, Strings command, Batch *batch, Error *err) {
@@ -66,6 +73,11 @@ static Strings choose_names(Arena *a, Batch batch, const char *folder, bool date
 
 bool batch_begin(Arena *a, Batch batch, const char *out, const char *folder, Error *err) {
     Strings names = {0};
+    if (batch.count > 1 && out && is_checkpoint(a, checkpoint_folder(a, resumed_out(a, out))))
+        return FAIL(err, STATUS_INPUT,
+                    "there are unfinished runs in %s. Delete it to start again, or finish them with: "
+                    "metalproof run --resume %s",
+                    out, shell_quoted(a, out));
     if (batch.count > 1 && out && !check_vacant(out, err))
         return false;
     if (batch.count > 1)
@@ -73,6 +85,8 @@ bool batch_begin(Arena *a, Batch batch, const char *out, const char *folder, Err
     for (size_t i = 0; i < batch.count; i++) {
         Run *run = batch.at[i].run;
         run->batch = names;
+        if (batch.at[i].error.status)
+            continue;
         if (!run_begin(run, names.count ? path_join(a, or_else(out, folder), names.at[i]) : out, folder, err))
             return false;
         batch.at[i].out = run->out;
@@ -91,9 +105,8 @@ void batch_tidy(Arena *a, Batch batch) {
         if (!status || (!any_under_way && status < STATUS_SIGNAL))
             remove_tree(checkpoint_folder(a, entry->out));
         else
-            error_append(
-                &entry->error,
-                "\nWhat was finished is kept. To go on with the same plan: metalproof run --resume %s",
-                shell_quoted(a, entry->out));
+            error_append(&entry->error,
+                         "\nWhat was finished is kept. To go on with %s: metalproof run --resume %s",
+                         batch.count > 1 ? "all of them" : "the same plan", shell_quoted(a, entry->out));
     }
 }

@@ -141,9 +141,18 @@ static bool may_be_stocks_fate(const Record *record) {
     return record->plan.stock_may_fail && plan_role(&record->plan, UNLOCKED);
 }
 
+// Unless the work fails with the shim too, in which case it is simply broken.
 static bool go_on_without_stock(Collector *c, Error *err) {
     Arena *a = c->staging->setup->arena;
     Plan *plan = &c->record->plan;
+    Process process = {.kind = KIND_CONTROL};
+    if (!trial_command(a, c->staging, &plan->core[UNLOCKED], 0, &process, err))
+        return false;
+    if (!collector_run(a, c, &plan->core[UNLOCKED], &process, err))
+        return false;
+    Observed unlocked = observe(a, c->record, RULES_TODAY, &process);
+    if (unlocked.failure)
+        return benchmark_failed(a, c->describe, &unlocked, err);
     Json *document = json_copy(a, plan->source), *arms = put_array(document, "arms");
     put_number(document, "rounds", plan->rounds);
     EACH (arm, plan->arms)
@@ -208,7 +217,7 @@ static bool advance(Arena *a, Schedule *s, Error *err) {
 
     if (state.failed)
         return after_failure(a, s, state.failed, may_discard, err);
-    if (plan_role(plan, STOCK) && may_be_stocks_fate(c->record) && stock_cannot_run(&j))
+    if (s->has_run && plan_role(plan, STOCK) && may_be_stocks_fate(c->record) && stock_cannot_run(&j))
         return go_on_without_stock(c, err);
     if (repeated) {
         s->round = plan->rounds + 1;

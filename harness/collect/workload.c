@@ -5,6 +5,7 @@
 #include "engine/logs.h"
 #include "prepare/native.h"
 
+#include <math.h>
 #include <string.h>
 
 // After this many seconds with no device raised, the user is warned without waiting for the end.
@@ -16,6 +17,7 @@ typedef struct {
     Arena *arena;
     const RunMachine *machine;
     const char *log;   // the file on that machine to which it writes; NULL when it writes to stderr
+    double log_began;  // its size before the workload, since earlier ones may have written there
     char recent[4096]; // the end of stderr
     bool loaded, enabled, warned;
     const char *refusal; // dyld's, or the shim's own reason for staying stock
@@ -58,7 +60,9 @@ static void overhear(void *witness, const char *text, size_t size) {
 static void read_log(Witness *w) {
     Reply reply;
     Error ignored;
-    if (w->log && machine_step(w->arena, &w->machine->target, STRINGS("shim-log", w->log), &reply, &ignored))
+    if (w->log &&
+        machine_step(w->arena, &w->machine->target,
+                     STRINGS("shim-log", w->log, format(w->arena, "%.0f", w->log_began)), &reply, &ignored))
         take_in(w, reply.out);
 }
 
@@ -168,9 +172,13 @@ bool workload_run(Machines *machines, const WorkloadRequest *request, int *statu
     Pairs variables = injection(a, &shim, &profile);
     if (request->require && !require_raised(a, guest, &shim, variables, err))
         return false;
-    if (request->quiet)
+    if (request->quiet && !pair_value(variables, LOG_VARIABLE))
         set_pair(a, &variables, LOG_VARIABLE, path_join(a, guest->scratch, "shim.log"));
     Witness witness = {.arena = a, .machine = guest, .log = pair_value(variables, LOG_VARIABLE)};
+    Reply size = {0};
+    if (witness.log && !machine_step(a, &guest->target, STRINGS("size", witness.log), &size, err))
+        return false;
+    witness.log_began = fmax(0, leading_number(size.out));
     witness.enabled = shim.dialect->silent; // there is nothing to listen for
     return supervise(guest, &witness, assignments(a, variables), request, status, err);
 }

@@ -1,5 +1,6 @@
 // `compare`: bundles side by side, or one against another, a history or the published figures.
 #include "bundle/disk.h"
+#include "collect/checkpoint.h"
 #include "commands/output.h"
 #include "compare/published.h"
 #include "history/nights.h"
@@ -47,6 +48,10 @@ static int compare_against(Arena *a, const Options *options, Error *err) {
 
 // Only the summary is kept, so that any number of bundles fit.
 static bool add_entry(Arena *a, const char *path, TableEntries *entries, Error *err) {
+    if (is_checkpoint(a, path)) {
+        inform("warning: %s is left out, since it is unfinished", path);
+        return true;
+    }
     Arena scratch = {0};
     Bundle bundle;
     bool opened = bundle_open(&scratch, path, &bundle, err);
@@ -78,6 +83,7 @@ int command_compare(Arena *a, const Options *options, Error *err) {
     if (!options->against && several)
         return compare_side_by_side(a, options, err);
     error_set(err, STATUS_INPUT,
-              "compare takes several bundles, or one with --against BUNDLE, HISTORY-DIR or published");
+              "compare takes several bundles, such as runs/*/, or one with --against BUNDLE, HISTORY-DIR or "
+              "published");
     return COMMAND_FAILED;
 }

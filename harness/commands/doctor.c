@@ -19,9 +19,10 @@ int command_doctor(Arena *a, const Options *options, Error *err) {
     Machines machines = {.arena = a, .request = request, .cache = &cache};
     Run *run = run_new(&machines);
     const char *usual = request->guest ? "tinyllama" : "rehearsal";
+    const char *what = options->arguments.count ? options->arguments.at[0] : usual;
     if (!cache_find(a, &cache, err))
         return COMMAND_FAILED;
-    if (!run_load(run, options->arguments.count ? options->arguments.at[0] : usual, (Strings){0}, err))
+    if (!run_load(run, what, (Strings){0}, err))
         return COMMAND_FAILED;
     catch_stop_signals();
     bool examined = examine(run, describe, err);
@@ -29,7 +30,7 @@ int command_doctor(Arena *a, const Options *options, Error *err) {
     if (!examined)
         return COMMAND_FAILED;
 
-    Document doc = advice_document(&run->preflight, run->record.plan.name, record_guest(&run->record));
+    Document doc = advice_document(&run->preflight, what, record_guest(&run->record));
     if (options->save && !save_readings(run, &doc, options->save, err))
         return COMMAND_FAILED;
     print_document(options, &doc);

@@ -5,7 +5,6 @@
 #include "commands/output.h"
 #include "commands/run_report.h"
 #include "history/nights.h"
-#include "prepare/subject.h"
 #include "report/dry_run.h"
 #include "report/wording.h"
 #include "verify/seal.h"
@@ -16,8 +15,6 @@ static bool check_options(const Options *options, Error *err) {
         return FAIL(err, STATUS_INPUT,
                     "run takes a plan (%s, or a JSON file), a GGUF model, -- COMMAND, or --resume DIR",
                     BUILTIN_PLANS);
-    if (options->arguments.count && options->command.count)
-        return FAIL(err, STATUS_INPUT, "give plans and models, or a command after --, but not both");
     if (request->out && request->history && !options->resume)
         return FAIL(err, STATUS_INPUT, "give --out or --history, not both");
     if (request->keep && !request->history)
@@ -73,7 +70,7 @@ static bool measure_and_seal(Run *run, Error *err) {
 static void work_through(Batch batch) {
     Error err;
     EACH (entry, batch) {
-        if (!entry->run || run_check(entry->run, &err))
+        if (!entry->run || entry->error.status || run_check(entry->run, &err))
             continue;
         entry->error = err;
         if (batch.count > 1)
@@ -87,39 +84,36 @@ static void work_through(Batch batch) {
     }
 }
 
-int command_run(Arena *a, const Options *given, Error *err) {
-    Options options = *given;
-    if (options.command.count == 1 && !options.arguments.count && names_a_plan(options.command.at[0])) {
-        options.arguments = options.command;
-        options.command = (Strings){0};
-    }
-    Cache cache = {.read_only = options.dry_run, .rehash = options.request.rehash};
+int command_run(Arena *a, const Options *options, Error *err) {
+    Cache cache = {.read_only = options->dry_run, .rehash = options->request.rehash};
     Machines machines = {.arena = a,
-                         .request = &options.request,
+                         .request = &options->request,
                          .cache = &cache,
-                         .exclusive = !options.dry_run,
-                         .resuming = options.resume};
+                         .exclusive = !options->dry_run,
+                         .resuming = options->resume};
     Batch batch = {0};
-    if (!check_options(&options, err))
+    if (!check_options(options, err))
         return COMMAND_FAILED;
     if (!cache_find(a, &cache, err))
         return COMMAND_FAILED;
-    if (!load(&options, &machines, &batch, err))
+    if (!load(options, &machines, &batch, err))
         return COMMAND_FAILED;
-    if (options.dry_run) {
-        int status = print_dry_run(a, &options, batch, err);
+    if (options->dry_run) {
+        int status = print_dry_run(a, options, batch, err);
         machines_close(&machines);
         return status;
     }
 
     catch_stop_signals();
-    if (begin(a, &options, &cache, batch, err)) {
+    if (begin(a, options, &cache, batch, err)) {
         work_through(batch);
         machines_close(&machines);
         batch_tidy(a, batch);
+    } else if (err->status != STATUS_SYSTEM) {
+        return COMMAND_FAILED;
     } else {
         EACH (entry, batch)
             entry->error = *err;
     }
-    return report_batch(a, &options, &machines, batch, err);
+    return report_batch(a, options, &machines, batch, err);
 }

@@ -84,7 +84,7 @@ static bool end_sealed(Arena *a, const Request *request, const BatchEntry *entry
     return true;
 }
 
-// Only a failure of the set-up is a failed night. Wrong input and a stop signal say nothing of the machine.
+// Only a failure of the set-up is a failed night. Wrong input says nothing of the machine.
 static void end_failed(Arena *a, const Machines *machines, const BatchEntry *entry, Ending *end) {
     const Record *record = &entry->run->record;
     Redactor redactor = {.arena = a};
@@ -111,8 +111,7 @@ static void end_failed(Arena *a, const Machines *machines, const BatchEntry *ent
 
 static void notify_of(Arena *a, const Request *request, const Ending *end) {
     const Comparison *c = &end->comparison;
-    bool is_news = (end->status != STATUS_OK && end->status != STATUS_INPUT && end->status < STATUS_SIGNAL) ||
-                   c->recovered;
+    bool is_news = (end->status != STATUS_OK && end->status != STATUS_INPUT) || c->recovered;
     if (!request->notify || !is_news)
         return;
     Notice notice = {.bundle = end->judgement ? end->out : "", .summary = render(&end->doc, "md")};
@@ -169,6 +168,12 @@ static int write_extras(const Request *request, const Ending *ends, size_t count
 
 int report_batch(Arena *a, const Options *options, const Machines *machines, Batch batch, Error *err) {
     const Request *request = &options->request;
+    // What was sealed before a stop signal is reported when the rest is resumed.
+    EACH (entry, batch)
+        if (entry->error.status >= STATUS_SIGNAL) {
+            *err = entry->error;
+            return COMMAND_FAILED;
+        }
     Ending *ends = NEW(a, Ending, batch.count);
     int status = STATUS_OK;
     for (size_t i = 0; i < batch.count; i++) {

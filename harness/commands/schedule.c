@@ -28,12 +28,13 @@ static bool check_plans(Arena *a, const Options *options, const char **name, Err
     Cache cache = {.read_only = true};
     Machines machines = {.arena = a, .request = &options->request, .cache = &cache};
     Batch batch = {0};
-    if (!options->request.history || !(options->request.guest || options->request.overrides.rehearsal ||
-                                       has_string(options->arguments, "rehearsal")))
+    if (!options->arguments.count && !options->command.count)
+        return FAIL(err, STATUS_INPUT, "schedule takes what run does: plans, models or -- COMMAND");
+    if (!options->request.history)
         return FAIL(err, STATUS_INPUT, "a nightly needs --guest T and --history DIR");
     if (!cache_find(a, &cache, err))
         return false;
-    if (!batch_load(&machines, options->arguments, (Strings){0}, &batch, err))
+    if (!batch_load(&machines, options->arguments, options->command, &batch, err))
         return false;
     Strings names = {0};
     EACH (entry, batch)
@@ -55,6 +56,12 @@ int command_schedule(Arena *a, const Options *options, Error *err) {
     EACH (what, options->arguments)
         PUSH(a, argv, !among(*what, BUILTIN_PLANS) && path_exists(*what) ? absolute(a, *what) : *what);
     push_all(a, &argv, options->words);
+    if (options->command.count)
+        PUSH(a, argv, "--");
+    EACH (word, options->command)
+        PUSH(a, argv,
+             is_file(*word) && (word > options->command.at || contains(*word, "/")) ? absolute(a, *word)
+                                                                                    : *word);
     const char *label = format(a, "metalproof.%s", name), *plist = launchd_job(a, label, argv, hour, minute);
     Json *root = new_object(a);
     put_text(root, "label", label);

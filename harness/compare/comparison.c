@@ -54,7 +54,7 @@ void conclude(Arena *a, Comparison *c, const Summary *now) {
     // Figures from a run that is itself unsound decide nothing.
     if (now->failure) {
         c->outcome = NOT_RUN;
-        c->reason = FINDING(a, NIGHT_FAILED, .texts = {rest_of_line(a, now->failure)});
+        c->reason = FINDING(a, NIGHT_FAILED, .texts = {now->failure});
     } else if (!is_usable(now)) {
         c->outcome = now->damage || now->verdict == REJECTED ? NOT_JUDGED : INCONCLUSIVE;
         c->reason = now->damage ? FINDING(a, QUOTED, .texts = {now->damage}) : now->cause;

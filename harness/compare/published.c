@@ -13,7 +13,8 @@ static bool same_model(const Judgement *j, const Published *table) {
                                                   : equal(j->model, table->model);
 }
 
-const Published *published_for(Arena *a, const Judgement *j) {
+// The built-in table for this model, or else the plan's own; NULL if there is neither.
+static const Published *published_for(Arena *a, const Judgement *j) {
     Strings names = split(a, BUILTIN_PLANS, ' ');
     EACH (name, names) {
         Plan *plan = NEW(a, Plan, 1);

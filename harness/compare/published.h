@@ -3,6 +3,4 @@
 
 #include "compare/comparison.h"
 
-// The built-in table for this model, or else the plan's own; NULL if there is neither.
-const Published *published_for(Arena *a, const Judgement *j);
 Comparison compare_published(Arena *a, const Judgement *j);

@@ -16,6 +16,7 @@ typedef struct {
 // What comparisons need of a judgement, and small enough to keep a thousand of.
 typedef struct {
     const char *name;
+    const char *path; // of a night in a history; else NULL
     double began;
     double order;        // its place in a history, which is `began` unless the clock was set back
     const char *damage;  // why it could not be opened; nothing below is set then

@@ -78,11 +78,9 @@ static void read_sample(Arena *a, const Json *sample, Output *output) {
     if (single.cached_tokens > most_cached * single.prompt_tokens)
         output_problem(a, output, "the server took %.0f tokens of a prompt from its cache",
                        single.cached_tokens);
-    // Arms may take different numbers of samples, so the first speaks for all.
-    if (!rows[0].samples.count) {
-        output->text = copy(a, single.text);
+    output->text = format(a, "%s%s\n(end of a reply)\n", or_else(output->text, ""), or_else(single.text, ""));
+    if (!rows[0].samples.count)
         PUSH(a, rows[0].settings, (Pair){"prompt tokens", format(a, "%.0f", single.prompt_tokens)});
-    }
     PUSH(a, rows[0].samples, single.prompt_tokens / single.prompt_seconds);
     PUSH(a, rows[1].samples, single.tokens / single.seconds);
     PUSH(a, rows[FIRST_TOKEN].samples, 1e3 * member_number(sample, "first_token_seconds"));

@@ -87,9 +87,12 @@ body() {
     fi
 }
 
-sample() {
-    first=$(post "$endpoint" "$(body "A$1" 1)" first) || exit
-    post "$endpoint" "$(body "B$1" "$tokens")" single >/dev/null
+alone() {
+    post "$endpoint" "$(body "A$1" 1)" first >"$work/first$1"
+    post "$endpoint" "$(body "B$1" "$tokens")" "single$1" >/dev/null
+}
+
+together() {
     requests=
     for name in C D E F; do
         post "$endpoint" "$(body "$name$1" "$tokens")" "$name" >"$work/$name.seconds" &
@@ -97,7 +100,7 @@ sample() {
     done
     for request in $requests; do wait "$request" || exit; done
     printf '{"first_token_seconds": %s, "single": %s, "together_seconds": [%s], "together": [%s,%s,%s,%s]}\n' \
-        "$first" "$(cat "$work/single")" "$(cat "$work"/?.seconds | paste -s -d , -)" \
+        "$(cat "$work/first$1")" "$(cat "$work/single$1")" "$(cat "$work"/?.seconds | paste -s -d , -)" \
         "$(cat "$work/C")" "$(cat "$work/D")" "$(cat "$work/E")" "$(cat "$work/F")"
 }
 
@@ -115,8 +118,11 @@ else
 fi
 prompt=$(make_prompt)
 post "$endpoint" "$(body Warm 2)" warm >/dev/null
-number=0
-while [ $((number += 1)) -le "$samples" ]; do sample "$number"; done
+# The replies that are compared come first: requests that race leave the server in no repeatable state.
+for step in alone together; do
+    number=0
+    while [ $((number += 1)) -le "$samples" ]; do "$step" "$number"; done
+done
 kill "$server"
 wait "$server" 2>/dev/null
 exit 0

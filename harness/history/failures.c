@@ -7,11 +7,19 @@
 #include <math.h>
 #include <unistd.h>
 
+// An error's first line, and the last line of any log that it quotes.
+static const char *gist(Arena *a, const char *error) {
+    const char *first = without_suffix(a, rest_of_line(a, error), ". Its last lines:"), *last = NULL;
+    for (const char *rest = error; (rest = after(rest, "\n  | "));)
+        last = rest_of_line(a, rest);
+    return last ? format(a, "%s (%s)", first, last) : first;
+}
+
 Summary failed_night(Arena *a, const char *name, const Record *record, const char *error) {
     return (Summary){.name = format(a, "%s" FAILURE_SUFFIX, name),
                      .began = record->began,
                      .order = night_order(record),
-                     .failure = error,
+                     .failure = gist(a, error),
                      .verdict = PARTIAL,
                      .plan = record->plan.name,
                      .gpu_cores = NAN};

@@ -99,6 +99,7 @@ bool history_load(Arena *a, const char *folder, Summaries *nights, Error *err) {
     for (size_t i = 0; i < loading.names.count; i++) {
         Summary night = loading.nights[i];
         arena_defer(a, release_arena, &loading.arenas[i]);
+        night.path = path_join(a, folder, loading.names.at[i]);
         night.accepted = night.name && has_string(accepted, unpacked_name(a, night.name));
         // A damaged night's own date can't be trusted, so it stays beside its neighbour by name.
         if (night.damage && nights->count)

@@ -180,7 +180,9 @@ void lock_put_model(Json *entry, const ModelPin *pin) {
 bool lock_save_model(Arena *a, const char *path, const ModelPin *pin, Error *err) {
     const char *text = "{\"format\": 1}";
     JsonReader r;
-    if ((path_exists(path) && !read_text(a, path, MIB, &text, err)) || !json_open(&r, a, path, text, err))
+    if (path_exists(path) && !read_text(a, path, MIB, &text, err))
+        return false;
+    if (!json_open(&r, a, path, text, err))
         return false;
     lock_put_model(put_object(object_at(r.root, "models"), pin->name), pin);
     text = json_print(a, r.root);

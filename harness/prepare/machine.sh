@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2154
 # prepare ID | clean SCRATCH | room FOLDER | awake | build PATH PROGRAM SCORER | which NAME | inspect FILE
-# | shim-log FILE
+# | size FILE | shim-log FILE OFFSET
 
 # Ends the process that a cut connection left behind, known by its process id and its token together.
 end_leftover() {
@@ -15,7 +15,7 @@ prepare() {
         end_leftover "$scratch"
         rm -rf "$scratch"
     fi
-    mkdir -m 700 "$scratch" "$scratch/empty" || exit
+    mkdir -m 700 "$scratch" || exit
     system=$(uname -s)
     case $system in
     Darwin) store=$HOME/Library/Caches/metalproof ;;
@@ -97,7 +97,8 @@ case $1 in
 prepare) prepare "$2" ;;
 clean) rm -rf "$2" ;;
 room) free_kib "$2" ;;
-shim-log) for words in 'Enabled for' 'Staying stock' 'Loaded into'; do grep -s -m 1 "$words" "$2"; done ;;
+size) [ ! -f "$2" ] || wc -c <"$2" | tr -d ' ' ;;
+shim-log) for words in 'Enabled for' 'Staying stock' 'Loaded into'; do tail -c "+$(($3 + 1))" "$2" | grep -m 1 "$words"; done ;;
 awake) exec caffeinate -i -s cat ;;
 build) build "$2" "$3" "$4" ;;
 which)

@@ -58,7 +58,7 @@ bool machines_suffice(const Machines *machines, const Plan *plan, Error *err) {
             (arm->runs_on == MACHINE_GUEST && !plan->rehearsal && !machines->request->guest))
             return FAIL(err, STATUS_INPUT,
                         "the plan \"%s\" needs a guest: add --guest with user@host or one of" VM_SPELLINGS
-                        ". Without a VM, try `metalproof run rehearsal`",
+                        ". Without a VM, add --rehearsal",
                         plan->name);
     return true;
 }
@@ -180,17 +180,30 @@ void machines_close(Machines *machines) {
     }
 }
 
+bool link_in_scratch(Arena *a, const RunMachine *machine, const char *target, const char *name, Error *err) {
+    Reply reply;
+    return target_run(a, &machine->target, "harness/remote/files.sh",
+                      STRINGS("link", target, path_join(a, machine->scratch, name)), NULL, &reply, err);
+}
+
 bool plain_path(Arena *a, RunMachine *machine, const char **path, Error *err) {
     if (made_of(*path, "/._-+@"))
         return true;
     // The folder is linked where it can be, so that a library still finds its siblings.
     bool by_folder = made_of(base_name(*path), "._-+@");
-    const char *link = format(a, "%s/link%d", machine->scratch, ++machine->links);
-    const char *target = by_folder ? parent_of(a, *path) : *path;
-    *path = by_folder ? path_join(a, link, base_name(*path)) : link;
-    Reply reply;
-    return target_run(a, &machine->target, "harness/remote/files.sh", STRINGS("link", target, link), NULL,
-                      &reply, err);
+    const char *target = *path, *name = format(a, "link%d", ++machine->links);
+    if (by_folder) {
+        *path = format(a, "%s/%s/%s", machine->scratch, name, base_name(target));
+        return link_in_scratch(a, machine, parent_of(a, target), name, err);
+    }
+    // A split model finds its other parts by the ending of its name.
+    int parts = split_gguf_parts(target);
+    name = parts > 1 ? format(a, "%s-00001-of-%05d.gguf", name, parts) : name;
+    *path = path_join(a, machine->scratch, name);
+    for (int i = 0; i < parts; i++)
+        if (!link_in_scratch(a, machine, split_gguf_part(a, target, i), split_gguf_part(a, name, i), err))
+            return false;
+    return true;
 }
 
 void redactor_know_machines(Redactor *r, const Machines *machines) {

@@ -59,5 +59,7 @@ void machines_close(Machines *machines);
 bool machine_step(Arena *a, const Target *target, Strings args, Reply *reply, Error *err);
 // The same file by a path without commas, colons or spaces, which llama-bench and the loaders split at.
 bool plain_path(Arena *a, RunMachine *machine, const char **path, Error *err);
+// Links `name`, in the machine's scratch folder, to the target.
+bool link_in_scratch(Arena *a, const RunMachine *machine, const char *target, const char *name, Error *err);
 // Teaches the redactor every name and secret of these machines, and of this one.
 void redactor_know_machines(Redactor *r, const Machines *machines);

@@ -78,6 +78,14 @@ bool staging_obtain_models(Staging *staging, Error *err) {
     return true;
 }
 
+// A command may print its arguments, and its output is compared between machines.
+static bool same_path_everywhere(Arena *a, const RunMachine *machine, const char *what, const char **path,
+                                 Error *err) {
+    const char *folder = parent_of(a, *path);
+    *path = format(a, "../%s/%s", what, base_name(*path));
+    return link_in_scratch(a, machine, folder, what, err);
+}
+
 static bool place_model(Staging *staging, Placement *placement, const char *what, const Model *model,
                         Error *err) {
     Arena *a = staging->setup->arena;
@@ -98,7 +106,9 @@ static bool place_model(Staging *staging, Placement *placement, const char *what
                .locked = model_digest(a, locked),
                .version = model_version(a, locked)};
     add_pin(staging, machine, pin, files, NULL);
-    if (!plain_path(a, machine, &path, err))
+    if (staging->setup->plan->verbatim && !same_path_everywhere(a, machine, what, &path, err))
+        return false;
+    if (!staging->setup->plan->verbatim && !plain_path(a, machine, &path, err))
         return false;
     PUSH(a, placement->files, (Pair){what, path});
     return true;

@@ -8,16 +8,18 @@
 #include "store/hub.h"
 #include "store/models.h"
 
+#include <string.h>
 #include <unistd.h>
 
 // The newest release in the lock, which also starts on a macOS before 26.
 static const char *const usual_build = "b10359";
 
-bool names_a_plan(const char *word) {
-    return among(word, BUILTIN_PLANS) || (is_file(word) && access(word, X_OK) != 0);
+bool names_a_plan(Arena *a, const char *word) {
+    const char *text = is_file(word) ? read_text_or(a, word, MIB, "") : "";
+    return among(word, BUILTIN_PLANS) || text[strspn(text, " \t\n")] == '{';
 }
 
-static const char *name_from(Arena *a, const char *path) {
+const char *subject_name(Arena *a, const char *path) {
     const char *name = slug(a, without_suffix(a, base_name(path), ".gguf"));
     return is_plain_name(format(a, "%.36s", name)) ? format(a, "%.36s", name) : "unnamed";
 }
@@ -35,7 +37,7 @@ static const char *pin_as_new(Setup *setup, ModelPin *pin) {
     const char *digest = model_digest(a, pin);
     const ModelPin *known;
     Error absent;
-    pin->name = name_from(a, pin->files.at[0].name);
+    pin->name = subject_name(a, pin->files.at[0].name);
     if (borrowed_model_name(a, &(Plan){.name = pin->name, .title = pin->name}, digest, NULL))
         pin->name = format(a, "own-%s", pin->name);
     if (lock_model(a, &setup->lock, pin->name, &known, &absent))
@@ -109,13 +111,14 @@ static bool find_model(Setup *setup, const char *what, const char **model, Error
     }
     if (is_gguf(what))
         return pin_file(setup, "model", what, model, err);
+    // To a nightly, a model that has gone is a fault of the set-up, and someone must be told.
+    if (ends_with(what, ".gguf") && !is_file(what))
+        return FAIL(err, setup->request->history ? STATUS_SYSTEM : STATUS_INPUT,
+                    "there is no file %s; check the path", what);
     if (ends_with(what, ".gguf") || ends_with(what, ".safetensors"))
-        return FAIL(
-            err, STATUS_INPUT,
-            is_file(what)
-                ? "%s is no GGUF file: it does not start with \"GGUF\". Download it again, or convert it"
-                : "there is no file %s; check the path",
-            what);
+        return FAIL(err, STATUS_INPUT,
+                    "%s is no GGUF file: it does not start with \"GGUF\". Download it again, or convert it",
+                    what);
     const ModelPin *pin;
     if (is_file(what) || !find_pinned(setup, what, &pin))
         return true;
@@ -146,6 +149,9 @@ bool subject_load(Setup *setup, const char *what, Error *err) {
 // file here is pinned, and goes wherever the command does.
 static bool put_command(Setup *setup, Json *document, Strings command, Error *err) {
     Arena *a = setup->arena;
+    if (contains(command.at[0], "/") && is_file(command.at[0]) && access(command.at[0], X_OK) != 0)
+        return FAIL(err, STATUS_INPUT, "%s is not executable; run: chmod +x %s", command.at[0],
+                    shell_quoted(a, command.at[0]));
     Json *words = put_array(document, "command"), *files = put_object(document, "files");
     put_text(words, NULL,
              contains(command.at[0], "/") && is_file(command.at[0]) ? absolute(a, command.at[0])
@@ -171,7 +177,7 @@ bool subject_load_command(Setup *setup, Strings command, Error *err) {
                     "--serve, --workloads and --build are for models; leave them out for a command");
     if (!lock_load(a, setup->request->lock, &setup->lock, err))
         return false;
-    Json *document = new_plan(a, format(a, "command-%s", name_from(a, command.at[0])), "command");
+    Json *document = new_plan(a, format(a, "command-%s", subject_name(a, command.at[0])), "command");
     if (!put_command(setup, document, command, err))
         return false;
     Strings switches = STRINGS("verbatim", "inject_children", "compare_output", "stock_may_fail");

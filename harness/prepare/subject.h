@@ -8,4 +8,6 @@
 bool subject_load(Setup *setup, const char *what, Error *err);
 bool subject_load_command(Setup *setup, Strings command, Error *err);
 // Whether the word is a plan, and so can't be meant as a command.
-bool names_a_plan(const char *word);
+bool names_a_plan(Arena *a, const char *word);
+// What a plan for that file is called. It belongs to the arena.
+const char *subject_name(Arena *a, const char *path);

@@ -3,7 +3,9 @@
 # This shell leads a process group: sshd gives each session one, and the harness does locally.
 token=$1 scratch=$2 deadline=$3
 shift 3
-cd "$scratch/empty" || exit
+# Nothing that one process leaves may reach the next.
+rmdir "$scratch/empty" 2>/dev/null || rm -rf "$scratch/empty"
+mkdir "$scratch/empty" && cd "$scratch/empty" || exit
 echo "$$ $token" >"$scratch/running"
 scrub DYLD_ LD_PRELOAD LD_AUDIT LUME_METAL_ TART_METAL_ VEERTU_ANKA_GPU_ GGML_ LLAMA_ARG_ LLAMA_LOG_ MTL_ MLX_ OLLAMA_ METALPROOF_ HF_TOKEN
 

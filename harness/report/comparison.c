@@ -33,8 +33,9 @@ const char *headline(Arena *a, const Comparison *c) {
     EACH (change, c->changes)
         if (change->decides && change->outcome == c->outcome && ++all <= MOST_NAMED)
             PUSH(a, named,
-                 format(a, "%s %s %s", change->arm, change->workload,
-                        or_else(change_text(a, change->ratio.value), "not run")));
+                 format(a, "%s %s %s%s", change->arm, change->workload,
+                        or_else(change_text(a, change->ratio.value), "not run"),
+                        (change->now - change->before) * (change->ratio.value - 1) < 0 ? " in speed" : ""));
     return format(a, "%s%s%s", join(a, named, ", "),
                   all > MOST_NAMED ? format(a, " and %zu more", all - MOST_NAMED) : "",
                   c->outcome == INCONCLUSIVE ? settling(a, c) : "");

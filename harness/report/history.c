@@ -167,12 +167,14 @@ static void add_series(Document *doc, const FleetSeries *series) {
     if (first)
         doc_text(doc, PARAGRAPH, "The last %d of %zu nights; --format csv has them all.", LISTED_NIGHTS,
                  series->nights.count);
-    Table *table = doc_table(doc, "llll", STRINGS("Night", "Verdict", "Outcome", "Detail"));
+    Table *table = doc_table(doc, "lll", STRINGS("Night", "Outcome", "Verdict and detail"));
     for (const Night *night = series->nights.at + first; night <= &LAST(series->nights); night++) {
         const Comparison *c = night->comparison;
         table_row(doc, table,
-                  STRINGS(night->summary->name, verdict_word(night->summary), outcome_names[c->outcome],
-                          c->is_anchor && !c->status ? "the baseline starts here" : headline(a, c)));
+                  STRINGS(night->summary->failure ? night_date(a, night->summary) : night->summary->name,
+                          outcome_names[c->outcome],
+                          format(a, "%s; %s", verdict_word(night->summary),
+                                 c->is_anchor && !c->status ? "the baseline starts here" : headline(a, c))));
         LAST(table->rows).link = night_link(a, series->history, night->summary);
     }
 }

@@ -52,12 +52,11 @@ const char *incident_cause(Arena *a, const Incident *incident) {
 }
 
 static const char *how_to_settle(Arena *a, const Step *step) {
-    const char *undo = step->changed.count ? "undo one change at a time, and each time run"
-                                           : "see whether it repeats on a quiet machine";
     return format(a,
-                  "To settle it, %s: metalproof run %s --guest GUEST --out again && metalproof compare again "
-                  "--against HISTORY/%s",
-                  undo, shell_quoted(a, step->night->plan), shell_quoted(a, step->before->name));
+                  "To settle it, %srun the nightly's command with `--out again` in place of --history, then: "
+                  "metalproof compare again --against %s",
+                  step->changed.count ? "undo one change at a time, " : "",
+                  shell_quoted(a, or_else(step->before->path, step->before->name)));
 }
 
 static void add_step_lines(Arena *a, Strings *lines, const Step *step, const char *lead) {

@@ -114,8 +114,7 @@ static void add_causes(Document *doc, TableEntries entries, Strings labels) {
         }
         table_row(
             doc, table,
-            STRINGS(labels.at[i], verdict_word(s),
-                    s->failure ? rest_of_line(doc->arena, s->failure) : describe(doc->arena, s->cause)));
+            STRINGS(labels.at[i], verdict_word(s), or_else(s->failure, describe(doc->arena, s->cause))));
         LAST(table->rows).link = entries.at[i].link;
     }
 }

@@ -104,7 +104,9 @@ static bool hash_open_file(Arena *a, const Cache *cache, int fd, const char *pat
 
     if ((size_t)info.st_size > 256 * MIB)
         inform("Hashing %s (%s)", base_name(path), human_size(a, (double)info.st_size));
-    if (!outwait_tick(&info, err) || !sha256_descriptor(a, fd, path, hash, err))
+    if (!outwait_tick(&info, err))
+        return false;
+    if (!sha256_descriptor(a, fd, path, hash, err))
         return false;
     if (usable && !cache->read_only && fstat(fd, &info) == 0 && equal(stamp, stamp_of(a, &info)))
         write_file(memory, bytes_of(format(a, "%s%s", stamp, *hash)), &ignored);

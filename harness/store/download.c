@@ -79,10 +79,14 @@ static void show_progress(const Download *request, const char *part, double *sho
     arena_free(&a);
 }
 
+const char *hub_home(Arena *a) {
+    const char *cache = or_else(environment("XDG_CACHE_HOME"), in_home(a, "~/.cache"));
+    return or_else(environment("HF_HOME"), path_join(a, cache, "huggingface"));
+}
+
 // From the places where the hub's own tools look, in their order; or NULL.
 static const char *hub_token(Arena *a) {
-    const char *cache = or_else(environment("XDG_CACHE_HOME"), in_home(a, "~/.cache"));
-    const char *home = or_else(environment("HF_HOME"), path_join(a, cache, "huggingface"));
+    const char *home = hub_home(a);
     const char *saved =
         read_text_or(a, or_else(environment("HF_TOKEN_PATH"), path_join(a, home, "token")), 4096, "");
     const char *token =
@@ -173,7 +177,9 @@ bool download(Arena *a, const Cache *cache, const Download *request, Error *err)
 
     inform("Downloading %s%s", base_name(request->path),
            isnan(request->size) ? "" : format(a, " (%s)", human_size(a, request->size)));
-    if (!transfer(a, request, part, err) || (request->sha256 && !cache_hash(a, cache, part, &hash, err)))
+    if (!transfer(a, request, part, err))
+        return false;
+    if (request->sha256 && !cache_hash(a, cache, part, &hash, err))
         return false;
     if (request->sha256 && !equal(hash, request->sha256)) {
         unlink(part);
@@ -182,7 +188,9 @@ bool download(Arena *a, const Cache *cache, const Download *request, Error *err)
                     "and if that repeats, check the server",
                     request->url, hash, request->sha256);
     }
-    return sync_path(part, false, err) && move_path(part, request->path, err);
+    if (!sync_path(part, false, err))
+        return false;
+    return move_path(part, request->path, err);
 }
 
 bool download_text(Arena *a, const Cache *cache, const char *url, bool from_hub, const char **text,

@@ -18,3 +18,5 @@ bool download_text(Arena *a, const Cache *cache, const char *url, bool from_hub,
                    Error *err);
 // Where the URL's first redirect leads. It belongs to the arena.
 bool redirect_target(Arena *a, const char *url, const char **target, Error *err);
+// Where the hub's own tools keep their token and cache. It belongs to the arena.
+const char *hub_home(Arena *a);

@@ -37,12 +37,7 @@ static const char *pinned_place(Arena *a, const Cache *cache, const ModelPin *pi
 }
 
 static const char *hub_cache_folder(Arena *a, const ModelPin *pin) {
-    const char *hub = environment("HF_HUB_CACHE"), *home = environment("HF_HOME"),
-               *xdg = environment("XDG_CACHE_HOME");
-    if (!hub)
-        hub = home  ? format(a, "%s/hub", home)
-              : xdg ? format(a, "%s/huggingface/hub", xdg)
-                    : format(a, "%s/.cache/huggingface/hub", or_else(environment("HOME"), ""));
+    const char *hub = or_else(environment("HF_HUB_CACHE"), path_join(a, hub_home(a), "hub"));
     return format(a, "%s/models--%s", hub, replace_all(a, pin->repository, "/", "--"));
 }
 

@@ -31,8 +31,9 @@ static bool unpack(Arena *a, const Cache *cache, const BuildPin *pin, const char
                    Error *err) {
     Child tar;
     Strings names;
-    if (!make_folders(into, err) ||
-        !child_run(a, &(Command){.argv = STRINGS("tar", "-xzf", archive, "-C", into)}, NULL, &tar, err))
+    if (!make_folders(into, err))
+        return false;
+    if (!child_run(a, &(Command){.argv = STRINGS("tar", "-xzf", archive, "-C", into)}, NULL, &tar, err))
         return false;
     if (tar.exit != 0)
         return FAIL(err, STATUS_SYSTEM, "cannot unpack %s; check the disk and run this again%s", pin->url,

@@ -8,6 +8,7 @@
 #include "bundle/sums.h"
 #include "compare/baseline.h"
 #include "compare/published.h"
+#include "engine/capture.h"
 #include "engine/engine.h"
 #include "engine/plans.h"
 #include "judge/audit.h"
@@ -15,6 +16,7 @@
 #include "machine/readings.h"
 #include "plan/lock.h"
 #include "plan/pattern.h"
+#include "plan/workloads.h"
 #include "remote/target.h"
 #include "report/document.h"
 #include "report/files.h"
@@ -161,7 +163,10 @@ static void fuzz_macho(Arena *a, Bytes input) {
 
 static void fuzz_output(Arena *a, Bytes input) {
     const char *json, *log;
-    split_mixed_output(a, normalized(a, input), &json, &log);
+    size_t lists;
+    split_capture(a, normalized(a, input), &json, &log, &lists);
+    log_has_several_processes(log);
+    engine_read(a, &(Plan){.engine = "mlx"}, &(Printed){.out = input.data, .group = -1});
     const Engine *engine = engine_recognising(json);
     if (engine)
         engine_read(a, &(Plan){.engine = engine->name}, &(Printed){.out = json, .err = log, .group = -1});
@@ -170,6 +175,11 @@ static void fuzz_output(Arena *a, Bytes input) {
                        "{\"name\":\"f\",\"engine\":\"command\",\"command\":[\"c\"],\"figures\":["
                        "{\"name\":\"a\",\"unit\":\"s\",\"better\":\"lower\",\"json\":\"[*].samples_ts[0]\"},"
                        "{\"name\":\"b\",\"unit\":\"s\",\"better\":\"lower\",\"pattern\":\": +([0-9.e]+)\"}]}",
+                       &plan));
+    engine_read(a, &plan, &(Printed){.out = normalized(a, input), .samples = 1});
+    require(parse_plan(a,
+                       "{\"name\":\"s\",\"engine\":\"server\",\"model\":\"m\",\"workloads\":[{\"prompt\":8},{"
+                       "\"generate\":8}]}",
                        &plan));
     engine_read(a, &plan, &(Printed){.out = normalized(a, input), .samples = 1});
 }
@@ -226,12 +236,25 @@ static void fuzz_text(Arena *a, Bytes input) {
     const char *printed = json_print(a, root);
     require(equal(member_text(json_next(a, &printed), "text"), clean));
 
+    split_words(a, text, &(Strings){0});
+    workloads_put(a, root, text, &err);
+    split_gguf_part(a, text, 1);
+
     Redactor redactor = {.arena = a};
     redactor_know(&redactor, "user", "ann");
     redactor_know(&redactor, "home", "/data/ann");
     const char *once = redact(&redactor, text);
     // `submit` scans by redacting again, and would refuse a bundle in which that finds more.
     require(equal(redact(&redactor, once), once));
+}
+
+static void fuzz_logits(Arena *a, Bytes input) {
+    const char *folder;
+    require(make_temporary_folder(a, &folder, &err));
+    LogitsFile file = {.path = path_join(a, folder, "logits")};
+    require(write_file(file.path, input, &err));
+    logits_read(a, file, &(ScoreMode){.context = 4, .chunks = 1}, &(Logits){0}, &err);
+    logits_divergence(file, file);
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
@@ -242,13 +265,14 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
                    {"trial", fuzz_trial},     {"results", fuzz_results}, {"sums", fuzz_sums},
                    {"cua", fuzz_cua},         {"archive", fuzz_archive}, {"macho", fuzz_macho},
                    {"output", fuzz_output},   {"pattern", fuzz_pattern}, {"logs", fuzz_logs},
-                   {"machine", fuzz_machine}, {"target", fuzz_target},   {"text", fuzz_text}};
+                   {"machine", fuzz_machine}, {"target", fuzz_target},   {"text", fuzz_text},
+                   {"logits", fuzz_logits}};
     (void)argc;
     (void)argv;
     for (size_t i = 0; i < COUNT(targets); i++)
         if (equal(targets[i].name, environment("FUZZ_TARGET")))
             chosen = targets[i].fuzz;
-    if (!chosen || !contents_load(&lasting, "tests/fixtures/format-1/rehearsal.tar.gz", &fixture, &err)) {
+    if (!chosen || !contents_load(&lasting, "tests/fixtures/format-2/rehearsal.tar.gz", &fixture, &err)) {
         inform("%s", chosen ? err.message : "FUZZ_TARGET names no target; see scripts/fuzz.sh");
         exit(2);
     }
