@@ -65,6 +65,10 @@ class Mac(Harness):
         lines = (f"machdep.cpu.brand_string: {chip}", f"hw.ncpu: {cores}", f"hw.memsize: {gibibytes << 30}")
         write(self.state / role / "hardware", "\n".join(lines) + f"\nkern.hv_vmm_present: {int(role == 'guest')}\n")
 
+    def remove_scorer(self):
+        """Makes runs shorter, and partial."""
+        (self.llama / "llama-perplexity").unlink(missing_ok=True)
+
     def options(self, guest="private-guest"):
         local = ("--llama", self.llama, "--model", self.model, "--lock", self.lock)
         return (self.plan, "--guest", guest, "--ssh-config", self.sshd.config, *local)

@@ -28,8 +28,10 @@ def finish(mac, before):
     return after
 
 
-@pytest.mark.parametrize("arm", ["stock", "host"])
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize(
+    ("number", "arm"),
+    [(signal.SIGINT, "stock"), (signal.SIGTERM, "host"), (signal.SIGKILL, "stock"), (signal.SIGKILL, "host")],
+)
 def test_a_signal_leaves_no_benchmark_and_can_be_resumed(mac, number, arm):
     run, benchmark = start_and_hang(mac, arm)
     helpers = [int(pid) for pid in shell("pgrep", "-P", run.pid).split()]

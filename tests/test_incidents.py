@@ -19,7 +19,7 @@ class Nightly:
     def __init__(self, mac, hub):
         self.mac, self.hub, self.luck = mac, hub, random.Random(5)
         mac.change_plan(rounds=1, samples=1)
-        (mac.llama / "llama-perplexity").unlink()
+        mac.remove_scorer()
         post = f'curl -s -H "Outcome: $METALPROOF_OUTCOME" -H "Headline: $METALPROOF_HEADLINE" --data-binary @- {hub.url}/$1'
         self.notify = f"'{write(mac.folder / 'my hook', f'#!/bin/sh{chr(10)}{post}', 0o755)}' {SECRET}"
 

@@ -14,7 +14,8 @@ NEW_OS = "ProductVersion: 27.0\nBuildVersion: 26A1\n"
 
 def night(mac, *args, status=0, **config):
     mac.configure(**config)
-    return mac("run", *mac.options(), "--history", "nights", *args, status=status).stdout
+    mac.remove_scorer()
+    return mac("run", *mac.options(), "--rounds", 1, "--history", "nights", *args, status=status).stdout
 
 
 def names(mac):

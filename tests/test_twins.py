@@ -55,7 +55,7 @@ def test_a_healthy_model_is_certified_as_identical(mac, model, build):
 @pytest.mark.parametrize(
     ("model", "change", "allowed"),
     [
-        ("smol-Q8_0", zero_20_kb, {"fail", "unknown"}),
+        every_case("smol-Q8_0", zero_20_kb, {"fail", "unknown"}),
         every_case("gpt2-Q8_0", zero_20_kb, {"fail", "unknown"}),
         every_case("smol-Q4_0", zero_20_kb, {"fail", "unknown"}),
         every_case("gpt2-Q4_0", zero_20_kb, {"fail", "unknown"}),
@@ -72,7 +72,7 @@ def test_damage_in_the_unlocked_arm_is_never_identical(mac, model, change, allow
 
 @pytest.mark.parametrize("model", [every_case("gpt2-Q4_0"), every_case("smol-Q4_0")])
 def test_other_healthy_kernels_are_never_rejected(mac, model):
-    results = run_real(mac, model, instead=("--no-repack", "-fa", "off"), arms="unlocked,host", rounds=1)
+    results = run_real(mac, model, instead=("-fa", "on"), arms="unlocked,host", rounds=1)
     print(statuses(results)["correct"], results["divergences"])
     assert statuses(results)["correct"] in ("pass", "unknown")
     assert results["output"] != "identical"

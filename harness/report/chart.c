@@ -184,8 +184,8 @@ static void add_telemetry_chart(Document *doc, const Judgement *j, const Quantit
             EACH (reading, trial->readings)
                 if (equal(reading->machine, *machine) && quantity_value(quantity, reading) >= 0)
                     svg_point(&points, place_in(span, reading),
-                              PLOT_TOP +
-                                  (int)lround(PLOT_HEIGHT * (1 - quantity_value(quantity, reading) / most)));
+                              PLOT_TOP + (int)lround((double)PLOT_HEIGHT *
+                                                     (1 - quantity_value(quantity, reading) / most)));
         if (points.size) {
             svg_path(&b, *machine, &points, PLOT_TOP + PLOT_HEIGHT);
             PUSH(a, legend, equal(*machine, "host") ? "host dashed" : "guest solid");
