@@ -64,8 +64,9 @@ static double pooled_deviation(const Series *series, bool alarm) {
 static Change judge_figure(const Series *series, const Track *track, const Figure *figure, double margin) {
     double n = (double)track->baseline.count, centre = mean(track->baseline), score = night_score(figure),
            shift = score - centre;
-    double noise =
-        n < BASELINE_NIGHTS ? young_limit : deviations * pooled_deviation(series, raises_alarm(figure));
+    double noise = track->baseline.count < BASELINE_NIGHTS
+                       ? young_limit
+                       : deviations * pooled_deviation(series, raises_alarm(figure));
     double least = -log1p(-margin), limit = fmax(noise * sqrt(1 + 1 / n), least),
            sign = figure->lower_is_better ? -1 : 1;
     // Once raised, the alarm holds until the figure is back within the margin.

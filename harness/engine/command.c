@@ -132,7 +132,7 @@ static void follow(Arena *a, const Json *value, const char *path, Numbers *sampl
     } else if (!size) {
         PUSH(a, *samples, cJSON_GetNumberValue(value));
     } else {
-        bool index = cJSON_IsArray(value) && leading_number(step) < JSON_MAX_VALUES;
+        bool index = cJSON_IsArray(value) && leading_number(step) < (double)JSON_MAX_VALUES;
         item = index ? cJSON_GetArrayItem(value, (int)fmax(-1, leading_number(step))) : member(value, step);
         if (item)
             follow(a, item, path + size, samples);

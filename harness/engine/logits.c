@@ -70,7 +70,7 @@ static bool open_reader(Arena *a, LogitsFile file, Reader *r) {
         return false;
     if (memcmp(header->magic, "_logits_", sizeof header->magic) != 0 || header->vocabulary < 2 ||
         header->vocabulary > MAX_VOCABULARY || header->context < 4 || header->chunks < 1 ||
-        (double)header->context * header->chunks > MAX_TOKENS)
+        (double)header->context * header->chunks > (double)MAX_TOKENS)
         return false;
     size_t tokens = (size_t)header->context * (size_t)header->chunks;
     r->tokens = NEW(a, int32_t, tokens);

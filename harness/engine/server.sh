@@ -119,10 +119,10 @@ fi
 prompt=$(make_prompt)
 post "$endpoint" "$(body Warm 2)" warm >/dev/null
 # The replies that are compared come first: requests that race leave the server in no repeatable state.
-for step in alone together; do
-    number=0
-    while [ $((number += 1)) -le "$samples" ]; do "$step" "$number"; done
-done
+number=0
+while [ $((number += 1)) -le "$samples" ]; do alone "$number"; done
+number=0
+while [ $((number += 1)) -le "$samples" ]; do together "$number"; done
 kill "$server"
 wait "$server" 2>/dev/null
 exit 0

@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-enum { FAMILY_WITH_BFLOAT = 1006, FAMILY_WITH_SIMDGROUP = 1007 };
+#define FAMILY_WITH_BFLOAT 1006
+#define FAMILY_WITH_SIMDGROUP 1007
 
 static void check_families(CheckResult *c, const Capabilities *stock, const Observed *seen, double ceiling) {
     const Capabilities *unlocked = &seen->capabilities;

@@ -17,7 +17,7 @@ typedef struct {
 } Machine;
 
 // launchd holds a job that is not Interactive at this priority or below.
-enum { THROTTLED_PRIORITY = 20 };
+#define THROTTLED_PRIORITY 20
 
 Machine machine_unknown(const char *name);
 Machine machine_read(JsonReader *r, const Json *object);

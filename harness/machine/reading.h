@@ -8,9 +8,10 @@
 typedef enum { PHASE_CALM, PHASE_BEFORE, PHASE_DURING, PHASE_AFTER, PHASE_COUNT } Phase;
 extern const char *const phase_names[PHASE_COUNT];
 
-enum { PRESSURE_NORMAL = 1 };
+#define PRESSURE_NORMAL 1
 // macOS's thermal pressure levels. Heavy is where it starts to slow the chip down.
-enum { HEAT_MODERATE = 1, HEAT_HEAVY = 2 };
+#define HEAT_MODERATE 1
+#define HEAT_HEAVY 2
 
 typedef struct {
     const char *machine;

@@ -77,7 +77,13 @@ Readings readings_parse(Arena *a, const char *log, const char *own_machine, doub
         next = strstr(at, "\n== ");
         next = next ? next + 1 : NULL;
         Reading reading;
-        if (!read_one(a, copy_n(a, at, next ? (size_t)(next - at) : strlen(at)), &reading))
+        Arena scratch = {0};
+        bool ours =
+            read_one(&scratch, copy_n(&scratch, at, next ? (size_t)(next - at) : strlen(at)), &reading);
+        if (ours)
+            reading.machine = copy(a, reading.machine);
+        arena_free(&scratch);
+        if (!ours)
             continue;
         afters += reading.phase == PHASE_AFTER;
         if (afters <= MAX_MACHINES)

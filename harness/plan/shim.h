@@ -4,7 +4,8 @@
 #include "base/text.h"
 
 // The Apple families that a shim may be asked for.
-enum { FIRST_FAMILY = 1001, LAST_FAMILY = 1020 };
+#define FIRST_FAMILY 1001
+#define LAST_FAMILY 1020
 
 typedef struct {
     bool native; // the chip's own family, which is 0 below until the chip is known

@@ -52,12 +52,12 @@ const char *samples_csv(const Judgement *j) {
 }
 
 const char *telemetry_csv(const Judgement *j) {
-    Arena *a = j->arena;
-    Buffer b = {.arena = a};
+    Buffer b = {.arena = j->arena};
     add(&b, "arm,round,attempt,kept,machine,phase,seconds,free_bytes,free_percent,swap_used_bytes,"
             "swapped_in_bytes,swapped_out_bytes,compressor_bytes,pressure,cpu_cores,other_cpu_cores,vms,"
             "gpu_percent,gpu_memory_bytes,throttled,on_battery,low_power,heat\n");
     EACH (trial, j->trials) {
+        Arena scratch = {0}, *a = &scratch;
         const char *fields = trial_fields(a, trial->process);
         EACH (r, trial->readings) {
             add(&b, fields);
@@ -71,6 +71,7 @@ const char *telemetry_csv(const Judgement *j) {
                                     csv_number(a, r->throttled), csv_number(a, r->on_battery),
                                     csv_number(a, r->low_power), csv_number(a, r->heat)));
         }
+        arena_free(a);
     }
     return b.data;
 }
