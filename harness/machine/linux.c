@@ -38,7 +38,7 @@ static double busy_seconds(const char *ticks) {
         ticks += strspn(ticks, "0123456789");
         ticks += strspn(ticks, " ");
     }
-    return busy / TICKS_A_SECOND;
+    return busy / (double)TICKS_A_SECOND;
 }
 
 static void read_reading(const char *text, Reading *reading) {
