@@ -33,11 +33,12 @@ TEST(names_from_the_logs_and_the_plan_change_no_status_or_figure) {
     assert_true(bundle_open(arena, "tests/fixtures/format-1/certified.tar.gz", &original, &err));
     assert_true(make_temporary_folder(arena, &folder, &err));
     Strings words = words_of(&original.contents);
+    assert_true(words.count > 100);
     uint64_t seed = 4;
     for (int round = 0; round < 40; round++) {
         Arena a = {0};
         Redactor redactor = {.arena = &a};
-        for (size_t i = 0; i < 12; i++)
+        for (size_t i = 0; i < 12 && words.count; i++)
             redactor_know(&redactor, kinds[i % 3], words.at[next_random(&seed) % words.count]);
         Record record = original.record;
         Bundle sealed;
