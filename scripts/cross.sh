@@ -32,7 +32,7 @@ universal_shim() {
         # shellcheck disable=SC2086 # a list of words
         "$apple/clang-21" --no-default-config -target $arch-apple-macos13 $flags -fvisibility=hidden -nostdlibinc \
             -isystem "$libc/include/any-macos-any" -c shim/shim.c -o "$out/stubs/$arch.o"
-        "$apple/arm64-apple-darwin20.0.0-ld" -arch $arch -platform_version macos 13.0 13.0 -dylib -adhoc_codesign -x \
+        "$apple/arm64-apple-darwin20.0.0-ld" -arch $arch -platform_version macos 13.0 13.0 -dylib -adhoc_codesign -x -Z \
             -install_name @rpath/metalproof-shim.dylib "$out/stubs/$arch.o" "$@" "$libc/darwin/libSystem.tbd" \
             -o "$out/stubs/shim.$arch"
     done

@@ -1,5 +1,6 @@
 """A stand-in Mac: this machine as the host, and a guest behind a real sshd."""
 
+import ast
 import json
 import os
 import shutil
@@ -52,7 +53,7 @@ class Mac(Harness):
         self.sshd = Sshd(folder / "sshd", {**shared, "STANDIN_ROLE": "guest"}, password_only)
 
     def configure(self, **config):
-        write(self.state / "config.json", config)
+        write(self.state / "config", repr(config))
 
     def change_plan(self, base="tinyllama", **changes):
         plan = json.loads((ROOT / f"plans/{base}.json").read_text())
@@ -80,4 +81,4 @@ class Mac(Harness):
     def calls(self, name="llama-bench"):
         path = self.state / "calls"
         lines = path.read_text().split("\n")[:-1] if path.exists() else []
-        return [call for call in map(json.loads, lines) if call["name"] == name]
+        return [call for call in map(ast.literal_eval, lines) if call["name"] == name]

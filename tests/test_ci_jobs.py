@@ -1,5 +1,7 @@
 """The shim under a whole CI job: exec's guarantees, the profiles, other shims and the GitHub Action."""
 
+import os
+import pty
 import shlex
 import signal
 import subprocess
@@ -133,3 +135,22 @@ def test_exec_passes_signals_on(mp, where, number):
         run.communicate()
     assert run.returncode == 7
     wait_until(lambda: not is_alive(workload), "the workload to end")
+
+
+def test_ctrl_c_reaches_a_local_workload_once(mp):
+    counting = """
+import signal, sys, time
+seen = []
+signal.signal(signal.SIGINT, lambda *_: seen.append(1))
+print("ready", flush=True)
+while not seen:
+    time.sleep(0.01)
+time.sleep(0.5)
+print(len(seen))
+"""
+    keyboard, terminal = pty.openpty()
+    name = os.ttyname(terminal)
+    with mp.start("exec", sys.executable, "-c", counting, stdin=terminal, preexec_fn=lambda: open(name).close()) as run:
+        assert run.stdout.readline() == "ready\n"
+        os.write(keyboard, b"\x03")
+        assert run.communicate()[0] == "1\n"

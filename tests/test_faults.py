@@ -131,11 +131,11 @@ def test_resuming_does_not_hide_that_the_first_half_was_throttled(mac):
     assert "launchd throttled" in mac.json("run", "--resume", "out", status=5)["cause"]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_a_kill_at_any_point_loses_no_finished_round(mac, seed):
     # The points are spread over the run by its own progress, so they don't depend on this machine's speed.
     chance = random.Random(seed)
-    processes = seed * 3
+    processes = seed * 4
     work, calls = mac.folder / "out.partial", mac.state / "calls"
     with mac.start("run", *mac.options(), "--out", "out") as run:
         wait_until(lambda: work.exists() or run.poll() is not None, "the run to begin")

@@ -2,6 +2,8 @@
 
 import json
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 from mac import SWAPPED
@@ -210,3 +212,29 @@ def test_a_closed_stderr_takes_no_files_place(mp):
     script = '"$0" run --rehearsal --rounds 1 --out out -- true 2>&-'
     shell("sh", "-c", script, mp.program, cwd=mp.folder, env=mp.env)
     assert "round" not in (mp.cache / "run.lock").read_text()
+
+
+def test_a_guest_gets_the_pinned_release_when_homebrews_cannot_be_copied(mac):
+    brewed = write(mac.folder / "Cellar/llama.cpp/1/bin/llama-bench", "#!/bin/sh\n", 0o755)
+    mac.env["PATH"] = f"{brewed.parent}:{mac.env['PATH']}"
+    assert "Cellar" in mac("run", "rehearsal", "--dry-run").stdout
+    assert "Cellar" not in mac("run", "rehearsal", "--guest", "lume:private-vm", "--dry-run").stdout
+
+
+def test_a_relative_guest_llama_is_scheduled_whole(mp):
+    job = mp("schedule", "gemma", "--guest", "local", "--guest-llama", "build", "--history", "h").stdout
+    assert f"<string>{mp.folder}/build</string>" in job
+
+
+def test_runs_that_start_into_one_history_at_once_both_land(mp):
+    command = ("run", "--rehearsal", "--rounds", 1, "--history", "nights", "--", "true")
+    runs = [mp.start(*command, env={"METALPROOF_CACHE": str(mp.folder / f"cache{n}")}) for n in range(3)]
+    said = [run.communicate()[1] for run in runs]
+    assert len(list(mp.folder.glob("nights/*/SHA256SUMS"))) == 3, said
+
+
+def test_a_killed_runs_socket_folder_is_cleared_by_the_next(mp):
+    with subprocess.Popen(["true"]) as gone:
+        stale = Path(tempfile.mkdtemp(prefix=f"metalproof.{gone.pid}.", dir="/tmp"))
+    mp("run", "--rehearsal", "--rounds", 1, "--", "true")
+    assert not stale.exists()

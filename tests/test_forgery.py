@@ -5,7 +5,7 @@ import re
 import struct
 
 import pytest
-from support import FORMATS, arm64_slice, copy_of, edit, fixture, manifest, redo_sums, sha256, shell, statuses, write
+from support import FORMATS, arm64_slice, edit, fixture, manifest, redo_sums, sha256, shell, statuses, write
 
 UNLOCKED, STOCK, HOST = "round02-unlocked", "round02-stock", "round02-host"
 
@@ -249,18 +249,9 @@ SINCE_FORMAT_2 = {
     "a borrowed name": ("pins", UNKNOWN, record(lambda m: m["plan"].update(title="TinyLlama 1.1B Q4_K_M"))),
 }  # fmt: skip
 
-# None is a bundle that this build has just made.
-VERSIONS = [None, *FORMATS]
-
 
 def breaks(version):
     return {**BREAKS, **(ONLY_FORMAT_1 if version == 1 else SINCE_FORMAT_2)}
-
-
-def bundle_of(version, folder, request):
-    if version:
-        return fixture(version, "certified", folder)
-    return copy_of(request.getfixturevalue("certified"), folder / "certified")
 
 
 def judged(mp, bundle, rules):
@@ -271,10 +262,10 @@ def sealed_rules(bundle):
     return json.loads((bundle / "results.json").read_text())["rules"]
 
 
-@pytest.mark.parametrize(("version", "name"), [(version, name) for version in VERSIONS for name in breaks(version)])
-def test_a_broken_check_is_never_certified(mp, request, version, name):
+@pytest.mark.parametrize(("version", "name"), [(version, name) for version in FORMATS for name in breaks(version)])
+def test_a_broken_check_is_never_certified(mp, version, name):
     check, status, change = breaks(version)[name]
-    bundle = bundle_of(version, mp.folder, request)
+    bundle = fixture(version, "certified", mp.folder)
     change(bundle)
     results = judged(mp, bundle, sealed_rules(bundle))
     assert statuses(results)[check] == status
@@ -283,13 +274,17 @@ def test_a_broken_check_is_never_certified(mp, request, version, name):
 
     redo_sums(bundle)
     assert "damaged" in mp.fails(1, "verify", bundle)
-    for claimed in range(1, RULES + 2):
+    for claimed in set(range(1, RULES + 2)) - {sealed_rules(bundle)}:
         write(bundle / "results.json", {**json.loads((bundle / "results.json").read_text()), "rules": claimed})
         redo_sums(bundle)
         assert "intact" not in mp.fails((1, 2), "verify", bundle)
 
 
-@pytest.mark.parametrize("version", VERSIONS)
-def test_the_untouched_bundle_is_certified_by_the_same_route(mp, request, version):
-    bundle = bundle_of(version, mp.folder, request)
+@pytest.mark.parametrize("version", FORMATS)
+def test_the_untouched_bundle_is_certified_by_the_same_route(mp, version):
+    bundle = fixture(version, "certified", mp.folder)
     assert judged(mp, bundle, sealed_rules(bundle))["verdict"] == "certified"
+
+
+def test_todays_format_and_rules_have_a_fixture(certified):
+    assert (manifest(certified)["format"], sealed_rules(certified)) == (max(FORMATS), RULES)

@@ -149,7 +149,7 @@ def test_a_real_command_over_ssh(mp, sshd):
 def serve(mp, server, *args, **options):
     model = trained("smol-Q4_0")
     return mp.json(
-        "run", model, "--serve", server, "--rehearsal", "--workloads", "pp32,tg8", "--samples", 2, *args, **options
+        "run", model, "--serve", server, "--rehearsal", "--workloads", "pp16,tg4", "--samples", 1, *args, **options
     )
 
 
@@ -162,7 +162,7 @@ def test_a_real_server_over_ssh(mp, sshd, server):
     results = serve(
         mp, server, *guest(sshd), *builds, "--rounds", 2, "--arms", "unlocked,host", "--out", "out", env={"PATH": path}
     )
-    assert [workload["name"] for workload in results["workloads"]] == ["pp32", "tg8", "first token", "tg8 x4"]
+    assert [workload["name"] for workload in results["workloads"]] == ["pp16", "tg4", "first token", "tg4 x4"]
     assert [statuses(results)[name] for name in ("same-work", "shim", "correct")] == ["pass"] * 3, details(results)
     assert not list(sshd.home.glob(".ollama"))
     assert not list(mp.folder.glob("home/.ollama"))

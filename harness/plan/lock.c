@@ -129,12 +129,21 @@ bool lock_load(Arena *a, const char *path, Lock *lock, Error *err) {
     return lock_parse(a, path, text, lock, err);
 }
 
+static bool check_all_parts_pinned(const ModelPin *pin, Error *err) {
+    int parts = pin->folder ? 1 : split_gguf_parts(pin->files.at[0].name);
+    return pin->folder || pin->files.count == (size_t)parts ||
+           FAIL(err, STATUS_INPUT,
+                "the lock pins %zu of the %d parts of \"%s\"; pin it again: metalproof models pin %s "
+                "FIRST-PART",
+                pin->files.count, parts, pin->name, pin->name);
+}
+
 bool lock_model(Arena *a, const Lock *lock, const char *name, const ModelPin **pin, Error *err) {
     Strings names = {0};
     EACH (model, lock->models) {
         *pin = model;
         if (equal(model->name, name))
-            return true;
+            return check_all_parts_pinned(model, err);
         PUSH(a, names, model->name);
     }
     return FAIL(err, STATUS_INPUT,

@@ -105,8 +105,7 @@ void add_changes(Document *doc, const Comparison *c) {
     doc_lines(doc, BULLETS, difference_lines(a, c->changed));
     if (c->kind == AGAINST_HISTORY && c->changes.count)
         doc_text(doc, HEADING, "Against %s", against_words(a, c));
-    if (c->kind != AGAINST_PUBLISHED || c->outcome != NOT_COMPARABLE)
-        add_figures(doc, c);
+    add_figures(doc, c);
     doc_lines(doc, BULLETS, describe_all(a, c->notes));
 }
 

@@ -110,22 +110,12 @@ static bool wrong_model(const Model *model, const char *why, Error *err) {
                 model->path, model->pin->name, why, model->pin->name);
 }
 
-static bool check_all_parts_pinned(const ModelPin *pin, Error *err) {
-    int parts = pin->folder ? 1 : split_gguf_parts(pin->files.at[0].name);
-    return pin->folder || pin->files.count == (size_t)parts ||
-           FAIL(err, STATUS_INPUT,
-                "the lock pins %zu of the %d parts of \"%s\"; pin it again: metalproof models pin %s %s",
-                pin->files.count, parts, pin->name, pin->name, base_name(pin->files.at[0].name));
-}
-
 bool model_check(Arena *a, const Cache *cache, const ModelPin *pin, const char *path, Model *model,
                  Error *err) {
     *model = (Model){.pin = pin, .path = absolute(a, path)};
     if (pin->folder ? !is_folder(path) : !is_file(path))
         return wrong_model(model, pin->folder ? "there is no such folder" : "there is no such file", err);
     if (pin->folder && !list_files(a, model->path, &model->files, err))
-        return false;
-    if (!check_all_parts_pinned(pin, err))
         return false;
     EACH (pinned, pin->files)
         if (!pin->folder)
@@ -197,8 +187,6 @@ static bool fetch_model(Arena *a, const Cache *cache, const ModelPin *pin, Error
 
 bool model_obtain(Arena *a, const Cache *cache, const ModelPin *pin, const char *given, Model *model,
                   Error *err) {
-    if (!check_all_parts_pinned(pin, err))
-        return false;
     const char *path = given ? given : model_find(a, cache, pin);
     if (!path) {
         Arena scratch = {0};

@@ -73,7 +73,9 @@ static void fuzz_plan(Arena *a, Bytes input) {
     PUSH(a, build.files, (Pair){"model", "m"});
     for (int group = 0; group < plan.groups; group++) {
         engine_of(&plan)->command(a, &plan, &build, group, 3, &(Strings){0}, &err);
-        engine_read(a, &plan, &(Printed){input.data, input.data, 1, group, 1});
+        engine_read(
+            a, &plan,
+            &(Printed){.out = input.data, .err = input.data, .seconds = 1, .group = group, .samples = 1});
     }
 }
 

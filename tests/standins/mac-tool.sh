@@ -10,6 +10,12 @@ answer() {
     if [ -f "$state/$name" ]; then cat "$state/$name"; else printf '%s\n' "$@"; fi
 }
 
+# NAME USUAL: sets $value to what that file holds, or else to the usual.
+setting() {
+    value=$2
+    [ ! -f "$state/$1" ] || value=$(cat "$state/$1")
+}
+
 # In hundredths of a second.
 read -r now _ </proc/uptime
 now=${now%.*}${now#*.}
@@ -50,9 +56,11 @@ vm_stat*)
 'ps -o pri='*) answer priority 31 ;;
 'ps -A'*)
     [ ! -f "$state/frozen" ] || { rm "$state/frozen" && sleep 22; }
-    process 1000001 6 /System/Library/PrivateFrameworks/SkyLight.framework/Resources/WindowServer
-    process 1000002 "$(answer load 1)" '/Applications/Private Diary.app/Contents/MacOS/Private Diary'
-    [ "$vm" = 1 ] || process 1000003 "$(answer vm-load 412)" /System/Library/V.framework/com.apple.Virtualization.VirtualMachine
+    process 1000001 1 /System/Library/PrivateFrameworks/SkyLight.framework/Resources/WindowServer
+    setting load 0
+    process 1000002 "$value" '/Applications/Private Diary.app/Contents/MacOS/Private Diary'
+    setting vm-load 412
+    [ "$vm" = 1 ] || process 1000003 "$value" /System/Library/V.framework/com.apple.Virtualization.VirtualMachine
     # A real process that a test wants seen.
     [ ! -f "$state/pid" ] || awk '{ printf "%d %d 0:%.2f hog\n", $1, $4, ($14 + $15) / 100 }' "/proc/$(cat "$state/pid")/stat"
     ;;
@@ -67,11 +75,11 @@ ioreg*)
         counter=$(head -n 1 "$state/counter")
         { tail -n +2 "$state/counter" && echo "$counter"; } >"$state/turned" && mv "$state/turned" "$state/counter"
     fi
-    drawing=$(answer gpu-load 0)
+    setting gpu-load 0
     [ "$vm" = 1 ] || answer ioreg '"gpu-core-count" = 48' '"SerialNumber" = "C02PRIVATE99"' \
-        "\"PerformanceStatistics\" = {\"Device Utilization %\"=$counter,\"Renderer Utilization %\"=$drawing,\"Tiler Utilization %\"=$drawing}"
+        "\"PerformanceStatistics\" = {\"Device Utilization %\"=$counter,\"Renderer Utilization %\"=$value,\"Tiler Utilization %\"=$value}"
     ;;
-notifyutil*) echo "com.apple.system.thermalpressurelevel $(answer heat 0)" ;;
+notifyutil*) setting heat 0 && echo "com.apple.system.thermalpressurelevel $value" ;;
 'pmset -g batt') answer batt "Now drawing from 'AC Power'" ;;
 'pmset -g') answer power 'Currently in use:' ' sleep 1 (sleep prevented by Private Diary)' ' lowpowermode 0' ;;
 csrutil*) answer csrutil 'System Integrity Protection status: enabled.' ;;

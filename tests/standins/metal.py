@@ -1,10 +1,9 @@
 """Stands in for llama-bench, llama-perplexity and the probe on a Mac, by the name it is called under.
 
-It reacts to the injection as the real ones would. $STANDIN/config.json sets speeds and faults.
+It reacts to the injection as the real ones would. $STANDIN/config sets speeds and faults.
 With "real" set to a build of llama.cpp, that does the work, and this only adds what Metal would say.
 """
 
-import json
 import math
 import os
 import struct
@@ -13,8 +12,9 @@ import time
 
 STATE = os.environ["STANDIN"]
 NAME = os.path.basename(sys.argv[0])
-with open(f"{STATE}/config.json") as file:
-    CONFIG = json.load(file)
+# Python literals instead of JSON, since importing json would double the cost of thousands of calls.
+with open(f"{STATE}/config") as file:
+    CONFIG = eval(file.read())
 GUEST = os.environ["STANDIN_ROLE"] == "guest"
 PREFIX = CONFIG.get("prefix", "LUME_METAL_")
 INJECTED = os.path.isfile(os.environ.get("DYLD_INSERT_LIBRARIES", ""))
@@ -35,9 +35,9 @@ def record_call():
     """Returns which call of this program in this arm it is, from 1."""
     call = {"name": NAME, "arm": ARM, "argv": sys.argv, "env": dict(os.environ), "pid": os.getpid()}
     with open(f"{STATE}/calls", "a+") as calls:
-        calls.write(json.dumps(call) + "\n")
+        calls.write(f"{call}\n")
         calls.seek(0)
-        return sum(line.startswith(json.dumps({"name": NAME, "arm": ARM})[:-1]) for line in calls)
+        return sum(line.startswith(str({"name": NAME, "arm": ARM})[:-1]) for line in calls)
 
 
 def misbehave(call):
@@ -86,8 +86,8 @@ def log_device(family):
     lines = [f"GPU name:   MTL0 ({DEVICE})", f"GPU family: MTLGPUFamilyApple{family - 1000}  ({family})"]
     lines += ["GPU family: MTLGPUFamilyCommon3 (3003)"] + ([] if GUEST else ["GPU family: MTLGPUFamilyMetal4  (5002)"])
     for path in ("simdgroup reduction  ", "simdgroup matrix mul.", "has bfloat           "):
-        lines.append(f"{path} = {json.dumps(family >= 1007)}")
-    lines.append(f"has tensor            = {json.dumps(not GUEST and CONFIG.get('tensor', False))}")
+        lines.append(f"{path} = {str(family >= 1007).lower()}")
+    lines.append(f"has tensor            = {str(not GUEST and CONFIG.get('tensor', False)).lower()}")
     log("\n".join(f"ggml_metal_device_init: {line}" for line in lines))
 
 
@@ -146,6 +146,8 @@ def row(prompt, generate, family, call):
 
 
 def bench(call, faults):
+    import json
+
     if "replay" in CONFIG:
         for suffix, stream in ((".json", sys.stdout), (".stderr", sys.stderr)):
             with open(CONFIG["replay"][ARM] + suffix) as recorded:
@@ -191,7 +193,7 @@ def perplexity(faults):
 
 def probe(faults):
     family, memory = load_metal(faults)
-    print(f"device={DEVICE}\nfamily={sys.argv[1]}\nsupports_family={json.dumps(int(sys.argv[1]) <= family)}")
+    print(f"device={DEVICE}\nfamily={sys.argv[1]}\nsupports_family={str(int(sys.argv[1]) <= family).lower()}")
     print(f"max_threadgroup_memory={memory}\napple_family={family}\ncommon_family=3003")
     print(f"metal_family={0 if GUEST else 5002}")
 

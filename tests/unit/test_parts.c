@@ -106,6 +106,22 @@ TEST(a_banner_cannot_name_a_process_group_that_is_not_one) {
     assert_int_equal(pid, 412);
 }
 
+TEST(no_ssh_command_has_the_size_that_fails_on_macos) {
+    Target target = {.arena = arena, .spec = "vm", .address = "vm", .socket = "socket"};
+    for (int size = 0; size < 9000; size += 50) {
+        Command command = target_command(arena, &target, "harness/collect/exec.sh",
+                                         STRINGS(format(arena, "%0*d", size, 0)));
+        assert_not_in_range(bytes_of(LAST(command.argv)).size, 7900, 8300);
+    }
+}
+
+TEST(a_command_is_split_at_blanks_outside_quotes) {
+    Strings words = {0};
+    assert_true(split_words(arena, " a\\ b 'c \"d' \"e\\\"\\n\" $x ''", &words));
+    assert_string_equal(join(arena, words, "|"), "a b|c \"d|e\"\\n|$x|");
+    assert_false(split_words(arena, "a 'b", &words));
+}
+
 TEST(paths_that_leave_are_known) {
     Strings bad = STRINGS("", "/a", "..", "a/../b", "a//b", "a/", "./a", "a\\b", "a\nb");
     EACH (path, bad)
@@ -159,7 +175,9 @@ TEST(every_reason_has_a_sentence) {
         assert_non_null(sentences[reason]);
 }
 
-RUN_TESTS(cmocka_unit_test(cpu_time_is_counted_between_two_process_lists),
+RUN_TESTS(cmocka_unit_test(no_ssh_command_has_the_size_that_fails_on_macos),
+          cmocka_unit_test(a_command_is_split_at_blanks_outside_quotes),
+          cmocka_unit_test(cpu_time_is_counted_between_two_process_lists),
           cmocka_unit_test(every_reason_has_a_sentence), cmocka_unit_test(both_hashers_agree),
           cmocka_unit_test(any_word_survives_the_shell),
           cmocka_unit_test(redaction_removes_the_private_and_keeps_the_rest),
