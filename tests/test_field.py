@@ -215,10 +215,12 @@ def test_a_closed_stderr_takes_no_files_place(mp):
 
 
 def test_a_guest_gets_the_pinned_release_when_homebrews_cannot_be_copied(mac):
-    brewed = write(mac.folder / "Cellar/llama.cpp/1/bin/llama-bench", "#!/bin/sh\n", 0o755)
+    brewed = write(mac.folder / "Cellar/llama.cpp/1/bin/llama-bench", (mac.llama / "llama-bench").read_text(), 0o755)
     mac.env["PATH"] = f"{brewed.parent}:{mac.env['PATH']}"
     assert "Cellar" in mac("run", "rehearsal", "--dry-run").stdout
-    assert "Cellar" not in mac("run", "rehearsal", "--guest", "lume:private-vm", "--dry-run").stdout
+    said = mac.fails(0, "run", "rehearsal", "--guest", "lume:private-vm", "--dry-run")
+    assert "b10167" in said
+    assert "Cellar" not in said
 
 
 def test_a_relative_guest_llama_is_scheduled_whole(mp):
