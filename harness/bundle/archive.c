@@ -245,3 +245,11 @@ bool archive_write(Arena *a, const Contents *contents, const char *folder, Bytes
     *archive = buffer_bytes(&out);
     return true;
 }
+
+const char *unpacked_name(Arena *a, const char *name) {
+    Strings endings = STRINGS(".tar.gz", ".tgz", ".tar");
+    EACH (ending, endings)
+        if (ends_with(name, *ending))
+            return without_suffix(a, name, *ending);
+    return name;
+}

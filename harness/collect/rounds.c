@@ -118,16 +118,24 @@ static bool benchmark_failed(Arena *a, Describe *describe, const Observed *seen,
                 log_tail(a, *said ? said : "(none)"));
 }
 
+// An arm's work, outside the rounds. `process` has its group, and `flag` is one more argument or NULL.
+static bool run_outside_rounds(Arena *a, Collector *c, const Arm *arm, const char *flag, Process *process,
+                               Error *err) {
+    process->kind = KIND_CONTROL;
+    if (!trial_command(a, c->staging, arm, process->group, process, err))
+        return false;
+    if (flag)
+        PUSH(a, process->argv, flag);
+    return collector_run(a, c, arm, process, err);
+}
+
 // The benchmark only says why the GPU failed when it is verbose, which would disturb a timed trial.
 static bool explain_failure(Arena *a, Collector *c, const Observed *failed, Error *err) {
     const char *verbose = engine_of(&c->record->plan)->verbose_flag;
     if (!verbose || !failed->capabilities.gpu_error || failed->capabilities.out_of_memory)
         return benchmark_failed(a, c->describe, failed, err);
-    Process process = {.kind = KIND_CONTROL};
-    if (!trial_command(a, c->staging, failed->arm, failed->process->group, &process, err))
-        return false;
-    PUSH(a, process.argv, verbose);
-    if (!collector_run(a, c, failed->arm, &process, err))
+    Process process = {.group = failed->process->group};
+    if (!run_outside_rounds(a, c, failed->arm, verbose, &process, err))
         return false;
     Observed again = observe(a, c->record, RULES_TODAY, &process);
     return benchmark_failed(a, c->describe, again.failure ? &again : failed, err);
@@ -145,10 +153,8 @@ static bool may_be_stocks_fate(const Record *record) {
 static bool go_on_without_stock(Collector *c, Error *err) {
     Arena *a = c->staging->setup->arena;
     Plan *plan = &c->record->plan;
-    Process process = {.kind = KIND_CONTROL};
-    if (!trial_command(a, c->staging, &plan->core[UNLOCKED], 0, &process, err))
-        return false;
-    if (!collector_run(a, c, &plan->core[UNLOCKED], &process, err))
+    Process process = {.group = 0};
+    if (!run_outside_rounds(a, c, &plan->core[UNLOCKED], NULL, &process, err))
         return false;
     Observed unlocked = observe(a, c->record, RULES_TODAY, &process);
     if (unlocked.failure)
@@ -178,11 +184,9 @@ static bool after_failure(Arena *a, const Schedule *s, const Observed *failed, b
 // The stock arm's work, outside the rounds, tells a broken shim from a broken set-up.
 static bool run_control(Arena *a, Collector *c, int group, Error *err) {
     const Arm *stock = &c->record->plan.core[STOCK];
-    Process process = {.id = untimed_id(a, c->record, KIND_CONTROL, stock, NULL), .kind = KIND_CONTROL};
+    Process process = {.id = untimed_id(a, c->record, KIND_CONTROL, stock, NULL), .group = group};
     inform("The unlocked arm failed twice; trying the same work without the shim");
-    if (!trial_command(a, c->staging, stock, group, &process, err))
-        return false;
-    if (!collector_run(a, c, stock, &process, err))
+    if (!run_outside_rounds(a, c, stock, NULL, &process, err))
         return false;
     collector_add(c, &process);
     Observed control = observe(a, c->record, RULES_TODAY, &process);

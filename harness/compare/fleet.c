@@ -1,7 +1,5 @@
 #include "compare/fleet.h"
 
-#include "compare/incident.h"
-
 static void add_history(Arena *a, Fleet *fleet, const History *history) {
     size_t first = fleet->series.count;
     for (size_t i = 0; i < history->nights.count; i++) {
@@ -26,13 +24,18 @@ static bool is_superseded(const Fleet *fleet, const FleetSeries *series) {
     return false;
 }
 
+const Incident *open_incident(const FleetSeries *series) {
+    const Comparison *last = LAST(series->nights).comparison;
+    return last->recovered ? NULL : last->incident;
+}
+
 Fleet fleet_of(Arena *a, const History *histories, size_t count, double now, double max_age_days) {
     Fleet fleet = {.histories = histories, .count = count, .now = now};
     for (size_t i = 0; i < count; i++)
         add_history(a, &fleet, &histories[i]);
     EACH (series, fleet.series) {
         const Night *last = &LAST(series->nights);
-        const Incident *open = last->comparison->recovered ? NULL : last->comparison->incident;
+        const Incident *open = open_incident(series);
         series->superseded = is_superseded(&fleet, series);
         series->stale = !series->superseded && now - last->summary->began > max_age_days * 86400;
         series->status = last->comparison->status;

@@ -2,7 +2,7 @@
 // and borrow from the histories.
 #pragma once
 
-#include "compare/comparison.h"
+#include "compare/incident.h"
 
 typedef struct {
     const char *name; // of its machine, which is its folder's
@@ -33,3 +33,5 @@ typedef struct {
 } Fleet;
 
 Fleet fleet_of(Arena *a, const History *histories, size_t count, double now, double max_age_days);
+// NULL when its last night is in none, or ends one.
+const Incident *open_incident(const FleetSeries *series);

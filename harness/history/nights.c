@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/parallel.h"
+#include "bundle/archive.h"
 #include "collect/checkpoint.h"
 #include "compare/baseline.h"
 #include "history/failures.h"

@@ -40,11 +40,6 @@ static const char *series_name(Arena *a, const FleetSeries *series) {
                   s->rehearsal ? " (rehearsal)" : "");
 }
 
-static const Incident *open_incident(const FleetSeries *series) {
-    const Comparison *last = LAST(series->nights).comparison;
-    return last->recovered ? NULL : last->incident;
-}
-
 static const char *state_of(const FleetSeries *series) {
     Outcome outcome = LAST(series->nights).comparison->outcome;
     if (series->superseded || series->stale)

@@ -1,6 +1,7 @@
 #include "report/index.h"
 
 #include "base/json_write.h"
+#include "bundle/archive.h"
 #include "report/formats.h"
 #include "report/json.h"
 #include "report/references.h"
@@ -55,7 +56,7 @@ static int by_chip_system_model(const void *left, const void *right) {
 
 static const char *link_to(Arena *a, const IndexEntry *entry, const char *page) {
     const char *name = entry->summary.name;
-    bool packed = ends_with(name, ".gz") || ends_with(name, ".tgz") || ends_with(name, ".tar");
+    bool packed = unpacked_name(a, name) != name;
     return format(a, "%s%s", url_encoded(a, name),
                   packed                 ? ""
                   : entry->pages_derived ? page

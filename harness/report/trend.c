@@ -2,6 +2,7 @@
 #include "report/trend.h"
 
 #include "base/clock.h"
+#include "bundle/archive.h"
 #include "report/incident.h"
 #include "report/svg.h"
 #include "report/wording.h"
@@ -21,8 +22,7 @@ typedef struct {
 } Plot;
 
 const char *night_link(Arena *a, const History *history, const Summary *night) {
-    bool is_one_file = night->failure || ends_with(night->name, ".gz") || ends_with(night->name, ".tgz") ||
-                       ends_with(night->name, ".tar");
+    bool is_one_file = night->failure || unpacked_name(a, night->name) != night->name;
     return format(a, "%s%s", url_encoded(a, path_join(a, history->link, night->name)),
                   is_one_file ? "" : "/report.html");
 }

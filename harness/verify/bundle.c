@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/encoding.h"
+#include "bundle/archive.h"
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
 #include "bundle/sums.h"
@@ -129,14 +130,6 @@ Strings unvouched_pages(Arena *a, const Bundle *bundle) {
         if (!same_bytes(page->bytes, *contents_find(&bundle->contents, page->name)))
             PUSH(a, names, page->name);
     return names;
-}
-
-const char *unpacked_name(Arena *a, const char *name) {
-    Strings endings = STRINGS(".tar.gz", ".tgz", ".tar");
-    EACH (ending, endings)
-        if (ends_with(name, *ending))
-            return without_suffix(a, name, *ending);
-    return name;
 }
 
 bool looks_like_bundle(Arena *a, const char *folder, const char *name) {

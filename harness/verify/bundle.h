@@ -26,7 +26,5 @@ bool bundle_open(Arena *a, const char *path, Bundle *bundle, Error *err);
 Strings unvouched_pages(Arena *a, const Bundle *bundle);
 // Whether an entry of a folder claims to be a finished bundle.
 bool looks_like_bundle(Arena *a, const char *folder, const char *name);
-// Without the ending of an archive.
-const char *unpacked_name(Arena *a, const char *name);
 // DATE-CHIP-MODEL.
 const char *bundle_name(Arena *a, const Judgement *j);
