@@ -166,11 +166,11 @@ def test_a_later_release_opens_every_fixture(tmp_path):
     for name in ("Makefile", "models.lock"):
         shutil.copy(ROOT / name, source)
     code = source / "harness"
-    edit(code / "judge/rules.h", "RULES_TODAY = ", "RULES_TODAY = 1 + ")
+    edit(code / "plan/rules.h", "RULES_TODAY = ", "RULES_TODAY = 1 + ")
     edit(code / "judge/checks.h", "ROW(rounds)", "ROW(rounds) ROW(novelty)")
     write(code / "judge/check_novelty.c", NEW_CHECK)
     edit(code / "plan/plan.c", ".swap_out_mib = 16", ".swap_out_mib = 99")
-    edit(code / "report/sentences.c", " the ", " the very ")
+    edit(code / "judge/reasons.def", " the ", " the very ")
     edit(code / "report/json.c", "put_checks(root, j);", 'put_checks(root, j); put_bool(root, "novelty", true);')
     edit(code / "base/csv.c", '? "\\n" :', '? ",novelty\\n" :')
     shell("make", "-j2", "CFLAGS=-O0", "build/metalproof", cwd=source, env={"PATH": Harness(tmp_path).env["PATH"]})

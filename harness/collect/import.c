@@ -60,8 +60,8 @@ static bool repeats_a_row(const Output *output) {
 // A file that we can't understand is bad input, and no evidence against the experiment.
 static bool check_understood(Arena *a, const char *path, const Engine *engine, const Process *process,
                              size_t lists, Error *err) {
-    Output output =
-        engine_read(a, &(Plan){.engine = engine->name}, &(Printed){.out = process->out, .group = -1});
+    Output output = engine_read(a, &(Plan){.engine = engine->name},
+                                &(Printed){.out = process->out, .group = -1, .rules = RULES_TODAY});
     if (output.problem && !output.inconsistent && !metal_log_read(a, process->err).gpu_error)
         return FAIL(err, STATUS_INPUT,
                     "%s can't be imported: %s. Give one run of one model, as %s printed it", path,
@@ -140,7 +140,8 @@ bool import_files(Arena *a, const Strings files[EXTRA], Record *record, Error *e
     put_text(source, "name", "import");
     put_text(source, "engine", engine->name);
     record->plan = (Plan){.source = source, .name = "import", .engine = engine->name};
-    Output first = engine_read(a, &record->plan, &(Printed){.out = record->trials.at[0].out, .group = -1});
+    Output first = engine_read(
+        a, &record->plan, &(Printed){.out = record->trials.at[0].out, .group = -1, .rules = RULES_TODAY});
     put_text(source, "title", printable(a, or_else(first.model_label, "Imported results")));
     JsonReader r = {.arena = a, .name = "in the imported files", .err = err};
     plan_read(&r, source, &plan_defaults, true, &record->plan);

@@ -160,7 +160,7 @@ static void read_samples(Arena *a, const Printed *printed, const Json *json, dou
                          Output *output) {
     const Json *rates = member(json, "samples_ts"), *times = member(json, "samples_ns"), *item;
     // People trim the times from files that they share. That leaves the rates unchecked, not wrong.
-    if (printed->group < 0 && !printed->as_rules_1 && !times && cJSON_IsArray(rates)) {
+    if (printed->group < 0 && printed->rules >= RULES_2 && !times && cJSON_IsArray(rates)) {
         cJSON_ArrayForEach (item, rates)
             PUSH(a, row->samples, cJSON_GetNumberValue(item));
         return;
@@ -203,13 +203,13 @@ static void read_gpu(Arena *a, const Printed *printed, const Json *json, Output 
         reason = "no layer was offloaded";
     else if (equal(device, "") && backends)
         reason = "it found no GPU";
-    if (!reason && !printed->as_rules_1 && other_device(a, json)) {
+    if (!reason && printed->rules >= RULES_2 && other_device(a, json)) {
         output->gpu = GPU_OTHER;
         output->gpu_reason = format(a, "its device is %s", other_device(a, json));
     }
     bool partly = !(layers < 0 || layers >= 99) || member_number(json, "n_cpu_moe") > 0 ||
                   !equal(or_else(member_text(json, "tensor_buft_overrides"), "none"), "none");
-    partly |= !printed->as_rules_1 && contains(device, ","); // layers are split between several GPUs
+    partly |= printed->rules >= RULES_2 && contains(device, ","); // layers are split between several GPUs
     GpuUse use = reason ? GPU_NONE : partly ? GPU_PARTLY : GPU_METAL;
     if (use > output->gpu) {
         output->gpu = use;
@@ -242,7 +242,7 @@ static void read_identity(Arena *a, const Json *json, Output *output) {
 static bool is_setting(const Printed *printed, const Json *field) {
     if (among(field->string, not_settings))
         return false;
-    if (printed->as_rules_1 || printed->group >= 0)
+    if (printed->rules == RULES_1 || printed->group >= 0)
         return true;
     const char *unit = strrchr(field->string, '_');
     return !among(unit, "_mib _mb _gb _bytes _ms _ns _ts _time") &&
@@ -260,7 +260,7 @@ static const char *foreign_row(const Json *json) {
 
 static void read_row(Arena *a, const Plan *plan, const Printed *printed, const Json *json, Output *output) {
     int group = printed->group;
-    if (group < 0 && !printed->as_rules_1 && foreign_row(json))
+    if (group < 0 && printed->rules >= RULES_2 && foreign_row(json))
         output_problem(a, output, "%s", foreign_row(json));
     int prompt = token_count(json, "n_prompt"), generate = token_count(json, "n_gen"),
         depth = token_count(json, "n_depth");

@@ -81,7 +81,7 @@ static const char *generated_tokens(Arena *a, const Json *root) {
 }
 
 static void read_output(Arena *a, const Plan *plan, const Printed *printed, Output *output) {
-    if (printed->group < 0 && !printed->as_rules_1 && contains(printed->out, benchmark_heading)) {
+    if (printed->group < 0 && printed->rules >= RULES_2 && contains(printed->out, benchmark_heading)) {
         read_benchmark(a, printed->out, output);
         return;
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "plan/rules.h"
 
 typedef struct {
     const char *workload, *unit;
@@ -29,9 +30,9 @@ typedef struct {
 typedef struct {
     const char *out, *err; // err is NULL for an import without one
     double seconds;
-    int group;       // negative for an import, whose rows name themselves
-    int samples;     // asked for; 0 when unknown
-    bool as_rules_1; // read it exactly as the first rules did
+    int group;   // negative for an import, whose rows name themselves
+    int samples; // asked for; 0 when unknown
+    Rules rules; // by which to read it
 } Printed;
 
 // Keeps the first problem.

@@ -2,7 +2,11 @@
 #pragma once
 
 #include "bundle/record.h"
-#include "judge/reasons.h"
+typedef enum {
+#define REASON(name, sentence) name,
+#include "judge/reasons.def"
+#undef REASON
+} Reason;
 
 // In rising order of gravity: a check keeps the first of its gravest findings.
 typedef enum { UNJUDGED, PASSED, UNKNOWN, FAILED, SKIPPED } CheckStatus;

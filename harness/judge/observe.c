@@ -46,7 +46,7 @@ Observed observe(Arena *a, const Record *record, Rules rules, const Process *pro
                        .seconds = process->seconds,
                        .group = process->group,
                        .samples = record->imported ? 0 : seen.arm->samples,
-                       .as_rules_1 = rules == RULES_1};
+                       .rules = rules};
     seen.output = engine_read(a, &record->plan, &printed);
     if (!seen.failure && seen.output.problem)
         seen.failure = FINDING(a, PROCESS_NO_RESULT, .texts = {seen.output.problem});

@@ -1,10 +1,15 @@
-// Fills in the templates of sentences.c.
+// Fills in the templates of judge/reasons.def.
 #include "report/wording.h"
 
 #include "compare/comparison.h"
-#include "report/sentences.h"
 
 #include <string.h>
+
+static const char *const sentences[] = {
+#define REASON(name, sentence) sentence,
+#include "judge/reasons.def"
+#undef REASON
+};
 
 const char *const verdict_names[VERDICT_COUNT] = {
     [CERTIFIED] = "certified", [PARTIAL] = "partial", [REHEARSAL] = "rehearsal", [REJECTED] = "rejected"};

@@ -8,7 +8,6 @@
 #include "machine/readings.h"
 #include "remote/target.h"
 #include "report/formats.h"
-#include "report/sentences.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -170,16 +169,10 @@ TEST(cpu_time_is_counted_between_two_process_lists) {
     arena_free(&usage.arena);
 }
 
-TEST(every_reason_has_a_sentence) {
-    for (size_t reason = 0; reason < REASON_COUNT; reason++)
-        assert_non_null(sentences[reason]);
-}
-
 RUN_TESTS(cmocka_unit_test(no_ssh_command_has_the_size_that_fails_on_macos),
           cmocka_unit_test(a_command_is_split_at_blanks_outside_quotes),
           cmocka_unit_test(cpu_time_is_counted_between_two_process_lists),
-          cmocka_unit_test(every_reason_has_a_sentence), cmocka_unit_test(both_hashers_agree),
-          cmocka_unit_test(any_word_survives_the_shell),
+          cmocka_unit_test(both_hashers_agree), cmocka_unit_test(any_word_survives_the_shell),
           cmocka_unit_test(redaction_removes_the_private_and_keeps_the_rest),
           cmocka_unit_test(text_stays_text_in_every_format),
           cmocka_unit_test(a_banner_cannot_name_a_process_group_that_is_not_one),
