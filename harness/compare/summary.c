@@ -58,7 +58,7 @@ static void describe_traits(Arena *a, const Judgement *j, Summary *s) {
                   ? format(scratch, "%.0f-core %s VM", guest->cores, human_size(scratch, guest->memory_bytes))
                   : NULL);
     add_trait(a, s, "model", "", or_else(j->model_label, j->plan->name));
-    add_trait(a, s, "engine", "", or_else(j->plan->server, j->plan->engine));
+    add_trait(a, s, "engine", "", j->plan->runner);
     add_trait(a, s, "build", "",
               equal(build, "unpinned") && j->build ? format(scratch, "%s, unpinned", j->build)
                                                    : or_else(build, j->build));

@@ -15,6 +15,7 @@ typedef struct {
     const char *program; // a file name in the build, a compiled-in path, or a command
     const char *scorer;  // the build's program that checks correctness, or NULL
     bool has_help;       // both programs say with -h which flags they take
+    bool travels;        // a program at a path on this machine is copied to a machine that lacks it
     const char
         *script; // a compiled-in sh script that starts the program, and alone gives it the injection; or NULL
 } BuildSpec;

@@ -12,6 +12,14 @@ static const char *const llama_prefix = "{llama}/";
 static const char *const source_names[] = {
     [FROM_STDOUT] = "stdout", [FROM_STDERR] = "stderr", [FROM_WALL_TIME] = "wall"};
 
+typedef struct {
+    bool verbatim; // only a whole word of the command is a placeholder
+} Settings;
+
+static const Settings *settings_of(const Plan *plan) {
+    return plan->settings;
+}
+
 static void read_figure(JsonReader *r, Plan *plan, const Json *entry) {
     json_keys(r, entry, "name unit better", "from json pattern");
     Workload figure = {
@@ -44,7 +52,7 @@ static void check_placeholders(JsonReader *r, const Plan *plan) {
         known = format(r->arena, "%s %s", known, file->key);
     }
     EACH (word, plan->command)
-        for (const char *open = *word; !plan->verbatim && (open = strchr(open, '{')); open++) {
+        for (const char *open = *word; !settings_of(plan)->verbatim && (open = strchr(open, '{')); open++) {
             const char *name = copy_n(r->arena, open + 1, strcspn(open + 1, "{}"));
             bool shell_variable = open > *word && open[-1] == '$';
             if (is_plain_name(name) && open[1 + strlen(name)] == '}' && !among(name, known) &&
@@ -62,7 +70,10 @@ static void read_plan(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
     plan->inject_children = json_bool(r, plan->source, "inject_children", false);
     plan->compare_output = json_bool(r, plan->source, "compare_output", false);
     plan->stock_may_fail = json_bool(r, plan->source, "stock_may_fail", false);
-    plan->verbatim = json_bool(r, plan->source, "verbatim", false);
+    Settings *settings = NEW(r->arena, Settings, 1);
+    settings->verbatim = json_bool(r, plan->source, "verbatim", false);
+    plan->settings = settings;
+    plan->one_sample = settings->verbatim || !contains(join(r->arena, plan->command, " "), "{samples}");
     check_placeholders(r, plan);
     const Json *figures = json_array(r, plan->source, "figures", MAX_WORKLOADS), *entry;
     cJSON_ArrayForEach (entry, figures)
@@ -85,7 +96,7 @@ static BuildSpec build_spec(const Plan *plan) {
     const char *program = plan->command.at[0];
     if (starts_with(program, llama_prefix))
         return (BuildSpec){.kind = BUILD_LLAMA_CPP, .program = program + strlen(llama_prefix)};
-    return (BuildSpec){.kind = BUILD_PROGRAM, .program = program};
+    return (BuildSpec){.kind = BUILD_PROGRAM, .program = program, .travels = settings_of(plan)->verbatim};
 }
 
 // One pass, so that a path which looks like a placeholder stays a path.
@@ -115,7 +126,7 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
     for (size_t i = 1; i < plan->command.count; i++) {
         const char *word = plan->command.at[i];
         bool is_file = *word == '{' && pair_value(build->files, without_suffix(a, word + 1, "}"));
-        PUSH(a, *argv, plan->verbatim && !is_file ? word : fill(a, word, build, samples));
+        PUSH(a, *argv, settings_of(plan)->verbatim && !is_file ? word : fill(a, word, build, samples));
     }
     return true;
 }

@@ -12,7 +12,10 @@ typedef struct {
     void (*read_plan)(JsonReader *r, const PlanDefaults *defaults, Plan *plan);
     // Writes the defaults that reading took into a copy of the plan's document.
     void (*put_defaults)(const Plan *plan, Json *document);
+    // Edits that document for machines of so few cores. False if the plan stays as it is. May be NULL.
+    bool (*fit_cores)(const Plan *plan, int cores, Json *document);
     bool logs_capabilities;   // otherwise the probe and the shim's status line are the proof
+    bool samples_cover_work;  // all the rest of a trial is loading and warming up
     const char *verbose_flag; // that makes it say why the GPU failed; or NULL
     const Scorer *scorer;     // NULL if it has none
     BuildSpec (*build_spec)(const Plan *plan);

@@ -9,6 +9,15 @@
 #include <math.h>
 #include <string.h>
 
+typedef struct {
+    int max_threads; // fewer are used where the smaller machine has fewer cores; 0 if the plan sets none
+} Settings;
+
+// An import's plan has no settings.
+static int max_threads(const Plan *plan) {
+    return plan->settings ? ((const Settings *)plan->settings)->max_threads : 0;
+}
+
 // Results, paths and the fields that describe the machine are not settings.
 static const char *const not_settings = "samples_ts samples_ns avg_ts avg_ns stddev_ts stddev_ns test_time "
                                         "model_filename cpu_info gpu_info backends "
@@ -51,11 +60,13 @@ static void read_plan(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
     (void)defaults;
     const Json *workloads = json_array(r, plan->source, "workloads", MAX_WORKLOADS), *entry;
     bool separate = json_bool(r, plan->source, "separate_processes", false);
-    plan->max_threads = json_int(r, plan->source, "max_threads", 1, 4096, 0);
+    Settings *settings = NEW(r->arena, Settings, 1);
+    settings->max_threads = json_int(r, plan->source, "max_threads", 1, 4096, 0);
+    plan->settings = settings;
     cJSON_ArrayForEach (entry, workloads) {
         Workload workload = workload_read(r, entry, "name prompt generate depth flags");
-        if (plan->max_threads)
-            set_pair(r->arena, &workload.flags, "-t", format(r->arena, "%d", plan->max_threads));
+        if (settings->max_threads)
+            set_pair(r->arena, &workload.flags, "-t", format(r->arena, "%d", settings->max_threads));
         read_flags(r, plan->source, &workload.flags);
         read_flags(r, entry, &workload.flags);
         while (workload.group < plan->groups && (separate || !fits_group(plan, &workload, workload.group)))
@@ -68,6 +79,15 @@ static void read_plan(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
 
 static void put_defaults(const Plan *plan, Json *document) {
     put_bool(document, "separate_processes", cJSON_IsTrue(member(plan->source, "separate_processes")));
+}
+
+static bool fit_cores(const Plan *plan, int cores, Json *document) {
+    if (cores >= max_threads(plan) || member(member(plan->source, "flags"), "-t"))
+        return false;
+    inform("Using %d thread%s instead of %d, since the smaller machine has no more cores", cores,
+           plural((size_t)cores), max_threads(plan));
+    put_number(object_at(document, "flags"), "-t", cores);
+    return true;
 }
 
 static BuildSpec build_spec(const Plan *plan) {
@@ -324,6 +344,7 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
                 read_row(a, plan, printed, row, output);
         arena_free(&tree);
     }
+    output->most_threads = max_threads(plan);
     if (printed->group < 0)
         name_sweeps(a, output);
 }
@@ -337,7 +358,9 @@ const Engine engine_llama_bench = {
     .plan_keys = "workloads flags separate_processes max_threads",
     .read_plan = read_plan,
     .put_defaults = put_defaults,
+    .fit_cores = fit_cores,
     .logs_capabilities = true,
+    .samples_cover_work = true,
     .verbose_flag = "-v",
     .scorer = &llama_perplexity,
     .build_spec = build_spec,

@@ -4,16 +4,26 @@
 #include "engine/engine.h"
 #include "plan/workloads.h"
 
+typedef struct {
+    int seed;
+} Settings;
+
+static int seed_of(const Plan *plan) {
+    return ((const Settings *)plan->settings)->seed;
+}
+
 static void read_plan(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
     workloads_read_pair(r, plan);
-    plan->seed = json_int(r, plan->source, "seed", 0, 1 << 30, defaults->seed);
+    Settings *settings = NEW(r->arena, Settings, 1);
+    settings->seed = json_int(r, plan->source, "seed", 0, 1 << 30, defaults->seed);
+    plan->settings = settings;
     // A framework build of Python starts again as another executable.
     plan->inject_children = true;
     plan->compare_output = json_bool(r, plan->source, "compare_output", false);
 }
 
 static void put_defaults(const Plan *plan, Json *document) {
-    put_number(document, "seed", plan->seed);
+    put_number(document, "seed", seed_of(plan));
 }
 
 static BuildSpec build_spec(const Plan *plan) {
@@ -29,7 +39,7 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
              STRINGS(build->interpreter, "-I", build->program, "--model", pair_value(build->files, "model"),
                      "--prompt-tokens", format(a, "%d", plan->workloads.at[0].prompt), "--generation-tokens",
                      format(a, "%d", plan->workloads.at[1].generate), "--repeats", format(a, "%d", samples),
-                     "--seed", format(a, "%d", plan->seed)));
+                     "--seed", format(a, "%d", seed_of(plan))));
     return true;
 }
 
@@ -94,7 +104,7 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
     }
     PUSH(a, output->rows, read_row(a, root, "pp", "prompt", output));
     PUSH(a, output->rows, read_row(a, root, "tg", "generation", output));
-    if (printed->group >= 0 && member_number(member(root, "configuration"), "seed") != plan->seed)
+    if (printed->group >= 0 && member_number(member(root, "configuration"), "seed") != seed_of(plan))
         output_problem(a, output, "it ran with another seed");
 
     const char *mlx = member_text(runtime, "mlx"), *mlx_lm = member_text(runtime, "mlx_lm");
@@ -120,6 +130,7 @@ const Engine engine_mlx = {
     .plan_keys = "workloads seed compare_output",
     .read_plan = read_plan,
     .put_defaults = put_defaults,
+    .samples_cover_work = true,
     .build_spec = build_spec,
     .command = command,
     .read = read_output,

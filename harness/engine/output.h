@@ -20,7 +20,9 @@ typedef struct {
     int build_number;  // 0 where the engine does not say
     bool inconsistent; // the problem is that its own figures disagree, and not that we can't read it
     const char *text;  // what it computed, where the plan compares that; or NULL
+    bool text_grows;   // with the number of samples, so that a shorter text need only begin a longer one
     int threads;       // the most that any row used; 0 where the engine does not say
+    int most_threads;  // that the plan would use, given the cores; 0 if it sets no such limit
     GpuUse gpu;
     const char *gpu_reason; // why not GPU_METAL
     const char *device;

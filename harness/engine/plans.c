@@ -17,6 +17,7 @@ static const Engine *read_engine(JsonReader *r, const PlanDefaults *defaults, Pl
     }
     json_keys(r, plan->source, "name", join(r->arena, keys, " "));
     plan->engine = json_choice(r, plan->source, "engine", join(r->arena, names, " "), defaults->engine);
+    plan->runner = plan->engine;
     const Engine *engine = engine_of(plan);
     const Json *item;
     cJSON_ArrayForEach (item, plan->source)

@@ -12,9 +12,13 @@ enum { FIRST_TOKEN = 2, TOGETHER = 3, REQUESTS_AT_ONCE = 4 }; // the workloads a
 // A prompt of which more than this share came from a cache would flatter its sample.
 static const double most_cached = 0.25;
 
+static bool is_ollama(const Plan *plan) {
+    return equal(plan->runner, "ollama");
+}
+
 static void read_plan(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
     (void)defaults;
-    plan->server = json_choice(r, plan->source, "server", "llama-server ollama", "llama-server");
+    plan->runner = json_choice(r, plan->source, "server", "llama-server ollama", "llama-server");
     plan->compare_output = true;
     plan->inject_children = true; // Ollama computes in a child
     plan->stock_may_fail = json_bool(r, plan->source, "stock_may_fail", false);
@@ -27,12 +31,12 @@ static void read_plan(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
 }
 
 static void put_defaults(const Plan *plan, Json *document) {
-    put_text(document, "server", plan->server);
+    put_text(document, "server", plan->runner);
 }
 
 static BuildSpec build_spec(const Plan *plan) {
-    return (BuildSpec){.kind = equal(plan->server, "ollama") ? BUILD_PROGRAM : BUILD_LLAMA_CPP,
-                       .program = plan->server,
+    return (BuildSpec){.kind = is_ollama(plan) ? BUILD_PROGRAM : BUILD_LLAMA_CPP,
+                       .program = plan->runner,
                        .script = "harness/engine/server.sh"};
 }
 
@@ -41,7 +45,7 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
     (void)group;
     (void)err;
     push_all(a, argv,
-             STRINGS("/bin/sh", build->script, plan->server, build->program,
+             STRINGS("/bin/sh", build->script, plan->runner, build->program,
                      pair_value(build->files, "model"), format(a, "%d", samples),
                      format(a, "%d", plan->workloads.at[0].prompt),
                      format(a, "%d", plan->workloads.at[1].generate), format(a, "%d", build->threads)));
@@ -97,6 +101,7 @@ static void read_sample(Arena *a, const Json *sample, Output *output) {
 }
 
 static void read_output(Arena *a, const Plan *plan, const Printed *printed, Output *output) {
+    output->text_grows = true;
     EACH (workload, plan->workloads)
         PUSH(a, output->rows, (Row){.workload = workload->name, .unit = workload->unit});
     for (const char *at = printed->out;

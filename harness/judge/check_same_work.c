@@ -121,8 +121,8 @@ static void run(Judgement *j, CheckResult *c) {
                 DOUBTS(c, ARM_HAS_NO_FIGURE, .texts = {arm->name, workload->name});
     }
     compare_machines(j, c, first);
-    if (first && first->output.threads && first->output.threads < j->plan->max_threads)
-        NOTES(j, THREADS_LOWERED, .numbers = {first->output.threads, j->plan->max_threads});
+    if (first && first->output.threads && first->output.threads < first->output.most_threads)
+        NOTES(j, THREADS_LOWERED, .numbers = {first->output.threads, first->output.most_threads});
     if (!several_arms)
         DOUBTS(c, FEWER_THAN_TWO_ARMS);
     if (!j->chip && !j->plan->rehearsal)

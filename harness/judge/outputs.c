@@ -12,9 +12,8 @@ typedef struct {
 } Texts;
 
 // A server's text has a reply for each sample, and arms may take different numbers of those.
-static bool same_text(const Plan *plan, const char *one, const char *other) {
-    return plan->server && *one && *other ? starts_with(one, other) || starts_with(other, one)
-                                          : equal(one, other);
+static bool same_text(bool grows, const char *one, const char *other) {
+    return grows && *one && *other ? starts_with(one, other) || starts_with(other, one) : equal(one, other);
 }
 
 // With a NULL `expected`, the arm is held against its own first text.
@@ -26,7 +25,7 @@ static Texts texts_of(const Judgement *j, Role role, const char *expected) {
         const char *text = or_else(trial->output.text, "");
         texts.first = or_else(texts.first, text);
         texts.trials++;
-        if (!texts.other && !same_text(j->plan, text, or_else(expected, texts.first)))
+        if (!texts.other && !same_text(trial->output.text_grows, text, or_else(expected, texts.first)))
             texts.other = text;
     }
     return texts;

@@ -105,13 +105,10 @@ static Arm read_extra_arm(JsonReader *r, const Json *entry, const Plan *plan) {
 
 static int read_samples(JsonReader *r, const PlanDefaults *defaults, const Plan *plan, const char *arm) {
     const Json *samples = member(plan->source, "samples");
-    // A command that is never told a count gives one sample.
-    bool countable = !plan->command.count ||
-                     (!plan->verbatim && contains(join(r->arena, plan->command, " "), "{samples}"));
-    int fallback = countable ? defaults->samples : 1;
+    int fallback = plan->one_sample ? 1 : defaults->samples;
     int count = cJSON_IsObject(samples) ? json_int(r, samples, arm, 1, MAX_SAMPLES, fallback)
                                         : json_int(r, plan->source, "samples", 1, MAX_SAMPLES, fallback);
-    if (!countable && count != 1)
+    if (plan->one_sample && count != 1)
         json_fail(r, samples,
                   "the command has no {samples}, so a process gives one sample; raise the rounds instead");
     return count;

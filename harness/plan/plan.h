@@ -52,17 +52,17 @@ extern const PlanDefaults plan_defaults;
 typedef struct {
     const Json *source; // the document that was read
     const char *name, *title, *engine;
+    const char *runner;        // what does the work, as a reader would name it: the engine, or its server
+    const void *settings;      // the engine's own; only its file knows their type
     const char *model, *build; // names in the lock, or NULL
     Pairs files;               // more pinned files: placeholder, name in the lock
     bool rehearsal;
-    int rounds, groups, seed;
-    int max_threads; // fewer are used where the smaller machine has fewer cores; 0 if the plan sets none
-    Strings command;
+    int rounds, groups;
+    Strings command; // the user's own words for the program, which may hold secrets
+    bool one_sample; // a process can't be told to give more
     bool inject_children;
-    bool compare_output; // `correct` compares what the arms print
+    bool compare_output; // `correct` compares the arms' results
     bool stock_may_fail; // work that only runs with the shim is a finding, and no fault of the set-up
-    bool verbatim;       // only a whole word of the command is a placeholder
-    const char *server;  // for the server engine
     Arm core[EXTRA];     // all three, whether measured or not
     LIST(Arm) arms;      // those measured
     LIST(Workload) workloads;

@@ -66,7 +66,7 @@ bool build_choose(const Setup *setup, const RunMachine *machine, const Arm *arm,
     choice->path =
         choice->spec.kind == BUILD_DRIVER ? chosen_python(setup->request, machine) : choice->spec.program;
     choice->is_ours =
-        plan->verbatim && !machine->target.local && *choice->path == '/' && is_file(choice->path);
+        choice->spec.travels && !machine->target.local && *choice->path == '/' && is_file(choice->path);
     return true;
 }
 

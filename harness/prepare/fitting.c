@@ -1,6 +1,7 @@
 #include "prepare/fitting.h"
 
 #include "base/json_write.h"
+#include "engine/engine.h"
 #include "prepare/native.h"
 
 #include <math.h>
@@ -23,12 +24,10 @@ int common_threads(const Machines *machines) {
 static bool fit_threads(const Setup *setup, const Machines *machines, Error *err) {
     Plan *plan = setup->plan;
     int cores = fewest_cores(machines);
-    if (!cores || cores >= plan->max_threads || member(member(plan->source, "flags"), "-t"))
-        return true;
-    inform("Using %d thread%s instead of %d, since the smaller machine has no more cores", cores,
-           plural((size_t)cores), plan->max_threads);
+    const Engine *engine = engine_of(plan);
     Json *document = json_copy(setup->arena, plan->source);
-    put_number(object_at(document, "flags"), "-t", cores);
+    if (!cores || !engine->fit_cores || !engine->fit_cores(plan, cores, document))
+        return true;
     return plan_amend(setup->arena, plan, document, "with fewer threads", err);
 }
 

@@ -106,9 +106,11 @@ static bool place_model(Staging *staging, Placement *placement, const char *what
                .locked = model_digest(a, locked),
                .version = model_version(a, locked)};
     add_pin(staging, machine, pin, files, NULL);
-    if (staging->setup->plan->verbatim && !same_path_everywhere(a, machine, what, &path, err))
+    if (engine_of(staging->setup->plan)->build_spec(staging->setup->plan).travels &&
+        !same_path_everywhere(a, machine, what, &path, err))
         return false;
-    if (!staging->setup->plan->verbatim && !plain_path(a, machine, &path, err))
+    if (!engine_of(staging->setup->plan)->build_spec(staging->setup->plan).travels &&
+        !plain_path(a, machine, &path, err))
         return false;
     PUSH(a, placement->files, (Pair){what, path});
     return true;

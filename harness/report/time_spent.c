@@ -1,5 +1,7 @@
 #include "report/time_spent.h"
 
+#include "engine/engine.h"
+
 #include <math.h>
 
 // The time that a trial's samples account for. The rest of it went to loading and warming up.
@@ -10,7 +12,8 @@ static double timed_seconds(const Judgement *j, const Observed *trial) {
             EACH (sample, row->samples)
                 if (equal(workload->name, row->workload) && !trial->failure)
                     seconds += (workload->prompt + workload->generate) / *sample;
-    return seconds > 0 && !j->plan->server ? fmin(seconds, trial->process->seconds) : trial->process->seconds;
+    return seconds > 0 && engine_of(j->plan)->samples_cover_work ? fmin(seconds, trial->process->seconds)
+                                                                 : trial->process->seconds;
 }
 
 void add_time_spent(Document *doc, const Judgement *j) {
