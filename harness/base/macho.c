@@ -1,8 +1,12 @@
 // Layouts are those of Apple's <mach-o/loader.h> and <mach-o/fat.h>. Every read is bounds-checked.
 #include "base/macho.h"
 
+#include <fcntl.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum { HEADER_SIZE = 32, SEGMENT_SIZE = 72, SECTION_SIZE = 80, FAT_ENTRY_SIZE = 20, MAX_SLICES = 8 };
 enum { CPU_ARM64 = 0x0100000C, CPU_X86_64 = 0x01000007, SUBTYPE_ARM64E = 2, FILE_DYLIB = 6 };
@@ -10,6 +14,7 @@ enum {
     LOAD_DYLIB = 0xC,
     LOAD_WEAK = 0x18,
     SEGMENT_64 = 0x19,
+    SEARCH_PATH = 0x1C,
     CODE_SIGNATURE = 0x1D,
     REEXPORT = 0x1F,
     LAZY_LOAD = 0x20,
@@ -45,7 +50,12 @@ static bool read_sections(Bytes segment, MachSlice *slice) {
 static bool read_command(Arena *a, Bytes image, Bytes command, MachSlice *slice) {
     Bytes inner;
     size_t offset = word(command, 8, false);
-    switch (word(command, 0, false) & 0x7FFFFFFF) {
+    uint32_t kind = word(command, 0, false) & 0x7FFFFFFF;
+    switch (kind) {
+    case SEARCH_PATH:
+        if (part(command, offset, command.size - offset, &inner))
+            PUSH(a, slice->search_paths, copy_n(a, inner.data, inner.size));
+        return true;
     case SEGMENT_64:
         return read_sections(command, slice);
     case CODE_SIGNATURE:
@@ -60,6 +70,8 @@ static bool read_command(Arena *a, Bytes image, Bytes command, MachSlice *slice)
         if (!part(command, offset, command.size - offset, &inner))
             return false;
         PUSH(a, slice->dependencies, copy_n(a, inner.data, inner.size));
+        if (kind == LOAD_WEAK)
+            PUSH(a, slice->optional, LAST(slice->dependencies));
         return true;
     default:
         return true;
@@ -102,6 +114,22 @@ MachSlices macho_read(Arena *a, Bytes file) {
             !read_slice(a, image, &slices))
             return none;
     }
+    return slices;
+}
+
+MachSlices macho_read_file(Arena *a, const char *path) {
+    MachSlices slices = {0};
+    struct stat info;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    void *bytes = fd >= 0 && fstat(fd, &info) == 0
+                      ? mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, fd, 0)
+                      : MAP_FAILED;
+    if (bytes != MAP_FAILED) {
+        slices = macho_read(a, (Bytes){bytes, (size_t)info.st_size});
+        munmap(bytes, (size_t)info.st_size);
+    }
+    if (fd >= 0)
+        close(fd);
     return slices;
 }
 

@@ -304,6 +304,17 @@ void set_pair(Arena *a, Pairs *pairs, const char *key, const char *value) {
     PUSH(a, *pairs, (Pair){key, value});
 }
 
+bool is_assignment(const char *word) {
+    size_t size = 0;
+    while (is_alnum(word[size]) || word[size] == '_')
+        size++;
+    return size && !is_digit(*word) && word[size] == '=';
+}
+
+void set_assignment(Arena *a, Pairs *pairs, const char *word) {
+    set_pair(a, pairs, copy_n(a, word, strcspn(word, "=")), after(word, "="));
+}
+
 Strings assignments(Arena *a, Pairs pairs) {
     Strings words = {0};
     EACH (pair, pairs)

@@ -85,6 +85,10 @@ const char *pair_value(Pairs pairs, const char *key);
 // Replaces the key's value, or adds the pair.
 void set_pair(Arena *a, Pairs *pairs, const char *key, const char *value);
 
+// Whether the word is NAME=VALUE, with a name that a shell would take.
+bool is_assignment(const char *word);
+// set_pair, for such a word.
+void set_assignment(Arena *a, Pairs *pairs, const char *word);
 // Each as KEY=VALUE.
 Strings assignments(Arena *a, Pairs pairs);
 

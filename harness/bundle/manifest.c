@@ -42,7 +42,7 @@ static void put_process(Json *list, const Process *process) {
         put_text(object, "kind", kind_names[process->kind]);
         put_text(object, "label", process->label);
     }
-    if (process->kind == KIND_TRIAL || process->kind == KIND_CONTROL)
+    if (kind_does_work(process->kind))
         put_number(object, "job", process->group < 0 ? NAN : (double)process->group);
     put_strings(object, "argv", process->argv);
     put_strings(object, "env", process->env);
@@ -54,6 +54,8 @@ static void put_process(Json *list, const Process *process) {
     put_rounded(object, "slept_seconds", process->slept_seconds, 1);
     if (process->waited_seconds > 0)
         put_rounded(object, "waited_seconds", process->waited_seconds, 3);
+    if (process->base_environment)
+        put_bool(object, "base_environment", true);
     if (process->cached)
         put_bool(object, "cached", true);
     if (process->logits.sha256) {
@@ -78,6 +80,7 @@ static void put_pin(Json *list, const Pin *pin) {
     put_text(object, "machine", pin->machine);
     put_text(object, "name", pin->name);
     put_text(object, "version", pin->version);
+    put_text(object, "reported", pin->reported);
     put_text(object, "locked", pin->locked);
     put_text(object, "start", pin->start);
     put_text(object, "end", pin->end);
@@ -126,6 +129,8 @@ void process_files(Arena *a, const Process *process, Contents *contents) {
     contents_add(a, contents, raw_name(a, process, "stdout"), bytes_of(process->out));
     if (process->err)
         contents_add(a, contents, raw_name(a, process, "stderr"), bytes_of(process->err));
+    if (process->written)
+        contents_add(a, contents, raw_name(a, process, "written"), bytes_of(process->written));
     if (process->readings)
         contents_add(a, contents, raw_name(a, process, "readings"), bytes_of(process->readings));
 }
@@ -209,6 +214,7 @@ static Process read_process(Reader *reader, const Record *record, const Json *ob
         .waited_seconds = json_number(r, object, "waited_seconds", 0, 1e10, 0),
         .discarded = json_string(r, object, "discarded", NULL),
         .logits = read_logits(r, json_object(r, object, "logits")),
+        .base_environment = json_bool(r, object, "base_environment", false),
         .cached = json_bool(r, object, "cached", false),
     };
     const Arm *arm = plan_arm(&record->plan, process.arm);
@@ -226,6 +232,7 @@ static Process read_process(Reader *reader, const Record *record, const Json *ob
             json_fail(r, object, "two processes have the id %s", process.id);
     process.out = raw_text(reader, &process, "stdout", object);
     process.err = raw_text(reader, &process, "stderr", NULL);
+    process.written = raw_text(reader, &process, "written", NULL);
     process.readings = raw_text(reader, &process, "readings", NULL);
     return process;
 }
@@ -236,6 +243,7 @@ static Pin read_pin(JsonReader *r, const Record *record, const Json *object) {
         .machine = json_string(r, object, "machine", ""),
         .name = json_string(r, object, "name", NULL),
         .version = json_string(r, object, "version", NULL),
+        .reported = json_string(r, object, "reported", NULL),
         .locked = json_sha256(r, object, "locked"),
         .start = json_sha256(r, object, "start"),
         .end = json_sha256(r, object, "end"),

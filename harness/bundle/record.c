@@ -1,9 +1,22 @@
 #include "bundle/record.h"
 
+#include "engine/engine.h"
+
 #include <math.h>
 
-const char *const kind_names[KIND_COUNT] = {"trial",     "probe",       "control",   "logits", "timed-logits",
-                                            "cpu-float", "cpu-rounded", "reference", "score"};
+const char *const kind_names[KIND_COUNT] = {"trial",        "probe",     "control",     "logits",
+                                            "timed-logits", "cpu-float", "cpu-rounded", "reference",
+                                            "score",        "warm-up",   "twin"};
+
+bool kind_does_work(ProcessKind kind) {
+    return kind == KIND_TRIAL || kind == KIND_CONTROL || kind == KIND_WARM_UP || kind == KIND_TWIN;
+}
+
+int samples_asked(const Plan *plan, const Arm *arm, ProcessKind kind) {
+    // A control must do all the work that the unlocked arm failed at.
+    return kind == KIND_CONTROL && engine_of(plan)->samples_differ ? plan->core[UNLOCKED].samples
+                                                                   : arm->samples;
+}
 
 const Machine *record_machine(const Record *record, const char *name) {
     EACH (machine, record->machines)

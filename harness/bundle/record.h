@@ -12,6 +12,7 @@ typedef struct {
     const char *what; // "model", "build", "shim", "probe", a plan's file, or "build:ARM"
     const char *machine;
     const char *name, *version; // from the lock
+    const char *reported;       // the version that an installed program told; or NULL
     const char *locked;         // the hash that the lock asks for, if it has one
     const char *start, *end;    // digests of `files`; `end` is NULL until the run is over
     Pairs files;
@@ -28,6 +29,8 @@ typedef enum {
     KIND_CPU_ROUNDED,
     KIND_REFERENCE, // format 1: the CPU's logits, and then
     KIND_SCORE,     // an arm's divergence from them
+    KIND_WARM_UP,   // a command's first run in an arm, during which the host's GPU counter is read often
+    KIND_TWIN,      // the host's work without its tensor path
     KIND_COUNT
 } ProcessKind;
 extern const char *const kind_names[KIND_COUNT];
@@ -47,8 +50,10 @@ typedef struct {
     double waited_seconds;            // for calm, before it
     const char *discarded;            // why its round was run again
     const char *out, *err, *readings; // the last two may be NULL
-    Logits logits;                    // of the kinds that save some
-    bool cached; // it was run for an earlier bundle, on the same chip, system, build and model
+    const char *written;   // a command's results; see collect/trial_folder.h. NULL for other engines
+    bool base_environment; // it had only the base variables beside `env`
+    Logits logits;         // of the kinds that save some
+    bool cached;           // it was run for an earlier bundle, on the same chip, system, build and model
 } Process;
 typedef LIST(Process) Processes;
 
@@ -84,6 +89,12 @@ typedef struct {
 
 // The label of the probe that runs with a setting which the shim must refuse.
 #define MALFORMED_PROBE "malformed"
+
+// Whether a process of that kind runs the plan's work, and so prints figures.
+bool kind_does_work(ProcessKind kind);
+
+// The samples that such a process is asked for.
+int samples_asked(const Plan *plan, const Arm *arm, ProcessKind kind);
 
 // These give NULL when it is absent.
 const Machine *record_machine(const Record *record, const char *name);

@@ -7,7 +7,7 @@
 
 // These leave room for the derived files, and for what redaction, discards and resuming add.
 static const size_t max_raw_bytes = 18 * MIB, max_manifest_bytes = 3 * MIB;
-enum { MAX_MANIFEST_VALUES = JSON_MAX_VALUES / 10 * 9, MAX_COUNTED_PROCESSES = 2900 };
+enum { MAX_MANIFEST_VALUES = JSON_MAX_VALUES / 10 * 9, MAX_COUNTED_PROCESSES = 2400 };
 // A process's entry in the manifest, without its argv and environment.
 enum { ENTRY_BYTES = 600, ENTRY_VALUES = 30, BYTES_AROUND_WORD = 12 };
 
@@ -19,8 +19,8 @@ static void count_words(RecordSize *size, Strings words) {
 
 static void count_process(RecordSize *size, const Process *process) {
     size->processes++;
-    size->raw_bytes +=
-        strlen(process->out) + strlen(or_else(process->err, "")) + strlen(or_else(process->readings, ""));
+    size->raw_bytes += strlen(process->out) + strlen(or_else(process->err, "")) +
+                       strlen(or_else(process->readings, "")) + strlen(or_else(process->written, ""));
     size->manifest_bytes += ENTRY_BYTES;
     size->manifest_values += ENTRY_VALUES;
     count_words(size, process->argv);

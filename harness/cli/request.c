@@ -61,9 +61,9 @@ static const char *with_absolute_program(Arena *a, const char *line) {
 }
 
 bool settle_request(Arena *a, const Verb *verb, Options *options, Error *err) {
-    // The first release took what follows "--" for a plan.
+    // Earlier releases took what follows "--" for a plan or a model.
     if (verb->command == COMMAND_AFTER_DASHES && options->command.count == 1 &&
-        names_a_plan(a, options->command.at[0])) {
+        names_a_plan_or_model(a, options->command.at[0])) {
         PUSH(a, options->arguments, options->command.at[0]);
         options->command = (Strings){0};
     }
@@ -80,6 +80,11 @@ bool settle_request(Arena *a, const Verb *verb, Options *options, Error *err) {
         const char *value = among(verb->name, option->verbs) && (option->traits & SAVED)
                                 ? option_get(a, option, options)
                                 : NULL;
+        if (option->kind == VARIABLES && value) {
+            EACH (variable, options->request.overrides.env)
+                push_all(a, &options->words, STRINGS(option->name, *variable));
+            continue; // an unfinished run has them in its plan
+        }
         if (!value)
             continue;
         if (is_path_here(option, &options->request, value))

@@ -5,7 +5,8 @@
 
 #define PURPOSE "measure and certify the Metal capability shim for macOS VMs"
 
-typedef enum { SWITCH, TEXT, PATH, PATHS, COUNTER, PERCENT, CHOICE, WORDS } OptionKind;
+// PATHS and VARIABLES may be given several times.
+typedef enum { SWITCH, TEXT, PATH, PATHS, VARIABLES, COUNTER, PERCENT, CHOICE, WORDS } OptionKind;
 
 typedef enum {
     SAVED = 1,     // part of a run's request: kept for resuming, and repeated by `schedule`

@@ -25,6 +25,9 @@ bool option_set(Arena *a, const Option *option, const char *value, Options *opti
         *(bool *)field = true;
         return true;
     case PATHS:
+    case VARIABLES:
+        if (option->kind == VARIABLES && !is_assignment(value))
+            return FAIL(err, STATUS_INPUT, "%s takes NAME=VALUE, such as OMP_NUM_THREADS=4", option->name);
         PUSH(a, *(Strings *)field, value);
         return true;
     case COUNTER:
@@ -52,6 +55,7 @@ const char *option_get(Arena *a, const Option *option, const Options *options) {
     case SWITCH:
         return *(const bool *)field ? "" : NULL;
     case PATHS:
+    case VARIABLES:
         return ((const Strings *)field)->count ? ((const Strings *)field)->at[0] : NULL;
     case COUNTER:
         return *(const int *)field ? format(a, "%d", *(const int *)field) : NULL;

@@ -13,7 +13,7 @@ static bool add_run(Machines *machines, const char *what, Strings command, Batch
         return false;
     // A hub or a release page that can't be reached fails this run, and that night, like any other fault.
     Plan *plan = &run->record.plan;
-    plan->name = or_else(plan->name, subject_name(machines->arena, or_else(what, "command")));
+    plan->name = or_else(plan->name, name_for_file(machines->arena, or_else(what, "command")));
     LAST(*batch).error = *err;
     return true;
 }

@@ -1,6 +1,9 @@
 #include "collect/collector.h"
 
 #include "base/clock.h"
+#include "collect/trial_folder.h"
+#include "engine/engine.h"
+#include "machine/chip.h"
 
 #include <math.h>
 
@@ -22,6 +25,12 @@ TrialWatch collector_watch(Arena *a, Collector *c, const RunMachine *running) {
     return watch;
 }
 
+const char *collector_twin_variable(const Collector *c) {
+    const Plan *plan = &c->record->plan;
+    const Machine *host = plan_role(plan, HOST) ? record_host(c->record) : NULL;
+    return host && chip_has_tensor_path(host->chip) ? engine_of(plan)->without_tensor_path : NULL;
+}
+
 void collector_close(Collector *c) {
     EACH (sampler, c->samplers)
         sampler_close(*sampler);
@@ -29,7 +38,7 @@ void collector_close(Collector *c) {
 
 static bool read_before(const Collector *c, TrialWatch *watch, Error *err) {
     const Plan *plan = &c->record->plan;
-    if (plan->rehearsal)
+    if (plan->rehearsal || watch->is_untimed)
         return watch_read(watch, PHASE_BEFORE, err);
     const char *trouble;
     if (!watch_wait_for_calm(watch, &plan->limits, c->is_hopeless ? 0 : plan->limits.calm_seconds,
@@ -40,10 +49,48 @@ static bool read_before(const Collector *c, TrialWatch *watch, Error *err) {
     return true;
 }
 
+// An untimed run is only watched for the GPU time that a Mac host counts.
+static TrialWatch watch_for(Arena *a, Collector *c, ProcessKind kind, const RunMachine *running) {
+    if (kind == KIND_TRIAL)
+        return collector_watch(a, c, running);
+    TrialWatch watch = {.running = running, .began = c->record->began, .is_untimed = true, .log.arena = a};
+    const RunMachine *host = machine_in_role(c->staging->machines, MACHINE_HOST);
+    if (kind == KIND_WARM_UP && host && host->os == &os_macos)
+        watch.samplers[watch.count++] = sampler_of(c, host);
+    return watch;
+}
+
+// A remote arm can't inherit the user's variables, so then no arm does.
+static bool has_remote_arm(const Collector *c) {
+    EACH (arm, c->record->plan.arms)
+        if (!machine_named(c->staging->machines, arm->machine)->target.local)
+            return true;
+    return false;
+}
+
+static bool prepare_process(Arena *a, Collector *c, RunMachine *machine, Process *process,
+                            SupervisedSpec *spec, Error *err) {
+    const Plan *plan = &c->record->plan;
+    const Engine *engine = engine_of(plan);
+    bool works = kind_does_work(process->kind);
+    process->base_environment = works && engine->gets_base_environment && has_remote_arm(c);
+    *spec = (SupervisedSpec){.scratch = machine->scratch,
+                             .mark = works && engine->gets_base_environment ? machine->owner : NULL,
+                             .base_environment = process->base_environment,
+                             .env = process->env,
+                             .argv = process->argv,
+                             .timeout = plan->limits.timeout_seconds};
+    return !works || !engine->folder_layout ||
+           trial_folder_restore(a, c->staging, machine, &spec->folder, err);
+}
+
 bool collector_run(Arena *a, Collector *c, const Arm *arm, Process *process, Error *err) {
     const Record *record = c->record;
-    const RunMachine *machine = machine_named(c->staging->machines, arm->machine);
-    TrialWatch watch = process->kind == KIND_TRIAL ? collector_watch(a, c, machine) : (TrialWatch){0};
+    RunMachine *machine = machine_named(c->staging->machines, arm->machine);
+    SupervisedSpec spec;
+    if (!prepare_process(a, c, machine, process, &spec, err))
+        return false;
+    TrialWatch watch = watch_for(a, c, process->kind, machine);
     double asked_at = clock_awake();
     if (watch.count && !read_before(c, &watch, err))
         return false;
@@ -52,10 +99,6 @@ bool collector_run(Arena *a, Collector *c, const Arm *arm, Process *process, Err
     double asleep = clock_asleep();
     process->arm = arm->name;
     process->started = clock_wall() - record->began;
-    SupervisedSpec spec = {.scratch = machine->scratch,
-                           .env = process->env,
-                           .argv = process->argv,
-                           .timeout = record->plan.limits.timeout_seconds};
     Supervised running;
     if (!supervised_start(a, &machine->target, &spec, &running, err))
         return false;
@@ -73,7 +116,7 @@ bool collector_run(Arena *a, Collector *c, const Arm *arm, Process *process, Err
     process->out = running.out;
     process->err = running.err;
     process->readings = watch.log.data;
-    return true;
+    return !spec.folder || trial_folder_results(a, machine, running.raw_out, &process->written, err);
 }
 
 void collector_add(Collector *c, const Process *process) {
@@ -89,6 +132,7 @@ void collector_add(Collector *c, const Process *process) {
     kept.out = copy(a, kept.out);
     kept.err = copy(a, kept.err);
     kept.readings = copy(a, kept.readings);
+    kept.written = copy(a, kept.written);
     kept.logits.sha256 = copy(a, kept.logits.sha256);
     Processes *list = kept.kind == KIND_TRIAL ? &c->record->trials : &c->record->untimed;
     PUSH(a, *list, kept);

@@ -31,4 +31,6 @@ const char *untimed_id(Arena *a, const Record *record, ProcessKind kind, const A
 const Process *last_untimed(const Record *record, ProcessKind kind, const Arm *arm, const char *label);
 // A watch over the guest, the host and `running`, which may be NULL. Its log belongs to `a`.
 TrialWatch collector_watch(Arena *a, Collector *c, const RunMachine *running);
+// The variable that keeps the host arm on a guest's kernels; NULL if it has no others.
+const char *collector_twin_variable(const Collector *c);
 void collector_close(Collector *c);

@@ -41,7 +41,7 @@ static bool read_log_beside(Arena *a, const char *path, const char **log, Error 
             *log = format(a, "%s%s", or_else(*log, ""), text);
         }
     // A title or a shell prompt above the JSON is no log, and must not count as a log without the shim.
-    ShimLog shim = shim_log_read(a, *log);
+    ShimLog shim = shim_log_read(a, *log, RULES_TODAY);
     if (!contains(*log, "ggml_") && !shim.loaded && !shim.stayed_stock)
         *log = NULL;
     if (!*log)

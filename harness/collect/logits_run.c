@@ -64,7 +64,7 @@ static bool try_once(const LogitsJob *job, const Arm *arm, ProcessKind kind, con
     Arena *a = job->arena;
     Collector *c = job->collector;
     const Setup *setup = c->staging->setup;
-    const Scorer *scorer = engine_of(setup->plan)->scorer;
+    const Scorer *scorer = scorer_of(setup->plan);
     RunMachine *machine = machine_named(c->staging->machines, arm->machine);
     Placement *placement = placement_on(c->staging, machine);
     const char *text = scoring_text(a, scorer), *there = path_join(a, machine->scratch, "logits");
@@ -102,7 +102,8 @@ bool save_logits(const LogitsJob *job, const Arm *arm, ProcessKind kind, const c
                  Error *err) {
     if (!try_once(job, arm, kind, variable, saved, err))
         return false;
-    // One crash proves nothing.
+    // One crash proves nothing, and neither does one NaN.
     bool crashed = !saved->whole && LAST(job->collector->record->untimed).exit != 0;
-    return !crashed || try_once(job, arm, kind, variable, saved, err);
+    bool not_finite = saved->whole && !saved->usable;
+    return !(crashed || not_finite) || try_once(job, arm, kind, variable, saved, err);
 }

@@ -19,7 +19,7 @@ typedef struct {
     bool usable; // and it is finite
 } Saved;
 
-// Adds the process to the record, and tries a second time after a crash. `variable` is one more for
+// Adds the process to the record, and tries a second time after a crash or a NaN. `variable` is one more for
 // its environment, or NULL. A disk that is full is an error.
 bool save_logits(const LogitsJob *job, const Arm *arm, ProcessKind kind, const char *variable, Saved *saved,
                  Error *err);

@@ -118,10 +118,10 @@ static bool benchmark_failed(Arena *a, Describe *describe, const Observed *seen,
                 log_tail(a, *said ? said : "(none)"));
 }
 
-// An arm's work, outside the rounds. `process` has its group, and `flag` is one more argument or NULL.
+// An arm's work, outside the rounds. `process` has its kind and group, and `flag` is one more argument or
+// NULL.
 static bool run_outside_rounds(Arena *a, Collector *c, const Arm *arm, const char *flag, Process *process,
                                Error *err) {
-    process->kind = KIND_CONTROL;
     if (!trial_command(a, c->staging, arm, process->group, process, err))
         return false;
     if (flag)
@@ -134,7 +134,7 @@ static bool explain_failure(Arena *a, Collector *c, const Observed *failed, Erro
     const char *verbose = engine_of(&c->record->plan)->verbose_flag;
     if (!verbose || !failed->capabilities.gpu_error || failed->capabilities.out_of_memory)
         return benchmark_failed(a, c->describe, failed, err);
-    Process process = {.group = failed->process->group};
+    Process process = {.kind = KIND_CONTROL, .group = failed->process->group};
     if (!run_outside_rounds(a, c, failed->arm, verbose, &process, err))
         return false;
     Observed again = observe(a, c->record, RULES_TODAY, &process);
@@ -142,18 +142,20 @@ static bool explain_failure(Arena *a, Collector *c, const Observed *failed, Erro
 }
 
 // Whether the plan lets stock be unable to run, and stock has yet to show that it can.
-static bool may_be_stocks_fate(const Record *record) {
+static bool stock_may_be_unable(Arena *a, const Record *record) {
+    if (!record->plan.stock_may_fail || !plan_role(&record->plan, UNLOCKED))
+        return false;
     EACH (trial, record->trials)
-        if (equal(trial->arm, role_names[STOCK]) && trial->exit == 0)
+        if (equal(trial->arm, role_names[STOCK]) && !observe(a, record, RULES_TODAY, trial).failure)
             return false;
-    return record->plan.stock_may_fail && plan_role(&record->plan, UNLOCKED);
+    return true;
 }
 
 // Unless the work fails with the shim too, in which case it is simply broken.
 static bool go_on_without_stock(Collector *c, Error *err) {
     Arena *a = c->staging->setup->arena;
     Plan *plan = &c->record->plan;
-    Process process = {.group = 0};
+    Process process = {.kind = KIND_CONTROL};
     if (!run_outside_rounds(a, c, &plan->core[UNLOCKED], NULL, &process, err))
         return false;
     Observed unlocked = observe(a, c->record, RULES_TODAY, &process);
@@ -177,14 +179,15 @@ static bool after_failure(Arena *a, const Schedule *s, const Observed *failed, b
     bool again = failed->conditions.memory_trouble
                      ? may_discard
                      : failed->arm->role == UNLOCKED ||
-                           (failed->arm->role == STOCK && may_be_stocks_fate(s->collector->record));
+                           (failed->arm->role == STOCK && stock_may_be_unable(a, s->collector->record));
     return again || !s->has_run || explain_failure(a, s->collector, failed, err);
 }
 
 // The stock arm's work, outside the rounds, tells a broken shim from a broken set-up.
 static bool run_control(Arena *a, Collector *c, int group, Error *err) {
     const Arm *stock = &c->record->plan.core[STOCK];
-    Process process = {.id = untimed_id(a, c->record, KIND_CONTROL, stock, NULL), .group = group};
+    Process process = {
+        .id = untimed_id(a, c->record, KIND_CONTROL, stock, NULL), .kind = KIND_CONTROL, .group = group};
     inform("The unlocked arm failed twice; trying the same work without the shim");
     if (!run_outside_rounds(a, c, stock, NULL, &process, err))
         return false;
@@ -221,7 +224,7 @@ static bool advance(Arena *a, Schedule *s, Error *err) {
 
     if (state.failed)
         return after_failure(a, s, state.failed, may_discard, err);
-    if (s->has_run && plan_role(plan, STOCK) && may_be_stocks_fate(c->record) && stock_cannot_run(&j))
+    if (s->has_run && plan_role(plan, STOCK) && stock_may_be_unable(a, c->record) && stock_cannot_run(&j))
         return go_on_without_stock(c, err);
     if (repeated) {
         s->round = plan->rounds + 1;
@@ -243,7 +246,45 @@ static bool advance(Arena *a, Schedule *s, Error *err) {
     return true;
 }
 
+static bool collect_untimed(Collector *c, ProcessKind kind, const Arm *arm, Error *err) {
+    Arena a = {0};
+    Process process = {.id = untimed_id(&a, c->record, kind, arm, NULL), .kind = kind};
+    inform("%s  %s", kind == KIND_TWIN ? "without its tensor path" : "untimed run", arm->name);
+    bool ok = run_outside_rounds(&a, c, arm, NULL, &process, err);
+    if (ok)
+        collector_add(c, &process);
+    arena_free(&a);
+    return ok && checkpoint_save(c->checkpoint, c->record, err);
+}
+
+// A first run compiles shaders and fills caches. A run that is resumed may find them cold again.
+static bool warm_up(Collector *c, Error *err) {
+    const Plan *plan = &c->record->plan;
+    EACH (arm, plan->arms)
+        if (engine_of(plan)->folder_layout && !collect_untimed(c, KIND_WARM_UP, arm, err))
+            return false;
+    return true;
+}
+
+// The reference for the results must have a guest's kernels, and it takes two runs to show that it repeats.
+static bool collect_twins(Collector *c, Error *err) {
+    const Plan *plan = &c->record->plan;
+    if (!plan->compare_output || plan->rehearsal || !collector_twin_variable(c))
+        return true;
+    int runs = 0;
+    EACH (process, c->record->untimed)
+        runs += process->kind == KIND_TWIN && process->exit == 0;
+    for (; runs < 2; runs++)
+        if (!collect_untimed(c, KIND_TWIN, &plan->core[HOST], err))
+            return false;
+    return true;
+}
+
 bool collect_rounds(Collector *c, Error *err) {
+    if (!warm_up(c, err))
+        return false;
+    if (!collect_twins(c, err))
+        return false;
     const Machine *host = record_host(c->record);
     c->is_hopeless = host && host->priority <= THROTTLED_PRIORITY;
     Schedule schedule = {.collector = c, .round = 1};

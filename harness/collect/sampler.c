@@ -14,7 +14,7 @@ static void end_shell(Sampler *sampler) {
     sampler->asked = false;
 }
 
-bool sampler_ask(Sampler *sampler, Error *err) {
+bool sampler_ask(Sampler *sampler, ReadingExtent extent, Error *err) {
     if (sampler->asked || sampler->child.done)
         end_shell(sampler);
     if (!sampler->child.pid) {
@@ -25,7 +25,8 @@ bool sampler_ask(Sampler *sampler, Error *err) {
         if (!child_start(&sampler->arena, &command, &sampler->child, err))
             return false;
     }
-    write_all(sampler->child.input, "\n", 1); // if it fails, sampler_take says why
+    Bytes line = bytes_of(extent == READ_BRIEFLY ? "brief\n" : "\n");
+    write_all(sampler->child.input, line.data, line.size); // if it fails, sampler_take says why
     sampler->asked = true;
     return true;
 }

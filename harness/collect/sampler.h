@@ -14,8 +14,11 @@ typedef struct {
     Usage usage;
 } Sampler;
 
+// A brief reading has only who uses the CPU and the GPU.
+typedef enum { READ_ALL, READ_BRIEFLY } ReadingExtent;
+
 // Starts a reading, and the shell if it is not up. A reading that was never taken is dropped.
-bool sampler_ask(Sampler *sampler, Error *err);
+bool sampler_ask(Sampler *sampler, ReadingExtent extent, Error *err);
 // Whether sampler_take would return at once. It is the caller who polls `child`.
 bool sampler_ready(const Sampler *sampler);
 // Waits for the reading that was asked for, and gives it as the machine's tools printed it.

@@ -5,7 +5,6 @@
 #include "collect/logits_run.h"
 #include "engine/engine.h"
 #include "judge/twin.h"
-#include "machine/chip.h"
 
 #include <math.h>
 
@@ -68,7 +67,7 @@ static bool score_twins(ModeRun *m, const Saved *host, Saved *guest, Error *err)
     return true;
 }
 
-static bool score_mode(ModeRun *m, bool is_stocks, Error *err) {
+static bool score_mode(ModeRun *m, bool scores_stock, Error *err) {
     const Plan *plan = m->plan;
     Saved host = {0}, guest = {0}, other;
     if (!save_logits(&m->job, reference_arm(plan), KIND_CPU_FLOAT, NULL, &m->reference, err))
@@ -83,7 +82,7 @@ static bool score_mode(ModeRun *m, bool is_stocks, Error *err) {
     if (has_unlocked && !host.usable && !score_without_twin(m, UNLOCKED, &guest, err))
         return false;
     // Only stock can show that a failure is the shim's, so then it is scored even if it is not measured.
-    bool needs_stock = (is_stocks && plan_role(plan, STOCK)) || (has_unlocked && !guest.usable);
+    bool needs_stock = (scores_stock && plan_role(plan, STOCK)) || (has_unlocked && !guest.usable);
     return !needs_stock || score_without_twin(m, STOCK, &other, err);
 }
 
@@ -104,17 +103,12 @@ static bool has_scorers(const Collector *c) {
     return any;
 }
 
-static const char *twin_variable(const Collector *c, const Scorer *scorer) {
-    const Machine *host = plan_role(&c->record->plan, HOST) ? record_host(c->record) : NULL;
-    return host && chip_has_tensor_path(host->chip) ? scorer->without_tensor_path : NULL;
-}
-
-static bool collect_mode(ModeRun *m, bool is_stocks, Error *err) {
+static bool collect_mode(ModeRun *m, bool scores_stock, Error *err) {
     Collector *c = m->job.collector;
     size_t before = c->record->untimed.count;
     if (!make_temporary_folder(m->job.arena, &m->job.folder, err))
         return false;
-    if (!score_mode(m, is_stocks, err)) {
+    if (!score_mode(m, scores_stock, err)) {
         c->record->untimed.count = before;
         return false;
     }
@@ -123,7 +117,7 @@ static bool collect_mode(ModeRun *m, bool is_stocks, Error *err) {
 
 bool collect_scores(Collector *c, Error *err) {
     const Plan *plan = &c->record->plan;
-    const Scorer *scorer = engine_of(plan)->scorer;
+    const Scorer *scorer = scorer_of(plan);
     if (!scorer || !has_scorers(c))
         return true;
     ScoreModes modes = scorer->modes(c->staging->setup->arena, plan);
@@ -135,7 +129,7 @@ bool collect_scores(Collector *c, Error *err) {
         Arena a = {0};
         ModeRun m = {.job = {.arena = &a, .collector = c, .mode = mode, .vocabulary = &vocabulary},
                      .plan = plan,
-                     .twin_variable = twin_variable(c, scorer)};
+                     .twin_variable = collector_twin_variable(c)};
         bool ok = collect_mode(&m, mode == mode_for_stock(modes), err);
         arena_free(&a);
         if (!ok)

@@ -8,7 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-static const double reading_interval = 5;
+// A client of the GPU vanishes with its process, so a short command is only seen by frequent readings.
+static const double timed_interval = 5, untimed_interval = 0.05;
 // Between two readings of the wait for calm: at first just enough to measure load, and later at leisure.
 static const double short_pause = 0.25, long_pause = 2;
 
@@ -21,9 +22,12 @@ static bool log_reading(TrialWatch *watch, size_t index, Phase phase, Error *err
     int own_pid = machine == watch->running ? watch->supervisor : 0;
     if (machine->target.local)
         own_pid = (int)getpid();
-    if (ok)
-        readings_add(&watch->log, machine->name, machine->os, phase, clock_wall() - watch->began,
-                     machine->os->condense(&a, text, own_pid, &sampler->usage));
+    const char *condensed = ok ? machine->os->condense(&a, text, own_pid, &sampler->usage) : NULL;
+    // The last reading has the sum of the frequent ones.
+    if (ok && !(watch->is_untimed && phase == PHASE_DURING))
+        readings_add(&watch->log, machine->name, machine->os, phase, clock_wall() - watch->began, condensed);
+    if (phase == PHASE_AFTER)
+        usage_begin_trial(&sampler->usage, NO_TRIAL);
     if (ok && !watch->first_raw[index])
         watch->first_raw[index] = copy(watch->log.arena, text);
     arena_free(&a);
@@ -32,7 +36,7 @@ static bool log_reading(TrialWatch *watch, size_t index, Phase phase, Error *err
 
 bool watch_read(TrialWatch *watch, Phase phase, Error *err) {
     for (size_t i = 0; i < watch->count; i++)
-        if (!sampler_ask(watch->samplers[i], err))
+        if (!sampler_ask(watch->samplers[i], READ_ALL, err))
             return false;
     for (size_t i = 0; i < watch->count; i++) {
         if (log_reading(watch, i, phase, err))
@@ -40,7 +44,7 @@ bool watch_read(TrialWatch *watch, Phase phase, Error *err) {
         // A shell that has died gets one fresh start; one that hangs does not.
         if (watch->samplers[i]->child.timed_out)
             return false;
-        if (!sampler_ask(watch->samplers[i], err))
+        if (!sampler_ask(watch->samplers[i], READ_ALL, err))
             return false;
         if (!log_reading(watch, i, phase, err))
             return false;
@@ -128,10 +132,20 @@ bool watch_wait_for_calm(TrialWatch *watch, const Limits *limits, double seconds
     }
 }
 
+static TrialPlace trial_place(const RunMachine *read, const RunMachine *running) {
+    if (read->role != MACHINE_HOST || running->role == MACHINE_OTHER)
+        return NO_TRIAL;
+    return running == read ? TRIAL_HERE : TRIAL_IN_GUEST;
+}
+
 void watch_process(TrialWatch *watch, Supervised *process) {
     Child *children[1 + MAX_WATCHED] = {&process->child};
-    for (size_t i = 0; i < watch->count; i++)
-        children[1 + i] = &watch->samplers[i]->child;
+    for (size_t i = 0; i < watch->count; i++) {
+        Sampler *sampler = watch->samplers[i];
+        children[1 + i] = &sampler->child;
+        usage_begin_trial(&sampler->usage, trial_place(sampler->machine, watch->running));
+    }
+    double reading_interval = watch->is_untimed ? untimed_interval : timed_interval;
     Error ignored; // a reading that fails is a gap; a connection that fails ends the process too
     for (double next = clock_awake() + reading_interval; supervised_running(process);) {
         watch->supervisor = process->pid;
@@ -142,8 +156,12 @@ void watch_process(TrialWatch *watch, Supervised *process) {
             if (sampler_ready(watch->samplers[i]))
                 log_reading(watch, i, PHASE_DURING, &ignored);
             if (due && !watch->samplers[i]->asked)
-                sampler_ask(watch->samplers[i], &ignored);
+                sampler_ask(watch->samplers[i], watch->is_untimed ? READ_BRIEFLY : READ_ALL, &ignored);
         }
         children_poll(children, 1 + watch->count, next - clock_awake());
     }
+    // The reading under way may be the only one that saw the process.
+    for (size_t i = 0; watch->is_untimed && i < watch->count; i++)
+        if (watch->samplers[i]->asked)
+            log_reading(watch, i, PHASE_DURING, &ignored);
 }

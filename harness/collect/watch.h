@@ -12,6 +12,7 @@ typedef struct {
     size_t count;
     const RunMachine *running; // the trial's own machine
     double began;              // of the run
+    bool is_untimed;           // so the host's GPU counter is read often, and nothing else
     int supervisor;            // the trial's process there, once it is known
     Buffer log;
     const char *first_raw[MAX_WATCHED]; // each machine's first reading as its tools printed it, in that arena
@@ -23,6 +24,6 @@ bool watch_read(TrialWatch *watch, Phase phase, Error *err);
 // very last is the trial's "before". *trouble gets what was still wrong then, or NULL.
 bool watch_wait_for_calm(TrialWatch *watch, const Limits *limits, double seconds, Describe *describe,
                          const char **trouble, Error *err);
-// Reads now and then until the process ends. Readings are never waited for here, so that a slow one
-// can't stall the benchmark's pipes or its clock.
+// Reads now and then until the process ends, and counts its GPU time. Readings are never waited for here, so
+// that a slow one can't stall the benchmark's pipes or its clock.
 void watch_process(TrialWatch *watch, Supervised *process);

@@ -28,13 +28,13 @@ static const char *refusal_in(Arena *a, const char *text) {
     if (complaint)
         return format(a, "%s:\n  | dyld: terminating because %.400s", complaint,
                       rest_of_line(a, after(text, "terminating because ")));
-    const char *reason = shim_log_read(a, text).stayed_stock;
+    const char *reason = shim_log_read(a, text, RULES_TODAY).stayed_stock;
     return reason ? format(a, "the shim stayed stock: %s", reason) : NULL;
 }
 
 static void take_in(Witness *w, const char *text) {
     Arena a = {0};
-    ShimLog seen = shim_log_read(&a, text);
+    ShimLog seen = shim_log_read(&a, text, RULES_TODAY);
     w->enabled |= seen.enabled;
     w->loaded |= seen.loaded;
     if (!w->refusal && ends_with(text, "\n"))
@@ -98,8 +98,9 @@ static Pairs injection(Arena *a, const StagedShim *shim, const ShimProfile *prof
     return variables;
 }
 
+// *silent says that this shim raised the probe's device without a status line.
 static bool require_raised(Arena *a, const RunMachine *machine, const StagedShim *shim, Pairs variables,
-                           Error *err) {
+                           bool *silent, Error *err) {
     double family = leading_number(pair_value(variables, shim->dialect->variables[SETTING_FAMILY]));
     Strings env = {0};
     EACH (variable, variables)
@@ -109,8 +110,9 @@ static bool require_raised(Arena *a, const RunMachine *machine, const StagedShim
     if (!run_probe(a, machine, shim, env,
                    family >= FIRST_FAMILY && family <= LAST_FAMILY ? (int)family : LAST_FAMILY, &probe, err))
         return false;
+    *silent = !shim_log_read(a, probe.err, RULES_TODAY).enabled;
     if (probe.exit == 0 && probe_read(a, probe.out).supports_family == 1 &&
-        (shim->dialect->silent || shim_log_read(a, probe.err).enabled))
+        (!*silent || shim->dialect->may_be_silent))
         return true;
     const char *why =
         or_else(refusal_in(a, probe.err), format(a, "the probe does not show it%s", log_tail(a, probe.err)));
@@ -170,7 +172,8 @@ bool workload_run(Machines *machines, const WorkloadRequest *request, int *statu
 
     ShimProfile profile = choose_profile(machines, guest, request->native);
     Pairs variables = injection(a, &shim, &profile);
-    if (request->require && !require_raised(a, guest, &shim, variables, err))
+    bool silent = false;
+    if (request->require && !require_raised(a, guest, &shim, variables, &silent, err))
         return false;
     if (request->quiet && !pair_value(variables, LOG_VARIABLE))
         set_pair(a, &variables, LOG_VARIABLE, path_join(a, guest->scratch, "shim.log"));
@@ -179,6 +182,6 @@ bool workload_run(Machines *machines, const WorkloadRequest *request, int *statu
     if (witness.log && !machine_step(a, &guest->target, STRINGS("size", witness.log), &size, err))
         return false;
     witness.log_began = fmax(0, leading_number(size.out));
-    witness.enabled = shim.dialect->silent; // there is nothing to listen for
+    witness.enabled = silent; // there is nothing to listen for
     return supervise(guest, &witness, assignments(a, variables), request, status, err);
 }

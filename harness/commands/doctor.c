@@ -22,7 +22,7 @@ int command_doctor(Arena *a, const Options *options, Error *err) {
     const char *what = options->arguments.count ? options->arguments.at[0] : usual;
     if (!cache_find(a, &cache, err))
         return COMMAND_FAILED;
-    if (!run_load(run, what, (Strings){0}, err))
+    if (!run_load(run, options->command.count ? NULL : what, options->command, err))
         return COMMAND_FAILED;
     catch_stop_signals();
     bool examined = examine(run, describe, err);
@@ -30,7 +30,9 @@ int command_doctor(Arena *a, const Options *options, Error *err) {
     if (!examined)
         return COMMAND_FAILED;
 
-    Document doc = advice_document(&run->preflight, what, record_guest(&run->record));
+    Document doc = advice_document(
+        &run->preflight, options->command.count ? format(a, "-- %s", shell_line(a, options->command)) : what,
+        record_guest(&run->record));
     if (options->save && !save_readings(run, &doc, options->save, err))
         return COMMAND_FAILED;
     print_document(options, &doc);

@@ -58,11 +58,10 @@ int command_schedule(Arena *a, const Options *options, Error *err) {
     push_all(a, &argv, options->words);
     if (options->command.count)
         PUSH(a, argv, "--");
-    EACH (word, options->command)
-        PUSH(a, argv,
-             is_file(*word) && (word > options->command.at || contains(*word, "/")) ? absolute(a, *word)
-                                                                                    : *word);
-    const char *label = format(a, "metalproof.%s", name), *plist = launchd_job(a, label, argv, hour, minute);
+    push_all(a, &argv, options->command);
+    const char *label = format(a, "metalproof.%s", name),
+               *plist = launchd_job(a, label, argv, options->command.count ? absolute(a, ".") : NULL, hour,
+                                    minute);
     Json *root = new_object(a);
     put_text(root, "label", label);
     put_text(root, "plist", plist);

@@ -15,14 +15,14 @@ typedef struct {
     Strings notes;
     bool pages_vouched;
     Json *json;
-} Result;
+} Verified;
 
 typedef struct {
     const Options *options;
-    Result *results;
+    Verified *results;
 } Checking;
 
-static void describe_bundle(Arena *scratch, const Options *options, const Bundle *bundle, Result *result) {
+static void describe_bundle(Arena *scratch, const Options *options, const Bundle *bundle, Verified *result) {
     Arena *a = &result->arena;
     const Judgement *j = &bundle->judgement;
     if (bundle->is_cua_evidence) {
@@ -57,7 +57,7 @@ static void describe_bundle(Arena *scratch, const Options *options, const Bundle
         PUSH(a, result->notes, "it has lost its " GIT_ATTRIBUTES_NAME ", so git may convert its line ends");
 }
 
-static void describe_signer(const Options *options, const Signer *signer, Result *result) {
+static void describe_signer(const Options *options, const Signer *signer, Verified *result) {
     Arena *a = &result->arena;
     if (signer->principal)
         PUSH(a, result->notes,
@@ -76,7 +76,7 @@ static void describe_signer(const Options *options, const Signer *signer, Result
 static void verify_one(void *context, size_t index) {
     const Checking *checking = context;
     const Options *options = checking->options;
-    Result *result = &checking->results[index];
+    Verified *result = &checking->results[index];
     Arena scratch = {0}, *a = &result->arena;
     Bundle bundle;
     Signer signer = {0};
@@ -115,13 +115,13 @@ int command_verify(Arena *a, const Options *options, Error *err) {
     if (options->signers && !read_text(a, options->signers, 4 * MIB, &ignored, err))
         return COMMAND_FAILED;
     size_t count = options->arguments.count;
-    Checking checking = {options, NEW(a, Result, count)};
+    Checking checking = {options, NEW(a, Verified, count)};
     for_each_in_parallel(count, verify_one, &checking);
 
     int status = STATUS_OK;
     Json *root = new_object(a), *list = put_array(root, "bundles");
     for (size_t i = 0; i < count; i++) {
-        Result *result = &checking.results[i];
+        Verified *result = &checking.results[i];
         status = worse_status(status, result->status);
         Document doc = {.arena = &result->arena};
         doc_add(&doc, (Block){.kind = BANNER,

@@ -4,9 +4,6 @@
 
 #include "compare/summary.h"
 
-// The smallest fall that counts as one.
-#define DEFAULT_MARGIN 0.05
-
 typedef enum {
     UNCHANGED,
     IMPROVED,

@@ -1,5 +1,7 @@
 // Any program. The plan gives its argv and says where each figure is read.
+#include "base/file.h"
 #include "base/json_write.h"
+#include "base/sha256.h"
 #include "engine/engine.h"
 #include "plan/lock.h"
 #include "plan/pattern.h"
@@ -13,7 +15,8 @@ static const char *const source_names[] = {
     [FROM_STDOUT] = "stdout", [FROM_STDERR] = "stderr", [FROM_WALL_TIME] = "wall"};
 
 typedef struct {
-    bool verbatim; // only a whole word of the command is a placeholder
+    FolderLayout layout; // relative in a verbatim plan, where only a word or its value is a placeholder
+    Strings unpinned;    // words that name folders too large to copy
 } Settings;
 
 static const Settings *settings_of(const Plan *plan) {
@@ -52,7 +55,8 @@ static void check_placeholders(JsonReader *r, const Plan *plan) {
         known = format(r->arena, "%s %s", known, file->key);
     }
     EACH (word, plan->command)
-        for (const char *open = *word; !settings_of(plan)->verbatim && (open = strchr(open, '{')); open++) {
+        for (const char *open = *word; !settings_of(plan)->layout.relative && (open = strchr(open, '{'));
+             open++) {
             const char *name = copy_n(r->arena, open + 1, strcspn(open + 1, "{}"));
             bool shell_variable = open > *word && open[-1] == '$';
             if (is_plain_name(name) && open[1 + strlen(name)] == '}' && !among(name, known) &&
@@ -60,6 +64,33 @@ static void check_placeholders(JsonReader *r, const Plan *plan) {
                 json_fail(r, member(plan->source, "command"), "{%s} is not in \"files\"; did you mean {%s}?",
                           name, nearest(r->arena, name, known));
         }
+}
+
+bool is_place_in_trial(const char *path) {
+    bool beside = starts_with(path, "../");
+    path += beside ? strlen("../") : 0;
+    while (!beside && starts_with(path, "./"))
+        path += strlen("./");
+    return stays_inside(path) || (!beside && equal(path, "."));
+}
+
+static void read_layout(JsonReader *r, const Plan *plan, FolderLayout *layout) {
+    layout->relative = json_bool(r, plan->source, "verbatim", false);
+    layout->places = json_pairs(r, plan->source, "places");
+    layout->folders = json_strings(r, plan->source, "folders");
+    EACH (place, layout->places)
+        if (!pair_value(plan->files, place->key) || !is_place_in_trial(place->value))
+            json_fail(
+                r, member(plan->source, "places"),
+                "\"places\" maps a placeholder of \"files\" to a relative path, such as data/input.bin");
+    EACH (folder, layout->folders)
+        if (!is_place_in_trial(*folder))
+            json_fail(r, member(plan->source, "folders"),
+                      "\"folders\" lists relative paths, such as out/images");
+}
+
+static const FolderLayout *folder_layout(const Plan *plan) {
+    return &settings_of(plan)->layout;
 }
 
 static void read_plan(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
@@ -71,9 +102,11 @@ static void read_plan(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
     plan->compare_output = json_bool(r, plan->source, "compare_output", false);
     plan->stock_may_fail = json_bool(r, plan->source, "stock_may_fail", false);
     Settings *settings = NEW(r->arena, Settings, 1);
-    settings->verbatim = json_bool(r, plan->source, "verbatim", false);
+    read_layout(r, plan, &settings->layout);
+    settings->unpinned = json_strings(r, plan->source, "unpinned");
     plan->settings = settings;
-    plan->one_sample = settings->verbatim || !contains(join(r->arena, plan->command, " "), "{samples}");
+    plan->one_sample =
+        settings->layout.relative || !contains(join(r->arena, plan->command, " "), "{samples}");
     check_placeholders(r, plan);
     const Json *figures = json_array(r, plan->source, "figures", MAX_WORKLOADS), *entry;
     cJSON_ArrayForEach (entry, figures)
@@ -96,7 +129,8 @@ static BuildSpec build_spec(const Plan *plan) {
     const char *program = plan->command.at[0];
     if (starts_with(program, llama_prefix))
         return (BuildSpec){.kind = BUILD_LLAMA_CPP, .program = program + strlen(llama_prefix)};
-    return (BuildSpec){.kind = BUILD_PROGRAM, .program = program, .travels = settings_of(plan)->verbatim};
+    return (BuildSpec){
+        .kind = BUILD_PROGRAM, .program = program, .travels = settings_of(plan)->layout.relative};
 }
 
 // One pass, so that a path which looks like a placeholder stays a path.
@@ -118,6 +152,15 @@ static const char *fill(Arena *a, const char *word, const StagedBuild *build, in
     return buffer_text(&b);
 }
 
+// A placeholder is the whole word, or all that follows its "=". A folder's may be followed by a slash.
+static const char *fill_verbatim(Arena *a, const char *word, const StagedBuild *build) {
+    const char *value = *word == '{' ? word : after(word, "=");
+    if (!starts_with(value, "{") || !(ends_with(value, "}") || ends_with(value, "}/")))
+        return word;
+    const char *name = copy_n(a, value + 1, strcspn(value + 1, "}")), *path = pair_value(build->files, name);
+    return path ? format(a, "%.*s%s%s", (int)(value - word), word, path, after(value, "}")) : word;
+}
+
 static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int group, int samples,
                     Strings *argv, Error *err) {
     (void)group;
@@ -125,8 +168,9 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
     PUSH(a, *argv, build->program);
     for (size_t i = 1; i < plan->command.count; i++) {
         const char *word = plan->command.at[i];
-        bool is_file = *word == '{' && pair_value(build->files, without_suffix(a, word + 1, "}"));
-        PUSH(a, *argv, settings_of(plan)->verbatim && !is_file ? word : fill(a, word, build, samples));
+        PUSH(a, *argv,
+             settings_of(plan)->layout.relative ? fill_verbatim(a, word, build)
+                                                : fill(a, word, build, samples));
     }
     return true;
 }
@@ -169,8 +213,42 @@ static void read_pattern(Arena *a, const char *text, const char *pattern, Number
         PUSH(a, *samples, whole_number(*match));
 }
 
+// Each line of `written` is "SHA256 data|blank NAME". The first is stdout's.
+static void read_results(Arena *a, const Printed *printed, Output *output) {
+    enum { HASH_SIZE = 64 };
+    Strings lines = split(a, printed->written, '\n');
+    Buffer files = {.arena = a};
+    bool any_data = false;
+    if (!lines.count)
+        output->unrecorded = "an earlier release did not record the files that it wrote";
+    EACH (line, lines) {
+        const char *hash = strcspn(*line, " ") == HASH_SIZE ? sha256_parse(a, *line, HASH_SIZE) : NULL;
+        const char *name = after(after(*line, " "), " ");
+        if (!hash || !name || output->results.count > MAX_WRITTEN_FILES) {
+            output->unrecorded =
+                format(a, "it wrote over %d files, or one that can't be read", MAX_WRITTEN_FILES);
+            break;
+        }
+        any_data |= starts_with(after(*line, " "), "data ");
+        if (line == lines.at) {
+            PUSH(a, output->results, (Result){.name = "stdout", .text = printed->out, .sha256 = hash});
+            continue;
+        }
+        PUSH(a, output->results, (Result){.name = format(a, "the file %s", name), .sha256 = hash});
+        addf(&files, "%s %s\n", name, hash);
+    }
+    // Files are compared by name, so only this shows one that is missing or extra.
+    if (lines.count)
+        PUSH(a, output->results, (Result){.name = "the list of written files", .text = buffer_text(&files)});
+    else
+        PUSH(a, output->results, (Result){.name = "stdout", .text = printed->out});
+    output->blank = any_data || !lines.count ? NULL : "stdout, and any file that the command wrote,";
+}
+
 static void read_output(Arena *a, const Plan *plan, const Printed *printed, Output *output) {
     output->text = printed->out;
+    output->unpinned = settings_of(plan)->unpinned.count ? settings_of(plan)->unpinned.at[0] : NULL;
+    read_results(a, printed, output);
     EACH (figure, plan->workloads) {
         Row row = {.workload = figure->name, .unit = figure->unit};
         const char *text = figure->from == FROM_STDERR ? or_else(printed->err, "") : printed->out;
@@ -189,9 +267,13 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
 
 const Engine engine_command = {
     .name = "command",
-    .plan_keys = "command files figures inject_children compare_output stock_may_fail verbatim",
+    .plan_keys = "command files figures inject_children compare_output stock_may_fail verbatim places "
+                 "folders unpinned",
     .read_plan = read_plan,
     .put_defaults = put_defaults,
+    .gets_base_environment = true,
+    .folder_layout = folder_layout,
+    .without_tensor_path = GGML_WITHOUT_TENSOR_PATH,
     .build_spec = build_spec,
     .command = command,
     .read = read_output,

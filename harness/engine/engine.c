@@ -10,6 +10,11 @@ const Engine *engine_of(const Plan *plan) {
     return engines[0];
 }
 
+const Scorer *scorer_of(const Plan *plan) {
+    const Engine *engine = engine_of(plan);
+    return engine->scorer && engine->build_spec(plan).scorer ? engine->scorer : NULL;
+}
+
 const Engine *engine_recognising(const char *json) {
     for (const Engine *const *engine = engines; *engine; engine++)
         if ((*engine)->recognises && (*engine)->recognises(json))
@@ -30,6 +35,11 @@ static void check_row(Arena *a, const Row *row, int wanted, Output *output) {
 Output engine_read(Arena *a, const Plan *plan, const Printed *printed) {
     Output output = {0};
     engine_of(plan)->read(a, plan, printed, &output);
+    if (printed->rules >= RULES_3) {
+        GpuClaim logged = gpu_log_read(a, printed->err);
+        gpu_claim_add(&output.gpu, logged.use, logged.reason);
+        output.gpu.device = or_else(output.gpu.device, logged.device);
+    }
     size_t expected = 0;
     EACH (workload, plan->workloads) {
         if (workload->group != printed->group)

@@ -5,6 +5,21 @@
 #include "engine/output.h"
 #include "engine/scorer.h"
 
+// Keeps a ggml program on an M5 host to the kernels that a guest has.
+#define GGML_WITHOUT_TENSOR_PATH "GGML_METAL_TENSOR_DISABLE=1"
+
+enum { MAX_WRITTEN_FILES = 1000 };
+
+// What a program of the user's finds when it starts. Paths are relative to its working folder.
+typedef struct {
+    Pairs places;    // where a copy of each of the plan's files lies, if not in ../KEY
+    Strings folders; // made empty, for its output
+    bool relative;   // it is told those paths as they are, so that they read the same in every arm
+} FolderLayout;
+
+// Whether the relative path is in the trial's working folder, or in a folder beside it.
+bool is_place_in_trial(const char *path);
+
 typedef struct {
     const char *name;
     const char *plan_keys; // its own, beside those of every plan
@@ -14,10 +29,16 @@ typedef struct {
     void (*put_defaults)(const Plan *plan, Json *document);
     // Edits that document for machines of so few cores. False if the plan stays as it is. May be NULL.
     bool (*fit_cores)(const Plan *plan, int cores, Json *document);
-    bool logs_capabilities;   // otherwise the probe and the shim's status line are the proof
-    bool samples_cover_work;  // all the rest of a trial is loading and warming up
-    const char *verbose_flag; // that makes it say why the GPU failed; or NULL
-    const Scorer *scorer;     // NULL if it has none
+    bool logs_capabilities;     // otherwise the probe and the shim's status line are the proof
+    bool samples_cover_work;    // all the rest of a trial is loading and warming up
+    bool samples_differ;        // each sample is other work, so that fewer samples are less work
+    bool gets_base_environment; // it inherits no variables, once any arm is remote
+    // Set for an engine that runs any program at all. Such a program gets an untimed run first and a
+    // folder of its own, and its log is not taken for llama.cpp's.
+    const FolderLayout *(*folder_layout)(const Plan *plan);
+    const char *without_tensor_path; // a variable that keeps a host on a guest's kernels; or NULL
+    const char *verbose_flag;        // that makes it say why the GPU failed; or NULL
+    const Scorer *scorer;            // NULL if it has none
     BuildSpec (*build_spec)(const Plan *plan);
     bool (*command)(Arena *a, const Plan *plan, const StagedBuild *build, int group, int samples,
                     Strings *argv, Error *err);
@@ -36,6 +57,8 @@ ENGINES(DECLARE_ENGINE)
 extern const Engine *const engines[];
 
 const Engine *engine_of(const Plan *plan);
+// NULL if the plan's program has no way to save its logits.
+const Scorer *scorer_of(const Plan *plan);
 const Engine *engine_recognising(const char *json);
 // Reads with the engine, then checks the rows and samples against what the group asked for.
 Output engine_read(Arena *a, const Plan *plan, const Printed *printed);

@@ -92,8 +92,11 @@ static bool fit_cores(const Plan *plan, int cores, Json *document) {
 
 static BuildSpec build_spec(const Plan *plan) {
     (void)plan;
-    return (BuildSpec){
-        .kind = BUILD_LLAMA_CPP, .program = "llama-bench", .scorer = "llama-perplexity", .has_help = true};
+    return (BuildSpec){.kind = BUILD_LLAMA_CPP,
+                       .program = "llama-bench",
+                       .scorer = "llama-perplexity",
+                       .has_help = true,
+                       .is_in_lock = true};
 }
 
 static bool add_flag(Arena *a, const StagedBuild *build, const Pair *flag, Strings *argv, Error *err) {
@@ -212,30 +215,36 @@ static const char *other_device(Arena *a, const Json *json) {
     return *or_else(member_text(json, "rpc_servers"), "") ? "an RPC server" : NULL;
 }
 
+static bool has_gpu_backend(Arena *a, const char *backends) {
+    Strings names = split(a, backends, ',');
+    EACH (name, names)
+        if (!among(*name, "BLAS CPU RPC"))
+            return true;
+    return false;
+}
+
 static void read_gpu(Arena *a, const Printed *printed, const Json *json, Output *output) {
     const char *backends = member_text(json, "backends"), *device = member_text(json, "gpu_info");
     const char *names = replace_all(a, or_else(backends, ""), ",", " "), *reason = NULL;
     double layers = member_number(json, "n_gpu_layers");
+    bool offloads = layers != 0 && !among(member_text(json, "devices"), "none BLAS CPU");
     if (!among("MTL", names) && !among("Metal", names) && !cJSON_IsTrue(member(json, "metal")))
         reason =
             format(a, "its backends are %s, without Metal", backends && *backends ? backends : "not named");
-    else if (layers == 0 || among(member_text(json, "devices"), "none BLAS CPU"))
+    else if (!offloads)
         reason = "no layer was offloaded";
     else if (equal(device, "") && backends)
         reason = "it found no GPU";
-    if (!reason && printed->rules >= RULES_2 && other_device(a, json)) {
-        output->gpu = GPU_OTHER;
-        output->gpu_reason = format(a, "its device is %s", other_device(a, json));
-    }
+    if (!reason && printed->rules >= RULES_2 && other_device(a, json))
+        gpu_claim_add(&output->gpu, GPU_OTHER, format(a, "its device is %s", other_device(a, json)));
     bool partly = !(layers < 0 || layers >= 99) || member_number(json, "n_cpu_moe") > 0 ||
                   !equal(or_else(member_text(json, "tensor_buft_overrides"), "none"), "none");
     partly |= printed->rules >= RULES_2 && contains(device, ","); // layers are split between several GPUs
-    GpuUse use = reason ? GPU_NONE : partly ? GPU_PARTLY : GPU_METAL;
-    if (use > output->gpu) {
-        output->gpu = use;
-        output->gpu_reason = or_else(reason, "its settings may leave layers on the CPU");
-    }
-    output->device = device && *device ? copy(a, device) : NULL;
+    GpuUse use = partly ? GPU_PARTLY : GPU_METAL;
+    if (reason)
+        use = offloads && device && *device && has_gpu_backend(a, backends) ? GPU_OTHER : GPU_NONE;
+    gpu_claim_add(&output->gpu, use, or_else(reason, "its settings may leave layers on the CPU"));
+    output->gpu.device = device && *device ? copy(a, device) : NULL;
 }
 
 static void read_identity(Arena *a, const Json *json, Output *output) {
@@ -362,6 +371,7 @@ const Engine engine_llama_bench = {
     .logs_capabilities = true,
     .samples_cover_work = true,
     .verbose_flag = "-v",
+    .without_tensor_path = GGML_WITHOUT_TENSOR_PATH,
     .scorer = &llama_perplexity,
     .build_spec = build_spec,
     .command = command,

@@ -36,6 +36,7 @@ static void add_mode(Arena *a, ScoreModes *modes, const Workload *workload, int 
     ScoreMode mode = {
         .context = context,
         .chunks = context == SHORT_CONTEXT ? 2 : 1,
+        .sequences = 1,
         .rows = rows < context ? rows : context,
         .attention = among(attention, "on off auto") ? attention : NULL,
         .key_type = cache_type(workload, "type_k"),
@@ -74,6 +75,19 @@ static ScoreModes modes(Arena *a, const Plan *plan) {
     }
     if (plan->workloads.count)
         add_mode(a, &all, &plan->workloads.at[0], SMALL_BATCH, 0);
+    return all;
+}
+
+// A server also computes a row for each of several requests at once.
+static ScoreModes server_modes(Arena *a, const Plan *plan) {
+    ScoreModes all = modes(a, plan);
+    PUSH(a, all,
+         (ScoreMode){.id = format(a, "sequences-%d", SMALL_BATCH),
+                     .reference = format(a, "c%d-x%d", SHORT_CONTEXT, SMALL_BATCH),
+                     .context = SHORT_CONTEXT,
+                     .chunks = SMALL_BATCH,
+                     .rows = SMALL_BATCH,
+                     .sequences = SMALL_BATCH});
     return all;
 }
 
@@ -120,12 +134,13 @@ static void add_cpu_flags(Arena *a, const StagedBuild *build, const ScoreMode *m
 
 static Strings command(Arena *a, const Plan *plan, const StagedBuild *build, const ScoreMode *mode,
                        ScorePath path, const char *text, const char *logits) {
-    // A batch larger than the context would run several chunks side by side.
+    // A batch of several contexts runs that many chunks side by side.
     const char *context = format(a, "%d", mode->context);
+    const char *batch = format(a, "%d", mode->context * (path == ON_DEVICE ? mode->sequences : 1));
     Strings argv = {0};
     push_all(a, &argv,
              STRINGS(build->scorer, "-m", pair_value(build->files, "model"), "-f", text, "-c", context, "-b",
-                     context, "--chunks", format(a, "%d", mode->chunks), "--kl-divergence-base", logits));
+                     batch, "--chunks", format(a, "%d", mode->chunks), "--kl-divergence-base", logits));
     int threads = count_flag(&plan->workloads.at[0], "n_threads", build->threads);
     if (threads)
         push_all(a, &argv, STRINGS("-t", format(a, "%d", threads)));
@@ -149,6 +164,12 @@ const Scorer llama_perplexity = {
     .modes = modes,
     .unscored = unscored,
     .command = command,
-    .without_tensor_path = "GGML_METAL_TENSOR_DISABLE=1",
     .format_1 = &llama_format_1,
+};
+
+const Scorer llama_perplexity_for_server = {
+    .text = "harness/engine/reference.txt",
+    .modes = server_modes,
+    .unscored = unscored,
+    .command = command,
 };

@@ -3,4 +3,5 @@
 
 #include "engine/scorer.h"
 
-extern const Scorer llama_perplexity;
+// For llama-bench's plans, and for llama-server's.
+extern const Scorer llama_perplexity, llama_perplexity_for_server;

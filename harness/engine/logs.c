@@ -59,6 +59,8 @@ Capabilities metal_log_read(Arena *a, const char *log) {
     found.offloaded_layers = leading_number(after(log, ": offloaded "));
     found.layers = leading_number(after(rest_of_line(a, after(log, ": offloaded ")), "/"));
     found.out_of_memory = contains(log, "ErrorOutOfMemory") || contains(log, "Insufficient Memory");
+    found.command_buffer_failed =
+        contains(rest_of_line(a, after(log, ": command buffer ")), "failed with status");
     found.gpu_error = contains(log, "failed with status") || contains(log, "failed to decode");
     return found;
 }
@@ -90,29 +92,179 @@ static const char *other_shims_complaint(Arena *a, const char *log) {
     return NULL;
 }
 
-ShimLog shim_log_read(Arena *a, const char *log) {
-    ShimLog found = {.family_max = NAN, .threadgroup_memory = NAN};
-    found.stayed_stock = rest_of_line(a, after(after(log, "[MetalproofShim] Staying stock in "), ": "));
-    found.stayed_stock = or_else(found.stayed_stock, other_shims_complaint(a, log));
-    for (const char *rest = log; (rest = after(rest, "] Enabled for "));) {
-        const char *line = rest_of_line(a, rest), *end = rest - strlen("] Enabled for "), *start = end;
+// A status line is "[TAG] VERB NAME (FAMILY-KEY=N MEMORY-KEY=N)".
+typedef struct {
+    const char *verb, *sign; // the sign is in every such line, those of superseded shims too
+    const char *family_key, *memory_key;
+    Rules since;
+} StatusLine;
+
+static const StatusLine status_lines[] = {
+    {"] Enabled for ", "amilyMax=", "appleFamilyMax=", "maxThreadgroupMemory=", RULES_1},
+    {"] active in ",
+     "appleFamilyCeiling=", "appleFamilyCeiling=", "threadgroupMemoryMin=", RULES_3}, // Veertu's
+};
+
+static void read_status_lines(Arena *a, const char *log, const StatusLine *form, ShimLog *found) {
+    for (const char *rest = log; (rest = after(rest, form->verb));) {
+        const char *line = rest_of_line(a, rest), *end = rest - strlen(form->verb), *start = end;
         rest += strcspn(rest, "\n");
-        if (!contains(line, "amilyMax="))
+        if (!contains(line, form->sign))
             continue;
         while (start > log && is_alnum(start[-1]))
             start--;
-        found.enabled = true;
-        found.tag = copy_n(a, start, (size_t)(end - start));
-        found.family_max = leading_number(after(line, "appleFamilyMax="));
-        found.threadgroup_memory = leading_number(after(line, "maxThreadgroupMemory="));
+        double family = leading_number(after(line, form->family_key)),
+               memory = leading_number(after(line, form->memory_key));
+        found->settings_vary |=
+            fabs(family - found->family_max) > 0 || fabs(memory - found->threadgroup_memory) > 0;
+        found->enabled = true;
+        found->tag = copy_n(a, start, (size_t)(end - start));
+        found->family_max = family;
+        found->threadgroup_memory = memory;
         if (contains(line, "featureProfile=") || contains(line, "(familyMax="))
-            found.forbidden =
+            found->forbidden =
                 contains(line, "featureProfile=") ? "a feature profile" : "a ceiling over every family";
     }
+}
+
+ShimLog shim_log_read(Arena *a, const char *log, Rules rules) {
+    ShimLog found = {.family_max = NAN, .threadgroup_memory = NAN};
+    found.stayed_stock = rest_of_line(a, after(after(log, "[MetalproofShim] Staying stock in "), ": "));
+    found.stayed_stock = or_else(found.stayed_stock, other_shims_complaint(a, log));
+    for (size_t i = 0; i < COUNT(status_lines); i++)
+        if (rules >= status_lines[i].since)
+            read_status_lines(a, log, &status_lines[i], &found);
     found.loaded = found.enabled || contains(log, "[MetalproofShim] ");
     if (found.loaded && !found.tag)
         found.tag = "MetalproofShim";
     return found;
+}
+
+void gpu_claim_add(GpuClaim *claim, GpuUse use, const char *reason) {
+    if (use > claim->use) {
+        claim->use = use;
+        claim->reason = reason;
+    }
+}
+
+// What the lines of one log add up to. A program may load several models, such as a drafter.
+typedef struct {
+    bool chose_metal;
+    double offloaded, layers;
+} Offload;
+
+static bool is_metal_device(const char *name) {
+    return starts_with(name, "MTL") || starts_with(name, "Metal") || starts_with(name, "metal");
+}
+
+static const char *first_word(Arena *a, const char *text) {
+    return copy_n(a, text, strcspn(text, " "));
+}
+
+static void choose_device(Arena *a, const char *name, Offload *offload, GpuClaim *claim) {
+    offload->chose_metal |= is_metal_device(name);
+    if (!is_metal_device(name))
+        gpu_claim_add(claim, GPU_OTHER, format(a, "its device is %.40s", first_word(a, name)));
+}
+
+static void read_llama_line(Arena *a, const char *line, Offload *offload, GpuClaim *claim) {
+    const char *device = after(line, ": using device "), *count = after(line, "offloaded ");
+    if (device && contains(device, "MiB free")) {
+        choose_device(a, device, offload, claim);
+        const char *name = after(device, "(");
+        claim->device = name ? copy_n(a, name, strcspn(name, "()")) : NULL;
+    }
+    double offloaded = leading_number(count), layers = leading_number(after(count, "/"));
+    if (contains(count, " layers to GPU") && offloaded >= 0 && layers > 0) {
+        offload->offloaded += offloaded;
+        offload->layers += layers;
+    }
+}
+
+static void read_ollama_line(Arena *a, const char *line, Offload *offload, GpuClaim *claim) {
+    const char *library = contains(line, "msg=\"inference compute\"") ? after(line, " library=") : NULL;
+    if (starts_with(library, "cpu"))
+        gpu_claim_add(claim, GPU_NONE, "its log says \"library=cpu\"");
+    else if (library)
+        choose_device(a, library, offload, claim);
+    // The requests that only fit a model, or unload one, have no layers on a GPU either.
+    if (contains(line, "Operation:commit") && contains(line, "GPULayers:[]"))
+        gpu_claim_add(claim, GPU_NONE, "its log says \"GPULayers:[]\"");
+}
+
+static void read_whisper_line(const char *line, GpuClaim *claim) {
+    const char *backend = after(after(line, "whisper_backend_init"), ": using ");
+    if (is_metal_device(backend))
+        gpu_claim_add(claim, GPU_METAL, NULL);
+}
+
+GpuClaim gpu_log_read(Arena *a, const char *log) {
+    Strings cpu_words =
+        STRINGS("no usable GPU found", "no GPU found", "use gpu    = 0", "falling back to CPU",
+                "failed to initialize Metal backend", "failed to initialize MTL");
+    GpuClaim claim = {0};
+    Offload offload = {0};
+    Arena scratch = {0};
+    Strings lines = split(&scratch, log, '\n');
+    EACH (line, lines) {
+        read_llama_line(a, *line, &offload, &claim);
+        read_ollama_line(a, *line, &offload, &claim);
+        read_whisper_line(*line, &claim);
+    }
+    arena_free(&scratch);
+    EACH (words, cpu_words)
+        if (contains(log, *words))
+            gpu_claim_add(&claim, GPU_NONE, format(a, "its log says \"%s\"", *words));
+    if (offload.layers > 0 && offload.offloaded == 0)
+        gpu_claim_add(&claim, GPU_NONE, "no layer was offloaded");
+    else if (offload.offloaded < offload.layers)
+        gpu_claim_add(
+            &claim, GPU_PARTLY,
+            format(a, "its log has only %.0f of %.0f layers on the GPU", offload.offloaded, offload.layers));
+    else if (offload.layers > 0 && offload.chose_metal) // the count alone only echoes -ngl
+        gpu_claim_add(&claim, GPU_METAL, NULL);
+    return claim;
+}
+
+bool is_software_renderer(const char *device) {
+    return contains(device, "llvmpipe") || contains(device, "lavapipe") || contains(device, "SwiftShader");
+}
+
+// How surely a line of a failed program names the cause: 0 for not at all.
+static int cause_weight(const char *line) {
+    Strings sure = STRINGS("unsupported op", "GGML_ASSERT", "Assertion", "assertion", "uncaught exception",
+                           "  what():  ", "panic:", "panicked at");
+    Strings likely = STRINGS("error", "Error", "ERROR", "Exception", "fatal", "Fatal", "failed", "Failed");
+    // A frame of a backtrace may name a function such as report_error.
+    const char *start = line + strspn(line, " \t#");
+    if ((is_digit(*start) && contains(start, " 0x")) || contains(line, ")[0x") ||
+        starts_with(start, "File \""))
+        return 0;
+    EACH (words, sure)
+        if (contains(line, *words))
+            return 2;
+    EACH (words, likely)
+        if (contains(line, *words))
+            return 1;
+    return 0;
+}
+
+const char *log_cause(Arena *a, const char *log) {
+    Arena scratch = {0};
+    Strings lines = split(&scratch, log, '\n');
+    const char *cause = NULL;
+    int most = 0;
+    EACH (line, lines) {
+        // What follows a sure cause is its consequence. Of mere errors, the last is the one that was fatal.
+        int weight = cause_weight(*line);
+        if (weight > most || (weight == 1 && most == 1)) {
+            cause = *line;
+            most = weight;
+        }
+    }
+    cause = cause ? format(a, "%.200s", rest_of_line(&scratch, cause)) : NULL;
+    arena_free(&scratch);
+    return cause;
 }
 
 bool is_paravirtual(const char *device) {
@@ -141,4 +293,9 @@ const char *dyld_complaint(const char *log) {
         return "dyld refused the shim's signature; remove its quarantine (xattr -d com.apple.quarantine) and "
                "sign it (codesign -s -)";
     return contains(why, "no such file") ? "dyld did not find the shim" : "dyld refused the shim";
+}
+
+bool loader_skipped_library(const char *log) {
+    return contains(log, "could not load inserted library") ||
+           contains(log, "from LD_PRELOAD cannot be preloaded");
 }

@@ -114,10 +114,14 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
         output->model =
             format(a, "%s@%s", output->model_label, or_else(member_text(model, "revision"), "unknown"));
     output->text = generated_tokens(a, root);
-    output->device = member_text(runtime, "device");
+    PUSH(a, output->results, (Result){.name = "the generated tokens", .text = output->text});
+    output->blank = is_blank(output->text) ? "the list of generated tokens" : NULL;
+    EACH (workload, plan->workloads)
+        output->context += workload->prompt + workload->generate;
+    output->gpu.device = member_text(runtime, "device");
     if (member(runtime, "metal"))
-        output->gpu = cJSON_IsTrue(member(runtime, "metal")) ? GPU_METAL : GPU_NONE;
-    output->gpu_reason = "MLX's default device is not a Metal GPU";
+        gpu_claim_add(&output->gpu, cJSON_IsTrue(member(runtime, "metal")) ? GPU_METAL : GPU_NONE,
+                      "MLX's default device is not a Metal GPU");
 }
 
 static bool recognises(const char *json) {

@@ -10,6 +10,10 @@ void output_problem(Arena *a, Output *output, const char *format, ...) {
     va_end(args);
 }
 
+bool is_blank(const char *text) {
+    return !text || !text[strspn(text, " \t\n\r")];
+}
+
 // Log lines start with '[', '{' and digits too, so what follows the first character decides.
 static bool is_json_line(const char *line) {
     line += strspn(line, " \t[],");

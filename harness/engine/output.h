@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "plan/rules.h"
+#include "engine/logs.h"
 
 typedef struct {
     const char *workload, *unit;
@@ -10,27 +10,38 @@ typedef struct {
     Pairs settings; // what must be equal wherever this workload ran; never a path
 } Row;
 
-typedef enum { GPU_UNSAID, GPU_METAL, GPU_PARTLY, GPU_OTHER, GPU_NONE } GpuUse;
+// One thing that the work produced, such as a reply or a file.
+typedef struct {
+    const char *name;   // as a sentence would name it, and alike in every arm
+    const char *text;   // NULL where only the hash is kept
+    const char *sha256; // of its raw bytes; NULL where the text is all of it
+    bool may_race;      // it was computed beside other requests, so a later token may differ
+} Result;
+typedef LIST(Result) Results;
 
 typedef struct {
     const char *problem; // why this is not the whole, sound output that was asked for; or NULL
     LIST(Row) rows;
     const char *chip, *model, *build; // NULL where the engine does not say
     const char *model_label;
-    int build_number;  // 0 where the engine does not say
-    bool inconsistent; // the problem is that its own figures disagree, and not that we can't read it
-    const char *text;  // what it computed, where the plan compares that; or NULL
-    bool text_grows;   // with the number of samples, so that a shorter text need only begin a longer one
-    int threads;       // the most that any row used; 0 where the engine does not say
-    int most_threads;  // that the plan would use, given the cores; 0 if it sets no such limit
-    GpuUse gpu;
-    const char *gpu_reason; // why not GPU_METAL
-    const char *device;
+    int build_number;       // 0 where the engine does not say
+    bool inconsistent;      // the problem is that its own figures disagree, and not that we can't read it
+    Results results;        // where the plan compares those
+    const char *blank;      // what is empty, if the results prove nothing for that reason; or NULL
+    const char *unrecorded; // why the results are not all on record; or NULL
+    const char *unpinned;   // an input that the arms were not given alike; or NULL
+    int context;            // the tokens that the longest result rests on; 0 if it counts none
+    const char *text;       // all that rules 1 and 2 compared; or NULL
+    bool text_grows;        // with the number of samples, so that a shorter text need only begin a longer one
+    int threads;            // the most that any row used; 0 where the engine does not say
+    int most_threads;       // that the plan would use, given the cores; 0 if it sets no such limit
+    GpuClaim gpu;
 } Output;
 
 // What a process printed. Strings are borrowed.
 typedef struct {
     const char *out, *err; // err is NULL for an import without one
+    const char *written; // the hashes of its stdout and files, as collect/trial_folder.h lists them; or NULL
     double seconds;
     int group;   // negative for an import, whose rows name themselves
     int samples; // asked for; 0 when unknown
@@ -39,5 +50,7 @@ typedef struct {
 
 // Keeps the first problem.
 PRINTF(3, 4) void output_problem(Arena *a, Output *output, const char *format, ...);
+// Whether the text, which may be NULL, has nothing but white space.
+bool is_blank(const char *text);
 // Parts a file made with 2>&1 into its JSON and its log.
 void split_mixed_output(Arena *a, const char *text, const char **json, const char **log);

@@ -9,6 +9,7 @@
 // From the command line. Zero changes nothing.
 typedef struct {
     const char *arms, *profile, *build, *workloads;
+    Strings env; // each NAME=VALUE
     bool without_host, rehearsal;
     bool quick; // the fewest rounds and samples that can certify
     int rounds, samples, timeout;

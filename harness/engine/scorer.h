@@ -10,6 +10,7 @@ typedef struct {
     const char *reference;                         // modes that share a CPU reference share this name
     int context, chunks;                           // tokens in a chunk of the text, and chunks
     int rows;                                      // tokens computed at once
+    int sequences;                                 // chunks computed side by side
     const char *attention, *key_type, *value_type; // NULL for the engine's default
 } ScoreMode;
 typedef LIST(ScoreMode) ScoreModes;
@@ -39,6 +40,5 @@ typedef struct {
     const char *(*unscored)(const Plan *plan);
     Strings (*command)(Arena *a, const Plan *plan, const StagedBuild *build, const ScoreMode *mode,
                        ScorePath path, const char *text, const char *logits);
-    const char *without_tensor_path; // a variable that keeps a host on the kernels that a guest has
     const Format1Scorer *format_1;
 } Scorer;

@@ -2,6 +2,7 @@
 // each reply; the figures come from the server's own timings and from curl's clock.
 #include "base/json_write.h"
 #include "engine/engine.h"
+#include "engine/llama_perplexity.h"
 #include "plan/workloads.h"
 
 #include <math.h>
@@ -11,6 +12,10 @@ enum { FIRST_TOKEN = 2, TOGETHER = 3, REQUESTS_AT_ONCE = 4 }; // the workloads a
 
 // A prompt of which more than this share came from a cache would flatter its sample.
 static const double most_cached = 0.25;
+
+// A reply with under this share of the tokens asked for is other work, and so is a prompt with under
+// half as many tokens as it has words.
+static const double least_reply = 0.75, least_prompt = 0.5;
 
 static bool is_ollama(const Plan *plan) {
     return equal(plan->runner, "ollama");
@@ -35,20 +40,43 @@ static void put_defaults(const Plan *plan, Json *document) {
 }
 
 static BuildSpec build_spec(const Plan *plan) {
-    return (BuildSpec){.kind = is_ollama(plan) ? BUILD_PROGRAM : BUILD_LLAMA_CPP,
-                       .program = plan->runner,
-                       .script = "harness/engine/server.sh"};
+    BuildSpec spec = {.program = plan->runner, .script = "harness/engine/server.sh"};
+    if (is_ollama(plan)) {
+        spec.kind = BUILD_INSTALLED;
+        spec.needs_whole_model = true;
+        // Otherwise it asks whatever Ollama is running, and tells that one's version. Nothing listens on port
+        // 0.
+        spec.version_variable = "OLLAMA_HOST=127.0.0.1:0";
+    } else {
+        spec.kind = BUILD_LLAMA_CPP;
+        spec.scorer = "llama-perplexity";
+        spec.has_help = true;
+    }
+    return spec;
+}
+
+static int prompt_words(const Plan *plan) {
+    return plan->workloads.at[0].prompt;
+}
+
+static int reply_tokens(const Plan *plan) {
+    return plan->workloads.at[1].generate;
 }
 
 static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int group, int samples,
                     Strings *argv, Error *err) {
     (void)group;
-    (void)err;
+    if (reply_tokens(plan) < 2)
+        return FAIL(err, STATUS_INPUT,
+                    "a server times the steps after its first token, so ask for tg2 or more");
     push_all(a, argv,
              STRINGS("/bin/sh", build->script, plan->runner, build->program,
                      pair_value(build->files, "model"), format(a, "%d", samples),
-                     format(a, "%d", plan->workloads.at[0].prompt),
-                     format(a, "%d", plan->workloads.at[1].generate), format(a, "%d", build->threads)));
+                     format(a, "%d", prompt_words(plan)), format(a, "%d", reply_tokens(plan)),
+                     format(a, "%d", build->threads)));
+    // Newer builds hide the device and the offloaded layers below this level.
+    if (contains(build->help, " - 4: "))
+        push_all(a, argv, STRINGS("-lv", "4"));
     return true;
 }
 
@@ -76,17 +104,77 @@ static Completion read_completion(const Json *reply) {
                         .seconds = member_number(reply, "eval_duration") / 1e9};
 }
 
-static void read_sample(Arena *a, const Json *sample, Output *output) {
+static void check_length(Arena *a, const Plan *plan, const Completion *reply, Output *output) {
+    int asked = reply_tokens(plan);
+    const char *fix = is_ollama(plan) ? ". Ollama can't be told to go on, so ask for fewer tokens with "
+                                        "--workloads, or use --serve llama-server"
+                                      : "";
+    if (isnan(reply->tokens))
+        output_problem(a, output, "a reply was cut off with no timings, as when a model repeats one token%s",
+                       fix);
+    else if (reply->tokens < least_reply * asked)
+        output_problem(a, output, "a reply stopped after %.0f of the %d tokens asked for%s", reply->tokens,
+                       asked, fix);
+    else if (!(reply->prompt_tokens + fmax(0, reply->cached_tokens) >= least_prompt * prompt_words(plan)))
+        output_problem(a, output, "the server read %.0f tokens of a prompt of %d words", reply->prompt_tokens,
+                       prompt_words(plan));
+}
+
+// Under rules 3 every reply is a result, once it is known to be the work asked for.
+static void take_reply(Arena *a, const Plan *plan, const Completion *reply, Result result, Output *output) {
+    check_length(a, plan, reply, output);
+    result.text = copy(a, or_else(reply->text, ""));
+    PUSH(a, output->results, result);
+    if (is_blank(result.text))
+        output->blank = or_else(output->blank, result.name);
+    output->context = (int)fmax(output->context, fmin(1e9, reply->prompt_tokens + reply->tokens));
+}
+
+static void take_replies(Arena *a, const Plan *plan, const Json *sample, Output *output) {
+    size_t number = output->rows.at[0].samples.count + 1, place = 0;
+    Completion reply = read_completion(member(sample, "single"));
+    take_reply(a, plan, &reply, (Result){.name = format(a, "the reply to request %zu", number)}, output);
+    const Json *replies = member(sample, "together"), *item;
+    cJSON_ArrayForEach (item, replies) {
+        reply = read_completion(item);
+        const char *name = format(a, "the reply to concurrent request %zu.%zu", number, ++place);
+        if (place <= REQUESTS_AT_ONCE)
+            take_reply(a, plan, &reply, (Result){.name = name, .may_race = true}, output);
+    }
+}
+
+// Ollama's /api/ps says how much of the model is in the GPU's memory.
+static void read_loaded(Arena *a, const Json *loaded, Output *output) {
+    const Json *model = cJSON_GetArrayItem(member(loaded, "models"), 0);
+    double share = member_number(model, "size_vram") / member_number(model, "size");
+    if (share == 0)
+        gpu_claim_add(&output->gpu, GPU_NONE, "Ollama has none of the model in the GPU's memory");
+    else if (share < 1)
+        gpu_claim_add(
+            &output->gpu, GPU_PARTLY,
+            format(a, "Ollama has only %.0f%% of the model in the GPU's memory", floor(100 * share)));
+    else if (share == 1)
+        gpu_claim_add(&output->gpu, GPU_METAL, NULL);
+}
+
+static void read_sample(Arena *a, const Plan *plan, Rules rules, const Json *sample, Output *output) {
     Row *rows = output->rows.at;
     Completion single = read_completion(member(sample, "single"));
+    if (rules >= RULES_3) {
+        read_loaded(a, member(sample, "loaded"), output);
+        take_replies(a, plan, sample, output);
+    } else {
+        output->text =
+            format(a, "%s%s\n(end of a reply)\n", or_else(output->text, ""), or_else(single.text, ""));
+    }
     if (single.cached_tokens > most_cached * single.prompt_tokens)
         output_problem(a, output, "the server took %.0f tokens of a prompt from its cache",
                        single.cached_tokens);
-    output->text = format(a, "%s%s\n(end of a reply)\n", or_else(output->text, ""), or_else(single.text, ""));
     if (!rows[0].samples.count)
         PUSH(a, rows[0].settings, (Pair){"prompt tokens", format(a, "%.0f", single.prompt_tokens)});
     PUSH(a, rows[0].samples, single.prompt_tokens / single.prompt_seconds);
-    PUSH(a, rows[1].samples, single.tokens / single.seconds);
+    // The first token comes with the prompt, so the server's clock covers one step fewer.
+    PUSH(a, rows[1].samples, (single.tokens - (rules >= RULES_3)) / single.seconds);
     PUSH(a, rows[FIRST_TOKEN].samples, 1e3 * member_number(sample, "first_token_seconds"));
 
     const Json *replies = member(sample, "together"), *times = member(sample, "together_seconds"), *item;
@@ -108,8 +196,10 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
          output->rows.count && *(at += strspn(at, " \n")) && !output->problem;) {
         Arena tree = {0};
         const Json *sample = json_next(&tree, &at);
-        if (sample)
-            read_sample(a, sample, output);
+        if (output->rows.at[0].samples.count > MAX_SAMPLES)
+            output_problem(a, output, "it has too many samples");
+        else if (sample)
+            read_sample(a, plan, printed->rules, sample, output);
         else
             output_problem(a, output, "a reply is not JSON");
         arena_free(&tree);
@@ -121,6 +211,10 @@ const Engine engine_server = {
     .plan_keys = "workloads server stock_may_fail",
     .read_plan = read_plan,
     .put_defaults = put_defaults,
+    .samples_differ = true,
+    .gets_base_environment = true,
+    .without_tensor_path = GGML_WITHOUT_TENSOR_PATH,
+    .scorer = &llama_perplexity_for_server,
     .build_spec = build_spec,
     .command = command,
     .read = read_output,

@@ -1,9 +1,10 @@
 # shellcheck shell=sh
-# llama-server|ollama PROGRAM MODEL SAMPLES PROMPT-WORDS TOKENS THREADS
+# llama-server|ollama PROGRAM MODEL SAMPLES PROMPT-WORDS TOKENS THREADS [SERVER-ARGUMENT...]
 # Starts the server on a loopback port, and prints one JSON object for each sample. The server's log
 # goes to stderr. Whoever supervises this script ends its whole process group, the server included.
 kind=$1 program=$2 model=$3 samples=$4 words=$5 tokens=$6 threads=$7
-work=$PWD/../server
+shift 7
+work=$PWD/../server store=$PWD/../ollama
 context=$((2 * words + tokens + 64))
 rm -rf "$work" && mkdir "$work" || exit
 
@@ -29,14 +30,15 @@ choose_port() {
 # Apple's sh and curl would drop the injection or die of it, so only the server gets it.
 serve() {
     [ -z "${METALPROOF_INJECTION-}" ] || export "${METALPROOF_INJECTION?}"
+    # Whatever a request says, llama-server would save each prompt to memory while the next one waits.
+    export LLAMA_ARG_CACHE_RAM=0
     if [ "$kind" = ollama ]; then
-        export HOME="$work" OLLAMA_HOST="127.0.0.1:$port" OLLAMA_MODELS="$work/models" OLLAMA_NUM_PARALLEL=4 \
+        export HOME="$work" OLLAMA_HOST="127.0.0.1:$port" OLLAMA_MODELS="$store" OLLAMA_NUM_PARALLEL=4 \
             OLLAMA_NOPRUNE=1 OLLAMA_NO_CLOUD=1 OLLAMA_KEEP_ALIVE=-1 OLLAMA_CONTEXT_LENGTH="$context"
         exec "$program" serve
     fi
-    set -- -m "$model" --host 127.0.0.1 --port "$port" -ngl 999 -np 4 -c $((4 * context))
-    [ "$threads" = 0 ] || set -- "$@" -t "$threads"
-    exec "$program" "$@"
+    [ "$threads" = 0 ] || set -- -t "$threads" "$@"
+    exec "$program" -m "$model" --host 127.0.0.1 --port "$port" -ngl 999 -np 4 -c $((4 * context)) "$@"
 }
 
 wait_for() {
@@ -58,67 +60,85 @@ post() {
     esac
 }
 
-# Ollama takes a file by its hash, and does not check it. A link spares a copy of the model.
-give_model_to_ollama() {
-    blob=$(printf '%064d' 1)
-    mkdir -p "$work/models/blobs" && ln -s "$model" "$work/models/blobs/sha256-$blob" || exit
-    post /api/create "{\"model\": \"m\", \"files\": {\"m.gguf\": \"sha256:$blob\"}, \"stream\": false}" created >/dev/null
+has_model() {
+    [ -f "$store/created" ] && [ "$(cat "$store/created")" = "$model" ]
 }
 
-# About a token for each word, ending in a sentence that any model can go on with.
-make_prompt() {
-    count=12
+# Ollama takes a file by its hash, and does not check it. Later versions copy the whole model, so the
+# store serves all the trials on this machine.
+give_model_to_ollama() {
+    blob=$(printf '%064d' 1)
+    mkdir -p "$store/blobs" && ln -s "$model" "$store/blobs/sha256-$blob" || exit
+    post /api/create "{\"model\": \"m\", \"files\": {\"m.gguf\": \"sha256:$blob\"}, \"stream\": false}" created >/dev/null
+    printf '%s\n' "$model" >"$store/created"
+}
+
+# About a token for each word, leaving room for an ending.
+make_filler() {
+    count=24
     while [ "$count" -lt "$words" ]; do
         for word in The old road runs down from the hills to the sea and a small town has grown up where it ends; do
             [ $((count += 1)) -gt "$words" ] || printf '%s ' "$word"
         done
     done
-    printf 'Here is the long story of how that town began:'
 }
 
-# LABEL TOKENS. Each prompt starts with a word of its own, so that no cache has any of it.
+# Ollama stops where the model ends its text, and a model rarely ends a long list that has just begun.
+listing='Here are 500 facts about that town:\n1. It is old.\n2. It lies by the sea.\n3.'
+
+# HUNDREDS. Requests that race can differ in their last bits. In a count, that hardly changes a token.
+counting() {
+    printf 'Count on to 9999: %d01, %d02, %d03,' "$1" "$1" "$1"
+}
+
+# LABEL TOKENS ENDING. Each prompt starts with a word of its own, so that no cache has any of it.
 body() {
     if [ "$kind" = ollama ]; then
-        printf '{"model": "m", "prompt": "%s %s", "raw": true, "stream": false, "options": ' "$1" "$prompt"
-        printf '{"temperature": 0, "seed": 1, "num_predict": %d, "num_thread": %d}}' "$2" "$threads"
+        printf '{"model": "m", "prompt": "%s %s", "raw": true, "stream": false, "options": ' "$1" "$filler$3"
+        # Without num_batch, Ollama picks one by the free memory of each machine.
+        printf '{"temperature": 0, "seed": 1, "num_predict": %d, "num_thread": %d, "num_batch": 512}}' "$2" "$threads"
     else
-        printf '{"prompt": "%s %s", "n_predict": %d, "temperature": 0, "seed": 1, ' "$1" "$prompt" "$2"
+        printf '{"prompt": "%s %s", "n_predict": %d, "temperature": 0, "seed": 1, ' "$1" "$filler$3" "$2"
         printf '"cache_prompt": false, "ignore_eos": true, "response_fields": ["content", "timings", "tokens_evaluated"]}'
     fi
 }
 
 alone() {
-    post "$endpoint" "$(body "A$1" 1)" first >"$work/first$1"
-    post "$endpoint" "$(body "B$1" "$tokens")" "single$1" >/dev/null
+    post "$endpoint" "$(body "A$1" 1 "$listing")" first >"$work/first$1"
+    post "$endpoint" "$(body "B$1" "$tokens" "$listing")" "single$1" >/dev/null
 }
 
 together() {
-    requests=
+    requests='' hundreds=0
     for name in C D E F; do
-        post "$endpoint" "$(body "$name$1" "$tokens")" "$name" >"$work/$name.seconds" &
+        ending=$(counting $((hundreds + 1))) hundreds=$((hundreds + 1))
+        post "$endpoint" "$(body "$name$1" "$tokens" "$ending")" "$name" >"$work/$name.seconds" &
         requests="$requests $!"
     done
     for request in $requests; do wait "$request" || exit; done
-    printf '{"first_token_seconds": %s, "single": %s, "together_seconds": [%s], "together": [%s,%s,%s,%s]}\n' \
-        "$(cat "$work/first$1")" "$(cat "$work/single$1")" "$(cat "$work"/?.seconds | paste -s -d , -)" \
+    printf '{"loaded": %s, "first_token_seconds": %s, "single": %s, "together_seconds": [%s], "together": [%s,%s,%s,%s]}\n' \
+        "${loaded:-null}" "$(cat "$work/first$1")" "$(cat "$work/single$1")" "$(cat "$work"/?.seconds | paste -s -d , -)" \
         "$(cat "$work/C")" "$(cat "$work/D")" "$(cat "$work/E")" "$(cat "$work/F")"
 }
 
 choose_port
 url=http://127.0.0.1:$port
-serve >&2 &
+has_model || rm -rf "$store"
+serve "$@" >&2 &
 server=$!
 if [ "$kind" = ollama ]; then
     endpoint=/api/generate
     wait_for /api/version
-    give_model_to_ollama
+    has_model || give_model_to_ollama
 else
     endpoint=/completion
     wait_for /health
 fi
-prompt=$(make_prompt)
-post "$endpoint" "$(body Warm 2)" warm >/dev/null
-# The replies that are compared come first: requests that race leave the server in no repeatable state.
+filler=$(make_filler)
+post "$endpoint" "$(body Warm 2 "$listing")" warm >/dev/null
+loaded=
+[ "$kind" != ollama ] || loaded=$(fetch --fail --max-time 30 "$url/api/ps")
+# The single requests come first: requests that race leave the server in no repeatable state.
 number=0
 while [ $((number += 1)) -le "$samples" ]; do alone "$number"; done
 number=0

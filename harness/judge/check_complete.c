@@ -2,8 +2,11 @@
 #include "judge/checks.h"
 
 static bool stock_works(const Judgement *j) {
+    const Plan *plan = j->plan;
+    bool did_all_of_it = j->rules < RULES_3 ||
+                         samples_asked(plan, &plan->core[STOCK], KIND_CONTROL) <= plan->core[STOCK].samples;
     EACH (trial, j->trials)
-        if (trial->arm->role == STOCK && !trial->failure)
+        if (trial->arm->role == STOCK && !trial->failure && did_all_of_it)
             return true;
     const Observed *control = find_untimed(j, KIND_CONTROL, role_names[STOCK], NULL);
     return control && !control->failure;
@@ -24,6 +27,9 @@ static void check_failures(Judgement *j, CheckResult *c) {
         else if (trial->failure)
             NOTES(j, NOT_COUNTED, .subject = trial->subject, .cause = trial->failure);
     }
+    EACH (seen, j->untimed)
+        if (seen->failure && (seen->process->kind == KIND_WARM_UP || seen->process->kind == KIND_TWIN))
+            NOTES(j, NOT_COUNTED, .subject = seen->subject, .cause = seen->failure);
 }
 
 static int kept_trials(const Judgement *j, const Arm *arm, int round, int group) {

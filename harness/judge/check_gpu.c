@@ -1,8 +1,15 @@
-// `gpu`: did each arm run on the device that it should have?
+// `gpu`: did each arm compute on the device that it should have? A probe or a status line only shows that
+// there is a GPU. That it did the work is shown by the program's own log, or by the host's counter.
 #include "engine/engine.h"
 #include "judge/checks.h"
 
+#include <math.h>
 #include <string.h>
+
+// Opening the device costs next to no GPU time. Work takes this many seconds, and this share of a trial.
+static const double least_gpu_seconds = 0.005, least_gpu_share = 0.01;
+// A command that was on the GPU at this share of its first run's readings would be seen at a trial's too.
+static const double steady_share = 0.8;
 
 // True if the device has a name.
 static bool check_device(CheckResult *c, const Observed *seen, const char *device) {
@@ -16,56 +23,118 @@ static bool check_device(CheckResult *c, const Observed *seen, const char *devic
     return true;
 }
 
-static void check_log_agrees(const Judgement *j, CheckResult *c, const Observed *trial) {
-    const Capabilities *logged = &trial->capabilities;
-    const char *device = trial->output.device;
-    if (logged->offloaded_layers < logged->layers)
-        DOUBTS(c, PARTLY_OFFLOADED, .subject = trial->subject,
-               .texts = {format(j->arena, "its log has only %.0f of %.0f layers on the GPU",
-                                logged->offloaded_layers, logged->layers)});
-    if (device && logged->device && *logged->device &&
-        !equal(copy_n(j->arena, device, strcspn(device, ",")), logged->device))
-        DOUBTS(c, LOG_OF_ANOTHER_DEVICE, .subject = trial->subject, .texts = {device, logged->device});
+// What the program said of itself. Rules 1 and 2 took its count of layers from the log here.
+static GpuClaim claim_of(const Judgement *j, const Observed *run) {
+    GpuClaim claim = run->output.gpu;
+    const Capabilities *logged = &run->capabilities;
+    if (j->rules < RULES_3 && logged->offloaded_layers == 0)
+        gpu_claim_add(&claim, GPU_NONE, "no layer was offloaded");
+    if (j->rules == RULES_2 && logged->offloaded_layers < logged->layers)
+        gpu_claim_add(&claim, GPU_PARTLY, "its log has only some layers on the GPU");
+    return claim;
 }
 
-static void check_trial(const Judgement *j, CheckResult *c, const Observed *trial) {
-    const Output *output = &trial->output;
-    if (output->gpu == GPU_NONE)
-        FAILS(c, FELL_BACK_TO_CPU, .subject = trial->subject, .texts = {output->gpu_reason});
-    if (output->gpu == GPU_OTHER)
-        FAILS(c, RAN_ON_OTHER_DEVICE, .subject = trial->subject, .texts = {output->gpu_reason});
-    if (trial->capabilities.offloaded_layers == 0)
-        FAILS(c, NO_LAYER_OFFLOADED, .subject = trial->subject);
-    if (output->gpu == GPU_PARTLY)
-        DOUBTS(c, PARTLY_OFFLOADED, .subject = trial->subject, .texts = {output->gpu_reason});
+static bool other_arm_ran(const Judgement *j) {
+    EACH (trial, j->trials)
+        if (is_successful_trial(trial) && trial->arm->role != STOCK)
+            return true;
+    return false;
+}
 
-    if (j->rules >= RULES_2)
-        check_log_agrees(j, c, trial);
-    bool named = check_device(c, trial, output->device);
-    named |= check_device(c, trial, trial->capabilities.device);
-    const Observed *probe = sound_probe(j, trial->arm);
+static void check_claim(const Judgement *j, CheckResult *c, const Observed *run) {
+    GpuClaim claim = claim_of(j, run);
+    // Stock may lack what the program needs. If another arm falls back too, that one fails the check.
+    if (claim.use == GPU_NONE && j->rules >= RULES_3 && run->arm->role == STOCK && other_arm_ran(j))
+        DOUBTS(c, STOCK_FELL_BACK, .texts = {claim.reason});
+    else if (claim.use == GPU_NONE)
+        FAILS(c, FELL_BACK_TO_CPU, .subject = run->subject, .texts = {claim.reason});
+    else if (claim.use == GPU_OTHER)
+        FAILS(c, RAN_ON_OTHER_DEVICE, .subject = run->subject, .texts = {claim.reason});
+    else if (claim.use == GPU_PARTLY)
+        DOUBTS(c, PARTLY_OFFLOADED, .subject = run->subject, .texts = {claim.reason});
+
+    const char *device = claim.device, *logged = run->capabilities.device;
+    if (j->rules >= RULES_2 && device && logged && *logged &&
+        !equal(copy_n(j->arena, device, strcspn(device, ",")), logged))
+        DOUBTS(c, LOG_OF_ANOTHER_DEVICE, .subject = run->subject, .texts = {device, logged});
+}
+
+static void check_named(const Judgement *j, CheckResult *c, const Observed *run) {
+    bool named = check_device(c, run, run->output.gpu.device);
+    named |= check_device(c, run, run->capabilities.device);
+    const Observed *probe = sound_probe(j, run->arm);
     bool probed = probe && check_device(c, probe, probe->capabilities.device);
-    bool shown =
-        engine_of(j->plan)->logs_capabilities ? named && trial->capabilities.device : named || probed;
-    if (!shown)
-        DOUBTS(c, GPU_UNNAMED, .subject = trial->subject);
+    if (!(engine_of(j->plan)->logs_capabilities ? named && run->capabilities.device : named || probed))
+        DOUBTS(c, GPU_UNNAMED, .subject = run->subject);
+}
+
+// The host's last word on a run. Its counts are unknown if the host did not watch.
+static Reading counted_for(const Observed *run) {
+    Reading last = reading_unknown("host");
+    EACH (reading, run->readings)
+        if (reading->role == MACHINE_HOST && !isnan(reading->trial_gpu_seconds))
+            last = *reading;
+    return last;
+}
+
+static bool is_work(const Reading *counted, const Observed *trial) {
+    return counted->trial_gpu_seconds >= fmax(least_gpu_seconds, least_gpu_share * trial->process->seconds);
+}
+
+// Leaves out a reading in the last second, when the process may have been gone already.
+static bool was_read_in_time(const Observed *trial) {
+    double end = trial->process->started + trial->process->seconds;
+    EACH (reading, trial->readings)
+        if (reading->role == MACHINE_HOST && reading->phase == PHASE_DURING && reading->seconds < end - 1)
+            return true;
+    return false;
+}
+
+// A trial is read seldom, so its arm's untimed first run speaks for it, unless the trial should have shown
+// too.
+static bool host_counted_work(const Judgement *j, const Observed *trial) {
+    Reading own = counted_for(trial);
+    if (is_work(&own, trial))
+        return true;
+    EACH (seen, j->untimed) {
+        Reading first = counted_for(seen);
+        if (seen->process->kind != KIND_WARM_UP || seen->arm != trial->arm || seen->failure ||
+            !is_work(&first, trial))
+            continue;
+        // The reading after the run can't see it.
+        bool steady = first.trial_readings_on_gpu >= steady_share * (first.trial_readings - 1);
+        if (!steady || !was_read_in_time(trial) || own.trial_gpu_seconds >= least_gpu_seconds)
+            return true;
+    }
+    return false;
 }
 
 static void run(Judgement *j, CheckResult *c) {
-    bool any = false;
-    EACH (trial, j->trials)
-        if (is_successful_trial(trial)) {
-            check_trial(j, c, trial);
-            any |= is_kept_trial(trial);
-        }
+    int trials = 0, counted = 0;
+    Runs runs = successful_runs(j);
+    // A program's own word explains more than a probe's device does, so it is reported first.
+    EACH (each, runs)
+        check_claim(j, c, *each);
+    EACH (each, runs) {
+        const Observed *seen = *each;
+        check_named(j, c, seen);
+        if (seen->process->kind != KIND_TRIAL)
+            continue;
+        trials += is_kept_trial(seen);
+        if (j->rules < RULES_3 || seen->output.gpu.use != GPU_UNSAID)
+            continue;
+        if (host_counted_work(j, seen))
+            counted += is_kept_trial(seen);
+        else
+            DOUBTS(c, GPU_USE_UNSHOWN, .subject = seen->subject);
+    }
     const Machine *guest = record_guest(j->record), *host = record_host(j->record);
     if (guest && guest->is_vm == 0)
         FAILS(c, GUEST_NOT_VIRTUAL);
     if (host && host->is_vm > 0 && plan_role(j->plan, HOST))
         FAILS(c, HOST_IS_VIRTUAL);
-    if (any)
-        PASSES(c, engine_of(j->plan)->logs_capabilities ? ALL_ON_METAL : ALL_PROBED_ON_METAL,
-               .cause = plan_role(j->plan, HOST) ? FINDING(j->arena, HOST_ON_ITS_OWN_GPU) : NULL);
+    if (trials)
+        PASSES(c, counted ? GPU_TIME_COUNTED : ALL_ON_METAL, .numbers = {trials, counted});
 }
 
 const Check check_gpu = {

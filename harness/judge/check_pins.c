@@ -1,4 +1,5 @@
 // `pins`: did every arm run the same bytes, and those that the lock names?
+#include "engine/engine.h"
 #include "judge/checks.h"
 #include "plan/lock.h"
 
@@ -15,7 +16,10 @@ static void check_pin(const Judgement *j, CheckResult *c, const char *what, cons
         FAILS(c, NOT_THE_LOCKED_FILE, .texts = {what, machine, pin->start, pin->locked});
     if (pin->end && !equal(pin->start, pin->end))
         FAILS(c, CHANGED_DURING_RUN, .texts = {what, machine});
-    if (first->start && !equal(pin->start, first->start))
+    bool differs = first->start && !equal(pin->start, first->start);
+    if (differs && pin->reported && equal(pin->reported, first->reported))
+        DOUBTS(c, ONE_VERSION_OTHER_BYTES, .texts = {j->plan->runner, pin->reported});
+    else if (differs)
         FAILS(c, DIFFERS_BETWEEN_MACHINES, .texts = {what, first->start, pin->start});
     if (must_be_locked && !pin->locked)
         DOUBTS(c, LOCK_HAS_NO_HASH, .texts = {what});
@@ -55,6 +59,9 @@ static void run(Judgement *j, CheckResult *c) {
             check_shim_files(j, c, arm->machine);
     }
     const Pin *build = record_any_pin(j->record, "build");
+    if (j->rules >= RULES_3 && build && !build->reported &&
+        engine_of(plan)->build_spec(plan).kind == BUILD_INSTALLED)
+        DOUBTS(c, ONLY_LAUNCHER_PINNED, .texts = {plan->runner});
     if (build)
         PASSES(c, plan->model ? MODEL_AND_BUILD_PINNED : BUILD_PINNED,
                .texts = {j->build_pinned ? or_else(build->name, "pinned") : "unpinned"});

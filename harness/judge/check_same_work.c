@@ -113,6 +113,10 @@ static void run(Judgement *j, CheckResult *c) {
             check_environment(j, c, trial);
         if (j->rules >= RULES_2)
             check_threads(j, c, trial);
+        if (trial->process->base_environment != first->process->base_environment)
+            DOUBTS(c, ENVIRONMENTS_DIFFER, .subject = first->subject, .other = trial->subject);
+        if (trial->output.unpinned)
+            DOUBTS(c, INPUT_NOT_PINNED, .texts = {trial->output.unpinned});
     }
     EACH (workload, j->workloads) {
         compare_settings(j, c, workload->name);

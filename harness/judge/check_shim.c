@@ -16,13 +16,32 @@ static const Finding *why_not_at_work(Arena *a, const Observed *seen) {
     return FINDING(a, seen->shim.loaded ? HOOK_NOT_REACHED : NO_STATUS_LINE);
 }
 
+// A shim that speaks in the probe is no silent one.
+static bool is_silent(const Judgement *j) {
+    const Observed *probe = find_probe(j, UNLOCKED);
+    return j->rules >= RULES_2 && j->record->shim_name && shim_dialect(j->record->shim)->may_be_silent &&
+           (j->rules == RULES_2 || !probe || !probe->shim.enabled);
+}
+
+// The shim may be at work in one process, such as a launcher, and not in the one that computes.
+static void check_every_process(const Judgement *j, CheckResult *c, const Observed *seen) {
+    const Finding *exception = dyld_refusal(j->arena, seen);
+    if (seen->shim.stayed_stock)
+        exception = FINDING(j->arena, QUOTED, .texts = {seen->shim.stayed_stock});
+    else if (loader_skipped_library(seen->process->err))
+        exception = FINDING(j->arena, LOADER_SKIPPED_SHIM);
+    if (exception)
+        DOUBTS(c, SHIM_NOT_THROUGHOUT, .subject = seen->subject, .cause = exception);
+    if (seen->shim.settings_vary)
+        FAILS(c, SHIM_SETTINGS_DIFFER, .subject = seen->subject);
+}
+
 static void check_present(const Judgement *j, CheckResult *c, const Observed *seen) {
     const ShimLog *log = &seen->shim;
     const ShimProfile *asked = &seen->arm->shim;
     bool other_settings =
         log->family_max != asked->family_max || log->threadgroup_memory != asked->threadgroup_memory;
-    bool silent = j->rules >= RULES_2 && j->record->shim_name && shim_dialect(j->record->shim)->silent;
-    if (silent && !log->loaded && !dyld_complaint(seen->process->err))
+    if (is_silent(j) && !log->loaded && !dyld_complaint(seen->process->err))
         DOUBTS(c, SHIM_IS_SILENT, .subject = seen->subject);
     else if (!(j->plan->rehearsal ? log->loaded : log->enabled))
         FAILS(c, SHIM_NOT_AT_WORK, .blame = BLAME_SHIM, .subject = seen->subject,
@@ -31,6 +50,8 @@ static void check_present(const Judgement *j, CheckResult *c, const Observed *se
         FAILS(c, SHIM_TOO_BROAD, .subject = seen->subject, .texts = {log->forbidden});
     else if (log->enabled && !j->record->imported && other_settings)
         FAILS(c, SHIM_SETTINGS_DIFFER, .subject = seen->subject);
+    if (j->rules >= RULES_3)
+        check_every_process(j, c, seen);
 }
 
 static bool same_answers(const Capabilities *one, const Capabilities *other) {
@@ -63,10 +84,10 @@ static void check_probes(const Judgement *j, CheckResult *c) {
 
 static void check_trials(const Judgement *j, CheckResult *c) {
     bool any = false;
-    EACH (trial, j->trials) {
-        if (!is_successful_trial(trial))
-            continue;
-        any |= is_kept_trial(trial) && trial->arm->role == UNLOCKED;
+    Runs runs = successful_runs(j);
+    EACH (run, runs) {
+        const Observed *trial = *run;
+        any |= trial->process->kind == KIND_TRIAL && is_kept_trial(trial) && trial->arm->role == UNLOCKED;
         if (!trial->process->err)
             DOUBTS(c, NO_STDERR, .subject = trial->subject);
         else if (trial->arm->role == UNLOCKED)

@@ -117,6 +117,18 @@ static void note_tensor_path(Judgement *j) {
         NOTES(j, HOST_LOST_TENSOR_PATH);
 }
 
+// A gain or a loss must be past the margin, with an interval that is clear of no change at all.
+static Effect effect_of(const WorkloadFigures *workload) {
+    const ArmFigure *unlocked = figure_of(workload, UNLOCKED);
+    Estimate speedup = unlocked ? unlocked->over_stock : no_estimate;
+    if (speedup.value > 1 + DEFAULT_MARGIN && speedup.low > 1)
+        return EFFECT_FASTER;
+    if (speedup.value < 1 - DEFAULT_MARGIN && speedup.high < 1)
+        return EFFECT_SLOWER;
+    return speedup.low >= 1 - DEFAULT_MARGIN && speedup.high <= 1 + DEFAULT_MARGIN ? EFFECT_FLAT
+                                                                                   : EFFECT_UNCLEAR;
+}
+
 void derive_figures(Judgement *j) {
     list_workloads(j);
     note_tensor_path(j);
@@ -132,5 +144,6 @@ void derive_figures(Judgement *j) {
             figure->over_unlocked = ratio(j, workload, figure, figure_of(workload, UNLOCKED), &(Numbers){0});
             note_scatter(j, workload, figure);
         }
+        workload->effect = effect_of(workload);
     }
 }

@@ -58,8 +58,44 @@ bool same_build(const char *one, const char *other) {
     return starts_with(one, other) || starts_with(other, one);
 }
 
+static DeviceKind device_kind(const GpuClaim *gpu) {
+    if (gpu->use == GPU_NONE)
+        return DEVICE_CPU;
+    if (is_software_renderer(gpu->device))
+        return DEVICE_SOFTWARE;
+    return gpu->use == GPU_UNSAID ? DEVICE_UNSAID : DEVICE_GPU;
+}
+
+// An extra arm is named by its plan, so only its trials can say what it really ran. The worst one speaks.
+static void identify_extra_arm(Judgement *j, const Arm *arm) {
+    Arena *a = j->arena;
+    ExtraArm found = {.arm = arm->name};
+    const Pin *build =
+        record_pin(j->record, arm->llama ? format(a, "build:%s", arm->name) : "build", arm->machine);
+    EACH (trial, j->trials) {
+        const Output *output = &trial->output;
+        if (trial->arm != arm || trial->failure || device_kind(&output->gpu) < found.kind)
+            continue;
+        found.kind = device_kind(&output->gpu);
+        found.device = found.kind == DEVICE_CPU ? "CPU" : output->gpu.device;
+        found.build = output->build_number > 1 && output->build
+                          ? format(a, "%s (b%d)", output->build, output->build_number)
+                          : output->build;
+    }
+    if (!found.build && build && build->start)
+        found.build = format(a, "%.12s", build->start);
+    PUSH(a, j->extra_arms, found);
+    if (found.kind == DEVICE_CPU || found.kind == DEVICE_SOFTWARE)
+        NOTES(j, found.kind == DEVICE_CPU ? EXTRA_ARM_ON_CPU : EXTRA_ARM_IN_SOFTWARE,
+              .texts = {arm->name, found.device});
+    NOTES(j, EXTRA_ARMS_UNCHECKED);
+}
+
 void identify(Judgement *j) {
     const Record *record = j->record;
+    EACH (arm, j->plan->arms)
+        if (arm->role == EXTRA)
+            identify_extra_arm(j, arm);
     EACH (trial, j->trials) {
         if (trial->failure || trial->arm->role == EXTRA)
             continue;

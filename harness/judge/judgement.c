@@ -40,8 +40,8 @@ Capabilities arm_capabilities(const Judgement *j, const Arm *arm) {
             isnan(trial->capabilities.simdgroup_matrix))
             continue;
         Capabilities logged = trial->capabilities;
-        logged.device =
-            logged.device && *logged.device ? logged.device : or_else(trial->output.device, probed.device);
+        logged.device = logged.device && *logged.device ? logged.device
+                                                        : or_else(trial->output.gpu.device, probed.device);
         logged.apple_family = isnan(logged.apple_family) ? probed.apple_family : logged.apple_family;
         logged.common_family = isnan(logged.common_family) ? probed.common_family : logged.common_family;
         logged.metal_family = isnan(logged.metal_family) ? probed.metal_family : logged.metal_family;
@@ -49,6 +49,18 @@ Capabilities arm_capabilities(const Judgement *j, const Arm *arm) {
         return logged;
     }
     return probed;
+}
+
+Runs successful_runs(const Judgement *j) {
+    Runs runs = {0};
+    EACH (trial, j->trials)
+        if (is_successful_trial(trial))
+            PUSH(j->arena, runs, trial);
+    EACH (seen, j->untimed)
+        if (is_successful_trial(seen) &&
+            (seen->process->kind == KIND_WARM_UP || seen->process->kind == KIND_TWIN))
+            PUSH(j->arena, runs, seen);
+    return runs;
 }
 
 const Observed *repeated_shim_failure(const Judgement *j) {

@@ -24,10 +24,24 @@ typedef struct {
     Numbers gains; // the log of over_stock in each round; empty in an import
 } ArmFigure;
 
+// The smallest change of speed that counts as one.
+#define DEFAULT_MARGIN 0.05
+
+// What the shim did for a workload: unlocked against stock.
+typedef enum { EFFECT_UNCLEAR, EFFECT_FASTER, EFFECT_SLOWER, EFFECT_FLAT } Effect;
+
+// What an extra arm really ran on.
+typedef enum { DEVICE_UNSAID, DEVICE_GPU, DEVICE_SOFTWARE, DEVICE_CPU } DeviceKind;
+typedef struct {
+    const char *arm, *device, *build; // the last two are NULL where unknown
+    DeviceKind kind;
+} ExtraArm;
+
 typedef struct {
     const char *name, *unit;
     bool lower_is_better;
     LIST(ArmFigure) arms; // those with samples, in the plan's order
+    Effect effect;
 } WorkloadFigures;
 
 typedef struct {
@@ -57,7 +71,11 @@ typedef struct {
 
     LIST(WorkloadFigures) workloads;
     LIST(Score) scores;
+    LIST(ExtraArm) extra_arms;
     OutputMatch match;
+    int checked_context;        // the longest, in tokens, whose output was found right; or 0
+    const Finding *stock_fault; // how stock's output is wrong, or NULL
+    bool mends;                 // and unlocked's is the host's
     LIST(CheckResult) checks;
     Verdict verdict;
     const Finding *cause; // of any verdict but `certified`
@@ -88,6 +106,9 @@ const Observed *find_probe(const Judgement *j, Role role);
 const Observed *sound_probe(const Judgement *j, const Arm *arm);
 // From the arm's first kept trial, with the probe filling the gaps.
 Capabilities arm_capabilities(const Judgement *j, const Arm *arm);
+typedef LIST(const Observed *) Runs;
+// The three arms' trials that gave a result, kept or not, and then their untimed first runs and twins.
+Runs successful_runs(const Judgement *j);
 // The second unlocked trial to crash, hang or give no result; or NULL.
 const Observed *repeated_shim_failure(const Judgement *j);
 // How stock failed, if the plan allows that, and it did so twice and never worked; or else NULL.

@@ -3,15 +3,22 @@
 #include "engine/engine.h"
 #include "machine/readings.h"
 
+// The line of its log that names the cause, or NULL.
+static const Finding *logged_cause(Arena *a, const Process *process) {
+    const char *line = log_cause(a, process->err);
+    return line ? FINDING(a, LOGGED_CAUSE, .texts = {line}) : NULL;
+}
+
 static const Finding *exit_failure(Arena *a, const Record *record, const Process *process) {
     if (process->stopped == STOPPED_FOR_TIME)
         return FINDING(a, PROCESS_HUNG, .numbers = {record->plan.limits.timeout_seconds});
     if (process->stopped == STOPPED_FOR_OUTPUT)
         return FINDING(a, PROCESS_FLOODED, .numbers = {OUTPUT_LIMIT});
     if (process->exit > STATUS_SIGNAL)
-        return FINDING(a, PROCESS_CRASHED, .numbers = {process->exit - STATUS_SIGNAL});
+        return FINDING(a, PROCESS_CRASHED, .numbers = {process->exit - STATUS_SIGNAL},
+                       .cause = logged_cause(a, process));
     if (process->exit > 0)
-        return FINDING(a, PROCESS_EXITED, .numbers = {process->exit});
+        return FINDING(a, PROCESS_EXITED, .numbers = {process->exit}, .cause = logged_cause(a, process));
     return process->exit < 0 && !record->imported ? FINDING(a, PROCESS_NO_EXIT) : NULL;
 }
 
@@ -31,27 +38,34 @@ Observed observe(Arena *a, const Record *record, Rules rules, const Process *pro
                     .kind = process->kind,
                     .round = process->round,
                     .imported = record->imported},
-        .shim = shim_log_read(a, process->err),
+        .shim = shim_log_read(a, process->err, rules),
         .capabilities =
             process->kind == KIND_PROBE ? probe_read(a, process->out) : metal_log_read(a, process->err),
     };
+    // Any program may say that it "failed to decode" something, and mean no harm.
+    if (rules >= RULES_3 && engine_of(&record->plan)->folder_layout)
+        seen.capabilities.gpu_error = seen.capabilities.command_buffer_failed;
     seen.failure = either(exit_failure(a, record, process), logged_failure(a, &seen));
     if (seen.failure && seen.capabilities.out_of_memory)
         seen.failure = FINDING(a, PROCESS_OUT_OF_MEMORY);
-    if (process->kind != KIND_TRIAL && process->kind != KIND_CONTROL)
+    if (!kind_does_work(process->kind))
         return seen;
 
     Printed printed = {.out = process->out,
                        .err = process->err,
+                       .written = process->written,
                        .seconds = process->seconds,
                        .group = process->group,
                        .samples = record->imported ? 0 : seen.arm->samples,
                        .rules = rules};
+    if (rules >= RULES_3 && !record->imported)
+        printed.samples = samples_asked(&record->plan, seen.arm, process->kind);
     seen.output = engine_read(a, &record->plan, &printed);
     if (!seen.failure && seen.output.problem)
         seen.failure = FINDING(a, PROCESS_NO_RESULT, .texts = {seen.output.problem});
     seen.readings = readings_parse(a, process->readings, seen.arm->machine, process->cpu_seconds);
-    seen.conditions = conditions_assess(a, record, rules, process, seen.readings);
+    if (process->kind == KIND_TRIAL)
+        seen.conditions = conditions_assess(a, record, rules, process, seen.readings);
     return seen;
 }
 

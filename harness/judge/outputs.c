@@ -1,35 +1,19 @@
 // The reference is the host, or stock where there is no host. It only counts if it repeats itself.
+// Results are compared by name, since a server's arms may be sent different numbers of requests.
 #include "judge/outputs.h"
 
 #include "base/encoding.h"
+#include "engine/engine.h"
+#include "machine/chip.h"
 
+#include <limits.h>
+#include <math.h>
 #include <string.h>
 
-typedef struct {
-    const char *first; // NULL when the arm gave no result
-    const char *other; // the first text that is not the expected one, or NULL
-    int trials;
-} Texts;
-
-// A server's text has a reply for each sample, and arms may take different numbers of those.
-static bool same_text(bool grows, const char *one, const char *other) {
-    return grows && *one && *other ? starts_with(one, other) || starts_with(other, one) : equal(one, other);
-}
-
-// With a NULL `expected`, the arm is held against its own first text.
-static Texts texts_of(const Judgement *j, Role role, const char *expected) {
-    Texts texts = {0};
-    EACH (trial, j->trials) {
-        if (trial->arm->role != role || !is_successful_trial(trial))
-            continue;
-        const char *text = or_else(trial->output.text, "");
-        texts.first = or_else(texts.first, text);
-        texts.trials++;
-        if (!texts.other && !same_text(trial->output.text_grows, text, or_else(expected, texts.first)))
-            texts.other = text;
-    }
-    return texts;
-}
+// Requests that race may part ways at a later token. A reply that raced still begins as the reference's
+// does for this many bytes, and a rest of any length is still made of much the same bytes.
+enum { SHARED_OPENING = 8, TELLING_REST = 32 };
+static const double most_unlike = 0.5;
 
 // A little of the line, from shortly before the place at which it differs.
 static const char *excerpt(Arena *a, const char *line, size_t place) {
@@ -41,50 +25,262 @@ static const char *excerpt(Arena *a, const char *line, size_t place) {
                                line + from, size > SHOWN ? "..." : ""));
 }
 
-static Finding difference(Arena *a, Reason reason, Role reference, const char *expected, const char *got) {
-    size_t line = 1, start = 0, at = 0;
-    for (; expected[at] && expected[at] == got[at]; at++)
-        if (expected[at] == '\n') {
-            line++;
-            start = at + 1;
-        }
-    return (Finding){.reason = reason,
-                     .texts = {role_names[reference], excerpt(a, expected + start, at - start),
-                               excerpt(a, got + start, at - start)},
-                     .numbers = {(double)line}};
+static size_t shared_bytes(const char *one, const char *other) {
+    size_t size = 0;
+    while (one[size] && one[size] == other[size])
+        size++;
+    return size;
 }
 
-static void compare_with_reference(Judgement *j, CheckResult *c, Role reference, const char *expected) {
-    Arena *a = j->arena;
-    Texts unlocked = texts_of(j, UNLOCKED, expected), stock = texts_of(j, STOCK, expected);
-    if (stock.other)
-        PUSH(a, j->notes,
-             finding_new(a, difference(a, STOCK_OUTPUT_DIFFERS, reference, expected, stock.other)));
-    if (!unlocked.trials) {
-        DOUBTS(c, NO_UNLOCKED_RESULT);
-    } else if (!unlocked.other) {
-        j->match = reference == HOST ? MATCH_IDENTICAL : MATCH_STOCK;
-        PASSES(c, SAME_OUTPUT, .texts = {role_names[reference]},
-               .numbers = {(double)split(a, expected, '\n').count, unlocked.trials});
-    } else if (reference == HOST && stock.trials && !stock.other) {
-        Finding changed = difference(a, SHIM_CHANGES_OUTPUT, reference, expected, unlocked.other);
-        changed.blame = BLAME_SHIM;
-        check_report(c, FAILED, changed);
-    } else {
-        check_report(c, UNKNOWN, difference(a, OUTPUT_DIFFERS, reference, expected, unlocked.other));
+// Where two results of one name differ. `one` and `other` say whose they are.
+static const Finding *difference(Arena *a, const char *one, const Result *expected, const char *other,
+                                 const Result *got) {
+    if (!expected->text || equal(expected->text, got->text))
+        return FINDING(a, BYTES_DIFFER, .texts = {expected->name, one, other});
+    size_t line = 1, start = 0, at = shared_bytes(expected->text, got->text);
+    for (size_t i = 0; i < at; i++)
+        if (expected->text[i] == '\n') {
+            line++;
+            start = i + 1;
+        }
+    const Finding *texts = FINDING(a, TEXTS_DIFFER,
+                                   .texts = {one, excerpt(a, expected->text + start, at - start), other,
+                                             excerpt(a, got->text + start, at - start)});
+    return FINDING(a, LINE_DIFFERS, .texts = {expected->name}, .numbers = {(double)line}, .cause = texts);
+}
+
+static Runs runs_of(const Judgement *j, ProcessKind kind, Role role) {
+    Runs runs = {0};
+    Observations all = kind == KIND_TRIAL ? j->trials : j->untimed;
+    EACH (seen, all)
+        if (seen->process->kind == kind && seen->arm->role == role && !seen->failure)
+            PUSH(j->arena, runs, seen);
+    return runs;
+}
+
+// NULL if that run has no such result.
+static const Result *counterpart(const Observed *run, const Result *result) {
+    EACH (other, run->output.results)
+        if (equal(other->name, result->name))
+            return other;
+    return NULL;
+}
+
+// A run of an earlier release has no hash, and the check is unknown for that reason already.
+static bool is_same(const Result *one, const Result *other) {
+    return equal(one->text, other->text) &&
+           (!one->sha256 || !other->sha256 || equal(one->sha256, other->sha256));
+}
+
+// From 0 for texts with the same share of every byte, to 1 for texts with no byte in common.
+static double unlikeness(const char *one, const char *other) {
+    double shares[UCHAR_MAX + 1] = {0}, sum = 0, step = 1 / (double)strlen(one);
+    for (const char *at = one; *at; at++)
+        shares[(unsigned char)*at] += step;
+    step = 1 / (double)strlen(other);
+    for (const char *at = other; *at; at++)
+        shares[(unsigned char)*at] -= step;
+    for (size_t i = 0; i < COUNT(shares); i++)
+        sum += fabs(shares[i]);
+    return sum / 2;
+}
+
+static bool could_have_raced(const Result *expected, const Result *got) {
+    if (!got->may_race)
+        return false;
+    size_t shared = shared_bytes(expected->text, got->text);
+    const char *rest = got->text + shared;
+    return shared >= SHARED_OPENING && 2 * strlen(got->text) >= strlen(expected->text) &&
+           (strlen(rest) < TELLING_REST || unlikeness(expected->text, rest) <= most_unlike);
+}
+
+// From worst to best.
+typedef enum { NOT_ASKED, DIFFERS, RACED, SAME } Agreement;
+
+static Agreement agreement(Runs reference, const Result *got) {
+    Agreement best = NOT_ASKED;
+    for (size_t i = 0; i < reference.count && best != SAME; i++) {
+        const Result *expected = counterpart(reference.at[i], got);
+        if (!expected)
+            continue;
+        Agreement found = is_same(expected, got) ? SAME : could_have_raced(expected, got) ? RACED : DIFFERS;
+        best = found > best ? found : best;
+    }
+    return best;
+}
+
+typedef struct {
+    Judgement *j;
+    CheckResult *c;
+    Role role; // of the reference
+    Runs reference, stock, unlocked;
+    bool is_twin; // the reference has the unlocked guest's kernels
+} Comparing;
+
+// The difference between the result and the reference's, or NULL if they agree.
+static const Finding *departure(const Comparing *m, const char *reference, const char *whose,
+                                const Result *got) {
+    const Result *expected = counterpart(m->reference.at[0], got);
+    return expected && agreement(m->reference, got) == DIFFERS
+               ? difference(m->j->arena, reference, expected, whose, got)
+               : NULL;
+}
+
+// How many of the runs that gave that result agree with the reference. *asked counts those runs.
+static size_t count_agreeing(const Comparing *m, Runs runs, const Result *result, size_t *asked) {
+    size_t agreeing = 0;
+    *asked = 0;
+    EACH (run, runs) {
+        const Result *got = counterpart(*run, result);
+        *asked += got != NULL;
+        agreeing += got && agreement(m->reference, got) > DIFFERS;
+    }
+    return agreeing;
+}
+
+// Only if stock gave the host's result for that same request. A race must also go wrong every time.
+static bool is_the_shims_doing(const Comparing *m, const Result *result) {
+    size_t stocks, unlockeds;
+    bool stock_agrees = count_agreeing(m, m->stock, result, &stocks) == stocks && stocks > 0;
+    bool always = count_agreeing(m, m->unlocked, result, &unlockeds) == 0 && unlockeds > 1;
+    return m->is_twin && stock_agrees && (always || !result->may_race);
+}
+
+static const Finding *why_unrepeatable(const Comparing *m) {
+    EACH (run, m->reference)
+        EACH (got, (*run)->output.results) {
+            const Result *first = counterpart(m->reference.at[0], got);
+            if (first && !got->may_race && !is_same(first, got))
+                return difference(m->j->arena, "one run", first, "another", got);
+        }
+    return NULL;
+}
+
+// A first run may say more than later ones, as about its shaders. It must then do so in another arm too.
+static void check_warm_ups(const Comparing *m) {
+    Runs others = runs_of(m->j, KIND_WARM_UP, HOST), stocks = runs_of(m->j, KIND_WARM_UP, STOCK);
+    Runs own = runs_of(m->j, KIND_WARM_UP, UNLOCKED);
+    EACH (run, stocks)
+        PUSH(m->j->arena, others, *run);
+    EACH (run, own)
+        EACH (got, (*run)->output.results) {
+            const Finding *found = departure(m, role_names[m->role], "unlocked's untimed first run", got);
+            if (found && agreement(others, got) != SAME)
+                DOUBTS(m->c, OUTPUT_DIFFERS, .cause = found);
+        }
+}
+
+// Gives the number of results that agreed only as a race allows.
+static int check_unlocked(const Comparing *m) {
+    int raced = 0;
+    EACH (run, m->unlocked)
+        EACH (got, (*run)->output.results) {
+            raced += agreement(m->reference, got) == RACED;
+            if (!departure(m, "", "", got))
+                continue;
+            if (is_the_shims_doing(m, got)) {
+                FAILS(m->c, SHIM_CHANGES_OUTPUT, .blame = BLAME_SHIM,
+                      .cause = departure(m, "stock and host", "unlocked", got));
+                return raced;
+            }
+            DOUBTS(m->c, OUTPUT_DIFFERS, .cause = departure(m, role_names[m->role], "unlocked", got));
+        }
+    return raced;
+}
+
+static const Finding *stocks_departure(const Comparing *m) {
+    EACH (run, m->stock)
+        EACH (got, (*run)->output.results) {
+            const Finding *found = departure(m, role_names[m->role], "stock", got);
+            if (found)
+                return found;
+        }
+    return NULL;
+}
+
+static void check_recorded(const Comparing *m, Runs runs) {
+    EACH (run, runs) {
+        const Output *output = &(*run)->output;
+        if (output->unrecorded)
+            DOUBTS(m->c, RESULTS_UNRECORDED, .subject = (*run)->subject, .texts = {output->unrecorded});
+        if (output->blank)
+            DOUBTS(m->c, RESULT_IS_BLANK, .subject = (*run)->subject, .texts = {output->blank});
     }
 }
 
-void check_outputs(Judgement *j, CheckResult *c) {
+// From the M5 on, the host's trials take kernels that no guest has, so its runs without them are the
+// reference.
+static Comparing choose_runs(Judgement *j, CheckResult *c) {
+    Comparing m = {.j = j, .c = c, .role = plan_role(j->plan, HOST) ? HOST : STOCK};
+    m.stock = runs_of(j, KIND_TRIAL, STOCK);
+    m.unlocked = runs_of(j, KIND_TRIAL, UNLOCKED);
+    m.reference = runs_of(j, KIND_TWIN, HOST);
+    bool has_other_kernels =
+        !j->plan->rehearsal && engine_of(j->plan)->without_tensor_path && chip_has_tensor_path(j->chip);
+    m.is_twin = m.role == HOST && (m.reference.count > 1 || !has_other_kernels);
+    if (m.reference.count < 2)
+        m.reference = runs_of(j, KIND_TRIAL, m.role);
+    return m;
+}
+
+const Finding *outputs_check(Judgement *j, CheckResult *c) {
+    Arena *a = j->arena;
+    Comparing m = choose_runs(j, c);
+    const char *reference = role_names[m.role];
+    if (m.reference.count < 2) {
+        DOUBTS(c, TOO_FEW_TO_REPEAT, .texts = {reference});
+        return NULL;
+    }
+    if (why_unrepeatable(&m)) {
+        DOUBTS(c, OUTPUT_NEVER_REPEATS, .texts = {reference}, .cause = why_unrepeatable(&m));
+        return NULL;
+    }
+    if (!m.unlocked.count)
+        DOUBTS(c, NO_UNLOCKED_RESULT);
+    int raced = check_unlocked(&m);
+    check_warm_ups(&m);
+    check_recorded(&m, m.reference);
+    check_recorded(&m, m.unlocked);
+    j->stock_fault = either(j->stock_fault, stocks_departure(&m));
+
+    OutputMatch match = m.role == STOCK ? MATCH_STOCK : raced ? MATCH_CLOSE : MATCH_IDENTICAL;
+    j->match = match > j->match ? match : j->match;
+    EACH (run, m.unlocked)
+        j->checked_context = (int)fmax(j->checked_context, (*run)->output.context);
+    return FINDING(a, raced ? SAME_BUT_FOR_RACES : SAME_OUTPUT, .texts = {reference},
+                   .numbers = {(double)m.unlocked.count, raced});
+}
+
+// Rules 1 and 2 compared one text of each trial. Only the statuses matter now, since every report is
+// worded by today's rules.
+
+// Whether a trial of that arm has another text than `expected`, or with NULL than the arm's first.
+static bool old_text_differs(Runs runs, const char *expected) {
+    EACH (run, runs) {
+        const char *text = or_else((*run)->output.text, "");
+        expected = or_else(expected, text);
+        bool by_start = (*run)->output.text_grows && *text && *expected;
+        if (!(by_start ? starts_with(text, expected) || starts_with(expected, text) : equal(text, expected)))
+            return true;
+    }
+    return false;
+}
+
+void outputs_check_old(Judgement *j, CheckResult *c) {
     Role role = plan_role(j->plan, HOST) ? HOST : STOCK;
-    Texts reference = texts_of(j, role, NULL);
-    if (reference.trials < 2)
-        DOUBTS(c, TOO_FEW_TO_REPEAT, .texts = {role_names[role]});
-    else if (reference.other)
-        check_report(c, UNKNOWN,
-                     difference(j->arena, OUTPUT_NEVER_REPEATS, role, reference.first, reference.other));
-    else if (!*reference.first && !texts_of(j, UNLOCKED, "").other)
-        DOUBTS(c, NOTHING_PRINTED);
-    else
-        compare_with_reference(j, c, role, reference.first);
+    Runs reference = runs_of(j, KIND_TRIAL, role), stock = runs_of(j, KIND_TRIAL, STOCK),
+         unlocked = runs_of(j, KIND_TRIAL, UNLOCKED);
+    const char *expected = reference.count ? or_else(reference.at[0]->output.text, "") : "";
+    bool differs = old_text_differs(unlocked, expected);
+    if (reference.count < 2 || old_text_differs(reference, NULL) || (!*expected && !differs) ||
+        !unlocked.count) {
+        DOUBTS(c, NOTHING_TO_JUDGE);
+    } else if (!differs) {
+        j->match = role == HOST ? MATCH_IDENTICAL : MATCH_STOCK;
+        PASSES(c, SAME_OUTPUT, .texts = {role_names[role]}, .numbers = {(double)unlocked.count});
+    } else if (role == HOST && stock.count && !old_text_differs(stock, expected)) {
+        FAILS(c, SHIM_CHANGES_OUTPUT, .blame = BLAME_SHIM);
+    } else {
+        DOUBTS(c, OUTPUT_DIFFERS);
+    }
 }

@@ -1,7 +1,9 @@
-// `correct` by what the arms print, for every engine that saves no logits.
+// `correct` by the arms' results: what a command prints and writes, or what a server replies.
 #pragma once
 
 #include "judge/judgement.h"
 
-// Reports, pass included, and sets the judgement's match.
-void check_outputs(Judgement *j, CheckResult *c);
+// Reports all but a pass, and gives the finding that a pass would be. Lowers the judgement's match.
+const Finding *outputs_check(Judgement *j, CheckResult *c);
+// The same under rules 1 and 2, which compared one text. It reports a pass too, and sets the match.
+void outputs_check_old(Judgement *j, CheckResult *c);

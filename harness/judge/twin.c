@@ -20,6 +20,7 @@ typedef struct {
     CheckResult *c;
     const ScoreMode *mode;
     const Logits *reference; // NULL if there is no sound one
+    bool twins_agree;        // under rules 3, where that clears the shim of what is odd in the other arms
 } Scoring;
 
 const ScoreMode *mode_for_stock(ScoreModes modes) {
@@ -54,15 +55,17 @@ static double from_cpu(const Scoring *s, const Logits *logits) {
 // An arm's first run that gave logits, and its last, which is the same one unless it was run again.
 typedef struct {
     const Observed *first, *last;
-} Runs;
+    int not_finite; // of all of them
+} Tries;
 
-static Runs runs_of(const Scoring *s, ProcessKind kind, Role role) {
-    Runs runs = {0};
+static Tries tries_of(const Scoring *s, ProcessKind kind, Role role) {
+    Tries runs = {0};
     EACH (seen, s->j->untimed)
         if (seen->process->kind == kind && seen->arm->role == role &&
             equal(seen->process->label, s->mode->id) && gave_logits(seen, s->mode)) {
             runs.first = runs.first ? runs.first : seen;
             runs.last = seen;
+            runs.not_finite += !is_finite(seen);
         }
     return runs;
 }
@@ -72,7 +75,7 @@ static void report_no_logits(const Scoring *s, ProcessKind kind, Role role) {
     const Observed *tried = find_untimed(s->j, kind, arm, mode);
     if (!tried)
         DOUBTS(s->c, NOT_SCORED, .texts = {arm, mode});
-    else if (tried->failure && role == UNLOCKED && runs_of(s, KIND_LOGITS, STOCK).first)
+    else if (tried->failure && role == UNLOCKED && tries_of(s, KIND_LOGITS, STOCK).first)
         FAILS(s->c, SCORING_FAILS_UNDER_SHIM, .blame = BLAME_SHIM, .texts = {mode}, .cause = tried->failure);
     else
         DOUBTS(s->c, SCORING_FAILED, .texts = {arm, mode},
@@ -85,9 +88,23 @@ static Blame blame_for(Role role) {
     return role == UNLOCKED ? BLAME_SHIM : BLAME_EXPERIMENT;
 }
 
+// Under load, a graph that is split between GPU and CPU can give NaN with no shim at all. So it takes two.
+static void report_not_finite(const Scoring *s, Role role, const Tries *runs, const char *mode) {
+    Finding finding = {
+        .reason = OUTPUT_NOT_FINITE, .blame = blame_for(role), .texts = {role_names[role], mode}};
+    bool host_is_unsound = role == UNLOCKED && tries_of(s, KIND_LOGITS, HOST).not_finite;
+    if (role == STOCK && s->twins_agree)
+        s->j->stock_fault = finding_new(s->j->arena, finding);
+    else if (s->j->rules < RULES_3 || (runs->not_finite > 1 && !host_is_unsound))
+        check_report(s->c, FAILED, finding);
+    else
+        DOUBTS(s->c, runs->not_finite > 1 ? OUTPUT_NOT_FINITE : NOT_FINITE_ONCE,
+               .texts = {role_names[role], mode});
+}
+
 // Records the arm's score. False, with the reason reported, unless it has finite logits.
-static bool take_score(const Scoring *s, ProcessKind kind, Role role, Runs *runs) {
-    *runs = runs_of(s, kind, role);
+static bool take_score(const Scoring *s, ProcessKind kind, Role role, Tries *runs) {
+    *runs = tries_of(s, kind, role);
     if (!runs->first) {
         report_no_logits(s, kind, role);
         return false;
@@ -96,7 +113,8 @@ static bool take_score(const Scoring *s, ProcessKind kind, Role role, Runs *runs
     check_scored_as_timed(s->j, s->c, runs->last);
     const char *mode =
         kind == KIND_TIMED_LOGITS ? format(s->j->arena, "%s-tensor", s->mode->id) : s->mode->id;
-    bool finite = is_finite(runs->first) && is_finite(runs->last);
+    bool finite =
+        s->j->rules >= RULES_3 ? !runs->not_finite : is_finite(runs->first) && is_finite(runs->last);
     double divergence = finite ? from_cpu(s, &runs->first->process->logits) : NAN;
     PUSH(s->j->arena, s->j->scores,
          (Score){.arm = role_names[role],
@@ -105,18 +123,25 @@ static bool take_score(const Scoring *s, ProcessKind kind, Role role, Runs *runs
                  .from_host = NAN,
                  .positions = scored_positions(s->mode)});
     if (!finite)
-        FAILS(s->c, OUTPUT_NOT_FINITE, .blame = blame_for(role), .texts = {role_names[role], mode});
+        report_not_finite(s, role, runs, mode);
     else if (isnan(divergence))
         DOUBTS(s->c, NO_CPU_REFERENCE, .texts = {role_names[role], mode});
     return finite;
 }
 
+static double host_from_cpu(const Scoring *s) {
+    Tries host = tries_of(s, KIND_LOGITS, HOST);
+    return host.first ? from_cpu(s, &host.first->process->logits) : NAN;
+}
+
 // False if the host has no finite logits.
-static bool check_host(const Scoring *s, ProcessKind kind, Runs *runs) {
+static bool check_host(const Scoring *s, ProcessKind kind, Tries *runs) {
     if (!take_score(s, kind, HOST, runs))
         return false;
     const Score *score = &LAST(s->j->scores);
-    if (score->divergence >= garbage)
+    if (score->divergence >= garbage && s->twins_agree && host_from_cpu(s) >= garbage)
+        DOUBTS(s->c, HOST_FAR_FROM_CPU, .texts = {score->mode}, .numbers = {score->divergence});
+    else if (score->divergence >= garbage)
         FAILS(s->c, FAR_FROM_CPU, .texts = {score->arm, score->mode},
               .numbers = {score->divergence, garbage});
     return true;
@@ -124,12 +149,18 @@ static bool check_host(const Scoring *s, ProcessKind kind, Runs *runs) {
 
 // For an arm that has no twin. Only garbage fails, since sound kernels can be far from the CPU's.
 static void check_against_cpu(const Scoring *s, Role role) {
-    Runs runs;
+    Tries runs;
     if (!take_score(s, KIND_LOGITS, role, &runs))
         return;
     const Score *score = &LAST(s->j->scores);
     double rounding = rounding_factor * from_cpu(s, cpu_logits(s->j, KIND_CPU_ROUNDED, s->mode));
     double limit = role == STOCK ? fmax(s->j->plan->limits.kld, rounding) : s->j->plan->limits.kld;
+    if (role == STOCK && s->twins_agree) {
+        if (score->divergence > fmax(limit, rounding_factor * host_from_cpu(s)))
+            s->j->stock_fault = FINDING(s->j->arena, FAR_FROM_CPU, .texts = {score->arm, score->mode},
+                                        .numbers = {score->divergence, limit});
+        return;
+    }
     if (score->divergence >= garbage && score->divergence > rounding)
         FAILS(s->c, FAR_FROM_CPU, .blame = blame_for(role), .texts = {score->arm, score->mode},
               .numbers = {score->divergence, limit});
@@ -141,31 +172,35 @@ static bool same_hash(const Observed *one, const Observed *other) {
     return equal(one->process->logits.sha256, other->process->logits.sha256);
 }
 
-static OutputMatch compare_twins(const Scoring *s, Runs host, Runs guest) {
+// Both have finite logits. Reports to `c` why they don't agree, if they don't.
+static OutputMatch compare_twins(const Scoring *s, CheckResult *c, Tries host, Tries guest) {
+    if (same_hash(host.first, guest.first) && same_hash(host.last, guest.last))
+        return MATCH_IDENTICAL;
     const Record *record = s->j->record;
     double first = record_divergence(record, &host.first->process->logits, &guest.first->process->logits);
     double again = record_divergence(record, &host.last->process->logits, &guest.last->process->logits);
-    Score *score = &LAST(s->j->scores);
-    score->from_host = first;
-    score->identical = same_hash(host.first, guest.first) && same_hash(host.last, guest.last);
-    if (score->identical)
-        return MATCH_IDENTICAL;
-
-    double hosts = from_cpu(s, &host.first->process->logits),
-           allowance = fmax(least_allowance, host_factor * hosts);
+    double hosts = host_from_cpu(s), allowance = fmax(least_allowance, host_factor * hosts);
     double failing = isnan(hosts) ? garbage : fmin(failing_factor * allowance, garbage);
     double limit = fmin(allowance, s->j->plan->limits.kld);
     bool rerun = host.last != host.first && guest.last != guest.first;
     if (rerun && first > failing && again > failing)
-        FAILS(s->c, FAR_FROM_HOST, .blame = BLAME_SHIM, .texts = {s->mode->id}, .numbers = {first, failing});
+        FAILS(c, FAR_FROM_HOST, .blame = BLAME_SHIM, .texts = {s->mode->id}, .numbers = {first, failing});
     else if (!rerun || isnan(first + again))
-        DOUBTS(s->c, NOT_RUN_AGAIN, .texts = {s->mode->id});
+        DOUBTS(c, NOT_RUN_AGAIN, .texts = {s->mode->id});
     else if (same_hash(host.first, host.last) && !same_hash(guest.first, guest.last))
-        DOUBTS(s->c, GUEST_DOES_NOT_REPEAT, .texts = {s->mode->id});
+        DOUBTS(c, GUEST_DOES_NOT_REPEAT, .texts = {s->mode->id});
     else if (fmax(first, again) > limit)
-        DOUBTS(s->c, UNLIKE_THE_HOST, .texts = {s->mode->id},
-               .numbers = {fmax(first, again), limit, failing});
+        DOUBTS(c, UNLIKE_THE_HOST, .texts = {s->mode->id}, .numbers = {fmax(first, again), limit, failing});
     return MATCH_CLOSE;
+}
+
+static bool twins_agree(const Scoring *s) {
+    Tries host = tries_of(s, KIND_LOGITS, HOST), guest = tries_of(s, KIND_LOGITS, UNLOCKED);
+    if (s->j->rules < RULES_3 || !host.first || !guest.first || host.not_finite || guest.not_finite)
+        return false;
+    CheckResult trial = {0};
+    compare_twins(s, &trial, host, guest);
+    return trial.finding.status == UNJUDGED;
 }
 
 static bool host_has_tensor_path(const Judgement *j) {
@@ -175,13 +210,13 @@ static bool host_has_tensor_path(const Judgement *j) {
     return false;
 }
 
-static OutputMatch check_mode(const Scoring *s, bool is_stocks) {
+static OutputMatch check_mode(const Scoring *s, bool scores_stock) {
     const Plan *plan = s->j->plan;
-    Runs host, timed, guest;
+    Tries host, timed, guest;
     bool has_twin = plan_role(plan, HOST) && check_host(s, KIND_LOGITS, &host);
     if (host_has_tensor_path(s->j))
         check_host(s, KIND_TIMED_LOGITS, &timed);
-    if ((is_stocks && plan_role(plan, STOCK)) || runs_of(s, KIND_LOGITS, STOCK).first)
+    if ((scores_stock && plan_role(plan, STOCK)) || tries_of(s, KIND_LOGITS, STOCK).first)
         check_against_cpu(s, STOCK);
     if (!plan_role(plan, UNLOCKED))
         return MATCH_CPU;
@@ -189,16 +224,24 @@ static OutputMatch check_mode(const Scoring *s, bool is_stocks) {
         check_against_cpu(s, UNLOCKED);
         return MATCH_CPU;
     }
-    return take_score(s, KIND_LOGITS, UNLOCKED, &guest) ? compare_twins(s, host, guest) : MATCH_UNPROVEN;
+    if (!take_score(s, KIND_LOGITS, UNLOCKED, &guest))
+        return MATCH_UNPROVEN;
+    OutputMatch match = compare_twins(s, s->c, host, guest);
+    Score *score = &LAST(s->j->scores);
+    score->from_host =
+        record_divergence(s->j->record, &host.first->process->logits, &guest.first->process->logits);
+    score->identical = match == MATCH_IDENTICAL;
+    return match;
 }
 
 void check_logits(Judgement *j, CheckResult *c, const Scorer *scorer) {
     ScoreModes modes = scorer->modes(j->arena, j->plan);
-    OutputMatch worst = MATCH_IDENTICAL;
     EACH (mode, modes) {
         Scoring scoring = {.j = j, .c = c, .mode = mode, .reference = cpu_logits(j, KIND_CPU_FLOAT, mode)};
+        scoring.twins_agree = twins_agree(&scoring);
         OutputMatch match = check_mode(&scoring, mode == mode_for_stock(modes));
-        worst = match > worst ? match : worst;
+        j->match = match > j->match ? match : j->match;
+        j->checked_context = (int)fmax(j->checked_context, mode->context);
     }
     if (scorer->unscored(j->plan))
         DOUBTS(c, FLAG_NOT_SCORED, .texts = {scorer->unscored(j->plan)});
@@ -207,5 +250,4 @@ void check_logits(Judgement *j, CheckResult *c, const Scorer *scorer) {
         if (tokens > MAX_SCORED_CONTEXT)
             DOUBTS(c, TOO_DEEP_TO_SCORE, .texts = {workload->name}, .numbers = {tokens, MAX_SCORED_CONTEXT});
     }
-    j->match = c->finding.status == UNJUDGED ? worst : MATCH_UNPROVEN;
 }

@@ -4,7 +4,7 @@
 
 #include "judge/judgement.h"
 
-// Reports all but a pass, and fills in the judgement's scores and match.
+// Reports all but a pass, and fills in the judgement's scores, and lowers its match.
 void check_logits(Judgement *j, CheckResult *c, const Scorer *scorer);
 // The one mode in which stock is scored: the one with the largest batch.
 const ScoreMode *mode_for_stock(ScoreModes modes);

@@ -132,6 +132,9 @@ static void read_reading(const char *text, Reading *reading) {
     reading->other_cpu_seconds = labelled(text, "other cpu seconds:");
     reading->vm_cpu_seconds = labelled(text, "vm cpu seconds:");
     reading->gpu_seconds = labelled(text, "gpu seconds:");
+    reading->trial_gpu_seconds = labelled(text, "trial gpu seconds:");
+    reading->trial_readings = labelled(text, "trial readings:");
+    reading->trial_readings_on_gpu = labelled(text, "trial readings on gpu:");
     // Format 1 recorded these two snapshots instead.
     reading->cpu_cores = labelled(text, "all cpu %:") / 100;
     reading->other_cpu_cores = labelled(text, "other cpu %:") / 100;

@@ -14,14 +14,16 @@ describe() {
         section system_profiler system_profiler SPDisplaysDataType -json
 }
 
+# guest|host [brief]. A brief reading has only who uses the CPU and the GPU.
 reading() {
-    section vm_stat vm_stat
-    section sysctl sysctl -i vm.swapusage kern.memorystatus_level kern.memorystatus_vm_pressure_level kern.waketime
     section self echo "$$"
     section ps ps -A -ww -o pid=,ppid=,time=,comm=
+    [ "$1" != host ] || section 'gpu clients' ioreg -r -d 1 -w 0 -c AGXDeviceUserClient
+    [ "$2" != brief ] || return 0
+    section vm_stat vm_stat
+    section sysctl sysctl -i vm.swapusage kern.memorystatus_level kern.memorystatus_vm_pressure_level kern.waketime
     [ "$1" = host ] || return 0
     section ioreg ioreg -r -d 1 -w 0 -c IOAccelerator
-    section 'gpu clients' ioreg -r -d 1 -w 0 -c AGXDeviceUserClient
     section heat notifyutil -g com.apple.system.thermalpressurelevel
     section batt pmset -g batt
     section power pmset -g

@@ -28,6 +28,9 @@ typedef struct {
     double vms;
     double gpu_percent, gpu_drawing_percent, gpu_memory_bytes;
     double heat, throttled, on_battery, low_power;
+    // Since the trial began: its GPU time, how often the counter was read, and how often it was on the GPU
+    // then.
+    double trial_gpu_seconds, trial_readings, trial_readings_on_gpu;
     // These only mean something as differences.
     double busy_seconds, other_cpu_seconds, vm_cpu_seconds, gpu_seconds, woke_at;
 } Reading;

@@ -6,9 +6,10 @@
 #include <string.h>
 
 static const char *const vm_process = "com.apple.Virtualization.VirtualMachine";
+// Each guest process that uses Metal has one of these on the host, which replays its commands.
+#define GUEST_GPU_TASK "com.apple.gpusw.ParavirtualizedGraphicsGPUTask"
 // These work on the benchmark's behalf without being its children.
-static const char *const helpers =
-    "kernel_task MTLCompilerService com.apple.gpusw.ParavirtualizedGraphicsGPUTask";
+static const char *const helpers = "kernel_task MTLCompilerService " GUEST_GPU_TASK;
 
 // Takes one column of ps: a number, or a time such as 1:02:03.45.
 static double take_number(const char **at) {
@@ -71,7 +72,7 @@ static double used_since(Tasks before, const Task *task) {
 
 static bool descends_from(Tasks tasks, const Task *task, double first, double second) {
     for (int depth = 0; task && depth < 32; depth++) {
-        if (task->pid == first || task->pid == second)
+        if (task->pid == first || task->pid == second || task->parent == first)
             return true;
         task = find_task(tasks, task->parent);
     }
@@ -114,12 +115,56 @@ static void count_gpu(Usage *usage, Tasks clients, Buffer *out) {
         addf(out, "-- gpu clients, summed\ngpu seconds: %.3f\n", usage->gpu_seconds);
 }
 
+// The guest's WindowServer has a GPU task too, so only one that is new counts.
+static void mark_trial(const Usage *usage, Tasks tasks, double own_pid) {
+    EACH (task, tasks) {
+        const Task *known = find_task(usage->cpu, task->pid);
+        if (known && equal(known->name, task->name))
+            task->of_trial = known->of_trial;
+        else if (usage->trial == TRIAL_IN_GUEST)
+            task->of_trial = usage->cpu.count && equal(task->name, GUEST_GPU_TASK);
+        else
+            task->of_trial = usage->cpu.count && descends_from(tasks, task, own_pid, own_pid);
+    }
+}
+
+// ioreg cuts names short, so a client is known by its process.
+static void count_trial_gpu(Usage *usage, Tasks tasks, Tasks clients, Buffer *out) {
+    bool on_gpu = false;
+    EACH (client, clients) {
+        const Task *task = find_task(tasks, client->pid), *before = find_task(usage->gpu, client->pid);
+        client->of_trial = task && task->of_trial;
+        if (!client->of_trial)
+            continue;
+        usage->trial_gpu_seconds +=
+            fmax(0, client->seconds - (before && before->of_trial ? before->seconds : 0));
+        on_gpu |= client->seconds > 0;
+    }
+    usage->trial_readings++;
+    usage->trial_readings_on_gpu += on_gpu;
+    addf(out,
+         "-- the trial's gpu clients\ntrial gpu seconds: %.4f\ntrial readings: %d\ntrial readings on gpu: "
+         "%d\n",
+         usage->trial_gpu_seconds, usage->trial_readings, usage->trial_readings_on_gpu);
+}
+
+void usage_begin_trial(Usage *usage, TrialPlace place) {
+    usage->trial = place;
+    usage->trial_gpu_seconds = usage->trial_readings = usage->trial_readings_on_gpu = 0;
+    EACH (task, usage->cpu)
+        task->of_trial = false;
+}
+
 void usage_update(Usage *usage, const char *ps, const char *gpu_clients, double own_pid, double script_pid,
                   Buffer *out) {
     Arena fresh = {0};
     Tasks cpu = read_processes(&fresh, ps), gpu = read_gpu_clients(&fresh, gpu_clients);
     count_cpu(usage, cpu, own_pid, script_pid, out);
     count_gpu(usage, gpu, out);
+    if (usage->trial != NO_TRIAL) {
+        mark_trial(usage, cpu, own_pid);
+        count_trial_gpu(usage, cpu, gpu, out);
+    }
     arena_free(&usage->arena);
     usage->arena = fresh;
     usage->cpu = cpu;

@@ -39,10 +39,11 @@ static PinnedFile read_file_pin(JsonReader *r, const Json *entry, const char *na
 static ModelPin read_model(JsonReader *r, const Json *entry) {
     ModelPin pin = {.name = entry->string, .folder = member(entry, "files")};
     json_keys(r, entry, pin.folder ? "files" : "file size sha256",
-              pin.folder ? "repository revision generated" : "repository revision generated parts");
+              pin.folder ? "repository revision generated selected" : "repository revision generated parts");
     pin.repository = json_string(r, entry, "repository", NULL);
     pin.revision = json_string(r, entry, "revision", pin.repository ? "main" : NULL);
     pin.generated = json_bool(r, entry, "generated", false);
+    pin.selected = json_bool(r, entry, "selected", false);
     if (pin.repository && !(made_of(pin.repository, "._-/") && stays_inside(pin.repository)))
         json_fail(r, member(entry, "repository"), "\"repository\" must look like OWNER/NAME");
     if (pin.revision && !is_plain_name(pin.revision))
@@ -168,6 +169,8 @@ bool lock_build(Arena *a, const Lock *lock, const char *name, const BuildPin **p
 void lock_put_model(Json *entry, const ModelPin *pin) {
     if (pin->generated)
         put_bool(entry, "generated", true);
+    if (pin->selected)
+        put_bool(entry, "selected", true);
     if (pin->repository) {
         put_text(entry, "repository", pin->repository);
         put_text(entry, "revision", pin->revision);

@@ -6,5 +6,6 @@
 typedef enum {
     RULES_1 = 1,
     RULES_2, // the twin check, heat, threads, freezes, swapping in, and names that belong to a hash
-    RULES_TODAY = RULES_2
+    RULES_3, // every engine shows that the GPU did the work asked for, and all of its result is compared
+    RULES_TODAY = RULES_3
 } Rules;

@@ -23,7 +23,7 @@ static const ShimDialect dialects[] = {
      .variables = {"TART_METAL_APPLE_FAMILY_MAX", "TART_METAL_MAX_THREADGROUP_MEMORY",
                    "TART_METAL_RECOMMENDED_WORKING_SET_SIZE"}},
     {.prefix = "VEERTU_ANKA_GPU_",
-     .silent = true,
+     .may_be_silent = true,
      .variables = {"VEERTU_ANKA_GPU_APPLE_FAMILY_MAX", "VEERTU_ANKA_GPU_THREADGROUP_MEMORY_MIN",
                    "VEERTU_ANKA_GPU_WORKING_SET_MIN"}},
 };

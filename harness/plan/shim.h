@@ -24,7 +24,7 @@ typedef enum { SETTING_FAMILY, SETTING_THREADGROUP, SETTING_WORKING_SET, SETTING
 typedef struct {
     const char *prefix;
     const char *variables[SETTING_COUNT];
-    bool silent; // no status line of it is documented
+    bool may_be_silent; // its maker documents no status line, so some version may print none
 } ShimDialect;
 
 // Ours and Cua's.

@@ -1,6 +1,8 @@
 #include "prepare/build.h"
 
+#include "base/macho.h"
 #include "engine/engine.h"
+#include "remote/files.h"
 #include "store/release.h"
 
 const Target this_machine = {.spec = "this machine", .local = true};
@@ -73,8 +75,8 @@ bool build_choose(const Setup *setup, const RunMachine *machine, const Arm *arm,
 bool build_list(Arena *a, const BuildSpec *spec, const Target *target, const char *path, Files *files,
                 Error *err) {
     Reply reply;
-    if (!machine_step(a, target, STRINGS("build", path, spec->program, or_else(spec->scorer, "")), &reply,
-                      err))
+    const char *step = spec->kind == BUILD_INSTALLED ? "installed" : "build";
+    if (!machine_step(a, target, STRINGS(step, path, spec->program, or_else(spec->scorer, "")), &reply, err))
         return false;
     *files = (Files){0};
     Strings lines = split(a, reply.out, '\n');
@@ -143,8 +145,8 @@ bool build_ask_help(Arena *a, const BuildSpec *spec, const RunMachine *machine, 
     return true;
 }
 
-bool build_find_executable(const Setup *setup, const RunMachine *machine, const BuildChoice *choice,
-                           const char **path, Error *err) {
+static bool find_executable(const Setup *setup, const RunMachine *machine, const BuildChoice *choice,
+                            const char **path, Error *err) {
     Reply reply;
     if (!machine_step(setup->arena, &machine->target, STRINGS("which", choice->path), &reply, err))
         return false;
@@ -160,4 +162,90 @@ bool build_find_executable(const Setup *setup, const RunMachine *machine, const 
         "there is no Python at %s on %s. Name one with %s, or set it up as `metalproof doctor %s` shows",
         choice->path, machine->target.spec, machine->role == MACHINE_GUEST ? "--guest-python" : "--python",
         setup->plan->name);
+}
+
+// Where dyld would look for one of a program's libraries. `folder` is the program's.
+static Strings library_places(Arena *a, const MachSlice *slice, const char *library, const char *folder) {
+    Strings places = {0};
+    if (!starts_with(library, "@rpath/"))
+        PUSH(a, places, library);
+    EACH (path, slice->search_paths)
+        if (starts_with(library, "@rpath/"))
+            PUSH(a, places, path_join(a, *path, after(library, "/")));
+    EACH (place, places)
+        *place = replace_all(a, replace_all(a, *place, "@executable_path", folder), "@loader_path", folder);
+    return places;
+}
+
+// *missing stays NULL if the machine has every library that the program at `there`, a copy of `ours`, names.
+static bool find_missing_library(Arena *a, const RunMachine *machine, const char *ours, const char *there,
+                                 const char **missing, Error *err) {
+    Reply reply;
+    if (!machine_step(a, &machine->target, STRINGS("missing-libraries", there), &reply, err))
+        return false;
+    *missing = *reply.out ? rest_of_line(a, reply.out) : NULL;
+    MachSlices slices = macho_read_file(a, ours);
+    EACH (slice, slices)
+        EACH (library, slice->dependencies) {
+            // macOS's own libraries are in dyld's cache, and not on disk.
+            if (starts_with(*library, "/usr/lib/") || starts_with(*library, "/System/") ||
+                starts_with(*library, "@rpath/libswift") || has_string(slice->optional, *library))
+                continue;
+            Strings step = {0};
+            PUSH(a, step, "existing");
+            push_all(a, &step, library_places(a, slice, *library, parent_of(a, there)));
+            if (!machine_step(a, &machine->target, step, &reply, err))
+                return false;
+            *missing = or_else(*missing, *reply.out ? NULL : *library);
+        }
+    return true;
+}
+
+static bool send_executable(const Setup *setup, const RunMachine *machine, const char *ours,
+                            const char **path, Error *err) {
+    File file = {.name = base_name(ours), .path = ours};
+    Files there;
+    if (!cache_hash(setup->arena, setup->cache, ours, &file.sha256, err))
+        return false;
+    if (!target_stage(setup->arena, &machine->target, setup->cache, machine->store,
+                      (Files){.at = &file, .count = 1}, &there, err))
+        return false;
+    *path = there.at[0].path;
+    return true;
+}
+
+bool build_place_executable(const Setup *setup, const RunMachine *machine, const BuildChoice *choice,
+                            const char **path, Error *err) {
+    Arena *a = setup->arena;
+    bool found = find_executable(setup, machine, choice, path, err);
+    if (!choice->is_ours)
+        return found;
+    if (!found && !send_executable(setup, machine, choice->path, path, err))
+        return false;
+    const char *missing, *real = found ? or_else(resolved(a, choice->path), *path) : *path;
+    if (!find_missing_library(a, machine, choice->path, real, &missing, err))
+        return false;
+    return !missing ||
+           FAIL(err, STATUS_SYSTEM,
+                "%s loads the library %s, which %s lacks, and only the program itself is copied. Link it "
+                "statically, or install it with its libraries on both machines",
+                choice->path, missing, machine->target.spec);
+}
+
+bool build_identify(const Setup *setup, const BuildSpec *spec, const RunMachine *machine, const char *path,
+                    Files *files, const char **version, Error *err) {
+    Arena *a = setup->arena;
+    if (!build_list(a, spec, &machine->target, path, files, err))
+        return false;
+    if (!target_hash(a, &machine->target, setup->cache, machine->store, *files, err))
+        return false;
+    SupervisedSpec ask = {.scratch = machine->scratch,
+                          .env = STRINGS(spec->version_variable),
+                          .argv = STRINGS(path, "--version"),
+                          .timeout = 120};
+    Supervised process;
+    if (!supervised_run(a, &machine->target, &ask, &process, err))
+        return false;
+    *version = rest_of_line(a, after(format(a, "%s%s", process.out, process.err), "version is "));
+    return true;
 }

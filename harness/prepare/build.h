@@ -23,7 +23,7 @@ extern const Target this_machine;
 // Contacts no machine. `machine` needs its system.
 bool build_choose(const Setup *setup, const RunMachine *machine, const Arm *arm, BuildChoice *choice,
                   Error *err);
-// The files of a llama.cpp build, with the program first. They are not hashed yet.
+// The files of a llama.cpp build or an installed program, with the program first. They are not hashed yet.
 bool build_list(Arena *a, const BuildSpec *spec, const Target *target, const char *path, Files *files,
                 Error *err);
 // Sets the build's program, folder and scorer from those files.
@@ -34,6 +34,10 @@ bool build_cannot_move(const RunMachine *machine, const char *path, const char *
 // Fills in what the build's programs say with -h. Fails if the program does not start.
 bool build_ask_help(Arena *a, const BuildSpec *spec, const RunMachine *machine, StagedBuild *build,
                     Error *err);
-// The whole path of a chosen executable, on its machine.
-bool build_find_executable(const Setup *setup, const RunMachine *machine, const BuildChoice *choice,
-                           const char **path, Error *err);
+// The whole path of a chosen executable, on its machine. One of ours that is not there is copied, and
+// refused if that machine lacks its libraries.
+bool build_place_executable(const Setup *setup, const RunMachine *machine, const BuildChoice *choice,
+                            const char **path, Error *err);
+// The hashed files of an installed program, with the program first, and the version that it tells or NULL.
+bool build_identify(const Setup *setup, const BuildSpec *spec, const RunMachine *machine, const char *path,
+                    Files *files, const char **version, Error *err);

@@ -120,12 +120,44 @@ static bool inspect_build(Preflight *p, const Setup *setup, const RunMachine *ma
         return inspect_llama(p, setup, machine, &choice, subject, err);
     if (!machine->open)
         return true;
+    if (!build_place_executable(setup, machine, &choice, &path, err))
+        return false;
     if (choice.is_ours)
         return inspect_program(p, &this_machine, machine, choice.path, err);
-    if (!build_find_executable(setup, machine, &choice, &path, err))
-        return false;
     advise(p, FINE, subject, NULL, "%s is there", path);
     return inspect_program(p, &machine->target, machine, path, err);
+}
+
+// Homebrew has a bottle for each macOS, so one version often has other bytes in the guest than on the host.
+static bool compare_installed(Preflight *p, const Setup *setup, const Machines *machines, Error *err) {
+    Arena *a = p->arena;
+    const char *versions[MACHINE_OTHER], *digests[MACHINE_OTHER], *path;
+    BuildChoice choice;
+    for (MachineRole role = MACHINE_GUEST; role < MACHINE_OTHER; role++) {
+        const RunMachine *machine = machine_in_role(machines, role);
+        const Arm *arm = &setup->plan->core[role == MACHINE_HOST ? HOST : UNLOCKED];
+        Files files;
+        Error reported; // by inspect_build
+        if (!machine || !machine->open || !build_choose(setup, machine, arm, &choice, &reported) ||
+            !build_place_executable(setup, machine, &choice, &path, &reported))
+            return true;
+        if (!build_identify(setup, &choice.spec, machine, path, &files, &versions[role], err))
+            return false;
+        digests[role] = files_digest(a, file_hashes(a, files));
+    }
+    const char *name = choice.spec.program, *guests = or_else(versions[MACHINE_GUEST], "unknown"),
+               *hosts = or_else(versions[MACHINE_HOST], "unknown");
+    const char *fix = format(
+        a, "copy the host's %s, with the lib/%s beside it, into the guest, and put it first in PATH there",
+        name, name);
+    if (equal(digests[MACHINE_GUEST], digests[MACHINE_HOST]))
+        advise(p, FINE, name, NULL, "version %s, with the same files in the guest and on the host", hosts);
+    else if (versions[MACHINE_HOST] && equal(guests, hosts))
+        advise(p, WARNING, name, fix,
+               "both machines have version %s, but their files differ, so the run will be partial", hosts);
+    else
+        advise(p, BLOCKER, name, fix, "the guest has version %s, and the host has version %s", guests, hosts);
+    return true;
 }
 
 void inspect_builds(Preflight *p, const Setup *setup, const Machines *machines) {
@@ -133,10 +165,10 @@ void inspect_builds(Preflight *p, const Setup *setup, const Machines *machines) 
     const char *install =
         engine_of(plan)->build_spec(plan).kind == BUILD_DRIVER ? install_commands(setup) : NULL;
     Strings seen = {0};
+    Error err;
     EACH (arm, plan->arms) {
         const RunMachine *machine = machine_named(machines, arm->machine);
         const char *subject = format(p->arena, "%s build", arm->llama ? arm->name : arm->machine);
-        Error err;
         if (has_string(seen, subject))
             continue;
         PUSH(p->arena, seen, subject);
@@ -148,4 +180,7 @@ void inspect_builds(Preflight *p, const Setup *setup, const Machines *machines) 
             LAST(p->advice).fix = install;
         }
     }
+    if (engine_of(plan)->build_spec(plan).kind == BUILD_INSTALLED && plan_role(plan, HOST) &&
+        !compare_installed(p, setup, machines, &err))
+        advise_of_error(p, "build", &err);
 }

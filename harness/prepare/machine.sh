@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2154
 # prepare ID | clean SCRATCH | room FOLDER | awake | build PATH PROGRAM SCORER | which NAME | inspect FILE
-# | size FILE | shim-log FILE OFFSET
+# | installed PATH NAME | missing-libraries FILE | existing FILE... | size FILE | shim-log FILE OFFSET
 
 # Ends the process that a cut connection left behind, known by its process id and its token together.
 end_leftover() {
@@ -8,12 +8,17 @@ end_leftover() {
     case $(ps -ww -o args= -p "$pid" 2>/dev/null) in *"${token:-no token}"*) kill -s KILL -- "-$pid" ;; esac
 }
 
+# A command may leave folders that can't be written to.
+remove() {
+    rm -rf "$1" 2>/dev/null || { chmod -R u+rwX "$1" && rm -rf "$1"; }
+}
+
 prepare() {
     scratch=/tmp/metalproof-$1
     # shellcheck disable=SC3067 # -O is in every sh that macOS and Debian ship
     if [ -d "$scratch" ] && [ ! -L "$scratch" ] && [ -O "$scratch" ]; then
         end_leftover "$scratch"
-        rm -rf "$scratch"
+        remove "$scratch"
     fi
     mkdir -m 700 "$scratch" || exit
     system=$(uname -s)
@@ -62,22 +67,47 @@ prefix_libraries() {
     esac
 }
 
-# The program comes first, then its scorer, then the libraries.
-build() {
-    in_home "$1"
-    if [ -d "$path" ]; then
-        [ -f "$path/$2" ] || [ ! -d "$path/bin" ] || path=$path/bin
-        path=$path/$2
-    elif [ -z "$3" ] && [ -f "$path" ]; then
-        path=${path%/*}/$2
-    fi
-    [ -f "$path" ] && [ -x "$path" ] || return 0
+# Sets $folder to where $path lies once every link is followed.
+find_real_folder() {
     real=$path
     while [ -L "$real" ]; do
         link=$(readlink "$real")
         case $link in /*) real=$link ;; *) real=${real%/*}/$link ;; esac
     done
     folder=$(cd -P "${real%/*}" && pwd) || exit
+}
+
+# An installed program, then its kernels and helpers, in each layout that a release, Homebrew or an app has.
+installed() {
+    path=$1
+    [ -f "$path" ] || return 0
+    find_real_folder
+    printf '%s\t%s\n' "$2" "$path"
+    case $folder in */bin) ;; *) libraries '' "$folder" && list '' "$folder/llama-server" ;; esac
+    for lib in "$folder/../lib/$2" "$folder/../libexec/lib/$2" "$folder/lib/$2"; do
+        [ -d "$lib" ] || continue
+        find -L "$lib/." -type f | sort | while IFS= read -r file; do printf 'lib/%s\t%s\n' "${file#"$lib/./"}" "$file"; done
+        list libexec/ "$folder/../libexec/$2"
+        return
+    done
+}
+
+# The libraries that a Linux program names and this machine lacks.
+missing_libraries() {
+    ! command -v ldd >/dev/null || ldd "$1" 2>/dev/null | sed -n 's/^[[:space:]]*\(.*\) => not found.*/\1/p'
+}
+
+# The program comes first, then its scorer, then the libraries.
+build() {
+    in_home "$1"
+    if [ -d "$path" ]; then
+        [ -f "$path/$2" ] || [ ! -d "$path/bin" ] || path=$path/bin
+        path=$path/$2
+    elif [ "$2" != llama-bench ] && [ -f "$path" ]; then
+        path=${path%/*}/$2
+    fi
+    [ -f "$path" ] && [ -x "$path" ] || return 0
+    find_real_folder
     bin=
     found=$(libraries '' "$folder")
     if [ -n "$found" ]; then
@@ -95,12 +125,15 @@ build() {
 
 case $1 in
 prepare) prepare "$2" ;;
-clean) rm -rf "$2" ;;
+clean) remove "$2" ;;
 room) free_kib "$2" ;;
 size) [ ! -f "$2" ] || wc -c <"$2" | tr -d ' ' ;;
 shim-log) for words in 'Enabled for' 'Staying stock' 'Loaded into'; do tail -c "+$(($3 + 1))" "$2" | grep -m 1 "$words"; done ;;
 awake) exec caffeinate -i -s cat ;;
 build) build "$2" "$3" "$4" ;;
+installed) installed "$2" "$3" ;;
+missing-libraries) missing_libraries "$2" ;;
+existing) shift && for file; do [ ! -f "$file" ] || printf '%s\n' "$file"; done ;;
 which)
     case $2 in
     */*) in_home "$2" ;;

@@ -68,14 +68,14 @@ bool machine_step(Arena *a, const Target *target, Strings args, Reply *reply, Er
 }
 
 // The same for every run from one cache, so that the next can find what a killed one left.
-static const char *scratch_id(const Machines *machines, const RunMachine *machine) {
+static const char *scratch_owner(const Machines *machines) {
     Arena *a = machines->arena;
     char host[256] = "";
     gethostname(host, sizeof host - 1);
     const char *owner = machines->exclusive
                             ? sha256(a, bytes_of(format(a, "%s %s", host, machines->cache->folder)))
                             : random_token(a);
-    return format(a, "%.12s-%s", owner, machine->name);
+    return format(a, "%.12s", owner);
 }
 
 static bool read_description(Arena *a, RunMachine *machine, Error *err) {
@@ -110,7 +110,9 @@ bool machine_open(Machines *machines, RunMachine *machine, Error *err) {
     if (!target_open(&machine->target, &options, err))
         return false;
     Reply reply;
-    if (!machine_step(a, &machine->target, STRINGS("prepare", scratch_id(machines, machine)), &reply, err))
+    machine->owner = scratch_owner(machines);
+    if (!machine_step(a, &machine->target,
+                      STRINGS("prepare", format(a, "%s-%s", machine->owner, machine->name)), &reply, err))
         return false;
     machine->scratch = labelled(a, &reply, "scratch:");
     machine->home = labelled(a, &reply, "home:");
@@ -180,7 +182,12 @@ void machines_close(Machines *machines) {
     }
 }
 
-bool link_in_scratch(Arena *a, const RunMachine *machine, const char *target, const char *name, Error *err) {
+const char *trial_folder_path(Arena *a, const RunMachine *machine) {
+    return path_join(a, machine->scratch, "trial/work");
+}
+
+static bool link_in_scratch(Arena *a, const RunMachine *machine, const char *target, const char *name,
+                            Error *err) {
     Reply reply;
     return target_run(a, &machine->target, "harness/remote/files.sh",
                       STRINGS("link", target, path_join(a, machine->scratch, name)), NULL, &reply, err);

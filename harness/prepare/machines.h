@@ -20,6 +20,7 @@ typedef struct {
     const char *inherited; // an injection that its login shell sets up
     const char *store;     // its cache folder
     const char *scratch;
+    const char *owner; // a token in the scratch folder's name, which the machines of a run share
     double free_bytes;
     int links;
     Child caffeinate;
@@ -59,7 +60,7 @@ void machines_close(Machines *machines);
 bool machine_step(Arena *a, const Target *target, Strings args, Reply *reply, Error *err);
 // The same file by a path without commas, colons or spaces, which llama-bench and the loaders split at.
 bool plain_path(Arena *a, RunMachine *machine, const char **path, Error *err);
-// Links `name`, in the machine's scratch folder, to the target.
-bool link_in_scratch(Arena *a, const RunMachine *machine, const char *target, const char *name, Error *err);
+// Where a command of the user's starts.
+const char *trial_folder_path(Arena *a, const RunMachine *machine);
 // Teaches the redactor every name and secret of these machines, and of this one.
 void redactor_know_machines(Redactor *r, const Machines *machines);

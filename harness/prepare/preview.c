@@ -71,7 +71,7 @@ static StagedBuild preview_build(Staging *staging, const RunMachine *here, const
                          .program = unknown_path(setup->arena, choice.spec.program)};
     if (choice.spec.kind == BUILD_DRIVER)
         build.interpreter = choice.path;
-    else if (choice.spec.kind == BUILD_PROGRAM)
+    else if (choice.spec.kind != BUILD_LLAMA_CPP)
         build.program = choice.path;
     else if (chosen)
         preview_llama(setup, &choice, here, machine, &build);

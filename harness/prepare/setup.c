@@ -1,6 +1,8 @@
 #include "prepare/setup.h"
 
+#include "base/json_write.h"
 #include "engine/engine.h"
+#include "judge/identity.h"
 #include "store/release.h"
 
 bool request_lacks_host(const Request *request) {
@@ -22,17 +24,59 @@ bool setup_pin_release(Setup *setup, Error *err) {
     return plan_override(a, plan, &(Overrides){.build = pin.name}, err);
 }
 
+const char *name_for_file(Arena *a, const char *path) {
+    const char *name = slug(a, without_suffix(a, base_name(path), ".gguf"));
+    return is_plain_name(format(a, "%.36s", name)) ? format(a, "%.36s", name) : "unnamed";
+}
+
+void setup_add_pin(Setup *setup, const ModelPin *pin) {
+    if (!setup->own_pins)
+        setup->own_pins = new_object(setup->arena);
+    lock_put_model(put_object(object_at(setup->own_pins, "models"), pin->name), pin);
+    PUSH(setup->arena, setup->lock.models, *pin);
+}
+
+// A name belongs to a hash, so another file that is called the same gets a name of its own.
+const char *setup_add_new_pin(Setup *setup, ModelPin *pin, const char *path) {
+    Arena *a = setup->arena;
+    const char *digest = model_digest(a, pin);
+    const ModelPin *known;
+    Error absent;
+    pin->name = name_for_file(a, path);
+    if (borrowed_model_name(a, &(Plan){.name = pin->name, .title = pin->name}, digest, NULL))
+        pin->name = format(a, "own-%s", pin->name);
+    const char *stem = pin->name;
+    for (int tries = 0; lock_model(a, &setup->lock, pin->name, &known, &absent); tries++)
+        pin->name = tries ? format(a, "%s-%d", stem, tries + 1) : format(a, "%s-%.6s", stem, digest);
+    setup_add_pin(setup, pin);
+    return pin->name;
+}
+
+static bool check_model_fits_program(const Setup *setup, const BuildSpec *spec, Error *err) {
+    const ModelPin *pin;
+    Error later; // the preflight names a model that the lock lacks
+    if (!spec->needs_whole_model || !lock_model(setup->arena, &setup->lock, setup->plan->model, &pin, &later))
+        return true;
+    return pin->files.count == 1 || FAIL(err, STATUS_INPUT,
+                                         "%s can't load a split model, and \"%s\" has %zu parts. Join them "
+                                         "with `llama-gguf-split --merge`, or use --serve llama-server",
+                                         spec->program, pin->name, pin->files.count);
+}
+
 bool setup_override(Setup *setup, Error *err) {
     const Request *request = setup->request;
     Overrides overrides = request->overrides;
     overrides.without_host = request_lacks_host(request);
     // --build is for those of several plans that run llama.cpp.
-    bool runs_llama = engine_of(setup->plan)->build_spec(setup->plan).kind == BUILD_LLAMA_CPP;
+    BuildSpec spec = engine_of(setup->plan)->build_spec(setup->plan);
+    bool runs_llama = spec.kind == BUILD_LLAMA_CPP;
     overrides.build = runs_llama ? overrides.build : NULL;
     if (!plan_override(setup->arena, setup->plan, &overrides, err))
         return false;
     if (request->model && !setup->plan->model)
         return FAIL(err, STATUS_INPUT, "the plan has no \"model\" for --model to stand for");
+    if (!check_model_fits_program(setup, &spec, err))
+        return false;
     return !runs_llama || setup_pin_release(setup, err);
 }
 

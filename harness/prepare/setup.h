@@ -21,5 +21,11 @@ bool request_lacks_host(const Request *request);
 bool setup_override(Setup *setup, Error *err);
 // Adds the plan's build to the lock, if the request named a release that is not there.
 bool setup_pin_release(Setup *setup, Error *err);
+// Adds a pin that is in no lock file to the run's lock.
+void setup_add_pin(Setup *setup, const ModelPin *pin);
+// The same for a pin with no name yet. It is named after `path`, and that name is given.
+const char *setup_add_new_pin(Setup *setup, ModelPin *pin, const char *path);
+// What a plan or a pin for that file is called. It belongs to the arena.
+const char *name_for_file(Arena *a, const char *path);
 // The copy of the model or of another of the plan's files that the user named, or NULL.
 const char *model_given(const Setup *setup, const char *what);

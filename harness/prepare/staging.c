@@ -44,8 +44,10 @@ bool trial_command(Arena *a, Staging *staging, const Arm *arm, int group, Proces
     EACH (variable, process->env)
         if (arm->shimmed && arm_build(staging, arm)->script && starts_with(*variable, injection))
             *variable = format(a, INJECTION_FOR_CHILD "=%s", *variable);
-    return engine_of(plan)->command(a, plan, arm_build(staging, arm), group, arm->samples, &process->argv,
-                                    err);
+    if (process->kind == KIND_TWIN)
+        PUSH(a, process->env, engine_of(plan)->without_tensor_path);
+    return engine_of(plan)->command(a, plan, arm_build(staging, arm), group,
+                                    samples_asked(plan, arm, process->kind), &process->argv, err);
 }
 
 static void add_pin(Staging *staging, const RunMachine *machine, Pin pin, Files files, const char *build) {
@@ -78,12 +80,23 @@ bool staging_obtain_models(Staging *staging, Error *err) {
     return true;
 }
 
-// A command may print its arguments, and its output is compared between machines.
-static bool same_path_everywhere(Arena *a, const RunMachine *machine, const char *what, const char **path,
-                                 Error *err) {
-    const char *folder = parent_of(a, *path);
-    *path = format(a, "../%s/%s", what, base_name(*path));
-    return link_in_scratch(a, machine, folder, what, err);
+// Lists the copies that each trial gets of one of the plan's files, and gives the path that the command is
+// told.
+static const char *place_in_folder(Arena *a, Placement *placement, const FolderLayout *layout,
+                                   const char *what, const Model *model, Files files) {
+    const char *place = pair_value(layout->places, what);
+    if (!place) {
+        // llama.cpp splits a path at commas and colons.
+        const char *name = base_name(model->path);
+        bool is_plain = layout->relative || made_of(name, "._-+@") || files.count > 1;
+        place = format(a, "../%s/%s", what, is_plain ? name : what);
+    }
+    EACH (file, files) {
+        const char *copy = model->pin->folder ? path_join(a, place, file->name)
+                                              : split_gguf_part(a, place, (int)(file - files.at));
+        PUSH(a, placement->inputs, (Pair){copy, file->path});
+    }
+    return layout->relative ? place : path_join(a, trial_folder_path(a, placement->machine), place);
 }
 
 static bool place_model(Staging *staging, Placement *placement, const char *what, const Model *model,
@@ -106,11 +119,10 @@ static bool place_model(Staging *staging, Placement *placement, const char *what
                .locked = model_digest(a, locked),
                .version = model_version(a, locked)};
     add_pin(staging, machine, pin, files, NULL);
-    if (engine_of(staging->setup->plan)->build_spec(staging->setup->plan).travels &&
-        !same_path_everywhere(a, machine, what, &path, err))
-        return false;
-    if (!engine_of(staging->setup->plan)->build_spec(staging->setup->plan).travels &&
-        !plain_path(a, machine, &path, err))
+    const Plan *plan = staging->setup->plan;
+    if (engine_of(plan)->folder_layout)
+        path = place_in_folder(a, placement, engine_of(plan)->folder_layout(plan), what, model, files);
+    else if (!plain_path(a, machine, &path, err))
         return false;
     PUSH(a, placement->files, (Pair){what, path});
     return true;
@@ -205,18 +217,6 @@ static bool place_llama(const Setup *setup, const BuildChoice *choice, const Run
     return false;
 }
 
-static bool send_executable(const Setup *setup, const RunMachine *machine, const char *path, File *file,
-                            Error *err) {
-    Files there;
-    file->path = path;
-    if (!cache_hash(setup->arena, setup->cache, path, &file->sha256, err))
-        return false;
-    if (!target_stage(setup->arena, &machine->target, setup->cache, machine->store, only(file), &there, err))
-        return false;
-    *file = there.at[0];
-    return true;
-}
-
 // A driver is pinned as our script, and any other program as its executable.
 static bool place_executable(const Setup *setup, const BuildChoice *choice, const RunMachine *machine,
                              StagedBuild *build, Files *files, Error *err) {
@@ -224,9 +224,12 @@ static bool place_executable(const Setup *setup, const BuildChoice *choice, cons
     File *file = NEW(setup->arena, File, 1);
     *files = only(file);
     file->name = base_name(program);
-    bool found = build_find_executable(setup, machine, choice, &file->path, err);
-    if (!found && (!choice->is_ours || !send_executable(setup, machine, choice->path, file, err)))
+    if (!build_place_executable(setup, machine, choice, &file->path, err))
         return false;
+    if (choice->spec.kind == BUILD_INSTALLED) {
+        build->program = file->path;
+        return build_identify(setup, &choice->spec, machine, file->path, files, &build->version, err);
+    }
     if (choice->spec.kind == BUILD_DRIVER) {
         build->interpreter = file->path;
         if (!stage_text(setup, machine, file->name, embedded(program), file, err))
@@ -254,13 +257,16 @@ static bool place_build(Staging *staging, RunMachine *machine, const Arm *arm, E
                                           embedded(choice.spec.script), &script, err))
         return false;
     build.script = script.path;
-    Pin pin = {.what = arm->llama ? format(setup->arena, "build:%s", arm->name) : "build"};
+    Pin pin = {.what = arm->llama ? format(setup->arena, "build:%s", arm->name) : "build",
+               .reported = build.version};
     if (choice.pin) {
         pin.name = choice.pin->name;
         pin.version = choice.pin->version;
-        pin.locked = choice.spec.has_help ? choice.pin->executable_sha256 : NULL;
+        pin.locked = choice.spec.is_in_lock ? choice.pin->executable_sha256 : NULL;
     }
-    add_pin(staging, machine, pin, files, choice.spec.kind == BUILD_LLAMA_CPP ? build.program : NULL);
+    add_pin(staging, machine, pin, files,
+            choice.spec.kind == BUILD_LLAMA_CPP || choice.spec.kind == BUILD_INSTALLED ? build.program
+                                                                                       : NULL);
     PUSH(setup->arena, staging->builds,
          (ArmBuild){.machine = arm->machine, .llama = arm->llama, .build = build});
     return true;

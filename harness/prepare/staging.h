@@ -7,7 +7,9 @@
 // What one machine has been given.
 typedef struct {
     RunMachine *machine;
-    Pairs files; // where the model and the plan's other files are
+    Pairs files;      // where the model and the plan's other files are
+    Pairs inputs;     // for a command: each place in its folder, and the file that is copied there
+    bool is_laid_out; // the machine has that list
     StagedShim shim;
     File scoring_text; // it has no path until scoring needs it
 } Placement;
@@ -54,5 +56,5 @@ Placement *placement_on(Staging *staging, RunMachine *machine);
 const StagedBuild *arm_build(const Staging *staging, const Arm *arm);
 // The arm's own variables, and then those that inject the shim. They belong to `a`.
 Strings arm_environment(Arena *a, Staging *staging, const Arm *arm);
-// The benchmark's command for one trial.
+// The benchmark's command for one process, whose kind is set.
 bool trial_command(Arena *a, Staging *staging, const Arm *arm, int group, Process *process, Error *err);

@@ -1,9 +1,10 @@
 #include "prepare/subject.h"
 
+#include "base/file.h"
 #include "base/json_write.h"
 #include "engine/engine.h"
-#include "judge/identity.h"
 #include "plan/workloads.h"
+#include "prepare/arguments.h"
 #include "store/gguf.h"
 #include "store/hub.h"
 #include "store/models.h"
@@ -14,44 +15,18 @@
 // The newest release in the lock, which also starts on a macOS before 26.
 static const char *const usual_build = "b10359";
 
-bool names_a_plan(Arena *a, const char *word) {
+bool names_a_plan_or_model(Arena *a, const char *word) {
     const char *text = is_file(word) ? read_text_or(a, word, MIB, "") : "";
-    return among(word, BUILTIN_PLANS) || text[strspn(text, " \t\n")] == '{';
+    return among(word, BUILTIN_PLANS) || is_gguf(word) || starts_with(word, "hf:") ||
+           text[strspn(text, " \t\n")] == '{';
 }
 
-const char *subject_name(Arena *a, const char *path) {
-    const char *name = slug(a, without_suffix(a, base_name(path), ".gguf"));
-    return is_plain_name(format(a, "%.36s", name)) ? format(a, "%.36s", name) : "unnamed";
-}
-
-static void add_pin(Setup *setup, const ModelPin *pin) {
-    if (!setup->own_pins)
-        setup->own_pins = new_object(setup->arena);
-    lock_put_model(put_object(object_at(setup->own_pins, "models"), pin->name), pin);
-    PUSH(setup->arena, setup->lock.models, *pin);
-}
-
-// A name belongs to a hash, so another file that is called the same gets a name of its own.
-static const char *pin_as_new(Setup *setup, ModelPin *pin) {
-    Arena *a = setup->arena;
-    const char *digest = model_digest(a, pin);
-    const ModelPin *known;
-    Error absent;
-    pin->name = subject_name(a, pin->files.at[0].name);
-    if (borrowed_model_name(a, &(Plan){.name = pin->name, .title = pin->name}, digest, NULL))
-        pin->name = format(a, "own-%s", pin->name);
-    if (lock_model(a, &setup->lock, pin->name, &known, &absent))
-        pin->name = format(a, "%s-%.6s", pin->name, digest);
-    add_pin(setup, pin);
-    return pin->name;
-}
-
-static bool pin_file(Setup *setup, const char *what, const char *path, const char **name, Error *err) {
+static bool pin_model_file(Setup *setup, const char *path, const char **name, Error *err) {
     ModelPin pin = {0};
     if (!model_pin(setup->arena, setup->cache, path, &pin, err))
         return false;
-    set_pair(setup->arena, &setup->given, what, absolute(setup->arena, path));
-    *name = pin_as_new(setup, &pin);
+    set_pair(setup->arena, &setup->given, "model", absolute(setup->arena, path));
+    *name = setup_add_new_pin(setup, &pin, path);
     return true;
 }
 
@@ -94,7 +69,7 @@ static bool find_pinned(Setup *setup, const char *name, const ModelPin **pin) {
         return false;
     if (!lock_model(setup->arena, &here, name, pin, &absent))
         return false;
-    add_pin(setup, *pin);
+    setup_add_pin(setup, *pin);
     return true;
 }
 
@@ -106,11 +81,11 @@ static bool find_model(Setup *setup, const char *what, const char **model, Error
         ModelPin pin = {0};
         if (!hub_pin(setup->arena, setup->cache, after(what, "hf:"), &pin, err))
             return false;
-        *model = pin_as_new(setup, &pin);
+        *model = setup_add_new_pin(setup, &pin, pin.files.at[0].name);
         return true;
     }
     if (is_gguf(what))
-        return pin_file(setup, "model", what, model, err);
+        return pin_model_file(setup, what, model, err);
     // To a nightly, a model that has gone is a fault of the set-up, and someone must be told.
     if (ends_with(what, ".gguf") && !is_file(what))
         return FAIL(err, setup->request->history ? STATUS_SYSTEM : STATUS_INPUT,
@@ -145,28 +120,23 @@ bool subject_load(Setup *setup, const char *what, Error *err) {
     return setup_override(setup, err);
 }
 
-// The command runs in an empty folder, and perhaps on another machine. So each argument that names a
-// file here is pinned, and goes wherever the command does.
-static bool put_command(Setup *setup, Json *document, Strings command, Error *err) {
-    Arena *a = setup->arena;
-    if (contains(command.at[0], "/") && is_file(command.at[0]) && access(command.at[0], X_OK) != 0)
-        return FAIL(err, STATUS_INPUT, "%s is not executable; run: chmod +x %s", command.at[0],
-                    shell_quoted(a, command.at[0]));
-    Json *words = put_array(document, "command"), *files = put_object(document, "files");
-    put_text(words, NULL,
-             contains(command.at[0], "/") && is_file(command.at[0]) ? absolute(a, command.at[0])
-                                                                    : command.at[0]);
-    for (size_t i = 1; i < command.count; i++) {
-        const char *word = command.at[i], *key = format(a, "argument%zu", i), *name;
-        if (!is_file(word)) {
-            put_text(words, NULL, word);
-            continue;
-        }
-        if (!pin_file(setup, key, word, &name, err))
-            return false;
-        put_text(files, key, name);
-        put_text(words, NULL, format(a, "{%s}", key));
-    }
+// Takes the NAME=VALUE words from before the program, and refuses a command that no arm could start.
+static bool split_command(Arena *a, Strings *command, Pairs *env, Error *err) {
+    const char *first = command->at[0];
+    for (; command->count && is_assignment(command->at[0]); command->at++, command->count--)
+        set_assignment(a, env, command->at[0]);
+    const char *program = command->count ? command->at[0] : first;
+    if (strpbrk(program, " \t\n") && !is_file(program))
+        return FAIL(
+            err, STATUS_INPUT,
+            "the command is one quoted string, and no shell will split it. Leave out the quotes; or for "
+            "pipes and redirections, write: -- sh -c %s",
+            shell_quoted(a, program));
+    if (!command->count)
+        return FAIL(err, STATUS_INPUT, "there are only NAME=VALUE words after --; add the program to run");
+    if (contains(program, "/") && is_file(program) && access(program, X_OK) != 0)
+        return FAIL(err, STATUS_INPUT, "%s is not executable; run: chmod +x %s", program,
+                    shell_quoted(a, program));
     return true;
 }
 
@@ -177,8 +147,16 @@ bool subject_load_command(Setup *setup, Strings command, Error *err) {
                     "--serve, --workloads and --build are for models; leave them out for a command");
     if (!lock_load(a, setup->request->lock, &setup->lock, err))
         return false;
-    Json *document = new_plan(a, format(a, "command-%s", subject_name(a, command.at[0])), "command");
-    if (!put_command(setup, document, command, err))
+    Pairs env = {0};
+    if (!split_command(a, &command, &env, err))
+        return false;
+    const char *program = command.at[0];
+    Json *document = new_plan(a, format(a, "command-%s", name_for_file(a, program)), "command");
+    put_text(put_array(document, "command"), NULL,
+             contains(program, "/") && is_file(program) ? absolute(a, program) : program);
+    if (env.count)
+        put_pairs(document, "env", env);
+    if (!arguments_put(setup, (Strings){.at = command.at + 1, .count = command.count - 1}, document, err))
         return false;
     Strings switches = STRINGS("verbatim", "inject_children", "compare_output", "stock_may_fail");
     EACH (key, switches)

@@ -7,7 +7,5 @@
 // `what` is a plan, a GGUF file, a model in the lock, or hf:OWNER/REPO/FILE[@REVISION].
 bool subject_load(Setup *setup, const char *what, Error *err);
 bool subject_load_command(Setup *setup, Strings command, Error *err);
-// Whether the word is a plan, and so can't be meant as a command.
-bool names_a_plan(Arena *a, const char *word);
-// What a plan for that file is called. It belongs to the arena.
-const char *subject_name(Arena *a, const char *path);
+// Whether the word is a plan or a model, and so can't be meant as a command.
+bool names_a_plan_or_model(Arena *a, const char *word);

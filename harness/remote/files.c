@@ -9,19 +9,13 @@
 
 static const char *const script = "harness/remote/files.sh";
 
-bool target_hash(Arena *a, const Target *target, const Cache *cache, const char *store, Files files,
-                 Error *err) {
+static bool hash_remotely(Arena *a, const Target *target, const Cache *cache, const char *store, Files files,
+                          Error *err) {
     Strings args = {0};
     push_all(a, &args, STRINGS("hash", store, cache->rehash ? "forget" : "recall"));
-    EACH (file, files) {
-        file->sha256 = NULL;
+    EACH (file, files)
         PUSH(a, args, file->path);
-        if (target->local && is_file(file->path) && !cache_hash(a, cache, file->path, &file->sha256, err))
-            return false;
-    }
     Reply reply;
-    if (target->local)
-        return true;
     if (!target_run(a, target, script, args, NULL, &reply, err))
         return false;
     Strings lines = split(a, reply.out, '\n');
@@ -29,6 +23,23 @@ bool target_hash(Arena *a, const Target *target, const Cache *cache, const char 
         files.at[i].sha256 = sha256_parse(a, lines.at[i], strlen(lines.at[i]));
     return lines.count == files.count ||
            FAIL(err, STATUS_SYSTEM, "%s could not hash its files%s", target->spec, log_tail(a, reply.err));
+}
+
+bool target_hash(Arena *a, const Target *target, const Cache *cache, const char *store, Files files,
+                 Error *err) {
+    enum { PATHS_IN_A_COMMAND = 100 }; // ssh hands the whole command to a shell as one argument
+    EACH (file, files) {
+        file->sha256 = NULL;
+        if (target->local && is_file(file->path) && !cache_hash(a, cache, file->path, &file->sha256, err))
+            return false;
+    }
+    for (size_t done = 0; !target->local && done < files.count; done += PATHS_IN_A_COMMAND) {
+        size_t left = files.count - done;
+        Files some = {.at = files.at + done, .count = left < PATHS_IN_A_COMMAND ? left : PATHS_IN_A_COMMAND};
+        if (!hash_remotely(a, target, cache, store, some, err))
+            return false;
+    }
+    return true;
 }
 
 const char *staged_folder(Arena *a, const char *store, Files files) {
@@ -59,7 +70,8 @@ bool target_stage(Arena *a, const Target *target, const Cache *cache, const char
             continue;
         }
         double size = file_size(from->path);
-        if (!target->local && !cache->read_only) // else it is only a scratch copy
+        // A scratch copy goes unmentioned, and so do most of a large folder's small files.
+        if (!target->local && !cache->read_only && (i < 20 || size > 64.0 * MIB))
             inform("Copying %s (%s) to %s", from->name, human_size(a, size), target->spec);
         if (!target_run(a, target, script,
                         STRINGS("receive", to->path, from->sha256, format(a, "%.0f", size / 1024)),

@@ -1,19 +1,6 @@
 # shellcheck shell=sh
 # hash STORE recall|forget FILE... | receive PATH SHA256 KIB | send PATH | link TARGET PATH... | flush
 
-# macOS's sha256sum and OpenSSL use the processor's SHA instructions; GNU's sha256sum may not.
-digest() {
-    if [ -x /sbin/sha256sum ] && [ -d /System ]; then
-        /sbin/sha256sum
-    elif command -v openssl >/dev/null; then
-        openssl dgst -sha256 -r
-    elif command -v sha256sum >/dev/null; then
-        sha256sum
-    else
-        shasum -a 256
-    fi <"$1" | cut -c 1-64
-}
-
 stamp() {
     stat -L -c '%d-%i %s %y %z' "$1" 2>/dev/null || stat -L -f '%d-%i %z %Fm %Fc' "$1"
 }

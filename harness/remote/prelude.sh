@@ -31,10 +31,23 @@ free_kib() {
     df -Pk "$1" | sed -n 's/.* \([0-9][0-9]*\)  *[0-9][0-9]*% .*/\1/p'
 }
 
-# Runs a command for each line of input, and marks the end of each answer.
+# macOS's sha256sum and OpenSSL use the processor's SHA instructions; GNU's sha256sum may not.
+digest() {
+    if [ -x /sbin/sha256sum ] && [ -d /System ]; then
+        /sbin/sha256sum
+    elif command -v openssl >/dev/null; then
+        openssl dgst -sha256 -r
+    elif command -v sha256sum >/dev/null; then
+        sha256sum
+    else
+        shasum -a 256
+    fi <"$1" | cut -c 1-64
+}
+
+# Runs a command with each line of input, and marks the end of each answer.
 each_line() {
-    while read -r _; do
-        "$@" </dev/null
+    while read -r line; do
+        "$@" "$line" </dev/null
         printf '\n@metalproof-answered\n'
     done
 }

@@ -1,18 +1,66 @@
 # shellcheck shell=sh
-# TOKEN SCRATCH DEADLINE NAME=VALUE... -- COMMAND...
+# TOKEN SCRATCH DEADLINE FOLDER MARK inherit|base NAME=VALUE... -- COMMAND...
+# FOLDER is empty for a new one. MARK is empty unless the program may leave children behind.
 # This shell leads a process group: sshd gives each session one, and the harness does locally.
-token=$1 scratch=$2 deadline=$3
-shift 3
+token=$1 scratch=$2 deadline=$3 folder=$4 mark=$5 environment=$6
+shift 6
 # Nothing that one process leaves may reach the next.
-rmdir "$scratch/empty" 2>/dev/null || rm -rf "$scratch/empty"
-mkdir "$scratch/empty" && cd "$scratch/empty" || exit
+renew() {
+    rmdir "$1" 2>/dev/null || rm -rf "$1"
+    mkdir "$1" || exit
+}
+[ -n "$folder" ] || renew "${folder:=$scratch/empty}"
+[ "$environment" = inherit ] || renew "$scratch/tmp"
+cd "$folder" || exit
 echo "$$ $token" >"$scratch/running"
 scrub DYLD_ LD_PRELOAD LD_AUDIT LUME_METAL_ TART_METAL_ VEERTU_ANKA_GPU_ GGML_ LLAMA_ARG_ LLAMA_LOG_ MTL_ MLX_ OLLAMA_ METALPROOF_ HF_TOKEN
 
+start() {
+    # A child that leaves our process group is known by this variable, or else by this open file.
+    if [ -n "$mark" ]; then
+        exec 9>"$scratch/marked"
+        set -- "METALPROOF_TRIAL=$mark" "$@"
+    fi
+    [ "$environment" = base ] || become "$@"
+    name=${USER:-$(id -un)}
+    # shellcheck disable=SC2016 # for the new shell, which exports the injection as `become` does
+    exec env -i PATH=/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin HOME="$HOME" USER="$name" \
+        LOGNAME="$name" TMPDIR="$scratch/tmp" LANG=C \
+        /bin/sh -c 'while [ "$1" != -- ]; do export "$1"; shift; done; shift; exec "$@"' metalproof "$@"
+}
+
+marked_processes() {
+    if [ -d /proc/self ]; then
+        {
+            grep -lszx "METALPROOF_TRIAL=$mark" /proc/[0-9]*/environ
+            find /proc/[0-9]*/fd/9 -prune -lname "$scratch/marked"
+        } | cut -d / -f 3
+    else
+        # shellcheck disable=SC2009 # pgrep does not see a process's variables
+        ps -A -E -ww -o pid=,command= | grep " [M]ETALPROOF_TRIAL=$mark" | awk '{ print $1 }'
+        lsof -t -- "$scratch/marked"
+    fi
+} 2>/dev/null
+
+# One that is killed may have started another just before.
+end_marked() {
+    for _ in 1 2 3 4 5; do
+        left=${mark:+$(marked_processes)}
+        [ -n "$left" ] || return 0
+        # shellcheck disable=SC2086 # a list of numbers
+        kill -s KILL $left 2>/dev/null
+    done
+}
+
+end_all() {
+    # Once the program has ended, the shell below sees to its children, and the mark may be the next trial's.
+    ! kill -0 "$program" || end_marked
+    kill -s KILL -- "-$$" || kill -s KILL "$program"
+}
+
 exec 3<&0
-become "$@" </dev/null 3<&- &
+start "$@" </dev/null 3<&- &
 program=$!
-end_all() { kill -s KILL -- "-$$" || kill -s KILL "$program"; }
 {
     read -r _ <&3
     end_all
@@ -22,4 +70,5 @@ end_all() { kill -s KILL -- "-$$" || kill -s KILL "$program"; }
 wait "$program" 2>/dev/null
 printf '\n%s %s\n' "$token" "$?" >&2
 times >&2
+end_marked
 echo @done >&2

@@ -21,6 +21,9 @@ bool supervised_start(Arena *a, const Target *target, const SupervisedSpec *spec
     push_all(
         a, &args,
         STRINGS(process->token, spec->scratch, format(a, "%.0f", target->local ? 0 : spec->timeout + 30)));
+    push_all(a, &args,
+             STRINGS(or_else(spec->folder, ""), or_else(spec->mark, ""),
+                     spec->base_environment ? "base" : "inherit"));
     push_all(a, &args, spec->env);
     PUSH(a, args, "--");
     push_all(a, &args, spec->argv);
@@ -48,7 +51,7 @@ bool supervised_running(Supervised *process) {
     }
     Error signalled;
     bool reported = process->ended > 0 && buffer_ends_with(&process->child.err, "@done\n");
-    bool lingering = process->ended > 0 && clock_awake() > process->ended + 1;
+    bool lingering = process->ended > 0 && clock_awake() > process->ended + 10;
     return !reported && !lingering && !process->child.done && !process->stopped && keep_going(&signalled);
 }
 
@@ -71,6 +74,9 @@ bool supervised_finish(Arena *a, Supervised *process, Error *err) {
     const char *errors = after_banner(normalized(a, buffer_bytes(&process->child.err)), NULL);
     const char *mark = errors ? strstr(errors, format(a, "\n%s ", process->token)) : NULL;
     process->out = or_else(after_banner(normalized(a, buffer_bytes(&process->child.out)), NULL), "");
+    Bytes all = buffer_bytes(&process->child.out);
+    const char *own = after_banner(all.data, NULL);
+    process->raw_out = own ? (Bytes){own, all.size - (size_t)(own - all.data)} : bytes_of("");
     process->err = mark ? copy_n(a, errors, (size_t)(mark - errors)) : or_else(errors, "");
     if (process->child.overflowed)
         process->stopped = STOPPED_FOR_OUTPUT;

@@ -9,7 +9,10 @@ typedef enum { NOT_STOPPED, STOPPED_FOR_TIME, STOPPED_FOR_OUTPUT } StopReason;
 
 // Strings are borrowed.
 typedef struct {
-    const char *scratch; // the target's scratch folder
+    const char *scratch;   // the target's scratch folder
+    const char *folder;    // to start in; NULL for a new, empty one
+    const char *mark;      // by which to know a child that detaches, and the same in every arm; or NULL
+    bool base_environment; // it inherits no variables; supervise.sh has those that it gets
     Strings env, argv;
     double timeout;
 } SupervisedSpec;
@@ -27,6 +30,7 @@ typedef struct {
     int exit; // -1 when it was stopped
     StopReason stopped;
     const char *out, *err;
+    Bytes raw_out; // stdout as it came, where `out` has its line ends and NULs changed
     double cpu_seconds;
 } Supervised;
 

@@ -62,6 +62,7 @@ void put_workloads(Json *parent, const Judgement *j) {
         const ArmFigure *unlocked = figure_of(workload, UNLOCKED);
         put_estimate(object, "speedup", unlocked ? unlocked->over_stock : no_estimate);
         put_estimate(object, "of_host", unlocked ? unlocked->over_host : no_estimate);
+        put_text(object, "effect", effect_names[workload->effect]);
     }
 }
 
@@ -82,6 +83,19 @@ void put_subject(Json *object, const Judgement *j) {
     put_text(object, "profile", j->record->imported ? NULL : profile_name(&j->plan->core[UNLOCKED].shim));
 }
 
+static void put_extra_arms(Json *root, const Judgement *j) {
+    static const char *const kinds[] = {
+        [DEVICE_UNSAID] = NULL, [DEVICE_GPU] = "gpu", [DEVICE_SOFTWARE] = "software", [DEVICE_CPU] = "cpu"};
+    Json *list = put_array(root, "extra_arms");
+    EACH (extra, j->extra_arms) {
+        Json *object = put_object(list, NULL);
+        put_text(object, "name", extra->arm);
+        put_text(object, "device", extra->device);
+        put_text(object, "device_kind", kinds[extra->kind]);
+        put_text(object, "build", extra->build);
+    }
+}
+
 Json *results_json(const Judgement *j) {
     Json *root = new_object(j->arena);
     put_number(root, "format", j->record->format);
@@ -98,6 +112,8 @@ Json *results_json(const Judgement *j) {
                                           [MATCH_STOCK] = "stock",
                                           [MATCH_UNPROVEN] = NULL};
     put_text(root, "output", matches[j->match]);
+    put_number(root, "checked_context", j->checked_context ? (double)j->checked_context : NAN);
+    put_extra_arms(root, j);
     Json *scores = put_array(root, "divergences");
     EACH (score, j->scores) {
         Json *object = put_object(scores, NULL);

@@ -8,7 +8,7 @@ static void add_string(Buffer *b, const char *indent, const char *key, const cha
          xml_escaped(b->arena, value));
 }
 
-const char *launchd_job(Arena *a, const char *label, Strings argv, int hour, int minute) {
+const char *launchd_job(Arena *a, const char *label, Strings argv, const char *folder, int hour, int minute) {
     const char *log = format(a, "%s/Library/Logs/%s.log", or_else(environment("HOME"), "/tmp"), label);
     Buffer b = {.arena = a};
     add(&b, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -29,6 +29,8 @@ const char *launchd_job(Arena *a, const char *label, Strings argv, int hour, int
          "  </dict>\n  <key>StartCalendarInterval</key>\n  <dict>\n    "
          "<key>Hour</key><integer>%d</integer>\n    <key>Minute</key><integer>%d</integer>\n  </dict>\n",
          hour, minute);
+    if (folder)
+        add_string(&b, "  ", "WorkingDirectory", folder);
     add(&b, "  <!-- Any other type is throttled, which would slow the host arm. -->\n");
     add_string(&b, "  ", "ProcessType", "Interactive");
     add(&b, "  <key>ExitTimeOut</key><integer>90</integer>\n");

@@ -59,6 +59,10 @@ static void add_results(Document *doc, const Judgement *j) {
                               percent_text(a, figure->over_host.value),
                               percent_text(a, figure->over_unlocked.value)));
         }
+    Table *devices =
+        j->extra_arms.count ? doc_table(doc, "lll", STRINGS("Extra arm", "Device", "Build")) : NULL;
+    EACH (extra, j->extra_arms)
+        table_row(doc, devices, STRINGS(extra->arm, extra->device, extra->build));
     if (!table)
         doc_text(doc, PARAGRAPH, "No trial gave a result.");
 }
@@ -100,9 +104,7 @@ static void add_headline(Document *doc, const Judgement *j, const Comparison *pu
                           plural((size_t)j->plan->rounds), profile_name(&j->plan->core[UNLOCKED].shim)),
              or_else(j->build, build && build->start ? format(a, "%.12s", build->start) : "unknown"),
              build_label(j) ? format(a, " (%s)", build_label(j)) : "",
-             j->verdict != CERTIFIED && match_words(j->match)
-                 ? format(a, "; output %s", match_words(j->match))
-                 : "");
+             j->verdict != CERTIFIED && output_words(j) ? format(a, "; output %s", output_words(j)) : "");
     Strings tiles = {0};
     EACH (workload, j->workloads) {
         const ArmFigure *unlocked = figure_of(workload, UNLOCKED);

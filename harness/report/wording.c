@@ -3,6 +3,7 @@
 
 #include "compare/comparison.h"
 
+#include <math.h>
 #include <string.h>
 
 static const char *const sentences[] = {
@@ -26,12 +27,19 @@ const char *const outcome_names[] = {
     [NOT_JUDGED] = "rejected",           [NOT_RUN] = "failed",
 };
 
+const char *const effect_names[] = {[EFFECT_UNCLEAR] = "unclear",
+                                    [EFFECT_FASTER] = "faster",
+                                    [EFFECT_SLOWER] = "slower",
+                                    [EFFECT_FLAT] = "flat"};
+
 static const char *subject_words(Arena *a, const Subject *subject) {
     const char *arm = or_else(subject->arm, "?");
     if (subject->imported)
         return format(a, "%s file %d", arm, subject->round);
     if (subject->kind == KIND_TRIAL)
         return format(a, "the %s trial of round %d", arm, subject->round);
+    if (kind_does_work(subject->kind))
+        return format(a, "the untimed %s run", arm);
     return format(a, "the %s %s", arm, subject->kind == KIND_PROBE ? "probe" : "score");
 }
 
@@ -93,7 +101,7 @@ Strings describe_all(Arena *a, Findings findings) {
     return lines;
 }
 
-const char *match_words(OutputMatch match) {
+static const char *match_words(OutputMatch match) {
     static const char *const words[] = {[MATCH_IDENTICAL] = "identical to the host",
                                         [MATCH_CLOSE] = "close to the host",
                                         [MATCH_CPU] = "close to the CPU",
@@ -102,14 +110,51 @@ const char *match_words(OutputMatch match) {
     return words[match];
 }
 
+// Such as "pp512 is 11.1x faster and tg128 is flat"; NULL if stock and unlocked share no figure.
+static const char *effect_words(const Judgement *j) {
+    enum { MOST_NAMED = 4 };
+    Arena *a = j->arena;
+    Strings parts = {0};
+    size_t more = 0;
+    EACH (workload, j->workloads) {
+        const ArmFigure *unlocked = figure_of(workload, UNLOCKED);
+        double ratio = unlocked ? unlocked->over_stock.value : NAN;
+        if (isnan(ratio))
+            continue;
+        const char *word = effect_names[workload->effect];
+        if (workload->effect == EFFECT_FASTER || workload->effect == EFFECT_SLOWER)
+            word = format(a, "%.*fx %s", fmax(ratio, 1 / ratio) < 2 ? 2 : 1, fmax(ratio, 1 / ratio), word);
+        if (parts.count < MOST_NAMED)
+            PUSH(a, parts,
+                 format(a, "%s%s is %s", workload->effect == EFFECT_UNCLEAR ? "the effect on " : "",
+                        workload->name, word));
+        else
+            more++;
+    }
+    if (more)
+        PUSH(a, parts, format(a, "and the table has %zu more", more));
+    return parts.count ? join(a, parts, ", ") : NULL;
+}
+
+const char *output_words(const Judgement *j) {
+    Arena *a = j->arena;
+    if (!match_words(j->match))
+        return NULL;
+    return format(a, "%s%s%s", match_words(j->match),
+                  j->checked_context ? format(a, " at up to %d tokens of context", j->checked_context) : "",
+                  j->mends ? ", and stock's is not, so the shim mends it" : "");
+}
+
 const char *verdict_sentence(const Judgement *j) {
     Arena *a = j->arena;
+    const char *effects = j->verdict == REJECTED ? NULL : effect_words(j);
     if (j->verdict != CERTIFIED)
-        return describe(a, j->cause);
-    return format(a, "shim %.12s works on %s, with host %s and guest %s; its output is %s", j->shim_sha256,
+        return format(a, "%s%s", describe(a, j->cause),
+                      effects ? format(a, ". With the shim, %s", effects) : "");
+    return format(a, "with the shim, %s. The output is %s. Shim %.12s works on %s, with host %s and guest %s",
+                  or_else(effects, "the work runs"), or_else(output_words(j), "sound"), j->shim_sha256,
                   or_else(j->chip, "?"), or_else(machine_system(a, record_host(j->record)), "?"),
-                  or_else(machine_system(a, record_guest(j->record)), "?"),
-                  or_else(match_words(j->match), "sound"));
+                  or_else(machine_system(a, record_guest(j->record)), "?"));
 }
 
 const char *verdict_word(const Summary *summary) {

@@ -3,15 +3,16 @@
 
 #include "compare/summary.h"
 
-extern const char *const verdict_names[VERDICT_COUNT], *const status_names[], *const outcome_names[];
+extern const char *const verdict_names[VERDICT_COUNT], *const status_names[], *const outcome_names[],
+                                                                                  *const effect_names[];
 
 // NULL for a NULL finding.
 Describe describe;
 // Each once, in order.
 Strings describe_all(Arena *a, Findings findings);
-// What a certificate covers, or else why there is none.
+// What the shim did for the work, then what a certificate covers; or else why there is none.
 const char *verdict_sentence(const Judgement *j);
-// Such as "identical to the host"; NULL when the output is unproven.
-const char *match_words(OutputMatch match);
+// Such as "identical to the host at up to 512 tokens of context"; NULL when the output is unproven.
+const char *output_words(const Judgement *j);
 // Its verdict, or that it is damaged or failed.
 const char *verdict_word(const Summary *summary);

@@ -115,12 +115,13 @@ bool model_check(Arena *a, const Cache *cache, const ModelPin *pin, const char *
     *model = (Model){.pin = pin, .path = absolute(a, path)};
     if (pin->folder ? !is_folder(path) : !is_file(path))
         return wrong_model(model, pin->folder ? "there is no such folder" : "there is no such file", err);
-    if (pin->folder && !list_files(a, model->path, &model->files, err))
+    if (pin->folder && !pin->selected && !list_files(a, model->path, &model->files, err))
         return false;
     EACH (pinned, pin->files)
-        if (!pin->folder)
+        if (!pin->folder || pin->selected)
             PUSH(a, model->files,
-                 (File){.name = base_name(pinned->name), .path = file_in(a, pin, model->path, pinned)});
+                 (File){.name = pin->folder ? pinned->name : base_name(pinned->name),
+                        .path = file_in(a, pin, model->path, pinned)});
 
     // Sizes first: they refuse most wrong files without a minute of hashing.
     EACH (pinned, pin->files) {
@@ -199,11 +200,7 @@ bool model_obtain(Arena *a, const Cache *cache, const ModelPin *pin, const char 
     return model_check(a, cache, pin, path, model, err);
 }
 
-static bool list_parts(Arena *a, const char *first, Files *files, Error *err) {
-    if (split_gguf_parts(first) == 1 && contains(base_name(first), "-of-0") &&
-        !contains(base_name(first), "-00001-of-"))
-        return FAIL(err, STATUS_INPUT, "%s is a later part of a split model; name its first part, -00001-of-",
-                    first);
+bool model_list_parts(Arena *a, const char *first, Files *files, Error *err) {
     for (int i = 0; i < split_gguf_parts(first); i++) {
         const char *path = split_gguf_part(a, first, i);
         if (!is_file(path))
@@ -216,11 +213,19 @@ static bool list_parts(Arena *a, const char *first, Files *files, Error *err) {
 bool model_pin(Arena *a, const Cache *cache, const char *path, ModelPin *pin, Error *err) {
     Files files = {0};
     path = absolute(a, path);
+    const char *name = base_name(path);
+    if (ends_with(name, ".gguf") && contains(name, "-of-0") && !contains(name, "-00001-of-"))
+        return FAIL(err, STATUS_INPUT, "%s is a later part of a split model; name its first part, -00001-of-",
+                    path);
+    if (is_file(path) && !model_list_parts(a, path, &files, err))
+        return false;
+    if (is_folder(path) && !list_files(a, path, &files, err))
+        return false;
+    return model_pin_files(a, cache, path, files, pin, err);
+}
+
+bool model_pin_files(Arena *a, const Cache *cache, const char *path, Files files, ModelPin *pin, Error *err) {
     pin->folder = is_folder(path);
-    if (is_file(path) && !list_parts(a, path, &files, err))
-        return false;
-    if (pin->folder && !list_files(a, path, &files, err))
-        return false;
     if (!hash_files(a, cache, files, err))
         return false;
     if (!files.count)

@@ -32,5 +32,10 @@ bool model_obtain(Arena *a, const Cache *cache, const ModelPin *pin, const char 
 // Makes a pin of the file or folder at `path`, and remembers where it lies.
 bool model_pin(Arena *a, const Cache *cache, const char *path, ModelPin *pin, Error *err);
 
+// The same for `files`, which are all that counts of the file or folder at `path`.
+bool model_pin_files(Arena *a, const Cache *cache, const char *path, Files files, ModelPin *pin, Error *err);
+// The file at `first`, and the later parts of a split GGUF.
+bool model_list_parts(Arena *a, const char *first, Files *files, Error *err);
+
 // Each file's name and hash.
 Pairs file_hashes(Arena *a, Files files);

@@ -90,7 +90,7 @@ bool bundle_check_contents(Arena *a, Bundle *bundle, Error *err) {
         return false;
     if (!read_sealed_rules(a, bundle, &rules, err))
         return false;
-    if ((rules == RULES_1) != (bundle->record.format == 1))
+    if ((int)rules != bundle->record.format)
         return FAIL(err, STATUS_EVIDENCE, "no release seals format %d under rules %d; it was edited",
                     bundle->record.format, (int)rules);
     bundle->judgement = judge(a, &bundle->record, RULES_TODAY);

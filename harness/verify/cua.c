@@ -33,7 +33,7 @@ static Sources read_sources(Arena *a, const Contents *contents, Strings unlisted
         const Bytes *log = contents_find(
             contents, format(a, "%.*s.stderr", (int)(strlen(entry->name) - strlen(".json")), entry->name));
         // The first set keeps runs of a superseded shim, which back no published figure.
-        if (!engine || (log && shim_log_read(a, log->data).forbidden))
+        if (!engine || (log && shim_log_read(a, log->data, RULES_TODAY).forbidden))
             continue;
         Output output = engine_read(a, &(Plan){.engine = engine->name},
                                     &(Printed){.out = text, .group = -1, .rules = RULES_TODAY});

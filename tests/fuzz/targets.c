@@ -204,7 +204,9 @@ static void fuzz_logs(Arena *a, Bytes input) {
     double divergence;
     family_name(a, metal_log_read(a, text).apple_family);
     probe_read(a, text);
-    shim_log_read(a, text);
+    shim_log_read(a, text, RULES_TODAY);
+    gpu_log_read(a, text);
+    log_cause(a, text);
     dyld_complaint(text);
     engine_llama_bench.scorer->format_1->score(text, text, &divergence);
     engine_llama_bench.scorer->format_1->reference_is_sound(text, text);

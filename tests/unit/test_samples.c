@@ -135,7 +135,7 @@ TEST(metal_logs) {
                                          .group = -1,
                                          .rules = RULES_TODAY});
     assert_null(rows.problem);
-    assert_int_equal(rows.gpu, GPU_METAL);
+    assert_int_equal(rows.gpu.use, GPU_METAL);
     assert_string_equal(rows.chip, "Apple M5");
 }
 
