@@ -234,6 +234,17 @@ def sealing(mp, _):
         memory_row("sealing six hours of readings", mac, 32, "run", "--resume", "out")
 
 
+def redacting(mp, _):
+    """Every letter of a.a.a. starts a word, which is the worst that redaction meets."""
+
+    def run(unit):
+        write(mp.folder / "print.py", f"import sys; sys.stderr.write({unit!r} * (2000000 // {len(unit)}))")
+        mp("run", "--rehearsal", "--arms", "host", "--rounds", 2, "--", sys.executable, "print.py")
+
+    dotted, prose = best(3, partial(run, "a."), partial(run, "a small town\n"))
+    ratio_row("Sealing 6 MB of `a.a.a.`", dotted, "as much prose", prose, 3)
+
+
 def hook(mp, _):
     program = objc_program("calls", mp.folder)
     injection = {"LD_PRELOAD": str(BUILD / "metalproof-shim.so"), "LUME_METAL_APPLE_FAMILY_MAX": "1009"}
@@ -246,7 +257,8 @@ def hook(mp, _):
 
 def main(names):
     groups = {
-        group.__name__: group for group in (gemma, rest, scaling, sealing, hashing, overhead, load, reading, hook)
+        group.__name__: group
+        for group in (gemma, rest, scaling, sealing, hashing, overhead, load, reading, redacting, hook)
     }
     if not LINUX or set(names) - set(groups):
         sys.exit(f"The benchmark runs on Linux, and takes any of: {' '.join(groups)}")

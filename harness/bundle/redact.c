@@ -1,6 +1,9 @@
 // One pass over the text. At each place, each recogniser says how many bytes it would remove.
 #include "bundle/redact.h"
 
+#include "base/json_write.h"
+#include "bundle/secrets.h"
+
 #include <pwd.h>
 #include <string.h>
 #include <strings.h>
@@ -52,6 +55,8 @@ typedef struct {
     const char *start, *at; // the whole text, and the place in it
     const char *kind;
     size_t kept; // bytes at the place that stay, before what is removed
+    // A run such as a.a.a. starts a word at every letter. No address starts before this, so it is read once.
+    const char *no_address_before;
 } Place;
 
 // In a path, a name also counts as a piece of a word, as in /Volumes/ann-ssd; but not in llama-bench.
@@ -120,27 +125,16 @@ static size_t home_path(Place *p) {
 
 static size_t word_size(const char *at, const char *extra) {
     size_t size = 0;
-    while (size < 512 && at[size] && (is_alnum(at[size]) || strchr(extra, at[size])))
+    while (at[size] && (is_alnum(at[size]) || strchr(extra, at[size])))
         size++;
     return size;
 }
 
 static size_t secret(Place *p) {
-    Strings prefixes = STRINGS("hf_", "ghp_", "gho_", "ghs_", "github_pat_", "sk-", "xoxb-", "AKIA");
+    SecretSpan found = secret_at(p->start, p->at);
     p->kind = "secret";
-    EACH (prefix, prefixes)
-        if (*p->at == **prefix && starts_with(p->at, *prefix) &&
-            word_size(p->at + strlen(*prefix), "-") >= 16)
-            return word_size(p->at, "_-");
-    if (starts_with(p->at, "vnc:") && (p->at[4] == '/' || p->at[4] == '\\'))
-        return strcspn(p->at, " \"'\n");
-    size_t scheme = word_size(p->at, ""),
-           login = starts_with(p->at + scheme, "://") ? word_size(p->at + scheme + 3, ":._%~!$&*+=-") : 0;
-    if (login && p->at[scheme + 3 + login] == '@') {
-        p->kept = scheme + 3;
-        return login;
-    }
-    return 0;
+    p->kept = found.skipped;
+    return found.size;
 }
 
 // `pattern` has an x for each hex digit.
@@ -182,10 +176,12 @@ static size_t ipv6(const char *at) {
 static size_t login(Place *p) {
     p->kind = "address";
     const char *at = p->at;
+    char before = *(at > p->start ? at - 1 : "\n");
+    if (!strchr("\n [(", before))
+        return 0;
     size_t first = word_size(at, "._-"), second = at[first] ? word_size(at + first + 1, "._-") : 0;
-    char before = *(at > p->start ? at - 1 : "\n"), next = at[first + (second ? 1 + second : 0)];
-    if (at[first] == '@' && second && !is_digit(at[first + 1]) && strchr("\n [(", before) && next &&
-        strchr(" :]\n", next))
+    char next = at[first + (second ? 1 + second : 0)];
+    if (at[first] == '@' && second && !is_digit(at[first + 1]) && next && strchr(" :]\n", next))
         return first + 1 + second;
     if (before != '\n' || at[first] != ':' || strchr(" \n", at[first + 1]))
         return 0;
@@ -194,14 +190,21 @@ static size_t login(Place *p) {
     return size && starts_with(user + 1 + size, "$ ") ? (size_t)(user - at) + 1 + size : 0;
 }
 
-static size_t address(Place *p) {
-    p->kind = "address";
+// An e-mail address, or a name on the local network.
+static size_t named_address(Place *p) {
     size_t user = word_size(p->at, "._+-"),
            domain = p->at[user] == '@' ? word_size(p->at + user + 1, ".-") : 0;
+    p->no_address_before = p->at + user;
     if (user && domain && !is_digit(p->at[user + 1]) && memchr(p->at + user + 1, '.', domain - 1))
         return user + 1 + domain;
-    if (user > 6 && is_alnum(*p->at) && strncmp(p->at + user - 6, ".local", 6) == 0)
-        return user;
+    return user > 6 && strncmp(p->at + user - 6, ".local", 6) == 0 ? user : 0;
+}
+
+static size_t address(Place *p) {
+    p->kind = "address";
+    size_t size = p->at >= p->no_address_before ? named_address(p) : 0;
+    if (size)
+        return size;
     return has_shape(p->at, "xx:xx:xx:xx:xx:xx") ? 17 : ipv4(p) + ipv6(p->at);
 }
 
@@ -234,7 +237,10 @@ static bool is_own_word(const Redactor *r, const char *at, size_t size) {
 static size_t recognise(const Redactor *r, Place *p) {
     size_t size = 0;
     bool word_start = p->at == p->start || !is_word_part(p->at[-1]);
-    if (word_start && is_alnum(*p->at)) {
+    if (word_start && (*p->at == '-' || *p->at == '_')) {
+        size = secret(p);
+        p->kept = size ? p->kept : 0;
+    } else if (word_start && is_alnum(*p->at)) {
         p->kind = "pid";
         size = log_prefix(p);
         size_t (*const recognisers[])(Place *) = {secret, address, login, serial};
@@ -250,11 +256,19 @@ static size_t recognise(const Redactor *r, Place *p) {
     return size || (*p->at != '/' && *p->at != '\\') ? size : home_path(p);
 }
 
+static void note_removal(Redactor *r, const char *kind) {
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        if (equal(kinds[i].kind, kind) && !has_string(r->kinds, kinds[i].plural))
+            PUSH(r->arena, r->kinds, kinds[i].plural);
+}
+
 const char *redact(Redactor *r, const char *text) {
     Buffer out = {.arena = r->arena};
     const char *copied = text;
+    Place place = {.start = text, .no_address_before = text};
     for (const char *at = text; at && *at;) {
-        Place place = {.start = text, .at = at};
+        place.at = at;
+        place.kept = 0;
         size_t size = recognise(r, &place);
         if (!size) {
             at++;
@@ -268,9 +282,7 @@ const char *redact(Redactor *r, const char *text) {
         r->example = r->example ? r->example
                                 : copy_n(r->arena, at, equal(place.kind, "secret") && size > 3 ? 3 : size);
         copied = at += size;
-        for (size_t i = 0; i < COUNT(kinds); i++)
-            if (equal(kinds[i].kind, place.kind) && !has_string(r->kinds, kinds[i].plural))
-                PUSH(r->arena, r->kinds, kinds[i].plural);
+        note_removal(r, place.kind);
     }
     if (copied == text)
         return text;
@@ -294,39 +306,66 @@ void redactor_spare(Redactor *r, const Record *record) {
     r->vocabulary = words.data;
 }
 
-static bool names_a_secret(const char *name, size_t size) {
-    Strings endings = STRINGS("TOKEN", "SECRET", "PASSWORD", "PASSWD", "KEY", "CREDENTIALS");
-    EACH (ending, endings)
-        if (size >= strlen(*ending) &&
-            strncasecmp(name + size - strlen(*ending), *ending, strlen(*ending)) == 0)
-            return true;
-    return false;
+// Whether the word is a flag that takes a secret as the next word.
+static bool is_secret_flag(const char *word) {
+    return *word == '-' && made_of(word, "_-") && secret_is_named(word, strlen(word));
 }
 
-// A value whose variable or flag is named like a secret's is one, wherever else it shows up.
-static void learn_secrets(Redactor *r, const Plan *plan) {
-    EACH (arm, plan->arms)
-        EACH (variable, arm->env)
-            if (names_a_secret(variable->key, strlen(variable->key)))
-                redactor_know(r, "secret", variable->value);
-    EACH (word, plan->command) {
-        size_t name = strcspn(*word, "=");
-        if (**word == '-' && names_a_secret(*word, name))
-            redactor_know(r, "secret",
-                          (*word)[name]                 ? *word + name + 1
-                          : word < &LAST(plan->command) ? word[1]
-                                                        : NULL);
+static bool is_secret_variable(const char *word) {
+    return is_assignment(word) && secret_is_named(word, strcspn(word, "="));
+}
+
+void redactor_learn(Redactor *r, Strings words) {
+    EACH (word, words) {
+        if (word > words.at && is_secret_flag(word[-1]))
+            redactor_know(r, "secret", *word);
+        if (is_secret_variable(*word) || (**word == '-' && secret_is_named(*word, strcspn(*word, "="))))
+            redactor_know(r, "secret", after(*word, "="));
+        for (const char *at = *word; *at; at++) {
+            SecretSpan found = at == *word || !is_word_part(at[-1]) ? secret_at(*word, at) : (SecretSpan){0};
+            if (!found.size)
+                continue;
+            redactor_know(r, "secret", copy_n(r->arena, at + found.skipped, found.size));
+            at += found.skipped + found.size - 1;
+        }
     }
 }
 
+// The whole of a variable's or a flag's value, however short it is.
+static const char *redact_value(Redactor *r, const char *value, bool is_secret) {
+    if (!is_secret || !*value || *value == '{' || starts_with(value, "../"))
+        return redact(r, value);
+    note_removal(r, "secret");
+    return "<secret>";
+}
+
+// Reads as the plan's own variable does once that is redacted.
+static const char *redact_variable(Redactor *r, const char *word) {
+    if (!is_assignment(word))
+        return redact(r, word);
+    return format(r->arena, "%.*s=%s", (int)strcspn(word, "="), word,
+                  redact_value(r, after(word, "="), is_secret_variable(word)));
+}
+
 static void redact_json(Redactor *r, Json *value) {
-    for (Json *item = value->child; item; item = item->next) {
+    const char *previous = "";
+    for (Json *item = value->child, *next; item; item = next) {
+        next = item->next;
+        const char *text = scalar_text(r->arena, item);
+        if (text && equal(value->string, "env") && item->string) {
+            const char *clean = redact_value(r, text, secret_is_named(item->string, strlen(item->string)));
+            if (!equal(clean, text))
+                put_text(value, copy(r->arena, item->string), clean);
+            continue;
+        }
+        bool follows_flag = is_secret_flag(previous);
+        previous = cJSON_IsArray(value) ? copy(r->arena, or_else(text, "")) : "";
         // Changing these would change what the plan means.
         if (item->string &&
             among(item->string,
                   "name engine model build arms files json pattern from better unit server profile"))
             continue;
-        const char *clean = cJSON_IsString(item) ? redact(r, item->valuestring) : NULL;
+        const char *clean = cJSON_IsString(item) ? redact_value(r, item->valuestring, follows_flag) : NULL;
         if (clean && equal(item->string, "target") && !among(item->valuestring, "guest host local"))
             clean = "elsewhere";
         if (clean && clean != item->valuestring)
@@ -335,10 +374,17 @@ static void redact_json(Redactor *r, Json *value) {
     }
 }
 
-static Strings redact_all(Redactor *r, Strings texts) {
+static Strings redact_words(Redactor *r, Strings words) {
     Strings clean = {0};
-    EACH (text, texts)
-        PUSH(r->arena, clean, redact(r, *text));
+    EACH (word, words)
+        PUSH(r->arena, clean, redact_value(r, *word, word > words.at && is_secret_flag(word[-1])));
+    return clean;
+}
+
+static Strings redact_variables(Redactor *r, Strings variables) {
+    Strings clean = {0};
+    EACH (variable, variables)
+        PUSH(r->arena, clean, redact_variable(r, *variable));
     return clean;
 }
 
@@ -348,11 +394,12 @@ static Processes redact_processes(Redactor *r, Processes originals) {
     EACH (original, originals) {
         PUSH(r->arena, processes, *original);
         Process *process = &LAST(processes);
-        process->argv = redact_all(r, process->argv);
-        process->env = redact_all(r, process->env);
+        process->argv = redact_words(r, process->argv);
+        process->env = redact_variables(r, process->env);
         process->discarded = redact(r, process->discarded);
         process->out = redact(r, process->out);
         process->err = redact(r, process->err);
+        process->written = redact(r, process->written);
         // Readings were cut down to counters when they were taken.
         if (contains(process->readings, "-- ps, summed") && !has_string(r->kinds, "process lists"))
             PUSH(r->arena, r->kinds, "process lists");
@@ -360,32 +407,14 @@ static Processes redact_processes(Redactor *r, Processes originals) {
     return processes;
 }
 
-static size_t first_with_output(Processes trials, size_t index) {
-    size_t first = 0;
-    while (!equal(trials.at[first].out, trials.at[index].out))
-        first++;
-    return first;
-}
-
-// Outputs that differ only in what was removed must still differ, or redaction would pass them.
-static void keep_outputs_apart(Arena *a, Processes originals, Processes redacted) {
-    for (size_t i = redacted.count; i-- > 0;) {
-        size_t variant = first_with_output(originals, i);
-        if (variant != first_with_output(redacted, i))
-            redacted.at[i].out =
-                format(a, "%s<differs in what was removed: variant %zu>\n", redacted.at[i].out, variant);
-    }
-}
-
 void redact_record(Redactor *r, Record *record) {
     redactor_spare(r, record);
-    learn_secrets(r, &record->plan);
+    EACH (arm, record->plan.arms)
+        redactor_learn(r, assignments(r->arena, arm->env));
+    redactor_learn(r, record->plan.command);
     Json *source = json_copy(r->arena, record->plan.source);
     redact_json(r, source);
-    Processes originals = record->trials;
-    record->trials = redact_processes(r, originals);
-    if (record->plan.compare_output && record->plan.command.count)
-        keep_outputs_apart(r->arena, originals, record->trials);
+    record->trials = redact_processes(r, record->trials);
     record->plan = (Plan){.source = source};
     record->untimed = redact_processes(r, record->untimed);
     __typeof__(record->machines) machines = {0};

@@ -24,5 +24,8 @@ void redactor_know_self(Redactor *r);
 void redactor_spare(Redactor *r, const Record *record);
 // NULL stays NULL.
 const char *redact(Redactor *r, const char *text);
+// Adds the secrets that show among a command's words and NAME=VALUE variables, so that they are removed
+// wherever else they turn up.
+void redactor_learn(Redactor *r, Strings words);
 // Afterwards the record's plan is only its `source`: write the record and read it back.
 void redact_record(Redactor *r, Record *record);

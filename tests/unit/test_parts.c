@@ -72,6 +72,15 @@ TEST(redaction_removes_the_private_and_keeps_the_rest) {
          "\"IOPlatformSerialNumber\" = \"<serial>\"; Serial Number (system): <serial>"},
         {"2026-08-09 12:41:47.024 x[27:54] [Tag] Enabled", "[Tag] Enabled"},
         {"GPU family: Metal, by Metal@x", "GPU family: Metal, by <vm>@x"},
+        {"API_KEY=x MY_KEY='y z' --api-key w", "API_KEY=<secret> MY_KEY='<secret>' --api-key <secret>"},
+        {"Authorization: Bearer x\nx-api-key: y", "Authorization: Bearer <secret>\nx-api-key: <secret>"},
+        {"/v1?token=x&key=12&a=b", "/v1?token=<secret>&key=<secret>&a=b"},
+        {"{\"api_key\": \"x y\", \\\"password\\\":\\\"z\\\"}",
+         "{\"api_key\": \"<secret>\", \\\"password\\\":\\\"<secret>\\\"}"},
+        {"sk-proj_abc_defghijklmnop task-force", "<secret> task-force"},
+        {"EOS token = 2, key=general.name ms_per_token=12.5 {\"token\": 7, \"eos_token\": \"</s>\"} monkey=a",
+         "EOS token = 2, key=general.name ms_per_token=12.5 {\"token\": 7, \"eos_token\": \"</s>\"} "
+         "monkey=a"},
     };
     Redactor r = {.arena = arena};
     redactor_know(&r, "home", "/data/ann");
