@@ -45,6 +45,21 @@ is_fine() {
         grep "\"subject\": \"$1\"" | grep -qv '"status": "ok"'
 }
 
+# Runs the counter's plan with the run's options, but for those that name the other plan's model.
+without_model_options() {
+    skip=
+    for word; do
+        shift
+        if [ -n "$skip" ]; then skip=; elif [ "$word" = --model ]; then skip=1; else set -- "$@" "$word"; fi
+    done
+    "$metalproof" run "$work/counted.json" "$@" --out "$work/counted"
+}
+
+# ARM: whether the host counted 5 ms or more of GPU time for that arm's untimed run.
+was_counted() {
+    awk '/^trial gpu seconds: / && $4 >= 0.005 { found = 1 } END { exit !found }' "$work/counted/raw/warm-up-$1.readings"
+}
+
 no_mac='' no_guest='' no_host=''
 [ "$(uname -s)" = Darwin ] || no_mac='this is no Mac'
 [ -n "${GUEST:-}" ] || no_guest='no GUEST was named'
@@ -58,6 +73,15 @@ if [ -z "$no_guest" ]; then
     echo "Running $plan briefly; this takes a few minutes, and may download its model" >&2
     "$metalproof" run "$plan" "$@" --quick --out "$work/out" >/dev/null
 fi
+# As a command, llama-bench gets an untimed run during which the host's counter is read often.
+if [ -z "${no_guest:-$no_host}" ] && [ -f "$work/out/manifest.json" ]; then
+    cat >"$work/counted.json" <<'PLAN'
+{"name": "counted", "engine": "command", "model": "rehearsal", "build": "b10359", "rounds": 1, "arms": ["unlocked", "host"],
+ "command": ["{llama}/llama-bench", "-m", "{model}", "-p", "512", "-n", "128", "-r", "20"],
+ "figures": [{"name": "time", "unit": "s", "better": "lower", "from": "wall"}]}
+PLAN
+    without_model_options "$@" >/dev/null
+fi
 "$metalproof" doctor "$plan" "$@" --json --save "$work/doctor.txt" >"$work/doctor.json" 2>/dev/null
 
 try_unless "$no_mac" 'sw_vers and sysctl describe the machine' has doctor.txt 'ProductVersion:.*hw.memsize: [0-9]'
@@ -67,6 +91,8 @@ try_unless "$no_host" "ioreg has the GPU's load" has doctor.txt '"Device Utiliza
 try_unless "$no_host" 'notifyutil gives the thermal pressure' has doctor.txt 'thermalpressurelevel [0-4]'
 try_unless "$no_guest" 'the guest is reached, and the pinned build and model run there' has out/results.json '"processes": 3'
 try_unless "$no_guest" 'Metal works in the guest, and on its own GPU in the host' passes gpu
+try_unless "${no_guest:-$no_host}" 'the host counts the GPU time of its own process' was_counted host
+try_unless "${no_guest:-$no_host}" "and that of a guest's process" was_counted unlocked
 try_unless "$no_guest" 'dyld loads the shim, and its hook is reached' passes shim
 try_unless "$no_guest" 'the device claims what was asked, and no more' passes capabilities
 try_unless "$no_guest" 'the arms run the same files and work' passes pins same-work
