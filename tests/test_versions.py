@@ -52,6 +52,22 @@ def test_a_fixture_verifies_with_its_figures(mp, version, name):
     assert holds(mp.json("show", bundle, status=(0, 1))["workloads"], sealed["workloads"])
 
 
+@pytest.mark.parametrize(
+    ("name", "verdict", "words"),
+    [
+        ("certified", "certified", "identical to the host"),
+        ("command", "partial", "did not record the files that it wrote"),
+        ("llama-server", "partial", "nothing shows that"),
+        ("ollama-on-cpu", "rejected", "library=cpu"),
+    ],
+)
+def test_a_certificate_of_rules_2_is_judged_on_what_it_holds(mp, name, verdict, words):
+    bundle = frozen(2, f"{name}.tar.gz")
+    (found,) = mp.json("verify", bundle, status=int(verdict == "rejected"))["bundles"]
+    assert (found["intact"], found["sealed_verdict"], found["verdict"]) == (True, "certified", verdict)
+    assert words in mp("show", bundle, status=(0, 1)).stdout.splitlines()[0]
+
+
 @every_format
 def test_a_signature_a_plan_and_a_lock_still_hold(mp, version):
     checked = mp.json("verify", frozen(version, "signed.tar.gz"), "--signers", frozen(version, "allowed_signers"))
