@@ -119,11 +119,12 @@ test)
         brew_install cmocka
     else
         apt_install libcmocka-dev python3 python3-venv openssh-server libnss-wrapper zsh fish git procps openssl perl \
-            time libarchive-tools mandoc llvm chromium fonts-dejavu-core
+            time libarchive-tools mandoc llvm chromium fonts-dejavu-core mesa-vulkan-drivers
         # sshd wants this folder when root starts it.
         [ "$(id -u)" != 0 ] || mkdir -p /run/sshd
         for tool in 'llama-b7423 llama-bench llama.cpp=7423=cpu*' 'llama-b5649 llama-bench llama.cpp=5649=cpu*' \
-            'actionlint actionlint actionlint' 'bash bash bash=4.4' 'ollama ollama ollama=0.24.0=cpu*'; do
+            'actionlint actionlint actionlint' 'bash bash bash=4.4' 'ollama ollama ollama=0.24.0=cpu*' \
+            'whisper-cli whisper-cli whisper.cpp=1.8.3'; do
             set -f
             # shellcheck disable=SC2086 # three words
             conda_install $tool || say "could not get ${tool%% *}; the tests that need it will be skipped"

@@ -16,12 +16,21 @@ TITLE = "Stand-in Mac: not a measurement"
 SWAPPED = "Mach Virtual Memory Statistics: (page size of 16384 bytes)\nSwapins: 0.\nSwapouts: {}.\n"
 
 
+SCRIPT = """#!/bin/sh
+arm=host device=$($PROBE 1007 | sed -n 's/^device=//p')
+case $device in *Paravirtual*) arm=stock ;; esac
+[ -z "${DYLD_INSERT_LIBRARIES-}" ] || arm=unlocked
+echo "llama_model_load_from_file_impl: using device MTL0 ($device) - 9000 MiB free" >&2
+echo "load_tensors: offloaded 23/23 layers to GPU" >&2
+"""
+
+
 class Mac(Harness):
     def __init__(self, folder, password_only=False):
         need(LINUX, "Linux, where the stand-in Mac runs")
         super().__init__(folder, folder / "prefix/metalproof")
         self.state = folder / "state"
-        for name in ("guest", "host", "vm", "bin"):
+        for name in ("guest", "host", "vm", "bin", "gpu"):
             (self.state / name).mkdir(parents=True)
         for tool in TOOLS.split():
             (self.state / "bin" / tool).symlink_to(STANDINS / "mac-tool.sh")
@@ -31,7 +40,7 @@ class Mac(Harness):
 
         # An installed harness, with the real Mach-O shim and a probe that Linux can run.
         script = f"#!{os.path.realpath(sys.executable)} -IS\n{(STANDINS / 'metal.py').read_text()}"
-        write(folder / "prefix/macos/metalproof-probe", script, 0o755)
+        self.probe = write(folder / "prefix/macos/metalproof-probe", script, 0o755)
         self.shim = shutil.copy(BUILD / "macos/metalproof-shim.dylib", folder / "prefix/macos")
         shutil.copy(BUILD / "metalproof", self.program)
         self.llama = folder / "llama-b10167"
@@ -51,6 +60,27 @@ class Mac(Harness):
         self.env.update(shared, STANDIN_ROLE="host")
         (folder / "sshd").mkdir()
         self.sshd = Sshd(folder / "sshd", {**shared, "STANDIN_ROLE": "guest"}, password_only)
+        self.guest = ("--guest", "private-guest", "--ssh-config", self.sshd.config)
+
+    def install(self, standin, path):
+        """Puts tests/standins/STANDIN.py at `path`, as a program."""
+        start = f"import sys\nsys.dont_write_bytecode = True\nsys.path.insert(0, {str(STANDINS)!r})\n"
+        script = f"#!{os.path.realpath(sys.executable)} -IS\n{start}import {standin}\n{standin}.main()\n"
+        return write(path, script, 0o755)
+
+    def serving(self, server):
+        """Installs a stand-in server, and returns what `run` needs to measure it."""
+        self.install("server", self.state / "bin/ollama" if server == "ollama" else self.llama / server)
+        return (self.model, "--serve", server, *self.guest, *(() if server == "ollama" else ("--llama", self.llama)))
+
+    def script(self, name, body):
+        """A command that opens the device and logs as a ggml program does. $arm is its arm."""
+        return write(self.folder / name, SCRIPT.replace("$PROBE", str(self.probe)) + body + "\n", 0o755)
+
+    def become_m5(self, **config):
+        self.configure(chip="Apple M5", tensor=True, family=1010, **config)
+        for role in ("guest", "host"):
+            self.change_hardware(role, "Apple M5")
 
     def configure(self, **config):
         write(self.state / "config", repr(config))

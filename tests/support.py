@@ -180,7 +180,8 @@ class Harness:
         return subprocess.CompletedProcess(args, process.returncode, out, err)
 
     def json(self, *args, **options):
-        return json.loads(self(*args, "--json", **options).stdout)
+        end = args.index("--") if "--" in args else len(args)
+        return json.loads(self(*args[:end], "--json", *args[end:], **options).stdout)
 
     def fails(self, status, *args, **options):
         """Everything that it printed."""

@@ -6,9 +6,10 @@ import shlex
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
-from support import BUILD, LINUX, ROOT, details, is_alive, need, statuses, wait_until, write
+from support import BUILD, LINUX, ROOT, details, edit, is_alive, need, statuses, wait_until, write
 
 PROBE = BUILD / "metalproof-probe"
 RUNNER = """
@@ -91,6 +92,16 @@ def test_veertus_shim_gets_its_own_variables_and_is_not_blamed_for_its_silence(m
     mac.configure(prefix="VEERTU_ANKA_GPU_", silent=True)
     results = mac.run("--shim", theirs, "--rounds", 1)
     assert (statuses(results)["capabilities"], statuses(results)["shim"]) == ("pass", "unknown")
+
+
+def test_veertus_status_line_is_read(mac):
+    theirs = write(mac.folder / "libAnka.dylib", Path(mac.shim).read_bytes() + b"VEERTU_ANKA_GPU_APPLE_FAMILY_MAX")
+    mac.configure(prefix="VEERTU_ANKA_GPU_")
+    for path in (mac.probe, mac.llama / "llama-bench", mac.llama / "llama-perplexity"):
+        edit(path, "[MetalproofShim] Enabled for", "2026-01-02 03:04:05.678 x[12:34] [AnkaGpuFamilyBoost] active in")
+        edit(path, "appleFamilyMax={family} maxThreadgroupMemory", "appleFamilyCeiling={family} threadgroupMemoryMin")
+        edit(path, '"MAX_THREADGROUP_MEMORY"', '"THREADGROUP_MEMORY_MIN"')
+    assert statuses(mac.run("--shim", theirs, "--rounds", 1))["shim"] == "pass"
 
 
 def action(folder, sysctl="echo Apple M1", profile="native"):

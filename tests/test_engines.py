@@ -69,13 +69,13 @@ def test_a_figure_that_is_not_there_is_a_failure(mp):
     assert "rate has 0 samples: nothing on stderr matches" in mp.fails(3, "run", plan)
 
 
-def test_without_capabilities_in_its_log_the_probe_is_the_proof(mac):
+def test_a_program_of_the_build_shows_its_gpu_by_its_log(mac):
     command = ["{llama}/llama-perplexity", "--kl-divergence-base", "x", "-c", "8", "-ub", "8", "--chunks", "1"]
     figure = {"name": "ppl", "unit": "", "better": "lower", "from": "stderr", "pattern": "PPL = ([0-9.]+)"}
     command_plan(mac, command, [figure], rehearsal=False, model="standin")
     results = mac.run()
     assert [name for name, status in statuses(results).items() if status != "pass"] == ["correct"]
-    assert "the probe found Metal" in details(results)["gpu"]
+    assert "own log" in details(results)["gpu"]
 
 
 MAKE_MODEL = """
@@ -107,7 +107,7 @@ def test_mlx_lm_on_its_cpu_backend(mp, sshd):
     guest = ("--guest", "private-guest", "--ssh-config", sshd.config, "--guest-python", sys.executable)
     results = mp.json("run", "plan.json", "--lock", "models.lock", "--python", sys.executable, *guest, "--out", "out")
     assert [(w["name"], w["arms"]["unlocked"]["n"]) for w in results["workloads"]] == [("pp16", 6), ("tg8", 6)]
-    assert "the same 8 lines" in details(results)["correct"]
+    assert (results["output"], results["checked_context"]) == ("identical", 24)
     assert {statuses(results)[name] for name in ("complete", "pins", "same-work", "shim")} == {"pass"}
     assert results["build_pinned"] and len(manifest(mp.folder / "out")["pins"][0]["files"]) == 4
     assert json.loads((mp.folder / "out/raw/round01-host.stdout").read_text())["runtime"]["metal"] is False

@@ -183,7 +183,7 @@ def test_first_mac_tries_each_assumption(mac):
         return subprocess.run(argv, cwd=mac.folder, env=env, capture_output=True, text=True)
 
     done = first_mac()
-    assert [line.split()[0] for line in done.stdout.splitlines()] == ["held"] * 15 + ["not"], done.stdout
+    assert [line.split()[0] for line in done.stdout.splitlines()] == ["held"] * 17 + ["not"], done.stdout
     report = (mac.folder / "first-mac.txt").read_text()
     assert not any(private in report for private in ("privateuser", "Diary", "private-guest"))
     mac.configure(faults=[{"arm": "unlocked", "in": "metalproof-probe", "do": "ignore-shim"}])

@@ -96,7 +96,7 @@ STATUS_LINE = "[LumeMetalCapabilities] Enabled for x (appleFamilyMax=1009 maxThr
 METAL3 = "ggml_metal_device_init: GPU family: MTLGPUFamilyMetal3  (5001)\n"
 OTHER = "ab" * 32
 SCORE, SCORING = "score-unlocked-single", "*-unlocked-single"
-RULES = 2
+RULES = 3
 FAIL, UNKNOWN = "fail", "unknown"
 
 BREAKS = {

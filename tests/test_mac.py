@@ -28,7 +28,10 @@ def test_replaying_cuas_logs_gives_the_published_table(mac):
     shown = mac("run", *mac.options(), "--samples", 10, "--out", "out").stdout
     for words in ("11.08x", "16.36x", "98.25%", "72.06%", "4871.99", "reproduced: every figure"):
         assert words in shown
-    assert shown.startswith("certified: shim ") and "macOS 26.6.1 (25G76)" in shown.splitlines()[0]
+    assert (
+        shown.startswith("certified: with the shim, pp512 is 11.1x faster")
+        and "macOS 26.6.1 (25G76)" in shown.splitlines()[0]
+    )
     assert "Wide spread: stock tg128 runs from 8.638 to 12.79" in shown
     assert "llama-bench[2738" not in (mac.folder / "out/raw/round01-unlocked.stderr").read_text()
 
@@ -88,7 +91,7 @@ EVERYWHERE = "llama-bench llama-perplexity metalproof-probe"
         ({"do": "hang"}, "it hung, and was stopped", 4),
         ({"do": "no-rows"}, "there is no row for pp512", 4),
         ({"do": "flood"}, "more than the limit of 2 MiB", 4),
-        ({"do": "nan", "in": "llama-perplexity", "calls": [2]}, "not finite", 9),
+        ({"do": "nan", "in": "llama-perplexity", "calls": [2, 3]}, "not finite", 9),
         ({"do": "crash", "in": "llama-perplexity"}, "works without the shim, but with it crashed", 9),
     ],
 )
@@ -263,3 +266,18 @@ def test_a_second_run_is_refused_at_once(mac):
     assert "--resume" in mac.fails(2, "run", *mac.options(), "--out", "first")
     assert mac.run()["verdict"] == "certified"
     assert "never overwritten" in mac.fails(2, "run", *mac.options(), "--out", "out")
+
+
+@pytest.mark.parametrize(
+    ("stock", "effect", "words"),
+    [
+        (300, "faster", "pp512 is 16.0x faster"),
+        (4800, "flat", "pp512 is flat"),
+        (6000, "slower", "pp512 is 1.25x slower"),
+    ],
+)
+def test_the_headline_says_whether_the_shim_helped(mac, stock, effect, words):
+    mac.configure(speeds={"stock": (stock, 12), "unlocked": (4800, 200), "host": (4900, 290)})
+    headline = mac("run", *mac.options(), "--out", "out").stdout.splitlines()[0]
+    assert headline.startswith(f"certified: with the shim, {words}") and "up to 512 tokens of context" in headline
+    assert mac.json("show", "out")["workloads"][0]["effect"] == effect

@@ -1,25 +1,13 @@
-"""A model, a command or a server in one line, several at once, and the table."""
+"""A model in one line, several at once, and the table."""
 
 import csv
 import io
 import json
-import os
-import sys
 import tarfile
 
-import pytest
 from support import (
-    LINUX,
-    details,
-    is_alive,
-    manifest,
-    need,
-    need_program,
     real_llama,
     sha256,
-    statuses,
-    trained,
-    wait_until,
     write,
 )
 
@@ -91,133 +79,6 @@ def test_the_latest_release_is_fetched_and_labelled_unpinned(mac, hub):
     mac.configure(build_number=10999)
     options = (*guest(mac.sshd), "--build", "latest", "--rounds", 1)
     assert "(b10999, unpinned)" in mac("run", mac.model, *options, env={"METALPROOF_RELEASES": hub.url}).stdout
-
-
-# Uses the stand-in's device, then prints its arm's entry of the script's argument.
-COMMAND = """#!/bin/sh
-"$PROBE" 1007 >/dev/null
-arm=host
-[ "$STANDIN_ROLE" = host ] || arm=stock
-[ -z "${DYLD_INSERT_LIBRARIES-}" ] || arm=unlocked
-cat "$1"
-eval "$(grep "^$arm " "$2" | cut -d ' ' -f 2-)"
-"""
-
-
-@pytest.mark.parametrize(
-    ("stock", "unlocked", "host", "status", "verdict", "words"),
-    [
-        ("echo 4", "echo 4", "echo 4", 0, "certified", "identical to the host"),
-        ("echo 4", "echo 5", "echo 4", 1, "rejected", 'at line 2, stock and host print "4" and unlocked "5"'),
-        ("echo 3", "echo 5", "echo 4", 5, "partial", 'differs at line 2: host prints "4" and unlocked "5"'),
-        ("echo 10.0.0.1", "echo 10.0.0.2", "echo 10.0.0.1", 1, "rejected", "the shim changes the output"),
-        ("echo $1; mkdir x", "echo $1; mkdir x", "echo $1; mkdir x", 0, "certified", "identical to the host"),
-        ("echo $$", "echo $$", "echo $$", 0, "partial", "does not repeat"),
-        ("exit 134", "echo 4", "echo 4", 0, "partial", "runs only with the shim"),
-    ],
-)
-def test_a_command_is_timed_and_its_output_compared(mac, stock, unlocked, host, status, verdict, words):
-    probe = mac.folder / "prefix/macos/metalproof-probe"
-    write(mac.folder / "work", COMMAND.replace('"$PROBE"', str(probe)), 0o755)
-    write(mac.folder / "input.txt", "the same everywhere\n")
-    write(mac.folder / "arms", f"stock {stock}\nunlocked {unlocked}\nhost {host}\n")
-    command = ("./work", "input.txt", "arms", "{samples} {x}")
-    first_line = mac("run", *guest(mac.sshd), "--quick", "--out", "out", "--", *command, status=status).stdout.split(
-        "\n"
-    )[0]
-    assert first_line.startswith(verdict)
-    assert words in first_line
-    assert manifest(mac.folder / "out")["trials"][-1]["argv"][-1] == "{samples} {x}"
-    assert next(mac.sshd.home.rglob("input.txt"))
-    mac("verify", "out", status=int(status == 1))
-
-
-def test_a_fault_that_is_mended_is_not_put_down_to_the_shim(mp):
-    fault = write(mp.folder / "fault", "")
-    mp("run", "--rehearsal", "--rounds", 1, "--out", "out", "--", "sh", "-c", f"! test -e {fault}", status=3)
-    fault.unlink()
-    assert "stock" in mp.json("run", "--resume", "out")["workloads"][0]["arms"]
-
-
-def test_a_real_command_over_ssh(mp, sshd):
-    need(LINUX, "a Python that takes the injection")
-    write(mp.folder / "work.py", "print(sum(range(1000)))")
-    done = mp("run", "--rehearsal", "--quick", *guest(sshd), "--json", "--", sys.executable, "work.py")
-    assert statuses(json.loads(done.stdout))["correct"] == "pass"
-
-
-def serve(mp, server, *args, **options):
-    model = trained("smol-Q4_0")
-    return mp.json(
-        "run", model, "--serve", server, "--rehearsal", "--workloads", "pp16,tg4", "--samples", 1, *args, **options
-    )
-
-
-@pytest.mark.parametrize("server", ["llama-server", "ollama"])
-def test_a_real_server_over_ssh(mp, sshd, server):
-    folder = real_llama() if server == "llama-server" else os.path.dirname(need_program("ollama"))
-    path = f"{folder}:{os.environ['PATH']}"
-    write(sshd.home / ".zshenv", f"export PATH={path}\n")
-    builds = ("--llama", folder, "--guest-llama", folder) if server == "llama-server" else ()
-    results = serve(
-        mp, server, *guest(sshd), *builds, "--rounds", 2, "--arms", "unlocked,host", "--out", "out", env={"PATH": path}
-    )
-    assert [workload["name"] for workload in results["workloads"]] == ["pp16", "tg4", "first token", "tg4 x4"]
-    assert [statuses(results)[name] for name in ("same-work", "shim", "correct")] == ["pass"] * 3, details(results)
-    assert not list(sshd.home.glob(".ollama"))
-    assert not list(mp.folder.glob("home/.ollama"))
-
-
-SERVER = """#!{python}
-import http.server, os, sys
-print("pid", os.getpid(), "loading", file=sys.stderr, flush=True)
-open("{pids}", "a").write(f"{{os.getpid()}}\\n")
-
-class Handler(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.send_response({health})
-        self.end_headers()
-
-    def do_POST(self):
-        {post}
-
-    def log_message(self, *_):
-        pass
-
-http.server.HTTPServer(("127.0.0.1", int(sys.argv[sys.argv.index("--port") + 1])), Handler).serve_forever()
-"""
-
-
-def fake_server(mp, health, post):
-    script = SERVER.format(python=sys.executable, pids=mp.folder / "pids", health=health, post=post)
-    return "--llama", write(mp.folder / "build/llama-server", script, 0o755).parent, "--arms", "host"
-
-
-@pytest.mark.parametrize(
-    ("health", "post", "words"),
-    [(503, "pass", "hung"), (200, "os._exit(1)", "died"), (200, "self.send_error(500, 'no memory')", "HTTP 500")],
-)
-def test_a_failing_server_gives_its_last_lines(mp, health, post, words):
-    error = serve(mp, "llama-server", *fake_server(mp, health, post), "--timeout", 5, status=3)["error"]
-    assert words in error
-    assert "loading" in error
-    wait_until(lambda: not any(map(is_alive, (mp.folder / "pids").read_text().split())), "the server to end")
-
-
-def test_the_server_ends_with_a_killed_harness(mp):
-    with mp.start(
-        "run", trained("smol-Q4_0"), "--serve", "llama-server", "--rehearsal", *fake_server(mp, 503, "pass")
-    ) as run:
-        wait_until(lambda: (mp.folder / "pids").exists() and (mp.folder / "pids").read_text(), "the server")
-        run.kill()
-    wait_until(lambda: not is_alive(int((mp.folder / "pids").read_text())), "the server to end")
-
-
-def test_a_hardened_ollama_is_named_with_the_fix(mac):
-    write(mac.state / "bin/ollama", "#!/bin/sh\n", 0o755)
-    write(mac.state / "guest/codesign", "flags=0x10000(runtime)")
-    findings = mac.json("doctor", mac.model, "--serve", "ollama", *guest(mac.sshd), status=3)["findings"]
-    assert "Homebrew" in next(finding["fix"] for finding in findings if finding["subject"] == "guest ollama")
 
 
 def test_rows_are_labelled_by_what_differs(mac, certified):

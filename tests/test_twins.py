@@ -96,6 +96,31 @@ def test_twins_that_differ_are_run_again_and_judged_by_how_far(mac, fault, statu
     assert sum(call["arm"] == "unlocked" for call in mac.calls("llama-perplexity")) == 6
 
 
+def scored(mac, *faults, status=0):
+    """Each fault is its arms, its name, and any calls."""
+    each = [{"in": "llama-perplexity", "arm": arm, "do": do, **({"calls": c} if c else {})} for arm, do, *c in faults]
+    mac.configure(faults=each)
+    return mac.run("--rounds", 1, status=status)
+
+
+@pytest.mark.parametrize("fault", ["garbage", "nan"])
+def test_the_shim_that_mends_stock_is_not_rejected(mac, fault):
+    results = scored(mac, ("stock", fault))
+    assert (statuses(results)["correct"], results["checked_context"]) == ("pass", 512)
+    assert any(note.startswith("The shim mends the output") for note in results["notes"])
+
+
+def test_a_host_far_from_the_cpu_with_an_identical_guest_is_unknown(mac):
+    results = scored(mac, ("stock unlocked host", "garbage-on-gpu"))
+    assert statuses(results)["correct"] == "unknown"
+    assert "This model may be like that" in details(results)["correct"]
+
+
+@pytest.mark.parametrize(("calls", "status"), [((1,), "unknown"), ((1, 2), "fail")])
+def test_a_nan_is_run_again_before_anyone_is_blamed(mac, calls, status):
+    assert statuses(scored(mac, ("unlocked", "nan", *calls), status=int(status == "fail")))["correct"] == status
+
+
 def test_the_cpu_reference_is_made_once(mac):
     for name in ("first", "second"):
         mac("run", *mac.options(), "--rounds", 1, "--out", name)
@@ -109,9 +134,7 @@ def test_a_context_past_the_texts_end_is_unknown(mac):
 
 
 def test_an_m5_host_is_a_twin_without_its_tensor_path(mac):
-    mac.configure(chip="Apple M5", tensor=True, family=1010)
-    for role in ("guest", "host"):
-        mac.change_hardware(role, "Apple M5")
+    mac.become_m5()
     results = mac.run()
     assert results["verdict"] == "certified"
     on_device = [call for call in mac.calls("llama-perplexity") if call["arm"] == "host" and "none" not in call["argv"]]

@@ -26,6 +26,25 @@ process() {
     printf '%9d 1 %d:%02d.%02d %s\n' "$1" $((used / 6000)) $((used / 100 % 60)) $((used % 100)) "$3"
 }
 
+# Prints "PID ROLE NANOSECONDS" for each living process that metal.py's use_gpu has announced.
+gpu_users() {
+    for client in "$STANDIN"/gpu/*; do
+        [ ! -f "$client" ] || [ ! -d "/proc/${client##*/}" ] || echo "${client##*/} $(cat "$client")"
+    done
+}
+
+# A guest's process has a GPU task of its own on the host. A host's process is there itself, with its ancestors.
+gpu_processes() {
+    gpu_users | while read -r pid role _; do
+        [ "$role" = host ] || echo "$((pid + 5000000)) 1 0:00.01 /System/Library/P.xpc/com.apple.gpusw.ParavirtualizedGraphicsGPUTask"
+        while [ "$role" = host ] && [ "${pid:-0}" -gt 1 ]; do
+            parent=$(sed -n 's/^PPid:\t//p' "/proc/$pid/status" 2>/dev/null)
+            echo "$pid $parent 0:00.01 /usr/local/bin/work"
+            pid=$parent
+        done
+    done
+}
+
 if [ "$STANDIN_ROLE" = guest ]; then
     model=VirtualMac2,1 chip='Apple M1 Ultra (Virtual)' cores=8 memory=17179869184 vm=1 version=26.5.2 build=25F84
 else
@@ -61,11 +80,16 @@ vm_stat*)
     process 1000002 "$value" '/Applications/Private Diary.app/Contents/MacOS/Private Diary'
     setting vm-load 412
     [ "$vm" = 1 ] || process 1000003 "$value" /System/Library/V.framework/com.apple.Virtualization.VirtualMachine
+    [ "$vm" = 1 ] || gpu_processes
     # A real process that a test wants seen.
     [ ! -f "$state/pid" ] || awk '{ printf "%d %d 0:%.2f hog\n", $1, $4, ($14 + $15) / 100 }' "/proc/$(cat "$state/pid")/stat"
     ;;
 ps*) exec /bin/ps "$@" ;;
 ioreg*AGXDeviceUserClient)
+    gpu_users | while read -r pid role time; do
+        [ "$role" = host ] || pid=$((pid + 5000000))
+        printf '+-o AGXDeviceUserClient\n"IOUserClientCreator" = "pid %d, com.apple.gpusw."\n"AppUsage" = ({"accumulatedGPUTime"=%d})\n' "$pid" "$time"
+    done
     [ ! -f "$state/gpu-load" ] || printf '+-o AGXDeviceUserClient\n"IOUserClientCreator" = "pid 9, Private Game"\n"AppUsage" = ({"accumulatedGPUTime"=%d00000})\n' $((now * $(cat "$state/gpu-load")))
     ;;
 ioreg*)

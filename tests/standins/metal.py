@@ -10,12 +10,24 @@ import struct
 import sys
 import time
 
-STATE = os.environ["STANDIN"]
+
+def inherited(name):
+    """A trial may get a clean environment, so the stand-in's own variables come from an ancestor."""
+    pid, value = os.getpid(), os.environ.get(name)
+    while value is None:
+        with open(f"/proc/{pid}/stat") as stat:
+            pid = stat.read().rpartition(")")[2].split()[1]
+        with open(f"/proc/{pid}/environ") as variables:
+            value = next((v.partition("=")[2] for v in variables.read().split("\0") if v.startswith(f"{name}=")), None)
+    return value
+
+
+STATE = inherited("STANDIN")
 NAME = os.path.basename(sys.argv[0])
 # Python literals instead of JSON, since importing json would double the cost of thousands of calls.
 with open(f"{STATE}/config") as file:
     CONFIG = eval(file.read())
-GUEST = os.environ["STANDIN_ROLE"] == "guest"
+GUEST = inherited("STANDIN_ROLE") == "guest"
 PREFIX = CONFIG.get("prefix", "LUME_METAL_")
 INJECTED = os.path.isfile(os.environ.get("DYLD_INSERT_LIBRARIES", ""))
 CEILING = os.environ.get(PREFIX + "APPLE_FAMILY_MAX", "")
@@ -80,6 +92,21 @@ def load_metal(faults):
     if not CONFIG.get("silent"):
         log(status)
     return (1005, 32768) if "ineffective" in faults else (family, max(memory, 32768))
+
+
+def log_offload(faults):
+    """What llama.cpp says as it loads a model."""
+    if "cpu" in faults:
+        log("warning: no usable GPU found, --gpu-layers option will be ignored")
+    elif "no-log" not in faults:
+        log(f"llama_model_load_from_file_impl: using device MTL0 ({DEVICE}) (unknown id) - 9000 MiB free")
+        log(f"load_tensors: offloaded {10 if 'part' in faults else 23}/23 layers to GPU")
+
+
+def use_gpu(seconds):
+    """Makes the host count that much GPU time for this process, for as long as it lives."""
+    with open(f"{STATE}/gpu/{os.getpid()}", "w") as client:
+        client.write(f"{'guest' if GUEST else 'host'} {round(seconds * 1e9)}\n")
 
 
 def log_device(family):
@@ -159,8 +186,15 @@ def bench(call, faults):
         print(json.dumps([{**real, **device_fields()} for real in json.loads(run_real())], indent=2))
         return
     os.stat(option("-m"))
-    tests = [(int(option("-p")), 0), (0, int(option("-n")))]
-    rows = [row(*test, family, call) for test in tests if any(test)]
+    if option("-o") is None:  # as `make first-mac` runs it, to be seen by the host's counter
+        use_gpu(0.5)
+        time.sleep(1.5)
+    tests = [(int(option("-p")), 0), (0, 1 if "less-work" in faults else int(option("-n")))]
+    changes = {"cpu": {"gpu_info": "", "backends": "BLAS"}, "other-input": {"model_size": 1000}}
+    changed = {key: value for name in faults for key, value in changes.get(name, {}).items()}
+    rows = [{**row(*test, family, call), **changed} for test in tests if any(test)]
+    if "part" in faults:
+        log_offload(faults)
     print(json.dumps([] if "no-rows" in faults else rows, indent=2))
 
 
@@ -187,7 +221,10 @@ def perplexity(faults):
     # A batch takes a prompt's time for each token, or one step of generation if that is longer.
     tokens, rows, arm = int(option("-c")) * int(option("--chunks")), int(option("-ub")), "stock" if on_cpu else ARM
     work_for(max(tokens / speed_of(arm, True), tokens / rows / speed_of(arm, False)))
-    tilts = {"nan": math.nan, "garbage": 9, "drift": 0.2, "last-bit": 0.031}
+    faults = {"garbage"} if "garbage-on-gpu" in faults and not on_cpu else faults
+    if "blank" in faults:
+        return
+    tilts = {"nan": math.nan, "garbage": 9, "wrong": 9, "drift": 0.2, "last-bit": 0.031}
     save_logits(next((tilts[name] for name in faults if name in tilts), 0 if on_cpu else 0.03))
 
 
@@ -213,4 +250,5 @@ def main():
         (perplexity if NAME == "llama-perplexity" else probe)(faults)
 
 
-main()
+if __name__ == "__main__":
+    main()

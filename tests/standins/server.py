@@ -1,0 +1,91 @@
+"""Stands in for llama-server and Ollama on a Mac, by the name it is called under. metal.py has the faults."""
+
+import http.server
+import json
+import os
+import random
+import socketserver
+import sys
+
+from metal import ARM, CONFIG, DEVICE, GUEST, NAME, STATE, load_metal, log, log_offload, misbehave, option, record_call
+
+OLLAMA = NAME == "ollama"
+WORDS = ["a", "town", "grew", "by", "the", "sea", "where", "ships", "came", "in", "to", "trade"]
+
+
+def story(seed, tokens):
+    words = random.Random(seed)
+    return [" " + words.choice(WORDS) for _ in range(tokens)]
+
+
+def reply(prompt, tokens, faults):
+    """The tokens of the reply. Each prompt starts with a label: B for a single request, C to F for concurrent ones."""
+    concurrent = prompt[0] in "CDEF"
+    has_tensor_path = CONFIG.get("tensor") and not GUEST and "GGML_METAL_TENSOR_DISABLE" not in os.environ
+    right = story(prompt + "with other kernels" * bool(has_tensor_path), tokens)
+    if "less-work" in faults or ("less-work-together" in faults and concurrent):
+        return right[:1]
+    if "stops-at-second" in faults and prompt.startswith("B2"):
+        return right[:1]
+    if "blank" in faults:
+        return [""] * tokens
+    if "wrong" in faults or ("wrong-at-second" in faults and prompt.startswith("B2")):
+        return right[:-1] + [" wrong"]
+    if "other-input" in faults or ("other-input-together" in faults and concurrent):
+        return story("another prompt", tokens)
+    if "race" in faults and concurrent:
+        return right[:20] + story(os.getpid(), tokens - 20)
+    if "rubbish-later" in faults and prompt[0] == "E":
+        return right[:20] + ["7|7<"] * (tokens - 20)
+    return right
+
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def send(self, body):
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+    def do_GET(self):
+        faults = self.server.faults
+        in_gpu = 0 if "cpu" in faults else 10 if "part" in faults else 23
+        self.send({"models": [] if "no-log" in faults else [{"size": 23, "size_vram": in_gpu}]})
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        with open(f"{STATE}/requests", "a") as requests:
+            requests.write(json.dumps({"arm": ARM, "path": self.path, **request}) + "\n")
+        if "prompt" not in request:
+            return self.send({"status": "success"})
+        asked = request["options"]["num_predict"] if OLLAMA else request["n_predict"]
+        tokens = reply(request["prompt"], asked, self.server.faults)
+        read, ms = len(request["prompt"].split()), (len(tokens) - 1) * (80 if ARM == "stock" else 5)
+        if OLLAMA:
+            timings = {"prompt_eval_count": read, "prompt_eval_duration": 1e8, "eval_count": len(tokens)}
+            return self.send({"response": "".join(tokens), "eval_duration": ms * 1e6, **timings})
+        timings = {"prompt_n": read, "prompt_ms": 100, "predicted_n": len(tokens), "predicted_ms": ms}
+        return self.send({"content": "".join(tokens), "tokens_evaluated": read, "timings": timings})
+
+
+def main():
+    if "serve" not in sys.argv and "--port" not in sys.argv:
+        version = CONFIG.get("ollama", {}).get("guest" if GUEST else "host", "0.24.0")
+        print(f"Warning: client version is {version}" if OLLAMA else "-lv N\n - 4: debug")
+        return
+    faults = misbehave(record_call())
+    load_metal(faults)
+    if OLLAMA:
+        log(
+            'msg="inference compute" ' + ("library=cpu" if "cpu" in faults else f'library=Metal description="{DEVICE}"')
+        )
+    elif option("-lv") == "4":
+        log_offload(faults)
+    port = os.environ["OLLAMA_HOST"].split(":")[1] if OLLAMA else option("--port")
+    server = socketserver.ThreadingTCPServer(("127.0.0.1", int(port)), Handler, bind_and_activate=False)
+    server.faults, server.allow_reuse_address = faults, True
+    server.server_bind()
+    server.server_activate()
+    server.serve_forever()
