@@ -150,6 +150,14 @@ def reading(mp, _):
     ratio_row("`verify` 1,000 bundles", thousand, "`sha256sum -c` loop", sums, 1)
     ratio_row("`verify` 1,000 bundles", thousand, "100 bundles", hundred, 12)
     ratio_row("`history` of 1,000 bundles", long, "100 bundles", short, 12)
+    quick = ("run", "--rehearsal", "--arms", "stock", "--rounds", 1)
+    alone, night, one = best(
+        3,
+        lambda: mp(*quick, "--", "echo", "done"),
+        lambda: mp(*quick, "--history", "1000", "--keep", 2000, "--", "echo", "done", status=(0, 4)),
+        lambda: mp("history", "1000"),
+    )
+    ratio_row("What `--history --keep` adds to a run, at 1,000 nights", night - alone, "one `history`", one, 1.3)
     memory_row("`history` of 1,000 bundles", mp, 64, "history", "1000", "--format", "html")
     row("Left out above: `correct` in the rehearsal", f"{scoring:.1f} s", "")
 

@@ -80,8 +80,8 @@ def test_unsound_nights_never_become_the_baseline(mac):
 @pytest.mark.parametrize(
     ("speeds", "statuses"),
     [
-        ([1, 0.88, 0.93, 0.93, 0.93], [0, 4, 4, 4, 4]),
-        ([1, 1.3, 1.3, 1.3, 0, 0, 1.3, 1.3, 1], [0, 0, 0, 0, 1, 1, 0, 0, 4]),
+        ([1, 0.88, 0.88, 0.93, 0.93], [0, 0, 4, 4, 4]),
+        ([1, 1.3, 1.3, 1.3, 0, 0, 1.3, 1.3, 0.95], [0, 0, 0, 0, 1, 1, 0, 0, 4]),
     ],
     ids=["a standing alarm", "a gain, past rejected nights"],
 )
@@ -122,6 +122,7 @@ def test_a_hurt_history_never_passes_a_regression(mac):
 
 def test_a_clock_that_was_set_back_hides_no_drop(mac):
     mac.change_plan(rounds=1, arms=["unlocked"])
+    mac.remove_scorer()
     mac.run()
     shell(BUILD / "unit/redate", mac.folder / "out", mac.folder / "nights", 3, env=mac.env)
     for _ in range(2):

@@ -22,14 +22,14 @@ jobs:
         run: >
           exec metalproof run gemma --guest tart:bench --history "$HOME/metalproof-history" --keep 60
           --junit "$RUNNER_TEMP/results/junit.xml" --summary "$GITHUB_STEP_SUMMARY"
-      # Packed, because artifacts drop dot files.
+      # Packed, because artifacts drop dot files. An unfinished run is left out, since it is not redacted.
       - name: Pack the history
         if: ${{ !cancelled() }}
         env:
           MAC: ${{ matrix.mac }}
         run: |
           mkdir -p "$RUNNER_TEMP/results"
-          tar -czf "$RUNNER_TEMP/results/$MAC.tar.gz" -C "$HOME/metalproof-history" .
+          tar -czf "$RUNNER_TEMP/results/$MAC.tar.gz" --exclude '*.partial' -C "$HOME/metalproof-history" .
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
@@ -55,10 +55,21 @@ jobs:
             mkdir "$mac"
             [ ! -f "../packed/$mac.tar.gz" ] || tar -xzf "../packed/$mac.tar.gz" -C "$mac"
           done
-          metalproof history ./*/ --format html >../index.html
+          metalproof history ./*/ --format html >index.html
           metalproof history ./*/ --format md --check --max-age 2 >>"$GITHUB_STEP_SUMMARY"
+      # index.html links to each Mac's trend.html and to each night's report, so they go together.
       - uses: actions/upload-artifact@v6
+        id: pages
         if: ${{ !cancelled() }}
         with:
           name: fleet
-          path: ${{ runner.temp }}/index.html
+          path: |
+            ${{ runner.temp }}/fleet/index.html
+            ${{ runner.temp }}/fleet/*/trend.html
+            ${{ runner.temp }}/fleet/*/*/report.html
+            ${{ runner.temp }}/fleet/*/*.failed.json
+      - name: Link to the pages
+        if: ${{ !cancelled() }}
+        env:
+          PAGES: ${{ steps.pages.outputs.artifact-url }}
+        run: printf '\n[The charts of every Mac](%s): download them, and open index.html.\n' "$PAGES" >>"$GITHUB_STEP_SUMMARY"

@@ -330,6 +330,13 @@ const char *log_tail(Arena *a, const char *text) {
     return buffer_text(&b);
 }
 
+const char *log_gist(Arena *a, const char *message) {
+    const char *first = rest_of_line(a, message), *last = NULL;
+    for (const char *rest = message; (rest = after(rest, "\n  | "));)
+        last = rest_of_line(a, rest);
+    return last ? format(a, "%s %s", first, last) : first;
+}
+
 const char *shell_quoted(Arena *a, const char *word) {
     // zsh expands a word that starts with '='.
     if (made_of(word, "_-+./:,@=") && *word != '=')

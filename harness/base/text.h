@@ -98,6 +98,8 @@ Strings assignments(Arena *a, Pairs pairs);
 
 // The last few lines, each indented on a line of its own.
 const char *log_tail(Arena *a, const char *text);
+// A message in one line: its first, and the last line of any log_tail in it.
+const char *log_gist(Arena *a, const char *message);
 const char *shell_quoted(Arena *a, const char *word);
 const char *shell_line(Arena *a, Strings words);
 // Parts a line into words at its blanks, but not inside quotes. False if a quote is left open.

@@ -97,6 +97,8 @@ const char *manifest_text(Arena *a, const Record *record) {
     put_rounded(root, "copying_seconds", record->copying_seconds, 3);
     put_rounded(root, "follows", record->place.follows, 3);
     put_bool(root, "baseline_lost", record->place.baseline_lost);
+    put_bool(root, "strict", record->place.strict);
+    put_text(root, "request", record->request);
     put_copy(root, "plan", record->plan.source);
     Json *list = put_array(root, "machines");
     EACH (machine, record->machines)
@@ -292,7 +294,9 @@ bool record_read(Arena *a, const Contents *contents, Record *record, Strings *us
     record->imported = json_bool(r, root, "imported", false);
     record->copying_seconds = json_number(r, root, "copying_seconds", 0, 1e10, NAN);
     record->place = (HistoryPlace){.follows = json_number(r, root, "follows", 0, 1e11, 0),
-                                   .baseline_lost = json_bool(r, root, "baseline_lost", false)};
+                                   .baseline_lost = json_bool(r, root, "baseline_lost", false),
+                                   .strict = json_bool(r, root, "strict", false)};
+    record->request = json_string(r, root, "request", NULL);
     record->redacted = json_strings(r, root, "redacted");
     // Later formats leave nothing to the defaults.
     if (!r->failed)

@@ -67,6 +67,7 @@ typedef struct {
 typedef struct {
     double follows; // the latest night's place in time, which it comes after whatever the clock says; or 0
     bool baseline_lost; // there were damaged nights, and no sound one of this plan
+    bool strict;        // anything short of a certificate makes it a bad night
 } HistoryPlace;
 
 typedef struct {
@@ -74,6 +75,7 @@ typedef struct {
     const char *tool;
     double began; // seconds since 1970; other times count from here
     bool imported;
+    const char *request; // see prepare/request.h; NULL in an import, and before format 3
     HistoryPlace place;
     double copying_seconds; // fetching, hashing and copying; NAN if unknown
     Plan plan;

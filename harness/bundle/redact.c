@@ -407,11 +407,24 @@ static Processes redact_processes(Redactor *r, Processes originals) {
     return processes;
 }
 
-void redact_record(Redactor *r, Record *record) {
+Strings without_secrets(Arena *a, Strings words) {
+    Redactor r = {.arena = a};
+    Strings plain = {0};
+    redactor_learn(&r, words);
+    EACH (word, words)
+        PUSH(a, plain, word > words.at && is_secret_flag(word[-1]) ? "" : redact(&r, *word));
+    return plain;
+}
+
+void redactor_learn_record(Redactor *r, const Record *record) {
     redactor_spare(r, record);
     EACH (arm, record->plan.arms)
         redactor_learn(r, assignments(r->arena, arm->env));
     redactor_learn(r, record->plan.command);
+}
+
+void redact_record(Redactor *r, Record *record) {
+    redactor_learn_record(r, record);
     Json *source = json_copy(r->arena, record->plan.source);
     redact_json(r, source);
     record->trials = redact_processes(r, record->trials);

@@ -27,5 +27,9 @@ const char *redact(Redactor *r, const char *text);
 // Adds the secrets that show among a command's words and NAME=VALUE variables, so that they are removed
 // wherever else they turn up.
 void redactor_learn(Redactor *r, Strings words);
+// Both redactor_spare, and redactor_learn for the plan's command and variables.
+void redactor_learn_record(Redactor *r, const Record *record);
+// The words with their secrets removed, and nothing else. They belong to the arena.
+Strings without_secrets(Arena *a, Strings words);
 // Afterwards the record's plan is only its `source`: write the record and read it back.
 void redact_record(Redactor *r, Record *record);

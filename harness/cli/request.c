@@ -33,6 +33,10 @@ static bool restore(Arena *a, const Verb *verb, Options *options, Error *err) {
     for (const Option *option = option_table; option->name; option++) {
         // Format 1 wrote an option that was not given as null, false or 0.
         const Json *value = member(saved.root, option->name);
+        if (option->kind == VARIABLES) {
+            options->request.overrides.env = json_strings(&saved, saved.root, option->name);
+            continue;
+        }
         bool absent = !value || cJSON_IsFalse(value) || cJSON_GetNumberValue(value) == 0;
         if (absent || !(option->traits & SAVED) || !among(verb->name, option->verbs) ||
             option_get(a, option, options))
@@ -83,7 +87,8 @@ bool settle_request(Arena *a, const Verb *verb, Options *options, Error *err) {
         if (option->kind == VARIABLES && value) {
             EACH (variable, options->request.overrides.env)
                 push_all(a, &options->words, STRINGS(option->name, *variable));
-            continue; // an unfinished run has them in its plan
+            put_strings(saved, option->name, options->request.overrides.env);
+            continue;
         }
         if (!value)
             continue;

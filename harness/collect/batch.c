@@ -2,96 +2,151 @@
 
 #include "bundle/disk.h"
 #include "bundle/sums.h"
-#include "prepare/subject.h"
 
-static bool add_run(Machines *machines, const char *what, Strings command, Batch *batch, Error *err) {
-    Run *run = run_new(machines);
-    PUSH(machines->arena, *batch, (BatchEntry){.run = run});
-    if (run_load(run, what, command, err))
-        return machines_suffice(machines, &run->record.plan, err);
-    if (err->status != STATUS_SYSTEM || !machines->exclusive)
-        return false;
-    // A hub or a release page that can't be reached fails this run, and that night, like any other fault.
-    Plan *plan = &run->record.plan;
-    plan->name = or_else(plan->name, name_for_file(machines->arena, or_else(what, "command")));
-    LAST(*batch).error = *err;
-    return true;
+Batch batch_new(Machines *machines, Strings whats, Strings command) {
+    Batch batch = {0};
+    if (!whats.count)
+        PUSH(machines->arena, batch, (BatchEntry){.run = run_new(machines, NULL, command)});
+    EACH (what, whats) {
+        Run *run = run_new(machines, *what, command);
+        // A history tells nights apart by their time, to a thousandth of a second.
+        run->record.began += 0.002 * (double)batch.count;
+        PUSH(machines->arena, batch, (BatchEntry){.run = run});
+    }
+    return batch;
 }
 
-bool batch_load(Machines *machines, Strings whats, Strings command, Batch *batch, Error *err) {
-    if (command.count)
-        return add_run(machines, NULL, command, batch, err);
-    if (whats.count > 1 && machines->request->model)
+static bool load_entry(Machines *machines, BatchEntry *entry) {
+    Error err;
+    if (run_load(entry->run, &err) && machines_suffice(machines, &entry->run->record.plan, &err))
+        return true;
+    entry->error = err;
+    return false;
+}
+
+bool batch_load(Machines *machines, Batch batch, Error *err) {
+    if (batch.count > 1 && machines->request->model)
         return FAIL(err, STATUS_INPUT,
                     "--model stands for one plan's model; leave it out, or run them apart");
-    EACH (what, whats)
-        if (!add_run(machines, *what, command, batch, err))
+    EACH (entry, batch) {
+        if (load_entry(machines, entry))
+            continue;
+        // A hub that can't be reached fails only the run that needs it.
+        bool fails_alone =
+            machines->exclusive && (machines->request->history || entry->error.status == STATUS_SYSTEM);
+        if (!fails_alone) {
+            *err = entry->error;
             return false;
+        }
+    }
     return true;
 }
 
-static bool add_unfinished(Machines *machines, const char *out, Batch *batch, Error *err) {
+// `what` is what the run was asked for, or NULL if that is not on record.
+static bool add_unfinished(Machines *machines, const char *out, const char *what, Strings words, Batch *batch,
+                           Error *err) {
     Arena *a = machines->arena;
+    bool has_checkpoint = is_folder(checkpoint_folder(a, out));
     if (is_file(path_join(a, out, SUMS_NAME))) {
         PUSH(a, *batch, (BatchEntry){.out = out});
         return true;
     }
-    if (!is_folder(checkpoint_folder(a, out)))
+    if (!has_checkpoint && !what)
         return true;
-    PUSH(a, *batch, (BatchEntry){.run = run_new(machines), .out = out});
-    return run_load_unfinished(LAST(*batch).run, out, err);
+    PUSH(a, *batch, (BatchEntry){.run = run_new(machines, what, words), .out = out});
+    if (has_checkpoint)
+        return run_load_unfinished(LAST(*batch).run, out, err);
+    load_entry(machines, &LAST(*batch)); // it had failed to load, and may fail again
+    return true;
 }
 
 bool batch_load_unfinished(Machines *machines, const char *out, Batch *batch, Error *err) {
     Arena *a = machines->arena;
-    if (!add_unfinished(machines, out, batch, err))
+    JsonReader saved = {.arena = a};
+    if (is_checkpoint(a, checkpoint_folder(a, out)) &&
+        !checkpoint_request(a, checkpoint_folder(a, out), &saved, err))
         return false;
-    if (!batch->count)
-        return FAIL(err, STATUS_INPUT,
-                    "there is no unfinished run at %s; give the folder that the run named when it started",
-                    out);
-    Strings names = batch->at[0].run ? batch->at[0].run->batch : (Strings){0};
-    if (names.count)
-        batch->count = 0;
+    Strings names = json_strings(&saved, saved.root, "batch"),
+            words = json_strings(&saved, saved.root, "words");
+    if (!names.count)
+        PUSH(a, names, out);
     EACH (name, names)
-        if (!add_unfinished(machines, path_join(a, parent_of(a, out), base_name(*name)), batch, err))
+        if (!add_unfinished(machines, path_join(a, parent_of(a, out), base_name(*name)),
+                            member_text(member(saved.root, "asked"), *name), words, batch, err))
             return false;
-    return true;
+    return batch->count ||
+           FAIL(err, STATUS_INPUT,
+                "there is no unfinished run at %s; give the folder that the run named when it started", out);
 }
 
-static Strings choose_names(Arena *a, Batch batch, const char *folder, bool dated) {
-    Strings names = {0};
-    EACH (entry, batch) {
-        const Record *record = &entry->run->record;
-        const char *stem = dated ? dated_name(a, record) : record->plan.name, *name = stem;
-        for (int n = 2; has_string(names, name) || path_exists(path_join(a, folder, name)); n++)
-            name = format(a, "%s-%d", stem, n);
-        PUSH(a, names, name);
-    }
-    return names;
+static bool is_taken(Arena *a, Batch batch, const char *out, bool dated) {
+    EACH (entry, batch)
+        if (equal(entry->out, out))
+            return true;
+    return dated && (path_exists(out) || path_exists(checkpoint_folder(a, out)) ||
+                     path_exists(format(a, "%s" FAILURE_SUFFIX, out)));
 }
 
-bool batch_begin(Arena *a, Batch batch, const char *out, const char *folder, Error *err) {
-    Strings names = {0};
-    if (batch.count > 1 && out && is_checkpoint(a, checkpoint_folder(a, resumed_out(a, out))))
+static void place_entry(Arena *a, Batch batch, BatchEntry *entry, const char *folder, bool dated) {
+    const Record *record = &entry->run->record;
+    const char *stem = path_join(a, folder, dated ? dated_name(a, record) : record->plan.name), *out = stem;
+    for (int n = 2; is_taken(a, batch, out, dated); n++)
+        out = format(a, "%s-%d", stem, n);
+    entry->out = out;
+}
+
+void batch_place(Arena *a, Batch batch, const char *out, const char *folder) {
+    EACH (entry, batch)
+        if (out && batch.count == 1)
+            entry->out = out;
+        else
+            place_entry(a, batch, entry, or_else(out, folder), !out);
+}
+
+static bool check_batch_folder(Arena *a, const char *out, Error *err) {
+    if (is_checkpoint(a, checkpoint_folder(a, resumed_out(a, out))))
         return FAIL(err, STATUS_INPUT,
                     "there are unfinished runs in %s. Delete it to start again, or finish them with: "
                     "metalproof run --resume %s",
                     out, shell_quoted(a, out));
-    if (batch.count > 1 && out && !check_vacant(out, err))
-        return false;
-    if (batch.count > 1)
-        names = choose_names(a, batch, or_else(out, folder), !out);
-    for (size_t i = 0; i < batch.count; i++) {
-        Run *run = batch.at[i].run;
-        run->batch = names;
-        if (batch.at[i].error.status)
-            continue;
-        if (!run_begin(run, names.count ? path_join(a, or_else(out, folder), names.at[i]) : out, folder, err))
+    return check_vacant(out, err);
+}
+
+// A run with another cache may take a dated name between our choosing and our claiming it.
+static bool begin_entry(Arena *a, Batch batch, BatchEntry *entry, bool may_move, Error *err) {
+    while (!run_begin(entry->run, entry->out, err)) {
+        if (!may_move || !is_taken(a, (Batch){0}, entry->out, true))
             return false;
-        batch.at[i].out = run->out;
+        place_entry(a, batch, entry, parent_of(a, entry->out), true);
     }
     return true;
+}
+
+bool batch_begin(Arena *a, Batch batch, const char *out, bool resuming, Error *err) {
+    if (batch.count > 1 && out && !resuming && !check_batch_folder(a, out, err))
+        return false;
+    Pairs siblings = {0};
+    EACH (entry, batch)
+        if (batch.count > 1)
+            PUSH(a, siblings,
+                 (Pair){base_name(entry->out),
+                        entry->run && entry->run->what ? request_spelling(a, entry->run->what) : NULL});
+    EACH (entry, batch) {
+        if (!entry->run || entry->error.status)
+            continue;
+        entry->run->batch = siblings;
+        if (entry->run->out)
+            checkpoint_hold(a, entry->run->checkpoint.folder);
+        else if (!begin_entry(a, batch, entry, !out && batch.count == 1, err))
+            return false;
+    }
+    return true;
+}
+
+void batch_fail(Batch batch, const Error *err) {
+    EACH (entry, batch)
+        if (entry->run && !entry->error.status)
+            entry->error = *err;
 }
 
 void batch_tidy(Arena *a, Batch batch) {
@@ -100,7 +155,7 @@ void batch_tidy(Arena *a, Batch batch) {
         any_under_way |= !entry->run || entry->run->under_way;
     EACH (entry, batch) {
         int status = entry->error.status;
-        if (!entry->out)
+        if (entry->run && !entry->run->out)
             continue;
         if (!status || (!any_under_way && status < STATUS_SIGNAL))
             remove_tree(checkpoint_folder(a, entry->out));

@@ -9,6 +9,11 @@
 #include "bundle/sums.h"
 #include "engine/plans.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
 static const char *const request_name = "request.json";
 
 const char *checkpoint_folder(Arena *a, const char *out) {
@@ -25,10 +30,37 @@ const char *resumed_out(Arena *a, const char *given) {
     Error absent;
     if (!path_exists(checkpoint_folder(a, out)))
         list_folder(a, out, &names, &absent);
-    for (size_t i = names.count; i-- > 0;)
-        if (ends_with(names.at[i], CHECKPOINT_SUFFIX))
-            return path_join(a, out, without_suffix(a, names.at[i], CHECKPOINT_SUFFIX));
-    return out;
+    // The latest that is unfinished. A sealed run's checkpoint will do too, since it names the rest of its
+    // batch.
+    const char *unfinished = NULL, *sealed = NULL;
+    EACH (name, names) {
+        const char *run = path_join(a, out, without_suffix(a, *name, CHECKPOINT_SUFFIX));
+        if (ends_with(*name, CHECKPOINT_SUFFIX))
+            *(path_exists(run) ? &sealed : &unfinished) = run;
+    }
+    return or_else(or_else(unfinished, sealed), out);
+}
+
+static void close_descriptor(void *fd) {
+    close(*(int *)fd);
+}
+
+void checkpoint_hold(Arena *a, const char *folder) {
+    int *fd = NEW(a, int, 1);
+    *fd = open(path_join(a, folder, request_name), O_RDWR | O_CLOEXEC);
+    if (*fd < 0)
+        return;
+    flock(*fd, LOCK_EX);
+    arena_defer(a, close_descriptor, fd);
+}
+
+bool checkpoint_is_held(Arena *a, const char *folder) {
+    int fd = open(path_join(a, folder, request_name), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    bool held = flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    close(fd);
+    return held;
 }
 
 // The shim is found again on resuming, and is not kept here.
@@ -47,6 +79,7 @@ bool checkpoint_create(Arena *a, const char *folder, const Record *record, const
     contents_add(a, &contents, request_name, bytes_of(json_print(a, request)));
     if (!contents_save(&contents, folder, err))
         return false;
+    checkpoint_hold(a, folder);
     *checkpoint = (Checkpoint){.folder = folder};
     return true;
 }

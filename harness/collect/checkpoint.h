@@ -20,6 +20,11 @@ const char *checkpoint_folder(Arena *a, const char *out);
 const char *resumed_out(Arena *a, const char *given);
 bool is_checkpoint(Arena *a, const char *folder);
 
+// Marks the checkpoint as in use until the arena is freed or this process ends, however it ends.
+void checkpoint_hold(Arena *a, const char *folder);
+// Whether a run is at work on it now.
+bool checkpoint_is_held(Arena *a, const char *folder);
+
 bool checkpoint_create(Arena *a, const char *folder, const Record *record, const Json *request,
                        Checkpoint *checkpoint, Error *err);
 // Writes what is new in the record. On return it survives a power cut.

@@ -8,7 +8,6 @@
 #include "collect/probes.h"
 #include "collect/rounds.h"
 #include "collect/scoring.h"
-#include "compare/summary.h"
 #include "judge/judge.h"
 #include "prepare/fitting.h"
 #include "prepare/preflight.h"
@@ -17,11 +16,15 @@
 #include <math.h>
 #include <string.h>
 
-Run *run_new(Machines *machines) {
+Run *run_new(Machines *machines, const char *what, Strings words) {
     Arena *a = machines->arena;
     Run *run = NEW(a, Run, 1);
     run->record =
         (Record){.format = BUNDLE_FORMAT, .tool = "metalproof " METALPROOF_VERSION, .began = clock_wall()};
+    run->what = what;
+    run->words = words;
+    run->record.request = request_id(a, machines->request, what, words);
+    run->record.plan.name = subject_likely_name(a, machines->request, what, words);
     run->setup = (Setup){
         .arena = a, .request = machines->request, .cache = machines->cache, .plan = &run->record.plan};
     run->staging = (Staging){.setup = &run->setup, .machines = machines};
@@ -29,12 +32,13 @@ Run *run_new(Machines *machines) {
     return run;
 }
 
-bool run_load(Run *run, const char *what, Strings command, Error *err) {
-    if (what && !subject_load(&run->setup, what, err))
-        return false;
-    if (!what && !subject_load_command(&run->setup, command, err))
-        return false;
-    return machines_add_for(run->staging.machines, &run->record.plan, err);
+bool run_load(Run *run, Error *err) {
+    const char *likely_name = run->record.plan.name;
+    if (run->what ? subject_load(&run->setup, run->what, err)
+                  : subject_load_command(&run->setup, run->words, err))
+        return machines_add_for(run->staging.machines, &run->record.plan, err);
+    run->record.plan = (Plan){.name = likely_name};
+    return false;
 }
 
 bool run_load_unfinished(Run *run, const char *out, Error *err) {
@@ -54,7 +58,6 @@ bool run_load_unfinished(Run *run, const char *out, Error *err) {
     JsonReader saved;
     if (!checkpoint_request(a, run->checkpoint.folder, &saved, err))
         return false;
-    run->batch = json_strings(&saved, saved.root, "batch");
     const Json *pins = json_object(&saved, saved.root, "pins");
     if (pins && !lock_parse(a, saved.name, json_print(a, pins), &setup->lock, err))
         return false;
@@ -67,7 +70,7 @@ const char *dated_name(Arena *a, const Record *record) {
     return format(a, "%s-%s", replace_all(a, utc_time(a, record->began), ":", ""), record->plan.name);
 }
 
-static bool claim(Run *run, const char *out, Error *err) {
+bool run_begin(Run *run, const char *out, Error *err) {
     Arena *a = run->setup.arena;
     const char *folder = checkpoint_folder(a, out);
     if (path_exists(folder))
@@ -78,29 +81,18 @@ static bool claim(Run *run, const char *out, Error *err) {
                     folder, shell_quoted(a, out));
     if (!check_vacant(out, err))
         return false;
-    run->out = out;
     Json *request = json_copy(a, run->setup.request->saved);
-    put_strings(request, "batch", run->batch);
+    Json *names = put_array(request, "batch");
+    EACH (sibling, run->batch)
+        put_text(names, NULL, sibling->key);
+    put_pairs(request, "asked", run->batch);
+    put_strings(request, "words", run->words);
     if (run->setup.own_pins)
         put_copy(request, "pins", run->setup.own_pins);
-    return checkpoint_create(a, folder, &run->record, request, &run->checkpoint, err);
-}
-
-bool run_begin(Run *run, const char *out, const char *folder, Error *err) {
-    Arena *a = run->setup.arena;
-    if (out)
-        return claim(run, out, err);
-    // Renaming the checkpoint into place fails if another run has just taken the name.
-    const char *stem = path_join(a, folder, dated_name(a, &run->record));
-    for (int n = 1;; n++) {
-        out = n == 1 ? stem : format(a, "%s-%d", stem, n);
-        if (path_exists(format(a, "%s" FAILURE_SUFFIX, out)))
-            continue;
-        if (claim(run, out, err))
-            return true;
-        if (!path_exists(out) && !path_exists(checkpoint_folder(a, out)))
-            return false;
-    }
+    if (!checkpoint_create(a, folder, &run->record, request, &run->checkpoint, err))
+        return false;
+    run->out = out;
+    return true;
 }
 
 bool run_check(Run *run, Error *err) {
@@ -151,7 +143,9 @@ static bool resume_machine(const Run *run, const Machine *was, Error *err) {
     if (!machine)
         return refuse_to_resume(run, "OS", was->name, machine_system(a, was), NULL, err);
     Machine *is = &machine->description;
-    const Difference facts[] = {
+    const struct {
+        const char *what, *before, *now;
+    } facts[] = {
         {"OS", machine_system(a, was), machine_system(a, is)},
         {"chip", was->chip, is->chip},
         {"size", machine_size(a, was), machine_size(a, is)},

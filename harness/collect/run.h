@@ -14,19 +14,22 @@ typedef struct {
     Staging staging;
     Checkpoint checkpoint;
     Preflight preflight;
-    const char *out; // where it is to be sealed
-    Strings batch;   // the names of the runs that were begun with it, its own included; or empty
-    bool under_way;  // the preflight has passed, or had when it was cut off
+    const char *out;  // where it is to be sealed
+    const char *what; // the plan or model that was asked for; NULL for a command
+    Strings words;    // what followed "--"
+    Pairs batch;      // the name and `what` of each run that was begun with it, its own included; or empty
+    bool under_way;   // the preflight has passed, or had when it was cut off
 } Run;
 
-// With no plan yet. Its request and cache are those of the machines, which it borrows.
-Run *run_new(Machines *machines);
-// Loads what the user named (see subject.h), or with a NULL `what` the command, and names its machines.
-bool run_load(Run *run, const char *what, Strings command, Error *err);
+// With its request's id and a likely name, and no plan yet. It borrows the machines, with their options and
+// cache.
+Run *run_new(Machines *machines, const char *what, Strings words);
+// Loads what the user named (see subject.h), and names its machines.
+bool run_load(Run *run, Error *err);
 // The same, from the unfinished run that was to be sealed at `out`.
 bool run_load_unfinished(Run *run, const char *out, Error *err);
-// Claims `out`, or with NULL a dated name in `folder`, by making the checkpoint.
-bool run_begin(Run *run, const char *out, const char *folder, Error *err);
+// Claims `out` by making the checkpoint.
+bool run_begin(Run *run, const char *out, Error *err);
 // Opens the machines and holds the preflight.
 bool run_check(Run *run, Error *err);
 // Stages, probes, scores and measures.

@@ -18,8 +18,13 @@ static bool compare(Arena *a, const Options *options, const Bundle *bundle, Comp
                FAIL(err, STATUS_INPUT,
                     "published figures are always matched within 10%%; leave out --margin");
     }
-    if (is_folder(against) && !is_bundle_folder(a, against))
-        return compare_with_history(a, against, &now, margin, c, err);
+    if (is_folder(against) && !is_bundle_folder(a, against)) {
+        Summaries nights = {0};
+        if (!history_load(a, against, &nights, err))
+            return false;
+        *c = compare_with_history(a, against, nights, &now, margin);
+        return true;
+    }
     Bundle baseline;
     if (!bundle_open(a, against, &baseline, err))
         return false;
@@ -37,7 +42,7 @@ static int compare_against(Arena *a, const Options *options, Error *err) {
         return COMMAND_FAILED;
     Json *root = new_object(a);
     Document doc = {.arena = a, .title = "metalproof comparison", .json = root, .csv = comparison_csv(a, &c)};
-    add_comparison(&doc, &c);
+    add_comparison(&doc, &c, night_headline(a, &c));
     put_comparison(a, root, &c);
     JunitSuite suite = {.judgement = &bundle.judgement, .comparison = &c};
     if (!write_ci_reports(&options->request, (JunitSuites){.at = &suite, .count = 1}, &doc, err))

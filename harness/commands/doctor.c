@@ -17,12 +17,12 @@ int command_doctor(Arena *a, const Options *options, Error *err) {
     const Request *request = &options->request;
     Cache cache = {.read_only = true, .rehash = request->rehash};
     Machines machines = {.arena = a, .request = request, .cache = &cache};
-    Run *run = run_new(&machines);
     const char *usual = request->guest ? "tinyllama" : "rehearsal";
     const char *what = options->arguments.count ? options->arguments.at[0] : usual;
+    Run *run = run_new(&machines, options->command.count ? NULL : what, options->command);
     if (!cache_find(a, &cache, err))
         return COMMAND_FAILED;
-    if (!run_load(run, options->command.count ? NULL : what, options->command, err))
+    if (!run_load(run, err))
         return COMMAND_FAILED;
     catch_stop_signals();
     bool examined = examine(run, describe, err);

@@ -13,7 +13,7 @@ static void mention_unfinished(Arena *a, const char *folder) {
     Error ignored;
     list_folder(a, folder, &names, &ignored);
     EACH (name, names)
-        if (ends_with(*name, CHECKPOINT_SUFFIX))
+        if (ends_with(*name, CHECKPOINT_SUFFIX) && !checkpoint_is_held(a, path_join(a, folder, *name)))
             inform("warning: %s is unfinished; delete it, or finish it with `metalproof run --resume`",
                    path_join(a, folder, *name));
 }
@@ -22,12 +22,19 @@ static bool load(Arena *a, const Options *options, const char *folder, Summaries
     if (path_exists(path_join(a, folder, MANIFEST_NAME)))
         return FAIL(err, STATUS_INPUT, "%s is one bundle; a history is the folder that holds bundles",
                     folder);
-    if (options->accept && !history_accept(a, folder, options->accept, err))
+    if (!history_load(a, folder, nights, err))
         return false;
-    if (options->request.keep && !history_prune(a, folder, options->request.keep, (Strings){0}, err))
+    if (options->accept &&
+        !(history_accept(a, folder, *nights, options->accept, err) && history_load(a, folder, nights, err)))
         return false;
+    int keep = options->request.keep;
+    if (keep &&
+        !(history_prune(a, folder, *nights, keep, (Strings){0}, err) && history_load(a, folder, nights, err)))
+        return false;
+    if ((options->accept || keep) && path_exists(path_join(a, folder, HISTORY_PAGE)))
+        history_write_page(a, folder, *nights);
     mention_unfinished(a, folder);
-    return history_load(a, folder, nights, err);
+    return true;
 }
 
 // A history with no nights, or whose last is damaged, shows nothing about last night.
@@ -42,7 +49,6 @@ static int fleet_status(const Fleet *fleet) {
 }
 
 int command_history(Arena *a, const Options *options, Error *err) {
-    enum { USUAL_MAX_AGE = 7 };
     Strings folders = options->arguments;
     if (options->accept && folders.count > 1) {
         error_set(err, STATUS_INPUT,
@@ -57,10 +63,11 @@ int command_history(Arena *a, const Options *options, Error *err) {
                                  .link = folder};
         if (!load(a, options, folder, &histories[i].nights, err))
             return COMMAND_FAILED;
+        histories[i].has_page = is_file(path_join(a, folder, HISTORY_PAGE));
         histories[i].comparisons = compare_history(a, histories[i].nights, DEFAULT_MARGIN);
     }
     Fleet fleet = fleet_of(a, histories, folders.count, clock_wall(),
-                           options->max_age ? options->max_age : USUAL_MAX_AGE);
+                           options->max_age ? options->max_age : USUAL_MAX_AGE_DAYS);
     Document doc = history_document(a, &fleet);
     if (options->json || among(options->format, "json csv"))
         add_history_data(&doc, &fleet);

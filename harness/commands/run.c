@@ -22,12 +22,6 @@ static bool check_options(const Options *options, Error *err) {
     return true;
 }
 
-static bool load(const Options *options, Machines *machines, Batch *batch, Error *err) {
-    if (options->resume)
-        return batch_load_unfinished(machines, resumed_out(machines->arena, options->resume), batch, err);
-    return batch_load(machines, options->arguments, options->command, batch, err);
-}
-
 static int print_dry_run(Arena *a, const Options *options, Batch batch, Error *err) {
     Json *root = new_object(a), *runs = batch.count > 1 ? put_array(root, "runs") : NULL;
     Document doc = {.arena = a, .json = root};
@@ -41,18 +35,47 @@ static int print_dry_run(Arena *a, const Options *options, Batch batch, Error *e
     return STATUS_OK;
 }
 
+static bool load(const Options *options, Machines *machines, Cache *cache, Batch *batch, Error *err) {
+    Arena *a = machines->arena;
+    if (!options->resume)
+        *batch = batch_new(machines, options->arguments, options->command);
+    if (!cache_find(a, cache, err))
+        return false;
+    if (options->resume)
+        return batch_load_unfinished(machines, resumed_out(a, options->resume), batch, err);
+    return batch_load(machines, *batch, err);
+}
+
+static const char *folder_of_runs(Arena *a, const Request *request) {
+    return or_else(request->history, absolute(a, "runs"));
+}
+
+// Settles what each run is called and where it goes, whether it could be loaded or not.
+static void place(Arena *a, const Options *options, Summaries *nights, Batch batch) {
+    const Request *request = &options->request;
+    Error absent; // a new history has no folder yet
+    if (request->history)
+        history_load(a, request->history, nights, &absent);
+    if (!options->resume) {
+        history_name_runs(a, *nights, batch);
+        batch_place(a, batch, request->out, folder_of_runs(a, request));
+    }
+    EACH (entry, batch) {
+        if (!entry->run || !request->history)
+            continue;
+        entry->run->record.place.strict |= request->strict;
+        if (!entry->run->out)
+            history_place(a, *nights, &entry->run->record);
+    }
+}
+
 static bool begin(Arena *a, const Options *options, const Cache *cache, Batch batch, Error *err) {
     const Request *request = &options->request;
-    const char *folder = or_else(request->history, absolute(a, "runs"));
-    EACH (entry, batch)
-        if (request->history && !options->resume)
-            history_place(a, request->history, &entry->run->record);
-    if (!cache_claim(a, cache,
-                     format(a, "a run into %s", or_else(or_else(options->resume, request->out), folder)),
-                     err))
+    const char *into = or_else(or_else(options->resume, request->out), folder_of_runs(a, request));
+    if (!cache_claim(a, cache, format(a, "a run into %s", into), err))
         return false;
     sweep_temporary_folders();
-    return options->resume || batch_begin(a, batch, request->out, folder, err);
+    return batch_begin(a, batch, request->out, options->resume, err);
 }
 
 static bool measure_and_seal(Run *run, Error *err) {
@@ -86,17 +109,15 @@ static void work_through(Batch batch) {
 
 int command_run(Arena *a, const Options *options, Error *err) {
     Cache cache = {.read_only = options->dry_run, .rehash = options->request.rehash};
-    Machines machines = {.arena = a,
-                         .request = &options->request,
-                         .cache = &cache,
-                         .exclusive = !options->dry_run,
-                         .resuming = options->resume};
+    Machines machines = {
+        .arena = a, .request = &options->request, .cache = &cache, .exclusive = !options->dry_run};
     Batch batch = {0};
     if (!check_options(options, err))
         return COMMAND_FAILED;
-    if (!cache_find(a, &cache, err))
-        return COMMAND_FAILED;
-    if (!load(options, &machines, &batch, err))
+    bool loaded = load(options, &machines, &cache, &batch, err);
+    // To a nightly, whatever goes wrong is a failed night, since someone must be told.
+    bool is_night = options->request.history && !options->dry_run && !options->resume;
+    if (!loaded && !is_night)
         return COMMAND_FAILED;
     if (options->dry_run) {
         int status = print_dry_run(a, options, batch, err);
@@ -104,16 +125,17 @@ int command_run(Arena *a, const Options *options, Error *err) {
         return status;
     }
 
+    Summaries nights = {0};
     catch_stop_signals();
-    if (begin(a, options, &cache, batch, err)) {
+    place(a, options, &nights, batch);
+    if (loaded && begin(a, options, &cache, batch, err)) {
         work_through(batch);
         machines_close(&machines);
         batch_tidy(a, batch);
-    } else if (err->status != STATUS_SYSTEM) {
-        return COMMAND_FAILED;
+    } else if (is_night || err->status == STATUS_SYSTEM) {
+        batch_fail(batch, err);
     } else {
-        EACH (entry, batch)
-            entry->error = *err;
+        return COMMAND_FAILED;
     }
-    return report_batch(a, options, &machines, batch, err);
+    return report_batch(options, &machines, batch, nights, err);
 }

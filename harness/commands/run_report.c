@@ -1,3 +1,4 @@
+// Every output of a run shows one value, its Comparison's status, so that none can disagree with another.
 #include "commands/run_report.h"
 
 #include "base/json_write.h"
@@ -6,7 +7,6 @@
 #include "history/nights.h"
 #include "history/notify.h"
 #include "history/prune.h"
-#include "judge/checks.h"
 #include "report/comparison.h"
 #include "report/formats.h"
 #include "report/run.h"
@@ -14,25 +14,30 @@
 #include "report/wording.h"
 #include "verify/bundle.h"
 
+#include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 // One run's end. It belongs to the arena, and points into itself.
 typedef struct {
-    const char *out, *history;
+    const BatchEntry *entry;
     Bundle bundle;
     const Judgement *judgement; // NULL if the run failed
     Summary summary;
     Comparison comparison;
-    bool compared;
+    const char *headline; // of the comparison, with the machine's name
     Document doc;
-    int status;
 } Ending;
 
-static int judgement_status(const Judgement *j, bool strict) {
-    bool unsettled = j->noise || finding_of(j, &check_complete)->reason == TRIALS_MISSING ||
-                     finding_of(j, &check_correct)->reason == OUTPUT_DIFFERS;
-    return worse_status(verdict_status(j, strict), unsettled ? STATUS_INCONCLUSIVE : STATUS_OK);
-}
+typedef struct {
+    Arena *arena;
+    const Options *options;
+    const Machines *machines;
+    const char *history; // or NULL
+    Summaries nights;
+    const char *page; // the history's, once it is written
+    LIST(Ending) ends;
+} Report;
 
 // A finished run has no request any more, but its name and place show whether it is a night.
 static const char *history_of_finished(Arena *a, const char *out, const Record *record) {
@@ -41,167 +46,221 @@ static const char *history_of_finished(Arena *a, const char *out, const Record *
                                                                                                    : NULL;
 }
 
-static bool compare_night(Arena *a, Ending *end, Error *err) {
-    if (!end->history)
-        return true;
-    if (!compare_with_history(a, end->history, &end->summary, DEFAULT_MARGIN, &end->comparison, err))
+static bool open_sealed(Report *r, Ending *end, Error *err) {
+    Arena *a = r->arena;
+    const char *out = end->entry->out;
+    if (!bundle_open(a, out, &end->bundle, err))
         return false;
-    end->compared = true;
-    end->status = worse_status(end->status, end->comparison.status);
-    return true;
-}
-
-static void describe_sealed(Ending *end) {
-    Document *doc = &end->doc;
-    // The first line is the reason for the exit code.
-    bool regressed = end->status == STATUS_REGRESSED;
-    if (regressed)
-        add_comparison(doc, &end->comparison);
-    add_summary(doc, end->judgement, end->history ? NULL : end->out);
-    if (end->compared && !regressed)
-        add_comparison(doc, &end->comparison);
-    const char *trend = end->history ? history_write_page(doc->arena, end->history, regressed) : NULL;
-    doc_text(doc, PARAGRAPH, "Sealed in %s (%s)", end->out,
-             regressed && trend ? format(doc->arena, "%s shows the regression", trend)
-                                : "report.html has the charts");
-}
-
-static bool end_sealed(Arena *a, const Request *request, const BatchEntry *entry, Ending *end, Error *err) {
-    if (!bundle_open(a, entry->out, &end->bundle, err))
-        return false;
-    if (!entry->run) {
-        inform("%s had already finished", base_name(entry->out));
-        end->history = or_else(end->history, history_of_finished(a, entry->out, &end->bundle.record));
+    if (!end->entry->run) {
+        inform("%s had already finished", base_name(out));
+        r->history = or_else(r->history, history_of_finished(a, out, &end->bundle.record));
     }
-    if (end->history)
-        failure_forget(a, entry->out);
+    if (r->history)
+        failure_forget(a, out);
     end->judgement = &end->bundle.judgement;
-    end->summary = summarize(a, end->judgement, base_name(entry->out));
-    end->status = judgement_status(end->judgement, request->strict);
-    if (!compare_night(a, end, err))
-        return false;
-    describe_sealed(end);
+    end->summary = summarize(a, end->judgement, base_name(out));
+    end->summary.strict |= r->options->request.strict;
     return true;
 }
 
-// Only a failure of the set-up is a failed night. Wrong input says nothing of the machine.
-static void end_failed(Arena *a, const Machines *machines, const BatchEntry *entry, Ending *end) {
-    const Record *record = &entry->run->record;
+static void record_failure(const Report *r, Ending *end) {
+    Arena *a = r->arena;
+    const Run *run = end->entry->run;
     Redactor redactor = {.arena = a};
-    redactor_know_machines(&redactor, machines);
-    redactor_spare(&redactor, record);
-    const char *name = entry->out ? base_name(entry->out) : dated_name(a, record);
-    end->status = entry->error.status;
-    end->summary = failed_night(a, name, record, redact(&redactor, entry->error.message));
-    end->comparison = (Comparison){.kind = AGAINST_HISTORY};
-    conclude(a, &end->comparison, &end->summary);
-
+    redactor_know_machines(&redactor, r->machines);
+    redactor_learn(&redactor, run->words);
+    redactor_learn(&redactor, r->options->request.overrides.env);
+    redactor_learn_record(&redactor, &run->record);
+    end->summary = failed_night(a, base_name(end->entry->out), &run->record,
+                                redact(&redactor, end->entry->error.message));
     Error unwritten;
-    if (end->history && end->status == STATUS_SYSTEM &&
-        (!failure_save(a, end->history, &end->summary, &unwritten) || !compare_night(a, end, &unwritten)))
+    if (r->history && !failure_save(a, r->history, &end->summary, &unwritten))
         inform("warning: %s", unwritten.message);
-    end->compared = true;
-    add_comparison(&end->doc, &end->comparison);
-    Json *json = new_object(a);
-    put_text(json, "plan", record->plan.name);
-    put_text(json, "error", entry->error.message);
-    put_number(json, "exit", end->status);
-    end->doc.json = json;
 }
 
-static void notify_of(Arena *a, const Request *request, const Ending *end) {
+// Such as "studio (Apple M1 Ultra, history nightly)".
+static const char *machine_words(const Report *r, const Ending *end) {
+    char here[256] = "";
+    gethostname(here, sizeof here - 1);
+    const RunMachine *host = machine_in_role(r->machines, MACHINE_HOST);
+    const char *chip = end->summary.chip;
+    EACH (night, r->nights)
+        if (!end->summary.chip && night->chip)
+            chip = night->chip;
+    return format(r->arena, "%s (%s%shistory %s)", or_else(host ? host->hostname : NULL, here),
+                  or_else(chip, ""), chip ? ", " : "", base_name(r->history));
+}
+
+static void judge_ending(const Report *r, Ending *end) {
+    Arena *a = r->arena;
+    end->comparison = r->history
+                          ? compare_with_history(a, r->history, r->nights, &end->summary, DEFAULT_MARGIN)
+                          : status_alone(a, &end->summary);
+    end->headline = night_headline(a, &end->comparison);
+    if (r->history)
+        end->headline = format(a, "%s; on %s", end->headline, machine_words(r, end));
+}
+
+// Outside a history, wrong input is no failed night and keeps its own exit code. So does a signal anywhere.
+static int exit_code(const Report *r, const Ending *end) {
+    int failure = end->entry->error.status;
+    return failure >= STATUS_SIGNAL || (failure && !r->history) ? failure : end->comparison.status;
+}
+
+static void describe_ending(const Report *r, Ending *end) {
+    Document *doc = &end->doc;
     const Comparison *c = &end->comparison;
-    bool is_news = (end->status != STATUS_OK && end->status != STATUS_INPUT) || c->recovered;
-    if (!request->notify || !is_news)
-        return;
-    Notice notice = {.bundle = end->judgement ? end->out : "", .summary = render(&end->doc, "md")};
-    if (!end->judgement || (end->compared && (c->status || c->recovered))) {
-        notice.outcome = c->recovered ? "recovered" : outcome_names[c->outcome];
-        notice.headline = night_headline(a, c);
+    // The first line is the reason for the exit code, and no green verdict stands above bad news.
+    bool leads = !end->judgement || (r->history && (c->status || c->recovered || c->outcome == DIPPED));
+    if (leads)
+        add_comparison(doc, c, end->headline);
+    if (end->judgement)
+        add_summary(doc, end->judgement, r->history ? NULL : end->entry->out);
+    if (r->history && !leads)
+        add_comparison(doc, c, end->headline);
+
+    Json *json = end->judgement ? json_copy(r->arena, doc->json) : new_object(r->arena);
+    doc->json = json;
+    if (end->judgement) {
+        doc_text(doc, PARAGRAPH, "Sealed in %s (report.html has the charts)", end->entry->out);
     } else {
-        notice.outcome = end->status == STATUS_INCONCLUSIVE ? outcome_names[INCONCLUSIVE]
-                                                            : verdict_names[end->judgement->verdict];
-        notice.headline = verdict_sentence(end->judgement);
+        put_text(json, "plan", end->summary.plan);
+        put_text(json, "error", end->entry->error.message);
+        put_number(json, "exit", exit_code(r, end));
     }
-    notify(a, request->notify, &notice);
+    if (r->history)
+        put_comparison(r->arena, put_object(json, "night"), c);
+    if (r->page)
+        doc_text(doc, PARAGRAPH, "%s shows %s", r->page,
+                 c->outcome == REGRESSED ? "the regression" : "every night");
 }
 
-static Document joined(Arena *a, const Ending *ends, size_t count) {
-    if (count == 1)
-        return ends[0].doc;
+static void notify_of(const Report *r, const Ending *end) {
+    const Comparison *c = &end->comparison;
+    int status = exit_code(r, end);
+    bool is_news = (status != STATUS_OK && status != STATUS_INPUT) || c->recovered;
+    if (!r->options->request.notify || !is_news)
+        return;
+    notify(r->arena, r->options->request.notify,
+           &(Notice){.outcome = c->recovered ? "recovered" : outcome_names[c->outcome],
+                     .headline = end->headline,
+                     .bundle = end->judgement ? end->entry->out : "",
+                     .summary = render(&end->doc, "md")});
+}
+
+// Bad news comes first.
+static Document joined(const Report *r) {
+    Arena *a = r->arena;
+    if (r->ends.count == 1)
+        return r->ends.at[0].doc;
     Json *root = new_object(a), *list = put_array(root, "runs");
     Document doc = {.arena = a, .json = root};
     TableEntries entries = {0};
-    for (const Ending *end = ends; end < ends + count; end++) {
+    for (int good = 0; good <= 1; good++)
+        EACH (end, r->ends)
+            if ((exit_code(r, end) == STATUS_OK) == good)
+                EACH (block, end->doc.blocks)
+                    doc_add(&doc, *block);
+    EACH (end, r->ends) {
         put_copy(list, NULL, end->doc.json);
-        EACH (block, end->doc.blocks)
-            doc_add(&doc, *block);
         PUSH(a, entries, (TableEntry){.summary = &end->summary});
     }
-    doc_text(&doc, TITLE, "All %zu runs", count);
+    doc_text(&doc, TITLE, "All %zu runs", r->ends.count);
     add_side_by_side_runs(&doc, entries);
     return doc;
 }
 
-// The result stands whatever happens to these.
-static int write_extras(const Request *request, const Ending *ends, size_t count, const Document *doc,
-                        Error *err) {
-    Arena *a = doc->arena;
-    JunitSuites suites = {0};
-    Strings sealed = {0};
-    for (const Ending *end = ends; end < ends + count; end++) {
-        PUSH(a, suites,
-             (JunitSuite){.name = count > 1 ? end->summary.name : NULL,
-                          .judgement = end->judgement,
-                          .comparison = end->compared ? &end->comparison : NULL});
-        notify_of(a, request, end);
-        if (end->judgement)
-            PUSH(a, sealed, end->summary.name);
+static bool prune_history(Report *r, Error *err) {
+    Strings tonight = {0};
+    bool any_sealed = false;
+    EACH (end, r->ends) {
+        PUSH(r->arena, tonight, base_name(end->entry->out));
+        any_sealed |= end->judgement != NULL;
     }
-    bool done = write_ci_reports(request, suites, doc, err);
-    if (done && request->keep && sealed.count)
-        done = history_prune(a, request->history, request->keep, sealed, err);
-    if (!done)
-        inform("metalproof: %s", err->message);
-    return done ? STATUS_OK : err->status;
+    if (!r->options->request.keep || !any_sealed)
+        return true;
+    return history_prune(r->arena, r->history, r->nights, r->options->request.keep, tonight, err) &&
+           history_load(r->arena, r->history, &r->nights, err);
 }
 
-int report_batch(Arena *a, const Options *options, const Machines *machines, Batch batch, Error *err) {
-    const Request *request = &options->request;
-    // What was sealed before a stop signal is reported when the rest is resumed.
+// The result stands whatever happens to these.
+static bool tell_others(const Report *r, const Document *doc, Error *err) {
+    JunitSuites suites = {0};
+    EACH (end, r->ends) {
+        PUSH(r->arena, suites,
+             (JunitSuite){.name = r->ends.count > 1 ? end->summary.name : NULL,
+                          .judgement = end->judgement,
+                          .comparison = &end->comparison,
+                          .alone = !r->history && end->judgement});
+        notify_of(r, end);
+    }
+    return write_ci_reports(&r->options->request, suites, doc, err);
+}
+
+static bool gather(Report *r, Batch batch, Error *err) {
     EACH (entry, batch)
-        if (entry->error.status >= STATUS_SIGNAL) {
+        PUSH(r->arena, r->ends, (Ending){.entry = entry, .doc.arena = r->arena});
+    bool any_sealed = false;
+    EACH (end, r->ends) {
+        if (end->entry->error.status)
+            record_failure(r, end);
+        else if (!open_sealed(r, end, err))
+            return false;
+        any_sealed |= end->judgement != NULL;
+    }
+    // A history that can't be read must not pass a sealed night, nor keep a failed one from being told.
+    if (r->history && !history_load(r->arena, r->history, &r->nights, err) && any_sealed)
+        EACH (end, r->ends)
+            end->summary.failure = or_else(end->summary.failure, copy(r->arena, err->message));
+    EACH (end, r->ends)
+        judge_ending(r, end);
+    return true;
+}
+
+int report_batch(const Options *options, const Machines *machines, Batch batch, Summaries nights,
+                 Error *err) {
+    Report r = {.arena = machines->arena,
+                .options = options,
+                .machines = machines,
+                .history = options->request.history,
+                .nights = nights};
+    // Whoever pressed Ctrl-C needs no telling. What was sealed is reported when the rest is resumed.
+    EACH (entry, batch)
+        if (entry->error.status == STATUS_SIGNAL + SIGINT ||
+            (entry->error.status >= STATUS_SIGNAL && !r.history)) {
             *err = entry->error;
             return COMMAND_FAILED;
         }
-    Ending *ends = NEW(a, Ending, batch.count);
-    int status = STATUS_OK;
-    for (size_t i = 0; i < batch.count; i++) {
-        const BatchEntry *entry = &batch.at[i];
-        ends[i] = (Ending){.out = entry->out, .history = request->history, .doc.arena = a};
-        if (entry->error.status && entry->run)
-            end_failed(a, machines, entry, &ends[i]);
-        else if (!end_sealed(a, request, entry, &ends[i], err))
-            return COMMAND_FAILED;
-        status = worse_status(status, ends[i].status);
-        if (batch.count > 1 && entry->error.status)
-            inform("metalproof: %s", entry->error.message);
-        if (options->json && ends[i].judgement && ends[i].compared)
-            inform("%s: %s", outcome_names[ends[i].comparison.outcome],
-                   night_headline(a, &ends[i].comparison));
-        if (options->json && ends[i].judgement)
-            inform("Sealed in %s", entry->out);
-    }
+    if (!gather(&r, batch, err))
+        return COMMAND_FAILED;
+    Error extra;
+    bool pruned = prune_history(&r, &extra);
+    if (!pruned)
+        inform("metalproof: %s", extra.message);
+    r.page = r.history ? history_write_page(r.arena, r.history, r.nights) : NULL;
 
-    Document doc = joined(a, ends, batch.count);
-    bool only_failed = batch.count == 1 && !ends[0].judgement;
-    if (!only_failed)
+    int status = STATUS_OK;
+    EACH (end, r.ends) {
+        describe_ending(&r, end);
+        status = worse_status(status, exit_code(&r, end));
+        if (batch.count > 1 && end->entry->error.status)
+            inform("metalproof: %s", end->entry->error.message);
+        if (options->json && end->judgement && r.history)
+            inform("%s: %s", outcome_names[end->comparison.outcome], end->headline);
+        if (options->json && end->judgement)
+            inform("Sealed in %s", end->entry->out);
+    }
+    Document doc = joined(&r);
+    bool only_failed = batch.count == 1 && !r.ends.at[0].judgement;
+    if (!only_failed || (r.history && !options->json))
         print_document(options, &doc);
     fflush(stdout);
-    int extras = only_failed && status != STATUS_SYSTEM ? STATUS_OK
-                                                        : write_extras(request, ends, batch.count, &doc, err);
+    bool told = (only_failed && status == STATUS_INPUT) || tell_others(&r, &doc, &extra);
+    if (!told)
+        inform("metalproof: %s", extra.message);
     if (!only_failed)
-        return status ? status : extras;
+        return status || (pruned && told) ? status : extra.status;
     *err = batch.at[0].error;
+    err->status = status;
     return COMMAND_FAILED;
 }

@@ -3,6 +3,7 @@
 
 #include "collect/batch.h"
 #include "commands/options.h"
+#include "compare/summary.h"
 
-// Returns as a command does.
-int report_batch(Arena *a, const Options *options, const Machines *machines, Batch batch, Error *err);
+// Returns as a command does. `nights` are those that the history had before, if there is one.
+int report_batch(const Options *options, const Machines *machines, Batch batch, Summaries nights, Error *err);

@@ -1,7 +1,8 @@
 // `schedule`: a launchd job for the nightly, on stdout. It installs nothing.
 #include "base/json_write.h"
-#include "collect/batch.h"
+#include "base/sha256.h"
 #include "commands/options.h"
+#include "history/nights.h"
 #include "report/launchd.h"
 
 #include <stdio.h>
@@ -27,19 +28,34 @@ static const char *lasting_path(Arena *a) {
 static bool check_plans(Arena *a, const Options *options, const char **name, Error *err) {
     Cache cache = {.read_only = true};
     Machines machines = {.arena = a, .request = &options->request, .cache = &cache};
-    Batch batch = {0};
     if (!options->arguments.count && !options->command.count)
         return FAIL(err, STATUS_INPUT, "schedule takes what run does: plans, models or -- COMMAND");
     if (!options->request.history)
         return FAIL(err, STATUS_INPUT, "a nightly needs --guest T and --history DIR");
     if (!cache_find(a, &cache, err))
         return false;
-    if (!batch_load(&machines, options->arguments, options->command, &batch, err))
+    Batch batch = batch_new(&machines, options->arguments, options->command);
+    if (!batch_load(&machines, batch, err))
         return false;
-    Strings names = {0};
-    EACH (entry, batch)
+    Summaries nights = {0};
+    Error ignored;
+    history_load(a, options->request.history, &nights, &ignored);
+    history_name_runs(a, nights, batch);
+    Strings names = {0}, requests = {0};
+    EACH (entry, batch) {
         PUSH(a, names, entry->run->record.plan.name);
+        PUSH(a, requests, entry->run->record.request);
+    }
     *name = join(a, names, "-");
+    // Two jobs may collide before either has a night, so the cache remembers whose label this is.
+    const char *id = sha256(a, bytes_of(join(a, requests, " "))), *note;
+    cache.read_only = false;
+    if (!cache_place(a, &cache, format(a, "jobs/%.200s", *name), &note, &ignored))
+        return true;
+    if (!path_exists(note))
+        replace_file(note, bytes_of(id), &ignored);
+    else if (!equal(read_text_or(a, note, 1024, id), id))
+        *name = format(a, "%s-%.6s", *name, id);
     return true;
 }
 

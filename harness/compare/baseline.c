@@ -1,35 +1,41 @@
 // Nights against the nights before them. A history is only its bundles, so the baseline is rebuilt
-// by replaying them in order.
+// by replaying them in order. docs/method.md gives the rule and its error rates.
 //
 // A figure's baseline is its first ten sound nights since the accepted one. It does not slide, or it
-// would follow a slow decay down; a regressed night never joins it; and three improved nights in a
+// would follow a slow decay down; a night that fell never joins it; and three improved nights in a
 // row replace it, so that a gain is defended too.
 #include "compare/baseline.h"
 
-#include "compare/incident.h"
+#include "compare/fleet.h"
+#include "compare/scatter.h"
 
 #include <math.h>
 
-enum { BASELINE_NIGHTS = 10, NIGHTS_TO_RATCHET = 3 };
-// Under ten nights say too little about the scatter, so the limit is three times a typical night's 2%.
+enum { BASELINE_NIGHTS = 10, NIGHTS_TO_RAISE = 3 };
+// Under ten nights say little about the scatter, so the limit is at least three times a typical night's 2%.
 static const double young_limit = 0.06;
-// Student's t for the four figures that raise the alarm: with their scatter pooled over ten nights,
-// each passes this by chance on 0.3% of nights, and any of them on about 1%.
-static const double deviations = 2.93;
 // Pruning lets a baseline slide after all, so the accepted night itself is a last line.
 static const double anchor_margin = 0.10;
+// No machine has a bad night as large as this by itself.
+static const double largest_dip = 0.25;
 
 typedef struct {
     const Figure *first;
-    Numbers baseline, better; // each night's mean score
-    Comparison *better_nights[NIGHTS_TO_RATCHET];
+    Numbers baseline, better; // each night's score
+    Comparison *better_nights[NIGHTS_TO_RAISE];
     double anchor;
-    bool regressed;
+    double fall; // on the night that raised the alarm, as a log; 0 while there is no alarm
+    Scatter scatter;
 } Track;
+typedef LIST(Track) Tracks;
 
 typedef struct {
     const Summary *anchor, *last_good;
-    LIST(Track) tracks;
+    const Summary *last;         // sound night, which may have fallen
+    Comparison *last_comparison; // of that night
+    Strings proven;              // the checks that tonight must pass
+    Tracks tracks;
+    Tracks earlier; // from before the accepted night, for their scatter
     LIST(Comparison *) members;
 } Series;
 
@@ -37,12 +43,15 @@ static bool raises_alarm(const Figure *figure) {
     return figure->role == UNLOCKED || figure->role == HOST;
 }
 
-static double night_score(const Figure *figure) {
-    return figure->scores.count ? mean(figure->scores) : log(figure->median.value);
+// The median process, or the better of two, so that one slow process decides nothing.
+static double night_score(Arena *a, const Figure *figure) {
+    if (figure->scores.count == 2)
+        return fmax(figure->scores.at[0], figure->scores.at[1]);
+    return figure->scores.count ? median(a, figure->scores) : log(figure->median.value);
 }
 
-static Track *track_of(const Series *series, const Figure *figure) {
-    EACH (track, series->tracks)
+static Track *track_of(Tracks tracks, const Figure *figure) {
+    EACH (track, tracks)
         if (equal(track->first->workload, figure->workload) && equal(track->first->arm, figure->arm) &&
             equal(track->first->unit, figure->unit) &&
             track->first->lower_is_better == figure->lower_is_better)
@@ -50,28 +59,33 @@ static Track *track_of(const Series *series, const Figure *figure) {
     return NULL;
 }
 
-// Pooled over the figures of one kind: stock is far noisier, and would dull the alarm.
-static double pooled_deviation(const Series *series, bool alarm) {
-    double squares = 0, degrees = 0;
-    EACH (track, series->tracks)
-        if (raises_alarm(track->first) == alarm && track->baseline.count > 1) {
-            squares += variance(track->baseline) * (double)(track->baseline.count - 1);
-            degrees += (double)(track->baseline.count - 1);
-        }
-    return degrees > 0 ? sqrt(squares / degrees) : NAN;
+// How far one night of the figure may stray by chance, as a log; 0 while nothing is known.
+static double chance_limit(const Series *series, const Track *track) {
+    Arena a = {0};
+    Numbers pool = {0};
+    // Pooled over the figures of one kind: stock is far noisier, and would dull the alarm.
+    EACH (other, series->tracks)
+        if (raises_alarm(other->first) == raises_alarm(track->first))
+            scatter_pool(&a, &other->scatter, &pool);
+    double deviation = scatter_of_figure(&a, &track->scatter, scatter_deviation(&a, pool));
+    // Fewer steps know the scatter less well. A noisy machine's tails are heavier too.
+    double deviations = 2.25 + 6 / (double)pool.count +
+                        fmin(11 * deviation, 0.7);
+    arena_free(&a);
+    return fmax(0, deviations * deviation);
 }
 
-static Change judge_figure(const Series *series, const Track *track, const Figure *figure, double margin) {
-    double n = (double)track->baseline.count, centre = mean(track->baseline), score = night_score(figure),
-           shift = score - centre;
-    double noise = track->baseline.count < BASELINE_NIGHTS
-                       ? young_limit
-                       : deviations * pooled_deviation(series, raises_alarm(figure));
-    double least = -log1p(-margin), limit = fmax(noise * sqrt(1 + 1 / n), least),
+static Change judge_figure(Arena *a, const Series *series, const Track *track, const Figure *figure,
+                           double margin) {
+    double n = (double)track->baseline.count, centre = mean(track->baseline), score = night_score(a, figure);
+    double chance = chance_limit(series, track), least = -log1p(-margin), shift = score - centre;
+    double limit = fmax(fmax(chance, n < BASELINE_NIGHTS ? young_limit : 0) * sqrt(1 + 1 / n), least);
+    // Once raised, the alarm holds until the figure has come at least half way back.
+    double allowed = track->fall > 0 ? fmax(least, fmin(limit, fmax(track->fall, limit) / 2)) : limit;
+    // One night against one other has the luck of both.
+    double under_anchor = fmax(-log1p(-fmax(anchor_margin, margin)), 1.25 * M_SQRT2 * chance);
+    double alarm = fmax(centre - allowed, track->anchor - under_anchor),
            sign = figure->lower_is_better ? -1 : 1;
-    // Once raised, the alarm holds until the figure is back within the margin.
-    bool regressed = shift < -(track->regressed ? least : limit) ||
-                     score - track->anchor < log1p(-fmax(anchor_margin, margin));
     Outcome outcome = shift > limit ? IMPROVED : UNCHANGED;
     return (Change){
         .workload = figure->workload,
@@ -80,104 +94,166 @@ static Change judge_figure(const Series *series, const Track *track, const Figur
         .before = exp(sign * centre),
         .now = exp(sign * score),
         .ratio = {.value = exp(shift), .low = exp(shift - limit), .high = exp(shift + limit)},
-        .outcome = regressed ? REGRESSED : outcome,
+        .alarm = exp(sign * alarm),
+        .outcome = score < alarm ? REGRESSED : outcome,
         .role = figure->role,
         .decides = raises_alarm(figure),
     };
 }
 
+// True too when the host was not measured, since nothing then speaks against it.
+static bool host_fell_too(const Comparison *c, const Change *fallen) {
+    EACH (change, c->changes)
+        if (change->role == HOST && equal(change->workload, fallen->workload))
+            return log(change->ratio.value) <= log(fallen->ratio.value) / 2;
+    return true;
+}
+
+static bool has_changed(Arena *a, const Series *series, const Summary *night) {
+    return series->last && environment_changes(a, series->last->environment, night->environment).count;
+}
+
+// Whether tonight's falls may be only the machine's bad night.
+static bool is_dip(Arena *a, const Series *series, const Summary *night, const Comparison *c) {
+    const Comparison *last = series->last_comparison;
+    if (!last || has_outcome(last, REGRESSED) || has_outcome(last, DIPPED) || has_changed(a, series, night))
+        return false;
+    EACH (change, c->changes)
+        if (change->decides && change->outcome == REGRESSED &&
+            (change->ratio.value <= 1 - largest_dip || !host_fell_too(c, change)))
+            return false;
+    return true;
+}
+
+static void judge_night(Arena *a, Series *series, const Summary *night, double margin, Comparison *c) {
+    bool any = false;
+    EACH (figure, night->figures) {
+        const Track *track = track_of(series->tracks, figure);
+        if (!track)
+            continue;
+        Change change = judge_figure(a, series, track, figure, margin);
+        PUSH(a, c->changes, change);
+        c->nights = track->baseline.count > c->nights ? track->baseline.count : c->nights;
+        any |= change.decides;
+        if (change.decides)
+            c->smallest_fall = fmax(c->smallest_fall, 1 - change.ratio.low / change.ratio.value);
+    }
+    if (series->last_good)
+        c->against = c->nights ? series->anchor->name : series->last_good->name;
+    if (!any) {
+        c->outcome = NO_BASELINE;
+        c->reason = FINDING(a, night->accepted ? NIGHT_ACCEPTED : FIRST_NIGHT);
+    }
+    if (has_outcome(c, REGRESSED) && is_dip(a, series, night, c))
+        EACH (change, c->changes)
+            change->outcome = change->outcome == REGRESSED ? DIPPED : change->outcome;
+    conclude(a, c, night);
+    if (c->outcome == DIPPED)
+        PUSH(a, c->notes, FINDING(a, ONE_NIGHT_DIP));
+    if (any)
+        PUSH(a, c->notes, FINDING(a, SMALLEST_FALL, .numbers = {100 * c->smallest_fall}));
+}
+
 static void mark_gain(const Track *track) {
     for (size_t i = 0; i < track->better.count; i++)
-        track->better_nights[i]->ratcheted |= raises_alarm(track->first);
+        track->better_nights[i]->raised_baseline |= raises_alarm(track->first);
 }
 
 // True if the night became part of the figure's baseline.
 static bool absorb(Arena *a, Track *track, double score, Outcome outcome, Comparison *night) {
-    night->raised_alarm |= raises_alarm(track->first) && outcome == REGRESSED && !track->regressed;
-    track->regressed = outcome == REGRESSED;
+    if (outcome != REGRESSED)
+        track->fall = 0;
+    else if (track->fall == 0) {
+        track->fall = fmax(mean(track->baseline) - score, 1e-9);
+        night->raised_alarm |= raises_alarm(track->first);
+    }
     if (outcome != IMPROVED) {
         track->better = (Numbers){0};
-        if (outcome == REGRESSED || track->baseline.count == BASELINE_NIGHTS)
+        if (outcome != UNCHANGED || track->baseline.count == BASELINE_NIGHTS)
             return false;
         PUSH(a, track->baseline, score);
         return true;
     }
     track->better_nights[track->better.count] = night;
     PUSH(a, track->better, score);
-    if (track->better.count == NIGHTS_TO_RATCHET) {
+    if (track->better.count == NIGHTS_TO_RAISE) {
         mark_gain(track);
         track->baseline = track->better;
         track->anchor = mean(track->better);
         track->better = (Numbers){0};
+        scatter_settle(&track->scatter);
     }
     return true;
 }
 
-static void judge_night(Arena *a, Series *series, const Summary *night, double margin, Comparison *c) {
-    size_t nights = 0;
-    EACH (figure, night->figures) {
-        const Track *track = track_of(series, figure);
-        if (!track)
-            continue;
-        PUSH(a, c->changes, judge_figure(series, track, figure, margin));
-        nights = track->baseline.count > nights ? track->baseline.count : nights;
-    }
-    if (series->last_good) {
-        c->against = nights ? series->anchor->name : series->last_good->name;
-        c->nights = nights;
-    }
-    bool any = false;
-    EACH (change, c->changes)
-        any |= change->decides;
-    if (!any) {
-        c->outcome = NO_BASELINE;
-        c->reason = FINDING(a, night->accepted ? NIGHT_ACCEPTED : FIRST_NIGHT);
-    }
-    conclude(a, c, night);
-}
-
-static void learn_night(Arena *a, Series *series, const Summary *night, Comparison *c) {
-    bool joined = false;
+static void learn_figures(Arena *a, Series *series, const Summary *night, Comparison *c) {
+    bool joined = false, changed = has_changed(a, series, night);
     const Change *change = c->changes.at;
     EACH (figure, night->figures) {
-        Track *track = track_of(series, figure);
+        Track *track = track_of(series->tracks, figure);
         Outcome outcome = track && change ? (change++)->outcome : UNCHANGED;
+        double score = night_score(a, figure);
         if (!track) {
-            PUSH(a, series->tracks, (Track){.first = figure, .anchor = night_score(figure)});
+            const Track *earlier = track_of(series->earlier, figure);
+            PUSH(a, series->tracks,
+                 (Track){.first = figure,
+                         .anchor = score,
+                         .scatter.steps = earlier ? earlier->scatter.steps : (Numbers){0}});
             track = &LAST(series->tracks);
         }
-        joined |= absorb(a, track, night_score(figure), outcome, c) && raises_alarm(figure);
+        scatter_add(a, &track->scatter, score, outcome != UNCHANGED, changed);
+        joined |= absorb(a, track, score, outcome, c) && raises_alarm(figure);
     }
+    bool fell = c->outcome == REGRESSED || c->outcome == DIPPED;
     c->is_anchor = !series->last_good;
     if (c->is_anchor)
         series->anchor = night;
-    if (c->outcome != REGRESSED)
+    if (!fell)
         series->last_good = night;
-    c->in_baseline = c->is_anchor || (joined && c->outcome != REGRESSED);
+    if (c->raised_alarm && has_outcome(series->last_comparison, DIPPED))
+        series->last_comparison->raised_alarm = true;
+    series->last = night;
+    series->last_comparison = c;
+    c->in_baseline = c->is_anchor || (joined && !fell);
     if (c->in_baseline)
         PUSH(a, series->members, c);
 }
 
+// A check that has passed must go on passing, until a night without it is accepted.
+static const Finding *lost_check(Arena *a, Series *series, const Summary *night, Comparison *c) {
+    if (!is_usable(night))
+        return NULL;
+    EACH (check, night->passed)
+        if (!has_string(series->proven, *check)) {
+            PUSH(a, series->proven, *check);
+            c->proved_check = true;
+            PUSH(a, series->members, c);
+        }
+    EACH (doubt, night->doubts)
+        if (has_string(series->proven, (*doubt)->texts[0]))
+            return *doubt;
+    return NULL;
+}
+
+// An accepted night starts the baseline again. What was learnt of the machine's scatter still holds.
+static Series start_again(const Series *series) {
+    EACH (member, series->members)
+        (*member)->in_baseline = (*member)->is_anchor = (*member)->raised_baseline = (*member)->proved_check =
+            false;
+    return (Series){.earlier = series->tracks};
+}
+
 Comparison *compare_history(Arena *a, Summaries nights, double margin) {
     Comparison *comparisons = NEW(a, Comparison, nights.count);
-    LIST(Series) all = {0};
+    size_t count = number_series(a, nights, comparisons);
+    Series *all = NEW(a, Series, count);
     Strings damaged = {0};
     EACH (night, nights) {
         Comparison *c = &comparisons[night - nights.at];
-        Series none = {0}, *series = &none;
-        EACH (candidate, all)
-            if (same_series(candidate->anchor, night))
-                series = candidate;
-        if (series == &none && is_usable(night)) {
-            PUSH(a, all, (Series){.anchor = night});
-            series = &LAST(all);
-        }
-        if (night->accepted && is_usable(night) && series->last_good) {
-            EACH (member, series->members)
-                (*member)->in_baseline = (*member)->is_anchor = (*member)->ratcheted = false;
-            *series = (Series){.anchor = night};
-        }
-        *c = (Comparison){.kind = AGAINST_HISTORY};
+        Series none = {0}, *series = night->damage ? &none : &all[c->series];
+        if (night->accepted && is_usable(night))
+            *series = start_again(series);
+        c->kind = AGAINST_HISTORY;
         judge_night(a, series, night, margin, c);
         if (night->damage)
             PUSH(a, damaged, night->name);
@@ -186,17 +262,17 @@ Comparison *compare_history(Arena *a, Summaries nights, double margin) {
         bool orphaned = c->outcome == NO_BASELINE && damaged.count && !night->accepted;
         if (orphaned) {
             c->outcome = INCONCLUSIVE;
-            c->status = STATUS_INCONCLUSIVE;
             c->reason =
                 FINDING(a, BASELINE_DAMAGED, .texts = {damaged.at[0]}, .numbers = {(double)damaged.count});
         }
         if (is_usable(night) && !(orphaned && night->baseline_lost))
-            learn_night(a, series, night, c);
+            learn_figures(a, series, night, c);
+        settle_status(a, c, night, lost_check(a, series, night, c));
     }
     // A gain that is not yet three nights old must outlive pruning, or it could never become the baseline.
-    EACH (series, all)
-        EACH (track, series->tracks)
+    for (size_t i = 0; i < count; i++)
+        EACH (track, all[i].tracks)
             mark_gain(track);
-    find_incidents(a, nights, comparisons);
+    find_incidents(a, nights, comparisons, count);
     return comparisons;
 }

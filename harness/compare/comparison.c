@@ -15,7 +15,7 @@ int rounds_to_settle(Estimate ratio, double boundary, size_t rounds) {
     return -1;
 }
 
-static bool has_outcome(const Comparison *c, Outcome outcome) {
+bool has_outcome(const Comparison *c, Outcome outcome) {
     EACH (change, c->changes)
         if (change->decides && change->outcome == outcome)
             return true;
@@ -23,7 +23,7 @@ static bool has_outcome(const Comparison *c, Outcome outcome) {
 }
 
 static void conclude_by_figures(Arena *a, Comparison *c) {
-    static const Outcome worst_first[] = {REGRESSED, DIFFERENT, INCONCLUSIVE,
+    static const Outcome worst_first[] = {REGRESSED, DIFFERENT, INCONCLUSIVE, DIPPED,
                                           IMPROVED,  UNCHANGED, REPRODUCED};
     for (size_t i = 0; i < COUNT(worst_first); i++)
         if (has_outcome(c, worst_first[i])) {
@@ -41,11 +41,12 @@ static void overrule_figures(Comparison *c, Outcome outcome) {
     }
 }
 
+static const int statuses[] = {[REGRESSED] = STATUS_REGRESSED,       [DIFFERENT] = STATUS_REGRESSED,
+                               [INCONCLUSIVE] = STATUS_INCONCLUSIVE, [NOT_COMPARABLE] = STATUS_INCONCLUSIVE,
+                               [NOT_JUDGED] = STATUS_EVIDENCE,       [NOT_RUN] = STATUS_SYSTEM,
+                               [UNCERTIFIED] = STATUS_EVIDENCE};
+
 void conclude(Arena *a, Comparison *c, const Summary *now) {
-    static const int statuses[] = {
-        [REGRESSED] = STATUS_REGRESSED,       [DIFFERENT] = STATUS_REGRESSED,
-        [INCONCLUSIVE] = STATUS_INCONCLUSIVE, [NOT_COMPARABLE] = STATUS_INCONCLUSIVE,
-        [NOT_JUDGED] = STATUS_EVIDENCE,       [NOT_RUN] = STATUS_SYSTEM};
     if (!c->reason)
         conclude_by_figures(a, c);
     else if (c->outcome == NOT_COMPARABLE)
@@ -61,6 +62,28 @@ void conclude(Arena *a, Comparison *c, const Summary *now) {
         overrule_figures(c, INCONCLUSIVE);
     }
     c->status = statuses[c->outcome];
+}
+
+void settle_status(Arena *a, Comparison *c, const Summary *now, const Finding *lost) {
+    const Finding *doubt = either(now->unsettled, lost);
+    bool is_judged = c->outcome != NOT_RUN && c->outcome != NOT_JUDGED;
+    if (is_judged && now->strict && now->verdict != CERTIFIED) {
+        c->outcome = UNCERTIFIED;
+        c->reason = FINDING(a, NOT_CERTIFIED, .cause = now->cause);
+    } else if (doubt && c->outcome == REGRESSED) {
+        PUSH(a, c->notes, FINDING(a, ALSO_IN_DOUBT, .cause = doubt));
+    } else if (doubt && statuses[c->outcome] == STATUS_OK) {
+        c->outcome = INCONCLUSIVE;
+        c->reason = doubt;
+    }
+    c->status = statuses[c->outcome];
+}
+
+Comparison status_alone(Arena *a, const Summary *run) {
+    Comparison c = {.kind = AGAINST_HISTORY, .outcome = NO_BASELINE, .reason = FINDING(a, FIRST_NIGHT)};
+    conclude(a, &c, run);
+    settle_status(a, &c, run, NULL);
+    return c;
 }
 
 static Change compare_figures(const Figure *now, const Figure *before, double margin) {

@@ -14,13 +14,16 @@ typedef enum {
     NOT_COMPARABLE,
     NO_BASELINE,
     NOT_JUDGED,
-    NOT_RUN
+    NOT_RUN,
+    DIPPED,     // a fall that may be only the machine's bad night
+    UNCERTIFIED // under --strict
 } Outcome;
 
 typedef struct {
     const char *workload, *arm, *unit;
     double before, now;
     Estimate ratio; // above 1 is better
+    double alarm;   // the figure past which a night of a history has fallen
     Outcome outcome;
     Role role;
     bool decides;    // otherwise it is only reported
@@ -41,11 +44,13 @@ typedef struct {
     Differences changed;   // in the environment
     Findings notes;
     LIST(Change) changes;
-    bool in_baseline; // the night is part of its series' present baseline
-    bool is_anchor;   // and is the first or the accepted one
-    bool ratcheted;   // or one of the improved nights that raised it, or are about to
-    bool raised_alarm;
-    size_t series;                   // a number for the night's series; NO_SERIES for a damaged night
+    bool in_baseline;     // the night is part of its series' present baseline
+    bool is_anchor;       // and is the first or the accepted one
+    bool proved_check;    // the first since then to pass one of the checks
+    bool raised_baseline; // one of the faster nights that raised the baseline, or could still raise it
+    bool raised_alarm;    // or dipped just before the night that did
+    double smallest_fall; // that the series can see in every figure, as a share; 0 with no baseline
+    size_t series;        // a number for the night's series; NO_SERIES for a damaged night
     const struct Incident *incident; // as it stood on this night, if this night is in one or ends it
     bool recovered;                  // this night ends it
 } Comparison;
@@ -53,5 +58,12 @@ typedef struct {
 Comparison compare_runs(Arena *a, const Summary *now, const Summary *before, double margin);
 // Sets the outcome, status and reason from the changes and from the run's own verdict.
 void conclude(Arena *a, Comparison *c, const Summary *now);
+// The one status of a run or a night, which every output shows. `c` comes with what the figures say against
+// any history, and `lost` is a CHECK_LOST or NULL.
+void settle_status(Arena *a, Comparison *c, const Summary *now, const Finding *lost);
+// The same for a run that has no history.
+Comparison status_alone(Arena *a, const Summary *run);
+// Whether a figure that decides has that outcome.
+bool has_outcome(const Comparison *c, Outcome outcome);
 // Rounds to add before the interval, as it narrows, clears `boundary`.
 int rounds_to_settle(Estimate ratio, double boundary, size_t rounds);

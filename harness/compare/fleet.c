@@ -1,5 +1,38 @@
 #include "compare/fleet.h"
 
+// A failed night knows only its request. It joins the night that ended the failure, or else the last one
+// before.
+static const Summary *measured_neighbour(Summaries nights, const Summary *failed) {
+    const Summary *found = NULL;
+    EACH (night, nights)
+        if (!night->damage && !night->failure && (!found || found < failed) && same_request(night, failed))
+            found = night;
+    return found;
+}
+
+size_t number_series(Arena *a, Summaries nights, Comparison *comparisons) {
+    LIST(const Summary *) samples = {0};
+    EACH (night, nights) {
+        size_t *series = &comparisons[night - nights.at].series;
+        *series = NO_SERIES;
+        // A damaged bundle's chip and model can't be trusted, so it joins no series.
+        if (night->damage)
+            continue;
+        const Summary *like = night->failure ? measured_neighbour(nights, night) : night;
+        EACH (sample, samples)
+            if (like ? !(*sample)->failure && same_series(*sample, like)
+                     : (*sample)->failure && same_request(*sample, night))
+                *series = (size_t)(sample - samples.at);
+        if (*series == NO_SERIES) {
+            *series = samples.count;
+            PUSH(a, samples, night);
+        }
+        // The latest has an id where older ones have none, and so tells two requests apart best.
+        samples.at[*series] = like ? like : night;
+    }
+    return samples.count;
+}
+
 static void add_history(Arena *a, Fleet *fleet, const History *history) {
     size_t first = fleet->series.count;
     for (size_t i = 0; i < history->nights.count; i++) {
@@ -15,12 +48,23 @@ static void add_history(Arena *a, Fleet *fleet, const History *history) {
     }
 }
 
-static bool is_superseded(const Fleet *fleet, const FleetSeries *series) {
-    EACH (other, fleet->series)
-        if (other->history == series->history && equal(other->sample->plan, series->sample->plan) &&
-            equal(other->sample->chip, series->sample->chip) &&
-            other->nights.at[0].summary > LAST(series->nights).summary)
+// `later` began after the last night of `series`.
+static bool takes_over(const Summary *later, const Summary *series, bool is_stale) {
+    // A request that was mistyped, and never measured, is not awaited for ever.
+    if (series->failure)
+        return is_stale;
+    if (later->failure || !equal(later->chip, series->chip) || later->rehearsal != series->rehearsal)
+        return false;
+    return same_request(later, series) || (is_stale && equal(later->plan, series->plan));
+}
+
+static bool is_superseded(const Fleet *fleet, const FleetSeries *series, bool is_stale) {
+    EACH (other, fleet->series) {
+        const Night *from = series->sample->failure ? &LAST(other->nights) : other->nights.at;
+        if (other->history == series->history && from->summary > LAST(series->nights).summary &&
+            takes_over(other->sample, series->sample, is_stale))
             return true;
+    }
     return false;
 }
 
@@ -35,13 +79,10 @@ Fleet fleet_of(Arena *a, const History *histories, size_t count, double now, dou
         add_history(a, &fleet, &histories[i]);
     EACH (series, fleet.series) {
         const Night *last = &LAST(series->nights);
-        const Incident *open = open_incident(series);
-        series->superseded = is_superseded(&fleet, series);
-        series->stale = !series->superseded && now - last->summary->began > max_age_days * 86400;
+        bool is_stale = now - last->summary->began > max_age_days * 86400;
+        series->superseded = is_superseded(&fleet, series, is_stale);
+        series->stale = is_stale && !series->superseded;
         series->status = last->comparison->status;
-        // A noisy night does not end an incident.
-        if (open && series->status == STATUS_INCONCLUSIVE && LAST(open->steps).outcome != NOT_RUN)
-            series->status = LAST(open->steps).outcome == REGRESSED ? STATUS_REGRESSED : STATUS_EVIDENCE;
         if (series->stale && !series->status)
             series->status = STATUS_INCONCLUSIVE;
         if (series->superseded)

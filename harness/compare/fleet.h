@@ -4,9 +4,12 @@
 
 #include "compare/incident.h"
 
+enum { USUAL_MAX_AGE_DAYS = 7 };
+
 typedef struct {
     const char *name; // of its machine, which is its folder's
     const char *link; // the folder, as a page would link to it
+    bool has_page;    // a trend page of its own, to link to
     Summaries nights;
     const Comparison *comparisons; // one for each night
 } History;
@@ -21,7 +24,7 @@ typedef struct {
     LIST(Night) nights;
     const Summary *sample; // a measured night, if it has one
     bool stale;            // its last night is too long ago
-    bool superseded;       // its plan has gone on in another series
+    bool superseded;       // its request has gone on in another series
     int status;            // the exit code of `history --check`
 } FleetSeries;
 
@@ -32,6 +35,9 @@ typedef struct {
     double now;
 } Fleet;
 
+// Gives each night's comparison the number of its series, in the order of their first nights, and
+// returns how many there are. Nothing else groups nights.
+size_t number_series(Arena *a, Summaries nights, Comparison *comparisons);
 Fleet fleet_of(Arena *a, const History *histories, size_t count, double now, double max_age_days);
 // NULL when its last night is in none, or ends one.
 const Incident *open_incident(const FleetSeries *series);

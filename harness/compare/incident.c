@@ -14,11 +14,10 @@ typedef struct {
 } Shifts;
 
 typedef struct {
-    const Summary *sample; // any night of the series, and a measured one if there is one
-    Pairs known;           // the latest value of each fact
-    LIST(size_t) sound;    // the nights with figures to trust
-    Incident incident;     // with no steps when there is none
-    size_t step_began;     // the place in `sound` of the first night of the latest fall
+    Facts known;        // the latest value of each
+    LIST(size_t) sound; // the nights with figures to trust
+    Incident incident;  // with no steps when there is none
+    size_t step_began;  // the place in `sound` of the first night of the latest fall
 } Timeline;
 
 typedef struct {
@@ -71,27 +70,52 @@ static Layer layer_of(Shifts shifts) {
     return held[STOCK] ? LAYER_SHIM : LAYER_GUEST_OR_SHIM;
 }
 
-static bool has_changed(Differences changed, const char *what) {
+static bool has_changed(Differences changed, FactKind kind) {
     EACH (difference, changed)
-        if (equal(difference->what, what))
+        if (difference->kind == kind)
             return true;
     return false;
 }
 
 static bool could_be_cause(Differences changed, const Difference *difference, Layer layer) {
-    const char *what = difference->what;
-    bool is_effect = ends_with(what, " capabilities") ||
-                     (equal(what, "build's files") && has_changed(changed, "build")) ||
-                     (equal(what, "image") && has_changed(changed, "guest OS"));
-    Strings of_guests =
-        STRINGS("guest OS", "image", "VM manager", "shim", "profile", "guest size", "host preference");
     bool host_fell = layer == LAYER_BUILD_OR_HOST || layer == LAYER_HOST;
-    return !is_effect && !(host_fell && has_string(of_guests, what));
+    switch (difference->kind) {
+    case FACT_CAPABILITIES:
+        return false; // always the effect of something else
+    case FACT_BUILD_FILES:
+        return !has_changed(changed, FACT_BUILD);
+    case FACT_IMAGE:
+        return !host_fell && !has_changed(changed, FACT_GUEST_OS);
+    case FACT_GUEST_OS:
+    case FACT_MANAGER:
+    case FACT_SHIM:
+    case FACT_PROFILE:
+    case FACT_GUEST_SIZE:
+    case FACT_PREFERENCE:
+        return !host_fell;
+    case FACT_HOST_OS:
+    case FACT_BUILD:
+    case FACT_SETTINGS:
+    case FACT_FILE:
+        break;
+    }
+    return true;
+}
+
+bool step_is_mishap(const Step *step) {
+    return step->night->failure || (step->outcome == INCONCLUSIVE && step->night->noisy);
+}
+
+const Step *incident_main_step(const Incident *incident) {
+    EACH (step, incident->steps)
+        if (!step_is_mishap(step))
+            return step;
+    return &LAST(incident->steps);
 }
 
 static void add_step(Arena *a, Timeline *line, Step step) {
     size_t causes = 0;
-    if (step.before)
+    if (step.before && !step_is_mishap(&step))
         step.changed = environment_changes(a, step.before->environment, step.night->environment);
     EACH (difference, step.changed)
         if (could_be_cause(step.changed, difference, step.layer))
@@ -114,9 +138,9 @@ static Shifts level_of(const Replay *r, const Timeline *line, const Comparison *
     return level;
 }
 
-static bool has_step(const Incident *incident, Outcome outcome) {
+static bool has_step(const Incident *incident, Outcome outcome, const Summary *night) {
     EACH (step, incident->steps)
-        if (step->outcome == outcome)
+        if (step->outcome == outcome && (outcome != INCONCLUSIVE || step->night->noisy == night->noisy))
             return true;
     return false;
 }
@@ -125,7 +149,7 @@ static bool has_step(const Incident *incident, Outcome outcome) {
 static bool add_fall(const Replay *r, Timeline *line, size_t index) {
     const Comparison *c = &r->comparisons[index];
     Shifts shifts = shifts_of(c, c);
-    bool is_further = has_step(&line->incident, REGRESSED);
+    bool is_further = has_step(&line->incident, REGRESSED, &r->nights.at[index]);
     Shifts level = is_further ? level_of(r, line, c) : (Shifts){{0}};
     for (Role role = STOCK; role < EXTRA; role++)
         shifts.arms[role] -= level.arms[role];
@@ -151,7 +175,7 @@ static bool add_fall(const Replay *r, Timeline *line, size_t index) {
 // False if the incident already has a night of that kind.
 static bool add_breakage(const Replay *r, Timeline *line, size_t index) {
     const Comparison *c = &r->comparisons[index];
-    if (has_step(&line->incident, c->outcome))
+    if (has_step(&line->incident, c->outcome, &r->nights.at[index]))
         return false;
     bool shim = c->outcome == NOT_JUDGED && c->reason->blame == BLAME_SHIM;
     add_step(r->arena, line,
@@ -169,10 +193,15 @@ static void replay_night(const Replay *r, Timeline *line, size_t index) {
     const Summary *night = &r->nights.at[index];
     Comparison *c = &r->comparisons[index];
     c->changed = environment_changes(a, line->known, night->environment);
-    EACH (fact, night->environment)
-        set_pair(a, &line->known, fact->key, fact->value);
+    EACH (fact, night->environment) {
+        Fact *known = fact_named(line->known, fact->name);
+        if (known)
+            *known = *fact;
+        else
+            PUSH(a, line->known, *fact);
+    }
 
-    bool is_bad = c->outcome == REGRESSED || c->outcome == NOT_JUDGED || c->outcome == NOT_RUN;
+    bool is_bad = c->status != STATUS_OK;
     bool is_step = is_bad && (c->outcome == REGRESSED ? add_fall : add_breakage)(r, line, index);
     if (is_usable(night))
         PUSH(a, line->sound, index);
@@ -180,7 +209,7 @@ static void replay_night(const Replay *r, Timeline *line, size_t index) {
         return;
 
     line->incident.nights += is_bad;
-    c->recovered = !is_bad && c->status == STATUS_OK;
+    c->recovered = !is_bad;
     line->incident.end = c->recovered ? night : NULL;
     EACH (difference, c->changed)
         if (!is_step && !c->recovered)
@@ -192,27 +221,12 @@ static void replay_night(const Replay *r, Timeline *line, size_t index) {
         line->incident = (Incident){0};
 }
 
-void find_incidents(Arena *a, Summaries nights, Comparison *comparisons) {
+void find_incidents(Arena *a, Summaries nights, Comparison *comparisons, size_t count) {
     Replay replay = {.arena = a, .nights = nights, .comparisons = comparisons};
-    LIST(Timeline) lines = {0};
-    for (size_t i = 0; i < nights.count; i++) {
-        const Summary *night = &nights.at[i];
-        Timeline *line = NULL;
-        comparisons[i].series = NO_SERIES;
-        if (night->damage)
-            continue;
-        // A failed night has only its plan to go by, and joins the series of that plan that ran last.
-        EACH (candidate, lines)
-            if (same_series(candidate->sample, night) && (!line || candidate->sample > line->sample))
-                line = candidate;
-        if (!line) {
-            PUSH(a, lines, (Timeline){.sample = night});
-            line = &LAST(lines);
-        }
-        line->sample = night->failure ? line->sample : night;
-        comparisons[i].series = (size_t)(line - lines.at);
-        replay_night(&replay, line, i);
-    }
+    Timeline *lines = NEW(a, Timeline, count);
+    for (size_t i = 0; i < nights.count; i++)
+        if (comparisons[i].series != NO_SERIES)
+            replay_night(&replay, &lines[comparisons[i].series], i);
 }
 
 bool incident_rests_on(const Incident *incident, const Summary *night) {

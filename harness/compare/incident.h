@@ -33,7 +33,11 @@ typedef struct Incident {
     const Summary *end; // the night that recovered or was accepted; NULL while it lasts
 } Incident;
 
-// Gives each comparison its series, its incident, and what changed since the night before.
-void find_incidents(Arena *a, Summaries nights, Comparison *comparisons);
+// Gives each comparison its incident, and what changed since the night before. There are `count` series.
+void find_incidents(Arena *a, Summaries nights, Comparison *comparisons, size_t count);
+// The step that says most about the cause.
+const Step *incident_main_step(const Incident *incident);
+// Whether the night says nothing of the work, since it could not be done or the machine was disturbed.
+bool step_is_mishap(const Step *step);
 // Whether the night is one of those that a step is told by.
 bool incident_rests_on(const Incident *incident, const Summary *night);

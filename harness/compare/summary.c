@@ -1,12 +1,33 @@
 #include "compare/summary.h"
 
+#include "bundle/redact.h"
+#include "judge/checks.h"
 #include "plan/workloads.h"
 
 #include <math.h>
+#include <string.h>
 
-static void add_fact(Arena *a, Summary *s, const char *key, const char *value) {
+static const char *const fact_names[] = {
+    [FACT_HOST_OS] = "host OS",
+    [FACT_GUEST_OS] = "guest OS",
+    [FACT_IMAGE] = "image",
+    [FACT_MANAGER] = "VM manager",
+    [FACT_BUILD] = "build",
+    [FACT_BUILD_FILES] = "build's files",
+    [FACT_SHIM] = "shim",
+    [FACT_PROFILE] = "profile",
+    [FACT_GUEST_SIZE] = "guest size",
+    [FACT_PREFERENCE] = "host preference",
+    [FACT_SETTINGS] = "settings",
+};
+
+static void add_named_fact(Arena *a, Summary *s, FactKind kind, const char *name, const char *value) {
     if (value)
-        PUSH(a, s->environment, (Pair){key, copy(a, value)});
+        PUSH(a, s->environment, (Fact){kind, name, copy(a, value)});
+}
+
+static void add_fact(Arena *a, Summary *s, FactKind kind, const char *value) {
+    add_named_fact(a, s, kind, fact_names[kind], value);
 }
 
 static const char *short_hash(Arena *a, const char *hash) {
@@ -28,7 +49,8 @@ static const char *plan_settings(Arena *a, const Plan *plan) {
     return words.count ? join(a, words, " ") : NULL;
 }
 
-const char *build_label(const Judgement *j) {
+// `unnumbered` stands in for the number of an unpinned build that has none, and may be NULL.
+static const char *label_build(const Judgement *j, const char *unnumbered) {
     const Pin *build = record_any_pin(j->record, "build");
     if (build && j->build_pinned)
         return or_else(build->name, "pinned");
@@ -36,9 +58,14 @@ const char *build_label(const Judgement *j) {
     const char *number = j->build_number > 1 ? format(j->arena, "b%d", j->build_number) : NULL;
     if (build && !number && !j->build && !build->version && !build->locked)
         number = build->name;
+    number = or_else(number, unnumbered);
     if (!build)
         return number;
     return number ? format(j->arena, "%s, unpinned", number) : "unpinned";
+}
+
+const char *build_label(const Judgement *j) {
+    return label_build(j, NULL);
 }
 
 static void add_trait(Arena *a, Summary *s, const char *key, const char *before, const char *value) {
@@ -49,7 +76,6 @@ static void add_trait(Arena *a, Summary *s, const char *key, const char *before,
 static void describe_traits(Arena *a, const Judgement *j, Summary *s) {
     Arena *scratch = j->arena;
     const Machine *guest = record_guest(j->record), *host = record_host(j->record);
-    const char *build = build_label(j);
     add_trait(a, s, "chip", "", starts_with(j->chip, "Apple ") ? after(j->chip, " ") : j->chip);
     add_trait(a, s, "gpu_cores", "",
               isnan(s->gpu_cores) ? NULL : format(scratch, "%.0f-core GPU", s->gpu_cores));
@@ -59,9 +85,7 @@ static void describe_traits(Arena *a, const Judgement *j, Summary *s) {
                   : NULL);
     add_trait(a, s, "model", "", or_else(j->model_label, j->plan->name));
     add_trait(a, s, "engine", "", j->plan->runner);
-    add_trait(a, s, "build", "",
-              equal(build, "unpinned") && j->build ? format(scratch, "%s, unpinned", j->build)
-                                                   : or_else(build, j->build));
+    add_trait(a, s, "build", "", label_build(j, j->build));
     add_trait(a, s, "host_os", "host ", host ? host->os_version : NULL);
     add_trait(a, s, "guest_os", "guest ", guest ? guest->os_version : NULL);
     add_trait(a, s, "profile", "",
@@ -78,24 +102,27 @@ static void describe_environment(Arena *a, const Judgement *j, Summary *s) {
     Arena *scratch = j->arena;
     const Machine *guest = record_guest(j->record), *host = record_host(j->record);
     const Pin *build = record_any_pin(j->record, "build");
-    add_fact(a, s, "host OS", machine_system(scratch, host));
-    add_fact(a, s, "guest OS", machine_system(scratch, guest));
-    add_fact(a, s, "image", guest ? guest->image : NULL);
-    add_fact(a, s, "VM manager",
+    add_fact(a, s, FACT_HOST_OS, machine_system(scratch, host));
+    add_fact(a, s, FACT_GUEST_OS, machine_system(scratch, guest));
+    add_fact(a, s, FACT_IMAGE, guest ? guest->image : NULL);
+    add_fact(a, s, FACT_MANAGER,
              guest && guest->manager
                  ? format(scratch, "%s %s", guest->manager, or_else(guest->manager_version, ""))
                  : NULL);
-    add_fact(a, s, "build",
-             build && j->build ? format(scratch, "%s (%s)", j->build, build_label(j)) : j->build);
-    add_fact(a, s, "build's files", short_hash(scratch, build ? build->start : NULL));
-    add_fact(a, s, "shim", short_hash(scratch, j->shim_sha256));
-    add_fact(a, s, "profile", j->record->imported ? NULL : profile_name(&j->plan->core[UNLOCKED].shim));
-    add_fact(a, s, "guest size", machine_size(scratch, guest));
-    add_fact(a, s, "host preference", host ? host->preference : NULL);
-    add_fact(a, s, "settings", plan_settings(scratch, j->plan));
+    const char *version = or_else(j->build, build ? build->reported : NULL);
+    add_fact(a, s, FACT_BUILD,
+             build && version ? format(scratch, "%s (%s)", version, build_label(j)) : version);
+    add_fact(a, s, FACT_BUILD_FILES, short_hash(scratch, build ? build->start : NULL));
+    add_fact(a, s, FACT_SHIM, short_hash(scratch, j->shim_sha256));
+    add_fact(a, s, FACT_PROFILE, j->record->imported ? NULL : profile_name(&j->plan->core[UNLOCKED].shim));
+    add_fact(a, s, FACT_GUEST_SIZE, machine_size(scratch, guest));
+    add_fact(a, s, FACT_PREFERENCE, host ? host->preference : NULL);
+    add_fact(a, s, FACT_SETTINGS, plan_settings(scratch, j->plan));
     EACH (file, j->plan->files) {
         const Pin *pin = record_any_pin(j->record, file->key);
-        add_fact(a, s, copy(a, file->key), short_hash(scratch, pin ? pin->start : NULL));
+        bool taken = name_index(file->key, fact_names, (int)COUNT(fact_names)) >= 0;
+        add_named_fact(a, s, FACT_FILE, format(a, taken ? "the file %s" : "%s", file->key),
+                       short_hash(scratch, pin ? pin->start : NULL));
     }
     static const char *const keys[EXTRA] = {"stock capabilities", "unlocked capabilities",
                                             "host capabilities"};
@@ -103,13 +130,14 @@ static void describe_environment(Arena *a, const Judgement *j, Summary *s) {
         // Only what the probe shows too, so that a night without the stock arm looks the same.
         Capabilities c = arm_capabilities(j, &j->plan->core[role]);
         if (!isnan(c.apple_family))
-            add_fact(a, s, keys[role],
-                     format(scratch, "%s, Metal family %s%s%s", family_name(scratch, c.apple_family),
-                            family_name(scratch, c.metal_family),
-                            isnan(c.threadgroup_memory) ? ""
-                                                        : format(scratch, ", %s threadgroup",
-                                                                 human_size(scratch, c.threadgroup_memory)),
-                            role != STOCK && c.tensor > 0 ? ", tensor" : ""));
+            add_named_fact(
+                a, s, FACT_CAPABILITIES, keys[role],
+                format(scratch, "%s, Metal family %s%s%s", family_name(scratch, c.apple_family),
+                       family_name(scratch, c.metal_family),
+                       isnan(c.threadgroup_memory)
+                           ? ""
+                           : format(scratch, ", %s threadgroup", human_size(scratch, c.threadgroup_memory)),
+                       role != STOCK && c.tensor > 0 ? ", tensor" : ""));
     }
 }
 
@@ -120,12 +148,50 @@ static Numbers signed_copy(Arena *a, Numbers logs, bool negate) {
     return scores;
 }
 
+static void describe_checks(Arena *a, const Judgement *j, Summary *s) {
+    s->unsettled = j->noise ? s->cause : NULL;
+    EACH (result, j->checks) {
+        if (result->finding.status == PASSED)
+            PUSH(a, s->passed, result->check->id);
+        if (result->finding.status != UNKNOWN || result->doubt.status != UNKNOWN)
+            continue;
+        const Finding *doubt = finding_copy(a, &result->doubt);
+        PUSH(a, s->doubts, FINDING(a, CHECK_LOST, .texts = {result->check->id}, .cause = doubt));
+        if (doubt->reason == TRIALS_MISSING || doubt->reason == OUTPUT_DIFFERS)
+            s->unsettled = either(s->unsettled, doubt);
+    }
+}
+
+static bool is_typed_command(const char *plan_name) {
+    return starts_with(plan_name, "command-");
+}
+
+const char *work_words(Arena *a, const Plan *plan, const char *model_file) {
+    if (!is_typed_command(plan->name))
+        return plan->model && starts_with(plan->name, format(a, "%.35s", plan->model)) ? copy(a, model_file)
+                                                                                       : NULL;
+    // Releases differ in which paths they pin and how they spell them, so only a path's last part counts.
+    Strings words = without_secrets(a, plan->command);
+    EACH (word, words) {
+        EACH (file, plan->files)
+            *word = replace_all(a, *word, format(a, "{%s}", file->key), format(a, "/%s", file->value));
+        *word = slug(a, without_suffix(a, base_name(without_suffix(a, *word, "/")), ".gguf"));
+        *word = format(a, "%.36s", *word);
+    }
+    return join(a, words, " ");
+}
+
 Summary summarize(Arena *a, const Judgement *j, const char *name) {
     const Machine *host = record_host(j->record);
+    const Pin *model = record_any_pin(j->record, "model");
     Summary s = {.name = copy(a, name),
                  .began = j->record->began,
                  .order = night_order(j->record),
                  .baseline_lost = j->record->place.baseline_lost,
+                 .strict = j->record->place.strict,
+                 .request = copy(a, j->record->request),
+                 .work = copy(a, work_words(j->arena, j->plan,
+                                            model && model->files.count ? model->files.at[0].key : NULL)),
                  .verdict = j->verdict,
                  .cause = finding_copy(a, j->cause),
                  .noisy = j->noise,
@@ -137,6 +203,7 @@ Summary summarize(Arena *a, const Judgement *j, const char *name) {
                  .model_label = copy(a, j->model_label),
                  .model_sha256 = copy(a, j->model_sha256),
                  .gpu_cores = host ? host->gpu_cores : NAN};
+    describe_checks(a, j, &s);
     describe_environment(a, j, &s);
     describe_traits(a, j, &s);
     EACH (workload, j->workloads) {
@@ -197,20 +264,36 @@ const Finding *why_not_comparable(Arena *a, const Summary *one, const Summary *o
     return NULL;
 }
 
+bool same_request(const Summary *one, const Summary *other) {
+    if (one->request && other->request)
+        return equal(one->request, other->request);
+    return equal(one->plan, other->plan) && (!one->work || !other->work || equal(one->work, other->work));
+}
+
+// A model is known by its hash, so its series goes on when the file is moved. A command has only its words.
 bool same_series(const Summary *one, const Summary *other) {
     Arena a = {0};
-    bool same = !one->damage && !other->damage && equal(one->plan, other->plan) &&
-                (one->failure || other->failure || !why_not_comparable(&a, one, other));
+    bool same = equal(one->plan, other->plan) && (!is_typed_command(one->plan) || same_request(one, other)) &&
+                !why_not_comparable(&a, one, other);
     arena_free(&a);
     return same;
 }
 
-Differences environment_changes(Arena *a, Pairs before, Pairs now) {
+Fact *fact_named(Facts facts, const char *name) {
+    EACH (fact, facts)
+        if (equal(fact->name, name))
+            return fact;
+    return NULL;
+}
+
+Differences environment_changes(Arena *a, Facts before, Facts now) {
     Differences changes = {0};
     EACH (fact, now) {
-        const char *old = pair_value(before, fact->key);
-        if (old && !equal(old, fact->value))
-            PUSH(a, changes, (Difference){.what = fact->key, .before = old, .now = fact->value});
+        const Fact *old = fact_named(before, fact->name);
+        if (old && !equal(old->value, fact->value))
+            PUSH(a, changes,
+                 (Difference){
+                     .what = fact->name, .before = old->value, .now = fact->value, .kind = fact->kind});
     }
     return changes;
 }

@@ -13,23 +13,52 @@ typedef struct {
     Numbers scores; // a log for each process or round, signed so that higher is better
 } Figure;
 
+typedef enum {
+    FACT_HOST_OS,
+    FACT_GUEST_OS,
+    FACT_IMAGE,
+    FACT_MANAGER,
+    FACT_BUILD,
+    FACT_BUILD_FILES,
+    FACT_SHIM,
+    FACT_PROFILE,
+    FACT_GUEST_SIZE,
+    FACT_PREFERENCE,
+    FACT_SETTINGS,
+    FACT_CAPABILITIES, // one for each arm
+    FACT_FILE,         // one for each of the plan's files
+} FactKind;
+
+// Something that could explain a change in speed. No two of a run have one name.
+typedef struct {
+    FactKind kind;
+    const char *name, *value;
+} Fact;
+typedef LIST(Fact) Facts;
+
 // What comparisons need of a judgement, and small enough to keep a thousand of.
 typedef struct {
     const char *name;
     const char *path; // of a night in a history; else NULL
     double began;
-    double order;        // its place in a history, which is `began` unless the clock was set back
-    const char *damage;  // why it could not be opened; nothing below is set then
-    const char *failure; // why the run could not be done; of what is below, only `plan` is set then
+    double order;       // its place in a history, which is `began` unless the clock was set back
+    const char *damage; // why it could not be opened; nothing below is set then
+    const char
+        *failure; // why the run could not be done; of what is below, only `plan` and `request` are set then
     Verdict verdict;
     const Finding *cause;
+    const Finding *unsettled; // why the run's result is in doubt, whatever came before it; or NULL
+    Strings passed;           // the checks that did
+    Findings doubts;          // a CHECK_LOST for each unknown check that the request does not explain
     bool noisy, rehearsal;
-    bool accepted;      // as the baseline of its series
-    bool baseline_lost; // see HistoryPlace
+    bool accepted;              // as the baseline of its series
+    bool baseline_lost, strict; // see HistoryPlace
+    const char *request;        // its id; NULL before format 3
+    const char *work;           // see work_words
     const char *plan, *engine, *chip, *model, *model_label, *model_sha256;
     double gpu_cores;
-    Pairs environment; // all that could explain a change in speed
-    Pairs traits;      // what a reader would tell runs apart by, in few words
+    Facts environment;
+    Pairs traits; // what a reader would tell runs apart by, in few words
     LIST(Figure) figures;
 } Summary;
 typedef LIST(Summary) Summaries;
@@ -37,6 +66,7 @@ typedef LIST(Summary) Summaries;
 // One fact of the environment that is not as it was.
 typedef struct {
     const char *what, *before, *now;
+    FactKind kind;
 } Difference;
 typedef LIST(Difference) Differences;
 
@@ -45,11 +75,17 @@ Summary summarize(Arena *a, const Judgement *j, const char *name);
 const Figure *summary_figure(const Summary *summary, const char *workload, const char *arm);
 // Why two runs can't be compared, or NULL.
 const Finding *why_not_comparable(Arena *a, const Summary *one, const Summary *other);
-// Comparable, and of one plan: two plans may give one name to different work.
-// A damaged bundle's chip and model can't be trusted, so it joins no series.
+// What a plan's name may have left out, as far as a manifest of any format shows: a typed command's words,
+// or the name of the model's file. NULL for a plan that its user named.
+const char *work_words(Arena *a, const Plan *plan, const char *model_file);
+// By their ids, or for a night that has none by what its manifest shows.
+bool same_request(const Summary *one, const Summary *other);
+// Whether two measured nights are comparable, and of one plan and command.
 bool same_series(const Summary *one, const Summary *other);
+// NULL when there is none of that name.
+Fact *fact_named(Facts facts, const char *name);
 // Facts that either side lacks have not changed.
-Differences environment_changes(Arena *a, Pairs before, Pairs now);
+Differences environment_changes(Arena *a, Facts before, Facts now);
 double night_order(const Record *record);
 // Such as "b10167", or "b10400, unpinned"; NULL if there is no build. It belongs to the judgement's arena.
 const char *build_label(const Judgement *j);

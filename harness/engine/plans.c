@@ -106,6 +106,13 @@ bool plan_override(Arena *a, Plan *plan, const Overrides *overrides, Error *err)
     return plan_amend(a, plan, document, "with these options", err);
 }
 
+void plan_rename(Arena *a, Plan *plan, const char *name) {
+    Json *document = json_copy(a, plan->source);
+    put_text(document, "name", name);
+    plan->source = document;
+    plan->name = name;
+}
+
 Json *plan_resolved(Arena *a, const Plan *plan) {
     Json *document = json_copy(a, plan->source);
     plan_put_defaults(plan, document);

@@ -22,6 +22,8 @@ bool plan_load(Arena *a, const char *name, Plan *plan, Error *err);
 // Reads the plan again from `document`, an edited copy of its source. `cause` starts any error.
 bool plan_amend(Arena *a, Plan *plan, const Json *document, const char *cause, Error *err);
 bool plan_override(Arena *a, Plan *plan, const Overrides *overrides, Error *err);
+// `name` must be a plain one, and is borrowed.
+void plan_rename(Arena *a, Plan *plan, const char *name);
 // The plan's document with every default filled in, as a bundle keeps it.
 Json *plan_resolved(Arena *a, const Plan *plan);
 

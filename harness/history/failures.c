@@ -2,24 +2,20 @@
 
 #include "base/clock.h"
 #include "base/json_write.h"
+#include "bundle/manifest.h"
 #include "collect/checkpoint.h"
 
 #include <math.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
-
-// An error's first line, and the last line of any log that it quotes.
-static const char *gist(Arena *a, const char *error) {
-    const char *first = without_suffix(a, rest_of_line(a, error), ". Its last lines:"), *last = NULL;
-    for (const char *rest = error; (rest = after(rest, "\n  | "));)
-        last = rest_of_line(a, rest);
-    return last ? format(a, "%s (%s)", first, last) : first;
-}
 
 Summary failed_night(Arena *a, const char *name, const Record *record, const char *error) {
     return (Summary){.name = format(a, "%s" FAILURE_SUFFIX, name),
                      .began = record->began,
                      .order = night_order(record),
-                     .failure = gist(a, error),
+                     .failure = log_gist(a, error),
+                     .request = record->request,
                      .verdict = PARTIAL,
                      .plan = record->plan.name,
                      .gpu_cores = NAN};
@@ -32,24 +28,63 @@ bool failure_save(Arena *a, const char *folder, const Summary *night, Error *err
     put_rounded(root, "began", night->began, 3);
     put_rounded(root, "order", night->order, 3);
     put_text(root, "plan", night->plan);
+    put_text(root, "request", night->request);
     put_text(root, "error", night->failure);
-    if (!make_folders(folder, err))
-        return false;
-    return replace_file(path_join(a, folder, night->name), bytes_of(json_print(a, root)), err);
+    const char *path = path_join(a, folder, night->name);
+    // A full disk still has room for an empty file, whose name says enough.
+    return make_folders(folder, err) &&
+           (replace_file(path, bytes_of(json_print(a, root)), err) || write_file(path, bytes_of(""), err));
+}
+
+// What a name of the form DATE-PLAN, and the file's time, say of a night.
+static Summary night_by_name(Arena *a, const char *path, const char *stem, const char *failure) {
+    struct stat info;
+    double began =
+        stat(path, &info) == 0 ? (double)info.st_mtim.tv_sec + (double)info.st_mtim.tv_nsec / 1e9 : 0;
+    return (Summary){.name = copy(a, base_name(path)),
+                     .began = began,
+                     .order = began,
+                     .failure = failure,
+                     .verdict = PARTIAL,
+                     .plan = or_else(after(stem, "Z-"), "unknown"),
+                     .gpu_cores = NAN};
+}
+
+static Summary killed_night(Arena *a, const char *path) {
+    Summary night = night_by_name(a, path, without_suffix(a, base_name(path), CHECKPOINT_SUFFIX),
+                                  "the run was cut off, as by a time limit, a full disk or a restart");
+    Arena scratch = {0};
+    JsonReader r;
+    Error unread;
+    if (json_open(&r, &scratch, MANIFEST_NAME,
+                  read_text_or(&scratch, path_join(a, path, MANIFEST_NAME), BUNDLE_MAX_BYTES, ""), &unread)) {
+        night.began = json_number(&r, r.root, "began", 0, 1e11, night.began);
+        night.order = night_order(
+            &(Record){.began = night.began, .place.follows = json_number(&r, r.root, "follows", 0, 1e11, 0)});
+        night.plan = copy(a, or_else(member_text(member(r.root, "plan"), "name"), night.plan));
+        night.request = copy(a, member_text(r.root, "request"));
+    }
+    arena_free(&scratch);
+    return night;
 }
 
 Summary failure_load(Arena *a, const char *folder, const char *name) {
+    const char *path = path_join(a, folder, name);
+    if (ends_with(name, CHECKPOINT_SUFFIX))
+        return killed_night(a, path);
+    Summary night = night_by_name(a, path, without_suffix(a, name, FAILURE_SUFFIX),
+                                  "its cause is not on record; the disk may have been full");
+    if (file_size(path) == 0)
+        return night;
     JsonReader r;
     Error err;
-    if (!json_open(&r, a, name, read_text_or(a, path_join(a, folder, name), MIB, ""), &err))
+    if (!json_open(&r, a, name, read_text_or(a, path, MIB, ""), &err))
         return (Summary){.name = name, .damage = copy(a, err.message)};
-    Summary night = {.name = name,
-                     .began = json_number(&r, r.root, "began", 0, 1e11, 0),
-                     .order = json_number(&r, r.root, "order", 0, 1e11, 0),
-                     .failure = json_string(&r, r.root, "error", "its cause is not on record"),
-                     .verdict = PARTIAL,
-                     .plan = json_string(&r, r.root, "plan", "unknown"),
-                     .gpu_cores = NAN};
+    night.began = json_number(&r, r.root, "began", 0, 1e11, 0);
+    night.order = json_number(&r, r.root, "order", 0, 1e11, 0);
+    night.failure = json_string(&r, r.root, "error", night.failure);
+    night.plan = json_string(&r, r.root, "plan", night.plan);
+    night.request = json_string(&r, r.root, "request", NULL);
     return r.failed ? (Summary){.name = name, .damage = copy(a, err.message)} : night;
 }
 

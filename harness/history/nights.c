@@ -9,6 +9,7 @@
 #include "report/formats.h"
 #include "report/history.h"
 #include "report/wording.h"
+#include "store/models.h"
 #include "verify/bundle.h"
 
 #include <math.h>
@@ -30,7 +31,9 @@ static void load_night(void *context, size_t index) {
     Arena scratch = {0}, *a = &loading->arenas[index];
     Bundle bundle;
     Error err;
-    if (ends_with(name, FAILURE_SUFFIX))
+    if (loading->nights[index].name)
+        return;
+    if (ends_with(name, FAILURE_SUFFIX) || ends_with(name, CHECKPOINT_SUFFIX))
         loading->nights[index] = failure_load(a, loading->folder, name);
     else if (!bundle_check(&scratch, path_join(&scratch, loading->folder, name), &bundle, &err))
         loading->nights[index] = (Summary){.name = name, .damage = copy(a, err.message)};
@@ -66,8 +69,9 @@ static bool read_accepted(Arena *a, const char *folder, Strings *names, Error *e
 
 // The manifest keeps the time to a thousandth of a second.
 static bool is_same_night(const Summary *one, const Summary *other) {
-    return fabs(one->began - other->began) < 0.001 && !one->failure == !other->failure &&
-           same_series(one, other);
+    if (one->damage || other->damage || one->failure || other->failure)
+        return equal(one->name, other->name);
+    return fabs(one->began - other->began) < 0.001 && same_series(one, other);
 }
 
 static void warn_of_unknown_names(Arena *a, Strings accepted, Strings names) {
@@ -81,6 +85,20 @@ static void warn_of_unknown_names(Arena *a, Strings accepted, Strings names) {
     }
 }
 
+// `names` are all in the folder. A checkpoint stands for a night only if nothing else does, and its run is
+// dead.
+static bool is_night(Arena *a, const char *folder, Strings names, const char *name) {
+    if (*name == '.')
+        return false;
+    if (!ends_with(name, CHECKPOINT_SUFFIX))
+        return ends_with(name, FAILURE_SUFFIX) || looks_like_bundle(a, folder, name);
+    const char *stem = without_suffix(a, name, CHECKPOINT_SUFFIX), *path = path_join(a, folder, name);
+    EACH (other, names)
+        if (equal(without_suffix(a, unpacked_name(a, *other), FAILURE_SUFFIX), stem))
+            return false;
+    return is_checkpoint(a, path) && !checkpoint_is_held(a, path);
+}
+
 bool history_load(Arena *a, const char *folder, Summaries *nights, Error *err) {
     Strings all, accepted;
     Loading loading = {.folder = folder};
@@ -89,11 +107,17 @@ bool history_load(Arena *a, const char *folder, Summaries *nights, Error *err) {
     if (!read_accepted(a, folder, &accepted, err))
         return false;
     EACH (name, all)
-        if (looks_like_bundle(a, folder, *name) || (ends_with(*name, FAILURE_SUFFIX) && **name != '.'))
+        if (is_night(a, folder, all, *name))
             PUSH(a, loading.names, *name);
-    warn_of_unknown_names(a, accepted, loading.names);
+    if (!nights->count)
+        warn_of_unknown_names(a, accepted, loading.names);
     loading.arenas = NEW(a, Arena, loading.names.count);
     loading.nights = NEW(a, Summary, loading.names.count);
+    EACH (known, *nights) {
+        int at = name_index(known->name, loading.names.at, (int)loading.names.count);
+        if (at >= 0 && !known->failure)
+            loading.nights[at] = *known;
+    }
     for_each_in_parallel(loading.names.count, load_night, &loading);
 
     *nights = (Summaries){0};
@@ -120,37 +144,31 @@ bool history_load(Arena *a, const char *folder, Summaries *nights, Error *err) {
     return true;
 }
 
-bool compare_with_history(Arena *a, const char *folder, const Summary *run, double margin, Comparison *c,
-                          Error *err) {
-    Summaries nights;
-    if (!history_load(a, folder, &nights, err))
-        return false;
-    size_t at = 0;
-    while (at < nights.count && !is_same_night(&nights.at[at], run))
-        at++;
-    bool among_them = at < nights.count;
-    if (!among_them)
-        PUSH(a, nights, *run);
-    nights.count = at + 1;
-    *c = compare_history(a, nights, margin)[at];
-    if (among_them && c->outcome == REGRESSED)
-        PUSH(a, c->notes,
-             FINDING(a, HOW_TO_ACCEPT,
-                     .texts = {shell_quoted(a, folder), shell_quoted(a, nights.at[at].name)}));
+Comparison compare_with_history(Arena *a, const char *folder, Summaries nights, const Summary *run,
+                                double margin) {
+    Summaries until = {0};
+    const Summary *found = NULL;
     EACH (night, nights)
-        if (night->damage)
-            PUSH(a, c->notes, FINDING(a, NIGHT_LEFT_OUT, .texts = {night->name, night->damage}));
-    EACH (note, c->notes)
-        if ((*note)->reason == NIGHT_LEFT_OUT)
-            inform("warning: %s", describe(a, *note));
-    return true;
+        if (!found && is_same_night(night, run))
+            found = night;
+        else if (!found)
+            PUSH(a, until, *night);
+    PUSH(a, until, found ? *found : *run);
+    LAST(until).strict |= run->strict;
+    Comparison c = compare_history(a, until, margin)[until.count - 1];
+    if (found && (c.outcome == REGRESSED || (c.reason && c.reason->reason == CHECK_LOST)))
+        PUSH(a, c.notes,
+             FINDING(a, HOW_TO_ACCEPT, .texts = {shell_quoted(a, folder), shell_quoted(a, found->name)}));
+    EACH (night, until)
+        if (night->damage) {
+            PUSH(a, c.notes, FINDING(a, NIGHT_LEFT_OUT, .texts = {night->name, night->damage}));
+            inform("warning: %s", describe(a, LAST(c.notes)));
+        }
+    return c;
 }
 
-bool history_accept(Arena *a, const char *folder, const char *given, Error *err) {
+bool history_accept(Arena *a, const char *folder, Summaries nights, const char *given, Error *err) {
     const char *name = base_name(absolute(a, given));
-    Summaries nights;
-    if (!history_load(a, folder, &nights, err))
-        return false;
     const Summary *chosen = NULL;
     EACH (night, nights)
         chosen = equal(unpacked_name(a, night->name), unpacked_name(a, name)) ? night : chosen;
@@ -172,11 +190,53 @@ bool history_accept(Arena *a, const char *folder, const char *given, Error *err)
     return true;
 }
 
-void history_place(Arena *a, const char *folder, Record *record) {
-    Arena scratch = {0};
-    Summaries nights = {0};
-    Error absent; // a new history has no folder yet
-    history_load(&scratch, folder, &nights, &absent);
+// As much of the run's summary as is known before it is measured.
+static Summary foreseen(Arena *a, const Run *run) {
+    const Plan *plan = &run->record.plan;
+    const ModelPin *pin = NULL;
+    Error absent;
+    if (plan->model && !lock_model(a, &run->setup.lock, plan->model, &pin, &absent))
+        pin = NULL;
+    return (Summary){.plan = plan->name,
+                     .request = run->record.request,
+                     .work = work_words(a, plan, pin ? pin->files.at[0].name : NULL),
+                     .model_sha256 = pin ? model_digest(a, pin) : NULL};
+}
+
+static const char *name_among(Arena *a, Summaries others, const Summary *run) {
+    const char *own = format(a, "%.41s-%.6s", run->plan, run->request), *name = run->plan;
+    bool has_plain_name = false;
+    EACH (other, others) {
+        if (other->damage || other->failure)
+            continue;
+        bool same =
+            same_request(other, run) || (run->model_sha256 && equal(other->model_sha256, run->model_sha256));
+        if (equal(other->plan, own))
+            return own;
+        if (equal(other->plan, run->plan)) {
+            has_plain_name |= same;
+            name = own;
+        }
+    }
+    return has_plain_name ? run->plan : name;
+}
+
+void history_name_runs(Arena *a, Summaries nights, Batch batch) {
+    nights.capacity = nights.count; // the runs are added to a copy
+    EACH (entry, batch) {
+        Plan *plan = &entry->run->record.plan;
+        Summary run = foreseen(a, entry->run);
+        if (!plan->source) {
+            EACH (night, nights)
+                plan->name = equal(night->request, run.request) ? night->plan : plan->name;
+        } else if (run.work) {
+            plan_rename(a, plan, run.plan = name_among(a, nights, &run));
+            PUSH(a, nights, run);
+        }
+    }
+}
+
+void history_place(Arena *a, Summaries nights, Record *record) {
     bool damaged = false, has_baseline = false;
     EACH (night, nights) {
         damaged |= night->damage != NULL;
@@ -188,21 +248,19 @@ void history_place(Arena *a, const char *folder, Record *record) {
     if (record->place.follows > record->began + 60)
         inform("warning: the clock is behind the last night, of %s; tonight still counts as the latest",
                utc_time(a, record->place.follows));
-    arena_free(&scratch);
 }
 
-const char *history_write_page(Arena *a, const char *folder, bool wanted) {
-    const char *path = path_join(a, folder, "trend.html");
-    bool is_ours = contains(read_text_or(a, path, BUNDLE_MAX_BYTES, NULL), HISTORY_TITLE);
-    if (path_exists(path) ? !is_ours : !wanted)
-        return NULL;
+const char *history_write_page(Arena *a, const char *folder, Summaries nights) {
+    const char *path = path_join(a, folder, HISTORY_PAGE);
     Arena scratch = {0};
     Error err;
-    History history = {.name = base_name(folder), .link = "."};
-    bool written = history_load(&scratch, folder, &history.nights, &err);
-    if (written) {
-        history.comparisons = compare_history(&scratch, history.nights, DEFAULT_MARGIN);
-        Fleet fleet = fleet_of(&scratch, &history, 1, clock_wall(), INFINITY);
+    bool written = false;
+    if (!path_exists(path) || contains(read_text_or(&scratch, path, BUNDLE_MAX_BYTES, NULL), HISTORY_TITLE)) {
+        History history = {.name = base_name(folder),
+                           .link = ".",
+                           .nights = nights,
+                           .comparisons = compare_history(&scratch, nights, DEFAULT_MARGIN)};
+        Fleet fleet = fleet_of(&scratch, &history, 1, clock_wall(), USUAL_MAX_AGE_DAYS);
         Document doc = history_document(&scratch, &fleet);
         written = replace_file(path, bytes_of(render(&doc, "html")), &err);
     }

@@ -9,6 +9,7 @@ static const double time_limit = 30;
 static bool run_notifier(Arena *a, const char *line, const Notice *notice, Error *err) {
     const char *folder;
     Command command = {.timeout = time_limit,
+                       .despite_signal = true,
                        .env = STRINGS(format(a, "METALPROOF_OUTCOME=%s", notice->outcome),
                                       format(a, "METALPROOF_HEADLINE=%s", printable(a, notice->headline)),
                                       format(a, "METALPROOF_BUNDLE=%s", notice->bundle))};

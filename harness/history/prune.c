@@ -3,7 +3,6 @@
 #include "collect/checkpoint.h"
 #include "compare/baseline.h"
 #include "compare/incident.h"
-#include "history/nights.h"
 
 #include <string.h>
 
@@ -29,12 +28,12 @@ static bool is_needed(Summaries nights, const Comparison *comparisons, size_t in
         last = &comparisons[k];
         // A run of unsound nights must not push the sound ones out.
         newer += is_usable(&nights.at[k]) || !is_usable(night);
-        alarm = is_usable(&nights.at[k]) ? comparisons[k].outcome == REGRESSED : alarm;
+        alarm = is_usable(&nights.at[k]) ? has_outcome(&comparisons[k], REGRESSED) : alarm;
     }
     // An incident keeps the nights that explain it, for as long as it lasts.
     bool explains = last->incident && !last->recovered && incident_rests_on(last->incident, night);
-    return newer < keep || explains || night->accepted || c->is_anchor || c->ratcheted ||
-           (alarm && (c->in_baseline || c->raised_alarm));
+    return newer < keep || explains || night->accepted || c->is_anchor || c->raised_baseline ||
+           c->proved_check || (alarm && (c->in_baseline || c->raised_alarm));
 }
 
 // An unfinished run has only its dated name to say how old it is.
@@ -44,24 +43,31 @@ static bool is_abandoned(Arena *a, const char *folder, const char *name, Summari
     int newer = 0;
     EACH (night, nights)
         newer += !night->failure && is_digit(*night->name) && strcmp(night->name, name) > 0;
-    return newer >= keep && is_checkpoint(a, path_join(a, folder, name));
+    return newer >= keep && is_checkpoint(a, path_join(a, folder, name)) &&
+           !checkpoint_is_held(a, path_join(a, folder, name));
 }
 
-bool history_prune(Arena *a, const char *folder, int keep, Strings spare, Error *err) {
-    Summaries nights;
+static bool is_spared(Arena *a, Strings spare, const char *name) {
+    return has_string(spare, without_suffix(a, without_suffix(a, name, CHECKPOINT_SUFFIX), FAILURE_SUFFIX));
+}
+
+bool history_prune(Arena *a, const char *folder, Summaries nights, int keep, Strings spare, Error *err) {
     Strings names;
-    if (!history_load(a, folder, &nights, err))
-        return false;
     if (!list_folder(a, folder, &names, err))
         return false;
     sweep_folder(folder);
     const Comparison *comparisons = compare_history(a, nights, DEFAULT_MARGIN);
-    for (size_t i = 0; i < nights.count; i++)
-        if (!is_needed(nights, comparisons, i, keep) && !has_string(spare, nights.at[i].name) &&
-            !nights.at[i].damage && !prune(a, folder, nights.at[i].name, err))
+    Strings needed = {0};
+    for (size_t i = 0; i < nights.count; i++) {
+        const char *name = nights.at[i].name;
+        if (nights.at[i].damage || is_spared(a, spare, name) || is_needed(nights, comparisons, i, keep))
+            PUSH(a, needed, name);
+        else if (!ends_with(name, CHECKPOINT_SUFFIX) && !prune(a, folder, name, err))
             return false;
+    }
     EACH (name, names)
-        if (is_abandoned(a, folder, *name, nights, keep) && !prune(a, folder, *name, err))
+        if (is_abandoned(a, folder, *name, nights, keep) && !has_string(needed, *name) &&
+            !is_spared(a, spare, *name) && !prune(a, folder, *name, err))
             return false;
     return true;
 }

@@ -1,8 +1,7 @@
 // `--keep`: what a history can lose without changing what tomorrow's comparison says.
 #pragma once
 
-#include "base/error.h"
-#include "base/text.h"
+#include "compare/summary.h"
 
-// Never removes the night named `spare`, which may be NULL.
-bool history_prune(Arena *a, const char *folder, int keep, Strings spare, Error *err);
+// `nights` are the folder's. What is named in `spare` stays, and so does its checkpoint.
+bool history_prune(Arena *a, const char *folder, Summaries nights, int keep, Strings spare, Error *err);

@@ -59,7 +59,7 @@ static void check_schedule(const Judgement *j, CheckResult *c) {
         DOUBTS(c, TRIALS_MISSING, .numbers = {missing, planned});
     for (Role role = STOCK; role < EXTRA; role++)
         if (!plan_role(plan, role))
-            DOUBTS(c, ARM_NOT_RUN, .texts = {role_names[role]});
+            DOUBTS(c, ARM_NOT_RUN, .left_out = true, .texts = {role_names[role]});
     PASSES(c, ALL_TRIALS_WHOLE, .numbers = {planned});
 }
 

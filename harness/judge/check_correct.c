@@ -62,7 +62,7 @@ static void run(Judgement *j, CheckResult *c) {
         if (scorer)
             check_logits(j, c, scorer);
     } else if (!scorer) {
-        DOUBTS(c, ENGINE_CANNOT_CHECK);
+        DOUBTS(c, ENGINE_CANNOT_CHECK, .left_out = true);
     } else if (j->record->imported) {
         DOUBTS(c, IMPORT_LACKS, .texts = {"outputs, only speeds"});
     } else if (j->rules == RULES_1) {

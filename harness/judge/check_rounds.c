@@ -63,12 +63,15 @@ static void run(Judgement *j, CheckResult *c) {
         return;
     }
     Pairing pairing = check_order(j, c);
-    if (!plan_role(j->plan, STOCK) || !plan_role(j->plan, UNLOCKED))
-        DOUBTS(c, GUEST_ARMS_NOT_BOTH_RUN);
+    bool lacks_arm = !plan_role(j->plan, STOCK) || !plan_role(j->plan, UNLOCKED);
+    bool left_out = lacks_arm || j->plan->rounds < MIN_PROCESSES;
+    if (lacks_arm)
+        DOUBTS(c, GUEST_ARMS_NOT_BOTH_RUN, .left_out = true);
     if (pairing.rounds < MIN_PROCESSES)
-        DOUBTS(c, TOO_FEW_ROUNDS, .numbers = {pairing.rounds, MIN_PROCESSES - pairing.rounds});
+        DOUBTS(c, TOO_FEW_ROUNDS, .left_out = left_out,
+               .numbers = {pairing.rounds, MIN_PROCESSES - pairing.rounds});
     if (pairing.stock_first == 0 || pairing.stock_first == pairing.rounds)
-        DOUBTS(c, ONE_ORDER_ONLY);
+        DOUBTS(c, ONE_ORDER_ONLY, .left_out = left_out);
     PASSES(c, ROUNDS_INTERLEAVED, .numbers = {pairing.rounds, pairing.stock_first});
 }
 

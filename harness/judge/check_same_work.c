@@ -128,7 +128,7 @@ static void run(Judgement *j, CheckResult *c) {
     if (first && first->output.threads && first->output.threads < first->output.most_threads)
         NOTES(j, THREADS_LOWERED, .numbers = {first->output.threads, first->output.most_threads});
     if (!several_arms)
-        DOUBTS(c, FEWER_THAN_TWO_ARMS);
+        DOUBTS(c, FEWER_THAN_TWO_ARMS, .left_out = true);
     if (!j->chip && !j->plan->rehearsal)
         DOUBTS(c, CHIP_UNNAMED);
     if (j->record->imported && (!j->build || !j->model))

@@ -96,7 +96,7 @@ static void check_trials(const Judgement *j, CheckResult *c) {
             check_absent(c, trial);
     }
     if (!any)
-        DOUBTS(c, NO_UNLOCKED_RESULT);
+        DOUBTS(c, NO_UNLOCKED_RESULT, .left_out = !plan_role(j->plan, UNLOCKED));
 }
 
 static void run(Judgement *j, CheckResult *c) {

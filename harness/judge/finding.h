@@ -30,6 +30,7 @@ typedef struct Finding {
     Reason reason;
     CheckStatus status;
     Blame blame;
+    bool left_out; // the evidence is missing because the request did not ask for it
     Subject subject, other;
     const char *texts[4];
     double numbers[4];

@@ -6,6 +6,8 @@ void check_report(CheckResult *result, CheckStatus status, Finding finding) {
     finding.status = status;
     if (status > result->finding.status)
         result->finding = finding;
+    if (status == UNKNOWN && !finding.left_out && result->doubt.status == UNJUDGED)
+        result->doubt = finding;
 }
 
 const Finding *finding_of(const Judgement *j, const Check *check) {

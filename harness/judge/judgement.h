@@ -60,6 +60,7 @@ typedef struct Check Check;
 typedef struct {
     const Check *check;
     Finding finding; // the first of its gravest
+    Finding doubt;   // the first unknown that the request does not explain; else its status is UNJUDGED
 } CheckResult;
 
 typedef struct {

@@ -228,7 +228,8 @@ const Finding *outputs_check(Judgement *j, CheckResult *c) {
     Comparing m = choose_runs(j, c);
     const char *reference = role_names[m.role];
     if (m.reference.count < 2) {
-        DOUBTS(c, TOO_FEW_TO_REPEAT, .texts = {reference});
+        DOUBTS(c, TOO_FEW_TO_REPEAT, .left_out = j->plan->rounds < 2 || !plan_role(j->plan, m.role),
+               .texts = {reference});
         return NULL;
     }
     if (why_unrepeatable(&m)) {
@@ -236,7 +237,7 @@ const Finding *outputs_check(Judgement *j, CheckResult *c) {
         return NULL;
     }
     if (!m.unlocked.count)
-        DOUBTS(c, NO_UNLOCKED_RESULT);
+        DOUBTS(c, NO_UNLOCKED_RESULT, .left_out = !plan_role(j->plan, UNLOCKED));
     int raced = check_unlocked(&m);
     check_warm_ups(&m);
     check_recorded(&m, m.reference);

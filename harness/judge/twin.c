@@ -165,7 +165,8 @@ static void check_against_cpu(const Scoring *s, Role role) {
         FAILS(s->c, FAR_FROM_CPU, .blame = blame_for(role), .texts = {score->arm, score->mode},
               .numbers = {score->divergence, limit});
     if (score->divergence > limit)
-        DOUBTS(s->c, FAR_FROM_CPU, .texts = {score->arm, score->mode}, .numbers = {score->divergence, limit});
+        DOUBTS(s->c, FAR_FROM_CPU, .left_out = !plan_role(s->j->plan, HOST),
+               .texts = {score->arm, score->mode}, .numbers = {score->divergence, limit});
 }
 
 static bool same_hash(const Observed *one, const Observed *other) {
@@ -244,10 +245,11 @@ void check_logits(Judgement *j, CheckResult *c, const Scorer *scorer) {
         j->checked_context = (int)fmax(j->checked_context, mode->context);
     }
     if (scorer->unscored(j->plan))
-        DOUBTS(c, FLAG_NOT_SCORED, .texts = {scorer->unscored(j->plan)});
+        DOUBTS(c, FLAG_NOT_SCORED, .left_out = true, .texts = {scorer->unscored(j->plan)});
     EACH (workload, j->plan->workloads) {
         int tokens = workload->depth + workload->prompt + workload->generate;
         if (tokens > MAX_SCORED_CONTEXT)
-            DOUBTS(c, TOO_DEEP_TO_SCORE, .texts = {workload->name}, .numbers = {tokens, MAX_SCORED_CONTEXT});
+            DOUBTS(c, TOO_DEEP_TO_SCORE, .left_out = true, .texts = {workload->name},
+                   .numbers = {tokens, MAX_SCORED_CONTEXT});
     }
 }

@@ -106,7 +106,7 @@ bool machine_open(Machines *machines, RunMachine *machine, Error *err) {
     TargetOptions options = {.cache = cache,
                              .ssh_config = machines->request->ssh_config,
                              .use_password = machine->role == MACHINE_GUEST,
-                             .resuming = machines->resuming};
+                             .adopts = machines->exclusive};
     if (!target_open(&machine->target, &options, err))
         return false;
     Reply reply;

@@ -26,14 +26,13 @@ typedef struct {
     Child caffeinate;
 } RunMachine;
 
-// Set the first five fields, which are borrowed, and zero the rest. Everything else belongs to the
+// Set the first four fields, which are borrowed, and zero the rest. Everything else belongs to the
 // arena, and machines_close gives back what is held on the machines.
 typedef struct {
     Arena *arena;
     const Request *request;
     const Cache *cache;
     bool exclusive; // the cache is claimed, so what an earlier run left behind is ours to clear
-    bool resuming;
     LIST(RunMachine *) all;
     const Error *unreachable;
 } Machines;

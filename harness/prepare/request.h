@@ -13,3 +13,10 @@ typedef struct {
     bool strict, rehash;
     const Json *saved; // the options that a resumed run needs, by flag
 } Request;
+
+// Names what was asked: the plan or model `what` (or NULL), the server, and the words after "--". The id
+// is made from the user's words alone, so a run that fails at once has the same one as a run that is
+// sealed. It holds no secret, and belongs to the arena.
+const char *request_id(Arena *a, const Request *request, const char *what, Strings words);
+// `what` in the spelling that means the same from any folder.
+const char *request_spelling(Arena *a, const char *what);

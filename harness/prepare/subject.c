@@ -38,11 +38,28 @@ static Json *new_plan(Arena *a, const char *name, const char *engine) {
     return document;
 }
 
+static const char *name_for_model(Arena *a, const char *model, const char *server) {
+    return server ? format(a, "%.35s-%s", model, server) : model;
+}
+
+static const char *name_for_command(Arena *a, Strings command) {
+    EACH (word, command)
+        if (!is_assignment(*word))
+            return format(a, "command-%s", name_for_file(a, *word));
+    return "command";
+}
+
+const char *subject_likely_name(Arena *a, const Request *request, const char *what, Strings command) {
+    if (!what)
+        return name_for_command(a, command);
+    const char *file = starts_with(what, "hf:") ? copy_n(a, what, strcspn(what, "@")) : what;
+    return name_for_model(a, name_for_file(a, without_suffix(a, file, ".json")), request->serve);
+}
+
 static bool plan_for_model(Setup *setup, const char *model, Error *err) {
     Arena *a = setup->arena;
     const char *server = setup->request->serve;
-    Json *document =
-        new_plan(a, server ? format(a, "%.35s-%s", model, server) : model, server ? "server" : "llama-bench");
+    Json *document = new_plan(a, name_for_model(a, model, server), server ? "server" : "llama-bench");
     put_text(document, "model", model);
     put_lean_samples(document);
     if (!equal(server, "ollama"))
@@ -86,10 +103,8 @@ static bool find_model(Setup *setup, const char *what, const char **model, Error
     }
     if (is_gguf(what))
         return pin_model_file(setup, what, model, err);
-    // To a nightly, a model that has gone is a fault of the set-up, and someone must be told.
     if (ends_with(what, ".gguf") && !is_file(what))
-        return FAIL(err, setup->request->history ? STATUS_SYSTEM : STATUS_INPUT,
-                    "there is no file %s; check the path", what);
+        return FAIL(err, STATUS_INPUT, "there is no file %s; check the path", what);
     if (ends_with(what, ".gguf") || ends_with(what, ".safetensors"))
         return FAIL(err, STATUS_INPUT,
                     "%s is no GGUF file: it does not start with \"GGUF\". Download it again, or convert it",
@@ -151,7 +166,7 @@ bool subject_load_command(Setup *setup, Strings command, Error *err) {
     if (!split_command(a, &command, &env, err))
         return false;
     const char *program = command.at[0];
-    Json *document = new_plan(a, format(a, "command-%s", name_for_file(a, program)), "command");
+    Json *document = new_plan(a, name_for_command(a, command), "command");
     put_text(put_array(document, "command"), NULL,
              contains(program, "/") && is_file(program) ? absolute(a, program) : program);
     if (env.count)

@@ -56,7 +56,7 @@ static bool open_vm(Target *target, const TargetOptions *options, Error *err) {
     const char *log = NULL;
     if (!vm_inspect(target->arena, &target->vm, &state, err))
         return false;
-    if (state.status == VM_RUNNING && options->resuming)
+    if (state.status == VM_RUNNING && options->adopts)
         vm_adopt(target->arena, options->cache, &target->vm);
     if (state.status == VM_STOPPED && !vm_start(target->arena, options->cache, &target->vm, &log, err))
         return false;

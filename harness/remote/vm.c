@@ -101,14 +101,18 @@ bool vm_start(Arena *a, const Cache *cache, Vm *vm, const char **log, Error *err
     if (!child_start(a, &run, &vm->process, err))
         return false;
     vm->claim = file_in_cache(a, cache, vm, "started");
-    return write_file(vm->claim, bytes_of(format(a, "%d\n", (int)vm->process.pid)), err);
+    return write_file(vm->claim, bytes_of(format(a, "%d\n%d\n", (int)vm->process.pid, (int)getpid())), err);
+}
+
+static bool is_alive(double pid) {
+    return pid > 1 && pid < 1e9 && kill((pid_t)pid, 0) == 0;
 }
 
 void vm_adopt(Arena *a, const Cache *cache, Vm *vm) {
-    // If the `run` that we started is gone, someone else has started the VM since.
-    const char *claim = file_in_cache(a, cache, vm, "started");
-    double pid = leading_number(read_text_or(a, claim, 64, NULL));
-    if (pid > 1 && pid < 1e9 && kill((pid_t)pid, 0) == 0)
+    // The claim names the manager's `run` and then the metalproof that started it. If the first is gone,
+    // someone else has started the VM since. If the second is alive, it still uses the VM.
+    const char *claim = file_in_cache(a, cache, vm, "started"), *text = read_text_or(a, claim, 64, NULL);
+    if (is_alive(leading_number(text)) && !is_alive(leading_number(after(text, "\n"))))
         vm->claim = claim;
 }
 

@@ -52,12 +52,13 @@ static const char *against_words(Arena *a, const Comparison *c) {
 const char *night_headline(Arena *a, const Comparison *c) {
     if (!c->incident)
         return headline(a, c);
-    const char *since = night_date(a, c->incident->steps.at[0].night),
-               *cause = incident_cause(a, c->incident);
+    const char *since = night_date(a, c->incident->steps.at[0].night);
+    const Step *step = incident_main_step(c->incident);
+    bool is_said = !step->culprit && step->reason && c->reason && step->reason->reason == c->reason->reason;
     if (c->recovered)
         return format(a, "%s; the incident that began on %s is over", headline(a, c), since);
     return format(a, "%s; since %s%s", headline(a, c), since,
-                  equal(cause, headline(a, c)) ? "" : format(a, " (%s)", cause));
+                  is_said ? "" : format(a, " (%s)", incident_cause(a, c->incident)));
 }
 
 static const char *remark(Arena *a, const Change *change) {
@@ -109,8 +110,8 @@ void add_changes(Document *doc, const Comparison *c) {
     doc_lines(doc, BULLETS, describe_all(a, c->notes));
 }
 
-void add_comparison(Document *doc, const Comparison *c) {
-    doc_banner(doc, outcome_names[c->outcome], night_headline(doc->arena, c));
+void add_comparison(Document *doc, const Comparison *c, const char *text) {
+    doc_banner(doc, outcome_names[c->outcome], text);
     if (c->incident)
         doc_lines(doc, BULLETS, incident_lines(doc->arena, c->incident));
     add_changes(doc, c);
@@ -121,6 +122,10 @@ void put_comparison(Arena *a, Json *object, const Comparison *c) {
     put_text(object, "detail", headline(a, c));
     put_text(object, "against", against_words(a, c));
     put_strings(object, "changed", difference_lines(a, c->changed));
+    if (c->kind == AGAINST_HISTORY) {
+        put_number(object, "exit", c->status);
+        put_rounded(object, "smallest_fall", c->smallest_fall > 0 ? c->smallest_fall : NAN, 4);
+    }
     if (c->incident)
         put_incident(a, put_object(object, "incident"), c->incident);
     Json *figures = put_array(object, "figures");

@@ -10,6 +10,7 @@ const char *headline(Arena *a, const Comparison *c);
 const char *night_headline(Arena *a, const Comparison *c);
 // The details, without the banner.
 void add_changes(Document *doc, const Comparison *c);
-void add_comparison(Document *doc, const Comparison *c);
+// `text` goes on the banner.
+void add_comparison(Document *doc, const Comparison *c, const char *text);
 void put_comparison(Arena *a, Json *object, const Comparison *c);
 const char *comparison_csv(Arena *a, const Comparison *c);

@@ -45,10 +45,11 @@ void table_row(Document *doc, Table *table, Strings cells) {
 Tone tone_of(const char *word) {
     if (!word || *word < 'a')
         return PLAIN;
-    return among(word, "certified pass ok intact reproduced unchanged improved")                   ? GOOD
-           : among(word, "rejected fail failed damaged regressed different")                       ? BAD
-           : among(word, "partial stale rehearsal unknown warn noisy inconclusive not-comparable") ? DOUBTFUL
-                                                                                                   : PLAIN;
+    return among(word, "certified pass ok intact reproduced unchanged improved") ? GOOD
+           : among(word, "rejected fail failed damaged regressed different")     ? BAD
+           : among(word, "partial stale rehearsal unknown warn noisy dipped inconclusive not-comparable")
+               ? DOUBTFUL
+               : PLAIN;
 }
 
 const char *figure_text(Arena *a, double value) {

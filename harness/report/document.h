@@ -22,7 +22,7 @@ typedef struct {
     BlockKind kind;
     const char *text;  // markup that chart.c made, for a chart; a file, for an image
     const char *label; // a banner's one word; a chart's or an image's caption
-    Strings lines;     // of bullets or code; for tiles, figure and caption in turn
+    Strings lines; // of bullets or code; for tiles, figure and caption in turn; for a legend, class and name
     Table *table;
 } Block;
 

@@ -87,6 +87,9 @@ static void add_block(Buffer *b, const Block *block) {
     case CHART:
         add_element(b, "<figure><figcaption>", block->label, "</figcaption>\n");
         add(b, block->text);
+        for (size_t i = 0; i + 1 < block->lines.count; i += 2)
+            add_element(b, format(b->arena, "<span class=\"key key-%s\">", block->lines.at[i]),
+                        block->lines.at[i + 1], "</span> ");
         add(b, "</figure>\n");
         break;
     case IMAGE:

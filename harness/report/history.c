@@ -1,4 +1,5 @@
-// First the state of each series, then its incidents, its trends, and a line for each recent night.
+// First the state of each series, then its open incident, its trends, its past incidents, and a line for each
+// recent night.
 #include "report/history.h"
 
 #include "base/clock.h"
@@ -44,8 +45,6 @@ static const char *state_of(const FleetSeries *series) {
     Outcome outcome = LAST(series->nights).comparison->outcome;
     if (series->superseded || series->stale)
         return series->stale ? "stale" : "ended";
-    if (open_incident(series) && outcome == INCONCLUSIVE)
-        outcome = LAST(open_incident(series)->steps).outcome;
     return outcome_names[outcome];
 }
 
@@ -67,7 +66,7 @@ static const char *state_cause(Arena *a, const Fleet *fleet, const FleetSeries *
                       outcome_names[last->comparison->outcome]);
     if (open_incident(series))
         return incident_cause(a, open_incident(series));
-    return last->comparison->status ? headline(a, last->comparison) : NULL;
+    return last->comparison->outcome == DIPPED ? headline(a, last->comparison) : NULL;
 }
 
 static void add_states(Document *doc, const Fleet *fleet) {
@@ -88,17 +87,70 @@ static void add_states(Document *doc, const Fleet *fleet) {
     }
 }
 
+// The figures that raise the alarm, such as "pp512 4786.70 (host 4871.99)".
+static const char *speeds_of(Arena *a, const Summary *night) {
+    Strings speeds = {0};
+    EACH (figure, night->figures) {
+        const Figure *host = summary_figure(night, figure->workload, role_names[HOST]);
+        if (figure->role != UNLOCKED &&
+            (figure != host || summary_figure(night, figure->workload, role_names[UNLOCKED])))
+            continue;
+        PUSH(a, speeds,
+             format(a, "%s %s %s%s", figure->workload, figure_text(a, figure->median.value), figure->unit,
+                    figure == host ? " on the host"
+                    : host         ? format(a, " (host %s)", figure_text(a, host->median.value))
+                                   : ""));
+    }
+    return speeds.count ? join(a, speeds, "; ") : NULL;
+}
+
+// The last night with figures to trust, or else the last.
+static const Night *latest_sound(const FleetSeries *series) {
+    const Night *latest = &LAST(series->nights);
+    EACH (night, series->nights)
+        latest = is_usable(night->summary) ? night : latest;
+    return latest;
+}
+
+static const char *fact_of(const FleetSeries *series, FactKind kind) {
+    EACH (fact, series->sample->environment)
+        if (fact->kind == kind)
+            return fact->value;
+    return NULL;
+}
+
+static void add_machines(Document *doc, const Fleet *fleet) {
+    Arena *a = doc->arena;
+    Table *table = NULL;
+    EACH (series, fleet->series) {
+        const Night *night = latest_sound(series);
+        if (series->superseded || series->sample->failure)
+            continue;
+        if (!table)
+            table = doc_table(doc, "lllllr",
+                              STRINGS("Machine and plan", "Chip", "Host OS", "Guest OS",
+                                      "Latest unlocked speeds", "Sees a fall of"));
+        double fall = night->comparison->smallest_fall;
+        table_row(doc, table,
+                  STRINGS(format(a, "%s: %s", series->history->name, series->sample->plan),
+                          series->sample->chip, fact_of(series, FACT_HOST_OS), fact_of(series, FACT_GUEST_OS),
+                          speeds_of(a, night->summary), fall > 0 ? format(a, "%.0f%%", 100 * fall) : NULL));
+        if (series->history->has_page)
+            LAST(table->rows).link = url_encoded(a, path_join(a, series->history->link, HISTORY_PAGE));
+    }
+}
+
 // Whether the night has the last word on its incident.
 static bool closes_incident(const FleetSeries *series, const Night *night) {
     return night->comparison->incident && (night->comparison->recovered || night == &LAST(series->nights));
 }
 
 // The newest first.
-static void add_incidents(Document *doc, const FleetSeries *series) {
+static void add_incidents(Document *doc, const FleetSeries *series, bool past) {
     Arena *a = doc->arena;
     for (size_t i = series->nights.count; i-- > 0;) {
         const Incident *incident = series->nights.at[i].comparison->incident;
-        if (!closes_incident(series, &series->nights.at[i]))
+        if (!closes_incident(series, &series->nights.at[i]) || (incident->end != NULL) != past)
             continue;
         doc_text(doc, HEADING, "%s incident: %s, %s", incident->end ? "Past" : "Open", series->history->name,
                  series_name(a, series));
@@ -157,6 +209,8 @@ static void add_series(Document *doc, const FleetSeries *series) {
                  format(a, "Change %zu, at %s: %s", changes.count + 1, night_date(a, night->summary),
                         join(a, difference_lines(a, night->comparison->changed), "; ")));
     doc_lines(doc, BULLETS, changes);
+    add_incidents(doc, series, true);
+    doc_text(doc, HEADING, "Nights of %s: %s", series->history->name, series->sample->plan);
 
     size_t first = series->nights.count > LISTED_NIGHTS ? series->nights.count - LISTED_NIGHTS : 0;
     if (first)
@@ -185,7 +239,10 @@ static void put_night(Arena *a, Json *object, const History *history, Night nigh
     put_bool(object, "noisy", s->noisy);
     put_bool(object, "accepted", s->accepted);
     put_bool(object, "in_baseline", night.comparison->in_baseline);
-    put_pairs(object, "environment", s->environment);
+    put_text(object, "request", s->request);
+    Json *environment = put_object(object, "environment");
+    EACH (fact, s->environment)
+        put_text(environment, fact->name, fact->value);
     Json *figures = put_array(object, "figures");
     EACH (figure, s->figures) {
         Json *entry = put_object(figures, NULL);
@@ -219,6 +276,11 @@ static void put_series(Arena *a, Json *object, const Fleet *fleet, const FleetSe
     put_text(object, "since", utc_time(a, state_began(series)->began));
     put_text(object, "cause", state_cause(a, fleet, series));
     put_text(object, "last_night", LAST(series->nights).summary->name);
+    put_number(object, "exit", series->status);
+    put_text(object, "chip", series->sample->chip);
+    put_text(object, "host_os", fact_of(series, FACT_HOST_OS));
+    put_text(object, "guest_os", fact_of(series, FACT_GUEST_OS));
+    put_text(object, "latest_speeds", speeds_of(a, latest_sound(series)->summary));
     Json *incidents = put_array(object, "incidents");
     EACH (night, series->nights)
         if (closes_incident(series, night))
@@ -254,8 +316,9 @@ Document history_document(Arena *a, const Fleet *fleet) {
         }
     doc_text(&doc, TITLE, "History of %zu night%s", nights, plural(nights));
     add_states(&doc, fleet);
+    add_machines(&doc, fleet);
     EACH (series, fleet->series)
-        add_incidents(&doc, series);
+        add_incidents(&doc, series, false);
     doc_lines(&doc, BULLETS, damaged);
     EACH (series, fleet->series)
         add_series(&doc, series);

@@ -5,6 +5,7 @@
 #include "report/document.h"
 
 #define HISTORY_TITLE "metalproof history"
+#define HISTORY_PAGE "trend.html"
 
 Document history_document(Arena *a, const Fleet *fleet);
 // Its JSON and CSV, which for a long history cost more than all the rest.

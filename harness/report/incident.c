@@ -40,10 +40,7 @@ static const char *listed(Arena *a, Differences differences) {
 }
 
 const char *incident_cause(Arena *a, const Incident *incident) {
-    const Step *step = incident->steps.at;
-    // A night that could not be done explains no later fall.
-    while (step->outcome == NOT_RUN && step < &LAST(incident->steps))
-        step++;
+    const Step *step = incident_main_step(incident);
     if (step->culprit)
         return difference_line(a, step->culprit);
     if (step->reason)
@@ -59,11 +56,11 @@ static const char *how_to_settle(Arena *a, const Step *step) {
                   shell_quoted(a, or_else(step->before->path, step->before->name)));
 }
 
-static void add_step_lines(Arena *a, Strings *lines, const Step *step, const char *lead) {
+static void add_step_lines(Arena *a, Strings *lines, const Step *step, const char *lead, bool is_open) {
     const char *what =
         step->reason ? describe(a, step->reason) : format(a, "%s in speed", change_text(a, step->size));
     PUSH(a, *lines, format(a, "%s: %s.", lead, what));
-    if (step->outcome == NOT_RUN || !step->before)
+    if (step_is_mishap(step) || !step->before)
         return;
     if (step->culprit)
         PUSH(a, *lines,
@@ -75,7 +72,7 @@ static void add_step_lines(Arena *a, Strings *lines, const Step *step, const cha
         PUSH(a, *lines, "Nothing on record changed then.");
     if (step->outcome == REGRESSED)
         PUSH(a, *lines, layers[step->layer].sentence);
-    if (!step->culprit)
+    if (is_open && !step->culprit && step->outcome != INCONCLUSIVE && step->outcome != UNCERTIFIED)
         PUSH(a, *lines, how_to_settle(a, step));
 }
 
@@ -86,7 +83,8 @@ Strings incident_lines(Arena *a, const Incident *incident) {
         add_step_lines(a, &lines, step,
                        step == incident->steps.at ? format(a, "Since %s (%zu bad night%s)", date,
                                                            incident->nights, plural(incident->nights))
-                                                  : format(a, "A further step on %s", date));
+                                                  : format(a, "A further step on %s", date),
+                       !incident->end);
     }
     if (incident->since.count)
         PUSH(a, lines, format(a, "Changed since, without effect: %s.", listed(a, incident->since)));

@@ -46,11 +46,15 @@ static void add_figures(Suite *suite, const Comparison *c) {
                  change->decides ? result_of_outcome(change->outcome) : CASE_PASSES,
                  format(a, "%s: %s", outcome_names[change->outcome],
                         or_else(change_text(a, change->ratio.value), "not run")));
-    // A history that has lost its baseline must not look like a test that was merely skipped.
-    bool hurt = c->reason && c->reason->reason == BASELINE_DAMAGED;
-    if (!c->changes.count || hurt)
-        add_case(suite, "figures", "comparison", hurt ? CASE_FAILS : result_of_outcome(c->outcome),
-                 night_headline(a, c));
+}
+
+// The suite fails exactly when the exit code does, whichever checks and figures were only skipped.
+static void add_status(Suite *suite, const JunitSuite *run) {
+    const Comparison *c = run->comparison;
+    bool unsaid = c->kind == AGAINST_HISTORY && c->status != STATUS_OK && !suite->failures;
+    if (unsaid || (!c->changes.count && !run->alone))
+        add_case(suite, "figures", "comparison", unsaid ? CASE_FAILS : result_of_outcome(c->outcome),
+                 night_headline(suite->cases.arena, c));
 }
 
 static const char *counts_of(const Suite *suite) {
@@ -66,8 +70,8 @@ static void add_suite(Suite *all, const JunitSuite *run) {
         add_case(&suite, "checks", result->check->id, result_of_check(result->finding.status),
                  describe(a, &result->finding));
     }
-    if (run->comparison)
-        add_figures(&suite, run->comparison);
+    add_figures(&suite, run->comparison);
+    add_status(&suite, run);
     addf(&all->cases, "  <testsuite name=\"%s\" %s>\n%s  </testsuite>\n",
          xml_escaped(a, or_else(run->name, "metalproof")), counts_of(&suite), buffer_text(&suite.cases));
     all->tests += suite.tests;

@@ -3,11 +3,12 @@
 
 #include "compare/comparison.h"
 
-// Borrowed, and any may be NULL.
+// Borrowed. The name and the judgement may be NULL.
 typedef struct {
     const char *name; // among several
     const Judgement *judgement;
     const Comparison *comparison;
+    bool alone; // the comparison is only the run's status, against no history
 } JunitSuite;
 typedef LIST(JunitSuite) JunitSuites;
 

@@ -1,7 +1,6 @@
 // The arms can be ten times apart, so each is drawn against its own first sound night, on one scale.
 #include "report/trend.h"
 
-#include "base/clock.h"
 #include "bundle/archive.h"
 #include "report/incident.h"
 #include "report/svg.h"
@@ -18,7 +17,8 @@ typedef struct {
     const char *workload;
     double first[EXTRA]; // each arm's first sound figure; NAN if it has none
     double low, high;    // of the scale, as ratios to that
-    double from, to;     // in time
+    Numbers places;      // of each night along the axis, in usual pauses
+    Role guarded;        // the arm whose baseline and alarm line are drawn
 } Plot;
 
 const char *night_link(Arena *a, const History *history, const Summary *night) {
@@ -33,10 +33,16 @@ static double value_of(const Plot *plot, const Night *night, Role role) {
     return figure ? figure->median.value : NAN;
 }
 
+static const Change *change_of(const Plot *plot, const Night *night, Role role) {
+    EACH (change, night->comparison->changes)
+        if (change->role == role && equal(change->workload, plot->workload))
+            return change;
+    return NULL;
+}
+
 static double x_of(const Plot *plot, const Night *night) {
-    return plot->to > plot->from
-               ? left + (right - left) * (night->summary->order - plot->from) / (plot->to - plot->from)
-               : (left + right) / 2;
+    double end = LAST(plot->places);
+    return left + (right - left) * (end > 0 ? plot->places.at[night - plot->series->nights.at] / end : 0.5);
 }
 
 static int y_of(const Plot *plot, double ratio) {
@@ -61,6 +67,29 @@ static void choose_scale(Plot *plot) {
     }
 }
 
+static void widen_for_alarm(Plot *plot) {
+    const Change *last = change_of(plot, &LAST(plot->series->nights), plot->guarded);
+    double ratio = last ? last->alarm / plot->first[plot->guarded] : NAN;
+    plot->low = fmin(plot->low, floor(20 * ratio) / 20);
+    plot->high = fmax(plot->high, ceil(20 * ratio) / 20);
+}
+
+// A job may run every night or every week, so the usual pause is learnt. Runs of one day get a place each,
+// and a long break is cut short, or either would squeeze the rest together.
+static Numbers places_of(Arena *a, const FleetSeries *series) {
+    enum { LONGEST_BREAK = 8 };
+    Numbers pauses = {0}, places = {0};
+    for (size_t i = 1; i < series->nights.count; i++)
+        PUSH(a, pauses, series->nights.at[i].summary->order - series->nights.at[i - 1].summary->order);
+    double usual = fmax(86400, pauses.count ? median(a, pauses) : 0), place = 0;
+    PUSH(a, places, place);
+    EACH (pause, pauses) {
+        place += fmax(1, fmin(round(*pause / usual), LONGEST_BREAK));
+        PUSH(a, places, place);
+    }
+    return places;
+}
+
 static void add_axes(Plot *plot) {
     Arena *a = plot->svg.arena;
     const double levels[] = {plot->low, 1, plot->high};
@@ -70,8 +99,11 @@ static void add_axes(Plot *plot) {
                   format(a, "%+.0f%%", 100 * (levels[i] - 1)));
     }
     svg_label(&plot->svg, left + 4, BOTTOM + 30, "soft", night_date(a, plot->series->nights.at[0].summary));
-    svg_label(&plot->svg, (left + right) / 2, BOTTOM + 30, "soft",
-              format(a, "%.10s", utc_time(a, (plot->from + plot->to) / 2)));
+    EACH (night, plot->series->nights)
+        if (fabs(x_of(plot, night) - (left + right) / 2) < 8) {
+            svg_label(&plot->svg, x_of(plot, night), BOTTOM + 30, "soft", night_date(a, night->summary));
+            break;
+        }
     svg_label(&plot->svg, 100, BOTTOM + 30, "soft", night_date(a, LAST(plot->series->nights).summary));
 }
 
@@ -84,36 +116,59 @@ static void add_changes_made(Plot *plot) {
             continue;
         double x = x_of(plot, night);
         int y = ++number % 2 ? 12 : 28;
-        const char *what = count <= MOST_NAMED_CHANGES ? night->comparison->changed.at[0].what : "";
-        what = ends_with(what, " capabilities") ? after(what, " ") : what;
+        const Difference *first = night->comparison->changed.at;
+        const char *what = count > MOST_NAMED_CHANGES         ? ""
+                           : first->kind == FACT_CAPABILITIES ? "capabilities"
+                                                              : first->what;
         svg_line(&plot->svg, "mark", x, y + 4, x, BOTTOM);
         svg_label(&plot->svg, x > 90 ? 100 : x, y, "soft", format(plot->svg.arena, "%zu %s", number, what));
     }
 }
 
-static const Change *change_of(const Plot *plot, const Night *night, Role role) {
-    EACH (change, night->comparison->changes)
-        if (change->role == role && equal(change->workload, plot->workload))
-            return change;
-    return NULL;
+// Whether a line may join the two nights. A night without a figure, or a missed one, leaves a gap.
+static bool follows_closely(const Plot *plot, const Night *night) {
+    size_t at = (size_t)(night - plot->series->nights.at);
+    return at > 0 && plot->places.at[at] - plot->places.at[at - 1] < 2;
+}
+
+static void end_path(Plot *plot, const char *class, Buffer *points) {
+    if (points->size)
+        svg_path(&plot->svg, class, points, BOTTOM);
+    *points = (Buffer){.arena = plot->svg.arena};
+}
+
+// The baseline and the alarm line are those of one arm: unlocked, if it was measured.
+static void add_guides(Plot *plot) {
+    Buffer baseline = {.arena = plot->svg.arena}, alarm = baseline;
+    Role role = plot->guarded;
+    EACH (night, plot->series->nights) {
+        const Change *change = change_of(plot, night, role);
+        if (!change)
+            continue;
+        svg_point(&baseline, x_of(plot, night), y_of(plot, change->before / plot->first[role]));
+        svg_point(&alarm, x_of(plot, night), y_of(plot, change->alarm / plot->first[role]));
+    }
+    addf(&plot->svg, "<g class=\"%s\">", role_names[role]);
+    end_path(plot, "baseline", &baseline);
+    end_path(plot, "alarm", &alarm);
+    add(&plot->svg, "</g>");
 }
 
 static void add_arm(Plot *plot, Role role) {
-    Buffer line = {.arena = plot->svg.arena}, baseline = line;
+    Buffer line = {.arena = plot->svg.arena};
     addf(&plot->svg, "<g class=\"%s\">", role_names[role]);
     EACH (night, plot->series->nights) {
         double ratio = value_of(plot, night, role) / plot->first[role], x = x_of(plot, night);
-        const Change *change = change_of(plot, night, role);
+        if (isnan(ratio) || !follows_closely(plot, night))
+            end_path(plot, role_names[role], &line);
         if (isnan(ratio))
             continue;
-        svg_point(&line, x, y_of(plot, ratio));
-        if (change && role == UNLOCKED)
-            svg_point(&baseline, x, y_of(plot, change->before / plot->first[role]));
-        if (plot->series->nights.count <= MOST_DOTS)
+        // A night between two gaps would have no line at all.
+        if (plot->series->nights.count <= MOST_DOTS || !line.size)
             svg_dot(&plot->svg, x, y_of(plot, ratio), 2);
+        svg_point(&line, x, y_of(plot, ratio));
     }
-    svg_path(&plot->svg, "baseline", &baseline, BOTTOM);
-    svg_path(&plot->svg, role_names[role], &line, BOTTOM);
+    end_path(plot, role_names[role], &line);
     add(&plot->svg, "</g>");
 }
 
@@ -136,41 +191,44 @@ static void add_night(Plot *plot, const Night *night) {
          xml_escaped(&a, title.data));
     svg_box(&plot->svg, "night", from, to, TOP, HEIGHT + 14);
     if (night->comparison->outcome == REGRESSED)
-        svg_box(&plot->svg, "bar alarm", from, to, BOTTOM + 5, 6);
-    else if (!is_usable(night->summary))
+        svg_box(&plot->svg, "bar alarm", fmax(from, x - 1.5), fmin(to, x + 1.5), BOTTOM + 5, 6);
+    else if (night->comparison->status != STATUS_OK)
         svg_label(&plot->svg, x, BOTTOM + 14, "cross", "\u2715");
+    else if (night->comparison->outcome == DIPPED)
+        svg_label(&plot->svg, x, BOTTOM + 13, "soft", "\u25BF");
     add(&plot->svg, "</a>\n");
     arena_free(&a);
 }
 
 void add_trend_chart(Document *doc, const FleetSeries *series, const Figure *figure) {
-    static const char *const strokes[EXTRA] = {[STOCK] = "thin", [UNLOCKED] = "solid", [HOST] = "dashed"};
     Arena *a = doc->arena;
-    Plot plot = {.svg.arena = a,
-                 .series = series,
-                 .workload = figure->workload,
-                 .from = series->nights.at[0].summary->order,
-                 .to = LAST(series->nights).summary->order};
+    Plot plot = {
+        .svg.arena = a, .series = series, .workload = figure->workload, .places = places_of(a, series)};
     choose_scale(&plot);
+    plot.guarded = isnan(plot.first[UNLOCKED]) ? HOST : UNLOCKED;
+    widen_for_alarm(&plot);
     add_axes(&plot);
     add_changes_made(&plot);
+    add_guides(&plot);
     Strings legend = {0};
     for (Role role = STOCK; role < EXTRA; role++)
         if (!isnan(plot.first[role])) {
             add_arm(&plot, role);
-            PUSH(a, legend,
-                 format(a, "%s %s (%s)", role_names[role], figure_text(a, plot.first[role]), strokes[role]));
+            push_all(a, &legend,
+                     STRINGS(role_names[role],
+                             format(a, "%s, from %s", role_names[role], figure_text(a, plot.first[role]))));
         }
+    push_all(a, &legend,
+             STRINGS("baseline", format(a, "%s's baseline", role_names[plot.guarded]), "limit", "alarm line",
+                     "regressed", "regressed", "dipped", "dipped", "failed", "other bad night"));
     EACH (night, series->nights)
         add_night(&plot, night);
-    const char *caption =
-        format(a,
-               "%s in %s%s, against the first night: %s. The pale band is unlocked's baseline. Below, a bar "
-               "marks a regression and a cross a night without a sound result.",
-               figure->workload, figure->unit, figure->lower_is_better ? " (lower is better)" : "",
-               join(a, legend, ", "));
+    const char *caption = format(
+        a, "%s in %s%s, against the first night. A gap is a night that is missing or has no sound figure.",
+        figure->workload, figure->unit, figure->lower_is_better ? " (lower is better)" : "");
     doc_add(doc, (Block){.kind = CHART,
                          .label = caption,
+                         .lines = legend,
                          .text = svg_framed(&plot.svg, BOTTOM + 36,
                                             format(a, "%s, night by night", figure->workload))});
 }

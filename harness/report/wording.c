@@ -20,11 +20,18 @@ const char *const status_names[] = {[UNJUDGED] = "unknown",
                                     [FAILED] = "fail",
                                     [SKIPPED] = "skipped"};
 const char *const outcome_names[] = {
-    [UNCHANGED] = "unchanged",           [IMPROVED] = "improved",
-    [REGRESSED] = "regressed",           [INCONCLUSIVE] = "inconclusive",
-    [REPRODUCED] = "reproduced",         [DIFFERENT] = "different",
-    [NOT_COMPARABLE] = "not-comparable", [NO_BASELINE] = "no-baseline",
-    [NOT_JUDGED] = "rejected",           [NOT_RUN] = "failed",
+    [UNCHANGED] = "unchanged",
+    [IMPROVED] = "improved",
+    [REGRESSED] = "regressed",
+    [INCONCLUSIVE] = "inconclusive",
+    [REPRODUCED] = "reproduced",
+    [DIFFERENT] = "different",
+    [NOT_COMPARABLE] = "not-comparable",
+    [NO_BASELINE] = "no-baseline",
+    [NOT_JUDGED] = "rejected",
+    [NOT_RUN] = "failed",
+    [DIPPED] = "dipped",
+    [UNCERTIFIED] = "partial",
 };
 
 const char *const effect_names[] = {[EFFECT_UNCLEAR] = "unclear",

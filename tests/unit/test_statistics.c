@@ -63,7 +63,9 @@ typedef struct {
     double process_noise, night_noise;
     double unlocked; // its true speed, where every other is 1
     double stock_loss, host_loss;
-    int rounds; // 0 for the default
+    int rounds;              // 0 for the default
+    const double *workloads; // the speed of each in every arm, or NULL
+    double slow_process;     // what the first unlocked process loses
 } World;
 
 // As by default, stock takes one sample and the others three.
@@ -100,11 +102,13 @@ static Summary simulate_night(Arena *lasting, uint64_t *seed, World world) {
     const double speeds[EXTRA] = {1 - world.stock_loss, world.unlocked, 1 - world.host_loss};
     double levels[EXTRA][2];
     for (size_t i = 0; i < 6; i++)
-        levels[i / 2][i % 2] = speeds[i / 2] * exp(world.night_noise * normal(seed));
+        levels[i / 2][i % 2] = speeds[i / 2] * (world.workloads ? world.workloads[i % 2] : 1) *
+                               exp(world.night_noise * normal(seed));
     for (int i = 0; i < 3 * record.plan.rounds; i++) {
         size_t arm = balanced_arm(3, i / 3, (size_t)i % 3);
+        double kept = arm == UNLOCKED && i < 3 ? 1 - world.slow_process : 1;
         const char *prompt = simulated_row(&a, seed, arm, "n_prompt",
-                                           levels[arm][0] * exp(world.process_noise * normal(seed)));
+                                           kept * levels[arm][0] * exp(world.process_noise * normal(seed)));
         const char *generation =
             simulated_row(&a, seed, arm, "n_gen", levels[arm][1] * exp(world.process_noise * normal(seed)));
         PUSH(&a, record.trials,
@@ -173,13 +177,79 @@ TEST(the_nightly_seldom_cries_wolf_and_catches_drops) {
                   50 * figures_caught / HISTORIES);
     assert_true(alarms / (TRIES * HISTORIES) <= 0.02);
     assert_true(worst < 0.02);
-    assert_true(figures_caught / (2 * HISTORIES) >= 0.95);
+    assert_true(figures_caught / (2 * HISTORIES) >= 0.97);
+}
+
+TEST(a_noisy_machines_scatter_is_learnt) {
+    enum { HISTORIES = 120, NIGHTS = 40, SETTLED = 10 };
+    static const double scatters[] = {0.02, 0.05, 0.10};
+    uint64_t seed = 4;
+    for (size_t k = 0; k < COUNT(scatters); k++) {
+        double alarms = 0, soonest = 0, smallest = 0;
+        for (int history = 0; history < HISTORIES; history++) {
+            Arena a = {0};
+            Summary nights[NIGHTS];
+            for (size_t i = 0; i < NIGHTS; i++)
+                nights[i] = simulate_night(
+                    &a, &seed, (World){.process_noise = 0.01, .night_noise = scatters[k], .unlocked = 1});
+            const Comparison *c = compare_history(&a, (Summaries){nights, NIGHTS, 0}, DEFAULT_MARGIN);
+            for (size_t i = SETTLED; i < NIGHTS; i++) {
+                alarms += c[i].status != STATUS_OK;
+                soonest += c[i].status != STATUS_OK && i < SETTLED + 5;
+            }
+            smallest += c[NIGHTS - 1].smallest_fall / HISTORIES;
+            arena_free(&a);
+        }
+        alarms /= HISTORIES * (NIGHTS - SETTLED);
+        print_message("at %.0f%% scatter: false alarms on %.1f%% of nights 11 to 40, %.1f%% of 11 to 15; "
+                      "sees a fall of %.0f%%\n",
+                      100 * scatters[k], 100 * alarms, 20 * soonest / HISTORIES, 100 * smallest);
+        assert_true(alarms <= 0.02);
+    }
+}
+
+// The share of nights that regress before the row of `fall`, a date; and that night must regress.
+static double play_real_series(const char *name, const char *fall) {
+    const char *text = read_text_or(arena, format(arena, "../shared/samples/series/%s.csv", name), MIB, NULL);
+    if (!text) {
+        print_message("skipped: there is no ../shared/samples/series\n");
+        skip();
+    }
+    uint64_t seed = 5;
+    Strings rows = split(arena, after(text, "\n"), '\n');
+    Summaries nights = {0};
+    size_t before = rows.count;
+    EACH (row, rows) {
+        Strings cells = split(arena, *row, ',');
+        const double speeds[] = {leading_number(cells.at[1]), leading_number(LAST(cells))};
+        before = equal(cells.at[0], fall) ? nights.count : before;
+        PUSH(arena, nights,
+             simulate_night(arena, &seed,
+                            (World){.process_noise = 0.001, .unlocked = 1, .workloads = speeds}));
+    }
+    const Comparison *c = compare_history(arena, nights, DEFAULT_MARGIN);
+    double alarms = 0;
+    for (size_t i = 0; i < before; i++)
+        alarms += c[i].status != STATUS_OK;
+    for (size_t i = before; i < nights.count; i++)
+        assert_int_equal(c[i].status, STATUS_REGRESSED);
+    assert_true(!fall || before < nights.count);
+    print_message("%s: %.1f%% of %zu nights regress\n", name, 100 * alarms / (double)before, before);
+    return alarms / (double)before;
+}
+
+TEST(real_macs_seldom_raise_the_alarm) {
+    double m2_pro = play_real_series("m2-pro-metal", "2025-04-23"),
+           hosted = play_real_series("hosted-runner", NULL);
+    assert_true(m2_pro <= 0.05);
+    assert_true(hosted <= 0.05);
 }
 
 // Each history has one fall of 10% to 15% with its cause, and three harmless changes on other nights.
 TEST(the_culprit_and_its_layer_are_named) {
     enum { HISTORIES = 300, NIGHTS = 18, PLANTED = 13 };
     static const char *const facts[] = {"build", "guest OS", "shim", "host OS", "VM manager"};
+    static const FactKind kinds[] = {FACT_BUILD, FACT_GUEST_OS, FACT_SHIM, FACT_HOST_OS, FACT_MANAGER};
     static const Layer layers[] = {LAYER_BUILD_OR_HOST, LAYER_GUEST, LAYER_SHIM};
     uint64_t seed = 6;
     double caught = 0, right = 0, wrong = 0;
@@ -199,9 +269,10 @@ TEST(the_culprit_and_its_layer_are_named) {
                                                .unlocked = 1 - lost,
                                                .host_loss = cause == 0 ? lost : 0,
                                                .stock_loss = cause == 1 ? lost : 0});
+            nights[i].environment.count = 0;
             for (size_t k = 0; k < COUNT(facts); k++)
-                set_pair(&a, &nights[i].environment, facts[k],
-                         format(&a, "%zu", versions[k] += changed[i] == k + 1));
+                PUSH(&a, nights[i].environment,
+                     (Fact){kinds[k], facts[k], format(&a, "%zu", versions[k] += changed[i] == k + 1)});
         }
         const Incident *incident =
             compare_history(&a, (Summaries){nights, NIGHTS, 0}, DEFAULT_MARGIN)[NIGHTS - 1].incident;
@@ -259,7 +330,48 @@ TEST(a_lasting_gain_is_defended_and_a_lucky_night_is_not) {
     assert_string_equal(outcomes(SPEEDS(1, 1, 1.3, 1, 1), 0), "nuiuu");
 }
 
-RUN_TESTS(cmocka_unit_test(the_culprit_and_its_layer_are_named),
+// One letter for each of these nights, after three steady ones.
+static const char *after_steady_nights(const World *worlds, size_t count, bool build_changes) {
+    enum { STEADY = 3 };
+    uint64_t seed = 7;
+    Summaries nights = {0};
+    for (size_t i = 0; i < STEADY + count; i++) {
+        PUSH(arena, nights,
+             simulate_night(arena, &seed, i < STEADY ? (World){.unlocked = 1} : worlds[i - STEADY]));
+        PUSH(arena, LAST(nights).environment,
+             (Fact){FACT_BUILD, "version", build_changes && i >= STEADY ? "2" : "1"});
+    }
+    const Comparison *c = compare_history(arena, nights, DEFAULT_MARGIN);
+    char *letters = NEW(arena, char, count + 1);
+    for (size_t i = 0; i < count; i++)
+        letters[i] = *outcome_names[c[STEADY + i].outcome];
+    return letters;
+}
+
+TEST(a_machines_bad_night_is_forgiven_once) {
+    const World well = {.unlocked = 1}, both = {.unlocked = 0.85, .host_loss = 0.15};
+    assert_string_equal(after_steady_nights((World[]){both, well}, 2, false), "du");
+    assert_string_equal(after_steady_nights((World[]){both, both, both}, 3, false), "drr");
+    assert_string_equal(after_steady_nights(&(World){.unlocked = 1, .host_loss = 0.15}, 1, false), "d");
+    assert_string_equal(after_steady_nights(&both, 1, true), "r");
+    assert_string_equal(after_steady_nights(&(World){.unlocked = 0.85}, 1, false), "r");
+    assert_string_equal(after_steady_nights(&(World){.unlocked = 0.7, .host_loss = 0.3}, 1, false), "r");
+}
+
+TEST(one_slow_process_is_no_regression) {
+    for (int rounds = 2; rounds <= 6; rounds++)
+        assert_string_equal(
+            after_steady_nights(&(World){.unlocked = 1, .rounds = rounds, .slow_process = 0.6}, 1, false),
+            "u");
+    assert_string_equal(
+        after_steady_nights(&(World){.unlocked = 1, .rounds = 1, .slow_process = 0.6}, 1, false), "r");
+}
+
+RUN_TESTS(cmocka_unit_test(a_noisy_machines_scatter_is_learnt),
+          cmocka_unit_test(real_macs_seldom_raise_the_alarm),
+          cmocka_unit_test(a_machines_bad_night_is_forgiven_once),
+          cmocka_unit_test(one_slow_process_is_no_regression),
+          cmocka_unit_test(the_culprit_and_its_layer_are_named),
           cmocka_unit_test(intervals_match_the_worked_example), cmocka_unit_test(t_matches_the_tables),
           cmocka_unit_test(drift_is_told_from_scatter),
           cmocka_unit_test(every_arm_has_every_place_and_predecessor_equally_often),

@@ -1,0 +1,38 @@
+#include "prepare/request.h"
+
+#include "base/file.h"
+#include "base/sha256.h"
+#include "bundle/redact.h"
+
+#include <string.h>
+
+const char *request_spelling(Arena *a, const char *what) {
+    // A file that has gone must keep its name, so its spelling counts as well as its presence.
+    bool is_path =
+        !among(what, BUILTIN_PLANS) && !starts_with(what, "hf:") && !starts_with(what, "ollama:") &&
+        (contains(what, "/") || contains(what, ".gguf") || ends_with(what, ".json") || is_file(what));
+    while (is_path && starts_with(what, "./"))
+        what += 2;
+    return is_path ? absolute(a, what) : what;
+}
+
+// A job's checkout and its temporary folder move from night to night, and its request does not.
+static const char *without_place(Arena *a, const char *word, const char *here) {
+    const char *path = *word == '/' ? word : or_else(after(word, "="), word);
+    int kept = (int)(path - word);
+    if (starts_with(path, here))
+        path += strlen(here);
+    else if (*path == '/' && !strpbrk(path, " \n"))
+        path = base_name(without_suffix(a, path, "/"));
+    return format(a, "%.*s%s", kept, word, starts_with(path, "./") ? path + 2 : path);
+}
+
+const char *request_id(Arena *a, const Request *request, const char *what, Strings words) {
+    const char *here = format(a, "%s/", resolved(a, "."));
+    Strings parts = {0};
+    push_all(a, &parts, STRINGS(what ? request_spelling(a, what) : "", or_else(request->serve, "")));
+    words = without_secrets(a, words);
+    EACH (word, words)
+        PUSH(a, parts, without_place(a, *word, here));
+    return format(a, "%.16s", sha256(a, bytes_of(shell_line(a, parts))));
+}
