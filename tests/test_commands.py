@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 
 import pytest
@@ -260,3 +261,97 @@ def test_a_real_command_over_ssh(mp, sshd):
     guest = ("--guest", "private-guest", "--ssh-config", sshd.config)
     results = mp.json("run", "--rehearsal", "--quick", *guest, "--", sys.executable, "work.py")
     assert statuses(results)["correct"] == "pass"
+
+
+@pytest.mark.parametrize("word", ["-o{}", "--set=out={}", "a.bin,{}", "echo 4 > {}; echo done"])
+def test_an_absolute_path_inside_a_word_cannot_certify(mac, word):
+    mine = write(mac.folder / "mine.txt", "mine")
+    assert "passed as typed" in details(run(mac, "echo 4", word.format(mine)))["same-work"]
+
+
+def test_paths_in_variables_are_copied_and_compared(mac):
+    mine, model = write(mac.folder / "mine.txt", "mine"), write(mac.folder / "m.bin", "weights")
+    mac.script("work", 'cat "$MODEL"; [ $arm = unlocked ] && echo wrong >"$OUT" || echo right >"$OUT"')
+    words = ("--env", "MODEL=m.bin", "--", f"OUT={mine}", "./work")
+    assert statuses(mac.json("run", *mac.guest, "--rounds", 2, "--out", "out", *words, status=1))["correct"] == "fail"
+    assert mine.read_text() == "mine" and printed(mac, "stock") == model.read_text()
+
+
+def test_a_folder_keeps_its_shape(mac):
+    write(mac.folder / "d/in", "4")
+    (mac.folder / "d/empty").mkdir()
+    results = run(mac, 'echo 4 >"$2" && cat "$1/empty/r"', mac.folder / "d", mac.folder / "d/empty/r")
+    assert statuses(results)["correct"] == "pass" and printed(mac, "unlocked") == "4\n"
+
+
+def test_a_script_finds_what_it_names(mp):
+    write(mp.folder / "main.py", "import helper\nprint(helper.ANSWER)\n")
+    write(mp.folder / "helper.py", "from deep.er import ANSWER\n")
+    write(mp.folder / "deep/er.py", "ANSWER = 42\n")
+    write(mp.folder / "diary.py", "")
+    write(mp.folder / "w", "#!/bin/sh\necho 42\n", 0o755)
+    for out, words in (("a", (sys.executable, "main.py")), ("b", ("sh", "-c", "./w | sort"))):
+        mp("run", "--rehearsal", "--arms", "stock", "--rounds", 1, "--out", out, "--", *words)
+        assert (mp.folder / out / "raw/round01-stock.stdout").read_text() == "42\n"
+        assert "diary" not in json.dumps(manifest(mp.folder / out))
+
+
+HIDDEN_EDIT = 'touch -r "$1" "$TMPDIR/t"; printf %.1s $arm | tr s h 1<>"$1"; touch -r "$TMPDIR/t" "$1"; echo done'
+WEIGHTS_ON_CPU = 'echo "load_tensors:   CPU_Mapped model buffer size =    85.77 MiB" >&2; echo 4'
+DETECTOR = 'printf "whisper_vad_init_with_params: loading\\nwhisper_backend_init_gpu: no GPU found\\n" >&2; echo 4'
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "check", "found"),
+    [
+        (HIDDEN_EDIT, 1, "correct", "fail"),
+        ("head -c 5000 /dev/zero >picture; echo saved", 0, "correct", "unknown"),
+        ('[ $arm != unlocked ] || ! mkdir "$HOME/$2" 2>/dev/null || kill -s ABRT $$; echo 4', 0, "correct", "unknown"),
+        (WEIGHTS_ON_CPU, 0, "gpu", "unknown"),
+        (DETECTOR, 0, "gpu", "pass"),
+        ("echo 1 >a@b.png; echo 2 >c@d.png", 0, "correct", "pass"),
+    ],
+    ids=["hidden edit", "zeros", "first run crashes", "weights on the CPU", "voice detector", "private names"],
+)
+def test_what_a_result_or_a_log_really_shows(mac, body, status, check, found):
+    write(mac.folder / "input", "x")
+    results = run(mac, body.replace("$HOME/$2", f"{mac.folder}/crashed"), "input", status=status)
+    assert statuses(results)[check] == found
+
+
+def test_a_plain_word_that_is_called_a_key_spoils_no_evidence(mac):
+    results = run(mac, "echo 4", "--input-key", "data", "--stop-token", "to", options=("--env", "CACHE_KEY=layers"))
+    assert statuses(results)["correct"] == statuses(results)["gpu"] == "pass"
+
+
+def test_more_names_of_secrets(mp):
+    names = ["DB_PASS", "MYSQL_PWD", "GITHUB_PAT", "AUTH", "API_KEY_2", "SECRET_KEY_BASE"]
+    words = [
+        "--passphrase",
+        "zq1",
+        "-u",
+        "bob:zq2",
+        "Cookie: session=zq3",
+        "x?sig=zq4",
+        "db://bob:z#zq5@db",
+        "Bearer zq6zq6zq6",
+    ]
+    mp(
+        "run",
+        "--rehearsal",
+        "--arms",
+        "stock",
+        "--rounds",
+        1,
+        "--out",
+        "out",
+        "--",
+        *(f"{name}=zq0" for name in names),
+        "echo",
+        *words,
+    )
+    assert not [
+        name
+        for name, text in files_of(mp.folder / "out").items()
+        if re.search(rb"zq\d", text) and "shim" not in str(name)
+    ]

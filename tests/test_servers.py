@@ -197,3 +197,9 @@ def test_the_server_ends_with_a_killed_harness(mp):
         wait_until(lambda: (mp.folder / "pids").exists() and (mp.folder / "pids").read_text(), "the server")
         run.kill()
     wait_until(lambda: not is_alive(int((mp.folder / "pids").read_text())), "the server to end")
+
+
+def test_concurrent_replies_that_always_go_astray_early_are_no_race(mac):
+    mac.configure(faults=[{"arm": "unlocked", "in": "ollama", "do": "miscounts"}])
+    results = mac.json("run", *mac.serving("ollama"), "--rounds", 2, status=5)
+    assert "early on" in details(results)["correct"]

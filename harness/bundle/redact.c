@@ -315,12 +315,25 @@ static bool is_secret_variable(const char *word) {
     return is_assignment(word) && secret_is_named(word, strcspn(word, "="));
 }
 
+// What is called a key or a token is often a short plain word, as in --stop-token END. Removing such a word
+// from every log would spoil the evidence, so it goes only where it has that name.
+static void learn_secret(Redactor *r, const char *name, const char *value) {
+    const char *plain = slug(r->arena, copy_n(r->arena, name, strcspn(name, "=")));
+    bool is_plain_word = value && strlen(value) < 10 && !strpbrk(value, "0123456789-_");
+    if (!is_plain_word || contains(plain, "api") || !(ends_with(plain, "key") || ends_with(plain, "token")))
+        redactor_know(r, "secret", value);
+}
+
 void redactor_learn(Redactor *r, Strings words) {
     EACH (word, words) {
         if (word > words.at && is_secret_flag(word[-1]))
-            redactor_know(r, "secret", *word);
-        if (is_secret_variable(*word) || (**word == '-' && secret_is_named(*word, strcspn(*word, "="))))
-            redactor_know(r, "secret", after(*word, "="));
+            learn_secret(r, word[-1], *word);
+        if (word > words.at && among(word[-1], "-u --user"))
+            redactor_know(r, "secret", after(*word, ":"));
+        if (is_secret_variable(*word) || (**word == '-' && secret_is_named(*word, strcspn(*word, "=")))) {
+            learn_secret(r, *word, after(*word, "="));
+            continue;
+        }
         for (const char *at = *word; *at; at++) {
             SecretSpan found = at == *word || !is_word_part(at[-1]) ? secret_at(*word, at) : (SecretSpan){0};
             if (!found.size)
@@ -388,6 +401,19 @@ static Strings redact_variables(Redactor *r, Strings variables) {
     return clean;
 }
 
+// Each line is "SHA256 KIND NAME". Two names that lose their private part must still be two.
+static const char *redact_written(Redactor *r, const char *written) {
+    Strings lines = split(r->arena, written, '\n');
+    Buffer clean = {.arena = r->arena};
+    EACH (line, lines) {
+        const char *name = line == lines.at ? "" : or_else(after(after(*line, " "), " "), ""),
+                   *plain = redact(r, name);
+        addf(&clean, "%.*s%s", (int)(strlen(*line) - strlen(name)), *line, plain);
+        add(&clean, equal(plain, name) ? "\n" : format(r->arena, " (%zu)\n", (size_t)(line - lines.at)));
+    }
+    return written ? buffer_text(&clean) : NULL;
+}
+
 // A copy, so that the record can be redacted again in another way.
 static Processes redact_processes(Redactor *r, Processes originals) {
     Processes processes = {0};
@@ -399,7 +425,7 @@ static Processes redact_processes(Redactor *r, Processes originals) {
         process->discarded = redact(r, process->discarded);
         process->out = redact(r, process->out);
         process->err = redact(r, process->err);
-        process->written = redact(r, process->written);
+        process->written = redact_written(r, process->written);
         // Readings were cut down to counters when they were taken.
         if (contains(process->readings, "-- ps, summed") && !has_string(r->kinds, "process lists"))
             PUSH(r->arena, r->kinds, "process lists");

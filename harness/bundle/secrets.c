@@ -22,9 +22,24 @@ static bool name_ends_with_any(const char *name, size_t size, Strings endings) {
     return false;
 }
 
+// These are too short to count unless they are a word of their own, as in DB_PASS.
+static bool name_ends_with_word(const char *name, size_t size, Strings words) {
+    EACH (word, words) {
+        size_t rest = size - strlen(*word);
+        if (name_ends_with(name, size, *word) && (rest ? !is_alnum(name[rest - 1]) : !equal(*word, "pwd")))
+            return true;
+    }
+    return false;
+}
+
 bool secret_is_named(const char *name, size_t size) {
+    while (size > 1 && (is_digit(name[size - 1]) || name[size - 1] == '_'))
+        size--;
     return name_ends_with_any(name, size,
-                              STRINGS("token", "secret", "password", "passwd", "key", "credentials"));
+                              STRINGS("token", "secret", "password", "passwd", "passphrase", "key",
+                                      "api-keys", "api_keys", "key_base", "credentials", "cookie")) ||
+           name_ends_with_word(name, size, STRINGS("pwd", "pat", "auth", "sig")) ||
+           (size > 4 && (starts_with(name + size - 5, "_PASS") || starts_with(name + size - 5, "-pass")));
 }
 
 // In free text, "key" mostly means something else. It counts as API_KEY, apiKey or ?key= have it.
@@ -46,8 +61,10 @@ static SecretSpan by_shape(const char *at) {
         return (SecretSpan){0, word_size(at, "_-")};
     if (starts_with(at, "vnc:") && (at[4] == '/' || at[4] == '\\'))
         return (SecretSpan){0, strcspn(at, " \"'\n")};
+    if (starts_with(at, "Bearer ") && word_size(at + strlen("Bearer "), "._~+/=-") >= 8)
+        return (SecretSpan){strlen("Bearer "), word_size(at + strlen("Bearer "), "._~+/=-")};
     size_t scheme = word_size(at, "");
-    size_t login = starts_with(at + scheme, "://") ? word_size(at + scheme + 3, ":._%~!$&*+=-") : 0;
+    size_t login = starts_with(at + scheme, "://") ? word_size(at + scheme + 3, ":._%~!$&*+=-#^") : 0;
     return (SecretSpan){scheme + 3, login && at[scheme + 3 + login] == '@' ? login : 0};
 }
 

@@ -113,9 +113,11 @@ static bool benchmark_failed(Arena *a, Describe *describe, const Observed *seen,
     const Process *process = seen->process;
     const Finding *memory = seen->conditions.memory_trouble;
     const char *said = *or_else(process->err, "") ? process->err : process->out;
-    return FAIL(err, STATUS_SYSTEM, "the %s benchmark %s%s. Its last lines:%s", seen->arm->name,
+    const char *hint =
+        process->written ? "It ran in a fresh folder, which holds only the files that its words name" : NULL;
+    return FAIL(err, STATUS_SYSTEM, "the %s benchmark %s%s. Its last lines:%s%s%s", seen->arm->name,
                 describe(a, seen->failure), memory ? format(a, ", while %s", describe(a, memory)) : "",
-                log_tail(a, *said ? said : "(none)"));
+                log_tail(a, *said ? said : "(none)"), hint ? "\n" : "", or_else(hint, ""));
 }
 
 // An arm's work, outside the rounds. `process` has its kind and group, and `flag` is one more argument or

@@ -11,8 +11,17 @@ survey() {
     find . ! -type d -exec stat "$@" {} + | sort
 }
 
+# A program may edit an input and put its date back. Such a file is given today's date again.
+show_hidden_edits() {
+    [ -f "$scratch/restored" ] && [ -n "$(find . -type f -cnewer "$scratch/restored" ! -newer "$scratch/restored")" ] || return 0
+    while IFS=$tab read -r place source; do
+        [ ! -f "work/$place" ] || [ -z "$source" ] || cmp -s "$source" "work/$place" || touch "work/$place"
+    done <"$scratch/layout"
+}
+
 # The names of the files that are new, or no longer as `restore` left them.
 changed() {
+    show_hidden_edits
     survey | comm -13 "$scratch/restored" - | cut -d ' ' -f 5- | sort
 }
 
@@ -31,7 +40,7 @@ remove_changes() {
 
 # A clone costs nothing on APFS. The old date makes any write show.
 copy() {
-    { cp -c "$1" "$2" 2>/dev/null || cp "$1" "$2"; } && chmod 755 "$2" && touch -t 200101010000 "$2"
+    { cp -c "$1" "$2" 2>/dev/null || cp "$1" "$2"; } && chmod 700 "$2" && touch -t 200101010000 "$2"
 }
 
 # Only what the last trial touched is copied again, so a large model is copied once and stays cached.
@@ -56,6 +65,7 @@ describe() {
     if [ -f "$1" ] && [ -r "$1" ]; then
         sum=$(digest "$1")
         [ -n "$(tr -d ' \t\r\n\000' <"$1" | head -c 1)" ] || content=blank
+        [ ! -s "$1" ] || [ -n "$(tr -d '\000' <"$1" | head -c 1)" ] || content=zeros
     elif [ -L "$1" ]; then
         sum=$(readlink "$1" | digest /dev/stdin)
     elif [ -p "$1" ] || [ -S "$1" ]; then

@@ -213,7 +213,7 @@ static void read_pattern(Arena *a, const char *text, const char *pattern, Number
         PUSH(a, *samples, whole_number(*match));
 }
 
-// Each line of `written` is "SHA256 data|blank NAME". The first is stdout's.
+// Each line of `written` is "SHA256 data|blank|zeros NAME". The first is stdout's.
 static void read_results(Arena *a, const Printed *printed, Output *output) {
     enum { HASH_SIZE = 64 };
     Strings lines = split(a, printed->written, '\n');
@@ -230,6 +230,8 @@ static void read_results(Arena *a, const Printed *printed, Output *output) {
             break;
         }
         any_data |= starts_with(after(*line, " "), "data ");
+        if (starts_with(after(*line, " "), "zeros "))
+            output->blank = format(a, "the file %s", name);
         if (line == lines.at) {
             PUSH(a, output->results, (Result){.name = "stdout", .text = printed->out, .sha256 = hash});
             continue;
@@ -242,7 +244,8 @@ static void read_results(Arena *a, const Printed *printed, Output *output) {
         PUSH(a, output->results, (Result){.name = "the list of written files", .text = buffer_text(&files)});
     else
         PUSH(a, output->results, (Result){.name = "stdout", .text = printed->out});
-    output->blank = any_data || !lines.count ? NULL : "stdout, and any file that the command wrote,";
+    if (lines.count && !any_data)
+        output->blank = "stdout, and any file that the command wrote,";
 }
 
 static void read_output(Arena *a, const Plan *plan, const Printed *printed, Output *output) {

@@ -151,6 +151,7 @@ void gpu_claim_add(GpuClaim *claim, GpuUse use, const char *reason) {
 typedef struct {
     bool chose_metal;
     double offloaded, layers;
+    double gpu_mib, cpu_mib; // of weights
 } Offload;
 
 static bool is_metal_device(const char *name) {
@@ -174,6 +175,12 @@ static void read_llama_line(Arena *a, const char *line, Offload *offload, GpuCla
         const char *name = after(device, "(");
         claim->device = name ? copy_n(a, name, strcspn(name, "()")) : NULL;
     }
+    double mib = leading_number(
+        after(line, " model buffer size = ") ? rest_of_line(a, after(line, " model buffer size = ")) : NULL);
+    if (mib > 0)
+        *(contains(line, " CPU") || contains(line, "_Host ") ? &offload->cpu_mib : &offload->gpu_mib) += mib;
+    if (contains(line, "buffer type overridden to CPU"))
+        gpu_claim_add(claim, GPU_PARTLY, "its log has weights that were moved to the CPU");
     double offloaded = leading_number(count), layers = leading_number(after(count, "/"));
     if (contains(count, " layers to GPU") && offloaded >= 0 && layers > 0) {
         offload->offloaded += offloaded;
@@ -212,8 +219,10 @@ GpuClaim gpu_log_read(Arena *a, const char *log) {
         read_whisper_line(*line, &claim);
     }
     arena_free(&scratch);
+    // whisper.cpp's voice detector is set up after its model, and always runs on the CPU.
+    const char *detector = after(log, "whisper_vad_");
     EACH (words, cpu_words)
-        if (contains(log, *words))
+        if (contains(log, *words) && !(detector && strstr(log, *words) > detector))
             gpu_claim_add(&claim, GPU_NONE, format(a, "its log says \"%s\"", *words));
     if (offload.layers > 0 && offload.offloaded == 0)
         gpu_claim_add(&claim, GPU_NONE, "no layer was offloaded");
@@ -221,6 +230,8 @@ GpuClaim gpu_log_read(Arena *a, const char *log) {
         gpu_claim_add(
             &claim, GPU_PARTLY,
             format(a, "its log has only %.0f of %.0f layers on the GPU", offload.offloaded, offload.layers));
+    else if (offload.layers > 0 && offload.cpu_mib > 0 && offload.gpu_mib == 0)
+        gpu_claim_add(&claim, GPU_PARTLY, "its log has all the weights in the CPU's memory");
     else if (offload.layers > 0 && offload.chose_metal) // the count alone only echoes -ngl
         gpu_claim_add(&claim, GPU_METAL, NULL);
     return claim;

@@ -125,7 +125,8 @@ static void take_reply(Arena *a, const Plan *plan, const Completion *reply, Resu
     check_length(a, plan, reply, output);
     result.text = copy(a, or_else(reply->text, ""));
     PUSH(a, output->results, result);
-    if (is_blank(result.text))
+    // A model whose logits are not numbers repeats token 0, which is often "!".
+    if (is_blank(result.text) || !result.text[strspn(result.text, "! \n")])
         output->blank = or_else(output->blank, result.name);
     output->context = (int)fmax(output->context, fmin(1e9, reply->prompt_tokens + reply->tokens));
 }

@@ -156,6 +156,38 @@ static const Finding *why_unrepeatable(const Comparing *m) {
     return NULL;
 }
 
+static void check_first_run(const Comparing *m) {
+    EACH (seen, m->j->untimed)
+        if (seen->process->kind == KIND_WARM_UP && seen->arm->role == UNLOCKED && seen->failure &&
+            runs_of(m->j, KIND_WARM_UP, m->role).count)
+            DOUBTS(m->c, FIRST_RUN_FAILED, .texts = {role_names[m->role]}, .cause = seen->failure);
+}
+
+// Whether the reference always gives that result, and every unlocked run parts from it within its first
+// tenth.
+static bool always_parts_early(const Comparing *m, const Result *expected) {
+    EACH (run, m->reference)
+        if (!counterpart(*run, expected) || !is_same(counterpart(*run, expected), expected))
+            return false;
+    EACH (run, m->unlocked) {
+        const Result *got = counterpart(*run, expected);
+        if (!got || 10 * shared_bytes(expected->text, got->text) >= strlen(expected->text))
+            return false;
+    }
+    return true;
+}
+
+// A race strikes now and then, and anywhere. With no logits behind the replies, more than that is not
+// excused.
+static void check_races(const Comparing *m) {
+    EACH (expected, m->reference.at[0]->output.results)
+        if (expected->may_race && !scorer_of(m->j->plan) && m->unlocked.count > 1 &&
+            always_parts_early(m, expected))
+            DOUBTS(m->c, OUTPUT_DIFFERS,
+                   .cause =
+                       FINDING(m->j->arena, NEVER_THE_SAME, .texts = {expected->name, role_names[m->role]}));
+}
+
 // A first run may say more than later ones, as about its shaders. It must then do so in another arm too.
 static void check_warm_ups(const Comparing *m) {
     Runs others = runs_of(m->j, KIND_WARM_UP, HOST), stocks = runs_of(m->j, KIND_WARM_UP, STOCK);
@@ -239,6 +271,8 @@ const Finding *outputs_check(Judgement *j, CheckResult *c) {
     if (!m.unlocked.count)
         DOUBTS(c, NO_UNLOCKED_RESULT, .left_out = !plan_role(j->plan, UNLOCKED));
     int raced = check_unlocked(&m);
+    check_races(&m);
+    check_first_run(&m);
     check_warm_ups(&m);
     check_recorded(&m, m.reference);
     check_recorded(&m, m.unlocked);

@@ -72,6 +72,18 @@ static bool pin_input(const Argument *argument, Files files, const char **word, 
     return true;
 }
 
+// A copy is made file by file, which would lose these.
+static void keep_empty_folders(Arena *a, Json *document, const char *path, const char *place, int depth) {
+    Strings names = {0};
+    Error unlisted;
+    if (list_folder(a, path, &names, &unlisted) && !names.count)
+        add_to_list(document, "folders", place);
+    EACH (name, names)
+        if (depth < MAX_FOLDER_DEPTH && !is_no_input(*name) && stays_inside(*name) &&
+            is_folder(path_join(a, path, *name)))
+            keep_empty_folders(a, document, path_join(a, path, *name), path_join(a, place, *name), depth + 1);
+}
+
 static bool place_folder(const Argument *argument, const char **word, Error *err) {
     Arena *a = argument->setup->arena;
     Files files = {0};
@@ -83,17 +95,67 @@ static bool place_folder(const Argument *argument, const char **word, Error *err
         add_to_list(argument->document, "unpinned", argument->path);
         return true;
     }
-    if (files.count)
-        return pin_input(argument, files, word, err);
-    add_to_list(argument->document, "folders", argument->place);
+    keep_empty_folders(a, argument->document, argument->path, argument->place, 0);
     *word = argument->place;
-    return true;
+    return !files.count || pin_input(argument, files, word, err);
+}
+
+// Python looks for a script's imports beside it. A module is taken if a file that was taken names it.
+static bool pin_modules(const Argument *script, Error *err) {
+    Arena *a = script->setup->arena;
+    const char *folder = parent_of(a, absolute(a, script->path)), *word;
+    Strings names = {0};
+    Files files = {0}, unread = {0};
+    list_folder(a, folder, &names, err);
+    PUSH(a, unread, (File){.path = script->path});
+    while (unread.count) {
+        const char *text = read_text_or(a, unread.at[--unread.count].path, MIB, "");
+        EACH (name, names) {
+            const char *path = path_join(a, folder, *name), *module = without_suffix(a, *name, ".py");
+            Files found = {0};
+            if (!**name || equal(*name, base_name(script->path)) ||
+                !(contains(text, format(a, "import %s", module)) ||
+                  contains(text, format(a, "from %s", module)) ||
+                  contains(text, format(a, ", %s\n", module))))
+                continue;
+            if (module != *name && is_file(path))
+                PUSH(a, found, (File){.path = path});
+            else if (!is_folder(path) || !list_input_folder(a, path, &found))
+                continue;
+            EACH (file, found) {
+                file->name = file->name ? path_join(a, *name, file->name) : *name;
+                PUSH(a, files, *file);
+                PUSH(a, unread, *file);
+            }
+            *name = "";
+        }
+    }
+    Argument modules = {.setup = script->setup,
+                        .document = script->document,
+                        .key = format(a, "%s-imports", script->key),
+                        .path = folder,
+                        .place = parent_of(a, script->place)};
+    return !files.count || pin_input(&modules, files, &word, err);
+}
+
+// Where a path inside a folder that an earlier word named lies in that folder's copy; or NULL.
+static const char *place_within_input(const Setup *setup, const Json *document, const char *path) {
+    Arena *a = setup->arena;
+    EACH (given, setup->given) {
+        const char *folder = format(a, "%s/", given->value),
+                   *place = member_text(member(document, "places"), given->key);
+        if (place && starts_with(absolute(a, path), folder) &&
+            stays_inside(absolute(a, path) + strlen(folder)) && !ends_with(given->key, "-imports"))
+            return path_join(a, place, absolute(a, path) + strlen(folder));
+    }
+    return NULL;
 }
 
 // Whether a word that names nothing yet is a path to write to, and not a pattern, a list or a shell's script.
 static bool is_output_path(Arena *a, const char *path) {
     const char *start = copy_n(a, path, strcspn(path, " ,:;")), *folder = path;
-    if (!contains(path, "/") || strpbrk(path, "*?|<>\n") || (!equal(start, path) && path_exists(start)))
+    if (!contains(path, "/") || strpbrk(path, "*?|<>\n") ||
+        (!equal(start, path) && path_exists(start) && !is_folder(parent_of(a, path))))
         return false;
     while (!path_exists(folder) && strcmp(folder, ".") != 0)
         folder = parent_of(a, folder);
@@ -106,6 +168,43 @@ static bool may_be_the_guests(const Request *request, const char *path) {
            !request_lacks_host(request);
 }
 
+static bool is_systems(Arena *a, const char *path) {
+    Strings folders = STRINGS("/bin", "/sbin", "/usr", "/opt/homebrew", "/System", "/Library",
+                              "/Applications", "/etc", "/dev", "/proc", "/sys");
+    EACH (folder, folders)
+        if (equal(path, *folder) || starts_with(path, format(a, "%s/", *folder)))
+            return true;
+    return equal(path, "/");
+}
+
+// A word may hold paths among other text, as a list or a shell's script does, and can't be rewritten then. A
+// relative one only needs its copy to be there. Any other would reach the user's own file, in every arm.
+static bool look_inside(Setup *setup, Json *document, const char *key, const char *word, Error *err) {
+    Arena *a = setup->arena;
+    static const char separators[] = " \t\n,:;=|&<>()'\"";
+    int count = 0;
+    for (const char *at = word; *(at += strspn(at, separators)); at += strcspn(at, separators)) {
+        const char *path = copy_n(a, at, strcspn(at, separators)), *unused;
+        path += *path == '-' && is_alnum(path[1]) ? 2 : 0; // as in -oFILE
+        Argument part = {.setup = setup, .document = document, .path = path, .place = path};
+        Files files = {0};
+        if (*path == '/' && path[1] != '/' && !is_systems(a, path) &&
+            !may_be_the_guests(setup->request, path) && (path_exists(path) || is_output_path(a, path))) {
+            inform("warning: %s is passed as typed, so the command may change your own file, and this run "
+                   "can't certify. "
+                   "Give that path as a word of its own, or as a relative path",
+                   path);
+            add_to_list(document, "unpinned", path);
+        } else if (is_file(path) && !starts_with(path, "../") && is_place_in_trial(path)) {
+            part.key = format(a, "%s-%d", key, ++count);
+            if (!model_list_parts(a, absolute(a, path), &files, err) ||
+                !pin_input(&part, files, &unused, err))
+                return false;
+        }
+    }
+    return true;
+}
+
 // *word is the path as typed, and becomes what the plan has for it.
 static bool place_path(Setup *setup, Json *document, const char *key, const char **word, Error *err) {
     Arena *a = setup->arena;
@@ -115,6 +214,7 @@ static bool place_path(Setup *setup, Json *document, const char *key, const char
     const char *path = copy_n(a, *word, size), *typed = *word;
     const char *name = among(base_name(path), ". ..") ? "folder" : base_name(path);
     bool stays = !starts_with(path, "../") && is_place_in_trial(path);
+    const char *within = stays ? NULL : place_within_input(setup, document, path);
     Argument argument = {.setup = setup,
                          .document = document,
                          .key = key,
@@ -122,19 +222,38 @@ static bool place_path(Setup *setup, Json *document, const char *key, const char
                          .place = stays ? path : format(a, "../%s/%s", key, name)};
     Files files = {0};
     bool ok = true;
-    if (is_folder(path)) {
+    if (within) {
+        *word = within;
+    } else if (is_folder(path)) {
         ok = place_folder(&argument, word, err);
     } else if (is_file(path)) {
-        ok = model_list_parts(a, absolute(a, path), &files, err) && pin_input(&argument, files, word, err);
-    } else if (!path_exists(path) && is_output_path(a, path) && is_place_in_trial(argument.place) &&
+        ok = model_list_parts(a, absolute(a, path), &files, err) && pin_input(&argument, files, word, err) &&
+             (!ends_with(path, ".py") || pin_modules(&argument, err));
+    } else if (!resolved(a, path) && is_output_path(a, path) && is_place_in_trial(argument.place) &&
                !may_be_the_guests(setup->request, path)) {
         if (!stays || is_folder(parent_of(a, path)))
             add_to_list(document, "folders", parent_of(a, argument.place));
         *word = argument.place;
+    } else {
+        ok = look_inside(setup, document, key, typed, err);
     }
     if (*word != typed && typed[size])
         *word = format(a, "%s/", *word);
     return ok;
+}
+
+bool arguments_place_variables(Setup *setup, Pairs env, Json *document, Error *err) {
+    Arena *a = setup->arena;
+    EACH (variable, env) {
+        const char *key = format(a, "variable%zu", (size_t)(variable - env.at) + 1), *value = variable->value;
+        if (!*value || is_systems(a, value))
+            continue;
+        if (!place_path(setup, document, key, &value, err))
+            return false;
+        // No placeholder is filled in a variable, and a place reads the same in every arm.
+        variable->value = or_else(member_text(member(document, "places"), key), value);
+    }
+    return true;
 }
 
 bool arguments_put(Setup *setup, Strings words, Json *document, Error *err) {

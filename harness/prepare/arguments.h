@@ -6,3 +6,5 @@
 
 // Adds the words to the document's "command". Files and folders are pinned, and become placeholders.
 bool arguments_put(Setup *setup, Strings words, Json *document, Error *err);
+// The same for paths that are the values of variables, which are changed in place.
+bool arguments_place_variables(Setup *setup, Pairs env, Json *document, Error *err);

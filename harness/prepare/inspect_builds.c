@@ -1,5 +1,7 @@
 #include "prepare/inspect_builds.h"
 
+#include "remote/files.h"
+
 #include "engine/engine.h"
 #include "machine/section.h"
 #include "prepare/build.h"
@@ -131,18 +133,23 @@ static bool inspect_build(Preflight *p, const Setup *setup, const RunMachine *ma
 // Homebrew has a bottle for each macOS, so one version often has other bytes in the guest than on the host.
 static bool compare_installed(Preflight *p, const Setup *setup, const Machines *machines, Error *err) {
     Arena *a = p->arena;
-    const char *versions[MACHINE_OTHER], *digests[MACHINE_OTHER], *path;
+    const char *versions[MACHINE_OTHER] = {0}, *digests[MACHINE_OTHER], *path;
     BuildChoice choice;
     for (MachineRole role = MACHINE_GUEST; role < MACHINE_OTHER; role++) {
         const RunMachine *machine = machine_in_role(machines, role);
         const Arm *arm = &setup->plan->core[role == MACHINE_HOST ? HOST : UNLOCKED];
-        Files files;
+        Files files = {0};
         Error reported; // by inspect_build
         if (!machine || !machine->open || !build_choose(setup, machine, arm, &choice, &reported) ||
             !build_place_executable(setup, machine, &choice, &path, &reported))
             return true;
-        if (!build_identify(setup, &choice.spec, machine, path, &files, &versions[role], err))
+        if (choice.spec.kind == BUILD_PROGRAM) {
+            PUSH(a, files, (File){.name = "program", .path = path});
+            if (!target_hash(a, &machine->target, setup->cache, machine->store, files, err))
+                return false;
+        } else if (!build_identify(setup, &choice.spec, machine, path, &files, &versions[role], err)) {
             return false;
+        }
         digests[role] = files_digest(a, file_hashes(a, files));
     }
     const char *name = choice.spec.program, *guests = or_else(versions[MACHINE_GUEST], "unknown"),
@@ -150,7 +157,14 @@ static bool compare_installed(Preflight *p, const Setup *setup, const Machines *
     const char *fix = format(
         a, "copy the host's %s, with the lib/%s beside it, into the guest, and put it first in PATH there",
         name, name);
-    if (equal(digests[MACHINE_GUEST], digests[MACHINE_HOST]))
+    bool same = equal(digests[MACHINE_GUEST], digests[MACHINE_HOST]);
+    if (choice.spec.kind == BUILD_PROGRAM && !same)
+        advise(p, BLOCKER, "program",
+               "install the same build on both, or remove the guest's and name the host's by its path",
+               "the guest's %s is not the same file as the host's", name);
+    else if (choice.spec.kind == BUILD_PROGRAM)
+        return true;
+    else if (same)
         advise(p, FINE, name, NULL, "version %s, with the same files in the guest and on the host", hosts);
     else if (versions[MACHINE_HOST] && equal(guests, hosts))
         advise(p, WARNING, name, fix,
@@ -180,7 +194,8 @@ void inspect_builds(Preflight *p, const Setup *setup, const Machines *machines) 
             LAST(p->advice).fix = install;
         }
     }
-    if (engine_of(plan)->build_spec(plan).kind == BUILD_INSTALLED && plan_role(plan, HOST) &&
-        !compare_installed(p, setup, machines, &err))
+    BuildSpec spec = engine_of(plan)->build_spec(plan);
+    if ((spec.kind == BUILD_INSTALLED || (spec.kind == BUILD_PROGRAM && p->thorough)) &&
+        plan_role(plan, HOST) && !compare_installed(p, setup, machines, &err))
         advise_of_error(p, "build", &err);
 }

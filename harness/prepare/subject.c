@@ -145,7 +145,8 @@ static bool split_command(Arena *a, Strings *command, Pairs *env, Error *err) {
         return FAIL(
             err, STATUS_INPUT,
             "the command is one quoted string, and no shell will split it. Leave out the quotes; or for "
-            "pipes and redirections, write: -- sh -c %s",
+            "pipes and redirections, write: -- sh -c %s\nOn macOS use Homebrew's bash for that, since the "
+            "system's shells drop the shim",
             shell_quoted(a, program));
     if (!command->count)
         return FAIL(err, STATUS_INPUT, "there are only NAME=VALUE words after --; add the program to run");
@@ -169,9 +170,11 @@ bool subject_load_command(Setup *setup, Strings command, Error *err) {
     Json *document = new_plan(a, name_for_command(a, command), "command");
     put_text(put_array(document, "command"), NULL,
              contains(program, "/") && is_file(program) ? absolute(a, program) : program);
-    if (env.count)
-        put_pairs(document, "env", env);
+    EACH (assignment, setup->request->overrides.env)
+        set_assignment(a, &env, *assignment);
     if (!arguments_put(setup, (Strings){.at = command.at + 1, .count = command.count - 1}, document, err))
+        return false;
+    if (!arguments_place_variables(setup, env, document, err))
         return false;
     Strings switches = STRINGS("verbatim", "inject_children", "compare_output", "stock_may_fail");
     EACH (key, switches)
@@ -181,7 +184,6 @@ bool subject_load_command(Setup *setup, Strings command, Error *err) {
     put_text(figure, "unit", "s");
     put_text(figure, "better", "lower");
     put_text(figure, "from", "wall");
-    if (!plan_amend(a, setup->plan, document, "the command", err))
-        return false;
-    return setup_override(setup, err);
+    return plan_amend(a, setup->plan, document, "the command", err) && setup_override(setup, err) &&
+           plan_override(a, setup->plan, &(Overrides){.env = assignments(a, env)}, err);
 }

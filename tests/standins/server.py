@@ -35,6 +35,8 @@ def reply(prompt, tokens, faults):
         return story("another prompt", tokens)
     if "race" in faults and concurrent:
         return right[:20] + story(os.getpid(), tokens - 20)
+    if "miscounts" in faults and concurrent:
+        return right[:4] + story(os.getpid(), tokens - 4)
     if "rubbish-later" in faults and prompt[0] == "E":
         return right[:20] + ["7|7<"] * (tokens - 20)
     return right
