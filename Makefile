@@ -1,7 +1,8 @@
 # Works with GNU Make 3.81, which is what macOS ships.
 #   make            the harness, the shim and the probe; installs nothing
 #   make run        set up, build and run PLAN (default: rehearsal), with GUEST=... and ARGS=...
-#   make test       set up and run every test
+#   make test       set up and run the quick tests; with SIP=1, on Linux, only a Mac's, as macOS would run them
+#   make test-all   the same for every test, with more and larger tools
 #   make first-mac  try each assumption about macOS on this Mac, with GUEST=...
 #   make shim | cross | lint | fuzz | bench | verify-evidence | install | uninstall | dist | clean
 
@@ -48,7 +49,7 @@ EMBEDDED = models.lock shim/shim.c shim/runtime.h \
 	$(sort $(wildcard plans/*.json harness/*/*.sh harness/*/*.py harness/*/*.txt harness/*/*.css))
 OBJECTS = $(SOURCES:harness/%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/embedded.o
 
-.PHONY: all shim first-mac warnings run test unit-tests cross lint fuzz bench verify-evidence install uninstall dist clean libraries
+.PHONY: all shim first-mac warnings run test test-all unit-tests cross lint fuzz bench verify-evidence install uninstall dist clean libraries
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/metalproof shim
@@ -101,10 +102,24 @@ first-mac:
 	@$(MAKE) -s -j4 all
 	@sh scripts/first-mac.sh $(BUILD)/metalproof $(ARGS)
 
-test:
-	@sh scripts/setup.sh test
-	@$(MAKE) -s -j4 all unit-tests
-	@sh scripts/test.sh $(BUILD) $(ARGS)
+export SIP
+test: export CROSS_ONLY = shim
+test: WHICH = -m 'not slow and not more'
+test test-all:
+	@sh scripts/setup.sh $@
+	@$(MAKE) -s -j4 all unit-tests $(if $(SIP),$(BUILD)/sip/metalproof)
+	@sh scripts/test.sh $(BUILD) $(WHICH) $(ARGS)
+
+# A harness finds its shim beside itself.
+$(BUILD)/sip/metalproof: tests/standins/sip.c $(BUILD)/metalproof $(SHIM_FILES)
+	@mkdir -p $(@D)
+	@cp $(filter-out $<,$^) $(@D)
+	@$(SHIM_CC) $(LANGUAGE) $(WARNINGS) -O2 -fvisibility=hidden $(SHIM_LINK) $< shim/shim.c $(METAL) -o $(@D)/$(notdir $(SHIM))
+
+# Built without sanitizers, since it stands for a user's program.
+$(BUILD)/unit/launch: tests/unit/launch.c
+	@mkdir -p $(@D)
+	@$(CC) $(LANGUAGE) $(WARNINGS) $< -o $@
 
 unit-tests: $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 
@@ -134,7 +149,7 @@ fuzz: cross
 	@sh scripts/fuzz.sh $(BUILD) $(ARGS)
 
 bench:
-	@sh scripts/setup.sh test
+	@sh scripts/setup.sh test-all
 	@$(MAKE) -s -j4 all unit-tests
 	@sh scripts/bench.sh $(BUILD) $(ARGS)
 

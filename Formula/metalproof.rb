@@ -12,6 +12,8 @@ class Metalproof < Formula
   depends_on :macos
 
   def install
+    # Homebrew's compiler wrapper would drop the shim's arm64e and x86_64 slices.
+    ENV.permit_arch_flags
     system "make", "install", "PREFIX=#{prefix}"
   end
 

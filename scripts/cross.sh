@@ -1,5 +1,6 @@
 #!/bin/sh
-# Builds the harness, the probe and the universal shim as Mach-O: scripts/cross.sh OUT
+# Builds the harness, the probe and the universal shim as Mach-O: scripts/cross.sh OUT [shim]
+# With `shim`, the harness is left out.
 # The libraries that a Mac would supply are linked as stubs that list what we import.
 set -eu
 cd "$(dirname "$0")/.."
@@ -74,6 +75,6 @@ else
         -o "$out/metalproof-shim.dylib"
 fi
 zig_cc shim/probe.c "$@" -o "$out/metalproof-probe"
-zig_cc -Iharness -isystem "$out/stubs" harness/main.c harness/*/*.c "$(dirname "$out")/obj/embedded.c" \
+[ "${2:-}" = shim ] || zig_cc -Iharness -isystem "$out/stubs" harness/main.c harness/*/*.c "$(dirname "$out")/obj/embedded.c" \
     "$out/stubs/z.tbd" "$out/stubs/iconv.tbd" "$out/stubs/sodium.tbd" "$out/stubs/cjson.tbd" -o "$out/metalproof"
 echo "built for macOS in $out"

@@ -68,6 +68,18 @@ echo "lint: ruff and mypy"
 "$python" -m ruff format -q --check .
 "$python" -m mypy --no-error-summary
 
+if [ -x "$tools/newest/bin/clang-23" ]; then
+    echo "lint: clang 23 and cmocka 2"
+    # Only cmocka's headers: the rest of that folder is for conda's own C library.
+    mkdir -p "$objects/newest" && cp "$tools/newest/include"/cmocka*.h "$objects/newest"
+    # shellcheck disable=SC2046 # a list of words
+    find harness tests shim -name '*.c' -print0 | xargs -0 -P 2 -n 50 "$tools/newest/bin/clang-23" --no-default-config --sysroot=/ \
+        -fsyntax-only -I"$objects/newest" -idirafter "$(gcc -print-file-name=include)" "$@" $(MAKEFLAGS='' make -s warnings WERROR=-Werror)
+else
+    echo "lint: SKIPPED clang 23 and cmocka 2, which need a conda client on Linux"
+    [ -z "${METALPROOF_TEST_NO_SKIPS:-}" ]
+fi
+
 echo "lint: clang-tidy"
 # The analyser's default budget for a function would take a third of CI's time.
 set -- "$@" -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=30000

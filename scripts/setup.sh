@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing, and says so: scripts/setup.sh [run|test|cross|lint]
+# Installs what is missing, and says so: scripts/setup.sh [run|test|test-all|cross|lint]
 set -eu
 # shellcheck source=scripts/tools.sh
 . "$(dirname "$0")/tools.sh"
@@ -96,10 +96,46 @@ pip_install() {
     done
 }
 
-cross_tools() {
+get_zig() {
     conda_install zig zig zig=0.15.2 || have zig || pip_install ziglang==0.15.2
+}
+
+cross_tools() {
+    get_zig
     conda_install ld64 clang-21 clang=21 ld64_osx-arm64 cctools_impl_osx-arm64 sigtool ||
         say "could not get ld64; the cross-built shim will have no arm64e slice"
+}
+
+test_tools() {
+    find_llama
+    if [ "$system" = Darwin ]; then
+        brew_install cmocka
+    else
+        apt_install libcmocka-dev python3 python3-venv openssh-server libnss-wrapper zsh fish git procps openssl perl \
+            time libarchive-tools mandoc
+        # sshd wants this folder when root starts it.
+        [ "$(id -u)" != 0 ] || mkdir -p /run/sshd
+        get_zig
+    fi
+    pip_install pytest pytest-xdist
+}
+
+further_test_tools() {
+    if [ "$system" != Darwin ]; then
+        apt_install llvm chromium fonts-dejavu-core mesa-vulkan-drivers
+        for tool in 'llama-b7423 llama-bench llama.cpp=7423=cpu*' 'llama-b5649 llama-bench llama.cpp=5649=cpu*' \
+            'actionlint actionlint actionlint' 'bash bash bash=4.4' 'ollama ollama ollama=0.24.0=cpu*' \
+            'whisper-cli whisper-cli whisper.cpp=1.8.3'; do
+            set -f
+            # shellcheck disable=SC2086 # three words
+            conda_install $tool || say "could not get ${tool%% *}; the tests that need it will be skipped"
+        done
+        cross_tools
+        pip_install 'mlx[cpu]==0.32.0' mlx-lm==0.31.3 || say "could not get MLX; the tests that need it will be skipped"
+    fi
+    pip_install gguf safetensors ml_dtypes huggingface_hub
+    "$python" "$(dirname "$0")/../tests/trained.py" "$tools" ||
+        say "could not get the trained models; the tests that need them will be skipped"
 }
 
 mkdir -p "$tools"
@@ -113,28 +149,10 @@ fi
 
 case $goal in
 run) [ "${PLAN:-rehearsal}" != rehearsal ] || find_llama ;;
-test)
-    find_llama
-    if [ "$system" = Darwin ]; then
-        brew_install cmocka
-    else
-        apt_install libcmocka-dev python3 python3-venv openssh-server libnss-wrapper zsh fish git procps openssl perl \
-            time libarchive-tools mandoc llvm chromium fonts-dejavu-core mesa-vulkan-drivers
-        # sshd wants this folder when root starts it.
-        [ "$(id -u)" != 0 ] || mkdir -p /run/sshd
-        for tool in 'llama-b7423 llama-bench llama.cpp=7423=cpu*' 'llama-b5649 llama-bench llama.cpp=5649=cpu*' \
-            'actionlint actionlint actionlint' 'bash bash bash=4.4' 'ollama ollama ollama=0.24.0=cpu*' \
-            'whisper-cli whisper-cli whisper.cpp=1.8.3'; do
-            set -f
-            # shellcheck disable=SC2086 # three words
-            conda_install $tool || say "could not get ${tool%% *}; the tests that need it will be skipped"
-        done
-        cross_tools
-        pip_install 'mlx[cpu]==0.32.0' mlx-lm==0.31.3 || say "could not get MLX; the tests that need it will be skipped"
-    fi
-    pip_install pytest pytest-xdist gguf safetensors ml_dtypes huggingface_hub
-    "$python" "$(dirname "$0")/../tests/trained.py" "$tools" ||
-        say "could not get the trained models; the tests that need them will be skipped"
+test) test_tools ;;
+test-all)
+    test_tools
+    further_test_tools
     ;;
 cross)
     [ "$system" = Darwin ] || apt_install python3 python3-venv
@@ -144,9 +162,11 @@ lint)
     if [ "$system" = Darwin ]; then
         brew_install llvm shellcheck
     else
-        apt_install clang clang-19 clang-format clang-tidy libclang-rt-dev shellcheck libcmocka-dev python3 python3-venv
+        apt_install clang clang-format clang-tidy libclang-rt-dev shellcheck libcmocka-dev python3 python3-venv
+        # Xcode's compiler and Homebrew's cmocka are far newer than Debian's.
+        conda_install newest clang-23 clang=23 cmocka=2 || say "could not get clang 23 and cmocka 2"
     fi
     pip_install ruff==0.14.0 mypy==1.18.2
     ;;
-*) die "usage: scripts/setup.sh [run|test|cross|lint]" ;;
+*) die "usage: scripts/setup.sh [run|test|test-all|cross|lint]" ;;
 esac

@@ -56,3 +56,13 @@ def pytest_unconfigure(config):
             len(reporter.stats.get(k, [])) for k in ("passed", "failed", "error", "skipped")
         )
         print(f"{passed} passed, {failed + errors} failed" + (f", {skipped} skipped" if skipped else ""))
+
+
+# `make test` keeps to a few minutes, so it leaves out the many runs of the stand-in Mac in the other files.
+FOR_A_NEWCOMER = ("test_ci_jobs", "test_contract", "test_evidence", "test_guests", "test_own_work", "test_versions")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "mac" in item.fixturenames and item.path.stem not in FOR_A_NEWCOMER:
+            item.add_marker("more")

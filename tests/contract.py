@@ -4,7 +4,6 @@ import json
 import re
 
 from servers import make_key
-from support import TINY, TINY_ARMS, need_shared
 
 # The members of these objects are named by the user or the machine, not by us.
 MAPS = {"arms", "models", "builds", "environment", "files", "settings", "medians", "samples"}
@@ -29,11 +28,14 @@ def options(mac):
 
 
 def documents(mac):
-    need_shared()
-    imports = [word for arm, name in TINY_ARMS.items() for word in (f"--{arm}", TINY / f"{name}.json")]
     key = make_key(mac.folder / "contract-key")
     mac("run", *mac.options(), "--history", "nights")
-    mac("history", "nights", "--accept", next((mac.folder / "nights").iterdir()))
+    mac("history", "nights", "--accept", next(mac.folder.glob("nights/2*")))
+    mac.configure(wobble=0.3)  # so that the import has a note
+    mac("run", *mac.options(), "--rounds", 1, "--out", "scattered")
+    mac.configure()
+    raw = mac.folder / "scattered/raw"
+    imports = [word for arm in ("stock", "unlocked", "host") for word in (f"--{arm}", raw / f"round01-{arm}.stdout")]
     printed = {
         "run": mac.json("run", *mac.options(), "--history", "nights"),
         "run --dry-run": mac.json("run", *mac.options(), "--dry-run"),

@@ -26,7 +26,7 @@ echo "load_tensors: offloaded 23/23 layers to GPU" >&2
 
 
 class Mac(Harness):
-    def __init__(self, folder, password_only=False):
+    def __init__(self, folder, **login):
         need(LINUX, "Linux, where the stand-in Mac runs")
         super().__init__(folder, folder / "prefix/metalproof")
         self.state = folder / "state"
@@ -59,7 +59,7 @@ class Mac(Harness):
         shared = {"STANDIN": str(self.state), "PATH": f"{self.state}/bin:/usr/bin:/bin"}
         self.env.update(shared, STANDIN_ROLE="host")
         (folder / "sshd").mkdir()
-        self.sshd = Sshd(folder / "sshd", {**shared, "STANDIN_ROLE": "guest"}, password_only)
+        self.sshd = Sshd(folder / "sshd", {**shared, "STANDIN_ROLE": "guest"}, **login)
         self.guest = ("--guest", "private-guest", "--ssh-config", self.sshd.config)
 
     def install(self, standin, path):

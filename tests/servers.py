@@ -4,6 +4,7 @@ import glob
 import http.server
 import os
 import socket
+import socketserver
 import subprocess
 import threading
 
@@ -30,7 +31,7 @@ class Sshd:
     nss_wrapper supplies the account, so the machine's own users and passwords are never touched.
     """
 
-    def __init__(self, folder, env=None, password_only=False):
+    def __init__(self, folder, env=None, password_only=False, password=PASSWORD):
         need(LINUX, "Linux, for nss_wrapper")
         wrapper = need(glob.glob("/usr/lib/*/libnss_wrapper.so"), "nss_wrapper")[0]
         self.folder = folder
@@ -38,7 +39,7 @@ class Sshd:
         write(self.home / ".zshenv", "printf 'Welcome'; echo 'You have mail' >&2\n")
         self.key = make_key(folder / "key")
         self.host_key = make_key(folder / "host_key")
-        hashed = shell("openssl", "passwd", "-6", "-salt", "salt", PASSWORD).strip()
+        hashed = shell("openssl", "passwd", "-6", "-salt", "salt", password).strip()
         account = f"{hashed}:{os.getuid()}:{os.getgid()}::{self.home}:{need_program('zsh')}"
         accounts = "".join(f"{name}:{account}\n" for name in (USER, "lume", "admin", "host", "10"))
         self.env = {
@@ -92,12 +93,17 @@ class Sshd:
         self.process.wait()
 
 
-class Hub(http.server.ThreadingHTTPServer):
-    """Serves `files` by path. Like the real one, it redirects each to a CDN under another name."""
+class Hub(socketserver.ThreadingTCPServer):
+    """Serves `files` by path. Like the real one, it redirects each to a CDN under another name.
+
+    It is no HTTPServer, whose start looks up this machine's name: that takes 35 s on a hosted Mac.
+    """
+
+    daemon_threads = True
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), HubHandler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.files = {}
         self.requests = []
         self.cuts = []  # bytes to send before hanging up, for each next download
@@ -134,7 +140,7 @@ class HubHandler(http.server.BaseHTTPRequestHandler):
         if hub.refusal:
             return self.reply(*hub.refusal)
         if self.path in hub.files:
-            return self.reply(302, {"Location": f"http://localhost:{hub.server_port}/cdn{self.path}"})
+            return self.reply(302, {"Location": f"http://localhost:{hub.server_address[1]}/cdn{self.path}"})
         body = hub.files.get(self.path.removeprefix("/cdn"))
         if body is None:
             return self.reply(404, {"X-Error-Code": "EntryNotFound"})

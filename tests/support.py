@@ -17,7 +17,10 @@ BUILD = Path(os.environ.get("METALPROOF_TEST_BUILD", ROOT / "build"))
 TOOLS = Path(os.environ.get("METALPROOF_TEST_TOOLS", Path.home() / ".cache/metalproof/tools"))
 SHARED = ROOT.parent / "shared"
 FORMATS = sorted(int(path.name.removeprefix("format-")) for path in ROOT.glob("tests/fixtures/format-*"))
-LINUX = sys.platform == "linux"
+# With `make test SIP=1`, Linux runs a Mac's tests and no others, with a shim that system programs drop.
+SIP = bool(os.environ.get("METALPROOF_TEST_SIP"))
+LINUX = sys.platform == "linux" and not SIP
+LAUNCH = BUILD / "unit/launch"
 TINY, GEMMA, MUSE = (
     SHARED / "published" / name
     for name in ("2026-08-09-m1-ultra", "2026-08-10-m1-ultra-gemma4", "2026-08-11-m1-ultra-muse-glimmer-64g")
@@ -27,12 +30,12 @@ TINY_ARMS = {"stock": "tiny-stock-minimal", "unlocked": "tiny-safe-shim-10x-fina
 
 def need(present, what):
     if not present:
-        (pytest.fail if os.environ.get("METALPROOF_TEST_NO_SKIPS") else pytest.skip)(f"needs {what}")
+        (pytest.fail if os.environ.get("METALPROOF_TEST_NO_SKIPS") and not SIP else pytest.skip)(f"needs {what}")
     return present
 
 
 def every_case(*values):
-    """A slow case, which runs with `make test ARGS='-m slow'`."""
+    """A slow case, which runs with `make test-all ARGS='-m slow'`."""
     return pytest.param(*values, marks=pytest.mark.slow)
 
 
@@ -53,7 +56,7 @@ def real_llama(name="llama"):
 def trained(name):
     """A model that tests/trained.py made, such as smol-Q4_0."""
     path = TOOLS / f"models/{name}.gguf"
-    need(path.exists(), "the trained models, which `make test` fetches when it is online")
+    need(path.exists(), "the trained models, which `make test-all` fetches when it is online")
     return path
 
 
@@ -147,7 +150,7 @@ def manifest(bundle):
 class Harness:
     """The program, with a home, a cache and a working folder of its own."""
 
-    def __init__(self, folder, program=BUILD / "metalproof"):
+    def __init__(self, folder, program=BUILD / ("sip/metalproof" if SIP else "metalproof")):
         self.folder = folder
         self.program = program
         self.cache = folder / "cache"

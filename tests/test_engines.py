@@ -41,7 +41,7 @@ def test_lower_is_better_in_every_ratio_and_comparison(mp):
     assert (latency["arms"]["unlocked"]["median"], latency["arms"]["stock"]["median"]) == (51, 101)
     assert latency["speedup"]["ratio"] == latency["of_host"]["ratio"] == pytest.approx(101 / 51)
     assert rate["speedup"]["ratio"] == 2
-    (first,) = (mp.folder / "nights").iterdir()
+    (first,) = mp.folder.glob("nights/2*")
     assert "'=<b>/s" in (first / "results.csv").read_text() and "<b>/s" not in (first / "report.html").read_text()
 
     run(PROGRAM.replace("= 50", "= 80"), "--history", "nights", status=4)
@@ -96,6 +96,7 @@ json.dump({"tokenizer_class": "PreTrainedTokenizerFast", "eos_token": "a"}, open
 """
 
 
+@pytest.mark.more
 def test_mlx_lm_on_its_cpu_backend(mp, sshd):
     """Every token of this model ends the text, so a full count shows that stopping is off."""
     need(LINUX and importlib.util.find_spec("mlx_lm"), "mlx-lm")

@@ -89,3 +89,18 @@ def test_a_pasted_prompt_does_not_leak(mp, line):
     everything = b"".join(files_of(mp.folder / "out").values()).lower()
     assert b"smith" not in everything
     assert b"john" not in everything
+
+
+@pytest.mark.parametrize("name", ["ci-timestamps.txt", "mlx-benchmark.txt"])
+def test_a_log_saved_by_gh_reads_like_the_clean_one(mp, name):
+    lines = (CASES / name).read_text().splitlines()
+    time = "" if name.startswith("ci") else "2026-10-01T10:00:00.1234567Z "
+    saved = "".join(f"bench (macos)\tRun it\t{'' if i else chr(0xFEFF)}{time}{line}\n" for i, line in enumerate(lines))
+    results = mp.json("import", "--unlocked", write(mp.folder / "gh.txt", saved), "--out", "gh", status=(0, 1))
+    assert results["workloads"] == imported(mp, status=(0, 1), unlocked=name)["workloads"]
+
+
+@pytest.mark.parametrize("result", ["", "[\n", "[]\n"])
+def test_an_empty_result_beside_a_log_that_ran_out_of_memory(mp, result):
+    write(mp.folder / "r.stderr", (CASES / "gpu-oom.stderr").read_text())
+    assert "ran out of memory" in mp.fails(2, "import", "--host", write(mp.folder / "r.json", result), "--out", "out")

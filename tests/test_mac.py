@@ -100,7 +100,7 @@ def test_a_broken_shim_is_a_sealed_finding(mac, key, fault, cause, trials):
     timeout = ("--timeout", 4) if fault["do"] == "hang" else ()
     first_line = mac("run", *mac.options(), "--history", "nights", *timeout, status=1).stdout.splitlines()[0]
     assert first_line.startswith("rejected: ") and cause in first_line
-    (bundle,) = (mac.folder / "nights").iterdir()
+    (bundle,) = mac.folder.glob("nights/2*")
     assert len(manifest(bundle)["trials"]) == trials
     assert "intact" in mac.fails(1, "verify", bundle)
     assert mac.json("submit", bundle, "--key", key)["verdict"] == "rejected"

@@ -219,3 +219,27 @@ def test_the_next_night_stops_the_vm_that_a_killed_night_started(mac):
     mac.configure()
     mac("run", *args)
     assert not (mac.state / "vm/running").exists()
+
+
+def test_only_a_night_that_measures_the_fault_can_end_it(mac):
+    mac.change_plan(rounds=1)
+    mac.remove_scorer()
+    args = ("run", *mac.options(), "--history", "nights")
+    mac(*args)
+    mac(*args, "--arms", "host")
+    mac.configure(scale={"unlocked": 0.5})
+    mac(*args, status=4)
+    assert "did not measure it" in mac(*args, "--arms", "host", status=5).stdout.splitlines()[0]
+    mac.configure()
+    mac("run", *mac.options("lume:absent"), "--history", "nights", status=3)
+    mac(*args, "--rehearsal", "--arms", "host")
+    series(mac, 3)
+
+
+def test_a_mended_quoting_mistake_recovers_and_leaves_no_secret(mp):
+    write(mp.folder / "w.sh", "echo done")
+    args = ("run", "--rehearsal", "--arms", "stock", "--rounds", 1, "--history", "nights", "--")
+    said = mp.fails(3, *args, "sh w.sh --api-key first-secret")
+    assert "first-secret" not in said + "".join(map(str, files_of(mp.folder / "nights").items()))
+    mp(*args, "sh", "w.sh", "--api-key", "first-secret")
+    assert len(series(mp, 0)) == 1

@@ -208,6 +208,7 @@ def test_the_launch_agent_in_the_docs_is_a_property_list():
     assert agent["EnvironmentVariables"]["LUME_METAL_APPLE_FAMILY_MAX"] == "1009"
 
 
+@pytest.mark.more
 def test_the_workflows_pass_actionlint():
     workflows = [*ROOT.glob(".github/workflows/*.yml"), *ROOT.glob("examples/workflows/*.yml")]
     assert len(workflows) == 4

@@ -5,6 +5,7 @@ import io
 import json
 import tarfile
 
+import pytest
 from support import (
     real_llama,
     sha256,
@@ -71,13 +72,47 @@ def test_a_name_just_pinned_and_a_file_on_the_hub(mp, hub):
     assert small_run(mp, "hf:o/r/q/m.gguf", "--llama", real_llama())["model_sha256"] == sha256(content)
 
 
-def test_the_latest_release_is_fetched_and_labelled_unpinned(mac, hub):
+@pytest.mark.parametrize(
+    "address",
+    [
+        "hf://o/r/m-Q4_K_M.gguf@refs/pr/3",
+        "hf:o/r:q4_k_m@refs/pr/3",
+        "hf://o/r@refs/pr/3/m-Q4_K_M.gguf",
+        "hf:o/r:Q4_K_M@refs%2Fpr%2F3",
+    ],
+)
+def test_a_model_on_the_hub_as_people_write_it(mp, hub, address):
+    names = ["m-UD-Q4_K_M.gguf", "mmproj-Q4_K_M.gguf", "m-Q4_K_M.gguf", "m-IQ4_K_M.gguf", "a-Q8_0.gguf", "b-Q8_0.gguf"]
+    listing = {
+        "sha": "c0ffee",
+        "siblings": [{"rfilename": name, "lfs": {"sha256": "ab" * 32, "size": 5}} for name in names],
+    }
+    hub.files["/api/models/o/r/revision/refs%2Fpr%2F3?blobs=true"] = json.dumps(listing).encode()
+    mp.env["HF_ENDPOINT"] = hub.url
+    assert "/m-Q4_K_M.gguf" in mp("run", address, "--guest", "vm", "--dry-run").stdout
+    assert "a-Q8_0.gguf, b-Q8_0.gguf" in mp.fails(2, "run", "hf:o/r:Q8_0@refs/pr/3", "--guest", "vm", "--dry-run")
+
+
+def test_a_plan_finds_the_lock_in_the_working_folder(mac):
+    mac("models", "pin", "standin", mac.model)
+    assert (
+        mac.json("run", mac.plan, *mac.guest, "--llama", mac.llama, "--model", mac.model, "--rounds", 1)["plan"]
+        == "standin"
+    )
+
+
+@pytest.mark.parametrize("build", ["latest", "v0.7.0"])
+def test_a_release_is_fetched_and_labelled_unpinned(mac, hub, build):
     with tarfile.open(mac.folder / "release.tar.gz", "w:gz") as release:
         release.add(mac.llama, "llama-b10999")
     hub.files = {"/download/b10999/llama-b10999-bin-macos-arm64.tar.gz": (mac.folder / "release.tar.gz").read_bytes()}
-    hub.redirects = {"/latest": "/tag/b10999"}
+    hub.files["/download/v0.7.0/nightly-tag.txt"] = b"b10999\r\n"
+    hub.redirects = {"/latest": "/tag/v0.7.0"}
     mac.configure(build_number=10999)
-    options = (*guest(mac.sshd), "--build", "latest", "--rounds", 1)
+    options = (*guest(mac.sshd), "--build", build, "--rounds", 1)
+    assert "Name the build itself" in mac.fails(
+        3, "run", mac.model, *guest(mac.sshd), "--build", "v0.1.0", env={"METALPROOF_RELEASES": hub.url}
+    )
     assert "(b10999, unpinned)" in mac("run", mac.model, *options, env={"METALPROOF_RELEASES": hub.url}).stdout
 
 

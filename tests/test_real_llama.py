@@ -43,6 +43,7 @@ def test_three_arms_with_the_guest_behind_sshd(mp, sshd):
     assert "it is a rehearsal" in mp.fails(1, "submit", out)
 
 
+@pytest.mark.more
 @pytest.mark.parametrize("build", ["llama-b5649", "llama-b7423", "llama"])
 def test_flags_adapt_to_each_build_and_rows_keep_apart(mp, build):
     workloads = [
@@ -157,6 +158,7 @@ def test_dry_run_shows_the_real_commands_and_changes_nothing(mp):
     assert "-p 512 -n 128 -r 1 -t " in published
 
 
+@pytest.mark.more
 def test_the_speculative_example_runs_on_the_real_tool(mp):
     model = mp.json("models", "fetch", "rehearsal")["path"]
     for name in ("target", "draft"):

@@ -34,6 +34,7 @@ def look_at(mp, page, width=375, dark=False):
     return json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.S)[1]))
 
 
+@pytest.mark.more
 @pytest.mark.parametrize(
     ("width", "dark", "background"), [(375, True, "rgb(13, 17, 23)"), (1200, False, "rgb(255, 255, 255)")]
 )
@@ -44,10 +45,11 @@ def test_the_report(mp, certified, width, dark, background):
     assert len(ElementTree.parse(certified / "chart.svg").findall(".//{*}rect")) == 1 + 2 * 3
 
 
+@pytest.mark.more
 def test_the_history_and_the_index_fit_a_phone(mp, certified):
     copy_of(certified, mp.folder / "bundles/first")
     history = look_at(mp, write(mp.folder / "history.html", mp("history", "bundles", "--format", "html").stdout))
-    assert (history["overflow"], history["foreign"], history["paths"]) == (0, 0, 2 * 3 * 2)
+    assert (history["overflow"], history["foreign"], history["paths"]) == (0, 0, 2 * 3)
     shell(BUILD / "unit/redate", certified, mp.folder / "many", 40, env=mp.env)
     table = write(mp.folder / "table.html", mp("compare", *mp.folder.glob("many/*"), "--format", "html").stdout)
     assert look_at(mp, table)["overflow"] == 0

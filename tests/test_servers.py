@@ -129,6 +129,7 @@ def rehearse(mp, server, *args, **options):
     return mp.json("run", trained("smol-Q4_0"), "--serve", server, *lean, *args, **options)
 
 
+@pytest.mark.more
 @pytest.mark.parametrize("server", [every_case("llama-server"), "ollama"])
 def test_a_real_server_over_ssh(mp, sshd, server):
     folder = real_llama() if server == "llama-server" else os.path.dirname(need_program("ollama"))
@@ -144,6 +145,7 @@ def test_a_real_server_over_ssh(mp, sshd, server):
     assert not list(mp.folder.glob("home/.ollama"))
 
 
+@pytest.mark.more
 @pytest.mark.parametrize("model", [every_case("smol-Q4_0"), every_case("gpt2-Q8_0")])
 def test_the_real_ollama_goes_on_with_our_prompts(mp, model):
     path = f"{os.path.dirname(need_program('ollama'))}:{os.environ['PATH']}"

@@ -105,6 +105,7 @@ def test_a_log_file_takes_every_line(devices, tmp_path):
     assert (unwritable.stderr, unwritable.stdout.split()[1]) == ("", "1009")
 
 
+@pytest.mark.more
 def test_the_library_is_universal_with_a_real_arm64e_slice():
     need((TOOLS / "ld64").exists(), "conda-forge's ld64")
     path = BUILD / "macos/metalproof-shim.dylib"
@@ -126,8 +127,10 @@ method_getTypeEncoding method_setImplementation objc_getClass objc_msgSend objec
 fclose fopen$DARWIN_EXTSN snprintf fprintf getenv getprogname pthread_mutex_lock pthread_mutex_unlock strcmp strspn strtoull unsetenv vsnprintf"""
 
 
+@pytest.mark.more
 @pytest.mark.parametrize("name", ["metalproof-shim.dylib", "metalproof-probe", "metalproof"])
 def test_the_cross_build_is_signed_arm64_mach_o(name):
+    need(LINUX, "the cross-build")
     path = BUILD / "macos" / name
     headers = shell(need_program("llvm-objdump"), "--macho", "--arch=arm64", "--private-headers", path)
     assert "ARM64        ALL" in headers and "LC_CODE_SIGNATURE" in headers and "__interpose" not in headers

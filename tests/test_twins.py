@@ -1,6 +1,5 @@
 """The output check, with the real llama.cpp and trained models doing the work under the stand-in Mac."""
 
-import gguf
 import pytest
 from support import details, every_case, manifest, real_llama, statuses, trained, write
 
@@ -16,6 +15,8 @@ def run_real(mac, model, build="llama", *, instead=(), status=0, arms="stock,unl
 
 def damaged(mac, model, change):
     """Arguments for a copy in which `change` has been applied to one matrix of a middle layer."""
+    import gguf  # only `make test-all` installs it
+
     weights = bytearray(trained(model).read_bytes())
     tensor = next(t for t in gguf.GGUFReader(trained(model)).tensors if t.name == "blk.5.ffn_down.weight")
     change(weights, tensor.data_offset)

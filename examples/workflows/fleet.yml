@@ -72,4 +72,5 @@ jobs:
         if: ${{ !cancelled() }}
         env:
           PAGES: ${{ steps.pages.outputs.artifact-url }}
-        run: printf '\n[The charts of every Mac](%s): download them, and open index.html.\n' "$PAGES" >>"$GITHUB_STEP_SUMMARY"
+        run: |
+          printf '\n[The charts of every Mac](%s): download them, and open index.html.\n' "$PAGES" >>"$GITHUB_STEP_SUMMARY"

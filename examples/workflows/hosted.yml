@@ -39,4 +39,5 @@ jobs:
           include-hidden-files: true
           path: |
             history
+            !history/*.partial
             junit.xml

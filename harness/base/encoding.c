@@ -7,6 +7,7 @@
 #include <wchar.h>
 
 #ifdef __APPLE__
+#include <xlocale.h> // before the 15.4 SDK, locale_t is only here
 #define UTF8_LOCALE "en_US.UTF-8"
 #else
 #define UTF8_LOCALE "C.UTF-8"

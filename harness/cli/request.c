@@ -79,6 +79,8 @@ bool settle_request(Arena *a, const Verb *verb, Options *options, Error *err) {
     if (options->resume && !restore(a, verb, options, err))
         return false;
 
+    push_all(a, &options->request.asked, options->arguments);
+    options->request.asked_command = options->command;
     Json *saved = new_object(a);
     for (const Option *option = option_table; option->name; option++) {
         const char *value = among(verb->name, option->verbs) && (option->traits & SAVED)
@@ -98,11 +100,14 @@ bool settle_request(Arena *a, const Verb *verb, Options *options, Error *err) {
             value = with_absolute_program(a, value);
         if (!option_set(a, option, value, options, err))
             return false;
-        if (!(option->traits & SECRET))
-            put_text(saved, option->name, value);
-        PUSH(a, options->words, option->name);
-        if (option->kind != SWITCH)
-            PUSH(a, options->words, value);
+        Strings words = STRINGS(option->name, value);
+        words.count -= option->kind == SWITCH;
+        push_all(a, &options->words, words);
+        if (option->traits & SECRET)
+            continue;
+        put_text(saved, option->name, value);
+        if (option->offset != offsetof(Options, request.guest))
+            push_all(a, &options->request.asked, words);
     }
     options->request.saved = saved;
     return true;

@@ -157,7 +157,7 @@ void batch_tidy(Arena *a, Batch batch) {
         int status = entry->error.status;
         if (entry->run && !entry->run->out)
             continue;
-        if (!status || (!any_under_way && status < STATUS_SIGNAL))
+        if (!status || !any_under_way)
             remove_tree(checkpoint_folder(a, entry->out));
         else
             error_append(&entry->error,

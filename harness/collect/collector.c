@@ -36,14 +36,25 @@ void collector_close(Collector *c) {
         sampler_close(*sampler);
 }
 
-static bool read_before(const Collector *c, TrialWatch *watch, Error *err) {
+// A guest that has just booted has bursts of load, and the lull between two must not pass for calm.
+static CalmWait calm_wait(const Collector *c) {
+    enum { YOUNG_SECONDS = 600, LASTING_SECONDS = 15 };
+    const RunMachine *guest = machine_in_role(c->staging->machines, MACHINE_GUEST);
+    bool is_young = guest && clock_awake() - guest->booted_at < YOUNG_SECONDS;
+    return (CalmWait){.longest = c->is_hopeless ? 0 : c->record->plan.limits.calm_seconds,
+                      .lasting = c->was_disturbed || (is_young && !c->has_waited) ? LASTING_SECONDS : 0,
+                      .lasting_after_unrest = is_young ? LASTING_SECONDS : 0};
+}
+
+static bool read_before(Collector *c, TrialWatch *watch, Error *err) {
     const Plan *plan = &c->record->plan;
     if (plan->rehearsal || watch->is_untimed)
         return watch_read(watch, PHASE_BEFORE, err);
     const char *trouble;
-    if (!watch_wait_for_calm(watch, &plan->limits, c->is_hopeless ? 0 : plan->limits.calm_seconds,
-                             c->describe, &trouble, err))
+    if (!watch_wait_for_calm(watch, &plan->limits, calm_wait(c), c->describe, &trouble, err))
         return false;
+    c->has_waited = true;
+    c->was_disturbed = false;
     if (trouble && !c->is_hopeless)
         inform("  not calm: %s", trouble);
     return true;

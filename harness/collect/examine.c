@@ -11,15 +11,18 @@
 
 #include <math.h>
 
-static void advise_on_naming(Preflight *p, Severity severity, const char *detail) {
+// `vm` is the one that was named, or NULL.
+static void advise_on_naming(Preflight *p, const Machines *machines, const Vm *vm, Severity severity,
+                             const char *detail) {
     Arena *a = p->arena;
     Strings found = vm_list(a);
     const char *by_address =
         "for UTM, Anka or any other VM, turn on Remote Login in it and add --guest USER@ADDRESS";
-    const char *fix = found.count
-                          ? format(a, "add --guest with one of: %s\n%s", join(a, found, ", "), by_address)
-                          : format(a, "no VM was found for any of" VM_SPELLINGS "\n%s", by_address);
-    advise(p, severity, "guest", fix, "%s", detail);
+    const char *fix = found.count ? format(a, "add --guest with one of: %s", join(a, found, ", "))
+                                  : "no VM was found for any of" VM_SPELLINGS;
+    if (vm ? vm->absent : !found.count)
+        fix = format(a, "%s\nto make one and measure it: %s", fix, machines_creating_command(machines, vm));
+    advise(p, severity, "guest", format(a, "%s\n%s", fix, by_address), "%s", detail);
 }
 
 static void open_if_running(Preflight *p, Machines *machines, RunMachine *machine) {
@@ -28,7 +31,7 @@ static void open_if_running(Preflight *p, Machines *machines, RunMachine *machin
     Error err;
     bool known = !vm->manager || vm_inspect(p->arena, vm, &state, &err);
     if (!known && state.status == VM_RUNNING)
-        advise_on_naming(p, BLOCKER, err.message);
+        advise_on_naming(p, machines, vm, BLOCKER, err.message);
     else if (state.status == VM_STOPPED)
         advise(p, PENDING, machine->name, vm_start_command(p->arena, vm),
                "%s is stopped, so it was not examined; `run` starts it", machine->target.spec);
@@ -44,7 +47,7 @@ static void examine_conditions(Preflight *p, Collector *c) {
     Error err;
     if (!watch.count)
         return;
-    if (!watch_wait_for_calm(&watch, &plan->limits, 0, c->describe, &trouble, &err)) {
+    if (!watch_wait_for_calm(&watch, &plan->limits, (CalmWait){0}, c->describe, &trouble, &err)) {
         advise_of_error(p, "readings", &err);
         return;
     }
@@ -95,7 +98,7 @@ bool examine(Run *run, Describe *describe, Error *err) {
     Preflight *p = &run->preflight;
     p->thorough = true;
     if (!machine_in_role(machines, MACHINE_GUEST) || !machines->request->guest)
-        advise_on_naming(p, run->record.plan.rehearsal ? FINE : WARNING,
+        advise_on_naming(p, machines, NULL, run->record.plan.rehearsal ? FINE : WARNING,
                          "none was named, so only this machine was examined");
     EACH (machine, machines->all)
         open_if_running(p, machines, *machine);

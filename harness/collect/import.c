@@ -24,28 +24,34 @@ static bool unusable(const char *path, const char *text, Error *err) {
                 path, what);
 }
 
-// Beside result.json, result.stderr or result.json.stderr; and likewise with the other endings.
+// For result.json: result.stderr and result.json.stderr, and likewise with the other endings.
+static Strings log_names(Arena *a, const char *path) {
+    const char *dot = strrchr(base_name(path), '.');
+    Strings endings = STRINGS(".stderr", ".stderr.log", ".stderr.txt", ".err", ".log"), names = {0};
+    EACH (ending, endings) {
+        if (dot)
+            PUSH(a, names, format(a, "%.*s%s", (int)(dot - path), path, *ending));
+        PUSH(a, names, format(a, "%s%s", path, *ending));
+    }
+    return names;
+}
+
 static bool read_log_beside(Arena *a, const char *path, const char **log, Error *err) {
-    const char *dot = strrchr(base_name(path), '.'), *text = NULL;
-    Strings stems = STRINGS(dot ? copy_n(a, path, (size_t)(dot - path)) : path, path), tried = {0};
-    Strings endings = STRINGS(".stderr", ".stderr.log", ".stderr.txt", ".err", ".log");
-    EACH (ending, endings)
-        EACH (stem, stems) {
-            const char *candidate = format(a, "%s%s", *stem, *ending);
-            if (stem == stems.at)
-                PUSH(a, tried, base_name(candidate));
-            if (text || !is_file(candidate) || equal(candidate, path))
-                continue;
-            if (!read_text(a, candidate, 2 * MIB, &text, err))
-                return false;
-            *log = format(a, "%s%s", or_else(*log, ""), text);
-        }
+    Strings candidates = log_names(a, path);
+    EACH (candidate, candidates) {
+        const char *text;
+        if (!is_file(*candidate) || equal(*candidate, path))
+            continue;
+        if (!read_text(a, *candidate, 2 * MIB, &text, err))
+            return false;
+        *log = format(a, "%s%s", or_else(*log, ""), text);
+        break;
+    }
     // A title or a shell prompt above the JSON is no log, and must not count as a log without the shim.
     ShimLog shim = shim_log_read(a, *log, RULES_TODAY);
-    if (!contains(*log, "ggml_") && !shim.loaded && !shim.stayed_stock)
+    if (!contains(*log, "ggml_") && !metal_log_read(a, *log).out_of_memory && !shim.loaded &&
+        !shim.stayed_stock)
         *log = NULL;
-    if (!*log)
-        inform("%s has no log in it or beside it (tried %s)", path, join(a, tried, ", "));
     return true;
 }
 
@@ -92,12 +98,20 @@ static bool import_file(Arena *a, Record *record, Role role, int number, const c
                        .slept_seconds = NAN};
     size_t lists;
     bool whole = split_capture(a, text, &process.out, &process.err, &lists);
-    if (!contains(text, "{")) // a benchmark that prints plain text
-        process.out = text;
+    bool is_plain = !contains(text, "{");
+    if (is_plain)
+        process.out = or_else(process.err, text);
+    if (!read_log_beside(a, path, &process.err, err))
+        return false;
     const Engine *own = engine_recognising(process.out);
+    if ((!own || !whole) && metal_log_read(a, process.err).out_of_memory)
+        return FAIL(err, STATUS_INPUT,
+                    "%s holds no whole result, and its log says that the GPU ran out of memory. Run the "
+                    "benchmark again with a smaller model, batch or context",
+                    path);
     if (!own)
         return unusable(path, text, err);
-    if (!whole && process.out != text)
+    if (!whole && !is_plain)
         return FAIL(
             err, STATUS_INPUT,
             "%s is cut short or not valid JSON; import it as the benchmark wrote it, or run that again",
@@ -110,8 +124,10 @@ static bool import_file(Arena *a, Record *record, Role role, int number, const c
         if (equal(other->out, process.out) && equal(other->arm, process.arm))
             return FAIL(err, STATUS_INPUT, "%s repeats another %s file; give each run once", path,
                         process.arm);
-    if (!read_log_beside(a, path, &process.err, err))
-        return false;
+    if (!process.err)
+        inform("%s has no log in it or beside it (tried the endings .stderr, .stderr.log, .stderr.txt, .err "
+               "and .log)",
+               path);
     if (!check_understood(a, path, own, &process, lists, err))
         return false;
     PUSH(a, record->trials, process);

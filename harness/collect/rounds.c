@@ -80,6 +80,7 @@ static bool run_trial(Arena *a, Schedule *s, int attempt, size_t step, bool may_
     Observed seen = observe(a, c->record, RULES_TODAY, &process);
     bool disturbed = conditions_trouble(&seen.conditions);
     *spoilt = c->is_full || (seen.failure && arm->role != EXTRA) || (may_discard && disturbed);
+    c->was_disturbed |= disturbed;
     c->is_hopeless |= disturbed && !*spoilt;
     if (seen.failure && (arm->role == EXTRA || arm->role == UNLOCKED))
         inform("warning: the %s trial %s%s", arm->name, c->describe(a, seen.failure),

@@ -37,7 +37,7 @@ bool run_load(Run *run, Error *err) {
     if (run->what ? subject_load(&run->setup, run->what, err)
                   : subject_load_command(&run->setup, run->words, err))
         return machines_add_for(run->staging.machines, &run->record.plan, err);
-    run->record.plan = (Plan){.name = likely_name};
+    run->record.plan = (Plan){.name = likely_name, .rehearsal = run->setup.request->overrides.rehearsal};
     return false;
 }
 

@@ -107,9 +107,12 @@ static Unrest find_unrest(const TrialWatch *watch, const Limits *limits, Describ
     return unrest;
 }
 
-bool watch_wait_for_calm(TrialWatch *watch, const Limits *limits, double seconds, Describe *describe,
+bool watch_wait_for_calm(TrialWatch *watch, const Limits *limits, CalmWait wait, Describe *describe,
                          const char **trouble, Error *err) {
-    double end = clock_awake() + seconds;
+    double calm_since = clock_awake(), end = calm_since + wait.longest;
+    if (wait.lasting > 0 && wait.longest > 0)
+        inform("  waiting for %s of calm, since load may come in bursts",
+               human_duration(watch->log.arena, wait.lasting));
     if (!watch_read(watch, PHASE_CALM, err))
         return false;
     for (int samples = 1;; samples++) {
@@ -123,10 +126,15 @@ bool watch_wait_for_calm(TrialWatch *watch, const Limits *limits, double seconds
         *trouble = unrest.words;
         // However short the wait, it takes several samples to know a busy GPU from an odd counter.
         bool needs_samples = unrest.is_gpu && samples < GPU_SAMPLES;
-        if (!unrest.transient || (clock_awake() >= end && !needs_samples))
+        if (unrest.transient && !needs_samples) {
+            calm_since = clock_awake();
+            wait.lasting = fmax(wait.lasting, wait.lasting_after_unrest);
+        }
+        bool is_calm = !unrest.transient && clock_awake() >= calm_since + wait.lasting;
+        if (is_calm || (clock_awake() >= end && !needs_samples))
             return true;
-        if (samples == GPU_SAMPLES)
-            inform("  waiting up to %s for calm: %s", human_duration(watch->log.arena, seconds),
+        if (samples == GPU_SAMPLES && unrest.transient)
+            inform("  waiting up to %s for calm: %s", human_duration(watch->log.arena, wait.longest),
                    unrest.words);
         age_log(watch);
     }

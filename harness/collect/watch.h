@@ -20,9 +20,16 @@ typedef struct {
 
 // Reads every machine, and waits for the answers.
 bool watch_read(TrialWatch *watch, Phase phase, Error *err);
-// Waits up to `seconds` for calm. The log is left with the wait's last few readings, of which the
+// In seconds.
+typedef struct {
+    double longest;
+    double lasting;              // how long the calm must have lasted
+    double lasting_after_unrest; // the same, once this wait has seen a disturbance
+} CalmWait;
+
+// Waits for calm. The log is left with the wait's last few readings, of which the
 // very last is the trial's "before". *trouble gets what was still wrong then, or NULL.
-bool watch_wait_for_calm(TrialWatch *watch, const Limits *limits, double seconds, Describe *describe,
+bool watch_wait_for_calm(TrialWatch *watch, const Limits *limits, CalmWait wait, Describe *describe,
                          const char **trouble, Error *err);
 // Reads now and then until the process ends, and counts its GPU time. Readings are never waited for here, so
 // that a slow one can't stall the benchmark's pipes or its clock.

@@ -71,8 +71,12 @@ static const char *why_stock(const Witness *w) {
         return w->refusal;
     if (w->loaded)
         return "the shim loaded, but has not raised any Metal device; this workload runs stock";
-    return "the injection did not take, so this workload runs stock. Start the program itself, not a script "
-           "or a hardened or system program";
+    if (w->machine->os == &os_macos)
+        return "the shim never loaded, so this workload runs stock. With System Integrity Protection on, "
+               "macOS drops the shim for system programs such as make and sh, and for their scripts. "
+               "Hardened programs ignore it too. Run the test program directly";
+    return "the shim never loaded, so this workload runs stock. Check that the program is not static or "
+           "setuid";
 }
 
 static void warn_if_stock(Witness *w) {

@@ -16,7 +16,7 @@ typedef struct {
     Strings files[EXTRA]; // to import, by arm
     double margin;        // in percent; negative when not given
     int max_age;          // in days
-    bool json, dry_run, check, require, quiet;
+    bool json, dry_run, check, require, quiet, commit;
 } Options;
 
 typedef int CommandFunction(Arena *a, const Options *options, Error *err);

@@ -5,6 +5,8 @@
 #include "commands/output.h"
 #include "commands/run_report.h"
 #include "history/nights.h"
+#include "prepare/sizing.h"
+#include "remote/vm.h"
 #include "report/dry_run.h"
 #include "report/wording.h"
 #include "verify/seal.h"
@@ -17,6 +19,8 @@ static bool check_options(const Options *options, Error *err) {
                     BUILTIN_PLANS);
     if (request->out && request->history && !options->resume)
         return FAIL(err, STATUS_INPUT, "give --out or --history, not both");
+    if (request->create && !(request->guest && vm_manager_for(request->guest)))
+        return FAIL(err, STATUS_INPUT, "--create makes a VM; add --guest with one of" VM_SPELLINGS);
     if (request->keep && !request->history)
         return FAIL(err, STATUS_INPUT, "--keep prunes a history; add --history DIR");
     return true;
@@ -64,8 +68,7 @@ static void place(Arena *a, const Options *options, Summaries *nights, Batch bat
         if (!entry->run || !request->history)
             continue;
         entry->run->record.place.strict |= request->strict;
-        if (!entry->run->out)
-            history_place(a, *nights, &entry->run->record);
+        history_place(a, *nights, &entry->run->record);
     }
 }
 
@@ -89,9 +92,21 @@ static bool measure_and_seal(Run *run, Error *err) {
     return sealed;
 }
 
+// The VM is sized for the run with the largest model.
+static bool create_guest(Machines *machines, Batch batch, Error *err) {
+    const Setup *largest = NULL;
+    EACH (entry, batch)
+        if (entry->run && !entry->error.status &&
+            (!largest || sizing_of_models(&entry->run->setup) > sizing_of_models(largest)))
+            largest = &entry->run->setup;
+    return !largest || sizing_create_guest(largest, machines, err);
+}
+
 // All are checked before any is measured, so that no mistake waits hours to be found.
-static void work_through(Batch batch) {
+static void work_through(Machines *machines, Batch batch) {
     Error err;
+    if (machines->request->create && !create_guest(machines, batch, &err))
+        batch_fail(batch, &err);
     EACH (entry, batch) {
         if (!entry->run || entry->error.status || run_check(entry->run, &err))
             continue;
@@ -114,9 +129,11 @@ int command_run(Arena *a, const Options *options, Error *err) {
     Batch batch = {0};
     if (!check_options(options, err))
         return COMMAND_FAILED;
-    bool loaded = load(options, &machines, &cache, &batch, err);
     // To a nightly, whatever goes wrong is a failed night, since someone must be told.
     bool is_night = options->request.history && !options->dry_run && !options->resume;
+    if (is_night)
+        catch_stop_signals();
+    bool loaded = load(options, &machines, &cache, &batch, err);
     if (!loaded && !is_night)
         return COMMAND_FAILED;
     if (options->dry_run) {
@@ -129,7 +146,7 @@ int command_run(Arena *a, const Options *options, Error *err) {
     catch_stop_signals();
     place(a, options, &nights, batch);
     if (loaded && begin(a, options, &cache, batch, err)) {
-        work_through(batch);
+        work_through(&machines, batch);
         machines_close(&machines);
         batch_tidy(a, batch);
     } else if (is_night || err->status == STATUS_SYSTEM) {

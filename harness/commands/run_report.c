@@ -7,6 +7,7 @@
 #include "history/nights.h"
 #include "history/notify.h"
 #include "history/prune.h"
+#include "prepare/sizing.h"
 #include "report/comparison.h"
 #include "report/formats.h"
 #include "report/run.h"
@@ -20,7 +21,7 @@
 
 // One run's end. It belongs to the arena, and points into itself.
 typedef struct {
-    const BatchEntry *entry;
+    BatchEntry *entry;
     Bundle bundle;
     const Judgement *judgement; // NULL if the run failed
     Summary summary;
@@ -67,10 +68,16 @@ static void record_failure(const Report *r, Ending *end) {
     Arena *a = r->arena;
     const Run *run = end->entry->run;
     Redactor redactor = {.arena = a};
-    redactor_know_machines(&redactor, r->machines);
     redactor_learn(&redactor, run->words);
     redactor_learn(&redactor, r->options->request.overrides.env);
     redactor_learn_record(&redactor, &run->record);
+    // A nightly's own output is kept in a log. It loses the secrets, and keeps the paths that its advice
+    // needs.
+    Error *error = &end->entry->error;
+    EACH (secret, redactor.known)
+        if (r->history)
+            error_set(error, error->status, "%s", replace_all(a, error->message, secret->key, "<secret>"));
+    redactor_know_machines(&redactor, r->machines);
     end->summary = failed_night(a, base_name(end->entry->out), &run->record,
                                 redact(&redactor, end->entry->error.message));
     Error unwritten;
@@ -107,6 +114,15 @@ static int exit_code(const Report *r, const Ending *end) {
     return failure >= STATUS_SIGNAL || (failure && !r->history) ? failure : end->comparison.status;
 }
 
+static bool host_lacked_memory(const Judgement *j) {
+    EACH (trial, j->trials) {
+        const Finding *trouble = trial->conditions.memory_trouble;
+        if (is_kept_trial(trial) && trouble && equal(trouble->texts[0], machine_role_names[MACHINE_HOST]))
+            return true;
+    }
+    return false;
+}
+
 static void describe_ending(const Report *r, Ending *end) {
     Document *doc = &end->doc;
     const Comparison *c = &end->comparison;
@@ -128,6 +144,8 @@ static void describe_ending(const Report *r, Ending *end) {
         put_text(json, "error", end->entry->error.message);
         put_number(json, "exit", exit_code(r, end));
     }
+    if (end->judgement && end->entry->run && host_lacked_memory(end->judgement))
+        doc_text(doc, PARAGRAPH, "Next: %s", sizing_relieve_host(&end->entry->run->setup, r->machines));
     if (r->history)
         put_comparison(r->arena, put_object(json, "night"), c);
     if (r->page)

@@ -76,8 +76,9 @@ int command_schedule(Arena *a, const Options *options, Error *err) {
         PUSH(a, argv, "--");
     push_all(a, &argv, options->command);
     const char *label = format(a, "metalproof.%s", name),
-               *plist = launchd_job(a, label, argv, options->command.count ? absolute(a, ".") : NULL, hour,
-                                    minute);
+               *plist = launchd_job(a, label, argv,
+                                    options->command.count || is_file(LOCAL_LOCK) ? absolute(a, ".") : NULL,
+                                    hour, minute);
     Json *root = new_object(a);
     put_text(root, "label", label);
     put_text(root, "plist", plist);

@@ -24,16 +24,16 @@ typedef struct {
     Numbers baseline, better; // each night's score
     Comparison *better_nights[NIGHTS_TO_RAISE];
     double anchor;
-    double fall; // on the night that raised the alarm, as a log; 0 while there is no alarm
+    double fall;     // on the night that raised the alarm, as a log; 0 while there is no alarm
+    Comparison *dip; // the night that it was last measured, if it dipped then
     Scatter scatter;
 } Track;
 typedef LIST(Track) Tracks;
 
 typedef struct {
     const Summary *anchor, *last_good;
-    const Summary *last;         // sound night, which may have fallen
-    Comparison *last_comparison; // of that night
-    Strings proven;              // the checks that tonight must pass
+    const Summary *last; // sound night, which may have fallen
+    Strings proven;      // the checks that tonight must pass
     Tracks tracks;
     Tracks earlier; // from before the accepted night, for their scatter
     LIST(Comparison *) members;
@@ -69,8 +69,7 @@ static double chance_limit(const Series *series, const Track *track) {
             scatter_pool(&a, &other->scatter, &pool);
     double deviation = scatter_of_figure(&a, &track->scatter, scatter_deviation(&a, pool));
     // Fewer steps know the scatter less well. A noisy machine's tails are heavier too.
-    double deviations = 2.25 + 6 / (double)pool.count +
-                        fmin(11 * deviation, 0.7);
+    double deviations = 2.25 + 6 / (double)pool.count + fmin(11 * deviation, 0.7);
     arena_free(&a);
     return fmax(0, deviations * deviation);
 }
@@ -115,9 +114,11 @@ static bool has_changed(Arena *a, const Series *series, const Summary *night) {
 
 // Whether tonight's falls may be only the machine's bad night.
 static bool is_dip(Arena *a, const Series *series, const Summary *night, const Comparison *c) {
-    const Comparison *last = series->last_comparison;
-    if (!last || has_outcome(last, REGRESSED) || has_outcome(last, DIPPED) || has_changed(a, series, night))
+    if (has_changed(a, series, night))
         return false;
+    EACH (track, series->tracks)
+        if (raises_alarm(track->first) && (track->dip || track->fall > 0))
+            return false;
     EACH (change, c->changes)
         if (change->decides && change->outcome == REGRESSED &&
             (change->ratio.value <= 1 - largest_dip || !host_fell_too(c, change)))
@@ -167,6 +168,7 @@ static bool absorb(Arena *a, Track *track, double score, Outcome outcome, Compar
         track->fall = fmax(mean(track->baseline) - score, 1e-9);
         night->raised_alarm |= raises_alarm(track->first);
     }
+    track->dip = outcome == DIPPED ? night : NULL;
     if (outcome != IMPROVED) {
         track->better = (Numbers){0};
         if (outcome != UNCHANGED || track->baseline.count == BASELINE_NIGHTS)
@@ -189,6 +191,9 @@ static bool absorb(Arena *a, Track *track, double score, Outcome outcome, Compar
 static void learn_figures(Arena *a, Series *series, const Summary *night, Comparison *c) {
     bool joined = false, changed = has_changed(a, series, night);
     const Change *change = c->changes.at;
+    EACH (track, series->tracks)
+        if (track->dip && c->outcome == REGRESSED)
+            track->dip->raised_alarm = true;
     EACH (figure, night->figures) {
         Track *track = track_of(series->tracks, figure);
         Outcome outcome = track && change ? (change++)->outcome : UNCHANGED;
@@ -210,10 +215,7 @@ static void learn_figures(Arena *a, Series *series, const Summary *night, Compar
         series->anchor = night;
     if (!fell)
         series->last_good = night;
-    if (c->raised_alarm && has_outcome(series->last_comparison, DIPPED))
-        series->last_comparison->raised_alarm = true;
     series->last = night;
-    series->last_comparison = c;
     c->in_baseline = c->is_anchor || (joined && !fell);
     if (c->in_baseline)
         PUSH(a, series->members, c);
@@ -232,6 +234,15 @@ static const Finding *lost_check(Arena *a, Series *series, const Summary *night,
     EACH (doubt, night->doubts)
         if (has_string(series->proven, (*doubt)->texts[0]))
             return *doubt;
+    return NULL;
+}
+
+// A night with other arms or workloads can't show that a regression is over.
+static const Finding *unmeasured_fall(Arena *a, const Series *series, const Summary *night) {
+    EACH (track, series->tracks)
+        if (is_usable(night) && track->fall > 0 && raises_alarm(track->first) &&
+            !summary_figure(night, track->first->workload, track->first->arm))
+            return FINDING(a, FALL_NOT_MEASURED, .texts = {track->first->arm, track->first->workload});
     return NULL;
 }
 
@@ -267,7 +278,8 @@ Comparison *compare_history(Arena *a, Summaries nights, double margin) {
         }
         if (is_usable(night) && !(orphaned && night->baseline_lost))
             learn_figures(a, series, night, c);
-        settle_status(a, c, night, lost_check(a, series, night, c));
+        settle_status(a, c, night,
+                      either(lost_check(a, series, night, c), unmeasured_fall(a, series, night)));
     }
     // A gain that is not yet three nights old must outlive pruning, or it could never become the baseline.
     for (size_t i = 0; i < count; i++)

@@ -59,7 +59,7 @@ Comparison compare_runs(Arena *a, const Summary *now, const Summary *before, dou
 // Sets the outcome, status and reason from the changes and from the run's own verdict.
 void conclude(Arena *a, Comparison *c, const Summary *now);
 // The one status of a run or a night, which every output shows. `c` comes with what the figures say against
-// any history, and `lost` is a CHECK_LOST or NULL.
+// any history, and `lost` is evidence that the history had and this night lacks, or NULL.
 void settle_status(Arena *a, Comparison *c, const Summary *now, const Finding *lost);
 // The same for a run that has no history.
 Comparison status_alone(Arena *a, const Summary *run);

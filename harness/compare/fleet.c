@@ -1,12 +1,31 @@
 #include "compare/fleet.h"
 
+#include "plan/lock.h"
+
+#include <string.h>
+
+// How surely a measured night is of the failed one's request: 0 for not at all.
+static int kinship(const Summary *night, const Summary *failed) {
+    int same_kind = night->rehearsal == failed->rehearsal;
+    if (failed->request ? same_request(night, failed) : same_plain_name(night, failed))
+        return 3 + same_kind;
+    // A model may be at another path every night. A name that was not cut short still tells which it is.
+    bool is_whole_name = night->model && strlen(failed->plan) < LONGEST_FILE_NAME;
+    return is_whole_name && equal(night->plan, failed->plan) ? 1 + same_kind : 0;
+}
+
 // A failed night knows only its request. It joins the night that ended the failure, or else the last one
 // before.
 static const Summary *measured_neighbour(Summaries nights, const Summary *failed) {
     const Summary *found = NULL;
-    EACH (night, nights)
-        if (!night->damage && !night->failure && (!found || found < failed) && same_request(night, failed))
+    int best = 1;
+    EACH (night, nights) {
+        int kin = night->damage || night->failure ? 0 : kinship(night, failed);
+        if (kin > best || (kin == best && (!found || found < failed))) {
             found = night;
+            best = kin;
+        }
+    }
     return found;
 }
 
@@ -55,7 +74,7 @@ static bool takes_over(const Summary *later, const Summary *series, bool is_stal
         return is_stale;
     if (later->failure || !equal(later->chip, series->chip) || later->rehearsal != series->rehearsal)
         return false;
-    return same_request(later, series) || (is_stale && equal(later->plan, series->plan));
+    return same_request(later, series) || (is_stale && same_plain_name(later, series));
 }
 
 static bool is_superseded(const Fleet *fleet, const FleetSeries *series, bool is_stale) {

@@ -153,7 +153,9 @@ static void describe_checks(Arena *a, const Judgement *j, Summary *s) {
     EACH (result, j->checks) {
         if (result->finding.status == PASSED)
             PUSH(a, s->passed, result->check->id);
-        if (result->finding.status != UNKNOWN || result->doubt.status != UNKNOWN)
+        bool needs_unlocked = result->check == &check_shim || result->check == &check_capabilities;
+        if (result->finding.status != UNKNOWN || result->doubt.status != UNKNOWN ||
+            (needs_unlocked && !plan_role(j->plan, UNLOCKED)))
             continue;
         const Finding *doubt = finding_copy(a, &result->doubt);
         PUSH(a, s->doubts, FINDING(a, CHECK_LOST, .texts = {result->check->id}, .cause = doubt));
@@ -175,8 +177,9 @@ const char *work_words(Arena *a, const Plan *plan, const char *model_file) {
     EACH (word, words) {
         EACH (file, plan->files)
             *word = replace_all(a, *word, format(a, "{%s}", file->key), format(a, "/%s", file->value));
-        *word = slug(a, without_suffix(a, base_name(without_suffix(a, *word, "/")), ".gguf"));
-        *word = format(a, "%.36s", *word);
+        const char *value = **word == '-' ? or_else(after(*word, "="), *word) : *word;
+        *word = format(a, "%.*s%.36s", (int)(value - *word), *word,
+                       slug(a, without_suffix(a, base_name(without_suffix(a, value, "/")), ".gguf")));
     }
     return join(a, words, " ");
 }
@@ -262,6 +265,21 @@ const Finding *why_not_comparable(Arena *a, const Summary *one, const Summary *o
     if (!one->model && !equal(one->plan, other->plan))
         return FINDING(a, SUBJECTS_DIFFER, .texts = {"plans", one->plan, other->plan});
     return NULL;
+}
+
+bool same_plain_name(const Summary *one, const Summary *other) {
+    size_t shared = 0;
+    while (one->plan[shared] && one->plan[shared] == other->plan[shared])
+        shared++;
+    const Summary *both[] = {one, other};
+    for (size_t i = 0; i < COUNT(both); i++) {
+        size_t size = strlen(both[i]->plan);
+        bool is_marked = both[i]->request && size > REQUEST_MARK &&
+                         !strncmp(both[i]->plan + size - REQUEST_MARK, both[i]->request, REQUEST_MARK);
+        if (shared < (is_marked ? size - REQUEST_MARK - 1 : size))
+            return false;
+    }
+    return true;
 }
 
 bool same_request(const Summary *one, const Summary *other) {

@@ -78,6 +78,10 @@ const Finding *why_not_comparable(Arena *a, const Summary *one, const Summary *o
 // What a plan's name may have left out, as far as a manifest of any format shows: a typed command's words,
 // or the name of the model's file. NULL for a plan that its user named.
 const char *work_words(Arena *a, const Plan *plan, const char *model_file);
+// Where two requests would share a plan's name, the later one's ends with this many digits of its id.
+enum { REQUEST_MARK = 6 };
+// Whether their plans have one name but for that.
+bool same_plain_name(const Summary *one, const Summary *other);
 // By their ids, or for a night that has none by what its manifest shows.
 bool same_request(const Summary *one, const Summary *other);
 // Whether two measured nights are comparable, and of one plan and command.

@@ -6,9 +6,18 @@
 #include <string.h>
 
 // CI systems start each line with a time, such as "2026-10-01T10:00:00.1234567Z ".
+// `gh run view --log` puts the job and the step before that, each with a tab, and may leave a byte order
+// mark.
 static const char *past_timestamp(const char *line) {
-    size_t size = strspn(line, "0123456789-T:.");
-    return size >= strlen("2026-10-01T10:00:00") && starts_with(line + size, "Z ") ? line + size + 2 : line;
+    const char *starts[] = {line, after(after(line, "\t"), "\t")};
+    for (size_t i = 0; i < COUNT(starts) && starts[i]; i++) {
+        const char *time = starts[i] + (starts_with(starts[i], "\xEF\xBB\xBF") ? 3 : 0);
+        size_t size = strspn(time, "0123456789-T:.");
+        if (size >= strlen("2026-10-01T10:00:00") && time[size] == 'Z' &&
+            (time[size + 1] == ' ' || !time[size + 1]))
+            return time + size + 1 + (time[size + 1] == ' ');
+    }
+    return line;
 }
 
 // llama-bench leaves the line open after a row, so the next log line lands on its closing brace.

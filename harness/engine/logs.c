@@ -56,6 +56,7 @@ Capabilities metal_log_read(Arena *a, const char *log) {
     found.simdgroup_matrix = flag(log, ": simdgroup matrix mul.");
     found.bfloat = flag(log, ": has bfloat");
     found.tensor = flag(log, ": has tensor");
+    found.loaded_on_device = contains(log, ": using device ");
     found.offloaded_layers = leading_number(after(log, ": offloaded "));
     found.layers = leading_number(after(rest_of_line(a, after(log, ": offloaded ")), "/"));
     found.out_of_memory = contains(log, "ErrorOutOfMemory") || contains(log, "Insufficient Memory");

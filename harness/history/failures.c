@@ -16,6 +16,7 @@ Summary failed_night(Arena *a, const char *name, const Record *record, const cha
                      .order = night_order(record),
                      .failure = log_gist(a, error),
                      .request = record->request,
+                     .rehearsal = record->plan.rehearsal,
                      .verdict = PARTIAL,
                      .plan = record->plan.name,
                      .gpu_cores = NAN};
@@ -29,6 +30,7 @@ bool failure_save(Arena *a, const char *folder, const Summary *night, Error *err
     put_rounded(root, "order", night->order, 3);
     put_text(root, "plan", night->plan);
     put_text(root, "request", night->request);
+    put_bool(root, "rehearsal", night->rehearsal);
     put_text(root, "error", night->failure);
     const char *path = path_join(a, folder, night->name);
     // A full disk still has room for an empty file, whose name says enough.
@@ -62,6 +64,7 @@ static Summary killed_night(Arena *a, const char *path) {
         night.order = night_order(
             &(Record){.began = night.began, .place.follows = json_number(&r, r.root, "follows", 0, 1e11, 0)});
         night.plan = copy(a, or_else(member_text(member(r.root, "plan"), "name"), night.plan));
+        night.rehearsal = cJSON_IsTrue(member(member(r.root, "plan"), "rehearsal"));
         night.request = copy(a, member_text(r.root, "request"));
     }
     arena_free(&scratch);
@@ -84,6 +87,7 @@ Summary failure_load(Arena *a, const char *folder, const char *name) {
     night.order = json_number(&r, r.root, "order", 0, 1e11, 0);
     night.failure = json_string(&r, r.root, "error", night.failure);
     night.plan = json_string(&r, r.root, "plan", night.plan);
+    night.rehearsal = json_bool(&r, r.root, "rehearsal", false);
     night.request = json_string(&r, r.root, "request", NULL);
     return r.failed ? (Summary){.name = name, .damage = copy(a, err.message)} : night;
 }

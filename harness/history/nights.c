@@ -156,7 +156,8 @@ Comparison compare_with_history(Arena *a, const char *folder, Summaries nights, 
     PUSH(a, until, found ? *found : *run);
     LAST(until).strict |= run->strict;
     Comparison c = compare_history(a, until, margin)[until.count - 1];
-    if (found && (c.outcome == REGRESSED || (c.reason && c.reason->reason == CHECK_LOST)))
+    if (found && (c.outcome == REGRESSED ||
+                  (c.reason && (c.reason->reason == CHECK_LOST || c.reason->reason == FALL_NOT_MEASURED))))
         PUSH(a, c.notes,
              FINDING(a, HOW_TO_ACCEPT, .texts = {shell_quoted(a, folder), shell_quoted(a, found->name)}));
     EACH (night, until)
@@ -197,14 +198,22 @@ static Summary foreseen(Arena *a, const Run *run) {
     Error absent;
     if (plan->model && !lock_model(a, &run->setup.lock, plan->model, &pin, &absent))
         pin = NULL;
+    // The nights that it is held against have lost this machine's names.
+    Redactor redactor = {.arena = a};
+    redactor_know_self(&redactor);
+    redactor_spare(&redactor, &run->record);
+    Plan sealed = *plan;
+    sealed.command = copy_strings(a, plan->command);
+    EACH (word, sealed.command)
+        *word = redact(&redactor, *word);
     return (Summary){.plan = plan->name,
                      .request = run->record.request,
-                     .work = work_words(a, plan, pin ? pin->files.at[0].name : NULL),
+                     .work = work_words(a, &sealed, pin ? pin->files.at[0].name : NULL),
                      .model_sha256 = pin ? model_digest(a, pin) : NULL};
 }
 
 static const char *name_among(Arena *a, Summaries others, const Summary *run) {
-    const char *own = format(a, "%.41s-%.6s", run->plan, run->request), *name = run->plan;
+    const char *own = format(a, "%.41s-%.*s", run->plan, REQUEST_MARK, run->request), *name = run->plan;
     bool has_plain_name = false;
     EACH (other, others) {
         if (other->damage || other->failure)
@@ -245,7 +254,7 @@ void history_place(Arena *a, Summaries nights, Record *record) {
         record->place.follows = fmax(record->place.follows, night->order);
     }
     record->place.baseline_lost = damaged && !has_baseline;
-    if (record->place.follows > record->began + 60)
+    if (record->place.follows > clock_wall() + 60)
         inform("warning: the clock is behind the last night, of %s; tonight still counts as the latest",
                utc_time(a, record->place.follows));
 }

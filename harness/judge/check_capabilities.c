@@ -58,7 +58,7 @@ static void check_logs(const Judgement *j, CheckResult *c, const Capabilities *s
         check_feature(c, trial, "bfloat", logged->bfloat, family >= FAMILY_WITH_BFLOAT);
     }
     if (required && !any)
-        DOUBTS(c, NO_UNLOCKED_RESULT, .left_out = !plan_role(j->plan, UNLOCKED));
+        DOUBTS(c, NO_UNLOCKED_RESULT);
 }
 
 static void check_probes(Judgement *j, CheckResult *c, const Capabilities *stock, const Observed *before,

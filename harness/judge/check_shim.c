@@ -1,18 +1,32 @@
 // `shim`: was it at work where it should be, nowhere else, and doing nothing more?
+#include "engine/engine.h"
 #include "judge/audit.h"
 #include "judge/checks.h"
+#include "machine/os.h"
 
 static void check_absent(CheckResult *c, const Observed *seen) {
     if (seen && seen->shim.loaded)
         FAILS(c, SHIM_WHERE_NONE_BELONGS, .subject = seen->subject, .texts = {seen->shim.tag});
 }
 
-static const Finding *why_not_at_work(Arena *a, const Observed *seen) {
+// The probe is our own program, so only the user's can be one that macOS protects.
+static bool is_users_program(const Judgement *j, const Observed *seen) {
+    const Machine *guest = record_guest(j->record);
+    return seen->process->kind != KIND_PROBE && engine_of(j->plan)->folder_layout && guest &&
+           equal(guest->os, os_macos.name);
+}
+
+static const Finding *why_not_at_work(const Judgement *j, const Observed *seen) {
+    Arena *a = j->arena;
     const Finding *refusal = dyld_refusal(a, seen);
     if (refusal)
         return refusal;
     if (seen->shim.stayed_stock)
         return FINDING(a, QUOTED, .texts = {seen->shim.stayed_stock});
+    if (is_users_program(j, seen) && !seen->shim.loaded)
+        return FINDING(a, DROPPED_BY_SYSTEM);
+    if (is_users_program(j, seen) && !j->plan->inject_children)
+        return FINDING(a, STAYED_IN_LAUNCHER);
     return FINDING(a, seen->shim.loaded ? HOOK_NOT_REACHED : NO_STATUS_LINE);
 }
 
@@ -41,11 +55,15 @@ static void check_present(const Judgement *j, CheckResult *c, const Observed *se
     const ShimProfile *asked = &seen->arm->shim;
     bool other_settings =
         log->family_max != asked->family_max || log->threadgroup_memory != asked->threadgroup_memory;
+    const Finding *why = why_not_at_work(j, seen);
+    // A shim that never got into the work has not failed, so that is no finding to publish.
+    bool is_mistake =
+        j->rules >= RULES_3 && (why->reason == DROPPED_BY_SYSTEM || why->reason == STAYED_IN_LAUNCHER);
     if (is_silent(j) && !log->loaded && !dyld_complaint(seen->process->err))
         DOUBTS(c, SHIM_IS_SILENT, .subject = seen->subject);
     else if (!(j->plan->rehearsal ? log->loaded : log->enabled))
-        FAILS(c, SHIM_NOT_AT_WORK, .blame = BLAME_SHIM, .subject = seen->subject,
-              .cause = why_not_at_work(j->arena, seen));
+        FAILS(c, SHIM_NOT_AT_WORK, .blame = is_mistake ? BLAME_EXPERIMENT : BLAME_SHIM,
+              .subject = seen->subject, .cause = why);
     else if (log->forbidden)
         FAILS(c, SHIM_TOO_BROAD, .subject = seen->subject, .texts = {log->forbidden});
     else if (log->enabled && !j->record->imported && other_settings)
@@ -96,7 +114,7 @@ static void check_trials(const Judgement *j, CheckResult *c) {
             check_absent(c, trial);
     }
     if (!any)
-        DOUBTS(c, NO_UNLOCKED_RESULT, .left_out = !plan_role(j->plan, UNLOCKED));
+        DOUBTS(c, NO_UNLOCKED_RESULT);
 }
 
 static void run(Judgement *j, CheckResult *c) {

@@ -44,7 +44,9 @@ static bool is_finite(const Observed *seen) {
 
 static const Logits *cpu_logits(const Judgement *j, ProcessKind kind, const ScoreMode *mode) {
     const Observed *seen = find_untimed(j, kind, reference_arm(j->plan)->name, mode->reference);
-    bool sound = gave_logits(seen, mode) && is_finite(seen) && ran_on_cpu(seen) && !seen->capabilities.device;
+    bool sound =
+        gave_logits(seen, mode) && is_finite(seen) && ran_on_cpu(seen) &&
+        !(j->rules >= RULES_3 ? seen->capabilities.loaded_on_device : seen->capabilities.device != NULL);
     return sound ? &seen->process->logits : NULL;
 }
 

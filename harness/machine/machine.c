@@ -13,8 +13,13 @@
 #define NUMBER_FIELDS(X) X(cores) X(gpu_cores) X(memory_bytes) X(priority)
 
 Machine machine_unknown(const char *name) {
-    return (Machine){
-        .name = name, .cores = NAN, .gpu_cores = NAN, .memory_bytes = NAN, .is_vm = NAN, .priority = NAN};
+    return (Machine){.name = name,
+                     .cores = NAN,
+                     .gpu_cores = NAN,
+                     .memory_bytes = NAN,
+                     .is_vm = NAN,
+                     .up_seconds = NAN,
+                     .priority = NAN};
 }
 
 Machine machine_read(JsonReader *r, const Json *object) {

@@ -13,7 +13,8 @@ typedef struct {
     const char *manager, *manager_version, *image;
     double cores, gpu_cores, memory_bytes;
     double is_vm;
-    double priority; // of our processes; launchd's throttling lowers it from 31
+    double up_seconds; // when it was described; this is not kept in a bundle
+    double priority;   // of our processes; launchd's throttling lowers it from 31
 } Machine;
 
 // launchd holds a job that is not Interactive at this priority or below.

@@ -57,6 +57,8 @@ static void describe(Arena *a, const char *text, Machine *machine) {
     machine->is_vm = labelled(sysctl, "kern.hv_vmm_present:");
     if (isnan(machine->cores))
         machine->cores = cores_in_tiers(a, sysctl);
+    machine->up_seconds = leading_number(section(a, text, "now")) -
+                          labelled(section(a, text, "boot"), "kern.boottime: { sec =");
     machine->core_tiers = core_tiers(a, sysctl);
     machine->sip = sip_state(rest_of_line(a, section(a, text, "csrutil")));
     machine->preference = preference_state(a, section(a, text, "defaults"));

@@ -4,6 +4,8 @@ describe() {
     section sw_vers sw_vers
     section sysctl sysctl -i hw.model hw.memsize hw.ncpu machdep.cpu.brand_string kern.hv_vmm_present \
         hw.nperflevels hw.perflevel0 hw.perflevel1 hw.perflevel2 hw.perflevel3
+    section boot sysctl -i kern.boottime
+    section now date +%s
     section csrutil csrutil status
     section priority ps -o pri= -p "$$"
     section console stat -f %u /dev/console

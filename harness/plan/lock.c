@@ -166,6 +166,13 @@ bool lock_build(Arena *a, const Lock *lock, const char *name, const BuildPin **p
                 join(a, names, ", "));
 }
 
+void lock_put_build(Json *entry, const BuildPin *pin) {
+    put_text(entry, "version", pin->version);
+    put_text(entry, "url", pin->url);
+    put_text(entry, "archive_sha256", pin->archive_sha256);
+    put_text(entry, "executable_sha256", pin->executable_sha256);
+}
+
 void lock_put_model(Json *entry, const ModelPin *pin) {
     if (pin->generated)
         put_bool(entry, "generated", true);

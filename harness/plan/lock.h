@@ -40,6 +40,7 @@ bool lock_build(Arena *a, const Lock *lock, const char *name, const BuildPin **p
 // Writes the pin into the lock file at `path`, creating it or keeping its other entries.
 bool lock_save_model(Arena *a, const char *path, const ModelPin *pin, Error *err);
 void lock_put_model(Json *entry, const ModelPin *pin);
+void lock_put_build(Json *entry, const BuildPin *pin);
 
 // One hash for a set of files, each a name and its hash: a lone file's own, or else that of their
 // sorted listing in the format of shasum. NULL for no files.
@@ -49,6 +50,8 @@ const char *model_digest(Arena *a, const ModelPin *pin);
 const char *model_version(Arena *a, const ModelPin *pin);
 // NAN when the files are not known.
 double model_size(const ModelPin *pin);
+// A plan or a pin that is named after a file keeps this much of the file's name.
+enum { LONGEST_FILE_NAME = 36 };
 // Fit for a file name, a CSV cell and a command line alike.
 bool is_plain_name(const char *name);
 

@@ -1,9 +1,12 @@
 #include "prepare/machines.h"
 
+#include "base/clock.h"
 #include "base/sha256.h"
 #include "prepare/setup.h"
 #include "remote/connect.h"
+#include "remote/vm.h"
 
+#include <math.h>
 #include <unistd.h>
 
 static const char *const script = "harness/prepare/machine.sh";
@@ -52,14 +55,39 @@ bool machines_add_for(Machines *machines, const Plan *plan, Error *err) {
     return true;
 }
 
+const char *machines_creating_command(const Machines *machines, const Vm *vm) {
+    Arena *a = machines->arena;
+    const Request *request = machines->request;
+    const VmManager *manager = vm ? vm->manager : vm_usual_manager(a);
+    Strings words = {0};
+    push_all(a, &words, STRINGS("metalproof", "run"));
+    // `doctor` needs no plan, and `run` does.
+    if (!request->asked_command.count && (!request->asked.count || *request->asked.at[0] == '-'))
+        PUSH(a, words, "tinyllama");
+    push_all(a, &words, request->asked);
+    push_all(a, &words,
+             STRINGS("--guest", format(a, "%s:%s", manager->name, vm ? vm->name : "bench"), "--create"));
+    if (request->asked_command.count)
+        PUSH(a, words, "--");
+    push_all(a, &words, request->asked_command);
+    return vm_manager_is_installed(a, manager)
+               ? shell_line(a, words)
+               : format(a, "%s && %s", manager->install, shell_line(a, words));
+}
+
 bool machines_suffice(const Machines *machines, const Plan *plan, Error *err) {
-    EACH (arm, plan->arms)
-        if (!machine_named(machines, arm->machine) ||
-            (arm->runs_on == MACHINE_GUEST && !plan->rehearsal && !machines->request->guest))
-            return FAIL(err, STATUS_INPUT,
-                        "the plan \"%s\" needs a guest: add --guest with user@host or one of" VM_SPELLINGS
-                        ". Without a VM, add --rehearsal",
-                        plan->name);
+    EACH (arm, plan->arms) {
+        if (machine_named(machines, arm->machine) &&
+            (arm->runs_on != MACHINE_GUEST || plan->rehearsal || machines->request->guest))
+            continue;
+        error_set(err, STATUS_INPUT,
+                  "the plan \"%s\" needs a guest: add --guest with user@host or one of" VM_SPELLINGS
+                  ". Without a VM, add --rehearsal",
+                  plan->name);
+        if (!vm_list(machines->arena).count)
+            error_append(err, "\nTo make a VM and go on: %s", machines_creating_command(machines, NULL));
+        return false;
+    }
     return true;
 }
 
@@ -91,6 +119,8 @@ static bool read_description(Arena *a, RunMachine *machine, Error *err) {
     description->image = vm->image;
     machine->raw_description = reply.out;
     machine->os->describe(a, reply.out, description);
+    machine->booted_at =
+        clock_awake() - (isnan(description->up_seconds) && vm->process.pid ? 0 : description->up_seconds);
     return true;
 }
 
@@ -107,8 +137,12 @@ bool machine_open(Machines *machines, RunMachine *machine, Error *err) {
                              .ssh_config = machines->request->ssh_config,
                              .use_password = machine->role == MACHINE_GUEST,
                              .adopts = machines->exclusive};
-    if (!target_open(&machine->target, &options, err))
+    if (!target_open(&machine->target, &options, err)) {
+        if (machine->target.vm.absent && machine->role == MACHINE_GUEST)
+            error_append(err, "\nTo make the VM and go on: %s",
+                         machines_creating_command(machines, &machine->target.vm));
         return false;
+    }
     Reply reply;
     machine->owner = scratch_owner(machines);
     if (!machine_step(a, &machine->target,

@@ -22,6 +22,7 @@ typedef struct {
     const char *scratch;
     const char *owner; // a token in the scratch folder's name, which the machines of a run share
     double free_bytes;
+    double booted_at; // by clock_awake; NAN if unknown
     int links;
     Child caffeinate;
 } RunMachine;
@@ -46,6 +47,10 @@ bool machines_suffice(const Machines *machines, const Plan *plan, Error *err);
 // These give NULL when the run has no such machine.
 RunMachine *machine_named(const Machines *machines, const char *name);
 RunMachine *machine_in_role(const Machines *machines, MachineRole role);
+
+// The one command that installs what is missing, makes the VM and runs the request. With a NULL `vm`, it
+// chooses a manager and a name.
+const char *machines_creating_command(const Machines *machines, const Vm *vm);
 
 // Harmless on one that is open.
 bool machine_open(Machines *machines, RunMachine *machine, Error *err);

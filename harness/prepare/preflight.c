@@ -105,6 +105,11 @@ static void inspect_library(Preflight *p, const Record *record, Describe *descri
     if (fault)
         advise(p, SHIM_FAULT, "shim", "leave out --shim, or build it again with `make`", "%s %s",
                record->shim_name, describe(p->arena, fault));
+    else if (p->thorough && !macho_has(macho_read(p->arena, record->shim), "arm64e"))
+        advise(p, WARNING, "shim", "build the shim again with `make` on a Mac, and leave out --shim",
+               "%s has no arm64e slice. Where SIP is off, every system program that inherits the shim will "
+               "abort",
+               record->shim_name);
     else
         advise(p, FINE, "shim", NULL, "%s is a signed library for %s and passes the audit", record->shim_name,
                macho_architectures(p->arena, macho_read(p->arena, record->shim)));

@@ -16,23 +16,25 @@ const char *request_spelling(Arena *a, const char *what) {
     return is_path ? absolute(a, what) : what;
 }
 
-// A job's checkout and its temporary folder move from night to night, and its request does not.
-static const char *without_place(Arena *a, const char *word, const char *here) {
+// A job's checkout moves from night to night, and its request does not. So an absolute path counts by its
+// file and that file's folder, unless the folder is a temporary one.
+static const char *without_place(Arena *a, const char *word) {
     const char *path = *word == '/' ? word : or_else(after(word, "="), word);
     int kept = (int)(path - word);
-    if (starts_with(path, here))
-        path += strlen(here);
-    else if (*path == '/' && !strpbrk(path, " \n"))
-        path = base_name(without_suffix(a, path, "/"));
+    if (*path == '/' && !strpbrk(path, " \n")) {
+        const char *folder = base_name(parent_of(a, absolute(a, path))), *file = base_name(absolute(a, path));
+        path = starts_with(folder, "tmp") ? file : path_join(a, folder, file);
+    }
     return format(a, "%.*s%s", kept, word, starts_with(path, "./") ? path + 2 : path);
 }
 
 const char *request_id(Arena *a, const Request *request, const char *what, Strings words) {
-    const char *here = format(a, "%s/", resolved(a, "."));
     Strings parts = {0};
     push_all(a, &parts, STRINGS(what ? request_spelling(a, what) : "", or_else(request->serve, "")));
-    words = without_secrets(a, words);
+    // A command in quotes by mistake is the same request as the command without them.
+    words =
+        without_secrets(a, words.count == 1 && !is_file(words.at[0]) ? split(a, words.at[0], ' ') : words);
     EACH (word, words)
-        PUSH(a, parts, without_place(a, *word, here));
+        PUSH(a, parts, without_place(a, *word));
     return format(a, "%.16s", sha256(a, bytes_of(shell_line(a, parts))));
 }

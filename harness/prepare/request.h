@@ -10,8 +10,10 @@ typedef struct {
     const char *out, *history, *junit, *summary;
     Overrides overrides;
     int keep;
-    bool strict, rehash;
-    const Json *saved; // the options that a resumed run needs, by flag
+    bool strict, rehash, create;
+    Strings asked, asked_command; // the words of `run` that ask the same again, without --guest or secrets;
+                                  // and those after "--"
+    const Json *saved;            // the options that a resumed run needs, by flag
 } Request;
 
 // Names what was asked: the plan or model `what` (or NULL), the server, and the words after "--". The id

@@ -17,7 +17,7 @@ bool setup_pin_release(Setup *setup, Error *err) {
     if (!setup->request->overrides.build || !plan->build ||
         lock_build(a, &setup->lock, plan->build, &known, err))
         return true;
-    if (!release_pin(a, plan->build, plan->rehearsal && !setup->request->guest, &pin, err))
+    if (!release_pin(a, setup->cache, plan->build, plan->rehearsal && !setup->request->guest, &pin, err))
         return false;
     if (!lock_build(a, &setup->lock, pin.name, &known, err))
         PUSH(a, setup->lock.builds, pin);
@@ -25,8 +25,9 @@ bool setup_pin_release(Setup *setup, Error *err) {
 }
 
 const char *name_for_file(Arena *a, const char *path) {
-    const char *name = slug(a, without_suffix(a, base_name(path), ".gguf"));
-    return is_plain_name(format(a, "%.36s", name)) ? format(a, "%.36s", name) : "unnamed";
+    const char *name =
+        format(a, "%.*s", LONGEST_FILE_NAME, slug(a, without_suffix(a, base_name(path), ".gguf")));
+    return is_plain_name(name) ? name : "unnamed";
 }
 
 void setup_add_pin(Setup *setup, const ModelPin *pin) {
@@ -34,6 +35,13 @@ void setup_add_pin(Setup *setup, const ModelPin *pin) {
         setup->own_pins = new_object(setup->arena);
     lock_put_model(put_object(object_at(setup->own_pins, "models"), pin->name), pin);
     PUSH(setup->arena, setup->lock.models, *pin);
+}
+
+void setup_add_build(Setup *setup, const BuildPin *pin) {
+    if (!setup->own_pins)
+        setup->own_pins = new_object(setup->arena);
+    lock_put_build(put_object(object_at(setup->own_pins, "builds"), pin->name), pin);
+    PUSH(setup->arena, setup->lock.builds, *pin);
 }
 
 // A name belongs to a hash, so another file that is called the same gets a name of its own.

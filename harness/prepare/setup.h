@@ -5,6 +5,9 @@
 #include "prepare/request.h"
 #include "store/cache.h"
 
+// Where `models pin` writes by default.
+#define LOCAL_LOCK "models.lock"
+
 typedef struct {
     Arena *arena;
     const Request *request;
@@ -23,7 +26,8 @@ bool setup_override(Setup *setup, Error *err);
 bool setup_pin_release(Setup *setup, Error *err);
 // Adds a pin that is in no lock file to the run's lock.
 void setup_add_pin(Setup *setup, const ModelPin *pin);
-// The same for a pin with no name yet. It is named after `path`, and that name is given.
+void setup_add_build(Setup *setup, const BuildPin *pin);
+// The same for a model's pin with no name yet. It is named after `path`, and that name is given.
 const char *setup_add_new_pin(Setup *setup, ModelPin *pin, const char *path);
 // What a plan or a pin for that file is called. It belongs to the arena.
 const char *name_for_file(Arena *a, const char *path);

@@ -45,7 +45,8 @@ static const char *name_for_model(Arena *a, const char *model, const char *serve
 static const char *name_for_command(Arena *a, Strings command) {
     EACH (word, command)
         if (!is_assignment(*word))
-            return format(a, "command-%s", name_for_file(a, *word));
+            return format(a, "command-%s",
+                          name_for_file(a, is_file(*word) ? *word : copy_n(a, *word, strcspn(*word, " "))));
     return "command";
 }
 
@@ -77,16 +78,38 @@ static bool plan_for_model(Setup *setup, const char *model, Error *err) {
 }
 
 // `models pin` writes models.lock in the working folder, so a name that is nowhere else is looked for there.
-static bool find_pinned(Setup *setup, const char *name, const ModelPin **pin) {
+// *pin stays NULL if it is not there either.
+static bool find_pinned(Setup *setup, const char *name, const ModelPin **pin, Error *err) {
     Lock here;
     Error absent;
     if (lock_model(setup->arena, &setup->lock, name, pin, &absent))
         return true;
-    if (!lock_load(setup->arena, "models.lock", &here, &absent))
+    *pin = NULL;
+    if (!is_file(LOCAL_LOCK))
+        return true;
+    if (!lock_load(setup->arena, LOCAL_LOCK, &here, err))
         return false;
-    if (!lock_model(setup->arena, &here, name, pin, &absent))
-        return false;
-    setup_add_pin(setup, *pin);
+    if (lock_model(setup->arena, &here, name, pin, &absent))
+        setup_add_pin(setup, *pin);
+    else
+        *pin = NULL;
+    return true;
+}
+
+static bool find_plans_pins(Setup *setup, Error *err) {
+    Arena *a = setup->arena;
+    Pairs wanted = plan_models(a, setup->plan);
+    const ModelPin *model;
+    EACH (entry, wanted)
+        if (!find_pinned(setup, entry->value, &model, err))
+            return false;
+    const BuildPin *build;
+    Lock here;
+    Error absent;
+    const char *name = setup->plan->build;
+    if (name && !lock_build(a, &setup->lock, name, &build, &absent) &&
+        lock_load(a, LOCAL_LOCK, &here, &absent) && lock_build(a, &here, name, &build, &absent))
+        setup_add_build(setup, build);
     return true;
 }
 
@@ -109,8 +132,10 @@ static bool find_model(Setup *setup, const char *what, const char **model, Error
         return FAIL(err, STATUS_INPUT,
                     "%s is no GGUF file: it does not start with \"GGUF\". Download it again, or convert it",
                     what);
-    const ModelPin *pin;
-    if (is_file(what) || !find_pinned(setup, what, &pin))
+    const ModelPin *pin = NULL;
+    if (!is_file(what) && !find_pinned(setup, what, &pin, err))
+        return false;
+    if (!pin)
         return true;
     *model = pin->name;
     return !pin->folder ||
@@ -123,7 +148,7 @@ bool subject_load(Setup *setup, const char *what, Error *err) {
         return false;
     if (!find_model(setup, what, &model, err))
         return false;
-    if (!model && !plan_load(setup->arena, what, setup->plan, err))
+    if (!model && !(plan_load(setup->arena, what, setup->plan, err) && find_plans_pins(setup, err)))
         return false;
     if (!model && setup->request->serve) {
         if (!equal(setup->plan->engine, engine_llama_bench.name))

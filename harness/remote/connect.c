@@ -68,6 +68,8 @@ bool target_open(Target *target, const TargetOptions *options, Error *err) {
         return true;
     if (options->use_password)
         target->password = environment("METALPROOF_SSH_PASSWORD");
+    if (options->use_password && !target->password)
+        target->usual_password = vm_known_password(target->arena, options->cache, &target->vm);
     if (target->vm.manager)
         return open_vm(target, options, err);
     bool transient;

@@ -21,15 +21,20 @@ typedef struct {
     const char *program, *version; // the manager's; these and `image` are set by vm_inspect
     const char *image;
     const char *claim; // a file that says we started it; NULL if we did not
+    bool absent;       // vm_inspect found no such VM, or no manager
     Child process;     // the manager's `run`, if this process started it
 } Vm;
 
 struct VmManager {
     const char *name, *default_user;
-    const char *usual_place;    // where its installer puts it, which a scheduled job's PATH lacks
-    const char *headless;       // the flag of `run`
-    const char *list;           // the command that lists VMs
-    const char *name_key;       // in that command's JSON
+    const char *usual_place;  // where its installer puts it, which a scheduled job's PATH lacks
+    const char *headless;     // the flag of `run`
+    const char *list;         // the command that lists VMs
+    const char *name_key;     // in that command's JSON
+    const char *install;      // the command that installs it
+    const char *pull, *image; // the command that makes a VM, and the image that --create gives it
+    double image_gb;          // to download
+    const char *image_password;
     double memory_units_in_gib; // of `set --memory`
     const char *memory_suffix;
     bool (*state)(Arena *a, const Vm *vm, VmState *state, Error *err);

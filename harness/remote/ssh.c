@@ -81,14 +81,15 @@ static Command master_command(Target *target, const TargetOptions *options, cons
                     STRINGS(format(a, "UserKnownHostsFile=%s/known_hosts", folder),
                             "GlobalKnownHostsFile=/dev/null", "HostKeyAlias=metalproof-vm",
                             "StrictHostKeyChecking=accept-new", "CheckHostIP=no", "UpdateHostKeys=no"));
-    if (target->password) {
+    const char *password = or_else(target->password, target->usual_password);
+    if (password) {
         add_options(a, argv, STRINGS("BatchMode=no", "NumberOfPasswordPrompts=1"));
         // An agent's many keys would use up the tries before the password's turn.
         if (target->vm.manager)
             add_options(a, argv, STRINGS("IdentitiesOnly=yes"));
         push_all(a, &command.env,
                  STRINGS(format(a, "SSH_ASKPASS=%s", own_executable(a)), "SSH_ASKPASS_REQUIRE=force",
-                         format(a, "%s=%s", askpass_variable, target->password)));
+                         format(a, "%s=%s", askpass_variable, password)));
     } else {
         add_options(a, argv, STRINGS("BatchMode=yes"));
     }
@@ -150,8 +151,10 @@ bool ssh_connect(Target *target, const TargetOptions *options, bool *transient, 
     const char *methods = rest_of_line(target->arena, after(master->err.data, "Permission denied ("));
     bool could_ask = options->use_password && !target->password &&
                      (contains(methods, "password") || contains(methods, "keyboard-interactive"));
-    if (could_ask)
+    if (could_ask) {
+        target->usual_password = NULL;
         target->password = ask_password(target->arena, target);
+    }
     if (could_ask && target->password)
         return ssh_connect(target, options, transient, err);
     if (!keep_going(err))

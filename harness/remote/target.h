@@ -12,6 +12,7 @@ typedef struct {
     bool local;
     const char *user, *address, *port;
     const char *password;
+    const char *usual_password; // to try before asking; it is public, so it is no secret to redact
     const char *socket;
     Child master;
     Vm vm; // its manager is NULL unless the spec names a VM

@@ -84,8 +84,9 @@ static void add_standing(Document *doc, const Comparison *published, const char 
     Arena *a = doc->arena;
     if (published && is_new_result(published))
         doc_banner(doc, "a new result",
-                   format(a, "%s. To share it: metalproof submit %s", headline(a, published),
-                          shell_quoted(a, path)));
+                   format(a, "%s. To share it%s", headline(a, published),
+                          path ? format(a, ": metalproof submit %s", shell_quoted(a, path))
+                               : ", give this bundle's folder to `metalproof submit`"));
     else if (published)
         doc_banner(doc, outcome_names[published->outcome],
                    format(a, "%s (%s)", headline(a, published), published->against));
@@ -319,7 +320,7 @@ Document run_document(const Judgement *j) {
     EACH (workload, j->workloads)
         any |= workload->arms.count > 0;
     const Comparison *published = against_published(j);
-    add_headline(&doc, j, published, ".");
+    add_headline(&doc, j, published, NULL);
     add_results(&doc, j);
     if (any) {
         bool tokens =

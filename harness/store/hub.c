@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { MAX_LISTED = 10000 };
+enum { MAX_LISTED = 10000, MAX_NAMED = 12 };
 
 const char *hub_url(Arena *a, const char *path) {
     return path_join(a, or_else(environment("HF_ENDPOINT"), "https://huggingface.co"), url_encoded(a, path));
@@ -15,8 +15,9 @@ const char *hub_url(Arena *a, const char *path) {
 
 bool hub_list(Arena *a, const Cache *cache, const char *repository, const char **revision, PinnedFiles *files,
               Error *err) {
-    const char *url =
-        format(a, "%s?blobs=true", hub_url(a, format(a, "api/models/%s/revision/%s", repository, *revision)));
+    const char *url = format(a, "%s?blobs=true",
+                             format(a, "%s/%s", hub_url(a, format(a, "api/models/%s/revision", repository)),
+                                    replace_all(a, url_encoded(a, *revision), "/", "%2F")));
     const char *text;
     JsonReader r;
     if (!download_text(a, cache, url, true, &text, err))
@@ -46,24 +47,82 @@ static bool pin_listed(Arena *a, PinnedFiles listed, const char *name, ModelPin 
             PUSH(a, pin->files, *file);
             return true;
         }
-        if (ends_with(file->name, ".gguf") && models.count < 12)
+        if (ends_with(file->name, ".gguf") && models.count < MAX_NAMED)
             PUSH(a, models, file->name);
     }
     return FAIL(err, STATUS_INPUT, "the hub has no hash for %s in %s, whose GGUF files are: %s", name,
                 pin->repository, models.count ? join(a, models, ", ") : "none");
 }
 
-bool hub_pin(Arena *a, const Cache *cache, const char *address, ModelPin *pin, Error *err) {
-    const char *path = copy_n(a, address, strcspn(address, "@")), *file = after(after(path, "/"), "/");
-    pin->repository = file ? copy_n(a, path, (size_t)(file - path) - 1) : "";
-    pin->revision = or_else(after(address, "@"), "main");
-    if (!file || !stays_inside(path) || !made_of(pin->repository, "._-/") || !is_plain_name(pin->revision) ||
-        !ends_with(file, ".gguf"))
+// Whether the file is, or is the first part of, that quantisation of a model. Both names are slugs.
+static bool is_quantisation(const char *file, const char *kind) {
+    for (const char *at = file; (at = strstr(at, kind)); at++) {
+        const char *rest = at + strlen(kind);
+        if ((at == file || at[-1] == '-') && (equal(rest, "-gguf") || starts_with(rest, "-00001-of-")))
+            return !contains(file, "mmproj");
+    }
+    return false;
+}
+
+static const char *words_of(Arena *a, const char *name) {
+    return slug(a, replace_all(a, replace_all(a, name, ".", "-"), "_", "-"));
+}
+
+static bool find_quantisation(Arena *a, PinnedFiles listed, const char *repository, const char *kind,
+                              const char **name, Error *err) {
+    Strings plain = {0}, dynamic = {0}, all = {0};
+    EACH (file, listed) {
+        const char *words = words_of(a, base_name(file->name)), *wanted = words_of(a, kind);
+        // Unsloth's repositories hold both Q4_K_M and UD-Q4_K_M.
+        Strings *list = is_quantisation(words, format(a, "ud-%s", wanted)) ? &dynamic : &plain;
+        if (is_quantisation(words, wanted))
+            PUSH(a, *list, file->name);
+        if (ends_with(file->name, ".gguf") && all.count < MAX_NAMED)
+            PUSH(a, all, file->name);
+    }
+    Strings found = plain.count ? plain : dynamic;
+    if (found.count != 1)
         return FAIL(err, STATUS_INPUT,
-                    "hf:%s must look like hf:OWNER/REPO/FILE.gguf, with @REVISION after it if you like",
-                    address);
+                    "%s has %zu files of the quantisation %s. Write hf:%s/FILE with one of: %s", repository,
+                    found.count, kind, repository,
+                    all.count ? join(a, found.count ? found : all, ", ") : "none");
+    *name = found.at[0];
+    return true;
+}
+
+// The hub's own tools write the revision before the file: OWNER/REPO@REVISION/FILE.
+static const char *with_revision_last(Arena *a, const char *address) {
+    const char *revision = after(address, "@");
+    if (!ends_with(revision, ".gguf"))
+        return address;
+    const char *file =
+        after(starts_with(revision, "refs/") ? after(after(revision, "/"), "/") : revision, "/");
+    return file ? format(a, "%.*s/%s@%.*s", (int)(revision - address - 1), address, file,
+                         (int)(file - revision - 1), revision)
+                : address;
+}
+
+bool hub_pin(Arena *a, const Cache *cache, const char *typed, ModelPin *pin, Error *err) {
+    const char *address = with_revision_last(a, starts_with(typed, "//") ? typed + 2 : typed);
+    const char *path = copy_n(a, address, strcspn(address, "@")), *file = after(after(path, "/"), "/");
+    const char *kind = file ? NULL : after(path, ":"), *rest = or_else(file, kind);
+    pin->repository = rest ? copy_n(a, path, (size_t)(rest - path) - 1) : "";
+    pin->revision = replace_all(a, or_else(after(address, "@"), "main"), "%2F", "/");
+    if (!stays_inside(path) || !contains(pin->repository, "/") || !made_of(pin->repository, "._-/") ||
+        !made_of(pin->revision, "._-/") || !stays_inside(pin->revision) ||
+        !(ends_with(file, ".gguf") || made_of(kind, "._-")))
+        return FAIL(err, STATUS_INPUT,
+                    "hf:%s must look like hf:OWNER/REPO/FILE.gguf or hf:OWNER/REPO:Q4_K_M, with @REVISION "
+                    "after it if you like",
+                    typed);
     PinnedFiles listed = {0};
     if (!hub_list(a, cache, pin->repository, &pin->revision, &listed, err))
+        return false;
+    if (!is_plain_name(pin->revision))
+        return FAIL(err, STATUS_SYSTEM,
+                    "the hub names no commit for the revision %s; give the commit after the @",
+                    pin->revision);
+    if (kind && !find_quantisation(a, listed, pin->repository, kind, &file, err))
         return false;
     for (int i = 0; i < split_gguf_parts(file); i++)
         if (!pin_listed(a, listed, split_gguf_part(a, file, i), pin, err))

@@ -9,5 +9,6 @@ const char *hub_url(Arena *a, const char *path);
 // The revision's files, with the sizes and hashes that the hub gives. *revision becomes its commit.
 bool hub_list(Arena *a, const Cache *cache, const char *repository, const char **revision, PinnedFiles *files,
               Error *err);
-// Fills in all of a pin but its name, for OWNER/REPO/FILE[@REVISION].
-bool hub_pin(Arena *a, const Cache *cache, const char *address, ModelPin *pin, Error *err);
+// Fills in all of a pin but its name, for what follows "hf:": OWNER/REPO/FILE or OWNER/REPO:QUANTISATION,
+// then any @REVISION.
+bool hub_pin(Arena *a, const Cache *cache, const char *typed, ModelPin *pin, Error *err);

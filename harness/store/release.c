@@ -82,15 +82,34 @@ static const char *release_platform(bool for_this_machine) {
     return equal(system.machine, "x86_64") ? "ubuntu-x64" : "ubuntu-arm64";
 }
 
-bool release_pin(Arena *a, const char *tag, bool for_this_machine, BuildPin *pin, Error *err) {
+// A release such as v0.7.0 has no binaries. Its one file names the build that it stands for.
+static bool follow_version(Arena *a, const Cache *cache, const char *releases, const char **tag, Error *err) {
+    const char *version = *tag, *text;
+    if (!download_text(a, cache, path_join(a, releases, format(a, "download/%s/nightly-tag.txt", version)),
+                       false, &text, err))
+        return FAIL(err, err->status,
+                    "cannot learn which build llama.cpp %s is. Name the build itself, such as --build "
+                    "b10359. The cause: %s",
+                    version, err->message);
+    *tag = rest_of_line(a, text + strspn(text, " \n"));
+    inform("llama.cpp %s is the build %.48s", version, *tag);
+    return true;
+}
+
+bool release_pin(Arena *a, const Cache *cache, const char *tag, bool for_this_machine, BuildPin *pin,
+                 Error *err) {
     const char *releases =
         or_else(environment("METALPROOF_RELEASES"), "https://github.com/ggml-org/llama.cpp/releases");
     if (equal(tag, "latest") && !redirect_target(a, path_join(a, releases, "latest"), &tag, err))
         return false;
     tag = base_name(tag);
+    if (*tag == 'v' && is_digit(tag[1]) && is_plain_name(tag) &&
+        !follow_version(a, cache, releases, &tag, err))
+        return false;
     if (*tag != 'b' || !tag[1] || tag[1 + strspn(tag + 1, "0123456789")] || !is_plain_name(tag))
         return FAIL(err, STATUS_INPUT,
-                    "\"%s\" is no llama.cpp release; --build takes one such as b10359, or latest", tag);
+                    "\"%s\" is no llama.cpp release; --build takes one such as b10359 or v0.7.0, or latest",
+                    tag);
     *pin = (BuildPin){.name = tag,
                       .url = path_join(a, releases,
                                        format(a, "download/%s/llama-%s-bin-%s.tar.gz", tag, tag,

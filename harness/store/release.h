@@ -9,4 +9,5 @@ const char *release_folder(Arena *a, const Cache *cache, const BuildPin *pin);
 bool release_obtain(Arena *a, const Cache *cache, const BuildPin *pin, Error *err);
 // A pin with no hashes for the official release `tag`, which is bNNNN or "latest". A Linux machine
 // that rehearses gets the Linux build.
-bool release_pin(Arena *a, const char *tag, bool for_this_machine, BuildPin *pin, Error *err);
+bool release_pin(Arena *a, const Cache *cache, const char *tag, bool for_this_machine, BuildPin *pin,
+                 Error *err);

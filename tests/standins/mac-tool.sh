@@ -55,6 +55,10 @@ case "$tool $*" in
 'uname -s') echo Darwin ;;
 uname*) echo "Privates-$STANDIN_ROLE-Mac.local" ;;
 sw_vers*) answer sw_vers 'ProductName:		macOS' "ProductVersion:		$version" "BuildVersion:		$build" ;;
+sysctl*boottime)
+    setting booted 1
+    echo "kern.boottime: { sec = $value, usec = 0 } Thu Jan  1 00:00:01 1970"
+    ;;
 sysctl*hw.model*)
     answer hardware "hw.model: $model" "hw.memsize: $memory" "hw.ncpu: $cores" "machdep.cpu.brand_string: $chip" \
         "kern.hv_vmm_present: $vm" 'hw.perflevel0.name: Standard' "hw.perflevel0.physicalcpu: $cores"
@@ -78,6 +82,9 @@ vm_stat*)
     process 1000001 1 /System/Library/PrivateFrameworks/SkyLight.framework/Resources/WindowServer
     setting load 0
     process 1000002 "$value" '/Applications/Private Diary.app/Contents/MacOS/Private Diary'
+    # Each line is "FROM TO", in hundredths of a second since this machine's boot: a burst that takes three cores.
+    [ ! -f "$state/bursts" ] || awk -v now="$now" '$1 < now { used += 3 * (($2 < now ? $2 : now) - $1) }
+        END { printf "1000004 1 0:%.2f /usr/libexec/mds_stores\n", used / 100 }' "$state/bursts"
     setting vm-load 412
     [ "$vm" = 1 ] || process 1000003 "$value" /System/Library/V.framework/com.apple.Virtualization.VirtualMachine
     [ "$vm" = 1 ] || gpu_processes

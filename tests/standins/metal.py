@@ -212,6 +212,8 @@ def perplexity(faults):
     # The real one filters out the device's own lines.
     load_metal(faults)
     on_cpu = option("-dev") == "none"
+    if CONFIG.get("names_gpu_early"):
+        log(f"ggml_metal_device_init: GPU name:   MTL0 ({DEVICE})")
     if not on_cpu:
         log(f"0.00.200.589 I llama_prepare_model_devices: using device MTL0 ({DEVICE}) (unknown id) - 9 MiB free")
     if "real" in CONFIG:

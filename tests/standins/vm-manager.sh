@@ -4,10 +4,20 @@
 vm=$STANDIN/vm
 echo "${0##*/} $*" >>"$vm/calls"
 [ "$1" = --version ] && echo 0.5.3 && exit
-case $1 in ls | list) echo '[{"name": "private-vm", "Name": "private-vm"}]' && exit ;; esac
+# The one VM is called what this file says, and there is none if the file is empty.
+name=private-vm
+[ ! -f "$vm/name" ] || name=$(cat "$vm/name")
+case $1 in
+ls | list) echo "[${name:+{\"name\": \"$name\", \"Name\": \"$name\"\}}]" && exit ;;
+pull | clone)
+    echo "pulling $2"
+    [ ! -f "$vm/offline" ] && echo "$3" >"$vm/name"
+    exit
+    ;;
+esac
 # A test may give the answer to `get` itself.
 [ "$1" = get ] && [ -f "$vm/get" ] && exec sh "$vm/get"
-[ "$2" = private-vm ] || { echo "Error: Virtual machine not found: $2" >&2 && exit 1; }
+[ "$2" = "$name" ] || { echo "Error: Virtual machine not found: $2" >&2 && exit 1; }
 state=stopped address=null ssh=null
 if [ -f "$vm/running" ]; then
     state=running
@@ -21,7 +31,9 @@ case "${0##*/} $1" in
     ;;
 'tart get') echo "{\"State\": \"$state\"}" ;;
 'tart ip') [ "$ssh" = true ] && echo 127.0.0.1 ;;
+*' set') [ ! -f "$vm/locked" ] ;;
 *' run')
+    [ ! -f "$vm/boot" ] || sh "$vm/boot"
     [ ! -f "$vm/broken" ] || exit 1
     : >"$vm/running"
     tries=0

@@ -119,7 +119,8 @@ TEST(no_ssh_command_has_the_size_that_fails_on_macos) {
     for (int size = 0; size < 9000; size += 50) {
         Command command = target_command(arena, &target, "harness/collect/exec.sh",
                                          STRINGS(format(arena, "%0*d", size, 0)));
-        assert_not_in_range(bytes_of(LAST(command.argv)).size, 7900, 8300);
+        size_t sent = bytes_of(LAST(command.argv)).size;
+        assert_true(sent < 7900 || sent > 8300);
     }
 }
 

@@ -1,0 +1,122 @@
+#include "prepare/sizing.h"
+
+#include "remote/vm.h"
+
+#include <math.h>
+
+// All sizes are in GiB.
+#define GIB 0x1p30
+
+// Tart refuses a smaller macOS guest.
+static const double least_guest = 4;
+// Beside its model, a guest needs this much for macOS and the benchmark's buffers: at the least, and for
+// comfort.
+static const double least_spare = 2, ample_spare = 4;
+// The host needs this much for itself: at the least, and while someone uses it. An 8 GiB guest has put a 16
+// GiB Mac under pressure, where a 4 GiB guest did not.
+static const double least_host = 4, ample_host = 10;
+static const double usual_cores = 8;
+
+typedef struct {
+    double model;
+    double least;       // that holds the model
+    double most;        // that leaves the host room; NAN if the host is unknown
+    double comfortable; // for a host that is in use, but never under `least`
+    double enough;
+    bool published_fits;
+} Sizes;
+
+double sizing_of_models(const Setup *setup) {
+    double size = 0;
+    Pairs wanted = plan_models(setup->arena, setup->plan);
+    EACH (entry, wanted) {
+        const ModelPin *pin;
+        Error unknown;
+        if (lock_model(setup->arena, &setup->lock, entry->value, &pin, &unknown))
+            size += fmax(0, model_size(pin));
+    }
+    return size;
+}
+
+static Sizes sizes_for(const Setup *setup, const Machine *host) {
+    const Published *table = &setup->plan->published;
+    Sizes s = {.model = sizing_of_models(setup) / GIB};
+    s.least = fmax(least_guest, ceil(s.model + least_spare));
+    // The guest keeps its memory while the host arm loads a copy of its own.
+    s.most = floor(host->memory_bytes / GIB - least_host - (plan_role(setup->plan, HOST) ? s.model : 0));
+    s.most = s.most < least_guest ? least_guest : s.most;
+    s.comfortable =
+        isnan(s.most) ? INFINITY : fmax(s.least, fmin(s.most, floor(host->memory_bytes / GIB - ample_host)));
+    s.enough = fmin(s.comfortable, ceil(s.model + ample_spare));
+    s.published_fits = table->guest_memory_gib <= s.comfortable && !(table->guest_cores > host->cores);
+    return s;
+}
+
+static const char *too_large_words(Arena *a, const Machine *host, const Sizes *s) {
+    return format(a, "the host's %s can't hold a guest for a model of %s beside its own work",
+                  human_size(a, host->memory_bytes), human_size(a, s->model * GIB));
+}
+
+bool sizing_create_guest(const Setup *setup, Machines *machines, Error *err) {
+    Arena *a = machines->arena;
+    RunMachine *guest = machine_in_role(machines, MACHINE_GUEST), *here;
+    if (!vm_needs_creating(a, machines->cache, &guest->target.vm))
+        return true;
+    if (!machines_open_here(machines, &here, err))
+        return false;
+    const Machine *host = &here->description;
+    const Published *table = &setup->plan->published;
+    Sizes s = sizes_for(setup, host);
+    if (s.least > s.most)
+        return FAIL(err, STATUS_SYSTEM, "no VM was made, since %s. Choose a smaller model, such as tinyllama",
+                    too_large_words(a, host, &s));
+    VmSize size = {.cores = fmax(fmin(4, host->cores), fmin(usual_cores, host->cores - 2)), .gib = s.enough};
+    if (s.published_fits)
+        size = (VmSize){.cores = table->guest_cores > 0 ? table->guest_cores : size.cores,
+                        .gib = fmax(s.least, table->guest_memory_gib)};
+    return vm_create(a, machines->cache, &guest->target.vm, size, err);
+}
+
+static const char *resize_advice(Arena *a, const RunMachine *guest, VmSize size) {
+    const Vm *vm = &guest->target.vm;
+    const char *words = format(a, "stop the VM and give it %.0f cores and %.0f GiB", size.cores, size.gib);
+    return vm->manager ? format(a, "%s: %s", words, vm_resize_command(a, vm, size)) : words;
+}
+
+// One piece of advice, so that none contradicts another.
+void sizing_inspect(Preflight *p, const Setup *setup, const RunMachine *guest, const Machine *host) {
+    Arena *a = p->arena;
+    const Published *table = &setup->plan->published;
+    Sizes s = sizes_for(setup, host);
+    double cores = guest->description.cores, gib = guest->description.memory_bytes / GIB;
+    const char *size = or_else(machine_size(a, &guest->description), "?");
+    const char *as_published = resize_advice(a, guest, (VmSize){table->guest_cores, table->guest_memory_gib});
+    const char *enough = resize_advice(a, guest, (VmSize){cores, s.enough});
+    bool too_small = gib < s.model + least_spare;
+
+    if (s.least > s.most)
+        advise(p, too_small ? BLOCKER : WARNING, "guest size", "choose a smaller model, such as tinyllama",
+               "%s", too_large_words(a, host, &s));
+    else if (too_small)
+        advise(p, BLOCKER, "guest size", s.published_fits ? as_published : enough,
+               "a model of %s does not fit the guest (%s)", human_size(a, s.model * GIB), size);
+    else if (s.published_fits && (cores < table->guest_cores || gib < table->guest_memory_gib))
+        advise(p, WARNING, "guest size", as_published,
+               "the guest (%s) can certify, but is smaller than the published one", size);
+    else if (gib > s.comfortable && gib * GIB <= host->memory_bytes)
+        advise(p, WARNING, "guest size", enough, "the guest (%s) may leave the host too little memory", size);
+}
+
+const char *sizing_relieve_host(const Setup *setup, const Machines *machines) {
+    const RunMachine *guest = machine_in_role(machines, MACHINE_GUEST),
+                     *host = machine_in_role(machines, MACHINE_HOST);
+    const char *quit = "quit other programs on the host";
+    if (!guest || !host)
+        return quit;
+    Sizes s = sizes_for(setup, &host->description);
+    double gib = guest->description.memory_bytes / GIB;
+    VmSize smaller = {.cores = guest->description.cores, .gib = gib > s.enough ? s.enough : s.least};
+    return gib > smaller.gib
+               ? format(setup->arena, "%s, or %s", quit, resize_advice(setup->arena, guest, smaller))
+               : quit;
+}

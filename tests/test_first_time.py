@@ -1,0 +1,207 @@
+"""From a bare Mac to a certificate and a pull request."""
+
+import json
+import re
+import shutil
+import subprocess
+import tarfile
+import time
+from pathlib import Path
+
+import pytest
+from mac import SWAPPED
+from support import LAUNCH, ROOT, arm64_slice, details, manifest, sha256, shell, write
+
+IMAGES = {"lume": "pull macos-tahoe-cua:26.5.2", "tart": "clone ghcr.io/cirruslabs/macos-tahoe-base:latest"}
+# From the moment that the VM starts: a burst, a lull of a few seconds, and another burst.
+BOOT = """read -r now _ </proc/uptime; now=${now%.*}00
+printf '%s\\n' "$now $((now + 400))" "$((now + 900)) $((now + 1200))" >"$STANDIN/guest/bursts"
+date +%s >"$STANDIN/guest/booted"
+"""
+
+
+def changes(mac):
+    """What the VM manager was asked to make or change."""
+    calls = (mac.state / "vm/calls").read_text().splitlines()
+    return [call for call in calls if call.split()[1] in ("pull", "clone", "set", "delete")]
+
+
+def readme_commands():
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[:2]
+    return [[line.partition("  #")[0].strip() for line in block.splitlines()] for block in blocks]
+
+
+def stand_in_for_github(mac, hub):
+    """A copy of this project whose lock pins the stand-in's model and build, and a build of that copy."""
+    upstream = mac.folder / "upstream/metalproof"
+    shutil.copytree(ROOT, upstream, ignore=shutil.ignore_patterns("build", ".git", "tests", "docs"))
+    with tarfile.open(mac.folder / "release.tar.gz", "w:gz") as release:
+        release.add(mac.llama, mac.llama.name)
+    lock = json.loads((ROOT / "models.lock").read_text())
+    model, build = lock["models"]["tinyllama"], lock["builds"]["b10167"]
+    hub.files["/b.tar.gz"] = (mac.folder / "release.tar.gz").read_bytes()
+    hub.files[f"/{model['repository']}/resolve/{model['revision']}/{model['file']}"] = mac.model.read_bytes()
+    for name in ("models.lock", "plans/tinyllama.json", "harness/judge/identity.c"):
+        text = (upstream / name).read_text().replace(model["sha256"], sha256(mac.model))
+        text = text.replace(build["executable_sha256"], sha256(mac.llama / "llama-bench"))
+        write(upstream / name, text.replace(build["url"], f"{hub.url}/b.tar.gz").replace(str(model["size"]), "400000"))
+    for words in ("init -q -b main", "add .", "-c user.name=t -c user.email=t@example.org commit -qm first"):
+        shell("git", *words.split(), cwd=upstream)
+    shell("make", "-s", "-j2", "CFLAGS=-O0", "build/metalproof", cwd=upstream)
+    shutil.copytree(mac.folder / "prefix/macos", upstream / "build/macos")
+    for name in ("metalproof-shim.dylib", "metalproof-probe"):
+        shutil.copy(upstream / "build/macos" / name, upstream / "build")
+    return upstream
+
+
+@pytest.mark.parametrize("mac", [{"password_only": True, "password": "admin"}], indirect=True)
+def test_the_readmes_own_commands(mac, hub):
+    to_certificate, to_pull_request = readme_commands()
+    assert (
+        len(to_certificate) <= 4 and len(to_pull_request) <= 4 and "&&" not in "".join(to_certificate + to_pull_request)
+    )
+    upstream, tools = stand_in_for_github(mac, hub), mac.state / "bin"
+    for manager in ("lume", "tart"):
+        (tools / manager).rename(mac.state / f"not-yet-{manager}")
+    scripts = {
+        "brew": f'case "$*" in --prefix) echo /nowhere ;; *tart*) mv {mac.state}/not-yet-tart {tools}/tart ;; esac',
+        "gh": f'echo "$*" >>{mac.state}/gh-calls',
+        "xcode-select": "",
+        "ssh": f'exec /usr/bin/ssh -F {mac.sshd.config} "$@"',
+    }
+    for name, body in scripts.items():
+        write(tools / name, f"#!/bin/sh\n{body}\n", 0o755)
+    write(mac.state / "vm/name", "")
+    write(mac.state / "vm/boot", BOOT)
+    mac.configure(chip="Apple M4", family=1009)
+    mac.change_hardware("host", "Apple M4", cores=10, gibibytes=16)
+    mac.change_hardware("guest", "Apple M4", cores=8, gibibytes=5)
+    write(
+        mac.folder / "home/.gitconfig",
+        f'[url "{upstream.parent}/"]\ninsteadOf = https://github.com/OWNER/\n[user]\nname = t\nemail = t@example.org\n',
+    )
+    (mac.folder / "home/.ssh").mkdir()
+
+    # Linux can't link for a Mac, so the clone is given the build before `make` looks for it.
+    to_certificate.insert(-1, f"cp -R {upstream}/build . && find build -type f -exec touch -r build {{}} +")
+    script = "\n".join(["set -e", *to_certificate, *to_pull_request])
+    began = time.time()
+    done = subprocess.run(
+        ["sh", "-c", script],
+        cwd=mac.folder,
+        env={**mac.env, "HF_ENDPOINT": hub.url},
+        input="",
+        capture_output=True,
+        text=True,
+        start_new_session=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    checkout = mac.folder / "metalproof"
+    assert "\ncertified: " in "\n" + done.stdout and "25 GB" in done.stderr
+    assert changes(mac) == [f"tart {IMAGES['tart']} bench", "tart set bench --cpu 8 --memory 5120"]
+    record = manifest(checkout / "runs/mine")
+    calm_from = int((mac.state / "guest/booted").read_text()) + 11
+    assert began < calm_from < record["began"] + record["trials"][0]["started"] - 14
+    assert not any(trial["discarded"] for trial in record["trials"])
+    changed = shell("git", "diff", "--name-only", "main", cwd=checkout).split()
+    assert all(name.startswith("evidence/") for name in changed) and any(name.endswith(".sig") for name in changed)
+    assert "**certified**" in shell("git", "log", "-1", "--format=%b", cwd=checkout)
+    assert (mac.state / "gh-calls").read_text().splitlines()[-1] == "pr create --fill"
+
+
+@pytest.mark.parametrize(("manager", "size"), [("lume", "16GB"), ("tart", "16384")])
+def test_create_can_be_run_again_and_never_changes_a_vm_that_exists(mac, manager, size):
+    mac.change_plan(rounds=1, arms=["unlocked"])
+    mac.remove_scorer()
+    mac("run", *mac.options(f"{manager}:private-vm"), "--create")
+    assert changes(mac) == []
+
+    write(mac.state / "vm/name", "")
+    args = mac.options(f"{manager}:new")
+    for verb in ("doctor", "run"):
+        assert re.search(rf"metalproof run \S+ .*--guest {manager}:new --create\n", mac.fails(3, verb, *args))
+    for obstacle in ("offline", "locked"):
+        path = write(mac.state / "vm" / obstacle, "")
+        assert "run this again" in mac.json("run", *args, "--create", status=3)["error"]
+        path.unlink()
+    for _ in range(2):
+        mac("run", *args, "--create")
+    assert changes(mac) == [f"{manager} {IMAGES[manager]} new"] * 2 + [f"{manager} set new --cpu 8 --memory {size}"] * 2
+
+
+def test_create_leaves_a_vm_that_the_manager_lists_but_cannot_describe(mac):
+    write(mac.state / "vm/get", "exit 1")
+    assert "--create" not in mac.fails(3, "run", *mac.options("tart:private-vm"), "--create")
+    assert changes(mac) == []
+
+
+def test_with_no_manager_the_one_command_installs_it(mp):
+    wanted = "brew install openai/tools/tart && metalproof run tinyllama --quick --guest tart:bench --create"
+    assert (
+        wanted in mp.fails(2, "run", "tinyllama", "--quick", env={"PATH": "/usr/bin:/bin"})
+        or Path("/opt/homebrew/bin/tart").exists()
+    )
+
+
+def test_a_host_that_is_short_of_memory_is_told_the_size_that_fits(mac):
+    mac.change_hardware("host", cores=10, gibibytes=16)
+    mac.change_hardware("guest", cores=4, gibibytes=8)
+    mac.change_plan(rounds=1, arms=["unlocked"], limits={"retries": 0})
+    mac.configure(faults=[{"arm": "unlocked", "write": {"host/vm_stat": SWAPPED.format(9999)}}])
+    done = mac("run", *mac.options("lume:private-vm"), status=5)
+    assert "lume set private-vm --cpu 4 --memory 5GB" in done.stdout.splitlines()[-1]
+
+
+def test_a_disturbed_round_is_followed_by_lasting_calm(mac):
+    mac.remove_scorer()
+    mac.change_plan(rounds=1, arms=["host"], limits={"calm_seconds": 3})
+    mac.configure(faults=[{"arm": "host", "calls": [1], "write": {"guest/vm_stat": SWAPPED.format(9999)}}])
+    assert mac("run", *mac.options(), "--out", "out").stderr.count("waiting for 15 s of calm") == 1
+    assert manifest(mac.folder / "out")["trials"][1]["waited_seconds"] >= 3
+
+
+def test_a_system_program_is_told_why_the_shim_never_spoke(mac, key):
+    results = mac.json("run", *mac.guest, "--rounds", 1, "--out", "out", "--", "/bin/echo", "4", status=1)
+    assert "System Integrity Protection" in results["cause"]
+    assert "fault of the experiment" in mac.fails(1, "submit", "out", "--key", key)
+    assert "System Integrity Protection" in mac("exec", *mac.guest, "true").stderr
+
+
+def test_a_launcher_works_after_dashes_and_a_plan_is_told_what_it_needs(mac):
+    start = '[ -z "$DYLD_INSERT_LIBRARIES" ] || echo "[MetalproofShim] Loaded into python3" >&2'
+    leave = '[ -z "$METALPROOF_SHIM_NO_INHERIT" ] || unset DYLD_INSERT_LIBRARIES'
+    launcher = write(
+        mac.folder / "python3", f"#!/bin/sh\n{start}\n{leave}\nexec {mac.script('work', 'echo 4')}\n", 0o755
+    )
+    assert mac.json("run", *mac.guest, "--quick", "--", launcher)["verdict"] == "certified"
+    figure = {"name": "t", "unit": "s", "better": "lower", "from": "wall"}
+    plan = write(
+        mac.plan, {"name": "p", "engine": "command", "command": [str(launcher)], "figures": [figure], "rounds": 1}
+    )
+    assert "inject_children" in mac.json("run", plan, *mac.guest, status=1)["cause"]
+
+
+def test_the_real_shim_follows_a_launcher(mp):
+    mp("run", "--rehearsal", "--rounds", 1, "--out", "out", "--", LAUNCH, LAUNCH, "true")
+    assert (mp.folder / "out/raw/round01-unlocked.stderr").read_text().count("Loaded into launch") == 2
+
+
+def test_doctor_warns_of_a_shim_without_arm64e(mac):
+    thin = write(mac.folder / "thin.dylib", arm64_slice(Path(mac.shim).read_bytes()))
+    assert "no arm64e slice" in mac("doctor", *mac.options(), "--shim", thin).stdout
+
+
+def test_a_build_that_names_the_gpu_even_on_the_cpu_certifies(mac):
+    mac.configure(names_gpu_early=True)
+    assert details(mac.run("--strict"))["correct"].startswith("identical")
+
+
+def test_submit_prints_every_step_with_real_paths(mp, certified, key):
+    outside = mp("submit", certified, "--key", key).stderr
+    assert "gh repo fork" in outside and f"metalproof submit {certified} --commit" in outside
+    shutil.rmtree(mp.folder / "evidence")
+    assert "needs a checkout" in mp.fails(2, "submit", certified, "--key", key, "--commit")
+    (mp.folder / "evidence").mkdir()
+    inside = mp("submit", certified, "--key", key).stderr
+    (path,) = mp.folder.glob("evidence/2*")
+    assert all(step in inside for step in ("gh repo fork", "git push", "gh pr create", f"show evidence/{path.name}"))
