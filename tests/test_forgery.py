@@ -5,7 +5,7 @@ import re
 import struct
 
 import pytest
-from support import FORMATS, arm64_slice, edit, fixture, manifest, redo_sums, sha256, shell, statuses, write
+from support import BUILD, FORMATS, arm64_slice, edit, fixture, manifest, redo_sums, sha256, shell, statuses, write
 
 UNLOCKED, STOCK, HOST = "round02-unlocked", "round02-stock", "round02-host"
 
@@ -255,7 +255,7 @@ def breaks(version):
 
 
 def judged(mp, bundle, rules):
-    return json.loads(shell(mp.program.parent / "unit/rejudge", bundle, rules, env=mp.env))
+    return json.loads(shell(BUILD / "unit/rejudge", bundle, rules, env=mp.env))
 
 
 def sealed_rules(bundle):

@@ -125,9 +125,8 @@ static bool import_file(Arena *a, Record *record, Role role, int number, const c
             return FAIL(err, STATUS_INPUT, "%s repeats another %s file; give each run once", path,
                         process.arm);
     if (!process.err)
-        inform("%s has no log in it or beside it (tried the endings .stderr, .stderr.log, .stderr.txt, .err "
-               "and .log)",
-               path);
+        inform("%s has no log in it or beside it (tried %s)", path,
+               join(a, log_names(a, base_name(path)), ", "));
     if (!check_understood(a, path, own, &process, lists, err))
         return false;
     PUSH(a, record->trials, process);
