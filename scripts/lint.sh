@@ -9,7 +9,7 @@ shift
 
 echo "lint: layers"
 # Each folder may include only itself and those after it.
-allowed='cli commands history verify report collect prepare compare judge bundle engine machine remote store plan base'
+allowed='cli commands exec history verify report collect prepare compare judge bundle engine machine remote store plan base'
 while [ -n "$allowed" ]; do
     layer=${allowed%% *}
     if grep -n '^#include "' harness/"$layer"/*.[ch] | grep -Ev "#include \"($(echo "$allowed" | tr ' ' '|'))/"; then
@@ -56,7 +56,7 @@ echo "lint: clang-format"
 find harness shim tests -name '*.[ch]' -print0 | xargs -0 clang-format --dry-run -Werror
 
 echo "lint: shellcheck"
-find .ci scripts harness tests -type f \( -name '*.sh' -o -path .ci/run \) -print0 | xargs -0 shellcheck -x
+find .ci examples scripts harness tests -type f \( -name '*.sh' -o -path .ci/run \) -print0 | xargs -0 shellcheck -x
 
 if grep -nE '\$\(($|[^)]*case )' harness/*/*.sh scripts/*.sh | grep -v '^scripts/lint.sh'; then
     echo "macOS's sh can't parse a case inside \$( ); keep substitutions to one line and call a function" >&2

@@ -34,7 +34,7 @@ def readme_commands():
 def stand_in_for_github(mac, hub):
     """A copy of this project whose lock pins the stand-in's model and build, and a build of that copy."""
     upstream = mac.folder / "upstream/metalproof"
-    shutil.copytree(ROOT, upstream, ignore=shutil.ignore_patterns("build", ".git", "tests", "docs"))
+    shutil.copytree(ROOT, upstream, ignore=shutil.ignore_patterns("build", ".git", "tests"))
     with tarfile.open(mac.folder / "release.tar.gz", "w:gz") as release:
         release.add(mac.llama, mac.llama.name)
     lock = json.loads((ROOT / "models.lock").read_text())
@@ -136,7 +136,7 @@ def test_create_leaves_a_vm_that_the_manager_lists_but_cannot_describe(mac):
 
 
 def test_with_no_manager_the_one_command_installs_it(mp):
-    wanted = "brew install openai/tools/tart && metalproof run tinyllama --quick --guest tart:bench --create"
+    wanted = "brew install openai/tools/softnet openai/tools/tart && metalproof run tinyllama --quick --guest tart:bench --create"
     assert (
         wanted in mp.fails(2, "run", "tinyllama", "--quick", env={"PATH": "/usr/bin:/bin"})
         or Path("/opt/homebrew/bin/tart").exists()
@@ -197,11 +197,27 @@ def test_a_build_that_names_the_gpu_even_on_the_cpu_certifies(mac):
 
 
 def test_submit_prints_every_step_with_real_paths(mp, certified, key):
-    outside = mp("submit", certified, "--key", key).stderr
-    assert "gh repo fork" in outside and f"metalproof submit {certified} --commit" in outside
-    shutil.rmtree(mp.folder / "evidence")
-    assert "needs a checkout" in mp.fails(2, "submit", certified, "--key", key, "--commit")
-    (mp.folder / "evidence").mkdir()
-    inside = mp("submit", certified, "--key", key).stderr
-    (path,) = mp.folder.glob("evidence/2*")
-    assert all(step in inside for step in ("gh repo fork", "git push", "gh pr create", f"show evidence/{path.name}"))
+    for _ in range(2):  # the first makes an evidence folder, which is still no checkout
+        outside = mp("submit", certified, "--key", key).stderr
+        assert "gh repo fork" in outside and f"metalproof submit {certified} --commit" in outside
+        assert "needs a checkout" in mp.fails(2, "submit", certified, "--key", key, "--commit")
+        shutil.rmtree(next(mp.folder.glob("evidence/2*")))
+    write(mp.folder / "fork/docs/submit.md", "")
+    inside = mp("submit", certified, "--key", key, "--into", "fork/evidence").stderr
+    (path,) = mp.folder.glob("fork/evidence/2*")
+    steps = (
+        f"cd {mp.folder}/fork",
+        "gh repo fork",
+        f"git add --force evidence/{path.name} ",
+        "git push",
+        "gh pr create",
+    )
+    assert all(step in inside for step in steps)
+
+
+def test_create_pulls_nothing_for_a_run_that_cannot_work(mac):
+    write(mac.state / "vm/name", "")
+    mac("run", *mac.options("tart:new"), "--model", "typo.gguf", "--create", status=(2, 3))
+    write(mac.state / "host/sw_vers", "ProductVersion: 15.7\nBuildVersion: 24G1\n")
+    assert "macOS 26" in mac.fails(3, "run", *mac.options("tart:new"), "--create")
+    assert changes(mac) == []

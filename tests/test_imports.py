@@ -96,6 +96,7 @@ def test_a_log_saved_by_gh_reads_like_the_clean_one(mp, name):
     lines = (CASES / name).read_text().splitlines()
     time = "" if name.startswith("ci") else "2026-10-01T10:00:00.1234567Z "
     saved = "".join(f"bench (macos)\tRun it\t{'' if i else chr(0xFEFF)}{time}{line}\n" for i, line in enumerate(lines))
+    saved += 'bench (macos)\tLater\t2026-10-01T10:09:00.1234567Z {"status": "ok"}\n'
     results = mp.json("import", "--unlocked", write(mp.folder / "gh.txt", saved), "--out", "gh", status=(0, 1))
     assert results["workloads"] == imported(mp, status=(0, 1), unlocked=name)["workloads"]
 

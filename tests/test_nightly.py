@@ -203,11 +203,6 @@ def test_the_launchd_job(mp):
     assert "24-hour" in mp.fails(2, "schedule", "gemma", "--guest", "vm", "--history", "h", "--at", "25:00")
 
 
-def test_the_launch_agent_in_the_docs_is_a_property_list():
-    agent = plistlib.loads((ROOT / "docs/shim.md").read_text().split("```xml\n")[1].split("```")[0].encode())
-    assert agent["EnvironmentVariables"]["LUME_METAL_APPLE_FAMILY_MAX"] == "1009"
-
-
 @pytest.mark.more
 def test_the_workflows_pass_actionlint():
     workflows = [*ROOT.glob(".github/workflows/*.yml"), *ROOT.glob("examples/workflows/*.yml")]

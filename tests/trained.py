@@ -1,6 +1,6 @@
-"""Fetches two small trained models and makes GGUF files of them, once: tests/trained.py TOOLS.
+"""Fetches small trained models and makes GGUF files of them, once: tests/trained.py TOOLS [NAME...].
 
-SmolLM2-135M-Instruct is Hugging Face's (Apache 2.0), and GPT-2 is OpenAI's (MIT).
+SmolLM2 and SmolVLM are Hugging Face's (Apache 2.0), and GPT-2 is OpenAI's (MIT). The slow tests ask for the larger ones.
 """
 
 import json
@@ -16,7 +16,12 @@ import numpy as np
 from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
 
-REPOSITORIES = {"smol": "HuggingFaceTB/SmolLM2-135M-Instruct", "gpt2": "openai-community/gpt2"}
+REPOSITORIES = {
+    "smol": "HuggingFaceTB/SmolLM2-135M-Instruct",
+    "gpt2": "openai-community/gpt2",
+    "smol360": "HuggingFaceTB/SmolLM2-360M-Instruct",
+    "vlm": "HuggingFaceTB/SmolVLM-256M-Instruct",
+}
 QUANTISATIONS = ("Q8_0", "Q4_0")
 # For each architecture, a setter of the writer and the key of config.json that feeds it.
 SHAPES = {
@@ -42,7 +47,7 @@ SHAPES = {
 
 
 def add_tokenizer(writer, tokenizer, splitter):
-    numbers = tokenizer["model"]["vocab"]
+    numbers = {**tokenizer["model"]["vocab"], **{added["content"]: added["id"] for added in tokenizer["added_tokens"]}}
     tokens = sorted(numbers, key=numbers.get)
     controls = {added["content"] for added in tokenizer["added_tokens"]}
     writer.add_tokenizer_model("gpt2")
@@ -70,8 +75,82 @@ def gpt2_tensors(weights, _):
             yield f"transformer.{name}", tensor.T if ".c_" in name else tensor
 
 
-def convert(fetch, path):
-    config = json.loads(fetch("config.json").read_text())
+def finish(writer):
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+def write_projector(path, kind, vision, scale, width, tensors):
+    """A SigLIP encoder, and one matrix that maps its patches to `width` numbers."""
+    writer = gguf.GGUFWriter(path, "clip")
+    writer.add_clip_has_vision_encoder(True)
+    writer.add_clip_projector_type(kind)
+    writer.add_vision_image_size(vision["image_size"])
+    writer.add_vision_preproc_image_size(vision["image_size"])
+    writer.add_vision_patch_size(vision["patch_size"])
+    writer.add_vision_embedding_length(vision["hidden_size"])
+    writer.add_vision_feed_forward_length(4 * vision["hidden_size"])
+    writer.add_vision_head_count(vision["num_attention_heads"])
+    writer.add_vision_block_count(vision["layers"])
+    writer.add_vision_projection_dim(width)
+    writer.add_vision_projector_scale_factor(scale)
+    writer.add_vision_attention_layernorm_eps(1e-6)
+    writer.add_vision_image_mean([0.5] * 3)
+    writer.add_vision_image_std([0.5] * 3)
+    writer.add_vision_use_gelu(True)
+    for name, tensor in tensors:
+        writer.add_tensor(name, np.ascontiguousarray(tensor, np.float32))
+    finish(writer)
+
+
+def random_projector(path, seed):
+    """A tiny one for SmolLM2-135M. It sees nothing, but the reply depends on every weight of it."""
+    luck, size = np.random.default_rng(seed), 32
+    shapes = {
+        "v.patch_embd.weight": (size, 3, 16, 16),
+        "v.position_embd.weight": (16, size),
+        "mm.input_projection.weight": (size, 576),
+        "mm.soft_emb_norm.weight": (size,),
+    }
+    shapes |= {f"v.blk.0.attn_{part}.weight": (size, size) for part in ("q", "k", "v", "out")}
+    shapes |= {"v.blk.0.ffn_up.weight": (4 * size, size), "v.blk.0.ffn_down.weight": (size, 4 * size)}
+    shapes |= {f"v.blk.0.{norm}.weight": (size,) for norm in ("ln1", "ln2")}
+    vision = {"image_size": 64, "patch_size": 16, "hidden_size": size, "num_attention_heads": 2, "layers": 1}
+    write_projector(
+        path,
+        "gemma3",
+        vision,
+        2,
+        576,
+        ((name, luck.normal(len(shape) == 1, 0.05, shape)) for name, shape in shapes.items()),
+    )
+
+
+def split_vision_model(config, weights, path):
+    """Writes SmolVLM's projector, and returns the settings and weights of its language model."""
+    layers = 1 + max(int(name.split(".")[4]) for name in weights if "vision_model.encoder" in name)
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.MMPROJ, layers)
+    seeing = [name for name in weights if "vision_model" in name or "connector" in name]
+    tensors = [(names.get_name(name, (".weight", ".bias")), weights.pop(name)) for name in seeing]
+    text = {"bos_token_id": 1, "eos_token_id": 49279, **config["text_config"]}
+    write_projector(
+        path,
+        "idefics3",
+        {**config["vision_config"], "layers": layers},
+        config["scale_factor"],
+        text["hidden_size"],
+        tensors,
+    )
+    return text, {name.replace("text_model.", ""): tensor for name, tensor in weights.items()}
+
+
+def convert(fetch, path, projector):
+    config, weights = json.loads(fetch("config.json").read_text()), load_file(fetch("model.safetensors"))
+    sees = "vision_config" in config
+    if sees:
+        config, weights = split_vision_model(config, weights, projector)
     architecture = config["model_type"]
     config["n_inner"] = 4 * config.get("n_embd", 0)
     writer = gguf.GGUFWriter(path, architecture)
@@ -83,32 +162,34 @@ def convert(fetch, path):
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
+    if sees:
+        writer.add_chat_template(json.loads(fetch("chat_template.json").read_text())["chat_template"])
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH[architecture.upper()], config[SHAPES[architecture]["block_count"]])
     tensors = llama_tensors if architecture == "llama" else gpt2_tensors
-    for name, tensor in tensors(load_file(fetch("model.safetensors")), config):
+    for name, tensor in tensors(weights, config):
         writer.add_tensor(names.get_name(name, (".weight", ".bias")), np.ascontiguousarray(tensor, np.float32))
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
+    finish(writer)
 
 
 def make(name, tools, scratch):
-    convert(lambda file: Path(hf_hub_download(REPOSITORIES[name], file, cache_dir=scratch)), scratch / "whole.gguf")
+    def fetch(file):
+        return Path(hf_hub_download(REPOSITORIES[name], file, cache_dir=scratch))
+
+    convert(fetch, scratch / "whole.gguf", tools / f"models/{name}-projector.gguf")
     quantize = shutil.which("llama-quantize", path=tools / "llama/bin") or "llama-quantize"
     for kind in QUANTISATIONS:
         subprocess.run([quantize, scratch / "whole.gguf", scratch / kind, kind], check=True, capture_output=True)
         (scratch / kind).rename(tools / f"models/{name}-{kind}.gguf")
 
 
-def main(tools):
+def main(tools, names):
     (tools / "models").mkdir(exist_ok=True)
-    for name in REPOSITORIES:
+    for name in names or ("smol", "gpt2"):
         if not all((tools / f"models/{name}-{kind}.gguf").exists() for kind in QUANTISATIONS):
             with tempfile.TemporaryDirectory(dir=tools / "models") as scratch:
                 make(name, tools, Path(scratch))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2:])

@@ -326,6 +326,11 @@ const char *read_text_or(Arena *a, const char *path, size_t limit, const char *f
     return fallback;
 }
 
+const char *own_command(Arena *a) {
+    const char *on_path = find_program(a, "metalproof");
+    return on_path && equal(resolved(a, on_path), own_executable(a)) ? "metalproof" : own_executable(a);
+}
+
 const char *environment(const char *name) {
     const char *value = getenv(name);
     return value && *value ? value : NULL;

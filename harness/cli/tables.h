@@ -15,6 +15,8 @@ typedef enum {
     ON_HOST = 8,
     IN_PATH = 16, // a bare name is looked for in PATH
     SECRET = 32,  // may hold one, so it is never written beside a run
+    RECALLED =
+        64, // says where things are, so `run BUNDLE` and `serve` take it from the run that sealed the bundle
 } OptionTrait;
 
 typedef struct {

@@ -53,7 +53,7 @@ static bool add_unfinished(Machines *machines, const char *out, const char *what
     }
     if (!has_checkpoint && !what)
         return true;
-    PUSH(a, *batch, (BatchEntry){.run = run_new(machines, what, words), .out = out});
+    PUSH(a, *batch, (BatchEntry){.run = run_new(machines, what, what ? words : (Strings){0}), .out = out});
     if (has_checkpoint)
         return run_load_unfinished(LAST(*batch).run, out, err);
     load_entry(machines, &LAST(*batch)); // it had failed to load, and may fail again

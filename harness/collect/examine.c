@@ -6,7 +6,6 @@
 #include "machine/readings.h"
 #include "prepare/fitting.h"
 #include "prepare/preflight.h"
-#include "prepare/preview.h"
 #include "remote/vm.h"
 
 #include <math.h>
@@ -122,11 +121,8 @@ bool examine(Run *run, Describe *describe, Error *err) {
 
 bool examine_dry(Run *run, Error *err) {
     Machines *machines = run->staging.machines;
-    RunMachine *here;
-    if (!machines_open_here(machines, &here, err))
+    if (!machines_pretend(machines, &run->record.plan, &run->staging.dry_reader, err))
         return false;
-    EACH (machine, machines->all)
-        (*machine)->os = (*machine)->target.local || run->record.plan.rehearsal ? here->os : &os_macos;
     if (!fit_plan(&run->setup, machines, err))
         return false;
     preflight(&run->preflight, &run->setup, machines);
@@ -136,5 +132,5 @@ bool examine_dry(Run *run, Error *err) {
             advice->severity = WARNING;
     if (!fail_on_blocker(&run->preflight, err))
         return false;
-    return staging_preview(&run->staging, here, err);
+    return staging_place_all(&run->staging, err);
 }

@@ -12,11 +12,12 @@ enum { MAX_REFERENCES = 12 };
 
 const char *reference_key(Arena *a, const Record *record, const Machine *machine, const Process *process,
                           const char *text) {
-    const Pin *model = record_pin(record, "model", machine->name),
-              *build = record_pin(record, "build", machine->name);
     Buffer facts = {.arena = a};
-    addf(&facts, "%s\n%s\n%s\n%s\n%s\n", model->start, build->start, or_else(machine->chip, ""),
-         or_else(machine_system(a, machine), ""), join(a, process->env, "\n"));
+    EACH (pin, record->pins)
+        if (equal(pin->machine, machine->name) && !among(pin->what, "shim probe"))
+            addf(&facts, "%s\n", pin->start);
+    addf(&facts, "%s\n%s\n%s\n", or_else(machine->chip, ""), or_else(machine_system(a, machine), ""),
+         join(a, process->env, "\n"));
     // Paths change from run to run, and what they lead to is counted by its hash.
     EACH (word, process->argv)
         if (**word != '/')

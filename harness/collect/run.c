@@ -25,6 +25,9 @@ Run *run_new(Machines *machines, const char *what, Strings words) {
     run->words = words;
     run->record.request = request_id(a, machines->request, what, words);
     run->record.plan.name = subject_likely_name(a, machines->request, what, words);
+    const Json *recalled = machines->request->recalled;
+    if (recalled && !words.count && !machines->request->serve)
+        run->record.request = member_text(recalled, "request");
     run->setup = (Setup){
         .arena = a, .request = machines->request, .cache = machines->cache, .plan = &run->record.plan};
     run->staging = (Staging){.setup = &run->setup, .machines = machines};
@@ -34,7 +37,7 @@ Run *run_new(Machines *machines, const char *what, Strings words) {
 
 bool run_load(Run *run, Error *err) {
     const char *likely_name = run->record.plan.name;
-    if (run->what ? subject_load(&run->setup, run->what, err)
+    if (run->what ? subject_load(&run->setup, run->what, run->words, err)
                   : subject_load_command(&run->setup, run->words, err))
         return machines_add_for(run->staging.machines, &run->record.plan, err);
     run->record.plan = (Plan){.name = likely_name, .rehearsal = run->setup.request->overrides.rehearsal};
@@ -64,6 +67,24 @@ bool run_load_unfinished(Run *run, const char *out, Error *err) {
     if (!setup_pin_release(setup, err))
         return false;
     return machines_add_for(run->staging.machines, setup->plan, err);
+}
+
+Strings run_typed(const Run *run) {
+    Arena *a = run->setup.arena;
+    const Request *request = run->setup.request;
+    JsonReader note = {.arena = a, .err = &(Error){0}};
+    Strings words = json_strings(&note, request->recalled, "typed");
+    if (request->recalled || (!run->what && !run->words.count))
+        return words;
+    if (run->what)
+        PUSH(a, words, request_spelling(a, run->what));
+    push_all(a, &words, request->asked_options);
+    if (request->guest)
+        push_all(a, &words, STRINGS("--guest", request->guest));
+    if (run->words.count)
+        PUSH(a, words, "--");
+    push_all(a, &words, run->words);
+    return words;
 }
 
 const char *dated_name(Arena *a, const Record *record) {

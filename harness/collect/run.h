@@ -36,5 +36,7 @@ bool run_check(Run *run, Error *err);
 bool run_measure(Run *run, Describe *describe, Error *err);
 // Puts the machines, pins and shim that are staged into the record.
 void run_record_staging(Run *run);
+// The words after `metalproof run` that name the work afresh, with no pins; none for a resumed run.
+Strings run_typed(const Run *run);
 // DATE-PLAN.
 const char *dated_name(Arena *a, const Record *record);

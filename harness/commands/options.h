@@ -3,6 +3,7 @@
 #pragma once
 
 #include "prepare/request.h"
+#include "verify/bundle.h"
 
 enum { COMMAND_FAILED = -1 };
 
@@ -12,11 +13,13 @@ typedef struct {
     Strings command; // what follows "--", for a command that runs one
     Strings words;   // the options that say the request again
     Request request;
+    const Bundle *bundle; // that is run again or served
     const char *resume, *signers, *format, *against, *accept, *key, *into, *save, *at;
     Strings files[EXTRA]; // to import, by arm
     double margin;        // in percent; negative when not given
-    int max_age;          // in days
-    bool json, dry_run, check, require, quiet, commit;
+    int port;
+    int max_age; // in days
+    bool json, dry_run, check, require, quiet, commit, force, launchd;
 } Options;
 
 typedef int CommandFunction(Arena *a, const Options *options, Error *err);
@@ -24,4 +27,4 @@ typedef int CommandFunction(Arena *a, const Options *options, Error *err);
 // Each is in the file of its name.
 extern CommandFunction command_run, command_verify, command_show, command_import, command_compare,
     command_history, command_pack, command_submit, command_index, command_models, command_doctor,
-    command_exec, command_schedule;
+    command_exec, command_schedule, command_serve;

@@ -1,6 +1,7 @@
 // `run`: measure, seal and report.
 #include "base/clock.h"
 #include "base/json_write.h"
+#include "bundle/sums.h"
 #include "collect/examine.h"
 #include "commands/output.h"
 #include "commands/run_report.h"
@@ -14,9 +15,10 @@
 static bool check_options(const Options *options, Error *err) {
     const Request *request = &options->request;
     if (!options->resume && !options->arguments.count && !options->command.count)
-        return FAIL(err, STATUS_INPUT,
-                    "run takes a plan (%s, or a JSON file), a GGUF model, -- COMMAND, or --resume DIR",
-                    BUILTIN_PLANS);
+        return FAIL(
+            err, STATUS_INPUT,
+            "run takes a plan (%s, or a JSON file), a GGUF model, a bundle, -- COMMAND, or --resume DIR",
+            BUILTIN_PLANS);
     if (request->out && request->history && !options->resume)
         return FAIL(err, STATUS_INPUT, "give --out or --history, not both");
     if (request->create && !(request->guest && vm_manager_for(request->guest)))
@@ -35,6 +37,10 @@ static int print_dry_run(Arena *a, const Options *options, Batch batch, Error *e
         if (!add_dry_run(&doc, runs ? put_object(runs, NULL) : root, &entry->run->staging, err))
             return COMMAND_FAILED;
     }
+    if (options->request.create)
+        doc_text(&doc, PARAGRAPH,
+                 "If there is no VM %s, the run first makes it from an image of about %.0f GB.",
+                 options->request.guest, vm_manager_for(options->request.guest)->image_gb);
     print_document(options, &doc);
     return STATUS_OK;
 }
@@ -87,7 +93,12 @@ static bool measure_and_seal(Run *run, Error *err) {
     Arena a = {0};
     Redactor redactor = {.arena = &a};
     redactor_know_machines(&redactor, run->staging.machines);
-    bool sealed = bundle_seal(&a, &redactor, &run->record, run->out, &(Bundle){0}, err);
+    Bundle bundle;
+    Error unnoted;
+    bool sealed = bundle_seal(&a, &redactor, &run->record, run->out, &bundle, err);
+    if (sealed && !setup_remember(&run->setup, run->record.request, run_typed(run),
+                                  *contents_find(&bundle.contents, SUMS_NAME), &unnoted))
+        inform("warning: this bundle can't be served or run again: %s", unnoted.message);
     arena_free(&a);
     return sealed;
 }
@@ -95,10 +106,15 @@ static bool measure_and_seal(Run *run, Error *err) {
 // The VM is sized for the run with the largest model.
 static bool create_guest(Machines *machines, Batch batch, Error *err) {
     const Setup *largest = NULL;
-    EACH (entry, batch)
-        if (entry->run && !entry->error.status &&
-            (!largest || sizing_of_models(&entry->run->setup) > sizing_of_models(largest)))
+    EACH (entry, batch) {
+        if (!entry->run || entry->error.status)
+            continue;
+        // A mistyped --model must not cost the download of an image.
+        if (machines->request->model && !staging_obtain_models(&entry->run->staging, err))
+            return false;
+        if (!largest || sizing_of_models(&entry->run->setup) > sizing_of_models(largest))
             largest = &entry->run->setup;
+    }
     return !largest || sizing_create_guest(largest, machines, err);
 }
 

@@ -123,6 +123,24 @@ static bool host_lacked_memory(const Judgement *j) {
     return false;
 }
 
+static const char *ending_next_step(const Report *r, const Ending *end) {
+    if (end->entry->run && host_lacked_memory(end->judgement))
+        return sizing_relieve_host(&end->entry->run->setup, r->machines);
+    if (end->comparison.outcome == REGRESSED)
+        return format(r->arena, "mend the cause, or accept the new level: metalproof history %s --accept %s",
+                      shell_quoted(r->arena, r->history), shell_quoted(r->arena, end->summary.name));
+    return next_step(end->judgement, end->entry->out);
+}
+
+// How a run compares with the bundle that it repeats. This never changes the exit code.
+static void compare_with_original(const Report *r, Ending *end, Json *json) {
+    Summary *before = NEW(r->arena, Summary, 1);
+    *before = summarize(r->arena, &r->options->bundle->judgement, r->options->arguments.at[0]);
+    Comparison c = compare_runs(r->arena, &end->summary, before, DEFAULT_MARGIN);
+    add_comparison(&end->doc, &c, format(r->arena, "%s, against %s", headline(r->arena, &c), before->name));
+    put_comparison(r->arena, put_object(json, "comparison"), &c);
+}
+
 static void describe_ending(const Report *r, Ending *end) {
     Document *doc = &end->doc;
     const Comparison *c = &end->comparison;
@@ -137,6 +155,8 @@ static void describe_ending(const Report *r, Ending *end) {
 
     Json *json = end->judgement ? json_copy(r->arena, doc->json) : new_object(r->arena);
     doc->json = json;
+    if (end->judgement && r->options->bundle)
+        compare_with_original(r, end, json);
     if (end->judgement) {
         doc_text(doc, PARAGRAPH, "Sealed in %s (report.html has the charts)", end->entry->out);
     } else {
@@ -144,13 +164,13 @@ static void describe_ending(const Report *r, Ending *end) {
         put_text(json, "error", end->entry->error.message);
         put_number(json, "exit", exit_code(r, end));
     }
-    if (end->judgement && end->entry->run && host_lacked_memory(end->judgement))
-        doc_text(doc, PARAGRAPH, "Next: %s", sizing_relieve_host(&end->entry->run->setup, r->machines));
     if (r->history)
         put_comparison(r->arena, put_object(json, "night"), c);
     if (r->page)
         doc_text(doc, PARAGRAPH, "%s shows %s", r->page,
                  c->outcome == REGRESSED ? "the regression" : "every night");
+    if (end->judgement)
+        doc_text(doc, PARAGRAPH, "Next: %s", ending_next_step(r, end));
 }
 
 static void notify_of(const Report *r, const Ending *end) {

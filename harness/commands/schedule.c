@@ -18,12 +18,6 @@ static bool parse_time(const char *text, int *hour, int *minute, Error *err) {
            FAIL(err, STATUS_INPUT, "--at takes a 24-hour time, such as 03:30");
 }
 
-// Homebrew's link outlives an upgrade, and the file behind it does not.
-static const char *lasting_path(Arena *a) {
-    const char *self = own_executable(a), *on_path = find_program(a, "metalproof");
-    return on_path && equal(resolved(a, on_path), self) ? on_path : self;
-}
-
 // *name joins the names of the plans.
 static bool check_plans(Arena *a, const Options *options, const char **name, Error *err) {
     Cache cache = {.read_only = true};
@@ -61,33 +55,25 @@ static bool check_plans(Arena *a, const Options *options, const char **name, Err
 
 int command_schedule(Arena *a, const Options *options, Error *err) {
     const char *name;
-    int hour, minute;
-    if (!parse_time(or_else(options->at, "03:00"), &hour, &minute, err))
+    LaunchdJob job = {0};
+    if (!parse_time(or_else(options->at, "03:00"), &job.hour, &job.minute, err))
         return COMMAND_FAILED;
     if (!check_plans(a, options, &name, err))
         return COMMAND_FAILED;
 
-    Strings argv = {0};
-    push_all(a, &argv, STRINGS(lasting_path(a), "run"));
+    PUSH(a, job.words, "run");
     EACH (what, options->arguments)
-        PUSH(a, argv, !among(*what, BUILTIN_PLANS) && path_exists(*what) ? absolute(a, *what) : *what);
-    push_all(a, &argv, options->words);
+        PUSH(a, job.words, request_spelling(a, *what));
+    push_all(a, &job.words, options->words);
     if (options->command.count)
-        PUSH(a, argv, "--");
-    push_all(a, &argv, options->command);
-    const char *label = format(a, "metalproof.%s", name),
-               *plist = launchd_job(a, label, argv,
-                                    options->command.count || is_file(LOCAL_LOCK) ? absolute(a, ".") : NULL,
-                                    hour, minute);
+        PUSH(a, job.words, "--");
+    push_all(a, &job.words, options->command);
+    job.label = format(a, "metalproof.%s", name);
+    job.folder = options->command.count || is_file(LOCAL_LOCK) ? absolute(a, ".") : NULL;
     Json *root = new_object(a);
-    put_text(root, "label", label);
-    put_text(root, "plist", plist);
-    fputs(options->json ? json_print(a, root) : plist, stdout);
-    inform("Save this as ~/Library/LaunchAgents/%s.plist, then load it and try it once while you watch:\n"
-           "  launchctl bootstrap gui/$(id -u) ~/Library/LaunchAgents/%s.plist\n  launchctl kickstart "
-           "gui/$(id -u)/%s\n"
-           "The job can't prompt: the guest needs your ssh key, you must stay logged in, and macOS may ask "
-           "once for Local Network access.",
-           label, label, label);
+    put_text(root, "label", job.label);
+    put_text(root, "plist", launchd_plist(a, &job));
+    fputs(options->json ? json_print(a, root) : launchd_plist(a, &job), stdout);
+    launchd_explain(&job);
     return STATUS_OK;
 }

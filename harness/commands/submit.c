@@ -11,54 +11,69 @@
 
 static const char *const upstream = "OWNER/metalproof";
 
-static Strings git_words(Arena *a, const char *into, Strings words) {
-    Strings argv = {0};
-    push_all(a, &argv, STRINGS("git", "-C", into));
-    push_all(a, &argv, words);
-    return argv;
+// Only these, so that nothing else of the user's is committed.
+static Strings submitted_files(Arena *a, const char *into, const char *name) {
+    Strings files = copy_strings(a, STRINGS(name, "README.md", "index.html", "index.json"));
+    EACH (file, files)
+        *file = path_join(a, base_name(absolute(a, into)), *file);
+    return files;
+}
+
+static bool git(Arena *a, const char *checkout, Strings words, Strings files, Error *err) {
+    Command command = {.foreground = true};
+    push_all(a, &command.argv, STRINGS("git", "-C", checkout));
+    push_all(a, &command.argv, words);
+    push_all(a, &command.argv, files);
+    Child child;
+    if (!child_run(a, &command, NULL, &child, err))
+        return false;
+    return child.exit == 0 ||
+           FAIL(err, STATUS_SYSTEM, "`git %s` failed. Mend that, and take the steps above%s", words.at[0],
+                log_tail(a, child.err.data));
 }
 
 // The commit's message is the pull request's text, which `gh pr create --fill` takes from there.
 static bool commit(Arena *a, const char *into, const char *name, const char *text, Error *err) {
-    const Strings steps[] = {STRINGS("switch", "--quiet", "--create", name), STRINGS("add", "--force", "."),
-                             STRINGS("commit", "--quiet", "--cleanup=whitespace", "-m",
-                                     format(a, "Add %s", name), "-m", text, "--", ".")};
-    for (size_t i = 0; i < COUNT(steps); i++) {
-        Child git;
-        if (!child_run(a, &(Command){.argv = git_words(a, into, steps[i]), .foreground = true}, NULL, &git,
-                       err))
-            return false;
-        if (git.exit != 0)
-            return FAIL(err, STATUS_SYSTEM, "`git %s` failed, so the steps from there on are left to you%s",
-                        steps[i].at[0], log_tail(a, git.err.data));
-    }
-    return true;
+    const char *checkout = parent_of(a, absolute(a, into));
+    Strings files = submitted_files(a, into, name);
+    if (!git(a, checkout,
+             STRINGS("diff", "--quiet", "origin/HEAD", "HEAD", "--", base_name(absolute(a, into))),
+             (Strings){0}, err))
+        inform("warning: this branch's evidence is not origin's, so the pull request may carry other bundles "
+               "too");
+    return git(a, checkout, STRINGS("switch", "--quiet", "-C", name), (Strings){0}, err) &&
+           git(a, checkout, STRINGS("add", "--force", "--"), files, err) &&
+           git(a, checkout,
+               STRINGS("commit", "--quiet", "--cleanup=whitespace", "-m", format(a, "Add %s", name), "-m",
+                       text, "--"),
+               files, err);
 }
 
 static void print_steps(Arena *a, const Options *options, const char *into, const char *path,
                         bool in_checkout, bool committed) {
     const char *name = base_name(path), *title = shell_quoted(a, format(a, "Add %s", name));
+    const char *self = shell_quoted(a, own_command(a)), *checkout = parent_of(a, absolute(a, into));
     inform("\nSigned and copied to %s. Nothing was uploaded. Read its raw/ folder, then open a pull request "
            "with GitHub's `gh`:",
            path);
-    if (committed) {
-        inform("  gh auth login          # unless you are logged in\n  gh pr create --fill    # it offers to "
-               "fork and to push");
-        return;
-    }
     inform("  gh auth login    # unless you are logged in");
     if (!in_checkout) {
-        inform("  gh repo fork %s --clone    # there was no evidence folder here; OWNER is whoever you got "
-               "metalproof from\n  cd metalproof\n  metalproof submit %s --commit%s\n  gh pr create --fill",
-               upstream, shell_quoted(a, absolute(a, options->arguments.at[0])),
+        inform("  gh repo fork %s --clone    # OWNER is whoever you got metalproof from\n  cd metalproof\n  "
+               "%s submit %s --commit%s",
+               upstream, self, shell_quoted(a, absolute(a, options->arguments.at[0])),
                options->key ? format(a, " --key %s", shell_quoted(a, absolute(a, options->key))) : "");
+    } else if (!equal(checkout, parent_of(a, absolute(a, "evidence")))) {
+        inform("  cd %s", shell_quoted(a, checkout));
+    }
+    if (committed || !in_checkout) {
+        inform("  gh pr create --fill    # it offers to fork and to push");
         return;
     }
-    inform("  gh repo fork --remote\n  git switch --create %s\n  git add --force %s && git commit -m %s\n  "
-           "git push --set-upstream origin %s\n"
-           "  gh pr create --title %s --body \"$(metalproof show %s --format md)\"",
-           shell_quoted(a, name), shell_quoted(a, into), title, shell_quoted(a, name), title,
-           shell_quoted(a, path));
+    inform("  gh repo fork --remote\n  git switch -C %s\n  git add --force %s && git commit -m %s\n  git "
+           "push --set-upstream origin %s\n"
+           "  gh pr create --title %s --body \"$(%s show %s --format md)\"",
+           shell_quoted(a, name), shell_line(a, submitted_files(a, into, name)), title, shell_quoted(a, name),
+           title, self, shell_quoted(a, absolute(a, path)));
 }
 
 int command_submit(Arena *a, const Options *options, Error *err) {
@@ -66,10 +81,10 @@ int command_submit(Arena *a, const Options *options, Error *err) {
     Bundle bundle;
     Signer signer;
     IndexResult index;
-    bool in_checkout = options->into || is_folder(into);
+    bool in_checkout = is_file(path_join(a, parent_of(a, absolute(a, into)), "docs/submit.md"));
     if (options->commit && !in_checkout) {
         error_set(err, STATUS_INPUT,
-                  "--commit needs a checkout of metalproof, and there is no evidence folder here. Go to the "
+                  "--commit needs a checkout of metalproof. Go to the "
                   "checkout, or add --into CHECKOUT/evidence");
         return COMMAND_FAILED;
     }

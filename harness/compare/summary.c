@@ -1,6 +1,7 @@
 #include "compare/summary.h"
 
 #include "bundle/redact.h"
+#include "engine/engine.h"
 #include "judge/checks.h"
 #include "plan/workloads.h"
 
@@ -168,6 +169,10 @@ static bool is_typed_command(const char *plan_name) {
     return starts_with(plan_name, "command-");
 }
 
+bool has_typed_words(const Plan *plan) {
+    return is_typed_command(plan->name) || (engine_of(plan)->serves && plan->command.count);
+}
+
 const char *work_words(Arena *a, const Plan *plan, const char *model_file) {
     if (!is_typed_command(plan->name))
         return plan->model && starts_with(plan->name, format(a, "%.35s", plan->model)) ? copy(a, model_file)
@@ -195,6 +200,7 @@ Summary summarize(Arena *a, const Judgement *j, const char *name) {
                  .request = copy(a, j->record->request),
                  .work = copy(a, work_words(j->arena, j->plan,
                                             model && model->files.count ? model->files.at[0].key : NULL)),
+                 .has_words = has_typed_words(j->plan),
                  .verdict = j->verdict,
                  .cause = finding_copy(a, j->cause),
                  .noisy = j->noise,
@@ -288,10 +294,16 @@ bool same_request(const Summary *one, const Summary *other) {
     return equal(one->plan, other->plan) && (!one->work || !other->work || equal(one->work, other->work));
 }
 
+// A server with no arguments and one with some are two requests, though an old night's manifest shows no id.
+static bool same_words(const Summary *one, const Summary *other) {
+    return one->has_words == other->has_words && same_request(one, other);
+}
+
 // A model is known by its hash, so its series goes on when the file is moved. A command has only its words.
 bool same_series(const Summary *one, const Summary *other) {
     Arena a = {0};
-    bool same = equal(one->plan, other->plan) && (!is_typed_command(one->plan) || same_request(one, other)) &&
+    bool same = equal(one->plan, other->plan) &&
+                (!(one->has_words || other->has_words) || same_words(one, other)) &&
                 !why_not_comparable(&a, one, other);
     arena_free(&a);
     return same;

@@ -51,6 +51,7 @@ typedef struct {
     Strings passed;           // the checks that did
     Findings doubts;          // a CHECK_LOST for each unknown check that the request does not explain
     bool noisy, rehearsal;
+    bool has_words;             // see has_typed_words
     bool accepted;              // as the baseline of its series
     bool baseline_lost, strict; // see HistoryPlace
     const char *request;        // its id; NULL before format 3
@@ -75,6 +76,8 @@ Summary summarize(Arena *a, const Judgement *j, const char *name);
 const Figure *summary_figure(const Summary *summary, const char *workload, const char *arm);
 // Why two runs can't be compared, or NULL.
 const Finding *why_not_comparable(Arena *a, const Summary *one, const Summary *other);
+// Whether words after "--" say what the work is, so that other words are other work.
+bool has_typed_words(const Plan *plan);
 // What a plan's name may have left out, as far as a manifest of any format shows: a typed command's words,
 // or the name of the model's file. NULL for a plan that its user named.
 const char *work_words(Arena *a, const Plan *plan, const char *model_file);

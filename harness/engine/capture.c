@@ -31,9 +31,28 @@ static void add_unglued(Buffer *b, const char *line) {
     add(b, "\n");
 }
 
+// `gh run view --log` prints every step of every job. Only the steps that name a benchmark's samples are
+// kept.
+static Strings benchmark_steps(Arena *a, Strings lines) {
+    Strings steps = {0}, kept = {0};
+    EACH (line, lines) {
+        const char *rest = after(after(*line, "\t"), "\t");
+        if (rest && past_timestamp(*line) > rest &&
+            (contains(rest, "samples_ts") || contains(rest, "prompt_tps")))
+            PUSH(a, steps, copy_n(a, *line, (size_t)(rest - *line)));
+    }
+    EACH (line, lines)
+        EACH (step, steps)
+            if (starts_with(*line, *step)) {
+                PUSH(a, kept, *line);
+                break;
+            }
+    return steps.count ? kept : lines;
+}
+
 bool split_capture(Arena *a, const char *text, const char **json, const char **log, size_t *lists) {
     Buffer lines = {.arena = a}, values = {.arena = a};
-    Strings captured = split(a, text, '\n');
+    Strings captured = benchmark_steps(a, split(a, text, '\n'));
     EACH (line, captured)
         add_unglued(&lines, past_timestamp(*line));
     split_mixed_output(a, buffer_text(&lines), json, log);

@@ -3,6 +3,12 @@
 #define ENGINE_ADDRESS(name) &engine_##name,
 const Engine *const engines[] = {ENGINES(ENGINE_ADDRESS) NULL};
 
+const char *with_staged_files(Arena *a, const char *word, const StagedBuild *build) {
+    EACH (file, build->files)
+        word = replace_all(a, word, format(a, "{%s}", file->key), file->value);
+    return word;
+}
+
 const Engine *engine_of(const Plan *plan) {
     for (const Engine *const *engine = engines; *engine; engine++)
         if (equal((*engine)->name, plan->engine))

@@ -32,6 +32,8 @@ typedef struct {
     bool logs_capabilities;     // otherwise the probe and the shim's status line are the proof
     bool samples_cover_work;    // all the rest of a trial is loading and warming up
     bool samples_differ;        // each sample is other work, so that fewer samples are less work
+    bool has_gguf_model;        // so `serve` can serve what it measured
+    bool serves;                // with no samples, its command keeps the server running; see server.sh
     bool gets_base_environment; // it inherits no variables, once any arm is remote
     // Set for an engine that runs any program at all. Such a program gets an untimed run first and a
     // folder of its own, and its log is not taken for llama.cpp's.
@@ -56,6 +58,8 @@ ENGINES(DECLARE_ENGINE)
 // Ends with NULL.
 extern const Engine *const engines[];
 
+// The word with each {KEY} of the plan's files replaced by that file's path.
+const char *with_staged_files(Arena *a, const char *word, const StagedBuild *build);
 const Engine *engine_of(const Plan *plan);
 // NULL if the plan's program has no way to save its logits.
 const Scorer *scorer_of(const Plan *plan);

@@ -365,6 +365,7 @@ static bool recognises(const char *json) {
 const Engine engine_llama_bench = {
     .name = "llama-bench",
     .plan_keys = "workloads flags separate_processes max_threads",
+    .has_gguf_model = true,
     .read_plan = read_plan,
     .put_defaults = put_defaults,
     .fit_cores = fit_cores,

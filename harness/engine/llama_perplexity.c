@@ -2,8 +2,10 @@
 // exit before their log is written, so only the file that it saves counts.
 #include "engine/llama_perplexity.h"
 
+#include "engine/engine.h"
 #include "engine/llama_flags.h"
 #include "engine/llama_format_1.h"
+#include "engine/server_arguments.h"
 
 #include <math.h>
 
@@ -81,13 +83,13 @@ static ScoreModes modes(Arena *a, const Plan *plan) {
 // A server also computes a row for each of several requests at once.
 static ScoreModes server_modes(Arena *a, const Plan *plan) {
     ScoreModes all = modes(a, plan);
-    PUSH(a, all,
-         (ScoreMode){.id = format(a, "sequences-%d", SMALL_BATCH),
-                     .reference = format(a, "c%d-x%d", SHORT_CONTEXT, SMALL_BATCH),
-                     .context = SHORT_CONTEXT,
-                     .chunks = SMALL_BATCH,
-                     .rows = SMALL_BATCH,
-                     .sequences = SMALL_BATCH});
+    ScoreModes one = {0};
+    add_mode(a, &one, &plan->workloads.at[0], SMALL_BATCH, 0);
+    ScoreMode several = one.at[0];
+    several.id = format(a, "sequences-%d", SMALL_BATCH);
+    several.reference = format(a, "%s-x%d", several.reference, SMALL_BATCH);
+    several.chunks = several.sequences = SMALL_BATCH;
+    PUSH(a, all, several);
     return all;
 }
 
@@ -100,6 +102,13 @@ static const char *unscored(const Plan *plan) {
         EACH (flag, workload->flags)
             if (!among(flag->key, covered))
                 return flag->key;
+    return NULL;
+}
+
+static const char *unscored_in_server(const Plan *plan) {
+    EACH (flag, plan->workloads.at[0].flags)
+        if (!server_flag_is_covered(flag->key) && !server_flag_is_repeated(flag->key))
+            return flag->key;
     return NULL;
 }
 
@@ -159,6 +168,19 @@ static Strings command(Arena *a, const Plan *plan, const StagedBuild *build, con
     return argv;
 }
 
+static Strings command_for_server(Arena *a, const Plan *plan, const StagedBuild *build, const ScoreMode *mode,
+                                  ScorePath path, const char *text, const char *logits) {
+    Strings argv = command(a, plan, build, mode, path, text, logits);
+    Pairs flags = server_flags(a, plan->command);
+    EACH (flag, flags) {
+        Strings words = STRINGS(flag->key, with_staged_files(a, flag->value, build));
+        words.count -= equal(flag->value, "true");
+        if (server_flag_is_repeated(flag->key))
+            push_all(a, &argv, words);
+    }
+    return argv;
+}
+
 const Scorer llama_perplexity = {
     .text = "harness/engine/reference.txt",
     .modes = modes,
@@ -170,6 +192,6 @@ const Scorer llama_perplexity = {
 const Scorer llama_perplexity_for_server = {
     .text = "harness/engine/reference.txt",
     .modes = server_modes,
-    .unscored = unscored,
-    .command = command,
+    .unscored = unscored_in_server,
+    .command = command_for_server,
 };

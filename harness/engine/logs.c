@@ -180,6 +180,8 @@ static void read_llama_line(Arena *a, const char *line, Offload *offload, GpuCla
         after(line, " model buffer size = ") ? rest_of_line(a, after(line, " model buffer size = ")) : NULL);
     if (mib > 0)
         *(contains(line, " CPU") || contains(line, "_Host ") ? &offload->cpu_mib : &offload->gpu_mib) += mib;
+    if (contains(line, "CLIP using CPU backend"))
+        gpu_claim_add(claim, GPU_PARTLY, "its log has the projector on the CPU");
     if (contains(line, "buffer type overridden to CPU"))
         gpu_claim_add(claim, GPU_PARTLY, "its log has weights that were moved to the CPU");
     double offloaded = leading_number(count), layers = leading_number(after(count, "/"));

@@ -3,6 +3,7 @@
 #include "base/json_write.h"
 #include "engine/engine.h"
 #include "engine/llama_perplexity.h"
+#include "engine/server_arguments.h"
 #include "plan/workloads.h"
 
 #include <math.h>
@@ -17,8 +18,43 @@ static const double most_cached = 0.25;
 // half as many tokens as it has words.
 static const double least_reply = 0.75, least_prompt = 0.5;
 
+// A figure must be above zero, so a drafter that is always wrong is shown at this share.
+static const double least_accepted = 0.0001;
+
+static const char *const accepted_name = "accepted", *const image_name = "image";
+
+typedef struct {
+    int max_threads; // 0 if the plan sets none
+    bool drafts, has_image;
+} Settings;
+
+static const Settings *settings_of(const Plan *plan) {
+    return plan->settings;
+}
+
 static bool is_ollama(const Plan *plan) {
     return equal(plan->runner, "ollama");
+}
+
+static void read_arguments(JsonReader *r, Plan *plan, Settings *settings) {
+    const Json *at = member(plan->source, "arguments");
+    plan->command = json_strings(r, plan->source, "arguments");
+    plan->files = json_pairs(r, plan->source, "files");
+    Pairs flags = server_flags(r->arena, plan->command);
+    settings->drafts = server_has_drafter(flags);
+    settings->has_image = pair_value(plan->files, image_name);
+    if (is_ollama(plan) && (plan->command.count || settings->has_image))
+        json_fail(r, at,
+                  "Ollama takes no arguments and no --image here. Set its variables with --env, or use "
+                  "--serve llama-server");
+    if (settings->has_image && !server_flag(flags, "-mm --mmproj"))
+        json_fail(r, at, "--image needs a projector; add -- --mmproj FILE");
+    EACH (flag, flags) {
+        if (server_flag_refusal(flag->key))
+            json_fail(r, at, "leave out the server's %s: %s", flag->key, server_flag_refusal(flag->key));
+        EACH (workload, plan->workloads)
+            set_pair(r->arena, &workload->flags, flag->key, flag->value);
+    }
 }
 
 static void read_plan(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
@@ -28,11 +64,20 @@ static void read_plan(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
     plan->inject_children = true; // Ollama computes in a child
     plan->stock_may_fail = json_bool(r, plan->source, "stock_may_fail", false);
     workloads_read_pair(r, plan);
+    Settings *settings = NEW(r->arena, Settings, 1);
+    plan->settings = settings;
+    settings->max_threads = json_int(r, plan->source, "max_threads", 1, 4096, 0);
+    read_arguments(r, plan, settings);
     if (r->failed)
         return;
     const char *together = format(r->arena, "%s x%d", plan->workloads.at[1].name, REQUESTS_AT_ONCE);
     PUSH(r->arena, plan->workloads, (Workload){.name = "first token", .unit = "ms", .lower_is_better = true});
     PUSH(r->arena, plan->workloads, (Workload){.name = together, .unit = "tokens/s"});
+    if (settings->drafts)
+        PUSH(r->arena, plan->workloads, (Workload){.name = accepted_name, .unit = SHARE_UNIT});
+    if (settings->has_image)
+        PUSH(r->arena, plan->workloads,
+             (Workload){.name = image_name, .unit = "ms", .lower_is_better = true});
 }
 
 static void put_defaults(const Plan *plan, Json *document) {
@@ -69,14 +114,20 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
     if (reply_tokens(plan) < 2)
         return FAIL(err, STATUS_INPUT,
                     "a server times the steps after its first token, so ask for tg2 or more");
+    int most = settings_of(plan)->max_threads,
+        threads = most && build->threads > most ? most : build->threads;
     push_all(a, argv,
              STRINGS("/bin/sh", build->script, plan->runner, build->program,
                      pair_value(build->files, "model"), format(a, "%d", samples),
                      format(a, "%d", prompt_words(plan)), format(a, "%d", reply_tokens(plan)),
-                     format(a, "%d", build->threads)));
+                     format(a, "%d", threads)));
+    if (settings_of(plan)->has_image)
+        push_all(a, argv, STRINGS("--picture", pair_value(build->files, image_name)));
     // Newer builds hide the device and the offloaded layers below this level.
     if (contains(build->help, " - 4: "))
         push_all(a, argv, STRINGS("-lv", "4"));
+    EACH (word, plan->command)
+        PUSH(a, *argv, with_staged_files(a, *word, build));
     return true;
 }
 
@@ -84,6 +135,7 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
 typedef struct {
     const char *text;
     double prompt_tokens, cached_tokens, prompt_seconds, tokens, seconds;
+    double drafted, accepted;
 } Completion;
 
 static Completion read_completion(const Json *reply) {
@@ -95,6 +147,8 @@ static Completion read_completion(const Json *reply) {
                                 member_number(reply, "tokens_evaluated") - member_number(timings, "prompt_n"),
                             .prompt_seconds = member_number(timings, "prompt_ms") / 1e3,
                             .tokens = member_number(timings, "predicted_n"),
+                            .drafted = fmax(0, member_number(timings, "draft_n")),
+                            .accepted = fmax(0, member_number(timings, "draft_n_accepted")),
                             .seconds = member_number(timings, "predicted_ms") / 1e3};
     return (Completion){.text = member_text(reply, "response"),
                         .prompt_tokens = member_number(reply, "prompt_eval_count"),
@@ -158,6 +212,34 @@ static void read_loaded(Arena *a, const Json *loaded, Output *output) {
         gpu_claim_add(&output->gpu, GPU_METAL, NULL);
 }
 
+static void read_drafts(Arena *a, const Json *sample, Row *row, Output *output) {
+    Completion sum = read_completion(member(sample, "single"));
+    const Json *replies = member(sample, "together"), *item;
+    cJSON_ArrayForEach (item, replies) {
+        sum.drafted += read_completion(item).drafted;
+        sum.accepted += read_completion(item).accepted;
+    }
+    if (sum.drafted == 0)
+        output_problem(a, output,
+                       "the drafter never drafted a token. Newer builds also need --spec-type draft-simple");
+    PUSH(a, row->samples, fmax(least_accepted, sum.accepted / sum.drafted));
+}
+
+// The figure is the time to read the picture and the question. The reply's own length does not count.
+static void read_picture(Arena *a, const Json *reply, Row *row, Output *output) {
+    const Json *message = member(cJSON_GetArrayItem(member(reply, "choices"), 0), "message");
+    Completion timed = read_completion(reply);
+    Result result = {.name = format(a, "the reply to picture request %zu", row->samples.count + 1),
+                     .text = format(a, "%s%s", or_else(member_text(message, "reasoning_content"), ""),
+                                    or_else(member_text(message, "content"), ""))};
+    PUSH(a, output->results, result);
+    if (is_blank(result.text))
+        output->blank = or_else(output->blank, result.name);
+    if (!row->samples.count)
+        PUSH(a, row->settings, (Pair){"prompt tokens", format(a, "%.0f", timed.prompt_tokens)});
+    PUSH(a, row->samples, 1e3 * timed.prompt_seconds);
+}
+
 static void read_sample(Arena *a, const Plan *plan, Rules rules, const Json *sample, Output *output) {
     Row *rows = output->rows.at;
     Completion single = read_completion(member(sample, "single"));
@@ -187,6 +269,10 @@ static void read_sample(Arena *a, const Plan *plan, Rules rules, const Json *sam
     if (cJSON_GetArraySize(replies) != REQUESTS_AT_ONCE)
         output_problem(a, output, "it did not answer %d requests at once", REQUESTS_AT_ONCE);
     PUSH(a, rows[TOGETHER].samples, tokens / seconds);
+    if (settings_of(plan)->drafts)
+        read_drafts(a, sample, &rows[TOGETHER + 1], output);
+    if (settings_of(plan)->has_image)
+        read_picture(a, member(sample, "picture"), &LAST(output->rows), output);
 }
 
 static void read_output(Arena *a, const Plan *plan, const Printed *printed, Output *output) {
@@ -209,10 +295,12 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
 
 const Engine engine_server = {
     .name = "server",
-    .plan_keys = "workloads server stock_may_fail",
+    .plan_keys = "workloads server stock_may_fail arguments files max_threads",
     .read_plan = read_plan,
     .put_defaults = put_defaults,
     .samples_differ = true,
+    .has_gguf_model = true,
+    .serves = true,
     .gets_base_environment = true,
     .without_tensor_path = GGML_WITHOUT_TENSOR_PATH,
     .scorer = &llama_perplexity_for_server,

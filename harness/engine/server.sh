@@ -1,9 +1,19 @@
 # shellcheck shell=sh
-# llama-server|ollama PROGRAM MODEL SAMPLES PROMPT-WORDS TOKENS THREADS [SERVER-ARGUMENT...]
+# llama-server|ollama PROGRAM MODEL SAMPLES PROMPT-WORDS TOKENS THREADS [--picture FILE] [SERVER-ARGUMENT...]
 # Starts the server on a loopback port, and prints one JSON object for each sample. The server's log
 # goes to stderr. Whoever supervises this script ends its whole process group, the server included.
+# With 0 samples it prints "ready PORT", and keeps the server running. $METALPROOF_PORT may choose that port.
 kind=$1 program=$2 model=$3 samples=$4 words=$5 tokens=$6 threads=$7
 shift 7
+picture='' key='' previous=''
+if [ "${1-}" = --picture ]; then picture=$2 && shift 2; fi
+for word; do
+    case $previous in
+    --api-key) key=${word%%,*} ;;
+    --api-key-file) key=$(grep -v '^#' "$word" | tr -d '\r' | grep . | head -n 1) ;;
+    esac
+    previous=$word
+done
 work=$PWD/../server store=$PWD/../ollama
 context=$((2 * words + tokens + 64))
 rm -rf "$work" && mkdir "$work" || exit
@@ -14,12 +24,13 @@ fail() {
 }
 
 fetch() {
-    curl -q --silent --noproxy '*' "$@"
+    curl -q --silent --noproxy '*' -H "Authorization:${key:+ Bearer $key}" "$@"
 }
 
 # curl exits 7 where nothing listens.
 choose_port() {
-    port=$((20000 + $$ % 10000))
+    port=${METALPROOF_PORT:-$((20000 + $$ % 10000))}
+    [ -z "${METALPROOF_PORT-}" ] || return 0
     while :; do
         fetch --max-time 2 -o /dev/null "http://127.0.0.1:$port/"
         [ $? != 7 ] || return 0
@@ -68,7 +79,9 @@ has_model() {
 # store serves all the trials on this machine.
 give_model_to_ollama() {
     blob=$(printf '%064d' 1)
-    mkdir -p "$store/blobs" && ln -s "$model" "$store/blobs/sha256-$blob" || exit
+    mkdir -p "$store/blobs" || exit
+    # Through a link, Ollama would change the date of the user's own file. A clone costs nothing on APFS.
+    cp -c "$model" "$store/blobs/sha256-$blob" 2>/dev/null || cp "$model" "$store/blobs/sha256-$blob" || exit
     post /api/create "{\"model\": \"m\", \"files\": {\"m.gguf\": \"sha256:$blob\"}, \"stream\": false}" created >/dev/null
     printf '%s\n' "$model" >"$store/created"
 }
@@ -103,9 +116,21 @@ body() {
     fi
 }
 
+# LABEL. The picture is too large for an argument, so the request is a file.
+picture_body() {
+    printf '{"max_tokens": %d, "temperature": 0, "seed": 1, "cache_prompt": false, "messages": [{"role": "user", ' "$tokens"
+    printf '"content": [{"type": "image_url", "image_url": {"url": "data:image/png;base64,'
+    base64 <"$picture" | tr -d '\r\n'
+    printf '"}}, {"type": "text", "text": "Question %s: describe this picture in detail."}]}]}' "$1"
+}
+
 alone() {
     post "$endpoint" "$(body "A$1" 1 "$listing")" first >"$work/first$1"
     post "$endpoint" "$(body "B$1" "$tokens" "$listing")" "single$1" >/dev/null
+    echo null >"$work/picture$1"
+    [ -n "$picture" ] || return 0
+    picture_body "$1" >"$work/request"
+    post /v1/chat/completions "@$work/request" "picture$1" >/dev/null
 }
 
 together() {
@@ -116,7 +141,8 @@ together() {
         requests="$requests $!"
     done
     for request in $requests; do wait "$request" || exit; done
-    printf '{"loaded": %s, "first_token_seconds": %s, "single": %s, "together_seconds": [%s], "together": [%s,%s,%s,%s]}\n' \
+    printf '{"picture": %s, ' "$(cat "$work/picture$1")"
+    printf '"loaded": %s, "first_token_seconds": %s, "single": %s, "together_seconds": [%s], "together": [%s,%s,%s,%s]}\n' \
         "${loaded:-null}" "$(cat "$work/first$1")" "$(cat "$work/single$1")" "$(cat "$work"/?.seconds | paste -s -d , -)" \
         "$(cat "$work/C")" "$(cat "$work/D")" "$(cat "$work/E")" "$(cat "$work/F")"
 }
@@ -135,6 +161,13 @@ else
     wait_for /health
 fi
 filler=$(make_filler)
+if [ "$samples" = 0 ]; then
+    # A request with no prompt makes Ollama load the model, and so meet the shim.
+    [ "$kind" != ollama ] || post "$endpoint" '{"model": "m"}' warm >/dev/null
+    echo "ready $port"
+    wait "$server"
+    fail "ended by itself, with status $?"
+fi
 post "$endpoint" "$(body Warm 2 "$listing")" warm >/dev/null
 loaded=
 [ "$kind" != ollama ] || loaded=$(fetch --fail --max-time 30 "$url/api/ps")

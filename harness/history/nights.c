@@ -208,6 +208,7 @@ static Summary foreseen(Arena *a, const Run *run) {
         *word = redact(&redactor, *word);
     return (Summary){.plan = plan->name,
                      .request = run->record.request,
+                     .has_words = has_typed_words(plan),
                      .work = work_words(a, &sealed, pin ? pin->files.at[0].name : NULL),
                      .model_sha256 = pin ? model_digest(a, pin) : NULL};
 }
@@ -218,8 +219,9 @@ static const char *name_among(Arena *a, Summaries others, const Summary *run) {
     EACH (other, others) {
         if (other->damage || other->failure)
             continue;
-        bool same =
-            same_request(other, run) || (run->model_sha256 && equal(other->model_sha256, run->model_sha256));
+        bool same = other->has_words == run->has_words &&
+                    (same_request(other, run) ||
+                     (!run->has_words && run->model_sha256 && equal(other->model_sha256, run->model_sha256)));
         if (equal(other->plan, own))
             return own;
         if (equal(other->plan, run->plan)) {

@@ -93,5 +93,9 @@ static void run(Judgement *j, CheckResult *c) {
                .numbers = {stock.apple_family, arm_capabilities(j, &core[UNLOCKED]).apple_family});
 }
 
-const Check check_capabilities = {
-    .id = "capabilities", .since = RULES_1, .rank = 3, .needs_gpu = true, .run = run};
+const Check check_capabilities = {.id = "capabilities",
+                                  .remedy = "set the host preference and restart the VM",
+                                  .since = RULES_1,
+                                  .rank = 3,
+                                  .needs_gpu = true,
+                                  .run = run};

@@ -71,4 +71,8 @@ static void run(Judgement *j, CheckResult *c) {
         check_schedule(j, c);
 }
 
-const Check check_complete = {.id = "complete", .since = RULES_1, .rank = 4, .run = run};
+const Check check_complete = {.id = "complete",
+                              .remedy = "read the failed trial's log in the bundle's raw/ folder",
+                              .since = RULES_1,
+                              .rank = 4,
+                              .run = run};

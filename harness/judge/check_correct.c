@@ -78,4 +78,8 @@ static void run(Judgement *j, CheckResult *c) {
     conclude(j, c, results);
 }
 
-const Check check_correct = {.id = "correct", .since = RULES_1, .rank = 7, .run = run};
+const Check check_correct = {.id = "correct",
+                             .remedy = "read the check's sentence, and try another build or quantisation",
+                             .since = RULES_1,
+                             .rank = 7,
+                             .run = run};

@@ -137,5 +137,10 @@ static void run(Judgement *j, CheckResult *c) {
         PASSES(c, counted ? GPU_TIME_COUNTED : ALL_ON_METAL, .numbers = {trials, counted});
 }
 
-const Check check_gpu = {
-    .id = "gpu", .since = RULES_1, .rank = 1, .needs_gpu = true, .guards_experiment = true, .run = run};
+const Check check_gpu = {.id = "gpu",
+                         .remedy = "make the program use Metal and say so in its log",
+                         .since = RULES_1,
+                         .rank = 1,
+                         .needs_gpu = true,
+                         .guards_experiment = true,
+                         .run = run};

@@ -22,4 +22,9 @@ static void run(Judgement *j, CheckResult *c) {
         PASSES(c, NONE_IN_TRIALS, .texts = {"memory pressure or swapping"}, .numbers = {kept});
 }
 
-const Check check_memory = {.id = "memory", .since = RULES_1, .rank = 8, .needs_gpu = true, .run = run};
+const Check check_memory = {.id = "memory",
+                            .remedy = "give the VM a size that fits, or use a smaller model",
+                            .since = RULES_1,
+                            .rank = 8,
+                            .needs_gpu = true,
+                            .run = run};

@@ -67,4 +67,10 @@ static void run(Judgement *j, CheckResult *c) {
                .texts = {j->build_pinned ? or_else(build->name, "pinned") : "unpinned"});
 }
 
-const Check check_pins = {.id = "pins", .since = RULES_1, .rank = 5, .guards_experiment = true, .run = run};
+const Check check_pins = {
+    .id = "pins",
+    .remedy = "give guest and host the same model and build, and leave the files alone during the run",
+    .since = RULES_1,
+    .rank = 5,
+    .guards_experiment = true,
+    .run = run};

@@ -44,4 +44,9 @@ static void run(Judgement *j, CheckResult *c) {
                .numbers = {kept});
 }
 
-const Check check_quiet = {.id = "quiet", .since = RULES_1, .rank = 9, .needs_gpu = true, .run = run};
+const Check check_quiet = {.id = "quiet",
+                           .remedy = "quit other programs and VMs, and let the Mac cool",
+                           .since = RULES_1,
+                           .rank = 9,
+                           .needs_gpu = true,
+                           .run = run};

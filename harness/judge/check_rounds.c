@@ -75,4 +75,8 @@ static void run(Judgement *j, CheckResult *c) {
     PASSES(c, ROUNDS_INTERLEAVED, .numbers = {pairing.rounds, pairing.stock_first});
 }
 
-const Check check_rounds = {.id = "rounds", .since = RULES_1, .rank = 10, .run = run};
+const Check check_rounds = {.id = "rounds",
+                            .remedy = "ask for three rounds or more of both guest arms",
+                            .since = RULES_1,
+                            .rank = 10,
+                            .run = run};

@@ -136,5 +136,9 @@ static void run(Judgement *j, CheckResult *c) {
     PASSES(c, ARMS_AGREE);
 }
 
-const Check check_same_work = {
-    .id = "same-work", .since = RULES_1, .rank = 6, .guards_experiment = true, .run = run};
+const Check check_same_work = {.id = "same-work",
+                               .remedy = "give guest and host the same inputs and settings",
+                               .since = RULES_1,
+                               .rank = 6,
+                               .guards_experiment = true,
+                               .run = run};

@@ -134,4 +134,8 @@ static void run(Judgement *j, CheckResult *c) {
     PASSES(c, SHIM_AT_WORK);
 }
 
-const Check check_shim = {.id = "shim", .since = RULES_1, .rank = 2, .run = run};
+const Check check_shim = {.id = "shim",
+                          .remedy = "see what `metalproof doctor` says of the shim",
+                          .since = RULES_1,
+                          .rank = 2,
+                          .run = run};

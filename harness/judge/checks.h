@@ -6,6 +6,7 @@
 
 struct Check {
     const char *id;
+    const char *remedy;     // what usually mends it, as a command to the reader
     Rules since;            // the rules that brought it in
     int rank;               // of the checks that fail, the one of lowest rank explains the others
     bool needs_gpu;         // a rehearsal skips it

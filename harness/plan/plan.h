@@ -27,6 +27,9 @@ typedef struct {
     int samples;
 } Arm;
 
+// The unit of a figure that is a part of a whole, and no speed.
+#define SHARE_UNIT "share"
+
 typedef enum { FROM_STDOUT, FROM_STDERR, FROM_WALL_TIME } FigureSource;
 
 typedef struct {

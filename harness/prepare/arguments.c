@@ -67,7 +67,8 @@ static bool pin_input(const Argument *argument, Files files, const char **word, 
         return false;
     set_pair(a, &setup->given, argument->key, path);
     put_text(object_at(argument->document, "files"), argument->key, setup_add_new_pin(setup, &pin, path));
-    put_text(object_at(argument->document, "places"), argument->key, argument->place);
+    if (argument->place)
+        put_text(object_at(argument->document, "places"), argument->key, argument->place);
     *word = format(a, "{%s}", argument->key);
     return true;
 }
@@ -240,6 +241,42 @@ static bool place_path(Setup *setup, Json *document, const char *key, const char
     if (*word != typed && typed[size])
         *word = format(a, "%s/", *word);
     return ok;
+}
+
+bool arguments_pin(Setup *setup, const char *key, const char *path, Json *document, Error *err) {
+    Arena *a = setup->arena;
+    Files files = {0};
+    const char *placeholder;
+    if (is_folder(path) ? !list_input_folder(a, absolute(a, path), &files) : !is_file(path))
+        return FAIL(
+            err, STATUS_INPUT,
+            "%s can't be copied to the guest. Name a file, or a folder of your own with up to %d files", path,
+            MAX_FOLDER_ENTRIES);
+    if (is_file(path) && !model_list_parts(a, absolute(a, path), &files, err))
+        return false;
+    return pin_input(&(Argument){.setup = setup, .document = document, .key = key, .path = path}, files,
+                     &placeholder, err);
+}
+
+bool arguments_put_for_server(Setup *setup, Strings words, Json *document, Error *err) {
+    Arena *a = setup->arena;
+    EACH (word, words) {
+        bool is_name = word > words.at && among(word[-1], "-a --alias --tags --api-key");
+        Buffer placed = {.arena = a};
+        for (const char *at = *word; *at;) {
+            const char *part = path_exists(at) ? at : copy_n(a, at, strcspn(at, ",:="));
+            const char *key = format(a, "argument%d", cJSON_GetArraySize(object_at(document, "files")) + 1);
+            bool is_input = !is_name && (is_file(part) || ends_with(part, ".gguf") ||
+                                         (word > words.at && among(word[-1], "--path --media-path")));
+            if (is_input && !arguments_pin(setup, key, part, document, err))
+                return false;
+            at += strlen(part);
+            addf(&placed, is_input ? "{%s}%.1s" : "%s%.1s", is_input ? key : part, at);
+            at += *at != '\0';
+        }
+        add_to_list(document, "arguments", buffer_text(&placed));
+    }
+    return true;
 }
 
 bool arguments_place_variables(Setup *setup, Pairs env, Json *document, Error *err) {

@@ -39,7 +39,9 @@ static bool fit_profile(const Setup *setup, const Machines *machines, Error *err
         return true;
     const char *chip = or_else(guest ? guest->description.chip : NULL, host ? host->description.chip : NULL);
     Json *document = json_copy(a, setup->plan->source);
-    put_number(object_at(document, "shim"), "family_max", native_family(a, setup->cache, host, chip));
+    put_number(object_at(document, "shim"), "family_max",
+               native_family(a, setup->cache,
+                             host && host->target.dry && host->target.local ? machines->here : host, chip));
     return plan_amend(a, setup->plan, document, "with the native profile", err);
 }
 

@@ -57,6 +57,10 @@ bool shim_find(Arena *a, const Cache *cache, const char *given, const Os *os, Sh
     return true;
 }
 
+ShimFiles shim_foresee(Arena *a, const Os *os) {
+    return (ShimFiles){.files = list_files(a, "$SHIM", NULL, os), .dialect = own_dialect};
+}
+
 bool shim_stage(Arena *a, const Cache *cache, const ShimFiles *shim, RunMachine *machine, StagedShim *staged,
                 Error *err) {
     *staged = (StagedShim){.dialect = shim->dialect, .os = machine->os};

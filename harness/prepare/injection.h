@@ -23,6 +23,8 @@ typedef struct {
 
 // `given` is the user's own shim, or NULL.
 bool shim_find(Arena *a, const Cache *cache, const char *given, const Os *os, ShimFiles *shim, Error *err);
+// For a dry run, where the shim has not been built yet: the files' names alone.
+ShimFiles shim_foresee(Arena *a, const Os *os);
 bool shim_stage(Arena *a, const Cache *cache, const ShimFiles *shim, RunMachine *machine, StagedShim *staged,
                 Error *err);
 // With `children`, the processes that the program starts get the shim too.

@@ -62,9 +62,10 @@ const char *machines_creating_command(const Machines *machines, const Vm *vm) {
     Strings words = {0};
     push_all(a, &words, STRINGS("metalproof", "run"));
     // `doctor` needs no plan, and `run` does.
-    if (!request->asked_command.count && (!request->asked.count || *request->asked.at[0] == '-'))
+    if (!request->asked_command.count && !request->asked.count)
         PUSH(a, words, "tinyllama");
     push_all(a, &words, request->asked);
+    push_all(a, &words, request->asked_options);
     push_all(a, &words,
              STRINGS("--guest", format(a, "%s:%s", manager->name, vm ? vm->name : "bench"), "--create"));
     if (request->asked_command.count)
@@ -166,6 +167,28 @@ bool machine_open(Machines *machines, RunMachine *machine, Error *err) {
     return machine->open;
 }
 
+bool machines_pretend(Machines *machines, const Plan *plan, const RunMachine **here, Error *err) {
+    if (!machines->here) {
+        machines->here = NEW(machines->arena, RunMachine, 1);
+        *machines->here =
+            (RunMachine){.name = "here", .role = MACHINE_HOST, .description = machine_unknown("here")};
+        if (!target_parse(machines->arena, "local", &machines->here->target, err) ||
+            !machine_open(machines, machines->here, err))
+            return false;
+    }
+    *here = machines->here;
+    EACH (entry, machines->all) {
+        RunMachine *machine = *entry;
+        bool local = machine->target.local;
+        machine->os = local || plan->rehearsal ? machines->here->os : &os_macos;
+        machine->store = local ? machines->cache->folder : "$CACHE";
+        machine->scratch = "$SCRATCH";
+        machine->target.dry = true;
+        machine->description = local ? machines->here->description : machine->description;
+    }
+    return true;
+}
+
 bool machines_open_here(Machines *machines, RunMachine **here, Error *err) {
     EACH (machine, machines->all)
         if ((*machine)->target.local) {
@@ -204,12 +227,14 @@ bool machines_open_all(Machines *machines, Error *err) {
 }
 
 void machines_close(Machines *machines) {
+    if (machines->here)
+        PUSH(machines->arena, machines->all, machines->here);
     EACH (entry, machines->all) {
         RunMachine *machine = *entry;
         child_close_input(&machine->caffeinate);
         child_wait(&machine->caffeinate, 1);
         child_kill(&machine->caffeinate);
-        if (machine->scratch)
+        if (machine->scratch && !machine->target.dry)
             target_tidy(&machine->target, script, STRINGS("clean", machine->scratch));
         machine->scratch = NULL;
         target_close(&machine->target);
@@ -228,7 +253,7 @@ static bool link_in_scratch(Arena *a, const RunMachine *machine, const char *tar
 }
 
 bool plain_path(Arena *a, RunMachine *machine, const char **path, Error *err) {
-    if (made_of(*path, "/._-+@"))
+    if (made_of(*path + (machine->target.dry && **path == '$'), "/._-+@"))
         return true;
     // The folder is linked where it can be, so that a library still finds its siblings.
     bool by_folder = made_of(base_name(*path), "._-+@");

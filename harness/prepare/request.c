@@ -31,6 +31,8 @@ static const char *without_place(Arena *a, const char *word) {
 const char *request_id(Arena *a, const Request *request, const char *what, Strings words) {
     Strings parts = {0};
     push_all(a, &parts, STRINGS(what ? request_spelling(a, what) : "", or_else(request->serve, "")));
+    if (request->image)
+        PUSH(a, parts, base_name(request->image));
     // A command in quotes by mistake is the same request as the command without them.
     words =
         without_secrets(a, words.count == 1 && !is_file(words.at[0]) ? split(a, words.at[0], ' ') : words);

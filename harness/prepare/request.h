@@ -6,14 +6,16 @@
 typedef struct {
     const char *guest, *host;
     const char *model, *llama, *guest_llama, *python, *guest_python, *shim;
-    const char *ssh_config, *lock, *serve, *notify;
+    const char *ssh_config, *lock, *serve, *image, *notify;
     const char *out, *history, *junit, *summary;
     Overrides overrides;
     int keep;
     bool strict, rehash, create;
-    Strings asked, asked_command; // the words of `run` that ask the same again, without --guest or secrets;
-                                  // and those after "--"
-    const Json *saved;            // the options that a resumed run needs, by flag
+    // The command line again: its plans and models, its options without --guest or secrets, and what follows
+    // "--".
+    Strings asked, asked_options, asked_command;
+    const Json *recalled; // the cache's note of the bundle that is run again or served; see setup_remember
+    const Json *saved;    // the options that a resumed run needs, by flag
 } Request;
 
 // Names what was asked: the plan or model `what` (or NULL), the server, and the words after "--". The id

@@ -1,9 +1,13 @@
 #include "prepare/setup.h"
 
+#include "base/file.h"
 #include "base/json_write.h"
+#include "base/sha256.h"
 #include "engine/engine.h"
 #include "judge/identity.h"
 #include "store/release.h"
+
+#include <sys/stat.h>
 
 bool request_lacks_host(const Request *request) {
     return equal(request->guest, "local") && !request->host;
@@ -86,6 +90,53 @@ bool setup_override(Setup *setup, Error *err) {
     if (!check_model_fits_program(setup, &spec, err))
         return false;
     return !runs_llama || setup_pin_release(setup, err);
+}
+
+static const char *note_path(Arena *a, const Cache *cache, Bytes sums) {
+    return format(a, "%s/sealed/%s.json", cache->folder, sha256(a, sums));
+}
+
+bool setup_remember(const Setup *setup, const char *request_id, Strings typed, Bytes sums, Error *err) {
+    Arena *a = setup->arena;
+    Json *note = new_object(a), *pins = put_object(note, "pins");
+    Pairs models = plan_models(a, setup->plan);
+    const ModelPin *model;
+    const BuildPin *build;
+    EACH (entry, models)
+        if (lock_model(a, &setup->lock, entry->value, &model, err))
+            lock_put_model(put_object(object_at(pins, "models"), model->name), model);
+    if (setup->plan->build && lock_build(a, &setup->lock, setup->plan->build, &build, err))
+        lock_put_build(put_object(object_at(pins, "builds"), build->name), build);
+    put_copy(note, "options", setup->request->saved);
+    if (setup->request->overrides.build)
+        put_text(member(note, "options"), "--build", setup->plan->build); // `latest` moves on
+    put_copy(note, "plan", plan_resolved(a, setup->plan));
+    put_pairs(note, "given", setup->given);
+    put_text(note, "request", request_id);
+    put_strings(note, "typed", typed);
+    // The note is not redacted, so only its owner may read it.
+    const char *path = note_path(a, setup->cache, sums), *folder = parent_of(a, path);
+    if (!make_folders(folder, err))
+        return false;
+    chmod(folder, S_IRWXU);
+    return replace_file(path, bytes_of(json_print(a, note)), err);
+}
+
+const Json *setup_find_note(Arena *a, const Cache *cache, Bytes sums) {
+    const char *text = read_text_or(a, note_path(a, cache, sums), 16 * MIB, "");
+    return json_next(a, &text);
+}
+
+bool setup_recall(Setup *setup, Error *err) {
+    Arena *a = setup->arena;
+    const Json *note = setup->request->recalled, *file;
+    const char *name = "the cache's note of this bundle";
+    setup->own_pins = json_copy(a, member(note, "pins"));
+    cJSON_ArrayForEach (file, member(note, "given"))
+        if (cJSON_IsString(file) && path_exists(file->valuestring))
+            set_pair(a, &setup->given, file->string, file->valuestring);
+    return lock_parse(a, name, json_print(a, setup->own_pins), &setup->lock, err) &&
+           plan_amend(a, setup->plan, member(note, "plan"), name, err);
 }
 
 const char *model_given(const Setup *setup, const char *what) {

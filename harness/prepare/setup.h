@@ -29,6 +29,14 @@ void setup_add_pin(Setup *setup, const ModelPin *pin);
 void setup_add_build(Setup *setup, const BuildPin *pin);
 // The same for a model's pin with no name yet. It is named after `path`, and that name is given.
 const char *setup_add_new_pin(Setup *setup, ModelPin *pin, const char *path);
+// Notes in the cache all that it takes to make this request again, under the hash of the sealed bundle's
+// sums. A bundle is data from anyone, so only a bundle with such a note is ever acted on. `typed` are the
+// user's words.
+bool setup_remember(const Setup *setup, const char *request_id, Strings typed, Bytes sums, Error *err);
+// The note for a bundle with those sums, or NULL. It belongs to the arena.
+const Json *setup_find_note(Arena *a, const Cache *cache, Bytes sums);
+// Takes the plan, the pins and the places of the files from the request's note.
+bool setup_recall(Setup *setup, Error *err);
 // What a plan or a pin for that file is called. It belongs to the arena.
 const char *name_for_file(Arena *a, const char *path);
 // The copy of the model or of another of the plan's files that the user named, or NULL.

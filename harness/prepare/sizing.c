@@ -16,6 +16,9 @@ static const double least_spare = 2, ample_spare = 4;
 // GiB Mac under pressure, where a 4 GiB guest did not.
 static const double least_host = 4, ample_host = 10;
 static const double usual_cores = 8;
+// A command's needs are unknown, so it gets what the managers give by default.
+static const double usual_guest = 8;
+enum { IMAGES_MACOS = 26 };
 
 typedef struct {
     double model;
@@ -47,7 +50,7 @@ static Sizes sizes_for(const Setup *setup, const Machine *host) {
     s.most = s.most < least_guest ? least_guest : s.most;
     s.comfortable =
         isnan(s.most) ? INFINITY : fmax(s.least, fmin(s.most, floor(host->memory_bytes / GIB - ample_host)));
-    s.enough = fmin(s.comfortable, ceil(s.model + ample_spare));
+    s.enough = fmin(s.comfortable, fmax(ceil(s.model + ample_spare), setup->plan->model ? 0 : usual_guest));
     s.published_fits = table->guest_memory_gib <= s.comfortable && !(table->guest_cores > host->cores);
     return s;
 }
@@ -67,6 +70,11 @@ bool sizing_create_guest(const Setup *setup, Machines *machines, Error *err) {
     const Machine *host = &here->description;
     const Published *table = &setup->plan->published;
     Sizes s = sizes_for(setup, host);
+    if (equal(host->os, os_macos.name) && leading_number(host->os_version) < IMAGES_MACOS)
+        return FAIL(err, STATUS_SYSTEM,
+                    "no VM was made, since the image is of macOS %d and this Mac runs macOS %s. Update this "
+                    "Mac, or make a VM of its own version and add --build b10359",
+                    IMAGES_MACOS, host->os_version);
     if (s.least > s.most)
         return FAIL(err, STATUS_SYSTEM, "no VM was made, since %s. Choose a smaller model, such as tinyllama",
                     too_large_words(a, host, &s));

@@ -54,7 +54,7 @@ static void add_pin(Staging *staging, const RunMachine *machine, Pin pin, Files 
     Arena *a = staging->setup->arena;
     pin.machine = machine->name;
     pin.files = file_hashes(a, files);
-    pin.start = files_digest(a, pin.files);
+    pin.start = staging->dry_reader ? NULL : files_digest(a, pin.files);
     PUSH(a, staging->pins, (StagedPin){.pin = pin, .machine = machine, .files = files, .build = build});
 }
 
@@ -72,8 +72,11 @@ bool staging_obtain_models(Staging *staging, Error *err) {
         const ModelPin *pin;
         if (!lock_model(setup->arena, &setup->lock, entry->value, &pin, err))
             return false;
-        if (!model_obtain(setup->arena, setup->cache, pin, model_given(setup, entry->key),
-                          &models[entry - wanted.at], err))
+        if (staging->dry_reader)
+            models[entry - wanted.at] =
+                model_foresee(setup->arena, setup->cache, pin, model_given(setup, entry->key));
+        else if (!model_obtain(setup->arena, setup->cache, pin, model_given(setup, entry->key),
+                               &models[entry - wanted.at], err))
             return false;
     }
     staging->models = models;
@@ -143,8 +146,11 @@ bool staging_place_shim(Staging *staging, RunMachine *machine, Error *err) {
     ShimFiles shim;
     if (staged->library)
         return true;
-    if (!shim_find(setup->arena, setup->cache, setup->request->shim, machine->os, &shim, err))
-        return false;
+    if (!shim_find(setup->arena, setup->cache, setup->request->shim, machine->os, &shim, err)) {
+        if (!staging->dry_reader)
+            return false;
+        shim = shim_foresee(setup->arena, machine->os);
+    }
     if (!staging->shim.files.count)
         staging->shim = shim;
     if (!shim_stage(setup->arena, setup->cache, &shim, machine, staged, err))
@@ -217,16 +223,45 @@ static bool place_llama(const Setup *setup, const BuildChoice *choice, const Run
     return false;
 }
 
+// A build that this machine has is asked for its flags. Of any other, only the path can be guessed.
+static bool foresee_llama(const Staging *staging, const BuildChoice *choice, const RunMachine *machine,
+                          StagedBuild *build, Files *files, Error *err) {
+    const Setup *setup = staging->setup;
+    Arena *a = setup->arena;
+    const char *program = choice->spec.program, *path = or_else(choice->path, "$LLAMA");
+    bool is_here = choice->is_ours || machine->target.local;
+    if (is_here && list_and_hash(setup, &choice->spec, NULL, path, files, err)) {
+        build_locate_programs(a, &choice->spec, *files, build);
+        build_ask_help(a, &choice->spec, staging->dry_reader, build, err);
+    } else {
+        *files = (Files){0};
+        PUSH(a, *files,
+             (File){.name = program,
+                    .path = equal(base_name(path), program) ? path : path_join(a, path, program)});
+    }
+    if (choice->is_ours && !machine->target.local &&
+        !target_stage(a, &machine->target, setup->cache, machine->store, *files, files, err))
+        return false;
+    build_locate_programs(a, &choice->spec, *files, build);
+    return true;
+}
+
 // A driver is pinned as our script, and any other program as its executable.
-static bool place_executable(const Setup *setup, const BuildChoice *choice, const RunMachine *machine,
+static bool place_executable(const Staging *staging, const BuildChoice *choice, const RunMachine *machine,
                              StagedBuild *build, Files *files, Error *err) {
+    const Setup *setup = staging->setup;
     const char *program = choice->spec.program;
     File *file = NEW(setup->arena, File, 1);
     *files = only(file);
     file->name = base_name(program);
-    if (!build_place_executable(setup, machine, choice, &file->path, err))
+    if (staging->dry_reader) {
+        if (!machine->target.local ||
+            !build_place_executable(setup, staging->dry_reader, choice, &file->path, err))
+            file->path = choice->path;
+    } else if (!build_place_executable(setup, machine, choice, &file->path, err)) {
         return false;
-    if (choice->spec.kind == BUILD_INSTALLED) {
+    }
+    if (choice->spec.kind == BUILD_INSTALLED && !staging->dry_reader) {
         build->program = file->path;
         return build_identify(setup, &choice->spec, machine, file->path, files, &build->version, err);
     }
@@ -246,10 +281,14 @@ static bool place_build(Staging *staging, RunMachine *machine, const Arm *arm, E
                          .files = placement_on(staging, machine)->files};
     BuildChoice choice;
     Files files;
-    if (!build_choose(setup, machine, arm, &choice, err))
+    // What this machine lacks may be there by the time of the real run.
+    if (!build_choose(setup, machine, arm, &choice, err) && !staging->dry_reader)
         return false;
-    if (!(choice.spec.kind == BUILD_LLAMA_CPP ? place_llama : place_executable)(setup, &choice, machine,
-                                                                                &build, &files, err))
+    bool placed = choice.spec.kind != BUILD_LLAMA_CPP
+                      ? place_executable(staging, &choice, machine, &build, &files, err)
+                  : staging->dry_reader ? foresee_llama(staging, &choice, machine, &build, &files, err)
+                                        : place_llama(setup, &choice, machine, &build, &files, err);
+    if (!placed)
         return false;
 
     File script = {0};

@@ -3,11 +3,13 @@
 #include "base/file.h"
 #include "base/json_write.h"
 #include "engine/engine.h"
+#include "engine/server_arguments.h"
 #include "plan/workloads.h"
 #include "prepare/arguments.h"
 #include "store/gguf.h"
 #include "store/hub.h"
 #include "store/models.h"
+#include "store/ollama.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -18,16 +20,32 @@ static const char *const usual_build = "b10359";
 bool names_a_plan_or_model(Arena *a, const char *word) {
     const char *text = is_file(word) ? read_text_or(a, word, MIB, "") : "";
     return among(word, BUILTIN_PLANS) || is_gguf(word) || starts_with(word, "hf:") ||
-           text[strspn(text, " \t\n")] == '{';
+           starts_with(word, "ollama:") || text[strspn(text, " \t\n")] == '{';
 }
 
-static bool pin_model_file(Setup *setup, const char *path, const char **name, Error *err) {
+// The pin is named after `label`.
+static bool pin_model_file(Setup *setup, const char *path, const char *label, const char **name, Error *err) {
     ModelPin pin = {0};
     if (!model_pin(setup->arena, setup->cache, path, &pin, err))
         return false;
     set_pair(setup->arena, &setup->given, "model", absolute(setup->arena, path));
-    *name = setup_add_new_pin(setup, &pin, path);
+    *name = setup_add_new_pin(setup, &pin, label);
     return true;
+}
+
+static bool pin_pulled_model(Setup *setup, const char *name, const char **model, Error *err) {
+    const char *path, *hash;
+    if (!ollama_find_model(setup->arena, name, &path, &hash, err) ||
+        !pin_model_file(setup, path, name, model, err))
+        return false;
+    return equal(LAST(setup->lock.models).files.at[0].sha256, hash) ||
+           FAIL(err, STATUS_SYSTEM,
+                "%s does not have the hash in its name. Remove ollama:%s, and pull it again", path, name);
+}
+
+// NULL for llama-bench.
+static const char *server_for(const Request *request, const char *what) {
+    return or_else(request->serve, starts_with(what, "ollama:") ? "ollama" : NULL);
 }
 
 static Json *new_plan(Arena *a, const char *name, const char *engine) {
@@ -53,13 +71,13 @@ static const char *name_for_command(Arena *a, Strings command) {
 const char *subject_likely_name(Arena *a, const Request *request, const char *what, Strings command) {
     if (!what)
         return name_for_command(a, command);
-    const char *file = starts_with(what, "hf:") ? copy_n(a, what, strcspn(what, "@")) : what;
-    return name_for_model(a, name_for_file(a, without_suffix(a, file, ".json")), request->serve);
+    const char *file = starts_with(what, "hf:") ? copy_n(a, what, strcspn(what, "@"))
+                                                : or_else(after(what, "ollama:"), what);
+    return name_for_model(a, name_for_file(a, without_suffix(a, file, ".json")), server_for(request, what));
 }
 
-static bool plan_for_model(Setup *setup, const char *model, Error *err) {
+static bool plan_for_model(Setup *setup, const char *model, const char *server, Error *err) {
     Arena *a = setup->arena;
-    const char *server = setup->request->serve;
     Json *document = new_plan(a, name_for_model(a, model, server), server ? "server" : "llama-bench");
     put_text(document, "model", model);
     put_lean_samples(document);
@@ -107,8 +125,11 @@ static bool find_plans_pins(Setup *setup, Error *err) {
     Lock here;
     Error absent;
     const char *name = setup->plan->build;
-    if (name && !lock_build(a, &setup->lock, name, &build, &absent) &&
-        lock_load(a, LOCAL_LOCK, &here, &absent) && lock_build(a, &here, name, &build, &absent))
+    if (!name || lock_build(a, &setup->lock, name, &build, &absent) || !is_file(LOCAL_LOCK))
+        return true;
+    if (!lock_load(a, LOCAL_LOCK, &here, err))
+        return false;
+    if (lock_build(a, &here, name, &build, &absent))
         setup_add_build(setup, build);
     return true;
 }
@@ -124,8 +145,10 @@ static bool find_model(Setup *setup, const char *what, const char **model, Error
         *model = setup_add_new_pin(setup, &pin, pin.files.at[0].name);
         return true;
     }
+    if (starts_with(what, "ollama:"))
+        return pin_pulled_model(setup, after(what, ":"), model, err);
     if (is_gguf(what))
-        return pin_model_file(setup, what, model, err);
+        return pin_model_file(setup, what, what, model, err);
     if (ends_with(what, ".gguf") && !is_file(what))
         return FAIL(err, STATUS_INPUT, "there is no file %s; check the path", what);
     if (ends_with(what, ".gguf") || ends_with(what, ".safetensors"))
@@ -142,22 +165,49 @@ static bool find_model(Setup *setup, const char *what, const char **model, Error
            FAIL(err, STATUS_INPUT, "the model \"%s\" is a folder, and needs a plan; see docs/plans.md", what);
 }
 
-bool subject_load(Setup *setup, const char *what, Error *err) {
+bool subject_serve(Setup *setup, const char *server, Error *err) {
+    Arena *a = setup->arena;
+    Plan *plan = setup->plan;
+    if (equal(plan->runner, server))
+        return true;
+    if (!equal(plan->engine, engine_llama_bench.name))
+        return FAIL(err, STATUS_INPUT,
+                    "--serve takes a GGUF model or a llama-bench plan, and %s is a plan for %s", plan->name,
+                    plan->runner);
+    Json *document = server_plan_from(a, plan, server);
+    put_text(document, "name", name_for_model(a, plan->model, server));
+    return plan_amend(a, plan, document, "as a server's plan", err);
+}
+
+static bool add_server_arguments(Setup *setup, Strings words, Error *err) {
+    const char *image = setup->request->image;
+    if (!words.count && !image)
+        return true;
+    if (!engine_of(setup->plan)->serves)
+        return FAIL(err, STATUS_INPUT,
+                    "--image, and words after -- that follow a model, are for a server; add --serve "
+                    "llama-server. For a command, leave out the model");
+    Json *document = json_copy(setup->arena, setup->plan->source);
+    return arguments_put_for_server(setup, words, document, err) &&
+           (!image || arguments_pin(setup, "image", image, document, err)) &&
+           plan_amend(setup->arena, setup->plan, document, "with these arguments", err);
+}
+
+bool subject_load(Setup *setup, const char *what, Strings words, Error *err) {
+    const Request *request = setup->request;
     const char *model = NULL;
-    if (!lock_load(setup->arena, setup->request->lock, &setup->lock, err))
+    if (!lock_load(setup->arena, request->lock, &setup->lock, err))
         return false;
-    if (!find_model(setup, what, &model, err))
+    if (request->recalled ? !setup_recall(setup, err) : !find_model(setup, what, &model, err))
         return false;
-    if (!model && !(plan_load(setup->arena, what, setup->plan, err) && find_plans_pins(setup, err)))
+    if (model && !plan_for_model(setup, model, server_for(request, what), err))
         return false;
-    if (!model && setup->request->serve) {
-        if (!equal(setup->plan->engine, engine_llama_bench.name))
-            return FAIL(err, STATUS_INPUT, "--serve takes a GGUF model, and the plan %s has none", what);
-        model = setup->plan->model;
-    }
-    if (model && !plan_for_model(setup, model, err))
+    if (!model && !request->recalled &&
+        !(plan_load(setup->arena, what, setup->plan, err) && find_plans_pins(setup, err)))
         return false;
-    return setup_override(setup, err);
+    if (request->serve && !subject_serve(setup, request->serve, err))
+        return false;
+    return add_server_arguments(setup, words, err) && setup_override(setup, err);
 }
 
 // Takes the NAME=VALUE words from before the program, and refuses a command that no arm could start.
@@ -183,9 +233,11 @@ static bool split_command(Arena *a, Strings *command, Pairs *env, Error *err) {
 
 bool subject_load_command(Setup *setup, Strings command, Error *err) {
     Arena *a = setup->arena;
-    if (setup->request->serve || setup->request->overrides.workloads || setup->request->overrides.build)
+    if (setup->request->serve || setup->request->image || setup->request->overrides.workloads ||
+        setup->request->overrides.build)
         return FAIL(err, STATUS_INPUT,
-                    "--serve, --workloads and --build are for models; leave them out for a command");
+                    "--serve, --image, --workloads and --build are for models. Name a model before --, or "
+                    "leave them out for a command");
     if (!lock_load(a, setup->request->lock, &setup->lock, err))
         return false;
     Pairs env = {0};

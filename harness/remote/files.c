@@ -28,6 +28,8 @@ static bool hash_remotely(Arena *a, const Target *target, const Cache *cache, co
 bool target_hash(Arena *a, const Target *target, const Cache *cache, const char *store, Files files,
                  Error *err) {
     enum { PATHS_IN_A_COMMAND = 100 }; // ssh hands the whole command to a shell as one argument
+    if (target->dry)
+        return true;
     EACH (file, files) {
         file->sha256 = NULL;
         if (target->local && is_file(file->path) && !cache_hash(a, cache, file->path, &file->sha256, err))
@@ -43,6 +45,9 @@ bool target_hash(Arena *a, const Target *target, const Cache *cache, const char 
 }
 
 const char *staged_folder(Arena *a, const char *store, Files files) {
+    EACH (file, files)
+        if (!file->sha256)
+            return format(a, "%s/staged/HASH", store); // in a dry run, for what is not here yet
     return format(a, "%s/staged/%.16s", store, files_digest(a, file_hashes(a, files)));
 }
 
@@ -62,7 +67,7 @@ bool target_stage(Arena *a, const Target *target, const Cache *cache, const char
     for (size_t i = 0; i < files.count; i++) {
         const File *from = &files.at[i];
         File *to = &staged->at[i];
-        if (equal(from->sha256, to->sha256))
+        if (target->dry || equal(from->sha256, to->sha256))
             continue;
         to->sha256 = from->sha256;
         if (from->link) {

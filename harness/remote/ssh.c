@@ -162,6 +162,20 @@ bool ssh_connect(Target *target, const TargetOptions *options, bool *transient, 
     return explain(target, known_hosts, transient, err);
 }
 
+bool ssh_forward(const Target *target, int here, int there, Error *err) {
+    Arena *a = target->arena;
+    Command command = {.argv = STRINGS("ssh", "-F", "/dev/null", "-S", target->socket, "-O", "forward", "-L",
+                                       format(a, "127.0.0.1:%d:127.0.0.1:%d", here, there), "--",
+                                       target->address),
+                       .timeout = 30};
+    Child ssh;
+    if (!child_run(a, &command, NULL, &ssh, err))
+        return false;
+    return ssh.exit == 0 ||
+           FAIL(err, STATUS_SYSTEM, "ssh cannot forward port %d; choose another with --port%s", here,
+                log_tail(a, ssh.err.data));
+}
+
 void ssh_disconnect(Target *target) {
     child_close_input(&target->master);
     child_wait(&target->master, 1);

@@ -14,6 +14,8 @@ typedef struct {
 
 // On failure, *transient says whether a guest that is still booting would fail in that way.
 bool ssh_connect(Target *target, const TargetOptions *options, bool *transient, Error *err);
+// Forwards a loopback port here to one on the target, until the connection ends.
+bool ssh_forward(const Target *target, int here, int there, Error *err);
 void ssh_disconnect(Target *target);
 // When ssh has started this program to ask it for the password, answers and returns true.
 bool answer_askpass(const char *prompt, int *status);

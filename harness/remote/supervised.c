@@ -18,9 +18,9 @@ bool supervised_start(Arena *a, const Target *target, const SupervisedSpec *spec
                             .cpu_seconds = NAN};
     Strings args = {0};
     // A network that goes silent closes no pipe, so a remote process also has a deadline of its own.
-    push_all(
-        a, &args,
-        STRINGS(process->token, spec->scratch, format(a, "%.0f", target->local ? 0 : spec->timeout + 30)));
+    push_all(a, &args,
+             STRINGS(process->token, spec->scratch,
+                     format(a, "%.0f", target->local || isinf(spec->timeout) ? 0 : spec->timeout + 30)));
     push_all(a, &args,
              STRINGS(or_else(spec->folder, ""), or_else(spec->mark, ""),
                      spec->base_environment ? "base" : "inherit"));
@@ -53,6 +53,23 @@ bool supervised_running(Supervised *process) {
     bool reported = process->ended > 0 && buffer_ends_with(&process->child.err, "@done\n");
     bool lingering = process->ended > 0 && clock_awake() > process->ended + 10;
     return !reported && !lingering && !process->child.done && !process->stopped && keep_going(&signalled);
+}
+
+const char *supervised_take_log(Arena *a, Supervised *process) {
+    Buffer *log = &process->child.err;
+    char *start = (char *)after_banner(log->data, NULL);
+    if (!start)
+        return "";
+    // Only whole lines, and nothing from our own mark on.
+    char *mark = strstr(start, process->token), *end = mark ? mark - 1 : strrchr(start, '\n');
+    if (!end || end < start)
+        return "";
+    end += !mark;
+    const char *taken = copy_n(a, start, (size_t)(end - start));
+    memmove(start, end, log->size - (size_t)(end - log->data) + 1);
+    log->size -= (size_t)(end - start);
+    process->scanned = 0;
+    return taken;
 }
 
 // The second line of `times` is the children's: user and system, each as 1m2.5s.

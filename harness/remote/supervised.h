@@ -14,7 +14,7 @@ typedef struct {
     const char *mark;      // by which to know a child that detaches, and the same in every arm; or NULL
     bool base_environment; // it inherits no variables; supervise.sh has those that it gets
     Strings env, argv;
-    double timeout;
+    double timeout; // INFINITY for none
 } SupervisedSpec;
 
 // Owns its child from supervised_start to supervised_finish. Text belongs to the arena given to
@@ -38,6 +38,9 @@ bool supervised_start(Arena *a, const Target *target, const SupervisedSpec *spec
                       Error *err);
 // Call after each poll of process->child. False once the process has ended or must be stopped.
 bool supervised_running(Supervised *process);
+// Takes what the process has printed on stderr since the last call, so that there is no limit to how much
+// that is.
+const char *supervised_take_log(Arena *a, Supervised *process);
 // Ends the process if it still runs. Fails when there is no result: a lost connection or a stop signal.
 bool supervised_finish(Arena *a, Supervised *process, Error *err);
 bool supervised_run(Arena *a, const Target *target, const SupervisedSpec *spec, Supervised *process,

@@ -105,6 +105,9 @@ bool target_reply(Arena *a, const Target *target, const Child *child, Reply *rep
 
 bool target_run(Arena *a, const Target *target, const char *script, Strings args, const char *input_file,
                 Reply *reply, Error *err) {
+    *reply = (Reply){.out = "", .err = ""};
+    if (target->dry)
+        return true;
     Command command = target_command(a, target, script, args);
     command.input_file = input_file;
     command.timeout = input_file ? 0 : 3600; // time to hash the largest model on a slow disk

@@ -10,6 +10,7 @@ typedef struct {
     Arena *arena;
     const char *spec;
     bool local;
+    bool dry; // nothing is run there, and every step is taken to have worked
     const char *user, *address, *port;
     const char *password;
     const char *usual_password; // to try before asking; it is public, so it is no secret to redact

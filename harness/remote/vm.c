@@ -5,6 +5,7 @@
 #include "base/sha256.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -143,8 +144,8 @@ bool vm_needs_creating(Arena *a, const Cache *cache, Vm *vm) {
 }
 
 static bool check_room_for_image(Arena *a, const VmManager *manager, Error *err) {
-    // The guest's own writes and its copy of a model need room too.
-    const double needed = 1e9 * (manager->image_gb + 10);
+    // The download and the unpacked disk lie side by side for a while.
+    const double needed = 2e9 * manager->image_gb;
     const char *disk = or_else(manager->vms_folder(a, &(VmState){0}), in_home(a, "~"));
     while (!is_folder(disk))
         disk = parent_of(a, disk);
@@ -205,6 +206,8 @@ bool vm_start(Arena *a, const Cache *cache, Vm *vm, const char **log, Error *err
     run.log_file = *log = file_in_cache(a, cache, vm, "log");
     if (!make_folders(parent_of(a, *log), err))
         return false;
+    // Once the VM has been used, its size is its user's business.
+    rename(file_in_cache(a, cache, vm, "unsized"), file_in_cache(a, cache, vm, "created"));
     inform("Starting %s:%s", vm->manager->name, vm->name);
     if (!child_start(a, &run, &vm->process, err))
         return false;

@@ -39,8 +39,9 @@ bool add_dry_run(Document *doc, Json *json, Staging *staging, Error *err) {
             all_local &= target->local;
         }
     if (!all_local)
-        doc_text(doc, PARAGRAPH,
-                 "A dry run contacts no other machine. $CACHE is metalproof's cache folder there, and "
-                 "threads may be lowered to its cores.");
+        doc_text(
+            doc, PARAGRAPH,
+            "A dry run contacts no other machine. $CACHE and $SCRATCH are metalproof's folders there, and "
+            "threads may be lowered to its cores.");
     return true;
 }

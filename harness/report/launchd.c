@@ -8,7 +8,23 @@ static void add_string(Buffer *b, const char *indent, const char *key, const cha
          xml_escaped(b->arena, value));
 }
 
-const char *launchd_job(Arena *a, const char *label, Strings argv, const char *folder, int hour, int minute) {
+// Homebrew's link outlives an upgrade, and the file behind it does not.
+static const char *lasting_path(Arena *a) {
+    const char *self = own_executable(a), *on_path = find_program(a, "metalproof");
+    return on_path && equal(resolved(a, on_path), self) ? on_path : self;
+}
+
+void launchd_explain(const LaunchdJob *job) {
+    inform("Save this as ~/Library/LaunchAgents/%s.plist, then load it and try it once while you watch:\n"
+           "  launchctl bootstrap gui/$(id -u) ~/Library/LaunchAgents/%s.plist\n  launchctl kickstart "
+           "gui/$(id -u)/%s\n"
+           "The job can't prompt: the guest needs your ssh key, you must stay logged in, and macOS may ask "
+           "once for Local Network access.",
+           job->label, job->label, job->label);
+}
+
+const char *launchd_plist(Arena *a, const LaunchdJob *job) {
+    const char *label = job->label;
     const char *log = format(a, "%s/Library/Logs/%s.log", or_else(environment("HOME"), "/tmp"), label);
     Buffer b = {.arena = a};
     add(&b, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -16,21 +32,27 @@ const char *launchd_job(Arena *a, const char *label, Strings argv, const char *f
             "\"http://www.apple.com/DTDs/PropertyList-1.0.dtd\">\n<plist version=\"1.0\">\n<dict>\n");
     add_string(&b, "  ", "Label", label);
     add(&b, "  <key>ProgramArguments</key>\n  <array>\n");
-    EACH (word, argv)
+    add_string(&b, "    ", NULL, lasting_path(a));
+    EACH (word, job->words)
         add_string(&b, "    ", NULL, *word);
     add(&b, "  </array>\n  <key>EnvironmentVariables</key>\n  <dict>\n");
     // Apple's own ssh comes first: Local Network privacy treats it differently from others.
     add_string(&b, "    ", "PATH", "/usr/bin:/bin:/usr/sbin:/sbin:/opt/homebrew/bin:/usr/local/bin");
-    Strings settings = STRINGS("METALPROOF_CACHE", "HF_HOME", "HF_HUB_CACHE", "XDG_CONFIG_HOME", "TART_HOME");
+    Strings settings = STRINGS("METALPROOF_CACHE", "HF_HOME", "HF_HUB_CACHE", "XDG_CONFIG_HOME", "TART_HOME",
+                               "OLLAMA_MODELS");
     EACH (name, settings)
         if (environment(*name))
             add_string(&b, "    ", *name, absolute(a, environment(*name)));
-    addf(&b,
-         "  </dict>\n  <key>StartCalendarInterval</key>\n  <dict>\n    "
-         "<key>Hour</key><integer>%d</integer>\n    <key>Minute</key><integer>%d</integer>\n  </dict>\n",
-         hour, minute);
-    if (folder)
-        add_string(&b, "  ", "WorkingDirectory", folder);
+    add(&b, "  </dict>\n");
+    if (job->keeps_running)
+        add(&b, "  <key>KeepAlive</key><true/>\n  <key>ThrottleInterval</key><integer>60</integer>\n");
+    else
+        addf(&b,
+             "  <key>StartCalendarInterval</key>\n  <dict>\n    <key>Hour</key><integer>%d</integer>\n"
+             "    <key>Minute</key><integer>%d</integer>\n  </dict>\n",
+             job->hour, job->minute);
+    if (job->folder)
+        add_string(&b, "  ", "WorkingDirectory", job->folder);
     add(&b, "  <!-- Any other type is throttled, which would slow the host arm. -->\n");
     add_string(&b, "  ", "ProcessType", "Interactive");
     add(&b, "  <key>ExitTimeOut</key><integer>90</integer>\n");

@@ -1,7 +1,17 @@
-// A launchd job that runs a command every day.
+// A launchd job that runs this program. Results belong to the arena.
 #pragma once
 
 #include "base/text.h"
 
-// The property list, which belongs to the arena. `folder` is the job's working folder, or NULL.
-const char *launchd_job(Arena *a, const char *label, Strings argv, const char *folder, int hour, int minute);
+// Strings are borrowed.
+typedef struct {
+    const char *label;
+    Strings words;      // after the program
+    const char *folder; // to run in, or NULL
+    bool keeps_running; // or else it starts each day at this time
+    int hour, minute;
+} LaunchdJob;
+
+const char *launchd_plist(Arena *a, const LaunchdJob *job);
+// Says on stderr how to install the job.
+void launchd_explain(const LaunchdJob *job);

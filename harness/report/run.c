@@ -1,6 +1,12 @@
 // What is said about one run, in any format.
 #include "report/run.h"
 
+#include "base/encoding.h"
+#include "engine/engine.h"
+#include "engine/plans.h"
+#include "judge/checks.h"
+#include "plan/workloads.h"
+
 #include "base/clock.h"
 #include "compare/published.h"
 #include "judge/checks.h"
@@ -291,6 +297,98 @@ const char *command_line(Arena *a, Strings env, Strings argv) {
                   shell_line(a, argv));
 }
 
+static const char *file_name(const Judgement *j, const char *key) {
+    const Pin *pin = record_any_pin(j->record, key);
+    const char *place = member_text(member(j->plan->source, "places"), key);
+    if (place && !starts_with(place, "../"))
+        return place;
+    return pin && pin->files.count ? pin->files.at[0].key : key;
+}
+
+static void add_plan_options(const Judgement *j, Strings *words) {
+    Arena *a = j->arena;
+    const Plan *plan = j->plan;
+    Strings workloads = {0};
+    EACH (workload, plan->workloads)
+        if (workload->prompt || workload->generate)
+            PUSH(a, workloads,
+                 replace_all(a, workload_name(a, workload->prompt, workload->generate, workload->depth), " ",
+                             ""));
+    if (workloads.count)
+        push_all(a, words, STRINGS("--workloads", join(a, workloads, ",")));
+    if (engine_of(plan)->serves)
+        push_all(a, words, STRINGS("--serve", plan->runner));
+    if (plan->build && record_any_pin(j->record, "build") && *plan->build == 'b')
+        push_all(a, words, STRINGS("--build", plan->build));
+    if (engine_of(plan)->serves && pair_value(plan->files, "image"))
+        push_all(a, words, STRINGS("--image", file_name(j, "image")));
+    if (!plan->core[UNLOCKED].shim.native)
+        push_all(a, words, STRINGS("--profile", "published"));
+}
+
+const char *request_line(const Judgement *j) {
+    Arena *a = j->arena;
+    const Plan *plan = j->plan;
+    const Machine *guest = record_guest(j->record);
+    Strings words = {0};
+    push_all(a, &words, STRINGS("metalproof", "run"));
+    if (among(plan->name, BUILTIN_PLANS)) {
+        PUSH(a, words, plan->name);
+    } else if (!engine_of(plan)->folder_layout) {
+        PUSH(a, words, plan->model ? file_name(j, "model") : "MODEL.gguf");
+        add_plan_options(j, &words);
+    }
+    if (plan->rehearsal)
+        PUSH(a, words, "--rehearsal");
+    else
+        push_all(a, &words,
+                 STRINGS("--guest", format(a, "%s:VM", or_else(guest ? guest->manager : NULL, "lume"))));
+    EACH (variable, plan->core[STOCK].env)
+        push_all(a, &words, STRINGS("--env", format(a, "%s=%s", variable->key, variable->value)));
+    if (plan->command.count)
+        PUSH(a, words, "--");
+    EACH (word, plan->command) {
+        PUSH(a, words, *word);
+        EACH (file, plan->files)
+            LAST(words) = replace_all(a, LAST(words), format(a, "{%s}", file->key), file_name(j, file->key));
+    }
+    return printable(a, shell_line(a, words));
+}
+
+const char *next_step(const Judgement *j, const char *path) {
+    Arena *a = j->arena;
+    const char *bundle = shell_quoted(a, path);
+    const Comparison *published = against_published(j);
+    if (j->verdict == REHEARSAL)
+        return "measure a VM: give --guest tart:VM --create to a real plan, such as tinyllama";
+    if (j->verdict == CERTIFIED && engine_of(j->plan)->has_gguf_model &&
+        !(published && is_new_result(published)))
+        return format(a, "serve it: metalproof serve %s", bundle);
+    if (j->verdict == CERTIFIED || j->shim_failed)
+        return format(a, "share this %s: metalproof submit %s",
+                      j->shim_failed ? "failure of the shim" : "result", bundle);
+    if (j->noise)
+        return format(a, "quit other programs and VMs, let the Mac cool, then: metalproof run %s", bundle);
+    const CheckResult *first = NULL;
+    bool left_out = false;
+    EACH (result, j->checks) {
+        left_out |= result->finding.status == UNKNOWN && result->doubt.status == UNJUDGED;
+        if ((result->finding.status == FAILED && (!first || first->finding.status != FAILED)) ||
+            (result->doubt.status && !first))
+            first = result;
+    }
+    if (first)
+        return format(a, "%s, then: metalproof run %s", first->check->remedy, bundle);
+    bool is_short = j->plan->rounds < MIN_PROCESSES || !plan_role(j->plan, STOCK) ||
+                    !plan_role(j->plan, UNLOCKED) || !plan_role(j->plan, HOST);
+    if (left_out && is_short)
+        return format(
+            a,
+            "measure all that a certificate needs: metalproof run %s --arms stock,unlocked,host --rounds 3",
+            bundle);
+    return format(a, "change the request, since %s", describe(a, j->cause));
+}
+
 static void add_reproduction(Document *doc, const Judgement *j) {
     Arena *a = doc->arena;
     doc_text(doc, HEADING, "Check and reproduce");
@@ -300,17 +398,11 @@ static void add_reproduction(Document *doc, const Judgement *j) {
              j->record->tool);
     Strings lines = {0};
     push_all(a, &lines, STRINGS("shasum -a 256 -c SHA256SUMS", "metalproof verify ."));
-    if (!j->record->imported) {
-        const Machine *guest = record_guest(j->record);
-        push_all(
-            a, &lines,
-            STRINGS("plutil -extract plan json -o ../plan.json manifest.json    # or: jq .plan manifest.json",
-                    format(a, "metalproof run ../plan.json%s --out ../again",
-                           j->plan->rehearsal
-                               ? ""
-                               : format(a, " --guest %s:VM", or_else(guest ? guest->manager : NULL, "lume"))),
-                    "metalproof compare ../again --against ."));
-    }
+    if (!j->record->imported)
+        push_all(a, &lines,
+                 STRINGS("# to measure it again, on the machine that sealed it:",
+                         "metalproof run . --out ../again",
+                         "# or on any other, once you have read this line:", request_line(j)));
     doc_lines(doc, CODE, lines);
 }
 

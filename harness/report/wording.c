@@ -129,6 +129,8 @@ static const char *effect_words(const Judgement *j) {
         if (isnan(ratio))
             continue;
         const char *word = effect_names[workload->effect];
+        if (equal(workload->unit, SHARE_UNIT))
+            continue;
         if (workload->effect == EFFECT_FASTER || workload->effect == EFFECT_SLOWER)
             word = format(a, "%.*fx %s", fmax(ratio, 1 / ratio) < 2 ? 2 : 1, fmax(ratio, 1 / ratio), word);
         if (parts.count < MOST_NAMED)

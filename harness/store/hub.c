@@ -59,7 +59,7 @@ static bool is_quantisation(const char *file, const char *kind) {
     for (const char *at = file; (at = strstr(at, kind)); at++) {
         const char *rest = at + strlen(kind);
         if ((at == file || at[-1] == '-') && (equal(rest, "-gguf") || starts_with(rest, "-00001-of-")))
-            return !contains(file, "mmproj");
+            return !contains(file, "mmproj") && !starts_with(file, "mtp-");
     }
     return false;
 }
@@ -75,7 +75,7 @@ static bool find_quantisation(Arena *a, PinnedFiles listed, const char *reposito
         const char *words = words_of(a, base_name(file->name)), *wanted = words_of(a, kind);
         // Unsloth's repositories hold both Q4_K_M and UD-Q4_K_M.
         Strings *list = is_quantisation(words, format(a, "ud-%s", wanted)) ? &dynamic : &plain;
-        if (is_quantisation(words, wanted))
+        if (is_quantisation(words, wanted) && strpbrk(wanted, "0123456789")) // K_M alone is no quantisation
             PUSH(a, *list, file->name);
         if (ends_with(file->name, ".gguf") && all.count < MAX_NAMED)
             PUSH(a, all, file->name);

@@ -224,6 +224,18 @@ bool model_pin(Arena *a, const Cache *cache, const char *path, ModelPin *pin, Er
     return model_pin_files(a, cache, path, files, pin, err);
 }
 
+Model model_foresee(Arena *a, const Cache *cache, const ModelPin *pin, const char *given) {
+    Model model = {.pin = pin,
+                   .path =
+                       or_else(or_else(given, model_find(a, cache, pin)), model_destination(a, cache, pin))};
+    EACH (file, pin->files)
+        PUSH(a, model.files,
+             (File){.name = file->name, .path = file_in(a, pin, model.path, file), .sha256 = file->sha256});
+    if (!model.files.count) // the hub has yet to list them
+        PUSH(a, model.files, (File){.name = "FILE", .path = model.path});
+    return model;
+}
+
 bool model_pin_files(Arena *a, const Cache *cache, const char *path, Files files, ModelPin *pin, Error *err) {
     pin->folder = is_folder(path);
     if (!hash_files(a, cache, files, err))

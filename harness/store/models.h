@@ -29,6 +29,8 @@ bool model_check(Arena *a, const Cache *cache, const ModelPin *pin, const char *
 // Finds, generates or downloads the model, and checks it. `given`, if not NULL, is used instead.
 bool model_obtain(Arena *a, const Cache *cache, const ModelPin *pin, const char *given, Model *model,
                   Error *err);
+// Where model_obtain would find or put the model, with nothing read or fetched.
+Model model_foresee(Arena *a, const Cache *cache, const ModelPin *pin, const char *given);
 // Makes a pin of the file or folder at `path`, and remembers where it lies.
 bool model_pin(Arena *a, const Cache *cache, const char *path, ModelPin *pin, Error *err);
 

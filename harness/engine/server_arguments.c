@@ -1,0 +1,145 @@
+#include "engine/server_arguments.h"
+
+#include "base/json_write.h"
+#include "engine/llama_flags.h"
+
+#include <string.h>
+
+static bool is_flag(const char *word) {
+    return *word == '-' && word[1] && !is_digit(word[1]) && word[1] != '.';
+}
+
+Pairs server_flags(Arena *a, Strings arguments) {
+    Pairs flags = {0};
+    EACH (word, arguments) {
+        if (!is_flag(*word))
+            continue;
+        // llama.cpp reads an underscore in a long flag as a hyphen.
+        const char *name = replace_all(a, copy_n(a, *word, strcspn(*word, "=")), "_", "-");
+        const char *next = word < &LAST(arguments) && !is_flag(word[1]) ? word[1] : "true";
+        PUSH(a, flags, (Pair){name, or_else(after(*word, "="), next)});
+    }
+    return flags;
+}
+
+const char *server_flag(Pairs flags, const char *spellings) {
+    const char *value = NULL;
+    EACH (flag, flags)
+        value = among(flag->key, spellings) ? flag->value : value;
+    return value;
+}
+
+const char *server_flag_refusal(const char *flag) {
+    if (among(flag, "-m --model --models-dir --models-preset"))
+        return "name the model before --serve";
+    if (among(flag, "--host --port --reuse-port --api-prefix --ssl-key-file --ssl-cert-file"))
+        return "metalproof runs the server on a loopback port of its own. `metalproof serve --port` chooses "
+               "yours";
+    if (among(
+            flag,
+            "-hf -hfr --hf-repo -hff --hf-file -mu --model-url -dr --docker-repo -hfd -hfrd --hf-repo-draft "
+            "--spec-draft-hf -mmu --mmproj-url -hfv -hfrv --hf-repo-v -hffv --hf-file-v"))
+        return "what the server downloads is not pinned. Download the file, and name that";
+    return among(flag, "--log-disable --log-file") ? "metalproof reads the server's log from stderr" : NULL;
+}
+
+bool server_has_drafter(Pairs flags) {
+    return server_flag(flags, "-md --model-draft --spec-draft-model") ||
+           contains(server_flag(flags, "--spec-type"), "draft-");
+}
+
+static bool starts_with_any(const char *flag, Strings starts) {
+    EACH (start, starts)
+        if (starts_with(flag, *start))
+            return true;
+    return false;
+}
+
+bool server_flag_is_repeated(const char *flag) {
+    return starts_with_any(flag, STRINGS("--rope-", "--yarn-", "--control-vector")) ||
+           among(flag, "--lora --lora-scaled --override-kv -nkvo --no-kv-offload -nr --no-repack -ot "
+                       "--override-tensor "
+                       "-cmoe --cpu-moe -ncmoe --n-cpu-moe --no-op-offload");
+}
+
+bool server_flag_is_covered(const char *flag) {
+    static const char *const in_modes =
+        "-fa --flash-attn -b --batch-size -ub --ubatch-size -ctk --cache-type-k -ctv --cache-type-v";
+    static const char *const resources = "-t -tb -C -Cr -Cb -Crb -ngl --gpu-layers --n-gpu-layers -c "
+                                         "--ctx-size -np --parallel -cb --cont-batching -nocb "
+                                         "--no-cont-batching -kvu --kv-unified -no-kvu --no-kv-unified "
+                                         "--swa-full --mlock --mmap --no-mmap -dio --direct-io "
+                                         "--load-mode --numa -cram -ctxcp -cpent --keep --context-shift "
+                                         "--no-context-shift --warmup --no-warmup";
+    static const char *const sampling =
+        "-s --seed -n --predict --n-predict --temp --temperature --min-p --typical --samplers "
+        "--presence-penalty --frequency-penalty --ignore-eos -l --logit-bias";
+    // A drafter only proposes, and a projector is checked by the reply to the picture.
+    static const char *const helpers =
+        "-md --model-draft -ngld --gpu-layers-draft --n-gpu-layers-draft -td -tbd -cd "
+        "--ctx-size-draft -devd --device-draft -ctkd -ctvd -mm";
+    static const char *const serving =
+        "-a --alias --tags --path --jinja --no-jinja -rea --metrics --props --slots --no-slots "
+        "-to --timeout -sps --offline -v --verbose -lv --verbosity --perf --no-perf";
+    Strings families =
+        STRINGS("--threads", "--cpu-mask", "--cpu-range", "--cpu-strict", "--prio", "--poll", "-fit", "--fit",
+                "--cache-r", "--cache-prompt", "--no-cache-", "--ctx-checkpoints", "--top-", "--repeat-",
+                "--dry-", "--xtc-", "--mirostat", "--spec-", "--draft", "--mmproj", "--no-mmproj", "--image-",
+                "--chat-template", "--reasoning", "--api-key", "--webui", "--no-webui", "--ui", "--no-ui",
+                "--slot-", "--log-", "--sleep-");
+    return among(flag, in_modes) || among(flag, resources) || among(flag, sampling) || among(flag, helpers) ||
+           among(flag, serving) || starts_with_any(flag, families);
+}
+
+// llama-bench's flag in llama-server's words. False if the server has none for it.
+static bool put_as_argument(Json *arguments, const Pair *flag) {
+    const char *value = among(flag->key, "-fa --flash-attn") ? switch_word(flag->value) : flag->value;
+    if (among(flag->key, "-ngl --n-gpu-layers") && equal(value, "-1"))
+        return true; // all layers, as the harness asks of every server
+    if (!among(flag->key,
+               "-t --threads -ngl --n-gpu-layers -fa --flash-attn -b --batch-size -ub --ubatch-size -ctk "
+               "--cache-type-k -ctv --cache-type-v -ncmoe --n-cpu-moe -ot --override-tensor --poll"))
+        return false;
+    put_text(arguments, NULL, flag->key);
+    put_text(arguments, NULL, value);
+    return true;
+}
+
+Json *server_plan_from(Arena *a, const Plan *plan, const char *server) {
+    bool is_ollama = equal(server, "ollama");
+    Json *document = new_object(a), *arguments = put_array(document, "arguments"),
+         *workloads = put_array(document, "workloads");
+    Strings kept = STRINGS("model", "rehearsal", "rounds", "samples", "arms", "extra_arms", "shim", "env",
+                           "limits", "max_threads", "build");
+    EACH (key, kept)
+        if (member(plan->source, *key) && !(is_ollama && equal(*key, "build")))
+            put_copy(document, *key, member(plan->source, *key));
+    put_text(document, "engine", "server");
+    put_text(document, "server", server);
+    put_bool(document, "stock_may_fail", true);
+
+    Strings lost = {0};
+    int prompt = 0, generate = 0;
+    EACH (workload, plan->workloads) {
+        int *count = workload->prompt ? &prompt : &generate;
+        if (*count || workload->depth || (workload->prompt && workload->generate))
+            PUSH(a, lost, workload->name);
+        else
+            *count = workload->prompt + workload->generate;
+        EACH (flag, workload->flags)
+            if (!equal(pair_value(plan->workloads.at[0].flags, flag->key), flag->value))
+                PUSH(a, lost, format(a, "the %s of %s", flag->key, workload->name));
+    }
+    put_number(put_object(workloads, NULL), "prompt", prompt ? prompt : 512);
+    put_number(put_object(workloads, NULL), "generate", generate ? generate : 128);
+    EACH (flag, plan->workloads.at[0].flags) {
+        bool is_most_threads = equal(flag->key, "-t") &&
+                               leading_number(flag->value) == member_number(plan->source, "max_threads");
+        if (!is_most_threads && !(is_ollama ? equal(flag->value, "-1") : put_as_argument(arguments, flag)))
+            PUSH(a, lost, flag->key);
+    }
+    if (lost.count)
+        inform("warning: %s has no place for these settings of the plan %s: %s", server, plan->name,
+               join(a, lost, ", "));
+    return document;
+}

@@ -1,0 +1,20 @@
+// The words that a user gives llama-server, and what they mean to the harness. Results belong to the arena.
+#pragma once
+
+#include "plan/plan.h"
+
+// Each flag with its value, or with "true" for a switch.
+Pairs server_flags(Arena *a, Strings arguments);
+// The value of the last flag that is one of `spellings`, or NULL.
+const char *server_flag(Pairs flags, const char *spellings);
+// Why the harness can't take that flag, or NULL.
+const char *server_flag_refusal(const char *flag);
+// Whether the flags ask for a model that drafts tokens.
+bool server_has_drafter(Pairs flags);
+// Whether the flag changes the logits, and llama-perplexity takes it just as it is.
+bool server_flag_is_repeated(const char *flag);
+// Whether the flag leaves the logits alone, or a mode of the output check stands for it.
+bool server_flag_is_covered(const char *flag);
+// Turns a llama-bench plan into one for `server`, with all the settings that a server has. Warns of the
+// others.
+Json *server_plan_from(Arena *a, const Plan *plan, const char *server);

@@ -1,0 +1,199 @@
+#include "exec/serving.h"
+
+#include "engine/engine.h"
+#include "prepare/subject.h"
+#include "remote/ssh.h"
+
+#include <arpa/inet.h>
+#include <math.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { USUAL_PORT = 8080 };
+
+// The port that a loopback socket got when it asked for `port`; or 0.
+static int try_port(int port) {
+    struct sockaddr_in address = {
+        .sin_family = AF_INET, .sin_port = htons((uint16_t)port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    socklen_t size = sizeof address;
+    int fd = socket(AF_INET, SOCK_STREAM, 0);
+    if (fd < 0)
+        return 0;
+    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+    bool bound = bind(fd, (struct sockaddr *)&address, size) == 0 &&
+                 getsockname(fd, (struct sockaddr *)&address, &size) == 0;
+    close(fd);
+    return bound ? ntohs(address.sin_port) : 0;
+}
+
+static bool choose_port(int asked, int *port, Error *err) {
+    *port = try_port(asked ? asked : USUAL_PORT);
+    if (!*port && !asked)
+        *port = try_port(0);
+    return *port || FAIL(err, STATUS_SYSTEM,
+                         "port %d is in use, or not yours to use; choose another with --port", asked);
+}
+
+static void note_change(Arena *a, Strings *changes, const char *what, const char *was, const char *is) {
+    if (!equal(was, is))
+        PUSH(a, *changes,
+             format(a, "the %s (%.40s, now %.40s)", what, or_else(was, "unknown"), or_else(is, "unknown")));
+}
+
+// Staging would refuse a file that is not the pinned one. Pinned afresh, it shows as a change like any other.
+static bool pin_files_as_they_are(Setup *setup, Error *err) {
+    Pairs wanted = plan_models(setup->arena, setup->plan);
+    EACH (entry, wanted)
+        EACH (pin, setup->lock.models) {
+            const char *path = model_given(setup, entry->key);
+            ModelPin now = {.name = pin->name};
+            if (!equal(pin->name, entry->value) || !path || pin->folder)
+                continue;
+            if (!model_pin(setup->arena, setup->cache, path, &now, err))
+                return false;
+            if (!equal(model_digest(setup->arena, &now), model_digest(setup->arena, pin)))
+                *pin = now;
+        }
+    return true;
+}
+
+// A run of the unlocked arm alone, staged on the guest. With `server`, a llama-bench plan becomes that
+// server's.
+static bool stage(const Serving *s, const char *server, Run **staged, Error *err) {
+    Run *run = *staged = run_new(s->machines, s->bundle, server ? s->arguments : (Strings){0});
+    Setup *setup = &run->setup;
+    Request request = *setup->request;
+    request.serve = server;
+    request.overrides.arms = role_names[UNLOCKED];
+    setup->request = NEW(setup->arena, Request, 1);
+    *(Request *)setup->request = request;
+    if (!run_load(run, err) || !pin_files_as_they_are(setup, err) || !machines_open_all(s->machines, err) ||
+        !staging_place_all(&run->staging, err))
+        return false;
+    run_record_staging(run);
+    return true;
+}
+
+// *repinned says that one of the plan's own files has changed.
+static Strings changes_since(const Record *was, const Run *run, bool *repinned) {
+    Arena *a = run->setup.arena;
+    Strings changes = {0};
+    EACH (pin, run->record.pins) {
+        const Pin *old = record_pin(was, pin->what, pin->machine);
+        size_t before = changes.count;
+        if (!equal(pin->what, "probe"))
+            note_change(a, &changes, pin->what, old ? old->start : NULL, pin->start);
+        *repinned |= changes.count > before && !among(pin->what, "build shim");
+    }
+    EACH (machine, run->record.machines) {
+        const Machine *old = record_machine(was, machine->name);
+        if (!old)
+            continue;
+        note_change(a, &changes, format(a, "%s's OS", machine->name), machine_system(a, old),
+                    machine_system(a, machine));
+        note_change(a, &changes, format(a, "%s's chip", machine->name), old->chip, machine->chip);
+    }
+    return changes;
+}
+
+static bool check_unchanged(const Serving *s, const Run *run, Error *err) {
+    Arena *a = s->machines->arena;
+    bool repinned = false;
+    const char *changes = join(a, changes_since(s->certified->record, run, &repinned), "; ");
+    if (*changes && s->force)
+        inform("warning: this is not what was certified. These have changed: %s", changes);
+    if (!*changes || s->force)
+        return true;
+    Strings again =
+        repinned && run_typed(run).count
+            ? run_typed(run)
+            : STRINGS(s->bundle, "--guest", machine_in_role(s->machines, MACHINE_GUEST)->target.spec);
+    return FAIL(err, STATUS_SYSTEM,
+                "these have changed since the bundle was sealed: %s.\nTo certify again: metalproof run "
+                "%s\nTo serve it anyway, add --force",
+                changes, shell_line(a, again));
+}
+
+static bool check_at_work(const Serving *s, const char *log, Error *err) {
+    Arena *a = s->machines->arena;
+    ShimLog shim = shim_log_read(a, log, RULES_TODAY);
+    GpuClaim gpu = gpu_log_read(a, log);
+    const char *fault = NULL;
+    if (!shim.enabled)
+        fault = format(a, "the shim is not at work in the server (%s)",
+                       or_else(shim.stayed_stock, "it never raised the device"));
+    else if (gpu.use >= GPU_OTHER)
+        fault = format(a, "the server does not compute on Metal (%s)", gpu.reason);
+    if (!fault || s->certified->plan->rehearsal)
+        return true;
+    if (s->force)
+        inform("warning: %s", fault);
+    return s->force ||
+           FAIL(err, STATUS_SYSTEM, "%s, so it was stopped. See `metalproof doctor`, or add --force", fault);
+}
+
+// Passes the server's log on. Once the server answers and has been checked, opens the port and prints the
+// URL.
+static bool watch(const Serving *s, const RunMachine *guest, Supervised *server, int port, Error *err) {
+    Buffer early_log = {.arena = s->machines->arena};
+    for (bool is_open = false, runs = true; runs;) {
+        // The ready line and the log come by two pipes, so the log gets one more look after that line.
+        double there = is_open ? NAN : leading_number(after_label(buffer_text(&server->child.out), "ready "));
+        children_poll(&(Child *){&server->child}, 1, 0.3);
+        runs = supervised_running(server);
+        Arena a = {0};
+        const char *log = supervised_take_log(&a, server);
+        fputs(log, stderr);
+        if (!is_open)
+            add(&early_log, log);
+        arena_free(&a);
+        if (!runs || isnan(there))
+            continue;
+        if (!check_at_work(s, buffer_text(&early_log), err) ||
+            (!guest->target.local && !ssh_forward(&guest->target, port, (int)there, err)))
+            return false;
+        printf("Serving at http://127.0.0.1:%d\n", port);
+        fflush(stdout);
+        inform("Its OpenAI-style API is under /v1%s. Ctrl-C stops it.",
+               equal(s->certified->plan->runner, "ollama") ? ", and the model's name is m" : "");
+        is_open = true;
+    }
+    return true;
+}
+
+static bool serve(const Serving *s, Run *run, int port, Error *err) {
+    Arena *a = s->machines->arena;
+    const RunMachine *guest = machine_in_role(s->machines, MACHINE_GUEST);
+    Arm arm = run->record.plan.core[UNLOCKED];
+    arm.samples = 0;
+    Process process = {0};
+    if (!trial_command(a, &run->staging, &arm, 0, &process, err))
+        return false;
+    if (guest->target.local)
+        PUSH(a, process.env, format(a, "METALPROOF_PORT=%d", port));
+    SupervisedSpec spec = {.scratch = guest->scratch,
+                           .mark = guest->owner,
+                           .base_environment = !guest->target.local,
+                           .env = process.env,
+                           .argv = process.argv,
+                           .timeout = INFINITY};
+    Supervised server;
+    Error later;
+    if (!supervised_start(a, &guest->target, &spec, &server, err))
+        return false;
+    bool watched = watch(s, guest, &server, port, err);
+    return supervised_finish(a, &server, watched ? err : &later) && watched;
+}
+
+void serving_run(const Serving *s, Error *err) {
+    const Plan *plan = s->certified->plan;
+    Run *measured, *served;
+    int port;
+    // The bundle's own program is staged first, since the bundle pins that one, with the libraries beside it.
+    if (choose_port(s->port, &port, err) && stage(s, NULL, &measured, err) &&
+        check_unchanged(s, measured, err) &&
+        stage(s, engine_of(plan)->serves ? plan->runner : "llama-server", &served, err) &&
+        serve(s, served, port, err))
+        error_set(err, STATUS_SYSTEM, "the server has ended; its log is above");
+}

@@ -1,0 +1,221 @@
+"""Certifying a server as people run it, and then serving or repeating what was certified."""
+
+import json
+import plistlib
+import re
+import shutil
+import signal
+import struct
+import subprocess
+import sys
+import urllib.request
+import zlib
+from contextlib import contextmanager
+
+import pytest
+from servers import free_port
+from support import (
+    LAUNCH,
+    ROOT,
+    TOOLS,
+    details,
+    every_case,
+    files_of,
+    manifest,
+    real_llama,
+    sha256,
+    shell,
+    statuses,
+    trained,
+    wait_until,
+    write,
+)
+
+LEAN = ("--rehearsal", "--rounds", 2, "--samples", 1, "--workloads", "pp32,tg12", "--arms", "unlocked,host")
+
+
+def larger(name, kind="Q8_0"):
+    shell(sys.executable, ROOT / "tests/trained.py", TOOLS, name)
+    return trained(f"{name}-{kind}")
+
+
+def guest(sshd):
+    return "--guest", "private-guest", "--ssh-config", sshd.config
+
+
+def picture(path):
+    """A red disc on white."""
+    rows = b"".join(
+        b"\0" + b"".join(b"\xe0\x10\x10" if (x - 64) ** 2 + (y - 64) ** 2 < 1600 else b"\xff" * 3 for x in range(128))
+        for y in range(128)
+    )
+    chunks = [b"IHDR" + struct.pack(">2I5B", 128, 128, 8, 2, 0, 0, 0), b"IDAT" + zlib.compress(rows), b"IEND"]
+    return write(
+        path,
+        b"\x89PNG\r\n\x1a\n"
+        + b"".join(struct.pack(">I", len(c) - 4) + c + struct.pack(">I", zlib.crc32(c)) for c in chunks),
+    )
+
+
+def unscored_build(folder, script='exec "$REAL" "$@"'):
+    """The real llama-server without a scorer beside it, since other tests have the logits."""
+    write(folder / "llama-server", f"#!/bin/sh\nREAL={real_llama()}/llama-server\n{script}\n", 0o755)
+    return "--llama", folder
+
+
+@contextmanager
+def serving(mp, *args):
+    """Gives the URL. Afterwards, nothing of it may be left running."""
+    with (mp.folder / "served.log").open("w") as log, mp.start("serve", *args, stderr=log) as run:
+        try:
+            line = run.stdout.readline()
+            assert line.startswith("Serving at http://127.0.0.1:"), (mp.folder / "served.log").read_text()
+            yield line.split()[-1]
+        finally:
+            run.send_signal(signal.SIGINT)
+        assert run.wait() == 130
+    wait_until(
+        lambda: subprocess.run(
+            ["pgrep", "-f", f"{mp.folder}/.*(server[.]sh|llama-server)"], capture_output=True
+        ).returncode,
+        "its end",
+    )
+    with pytest.raises(OSError):
+        urllib.request.urlopen(line.split()[-1])
+
+
+def streamed_chat(url, **headers):
+    body = {
+        "model": "m",
+        "stream": True,
+        "temperature": 0,
+        "max_tokens": 12,
+        "messages": [{"role": "user", "content": "What is the capital of France?"}],
+    }
+    request = urllib.request.Request(
+        f"{url}/v1/chat/completions", json.dumps(body).encode(), {"Content-Type": "application/json", **headers}
+    )
+    events = [json.loads(line[5:]) for line in urllib.request.urlopen(request) if line.startswith(b"data: {")]
+    assert len(events) > 3
+    return "".join(choice["delta"].get("content") or "" for event in events for choice in event["choices"])
+
+
+@pytest.mark.more
+@pytest.mark.parametrize("model", ["smol", every_case("smol360")])
+def test_a_real_drafter_is_measured_and_then_served(mp, sshd, model):
+    build = ("--llama", real_llama()) if model == "smol360" else unscored_build(mp.folder / "build")
+    words = ("-md", trained("smol-Q4_0"), "--spec-type", "draft-simple", "-c", 2048, "--api-key", "k3y-of-mine")
+    results = mp.json(
+        "run", larger(model), "--serve", "llama-server", *LEAN, *guest(sshd), *build, "--out", "out", "--", *words
+    )
+    accepted = next(workload for workload in results["workloads"] if workload["name"] == "accepted")
+    assert 0.2 < accepted["arms"]["unlocked"]["median"] <= 1
+    assert statuses(results)["correct"] == ("pass" if model == "smol360" else "unknown")
+    assert sha256(trained("smol-Q4_0")) in json.dumps(manifest(mp.folder / "out")["pins"])
+    assert not any(b"k3y-of-mine" in text for text in files_of(mp.folder / "out").values())
+    with serving(mp, "out", *guest(sshd), "--port", free_port()) as url:
+        assert "Paris" in streamed_chat(url, Authorization="Bearer k3y-of-mine")
+
+
+def test_a_drafter_that_never_drafts_is_not_the_work_asked_for(mac):
+    mac.remove_scorer()
+    assert "never drafted" in mac.fails(3, "run", *mac.serving("llama-server"), "--", "-md", mac.model)
+
+
+def test_a_plan_keeps_its_settings_as_a_servers(mp):
+    plan = {
+        "name": "p",
+        "model": "tinyllama",
+        "build": "b10167",
+        "rounds": 4,
+        "flags": {"-fa": 1, "-ctk": "q8_0", "--delay": 1},
+    }
+    plan["workloads"] = [{"prompt": 64}, {"generate": 16}]
+    done = mp(
+        "run", write(mp.folder / "p.json", plan), "--serve", "llama-server", "--guest", "vm", "--dry-run", "--json"
+    )
+    shown = json.loads(done.stdout)
+    assert len(shown["rounds"]) == 4 and "no place for these settings of the plan p: --delay" in done.stderr
+    assert re.search(" 64 16 .*-fa on -ctk q8_0$", " ".join(shown["commands"][0]["argv"]))
+
+
+def test_the_output_check_repeats_the_arithmetic_or_names_what_it_cannot(mac):
+    words = ("-ctk", "q8_0", "--rope-scale", 2, "--jinja", "--brand-new-kernel")
+    results = mac.json("run", *mac.serving("llama-server"), "--rounds", 2, "--arms", "unlocked,host", "--", *words)
+    assert "--brand-new-kernel" in details(results)["correct"]
+    assert all({"q8_0", "--rope-scale"} <= set(call["argv"]) for call in mac.calls("llama-perplexity"))
+
+
+def test_serve_refuses_what_is_not_as_certified(mac):
+    mac.install("server", mac.llama / "llama-server")
+    shown = mac("run", *mac.options("lume:private-vm"), "--out", "out").stdout
+    assert shown.splitlines()[-1].strip() == f"Next: serve it: metalproof serve {mac.folder}/out"
+    with serving(mac, "out") as url:
+        assert urllib.request.urlopen(f"{url}/health").status == 200
+    assert not (mac.state / "vm/running").exists()
+    job = plistlib.loads(mac("serve", "out", "--launchd", "--", "-c", 99).stdout.encode())
+    assert job["KeepAlive"] and job["ProgramArguments"][1:3] + job["ProgramArguments"][-2:] == [
+        "serve",
+        f"{mac.folder}/out",
+        "-c",
+        "99",
+    ]
+
+    mac.configure(faults=[{"arm": "unlocked", "in": "llama-server", "do": "ignore-shim"}])
+    assert "the shim is not at work" in mac.fails(3, "serve", "out")
+    mac.configure()
+    write(mac.state / "guest/sw_vers", "ProductVersion: 27.0\nBuildVersion: 26A1\n")
+    write(mac.llama / "libllama.dylib", "newer")
+    said = mac.fails(3, "serve", "out")
+    assert "the build (" in said and "the guest's OS (" in said and "metalproof run out --guest lume:private-vm" in said
+    assert "the model (" in mac.fails(3, "serve", "out", "--model", write(mac.folder / "other.gguf", b"GGUF other"))
+    with serving(mac, "out", "--force"):
+        assert "not what was certified" in (mac.folder / "served.log").read_text()
+
+    again = mac("run", "out", "--rounds", 1, "--out", "short").stdout
+    assert "guest OS: macOS 26.5.2" in again and again.splitlines()[-1].endswith(
+        "--arms stock,unlocked,host --rounds 3"
+    )
+    assert "not certified" in mac.fails(1, "serve", "short")
+
+
+def test_only_a_bundle_that_this_cache_sealed_is_acted_on(mp):
+    marker = mp.folder / "ran"
+    write(mp.folder / "in.txt", "4")
+    script = write(mp.folder / "w.sh", f'cat "$1"; : >{marker}')
+    mp("run", "--rehearsal", "--rounds", 1, "--out", "out", "--", "N=1", LAUNCH, "sh", script.name, "in.txt")
+    again = mp.json("run", "out", "--arms", "host", "--out", "again")
+    assert again["comparison"]["against"] == "out" and (mp.folder / "again/raw/round01-host.stdout").read_text() == "4"
+    assert manifest(mp.folder / "again")["request"] == manifest(mp.folder / "out")["request"]
+    assert "nothing to serve" in mp.fails(2, "serve", "out")
+    marker.unlink()
+    write(mp.folder / "in.txt", "5")
+    assert "in.txt" in mp.fails(3, "run", "out")
+    shutil.rmtree(mp.cache)
+    for args in (("run", "out"), ("serve", "out", "--force")):
+        assert re.search(r"metalproof run --rehearsal --env N=1 -- \S+ sh w.sh in.txt", mp.fails(1, *args))
+    assert not marker.exists()
+
+
+@pytest.mark.parametrize("engine", ["llama-bench", "llama-server", "command"])
+def test_a_dry_run_prints_what_a_run_runs(mac, engine):
+    mac.remove_scorer()
+    mac.change_hardware("host", cores=8, gibibytes=64)
+    args = {
+        "llama-bench": lambda: mac.options(),
+        "llama-server": lambda: (*mac.serving(engine), "--", "--mmproj", mac.model),
+        "command": lambda: (*mac.guest, "--", mac.script("work", "echo 4"), mac.model, "out/x.png"),
+    }[engine]()
+    foreseen = mac.json("run", "--rounds", 1, "--dry-run", *args)["commands"]
+    mac("run", "--rounds", 1, "--out", "out", *args)
+
+    def plain(words):
+        return [
+            re.sub(r"^(\w+=)*.*/(staged/|link\d+/|trial/|work$|model.gguf$)", r"\2", word).split("/")[-1]
+            for word in words
+        ]
+
+    ran = {trial["arm"]: trial for trial in manifest(mac.folder / "out")["trials"]}
+    for command in foreseen:
+        assert plain(command["argv"]) == plain(ran[command["arm"]]["argv"])
+        assert plain(command["env"]) == plain(ran[command["arm"]]["env"])
