@@ -7,6 +7,9 @@ inputs:
   profile:
     description: native claims the chip's own Apple family; published claims Apple9 and 64 KiB
     default: native
+  kernels:
+    description: true also builds the harness and checks every quantisation's kernel against this runner's CPU
+    default: 'false'
 outputs:
   raised:
     description: true, or false on a real GPU, which needs no shim
@@ -31,3 +34,11 @@ runs:
       env:
         PROFILE: ${{ inputs.profile }}
       run: sh "$GITHUB_ACTION_PATH/scripts/action.sh" "$RUNNER_TEMP/metalproof" "$PROFILE" >>"$GITHUB_OUTPUT"
+    - if: inputs.kernels == 'true' && steps.shim.outputs.raised == 'true'
+      shell: sh
+      env:
+        PROFILE: ${{ inputs.profile }}
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        make run PLAN=kernels GUEST=local BUILD="$RUNNER_TEMP/metalproof-build" \
+          ARGS='--profile "$$PROFILE" --out "$$RUNNER_TEMP/kernels" --summary "$$GITHUB_STEP_SUMMARY"'

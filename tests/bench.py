@@ -162,6 +162,24 @@ def reading(mp, _):
     row("Left out above: `correct` in the rehearsal", f"{scoring:.1f} s", "")
 
 
+def kernels(mp, _):
+    def scorings(out):
+        return [proof for proof in manifest(mp.folder / out)["proofs"] if proof["kind"] != "probe"]
+
+    mp("run", "rehearsal", "--llama", real_llama(), "--out", "usual")
+    (whole,) = best(1, lambda: mp("run", "kernels", "--rehearsal", "--llama", real_llama(), "--out", "kernels"))
+    ratio_row(
+        "`run kernels --rehearsal`",
+        whole,
+        "the rehearsal's `correct`",
+        sum(proof["seconds"] for proof in scorings("usual")),
+        20,
+    )
+    count, size = len(scorings("kernels")), sum(path.stat().st_size for path in mp.cache.glob("models/kernels-*/*"))
+    row("Its scoring processes", count, "", "", 60, count <= 60)
+    row("Its models", f"{size / 1e6:.0f} MB", "", "", "50 MB", size <= 50e6)
+
+
 @contextmanager
 def standin_mac(mp):
     mac = Mac(mp.folder / "mac")
@@ -266,7 +284,7 @@ def hook(mp, _):
 def main(names):
     groups = {
         group.__name__: group
-        for group in (gemma, rest, scaling, sealing, hashing, overhead, load, reading, redacting, hook)
+        for group in (gemma, rest, scaling, sealing, hashing, overhead, load, reading, redacting, kernels, hook)
     }
     if not LINUX or set(names) - set(groups):
         sys.exit(f"The benchmark runs on Linux, and takes any of: {' '.join(groups)}")

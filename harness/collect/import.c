@@ -98,7 +98,7 @@ static bool import_file(Arena *a, Record *record, Role role, int number, const c
                        .slept_seconds = NAN};
     size_t lists;
     bool whole = split_capture(a, text, &process.out, &process.err, &lists);
-    bool is_plain = !contains(text, "{");
+    bool is_plain = !contains(process.out, "{") && !contains(process.err, "{");
     if (is_plain)
         process.out = or_else(process.err, text);
     if (!read_log_beside(a, path, &process.err, err))

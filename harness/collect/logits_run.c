@@ -84,8 +84,9 @@ static bool try_once(const LogitsJob *job, const Arm *arm, ProcessKind kind, con
     if (variable)
         PUSH(a, process.env, variable);
     *saved = (Saved){0};
-    const char *key =
-        path == ON_DEVICE ? NULL : reference_key(a, c->record, &machine->description, &process, text);
+    const char *key = path == ON_DEVICE || job->mode->model
+                          ? NULL
+                          : reference_key(a, c->record, &machine->description, &process, text);
     bool recalled = key && reference_recall(a, setup->cache, key, job->mode, &process, &saved->file);
     if (!recalled && !run_and_fetch(job, arm, &process, there, saved, err))
         return false;

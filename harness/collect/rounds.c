@@ -284,6 +284,8 @@ static bool collect_twins(Collector *c, Error *err) {
 }
 
 bool collect_rounds(Collector *c, Error *err) {
+    if (engine_of(&c->record->plan)->is_untimed)
+        return true;
     if (!warm_up(c, err))
         return false;
     if (!collect_twins(c, err))

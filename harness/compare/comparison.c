@@ -121,6 +121,10 @@ Comparison compare_runs(Arena *a, const Summary *now, const Summary *before, dou
                            .cause = before->cause);
     if (c.reason)
         c.outcome = NOT_COMPARABLE;
+    else if (now->is_untimed && now->unsettled)
+        c.outcome = INCONCLUSIVE;
+    if (!c.reason && now->is_untimed)
+        c.reason = either(now->unsettled, FINDING(a, NO_SPEED_MEASURED));
     EACH (figure, now->figures) {
         const Figure *old = summary_figure(before, figure->workload, figure->arm);
         if (old && equal(old->unit, figure->unit) && old->lower_is_better == figure->lower_is_better)

@@ -160,7 +160,8 @@ static void describe_checks(Arena *a, const Judgement *j, Summary *s) {
             continue;
         const Finding *doubt = finding_copy(a, &result->doubt);
         PUSH(a, s->doubts, FINDING(a, CHECK_LOST, .texts = {result->check->id}, .cause = doubt));
-        if (doubt->reason == TRIALS_MISSING || doubt->reason == OUTPUT_DIFFERS)
+        if (doubt->reason == TRIALS_MISSING || doubt->reason == OUTPUT_DIFFERS ||
+            doubt->reason == KERNELS_DIFFER)
             s->unsettled = either(s->unsettled, doubt);
     }
 }
@@ -202,6 +203,7 @@ Summary summarize(Arena *a, const Judgement *j, const char *name) {
                                             model && model->files.count ? model->files.at[0].key : NULL)),
                  .has_words = has_typed_words(j->plan),
                  .verdict = j->verdict,
+                 .is_untimed = engine_of(j->plan)->is_untimed,
                  .cause = finding_copy(a, j->cause),
                  .noisy = j->noise,
                  .rehearsal = j->plan->rehearsal,

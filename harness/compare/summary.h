@@ -50,7 +50,7 @@ typedef struct {
     const Finding *unsettled; // why the run's result is in doubt, whatever came before it; or NULL
     Strings passed;           // the checks that did
     Findings doubts;          // a CHECK_LOST for each unknown check that the request does not explain
-    bool noisy, rehearsal;
+    bool noisy, rehearsal, is_untimed;
     bool has_words;             // see has_typed_words
     bool accepted;              // as the baseline of its series
     bool baseline_lost, strict; // see HistoryPlace

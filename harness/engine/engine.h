@@ -29,11 +29,12 @@ typedef struct {
     void (*put_defaults)(const Plan *plan, Json *document);
     // Edits that document for machines of so few cores. False if the plan stays as it is. May be NULL.
     bool (*fit_cores)(const Plan *plan, int cores, Json *document);
-    bool logs_capabilities;     // otherwise the probe and the shim's status line are the proof
-    bool samples_cover_work;    // all the rest of a trial is loading and warming up
-    bool samples_differ;        // each sample is other work, so that fewer samples are less work
-    bool has_gguf_model;        // so `serve` can serve what it measured
-    bool serves;                // with no samples, its command keeps the server running; see server.sh
+    bool logs_capabilities;  // otherwise the probe and the shim's status line are the proof
+    bool samples_cover_work; // all the rest of a trial is loading and warming up
+    bool samples_differ;     // each sample is other work, so that fewer samples are less work
+    bool is_untimed;         // it has no workloads and no trials: its scorer's processes are all of its work
+    bool has_gguf_model;     // so `serve` can serve what it measured
+    bool serves;             // with no samples, its command keeps the server running; see server.sh
     bool gets_base_environment; // it inherits no variables, once any arm is remote
     // Set for an engine that runs any program at all. Such a program gets an untimed run first and a
     // folder of its own, and its log is not taken for llama.cpp's.
@@ -50,7 +51,7 @@ typedef struct {
 } Engine;
 
 // One row for each engine. Its file defines engine_NAME.
-#define ENGINES(ROW) ROW(llama_bench) ROW(mlx) ROW(command) ROW(server)
+#define ENGINES(ROW) ROW(llama_bench) ROW(mlx) ROW(command) ROW(server) ROW(kernels)
 
 #define DECLARE_ENGINE(name) extern const Engine engine_##name;
 ENGINES(DECLARE_ENGINE)

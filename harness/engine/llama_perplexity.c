@@ -2,6 +2,7 @@
 // exit before their log is written, so only the file that it saves counts.
 #include "engine/llama_perplexity.h"
 
+#include "base/file.h"
 #include "engine/engine.h"
 #include "engine/llama_flags.h"
 #include "engine/llama_format_1.h"
@@ -125,7 +126,7 @@ static void add_device_flags(Arena *a, const Plan *plan, const StagedBuild *buil
     bool auto_by_default = contains(help_line(a, build->help, "-fa"), "auto");
     add_attention(a, build, or_else(mode->attention, auto_by_default ? "auto" : "off"), argv);
     // Newer builds hide the device and the offloaded layers below this level.
-    if (!plan->rehearsal && contains(build->scorer_help, " - 4: "))
+    if ((!plan->rehearsal || mode->model) && contains(build->scorer_help, " - 4: "))
         push_all(a, argv, STRINGS("-lv", "4"));
 }
 
@@ -141,16 +142,18 @@ static void add_cpu_flags(Arena *a, const StagedBuild *build, const ScoreMode *m
     add_attention(a, build, mode->value_type ? "on" : "off", argv);
 }
 
-static Strings command(Arena *a, const Plan *plan, const StagedBuild *build, const ScoreMode *mode,
-                       ScorePath path, const char *text, const char *logits) {
+Strings llama_perplexity_command(Arena *a, const Plan *plan, const StagedBuild *build, const ScoreMode *mode,
+                                 ScorePath path, const char *text, const char *logits) {
     // A batch of several contexts runs that many chunks side by side.
     const char *context = format(a, "%d", mode->context);
     const char *batch = format(a, "%d", mode->context * (path == ON_DEVICE ? mode->sequences : 1));
+    const char *model = pair_value(build->files, "model");
     Strings argv = {0};
     push_all(a, &argv,
-             STRINGS(build->scorer, "-m", pair_value(build->files, "model"), "-f", text, "-c", context, "-b",
-                     batch, "--chunks", format(a, "%d", mode->chunks), "--kl-divergence-base", logits));
-    int threads = count_flag(&plan->workloads.at[0], "n_threads", build->threads);
+             STRINGS(build->scorer, "-m", mode->model ? path_join(a, model, mode->model) : model, "-f", text,
+                     "-c", context, "-b", batch, "--chunks", format(a, "%d", mode->chunks),
+                     "--kl-divergence-base", logits));
+    int threads = mode->model ? 1 : count_flag(&plan->workloads.at[0], "n_threads", build->threads);
     if (threads)
         push_all(a, &argv, STRINGS("-t", format(a, "%d", threads)));
     if (mode->key_type)
@@ -170,7 +173,7 @@ static Strings command(Arena *a, const Plan *plan, const StagedBuild *build, con
 
 static Strings command_for_server(Arena *a, const Plan *plan, const StagedBuild *build, const ScoreMode *mode,
                                   ScorePath path, const char *text, const char *logits) {
-    Strings argv = command(a, plan, build, mode, path, text, logits);
+    Strings argv = llama_perplexity_command(a, plan, build, mode, path, text, logits);
     Pairs flags = server_flags(a, plan->command);
     EACH (flag, flags) {
         Strings words = STRINGS(flag->key, with_staged_files(a, flag->value, build));
@@ -182,15 +185,15 @@ static Strings command_for_server(Arena *a, const Plan *plan, const StagedBuild 
 }
 
 const Scorer llama_perplexity = {
-    .text = "harness/engine/reference.txt",
+    .text = LLAMA_PERPLEXITY_TEXT,
     .modes = modes,
     .unscored = unscored,
-    .command = command,
+    .command = llama_perplexity_command,
     .format_1 = &llama_format_1,
 };
 
 const Scorer llama_perplexity_for_server = {
-    .text = "harness/engine/reference.txt",
+    .text = LLAMA_PERPLEXITY_TEXT,
     .modes = server_modes,
     .unscored = unscored_in_server,
     .command = command_for_server,

@@ -5,3 +5,8 @@
 
 // For llama-bench's plans, and for llama-server's.
 extern const Scorer llama_perplexity, llama_perplexity_for_server;
+
+#define LLAMA_PERPLEXITY_TEXT "harness/engine/reference.txt"
+// A Scorer's command.
+Strings llama_perplexity_command(Arena *a, const Plan *plan, const StagedBuild *build, const ScoreMode *mode,
+                                 ScorePath path, const char *text, const char *logits);

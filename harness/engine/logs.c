@@ -56,6 +56,9 @@ Capabilities metal_log_read(Arena *a, const char *log) {
     found.simdgroup_matrix = flag(log, ": simdgroup matrix mul.");
     found.bfloat = flag(log, ": has bfloat");
     found.tensor = flag(log, ": has tensor");
+    // Such as "graph splits = 58 (with bs=512), 2 (with bs=1)".
+    const char *splits = rest_of_line(a, after(log, "graph splits = "));
+    found.graph_splits = fmax(leading_number(splits), leading_number(after(splits, "), ")));
     found.loaded_on_device = contains(log, ": using device ");
     found.offloaded_layers = leading_number(after(log, ": offloaded "));
     found.layers = leading_number(after(rest_of_line(a, after(log, ": offloaded ")), "/"));

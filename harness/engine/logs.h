@@ -19,6 +19,7 @@ typedef struct {
     double simdgroup_reduction, simdgroup_matrix, bfloat, tensor;
     double threadgroup_memory, supports_family; // from the probe alone
     double offloaded_layers, layers;
+    double graph_splits;   // the most that it logged
     bool loaded_on_device; // a model was; some builds name the device even when they are told to use none
     bool command_buffer_failed; // Metal's own error, in any ggml program
     bool gpu_error;             // that, or llama.cpp's word for a batch that it could not compute

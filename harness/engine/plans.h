@@ -4,7 +4,7 @@
 
 #include "plan/plan.h"
 
-#define BUILTIN_PLANS "rehearsal tinyllama gemma muse mlx"
+#define BUILTIN_PLANS "rehearsal tinyllama gemma muse mlx kernels"
 
 // From the command line. Zero changes nothing.
 typedef struct {

@@ -12,8 +12,20 @@ typedef struct {
     int rows;                                      // tokens computed at once
     int sequences;                                 // chunks computed side by side
     const char *attention, *key_type, *value_type; // NULL for the engine's default
+    // A file in the plan's folder of models; NULL for the plan's one model. Such a mode is settled by its
+    // hash alone where that is the host's, and needs no CPU reference then.
+    const char *model;
+    bool is_mixed; // its model holds many kernels, so only its hash says anything
 } ScoreMode;
 typedef LIST(ScoreMode) ScoreModes;
+
+// One kernel at one shape.
+typedef struct {
+    const char *kernel, *shape;
+    const char *row, *column, *table; // where it stands in the report
+    ScoreModes modes;                 // each is scored only if those before it have settled nothing
+} GridCell;
+typedef LIST(GridCell) Grid;
 
 typedef enum {
     ON_DEVICE,
@@ -36,6 +48,7 @@ enum { MAX_SCORED_CONTEXT = 2304 };
 typedef struct {
     const char *text; // a compiled-in file
     ScoreModes (*modes)(Arena *a, const Plan *plan);
+    Grid (*grid)(Arena *a); // in place of `modes` and `unscored`; or NULL
     // A setting of the plan that changes what is computed and that scoring does not repeat, or NULL.
     const char *(*unscored)(const Plan *plan);
     Strings (*command)(Arena *a, const Plan *plan, const StagedBuild *build, const ScoreMode *mode,

@@ -1,4 +1,5 @@
 // `complete`: was every planned trial run, and did each give what was asked?
+#include "engine/engine.h"
 #include "judge/checks.h"
 
 static bool stock_works(const Judgement *j) {
@@ -57,10 +58,14 @@ static void check_schedule(const Judgement *j, CheckResult *c) {
             }
     if (missing)
         DOUBTS(c, TRIALS_MISSING, .numbers = {missing, planned});
-    for (Role role = STOCK; role < EXTRA; role++)
+    bool is_untimed = engine_of(plan)->is_untimed;
+    for (Role role = is_untimed ? UNLOCKED : STOCK; role < EXTRA; role++)
         if (!plan_role(plan, role))
             DOUBTS(c, ARM_NOT_RUN, .left_out = true, .texts = {role_names[role]});
-    PASSES(c, ALL_TRIALS_WHOLE, .numbers = {planned});
+    if (!is_untimed)
+        PASSES(c, ALL_TRIALS_WHOLE, .numbers = {planned});
+    else if (successful_runs(j).count)
+        PASSES(c, ALL_SCORINGS_KEPT, .numbers = {(double)successful_runs(j).count});
 }
 
 static void run(Judgement *j, CheckResult *c) {

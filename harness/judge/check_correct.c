@@ -2,6 +2,7 @@
 #include "engine/engine.h"
 #include "judge/checks.h"
 #include "judge/correct_format_1.h"
+#include "judge/grid.h"
 #include "judge/outputs.h"
 #include "judge/twin.h"
 
@@ -63,6 +64,8 @@ static void run(Judgement *j, CheckResult *c) {
             check_logits(j, c, scorer);
     } else if (!scorer) {
         DOUBTS(c, ENGINE_CANNOT_CHECK, .left_out = true);
+    } else if (scorer->grid) {
+        grid_check(j, c, scorer);
     } else if (j->record->imported) {
         DOUBTS(c, IMPORT_LACKS, .texts = {"outputs, only speeds"});
     } else if (j->rules == RULES_1) {

@@ -118,7 +118,7 @@ static void run(Judgement *j, CheckResult *c) {
     EACH (each, runs) {
         const Observed *seen = *each;
         check_named(j, c, seen);
-        if (seen->process->kind != KIND_TRIAL)
+        if (!is_the_work(j->plan, seen))
             continue;
         trials += is_kept_trial(seen);
         if (j->rules < RULES_3 || seen->output.gpu.use != GPU_UNSAID)

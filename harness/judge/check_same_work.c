@@ -1,4 +1,5 @@
 // `same-work`: did every arm do the same work in the same way, on one Mac?
+#include "engine/engine.h"
 #include "judge/checks.h"
 #include "judge/identity.h"
 #include "machine/os.h"
@@ -127,7 +128,8 @@ static void run(Judgement *j, CheckResult *c) {
     compare_machines(j, c, first);
     if (first && first->output.threads && first->output.threads < first->output.most_threads)
         NOTES(j, THREADS_LOWERED, .numbers = {first->output.threads, first->output.most_threads});
-    if (!several_arms)
+    if (!several_arms &&
+        !(engine_of(j->plan)->is_untimed && plan_role(j->plan, UNLOCKED) && plan_role(j->plan, HOST)))
         DOUBTS(c, FEWER_THAN_TWO_ARMS, .left_out = true);
     if (!j->chip && !j->plan->rehearsal)
         DOUBTS(c, CHIP_UNNAMED);

@@ -105,7 +105,7 @@ static void check_trials(const Judgement *j, CheckResult *c) {
     Runs runs = successful_runs(j);
     EACH (run, runs) {
         const Observed *trial = *run;
-        any |= trial->process->kind == KIND_TRIAL && is_kept_trial(trial) && trial->arm->role == UNLOCKED;
+        any |= is_the_work(j->plan, trial) && is_kept_trial(trial) && trial->arm->role == UNLOCKED;
         if (!trial->process->err)
             DOUBTS(c, NO_STDERR, .subject = trial->subject);
         else if (trial->arm->role == UNLOCKED)

@@ -9,6 +9,7 @@ struct Check {
     const char *remedy;     // what usually mends it, as a command to the reader
     Rules since;            // the rules that brought it in
     int rank;               // of the checks that fail, the one of lowest rank explains the others
+    bool guards_speed;      // a plan that times nothing skips it
     bool needs_gpu;         // a rehearsal skips it
     bool guards_experiment; // when it fails, nothing else can be blamed on the shim
     void (*run)(Judgement *j, CheckResult *result);

@@ -1,5 +1,6 @@
 #include "judge/judge.h"
 
+#include "engine/engine.h"
 #include "judge/checks.h"
 #include "judge/figures.h"
 #include "judge/identity.h"
@@ -49,6 +50,8 @@ static void run_checks(Judgement *j) {
             continue;
         if (checks[i]->needs_gpu && j->plan->rehearsal)
             check_report(&result, SKIPPED, (Finding){.reason = SKIPPED_IN_REHEARSAL});
+        else if (checks[i]->guards_speed && engine_of(j->plan)->is_untimed)
+            check_report(&result, SKIPPED, (Finding){.reason = NO_SPEED_MEASURED});
         else
             checks[i]->run(j, &result);
         if (result.finding.status == UNJUDGED)
@@ -93,7 +96,8 @@ static const Finding *why_unproven(const Judgement *j) {
     if (stock_cannot_run(j) && figure_of(j->workloads.at, UNLOCKED) &&
         finding_of(j, &check_correct)->reason != OUTPUT_DIFFERS)
         return FINDING(a, ONLY_WITH_SHIM, .cause = stock_cannot_run(j));
-    if (finding_of(j, &check_correct)->reason == OUTPUT_DIFFERS)
+    if (finding_of(j, &check_correct)->reason == OUTPUT_DIFFERS ||
+        finding_of(j, &check_correct)->reason == KERNELS_DIFFER)
         first = finding_of(j, &check_correct);
     if (first && j->record->imported)
         return FINDING(a, IMPORT_UNPROVEN, .numbers = {(double)unknown.count, (double)j->checks.count});

@@ -59,8 +59,8 @@ Runs successful_runs(const Judgement *j) {
         if (is_successful_trial(trial))
             PUSH(j->arena, runs, trial);
     EACH (seen, j->untimed)
-        if (is_successful_trial(seen) &&
-            (seen->process->kind == KIND_WARM_UP || seen->process->kind == KIND_TWIN))
+        if (is_successful_trial(seen) && (seen->process->kind == KIND_WARM_UP ||
+                                          seen->process->kind == KIND_TWIN || is_the_work(j->plan, seen)))
             PUSH(j->arena, runs, seen);
     return runs;
 }

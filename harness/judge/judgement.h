@@ -2,6 +2,7 @@
 // belongs to the arena and borrows from the record.
 #pragma once
 
+#include "engine/scorer.h"
 #include "judge/observe.h"
 #include "judge/stats.h"
 
@@ -55,6 +56,28 @@ typedef struct {
 // What the unlocked arm's output was found to be, from best to worst.
 typedef enum { MATCH_IDENTICAL, MATCH_CLOSE, MATCH_CPU, MATCH_STOCK, MATCH_UNPROVEN } OutputMatch;
 
+// From best to worst.
+typedef enum {
+    KERNEL_IDENTICAL,
+    KERNEL_CLOSE,
+    KERNEL_NOT_RUN,
+    KERNEL_DIFFERS,
+    KERNEL_STATUS_COUNT
+} KernelStatus;
+
+typedef struct {
+    const GridCell *cell;
+    KernelStatus status;
+    double divergence;     // from the host, or where there is none from the CPU; NAN if unknown
+    const Finding *reason; // why it differs or was not run. Its status is what the check makes of that
+} CellResult;
+
+typedef struct {
+    const char *name;
+    CellResult worst;
+    LIST(CellResult) cells;
+} KernelResult;
+
 typedef struct Check Check;
 
 typedef struct {
@@ -72,6 +95,7 @@ typedef struct {
 
     LIST(WorkloadFigures) workloads;
     LIST(Score) scores;
+    LIST(KernelResult) kernels;
     LIST(ExtraArm) extra_arms;
     OutputMatch match;
     int checked_context;        // the longest, in tokens, whose output was found right; or 0

@@ -48,6 +48,8 @@ Observed observe(Arena *a, const Record *record, Rules rules, const Process *pro
     seen.failure = either(exit_failure(a, record, process), logged_failure(a, &seen));
     if (seen.failure && seen.capabilities.out_of_memory)
         seen.failure = FINDING(a, PROCESS_OUT_OF_MEMORY);
+    if (process->kind == KIND_LOGITS && engine_of(&record->plan)->is_untimed)
+        seen.output.gpu = gpu_log_read(a, process->err);
     if (!kind_does_work(process->kind))
         return seen;
 
@@ -71,6 +73,10 @@ Observed observe(Arena *a, const Record *record, Rules rules, const Process *pro
 
 bool is_kept_trial(const Observed *trial) {
     return !trial->process->discarded && trial->arm->role != EXTRA;
+}
+
+bool is_the_work(const Plan *plan, const Observed *seen) {
+    return seen->process->kind == (engine_of(plan)->is_untimed ? KIND_LOGITS : KIND_TRIAL);
 }
 
 bool is_successful_trial(const Observed *trial) {

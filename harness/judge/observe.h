@@ -25,3 +25,5 @@ bool is_kept_trial(const Observed *trial);
 bool is_successful_trial(const Observed *trial);
 // What dyld said as it refused the shim, or NULL.
 const Finding *dyld_refusal(Arena *a, const Observed *seen);
+// Whether the process is one that the plan is about: a trial, or in a plan that times nothing, a scoring.
+bool is_the_work(const Plan *plan, const Observed *seen);

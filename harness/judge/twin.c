@@ -104,6 +104,12 @@ static void report_not_finite(const Scoring *s, Role role, const Tries *runs, co
                .texts = {role_names[role], mode});
 }
 
+static bool has_one_hash(const Scoring *s) {
+    Tries host = tries_of(s, KIND_LOGITS, HOST), guest = tries_of(s, KIND_LOGITS, UNLOCKED);
+    return host.first && guest.first &&
+           equal(host.first->process->logits.sha256, guest.first->process->logits.sha256);
+}
+
 // Records the arm's score. False, with the reason reported, unless it has finite logits.
 static bool take_score(const Scoring *s, ProcessKind kind, Role role, Tries *runs) {
     *runs = tries_of(s, kind, role);
@@ -126,7 +132,7 @@ static bool take_score(const Scoring *s, ProcessKind kind, Role role, Tries *run
                  .positions = scored_positions(s->mode)});
     if (!finite)
         report_not_finite(s, role, runs, mode);
-    else if (isnan(divergence))
+    else if (isnan(divergence) && !(s->mode->model && has_one_hash(s)))
         DOUBTS(s->c, NO_CPU_REFERENCE, .texts = {role_names[role], mode});
     return finite;
 }
@@ -237,12 +243,20 @@ static OutputMatch check_mode(const Scoring *s, bool scores_stock) {
     return match;
 }
 
+static OutputMatch judge_mode(Judgement *j, CheckResult *c, const ScoreMode *mode, bool scores_stock) {
+    Scoring scoring = {.j = j, .c = c, .mode = mode, .reference = cpu_logits(j, KIND_CPU_FLOAT, mode)};
+    scoring.twins_agree = twins_agree(&scoring);
+    return check_mode(&scoring, scores_stock);
+}
+
+OutputMatch check_logits_of_mode(Judgement *j, CheckResult *c, const ScoreMode *mode) {
+    return judge_mode(j, c, mode, false);
+}
+
 void check_logits(Judgement *j, CheckResult *c, const Scorer *scorer) {
     ScoreModes modes = scorer->modes(j->arena, j->plan);
     EACH (mode, modes) {
-        Scoring scoring = {.j = j, .c = c, .mode = mode, .reference = cpu_logits(j, KIND_CPU_FLOAT, mode)};
-        scoring.twins_agree = twins_agree(&scoring);
-        OutputMatch match = check_mode(&scoring, mode == mode_for_stock(modes));
+        OutputMatch match = judge_mode(j, c, mode, mode == mode_for_stock(modes));
         j->match = match > j->match ? match : j->match;
         j->checked_context = (int)fmax(j->checked_context, mode->context);
     }

@@ -10,3 +10,5 @@ void check_logits(Judgement *j, CheckResult *c, const Scorer *scorer);
 const ScoreMode *mode_for_stock(ScoreModes modes);
 // The arm on whose machine the CPU references are made.
 const Arm *reference_arm(const Plan *plan);
+// The same for one mode, in which stock is not scored.
+OutputMatch check_logits_of_mode(Judgement *j, CheckResult *c, const ScoreMode *mode);

@@ -45,8 +45,8 @@ void table_row(Document *doc, Table *table, Strings cells) {
 Tone tone_of(const char *word) {
     if (!word || *word < 'a')
         return PLAIN;
-    return among(word, "certified pass ok intact reproduced unchanged improved") ? GOOD
-           : among(word, "rejected fail failed damaged regressed different")     ? BAD
+    return among(word, "certified pass ok intact reproduced unchanged improved identical") ? GOOD
+           : among(word, "rejected fail failed damaged regressed different differs")       ? BAD
            : among(word, "partial stale rehearsal unknown warn noisy dipped inconclusive not-comparable")
                ? DOUBTFUL
                : PLAIN;

@@ -1,6 +1,7 @@
 #include "report/dry_run.h"
 
 #include "base/json_write.h"
+#include "engine/engine.h"
 #include "plan/order.h"
 #include "report/run.h"
 
@@ -21,7 +22,13 @@ static void add_schedule(Document *doc, Json *rounds, const Plan *plan) {
 bool add_dry_run(Document *doc, Json *json, Staging *staging, Error *err) {
     Arena *a = doc->arena;
     const Plan *plan = staging->setup->plan;
-    add_schedule(doc, put_array(json, "rounds"), plan);
+    if (engine_of(plan)->is_untimed)
+        doc_text(doc, PARAGRAPH,
+                 "%s: nothing is timed. Which models are scored depends on what the first ones show.",
+                 plan->title);
+    Json *rounds = put_array(json, "rounds");
+    if (!engine_of(plan)->is_untimed)
+        add_schedule(doc, rounds, plan);
     Json *commands = put_array(json, "commands");
     bool all_local = true;
     EACH (arm, plan->arms)

@@ -25,6 +25,7 @@ IndexEntry index_entry(Arena *a, const Judgement *j, const char *name, Signer si
     IndexEntry entry = {
         .summary = summarize(a, j, name),
         .shim_sha256 = copy(a, j->shim_sha256),
+        .kernels = copy(a, kernel_counts(j)),
         .host_os = os_version(a, j, "host"),
         .guest_os = os_version(a, j, "guest"),
         .signer = {.key = copy(a, signer.key), .principal = copy(a, signer.principal)},
@@ -37,6 +38,7 @@ IndexEntry index_entry(Arena *a, const Judgement *j, const char *name, Signer si
     put_subject(entry.json, j);
     put_text(entry.json, "signing_key", signer.key);
     put_text(entry.json, "signer", signer.principal);
+    put_text(entry.json, "kernels", kernel_counts(j));
     put_workloads(entry.json, j);
     return entry;
 }
@@ -70,14 +72,15 @@ static void add_bundles(Document *doc, IndexEntries entries, const char *page) {
         PUSH(a, runs, (TableEntry){.summary = &entry->summary, .link = link_to(a, entry, page)});
     add_side_by_side_runs(doc, runs);
     doc_text(doc, HEADING, "Bundles");
-    Table *table = doc_table(doc, "llll", STRINGS("Bundle", "Verdict", "Shim", "Signer"));
+    Table *table =
+        doc_table(doc, "llllll", STRINGS("Bundle", "Chip", "Verdict", "Kernels", "Shim", "Signer"));
     EACH (entry, entries) {
         const char *key = entry->signer.key
                               ? format(a, "key %.8s", or_else(after(entry->signer.key, "SHA256:"), "?"))
                               : "unsigned";
         table_row(doc, table,
-                  STRINGS(entry->summary.name, verdict_word(&entry->summary),
-                          entry->shim_sha256 ? format(a, "%.8s", entry->shim_sha256) : NULL,
+                  STRINGS(entry->summary.name, entry->summary.chip, verdict_word(&entry->summary),
+                          entry->kernels, entry->shim_sha256 ? format(a, "%.8s", entry->shim_sha256) : NULL,
                           or_else(entry->signer.principal, key)));
         LAST(table->rows).link = link_to(a, entry, page);
     }

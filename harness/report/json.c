@@ -5,6 +5,7 @@
 #include "base/csv.h"
 #include "base/json_write.h"
 #include "judge/checks.h"
+#include "report/kernels.h"
 #include "report/wording.h"
 
 #include <math.h>
@@ -114,6 +115,7 @@ Json *results_json(const Judgement *j) {
     put_text(root, "output", matches[j->match]);
     put_number(root, "checked_context", j->checked_context ? (double)j->checked_context : NAN);
     put_extra_arms(root, j);
+    kernels_put(root, j);
     Json *scores = put_array(root, "divergences");
     EACH (score, j->scores) {
         Json *object = put_object(scores, NULL);

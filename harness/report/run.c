@@ -14,6 +14,7 @@
 #include "report/comparison.h"
 #include "report/csv.h"
 #include "report/json.h"
+#include "report/kernels.h"
 #include "report/time_spent.h"
 #include "report/wording.h"
 
@@ -36,6 +37,10 @@ static const char *unit_of(Arena *a, const WorkloadFigures *workload) {
 static void add_results(Document *doc, const Judgement *j) {
     Arena *a = doc->arena;
     Table *table = NULL, *extras = NULL;
+    if (j->kernels.count) {
+        kernels_add_grid(doc, j);
+        return;
+    }
     EACH (workload, j->workloads) {
         const ArmFigure *unlocked = figure_of(workload, UNLOCKED);
         Estimate speedup = unlocked ? unlocked->over_stock : no_estimate;
@@ -105,8 +110,9 @@ static void add_headline(Document *doc, const Judgement *j, const Comparison *pu
     add_standing(doc, published, path);
     doc_text(doc, TITLE, "%s", doc->title);
     doc_text(doc, PARAGRAPH, "%s; %s; build %s%s%s", utc_time(a, j->record->began),
-             j->record->imported
-                 ? "imported"
+             j->record->imported ? "imported"
+             : j->kernels.count
+                 ? format(a, "no speed was measured; %s profile", profile_name(&j->plan->core[UNLOCKED].shim))
                  : format(a, "medians of %d round%s; %s profile", j->plan->rounds,
                           plural((size_t)j->plan->rounds), profile_name(&j->plan->core[UNLOCKED].shim)),
              or_else(j->build, build && build->start ? format(a, "%.12s", build->start) : "unknown"),

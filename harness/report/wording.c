@@ -154,16 +154,43 @@ const char *output_words(const Judgement *j) {
                   j->mends ? ", and stock's is not, so the shim mends it" : "");
 }
 
+const char *const kernel_status_names[KERNEL_STATUS_COUNT] = {[KERNEL_IDENTICAL] = "identical",
+                                                              [KERNEL_CLOSE] = "close",
+                                                              [KERNEL_NOT_RUN] = "not run",
+                                                              [KERNEL_DIFFERS] = "differs"};
+
+const char *kernel_counts(const Judgement *j) {
+    Strings parts = {0};
+    for (KernelStatus status = KERNEL_IDENTICAL; status < KERNEL_STATUS_COUNT; status++) {
+        size_t count = 0;
+        EACH (kernel, j->kernels)
+            count += kernel->worst.status == status;
+        if (count)
+            PUSH(j->arena, parts, format(j->arena, "%zu %s", count, kernel_status_names[status]));
+    }
+    return parts.count ? join(j->arena, parts, ", ") : NULL;
+}
+
+static const char *certificate_words(const Judgement *j) {
+    Arena *a = j->arena;
+    return format(a, "Shim %.12s works on %s, with host %s and guest %s", j->shim_sha256,
+                  or_else(j->chip, "?"), or_else(machine_system(a, record_host(j->record)), "?"),
+                  or_else(machine_system(a, record_guest(j->record)), "?"));
+}
+
 const char *verdict_sentence(const Judgement *j) {
     Arena *a = j->arena;
+    if (j->kernels.count && j->verdict == CERTIFIED)
+        return format(a, "of %zu kernels, against the host's: %s. %s", j->kernels.count, kernel_counts(j),
+                      certificate_words(j));
+    if (j->kernels.count)
+        return format(a, "%s. Of %zu kernels: %s", describe(a, j->cause), j->kernels.count, kernel_counts(j));
     const char *effects = j->verdict == REJECTED ? NULL : effect_words(j);
     if (j->verdict != CERTIFIED)
         return format(a, "%s%s", describe(a, j->cause),
                       effects ? format(a, ". With the shim, %s", effects) : "");
-    return format(a, "with the shim, %s. The output is %s. Shim %.12s works on %s, with host %s and guest %s",
-                  or_else(effects, "the work runs"), or_else(output_words(j), "sound"), j->shim_sha256,
-                  or_else(j->chip, "?"), or_else(machine_system(a, record_host(j->record)), "?"),
-                  or_else(machine_system(a, record_guest(j->record)), "?"));
+    return format(a, "with the shim, %s. The output is %s. %s", or_else(effects, "the work runs"),
+                  or_else(output_words(j), "sound"), certificate_words(j));
 }
 
 const char *verdict_word(const Summary *summary) {

@@ -3,6 +3,7 @@
 
 #include "compare/summary.h"
 
+extern const char *const kernel_status_names[KERNEL_STATUS_COUNT];
 extern const char *const verdict_names[VERDICT_COUNT], *const status_names[], *const outcome_names[],
                                                                                   *const effect_names[];
 
@@ -14,5 +15,7 @@ Strings describe_all(Arena *a, Findings findings);
 const char *verdict_sentence(const Judgement *j);
 // Such as "identical to the host at up to 512 tokens of context"; NULL when the output is unproven.
 const char *output_words(const Judgement *j);
+// Such as "55 identical, 3 not run"; NULL if the run has no grid of kernels.
+const char *kernel_counts(const Judgement *j);
 // Its verdict, or that it is damaged or failed.
 const char *verdict_word(const Summary *summary);

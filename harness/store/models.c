@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/tree.h"
 #include "store/download.h"
-#include "store/gguf.h"
 #include "store/hub.h"
+#include "store/kernel_models.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -156,13 +156,22 @@ bool model_check(Arena *a, const Cache *cache, const ModelPin *pin, const char *
     return true;
 }
 
+static bool generate_model(Arena *a, const ModelPin *pin, const char *folder, Error *err) {
+    bool ok = make_folders(folder, err);
+    EACH (file, pin->files) {
+        Arena scratch = {0};
+        Bytes bytes =
+            pin->folder ? kernel_model_generate(&scratch, file->name) : gguf_generate_rehearsal(&scratch);
+        ok = ok && replace_file(path_join(a, folder, file->name), bytes, err);
+        arena_free(&scratch);
+    }
+    return ok;
+}
+
 static bool fetch_model(Arena *a, const Cache *cache, const ModelPin *pin, Error *err) {
     const char *folder = own_folder(a, cache, pin), *partial = format(a, "%s.partial", folder);
-    if (pin->generated) {
-        if (!make_folders(folder, err))
-            return false;
-        return replace_file(model_in(a, pin, folder), gguf_generate(a), err);
-    }
+    if (pin->generated)
+        return generate_model(a, pin, folder, err);
     if (!pin->repository)
         return FAIL(err, STATUS_SYSTEM,
                     "the model \"%s\" is not here and the lock names no repository for it; pass it with "

@@ -56,6 +56,8 @@ def misbehave(call):
     """Acts out the faults meant for this call, and returns their names."""
     names = set()
     for fault in CONFIG.get("faults", []):
+        if not option("-m", "").rpartition("/")[2].startswith(fault.get("models", "")):
+            continue
         if NAME in fault.get("in", "llama-bench") and ARM in fault["arm"] and call in fault.get("calls", [call]):
             names.add(fault.get("do"))
             for path, text in fault.get("write", {}).items():
@@ -220,6 +222,7 @@ def perplexity(faults):
         print(run_real())
         return
     log(f"load_tensors: offloaded {0 if on_cpu else 23}/23 layers to GPU\nFinal estimate: PPL = 14.9327 +/- 2.62660")
+    log(f"sched_reserve: graph splits = {9 if 'split' in faults else 2}")
     # A batch takes a prompt's time for each token, or one step of generation if that is longer.
     tokens, rows, arm = int(option("-c")) * int(option("--chunks")), int(option("-ub")), "stock" if on_cpu else ARM
     work_for(max(tokens / speed_of(arm, True), tokens / rows / speed_of(arm, False)))

@@ -1,0 +1,177 @@
+#include "judge/grid.h"
+
+#include "engine/logits.h"
+#include "judge/twin.h"
+
+#include <math.h>
+
+// The CPU always looks up the tokens, which makes one split. The GPU's work is the other.
+enum { WHOLE_GRAPH_SPLITS = 2, MOST_NAMED = 6 };
+
+// Why that arm's last try at the mode did not test the kernel, or NULL.
+static const Finding *why_not_run(const Judgement *j, Role role, const ScoreMode *mode) {
+    Arena *a = j->arena;
+    const Observed *seen = find_untimed(j, KIND_LOGITS, role_names[role], mode->id);
+    if (!seen)
+        return FINDING(a, KERNEL_NOT_SCORED, .texts = {role_names[role]});
+    if (seen->failure || !logits_are_whole(&seen->process->logits, mode))
+        return FINDING(a, KERNEL_REFUSED, .texts = {role_names[role]},
+                       .cause = either(seen->failure, FINDING(a, PROCESS_NO_LOGITS)));
+    double splits = seen->capabilities.graph_splits;
+    if ((j->plan->rehearsal && !seen->capabilities.loaded_on_device) || splits <= WHOLE_GRAPH_SPLITS)
+        return NULL;
+    return FINDING(a, isnan(splits) ? KERNEL_SPLITS_UNKNOWN : KERNEL_SPLIT, .texts = {role_names[role]});
+}
+
+static const Finding *with_status(Arena *a, const Finding *finding, CheckStatus status) {
+    Finding copied = *finding;
+    copied.status = status;
+    return finding_new(a, copied);
+}
+
+// What neither arm can run is outside the certificate. Silence, or what only one arm can run, is a doubt.
+static CellResult not_run(const Judgement *j, const Finding *host, const Finding *guest) {
+    const Finding *reason = either(guest, host);
+    bool is_silent = reason->reason == KERNEL_NOT_SCORED || reason->reason == KERNEL_SPLITS_UNKNOWN ||
+                     (host && host->reason == KERNEL_NOT_SCORED);
+    bool is_outside = !is_silent && guest && (host || !plan_role(j->plan, HOST));
+    return (CellResult){.status = KERNEL_NOT_RUN,
+                        .divergence = NAN,
+                        .reason = with_status(j->arena, reason, is_outside ? UNJUDGED : UNKNOWN)};
+}
+
+static CellResult judge_mode(Judgement *j, const ScoreMode *mode) {
+    const Finding *host = plan_role(j->plan, HOST) ? why_not_run(j, HOST, mode) : NULL,
+                  *guest = why_not_run(j, UNLOCKED, mode);
+    if (host || guest)
+        return not_run(j, host, guest);
+    CheckResult found = {0};
+    size_t scores = j->scores.count;
+    OutputMatch match = check_logits_of_mode(j, &found, mode);
+    const Score *score = &LAST(j->scores);
+    CellResult result = {.status = match == MATCH_IDENTICAL ? KERNEL_IDENTICAL : KERNEL_CLOSE,
+                         .divergence = match == MATCH_CPU ? score->divergence : score->from_host};
+    j->scores.count = scores; // the grid shows them
+    Reason reason = found.finding.reason;
+    bool lacks_evidence =
+        reason == SCORED_WITHOUT_SHIM || reason == SCORED_WITH_SHIM || reason == SCORED_ELSEWHERE;
+    if (found.finding.status != UNJUDGED) {
+        result.status = lacks_evidence ? KERNEL_NOT_RUN : KERNEL_DIFFERS;
+        result.reason = finding_new(j->arena, found.finding);
+    } else if (mode->is_mixed && match != MATCH_IDENTICAL) {
+        result.status = KERNEL_DIFFERS; // a divergence hides a fault in one type among many
+    }
+    return result;
+}
+
+typedef struct {
+    CellResult result;
+    const ScoreMode *next;  // that the record lacks, or NULL
+    const Finding *spared;  // how the model with the first carrier differed, where the second did not
+    const ScoreMode *mixed; // if its hash was not the host's
+} Settled;
+
+static Settled settle_cell(Judgement *j, const GridCell *cell) {
+    Settled s = {0};
+    EACH (mode, cell->modes) {
+        if (mode->is_mixed && !plan_role(j->plan, HOST))
+            continue;
+        CellResult result = judge_mode(j, mode);
+        s.next = find_untimed(j, KIND_LOGITS, role_names[UNLOCKED], mode->id) ? NULL : mode;
+        if (mode->is_mixed && result.status == KERNEL_DIFFERS)
+            s.mixed = mode;
+        if (mode->is_mixed && result.status != KERNEL_IDENTICAL && !s.next)
+            continue;
+        if (s.result.status == KERNEL_DIFFERS && result.status >= KERNEL_NOT_RUN)
+            break;
+        s.spared = s.result.reason;
+        s.result = result;
+        if (result.status != KERNEL_DIFFERS)
+            break;
+    }
+    s.result.cell = cell;
+    return s;
+}
+
+const ScoreMode *grid_next_mode(const Record *record, const GridCell *cell) {
+    Arena a = {0};
+    Judgement j = {.arena = &a, .record = record, .plan = &record->plan, .rules = RULES_TODAY};
+    EACH (process, record->untimed) {
+        bool is_needed = process->kind == KIND_PROBE;
+        EACH (mode, cell->modes)
+            is_needed |= equal(process->label, mode->id);
+        if (is_needed)
+            PUSH(&a, j.untimed, observe(&a, record, RULES_TODAY, process));
+    }
+    const ScoreMode *next = settle_cell(&j, cell).next;
+    arena_free(&a);
+    return next;
+}
+
+static int gravity(const CellResult *result) {
+    return 8 * (int)result->status + (result->reason ? (int)result->reason->status : 0);
+}
+
+static void add_result(Judgement *j, CellResult result) {
+    if (!j->kernels.count || !equal(LAST(j->kernels).name, result.cell->kernel))
+        PUSH(j->arena, j->kernels, (KernelResult){.name = result.cell->kernel, .worst = result});
+    KernelResult *kernel = &LAST(j->kernels);
+    PUSH(j->arena, kernel->cells, result);
+    if (gravity(&result) > gravity(&kernel->worst))
+        kernel->worst = result;
+}
+
+// Reports the kernels with that status as one finding, which is as grave as the gravest of them.
+static void report_kernels(const Judgement *j, CheckResult *c, KernelStatus status, Reason reason) {
+    Strings names = {0};
+    const CellResult *worst = NULL;
+    EACH (kernel, j->kernels) {
+        if (kernel->worst.status != status || kernel->worst.reason->status == UNJUDGED)
+            continue;
+        PUSH(j->arena, names, kernel->name);
+        worst = !worst || gravity(&kernel->worst) > gravity(worst) ? &kernel->worst : worst;
+    }
+    if (!worst)
+        return;
+    size_t more = names.count > MOST_NAMED ? names.count - MOST_NAMED : 0;
+    names.count -= more;
+    const char *named = format(j->arena, more ? "%s and %zu more" : "%s", join(j->arena, names, ", "), more);
+    check_report(c, worst->reason->status,
+                 (Finding){.reason = reason,
+                           .blame = worst->reason->blame,
+                           .texts = {named, worst->cell->kernel, worst->cell->shape},
+                           .cause = worst->reason});
+}
+
+void grid_check(Judgement *j, CheckResult *c, const Scorer *scorer) {
+    Grid grid = scorer->grid(j->arena);
+    Strings differing = {0}, explained = {0}; // mixed modes
+    const Finding *spared = NULL;
+    EACH (cell, grid) {
+        Settled s = settle_cell(j, cell);
+        add_result(j, s.result);
+        spared = either(spared, s.result.status < KERNEL_NOT_RUN ? s.spared : NULL);
+        if (s.mixed && s.result.status != KERNEL_IDENTICAL)
+            PUSH(j->arena, explained, s.mixed->id);
+        else if (s.mixed)
+            PUSH(j->arena, differing, s.mixed->id);
+    }
+    report_kernels(j, c, KERNEL_DIFFERS, KERNELS_DIFFER);
+    // A difference that no kernel accounts for is still a difference.
+    if (spared)
+        DOUBTS(c, OUTPUT_DIFFERS, .cause = spared);
+    EACH (id, differing)
+        if (!has_string(explained, *id))
+            DOUBTS(c, OUTPUT_DIFFERS, .cause = FINDING(j->arena, ONLY_MIXED_DIFFERS, .texts = {*id}));
+    report_kernels(j, c, KERNEL_NOT_RUN, KERNELS_NOT_RUN);
+
+    double counts[KERNEL_STATUS_COUNT] = {0};
+    EACH (kernel, j->kernels)
+        counts[kernel->worst.status]++;
+    j->match = !plan_role(j->plan, HOST)  ? MATCH_CPU
+               : counts[KERNEL_CLOSE] > 0 ? MATCH_CLOSE
+                                          : MATCH_IDENTICAL;
+    if (counts[KERNEL_IDENTICAL] + counts[KERNEL_CLOSE] > 0)
+        PASSES(c, KERNELS_AGREE,
+               .numbers = {counts[KERNEL_IDENTICAL], counts[KERNEL_CLOSE], counts[KERNEL_NOT_RUN]});
+}

@@ -1,0 +1,10 @@
+// `correct` for a grid of kernels. Each mode is judged by twin.c; this only says which modes speak for which
+// kernel.
+#pragma once
+
+#include "judge/judgement.h"
+
+// Fills in the judgement's kernels, and reports to `c`.
+void grid_check(Judgement *j, CheckResult *c, const Scorer *scorer);
+// The mode that must be scored next for that cell, or NULL if the record has settled it.
+const ScoreMode *grid_next_mode(const Record *record, const GridCell *cell);

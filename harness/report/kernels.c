@@ -1,0 +1,73 @@
+#include "report/kernels.h"
+
+#include "base/json_write.h"
+#include "report/wording.h"
+
+static size_t place_among(Arena *a, Strings *names, const char *name) {
+    if (!has_string(*names, name))
+        PUSH(a, *names, name);
+    return (size_t)name_index(name, names->at, (int)names->count);
+}
+
+static void add_table(Document *doc, const Judgement *j, const char *title) {
+    Arena *a = doc->arena;
+    Strings header = {0}, rows = {0};
+    PUSH(a, header, title);
+    LIST(const CellResult *) results = {0};
+    EACH (kernel, j->kernels)
+        EACH (result, kernel->cells)
+            if (equal(result->cell->table, title)) {
+                place_among(a, &header, result->cell->column);
+                place_among(a, &rows, result->cell->row);
+                PUSH(a, results, result);
+            }
+    Table *table = doc_table(doc, "llllllll", header);
+    EACH (row, rows) {
+        Strings cells = {.at = NEW(a, const char *, header.count), .count = header.count};
+        cells.at[0] = *row;
+        EACH (result, results)
+            if (equal((*result)->cell->row, *row))
+                cells.at[place_among(a, &header, (*result)->cell->column)] =
+                    kernel_status_names[(*result)->status];
+        table_row(doc, table, cells);
+    }
+}
+
+void kernels_add_grid(Document *doc, const Judgement *j) {
+    Arena *a = doc->arena;
+    Strings titles = {0}, reasons = {0}, lines = {0};
+    EACH (kernel, j->kernels)
+        place_among(a, &titles, kernel->worst.cell->table);
+    EACH (title, titles)
+        add_table(doc, j, *title);
+    // Kernels with one reason share a line.
+    EACH (kernel, j->kernels) {
+        if (!kernel->worst.reason)
+            continue;
+        size_t at = place_among(a, &reasons, describe(a, kernel->worst.reason));
+        if (at == lines.count)
+            PUSH(a, lines, kernel->name);
+        else
+            lines.at[at] = format(a, "%s, %s", lines.at[at], kernel->name);
+    }
+    for (size_t i = 0; i < lines.count; i++)
+        lines.at[i] = format(a, "%s: %s.", lines.at[i], reasons.at[i]);
+    doc_lines(doc, BULLETS, lines);
+}
+
+void kernels_put(Json *root, const Judgement *j) {
+    Json *list = j->kernels.count ? put_array(root, "kernels") : NULL;
+    EACH (kernel, j->kernels) {
+        Json *object = put_object(list, NULL);
+        put_text(object, "name", kernel->name);
+        put_text(object, "status", kernel_status_names[kernel->worst.status]);
+        put_text(object, "detail", describe(j->arena, kernel->worst.reason));
+        Json *shapes = put_array(object, "shapes");
+        EACH (result, kernel->cells) {
+            Json *shape = put_object(shapes, NULL);
+            put_text(shape, "name", result->cell->shape);
+            put_text(shape, "status", kernel_status_names[result->status]);
+            put_number(shape, "kld", result->divergence);
+        }
+    }
+}

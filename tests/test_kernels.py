@@ -1,0 +1,186 @@
+"""`run kernels`: every type and shape, on generated models."""
+
+import glob
+import json
+import shutil
+
+import pytest
+from support import BUILD, ROOT, details, every_case, manifest, need, real_llama, shell, statuses, wait_until, write
+
+TYPES = [
+    "F32",
+    "F16",
+    "BF16",
+    "Q8_0",
+    "Q4_0",
+    "Q4_1",
+    "Q5_0",
+    "Q5_1",
+    "Q2_K",
+    "Q3_K",
+    "Q4_K",
+    "Q5_K",
+    "Q6_K",
+    "IQ1_S",
+    "IQ1_M",
+    "IQ2_XXS",
+    "IQ2_XS",
+    "IQ2_S",
+    "IQ3_XXS",
+    "IQ3_S",
+    "IQ4_NL",
+    "IQ4_XS",
+    "MXFP4",
+    "Q1_0",
+]
+
+# The real scorer, which takes a damaged copy of a model in the unlocked arm. It repeats itself to the bit, so what
+# it gave once for the same bytes and flags is given again.
+SCORER = """#!/bin/sh
+[ "$1" = -m ] || exec {real} "$@"
+model=$2 shimmed=$LUME_METAL_APPLE_FAMILY_MAX
+unset LD_PRELOAD
+shift 2
+[ -z "$shimmed" ] || [ ! -f "{damaged}/${{model##*/}}" ] || model={damaged}/${{model##*/}}
+flags='' previous=''
+for word; do
+    case $word in /*) ;; *) flags="$flags $word" ;; esac
+    [ "$previous" != --kl-divergence-base ] || logits=$word
+    previous=$word
+done
+kept={kept}/$(echo "$flags" | cat - "$model" | cksum | tr ' ' -)
+if [ ! -f "$kept" ]; then
+    {real} -m "$model" "$@" 2>"$kept.log" || exit
+    cp "$logits" "$kept"
+fi
+cat "$kept.log" >&2 && cp "$kept" "$logits"
+"""
+
+
+def named(results, status):
+    return [kernel["name"] for kernel in results["kernels"] if kernel["status"] == status]
+
+
+def kernels(mac, *args, status=0):
+    return mac.json("run", "kernels", *mac.guest, "--llama", mac.llama, *args, status=status)
+
+
+def fault(do, *models, arm="unlocked"):
+    return {"arm": arm, "in": "llama-perplexity", "do": do, "models": models}
+
+
+def test_the_lock_pins_what_the_writer_makes():
+    pinned = json.loads((ROOT / "models.lock").read_text())["models"]["kernels"]["files"]
+    assert pinned == json.loads("{" + shell(BUILD / "unit/pin_kernels") + "}")
+    assert sum(file["size"] for file in pinned.values()) <= 50e6
+
+
+def test_every_kernel_of_the_real_llama_cpp_on_this_cpu(mp):
+    results = mp.json("run", "kernels", "--rehearsal", "--llama", real_llama(), "--out", "out")
+    assert set(named(results, "identical")) > {
+        *TYPES,
+        *(f"{name} experts" for name in TYPES),
+        "head 512",
+        "4 sequences",
+    }
+    assert len(named(results, "identical")) == len(results["kernels"]) and results["workloads"] == []
+    assert sum(proof["kind"] != "probe" for proof in manifest(mp.folder / "out")["proofs"]) <= 60
+    mp("verify", "out")
+
+
+@pytest.mark.slow
+def test_every_kernel_on_real_vulkan(mp):
+    driver = need(glob.glob("/usr/share/vulkan/icd.d/lvp_icd*.json"), "Mesa's software device")[0]
+    mp.env.update(VK_DRIVER_FILES=driver, MESA_SHADER_CACHE_DIR=str(mp.folder / "shaders"))
+    run = mp.start(
+        "run",
+        "kernels",
+        "--rehearsal",
+        "--llama",
+        real_llama(),
+        "--env",
+        "GGML_VK_VISIBLE_DEVICES=0",
+        "--json",
+        "--out",
+        "out",
+    )
+    results = json.loads(run.communicate()[0])
+    assert statuses(results)["correct"] == "pass" and len(named(results, "identical")) >= 50
+    assert "using device Vulkan0" in next((mp.folder / "out/raw").glob("*unlocked*mixed*.stderr")).read_text()
+
+
+@pytest.mark.more
+@pytest.mark.parametrize(
+    "name",
+    [
+        "MXFP4 experts",
+        *(every_case(name + kind) for name in TYPES for kind in ("", " experts") if name + kind != "MXFP4 experts"),
+    ],
+)
+def test_one_damaged_type_is_named_and_no_other(mp, tmp_path_factory, name):
+    import gguf
+
+    kept, damaged, build = tmp_path_factory.getbasetemp() / "scored", mp.folder / "damaged", mp.folder / "build"
+    kept.mkdir(exist_ok=True)
+    mp("models", "fetch", "kernels")
+    kind, _, experts = name.partition(" ")
+    for path in mp.cache.glob("models/kernels-*/*.gguf"):
+        weights = bytearray(path.read_bytes())
+        for tensor in gguf.GGUFReader(path).tensors:
+            if tensor.tensor_type.name == kind and len(tensor.shape) == (3 if experts else 2):
+                row = tensor.n_bytes * int(tensor.shape[0]) // tensor.n_elements
+                for start in range(tensor.data_offset, tensor.data_offset + tensor.n_bytes, 32 * row):
+                    weights[start : start + row] = bytes(row)
+        if weights != path.read_bytes():
+            write(damaged / path.name, bytes(weights))
+    write(build / "llama-bench", f'#!/bin/sh\nexec {real_llama()}/llama-bench "$@"\n', 0o755)
+    write(
+        build / "llama-perplexity",
+        SCORER.format(real=real_llama() / "llama-perplexity", damaged=damaged, kept=kept),
+        0o755,
+    )
+    results = mp.json("run", "kernels", "--rehearsal", "--llama", build, status=(1, 5))
+    assert statuses(results)["correct"] != "pass" and f"differ: {name}." in details(results)["correct"]
+    assert named(results, "differs") == [name] and not named(results, "not run")
+    shutil.rmtree(mp.cache)
+
+
+def test_a_healthy_mac_certifies_submits_and_runs_nightly(mac, key):
+    assert kernels(mac, "--history", "nights")["verdict"] == "certified"
+    assert {call["arm"] for call in mac.calls("llama-perplexity")} == {"host", "unlocked"}
+    (bundle,) = mac.folder.glob("nights/2*")
+    assert "| identical" in mac("submit", bundle, "--key", key).stdout
+    assert "58 identical" in (mac.folder / "evidence/README.md").read_text()
+    mac.configure(faults=[fault("drift", "mixed-recent", "Q1_0.", "head-80")])
+    night = kernels(mac, "--history", "nights", status=5)["night"]
+    assert "these kernels differ: Q1_0, head 80." in night["detail"]
+
+
+@pytest.mark.parametrize(
+    ("faults", "verdict", "words"),
+    [
+        ([fault("crash", "mixed-recent", "MXFP4", arm="unlocked host")], "certified", "2 could not be run"),
+        ([fault("split", "mixed-recent", "MXFP4")], "partial", "unlocked arm's graph was split onto the CPU"),
+    ],
+    ids=["neither arm", "only the host"],
+)
+def test_what_did_not_run_is_no_pass(mac, faults, verdict, words):
+    mac.configure(faults=faults)
+    results = kernels(mac)
+    assert (results["verdict"], named(results, "not run")) == (verdict, ["MXFP4", "MXFP4 experts"])
+    assert words in details(results)["correct"]
+
+
+def test_a_mixed_model_is_never_close_and_a_run_resumes(mac):
+    mac.configure(faults=[fault("hang", "head-64")])
+    with mac.start("run", "kernels", *mac.guest, "--llama", mac.llama, "--out", "out") as run:
+        wait_until(
+            lambda: any("head-64" in str(call) and call["arm"] == "unlocked" for call in mac.calls("llama-perplexity")),
+            "a head",
+        )
+        run.terminate()
+    mac.configure()
+    assert mac.json("run", "--resume", "out")["verdict"] == "certified"
+    assert sum("mixed.gguf" in str(call["argv"]) for call in mac.calls("llama-perplexity")) == 6
+    mac.configure(faults=[fault("last-bit", "mixed-recent")])
+    assert "though those of each type by itself are" in details(kernels(mac, status=5))["correct"]
