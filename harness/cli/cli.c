@@ -2,11 +2,8 @@
 
 #include "base/json_write.h"
 #include "base/version.h"
-#include "cli/completions.h"
 #include "cli/help.h"
-#include "cli/manual.h"
-#include "cli/parse.h"
-#include "cli/request.h"
+#include "cli/options.h"
 #include "remote/ssh.h"
 
 #include <fcntl.h>

@@ -1,5 +1,121 @@
 #include "cli/help.h"
 
+#include "base/version.h"
+#include "cli/tables.h"
+
+#include <stdio.h>
+
+// Completions for bash 3.2, zsh and fish.
+
+static void print_bash(Arena *a) {
+    Strings names = {0};
+    puts("_metalproof() {\n    local word=${COMP_WORDS[COMP_CWORD]} options='' words=''\n    case "
+         "${COMP_WORDS[1]} in");
+    for (const Verb *verb = verb_table; verb->name; verb++) {
+        Strings flags = {0};
+        for (const Option *option = option_table; option->name; option++)
+            if (among(verb->name, option->verbs))
+                PUSH(a, flags, option->name);
+        PUSH(a, names, verb->name);
+        printf("    %s) options='%s --help' words='%s' ;;\n", verb->name, join(a, flags, " "),
+               or_else(verb->words, ""));
+    }
+    puts("    esac\n    case ${COMP_WORDS[COMP_CWORD - 1]} in");
+    for (const Option *option = option_table; option->name; option++)
+        if (option->kind != SWITCH)
+            printf("    %s) words='%s' ;;\n", option->name, option->kind == CHOICE ? option->value : "");
+    printf("    esac\n    [ \"$COMP_CWORD\" -gt 1 ] || options='--help --version' words='%s'\n"
+           "    case $word in -*) words=$options ;; esac\n    COMPREPLY=($(compgen -W \"$words\" -- "
+           "\"$word\"))\n}\n"
+           "complete -o default -F _metalproof metalproof\n",
+           join(a, names, " "));
+}
+
+static void print_zsh(Arena *a) {
+    puts("#compdef metalproof\nlocal -a verbs=(");
+    for (const Verb *verb = verb_table; verb->name; verb++)
+        printf("    %s\n", shell_quoted(a, format(a, "%s:%s", verb->name, verb->summary)));
+    puts(")\nif (( CURRENT == 2 )); then\n    _describe command verbs\n    return\nfi\nshift words\n(( "
+         "CURRENT-- ))\ncase $words[1] in");
+    for (const Verb *verb = verb_table; verb->name; verb++) {
+        printf("%s) _arguments", verb->name);
+        for (const Option *option = option_table; option->name; option++) {
+            const char *action = option->kind == SWITCH   ? ""
+                                 : option->kind == CHOICE ? format(a, ":choice:(%s)", option->value)
+                                 : option->kind == PATH || option->kind == PATHS ? ":file:_files"
+                                                                                 : ":value: ";
+            const char *help = replace_all(a, replace_all(a, option->help, "[", "\\["), "]", "\\]");
+            if (among(verb->name, option->verbs))
+                printf(" \\\n    %s",
+                       shell_quoted(a, format(a, "%s%s[%s]%s", option->kind == PATHS ? "*" : "", option->name,
+                                              help, action)));
+        }
+        printf(" \\\n    '*:argument:{compadd -- %s; _files}' ;;\n", or_else(verb->words, ""));
+    }
+    puts("esac");
+}
+
+static void print_fish(Arena *a) {
+    for (const Verb *verb = verb_table; verb->name; verb++) {
+        printf("complete -c metalproof -n __fish_use_subcommand -f -a %s -d %s\n", verb->name,
+               shell_quoted(a, verb->summary));
+        if (verb->words)
+            printf("complete -c metalproof -n '__fish_seen_subcommand_from %s' -a '%s'\n", verb->name,
+                   verb->words);
+    }
+    for (const Option *option = option_table; option->name; option++)
+        printf("complete -c metalproof -n '__fish_seen_subcommand_from %s' -l %s%s -d %s\n", option->verbs,
+               option->name + 2,
+               option->kind == SWITCH   ? ""
+               : option->kind == CHOICE ? format(a, " -x -a '%s'", option->value)
+                                        : " -r",
+               shell_quoted(a, option->help));
+}
+
+bool print_completions(Arena *a, const char *shell, Error *err) {
+    if (equal(shell, "bash"))
+        print_bash(a);
+    else if (equal(shell, "zsh"))
+        print_zsh(a);
+    else if (equal(shell, "fish"))
+        print_fish(a);
+    else
+        return FAIL(err, STATUS_INPUT, "completions takes one of: bash zsh fish");
+    return true;
+}
+
+// The manual page, from the same tables as the help.
+
+static const char *roff(Arena *a, const char *text) {
+    return replace_all(a, replace_all(a, text, "-", "\\-"), "~", "\\(ti");
+}
+
+static void print_section(Arena *a, const char *title, const char *const pairs[][2]) {
+    printf(".SH %s\n", title);
+    for (; (*pairs)[0]; pairs++)
+        printf(".TP\n\\fB%s\\fR\n%s\n", (*pairs)[0], roff(a, (*pairs)[1]));
+}
+
+void print_manual(Arena *a) {
+    printf(".TH METALPROOF 1 2026-12-25 \"metalproof " METALPROOF_VERSION "\"\n.SH NAME\nmetalproof \\- %s\n"
+           ".SH SYNOPSIS\n.B metalproof\n.I command\n.RI [ options ]\n.SH DESCRIPTION\n"
+           "metalproof runs a benchmark in a stock guest, in the guest with the shim, and on the host.\n"
+           "It judges the output and seals it in a bundle that anyone can verify.\n"
+           "A bundle is a folder or a .tar.gz.\nResults go to stdout, and progress and errors to "
+           "stderr.\n.SH COMMANDS\n",
+           PURPOSE);
+    for (const Verb *verb = verb_table; verb->name; verb++) {
+        printf(".SS \"%s %s\"\n%s.\n", verb->name, roff(a, verb->arguments), roff(a, verb->summary));
+        for (const Option *option = option_table; option->name; option++)
+            if (among(verb->name, option->verbs))
+                printf(".TP\n\\fB%s\\fR\n%s\n", roff(a, rest_of_line(a, option_usage(a, option))),
+                       roff(a, option->help));
+        printf(".PP\nExample:\n\\fBmetalproof %s\\fR\n", roff(a, verb->example));
+    }
+    print_section(a, "ENVIRONMENT", environment_variables);
+    print_section(a, "\"EXIT STATUS\"", exit_codes);
+}
+
 const char *option_usage(Arena *a, const Option *option) {
     return format(a, "%s %s", option->name,
                   option->kind == CHOICE ? replace_all(a, option->value, " ", "|")

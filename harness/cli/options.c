@@ -1,14 +1,171 @@
-#include "cli/request.h"
+#include "cli/options.h"
 
 #include "base/json_write.h"
 #include "bundle/sums.h"
-#include "cli/values.h"
+#include "cli/tables.h"
 #include "collect/checkpoint.h"
 #include "prepare/subject.h"
 #include "report/run.h"
 #include "verify/bundle.h"
 
+#include <getopt.h>
 #include <stddef.h>
+#include <string.h>
+
+// An option's field, as text both ways. Strings are borrowed or belong to the arena.
+
+static bool set_counter(const Option *option, const char *value, int *field, Error *err) {
+    double number = whole_number(value);
+    if (value[strspn(value, "0123456789")] || !(number >= 1 && number <= option->most))
+        return FAIL(err, STATUS_INPUT, "%s takes a whole number from 1 to %d, not \"%s\"", option->name,
+                    option->most, value);
+    *field = (int)number;
+    return true;
+}
+
+static bool set_percent(Arena *a, const Option *option, const char *value, double *field, Error *err) {
+    *field = whole_number(without_suffix(a, value, "%"));
+    return (*field >= 0 && *field < 100) ||
+           FAIL(err, STATUS_INPUT, "%s takes a percentage under 100, such as 5, not \"%s\"", option->name,
+                value);
+}
+
+// A switch takes any text.
+static bool option_set(Arena *a, const Option *option, const char *value, Options *options, Error *err) {
+    void *field = (char *)options + option->offset;
+    switch (option->kind) {
+    case SWITCH:
+        *(bool *)field = true;
+        return true;
+    case PATHS:
+    case VARIABLES:
+        if (option->kind == VARIABLES && !is_assignment(value))
+            return FAIL(err, STATUS_INPUT, "%s takes NAME=VALUE, such as OMP_NUM_THREADS=4", option->name);
+        PUSH(a, *(Strings *)field, value);
+        return true;
+    case COUNTER:
+        return set_counter(option, value, field, err);
+    case PERCENT:
+        return set_percent(a, option, value, field, err);
+    case WORDS:
+    case CHOICE:
+    case TEXT:
+    case PATH:
+        break;
+    }
+    if (option->kind == CHOICE && !among(value, option->value))
+        return FAIL(err, STATUS_INPUT, "%s takes one of: %s", option->name, option->value);
+    Strings words = {0};
+    if (option->kind == WORDS && !(split_words(a, value, &words) && words.count))
+        return FAIL(err, STATUS_INPUT, "%s takes a command, with its quotes closed", option->name);
+    *(const char **)field = value;
+    return true;
+}
+
+// NULL when it was not given, and "" for a switch that was.
+static const char *option_get(Arena *a, const Option *option, const Options *options) {
+    const void *field = (const char *)options + option->offset;
+    switch (option->kind) {
+    case SWITCH:
+        return *(const bool *)field ? "" : NULL;
+    case PATHS:
+    case VARIABLES:
+        return ((const Strings *)field)->count ? ((const Strings *)field)->at[0] : NULL;
+    case COUNTER:
+        return *(const int *)field ? format(a, "%d", *(const int *)field) : NULL;
+    case PERCENT:
+        return *(const double *)field >= 0 ? format(a, "%g", *(const double *)field) : NULL;
+    case WORDS:
+    case CHOICE:
+    case TEXT:
+    case PATH:
+        break;
+    }
+    return *(const char *const *)field;
+}
+
+// A command's words, into its options.
+
+// What getopt_long returns for a word that is no option, and for the first row of the table.
+enum { ARGUMENT = 1, FIRST_ROW = 256 };
+
+static const struct option *long_options(Arena *a, const Verb *verb) {
+    LIST(struct option) all = {0};
+    for (const Option *option = option_table; option->name; option++)
+        if (among(verb->name, option->verbs))
+            PUSH(a, all,
+                 (struct option){.name = option->name + strlen("--"),
+                                 .has_arg = option->kind == SWITCH ? no_argument : required_argument,
+                                 .val = FIRST_ROW + (int)(option - option_table)});
+    PUSH(a, all, (struct option){.name = "help", .val = 'h'});
+    PUSH(a, all, (struct option){0});
+    return all.at;
+}
+
+// Says what is wrong with a word that was not taken.
+static bool refuse(Arena *a, const Verb *verb, const char *name, Error *err) {
+    const char *known = "--help";
+    for (const Option *option = option_table; option->name; option++) {
+        if (!among(verb->name, option->verbs))
+            continue;
+        if (equal(option->name, name) && option->kind == SWITCH)
+            return FAIL(err, STATUS_INPUT, "%s takes no value", name);
+        if (equal(option->name, name))
+            return FAIL(err, STATUS_INPUT, "%s needs a value: %s", name, option->value);
+        known = format(a, "%s %s", known, option->name);
+    }
+    return FAIL(err, STATUS_INPUT, "%s has no option %s; did you mean %s?", verb->name, name,
+                nearest(a, name, known));
+}
+
+// An abbreviation is refused, since a later option could make it ambiguous. So is an option that is
+// taken for the value of the one before it.
+static bool take_option(Arena *a, const Verb *verb, int code, const char *word, Options *options,
+                        Error *err) {
+    const char *name = copy_n(a, word, strcspn(word, "="));
+    const Option *option = code >= FIRST_ROW ? &option_table[code - FIRST_ROW] : NULL;
+    if (!option || !equal(option->name, name))
+        return refuse(a, verb, name, err);
+    if (option->kind != SWITCH && (!*optarg || (!contains(word, "=") && starts_with(optarg, "--"))))
+        return refuse(a, verb, name, err);
+    return option_set(a, option, optarg, options, err);
+}
+
+static bool check_arguments(Arena *a, const Verb *verb, const Options *options, Error *err) {
+    size_t count = options->arguments.count;
+    const char *usage = format(a, "usage: metalproof %s %s [OPTIONS]", verb->name, verb->arguments);
+    if (count < verb->least || (verb->command == COMMAND_AT_FIRST_ARGUMENT && !options->command.count))
+        return FAIL(err, STATUS_INPUT, "an argument is missing; %s", usage);
+    if (count > verb->most)
+        return FAIL(err, STATUS_INPUT, "\"%s\" is one argument too many; %s",
+                    options->arguments.at[verb->most], or_else(verb->excess, usage));
+    return true;
+}
+
+bool parse_options(Arena *a, const Verb *verb, int argc, char **argv, Options *options, bool *help,
+                   Error *err) {
+    const struct option *known = long_options(a, verb);
+    // "+" stops at the first argument, and "-" gives arguments in their place among the options.
+    const char *letters = verb->command == COMMAND_AT_FIRST_ARGUMENT ? "+h" : "-h";
+    opterr = 0;
+    for (;;) {
+        const char *word = argv[optind];
+        int code = getopt_long(argc, argv, letters, known, NULL);
+        *help = code == 'h';
+        if (*help)
+            return true;
+        if (code == -1)
+            break;
+        if (code == ARGUMENT)
+            PUSH(a, options->arguments, optarg);
+        else if (!take_option(a, verb, code, word, options, err))
+            return false;
+    }
+    Strings *rest = verb->command == NO_COMMAND ? &options->arguments : &options->command;
+    for (int i = optind; i < argc; i++)
+        PUSH(a, *rest, argv[i]);
+    return check_arguments(a, verb, options, err);
+}
 
 static bool refuse_changes(Arena *a, const Verb *verb, const Options *options, Error *err) {
     bool changes = options->arguments.count || options->command.count;

@@ -3,6 +3,10 @@
 
 #include "cli/tables.h"
 
+// argv[0] is the verb. *help is set, and nothing more is read, at --help.
+bool parse_options(Arena *a, const Verb *verb, int argc, char **argv, Options *options, bool *help,
+                   Error *err);
+
 // With --resume, takes them from the unfinished run. Then makes their paths absolute, and sets the
 // options' `words` and the request's `saved`, which belong to the arena.
 bool settle_request(Arena *a, const Verb *verb, Options *options, Error *err);
