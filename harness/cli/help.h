@@ -1,4 +1,4 @@
-// --help. Text belongs to the arena.
+// --help, the manual page and the completions, all printed from the two tables. Text belongs to the arena.
 #pragma once
 
 #include "base/arena.h"

@@ -1,6 +1,6 @@
 // `exec`: the user's own workload under the shim.
+#include "exec/exec.h"
 #include "base/clock.h"
-#include "collect/workload.h"
 #include "commands/options.h"
 
 int command_exec(Arena *a, const Options *options, Error *err) {
@@ -12,12 +12,12 @@ int command_exec(Arena *a, const Options *options, Error *err) {
     if (!machines_add(&machines, machine_role_names[MACHINE_GUEST], or_else(request->guest, "local"), err))
         return COMMAND_FAILED;
     catch_stop_signals();
-    WorkloadRequest workload = {.argv = options->command,
-                                .native = equal(request->overrides.profile, "native"),
-                                .require = options->require,
-                                .quiet = options->quiet};
+    ExecRequest workload = {.argv = options->command,
+                            .native = equal(request->overrides.profile, "native"),
+                            .require = options->require,
+                            .quiet = options->quiet};
     int status = 0;
-    bool ran = workload_run(&machines, &workload, &status, err);
+    bool ran = exec_run(&machines, &workload, &status, err);
     machines_close(&machines);
     return ran ? status : COMMAND_FAILED;
 }

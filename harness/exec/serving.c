@@ -135,7 +135,7 @@ static bool check_at_work(const Serving *s, const char *log, Error *err) {
 
 // Passes the server's log on. Once the server answers and has been checked, opens the port and prints the
 // URL.
-static bool watch(const Serving *s, const RunMachine *guest, Supervised *server, int port, Error *err) {
+static bool relay_log(const Serving *s, const RunMachine *guest, Supervised *server, int port, Error *err) {
     Buffer early_log = {.arena = s->machines->arena};
     for (bool is_open = false, runs = true; runs;) {
         // The ready line and the log come by two pipes, so the log gets one more look after that line.
@@ -182,7 +182,7 @@ static bool serve(const Serving *s, Run *run, int port, Error *err) {
     Error later;
     if (!supervised_start(a, &guest->target, &spec, &server, err))
         return false;
-    bool watched = watch(s, guest, &server, port, err);
+    bool watched = relay_log(s, guest, &server, port, err);
     return supervised_finish(a, &server, watched ? err : &later) && watched;
 }
 

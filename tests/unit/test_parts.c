@@ -117,8 +117,8 @@ TEST(a_banner_cannot_name_a_process_group_that_is_not_one) {
 TEST(no_ssh_command_has_the_size_that_fails_on_macos) {
     Target target = {.arena = arena, .spec = "vm", .address = "vm", .socket = "socket"};
     for (int size = 0; size < 9000; size += 50) {
-        Command command = target_command(arena, &target, "harness/collect/exec.sh",
-                                         STRINGS(format(arena, "%0*d", size, 0)));
+        Command command =
+            target_command(arena, &target, "harness/exec/relay.sh", STRINGS(format(arena, "%0*d", size, 0)));
         size_t sent = bytes_of(LAST(command.argv)).size;
         assert_true(sent < 7900 || sent > 8300);
     }

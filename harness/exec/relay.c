@@ -1,4 +1,4 @@
-#include "collect/relay.h"
+#include "exec/relay.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char *const script = "harness/collect/exec.sh";
+static const char *const script = "harness/exec/relay.sh";
 static const struct {
     int number;
     const char *name;
@@ -37,12 +37,12 @@ static bool came_from_terminal(int number) {
 
 static void forward_signals(Relay *r) {
     for (size_t i = 0; i < COUNT(forwarded); i++) {
-        if (!pending[i] || r->workload.exited || (!r->machine->target.local && !r->courier.pid))
+        if (!pending[i] || r->workload.exited || (!r->machine->target.local && !r->signal_relay.pid))
             continue;
         pending[i] = 0;
         const char *line = format(r->arena, "%s\n", forwarded[i].name);
         if (!r->machine->target.local)
-            write_all(r->courier.input, line, strlen(line));
+            write_all(r->signal_relay.input, line, strlen(line));
         else if (!came_from_terminal(forwarded[i].number))
             kill(r->workload.pid, forwarded[i].number);
     }
@@ -69,21 +69,21 @@ static bool relay_output(Relay *r, size_t stream, Error *err) {
         return true;
     r->past_banner[stream] = true;
     size_t size = b->size - (size_t)(start - buffer_text(b));
-    if (stream && r->overhear)
-        r->overhear(r->listener, start, size);
+    if (stream && r->on_stderr)
+        r->on_stderr(r->listener, start, size);
     // When our reader has gone, the workload should learn it as it would from a pipe.
     if (!write_all(stream ? STDERR_FILENO : STDOUT_FILENO, start, size) && r->workload.streams[stream] >= 0) {
         close(r->workload.streams[stream]);
         r->workload.streams[stream] = -1;
     }
     b->size = 0;
-    if (!pid || r->courier.pid)
+    if (!pid || r->signal_relay.pid)
         return true;
     Arena *a = r->arena;
     Command command =
-        target_command(a, &r->machine->target, script, STRINGS("courier", format(a, "%d", pid)));
+        target_command(a, &r->machine->target, script, STRINGS("signal_relay", format(a, "%d", pid)));
     command.input_pipe = true;
-    return child_start(a, &command, &r->courier, err);
+    return child_start(a, &command, &r->signal_relay, err);
 }
 
 static bool start_remote(Relay *r, Strings env, Strings argv, Error *err) {
@@ -116,7 +116,7 @@ bool relay_start(Relay *r, Strings env, Strings argv, Error *err) {
     Command command = {.argv = argv,
                        .env = env,
                        .inherit_streams = true,
-                       .inherit_stderr = !r->overhear,
+                       .inherit_stderr = !r->on_stderr,
                        .foreground = true};
     if (child_start(r->arena, &command, &r->workload, err))
         return true;
@@ -136,9 +136,10 @@ bool relay_step(Relay *r, Error *err) {
 bool relay_finish(Relay *r, Error *err) {
     enum { SSH_FAILED = 255 };
     Target *target = &r->machine->target;
-    if (r->courier.pid && r->workload.done && write_all(r->courier.input, "done\n", strlen("done\n")))
-        child_wait(&r->courier, 1);
-    child_kill(&r->courier);
+    if (r->signal_relay.pid && r->workload.done &&
+        write_all(r->signal_relay.input, "done\n", strlen("done\n")))
+        child_wait(&r->signal_relay, 1);
+    child_kill(&r->signal_relay);
     child_kill(&r->workload);
     if (target->local || r->workload.exit != SSH_FAILED)
         return true;

@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154
-# workload NAME=VALUE... -- COMMAND... | courier PID
+# workload NAME=VALUE... -- COMMAND... | signal_relay PID
 case $1 in
 workload)
     shift
@@ -18,7 +18,7 @@ workload)
     exec 3>&2 2>/dev/null
     (become "$@" 2>&3 3>&-)
     ;;
-courier)
+signal_relay)
     while read -r signal; do
         [ "$signal" != 'done' ] || exit 0
         kill -s "$signal" -- "-$2"

@@ -1,8 +1,8 @@
-#include "collect/workload.h"
+#include "exec/exec.h"
 
 #include "base/clock.h"
-#include "collect/relay.h"
 #include "engine/logs.h"
+#include "exec/relay.h"
 #include "prepare/native.h"
 
 #include <math.h>
@@ -21,7 +21,7 @@ typedef struct {
     char recent[4096]; // the end of stderr
     bool loaded, enabled, warned;
     const char *refusal; // dyld's, or the shim's own reason for staying stock
-} Witness;
+} ShimMonitor;
 
 static const char *refusal_in(Arena *a, const char *text) {
     const char *complaint = dyld_complaint(text);
@@ -32,46 +32,46 @@ static const char *refusal_in(Arena *a, const char *text) {
     return reason ? format(a, "the shim stayed stock: %s", reason) : NULL;
 }
 
-static void take_in(Witness *w, const char *text) {
+static void take_in(ShimMonitor *m, const char *text) {
     Arena a = {0};
     ShimLog seen = shim_log_read(&a, text, RULES_TODAY);
-    w->enabled |= seen.enabled;
-    w->loaded |= seen.loaded;
-    if (!w->refusal && ends_with(text, "\n"))
-        w->refusal = copy(w->arena, refusal_in(&a, text));
+    m->enabled |= seen.enabled;
+    m->loaded |= seen.loaded;
+    if (!m->refusal && ends_with(text, "\n"))
+        m->refusal = copy(m->arena, refusal_in(&a, text));
     arena_free(&a);
 }
 
 // A line may come in pieces, so the end of what came before is kept.
-static void overhear(void *witness, const char *text, size_t size) {
+static void on_stderr(void *monitor, const char *text, size_t size) {
     enum { KEPT = 2048 };
-    Witness *w = witness;
-    for (size_t step; size && !w->enabled; text += step, size -= step) {
-        size_t used = strlen(w->recent), kept = used < KEPT ? used : KEPT;
-        memmove(w->recent, w->recent + used - kept, kept);
-        step = size < sizeof w->recent - 1 - kept ? size : sizeof w->recent - 1 - kept;
+    ShimMonitor *m = monitor;
+    for (size_t step; size && !m->enabled; text += step, size -= step) {
+        size_t used = strlen(m->recent), kept = used < KEPT ? used : KEPT;
+        memmove(m->recent, m->recent + used - kept, kept);
+        step = size < sizeof m->recent - 1 - kept ? size : sizeof m->recent - 1 - kept;
         for (size_t i = 0; i < step; i++)
-            w->recent[kept + i] = (char)(text[i] ? text[i] : ' ');
-        w->recent[kept + step] = '\0';
-        take_in(w, w->recent);
+            m->recent[kept + i] = (char)(text[i] ? text[i] : ' ');
+        m->recent[kept + step] = '\0';
+        take_in(m, m->recent);
     }
 }
 
-static void read_log(Witness *w) {
+static void read_log(ShimMonitor *m) {
     Reply reply;
     Error ignored;
-    if (w->log &&
-        machine_step(w->arena, &w->machine->target,
-                     STRINGS("shim-log", w->log, format(w->arena, "%.0f", w->log_began)), &reply, &ignored))
-        take_in(w, reply.out);
+    if (m->log &&
+        machine_step(m->arena, &m->machine->target,
+                     STRINGS("shim-log", m->log, format(m->arena, "%.0f", m->log_began)), &reply, &ignored))
+        take_in(m, reply.out);
 }
 
-static const char *why_stock(const Witness *w) {
-    if (w->refusal)
-        return w->refusal;
-    if (w->loaded)
+static const char *why_stock(const ShimMonitor *m) {
+    if (m->refusal)
+        return m->refusal;
+    if (m->loaded)
         return "the shim loaded, but has not raised any Metal device; this workload runs stock";
-    if (w->machine->os == &os_macos)
+    if (m->machine->os == &os_macos)
         return "the shim never loaded, so this workload runs stock. With System Integrity Protection on, "
                "macOS drops the shim for system programs such as make and sh, and for their scripts. "
                "Hardened programs ignore it too. Run the test program directly";
@@ -79,11 +79,11 @@ static const char *why_stock(const Witness *w) {
            "setuid";
 }
 
-static void warn_if_stock(Witness *w) {
-    read_log(w);
-    if (!w->enabled && !w->warned)
-        inform("metalproof: warning: %s", why_stock(w));
-    w->warned = true;
+static void warn_if_stock(ShimMonitor *m) {
+    read_log(m);
+    if (!m->enabled && !m->warned)
+        inform("metalproof: warning: %s", why_stock(m));
+    m->warned = true;
 }
 
 // The user's own settings win, and travel to a guest too.
@@ -123,28 +123,28 @@ static bool require_raised(Arena *a, const RunMachine *machine, const StagedShim
     return FAIL(err, STATUS_SYSTEM, "the device is not raised, so the workload was not started: %s", why);
 }
 
-static bool supervise(RunMachine *machine, Witness *w, Strings env, const WorkloadRequest *request,
+static bool supervise(RunMachine *machine, ShimMonitor *m, Strings env, const ExecRequest *request,
                       int *status, Error *err) {
     Relay relay = {
-        .arena = w->arena, .machine = machine, .overhear = request->quiet ? NULL : overhear, .listener = w};
+        .arena = m->arena, .machine = machine, .on_stderr = request->quiet ? NULL : on_stderr, .listener = m};
     bool ok = relay_start(&relay, env, request->argv, err);
     for (double began = clock_awake(); ok && !relay.workload.done;) {
         ok = relay_step(&relay, err);
         // A test suite may reach its first device late, and --require has the last word on that.
-        if (!request->require && !w->warned && clock_awake() > began + patience)
-            warn_if_stock(w);
+        if (!request->require && !m->warned && clock_awake() > began + patience)
+            warn_if_stock(m);
     }
     Error later;
     if (!relay_finish(&relay, ok ? err : &later) || !ok)
         return false;
     *status = relay.workload.exit;
-    read_log(w);
-    if (request->require && !w->enabled && *status == 0)
+    read_log(m);
+    if (request->require && !m->enabled && *status == 0)
         return FAIL(err, STATUS_SYSTEM, "the workload succeeded, but no process of it was ever raised: %s",
-                    why_stock(w));
-    bool never_ran = *status == 127 && !w->loaded;
+                    why_stock(m));
+    bool never_ran = *status == 127 && !m->loaded;
     if (!never_ran)
-        warn_if_stock(w);
+        warn_if_stock(m);
     return true;
 }
 
@@ -159,7 +159,7 @@ static ShimProfile choose_profile(Machines *machines, const RunMachine *guest, b
                              native_family(machines->arena, machines->cache, here, guest->description.chip)};
 }
 
-bool workload_run(Machines *machines, const WorkloadRequest *request, int *status, Error *err) {
+bool exec_run(Machines *machines, const ExecRequest *request, int *status, Error *err) {
     Arena *a = machines->arena;
     RunMachine *guest = machine_in_role(machines, MACHINE_GUEST);
     ShimFiles files;
@@ -181,11 +181,11 @@ bool workload_run(Machines *machines, const WorkloadRequest *request, int *statu
         return false;
     if (request->quiet && !pair_value(variables, LOG_VARIABLE))
         set_pair(a, &variables, LOG_VARIABLE, path_join(a, guest->scratch, "shim.log"));
-    Witness witness = {.arena = a, .machine = guest, .log = pair_value(variables, LOG_VARIABLE)};
+    ShimMonitor monitor = {.arena = a, .machine = guest, .log = pair_value(variables, LOG_VARIABLE)};
     Reply size = {0};
-    if (witness.log && !machine_step(a, &guest->target, STRINGS("size", witness.log), &size, err))
+    if (monitor.log && !machine_step(a, &guest->target, STRINGS("size", monitor.log), &size, err))
         return false;
-    witness.log_began = fmax(0, leading_number(size.out));
-    witness.enabled = silent; // there is nothing to listen for
-    return supervise(guest, &witness, assignments(a, variables), request, status, err);
+    monitor.log_began = fmax(0, leading_number(size.out));
+    monitor.enabled = silent; // there is nothing to listen for
+    return supervise(guest, &monitor, assignments(a, variables), request, status, err);
 }

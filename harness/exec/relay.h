@@ -9,9 +9,9 @@ typedef struct {
     Arena *arena;
     RunMachine *machine;
     // Gets the workload's stderr as it passes. With NULL, a local workload has our own stderr.
-    void (*overhear)(void *listener, const char *text, size_t size);
+    void (*on_stderr)(void *listener, const char *text, size_t size);
     void *listener;
-    Child workload, courier; // the courier carries signals to a remote workload
+    Child workload, signal_relay; // the signal_relay carries signals to a remote workload
     bool past_banner[2];
 } Relay;
 

@@ -9,7 +9,7 @@ typedef struct {
     bool native;  // the profile; else the published one
     bool require; // fail unless the shim raises the device
     bool quiet;   // the shim's lines go to a file, and not to the workload's stderr
-} WorkloadRequest;
+} ExecRequest;
 
 // Runs it on the guest, which is opened here. *status is the workload's.
-bool workload_run(Machines *machines, const WorkloadRequest *request, int *status, Error *err);
+bool exec_run(Machines *machines, const ExecRequest *request, int *status, Error *err);
