@@ -9,7 +9,7 @@ shift
 
 echo "lint: layers"
 # Each folder may include only itself and those after it.
-allowed='cli commands exec history verify report collect prepare compare judge bundle engine machine remote store plan base'
+allowed='cli commands exec history verify report render collect prepare compare judge bundle engine machine remote store plan base'
 while [ -n "$allowed" ]; do
     layer=${allowed%% *}
     if grep -n '^#include "' harness/"$layer"/*.[ch] | grep -Ev "#include \"($(echo "$allowed" | tr ' ' '|'))/"; then
@@ -20,7 +20,7 @@ while [ -n "$allowed" ]; do
     allowed=${allowed#* }
 done
 # Two files only name models and other people's results.
-if grep -niE 'llama|mlx' harness/judge/* harness/compare/* harness/report/* |
+if grep -niE 'llama|mlx' harness/judge/* harness/compare/* harness/report/* harness/render/* |
     grep -v -e judge/identity.c -e report/references.c -e 'judge/reasons.def.*llama.cpp'; then
     echo "the judge and the reports must not know an engine" >&2
     exit 1
@@ -29,7 +29,7 @@ fi
 # A file that offers anything has a header of its name, unless it is a row of a table.
 for source in harness/*/*.c; do
     case $source in
-    harness/commands/* | */check_*.c | */format_*.c) ;;
+    harness/commands/* | */check_*.c | harness/render/*) ;;
     *) [ -f "${source%c}h" ] || grep -qE '^const (Engine|Os|VmManager) ' "$source" || { echo "$source has no header" >&2 && exit 1; } ;;
     esac
 done

@@ -1,7 +1,7 @@
 #include "cli/tables.h"
 
 #include "remote/manager.h"
-#include "report/formats.h"
+#include "render/formats.h"
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "commands/output.h"
 
-#include "report/formats.h"
+#include "render/formats.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/options.h"
-#include "report/document.h"
+#include "render/document.h"
 #include "report/junit.h"
 
 // In the format that the options ask for.

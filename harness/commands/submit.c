@@ -2,7 +2,7 @@
 #include "base/child.h"
 #include "base/json_write.h"
 #include "commands/options.h"
-#include "report/formats.h"
+#include "render/formats.h"
 #include "report/run.h"
 #include "report/wording.h"
 #include "verify/evidence.h"

@@ -6,7 +6,7 @@
 #include "collect/checkpoint.h"
 #include "compare/baseline.h"
 #include "history/failures.h"
-#include "report/formats.h"
+#include "render/formats.h"
 #include "report/history.h"
 #include "report/wording.h"
 #include "store/models.h"

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/json_write.h"
 #include "base/version.h"
-#include "report/formats.h"
+#include "render/formats.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "prepare/advice.h"
-#include "report/document.h"
+#include "render/document.h"
 
 // How many of its findings stand in the way of a run.
 size_t advice_failures(const Preflight *p);

@@ -49,7 +49,7 @@ const char *medians_chart(const Judgement *j, bool standalone) {
                   "%d\" role=\"img\"><title>The median of each arm</title>\n"
                   "<style>\n%s</style><rect class=\"page\" width=\"100%%\" height=\"100%%\"/>\n<svg x=\"16\" "
                   "y=\"10\" width=\"688\">%s</svg></svg>\n",
-                  y + 30, y + 30, embedded("harness/report/chart.css"), buffer_text(&b));
+                  y + 30, y + 30, embedded("harness/render/chart.css"), buffer_text(&b));
 }
 
 const char *runs_chart(Arena *a, BarGroups groups, const char *workload) {

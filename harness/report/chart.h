@@ -2,7 +2,7 @@
 #pragma once
 
 #include "judge/judgement.h"
-#include "report/document.h"
+#include "render/document.h"
 
 // A standalone chart is a file of its own, with its styles and background.
 const char *medians_chart(const Judgement *j, bool standalone);

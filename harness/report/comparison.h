@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compare/comparison.h"
-#include "report/document.h"
+#include "render/document.h"
 
 // Its outcome in one line.
 const char *headline(Arena *a, const Comparison *c);

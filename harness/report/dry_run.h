@@ -2,7 +2,7 @@
 #pragma once
 
 #include "prepare/staging.h"
-#include "report/document.h"
+#include "render/document.h"
 
 // Adds the schedule and the exact commands to the document, and the same to `json`.
 bool add_dry_run(Document *doc, Json *json, Staging *staging, Error *err);

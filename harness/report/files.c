@@ -1,9 +1,9 @@
 #include "report/files.h"
 
 #include "base/json_write.h"
+#include "render/formats.h"
 #include "report/chart.h"
 #include "report/csv.h"
-#include "report/formats.h"
 #include "report/json.h"
 #include "report/run.h"
 

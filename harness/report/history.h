@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compare/fleet.h"
-#include "report/document.h"
+#include "render/document.h"
 
 #define HISTORY_TITLE "metalproof history"
 #define HISTORY_PAGE "trend.html"

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/json_write.h"
-#include "report/document.h"
+#include "render/document.h"
 #include "report/wording.h"
 
 static const struct {

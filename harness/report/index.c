@@ -2,7 +2,7 @@
 
 #include "base/json_write.h"
 #include "bundle/archive.h"
-#include "report/formats.h"
+#include "render/formats.h"
 #include "report/json.h"
 #include "report/references.h"
 #include "report/table.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "judge/judgement.h"
-#include "report/document.h"
+#include "render/document.h"
 
 // Types and attention against shapes, and why any kernel differs or was not run.
 void kernels_add_grid(Document *doc, const Judgement *j);

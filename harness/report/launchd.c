@@ -1,7 +1,7 @@
 #include "report/launchd.h"
 
 #include "base/file.h"
-#include "report/document.h"
+#include "render/document.h"
 
 static void add_string(Buffer *b, const char *indent, const char *key, const char *value) {
     addf(b, "%s%s<string>%s</string>\n", indent, key ? format(b->arena, "<key>%s</key>", key) : "",

@@ -1,7 +1,7 @@
 // What others have published, for reference beside the index.
 #pragma once
 
-#include "report/document.h"
+#include "render/document.h"
 
 // Adds their tables to the document and to `root`, and their chips to *chips. All belongs to the document's
 // arena.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "judge/judgement.h"
-#include "report/document.h"
+#include "render/document.h"
 
 // As one could type it.
 const char *command_line(Arena *a, Strings env, Strings argv);

@@ -1,6 +1,6 @@
 #include "report/svg.h"
 
-#include "report/document.h"
+#include "render/document.h"
 
 #include <math.h>
 

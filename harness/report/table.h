@@ -3,7 +3,7 @@
 #pragma once
 
 #include "compare/summary.h"
-#include "report/document.h"
+#include "render/document.h"
 
 // Borrowed.
 typedef struct {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "judge/judgement.h"
-#include "report/document.h"
+#include "render/document.h"
 
 // Adds nothing for an import.
 void add_time_spent(Document *doc, const Judgement *j);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compare/fleet.h"
-#include "report/document.h"
+#include "render/document.h"
 
 // `figure` is any of that workload's.
 void add_trend_chart(Document *doc, const FleetSeries *series, const Figure *figure);

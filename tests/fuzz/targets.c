@@ -18,7 +18,7 @@
 #include "plan/pattern.h"
 #include "plan/workloads.h"
 #include "remote/target.h"
-#include "report/document.h"
+#include "render/document.h"
 #include "report/files.h"
 #include "verify/bundle.h"
 #include "verify/cua.h"

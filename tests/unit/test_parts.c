@@ -7,7 +7,7 @@
 #include "bundle/redact.h"
 #include "machine/readings.h"
 #include "remote/target.h"
-#include "report/formats.h"
+#include "render/formats.h"
 
 #include <fcntl.h>
 #include <unistd.h>

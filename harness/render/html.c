@@ -1,6 +1,6 @@
 // A document as one HTML file, with no script and nothing to fetch.
 #include "base/embedded.h"
-#include "report/formats.h" // declares render_html
+#include "render/formats.h" // declares render_html
 
 #include <string.h>
 
@@ -104,8 +104,8 @@ const char *render_html(const Document *doc) {
             "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
             "'unsafe-inline'\">\n");
     add_element(&b, "<title>", doc->title, "</title>\n<style>\n");
-    add(&b, embedded("harness/report/chart.css"));
-    add(&b, embedded("harness/report/page.css"));
+    add(&b, embedded("harness/render/chart.css"));
+    add(&b, embedded("harness/render/page.css"));
     add(&b, "</style></head><body><main>\n");
     EACH (block, doc->blocks)
         add_block(&b, block);

@@ -1,6 +1,6 @@
 // A document for a terminal.
 #include "base/encoding.h"
-#include "report/formats.h" // declares render_text
+#include "render/formats.h" // declares render_text
 
 // A stranger's line break could pass for a line of ours.
 static const char *one_line(Arena *a, const char *text) {

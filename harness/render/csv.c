@@ -1,5 +1,5 @@
 // A document's figures as CSV, which its view has made.
-#include "report/formats.h" // declares render_csv
+#include "render/formats.h" // declares render_csv
 
 const char *render_csv(const Document *doc) {
     return doc->csv;

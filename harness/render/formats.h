@@ -2,9 +2,9 @@
 // are only in HTML, and images only in Markdown.
 #pragma once
 
-#include "report/document.h"
+#include "render/document.h"
 
-// One row for each. Its file, format_NAME.c, defines render_NAME.
+// One row for each. Its file, NAME.c, defines render_NAME.
 #define FORMATS(ROW) ROW(text) ROW(md) ROW(csv) ROW(json) ROW(html)
 
 #define DECLARE_FORMAT(name) const char *render_##name(const Document *doc);

@@ -1,4 +1,4 @@
-#include "report/formats.h"
+#include "render/formats.h"
 
 #define FORMAT_ROW(name) {#name, render_##name},
 

@@ -1,6 +1,6 @@
 // A document as GitHub-flavoured Markdown.
 #include "base/encoding.h"
-#include "report/formats.h" // declares render_md
+#include "render/formats.h" // declares render_md
 
 #include <string.h>
 

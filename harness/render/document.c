@@ -1,4 +1,4 @@
-#include "report/document.h"
+#include "render/document.h"
 
 #include "base/encoding.h"
 
