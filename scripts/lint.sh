@@ -21,7 +21,7 @@ while [ -n "$allowed" ]; do
 done
 # Two files only name models and other people's results.
 if grep -niE 'llama|mlx' harness/judge/* harness/compare/* harness/report/* harness/render/* |
-    grep -v -e judge/identity.c -e report/references.c -e 'judge/reasons.def.*llama.cpp'; then
+    grep -v -e judge/identity.c -e report/index.c -e 'judge/reasons.def.*llama.cpp'; then
     echo "the judge and the reports must not know an engine" >&2
     exit 1
 fi

@@ -1,8 +1,18 @@
 // Charts, as SVG markup that belongs to the arena.
 #pragma once
 
+#include "base/text.h"
 #include "judge/judgement.h"
 #include "render/document.h"
+
+void svg_label(Buffer *b, double x, int y, const char *class, const char *text);
+void svg_line(Buffer *b, const char *class, double x1, int y1, double x2, int y2);
+void svg_box(Buffer *b, const char *class, double from, double to, int y, int height);
+void svg_dot(Buffer *b, double x, int y, int radius);
+// Adds to the points of a path.
+void svg_point(Buffer *points, double x, int y);
+void svg_path(Buffer *b, const char *class, const Buffer *points, int height);
+const char *svg_framed(const Buffer *body, int height, const char *description);
 
 // A standalone chart is a file of its own, with its styles and background.
 const char *medians_chart(const Judgement *j, bool standalone);

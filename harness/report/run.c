@@ -1,25 +1,59 @@
 // What is said about one run, in any format.
 #include "report/run.h"
 
+#include "base/clock.h"
 #include "base/encoding.h"
+#include "compare/published.h"
 #include "engine/engine.h"
 #include "engine/plans.h"
 #include "judge/checks.h"
+#include "judge/judgement.h"
 #include "plan/workloads.h"
-
-#include "base/clock.h"
-#include "compare/published.h"
-#include "judge/checks.h"
+#include "render/document.h"
 #include "report/chart.h"
 #include "report/comparison.h"
 #include "report/csv.h"
 #include "report/json.h"
 #include "report/kernels.h"
-#include "report/time_spent.h"
 #include "report/wording.h"
 
 #include <math.h>
 #include <string.h>
+
+// Where a run's wall time went.
+
+// The time that a trial's samples account for. The rest of it went to loading and warming up.
+static double timed_seconds(const Judgement *j, const Observed *trial) {
+    double seconds = 0;
+    EACH (row, trial->output.rows)
+        EACH (workload, j->plan->workloads)
+            EACH (sample, row->samples)
+                if (equal(workload->name, row->workload) && !trial->failure)
+                    seconds += (workload->prompt + workload->generate) / *sample;
+    return seconds > 0 && engine_of(j->plan)->samples_cover_work ? fmin(seconds, trial->process->seconds)
+                                                                 : trial->process->seconds;
+}
+
+// Adds nothing for an import.
+static void add_time_spent(Document *doc, const Judgement *j) {
+    Arena *a = doc->arena;
+    double timed = 0, loading = 0, scoring = 0, waiting = 0;
+    if (j->record->imported)
+        return;
+    EACH (trial, j->trials) {
+        timed += timed_seconds(j, trial);
+        loading += trial->process->seconds - timed_seconds(j, trial);
+        waiting += trial->process->waited_seconds;
+    }
+    EACH (process, j->record->untimed)
+        scoring += process->cached ? 0 : process->seconds;
+    const char *rest = isnan(j->record->copying_seconds)
+                           ? ""
+                           : format(a, ", waiting %s, copying and hashing %s", human_duration(a, waiting),
+                                    human_duration(a, j->record->copying_seconds));
+    doc_text(doc, PARAGRAPH, "Time: trials %s, loading and warm-up %s, probes and scoring %s%s.",
+             human_duration(a, timed), human_duration(a, loading), human_duration(a, scoring), rest);
+}
 
 static const char *median_of(Arena *a, const WorkloadFigures *workload, Role role) {
     const ArmFigure *figure = figure_of(workload, role);

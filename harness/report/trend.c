@@ -2,8 +2,8 @@
 #include "report/trend.h"
 
 #include "bundle/archive.h"
+#include "report/chart.h"
 #include "report/incident.h"
-#include "report/svg.h"
 #include "report/wording.h"
 
 #include <math.h>
