@@ -50,10 +50,10 @@ typedef struct {
     double waited_seconds;            // for calm, before it
     const char *discarded;            // why its round was run again
     const char *out, *err, *readings; // the last two may be NULL
-    const char *written;   // a command's results; see collect/trial_folder.h. NULL for other engines
-    bool base_environment; // it had only the base variables beside `env`
-    Logits logits;         // of the kinds that save some
-    bool cached;           // it was run for an earlier bundle, on the same chip, system, build and model
+    const char *written;              // a command's results; see collect/collector.c. NULL for other engines
+    bool base_environment;            // it had only the base variables beside `env`
+    Logits logits;                    // of the kinds that save some
+    bool cached; // it was run for an earlier bundle, on the same chip, system, build and model
 } Process;
 typedef LIST(Process) Processes;
 

@@ -1,11 +1,115 @@
 #include "collect/collector.h"
 
 #include "base/clock.h"
-#include "collect/trial_folder.h"
+#include "base/sha256.h"
 #include "engine/engine.h"
 #include "machine/chip.h"
+#include "prepare/staging.h"
 
 #include <math.h>
+#include <string.h>
+
+// The other half is trial_folder.sh.
+
+static const char *const script = "harness/collect/trial_folder.sh";
+
+static bool lay_out(Arena *a, const Placement *placement, const FolderLayout *layout, Error *err) {
+    const RunMachine *machine = placement->machine;
+    Buffer lines = {.arena = a};
+    EACH (input, placement->inputs)
+        addf(&lines, "%s\t%s\n", input->key, input->value);
+    EACH (folder, layout->folders)
+        addf(&lines, "%s\n", *folder);
+    const char *temporary;
+    Reply reply;
+    if (!make_temporary_folder(a, &temporary, err))
+        return false;
+    const char *path = path_join(a, temporary, "layout");
+    if (!write_file(path, buffer_bytes(&lines), err))
+        return false;
+    return target_run(a, &machine->target, script, STRINGS("lay", machine->scratch), path, &reply, err);
+}
+
+// Makes the folder as the plan lays it out, and gives its path on the machine.
+static bool trial_folder_restore(Arena *a, Staging *staging, RunMachine *machine, const char **folder,
+                                 Error *err) {
+    const Plan *plan = staging->setup->plan;
+    Placement *placement = placement_on(staging, machine);
+    if (!placement->is_laid_out && !lay_out(a, placement, engine_of(plan)->folder_layout(plan), err))
+        return false;
+    placement->is_laid_out = true;
+    *folder = trial_folder_path(a, machine);
+    Reply reply;
+    return target_run(a, &machine->target, script, STRINGS("restore", machine->scratch), NULL, &reply, err);
+}
+
+static bool has_data(Bytes bytes) {
+    for (size_t i = 0; i < bytes.size; i++)
+        if (!strchr(" \t\r\n", bytes.data[i])) // which finds a NUL too
+            return true;
+    return false;
+}
+
+// Lists what the process gave, a line "SHA256 data|blank NAME" for each: first its stdout, then
+// every file that it wrote in or beside the folder.
+static bool trial_folder_results(Arena *a, const RunMachine *machine, Bytes stdout_bytes,
+                                 const char **written, Error *err) {
+    Reply reply;
+    // One file past the limit shows the judge that there were too many.
+    if (!target_run(a, &machine->target, script,
+                    STRINGS("written", machine->scratch, format(a, "%d", MAX_WRITTEN_FILES + 1)), NULL,
+                    &reply, err))
+        return false;
+    *written = format(a, "%s %s stdout\n%s", sha256(a, stdout_bytes),
+                      has_data(stdout_bytes) ? "data" : "blank", reply.out);
+    return true;
+}
+
+// Asking the device what it claims: stock, under the shim, and under the shim with a bad setting.
+
+static Process probe_command(Arena *a, Collector *c, const StagedShim *shim, const Arm *arm,
+                             const char *label) {
+    Process process = {.id = untimed_id(a, c->record, KIND_PROBE, arm, label),
+                       .kind = KIND_PROBE,
+                       .label = label,
+                       .env = arm_environment(a, c->staging, arm)};
+    push_all(a, &process.argv, STRINGS(shim->probe, format(a, "%d", arm->shim.family_max), "--families"));
+    EACH (variable, process.env)
+        if (label && starts_with(*variable, shim->dialect->variables[SETTING_FAMILY]))
+            *variable = format(a, "%sx", *variable);
+    return process;
+}
+
+// One crash proves nothing, so there is a second try.
+static bool probe(Collector *c, const Arm *arm, const char *label, Error *err) {
+    Arena *a = c->staging->setup->arena;
+    RunMachine *machine = machine_named(c->staging->machines, arm->machine);
+    const StagedShim *shim = machine ? &placement_on(c->staging, machine)->shim : NULL;
+    for (int tries = 0; shim && shim->probe && tries < 2; tries++) {
+        const Process *last = last_untimed(c->record, KIND_PROBE, arm, label);
+        if (last && last->exit == 0)
+            break;
+        Process process = probe_command(a, c, shim, arm, label);
+        if (!collector_run(a, c, arm, &process, err))
+            return false;
+        collector_add(c, &process);
+    }
+    return true;
+}
+
+bool collect_probes(Collector *c, Error *err) {
+    const Plan *plan = &c->record->plan;
+    if (!probe(c, &plan->core[STOCK], NULL, err))
+        return false;
+    if (!probe(c, &plan->core[UNLOCKED], NULL, err))
+        return false;
+    if (!probe(c, &plan->core[UNLOCKED], MALFORMED_PROBE, err))
+        return false;
+    EACH (arm, plan->arms)
+        if ((arm->role == HOST || (arm->role == EXTRA && arm->shimmed)) && !probe(c, arm, NULL, err))
+            return false;
+    return checkpoint_save(c->checkpoint, c->record, err);
+}
 
 static Sampler *sampler_of(Collector *c, const RunMachine *machine) {
     EACH (sampler, c->samplers)
@@ -41,9 +145,9 @@ static CalmWait calm_wait(const Collector *c) {
     enum { YOUNG_SECONDS = 600, LASTING_SECONDS = 15 };
     const RunMachine *guest = machine_in_role(c->staging->machines, MACHINE_GUEST);
     bool is_young = guest && clock_awake() - guest->booted_at < YOUNG_SECONDS;
-    return (CalmWait){.longest = c->is_hopeless ? 0 : c->record->plan.limits.calm_seconds,
+    return (CalmWait){.longest = c->cannot_certify ? 0 : c->record->plan.limits.calm_seconds,
                       .lasting = c->was_disturbed || (is_young && !c->has_waited) ? LASTING_SECONDS : 0,
-                      .lasting_after_unrest = is_young ? LASTING_SECONDS : 0};
+                      .lasting_after_disturbance = is_young ? LASTING_SECONDS : 0};
 }
 
 static bool read_before(Collector *c, TrialWatch *watch, Error *err) {
@@ -55,7 +159,7 @@ static bool read_before(Collector *c, TrialWatch *watch, Error *err) {
         return false;
     c->has_waited = true;
     c->was_disturbed = false;
-    if (trouble && !c->is_hopeless)
+    if (trouble && !c->cannot_certify)
         inform("  not calm: %s", trouble);
     return true;
 }

@@ -16,10 +16,10 @@ typedef struct {
     Describe *describe;
     LIST(Sampler *) samplers;
     RecordSize size;
-    bool has_waited;    // for calm, before some trial
-    bool was_disturbed; // since then, so a round was discarded
-    bool is_full;       // a bundle could hold no more, so the last process was dropped
-    bool is_hopeless;   // a disturbed round was kept, so waiting and retrying can't save the certificate
+    bool has_waited;     // for calm, before some trial
+    bool was_disturbed;  // since then, so a round was discarded
+    bool is_full;        // a bundle could hold no more, so the last process was dropped
+    bool cannot_certify; // a disturbed round was kept, so waiting and retrying can't save the certificate
 } Collector;
 
 // Runs `process`, whose id, kind, argv and env are set, and fills in the rest with text from `a`.
@@ -36,3 +36,4 @@ TrialWatch collector_watch(Arena *a, Collector *c, const RunMachine *running);
 // The variable that keeps the host arm on a guest's kernels; NULL if it has no others.
 const char *collector_twin_variable(const Collector *c);
 void collector_close(Collector *c);
+bool collect_probes(Collector *c, Error *err);

@@ -3,12 +3,59 @@
 #include "collect/rounds.h"
 
 #include "base/json_write.h"
-#include "collect/progress.h"
 #include "engine/engine.h"
 #include "judge/checks.h"
 #include "judge/judge.h"
+#include "plan/order.h"
 
 #include <math.h>
+
+// The line that says which trial is next, and how long the run has left.
+
+// The arm of that step.
+static const Arm *arm_at(const Plan *plan, int round, size_t step) {
+    return &plan->arms.at[balanced_arm(plan->arms.count, round - 1, step / (size_t)plan->groups)];
+}
+
+// By the published speeds, with one more sample for the warm-up. NAN if there are none.
+static double published_seconds(const Plan *plan, const Arm *arm, int group) {
+    double seconds = 0;
+    EACH (workload, plan->workloads)
+        EACH (row, plan->published.rows)
+            if (workload->group == group && equal(row->workload, workload->name))
+                seconds += (arm->samples + 1) * (workload->prompt + workload->generate) /
+                           row->medians[arm->role == STOCK ? STOCK : UNLOCKED];
+    return seconds > 0 ? seconds : NAN;
+}
+
+// As long as it last took here. An arm that has not run yet is scaled from the last trial that has,
+// by the published speeds if there are any.
+static double expected_seconds(const Record *record, const Arm *arm, int group) {
+    const Plan *plan = &record->plan;
+    for (size_t i = record->trials.count; i-- > 0;)
+        if (equal(record->trials.at[i].arm, arm->name) && record->trials.at[i].group == group)
+            return record->trials.at[i].seconds + fmin(record->trials.at[i].waited_seconds, 1);
+    double published = published_seconds(plan, arm, group);
+    if (!record->trials.count)
+        return published;
+    const Process *last = &LAST(record->trials);
+    double scale = published / published_seconds(plan, plan_arm(plan, last->arm), last->group);
+    return last->seconds * (isnan(scale) ? 1 : scale);
+}
+
+void show_progress(const Record *record, int round, size_t step) {
+    const Plan *plan = &record->plan;
+    size_t groups = (size_t)plan->groups;
+    double left = 0;
+    for (size_t i = 0; i < plan->arms.count * groups; i++)
+        left += expected_seconds(record, arm_at(plan, round, i), (int)(i % groups)) *
+                (plan->rounds - round + (i >= step));
+    Arena a = {0};
+    inform("round %d/%d  %-9s%s%s", round, plan->rounds, arm_at(plan, round, step)->name,
+           groups > 1 ? format(&a, " %zu/%zu", step % groups + 1, groups) : "",
+           isnan(left) ? "" : format(&a, "  about %s left", human_duration(&a, left)));
+    arena_free(&a);
+}
 
 typedef struct {
     Collector *collector;
@@ -60,8 +107,8 @@ static RoundState round_state(const Judgement *j, int round) {
     return state;
 }
 
-// *spoilt says that the rest of the round would only be thrown away with this trial.
-static bool run_trial(Arena *a, Schedule *s, int attempt, size_t step, bool may_discard, bool *spoilt,
+// *abort_round says that the rest of the round would only be thrown away with this trial.
+static bool run_trial(Arena *a, Schedule *s, int attempt, size_t step, bool may_discard, bool *abort_round,
                       Error *err) {
     Collector *c = s->collector;
     const Plan *plan = &c->record->plan;
@@ -79,9 +126,9 @@ static bool run_trial(Arena *a, Schedule *s, int attempt, size_t step, bool may_
 
     Observed seen = observe(a, c->record, RULES_TODAY, &process);
     bool disturbed = conditions_trouble(&seen.conditions);
-    *spoilt = c->is_full || (seen.failure && arm->role != EXTRA) || (may_discard && disturbed);
+    *abort_round = c->is_full || (seen.failure && arm->role != EXTRA) || (may_discard && disturbed);
     c->was_disturbed |= disturbed;
-    c->is_hopeless |= disturbed && !*spoilt;
+    c->cannot_certify |= disturbed && !*abort_round;
     if (seen.failure && (arm->role == EXTRA || arm->role == UNLOCKED))
         inform("warning: the %s trial %s%s", arm->name, c->describe(a, seen.failure),
                log_tail(a, process.err));
@@ -90,11 +137,11 @@ static bool run_trial(Arena *a, Schedule *s, int attempt, size_t step, bool may_
 
 static bool run_round(Schedule *s, int attempt, bool may_discard, Error *err) {
     const Plan *plan = &s->collector->record->plan;
-    bool ok = true, spoilt = false;
+    bool ok = true, abort_round = false;
     s->has_run = true;
-    for (size_t step = 0; ok && !spoilt && step < plan->arms.count * (size_t)plan->groups; step++) {
+    for (size_t step = 0; ok && !abort_round && step < plan->arms.count * (size_t)plan->groups; step++) {
         Arena a = {0};
-        ok = run_trial(&a, s, attempt, step, may_discard, &spoilt, err);
+        ok = run_trial(&a, s, attempt, step, may_discard, &abort_round, err);
         arena_free(&a);
     }
     return ok;
@@ -206,7 +253,7 @@ static void finish_round(Arena *a, Schedule *s, const RoundState *state) {
         inform("warning: round %d is kept, though %s. This run can't certify now, so it will not wait or try "
                "again",
                s->round, c->describe(a, conditions_trouble(&state->disturbed->conditions)));
-    c->is_hopeless |= state->disturbed != NULL;
+    c->cannot_certify |= state->disturbed != NULL;
     double share = record_size_share(&c->size);
     if (s->round == 1 && s->has_run && share * rounds > 1 && share > 0.1)
         inform("warning: a bundle may hold only about %.0f of these %d rounds; the run will stop there and "
@@ -221,7 +268,7 @@ static bool advance(Arena *a, Schedule *s, Error *err) {
     const Plan *plan = &c->record->plan;
     Judgement j = judge_round(a, c->record, s->round);
     RoundState state = round_state(&j, s->round);
-    bool may_discard = !c->is_hopeless && state.disturbed_attempts < plan->limits.retries;
+    bool may_discard = !c->cannot_certify && state.disturbed_attempts < plan->limits.retries;
     bool whole = state.kept == plan->arms.count * (size_t)plan->groups;
     const Observed *repeated = repeated_shim_failure(&j);
 
@@ -291,7 +338,7 @@ bool collect_rounds(Collector *c, Error *err) {
     if (!collect_twins(c, err))
         return false;
     const Machine *host = record_host(c->record);
-    c->is_hopeless = host && host->priority <= THROTTLED_PRIORITY;
+    c->cannot_certify = host && host->priority <= THROTTLED_PRIORITY;
     Schedule schedule = {.collector = c, .round = 1};
     bool ok = true;
     while (ok && schedule.round <= c->record->plan.rounds) {

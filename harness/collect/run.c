@@ -5,7 +5,7 @@
 #include "base/version.h"
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
-#include "collect/probes.h"
+#include "collect/collector.h"
 #include "collect/rounds.h"
 #include "collect/scoring.h"
 #include "judge/judge.h"

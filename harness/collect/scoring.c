@@ -2,12 +2,230 @@
 // mode, so a mode goes on disk whole or not at all.
 #include "collect/scoring.h"
 
-#include "collect/logits_run.h"
+#include "base/embedded.h"
+#include "base/json_write.h"
+#include "base/sha256.h"
+#include "bundle/record.h"
+#include "collect/collector.h"
 #include "engine/engine.h"
 #include "judge/grid.h"
 #include "judge/twin.h"
+#include "remote/files.h"
+#include "store/cache.h"
 
 #include <math.h>
+#include <sys/stat.h>
+#include <sys/time.h>
+
+// The CPU's logits, kept in the cache. They repeat exactly, and cost more than all other scoring.
+
+// Enough for every built-in plan on one build. The largest are about 130 MB each.
+enum { MAX_REFERENCES = 12 };
+
+// A name for everything that decides what `process` would save on that machine. It belongs to `a`.
+static const char *reference_key(Arena *a, const Record *record, const Machine *machine,
+                                 const Process *process, const char *text) {
+    Buffer facts = {.arena = a};
+    EACH (pin, record->pins)
+        if (equal(pin->machine, machine->name) && !among(pin->what, "shim probe"))
+            addf(&facts, "%s\n", pin->start);
+    addf(&facts, "%s\n%s\n%s\n", or_else(machine->chip, ""), or_else(machine_system(a, machine), ""),
+         join(a, process->env, "\n"));
+    // Paths change from run to run, and what they lead to is counted by its hash.
+    EACH (word, process->argv)
+        if (**word != '/')
+            addf(&facts, "%s\n", *word);
+    add(&facts, text);
+    return sha256(a, buffer_bytes(&facts));
+}
+
+static const char *entry_path(Arena *a, const Cache *cache, const char *key, const char *name) {
+    return format(a, "%s/references/%.32s/%s", cache->folder, key, name);
+}
+
+// Fills in the process as it once ran, and where its logits are. False if they are not in the cache.
+static bool reference_recall(Arena *a, const Cache *cache, const char *key, const ScoreMode *mode,
+                             Process *process, LogitsFile *file) {
+    const char *note = entry_path(a, cache, key, "process.json"), *text = read_text_or(a, note, 8 * MIB, "");
+    const Json *kept = json_next(a, &text);
+    double offset = member_number(kept, "offset");
+    if (cache->rehash || !(offset >= 0 && offset < 1e9) || !member_text(kept, "out") ||
+        !member_text(kept, "err"))
+        return false;
+    *file = (LogitsFile){.path = entry_path(a, cache, key, "logits"), .offset = (long)offset};
+    Error ignored;
+    if (!logits_read(a, *file, mode, &process->logits, &ignored) || !process->logits.sha256 ||
+        !equal(process->logits.sha256, member_text(kept, "sha256")))
+        return false;
+    utimes(note, NULL);
+    process->cached = true;
+    process->out = member_text(kept, "out");
+    process->err = member_text(kept, "err");
+    process->started = process->cpu_seconds = process->slept_seconds = NAN;
+    return true;
+}
+
+static void evict_oldest(Arena *a, const Cache *cache) {
+    const char *folder = path_join(a, cache->folder, "references"), *oldest = NULL;
+    Strings names = {0};
+    Error ignored;
+    time_t least = 0;
+    list_folder(a, folder, &names, &ignored);
+    EACH (name, names) {
+        struct stat info = {0};
+        stat(entry_path(a, cache, *name, "process.json"), &info);
+        if (!oldest || info.st_mtime < least) {
+            oldest = *name;
+            least = info.st_mtime;
+        }
+    }
+    if (oldest && names.count >= MAX_REFERENCES)
+        remove_tree(path_join(a, folder, oldest));
+}
+
+// Copies the logits into the cache, if it has room, and lets the oldest go.
+static void reference_keep(Arena *a, const Cache *cache, const char *key, const Process *process,
+                           LogitsFile file) {
+    const char *logits = entry_path(a, cache, key, "logits"), *folder = parent_of(a, logits);
+    Error ignored; // the cache is only a short cut
+    Child cp;
+    evict_oldest(a, cache);
+    if (!make_folders(folder, &ignored))
+        return;
+    if (!child_run(a, &(Command){.argv = STRINGS("/bin/cp", file.path, logits)}, NULL, &cp, &ignored) ||
+        cp.exit != 0) {
+        remove_tree(folder);
+        return;
+    }
+    Json *kept = new_object(a);
+    put_text(kept, "sha256", process->logits.sha256);
+    put_number(kept, "offset", (double)file.offset);
+    put_text(kept, "out", process->out);
+    put_text(kept, "err", process->err);
+    write_file(entry_path(a, cache, key, "process.json"), bytes_of(json_print(a, kept)), &ignored);
+}
+
+// One scoring process: running it, and bringing the logits that it saved to this machine.
+
+// Its fields are borrowed. Files and text belong to the arena.
+typedef struct {
+    Arena *arena;
+    Collector *collector;
+    const char *folder; // on this machine, for logits from others
+    const ScoreMode *mode;
+    double *vocabulary; // NAN until a file has shown it
+} LogitsJob;
+
+typedef struct {
+    Logits logits;
+    LogitsFile file;
+    bool whole;  // the process ended well and saved all of it
+    bool usable; // and it is finite
+} Saved;
+
+static bool disk_is_full(Arena *a, const char *folder, const char *machine, double needed, double free,
+                         Error *err) {
+    return FAIL(err, STATUS_SYSTEM,
+                "the disk of %s on %s has %s free, and checking the output needs %s; make room there", folder,
+                machine, human_size(a, free), human_size(a, needed));
+}
+
+// Until the vocabulary is known, any file needs a megabyte.
+static bool check_room(const LogitsJob *job, const RunMachine *machine, Error *err) {
+    double needed = fmax(MIB, logits_size(job->mode, *job->vocabulary));
+    Reply reply;
+    if (!machine_step(job->arena, &machine->target, STRINGS("room", machine->scratch), &reply, err))
+        return false;
+    double there = 1024 * leading_number(reply.out), here = free_space(job->folder);
+    if (there < needed)
+        return disk_is_full(job->arena, machine->scratch, machine->target.spec, needed, there, err);
+    if (!machine->target.local && here < needed)
+        return disk_is_full(job->arena, job->folder, "this machine", needed, here, err);
+    return true;
+}
+
+// The scorer refuses a text that is shorter than two contexts, though it reads only the first.
+static const char *scoring_text(Arena *a, const Scorer *scorer) {
+    const char *text = embedded(scorer->text);
+    return join(a, STRINGS(text, text, text), "\n");
+}
+
+static ScorePath path_of(ProcessKind kind) {
+    if (kind == KIND_CPU_FLOAT)
+        return ON_CPU_FLOAT;
+    return kind == KIND_CPU_ROUNDED ? ON_CPU_ROUNDED : ON_DEVICE;
+}
+
+static bool run_and_fetch(const LogitsJob *job, const Arm *arm, Process *process, const char *there,
+                          Saved *saved, Error *err) {
+    Arena *a = job->arena;
+    const RunMachine *machine = machine_named(job->collector->staging->machines, arm->machine);
+    if (!check_room(job, machine, err))
+        return false;
+    if (!collector_run(a, job->collector, arm, process, err))
+        return false;
+    saved->file.path = path_join(a, job->folder, process->id);
+    if (!target_take(a, &machine->target, there, saved->file.path, &saved->file.offset, err))
+        return false;
+    if (!logits_read(a, saved->file, job->mode, &process->logits, err))
+        return false;
+    if (!isnan(process->logits.vocabulary))
+        *job->vocabulary = process->logits.vocabulary;
+    // The scorer exits 0 even when its disk fills.
+    return logits_are_whole(&process->logits, job->mode) || check_room(job, machine, err);
+}
+
+static bool try_once(const LogitsJob *job, const Arm *arm, ProcessKind kind, const char *variable,
+                     Saved *saved, Error *err) {
+    Arena *a = job->arena;
+    Collector *c = job->collector;
+    const Setup *setup = c->staging->setup;
+    const Scorer *scorer = scorer_of(setup->plan);
+    RunMachine *machine = machine_named(c->staging->machines, arm->machine);
+    Placement *placement = placement_on(c->staging, machine);
+    const char *text = scoring_text(a, scorer), *there = path_join(a, machine->scratch, "logits");
+    if (!placement->scoring_text.path &&
+        !stage_text(setup, machine, base_name(scorer->text), text, &placement->scoring_text, err))
+        return false;
+
+    ScorePath path = path_of(kind);
+    const char *label = path == ON_DEVICE ? job->mode->id : job->mode->reference;
+    Process process = {.id = untimed_id(a, c->record, kind, arm, label),
+                       .kind = kind,
+                       .arm = arm->name,
+                       .label = label,
+                       .env = arm_environment(a, c->staging, arm),
+                       .argv = scorer->command(a, setup->plan, arm_build(c->staging, arm), job->mode, path,
+                                               placement->scoring_text.path, there)};
+    if (variable)
+        PUSH(a, process.env, variable);
+    *saved = (Saved){0};
+    const char *key = path == ON_DEVICE || job->mode->model
+                          ? NULL
+                          : reference_key(a, c->record, &machine->description, &process, text);
+    bool recalled = key && reference_recall(a, setup->cache, key, job->mode, &process, &saved->file);
+    if (!recalled && !run_and_fetch(job, arm, &process, there, saved, err))
+        return false;
+    saved->logits = process.logits;
+    saved->whole = process.exit == 0 && logits_are_whole(&process.logits, job->mode);
+    saved->usable = saved->whole && !isnan(process.logits.perplexity);
+    if (key && !recalled && saved->usable)
+        reference_keep(a, setup->cache, key, &process, saved->file);
+    collector_add(c, &process);
+    return true;
+}
+
+// Adds the process to the record, and tries a second time after a crash or a NaN. `variable` is one more for
+// its environment, or NULL. A disk that is full is an error.
+static bool save_logits(const LogitsJob *job, const Arm *arm, ProcessKind kind, const char *variable,
+                        Saved *saved, Error *err) {
+    if (!try_once(job, arm, kind, variable, saved, err))
+        return false;
+    // One crash proves nothing, and neither does one NaN.
+    bool crashed = !saved->whole && LAST(job->collector->record->untimed).exit != 0;
+    bool not_finite = saved->whole && !saved->usable;
+    return !(crashed || not_finite) || try_once(job, arm, kind, variable, saved, err);
+}
 
 typedef struct {
     LogitsJob job;

@@ -1,12 +1,94 @@
 #include "collect/watch.h"
 
 #include "base/clock.h"
+#include "base/encoding.h"
 #include "judge/conditions.h"
 #include "machine/readings.h"
 
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
+
+// The other half is `each_line` in remote/prelude.sh.
+
+static const char end_mark[] = "\n@metalproof-answered\n";
+static const double reading_timeout = 60;
+
+static void end_shell(Sampler *sampler) {
+    child_kill(&sampler->child);
+    arena_free(&sampler->arena);
+    sampler->child = (Child){0};
+    sampler->asked = false;
+}
+
+// Starts a reading, and the shell if it is not up. A reading that was never taken is dropped.
+static bool sampler_ask(Sampler *sampler, ReadingExtent extent, Error *err) {
+    if (sampler->asked || sampler->child.done)
+        end_shell(sampler);
+    if (!sampler->child.pid) {
+        Command command =
+            target_command(&sampler->arena, &sampler->machine->target, sampler->machine->os->script,
+                           STRINGS("read", sampler->machine->name));
+        command.input_pipe = true;
+        if (!child_start(&sampler->arena, &command, &sampler->child, err))
+            return false;
+    }
+    Bytes line = bytes_of(extent == READ_BRIEFLY ? "brief\n" : "\n");
+    write_all(sampler->child.input, line.data, line.size); // if it fails, sampler_take says why
+    sampler->asked = true;
+    return true;
+}
+
+// Whether sampler_take would return at once. It is the caller who polls `child`.
+static bool sampler_ready(const Sampler *sampler) {
+    const Child *child = &sampler->child;
+    return sampler->asked && (buffer_ends_with(&child->out, end_mark) || child->done || child->overflowed);
+}
+
+// Keeps the banner, by which target_reply knows where an answer starts.
+static void forget_answer(Arena *a, Buffer *out) {
+    const char *all = copy(a, normalized(a, buffer_bytes(out)));
+    out->size = 0;
+    add_bytes(out, all, (size_t)(after_banner(all, NULL) - all));
+}
+
+static bool read_answer(Arena *a, const Sampler *sampler, const char **text, Error *err) {
+    const Target *target = &sampler->machine->target;
+    Reply reply;
+    if (!keep_going(err))
+        return false;
+    if (!target_reply(a, target, &sampler->child, &reply, err))
+        return false;
+    if (!ends_with(reply.out, end_mark))
+        return FAIL(err, STATUS_SYSTEM,
+                    "the shell that takes readings on %s ended early; check that machine%s", target->spec,
+                    log_tail(a, reply.err));
+    *text = without_suffix(a, reply.out, end_mark);
+    return true;
+}
+
+// Waits for the reading that was asked for, and gives it as the machine's tools printed it.
+// A failure ends the shell, and `child` shows why until the next sampler_ask.
+static bool sampler_take(Arena *a, Sampler *sampler, const char **text, Error *err) {
+    Child *child = &sampler->child;
+    for (double end = clock_awake() + reading_timeout;
+         !sampler_ready(sampler) && clock_awake() < end && keep_going(err);)
+        children_poll(&child, 1, 0.25);
+    child->timed_out = !sampler_ready(sampler);
+    sampler->asked = false;
+    if (!read_answer(a, sampler, text, err)) {
+        child_kill(child);
+        return false;
+    }
+    forget_answer(a, &child->out);
+    return true;
+}
+
+void sampler_close(Sampler *sampler) {
+    end_shell(sampler);
+    arena_free(&sampler->usage.arena);
+    sampler->usage = (Usage){0};
+}
 
 // A client of the GPU vanishes with its process, so a short command is only seen by frequent readings.
 static const double timed_interval = 5, untimed_interval = 0.05;
@@ -86,25 +168,25 @@ typedef struct {
     const char *words; // NULL when all is calm
     bool transient;    // waiting could mend it
     bool is_gpu;
-} Unrest;
+} Disturbance;
 
 // What waiting could mend comes first.
-static Unrest find_unrest(const TrialWatch *watch, const Limits *limits, Describe *describe) {
+static Disturbance find_disturbance(const TrialWatch *watch, const Limits *limits, Describe *describe) {
     Arena a = {0};
-    Unrest unrest = {0};
+    Disturbance disturbance = {0};
     Readings readings = readings_parse(&a, watch->log.data, NULL, NAN);
     EACH (reading, readings) {
         bool transient;
         const Finding *trouble =
             reading->phase == PHASE_BEFORE ? why_not_calm(&a, limits, readings, reading, &transient) : NULL;
-        if (trouble && !unrest.transient)
-            unrest =
-                (Unrest){.words = copy(watch->log.arena, with_culprit(&a, watch, reading, trouble, describe)),
-                         .transient = transient,
-                         .is_gpu = trouble->reason == GPU_BUSY};
+        if (trouble && !disturbance.transient)
+            disturbance = (Disturbance){
+                .words = copy(watch->log.arena, with_culprit(&a, watch, reading, trouble, describe)),
+                .transient = transient,
+                .is_gpu = trouble->reason == GPU_BUSY};
     }
     arena_free(&a);
-    return unrest;
+    return disturbance;
 }
 
 bool watch_wait_for_calm(TrialWatch *watch, const Limits *limits, CalmWait wait, Describe *describe,
@@ -122,20 +204,20 @@ bool watch_wait_for_calm(TrialWatch *watch, const Limits *limits, CalmWait wait,
             return false;
         if (!watch_read(watch, PHASE_BEFORE, err))
             return false;
-        Unrest unrest = find_unrest(watch, limits, describe);
-        *trouble = unrest.words;
+        Disturbance disturbance = find_disturbance(watch, limits, describe);
+        *trouble = disturbance.words;
         // However short the wait, it takes several samples to know a busy GPU from an odd counter.
-        bool needs_samples = unrest.is_gpu && samples < GPU_SAMPLES;
-        if (unrest.transient && !needs_samples) {
+        bool needs_samples = disturbance.is_gpu && samples < GPU_SAMPLES;
+        if (disturbance.transient && !needs_samples) {
             calm_since = clock_awake();
-            wait.lasting = fmax(wait.lasting, wait.lasting_after_unrest);
+            wait.lasting = fmax(wait.lasting, wait.lasting_after_disturbance);
         }
-        bool is_calm = !unrest.transient && clock_awake() >= calm_since + wait.lasting;
+        bool is_calm = !disturbance.transient && clock_awake() >= calm_since + wait.lasting;
         if (is_calm || (clock_awake() >= end && !needs_samples))
             return true;
-        if (samples == GPU_SAMPLES && unrest.transient)
+        if (samples == GPU_SAMPLES && disturbance.transient)
             inform("  waiting up to %s for calm: %s", human_duration(watch->log.arena, wait.longest),
-                   unrest.words);
+                   disturbance.words);
         age_log(watch);
     }
 }

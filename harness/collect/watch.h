@@ -1,8 +1,22 @@
 // The readings of one trial: the wait for calm before it, and those beside and after it.
 #pragma once
 
-#include "collect/sampler.h"
 #include "judge/finding.h"
+#include "prepare/machines.h"
+
+// Set `machine`, which is borrowed, and zero the rest. Owns its shell from the first sampler_ask
+// until sampler_close, and must not be moved meanwhile.
+typedef struct {
+    const RunMachine *machine;
+    Arena arena;
+    Child child;
+    bool asked; // a reading is under way, or waits to be taken
+    Usage usage;
+} Sampler;
+
+// A brief reading has only who uses the CPU and the GPU.
+typedef enum { READ_ALL, READ_BRIEFLY } ReadingExtent;
+void sampler_close(Sampler *sampler);
 
 enum { MAX_WATCHED = 3 }; // the guest, the host, and an extra arm's own machine
 
@@ -23,8 +37,8 @@ bool watch_read(TrialWatch *watch, Phase phase, Error *err);
 // In seconds.
 typedef struct {
     double longest;
-    double lasting;              // how long the calm must have lasted
-    double lasting_after_unrest; // the same, once this wait has seen a disturbance
+    double lasting;                   // how long the calm must have lasted
+    double lasting_after_disturbance; // the same, once this wait has seen a disturbance
 } CalmWait;
 
 // Waits for calm. The log is left with the wait's last few readings, of which the

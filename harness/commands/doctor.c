@@ -1,6 +1,6 @@
 // `doctor`: a run's preflight, carried on past each miss.
+#include "collect/doctor.h"
 #include "base/clock.h"
-#include "collect/examine.h"
 #include "commands/output.h"
 #include "report/advice.h"
 #include "report/wording.h"
@@ -25,7 +25,7 @@ int command_doctor(Arena *a, const Options *options, Error *err) {
     if (!run_load(run, err))
         return COMMAND_FAILED;
     catch_stop_signals();
-    bool examined = examine(run, describe, err);
+    bool examined = doctor_examine(run, describe, err);
     machines_close(&machines);
     if (!examined)
         return COMMAND_FAILED;

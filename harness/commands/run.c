@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/json_write.h"
 #include "bundle/sums.h"
-#include "collect/examine.h"
+#include "collect/doctor.h"
 #include "commands/output.h"
 #include "commands/run_report.h"
 #include "history/nights.h"
@@ -32,7 +32,7 @@ static int print_dry_run(Arena *a, const Options *options, Batch batch, Error *e
     Json *root = new_object(a), *runs = batch.count > 1 ? put_array(root, "runs") : NULL;
     Document doc = {.arena = a, .json = root};
     EACH (entry, batch) {
-        if (!examine_dry(entry->run, err))
+        if (!doctor_dry_run(entry->run, err))
             return COMMAND_FAILED;
         if (!add_dry_run(&doc, runs ? put_object(runs, NULL) : root, &entry->run->staging, err))
             return COMMAND_FAILED;

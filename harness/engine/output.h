@@ -41,7 +41,7 @@ typedef struct {
 // What a process printed. Strings are borrowed.
 typedef struct {
     const char *out, *err; // err is NULL for an import without one
-    const char *written; // the hashes of its stdout and files, as collect/trial_folder.h lists them; or NULL
+    const char *written;   // the hashes of its stdout and files, as collect/collector.c lists them; or NULL
     double seconds;
     int group;   // negative for an import, whose rows name themselves
     int samples; // asked for; 0 when unknown

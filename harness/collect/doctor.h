@@ -6,6 +6,6 @@
 
 // Fills the run's preflight, going on past each miss. It also reads each machine and runs the probes,
 // from a scratch folder. Fails only if this machine itself can't be examined.
-bool examine(Run *run, Describe *describe, Error *err);
+bool doctor_examine(Run *run, Describe *describe, Error *err);
 // Contacts no other machine, and leaves the run's staging as a run would make it.
-bool examine_dry(Run *run, Error *err);
+bool doctor_dry_run(Run *run, Error *err);

@@ -1,7 +1,7 @@
-#include "collect/examine.h"
+#include "collect/doctor.h"
 
 #include "base/clock.h"
-#include "collect/probes.h"
+#include "collect/collector.h"
 #include "judge/judge.h"
 #include "machine/readings.h"
 #include "prepare/fitting.h"
@@ -92,7 +92,7 @@ static void examine_shim(Run *run, Collector *c, const RunMachine *here) {
                     format(a, "%s%s", probe->out, probe->err)});
 }
 
-bool examine(Run *run, Describe *describe, Error *err) {
+bool doctor_examine(Run *run, Describe *describe, Error *err) {
     Machines *machines = run->staging.machines;
     Preflight *p = &run->preflight;
     p->thorough = true;
@@ -119,7 +119,7 @@ bool examine(Run *run, Describe *describe, Error *err) {
     return keep_going(err);
 }
 
-bool examine_dry(Run *run, Error *err) {
+bool doctor_dry_run(Run *run, Error *err) {
     Machines *machines = run->staging.machines;
     if (!machines_pretend(machines, &run->record.plan, &run->staging.dry_reader, err))
         return false;
