@@ -4,7 +4,7 @@
 #include "collect/collector.h"
 #include "judge/judge.h"
 #include "machine/readings.h"
-#include "prepare/fitting.h"
+#include "prepare/fit.h"
 #include "prepare/preflight.h"
 #include "remote/vm.h"
 

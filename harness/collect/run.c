@@ -9,7 +9,7 @@
 #include "collect/rounds.h"
 #include "collect/scoring.h"
 #include "judge/judge.h"
-#include "prepare/fitting.h"
+#include "prepare/fit.h"
 #include "prepare/preflight.h"
 #include "prepare/subject.h"
 

@@ -4,7 +4,7 @@
 
 #include "collect/checkpoint.h"
 #include "judge/finding.h"
-#include "prepare/advice.h"
+#include "prepare/preflight.h"
 #include "prepare/staging.h"
 
 // It points into itself, so it stays where run_new made it. Everything belongs to the machines' arena.

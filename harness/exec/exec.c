@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "engine/logs.h"
 #include "exec/relay.h"
-#include "prepare/native.h"
+#include "prepare/fit.h"
 
 #include <math.h>
 #include <string.h>

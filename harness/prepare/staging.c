@@ -4,7 +4,7 @@
 #include "base/sha256.h"
 #include "engine/engine.h"
 #include "prepare/build.h"
-#include "prepare/fitting.h"
+#include "prepare/fit.h"
 #include "remote/files.h"
 #include "store/release.h"
 

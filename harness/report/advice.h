@@ -1,7 +1,7 @@
 // What `doctor` prints. Results belong to the preflight's arena.
 #pragma once
 
-#include "prepare/advice.h"
+#include "prepare/preflight.h"
 #include "render/document.h"
 
 // How many of its findings stand in the way of a run.
