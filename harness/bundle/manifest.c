@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/encoding.h"
 #include "base/json_write.h"
-#include "engine/plans.h"
+#include "engine/plan_reading.h"
 
 #include <math.h>
 

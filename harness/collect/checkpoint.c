@@ -7,7 +7,7 @@
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
 #include "bundle/sums.h"
-#include "engine/plans.h"
+#include "engine/plan_reading.h"
 
 #include <errno.h>
 #include <fcntl.h>

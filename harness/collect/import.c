@@ -8,7 +8,7 @@
 #include "engine/capture.h"
 #include "engine/engine.h"
 #include "engine/logs.h"
-#include "engine/plans.h"
+#include "engine/plan_reading.h"
 
 #include <math.h>
 #include <string.h>

@@ -6,7 +6,7 @@
 #include "engine/engine.h"
 #include "judge/checks.h"
 #include "judge/judge.h"
-#include "plan/order.h"
+#include "plan/plan.h"
 
 #include <math.h>
 

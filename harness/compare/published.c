@@ -1,6 +1,6 @@
 #include "compare/published.h"
 
-#include "engine/plans.h"
+#include "engine/plan_reading.h"
 #include "judge/identity.h"
 
 #include <math.h>

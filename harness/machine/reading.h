@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "plan/roles.h"
+#include "plan/plan.h"
 
 // Of a trial. Readings of the wait for calm end with the one that is PHASE_BEFORE.
 typedef enum { PHASE_CALM, PHASE_BEFORE, PHASE_DURING, PHASE_AFTER, PHASE_COUNT } Phase;

@@ -2,10 +2,113 @@
 
 #include "base/encoding.h"
 #include "base/json_write.h"
+#include "base/text.h"
 #include "plan/lock.h"
-#include "plan/order.h"
 
 #include <math.h>
+#include <stddef.h>
+
+// The parts that arms and machines play in a run, and their names.
+
+const char *const role_names[EXTRA] = {"stock", "unlocked", "host"};
+const char *const machine_role_names[MACHINE_OTHER] = {"guest", "host"};
+
+MachineRole machine_role(const char *name) {
+    int index = name_index(name, machine_role_names, MACHINE_OTHER);
+    return index < 0 ? MACHINE_OTHER : (MachineRole)index;
+}
+
+// A plan's "limits": how much disturbance a trial may have, and how long a run keeps trying.
+
+#define LIMIT(field, least, most)                                                                            \
+    { #field, offsetof(Limits, field), least, most }
+
+const LimitKey limit_keys[] = {
+    LIMIT(swap_out_mib, 0, 1e7),
+    LIMIT(swap_in_mib, 0, 1e7),
+    LIMIT(other_cpu_cores, 0, 1e4),
+    LIMIT(gpu_percent, 0, 100),
+    LIMIT(other_vms, 0, 100),
+    LIMIT(kld, 0, 1e3),
+    LIMIT(retries, 0, 10),
+    LIMIT(calm_seconds, 0, 86400),
+    LIMIT(timeout_seconds, 1, 604800),
+    {0},
+};
+
+static double *field(const Limits *limits, const LimitKey *key) {
+    return (double *)(void *)((char *)limits + key->offset);
+}
+
+double limit_value(const Limits *limits, const LimitKey *key) {
+    return *field(limits, key);
+}
+
+static Limits limits_read(JsonReader *r, const Json *object, const Limits *defaults) {
+    Limits limits = *defaults;
+    Strings names = {0};
+    for (const LimitKey *key = limit_keys; key->key; key++) {
+        PUSH(r->arena, names, key->key);
+        *field(&limits, key) =
+            json_number(r, object, key->key, key->least, key->most, limit_value(defaults, key));
+    }
+    json_keys(r, object, "", join(r->arena, names, " "));
+    return limits;
+}
+
+static void limits_put(Json *object, const Limits *limits) {
+    for (const LimitKey *key = limit_keys; key->key; key++)
+        put_number(object, key->key, limit_value(limits, key));
+}
+
+// A plan's "published": someone else's table for the same work. Strings point into the document.
+
+static Published published_read(JsonReader *r, const Json *object) {
+    json_keys(r, object, "source chip model build medians",
+              "gpu_cores host_os guest_os guest_cores guest_memory_gib image shim_sha256 model_sha256 "
+              "samples settings method_differs");
+    Published published = {
+        .source = json_string(r, object, "source", NULL),
+        .chip = json_string(r, object, "chip", NULL),
+        .host_os = json_string(r, object, "host_os", NULL),
+        .guest_os = json_string(r, object, "guest_os", NULL),
+        .image = json_string(r, object, "image", NULL),
+        .shim_sha256 = json_sha256(r, object, "shim_sha256"),
+        .model = json_string(r, object, "model", NULL),
+        .model_sha256 = json_sha256(r, object, "model_sha256"),
+        .build = json_string(r, object, "build", NULL),
+        .gpu_cores = json_whole(r, object, "gpu_cores", 1, 1e4, NAN),
+        .guest_cores = json_whole(r, object, "guest_cores", 1, 1e4, NAN),
+        .guest_memory_gib = json_number(r, object, "guest_memory_gib", 1, 1e6, NAN),
+        .samples = json_whole(r, object, "samples", 1, 1e3, NAN),
+        .method_differs = json_string(r, object, "method_differs", NULL),
+        .settings = json_pairs(r, object, "settings"),
+    };
+    const Json *medians = json_object(r, object, "medians"), *entry;
+    cJSON_ArrayForEach (entry, medians) {
+        json_keys(r, entry, "", "stock unlocked host");
+        PublishedRow row = {.workload = entry->string};
+        for (Role role = STOCK; role < EXTRA; role++)
+            row.medians[role] = json_number(r, entry, role_names[role], 1e-9, 1e15, NAN);
+        PUSH(r->arena, published.rows, row);
+    }
+    return published;
+}
+
+// The order of the arms within each round.
+
+// A Williams design: one zigzag order, shifted each round, and mirrored when the count is odd.
+int balanced_rounds(size_t arms) {
+    return (int)(arms % 2 && arms > 1 ? 2 * arms : arms);
+}
+
+size_t balanced_arm(size_t arms, int round, size_t place) {
+    size_t row = (size_t)(round % balanced_rounds(arms));
+    if (row >= arms)
+        place = arms - 1 - place;
+    size_t zigzag = place % 2 ? (place + 1) / 2 : arms - place / 2;
+    return (zigzag + row) % arms;
+}
 
 // docs/plans.md explains each. Changing one damages no bundle.
 const PlanDefaults plan_defaults = {

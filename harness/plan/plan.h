@@ -1,9 +1,50 @@
 // A plan: what to measure. docs/plans.md is the reference. Everything belongs to the arena.
 #pragma once
 
-#include "plan/limits.h"
-#include "plan/published.h"
+#include "base/json_read.h"
 #include "plan/shim.h"
+
+#include <stddef.h>
+
+typedef enum { STOCK, UNLOCKED, HOST, EXTRA } Role;
+extern const char *const role_names[EXTRA];
+
+// A machine that is neither guest nor host is an extra arm's own, and has that arm's name.
+typedef enum { MACHINE_GUEST, MACHINE_HOST, MACHINE_OTHER } MachineRole;
+extern const char *const machine_role_names[MACHINE_OTHER];
+
+MachineRole machine_role(const char *name);
+
+typedef struct {
+    double swap_out_mib, swap_in_mib, other_cpu_cores, gpu_percent, other_vms, kld;
+    double retries, calm_seconds, timeout_seconds;
+} Limits;
+
+typedef struct {
+    const char *key;
+    size_t offset; // of its field
+    double least, most;
+} LimitKey;
+
+// Ends with a NULL key.
+extern const LimitKey limit_keys[];
+
+double limit_value(const Limits *limits, const LimitKey *key);
+
+typedef struct {
+    const char *workload;
+    double medians[EXTRA]; // NAN where none was published
+} PublishedRow;
+
+// Absent when `source` is NULL.
+typedef struct {
+    const char *source, *chip, *host_os, *guest_os, *image, *shim_sha256;
+    const char *model, *model_sha256, *build; // model and build as the engine reports them
+    double gpu_cores, guest_cores, guest_memory_gib, samples;
+    Pairs settings;
+    const char *method_differs; // how its method is not ours, or NULL
+    LIST(PublishedRow) rows;
+} Published;
 
 enum {
     MAX_ROUNDS = 100,
@@ -88,3 +129,8 @@ Pairs plan_models(Arena *a, const Plan *plan);
 const Arm *plan_arm(const Plan *plan, const char *name);
 // NULL when that arm is not measured.
 const Arm *plan_role(const Plan *plan, Role role);
+
+// Rounds after which every arm has had every place and every predecessor equally often.
+int balanced_rounds(size_t arms);
+// Which arm runs at `place` of `round`, both counted from 0.
+size_t balanced_arm(size_t arms, int round, size_t place);

@@ -1,7 +1,7 @@
 // What the user asked of a run. Strings are borrowed, and NULL or zero when not given.
 #pragma once
 
-#include "engine/plans.h"
+#include "engine/plan_reading.h"
 
 typedef struct {
     const char *guest, *host;

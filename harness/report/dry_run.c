@@ -2,7 +2,7 @@
 
 #include "base/json_write.h"
 #include "engine/engine.h"
-#include "plan/order.h"
+#include "plan/plan.h"
 #include "report/run.h"
 
 static void add_schedule(Document *doc, Json *rounds, const Plan *plan) {

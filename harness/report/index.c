@@ -2,7 +2,7 @@
 
 #include "base/json_write.h"
 #include "bundle/archive.h"
-#include "engine/plans.h"
+#include "engine/plan_reading.h"
 #include "render/document.h"
 #include "render/formats.h"
 #include "report/json.h"

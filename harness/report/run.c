@@ -5,7 +5,7 @@
 #include "base/encoding.h"
 #include "compare/published.h"
 #include "engine/engine.h"
-#include "engine/plans.h"
+#include "engine/plan_reading.h"
 #include "judge/checks.h"
 #include "judge/judgement.h"
 #include "plan/workloads.h"

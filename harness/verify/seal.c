@@ -4,7 +4,7 @@
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
 #include "bundle/sums.h"
-#include "engine/plans.h"
+#include "engine/plan_reading.h"
 #include "judge/judge.h"
 #include "report/csv.h"
 #include "report/files.h"

@@ -10,7 +10,7 @@
 #include "compare/published.h"
 #include "engine/capture.h"
 #include "engine/engine.h"
-#include "engine/plans.h"
+#include "engine/plan_reading.h"
 #include "judge/audit.h"
 #include "judge/judge.h"
 #include "machine/readings.h"

@@ -4,9 +4,9 @@
 #include "base/json_write.h"
 #include "compare/baseline.h"
 #include "compare/incident.h"
-#include "engine/plans.h"
+#include "engine/plan_reading.h"
 #include "judge/judge.h"
-#include "plan/order.h"
+#include "plan/plan.h"
 #include "report/wording.h"
 
 static Numbers logs_of(Numbers values) {

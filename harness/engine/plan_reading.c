@@ -1,4 +1,4 @@
-#include "engine/plans.h"
+#include "engine/plan_reading.h"
 
 #include "base/embedded.h"
 #include "base/file.h"
