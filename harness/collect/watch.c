@@ -107,7 +107,8 @@ static bool log_reading(TrialWatch *watch, size_t index, Phase phase, Error *err
     const char *condensed = ok ? machine->os->condense(&a, text, own_pid, &sampler->usage) : NULL;
     // The last reading has the sum of the frequent ones.
     if (ok && !(watch->is_untimed && phase == PHASE_DURING))
-        readings_add(&watch->log, machine->name, machine->os, phase, clock_wall() - watch->began, condensed);
+        readings_add(&watch->log, machine->name, machine->os->name, phase, clock_wall() - watch->began,
+                     condensed);
     if (phase == PHASE_AFTER)
         usage_begin_trial(&sampler->usage, NO_TRIAL);
     if (ok && !watch->first_raw[index])

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "judge/finding.h"
+#include "machine/readings.h"
 #include "plan/rules.h"
-#include "machine/reading.h"
 
 // Each is NULL when there is nothing to say. Trouble makes a run noisy; a gap only leaves it unproven.
 typedef struct {

@@ -1,6 +1,6 @@
 // Reads what linux.sh prints.
 #include "machine/os.h"
-#include "machine/section.h"
+#include "machine/readings.h"
 
 #include <math.h>
 #include <string.h>

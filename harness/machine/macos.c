@@ -1,6 +1,6 @@
 // Reads what macos.sh prints. Labels are matched whole, since newer chips add look-alikes.
 #include "machine/os.h"
-#include "machine/section.h"
+#include "machine/readings.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "machine/machine.h"
-#include "machine/reading.h"
+#include "machine/readings.h"
 #include "machine/usage.h"
 
 typedef struct {

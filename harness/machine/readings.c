@@ -1,15 +1,43 @@
 #include "machine/readings.h"
 
+#include "machine/os.h"
+
+#include "base/text.h"
+
 #include <math.h>
+#include <stddef.h>
 #include <string.h>
+
+// How one machine was doing at one moment. What is not known is NAN, never zero.
+
+const char *const phase_names[PHASE_COUNT] = {"calm", "before", "during", "after"};
+
+Reading reading_unknown(const char *machine) {
+    Reading reading = {.machine = machine, .role = machine_role(machine)};
+    const double unknown = NAN;
+    for (size_t at = offsetof(Reading, seconds); at < sizeof reading; at += sizeof unknown)
+        memcpy((char *)&reading + at, &unknown, sizeof unknown);
+    return reading;
+}
+
+// The scripts that we run on a machine print each tool's output under a line "-- NAME".
+
+const char *section(Arena *a, const char *text, const char *name) {
+    const char *heading = format(a, "\n-- %s\n", name);
+    const char *start = starts_with(text, heading + 1) ? text + strlen(heading + 1) : after(text, heading);
+    if (!start)
+        return NULL;
+    const char *end = strstr(start - 1, "\n-- ");
+    return copy_n(a, start, end ? (size_t)(end + 1 - start) : strlen(start));
+}
 
 enum { MAX_READINGS = 8000, MAX_MACHINES = 8 };
 // CPU time is counted in hundredths of a second, so a shorter window is mostly rounding.
 static const double shortest_window = 0.2;
 
-void readings_add(Buffer *log, const char *machine, const Os *os, Phase phase, double seconds,
+void readings_add(Buffer *log, const char *machine, const char *os_name, Phase phase, double seconds,
                   const char *condensed) {
-    addf(log, "== %s %s %s %.3f\n%s%s", machine, os->name, phase_names[phase], seconds, condensed,
+    addf(log, "== %s %s %s %.3f\n%s%s", machine, os_name, phase_names[phase], seconds, condensed,
          ends_with(condensed, "\n") ? "" : "\n");
 }
 

@@ -5,7 +5,7 @@
 #include "judge/audit.h"
 #include "judge/checks.h"
 #include "judge/identity.h"
-#include "machine/section.h"
+#include "machine/readings.h"
 #include "prepare/build.h"
 #include "prepare/machines.h"
 #include "prepare/setup.h"

@@ -13,6 +13,7 @@
 #include "engine/plan_reading.h"
 #include "judge/audit.h"
 #include "judge/judge.h"
+#include "machine/os.h"
 #include "machine/readings.h"
 #include "plan/lock.h"
 #include "plan/pattern.h"

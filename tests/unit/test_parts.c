@@ -5,6 +5,7 @@
 #include "base/csv.h"
 #include "base/sha256.h"
 #include "bundle/redact.h"
+#include "machine/os.h"
 #include "machine/readings.h"
 #include "remote/target.h"
 #include "render/formats.h"
