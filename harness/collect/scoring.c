@@ -1,5 +1,5 @@
-// This runs exactly what the rule in judge/twin.c can ask for. The logits live only as long as their
-// mode, so a mode goes on disk whole or not at all.
+// This runs exactly what the rule in judge/correct_logits.c can ask for. The logits live only as long as
+// their mode, so a mode goes on disk whole or not at all.
 #include "collect/scoring.h"
 
 #include "base/embedded.h"
@@ -8,8 +8,8 @@
 #include "bundle/record.h"
 #include "collect/collector.h"
 #include "engine/engine.h"
-#include "judge/grid.h"
-#include "judge/twin.h"
+#include "judge/correct_grid.h"
+#include "judge/correct_logits.h"
 #include "remote/files.h"
 #include "store/cache.h"
 

@@ -11,27 +11,27 @@ static void check_families(CheckResult *c, const Capabilities *stock, const Obse
     const Capabilities *unlocked = &seen->capabilities;
     double expected = fmax(stock->apple_family, ceiling);
     if (unlocked->metal_family > stock->metal_family)
-        FAILS(c, METAL_FAMILY_RAISED, .blame = BLAME_SHIM, .subject = seen->subject,
+        FAILS(c, METAL_FAMILY_RAISED, .blame = BLAME_SHIM, .who = seen->who,
               .numbers = {unlocked->metal_family, stock->metal_family});
     bool common_added =
         !isnan(stock->apple_family) && isnan(stock->common_family) && unlocked->common_family > 0;
     if (unlocked->common_family > stock->common_family || common_added)
-        FAILS(c, COMMON_FAMILY_RAISED, .blame = BLAME_SHIM, .subject = seen->subject,
+        FAILS(c, COMMON_FAMILY_RAISED, .blame = BLAME_SHIM, .who = seen->who,
               .numbers = {unlocked->common_family});
     bool both_known = !isnan(stock->apple_family) && !isnan(ceiling);
     if (unlocked->apple_family < expected || (both_known && unlocked->apple_family > expected))
-        FAILS(c, WRONG_FAMILY, .blame = BLAME_SHIM, .subject = seen->subject,
+        FAILS(c, WRONG_FAMILY, .blame = BLAME_SHIM, .who = seen->who,
               .numbers = {unlocked->apple_family, expected});
     if (!both_known || isnan(unlocked->apple_family + unlocked->metal_family + stock->metal_family))
-        DOUBTS(c, FAMILIES_NOT_ON_RECORD, .subject = seen->subject);
+        DOUBTS(c, FAMILIES_NOT_ON_RECORD, .who = seen->who);
 }
 
 static void check_feature(CheckResult *c, const Observed *seen, const char *name, double reported,
                           bool expected) {
     if (expected && reported == 0)
-        FAILS(c, FEATURE_MISSING, .blame = BLAME_SHIM, .subject = seen->subject, .texts = {name});
+        FAILS(c, FEATURE_MISSING, .blame = BLAME_SHIM, .who = seen->who, .texts = {name});
     if (expected && reported != 1)
-        DOUBTS(c, FEATURE_MISSING, .subject = seen->subject, .texts = {name});
+        DOUBTS(c, FEATURE_MISSING, .who = seen->who, .texts = {name});
 }
 
 static void check_logs(const Judgement *j, CheckResult *c, const Capabilities *stock) {
@@ -45,7 +45,7 @@ static void check_logs(const Judgement *j, CheckResult *c, const Capabilities *s
         if (trial->arm->role == STOCK) {
             if (fabs(family - stock->apple_family) > 0 ||
                 (stock_probe && fabs(family - stock_probe->capabilities.apple_family) > 0))
-                FAILS(c, STOCK_FAMILY_VARIES, .subject = trial->subject, .numbers = {family});
+                FAILS(c, STOCK_FAMILY_VARIES, .who = trial->who, .numbers = {family});
             continue;
         }
         any |= is_kept_trial(trial);

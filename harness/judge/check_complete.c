@@ -24,13 +24,13 @@ static void check_failures(Judgement *j, CheckResult *c) {
     }
     EACH (trial, j->trials) {
         if (trial->failure && is_kept_trial(trial))
-            FAILS(c, TRIAL_FAILED, .subject = trial->subject, .cause = trial->failure);
+            FAILS(c, TRIAL_FAILED, .who = trial->who, .cause = trial->failure);
         else if (trial->failure)
-            NOTES(j, NOT_COUNTED, .subject = trial->subject, .cause = trial->failure);
+            NOTES(j, NOT_COUNTED, .who = trial->who, .cause = trial->failure);
     }
     EACH (seen, j->untimed)
         if (seen->failure && (seen->process->kind == KIND_WARM_UP || seen->process->kind == KIND_TWIN))
-            NOTES(j, NOT_COUNTED, .subject = seen->subject, .cause = seen->failure);
+            NOTES(j, NOT_COUNTED, .who = seen->who, .cause = seen->failure);
 }
 
 static int kept_trials(const Judgement *j, const Arm *arm, int round, int group) {
@@ -46,7 +46,7 @@ static void check_schedule(const Judgement *j, CheckResult *c) {
     int planned = 0, missing = 0;
     EACH (trial, j->trials)
         if (trial->process->round < 1 || trial->process->round > plan->rounds)
-            FAILS(c, OUTSIDE_THE_ROUNDS, .subject = trial->subject, .numbers = {plan->rounds});
+            FAILS(c, OUTSIDE_THE_ROUNDS, .who = trial->who, .numbers = {plan->rounds});
     EACH (arm, plan->arms)
         for (int round = 1; arm->role != EXTRA && round <= plan->rounds; round++)
             for (int group = 0; group < plan->groups; group++) {

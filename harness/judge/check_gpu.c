@@ -17,9 +17,9 @@ static bool check_device(CheckResult *c, const Observed *seen, const char *devic
         return false;
     bool host = seen->arm->role == HOST;
     if (host && (is_paravirtual(device) || !starts_with(device, "Apple")))
-        FAILS(c, NOT_A_HOSTS_GPU, .subject = seen->subject, .texts = {device});
+        FAILS(c, NOT_A_HOSTS_GPU, .who = seen->who, .texts = {device});
     if (!host && !is_paravirtual(device))
-        FAILS(c, NOT_A_GUESTS_GPU, .subject = seen->subject, .texts = {device});
+        FAILS(c, NOT_A_GUESTS_GPU, .who = seen->who, .texts = {device});
     return true;
 }
 
@@ -47,16 +47,16 @@ static void check_claim(const Judgement *j, CheckResult *c, const Observed *run)
     if (claim.use == GPU_NONE && j->rules >= RULES_3 && run->arm->role == STOCK && other_arm_ran(j))
         DOUBTS(c, STOCK_FELL_BACK, .texts = {claim.reason});
     else if (claim.use == GPU_NONE)
-        FAILS(c, FELL_BACK_TO_CPU, .subject = run->subject, .texts = {claim.reason});
+        FAILS(c, FELL_BACK_TO_CPU, .who = run->who, .texts = {claim.reason});
     else if (claim.use == GPU_OTHER)
-        FAILS(c, RAN_ON_OTHER_DEVICE, .subject = run->subject, .texts = {claim.reason});
+        FAILS(c, RAN_ON_OTHER_DEVICE, .who = run->who, .texts = {claim.reason});
     else if (claim.use == GPU_PARTLY)
-        DOUBTS(c, PARTLY_OFFLOADED, .subject = run->subject, .texts = {claim.reason});
+        DOUBTS(c, PARTLY_OFFLOADED, .who = run->who, .texts = {claim.reason});
 
     const char *device = claim.device, *logged = run->capabilities.device;
     if (j->rules >= RULES_2 && device && logged && *logged &&
         !equal(copy_n(j->arena, device, strcspn(device, ",")), logged))
-        DOUBTS(c, LOG_OF_ANOTHER_DEVICE, .subject = run->subject, .texts = {device, logged});
+        DOUBTS(c, LOG_OF_ANOTHER_DEVICE, .who = run->who, .texts = {device, logged});
 }
 
 static void check_named(const Judgement *j, CheckResult *c, const Observed *run) {
@@ -65,7 +65,7 @@ static void check_named(const Judgement *j, CheckResult *c, const Observed *run)
     const Observed *probe = sound_probe(j, run->arm);
     bool probed = probe && check_device(c, probe, probe->capabilities.device);
     if (!(engine_of(j->plan)->logs_capabilities ? named && run->capabilities.device : named || probed))
-        DOUBTS(c, GPU_UNNAMED, .subject = run->subject);
+        DOUBTS(c, GPU_UNNAMED, .who = run->who);
 }
 
 // The host's last word on a run. Its counts are unknown if the host did not watch.
@@ -126,7 +126,7 @@ static void run(Judgement *j, CheckResult *c) {
         if (host_counted_work(j, seen))
             counted += is_kept_trial(seen);
         else
-            DOUBTS(c, GPU_USE_UNSHOWN, .subject = seen->subject);
+            DOUBTS(c, GPU_USE_UNSHOWN, .who = seen->who);
     }
     const Machine *guest = record_guest(j->record), *host = record_host(j->record);
     if (guest && guest->is_vm == 0)

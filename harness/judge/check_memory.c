@@ -12,12 +12,12 @@ static void run(Judgement *j, CheckResult *c) {
     EACH (trial, j->trials) {
         kept += is_kept_trial(trial);
         if (is_kept_trial(trial) && trial->conditions.memory_trouble)
-            DOUBTS(c, IN_TRIAL, .blame = BLAME_MACHINE, .subject = trial->subject,
+            DOUBTS(c, IN_TRIAL, .blame = BLAME_MACHINE, .who = trial->who,
                    .cause = trial->conditions.memory_trouble);
     }
     EACH (trial, j->trials)
         if (is_kept_trial(trial) && trial->conditions.memory_gap)
-            DOUBTS(c, IN_TRIAL, .subject = trial->subject, .cause = trial->conditions.memory_gap);
+            DOUBTS(c, IN_TRIAL, .who = trial->who, .cause = trial->conditions.memory_gap);
     if (kept)
         PASSES(c, NONE_IN_TRIALS, .texts = {"memory pressure or swapping"}, .numbers = {kept});
 }

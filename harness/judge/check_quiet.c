@@ -32,12 +32,12 @@ static void run(Judgement *j, CheckResult *c) {
     EACH (trial, j->trials) {
         kept += is_kept_trial(trial);
         if (is_kept_trial(trial) && trial->conditions.quiet_trouble)
-            DOUBTS(c, IN_TRIAL, .blame = BLAME_MACHINE, .subject = trial->subject,
+            DOUBTS(c, IN_TRIAL, .blame = BLAME_MACHINE, .who = trial->who,
                    .cause = trial->conditions.quiet_trouble);
     }
     EACH (trial, j->trials)
         if (is_kept_trial(trial) && trial->conditions.quiet_gap)
-            DOUBTS(c, IN_TRIAL, .subject = trial->subject, .cause = trial->conditions.quiet_gap);
+            DOUBTS(c, IN_TRIAL, .who = trial->who, .cause = trial->conditions.quiet_gap);
     note_readings(j);
     if (kept)
         PASSES(c, NONE_IN_TRIALS, .texts = {"other load, sleep, freeze, throttling or low-power mode"},

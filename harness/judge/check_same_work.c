@@ -10,8 +10,7 @@
 static void agree(CheckResult *c, const char *what, const Observed *one, const char *value,
                   const Observed *other, const char *others) {
     if (value && others && !equal(value, others))
-        FAILS(c, TRIALS_DIFFER, .subject = one->subject, .other = other->subject,
-              .texts = {what, value, others});
+        FAILS(c, TRIALS_DIFFER, .who = one->who, .other = other->who, .texts = {what, value, others});
 }
 
 static void compare_rows(CheckResult *c, const Observed *one, const Row *row, const Observed *other,
@@ -23,11 +22,11 @@ static void compare_rows(CheckResult *c, const Observed *one, const Row *row, co
         const char *value = or_else(
             aligned ? twin->settings.at[i].value : pair_value(twin->settings, setting->key), "absent");
         if (!equal(setting->value, value))
-            FAILS(c, SETTING_DIFFERS, .subject = one->subject, .other = other->subject,
+            FAILS(c, SETTING_DIFFERS, .who = one->who, .other = other->who,
                   .texts = {setting->key, setting->value, value, row->workload});
     }
     if (row->settings.count != twin->settings.count)
-        FAILS(c, SETS_OF_SETTINGS_DIFFER, .subject = one->subject, .other = other->subject);
+        FAILS(c, SETS_OF_SETTINGS_DIFFER, .who = one->who, .other = other->who);
 }
 
 static void compare_settings(const Judgement *j, CheckResult *c, const char *workload) {
@@ -53,10 +52,10 @@ static void check_environment(const Judgement *j, CheckResult *c, const Observed
     EACH (variable, actual)
         if (!equal(pair_value(trial->arm->env, variable->key), variable->value) &&
             !(trial->arm->shimmed && is_shim_variable(variable->key)))
-            FAILS(c, VARIABLE_DIFFERS, .subject = trial->subject, .texts = {variable->key});
+            FAILS(c, VARIABLE_DIFFERS, .who = trial->who, .texts = {variable->key});
     EACH (variable, trial->arm->env)
         if (!pair_value(actual, variable->key))
-            FAILS(c, VARIABLE_MISSING, .subject = trial->subject, .texts = {variable->key});
+            FAILS(c, VARIABLE_MISSING, .who = trial->who, .texts = {variable->key});
 }
 
 static void compare_identities(Arena *a, CheckResult *c, const Observed *first, const Observed *trial) {
@@ -66,7 +65,7 @@ static void compare_identities(Arena *a, CheckResult *c, const Observed *first, 
         agree(c, "build", first, one->build, trial, other->build);
     agree(c, "chip", first, bare_chip(a, one->chip), trial, bare_chip(a, other->chip));
     if (!one->model != !other->model || !one->build != !other->build || !one->chip != !other->chip)
-        DOUBTS(c, IDENTITY_NOT_IN_BOTH, .subject = first->subject, .other = trial->subject);
+        DOUBTS(c, IDENTITY_NOT_IN_BOTH, .who = first->who, .other = trial->who);
 }
 
 static void compare_machines(const Judgement *j, CheckResult *c, const Observed *first) {
@@ -80,7 +79,7 @@ static void compare_machines(const Judgement *j, CheckResult *c, const Observed 
     if (chip && hosts && !equal(chip, hosts))
         FAILS(c, CHIPS_DIFFER, .texts = {chip, hosts});
     if (chip && trials && !equal(chip, trials))
-        FAILS(c, CHIP_NOT_THE_GUESTS, .subject = first->subject, .texts = {chip, trials});
+        FAILS(c, CHIP_NOT_THE_GUESTS, .who = first->who, .texts = {chip, trials});
     if (j->rules >= RULES_2 && host && !j->plan->rehearsal &&
         (guest->memory_bytes > host->memory_bytes || guest->cores > host->cores))
         FAILS(c, GUEST_LARGER_THAN_HOST,
@@ -96,8 +95,7 @@ static void check_threads(Judgement *j, CheckResult *c, const Observed *trial) {
     if (isnan(machine->cores))
         DOUBTS(c, NOT_READ, .texts = {machine->name, "number of cores"});
     if (trial->output.threads > machine->cores)
-        DOUBTS(c, OVER_LIMIT, .subject = trial->subject,
-               .texts = {"the number of threads", "its machine's cores"},
+        DOUBTS(c, OVER_LIMIT, .who = trial->who, .texts = {"the number of threads", "its machine's cores"},
                .numbers = {trial->output.threads, machine->cores});
 }
 
@@ -115,7 +113,7 @@ static void run(Judgement *j, CheckResult *c) {
         if (j->rules >= RULES_2)
             check_threads(j, c, trial);
         if (trial->process->base_environment != first->process->base_environment)
-            DOUBTS(c, ENVIRONMENTS_DIFFER, .subject = first->subject, .other = trial->subject);
+            DOUBTS(c, ENVIRONMENTS_DIFFER, .who = first->who, .other = trial->who);
         if (trial->output.unpinned)
             DOUBTS(c, INPUT_NOT_PINNED, .texts = {trial->output.unpinned});
     }

@@ -6,7 +6,7 @@
 
 static void check_absent(CheckResult *c, const Observed *seen) {
     if (seen && seen->shim.loaded)
-        FAILS(c, SHIM_WHERE_NONE_BELONGS, .subject = seen->subject, .texts = {seen->shim.tag});
+        FAILS(c, SHIM_WHERE_NONE_BELONGS, .who = seen->who, .texts = {seen->shim.tag});
 }
 
 // The probe is our own program, so only the user's can be one that macOS protects.
@@ -45,9 +45,9 @@ static void check_every_process(const Judgement *j, CheckResult *c, const Observ
     else if (loader_skipped_library(seen->process->err))
         exception = FINDING(j->arena, LOADER_SKIPPED_SHIM);
     if (exception)
-        DOUBTS(c, SHIM_NOT_THROUGHOUT, .subject = seen->subject, .cause = exception);
+        DOUBTS(c, SHIM_NOT_THROUGHOUT, .who = seen->who, .cause = exception);
     if (seen->shim.settings_vary)
-        FAILS(c, SHIM_SETTINGS_DIFFER, .subject = seen->subject);
+        FAILS(c, SHIM_SETTINGS_DIFFER, .who = seen->who);
 }
 
 static void check_present(const Judgement *j, CheckResult *c, const Observed *seen) {
@@ -60,14 +60,14 @@ static void check_present(const Judgement *j, CheckResult *c, const Observed *se
     bool is_mistake =
         j->rules >= RULES_3 && (why->reason == DROPPED_BY_SYSTEM || why->reason == STAYED_IN_LAUNCHER);
     if (is_silent(j) && !log->loaded && !dyld_complaint(seen->process->err))
-        DOUBTS(c, SHIM_IS_SILENT, .subject = seen->subject);
+        DOUBTS(c, SHIM_IS_SILENT, .who = seen->who);
     else if (!(j->plan->rehearsal ? log->loaded : log->enabled))
-        FAILS(c, SHIM_NOT_AT_WORK, .blame = is_mistake ? BLAME_EXPERIMENT : BLAME_SHIM,
-              .subject = seen->subject, .cause = why);
+        FAILS(c, SHIM_NOT_AT_WORK, .blame = is_mistake ? BLAME_EXPERIMENT : BLAME_SHIM, .who = seen->who,
+              .cause = why);
     else if (log->forbidden)
-        FAILS(c, SHIM_TOO_BROAD, .subject = seen->subject, .texts = {log->forbidden});
+        FAILS(c, SHIM_TOO_BROAD, .who = seen->who, .texts = {log->forbidden});
     else if (log->enabled && !j->record->imported && other_settings)
-        FAILS(c, SHIM_SETTINGS_DIFFER, .subject = seen->subject);
+        FAILS(c, SHIM_SETTINGS_DIFFER, .who = seen->who);
     if (j->rules >= RULES_3)
         check_every_process(j, c, seen);
 }
@@ -107,7 +107,7 @@ static void check_trials(const Judgement *j, CheckResult *c) {
         const Observed *trial = *run;
         any |= is_the_work(j->plan, trial) && is_kept_trial(trial) && trial->arm->role == UNLOCKED;
         if (!trial->process->err)
-            DOUBTS(c, NO_STDERR, .subject = trial->subject);
+            DOUBTS(c, NO_STDERR, .who = trial->who);
         else if (trial->arm->role == UNLOCKED)
             check_present(j, c, trial);
         else

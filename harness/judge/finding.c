@@ -10,7 +10,7 @@ const Finding *finding_copy(Arena *a, const Finding *finding) {
     if (!finding)
         return NULL;
     Finding own = *finding;
-    own.subject.arm = copy(a, own.subject.arm);
+    own.who.arm = copy(a, own.who.arm);
     own.other.arm = copy(a, own.other.arm);
     for (size_t i = 0; i < COUNT(own.texts); i++)
         own.texts[i] = copy(a, own.texts[i]);

@@ -23,7 +23,7 @@ typedef struct {
     ProcessKind kind;
     int round; // in an import, the file's number
     bool imported;
-} Subject;
+} ProcessName;
 
 // Strings are borrowed. What the texts and numbers mean is shown by the reason's sentence.
 typedef struct Finding {
@@ -31,7 +31,7 @@ typedef struct Finding {
     CheckStatus status;
     Blame blame;
     bool left_out; // the evidence is missing because the request did not ask for it
-    Subject subject, other;
+    ProcessName who, other;
     const char *texts[4];
     double numbers[4];
     const struct Finding *cause; // that explains this one, or NULL

@@ -34,10 +34,10 @@ Observed observe(Arena *a, const Record *record, Rules rules, const Process *pro
     Observed seen = {
         .process = process,
         .arm = plan_arm(&record->plan, process->arm),
-        .subject = {.arm = process->arm,
-                    .kind = process->kind,
-                    .round = process->round,
-                    .imported = record->imported},
+        .who = {.arm = process->arm,
+                .kind = process->kind,
+                .round = process->round,
+                .imported = record->imported},
         .shim = shim_log_read(a, process->err, rules),
         .capabilities =
             process->kind == KIND_PROBE ? probe_read(a, process->out) : metal_log_read(a, process->err),

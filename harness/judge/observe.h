@@ -8,7 +8,7 @@
 typedef struct {
     const Process *process;
     const Arm *arm;
-    Subject subject;
+    ProcessName who;
     const Finding *failure; // why it gave no usable result, or NULL
     Output output;
     Capabilities capabilities;

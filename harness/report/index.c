@@ -121,7 +121,7 @@ IndexEntry index_entry(Arena *a, const Judgement *j, const char *name, Signer si
     put_text(entry.json, "bundle", name);
     put_text(entry.json, "verdict", verdict_names[j->verdict]);
     put_text(entry.json, "cause", describe(j->arena, j->cause));
-    put_subject(entry.json, j);
+    put_identity(entry.json, j);
     put_text(entry.json, "signing_key", signer.key);
     put_text(entry.json, "signer", signer.principal);
     put_text(entry.json, "kernels", kernel_counts(j));

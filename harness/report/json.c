@@ -67,7 +67,7 @@ void put_workloads(Json *parent, const Judgement *j) {
     }
 }
 
-void put_subject(Json *object, const Judgement *j) {
+void put_identity(Json *object, const Judgement *j) {
     const Pin *build = record_any_pin(j->record, "build");
     put_text(object, "created", utc_time(j->arena, j->record->began));
     put_text(object, "plan", j->plan->name);
@@ -104,7 +104,7 @@ Json *results_json(const Judgement *j) {
     put_text(root, "verdict", verdict_names[j->verdict]);
     put_text(root, "cause", describe(j->arena, j->cause));
     put_bool(root, "noisy", j->noise);
-    put_subject(root, j);
+    put_identity(root, j);
     put_checks(root, j);
     put_workloads(root, j);
     static const char *const matches[] = {[MATCH_IDENTICAL] = "identical",

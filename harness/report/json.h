@@ -5,7 +5,7 @@
 
 Json *results_json(const Judgement *j);
 // What was measured: date, plan, chip, systems and hashes.
-void put_subject(Json *object, const Judgement *j);
+void put_identity(Json *object, const Judgement *j);
 void put_checks(Json *parent, const Judgement *j);
 void put_workloads(Json *parent, const Judgement *j);
 // null when there is no estimate.

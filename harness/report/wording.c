@@ -39,15 +39,15 @@ const char *const effect_names[] = {[EFFECT_UNCLEAR] = "unclear",
                                     [EFFECT_SLOWER] = "slower",
                                     [EFFECT_FLAT] = "flat"};
 
-static const char *subject_words(Arena *a, const Subject *subject) {
-    const char *arm = or_else(subject->arm, "?");
-    if (subject->imported)
-        return format(a, "%s file %d", arm, subject->round);
-    if (subject->kind == KIND_TRIAL)
-        return format(a, "the %s trial of round %d", arm, subject->round);
-    if (kind_does_work(subject->kind))
+static const char *process_words(Arena *a, const ProcessName *who) {
+    const char *arm = or_else(who->arm, "?");
+    if (who->imported)
+        return format(a, "%s file %d", arm, who->round);
+    if (who->kind == KIND_TRIAL)
+        return format(a, "the %s trial of round %d", arm, who->round);
+    if (kind_does_work(who->kind))
         return format(a, "the untimed %s run", arm);
-    return format(a, "the %s %s", arm, subject->kind == KIND_PROBE ? "probe" : "score");
+    return format(a, "the %s %s", arm, who->kind == KIND_PROBE ? "probe" : "score");
 }
 
 static const char *number_words(Arena *a, double number, const char *style) {
@@ -74,9 +74,9 @@ static const char *number_words(Arena *a, double number, const char *style) {
 static const char *placeholder(Arena *a, const Finding *finding, const char *name) {
     const char *style = after(name, ":");
     if (equal(name, "who"))
-        return subject_words(a, &finding->subject);
+        return process_words(a, &finding->who);
     if (equal(name, "other"))
-        return subject_words(a, &finding->other);
+        return process_words(a, &finding->other);
     if (equal(name, "why"))
         return or_else(describe(a, finding->cause), "");
     if (is_digit(*name))

@@ -12,3 +12,8 @@ const ScoreMode *mode_for_stock(ScoreModes modes);
 const Arm *reference_arm(const Plan *plan);
 // The same for one mode, in which stock is not scored.
 OutputMatch check_logits_of_mode(Judgement *j, CheckResult *c, const ScoreMode *mode);
+
+// A good score only speaks for an arm if that process ran the way the arm's trials do.
+void check_scored_as_timed(const Judgement *j, CheckResult *c, const Observed *score);
+// Whether a reference ran to its end with no GPU and no shim.
+bool ran_on_cpu(const Observed *reference);

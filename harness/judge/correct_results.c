@@ -1,6 +1,6 @@
 // The reference is the host, or stock where there is no host. It only counts if it repeats itself.
 // Results are compared by name, since a server's arms may be sent different numbers of requests.
-#include "judge/outputs.h"
+#include "judge/correct_results.h"
 
 #include "base/encoding.h"
 #include "engine/engine.h"
@@ -234,9 +234,9 @@ static void check_recorded(const Comparing *m, Runs runs) {
     EACH (run, runs) {
         const Output *output = &(*run)->output;
         if (output->unrecorded)
-            DOUBTS(m->c, RESULTS_UNRECORDED, .subject = (*run)->subject, .texts = {output->unrecorded});
+            DOUBTS(m->c, RESULTS_UNRECORDED, .who = (*run)->who, .texts = {output->unrecorded});
         if (output->blank)
-            DOUBTS(m->c, RESULT_IS_BLANK, .subject = (*run)->subject, .texts = {output->blank});
+            DOUBTS(m->c, RESULT_IS_BLANK, .who = (*run)->who, .texts = {output->blank});
     }
 }
 

@@ -1,7 +1,7 @@
-#include "judge/grid.h"
+#include "judge/correct_grid.h"
 
 #include "engine/logits.h"
-#include "judge/twin.h"
+#include "judge/correct_logits.h"
 
 #include <math.h>
 

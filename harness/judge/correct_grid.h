@@ -1,5 +1,5 @@
-// `correct` for a grid of kernels. Each mode is judged by twin.c; this only says which modes speak for which
-// kernel.
+// `correct` for a grid of kernels. Each mode is judged by correct_logits.c; this only says which modes speak
+// for which kernel.
 #pragma once
 
 #include "judge/judgement.h"
