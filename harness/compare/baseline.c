@@ -6,10 +6,83 @@
 // row replace it, so that a gain is defended too.
 #include "compare/baseline.h"
 
+#include "base/arena.h"
 #include "compare/fleet.h"
-#include "compare/scatter.h"
+#include "judge/stats.h"
 
 #include <math.h>
+
+// How much a machine's figures vary from night to night. No I/O.
+//
+// The scatter is taken from the steps between consecutive sound nights, low ones too. A lasting fall is
+// only one step, and a slow decay is many equal ones, so neither is learnt as scatter.
+
+// One figure's nights, as logs. Start with zeroes; the lists belong to the arena that is given.
+typedef struct {
+    bool begun;
+    double last;
+    Numbers steps;
+    Numbers held; // the step into a run of low or high nights, until the run ends
+    bool outside; // in such a run
+} Scatter;
+
+enum { RECENT_STEPS = 30, STEPS_TO_STAND_ALONE = 9 };
+// A step counts as at most this many median steps, which for normal scatter is three deviations.
+static const double largest_step = 4.5;
+
+// `outside` says that the night fell or rose past the limit, and `explained` that a recorded change may be
+// why.
+static void scatter_add(Arena *a, Scatter *scatter, double score, bool outside, bool explained) {
+    bool crosses = outside != scatter->outside;
+    if (scatter->begun && !(crosses && explained)) {
+        Numbers *list = crosses && outside ? &scatter->held : &scatter->steps;
+        PUSH(a, *list, score - scatter->last);
+        if (crosses && !outside && scatter->held.count)
+            PUSH(a, scatter->steps, scatter->held.at[0]);
+    }
+    if (!outside)
+        scatter->held.count = 0;
+    scatter->begun = true;
+    scatter->last = score;
+    scatter->outside = outside;
+}
+
+// The present run of low or high nights is the new level, so the step into it was no scatter.
+static void scatter_settle(Scatter *scatter) {
+    scatter->held.count = 0;
+    scatter->outside = false;
+}
+
+// Adds the recent steps to `pool`, without their trend.
+static void scatter_pool(Arena *a, const Scatter *scatter, Numbers *pool) {
+    Numbers recent = scatter->steps;
+    if (recent.count > RECENT_STEPS)
+        recent = (Numbers){.at = recent.at + recent.count - RECENT_STEPS, .count = RECENT_STEPS};
+    double trend = recent.count ? mean(recent) : 0;
+    EACH (step, recent)
+        PUSH(a, *pool, fabs(*step - trend));
+}
+
+// The standard deviation of one night, from such steps; NAN if there are none.
+static double scatter_deviation(Arena *a, Numbers pool) {
+    if (!pool.count)
+        return NAN;
+    double most = largest_step * median(a, pool), squares = 0;
+    EACH (step, pool)
+        squares += pow(fmin(*step, most), 2);
+    // A step holds the luck of two nights.
+    return sqrt(squares / (double)pool.count / 2);
+}
+
+// For one figure: the deviation `pooled` over its kind, unless the figure's own clearly differs.
+static double scatter_of_figure(Arena *a, const Scatter *scatter, double pooled) {
+    Numbers steps = {0};
+    scatter_pool(a, scatter, &steps);
+    double own = scatter_deviation(a, steps);
+    if (own > pooled * (1 + 1.5 / sqrt((double)steps.count)))
+        return own;
+    return steps.count >= STEPS_TO_STAND_ALONE ? fmin(pooled, 2 * own) : pooled;
+}
 
 enum { BASELINE_NIGHTS = 10, NIGHTS_TO_RAISE = 3 };
 // Under ten nights say little about the scatter, so the limit is at least three times a typical night's 2%.
