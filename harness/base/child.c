@@ -125,7 +125,7 @@ static void take_output(Child *child, size_t stream) {
     if (got > 0 && into->size + (size_t)got > OUTPUT_LIMIT)
         child->overflowed = true;
     else if (got > 0)
-        add_bytes(into, chunk, (size_t)got);
+        buffer_add_bytes(into, chunk, (size_t)got);
     else if (got == 0 || errno != EINTR)
         close_descriptor(&child->streams[stream]);
 }

@@ -40,7 +40,7 @@ const char *utc_time(Arena *a, double wall) {
     struct tm parts;
     char text[32];
     strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&whole, &parts));
-    return copy(a, text);
+    return text_copy(a, text);
 }
 
 static void note_signal(int number) {

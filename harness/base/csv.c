@@ -14,13 +14,13 @@ static void add_field(Buffer *b, const char *field) {
         field = format(b->arena, "'%s", field);
     if (strpbrk(field, ",\"\n;"))
         field = format(b->arena, "\"%s\"", replace_all(b->arena, field, "\"", "\"\""));
-    add(b, field);
+    buffer_add(b, field);
 }
 
 void add_csv_row(Buffer *b, Strings fields) {
     EACH (field, fields) {
         add_field(b, or_else(*field, ""));
-        add(b, field == &LAST(fields) ? "\n" : ",");
+        buffer_add(b, field == &LAST(fields) ? "\n" : ",");
     }
 }
 

@@ -36,7 +36,7 @@ bool read_descriptor(Arena *a, int fd, const char *name, size_t expected, size_t
             return true;
         }
         if (got > 0)
-            add_bytes(&b, chunk, (size_t)got);
+            buffer_add_bytes(&b, chunk, (size_t)got);
     }
     return FAIL(err, STATUS_INPUT, "%s is over the limit of %s; is it the right file?", name,
                 human_size(a, (double)limit));
@@ -194,7 +194,7 @@ static void sweep(const char *folder, const char *prefix) {
             *prefix == '.' && **name == '.' && (ends_with(*name, ".sealing") || ends_with(*name, ".pruned"));
         const char *path = path_join(&a, folder, *name);
         struct stat info;
-        bool abandoned = old || (starts_with(*name, prefix) && is_dead(after(*name, prefix)));
+        bool abandoned = old || (starts_with(*name, prefix) && is_dead(text_after(*name, prefix)));
         if (abandoned && lstat(path, &info) == 0 && info.st_uid == getuid())
             remove_tree(path);
     }
@@ -216,7 +216,7 @@ bool list_folder(Arena *a, const char *path, Strings *names, Error *err) {
     *names = (Strings){0};
     for (struct dirent *entry; (entry = readdir(folder));)
         if (!equal(entry->d_name, ".") && !equal(entry->d_name, ".."))
-            PUSH(a, *names, copy(a, entry->d_name));
+            PUSH(a, *names, text_copy(a, entry->d_name));
     closedir(folder);
     sort_strings(*names);
     return true;
@@ -274,7 +274,7 @@ const char *absolute(Arena *a, const char *path) {
 
 const char *resolved(Arena *a, const char *path) {
     char real[PATH_MAX];
-    return copy(a, realpath(path, real));
+    return text_copy(a, realpath(path, real));
 }
 
 const char *link_target(Arena *a, const char *path) {

@@ -62,23 +62,23 @@ void put_pairs(Json *parent, const char *key, Pairs pairs) {
 }
 
 static void print_string(Buffer *b, const char *text) {
-    add(b, "\"");
+    buffer_add(b, "\"");
     for (text = printable(b->arena, text); *text;) {
         size_t plain = strcspn(text, "\"\\\n\t");
-        add_bytes(b, text, plain);
+        buffer_add_bytes(b, text, plain);
         text += plain;
         if (*text) {
             char c = *text++;
-            addf(b, "\\%c", c == '\n' ? 'n' : c == '\t' ? 't' : c);
+            buffer_addf(b, "\\%c", c == '\n' ? 'n' : c == '\t' ? 't' : c);
         }
     }
-    add(b, "\"");
+    buffer_add(b, "\"");
 }
 
 static void new_line(Buffer *b, int depth) {
-    add(b, "\n");
+    buffer_add(b, "\n");
     while (depth-- > 0)
-        add(b, "  ");
+        buffer_add(b, "  ");
 }
 
 static void print_value(Buffer *b, const Json *value, int depth) {
@@ -88,7 +88,7 @@ static void print_value(Buffer *b, const Json *value, int depth) {
         return;
     }
     if (!object && !cJSON_IsArray(value)) {
-        add(b, or_else(scalar_text(b->arena, value), "null"));
+        buffer_add(b, or_else(scalar_text(b->arena, value), "null"));
         return;
     }
     // A list of short scalars, such as an argv, reads best on one line.
@@ -96,25 +96,25 @@ static void print_value(Buffer *b, const Json *value, int depth) {
     for (const Json *item = value->child; item; item = item->next)
         one_line &= !item->child && !contains(item->valuestring, " ");
 
-    add(b, object ? "{" : "[");
+    buffer_add(b, object ? "{" : "[");
     for (const Json *item = value->child; item; item = item->next) {
         if (!one_line)
             new_line(b, depth + 1);
         if (object) {
             print_string(b, item->string);
-            add(b, ": ");
+            buffer_add(b, ": ");
         }
         print_value(b, item, depth + 1);
-        add(b, !item->next ? "" : one_line ? ", " : ",");
+        buffer_add(b, !item->next ? "" : one_line ? ", " : ",");
     }
     if (value->child && !one_line)
         new_line(b, depth);
-    add(b, object ? "}" : "]");
+    buffer_add(b, object ? "}" : "]");
 }
 
 const char *json_print(Arena *a, const Json *value) {
     Buffer b = {.arena = a};
     print_value(&b, value, 0);
-    add(&b, "\n");
+    buffer_add(&b, "\n");
     return b.data;
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-void add_bytes(Buffer *b, const void *bytes, size_t size) {
+void buffer_add_bytes(Buffer *b, const void *bytes, size_t size) {
     if (!b->data || b->size + size >= b->capacity) {
         b->capacity = 2 * b->capacity + size + 64;
         char *grown = NEW(b->arena, char, b->capacity);
@@ -16,8 +16,8 @@ void add_bytes(Buffer *b, const void *bytes, size_t size) {
     b->data[b->size] = '\0';
 }
 
-void add(Buffer *b, const char *text) {
-    add_bytes(b, text, strlen(text));
+void buffer_add(Buffer *b, const char *text) {
+    buffer_add_bytes(b, text, strlen(text));
 }
 
 PRINTF(2, 0) static void add_formatted(Buffer *b, const char *format, va_list args) {
@@ -31,10 +31,10 @@ PRINTF(2, 0) static void add_formatted(Buffer *b, const char *format, va_list ar
         vsnprintf(text, size + 1, format, again);
     }
     va_end(again);
-    add_bytes(b, text, size);
+    buffer_add_bytes(b, text, size);
 }
 
-void addf(Buffer *b, const char *format, ...) {
+void buffer_addf(Buffer *b, const char *format, ...) {
     va_list args;
     va_start(args, format);
     add_formatted(b, format, args);
@@ -79,7 +79,7 @@ char *copy_n(Arena *a, const char *text, size_t size) {
     return memcpy(NEW(a, char, size + 1), text, size);
 }
 
-const char *copy(Arena *a, const char *text) {
+const char *text_copy(Arena *a, const char *text) {
     return text ? copy_n(a, text, strlen(text)) : NULL;
 }
 
@@ -98,10 +98,10 @@ const char *trimmed(Arena *a, const char *text, size_t size) {
 const char *replace_all(Arena *a, const char *text, const char *old, const char *new) {
     Buffer b = {.arena = a};
     for (const char *found; (found = strstr(text, old)); text = found + strlen(old)) {
-        add_bytes(&b, text, (size_t)(found - text));
-        add(&b, new);
+        buffer_add_bytes(&b, text, (size_t)(found - text));
+        buffer_add(&b, new);
     }
-    add(&b, text);
+    buffer_add(&b, text);
     return b.data;
 }
 
@@ -125,7 +125,7 @@ bool contains(const char *text, const char *part) {
     return text && strstr(text, part);
 }
 
-const char *after(const char *text, const char *part) {
+const char *text_after(const char *text, const char *part) {
     const char *found = text ? strstr(text, part) : NULL;
     return found ? found + strlen(part) : NULL;
 }
@@ -254,8 +254,8 @@ Strings split(Arena *a, const char *text, char separator) {
 const char *join(Arena *a, Strings parts, const char *separator) {
     Buffer b = {.arena = a};
     EACH (part, parts) {
-        add(&b, part == parts.at ? "" : separator);
-        add(&b, *part);
+        buffer_add(&b, part == parts.at ? "" : separator);
+        buffer_add(&b, *part);
     }
     return buffer_text(&b);
 }
@@ -268,7 +268,7 @@ void push_all(Arena *a, Strings *list, Strings more) {
 Strings copy_strings(Arena *a, Strings texts) {
     Strings copies = {0};
     EACH (text, texts)
-        PUSH(a, copies, copy(a, *text));
+        PUSH(a, copies, text_copy(a, *text));
     return copies;
 }
 
@@ -312,7 +312,7 @@ bool is_assignment(const char *word) {
 }
 
 void set_assignment(Arena *a, Pairs *pairs, const char *word) {
-    set_pair(a, pairs, copy_n(a, word, strcspn(word, "=")), after(word, "="));
+    set_pair(a, pairs, copy_n(a, word, strcspn(word, "=")), text_after(word, "="));
 }
 
 Strings assignments(Arena *a, Pairs pairs) {
@@ -326,13 +326,13 @@ const char *log_tail(Arena *a, const char *text) {
     Strings lines = split(a, text, '\n');
     Buffer b = {.arena = a};
     for (size_t i = lines.count > 6 ? lines.count - 6 : 0; i < lines.count; i++)
-        addf(&b, "\n  | %.300s", lines.at[i]);
+        buffer_addf(&b, "\n  | %.300s", lines.at[i]);
     return buffer_text(&b);
 }
 
 const char *log_gist(Arena *a, const char *message) {
     const char *first = rest_of_line(a, message), *last = NULL;
-    for (const char *rest = message; (rest = after(rest, "\n  | "));)
+    for (const char *rest = message; (rest = text_after(rest, "\n  | "));)
         last = rest_of_line(a, rest);
     return last ? format(a, "%s %s", first, last) : first;
 }
@@ -357,13 +357,13 @@ bool split_words(Arena *a, const char *line, Strings *words) {
         char quote = '\0';
         for (; *line && (quote || !strchr(" \t\n", *line)); line++) {
             if (*line == '\\' && line[1] && (!quote || (quote == '"' && strchr("\"\\", line[1]))))
-                add_bytes(&word, ++line, 1);
+                buffer_add_bytes(&word, ++line, 1);
             else if (*line == quote)
                 quote = '\0';
             else if (!quote && strchr("'\"", *line))
                 quote = *line;
             else
-                add_bytes(&word, line, 1);
+                buffer_add_bytes(&word, line, 1);
         }
         if (quote)
             return false;
@@ -375,7 +375,8 @@ bool split_words(Arena *a, const char *line, Strings *words) {
 const char *url_encoded(Arena *a, const char *path) {
     Buffer encoded = {.arena = a};
     for (; *path; path++)
-        addf(&encoded, is_alnum(*path) || strchr("/._-", *path) ? "%c" : "%%%02X", (unsigned char)*path);
+        buffer_addf(&encoded, is_alnum(*path) || strchr("/._-", *path) ? "%c" : "%%%02X",
+                    (unsigned char)*path);
     return buffer_text(&encoded);
 }
 
@@ -385,9 +386,9 @@ const char *slug(Arena *a, const char *text) {
         if (!is_alnum(*at))
             continue;
         if (b.size && !is_alnum(at[-1]))
-            add(&b, "-");
+            buffer_add(&b, "-");
         char lower = (char)(*at | 0x20);
-        add_bytes(&b, &lower, 1);
+        buffer_add_bytes(&b, &lower, 1);
     }
     return or_else(b.data, "unknown");
 }

@@ -25,9 +25,9 @@ typedef struct {
     size_t size, capacity;
 } Buffer;
 
-void add_bytes(Buffer *b, const void *bytes, size_t size);
-void add(Buffer *b, const char *text);
-PRINTF(2, 3) void addf(Buffer *b, const char *format, ...);
+void buffer_add_bytes(Buffer *b, const void *bytes, size_t size);
+void buffer_add(Buffer *b, const char *text);
+PRINTF(2, 3) void buffer_addf(Buffer *b, const char *format, ...);
 // Never NULL.
 const char *buffer_text(const Buffer *b);
 Bytes buffer_bytes(const Buffer *b);
@@ -40,7 +40,7 @@ PRINTF(2, 3) char *format(Arena *a, const char *format, ...);
 PRINTF(2, 0) char *vformat(Arena *a, const char *format, va_list args);
 char *copy_n(Arena *a, const char *text, size_t size);
 // NULL stays NULL.
-const char *copy(Arena *a, const char *text);
+const char *text_copy(Arena *a, const char *text);
 const char *trimmed(Arena *a, const char *text, size_t size);
 const char *replace_all(Arena *a, const char *text, const char *old, const char *new);
 
@@ -52,7 +52,7 @@ bool ends_with(const char *text, const char *suffix);
 const char *without_suffix(Arena *a, const char *text, const char *suffix);
 bool contains(const char *text, const char *part);
 // What follows the first `part`, or NULL.
-const char *after(const char *text, const char *part);
+const char *text_after(const char *text, const char *part);
 // What follows `label` on the first line that starts with it, blanks skipped; or NULL.
 const char *after_label(const char *text, const char *label);
 // The trimmed text up to the end of its line, or NULL.

@@ -26,7 +26,7 @@ static bool walk(Arena *a, FTS *tree, const char *root, const TreeLimits *limits
         if (limits->skip(entry->fts_name)) {
             fts_set(tree, entry, FTS_SKIP);
         } else if (kind != FTS_D) {
-            const char *path = copy(a, entry->fts_path), *name = path + strlen(root);
+            const char *path = text_copy(a, entry->fts_path), *name = path + strlen(root);
             PUSH(a, *files,
                  (TreeFile){.name = name + strspn(name, "/"),
                             .path = path,

@@ -77,14 +77,14 @@ static bool read_pax(Reader *r, char *data, size_t size, bool global, Error *err
         if (!(length > 3 && length <= (double)(size - at)) || data[at + (size_t)length - 1] != '\n')
             return damaged("has a malformed pax header", err);
         data[at + (size_t)length - 1] = '\0';
-        const char *record = after(data + at, " ");
+        const char *record = text_after(data + at, " ");
         bool names = starts_with(record, "path="), sizes = starts_with(record, "size=");
         if (starts_with(record, "GNU.sparse") || (global && (names || sizes)))
             return damaged("has a sparse file or a global name", err);
         if (names)
-            snprintf(r->long_name, sizeof r->long_name, "%s", after(record, "="));
+            snprintf(r->long_name, sizeof r->long_name, "%s", text_after(record, "="));
         if (sizes)
-            r->long_size = leading_number(after(record, "="));
+            r->long_size = leading_number(text_after(record, "="));
         at += (size_t)length;
     }
     return true;
@@ -133,7 +133,7 @@ static bool read_member(Reader *r, const char *header, size_t size, Contents *co
                     name);
     char *data = is_litter(name) ? NULL : NEW(r->arena, char, size + 1);
     if (data)
-        contents_add(r->arena, contents, copy(r->arena, name), (Bytes){data, size});
+        contents_add(r->arena, contents, text_copy(r->arena, name), (Bytes){data, size});
     return pull(r, data, size, err);
 }
 
@@ -208,7 +208,7 @@ static void deflate_into(Buffer *out, z_stream *stream, const void *bytes, size_
         stream->next_out = chunk;
         stream->avail_out = sizeof chunk;
         deflate(stream, flush);
-        add_bytes(out, chunk, sizeof chunk - stream->avail_out);
+        buffer_add_bytes(out, chunk, sizeof chunk - stream->avail_out);
     } while (stream->avail_out == 0);
 }
 

@@ -45,8 +45,8 @@ void redactor_know_self(Redactor *r) {
     const struct passwd *user = getpwuid(getuid());
     gethostname(host, sizeof host - 1);
     redactor_know(r, "home", environment("HOME"));
-    redactor_know(r, "user", user ? copy(r->arena, user->pw_name) : NULL);
-    redactor_know(r, "host", copy(r->arena, host));
+    redactor_know(r, "user", user ? text_copy(r->arena, user->pw_name) : NULL);
+    redactor_know(r, "host", text_copy(r->arena, host));
     redactor_know(r, "secret", environment("HF_TOKEN"));
     redactor_know(r, "secret", environment("METALPROOF_SSH_PASSWORD"));
 }
@@ -275,10 +275,10 @@ const char *redact(Redactor *r, const char *text) {
             continue;
         }
         at += place.kept;
-        add_bytes(&out, copied, (size_t)(at - copied));
-        add(&out, equal(place.kind, "home")  ? "~"
-                  : equal(place.kind, "pid") ? ""
-                                             : format(r->arena, "<%s>", place.kind));
+        buffer_add_bytes(&out, copied, (size_t)(at - copied));
+        buffer_add(&out, equal(place.kind, "home")  ? "~"
+                         : equal(place.kind, "pid") ? ""
+                                                    : format(r->arena, "<%s>", place.kind));
         r->example = r->example ? r->example
                                 : copy_n(r->arena, at, equal(place.kind, "secret") && size > 3 ? 3 : size);
         copied = at += size;
@@ -286,23 +286,23 @@ const char *redact(Redactor *r, const char *text) {
     }
     if (copied == text)
         return text;
-    add(&out, copied);
+    buffer_add(&out, copied);
     return out.data;
 }
 
 void redactor_spare(Redactor *r, const Record *record) {
     const Plan *plan = &record->plan;
     Buffer words = {.arena = r->arena};
-    addf(&words, "%s %s %s", plan->name, or_else(plan->model, ""), or_else(plan->build, ""));
+    buffer_addf(&words, "%s %s %s", plan->name, or_else(plan->model, ""), or_else(plan->build, ""));
     EACH (arm, plan->arms)
-        addf(&words, " %s", arm->name);
+        buffer_addf(&words, " %s", arm->name);
     EACH (workload, plan->workloads)
-        addf(&words, " %s %s %s %s", workload->name, workload->unit, or_else(workload->pattern, ""),
-             or_else(workload->json, ""));
+        buffer_addf(&words, " %s %s %s %s", workload->name, workload->unit, or_else(workload->pattern, ""),
+                    or_else(workload->json, ""));
     EACH (file, plan->files)
-        addf(&words, " %s %s", file->key, file->value);
+        buffer_addf(&words, " %s %s", file->key, file->value);
     EACH (machine, record->machines)
-        addf(&words, " %s", or_else(machine->chip, ""));
+        buffer_addf(&words, " %s", or_else(machine->chip, ""));
     r->vocabulary = words.data;
 }
 
@@ -329,9 +329,9 @@ void redactor_learn(Redactor *r, Strings words) {
         if (word > words.at && is_secret_flag(word[-1]))
             learn_secret(r, word[-1], *word);
         if (word > words.at && among(word[-1], "-u --user"))
-            redactor_know(r, "secret", after(*word, ":"));
+            redactor_know(r, "secret", text_after(*word, ":"));
         if (is_secret_variable(*word) || (**word == '-' && secret_is_named(*word, strcspn(*word, "=")))) {
-            learn_secret(r, *word, after(*word, "="));
+            learn_secret(r, *word, text_after(*word, "="));
             continue;
         }
         for (const char *at = *word; *at; at++) {
@@ -357,7 +357,7 @@ static const char *redact_variable(Redactor *r, const char *word) {
     if (!is_assignment(word))
         return redact(r, word);
     return format(r->arena, "%.*s=%s", (int)strcspn(word, "="), word,
-                  redact_value(r, after(word, "="), is_secret_variable(word)));
+                  redact_value(r, text_after(word, "="), is_secret_variable(word)));
 }
 
 static void redact_json(Redactor *r, Json *value) {
@@ -368,11 +368,11 @@ static void redact_json(Redactor *r, Json *value) {
         if (text && equal(value->string, "env") && item->string) {
             const char *clean = redact_value(r, text, secret_is_named(item->string, strlen(item->string)));
             if (!equal(clean, text))
-                put_text(value, copy(r->arena, item->string), clean);
+                put_text(value, text_copy(r->arena, item->string), clean);
             continue;
         }
         bool follows_flag = is_secret_flag(previous);
-        previous = cJSON_IsArray(value) ? copy(r->arena, or_else(text, "")) : "";
+        previous = cJSON_IsArray(value) ? text_copy(r->arena, or_else(text, "")) : "";
         // Changing these would change what the plan means.
         if (item->string &&
             among(item->string,
@@ -406,10 +406,11 @@ static const char *redact_written(Redactor *r, const char *written) {
     Strings lines = split(r->arena, written, '\n');
     Buffer clean = {.arena = r->arena};
     EACH (line, lines) {
-        const char *name = line == lines.at ? "" : or_else(after(after(*line, " "), " "), ""),
+        const char *name = line == lines.at ? "" : or_else(text_after(text_after(*line, " "), " "), ""),
                    *plain = redact(r, name);
-        addf(&clean, "%.*s%s", (int)(strlen(*line) - strlen(name)), *line, plain);
-        add(&clean, equal(plain, name) ? "\n" : format(r->arena, " (%zu)\n", (size_t)(line - lines.at)));
+        buffer_addf(&clean, "%.*s%s", (int)(strlen(*line) - strlen(name)), *line, plain);
+        buffer_add(&clean,
+                   equal(plain, name) ? "\n" : format(r->arena, " (%zu)\n", (size_t)(line - lines.at)));
     }
     return written ? buffer_text(&clean) : NULL;
 }

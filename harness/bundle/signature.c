@@ -40,7 +40,7 @@ static bool usual_key(Arena *a, const char *folder, const char **key, Error *err
     return write_file(*key, bytes_of(rest_of_line(a, buffer_text(&agent.out))), err);
 }
 
-bool sign(Arena *a, Contents *contents, const char *key, Error *err) {
+bool signature_sign(Arena *a, Contents *contents, const char *key, Error *err) {
     const char *folder, *sums;
     Child child;
     if (key && !is_file(key))
@@ -102,7 +102,7 @@ bool signature_check(Arena *a, const Contents *contents, const char *allowed, Si
         return false;
     if (!keygen(a, sums, STRINGS("check-novalidate", "-n", "metalproof", "-s", signature), &child, err))
         return false;
-    const char *key = rest_of_line(a, after(child.out.data, "signature with "));
+    const char *key = rest_of_line(a, text_after(child.out.data, "signature with "));
     if (child.exit != 0 || !key)
         return FAIL(err, STATUS_EVIDENCE, SIGNATURE_NAME " is not a good signature of " SUMS_NAME);
     signer->key = replace_all(a, key, " key ", " ");

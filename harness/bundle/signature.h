@@ -9,6 +9,6 @@ typedef struct {
 } Signer;
 
 // Adds a signature, in place of any other. With a NULL `key`, the user's usual key or agent is used.
-bool sign(Arena *a, Contents *contents, const char *key, Error *err);
+bool signature_sign(Arena *a, Contents *contents, const char *key, Error *err);
 // A signature that is there must be sound. With `allowed` (a path, or NULL) its principal is looked up.
 bool signature_check(Arena *a, const Contents *contents, const char *allowed, Signer *signer, Error *err);

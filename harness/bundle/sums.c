@@ -11,7 +11,7 @@ void sums_add(Arena *a, Contents *contents) {
     contents_sort(contents);
     EACH (entry, contents->entries)
         if (!among(entry->name, SUMS_NAME " " SIGNATURE_NAME))
-            addf(&sums, "%s  %s\n", sha256(a, entry->bytes), entry->name);
+            buffer_addf(&sums, "%s  %s\n", sha256(a, entry->bytes), entry->name);
     contents_set(a, contents, SUMS_NAME, buffer_bytes(&sums));
 }
 

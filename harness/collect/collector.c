@@ -17,9 +17,9 @@ static bool lay_out(Arena *a, const Placement *placement, const FolderLayout *la
     const RunMachine *machine = placement->machine;
     Buffer lines = {.arena = a};
     EACH (input, placement->inputs)
-        addf(&lines, "%s\t%s\n", input->key, input->value);
+        buffer_addf(&lines, "%s\t%s\n", input->key, input->value);
     EACH (folder, layout->folders)
-        addf(&lines, "%s\n", *folder);
+        buffer_addf(&lines, "%s\n", *folder);
     const char *temporary;
     Reply reply;
     if (!make_temporary_folder(a, &temporary, err))
@@ -240,15 +240,15 @@ void collector_add(Collector *c, const Process *process) {
     if (c->is_full)
         return;
     Process kept = *process;
-    kept.id = copy(a, kept.id);
-    kept.label = copy(a, kept.label);
+    kept.id = text_copy(a, kept.id);
+    kept.label = text_copy(a, kept.label);
     kept.argv = copy_strings(a, kept.argv);
     kept.env = copy_strings(a, kept.env);
-    kept.out = copy(a, kept.out);
-    kept.err = copy(a, kept.err);
-    kept.readings = copy(a, kept.readings);
-    kept.written = copy(a, kept.written);
-    kept.logits.sha256 = copy(a, kept.logits.sha256);
+    kept.out = text_copy(a, kept.out);
+    kept.err = text_copy(a, kept.err);
+    kept.readings = text_copy(a, kept.readings);
+    kept.written = text_copy(a, kept.written);
+    kept.logits.sha256 = text_copy(a, kept.logits.sha256);
     Processes *list = kept.kind == KIND_TRIAL ? &c->record->trials : &c->record->untimed;
     PUSH(a, *list, kept);
 }

@@ -133,7 +133,7 @@ static bool import_file(Arena *a, Record *record, Role role, int number, const c
     return true;
 }
 
-bool import_files(Arena *a, const Strings files[EXTRA], Record *record, Error *err) {
+bool import_files(Arena *a, const Strings files[CORE_ARM_COUNT], Record *record, Error *err) {
     *record = (Record){.format = BUNDLE_FORMAT,
                        .tool = "metalproof " METALPROOF_VERSION,
                        .began = clock_wall(),
@@ -141,7 +141,7 @@ bool import_files(Arena *a, const Strings files[EXTRA], Record *record, Error *e
                        .copying_seconds = NAN};
     const Engine *engine = NULL;
     Json *source = new_object(a), *arms = put_array(source, "arms");
-    for (Role role = STOCK; role < EXTRA; role++) {
+    for (Role role = STOCK; role < CORE_ARM_COUNT; role++) {
         if (files[role].count > MAX_ROUNDS)
             return FAIL(err, STATUS_INPUT, "an arm takes at most %d files", MAX_ROUNDS);
         if (files[role].count)

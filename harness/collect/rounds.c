@@ -149,7 +149,7 @@ static bool run_round(Schedule *s, int attempt, bool may_discard, Error *err) {
 
 static bool discard(const Schedule *s, const char *reason, Error *err) {
     Collector *c = s->collector;
-    reason = copy(c->staging->setup->arena, reason);
+    reason = text_copy(c->staging->setup->arena, reason);
     EACH (trial, c->record->trials)
         if (trial->round == s->round && !trial->discarded)
             trial->discarded = reason;

@@ -28,14 +28,14 @@ static const char *reference_key(Arena *a, const Record *record, const Machine *
     Buffer facts = {.arena = a};
     EACH (pin, record->pins)
         if (equal(pin->machine, machine->name) && !among(pin->what, "shim probe"))
-            addf(&facts, "%s\n", pin->start);
-    addf(&facts, "%s\n%s\n%s\n", or_else(machine->chip, ""), or_else(machine_system(a, machine), ""),
-         join(a, process->env, "\n"));
+            buffer_addf(&facts, "%s\n", pin->start);
+    buffer_addf(&facts, "%s\n%s\n%s\n", or_else(machine->chip, ""), or_else(machine_system(a, machine), ""),
+                join(a, process->env, "\n"));
     // Paths change from run to run, and what they lead to is counted by its hash.
     EACH (word, process->argv)
         if (**word != '/')
-            addf(&facts, "%s\n", *word);
-    add(&facts, text);
+            buffer_addf(&facts, "%s\n", *word);
+    buffer_add(&facts, text);
     return sha256(a, buffer_bytes(&facts));
 }
 
@@ -242,8 +242,8 @@ static double compare(const ModeRun *m, const Saved *base, const Saved *other) {
         return NAN;
     if (isnan(record_divergence(c->record, &base->logits, &other->logits)))
         PUSH(lasting, c->record->divergences,
-             (Divergence){.base = copy(lasting, base->logits.sha256),
-                          .other = copy(lasting, other->logits.sha256),
+             (Divergence){.base = text_copy(lasting, base->logits.sha256),
+                          .other = text_copy(lasting, other->logits.sha256),
                           .kld = logits_divergence(base->file, other->file)});
     return record_divergence(c->record, &base->logits, &other->logits);
 }

@@ -47,9 +47,9 @@ static bool sampler_ready(const Sampler *sampler) {
 
 // Keeps the banner, by which target_reply knows where an answer starts.
 static void forget_answer(Arena *a, Buffer *out) {
-    const char *all = copy(a, normalized(a, buffer_bytes(out)));
+    const char *all = text_copy(a, normalized(a, buffer_bytes(out)));
     out->size = 0;
-    add_bytes(out, all, (size_t)(after_banner(all, NULL) - all));
+    buffer_add_bytes(out, all, (size_t)(after_banner(all, NULL) - all));
 }
 
 static bool read_answer(Arena *a, const Sampler *sampler, const char **text, Error *err) {
@@ -112,7 +112,7 @@ static bool log_reading(TrialWatch *watch, size_t index, Phase phase, Error *err
     if (phase == PHASE_AFTER)
         usage_begin_trial(&sampler->usage, NO_TRIAL);
     if (ok && !watch->first_raw[index])
-        watch->first_raw[index] = copy(watch->log.arena, text);
+        watch->first_raw[index] = text_copy(watch->log.arena, text);
     arena_free(&a);
     return ok;
 }
@@ -142,12 +142,12 @@ static void age_log(TrialWatch *watch) {
         replace_all(&a, buffer_text(&watch->log), format(&a, " %s ", phase_names[PHASE_BEFORE]),
                     format(&a, " %s ", phase_names[PHASE_CALM]));
     size_t readings = 1;
-    for (const char *at = text; (at = after(at, "\n== "));)
+    for (const char *at = text; (at = text_after(at, "\n== "));)
         readings++;
     for (; readings > GPU_SAMPLES * watch->count; readings--)
-        text = after(text, "\n== ") - strlen("== ");
+        text = text_after(text, "\n== ") - strlen("== ");
     watch->log.size = 0;
-    add(&watch->log, text);
+    buffer_add(&watch->log, text);
     arena_free(&a);
 }
 
@@ -182,7 +182,7 @@ static Disturbance find_disturbance(const TrialWatch *watch, const Limits *limit
             reading->phase == PHASE_BEFORE ? why_not_calm(&a, limits, readings, reading, &transient) : NULL;
         if (trouble && !disturbance.transient)
             disturbance = (Disturbance){
-                .words = copy(watch->log.arena, with_culprit(&a, watch, reading, trouble, describe)),
+                .words = text_copy(watch->log.arena, with_culprit(&a, watch, reading, trouble, describe)),
                 .transient = transient,
                 .is_gpu = trouble->reason == GPU_BUSY};
     }

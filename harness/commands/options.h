@@ -15,8 +15,8 @@ typedef struct {
     Request request;
     const Bundle *bundle; // that is run again or served
     const char *resume, *signers, *format, *against, *accept, *key, *into, *save, *at;
-    Strings files[EXTRA]; // to import, by arm
-    double margin;        // in percent; negative when not given
+    Strings files[CORE_ARM_COUNT]; // to import, by arm
+    double margin;                 // in percent; negative when not given
     int port;
     int max_age; // in days
     bool json, dry_run, check, require, quiet, commit, force, launchd;

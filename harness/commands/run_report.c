@@ -249,7 +249,7 @@ static bool gather(Report *r, Batch batch, Error *err) {
     // A history that can't be read must not pass a sealed night, nor keep a failed one from being told.
     if (r->history && !history_load(r->arena, r->history, &r->nights, err) && any_sealed)
         EACH (end, r->ends)
-            end->summary.failure = or_else(end->summary.failure, copy(r->arena, err->message));
+            end->summary.failure = or_else(end->summary.failure, text_copy(r->arena, err->message));
     EACH (end, r->ends)
         judge_ending(r, end);
     return true;

@@ -90,7 +90,7 @@ static void verify_one(void *context, size_t index) {
     } else {
         result->status = err.status;
         result->verdict = err.status == STATUS_EVIDENCE ? "damaged" : "unreadable";
-        result->detail = copy(a, err.message);
+        result->detail = text_copy(a, err.message);
     }
     if (options->json) {
         result->json = new_object(a);

@@ -10,7 +10,7 @@ static const double second_step = 0.07;
 
 // Each arm's speed against its baseline, as a log; NAN where it was not measured.
 typedef struct {
-    double arms[EXTRA];
+    double arms[CORE_ARM_COUNT];
 } Shifts;
 
 typedef struct {
@@ -36,7 +36,7 @@ static bool workload_regressed(const Comparison *c, const char *workload) {
 // Over the workloads that regressed on the night of `bad`, or over all where all of them fell somewhat.
 static Shifts shifts_of(const Comparison *c, const Comparison *bad) {
     Shifts shifts;
-    for (Role role = STOCK; role < EXTRA; role++) {
+    for (Role role = STOCK; role < CORE_ARM_COUNT; role++) {
         double sum = 0, count = 0;
         EACH (change, c->changes)
             if (change->role == role && workload_regressed(bad, change->workload)) {
@@ -54,8 +54,8 @@ static Role worst_arm(Shifts shifts) {
 
 static Layer layer_of(Shifts shifts) {
     double worst = shifts.arms[worst_arm(shifts)];
-    bool fell[EXTRA], held[EXTRA];
-    for (Role role = STOCK; role < EXTRA; role++) {
+    bool fell[CORE_ARM_COUNT], held[CORE_ARM_COUNT];
+    for (Role role = STOCK; role < CORE_ARM_COUNT; role++) {
         fell[role] = shifts.arms[role] < fell_share * worst;
         held[role] = shifts.arms[role] > held_share * worst;
     }
@@ -126,7 +126,7 @@ static void add_step(Arena *a, Timeline *line, Step step) {
 // The mean of the nights since the latest fall.
 static Shifts level_of(const Replay *r, const Timeline *line, const Comparison *bad) {
     Shifts level;
-    for (Role role = STOCK; role < EXTRA; role++) {
+    for (Role role = STOCK; role < CORE_ARM_COUNT; role++) {
         double sum = 0, count = 0;
         for (size_t i = line->step_began; i < line->sound.count; i++) {
             double shift = shifts_of(&r->comparisons[line->sound.at[i]], bad).arms[role];
@@ -151,7 +151,7 @@ static bool add_fall(const Replay *r, Timeline *line, size_t index) {
     Shifts shifts = shifts_of(c, c);
     bool is_further = has_step(&line->incident, REGRESSED, &r->nights.at[index]);
     Shifts level = is_further ? level_of(r, line, c) : (Shifts){{0}};
-    for (Role role = STOCK; role < EXTRA; role++)
+    for (Role role = STOCK; role < CORE_ARM_COUNT; role++)
         shifts.arms[role] -= level.arms[role];
     Role worst = worst_arm(shifts);
     if (is_further && !(shifts.arms[worst] < -second_step))

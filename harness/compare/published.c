@@ -134,7 +134,7 @@ Comparison compare_published(Arena *a, const Judgement *j) {
         c.outcome = NOT_COMPARABLE;
     for (size_t i = 0; table && i < table->rows.count; i++) {
         const PublishedRow *row = &table->rows.at[i];
-        for (Role role = STOCK; role < EXTRA; role++)
+        for (Role role = STOCK; role < CORE_ARM_COUNT; role++)
             if (!isnan(row->medians[role]))
                 PUSH(a, c.changes,
                      against_constant(&now, row->workload, role_names[role], row->medians[role]));

@@ -24,7 +24,7 @@ static const char *const fact_names[] = {
 
 static void add_named_fact(Arena *a, Summary *s, FactKind kind, const char *name, const char *value) {
     if (value)
-        PUSH(a, s->environment, (Fact){kind, name, copy(a, value)});
+        PUSH(a, s->environment, (Fact){kind, name, text_copy(a, value)});
 }
 
 static void add_fact(Arena *a, Summary *s, FactKind kind, const char *value) {
@@ -77,7 +77,7 @@ static void add_trait(Arena *a, Summary *s, const char *key, const char *before,
 static void describe_traits(Arena *a, const Judgement *j, Summary *s) {
     Arena *scratch = j->arena;
     const Machine *guest = record_guest(j->record), *host = record_host(j->record);
-    add_trait(a, s, "chip", "", starts_with(j->chip, "Apple ") ? after(j->chip, " ") : j->chip);
+    add_trait(a, s, "chip", "", starts_with(j->chip, "Apple ") ? text_after(j->chip, " ") : j->chip);
     add_trait(a, s, "gpu_cores", "",
               isnan(s->gpu_cores) ? NULL : format(scratch, "%.0f-core GPU", s->gpu_cores));
     add_trait(a, s, "guest_size", "",
@@ -125,9 +125,9 @@ static void describe_environment(Arena *a, const Judgement *j, Summary *s) {
         add_named_fact(a, s, FACT_FILE, format(a, taken ? "the file %s" : "%s", file->key),
                        short_hash(scratch, pin ? pin->start : NULL));
     }
-    static const char *const keys[EXTRA] = {"stock capabilities", "unlocked capabilities",
-                                            "host capabilities"};
-    for (Role role = STOCK; role < EXTRA; role++) {
+    static const char *const keys[CORE_ARM_COUNT] = {"stock capabilities", "unlocked capabilities",
+                                                     "host capabilities"};
+    for (Role role = STOCK; role < CORE_ARM_COUNT; role++) {
         // Only what the probe shows too, so that a night without the stock arm looks the same.
         Capabilities c = arm_capabilities(j, &j->plan->core[role]);
         if (!isnan(c.apple_family))
@@ -176,14 +176,15 @@ bool has_typed_words(const Plan *plan) {
 
 const char *work_words(Arena *a, const Plan *plan, const char *model_file) {
     if (!is_typed_command(plan->name))
-        return plan->model && starts_with(plan->name, format(a, "%.35s", plan->model)) ? copy(a, model_file)
-                                                                                       : NULL;
+        return plan->model && starts_with(plan->name, format(a, "%.35s", plan->model))
+                   ? text_copy(a, model_file)
+                   : NULL;
     // Releases differ in which paths they pin and how they spell them, so only a path's last part counts.
     Strings words = without_secrets(a, plan->command);
     EACH (word, words) {
         EACH (file, plan->files)
             *word = replace_all(a, *word, format(a, "{%s}", file->key), format(a, "/%s", file->value));
-        const char *value = **word == '-' ? or_else(after(*word, "="), *word) : *word;
+        const char *value = **word == '-' ? or_else(text_after(*word, "="), *word) : *word;
         *word = format(a, "%.*s%.36s", (int)(value - *word), *word,
                        slug(a, without_suffix(a, base_name(without_suffix(a, value, "/")), ".gguf")));
     }
@@ -193,36 +194,37 @@ const char *work_words(Arena *a, const Plan *plan, const char *model_file) {
 Summary summarize(Arena *a, const Judgement *j, const char *name) {
     const Machine *host = record_host(j->record);
     const Pin *model = record_any_pin(j->record, "model");
-    Summary s = {.name = copy(a, name),
+    Summary s = {.name = text_copy(a, name),
                  .began = j->record->began,
                  .order = night_order(j->record),
                  .baseline_lost = j->record->place.baseline_lost,
                  .strict = j->record->place.strict,
-                 .request = copy(a, j->record->request),
-                 .work = copy(a, work_words(j->arena, j->plan,
-                                            model && model->files.count ? model->files.at[0].key : NULL)),
+                 .request = text_copy(a, j->record->request),
+                 .work =
+                     text_copy(a, work_words(j->arena, j->plan,
+                                             model && model->files.count ? model->files.at[0].key : NULL)),
                  .has_words = has_typed_words(j->plan),
                  .verdict = j->verdict,
                  .is_untimed = engine_of(j->plan)->is_untimed,
                  .cause = finding_copy(a, j->cause),
                  .noisy = j->noise,
                  .rehearsal = j->plan->rehearsal,
-                 .plan = copy(a, j->plan->name),
-                 .engine = copy(a, j->plan->engine),
-                 .chip = copy(a, j->chip),
-                 .model = copy(a, j->model),
-                 .model_label = copy(a, j->model_label),
-                 .model_sha256 = copy(a, j->model_sha256),
+                 .plan = text_copy(a, j->plan->name),
+                 .engine = text_copy(a, j->plan->engine),
+                 .chip = text_copy(a, j->chip),
+                 .model = text_copy(a, j->model),
+                 .model_label = text_copy(a, j->model_label),
+                 .model_sha256 = text_copy(a, j->model_sha256),
                  .gpu_cores = host ? host->gpu_cores : NAN};
     describe_checks(a, j, &s);
     describe_environment(a, j, &s);
     describe_traits(a, j, &s);
     EACH (workload, j->workloads) {
-        const char *workload_name = copy(a, workload->name), *unit = copy(a, workload->unit);
+        const char *workload_name = text_copy(a, workload->name), *unit = text_copy(a, workload->unit);
         EACH (figure, workload->arms)
             PUSH(a, s.figures,
                  (Figure){.workload = workload_name,
-                          .arm = copy(a, figure->arm->name),
+                          .arm = text_copy(a, figure->arm->name),
                           .unit = unit,
                           .role = figure->arm->role,
                           .lower_is_better = workload->lower_is_better,

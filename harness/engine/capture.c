@@ -9,7 +9,7 @@
 // `gh run view --log` puts the job and the step before that, each with a tab, and may leave a byte order
 // mark.
 static const char *past_timestamp(const char *line) {
-    const char *starts[] = {line, after(after(line, "\t"), "\t")};
+    const char *starts[] = {line, text_after(text_after(line, "\t"), "\t")};
     for (size_t i = 0; i < COUNT(starts) && starts[i]; i++) {
         const char *time = starts[i] + (starts_with(starts[i], "\xEF\xBB\xBF") ? 3 : 0);
         size_t size = strspn(time, "0123456789-T:.");
@@ -24,11 +24,11 @@ static const char *past_timestamp(const char *line) {
 static void add_unglued(Buffer *b, const char *line) {
     const char *brace = line + strspn(line, " \t");
     if (*brace == '}' && brace[1] && !strchr(",]} \t", brace[1])) {
-        add(b, "}\n");
+        buffer_add(b, "}\n");
         line = brace + 1;
     }
-    add(b, line);
-    add(b, "\n");
+    buffer_add(b, line);
+    buffer_add(b, "\n");
 }
 
 // `gh run view --log` prints every step of every job. Only the steps that name a benchmark's samples are
@@ -36,7 +36,7 @@ static void add_unglued(Buffer *b, const char *line) {
 static Strings benchmark_steps(Arena *a, Strings lines) {
     Strings steps = {0}, kept = {0};
     EACH (line, lines) {
-        const char *rest = after(after(*line, "\t"), "\t");
+        const char *rest = text_after(text_after(*line, "\t"), "\t");
         if (rest && past_timestamp(*line) > rest &&
             (contains(rest, "samples_ts") || contains(rest, "prompt_tps")))
             PUSH(a, steps, copy_n(a, *line, (size_t)(rest - *line)));
@@ -67,7 +67,7 @@ bool split_capture(Arena *a, const char *text, const char **json, const char **l
             return false;
         // A bare number is the shell's, as from `echo $?`.
         if (*start == '[' || *start == '{')
-            addf(&values, "%.*s\n", (int)(at - start), start);
+            buffer_addf(&values, "%.*s\n", (int)(at - start), start);
         *lists += *start == '[';
     }
     *json = buffer_text(&values);

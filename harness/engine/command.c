@@ -143,10 +143,10 @@ static const char *fill(Arena *a, const char *word, const StagedBuild *build, in
                             : equal(name, "samples") ? format(a, "%d", samples)
                                                      : pair_value(build->files, name);
         if (value && word[1 + strlen(name)] == '}') {
-            add(&b, value);
+            buffer_add(&b, value);
             word += strlen(name) + 2;
         } else {
-            add_bytes(&b, word++, 1);
+            buffer_add_bytes(&b, word++, 1);
         }
     }
     return buffer_text(&b);
@@ -154,11 +154,11 @@ static const char *fill(Arena *a, const char *word, const StagedBuild *build, in
 
 // A placeholder is the whole word, or all that follows its "=". A folder's may be followed by a slash.
 static const char *fill_verbatim(Arena *a, const char *word, const StagedBuild *build) {
-    const char *value = *word == '{' ? word : after(word, "=");
+    const char *value = *word == '{' ? word : text_after(word, "=");
     if (!starts_with(value, "{") || !(ends_with(value, "}") || ends_with(value, "}/")))
         return word;
     const char *name = copy_n(a, value + 1, strcspn(value + 1, "}")), *path = pair_value(build->files, name);
-    return path ? format(a, "%.*s%s%s", (int)(value - word), word, path, after(value, "}")) : word;
+    return path ? format(a, "%.*s%s%s", (int)(value - word), word, path, text_after(value, "}")) : word;
 }
 
 static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int group, int samples,
@@ -223,21 +223,21 @@ static void read_results(Arena *a, const Printed *printed, Output *output) {
         output->unrecorded = "an earlier release did not record the files that it wrote";
     EACH (line, lines) {
         const char *hash = strcspn(*line, " ") == HASH_SIZE ? sha256_parse(a, *line, HASH_SIZE) : NULL;
-        const char *name = after(after(*line, " "), " ");
+        const char *name = text_after(text_after(*line, " "), " ");
         if (!hash || !name || output->results.count > MAX_WRITTEN_FILES) {
             output->unrecorded =
                 format(a, "it wrote over %d files, or one that can't be read", MAX_WRITTEN_FILES);
             break;
         }
-        any_data |= starts_with(after(*line, " "), "data ");
-        if (starts_with(after(*line, " "), "zeros "))
+        any_data |= starts_with(text_after(*line, " "), "data ");
+        if (starts_with(text_after(*line, " "), "zeros "))
             output->blank = format(a, "the file %s", name);
         if (line == lines.at) {
             PUSH(a, output->results, (Result){.name = "stdout", .text = printed->out, .sha256 = hash});
             continue;
         }
         PUSH(a, output->results, (Result){.name = format(a, "the file %s", name), .sha256 = hash});
-        addf(&files, "%s %s\n", name, hash);
+        buffer_addf(&files, "%s %s\n", name, hash);
     }
     // Files are compared by name, so only this shows one that is missing or extra.
     if (lines.count)

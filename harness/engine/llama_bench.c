@@ -119,7 +119,7 @@ static bool add_flag(Arena *a, const StagedBuild *build, const Pair *flag, Strin
                     "this llama-bench has no flag %s; remove it from the plan, or use another build",
                     flag->key);
     // A boolean is a bare switch, unless the help shows that the flag takes 0 or 1.
-    if (among(value, "true false") && contains(rest_of_line(a, after(build->help, flag->key)), "<0|1>"))
+    if (among(value, "true false") && contains(rest_of_line(a, text_after(build->help, flag->key)), "<0|1>"))
         value = equal(value, "true") ? "1" : "0";
     if (!equal(value, "false"))
         PUSH(a, *argv, flag->key);
@@ -244,7 +244,7 @@ static void read_gpu(Arena *a, const Printed *printed, const Json *json, Output 
     if (reason)
         use = offloads && device && *device && has_gpu_backend(a, backends) ? GPU_OTHER : GPU_NONE;
     gpu_claim_add(&output->gpu, use, or_else(reason, "its settings may leave layers on the CPU"));
-    output->gpu.device = device && *device ? copy(a, device) : NULL;
+    output->gpu.device = device && *device ? text_copy(a, device) : NULL;
 }
 
 static void read_identity(Arena *a, const Json *json, Output *output) {
@@ -254,7 +254,7 @@ static void read_identity(Arena *a, const Json *json, Output *output) {
     chip = chip && *chip ? copy_n(a, chip, strcspn(chip, ",")) : NULL;
     const char *build = equal(member_text(json, "build_commit"), "unknown")
                             ? NULL
-                            : copy(a, member_text(json, "build_commit"));
+                            : text_copy(a, member_text(json, "build_commit"));
     double bytes = member_number(json, "model_size");
     const char *model = isnan(bytes) ? NULL : format(a, "%.0f bytes of weights", bytes);
     if (output->rows.count &&
@@ -264,7 +264,7 @@ static void read_identity(Arena *a, const Json *json, Output *output) {
     output->build = build;
     output->build_number = token_count(json, "build_number");
     output->model = model;
-    output->model_label = copy(a, member_text(json, "model_type"));
+    output->model_label = text_copy(a, member_text(json, "model_type"));
 }
 
 // Forks add measurements to a row, such as memory in use, which differ from run to run.
@@ -302,7 +302,7 @@ static void read_row(Arena *a, const Plan *plan, const Printed *printed, const J
     for (const Json *field = json->child; field; field = field->next)
         if (is_setting(printed, field))
             PUSH(a, row.settings,
-                 (Pair){copy(a, field->string), copy(a, or_else(scalar_text(a, field), "null"))});
+                 (Pair){text_copy(a, field->string), text_copy(a, or_else(scalar_text(a, field), "null"))});
     bool asked = group < 0;
     EACH (workload, plan->workloads)
         if (workload->group == group && workload->prompt == prompt && workload->generate == generate &&

@@ -17,7 +17,7 @@ const char *help_line(Arena *a, const char *help, const char *flag) {
     for (const char *rest = help; (rest = after_label(rest, flag));) {
         if (*rest == ',' || rest[-1] == ' ')
             return rest_of_line(a, rest);
-        rest = after(rest, "\n");
+        rest = text_after(rest, "\n");
     }
     return NULL;
 }

@@ -39,7 +39,7 @@ static const char *format_1_unscored(const Plan *plan) {
 }
 
 static const char *in_either(const char *out, const char *err, const char *label) {
-    return or_else(after(out, label), after(err, label));
+    return or_else(text_after(out, label), text_after(err, label));
 }
 
 static bool reference_is_sound(const char *out, const char *err) {
@@ -95,12 +95,12 @@ static void add_mode(Arena *a, ScoreModes *modes, const Workload *workload, int 
     const char *cache =
         format(a, "%s%s", part_of_name(a, "k", mode.key_type), part_of_name(a, "v", mode.value_type));
     Buffer id = {.arena = a};
-    add(&id, mode.rows == 1 ? "single" : "batched");
+    buffer_add(&id, mode.rows == 1 ? "single" : "batched");
     if (mode.rows != 1 && mode.rows != DEFAULT_ROWS)
-        addf(&id, "-ub%d", mode.rows);
+        buffer_addf(&id, "-ub%d", mode.rows);
     if (context != SHORT_CONTEXT && context != mode.rows)
-        addf(&id, "-c%d", context);
-    addf(&id, "%s%s", part_of_name(a, "fa", mode.attention), cache);
+        buffer_addf(&id, "-c%d", context);
+    buffer_addf(&id, "%s%s", part_of_name(a, "fa", mode.attention), cache);
     mode.id = id.data;
     mode.reference = format(a, "c%d%s", context, cache);
     EACH (other, *modes)

@@ -19,7 +19,7 @@ static const Capabilities unsaid = {.apple_family = NAN,
 
 // The boolean after the '=' on the line that has `label`.
 static double flag(const char *log, const char *label) {
-    const char *value = after(log, label);
+    const char *value = text_after(log, label);
     if (!value)
         return NAN;
     value += strcspn(value, "=\n");
@@ -29,18 +29,19 @@ static double flag(const char *log, const char *label) {
 
 Capabilities metal_log_read(Arena *a, const char *log) {
     Capabilities found = unsaid;
-    const char *name = rest_of_line(a, after(log, "GPU name:"));
+    const char *name = rest_of_line(a, text_after(log, "GPU name:"));
     if (starts_with(name, "MTL") && is_digit(name[3])) {
         // Some builds print only the index, and the name on another line or not at all.
-        const char *inner = after(name, "(");
-        name = ends_with(inner, ")") ? copy_n(a, inner, strlen(inner) - 1)
-                                     : or_else(rest_of_line(a, after(log, "picking default device:")), "");
+        const char *inner = text_after(name, "(");
+        name = ends_with(inner, ")")
+                   ? copy_n(a, inner, strlen(inner) - 1)
+                   : or_else(rest_of_line(a, text_after(log, "picking default device:")), "");
     }
     // Tools that filter their log lose the device's own lines, and name it when they load a model.
-    const char *used =
-        after(or_else(after(log, ": using device MTL"), after(log, ": using device Metal")), "(");
+    const char *used = text_after(
+        or_else(text_after(log, ": using device MTL"), text_after(log, ": using device Metal")), "(");
     found.device = used && !(name && *name) ? copy_n(a, used, strcspn(used, ")\n")) : name;
-    for (const char *line = log; (line = after(line, "GPU family: MTLGPUFamily"));) {
+    for (const char *line = log; (line = text_after(line, "GPU family: MTLGPUFamily"));) {
         double *series = starts_with(line, "Apple")    ? &found.apple_family
                          : starts_with(line, "Common") ? &found.common_family
                          : starts_with(line, "Metal")  ? &found.metal_family
@@ -57,14 +58,14 @@ Capabilities metal_log_read(Arena *a, const char *log) {
     found.bfloat = flag(log, ": has bfloat");
     found.tensor = flag(log, ": has tensor");
     // Such as "graph splits = 58 (with bs=512), 2 (with bs=1)".
-    const char *splits = rest_of_line(a, after(log, "graph splits = "));
-    found.graph_splits = fmax(leading_number(splits), leading_number(after(splits, "), ")));
+    const char *splits = rest_of_line(a, text_after(log, "graph splits = "));
+    found.graph_splits = fmax(leading_number(splits), leading_number(text_after(splits, "), ")));
     found.loaded_on_device = contains(log, ": using device ");
-    found.offloaded_layers = leading_number(after(log, ": offloaded "));
-    found.layers = leading_number(after(rest_of_line(a, after(log, ": offloaded ")), "/"));
+    found.offloaded_layers = leading_number(text_after(log, ": offloaded "));
+    found.layers = leading_number(text_after(rest_of_line(a, text_after(log, ": offloaded ")), "/"));
     found.out_of_memory = contains(log, "ErrorOutOfMemory") || contains(log, "Insufficient Memory");
     found.command_buffer_failed =
-        contains(rest_of_line(a, after(log, ": command buffer ")), "failed with status");
+        contains(rest_of_line(a, text_after(log, ": command buffer ")), "failed with status");
     found.gpu_error = contains(log, "failed with status") || contains(log, "failed to decode");
     return found;
 }
@@ -82,15 +83,16 @@ Capabilities probe_read(Arena *a, const char *out) {
 
 bool log_has_several_processes(const char *log) {
     const char *start = "ggml_metal_device_init: GPU name:", *matrices = ": simdgroup matrix mul.";
-    for (const char *rest = after(log, matrices); contains(rest, matrices); rest = after(rest, matrices))
+    for (const char *rest = text_after(log, matrices); contains(rest, matrices);
+         rest = text_after(rest, matrices))
         if (flag(rest, matrices) != flag(log, matrices))
             return true;
-    return contains(after(log, start), start);
+    return contains(text_after(log, start), start);
 }
 
 // What Cua's or Tart's shim said, other than its status line; or NULL.
 static const char *other_shims_complaint(Arena *a, const char *log) {
-    for (const char *rest = log; (rest = after(rest, "MetalCapabilities] "));)
+    for (const char *rest = log; (rest = text_after(rest, "MetalCapabilities] "));)
         if (!starts_with(rest, "Enabled for "))
             return format(a, "the shim said \"%.200s\"", rest_of_line(a, rest));
     return NULL;
@@ -110,15 +112,15 @@ static const StatusLine status_lines[] = {
 };
 
 static void read_status_lines(Arena *a, const char *log, const StatusLine *form, ShimLog *found) {
-    for (const char *rest = log; (rest = after(rest, form->verb));) {
+    for (const char *rest = log; (rest = text_after(rest, form->verb));) {
         const char *line = rest_of_line(a, rest), *end = rest - strlen(form->verb), *start = end;
         rest += strcspn(rest, "\n");
         if (!contains(line, form->sign))
             continue;
         while (start > log && is_alnum(start[-1]))
             start--;
-        double family = leading_number(after(line, form->family_key)),
-               memory = leading_number(after(line, form->memory_key));
+        double family = leading_number(text_after(line, form->family_key)),
+               memory = leading_number(text_after(line, form->memory_key));
         found->settings_vary |=
             fabs(family - found->family_max) > 0 || fabs(memory - found->threadgroup_memory) > 0;
         found->enabled = true;
@@ -133,7 +135,8 @@ static void read_status_lines(Arena *a, const char *log, const StatusLine *form,
 
 ShimLog shim_log_read(Arena *a, const char *log, Rules rules) {
     ShimLog found = {.family_max = NAN, .threadgroup_memory = NAN};
-    found.stayed_stock = rest_of_line(a, after(after(log, "[MetalproofShim] Staying stock in "), ": "));
+    found.stayed_stock =
+        rest_of_line(a, text_after(text_after(log, "[MetalproofShim] Staying stock in "), ": "));
     found.stayed_stock = or_else(found.stayed_stock, other_shims_complaint(a, log));
     for (size_t i = 0; i < COUNT(status_lines); i++)
         if (rules >= status_lines[i].since)
@@ -173,21 +176,22 @@ static void choose_device(Arena *a, const char *name, Offload *offload, GpuClaim
 }
 
 static void read_llama_line(Arena *a, const char *line, Offload *offload, GpuClaim *claim) {
-    const char *device = after(line, ": using device "), *count = after(line, "offloaded ");
+    const char *device = text_after(line, ": using device "), *count = text_after(line, "offloaded ");
     if (device && contains(device, "MiB free")) {
         choose_device(a, device, offload, claim);
-        const char *name = after(device, "(");
+        const char *name = text_after(device, "(");
         claim->device = name ? copy_n(a, name, strcspn(name, "()")) : NULL;
     }
-    double mib = leading_number(
-        after(line, " model buffer size = ") ? rest_of_line(a, after(line, " model buffer size = ")) : NULL);
+    double mib = leading_number(text_after(line, " model buffer size = ")
+                                    ? rest_of_line(a, text_after(line, " model buffer size = "))
+                                    : NULL);
     if (mib > 0)
         *(contains(line, " CPU") || contains(line, "_Host ") ? &offload->cpu_mib : &offload->gpu_mib) += mib;
     if (contains(line, "CLIP using CPU backend"))
         gpu_claim_add(claim, GPU_PARTLY, "its log has the projector on the CPU");
     if (contains(line, "buffer type overridden to CPU"))
         gpu_claim_add(claim, GPU_PARTLY, "its log has weights that were moved to the CPU");
-    double offloaded = leading_number(count), layers = leading_number(after(count, "/"));
+    double offloaded = leading_number(count), layers = leading_number(text_after(count, "/"));
     if (contains(count, " layers to GPU") && offloaded >= 0 && layers > 0) {
         offload->offloaded += offloaded;
         offload->layers += layers;
@@ -195,7 +199,7 @@ static void read_llama_line(Arena *a, const char *line, Offload *offload, GpuCla
 }
 
 static void read_ollama_line(Arena *a, const char *line, Offload *offload, GpuClaim *claim) {
-    const char *library = contains(line, "msg=\"inference compute\"") ? after(line, " library=") : NULL;
+    const char *library = contains(line, "msg=\"inference compute\"") ? text_after(line, " library=") : NULL;
     if (starts_with(library, "cpu"))
         gpu_claim_add(claim, GPU_NONE, "its log says \"library=cpu\"");
     else if (library)
@@ -206,7 +210,7 @@ static void read_ollama_line(Arena *a, const char *line, Offload *offload, GpuCl
 }
 
 static void read_whisper_line(const char *line, GpuClaim *claim) {
-    const char *backend = after(after(line, "whisper_backend_init"), ": using ");
+    const char *backend = text_after(text_after(line, "whisper_backend_init"), ": using ");
     if (is_metal_device(backend))
         gpu_claim_add(claim, GPU_METAL, NULL);
 }
@@ -226,7 +230,7 @@ GpuClaim gpu_log_read(Arena *a, const char *log) {
     }
     arena_free(&scratch);
     // whisper.cpp's voice detector is set up after its model, and always runs on the CPU.
-    const char *detector = after(log, "whisper_vad_");
+    const char *detector = text_after(log, "whisper_vad_");
     EACH (words, cpu_words)
         if (contains(log, *words) && !(detector && strstr(log, *words) > detector))
             gpu_claim_add(&claim, GPU_NONE, format(a, "its log says \"%s\"", *words));
@@ -298,7 +302,7 @@ const char *family_name(Arena *a, double family) {
 
 // Every one of these messages also says "no such file", about a fallback path.
 const char *dyld_complaint(const char *log) {
-    const char *why = after(log, "terminating because inserted dylib");
+    const char *why = text_after(log, "terminating because inserted dylib");
     if (!why)
         return NULL;
     if (contains(why, "need 'arm64e'"))

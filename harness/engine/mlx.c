@@ -65,19 +65,19 @@ static const char *const benchmark_heading = "Timing with prompt_tokens=";
 
 // One phase of what `mlx_lm.benchmark` prints: a heading, and a line for each trial.
 static Row read_benchmark_row(Arena *a, const char *text, const char *prefix, const char *phase) {
-    const char *heading = rest_of_line(a, after(text, "Timing with "));
-    double tokens = leading_number(after(heading, format(a, "%s_tokens=", phase)));
+    const char *heading = rest_of_line(a, text_after(text, "Timing with "));
+    double tokens = leading_number(text_after(heading, format(a, "%s_tokens=", phase)));
     Row row = {.workload = format(a, "%s%.0f", prefix, tokens), .unit = "tokens/s"};
     PUSH(a, row.settings, (Pair){"method", heading});
-    for (const char *rest = text; (rest = after(rest, "\nTrial "));)
-        PUSH(a, row.samples, leading_number(after(rest_of_line(a, rest), format(a, "%s_tps=", phase))));
+    for (const char *rest = text; (rest = text_after(rest, "\nTrial "));)
+        PUSH(a, row.samples, leading_number(text_after(rest_of_line(a, rest), format(a, "%s_tps=", phase))));
     return row;
 }
 
 static void read_benchmark(Arena *a, const char *text, Output *output) {
     PUSH(a, output->rows, read_benchmark_row(a, text, "pp", "prompt"));
     PUSH(a, output->rows, read_benchmark_row(a, text, "tg", "generation"));
-    if (contains(after(text, benchmark_heading), benchmark_heading))
+    if (contains(text_after(text, benchmark_heading), benchmark_heading))
         output_problem(a, output, "it holds several runs; give each a file of its own");
 }
 

@@ -29,8 +29,8 @@ void split_mixed_output(Arena *a, const char *text, const char **json, const cha
     Strings lines = split(a, text, '\n');
     EACH (line, lines) {
         Buffer *into = is_json_line(*line) ? &data : &other;
-        add(into, *line);
-        add(into, "\n");
+        buffer_add(into, *line);
+        buffer_add(into, "\n");
     }
     *json = buffer_text(&data);
     *log = other.data;

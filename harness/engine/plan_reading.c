@@ -64,7 +64,7 @@ bool plan_amend(Arena *a, Plan *plan, const Json *document, const char *cause, E
 
 void put_lean_samples(Json *document) {
     Json *samples = put_object(document, "samples");
-    for (Role role = STOCK; role < EXTRA; role++)
+    for (Role role = STOCK; role < CORE_ARM_COUNT; role++)
         put_number(samples, role_names[role], role == STOCK ? 1 : 3);
 }
 
@@ -94,7 +94,7 @@ bool plan_override(Arena *a, Plan *plan, const Overrides *overrides, Error *err)
         put_text(document, "build", overrides->build);
     EACH (variable, overrides->env)
         put_text(object_at(document, "env"), copy_n(a, *variable, strcspn(*variable, "=")),
-                 after(*variable, "="));
+                 text_after(*variable, "="));
     if (overrides->arms) {
         put_strings(document, "arms", split(a, replace_all(a, overrides->arms, " ", ","), ','));
     } else if (overrides->without_host) {

@@ -177,7 +177,7 @@ static void check_length(Arena *a, const Plan *plan, const Completion *reply, Ou
 // Under rules 3 every reply is a result, once it is known to be the work asked for.
 static void take_reply(Arena *a, const Plan *plan, const Completion *reply, Result result, Output *output) {
     check_length(a, plan, reply, output);
-    result.text = copy(a, or_else(reply->text, ""));
+    result.text = text_copy(a, or_else(reply->text, ""));
     PUSH(a, output->results, result);
     // A model whose logits are not numbers repeats token 0, which is often "!".
     if (is_blank(result.text) || !result.text[strspn(result.text, "! \n")])

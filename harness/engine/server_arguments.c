@@ -17,7 +17,7 @@ Pairs server_flags(Arena *a, Strings arguments) {
         // llama.cpp reads an underscore in a long flag as a hyphen.
         const char *name = replace_all(a, copy_n(a, *word, strcspn(*word, "=")), "_", "-");
         const char *next = word < &LAST(arguments) && !is_flag(word[1]) ? word[1] : "true";
-        PUSH(a, flags, (Pair){name, or_else(after(*word, "="), next)});
+        PUSH(a, flags, (Pair){name, or_else(text_after(*word, "="), next)});
     }
     return flags;
 }

@@ -27,7 +27,7 @@ static const char *refusal_in(Arena *a, const char *text) {
     const char *complaint = dyld_complaint(text);
     if (complaint)
         return format(a, "%s:\n  | dyld: terminating because %.400s", complaint,
-                      rest_of_line(a, after(text, "terminating because ")));
+                      rest_of_line(a, text_after(text, "terminating because ")));
     const char *reason = shim_log_read(a, text, RULES_TODAY).stayed_stock;
     return reason ? format(a, "the shim stayed stock: %s", reason) : NULL;
 }
@@ -38,7 +38,7 @@ static void take_in(ShimMonitor *m, const char *text) {
     m->enabled |= seen.enabled;
     m->loaded |= seen.loaded;
     if (!m->refusal && ends_with(text, "\n"))
-        m->refusal = copy(m->arena, refusal_in(&a, text));
+        m->refusal = text_copy(m->arena, refusal_in(&a, text));
     arena_free(&a);
 }
 

@@ -146,7 +146,7 @@ static bool relay_log(const Serving *s, const RunMachine *guest, Supervised *ser
         const char *log = supervised_take_log(&a, server);
         fputs(log, stderr);
         if (!is_open)
-            add(&early_log, log);
+            buffer_add(&early_log, log);
         arena_free(&a);
         if (!runs || isnan(there))
             continue;

@@ -43,12 +43,12 @@ static Summary night_by_name(Arena *a, const char *path, const char *stem, const
     struct stat info;
     double began =
         stat(path, &info) == 0 ? (double)info.st_mtim.tv_sec + (double)info.st_mtim.tv_nsec / 1e9 : 0;
-    return (Summary){.name = copy(a, base_name(path)),
+    return (Summary){.name = text_copy(a, base_name(path)),
                      .began = began,
                      .order = began,
                      .failure = failure,
                      .verdict = PARTIAL,
-                     .plan = or_else(after(stem, "Z-"), "unknown"),
+                     .plan = or_else(text_after(stem, "Z-"), "unknown"),
                      .gpu_cores = NAN};
 }
 
@@ -63,9 +63,9 @@ static Summary killed_night(Arena *a, const char *path) {
         night.began = json_number(&r, r.root, "began", 0, 1e11, night.began);
         night.order = night_order(
             &(Record){.began = night.began, .place.follows = json_number(&r, r.root, "follows", 0, 1e11, 0)});
-        night.plan = copy(a, or_else(member_text(member(r.root, "plan"), "name"), night.plan));
+        night.plan = text_copy(a, or_else(member_text(member(r.root, "plan"), "name"), night.plan));
         night.rehearsal = cJSON_IsTrue(member(member(r.root, "plan"), "rehearsal"));
-        night.request = copy(a, member_text(r.root, "request"));
+        night.request = text_copy(a, member_text(r.root, "request"));
     }
     arena_free(&scratch);
     return night;
@@ -82,14 +82,14 @@ Summary failure_load(Arena *a, const char *folder, const char *name) {
     JsonReader r;
     Error err;
     if (!json_open(&r, a, name, read_text_or(a, path, MIB, ""), &err))
-        return (Summary){.name = name, .damage = copy(a, err.message)};
+        return (Summary){.name = name, .damage = text_copy(a, err.message)};
     night.began = json_number(&r, r.root, "began", 0, 1e11, 0);
     night.order = json_number(&r, r.root, "order", 0, 1e11, 0);
     night.failure = json_string(&r, r.root, "error", night.failure);
     night.plan = json_string(&r, r.root, "plan", night.plan);
     night.rehearsal = json_bool(&r, r.root, "rehearsal", false);
     night.request = json_string(&r, r.root, "request", NULL);
-    return r.failed ? (Summary){.name = name, .damage = copy(a, err.message)} : night;
+    return r.failed ? (Summary){.name = name, .damage = text_copy(a, err.message)} : night;
 }
 
 void failure_forget(Arena *a, const char *out) {

@@ -36,7 +36,7 @@ static void load_night(void *context, size_t index) {
     if (ends_with(name, FAILURE_SUFFIX) || ends_with(name, CHECKPOINT_SUFFIX))
         loading->nights[index] = failure_load(a, loading->folder, name);
     else if (!bundle_check(&scratch, path_join(&scratch, loading->folder, name), &bundle, &err))
-        loading->nights[index] = (Summary){.name = name, .damage = copy(a, err.message)};
+        loading->nights[index] = (Summary){.name = name, .damage = text_copy(a, err.message)};
     else if (!bundle.is_cua_evidence)
         loading->nights[index] = summarize(a, &bundle.judgement, name);
     arena_free(&scratch);
@@ -184,7 +184,7 @@ bool history_accept(Arena *a, const char *folder, Summaries nights, const char *
     Buffer text = {.arena = a};
     EACH (night, nights)
         if (night == chosen || (night->accepted && (night < chosen || !same_series(night, chosen))))
-            addf(&text, "%s\n", night->name);
+            buffer_addf(&text, "%s\n", night->name);
     if (!replace_file(path_join(a, folder, accepted_name), buffer_bytes(&text), err))
         return false;
     inform("Accepted %s as the baseline", name);

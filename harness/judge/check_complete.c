@@ -59,7 +59,7 @@ static void check_schedule(const Judgement *j, CheckResult *c) {
     if (missing)
         DOUBTS(c, TRIALS_MISSING, .numbers = {missing, planned});
     bool is_untimed = engine_of(plan)->is_untimed;
-    for (Role role = is_untimed ? UNLOCKED : STOCK; role < EXTRA; role++)
+    for (Role role = is_untimed ? UNLOCKED : STOCK; role < CORE_ARM_COUNT; role++)
         if (!plan_role(plan, role))
             DOUBTS(c, ARM_NOT_RUN, .left_out = true, .texts = {role_names[role]});
     if (!is_untimed)

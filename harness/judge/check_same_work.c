@@ -48,7 +48,8 @@ static void compare_settings(const Judgement *j, CheckResult *c, const char *wor
 static void check_environment(const Judgement *j, CheckResult *c, const Observed *trial) {
     Pairs actual = {0};
     EACH (entry, trial->process->env)
-        PUSH(j->arena, actual, (Pair){copy_n(j->arena, *entry, strcspn(*entry, "=")), after(*entry, "=")});
+        PUSH(j->arena, actual,
+             (Pair){copy_n(j->arena, *entry, strcspn(*entry, "=")), text_after(*entry, "=")});
     EACH (variable, actual)
         if (!equal(pair_value(trial->arm->env, variable->key), variable->value) &&
             !(trial->arm->shimmed && is_shim_variable(variable->key)))

@@ -10,10 +10,10 @@ const Finding *finding_copy(Arena *a, const Finding *finding) {
     if (!finding)
         return NULL;
     Finding own = *finding;
-    own.who.arm = copy(a, own.who.arm);
-    own.other.arm = copy(a, own.other.arm);
+    own.who.arm = text_copy(a, own.who.arm);
+    own.other.arm = text_copy(a, own.other.arm);
     for (size_t i = 0; i < COUNT(own.texts); i++)
-        own.texts[i] = copy(a, own.texts[i]);
+        own.texts[i] = text_copy(a, own.texts[i]);
     own.cause = finding_copy(a, own.cause);
     return finding_new(a, own);
 }

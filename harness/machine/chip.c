@@ -15,7 +15,7 @@ static const struct {
 int chip_family(const char *chip, bool *newer) {
     *newer = false;
     for (size_t i = 0; i < COUNT(series); i++) {
-        double place = leading_number(after(chip, series[i].prefix)) - series[i].first;
+        double place = leading_number(text_after(chip, series[i].prefix)) - series[i].first;
         if (!(place >= 0))
             continue;
         size_t known = COUNT(series[i].families);

@@ -14,7 +14,7 @@ static void describe(Arena *a, const char *text, Machine *machine) {
     machine->os_version = name ? replace_all(a, name, "\"", "") : NULL;
     machine->os_build = rest_of_line(a, section(a, text, "kernel"));
     machine->hardware = rest_of_line(a, section(a, text, "architecture"));
-    machine->chip = rest_of_line(a, after(after_label(text, "model name"), ":"));
+    machine->chip = rest_of_line(a, text_after(after_label(text, "model name"), ":"));
     machine->cores = leading_number(section(a, text, "cores"));
     machine->memory_bytes = kibibytes(text, "MemTotal:");
     // Only x86 has the flag, so its absence elsewhere says nothing.
@@ -42,7 +42,7 @@ static double busy_seconds(const char *ticks) {
 }
 
 static void read_reading(const char *text, Reading *reading) {
-    double page = leading_number(after(text, "-- pagesize\n"));
+    double page = leading_number(text_after(text, "-- pagesize\n"));
     reading->free_bytes = kibibytes(text, "MemAvailable:");
     reading->free_percent = 100 * reading->free_bytes / kibibytes(text, "MemTotal:");
     reading->swap_used_bytes = kibibytes(text, "SwapTotal:") - kibibytes(text, "SwapFree:");
@@ -54,7 +54,7 @@ static void read_reading(const char *text, Reading *reading) {
     reading->pressure = stalled > 50 ? 4 : stalled > 10 ? 2 : stalled >= 0 ? PRESSURE_NORMAL : NAN;
     reading->busy_seconds = busy_seconds(after_label(text, "cpu "));
     reading->gpu_percent = leading_number(after_label(text, "gpu:"));
-    for (const char *state = text; (state = after(state, "\ncooling:"));)
+    for (const char *state = text; (state = text_after(state, "\ncooling:"));)
         reading->throttled = reading->throttled > 0 || leading_number(state) > 0;
     if (contains(text, "\nbattery:"))
         reading->on_battery = contains(text, "\nbattery: Discharging");

@@ -65,20 +65,20 @@ static void describe(Arena *a, const char *text, Machine *machine) {
     machine->priority = leading_number(section(a, text, "priority"));
     double console_owner = leading_number(section(a, text, "console"));
     machine->console = console_owner > 0 ? "logged in" : console_owner == 0 ? "login window" : NULL;
-    machine->gpu_cores = leading_number(after(section(a, text, "ioreg"), "\"gpu-core-count\" = "));
+    machine->gpu_cores = leading_number(text_after(section(a, text, "ioreg"), "\"gpu-core-count\" = "));
     if (isnan(machine->gpu_cores))
-        machine->gpu_cores =
-            leading_number(after(after(section(a, text, "system_profiler"), "\"sppci_cores\""), "\""));
+        machine->gpu_cores = leading_number(
+            text_after(text_after(section(a, text, "system_profiler"), "\"sppci_cores\""), "\""));
 }
 
 static void keep_lines(Buffer *out, const char *text, const char *name, Strings starts) {
     Strings lines = split(out->arena, section(out->arena, text, name), '\n');
     if (lines.count)
-        addf(out, "-- %s\n", name);
+        buffer_addf(out, "-- %s\n", name);
     EACH (line, lines)
         EACH (start, starts)
             if (starts_with(*line + strspn(*line, " \t"), *start))
-                addf(out, "%s\n", *line);
+                buffer_addf(out, "%s\n", *line);
 }
 
 static const char *condense(Arena *a, const char *text, int own_pid, Usage *usage) {
@@ -93,10 +93,10 @@ static const char *condense(Arena *a, const char *text, int own_pid, Usage *usag
     const char *ioreg = section(a, text, "ioreg");
     Strings counters = STRINGS("\"Device Utilization %\"=", "\"Renderer Utilization %\"=",
                                "\"Tiler Utilization %\"=", "\"In use system memory\"=");
-    add(&out, ioreg ? "-- ioreg\n" : "");
+    buffer_add(&out, ioreg ? "-- ioreg\n" : "");
     EACH (counter, counters)
-        if (!isnan(leading_number(after(ioreg, *counter))))
-            addf(&out, "%s%.0f\n", *counter, floor(leading_number(after(ioreg, *counter))));
+        if (!isnan(leading_number(text_after(ioreg, *counter))))
+            buffer_addf(&out, "%s%.0f\n", *counter, floor(leading_number(text_after(ioreg, *counter))));
     keep_lines(&out, text, "heat", STRINGS("com.apple.system.thermalpressurelevel"));
     keep_lines(&out, text, "batt", STRINGS("Now drawing"));
     keep_lines(&out, text, "power", STRINGS("Currently in use", "lowpowermode", "powermode"));
@@ -105,9 +105,9 @@ static const char *condense(Arena *a, const char *text, int own_pid, Usage *usag
 
 // Format 1 recorded `pmset -g therm`, whose warnings count but whose silence means nothing on Apple silicon.
 static double read_throttled(const char *therm) {
-    double warning = leading_number(after(therm, "Thermal Warning Level = "));
-    double slowdown = leading_number(after(therm, "Performance Warning Level = "));
-    double limit = leading_number(after(after(therm, "CPU_Speed_Limit"), "="));
+    double warning = leading_number(text_after(therm, "Thermal Warning Level = "));
+    double slowdown = leading_number(text_after(therm, "Performance Warning Level = "));
+    double limit = leading_number(text_after(text_after(therm, "CPU_Speed_Limit"), "="));
     if (warning > 0 || slowdown > 0 || limit < 100)
         return 1;
     return warning == 0 || contains(therm, "No thermal warning level has been recorded") ? 0 : NAN;
@@ -120,12 +120,12 @@ static double pages(const char *text, const char *label) {
 }
 
 static void read_reading(const char *text, Reading *reading) {
-    double page = leading_number(after(text, "(page size of "));
+    double page = leading_number(text_after(text, "(page size of "));
     reading->free_bytes = page * pages(text, "Pages free:");
     reading->compressor_bytes = page * pages(text, "Pages occupied by compressor:");
     reading->swapped_in_bytes = page * pages(text, "Swapins:");
     reading->swapped_out_bytes = page * pages(text, "Swapouts:");
-    reading->swap_used_bytes = 1048576 * leading_number(after(text, " used = "));
+    reading->swap_used_bytes = 1048576 * leading_number(text_after(text, " used = "));
     reading->free_percent = fmax(labelled(text, "kern.memorystatus_level:"),
                                  labelled(text, "System-wide memory free percentage:"));
     reading->pressure = labelled(text, "kern.memorystatus_vm_pressure_level:");
@@ -146,7 +146,7 @@ static void read_reading(const char *text, Reading *reading) {
     reading->gpu_drawing_percent =
         labelled(text, "\"Renderer Utilization %\"=") + labelled(text, "\"Tiler Utilization %\"=");
     reading->heat = labelled(text, "com.apple.system.thermalpressurelevel");
-    reading->throttled = read_throttled(after(text, "-- therm\n"));
+    reading->throttled = read_throttled(text_after(text, "-- therm\n"));
     if (!isnan(reading->heat))
         reading->throttled = reading->throttled > 0 || reading->heat >= HEAT_HEAVY;
     if (contains(text, "Now drawing from"))

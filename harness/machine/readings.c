@@ -24,7 +24,8 @@ Reading reading_unknown(const char *machine) {
 
 const char *section(Arena *a, const char *text, const char *name) {
     const char *heading = format(a, "\n-- %s\n", name);
-    const char *start = starts_with(text, heading + 1) ? text + strlen(heading + 1) : after(text, heading);
+    const char *start =
+        starts_with(text, heading + 1) ? text + strlen(heading + 1) : text_after(text, heading);
     if (!start)
         return NULL;
     const char *end = strstr(start - 1, "\n-- ");
@@ -37,8 +38,8 @@ static const double shortest_window = 0.2;
 
 void readings_add(Buffer *log, const char *machine, const char *os_name, Phase phase, double seconds,
                   const char *condensed) {
-    addf(log, "== %s %s %s %.3f\n%s%s", machine, os_name, phase_names[phase], seconds, condensed,
-         ends_with(condensed, "\n") ? "" : "\n");
+    buffer_addf(log, "== %s %s %s %.3f\n%s%s", machine, os_name, phase_names[phase], seconds, condensed,
+                ends_with(condensed, "\n") ? "" : "\n");
 }
 
 static double cores_between(const Reading *from, const Reading *to, double cpu_seconds) {
@@ -109,7 +110,7 @@ Readings readings_parse(Arena *a, const char *log, const char *own_machine, doub
         bool ours =
             read_one(&scratch, copy_n(&scratch, at, next ? (size_t)(next - at) : strlen(at)), &reading);
         if (ours)
-            reading.machine = copy(a, reading.machine);
+            reading.machine = text_copy(a, reading.machine);
         arena_free(&scratch);
         if (!ours)
             continue;

@@ -47,16 +47,17 @@ static Task *find_task(Tasks tasks, double pid) {
 // Each client starts with "+-o", and a process may have several.
 static Tasks read_gpu_clients(Arena *a, const char *ioreg) {
     Tasks tasks = {0};
-    for (const char *rest = ioreg; (rest = after(rest, "+-o "));) {
+    for (const char *rest = ioreg; (rest = text_after(rest, "+-o "));) {
         const char *next = strstr(rest, "+-o ");
         const char *client = copy_n(a, rest, next ? (size_t)(next - rest) : strlen(rest));
-        const char *creator = after(client, "\"IOUserClientCreator\" = \"pid "), *name = after(creator, ", ");
+        const char *creator = text_after(client, "\"IOUserClientCreator\" = \"pid "),
+                   *name = text_after(creator, ", ");
         double pid = leading_number(creator);
         if (!name || isnan(pid))
             continue;
         if (!find_task(tasks, pid))
             PUSH(a, tasks, (Task){.pid = pid, .name = copy_n(a, name, strcspn(name, "\"\n"))});
-        for (const char *time = client; (time = after(time, "\"accumulatedGPUTime\"="));)
+        for (const char *time = client; (time = text_after(time, "\"accumulatedGPUTime\"="));)
             find_task(tasks, pid)->seconds += fmax(0, leading_number(time) / 1e9);
     }
     return tasks;
@@ -96,10 +97,11 @@ static void count_cpu(Usage *usage, Tasks tasks, double own_pid, double script_p
         }
     }
     if (tasks.count)
-        addf(out,
-             "-- ps, summed\nall cpu seconds: %.2f\nother cpu seconds: %.2f\nvm cpu seconds: %.2f\nvirtual "
-             "machines: %.0f\n",
-             usage->all_seconds, usage->other_seconds, usage->vm_seconds, vms);
+        buffer_addf(
+            out,
+            "-- ps, summed\nall cpu seconds: %.2f\nother cpu seconds: %.2f\nvm cpu seconds: %.2f\nvirtual "
+            "machines: %.0f\n",
+            usage->all_seconds, usage->other_seconds, usage->vm_seconds, vms);
 }
 
 static void count_gpu(Usage *usage, Tasks clients, Buffer *out) {
@@ -112,7 +114,7 @@ static void count_gpu(Usage *usage, Tasks clients, Buffer *out) {
         most = fmax(most, used);
     }
     if (clients.count)
-        addf(out, "-- gpu clients, summed\ngpu seconds: %.3f\n", usage->gpu_seconds);
+        buffer_addf(out, "-- gpu clients, summed\ngpu seconds: %.3f\n", usage->gpu_seconds);
 }
 
 // The guest's WindowServer has a GPU task too, so only one that is new counts.
@@ -142,10 +144,11 @@ static void count_trial_gpu(Usage *usage, Tasks tasks, Tasks clients, Buffer *ou
     }
     usage->trial_readings++;
     usage->trial_readings_on_gpu += on_gpu;
-    addf(out,
-         "-- the trial's gpu clients\ntrial gpu seconds: %.4f\ntrial readings: %d\ntrial readings on gpu: "
-         "%d\n",
-         usage->trial_gpu_seconds, usage->trial_readings, usage->trial_readings_on_gpu);
+    buffer_addf(
+        out,
+        "-- the trial's gpu clients\ntrial gpu seconds: %.4f\ntrial readings: %d\ntrial readings on gpu: "
+        "%d\n",
+        usage->trial_gpu_seconds, usage->trial_readings, usage->trial_readings_on_gpu);
 }
 
 void usage_begin_trial(Usage *usage, TrialPlace place) {

@@ -19,7 +19,7 @@ int split_gguf_parts(const char *path) {
     size_t size = strlen(path), ending = strlen(first_part_shape);
     if (size < ending || !starts_with(path + size - ending, "-00001-of-") || !ends_with(path, ".gguf"))
         return 1;
-    double parts = leading_number(after(path + size - ending, "-of-"));
+    double parts = leading_number(text_after(path + size - ending, "-of-"));
     return parts > 1 && parts < 1e5 ? (int)parts : 1;
 }
 
@@ -219,7 +219,7 @@ const char *files_digest(Arena *a, Pairs files) {
     sort_strings(names);
     Buffer listing = {.arena = a};
     EACH (name, names)
-        addf(&listing, "%s  %s\n", or_else(pair_value(files, *name), "missing"), *name);
+        buffer_addf(&listing, "%s  %s\n", or_else(pair_value(files, *name), "missing"), *name);
     return sha256(a, buffer_bytes(&listing));
 }
 

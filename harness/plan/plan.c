@@ -10,7 +10,7 @@
 
 // The parts that arms and machines play in a run, and their names.
 
-const char *const role_names[EXTRA] = {"stock", "unlocked", "host"};
+const char *const role_names[CORE_ARM_COUNT] = {"stock", "unlocked", "host"};
 const char *const machine_role_names[MACHINE_OTHER] = {"guest", "host"};
 
 MachineRole machine_role(const char *name) {
@@ -88,7 +88,7 @@ static Published published_read(JsonReader *r, const Json *object) {
     cJSON_ArrayForEach (entry, medians) {
         json_keys(r, entry, "", "stock unlocked host");
         PublishedRow row = {.workload = entry->string};
-        for (Role role = STOCK; role < EXTRA; role++)
+        for (Role role = STOCK; role < CORE_ARM_COUNT; role++)
             row.medians[role] = json_number(r, entry, role_names[role], 1e-9, 1e15, NAN);
         PUSH(r->arena, published.rows, row);
     }
@@ -141,7 +141,7 @@ const Arm *plan_arm(const Plan *plan, const char *name) {
     EACH (arm, plan->arms)
         if (equal(arm->name, name))
             return arm;
-    for (Role role = STOCK; role < EXTRA; role++)
+    for (Role role = STOCK; role < CORE_ARM_COUNT; role++)
         if (equal(role_names[role], name))
             return &plan->core[role];
     return NULL;
@@ -220,7 +220,7 @@ static int read_samples(JsonReader *r, const PlanDefaults *defaults, const Plan 
 static void read_arms(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
     const Json *source = plan->source, *extras = json_array(r, source, "extra_arms", MAX_EXTRA_ARMS), *entry;
     LIST(Arm) all = {0};
-    for (Role role = STOCK; role < EXTRA; role++) {
+    for (Role role = STOCK; role < CORE_ARM_COUNT; role++) {
         MachineRole machine = role == HOST ? MACHINE_HOST : MACHINE_GUEST;
         plan->core[role] = (Arm){.name = role_names[role],
                                  .role = role,
@@ -302,7 +302,7 @@ void plan_put_defaults(const Plan *plan, Json *document) {
     put_bool(document, "rehearsal", plan->rehearsal);
     put_number(document, "rounds", plan->rounds);
     Json *arms = put_array(document, "arms"), *samples = put_object(document, "samples");
-    for (Role role = STOCK; role < EXTRA; role++)
+    for (Role role = STOCK; role < CORE_ARM_COUNT; role++)
         put_number(samples, role_names[role], plan->core[role].samples);
     EACH (arm, plan->arms) {
         put_text(arms, NULL, arm->name);

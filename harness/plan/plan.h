@@ -7,7 +7,8 @@
 #include <stddef.h>
 
 typedef enum { STOCK, UNLOCKED, HOST, EXTRA } Role;
-extern const char *const role_names[EXTRA];
+#define CORE_ARM_COUNT EXTRA // the roles before it are the three that a certificate is about
+extern const char *const role_names[CORE_ARM_COUNT];
 
 // A machine that is neither guest nor host is an extra arm's own, and has that arm's name.
 typedef enum { MACHINE_GUEST, MACHINE_HOST, MACHINE_OTHER } MachineRole;
@@ -33,7 +34,7 @@ double limit_value(const Limits *limits, const LimitKey *key);
 
 typedef struct {
     const char *workload;
-    double medians[EXTRA]; // NAN where none was published
+    double medians[CORE_ARM_COUNT]; // NAN where none was published
 } PublishedRow;
 
 // Absent when `source` is NULL.
@@ -105,10 +106,10 @@ typedef struct {
     Strings command; // the user's own words for the program, which may hold secrets
     bool one_sample; // a process can't be told to give more
     bool inject_children;
-    bool compare_output; // `correct` compares the arms' results
-    bool stock_may_fail; // work that only runs with the shim is a finding, and no fault of the set-up
-    Arm core[EXTRA];     // all three, whether measured or not
-    LIST(Arm) arms;      // those measured
+    bool compare_output;      // `correct` compares the arms' results
+    bool stock_may_fail;      // work that only runs with the shim is a finding, and no fault of the set-up
+    Arm core[CORE_ARM_COUNT]; // all three, whether measured or not
+    LIST(Arm) arms;           // those measured
     LIST(Workload) workloads;
     Limits limits;
     Published published;

@@ -271,7 +271,7 @@ bool arguments_put_for_server(Setup *setup, Strings words, Json *document, Error
             if (is_input && !arguments_pin(setup, key, part, document, err))
                 return false;
             at += strlen(part);
-            addf(&placed, is_input ? "{%s}%.1s" : "%s%.1s", is_input ? key : part, at);
+            buffer_addf(&placed, is_input ? "{%s}%.1s" : "%s%.1s", is_input ? key : part, at);
             at += *at != '\0';
         }
         add_to_list(document, "arguments", buffer_text(&placed));
@@ -299,7 +299,7 @@ bool arguments_put(Setup *setup, Strings words, Json *document, Error *err) {
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.at[i], *flag = copy_n(a, word, strcspn(word, "="));
         const char *value =
-            !path_exists(word) && made_of(flag, "_-.") ? or_else(after(word, "="), word) : word;
+            !path_exists(word) && made_of(flag, "_-.") ? or_else(text_after(word, "="), word) : word;
         int kept = (int)(value - word);
         if (*value && !place_path(setup, document, format(a, "argument%zu", i + 1), &value, err))
             return false;

@@ -171,7 +171,7 @@ static Strings library_places(Arena *a, const MachSlice *slice, const char *libr
         PUSH(a, places, library);
     EACH (path, slice->search_paths)
         if (starts_with(library, "@rpath/"))
-            PUSH(a, places, path_join(a, *path, after(library, "/")));
+            PUSH(a, places, path_join(a, *path, text_after(library, "/")));
     EACH (place, places)
         *place = replace_all(a, replace_all(a, *place, "@executable_path", folder), "@loader_path", folder);
     return places;
@@ -246,6 +246,6 @@ bool build_identify(const Setup *setup, const BuildSpec *spec, const RunMachine 
     Supervised process;
     if (!supervised_run(a, &machine->target, &ask, &process, err))
         return false;
-    *version = rest_of_line(a, after(format(a, "%s%s", process.out, process.err), "version is "));
+    *version = rest_of_line(a, text_after(format(a, "%s%s", process.out, process.err), "version is "));
     return true;
 }

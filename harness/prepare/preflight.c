@@ -149,7 +149,7 @@ static bool is_quarantined(Arena *a, const char *inspected) {
 }
 
 static bool refuses_injection(Arena *a, const char *inspected) {
-    const char *digits = after(section(a, inspected, "codesign"), "flags=0x"),
+    const char *digits = text_after(section(a, inspected, "codesign"), "flags=0x"),
                *entitlements = section(a, inspected, "entitlements");
     unsigned long flags = digits ? strtoul(digits, NULL, 16) : 0;
     bool entitled = contains(entitlements, "allow-dyld-environment-variables") &&

@@ -19,7 +19,7 @@ const char *request_spelling(Arena *a, const char *what) {
 // A job's checkout moves from night to night, and its request does not. So an absolute path counts by its
 // file and that file's folder, unless the folder is a temporary one.
 static const char *without_place(Arena *a, const char *word) {
-    const char *path = *word == '/' ? word : or_else(after(word, "="), word);
+    const char *path = *word == '/' ? word : or_else(text_after(word, "="), word);
     int kept = (int)(path - word);
     if (*path == '/' && !strpbrk(path, " \n")) {
         const char *folder = base_name(parent_of(a, absolute(a, path))), *file = base_name(absolute(a, path));

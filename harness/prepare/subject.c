@@ -72,7 +72,7 @@ const char *subject_likely_name(Arena *a, const Request *request, const char *wh
     if (!what)
         return name_for_command(a, command);
     const char *file = starts_with(what, "hf:") ? copy_n(a, what, strcspn(what, "@"))
-                                                : or_else(after(what, "ollama:"), what);
+                                                : or_else(text_after(what, "ollama:"), what);
     return name_for_model(a, name_for_file(a, without_suffix(a, file, ".json")), server_for(request, what));
 }
 
@@ -140,13 +140,13 @@ static bool find_model(Setup *setup, const char *what, const char **model, Error
         return true;
     if (starts_with(what, "hf:")) {
         ModelPin pin = {0};
-        if (!hub_pin(setup->arena, setup->cache, after(what, "hf:"), &pin, err))
+        if (!hub_pin(setup->arena, setup->cache, text_after(what, "hf:"), &pin, err))
             return false;
         *model = setup_add_new_pin(setup, &pin, pin.files.at[0].name);
         return true;
     }
     if (starts_with(what, "ollama:"))
-        return pin_pulled_model(setup, after(what, ":"), model, err);
+        return pin_pulled_model(setup, text_after(what, ":"), model, err);
     if (is_gguf(what))
         return pin_model_file(setup, what, what, model, err);
     if (ends_with(what, ".gguf") && !is_file(what))

@@ -31,9 +31,9 @@ static const char *yaml_value(Arena *a, const char *rest) {
 static const char *vms_folder(Arena *a, const VmState *state) {
     const char *folder = or_else(environment("XDG_CONFIG_HOME"), in_home(a, "~/.config"));
     const char *settings = read_text_or(a, format(a, "%s/lume/config.yaml", folder), MIB, NULL);
-    for (const char *rest = after(settings, "vmLocations:"); (rest = after(rest, "- name:"));)
-        if (equal(yaml_value(a, rest), state->store) && after(rest, "path:"))
-            return in_home(a, yaml_value(a, after(rest, "path:")));
+    for (const char *rest = text_after(settings, "vmLocations:"); (rest = text_after(rest, "- name:"));)
+        if (equal(yaml_value(a, rest), state->store) && text_after(rest, "path:"))
+            return in_home(a, yaml_value(a, text_after(rest, "path:")));
     return among(or_else(state->store, "home"), "home default") ? in_home(a, "~/.lume") : NULL;
 }
 

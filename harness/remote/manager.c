@@ -16,7 +16,7 @@ bool manager_ask(Arena *a, const Vm *vm, Strings args, Child *child, Error *err)
 const Json *manager_json(Arena *a, const char *output) {
     // Lume's log lines come first on the same stream, and start with '[' too.
     while (output && output[0] == '[' && is_digit(output[1]))
-        output = after(output, "\n");
+        output = text_after(output, "\n");
     return output ? json_next(a, &output) : NULL;
 }
 

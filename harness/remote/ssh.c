@@ -148,7 +148,7 @@ bool ssh_connect(Target *target, const TargetOptions *options, bool *transient, 
     if (!keep_going(err))
         return false;
 
-    const char *methods = rest_of_line(target->arena, after(master->err.data, "Permission denied ("));
+    const char *methods = rest_of_line(target->arena, text_after(master->err.data, "Permission denied ("));
     bool could_ask = options->use_password && !target->password &&
                      (contains(methods, "password") || contains(methods, "keyboard-interactive"));
     if (could_ask) {

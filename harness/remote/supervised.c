@@ -74,9 +74,9 @@ const char *supervised_take_log(Arena *a, Supervised *process) {
 
 // The second line of `times` is the children's: user and system, each as 1m2.5s.
 static double cpu_seconds(const char *times) {
-    const char *user = after(times, "\n"), *system = after(user, " ");
-    return 60 * (leading_number(user) + leading_number(system)) + leading_number(after(user, "m")) +
-           leading_number(after(system, "m"));
+    const char *user = text_after(times, "\n"), *system = text_after(user, " ");
+    return 60 * (leading_number(user) + leading_number(system)) + leading_number(text_after(user, "m")) +
+           leading_number(text_after(system, "m"));
 }
 
 bool supervised_finish(Arena *a, Supervised *process, Error *err) {
@@ -99,10 +99,10 @@ bool supervised_finish(Arena *a, Supervised *process, Error *err) {
         process->stopped = STOPPED_FOR_OUTPUT;
     if (!keep_going(err))
         return false;
-    double status = leading_number(after(mark, " "));
+    double status = leading_number(text_after(mark, " "));
     if (!process->stopped && status >= 0 && status <= 512) {
         process->exit = (int)status;
-        process->cpu_seconds = cpu_seconds(after(after(mark, " "), "\n"));
+        process->cpu_seconds = cpu_seconds(text_after(text_after(mark, " "), "\n"));
     }
     if (process->stopped || process->exit >= 0)
         return true;

@@ -16,7 +16,7 @@ bool target_parse(Arena *a, const char *spec, Target *target, Error *err) {
     *target =
         (Target){.arena = a, .spec = spec, .local = equal(spec, "local"), .vm.manager = vm_manager_for(spec)};
     bool url = starts_with(spec, "ssh://");
-    const char *rest = url ? spec + strlen("ssh://") : target->vm.manager ? after(spec, ":") : spec;
+    const char *rest = url ? spec + strlen("ssh://") : target->vm.manager ? text_after(spec, ":") : spec;
     const char *at = strrchr(rest, '@');
     if (at) {
         target->user = copy_n(a, rest, (size_t)(at - rest));
@@ -25,7 +25,7 @@ bool target_parse(Arena *a, const char *spec, Target *target, Error *err) {
     if (url) {
         bool bracketed = *rest == '[';
         size_t size = strcspn(rest + bracketed, bracketed ? "]" : ":/");
-        const char *port = after(rest + bracketed + size, ":");
+        const char *port = text_after(rest + bracketed + size, ":");
         target->port = port ? copy_n(a, port, strcspn(port, "/")) : NULL;
         rest = copy_n(a, rest + bracketed, size);
     }
@@ -82,7 +82,7 @@ Command target_command(Arena *a, const Target *target, const char *script, Strin
 }
 
 const char *after_banner(const char *text, int *pid) {
-    const char *mark = after(text, "@metalproof-begins "), *rest = after(mark, "\n");
+    const char *mark = text_after(text, "@metalproof-begins "), *rest = text_after(mark, "\n");
     if (rest && pid && leading_number(mark) > 1 && leading_number(mark) < 1e9)
         *pid = (int)leading_number(mark);
     return rest;

@@ -83,7 +83,7 @@ static const char *image_digest(Arena *a, const Vm *vm, const VmState *state) {
     if (!folder)
         return NULL;
     const char *text = read_text_or(a, format(a, "%s/%s/.manifest-digest", folder, vm->name), 4096, NULL);
-    const char *digits = rest_of_line(a, after(text, "sha256:"));
+    const char *digits = rest_of_line(a, text_after(text, "sha256:"));
     const char *hash = digits ? sha256_parse(a, digits, strlen(digits)) : NULL;
     return hash ? format(a, "sha256:%s", hash) : NULL;
 }
@@ -223,7 +223,7 @@ void vm_adopt(Arena *a, const Cache *cache, Vm *vm) {
     // The claim names the manager's `run` and then the metalproof that started it. If the first is gone,
     // someone else has started the VM since. If the second is alive, it still uses the VM.
     const char *claim = file_in_cache(a, cache, vm, "started"), *text = read_text_or(a, claim, 64, NULL);
-    if (is_alive(leading_number(text)) && !is_alive(leading_number(after(text, "\n"))))
+    if (is_alive(leading_number(text)) && !is_alive(leading_number(text_after(text, "\n"))))
         vm->claim = claim;
 }
 

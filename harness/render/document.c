@@ -79,8 +79,8 @@ const char *xml_escaped(Arena *a, const char *text) {
     Buffer b = {.arena = a};
     for (; *text; text++)
         if (strchr("&<>\"'", *text))
-            addf(&b, "&#%d;", *text);
+            buffer_addf(&b, "&#%d;", *text);
         else
-            add_bytes(&b, text, 1);
+            buffer_add_bytes(&b, text, 1);
     return buffer_text(&b);
 }

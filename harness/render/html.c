@@ -7,26 +7,26 @@
 static const char *const tone_classes[] = {"plain", "good", "doubtful", "bad"};
 
 static void add_element(Buffer *b, const char *open, const char *text, const char *close) {
-    add(b, open);
-    add(b, xml_escaped(b->arena, text));
-    add(b, close);
+    buffer_add(b, open);
+    buffer_add(b, xml_escaped(b->arena, text));
+    buffer_add(b, close);
 }
 
 // On a narrow screen a wide table's rows become cards, and each cell shows its `data-label`.
 static void add_table(Buffer *b, const Table *table) {
     bool wide = table->header.count > 4 || (table->header.count > 2 && !strchr(table->align, 'r'));
-    add(b, wide ? "<div class=\"scroll\"><table class=\"wide\"><thead><tr>"
-                : "<div class=\"scroll\"><table><thead><tr>");
+    buffer_add(b, wide ? "<div class=\"scroll\"><table class=\"wide\"><thead><tr>"
+                       : "<div class=\"scroll\"><table><thead><tr>");
     for (size_t i = 0; i < table->header.count; i++)
         add_element(b, table->align[i] == 'r' ? "<th class=\"r\">" : "<th>", table->header.at[i], "</th>");
-    add(b, "</tr></thead><tbody>\n");
+    buffer_add(b, "</tr></thead><tbody>\n");
     EACH (row, table->rows) {
-        add(b, "<tr>");
+        buffer_add(b, "<tr>");
         for (size_t i = 0; i < row->cells.count; i++) {
             const char *cell = row->cells.at[i];
-            add(b, table->align[i] == 'r' ? "<td class=\"r\""
-                   : strlen(cell) > 32    ? "<td class=\"long\""
-                                          : "<td");
+            buffer_add(b, table->align[i] == 'r' ? "<td class=\"r\""
+                          : strlen(cell) > 32    ? "<td class=\"long\""
+                                                 : "<td");
             if (wide)
                 add_element(b, " data-label=\"", table->header.at[i], "\"");
             if (row->link && i == 0)
@@ -38,24 +38,24 @@ static void add_table(Buffer *b, const Table *table) {
             else
                 add_element(b, ">", cell, "</td>");
         }
-        add(b, "</tr>\n");
+        buffer_add(b, "</tr>\n");
     }
-    add(b, "</tbody></table></div>\n");
+    buffer_add(b, "</tbody></table></div>\n");
 }
 
 static void add_lines(Buffer *b, const Block *block, const char *open, const char *before,
                       const char *after_line, const char *close) {
-    add(b, open);
+    buffer_add(b, open);
     EACH (line, block->lines)
         add_element(b, before, *line, after_line);
-    add(b, close);
+    buffer_add(b, close);
 }
 
 static void add_block(Buffer *b, const Block *block) {
     switch (block->kind) {
     case BANNER:
-        addf(b, "<p class=\"banner %s\"><b class=\"%s\">%s</b> ", tone_classes[tone_of(block->label)],
-             tone_classes[tone_of(block->label)], block->label);
+        buffer_addf(b, "<p class=\"banner %s\"><b class=\"%s\">%s</b> ", tone_classes[tone_of(block->label)],
+                    tone_classes[tone_of(block->label)], block->label);
         add_element(b, "<span>", block->text, "</span></p>\n");
         break;
     case TITLE:
@@ -74,23 +74,23 @@ static void add_block(Buffer *b, const Block *block) {
         add_lines(b, block, "<pre>", "", "\n", "</pre>\n");
         break;
     case TILES:
-        add(b, "<div class=\"tiles\">");
+        buffer_add(b, "<div class=\"tiles\">");
         for (size_t i = 0; i + 1 < block->lines.count; i += 2) {
             add_element(b, "<div><strong>", block->lines.at[i], "</strong>");
             add_element(b, "", block->lines.at[i + 1], "</div>");
         }
-        add(b, "</div>\n");
+        buffer_add(b, "</div>\n");
         break;
     case TABLE:
         add_table(b, block->table);
         break;
     case CHART:
         add_element(b, "<figure><figcaption>", block->label, "</figcaption>\n");
-        add(b, block->text);
+        buffer_add(b, block->text);
         for (size_t i = 0; i + 1 < block->lines.count; i += 2)
             add_element(b, format(b->arena, "<span class=\"key key-%s\">", block->lines.at[i]),
                         block->lines.at[i + 1], "</span> ");
-        add(b, "</figure>\n");
+        buffer_add(b, "</figure>\n");
         break;
     case IMAGE:
         break;
@@ -99,16 +99,16 @@ static void add_block(Buffer *b, const Block *block) {
 
 const char *render_html(const Document *doc) {
     Buffer b = {.arena = doc->arena};
-    add(&b, "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
-            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-            "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
-            "'unsafe-inline'\">\n");
+    buffer_add(&b, "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+                   "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                   "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
+                   "'unsafe-inline'\">\n");
     add_element(&b, "<title>", doc->title, "</title>\n<style>\n");
-    add(&b, embedded("harness/render/chart.css"));
-    add(&b, embedded("harness/render/page.css"));
-    add(&b, "</style></head><body><main>\n");
+    buffer_add(&b, embedded("harness/render/chart.css"));
+    buffer_add(&b, embedded("harness/render/page.css"));
+    buffer_add(&b, "</style></head><body><main>\n");
     EACH (block, doc->blocks)
         add_block(&b, block);
-    add(&b, "</main></body></html>\n");
+    buffer_add(&b, "</main></body></html>\n");
     return b.data;
 }

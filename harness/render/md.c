@@ -8,31 +8,31 @@ static void add_escaped(Buffer *b, const char *text) {
     text = printable(b->arena, text);
     for (const char *at = text; *at; at++) {
         size_t plain = strcspn(at, "\\`*_[]<>|#&~$\n");
-        add_bytes(b, at, plain);
+        buffer_add_bytes(b, at, plain);
         if (!*(at += plain))
             break;
         bool harmless = (*at == '_' && at > text && is_alnum(at[-1]) && is_alnum(at[1])) ||
                         (*at == '>' && at > text && at[-1] == '-');
-        add(b, *at == '\n' ? " " : *at == '<' ? "&lt;" : harmless ? "" : "\\");
-        add_bytes(b, at, *at != '\n' && *at != '<');
+        buffer_add(b, *at == '\n' ? " " : *at == '<' ? "&lt;" : harmless ? "" : "\\");
+        buffer_add_bytes(b, at, *at != '\n' && *at != '<');
     }
 }
 
 static void add_row(Buffer *b, Strings cells, const char *link) {
     EACH (cell, cells) {
         bool linked = link && cell == cells.at;
-        add(b, linked ? "| [" : "| ");
+        buffer_add(b, linked ? "| [" : "| ");
         add_escaped(b, *cell);
-        add(b, linked ? format(b->arena, "](%s) ", link) : " ");
+        buffer_add(b, linked ? format(b->arena, "](%s) ", link) : " ");
     }
-    add(b, "|\n");
+    buffer_add(b, "|\n");
 }
 
 static void add_table(Buffer *b, const Table *table) {
     add_row(b, table->header, NULL);
     for (size_t i = 0; i < table->header.count; i++)
-        add(b, table->align[i] == 'r' ? "|---:" : "|---");
-    add(b, "|\n");
+        buffer_add(b, table->align[i] == 'r' ? "|---:" : "|---");
+    buffer_add(b, "|\n");
     EACH (row, table->rows)
         add_row(b, row->cells, row->link);
 }
@@ -42,25 +42,25 @@ const char *render_md(const Document *doc) {
     EACH (block, doc->blocks) {
         if (block->kind == TILES || block->kind == CHART)
             continue;
-        add(&b, b.size ? "\n" : "");
+        buffer_add(&b, b.size ? "\n" : "");
         if (block->kind == IMAGE) {
-            addf(&b, "![%s](%s)\n", block->label, block->text);
+            buffer_addf(&b, "![%s](%s)\n", block->label, block->text);
         } else if (block->text) {
-            add(&b, block->kind == TITLE     ? "# "
-                    : block->kind == HEADING ? "## "
-                    : block->kind == BANNER  ? format(doc->arena, "**%s**: ", block->label)
-                                             : "");
+            buffer_add(&b, block->kind == TITLE     ? "# "
+                           : block->kind == HEADING ? "## "
+                           : block->kind == BANNER  ? format(doc->arena, "**%s**: ", block->label)
+                                                    : "");
             add_escaped(&b, block->text);
-            add(&b, "\n");
+            buffer_add(&b, "\n");
         }
         EACH (line, block->lines) {
             // Code is indented and not fenced, since a fence could be closed from inside.
-            add(&b, block->kind == CODE ? "    " : "- ");
+            buffer_add(&b, block->kind == CODE ? "    " : "- ");
             if (block->kind == CODE)
-                add(&b, replace_all(doc->arena, printable(doc->arena, *line), "\n", "\n    "));
+                buffer_add(&b, replace_all(doc->arena, printable(doc->arena, *line), "\n", "\n    "));
             else
                 add_escaped(&b, *line);
-            add(&b, "\n");
+            buffer_add(&b, "\n");
         }
         if (block->table)
             add_table(&b, block->table);

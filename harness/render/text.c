@@ -9,9 +9,9 @@ static const char *one_line(Arena *a, const char *text) {
 
 static void add_styled(Buffer *b, const char *text, const char *style) {
     if (style)
-        addf(b, "\033[%sm%s\033[0m", style, text);
+        buffer_addf(b, "\033[%sm%s\033[0m", style, text);
     else
-        add(b, text);
+        buffer_add(b, text);
 }
 
 static const char *style_of(const char *word, bool colour) {
@@ -104,13 +104,13 @@ static void add_row(Buffer *b, const Layout *layout, Strings cells, const char *
             const char *text = line < lines[i].count ? lines[i].at[line] : "";
             int padding = (int)(layout->widths[i] - display_width(text));
             bool to_right = layout->table->align[i] == 'r';
-            addf(b, "%*s", layout->gap + (to_right ? padding : 0), "");
+            buffer_addf(b, "%*s", layout->gap + (to_right ? padding : 0), "");
             add_styled(b, text, style ? style : style_of(cells.at[i], layout->colour));
-            addf(b, "%*s", to_right ? 0 : padding, "");
+            buffer_addf(b, "%*s", to_right ? 0 : padding, "");
         }
         while (b->size && b->data[b->size - 1] == ' ')
             b->size--;
-        add(b, "\n");
+        buffer_add(b, "\n");
     }
 }
 
@@ -121,7 +121,7 @@ static void add_cards(Buffer *b, const Table *table) {
             Strings lines = wrapped(
                 b->arena, format(b->arena, "%s: %s", table->header.at[i], row->cells.at[i]), COLUMNS - 4);
             EACH (line, lines)
-                addf(b, "%s%s\n", i || line > lines.at ? "    " : "  ", *line);
+                buffer_addf(b, "%s%s\n", i || line > lines.at ? "    " : "  ", *line);
         }
 }
 
@@ -150,18 +150,18 @@ const char *render_text(const Document *doc) {
     EACH (block, doc->blocks) {
         if (block->kind == TILES || block->kind == CHART || block->kind == IMAGE)
             continue;
-        add(&b, gap ? "\n" : "");
+        buffer_add(&b, gap ? "\n" : "");
         gap = block->kind != HEADING && block->kind != TITLE;
         if (block->kind == BANNER) {
             add_styled(&b, block->label, style_of(block->label, colour));
-            add(&b, ": ");
+            buffer_add(&b, ": ");
         }
         if (block->text) {
             add_styled(&b, one_line(doc->arena, block->text), colour && !gap ? "1" : NULL);
-            add(&b, "\n");
+            buffer_add(&b, "\n");
         }
         EACH (line, block->lines)
-            addf(&b, "  %s%s\n", block->kind == BULLETS ? "- " : "", one_line(doc->arena, *line));
+            buffer_addf(&b, "  %s%s\n", block->kind == BULLETS ? "- " : "", one_line(doc->arena, *line));
         if (block->table)
             add_table(&b, block->table, colour);
     }

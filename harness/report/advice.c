@@ -19,7 +19,7 @@ static const char *without_private_processes(Arena *a, const char *text) {
             continue;
         if (contains(*line, "\"IOUserClientCreator\""))
             holders = strchr(*line, ',');
-        addf(&b, "%.*s\n", (int)(holders ? (size_t)(holders - *line) : strlen(*line)), *line);
+        buffer_addf(&b, "%.*s\n", (int)(holders ? (size_t)(holders - *line) : strlen(*line)), *line);
     }
     return buffer_text(&b);
 }
@@ -84,9 +84,9 @@ Document advice_document(const Preflight *p, const char *plan, bool guest_examin
 const char *advice_with_readings(const Preflight *p, const Document *doc) {
     Arena *a = p->arena;
     Buffer b = {.arena = a};
-    addf(&b, "metalproof " METALPROOF_VERSION " doctor, %s\n\n%s", utc_time(a, clock_wall()),
-         render(doc, "text"));
+    buffer_addf(&b, "metalproof " METALPROOF_VERSION " doctor, %s\n\n%s", utc_time(a, clock_wall()),
+                render(doc, "text"));
     EACH (raw, p->raw)
-        addf(&b, "\n==== %s\n%s", raw->key, without_private_processes(a, raw->value));
+        buffer_addf(&b, "\n==== %s\n%s", raw->key, without_private_processes(a, raw->value));
     return b.data;
 }

@@ -20,45 +20,46 @@ static int tenths(double percent) {
 }
 
 void svg_label(Buffer *b, double x, int y, const char *class, const char *text) {
-    addf(b, "<text x=\"" X "\" y=\"%d\" class=\"%s\" text-anchor=\"%s\">%s</text>", AT(x), y, class,
-         x < 2    ? "start"
-         : x > 98 ? "end"
-                  : "middle",
-         xml_escaped(b->arena, text));
+    buffer_addf(b, "<text x=\"" X "\" y=\"%d\" class=\"%s\" text-anchor=\"%s\">%s</text>", AT(x), y, class,
+                x < 2    ? "start"
+                : x > 98 ? "end"
+                         : "middle",
+                xml_escaped(b->arena, text));
 }
 
 void svg_line(Buffer *b, const char *class, double x1, int y1, double x2, int y2) {
-    addf(b, "<line class=\"%s\" x1=\"" X "\" y1=\"%d\" x2=\"" X "\" y2=\"%d\"/>", class, AT(x1), y1, AT(x2),
-         y2);
+    buffer_addf(b, "<line class=\"%s\" x1=\"" X "\" y1=\"%d\" x2=\"" X "\" y2=\"%d\"/>", class, AT(x1), y1,
+                AT(x2), y2);
 }
 
 void svg_box(Buffer *b, const char *class, double from, double to, int y, int height) {
-    addf(b, "<rect class=\"%s\" x=\"" X "\" y=\"%d\" width=\"" X "\" height=\"%d\"/>", class, AT(from), y,
-         AT(fmax(0.2, fmin(to, 100) - fmax(from, 0))), height);
+    buffer_addf(b, "<rect class=\"%s\" x=\"" X "\" y=\"%d\" width=\"" X "\" height=\"%d\"/>", class, AT(from),
+                y, AT(fmax(0.2, fmin(to, 100) - fmax(from, 0))), height);
 }
 
 void svg_dot(Buffer *b, double x, int y, int radius) {
-    addf(b, "<circle cx=\"" X "\" cy=\"%d\" r=\"%d\"/>", AT(x), y, radius);
+    buffer_addf(b, "<circle cx=\"" X "\" cy=\"%d\" r=\"%d\"/>", AT(x), y, radius);
 }
 
 void svg_point(Buffer *points, double x, int y) {
-    addf(points, "%d,%d ", tenths(x), y);
+    buffer_addf(points, "%d,%d ", tenths(x), y);
 }
 
 // A polyline takes no percentages, so it gets a stretched frame of its own.
 void svg_path(Buffer *b, const char *class, const Buffer *points, int height) {
-    addf(b,
-         "<svg height=\"%d\" viewBox=\"0 0 1000 %d\" preserveAspectRatio=\"none\"><polyline class=\"%s\" "
-         "points=\"%s\"/></svg>",
-         height, height, class, buffer_text(points));
+    buffer_addf(
+        b,
+        "<svg height=\"%d\" viewBox=\"0 0 1000 %d\" preserveAspectRatio=\"none\"><polyline class=\"%s\" "
+        "points=\"%s\"/></svg>",
+        height, height, class, buffer_text(points));
 }
 
 const char *svg_framed(const Buffer *body, int height, const char *description) {
     Buffer b = {.arena = body->arena};
-    addf(&b, "<svg width=\"100%%\" height=\"%d\" role=\"img\" aria-label=\"%s\">", height,
-         xml_escaped(b.arena, description));
-    add(&b, buffer_text(body));
-    add(&b, "</svg>\n");
+    buffer_addf(&b, "<svg width=\"100%%\" height=\"%d\" role=\"img\" aria-label=\"%s\">", height,
+                xml_escaped(b.arena, description));
+    buffer_add(&b, buffer_text(body));
+    buffer_add(&b, "</svg>\n");
     return b.data;
 }
 
@@ -85,7 +86,7 @@ static void add_bars(Buffer *b, const WorkloadFigures *workload, int *y) {
         *y += 14;
     }
     *y += 18;
-    add(b, "\n");
+    buffer_add(b, "\n");
 }
 
 const char *medians_chart(const Judgement *j, bool standalone) {
@@ -113,15 +114,15 @@ const char *runs_chart(Arena *a, BarGroups groups, const char *workload) {
     double most = 0;
     int y = 0;
     EACH (group, groups)
-        for (Role role = STOCK; role < EXTRA; role++)
+        for (Role role = STOCK; role < CORE_ARM_COUNT; role++)
             most = fmax(most, group->arms[role].value);
     EACH (group, groups) {
         bool is_long = strlen(group->label) > MOST_CHARACTERS;
-        addf(&b, "<g><title>%s</title>", xml_escaped(a, group->label));
+        buffer_addf(&b, "<g><title>%s</title>", xml_escaped(a, group->label));
         svg_label(&b, 0, y += 16, "",
                   format(a, "%.*s%s", MOST_CHARACTERS, group->label, is_long ? "..." : ""));
         y += 5;
-        for (Role role = STOCK; role < EXTRA; role++) {
+        for (Role role = STOCK; role < CORE_ARM_COUNT; role++) {
             Estimate m = group->arms[role];
             if (isnan(m.value))
                 continue;
@@ -133,7 +134,7 @@ const char *runs_chart(Arena *a, BarGroups groups, const char *workload) {
             y += BAR + 2;
         }
         y += 6;
-        add(&b, "</g>\n");
+        buffer_add(&b, "</g>\n");
     }
     return svg_framed(&b, y, format(a, "%s in each run", workload));
 }
@@ -162,7 +163,7 @@ const char *samples_chart(Arena *a, const WorkloadFigures *workload) {
     EACH (f, workload->arms) {
         double m = f->median.value, scale = 50 / reach / m;
         svg_label(&b, 0, y + 14, "", format(a, "%s: %s %s", f->arm->name, figure_text(a, m), workload->unit));
-        addf(&b, "<g class=\"samples %s\">", class_of(f->arm->role));
+        buffer_addf(&b, "<g class=\"samples %s\">", class_of(f->arm->role));
         svg_line(&b, "grid", 0, y + 22 + STRIP, 100, y + 22 + STRIP);
         if (!isnan(f->median.low))
             svg_box(&b, "band", 50 + (f->median.low - m) * scale, 50 + (f->median.high - m) * scale, y + 20,
@@ -172,7 +173,7 @@ const char *samples_chart(Arena *a, const WorkloadFigures *workload) {
             EACH (sample, f->processes.at[i].samples)
                 svg_dot(&b, 50 + (*sample - m) * scale,
                         y + 23 + (int)((STRIP - 6) * (2 * i + 1) / (2 * f->processes.count)), 3);
-        add(&b, "</g>\n");
+        buffer_add(&b, "</g>\n");
         y += ROW;
     }
     for (int tick = -2; tick <= 2; tick++)

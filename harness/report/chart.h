@@ -22,7 +22,7 @@ void add_telemetry_charts(Document *doc, const Judgement *j);
 // One run's arms, of which any may be no estimate.
 typedef struct {
     const char *label;
-    Estimate arms[EXTRA];
+    Estimate arms[CORE_ARM_COUNT];
 } BarGroup;
 typedef LIST(BarGroup) BarGroups;
 

@@ -144,7 +144,7 @@ void put_comparison(Arena *a, Json *object, const Comparison *c) {
 
 const char *comparison_csv(Arena *a, const Comparison *c) {
     Buffer b = {.arena = a};
-    add(&b, "workload,arm,before,now,ratio,low,high,outcome\n");
+    buffer_add(&b, "workload,arm,before,now,ratio,low,high,outcome\n");
     EACH (change, c->changes)
         add_csv_row(&b, STRINGS(change->workload, change->arm, csv_number(a, change->before),
                                 csv_number(a, change->now), csv_number(a, change->ratio.value),

@@ -12,7 +12,8 @@ static const char *rounded(Arena *a, double value, double scale) {
 const char *results_csv(const Judgement *j) {
     Arena *a = j->arena;
     Buffer b = {.arena = a};
-    add(&b, "workload,unit,better,arm,median,low,high,min,max,n,processes,speedup,speedup_low,speedup_high,"
+    buffer_add(
+        &b, "workload,unit,better,arm,median,low,high,min,max,n,processes,speedup,speedup_low,speedup_high,"
             "of_host,of_host_low,of_host_high\n");
     EACH (workload, j->workloads)
         EACH (f, workload->arms) {
@@ -38,12 +39,12 @@ static const char *trial_fields(Arena *a, const Process *p) {
 const char *samples_csv(const Judgement *j) {
     Arena *a = j->arena;
     Buffer b = {.arena = a};
-    add(&b, "arm,round,attempt,kept,workload,sample,value\n");
+    buffer_add(&b, "arm,round,attempt,kept,workload,sample,value\n");
     EACH (trial, j->trials) {
         const char *fields = trial_fields(a, trial->process);
         EACH (row, trial->output.rows)
             for (size_t i = 0; !trial->failure && i < row->samples.count; i++) {
-                add(&b, fields);
+                buffer_add(&b, fields);
                 add_csv_row(
                     &b, STRINGS(row->workload, format(a, "%zu", i + 1), csv_number(a, row->samples.at[i])));
             }
@@ -53,14 +54,15 @@ const char *samples_csv(const Judgement *j) {
 
 const char *telemetry_csv(const Judgement *j) {
     Buffer b = {.arena = j->arena};
-    add(&b, "arm,round,attempt,kept,machine,phase,seconds,free_bytes,free_percent,swap_used_bytes,"
-            "swapped_in_bytes,swapped_out_bytes,compressor_bytes,pressure,cpu_cores,other_cpu_cores,vms,"
-            "gpu_percent,gpu_memory_bytes,throttled,on_battery,low_power,heat\n");
+    buffer_add(&b,
+               "arm,round,attempt,kept,machine,phase,seconds,free_bytes,free_percent,swap_used_bytes,"
+               "swapped_in_bytes,swapped_out_bytes,compressor_bytes,pressure,cpu_cores,other_cpu_cores,vms,"
+               "gpu_percent,gpu_memory_bytes,throttled,on_battery,low_power,heat\n");
     EACH (trial, j->trials) {
         Arena scratch = {0}, *a = &scratch;
         const char *fields = trial_fields(a, trial->process);
         EACH (r, trial->readings) {
-            add(&b, fields);
+            buffer_add(&b, fields);
             add_csv_row(&b, STRINGS(r->machine, phase_names[r->phase], csv_number(a, r->seconds),
                                     csv_number(a, r->free_bytes), rounded(a, r->free_percent, 1),
                                     rounded(a, r->swap_used_bytes, 1), csv_number(a, r->swapped_in_bytes),

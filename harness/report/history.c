@@ -27,9 +27,9 @@ static const char *sparkline(Arena *a, Numbers values) {
     double middle = (low + high) / 2, span = fmax(high - low, 0.1 * middle);
     Buffer b = {.arena = a};
     for (size_t i = first; i < values.count; i++)
-        add(&b, isnan(values.at[i])
-                    ? "\u00B7"
-                    : bars[lround(fmin(7, fmax(0, 3.5 + 7 * (values.at[i] - middle) / span)))]);
+        buffer_add(&b, isnan(values.at[i])
+                           ? "\u00B7"
+                           : bars[lround(fmin(7, fmax(0, 3.5 + 7 * (values.at[i] - middle) / span)))]);
     return buffer_text(&b);
 }
 
@@ -291,7 +291,7 @@ void add_history_data(Document *doc, const Fleet *fleet) {
     Arena *a = doc->arena;
     Json *root = new_object(a), *states = put_array(root, "series"), *nights = put_array(root, "nights");
     Buffer csv = {.arena = a};
-    add(&csv, "night,created,chip,model,verdict,outcome,workload,arm,unit,median,low,high,machine\n");
+    buffer_add(&csv, "night,created,chip,model,verdict,outcome,workload,arm,unit,median,low,high,machine\n");
     EACH (series, fleet->series)
         put_series(a, put_object(states, NULL), fleet, series);
     for (const History *history = fleet->histories; history < fleet->histories + fleet->count; history++)

@@ -84,7 +84,7 @@ static void add_others(Document *doc, Json *list) {
             add_row(doc, table, format(doc->arena, "%s, %s", others[i].chip, others[i].method), row,
                     others[i].source);
             Json *medians = put_object(object_at(object, "medians"), row->workload);
-            for (Role role = STOCK; role < EXTRA; role++)
+            for (Role role = STOCK; role < CORE_ARM_COUNT; role++)
                 put_number(medians, role_names[role], row->medians[role]);
         }
     }
@@ -104,17 +104,17 @@ static const char *const known_chips[] = {"M1",     "M1 Pro",   "M1 Max", "M1 Ul
 
 static const char *os_version(Arena *a, const Judgement *j, const char *name) {
     const Machine *machine = record_machine(j->record, name);
-    return machine ? copy(a, machine->os_version) : NULL;
+    return machine ? text_copy(a, machine->os_version) : NULL;
 }
 
 IndexEntry index_entry(Arena *a, const Judgement *j, const char *name, Signer signer, bool pages_derived) {
     IndexEntry entry = {
         .summary = summarize(a, j, name),
-        .shim_sha256 = copy(a, j->shim_sha256),
-        .kernels = copy(a, kernel_counts(j)),
+        .shim_sha256 = text_copy(a, j->shim_sha256),
+        .kernels = text_copy(a, kernel_counts(j)),
         .host_os = os_version(a, j, "host"),
         .guest_os = os_version(a, j, "guest"),
-        .signer = {.key = copy(a, signer.key), .principal = copy(a, signer.principal)},
+        .signer = {.key = text_copy(a, signer.key), .principal = text_copy(a, signer.principal)},
         .pages_derived = pages_derived,
         .json = new_object(a),
     };
@@ -162,7 +162,7 @@ static void add_bundles(Document *doc, IndexEntries entries, const char *page) {
         doc_table(doc, "llllll", STRINGS("Bundle", "Chip", "Verdict", "Kernels", "Shim", "Signer"));
     EACH (entry, entries) {
         const char *key = entry->signer.key
-                              ? format(a, "key %.8s", or_else(after(entry->signer.key, "SHA256:"), "?"))
+                              ? format(a, "key %.8s", or_else(text_after(entry->signer.key, "SHA256:"), "?"))
                               : "unsigned";
         table_row(doc, table,
                   STRINGS(entry->summary.name, entry->summary.chip, verdict_word(&entry->summary),

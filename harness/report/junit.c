@@ -29,14 +29,14 @@ static void add_case(Suite *suite, const char *class, const char *name, CaseResu
     suite->tests++;
     suite->failures += result == CASE_FAILS;
     suite->skipped += result == CASE_SKIPPED;
-    addf(&suite->cases, "    <testcase classname=\"metalproof.%s\" name=\"%s\">", class,
-         xml_escaped(a, name));
+    buffer_addf(&suite->cases, "    <testcase classname=\"metalproof.%s\" name=\"%s\">", class,
+                xml_escaped(a, name));
     if (result == CASE_PASSES)
-        addf(&suite->cases, "<system-out>%s</system-out>", xml_escaped(a, detail));
+        buffer_addf(&suite->cases, "<system-out>%s</system-out>", xml_escaped(a, detail));
     else
-        addf(&suite->cases, "<%s message=\"%s\"/>", result == CASE_FAILS ? "failure" : "skipped",
-             xml_escaped(a, detail));
-    add(&suite->cases, "</testcase>\n");
+        buffer_addf(&suite->cases, "<%s message=\"%s\"/>", result == CASE_FAILS ? "failure" : "skipped",
+                    xml_escaped(a, detail));
+    buffer_add(&suite->cases, "</testcase>\n");
 }
 
 static void add_figures(Suite *suite, const Comparison *c) {
@@ -72,8 +72,9 @@ static void add_suite(Suite *all, const JunitSuite *run) {
     }
     add_figures(&suite, run->comparison);
     add_status(&suite, run);
-    addf(&all->cases, "  <testsuite name=\"%s\" %s>\n%s  </testsuite>\n",
-         xml_escaped(a, or_else(run->name, "metalproof")), counts_of(&suite), buffer_text(&suite.cases));
+    buffer_addf(&all->cases, "  <testsuite name=\"%s\" %s>\n%s  </testsuite>\n",
+                xml_escaped(a, or_else(run->name, "metalproof")), counts_of(&suite),
+                buffer_text(&suite.cases));
     all->tests += suite.tests;
     all->failures += suite.failures;
     all->skipped += suite.skipped;

@@ -4,8 +4,8 @@
 #include "render/document.h"
 
 static void add_string(Buffer *b, const char *indent, const char *key, const char *value) {
-    addf(b, "%s%s<string>%s</string>\n", indent, key ? format(b->arena, "<key>%s</key>", key) : "",
-         xml_escaped(b->arena, value));
+    buffer_addf(b, "%s%s<string>%s</string>\n", indent, key ? format(b->arena, "<key>%s</key>", key) : "",
+                xml_escaped(b->arena, value));
 }
 
 // Homebrew's link outlives an upgrade, and the file behind it does not.
@@ -27,15 +27,15 @@ const char *launchd_plist(Arena *a, const LaunchdJob *job) {
     const char *label = job->label;
     const char *log = format(a, "%s/Library/Logs/%s.log", or_else(environment("HOME"), "/tmp"), label);
     Buffer b = {.arena = a};
-    add(&b, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-            "<!DOCTYPE plist PUBLIC \"-//Apple//DTD PLIST 1.0//EN\" "
-            "\"http://www.apple.com/DTDs/PropertyList-1.0.dtd\">\n<plist version=\"1.0\">\n<dict>\n");
+    buffer_add(&b, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+                   "<!DOCTYPE plist PUBLIC \"-//Apple//DTD PLIST 1.0//EN\" "
+                   "\"http://www.apple.com/DTDs/PropertyList-1.0.dtd\">\n<plist version=\"1.0\">\n<dict>\n");
     add_string(&b, "  ", "Label", label);
-    add(&b, "  <key>ProgramArguments</key>\n  <array>\n");
+    buffer_add(&b, "  <key>ProgramArguments</key>\n  <array>\n");
     add_string(&b, "    ", NULL, lasting_path(a));
     EACH (word, job->words)
         add_string(&b, "    ", NULL, *word);
-    add(&b, "  </array>\n  <key>EnvironmentVariables</key>\n  <dict>\n");
+    buffer_add(&b, "  </array>\n  <key>EnvironmentVariables</key>\n  <dict>\n");
     // Apple's own ssh comes first: Local Network privacy treats it differently from others.
     add_string(&b, "    ", "PATH", "/usr/bin:/bin:/usr/sbin:/sbin:/opt/homebrew/bin:/usr/local/bin");
     Strings settings = STRINGS("METALPROOF_CACHE", "HF_HOME", "HF_HUB_CACHE", "XDG_CONFIG_HOME", "TART_HOME",
@@ -43,21 +43,21 @@ const char *launchd_plist(Arena *a, const LaunchdJob *job) {
     EACH (name, settings)
         if (environment(*name))
             add_string(&b, "    ", *name, absolute(a, environment(*name)));
-    add(&b, "  </dict>\n");
+    buffer_add(&b, "  </dict>\n");
     if (job->keeps_running)
-        add(&b, "  <key>KeepAlive</key><true/>\n  <key>ThrottleInterval</key><integer>60</integer>\n");
+        buffer_add(&b, "  <key>KeepAlive</key><true/>\n  <key>ThrottleInterval</key><integer>60</integer>\n");
     else
-        addf(&b,
-             "  <key>StartCalendarInterval</key>\n  <dict>\n    <key>Hour</key><integer>%d</integer>\n"
-             "    <key>Minute</key><integer>%d</integer>\n  </dict>\n",
-             job->hour, job->minute);
+        buffer_addf(&b,
+                    "  <key>StartCalendarInterval</key>\n  <dict>\n    <key>Hour</key><integer>%d</integer>\n"
+                    "    <key>Minute</key><integer>%d</integer>\n  </dict>\n",
+                    job->hour, job->minute);
     if (job->folder)
         add_string(&b, "  ", "WorkingDirectory", job->folder);
-    add(&b, "  <!-- Any other type is throttled, which would slow the host arm. -->\n");
+    buffer_add(&b, "  <!-- Any other type is throttled, which would slow the host arm. -->\n");
     add_string(&b, "  ", "ProcessType", "Interactive");
-    add(&b, "  <key>ExitTimeOut</key><integer>90</integer>\n");
+    buffer_add(&b, "  <key>ExitTimeOut</key><integer>90</integer>\n");
     add_string(&b, "  ", "StandardOutPath", log);
     add_string(&b, "  ", "StandardErrorPath", log);
-    add(&b, "</dict>\n</plist>\n");
+    buffer_add(&b, "</dict>\n</plist>\n");
     return b.data;
 }

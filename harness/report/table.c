@@ -85,7 +85,7 @@ static void add_workload(Document *doc, TableEntries entries, Strings labels, co
             continue;
         Estimate speedup = median_of(s, workload, SPEEDUP), share = share_of_host(s, workload);
         BarGroup group = {.label = labels.at[i]};
-        for (Role role = STOCK; role < EXTRA; role++)
+        for (Role role = STOCK; role < CORE_ARM_COUNT; role++)
             group.arms[role] = median_of(s, workload, role_names[role]);
         PUSH(a, bars, group);
         table_row(doc, table,
@@ -144,7 +144,7 @@ static void add_data(Json *workloads, Buffer *csv, const Summary *s, const char 
     push_all(a, &row, STRINGS(s->name, label, verdict_word(s), figure->workload, figure->unit));
     put_text(object, "name", figure->workload);
     put_text(object, "unit", figure->unit);
-    for (Role role = STOCK; role < EXTRA; role++) {
+    for (Role role = STOCK; role < CORE_ARM_COUNT; role++) {
         double median = median_of(s, figure->workload, role_names[role]).value;
         put_rounded(object, role_names[role], median, 6);
         PUSH(a, row, csv_number(a, median));
@@ -161,8 +161,9 @@ static void add_data(Json *workloads, Buffer *csv, const Summary *s, const char 
 Document table_document(Arena *a, TableEntries entries) {
     Json *root = new_object(a), *bundles = put_array(root, "bundles");
     Buffer csv = {.arena = a};
-    add(&csv, "bundle,label,verdict,workload,unit,stock,unlocked,host,speedup,speedup_low,speedup_high,of_"
-              "host,of_host_low,of_host_high\n");
+    buffer_add(&csv,
+               "bundle,label,verdict,workload,unit,stock,unlocked,host,speedup,speedup_low,speedup_high,of_"
+               "host,of_host_low,of_host_high\n");
     Strings labels = labels_of(a, entries);
     for (size_t i = 0; i < entries.count; i++) {
         const Summary *s = entries.at[i].summary;

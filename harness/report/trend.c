@@ -15,10 +15,10 @@ typedef struct {
     Buffer svg;
     const FleetSeries *series;
     const char *workload;
-    double first[EXTRA]; // each arm's first sound figure; NAN if it has none
-    double low, high;    // of the scale, as ratios to that
-    Numbers places;      // of each night along the axis, in usual pauses
-    Role guarded;        // the arm whose baseline and alarm line are drawn
+    double first[CORE_ARM_COUNT]; // each arm's first sound figure; NAN if it has none
+    double low, high;             // of the scale, as ratios to that
+    Numbers places;               // of each night along the axis, in usual pauses
+    Role guarded;                 // the arm whose baseline and alarm line are drawn
 } Plot;
 
 const char *night_link(Arena *a, const History *history, const Summary *night) {
@@ -54,7 +54,7 @@ static int y_of(const Plot *plot, double ratio) {
 static void choose_scale(Plot *plot) {
     plot->low = 0.95;
     plot->high = 1.05;
-    for (Role role = STOCK; role < EXTRA; role++) {
+    for (Role role = STOCK; role < CORE_ARM_COUNT; role++) {
         plot->first[role] = NAN;
         EACH (night, plot->series->nights) {
             double value = value_of(plot, night, role);
@@ -148,15 +148,15 @@ static void add_guides(Plot *plot) {
         svg_point(&baseline, x_of(plot, night), y_of(plot, change->before / plot->first[role]));
         svg_point(&alarm, x_of(plot, night), y_of(plot, change->alarm / plot->first[role]));
     }
-    addf(&plot->svg, "<g class=\"%s\">", role_names[role]);
+    buffer_addf(&plot->svg, "<g class=\"%s\">", role_names[role]);
     end_path(plot, "baseline", &baseline);
     end_path(plot, "alarm", &alarm);
-    add(&plot->svg, "</g>");
+    buffer_add(&plot->svg, "</g>");
 }
 
 static void add_arm(Plot *plot, Role role) {
     Buffer line = {.arena = plot->svg.arena};
-    addf(&plot->svg, "<g class=\"%s\">", role_names[role]);
+    buffer_addf(&plot->svg, "<g class=\"%s\">", role_names[role]);
     EACH (night, plot->series->nights) {
         double ratio = value_of(plot, night, role) / plot->first[role], x = x_of(plot, night);
         if (isnan(ratio) || !follows_closely(plot, night))
@@ -169,7 +169,7 @@ static void add_arm(Plot *plot, Role role) {
         svg_point(&line, x, y_of(plot, ratio));
     }
     end_path(plot, role_names[role], &line);
-    add(&plot->svg, "</g>");
+    buffer_add(&plot->svg, "</g>");
 }
 
 // Each night is a column that links to it and shows its figures on hover, with a mark below if it is bad.
@@ -177,18 +177,18 @@ static void add_night(Plot *plot, const Night *night) {
     Arena a = {0};
     const FleetSeries *series = plot->series;
     Buffer title = {.arena = &a};
-    addf(&title, "%s: %s", night_date(&a, night->summary), outcome_names[night->comparison->outcome]);
-    for (Role role = STOCK; role < EXTRA; role++)
+    buffer_addf(&title, "%s: %s", night_date(&a, night->summary), outcome_names[night->comparison->outcome]);
+    for (Role role = STOCK; role < CORE_ARM_COUNT; role++)
         if (!isnan(value_of(plot, night, role)))
-            addf(&title, "\n%s %s", role_names[role], figure_text(&a, value_of(plot, night, role)));
+            buffer_addf(&title, "\n%s %s", role_names[role], figure_text(&a, value_of(plot, night, role)));
     EACH (difference, night->comparison->changed)
-        addf(&title, "\n%s: %s", difference->what, difference->now);
+        buffer_addf(&title, "\n%s: %s", difference->what, difference->now);
 
     double x = x_of(plot, night);
     double from = night == series->nights.at ? x - 2 : (x + x_of(plot, night - 1)) / 2;
     double to = night == &LAST(series->nights) ? x + 2 : (x + x_of(plot, night + 1)) / 2;
-    addf(&plot->svg, "<a href=\"%s\"><title>%s</title>", night_link(&a, series->history, night->summary),
-         xml_escaped(&a, title.data));
+    buffer_addf(&plot->svg, "<a href=\"%s\"><title>%s</title>",
+                night_link(&a, series->history, night->summary), xml_escaped(&a, title.data));
     svg_box(&plot->svg, "night", from, to, TOP, HEIGHT + 14);
     if (night->comparison->outcome == REGRESSED)
         svg_box(&plot->svg, "bar alarm", fmax(from, x - 1.5), fmin(to, x + 1.5), BOTTOM + 5, 6);
@@ -196,7 +196,7 @@ static void add_night(Plot *plot, const Night *night) {
         svg_label(&plot->svg, x, BOTTOM + 14, "cross", "\u2715");
     else if (night->comparison->outcome == DIPPED)
         svg_label(&plot->svg, x, BOTTOM + 13, "soft", "\u25BF");
-    add(&plot->svg, "</a>\n");
+    buffer_add(&plot->svg, "</a>\n");
     arena_free(&a);
 }
 
@@ -211,7 +211,7 @@ void add_trend_chart(Document *doc, const FleetSeries *series, const Figure *fig
     add_changes_made(&plot);
     add_guides(&plot);
     Strings legend = {0};
-    for (Role role = STOCK; role < EXTRA; role++)
+    for (Role role = STOCK; role < CORE_ARM_COUNT; role++)
         if (!isnan(plot.first[role])) {
             add_arm(&plot, role);
             push_all(a, &legend,

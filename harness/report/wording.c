@@ -72,7 +72,7 @@ static const char *number_words(Arena *a, double number, const char *style) {
 
 // `name` is what stands between braces in a template.
 static const char *placeholder(Arena *a, const Finding *finding, const char *name) {
-    const char *style = after(name, ":");
+    const char *style = text_after(name, ":");
     if (equal(name, "who"))
         return process_words(a, &finding->who);
     if (equal(name, "other"))
@@ -91,10 +91,10 @@ const char *describe(Arena *a, const Finding *finding) {
     Buffer b = {.arena = a};
     const char *rest = sentences[finding->reason];
     for (const char *open; (open = strchr(rest, '{')); rest = strchr(open, '}') + 1) {
-        add_bytes(&b, rest, (size_t)(open - rest));
-        add(&b, placeholder(a, finding, copy_n(a, open + 1, strcspn(open + 1, "}"))));
+        buffer_add_bytes(&b, rest, (size_t)(open - rest));
+        buffer_add(&b, placeholder(a, finding, copy_n(a, open + 1, strcspn(open + 1, "}"))));
     }
-    add(&b, rest);
+    buffer_add(&b, rest);
     return buffer_text(&b);
 }
 

@@ -119,7 +119,7 @@ bool cache_hash(Arena *a, const Cache *cache, const char *path, const char **has
         return FAIL(err, STATUS_SYSTEM, "cannot read %s: %s", path, strerror(errno));
     Arena scratch = {0};
     bool ok = hash_open_file(&scratch, cache, fd, path, hash, err);
-    *hash = ok ? copy(a, *hash) : NULL;
+    *hash = ok ? text_copy(a, *hash) : NULL;
     arena_free(&scratch);
     close(fd);
     return ok;

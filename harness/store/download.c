@@ -29,13 +29,13 @@ static const char *header(Arena *a, const char *headers, const char *name) {
 }
 
 static int http_status(Arena *a, const char *headers) {
-    double status = leading_number(after(header(a, headers, "HTTP/"), " "));
+    double status = leading_number(text_after(header(a, headers, "HTTP/"), " "));
     return status >= 100 && status < 600 ? (int)status : 0;
 }
 
 // The seconds that the server asks us to wait, or NAN.
 static double asked_wait(Arena *a, const char *headers) {
-    double reset = leading_number(after(header(a, headers, "RateLimit:"), ";t="));
+    double reset = leading_number(text_after(header(a, headers, "RateLimit:"), ";t="));
     return http_status(a, headers) == 429 && reset >= 0 ? reset
                                                         : leading_number(header(a, headers, "Retry-After:"));
 }

@@ -49,12 +49,12 @@ static void add_integer(Buffer *b, uint64_t value, size_t size) {
     unsigned char bytes[8];
     for (size_t i = 0; i < size; i++)
         bytes[i] = (unsigned char)(value >> 8 * i);
-    add_bytes(b, bytes, size);
+    buffer_add_bytes(b, bytes, size);
 }
 
 static void add_string(Buffer *b, const char *text) {
     add_integer(b, strlen(text), 8);
-    add(b, text);
+    buffer_add(b, text);
 }
 
 static Buffer *add_key(Writer *w, const char *key, uint32_t type) {
@@ -160,7 +160,7 @@ static void add_block(Writer *w, const GgufType *type, double scale) {
         at[2 * i] = (unsigned char)((at[2 * i] & 0x0F) | (half >> 4 * i & 0x0F) << 4);
     if (type->offset != 0)
         put_half(at + 2, half_bits(type->offset * scale));
-    add_bytes(&w->data, block, type->bytes);
+    buffer_add_bytes(&w->data, block, type->bytes);
 }
 
 // `sizes` are its columns, then any rows, then any experts.
@@ -230,14 +230,14 @@ static Bytes generate(Arena *a, const GgufShape *shape, bool is_rehearsal) {
         add_layer(a, &w, layer);
 
     Buffer file = {.arena = a};
-    add(&file, "GGUF");
+    buffer_add(&file, "GGUF");
     add_integer(&file, 3, 4);
     add_integer(&file, w.tensors, 8);
     add_integer(&file, w.keys, 8);
-    add_bytes(&file, w.metadata.data, w.metadata.size);
-    add_bytes(&file, w.table.data, w.table.size);
+    buffer_add_bytes(&file, w.metadata.data, w.metadata.size);
+    buffer_add_bytes(&file, w.table.data, w.table.size);
     align(&file);
-    add_bytes(&file, w.data.data, w.data.size);
+    buffer_add_bytes(&file, w.data.data, w.data.size);
     return buffer_bytes(&file);
 }
 

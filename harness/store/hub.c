@@ -92,11 +92,11 @@ static bool find_quantisation(Arena *a, PinnedFiles listed, const char *reposito
 
 // The hub's own tools write the revision before the file: OWNER/REPO@REVISION/FILE.
 static const char *with_revision_last(Arena *a, const char *address) {
-    const char *revision = after(address, "@");
+    const char *revision = text_after(address, "@");
     if (!ends_with(revision, ".gguf"))
         return address;
-    const char *file =
-        after(starts_with(revision, "refs/") ? after(after(revision, "/"), "/") : revision, "/");
+    const char *file = text_after(
+        starts_with(revision, "refs/") ? text_after(text_after(revision, "/"), "/") : revision, "/");
     return file ? format(a, "%.*s/%s@%.*s", (int)(revision - address - 1), address, file,
                          (int)(file - revision - 1), revision)
                 : address;
@@ -104,10 +104,11 @@ static const char *with_revision_last(Arena *a, const char *address) {
 
 bool hub_pin(Arena *a, const Cache *cache, const char *typed, ModelPin *pin, Error *err) {
     const char *address = with_revision_last(a, starts_with(typed, "//") ? typed + 2 : typed);
-    const char *path = copy_n(a, address, strcspn(address, "@")), *file = after(after(path, "/"), "/");
-    const char *kind = file ? NULL : after(path, ":"), *rest = or_else(file, kind);
+    const char *path = copy_n(a, address, strcspn(address, "@")),
+               *file = text_after(text_after(path, "/"), "/");
+    const char *kind = file ? NULL : text_after(path, ":"), *rest = or_else(file, kind);
     pin->repository = rest ? copy_n(a, path, (size_t)(rest - path) - 1) : "";
-    pin->revision = replace_all(a, or_else(after(address, "@"), "main"), "%2F", "/");
+    pin->revision = replace_all(a, or_else(text_after(address, "@"), "main"), "%2F", "/");
     if (!stays_inside(path) || !contains(pin->repository, "/") || !made_of(pin->repository, "._-/") ||
         !made_of(pin->revision, "._-/") || !stays_inside(pin->revision) ||
         !(ends_with(file, ".gguf") || made_of(kind, "._-")))

@@ -8,7 +8,7 @@
 
 // Such as registry.ollama.ai/library/gemma3/latest; NULL if the name is malformed.
 static const char *manifest_name(Arena *a, const char *name) {
-    const char *tag = after(base_name(name), ":");
+    const char *tag = text_after(base_name(name), ":");
     const char *path = tag ? copy_n(a, name, (size_t)(tag - name) - 1) : name;
     size_t parts = split(a, path, '/').count;
     const char *whole = format(a, "%s%s%s/%s", parts < 3 ? "registry.ollama.ai/" : "",
@@ -29,8 +29,8 @@ bool ollama_find_model(Arena *a, const char *name, const char **path, const char
     const Json *layers = member(r.root, "layers"), *layer;
     *hash = NULL;
     cJSON_ArrayForEach (layer, layers) {
-        const char *kind = after(member_text(layer, "mediaType"), "application/vnd.ollama.image.");
-        const char *digits = or_else(after(member_text(layer, "digest"), "sha256:"), "");
+        const char *kind = text_after(member_text(layer, "mediaType"), "application/vnd.ollama.image.");
+        const char *digits = or_else(text_after(member_text(layer, "digest"), "sha256:"), "");
         if (equal(kind, "model"))
             *hash = sha256_parse(a, digits, strlen(digits));
         else if (among(kind, "adapter projector"))

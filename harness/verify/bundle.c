@@ -259,6 +259,6 @@ bool looks_like_bundle(Arena *a, const char *folder, const char *name) {
 const char *bundle_name(Arena *a, const Judgement *j) {
     const char *chip = or_else(j->chip, "unknown");
     return format(a, "%.10s-%s-%s", utc_time(a, j->record->began),
-                  slug(a, starts_with(chip, "Apple ") ? after(chip, " ") : chip),
+                  slug(a, starts_with(chip, "Apple ") ? text_after(chip, " ") : chip),
                   slug(a, or_else(j->model_label, j->plan->name)));
 }

@@ -49,7 +49,7 @@ static Strings csv_fields(Arena *a, const char *line) {
 }
 
 static bool prints_as(double value, const char *text) {
-    const char *decimals = after(text, ".");
+    const char *decimals = text_after(text, ".");
     return *text && !text[strspn(text, "0123456789.")] &&
            fabs(value - leading_number(text)) <= 0.500001 * pow(10, decimals ? -(double)strlen(decimals) : 0);
 }
@@ -70,9 +70,10 @@ static const Source *source_for(Arena *a, Sources sources, const char *line, con
     return NULL;
 }
 
-static bool cell_holds(Arena *a, const char *column, const char *cell, const Source *const found[EXTRA]) {
-    double medians[EXTRA];
-    for (Role role = STOCK; role < EXTRA; role++)
+static bool cell_holds(Arena *a, const char *column, const char *cell,
+                       const Source *const found[CORE_ARM_COUNT]) {
+    double medians[CORE_ARM_COUNT];
+    for (Role role = STOCK; role < CORE_ARM_COUNT; role++)
         medians[role] = found[role] ? median(a, found[role]->row.samples) : NAN;
     if (equal(column, "guest_ratio"))
         return prints_as(medians[UNLOCKED] / medians[STOCK], cell);
@@ -106,7 +107,7 @@ static bool check_line(Arena *a, Sources sources, Strings columns, const char *l
         return FAIL(err, STATUS_EVIDENCE, "results.csv has a row with %zu cells, not %zu", cells.count,
                     columns.count);
     const char *metric = "";
-    const Source *found[EXTRA] = {0};
+    const Source *found[CORE_ARM_COUNT] = {0};
     for (size_t i = 0; i < cells.count; i++)
         if (equal(columns.at[i], "metric"))
             metric = cells.at[i];

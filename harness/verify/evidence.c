@@ -49,11 +49,11 @@ static const char *examine(Arena *a, const char *path, bool check, Bundle *bundl
     if (lstat(path, &info) == 0 && S_ISLNK(info.st_mode))
         return "it is a link";
     if (!bundle_check(a, path, bundle, &err))
-        return copy(a, err.message);
+        return text_copy(a, err.message);
     if (bundle->is_cua_evidence)
         return "it has no manifest. Make a bundle of its files with `metalproof import`";
     if (!signature_check(a, &bundle->contents, is_file(allowed) ? allowed : NULL, signer, &err))
-        return copy(a, err.message);
+        return text_copy(a, err.message);
     if (!check)
         return misleading(a, &bundle->judgement);
     return or_else(inadmissible(a, bundle, &(Redactor){.arena = a}),
@@ -149,7 +149,7 @@ bool evidence_add(Arena *a, const char *folder, Bundle *bundle, const char *key,
 
     // Nobody should sign a page that may say anything.
     bundle_derive(a, bundle);
-    if (!sign(a, &bundle->contents, key, err))
+    if (!signature_sign(a, &bundle->contents, key, err))
         return false;
     if (!signature_check(a, &bundle->contents, NULL, signer, err))
         return false;

@@ -27,8 +27,8 @@ static const char *conclusions(Arena *a, const Record *record) {
     Judgement j = judge(&scratch, record, RULES_TODAY);
     Buffer b = {.arena = &scratch};
     EACH (result, j.checks)
-        addf(&b, "%d", (int)result->finding.status);
-    add(&b, samples_csv(&j));
+        buffer_addf(&b, "%d", (int)result->finding.status);
+    buffer_add(&b, samples_csv(&j));
     const char *hash = sha256(a, buffer_bytes(&b));
     arena_free(&scratch);
     return hash;

@@ -99,8 +99,8 @@ static Summary simulate_night(Arena *lasting, uint64_t *seed, World world) {
     }
     Record record = blank;
     record.plan.rounds = world.rounds ? world.rounds : record.plan.rounds;
-    const double speeds[EXTRA] = {1 - world.stock_loss, world.unlocked, 1 - world.host_loss};
-    double levels[EXTRA][2];
+    const double speeds[CORE_ARM_COUNT] = {1 - world.stock_loss, world.unlocked, 1 - world.host_loss};
+    double levels[CORE_ARM_COUNT][2];
     for (size_t i = 0; i < 6; i++)
         levels[i / 2][i % 2] = speeds[i / 2] * (world.workloads ? world.workloads[i % 2] : 1) *
                                exp(world.night_noise * normal(seed));
@@ -216,7 +216,7 @@ static double play_real_series(const char *name, const char *fall) {
         skip();
     }
     uint64_t seed = 5;
-    Strings rows = split(arena, after(text, "\n"), '\n');
+    Strings rows = split(arena, text_after(text, "\n"), '\n');
     Summaries nights = {0};
     size_t before = rows.count;
     EACH (row, rows) {
