@@ -19,7 +19,7 @@ bool contents_admit(const Contents *contents, const char *name, size_t size, Err
     if (!stays_inside(name) || strlen(name) > BUNDLE_MAX_NAME)
         return FAIL(err, STATUS_EVIDENCE, "the name \"%.200s\" is too long or leads out of the bundle", name);
     if (contents->entries.count == BUNDLE_MAX_FILES || size > BUNDLE_MAX_BYTES - contents->total)
-        return FAIL(err, STATUS_EVIDENCE, "%s takes it over the limit of %d files or %zu MiB", name,
+        return FAIL(err, STATUS_EVIDENCE, "%s takes the bundle over the limit of %d files or %zu MiB", name,
                     BUNDLE_MAX_FILES, BUNDLE_MAX_BYTES / MIB);
     return true;
 }

@@ -65,7 +65,7 @@ bool contents_load(Arena *a, const char *path, Contents *contents, Error *err) {
         qsort(entries, contents->entries.count, sizeof *entries, by_folded_name);
     for (size_t i = 1; entries && i < contents->entries.count; i++)
         if (by_folded_name(&entries[i - 1], &entries[i]) == 0)
-            return FAIL(err, STATUS_EVIDENCE, "%s is in it twice", entries[i].name);
+            return FAIL(err, STATUS_EVIDENCE, "%s is in the bundle twice", entries[i].name);
     contents_sort(contents);
     return true;
 }

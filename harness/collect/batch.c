@@ -106,8 +106,8 @@ void batch_place(Arena *a, Batch batch, const char *out, const char *folder) {
 static bool check_batch_folder(Arena *a, const char *out, Error *err) {
     if (is_checkpoint(a, checkpoint_folder(a, resumed_out(a, out))))
         return FAIL(err, STATUS_INPUT,
-                    "there are unfinished runs in %s. Delete it to start again, or finish them with: "
-                    "metalproof run --resume %s",
+                    "there are unfinished runs in %s. Delete the folder to start again, or finish the runs "
+                    "with: metalproof run --resume %s",
                     out, shell_quoted(a, out));
     return check_vacant(out, err);
 }

@@ -64,7 +64,7 @@ static void examine_conditions(Preflight *p, Collector *c) {
         if (reading->phase == PHASE_BEFORE && reading->role == MACHINE_HOST && reading->vms < 1 &&
             record_guest(c->record))
             advise(p, WARNING, "host", "name the Mac that runs the guest with --host",
-                   "it runs no VM, so the run will be partial");
+                   "the host runs no VM, so the run will be partial");
 }
 
 static bool probe_guest(Run *run, Collector *c, const RunMachine *here, Error *err) {

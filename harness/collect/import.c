@@ -19,8 +19,8 @@ static bool unusable(const char *path, const char *text, Error *err) {
         : contains(text, "avg_ts") && !contains(text, "{") ? "is CSV or SQL, which has means but no samples"
                                                            : "holds no benchmark results with samples";
     return FAIL(err, STATUS_INPUT,
-                "%s %s. Run it again as: llama-bench -m MODEL -r 10 -o json >result.json 2>result.stderr, or "
-                "with mlx_lm.benchmark",
+                "%s %s. Run the benchmark again as: llama-bench -m MODEL -r 10 -o json >result.json "
+                "2>result.stderr, or with mlx_lm.benchmark",
                 path, what);
 }
 
@@ -112,10 +112,9 @@ static bool import_file(Arena *a, Record *record, Role role, int number, const c
     if (!own)
         return unusable(path, text, err);
     if (!whole && !is_plain)
-        return FAIL(
-            err, STATUS_INPUT,
-            "%s is cut short or not valid JSON; import it as the benchmark wrote it, or run that again",
-            path);
+        return FAIL(err, STATUS_INPUT,
+                    "%s is cut short or not valid JSON; import the file unedited, or run the benchmark again",
+                    path);
     if (*engine && own != *engine)
         return FAIL(err, STATUS_INPUT, "%s is from %s, and the files before it from %s; import them apart",
                     path, own->name, (*engine)->name);

@@ -216,7 +216,7 @@ static bool go_on_without_stock(Collector *c, Error *err) {
     EACH (arm, plan->arms)
         if (arm->role != STOCK)
             put_text(arms, NULL, arm->name);
-    inform("Stock failed twice, so the run goes on without it");
+    inform("Stock failed twice, so the run goes on without the stock arm");
     return plan_amend(a, plan, document, "without stock", err);
 }
 
@@ -250,8 +250,8 @@ static void finish_round(Arena *a, Schedule *s, const RoundState *state) {
     Collector *c = s->collector;
     int rounds = c->record->plan.rounds;
     if (state->disturbed && s->has_run)
-        inform("warning: round %d is kept, though %s. This run can't certify now, so it will not wait or try "
-               "again",
+        inform("warning: round %d is kept, though %s. This run can't certify now, so later rounds will not "
+               "wait for calm or be repeated",
                s->round, c->describe(a, conditions_trouble(&state->disturbed->conditions)));
     c->cannot_certify |= state->disturbed != NULL;
     double share = record_size_share(&c->size);
@@ -283,7 +283,7 @@ static bool advance(Arena *a, Schedule *s, Error *err) {
     if (state.disturbed && may_discard)
         return discard(s, c->describe(a, conditions_trouble(&state.disturbed->conditions)), err);
     if (state.kept && !whole)
-        return discard(s, "it was cut short", err);
+        return discard(s, "the round was cut short", err);
     if (!whole && !c->is_full)
         return run_round(s, state.attempts + 1, may_discard, err);
     if (!whole)

@@ -96,9 +96,8 @@ bool run_begin(Run *run, const char *out, Error *err) {
     const char *folder = checkpoint_folder(a, out);
     if (path_exists(folder))
         return FAIL(err, STATUS_INPUT,
-                    "there is an unfinished run at %s. Delete that to start again, as you must after "
-                    "changing the plan, or finish it "
-                    "with: metalproof run --resume %s",
+                    "there is an unfinished run at %s. To start again, as you must after changing the plan, "
+                    "delete that folder. To finish the run: metalproof run --resume %s",
                     folder, shell_quoted(a, out));
     if (!check_vacant(out, err))
         return false;
@@ -212,7 +211,7 @@ static bool collect(Run *run, Collector *c, Error *err) {
     if (!probe_and_check(run, c, &broken, err))
         return false;
     run->under_way = true;
-    inform("Running %s; if it is cut off: metalproof run --resume %s", run->record.plan.name,
+    inform("Running %s. If the run is cut off: metalproof run --resume %s", run->record.plan.name,
            shell_quoted(run->setup.arena, run->out));
     if (broken)
         return true;

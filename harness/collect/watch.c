@@ -171,7 +171,7 @@ typedef struct {
     bool is_gpu;
 } Disturbance;
 
-// What waiting could mend comes first.
+// A disturbance that may pass by itself is reported before one that won't.
 static Disturbance find_disturbance(const TrialWatch *watch, const Limits *limits, Describe *describe) {
     Arena a = {0};
     Disturbance disturbance = {0};

@@ -20,14 +20,13 @@ static int max_threads(const Plan *plan) {
 
 // Results, paths and the fields that describe the machine are not settings.
 static const char *const not_settings = "samples_ts samples_ns avg_ts avg_ns stddev_ts stddev_ns test_time "
-                                        "model_filename cpu_info gpu_info backends "
-                                        "build_commit build_number";
+                                        "model_filename cpu_info gpu_info backends build_commit build_number";
 
 // One value a flag: a list or a range would make rows that belong to no workload.
 static void read_flags(JsonReader *r, const Json *parent, Pairs *flags) {
-    static const char *const reserved = "-m --model -p --n-prompt -n --n-gen -pg -d --n-depth -r "
-                                        "--repetitions -o --output -oe --output-err -h --help "
-                                        "--list-devices -hf -hfr --hf-repo -hff --hf-file -hft --hf-token";
+    static const char *const reserved =
+        "-m --model -p --n-prompt -n --n-gen -pg -d --n-depth -r --repetitions -o --output -oe --output-err "
+        "-h --help --list-devices -hf -hfr --hf-repo -hff --hf-file -hft --hf-token";
     Pairs own = json_pairs(r, parent, "flags");
     EACH (flag, own) {
         const Json *at = member(member(parent, "flags"), flag->key);
@@ -259,7 +258,7 @@ static void read_identity(Arena *a, const Json *json, Output *output) {
     const char *model = isnan(bytes) ? NULL : format(a, "%.0f bytes of weights", bytes);
     if (output->rows.count &&
         !(equal(output->chip, chip) && equal(output->model, model) && equal(output->build, build)))
-        output_problem(a, output, "its rows come from different models, builds or chips");
+        output_problem(a, output, "the rows come from different models, builds or chips");
     output->chip = chip;
     output->build = build;
     output->build_number = token_count(json, "build_number");
@@ -296,7 +295,7 @@ static void read_row(Arena *a, const Plan *plan, const Printed *printed, const J
     Row row = {.workload = workload_name(a, prompt, generate, depth), .unit = "tokens/s"};
     if (!cJSON_IsObject(json) || cJSON_GetArraySize(json) > 200 ||
         output->rows.count == (size_t)8 * MAX_WORKLOADS) {
-        output_problem(a, output, "it has a malformed row, or too many");
+        output_problem(a, output, "the output has a malformed row, or too many rows");
         return;
     }
     for (const Json *field = json->child; field; field = field->next)
@@ -345,7 +344,7 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
         Arena tree = {0};
         const Json *value = json_next(&tree, &at), *row;
         if (!value)
-            output_problem(a, output, "its JSON is cut short or malformed");
+            output_problem(a, output, "the JSON is cut short or malformed");
         else if (!cJSON_IsArray(value))
             read_row(a, plan, printed, value, output);
         else

@@ -78,7 +78,7 @@ static void read_benchmark(Arena *a, const char *text, Output *output) {
     PUSH(a, output->rows, read_benchmark_row(a, text, "pp", "prompt"));
     PUSH(a, output->rows, read_benchmark_row(a, text, "tg", "generation"));
     if (contains(text_after(text, benchmark_heading), benchmark_heading))
-        output_problem(a, output, "it holds several runs; give each a file of its own");
+        output_problem(a, output, "the file holds several runs; give each run a file of its own");
 }
 
 // The tokens of the first sample, since arms may take different numbers of samples.
@@ -99,13 +99,13 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
     const Json *root = json_next(a, &text), *runtime = member(root, "runtime"),
                *model = member(root, "model");
     if (!root) {
-        output_problem(a, output, "its JSON is cut short or malformed");
+        output_problem(a, output, "the JSON is cut short or malformed");
         return;
     }
     PUSH(a, output->rows, read_row(a, root, "pp", "prompt", output));
     PUSH(a, output->rows, read_row(a, root, "tg", "generation", output));
     if (printed->group >= 0 && member_number(member(root, "configuration"), "seed") != seed_of(plan))
-        output_problem(a, output, "it ran with another seed");
+        output_problem(a, output, "the benchmark ran with another seed");
 
     const char *mlx = member_text(runtime, "mlx"), *mlx_lm = member_text(runtime, "mlx_lm");
     output->build = mlx && mlx_lm ? format(a, "mlx==%s mlx-lm==%s", mlx, mlx_lm) : NULL;

@@ -267,7 +267,7 @@ static void read_sample(Arena *a, const Plan *plan, Rules rules, const Json *sam
     cJSON_ArrayForEach (item, times)
         seconds = fmax(seconds, cJSON_GetNumberValue(item));
     if (cJSON_GetArraySize(replies) != REQUESTS_AT_ONCE)
-        output_problem(a, output, "it did not answer %d requests at once", REQUESTS_AT_ONCE);
+        output_problem(a, output, "the server did not answer %d requests at once", REQUESTS_AT_ONCE);
     PUSH(a, rows[TOGETHER].samples, tokens / seconds);
     if (settings_of(plan)->drafts)
         read_drafts(a, sample, &rows[TOGETHER + 1], output);
@@ -284,7 +284,7 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
         Arena tree = {0};
         const Json *sample = json_next(&tree, &at);
         if (output->rows.at[0].samples.count > MAX_SAMPLES)
-            output_problem(a, output, "it has too many samples");
+            output_problem(a, output, "the output has too many samples");
         else if (sample)
             read_sample(a, plan, printed->rules, sample, output);
         else

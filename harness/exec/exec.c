@@ -70,7 +70,7 @@ static const char *why_stock(const ShimMonitor *m) {
     if (m->refusal)
         return m->refusal;
     if (m->loaded)
-        return "the shim loaded, but has not raised any Metal device; this workload runs stock";
+        return "the shim loaded, but no Metal device has been opened, so this workload runs stock";
     if (m->machine->os == &os_macos)
         return "the shim never loaded, so this workload runs stock. With System Integrity Protection on, "
                "macOS drops the shim for system programs such as make and sh, and for their scripts. "
@@ -120,7 +120,8 @@ static bool require_raised(Arena *a, const RunMachine *machine, const StagedShim
         return true;
     const char *why =
         or_else(refusal_in(a, probe.err), format(a, "the probe does not show it%s", log_tail(a, probe.err)));
-    return FAIL(err, STATUS_SYSTEM, "the device is not raised, so the workload was not started: %s", why);
+    return FAIL(err, STATUS_SYSTEM,
+                "the shim is not active on this device, so the workload was not started: %s", why);
 }
 
 static bool supervise(RunMachine *machine, ShimMonitor *m, Strings env, const ExecRequest *request,
@@ -140,7 +141,7 @@ static bool supervise(RunMachine *machine, ShimMonitor *m, Strings env, const Ex
     *status = relay.workload.exit;
     read_log(m);
     if (request->require && !m->enabled && *status == 0)
-        return FAIL(err, STATUS_SYSTEM, "the workload succeeded, but no process of it was ever raised: %s",
+        return FAIL(err, STATUS_SYSTEM, "the command succeeded, but the shim never became active in it: %s",
                     why_stock(m));
     bool never_ran = *status == 127 && !m->loaded;
     if (!never_ran)

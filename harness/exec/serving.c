@@ -129,8 +129,8 @@ static bool check_at_work(const Serving *s, const char *log, Error *err) {
         return true;
     if (s->force)
         inform("warning: %s", fault);
-    return s->force ||
-           FAIL(err, STATUS_SYSTEM, "%s, so it was stopped. See `metalproof doctor`, or add --force", fault);
+    return s->force || FAIL(err, STATUS_SYSTEM,
+                            "%s, so the server was stopped. See `metalproof doctor`, or add --force", fault);
 }
 
 // Passes the server's log on. Once the server answers and has been checked, opens the port and prints the
@@ -155,7 +155,7 @@ static bool relay_log(const Serving *s, const RunMachine *guest, Supervised *ser
             return false;
         printf("Serving at http://127.0.0.1:%d\n", port);
         fflush(stdout);
-        inform("Its OpenAI-style API is under /v1%s. Ctrl-C stops it.",
+        inform("The OpenAI-style API is under /v1%s. Ctrl-C stops the server.",
                equal(s->certified->plan->runner, "ollama") ? ", and the model's name is m" : "");
         is_open = true;
     }

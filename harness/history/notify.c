@@ -24,8 +24,8 @@ static bool run_notifier(Arena *a, const char *line, const Notice *notice, Error
     if (!child_run(a, &command, NULL, &child, err))
         return false;
     if (child.timed_out)
-        return FAIL(err, STATUS_SYSTEM, "it was stopped after %.0f s", time_limit);
-    return child.exit == 0 || FAIL(err, STATUS_SYSTEM, "it exited with status %d", child.exit);
+        return FAIL(err, STATUS_SYSTEM, "the command was stopped after %.0f s", time_limit);
+    return child.exit == 0 || FAIL(err, STATUS_SYSTEM, "the command exited with status %d", child.exit);
 }
 
 void notify(Arena *a, const char *command, const Notice *notice) {

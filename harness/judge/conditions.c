@@ -21,7 +21,7 @@ static const Finding *cpu_load(Arena *a, const Limits *limits, const char *machi
                                            : NULL;
 }
 
-// What no waiting mends.
+// Low Power Mode and other VMs: waiting for calm won't end these.
 static const Finding *lasting_hindrance(Arena *a, const Limits *limits, const Reading *reading) {
     if (reading->low_power > 0)
         return FINDING(a, LOW_POWER, .texts = {reading->machine});

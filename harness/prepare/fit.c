@@ -47,7 +47,7 @@ int native_family(Arena *a, const Cache *cache, RunMachine *host, const char *ch
     bool newer;
     family = chip_family(chip, &newer);
     if (newer)
-        inform("note: %s is newer than this release, so it gets the newest family known, %s", chip,
+        inform("note: %s is newer than this release, so the shim claims the newest family known, %s", chip,
                family_name(a, family));
     return family ? family : NEWEST_FAMILY;
 }

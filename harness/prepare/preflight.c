@@ -64,7 +64,8 @@ static const char *restart_command(Arena *a, const RunMachine *guest) {
 
 static void inspect_host(Preflight *p, const Machine *host, const RunMachine *guest) {
     if (equal(host->preference, "set"))
-        advise(p, FINE, "host preference", NULL, "set; a VM that was started before that needs a restart");
+        advise(p, FINE, "host preference", NULL,
+               "set. A VM that was started before the preference was set needs a restart");
     else
         advise(p, WARNING, "host preference",
                format(p->arena,
@@ -83,7 +84,7 @@ static void inspect_host(Preflight *p, const Machine *host, const RunMachine *gu
 static void inspect_guest(Preflight *p, const Machine *guest) {
     if (guest->is_vm == 0)
         advise(p, WARNING, "guest", "name a macOS VM with --guest",
-               "it is not a virtual machine, so a real plan will be rejected");
+               "the guest is not a virtual machine, so a real plan will be rejected");
     if (equal(guest->console, "login window"))
         advise(p, WARNING, "guest console", "turn on automatic login in the guest",
                "nobody is logged in, and Metal may then have no device");
@@ -100,14 +101,14 @@ static void inspect_machine(Preflight *p, const Plan *plan, const RunMachine *ma
     if (machine->inherited && *machine->inherited)
         advise(p, WARNING, format(a, "%s login", machine->name),
                format(a, "remove %s from its shell's start-up files", machine->os->injection_variable),
-               "its login shell is already shimmed with %s; metalproof clears that, but nothing else there "
-               "runs stock",
+               "the login shell already injects %s. metalproof removes the injection from its own runs, but "
+               "every other program there has it",
                machine->inherited);
     if (plan->rehearsal || machine->role == MACHINE_OTHER)
         return;
     if (machine->os != &os_macos)
         advise(p, WARNING, machine->name, "use the rehearsal plan here, or name a Mac",
-               "it runs %s, which has no Metal, so this plan can't be certified", description->os);
+               "the machine runs %s, which has no Metal, so this plan can't be certified", description->os);
     else if (machine->role == MACHINE_HOST)
         inspect_host(p, description, guest);
     else
@@ -209,7 +210,7 @@ static bool inspect_llama(Preflight *p, const Setup *setup, const RunMachine *ma
         return false;
     if (choice->spec.scorer && !build.scorer && machine->role != MACHINE_OTHER)
         advise(p, WARNING, subject, "use a whole release",
-               "it has no program to check correctness with, so the run will be partial");
+               "the build has no llama-perplexity to check the output with, so the run will be partial");
     if (!inspect_program(p, holder, machine, build.program, err))
         return false;
     if (copied || !p->thorough || LAST(p->advice).severity == BLOCKER)
@@ -386,9 +387,10 @@ static void inspect_plan(Preflight *p, const Setup *setup) {
         return;
     const char *borrowed = borrowed_model_name(a, plan, model_digest(a, pin), model_version(a, pin));
     if (borrowed)
-        advise(p, WARNING, "plan", "pin it under a name of your own, and give the plan its own title",
-               "it gives the name or title of the built-in %s to another file, so the run will be partial",
-               borrowed);
+        advise(
+            p, WARNING, "plan", "pin the model under a name of your own, and give the plan its own title",
+            "the plan gives the name or title of the built-in %s to another file, so the run will be partial",
+            borrowed);
 }
 
 void preflight(Preflight *p, const Setup *setup, const Machines *machines) {
@@ -431,7 +433,7 @@ static void inspect_stock_probe(Preflight *p, const Plan *plan, const Observed *
     const Capabilities *found = &stock->capabilities;
     if (stock->failure)
         advise(p, plan->rehearsal ? WARNING : BLOCKER, "stock probe",
-               "log in at the guest's console, and check that the VM has a display device", "it %s%s",
+               "log in at the guest's console, and check that the VM has a display device", "the probe %s%s",
                describe(a, stock->failure), log_tail(a, stock->process->err));
     else if (stock->shim.loaded)
         advise(p, BLOCKER, "stock probe",
@@ -458,11 +460,11 @@ static void inspect_unlocked_probe(Preflight *p, const Judgement *j, const Obser
     }
     const char *fix =
         unlocked->shim.enabled ? "restart the VM with the host preference set" : "leave out any --shim";
-    advise(p, SHIM_FAULT, "unlocked probe",
-           format(a, "%s; if that changes nothing, report it with `metalproof doctor --save FILE`", fix),
-           "%s",
-           finding->status == FAILED ? describe(a, finding)
-                                     : or_else(unlocked->shim.stayed_stock, "the shim did not take"));
+    advise(
+        p, SHIM_FAULT, "unlocked probe",
+        format(a, "%s; if that changes nothing, report it with `metalproof doctor --save FILE`", fix), "%s",
+        finding->status == FAILED ? describe(a, finding)
+                                  : or_else(unlocked->shim.stayed_stock, "the shim did not become active"));
 }
 
 void preflight_probes(Preflight *p, const Judgement *j, Describe *describe) {

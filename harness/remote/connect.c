@@ -18,8 +18,10 @@ static bool try_address(Target *target, const TargetOptions *options, const VmSt
     if (ssh_connect(target, options, transient, err))
         return true;
     if (*transient && state->unanswered)
-        error_append(err, "\n%s can't reach it either. Allow both under Privacy & Security > Local Network",
-                     target->vm.manager->name);
+        error_append(
+            err,
+            "\n%s can't reach the VM either. Allow both programs under Privacy & Security > Local Network",
+            target->vm.manager->name);
     return false;
 }
 

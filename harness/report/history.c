@@ -83,7 +83,7 @@ static void add_states(Document *doc, const Fleet *fleet) {
         if (!last || last->damage)
             table_row(doc, table,
                       STRINGS(history->name, last ? "damaged" : "stale", NULL,
-                              last ? "its last night can't be opened" : "it has no nights", NULL));
+                              last ? "the last night can't be opened" : "the history has no nights", NULL));
     }
 }
 

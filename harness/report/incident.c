@@ -50,8 +50,8 @@ const char *incident_cause(Arena *a, const Incident *incident) {
 
 static const char *how_to_settle(Arena *a, const Step *step) {
     return format(a,
-                  "To settle it, %srun the nightly's command with `--out again` in place of --history, then: "
-                  "metalproof compare again --against %s",
+                  "To find the cause, %srun the nightly's command with `--out again` in place of --history, "
+                  "then: metalproof compare again --against %s",
                   step->changed.count ? "undo one change at a time, " : "",
                   shell_quoted(a, or_else(step->before->path, step->before->name)));
 }
@@ -90,7 +90,7 @@ Strings incident_lines(Arena *a, const Incident *incident) {
         PUSH(a, lines, format(a, "Changed since, without effect: %s.", listed(a, incident->since)));
     if (incident->end)
         PUSH(a, lines,
-             format(a, "It %s on %s.", incident->end->accepted ? "was accepted" : "recovered",
+             format(a, "The incident %s on %s.", incident->end->accepted ? "was accepted" : "recovered",
                     night_date(a, incident->end)));
     return lines;
 }

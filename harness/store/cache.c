@@ -55,7 +55,8 @@ bool cache_claim(Arena *a, const Cache *cache, const char *purpose, Error *err) 
     if (fcntl(*fd, F_SETLK, &(struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET}) != 0) {
         Bytes holder = {"", 0};
         read_descriptor(a, *fd, path, 0, MIB, &holder, err);
-        return FAIL(err, STATUS_SYSTEM, "another run is under way: %s. Wait for it, or stop it", holder.data);
+        return FAIL(err, STATUS_SYSTEM,
+                    "another run is under way: %s. Wait for that run, or stop that process", holder.data);
     }
     const char *claim =
         format(a, "process %d since %s, %s", (int)getpid(), utc_time(a, clock_wall()), purpose);
@@ -135,7 +136,7 @@ bool cache_first_use(Arena *a, const Cache *cache, const char *name, const char 
         return false;
     return equal(recorded, digest) ||
            FAIL(err, STATUS_SYSTEM,
-                "%s has changed since its first use here: its hash was %s and is %s. Delete it to fetch it "
-                "again, or delete %s to accept the change",
+                "%s has changed since its first use here: its hash was %s and is %s. Delete the download to "
+                "fetch it again, or delete %s to accept the change",
                 name, recorded, digest, path);
 }

@@ -149,10 +149,11 @@ static bool transfer(Arena *a, const Download *request, const char *part, Error 
             (!passing || asked > longest_wait || fruitless == FRUITLESS_TRIES))
             return refused(a, request, headers, err);
         if (fruitless == FRUITLESS_TRIES || tries == MAX_TRIES || curl.exit == CURL_WRITE_ERROR)
-            return FAIL(err, STATUS_SYSTEM,
-                        "cannot download %s. Check the %s and run this again; it goes on from %s.%s",
-                        request->url, curl.exit == CURL_WRITE_ERROR ? "disk" : "network",
-                        human_size(a, size_so_far(part)), log_tail(a, curl.err.data));
+            return FAIL(
+                err, STATUS_SYSTEM,
+                "cannot download %s. Check the %s and run this again; the download goes on from %s.%s",
+                request->url, curl.exit == CURL_WRITE_ERROR ? "disk" : "network",
+                human_size(a, size_so_far(part)), log_tail(a, curl.err.data));
         double wait = fmax(passing ? asked : NAN, fruitless ? 0.125 * (1 << fruitless) : 0);
         if (passing)
             inform("  HTTP %d; trying again in %s", status, human_duration(a, wait));
@@ -184,8 +185,8 @@ bool download(Arena *a, const Cache *cache, const Download *request, Error *err)
     if (request->sha256 && !equal(hash, request->sha256)) {
         unlink(part);
         return FAIL(err, STATUS_SYSTEM,
-                    "%s sent a file with the hash %s, but the lock pins %s. It was deleted; run this again, "
-                    "and if that repeats, check the server",
+                    "%s sent a file with the hash %s, but the lock pins %s. The file was deleted. Run this "
+                    "again, and if the hash is still wrong, check the server",
                     request->url, hash, request->sha256);
     }
     if (!sync_path(part, false, err))

@@ -105,8 +105,8 @@ static bool hash_files(Arena *a, const Cache *cache, Files files, Error *err) {
 
 static bool wrong_model(const Model *model, const char *why, Error *err) {
     return FAIL(err, STATUS_SYSTEM,
-                "%s is not the pinned model \"%s\": %s. Get the pinned one (remove this copy; metalproof "
-                "models fetch %s), or pin this one (metalproof models pin)",
+                "%s is not the pinned model \"%s\": %s. To get the pinned model, remove this copy and run "
+                "`metalproof models fetch %s`. To use this copy, pin it with `metalproof models pin`",
                 model->path, model->pin->name, why, model->pin->name);
 }
 

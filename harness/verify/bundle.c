@@ -22,18 +22,15 @@
 // a field or a column that either side lacks is no damage, unless the first release had it.
 
 // Every release writes these, so a bundle without one has been cut.
-static const char *const first_fields = "format rules verdict noisy created plan engine chip host_os "
-                                        "guest_os model model_sha256 build build_sha256 "
-                                        "build_pinned shim_sha256 checks id status workloads name unit "
-                                        "better arms median n processes min max low high "
-                                        "speedup of_host ratio divergences arm mode kld";
+static const char *const first_fields =
+    "format rules verdict noisy created plan engine chip host_os guest_os model model_sha256 build "
+    "build_sha256 build_pinned shim_sha256 checks id status workloads name unit better arms median n "
+    "processes min max low high speedup of_host ratio divergences arm mode kld";
 static const char *const first_columns =
     "workload unit better arm median low high min max n processes speedup speedup_low speedup_high of_host "
-    "of_host_low "
-    "of_host_high round attempt kept sample value machine phase seconds free_bytes free_percent "
-    "swap_used_bytes "
-    "swapped_in_bytes swapped_out_bytes compressor_bytes pressure cpu_cores other_cpu_cores vms gpu_percent "
-    "gpu_memory_bytes throttled on_battery low_power";
+    "of_host_low of_host_high round attempt kept sample value machine phase seconds free_bytes free_percent "
+    "swap_used_bytes swapped_in_bytes swapped_out_bytes compressor_bytes pressure cpu_cores other_cpu_cores "
+    "vms gpu_percent gpu_memory_bytes throttled on_battery low_power";
 // Sentences, which any release may word otherwise.
 static const char *const prose_fields = "cause detail notes";
 
@@ -128,8 +125,8 @@ static bool check_data_file(Arena *a, const char *name, Bytes sealed, Bytes deri
     } else {
         where = csv_difference(a, ours, theirs);
     }
-    return !where || FAIL(err, STATUS_EVIDENCE, "%s does not follow from raw/%s%s; it was edited", name,
-                          *where ? " at " : "", where);
+    return !where || FAIL(err, STATUS_EVIDENCE, "%s does not follow from raw/%s%s; the bundle was edited",
+                          name, *where ? " at " : "", where);
 }
 
 static const char *const page_names = "README.md report.html chart.svg";
@@ -150,7 +147,7 @@ static bool read_sealed_rules(Arena *a, const Bundle *bundle, Rules *rules, Erro
             "the bundle was sealed under rules %d, and this release knows up to %d; upgrade metalproof",
             named, RULES_TODAY);
     if (!named)
-        return FAIL(err, STATUS_EVIDENCE, RESULTS_NAME " names no rules; it was edited");
+        return FAIL(err, STATUS_EVIDENCE, RESULTS_NAME " names no rules; the bundle was edited");
     *rules = (Rules)named;
     return true;
 }
@@ -209,7 +206,7 @@ bool bundle_check_contents(Arena *a, Bundle *bundle, Error *err) {
     if (!read_sealed_rules(a, bundle, &rules, err))
         return false;
     if ((int)rules != bundle->record.format)
-        return FAIL(err, STATUS_EVIDENCE, "no release seals format %d under rules %d; it was edited",
+        return FAIL(err, STATUS_EVIDENCE, "no release seals format %d under rules %d; the bundle was edited",
                     bundle->record.format, (int)rules);
     bundle->judgement = judge(a, &bundle->record, RULES_TODAY);
     bundle->sealed = rules == RULES_TODAY ? bundle->judgement : judge(a, &bundle->record, rules);
@@ -222,7 +219,7 @@ bool bundle_check(Arena *a, const char *path, Bundle *bundle, Error *err) {
     *bundle = (Bundle){0};
     if (is_checkpoint(a, path_exists(path) ? path : checkpoint_folder(a, path)))
         return FAIL(err, STATUS_EVIDENCE,
-                    "it is an unfinished run; finish it with: metalproof run --resume %s",
+                    "this is an unfinished run; finish the run with: metalproof run --resume %s",
                     shell_quoted(a, path));
     if (!contents_load(a, path, &bundle->contents, err))
         return false;

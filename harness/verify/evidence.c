@@ -15,16 +15,17 @@ static const char *private_data(Arena *a, const Bundle *bundle, Redactor *redact
     redact_record(redactor, &scanned);
     if (!redactor->example)
         return NULL;
-    return format(
-        a,
-        "it still holds private data, starting \"%.40s\". Run it again with this release, which removes that",
-        redactor->example);
+    return format(a,
+                  "the bundle still holds private data, starting \"%.40s\". Measure again with this release, "
+                  "which removes such data",
+                  redactor->example);
 }
 
 // Why no index may show the bundle, or NULL.
 static const char *misleading(Arena *a, const Judgement *j) {
     if (j->plan->rehearsal)
-        return "it is a rehearsal, which measures nothing about a chip. Run a real plan, such as tinyllama";
+        return "the bundle is a rehearsal, which measures nothing about a chip. Run a real plan, such as "
+               "tinyllama";
     return j->borrowed_name ? describe(a, FINDING(a, BORROWED_NAME, .texts = {j->borrowed_name})) : NULL;
 }
 
@@ -34,10 +35,10 @@ static const char *inadmissible(Arena *a, const Bundle *bundle, Redactor *redact
     if (misleading(a, j))
         return misleading(a, j);
     if (j->verdict == REJECTED && !j->shim_failed)
-        return format(
-            a,
-            "it is rejected for a fault of the experiment, not of the shim: %s. Mend that and run it again",
-            describe(a, j->cause));
+        return format(a,
+                      "the bundle is rejected for a fault of the experiment, not of the shim: %s. Mend that "
+                      "fault and measure again",
+                      describe(a, j->cause));
     return private_data(a, bundle, redactor);
 }
 
@@ -47,17 +48,17 @@ static const char *examine(Arena *a, const char *path, bool check, Bundle *bundl
     struct stat info;
     Error err;
     if (lstat(path, &info) == 0 && S_ISLNK(info.st_mode))
-        return "it is a link";
+        return "the entry is a link";
     if (!bundle_check(a, path, bundle, &err))
         return text_copy(a, err.message);
     if (bundle->is_cua_evidence)
-        return "it has no manifest. Make a bundle of its files with `metalproof import`";
+        return "the folder has no manifest. Make a bundle of its files with `metalproof import`";
     if (!signature_check(a, &bundle->contents, is_file(allowed) ? allowed : NULL, signer, &err))
         return text_copy(a, err.message);
     if (!check)
         return misleading(a, &bundle->judgement);
     return or_else(inadmissible(a, bundle, &(Redactor){.arena = a}),
-                   signer->key ? NULL : "it is not signed. Add it with `metalproof submit`");
+                   signer->key ? NULL : "the bundle is not signed. Add the bundle with `metalproof submit`");
 }
 
 static void add_entry(Arena *a, const char *folder, const char *name, bool check, IndexEntries *entries,
