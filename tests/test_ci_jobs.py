@@ -54,7 +54,7 @@ def test_a_broken_shim_stops_the_job_before_it_starts(mp, where):
 
 
 def test_a_job_that_never_meets_the_device(mp, where):
-    assert "no process of it was ever raised" in mp.fails(3, "exec", *where, "--require", "--quiet", "true")
+    assert "the shim never became active in it" in mp.fails(3, "exec", *where, "--require", "--quiet", "true")
     earlier = {"METALPROOF_SHIM_LOG": str(mp.folder / "log")}
     mp("exec", *where, "--require", PROBE, env=earlier)
     mp("exec", *where, "--require", "true", env=earlier, status=3)

@@ -87,12 +87,12 @@ EVERYWHERE = "llama-bench llama-perplexity metalproof-probe"
         ({"do": "lenient", "in": EVERYWHERE}, "malformed setting", 0),
         ({"do": "ignore-shim"}, "the shim did not work in the unlocked trial of round 1", 3),
         ({"do": "ignore-shim", "calls": [2]}, "the shim did not work in the unlocked trial of round 2", 6),
-        ({"do": "crash"}, "failed twice under the shim, and works without it: it crashed", 4),
-        ({"do": "hang"}, "it hung, and was stopped", 4),
+        ({"do": "crash"}, "failed twice under the shim, and works without the shim: the benchmark crashed", 4),
+        ({"do": "hang"}, "the benchmark hung, and was stopped", 4),
         ({"do": "no-rows"}, "there is no row for pp512", 4),
         ({"do": "flood"}, "more than the limit of 2 MiB", 4),
         ({"do": "nan", "in": "llama-perplexity", "calls": [2, 3]}, "not finite", 9),
-        ({"do": "crash", "in": "llama-perplexity"}, "works without the shim, but with it crashed", 9),
+        ({"do": "crash", "in": "llama-perplexity"}, "works without the shim, but with the shim the scorer crashed", 9),
     ],
 )
 def test_a_broken_shim_is_a_sealed_finding(mac, key, fault, cause, trials):

@@ -208,3 +208,8 @@ def test_the_workflows_pass_actionlint():
     workflows = [*ROOT.glob(".github/workflows/*.yml"), *ROOT.glob("examples/workflows/*.yml")]
     assert len(workflows) == 4
     shell(need_program("actionlint"), *workflows, cwd=ROOT)
+
+
+def test_a_relative_guest_llama_is_scheduled_whole(mp):
+    job = mp("schedule", "gemma", "--guest", "local", "--guest-llama", "build", "--history", "h").stdout
+    assert f"<string>{mp.folder}/build</string>" in job

@@ -1,4 +1,4 @@
-"""A bad night loses nothing."""
+"""A run that is cut off, by anything, leaves nothing running and can be resumed."""
 
 import os
 import random
@@ -7,7 +7,7 @@ import subprocess
 import time
 
 import pytest
-from support import is_alive, manifest, shell, wait_until, write
+from support import every_case, is_alive, manifest, shell, wait_until, write
 
 
 def start_and_hang(mac, arm="stock"):
@@ -131,7 +131,7 @@ def test_resuming_does_not_hide_that_the_first_half_was_throttled(mac):
     assert "launchd throttled" in mac.json("run", "--resume", "out", status=5)["cause"]
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [0, 3, 5, every_case(1), every_case(2), every_case(4)])
 def test_a_kill_at_any_point_loses_no_finished_round(mac, seed):
     # The points are spread over the run by its own progress, so they don't depend on this machine's speed.
     chance = random.Random(seed)
@@ -144,8 +144,8 @@ def test_a_kill_at_any_point_loses_no_finished_round(mac, seed):
         run.kill()
     sealed = (mac.folder / "out").exists()
     before = manifest(mac.folder / "out" if sealed else work)["trials"]
-    for leftover in [] if sealed else mac.folder.glob("*out*"):
-        mac("verify", leftover, status=(1, 2) if leftover == work else (0, 1, 2))
+    if not sealed:
+        assert "unfinished" in mac.fails(1, "verify", work)
     after = finish(mac, before)
     finished = [number for number in (1, 2, 3) if sum(trial["round"] == number for trial in before) == 3]
     assert not any(trial["discarded"] for trial in after.values() if trial["round"] in finished)
