@@ -56,6 +56,14 @@ def bundles(mac, into):
     shutil.copy(mac.lock, into / "models.lock")
 
 
+def engines(mac, into):
+    mac("run", *mac.guest, "--quick", "--out", "command", "--", mac.script("work", "echo 4"))
+    mac("run", *mac.serving("llama-server"), "--quick", "--out", "llama-server", "--", "-ctk", "q8_0")
+    mac("run", "kernels", *mac.guest, "--llama", mac.llama, "--out", "kernels")
+    for name in ("command", "llama-server", "kernels"):
+        keep(mac.folder / name, name, into)
+
+
 def history(mac, into):
     """A first night, one with a discarded round, a drop that is then accepted, and a night at the new level."""
     slow = {"scale": {"unlocked": 0.8}}
@@ -89,7 +97,7 @@ def promises(mac, into):
 
 def main(into):
     into.mkdir(parents=True)  # fails if it exists, since a fixture is never remade
-    for make in (bundles, history, unfinished, rehearsal, promises):
+    for make in (bundles, engines, history, unfinished, rehearsal, promises):
         with standin() as mac:
             make(mac, into)
 

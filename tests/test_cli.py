@@ -192,3 +192,14 @@ def test_an_install_from_the_archive_survives_a_move(tmp_path):
 
 def test_the_projects_own_evidence_is_sound(mp):
     assert mp.json("index", ROOT / "evidence", "--check")["problems"] == []
+
+
+def test_the_docs_lists_are_those_of_the_code():
+    guide, method = ((ROOT / f"docs/{name}.md").read_text() for name in ("reproduce", "method"))
+    for path in ROOT.glob("harness/judge/check_*.c"):
+        name, remedy = re.search(
+            r'\.id = "(.*?)",\s*\.remedy =\s*"(.*?)",', re.sub(r'"\s+"', "", path.read_text()), re.S
+        ).groups()
+        assert f"| `{name}` | {remedy[0].upper()}{remedy[1:]} |" in guide
+    scrubbed = re.search("^scrub (.*)", (ROOT / "harness/remote/supervise.sh").read_text(), re.M)[1].split()
+    assert [name for name in scrubbed if f"`{name}`" not in method] == []

@@ -250,8 +250,14 @@ SINCE_FORMAT_2 = {
 }  # fmt: skip
 
 
+# One NaN can be a busy GPU's, and a model that is far from the CPU on both twins may be like that.
+DOUBTED_SINCE_FORMAT_3 = ("NaN output", "equal NaN on both twins", "garbage on guest and host alike")
+
+
 def breaks(version):
-    return {**BREAKS, **(ONLY_FORMAT_1 if version == 1 else SINCE_FORMAT_2)}
+    found = {**BREAKS, **(ONLY_FORMAT_1 if version == 1 else SINCE_FORMAT_2)}
+    doubted = {name: ("correct", UNKNOWN, found[name][2]) for name in DOUBTED_SINCE_FORMAT_3}
+    return {**found, **doubted} if version >= 3 else found
 
 
 def judged(mp, bundle, rules):

@@ -140,7 +140,7 @@ def test_a_plan_keeps_its_settings_as_a_servers(mp):
 
 
 def test_the_output_check_repeats_the_arithmetic_or_names_what_it_cannot(mac):
-    words = ("-ctk", "q8_0", "--rope-scale", 2, "--jinja", "--brand-new-kernel")
+    words = ("--cache-type-k", "f16", "-ctk", "q8_0", "--rope-scale", 2, "--jinja", "--brand-new-kernel")
     results = mac.json("run", *mac.serving("llama-server"), "--rounds", 2, "--arms", "unlocked,host", "--", *words)
     assert "--brand-new-kernel" in details(results)["correct"]
     assert all({"q8_0", "--rope-scale"} <= set(call["argv"]) for call in mac.calls("llama-perplexity"))
@@ -165,6 +165,8 @@ def test_serve_refuses_what_is_not_as_certified(mac):
     assert "the shim is not at work" in mac.fails(3, "serve", "out")
     mac.configure()
     write(mac.state / "guest/sw_vers", "ProductVersion: 27.0\nBuildVersion: 26A1\n")
+    write(mac.llama / "llama-server", (mac.llama / "llama-server").read_text() + "\n")
+    assert "the llama-server (" in mac.fails(3, "serve", "out")
     write(mac.llama / "libllama.dylib", "newer")
     said = mac.fails(3, "serve", "out")
     assert "the build (" in said and "the guest's OS (" in said and "metalproof run out --guest lume:private-vm" in said

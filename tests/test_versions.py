@@ -194,3 +194,8 @@ def test_a_later_release_opens_every_fixture(tmp_path):
     for version in FORMATS:
         (found,) = later.json("verify", frozen(version, "certified.tar.gz"), status=1)["bundles"]
         assert (found["intact"], found["sealed_verdict"], found["verdict"]) == (True, "certified", "rejected")
+
+
+@pytest.mark.parametrize("name", ["command", "llama-server", "kernels"])
+def test_the_other_engines_of_format_3_stay_certified(mp, name):
+    mp("verify", frozen(3, f"{name}.tar.gz"), "--strict")

@@ -7,6 +7,14 @@ from support import (
 )
 
 
+def answer_get(mac, script):
+    write(mac.state / "vm/get", script)
+
+
+def manager_calls(mac):
+    return (mac.state / "vm/calls").read_text()
+
+
 def test_lumes_word_on_ssh_is_not_taken(mac):
     answer_get(mac, """echo '[{"status": "running", "ipAddress": "127.0.0.1", "sshAvailable": false}]'""")
     mac("exec", "--guest", "lume:private-vm", "--ssh-config", mac.sshd.config, "true")

@@ -29,7 +29,7 @@ const Option option_table[] = {
      "the fewest rounds and samples that can certify"},
     {"--workloads", TEXT, FIELD(request.overrides.workloads), "LIST", MEASURING, SAVED, 0,
      "what to time (default for a model: pp512,tg128)"},
-    {"--env", VARIABLES, FIELD(request.overrides.env), "NAME=VALUE", MEASURING, SAVED | SECRET, 0,
+    {"--env", VARIABLES, FIELD(request.overrides.env), "NAME=VALUE", MEASURING " serve", SAVED | SECRET, 0,
      "a variable for every arm; repeatable"},
     {"--serve", CHOICE, FIELD(request.serve), "llama-server ollama", MEASURING, SAVED, 0,
      "measure the model through that server"},

@@ -8,6 +8,7 @@
 #include "collect/collector.h"
 #include "collect/rounds.h"
 #include "collect/scoring.h"
+#include "engine/engine.h"
 #include "judge/judge.h"
 #include "prepare/fit.h"
 #include "prepare/preflight.h"
@@ -73,17 +74,25 @@ Strings run_typed(const Run *run) {
     Arena *a = run->setup.arena;
     const Request *request = run->setup.request;
     JsonReader note = {.arena = a, .err = &(Error){0}};
-    Strings words = json_strings(&note, request->recalled, "typed");
-    if (request->recalled || (!run->what && !run->words.count))
+    Strings first = json_strings(&note, request->recalled, "typed"), words = {0}, rest = {0};
+    // A run of a bundle has the first run's words, and then its own.
+    bool is_past_dashes = false;
+    EACH (word, first) {
+        if (is_past_dashes || !equal(*word, "--"))
+            PUSH(a, *(is_past_dashes ? &rest : &words), *word);
+        is_past_dashes |= equal(*word, "--");
+    }
+    push_all(a, &rest, run->words);
+    if (request->recalled ? !first.count : !run->what && !run->words.count)
         return words;
-    if (run->what)
+    if (run->what && !request->recalled)
         PUSH(a, words, request_spelling(a, run->what));
     push_all(a, &words, request->asked_options);
     if (request->guest)
         push_all(a, &words, STRINGS("--guest", request->guest));
-    if (run->words.count)
+    if (rest.count)
         PUSH(a, words, "--");
-    push_all(a, &words, run->words);
+    push_all(a, &words, rest);
     return words;
 }
 
@@ -241,6 +250,9 @@ bool run_measure(Run *run, Describe *describe, Error *err) {
     began = clock_awake();
     if (!staging_hash_again(&run->staging, err))
         return false;
+    const Engine *engine = engine_of(&run->record.plan);
+    if (engine->has_gguf_model && !engine->serves)
+        run->setup.server_digest = staging_sibling_digest(&run->staging, USUAL_SERVER);
     run->record.copying_seconds += clock_awake() - began;
     run_record_staging(run);
     return true;

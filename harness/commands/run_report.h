@@ -1,6 +1,7 @@
 // The end of `run`: what is printed, written for CI and sent, and the exit code.
 #pragma once
 
+#include "base/arena.h"
 #include "collect/batch.h"
 #include "commands/options.h"
 #include "compare/summary.h"

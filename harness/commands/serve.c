@@ -27,8 +27,8 @@ static bool check_servable(Arena *a, const Options *options, Error *err) {
                describe(a, j->cause));
     if (j->plan->rehearsal)
         inform("This is a rehearsal. Nothing that it serves is certified.");
-    if (options->command.count)
-        inform("warning: the server's arguments after -- were not certified");
+    if (options->command.count || options->request.overrides.env.count)
+        inform("warning: the server's further arguments and variables were not certified");
     return true;
 }
 

@@ -5,7 +5,8 @@ const Engine *const engines[] = {ENGINES(ENGINE_ADDRESS) NULL};
 
 const char *with_staged_files(Arena *a, const char *word, const StagedBuild *build) {
     EACH (file, build->files)
-        word = replace_all(a, word, format(a, "{%s}", file->key), file->value);
+        if (!equal(file->key, "model")) // a chat template may have that very word
+            word = replace_all(a, word, format(a, "{%s}", file->key), file->value);
     return word;
 }
 

@@ -23,11 +23,12 @@ const char *help_line(Arena *a, const char *help, const char *flag) {
 }
 
 const char *flag_for_field(const Workload *workload, const char *field) {
+    const char *last = NULL; // as llama.cpp takes a flag that is given twice
     for (const EchoedFlag *echoed = echoed_flags; echoed->field; echoed++)
         EACH (flag, workload->flags)
             if (equal(echoed->field, field) && among(flag->key, echoed->flags))
-                return flag->value;
-    return NULL;
+                last = flag->value;
+    return last;
 }
 
 const char *switch_word(const char *value) {

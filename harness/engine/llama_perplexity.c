@@ -154,6 +154,8 @@ static const char *unscored(const Plan *plan) {
 }
 
 static const char *unscored_in_server(const Plan *plan) {
+    if (server_flag(plan->workloads.at[0].flags, "-mm --mmproj") && !pair_value(plan->files, "image"))
+        return "--mmproj without --image";
     EACH (flag, plan->workloads.at[0].flags)
         if (!server_flag_is_covered(flag->key) && !server_flag_is_repeated(flag->key))
             return flag->key;

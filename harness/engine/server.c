@@ -53,8 +53,17 @@ static void read_arguments(JsonReader *r, Plan *plan, Settings *settings) {
         if (server_flag_refusal(flag->key))
             json_fail(r, at, "leave out the server's %s: %s", flag->key, server_flag_refusal(flag->key));
         EACH (workload, plan->workloads)
-            set_pair(r->arena, &workload->flags, flag->key, flag->value);
+            PUSH(r->arena, workload->flags, *flag);
     }
+    double context = leading_number(server_flag(flags, "-c --ctx-size")),
+           slots = leading_number(server_flag(flags, "-np --parallel"));
+    slots = slots >= 1 ? slots : REQUESTS_AT_ONCE;
+    int needed = r->failed ? 0 : plan->workloads.at[0].prompt + plan->workloads.at[1].generate;
+    if (context > 0 && context / slots < needed && !server_flag(flags, "-kvu --kv-unified"))
+        json_fail(
+            r, at,
+            "a request takes about %d tokens, and -c %.0f is shared among %.0f slots. Raise -c, or add -np 1",
+            needed, context, slots);
 }
 
 static void read_plan(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {

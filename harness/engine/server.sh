@@ -9,8 +9,8 @@ picture='' key='' previous=''
 if [ "${1-}" = --picture ]; then picture=$2 && shift 2; fi
 for word; do
     case $previous in
-    --api-key) key=${word%%,*} ;;
-    --api-key-file) key=$(grep -v '^#' "$word" | tr -d '\r' | grep . | head -n 1) ;;
+    --api[-_]key) key=${word%%,*} ;;
+    --api[-_]key[-_]file) key=$(grep -v '^#' "$word" | tr -d '\r' | grep . | head -n 1) ;;
     esac
     previous=$word
 done
@@ -45,7 +45,7 @@ serve() {
     export LLAMA_ARG_CACHE_RAM=0
     if [ "$kind" = ollama ]; then
         export HOME="$work" OLLAMA_HOST="127.0.0.1:$port" OLLAMA_MODELS="$store" OLLAMA_NUM_PARALLEL=4 \
-            OLLAMA_NOPRUNE=1 OLLAMA_NO_CLOUD=1 OLLAMA_KEEP_ALIVE=-1 OLLAMA_CONTEXT_LENGTH="$context"
+            OLLAMA_NOPRUNE=1 OLLAMA_NO_CLOUD=1 OLLAMA_KEEP_ALIVE=-1 OLLAMA_CONTEXT_LENGTH="${OLLAMA_CONTEXT_LENGTH:-$context}"
         exec "$program" serve
     fi
     [ "$threads" = 0 ] || set -- -t "$threads" "$@"

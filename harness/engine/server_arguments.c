@@ -56,8 +56,9 @@ static bool starts_with_any(const char *flag, Strings starts) {
 }
 
 bool server_flag_is_repeated(const char *flag) {
-    return starts_with_any(flag, STRINGS("--rope-", "--yarn-", "--control-vector")) ||
-           among(flag, "--lora --lora-scaled --override-kv -nkvo --no-kv-offload -nr --no-repack -ot "
+    return starts_with_any(flag, STRINGS("--rope-", "--yarn-")) ||
+           among(flag, "--control-vector --control-vector-scaled --lora --lora-scaled --override-kv -nkvo "
+                       "--no-kv-offload -nr --no-repack -ot "
                        "--override-tensor "
                        "-cmoe --cpu-moe -ncmoe --n-cpu-moe --no-op-offload");
 }

@@ -86,6 +86,10 @@ static Strings changes_since(const Record *was, const Run *run, bool *repinned) 
             note_change(a, &changes, pin->what, old ? old->start : NULL, pin->start);
         *repinned |= changes.count > before && !among(pin->what, "build shim");
     }
+    const Json *note = run->setup.request->recalled;
+    if (!engine_of(&was->plan)->serves)
+        note_change(a, &changes, USUAL_SERVER, member_text(note, "server_digest"),
+                    staging_sibling_digest(&run->staging, USUAL_SERVER));
     EACH (machine, run->record.machines) {
         const Machine *old = record_machine(was, machine->name);
         if (!old)
@@ -105,6 +109,13 @@ static bool check_unchanged(const Serving *s, const Run *run, Error *err) {
         inform("warning: this is not what was certified. These have changed: %s", changes);
     if (!*changes || s->force)
         return true;
+    // A file that was named with --model is another model, which needs a run of its own.
+    if (repinned && run->setup.request->model)
+        return FAIL(err, STATUS_SYSTEM,
+                    "these have changed since the bundle was sealed: %s.\nTo certify that file: metalproof "
+                    "run %s --guest %s\nTo serve it anyway, add --force",
+                    changes, shell_quoted(a, run->setup.request->model),
+                    shell_quoted(a, machine_in_role(s->machines, MACHINE_GUEST)->target.spec));
     Strings again =
         repinned && run_typed(run).count
             ? run_typed(run)
@@ -193,7 +204,7 @@ void serving_run(const Serving *s, Error *err) {
     // The bundle's own program is staged first, since the bundle pins that one, with the libraries beside it.
     if (choose_port(s->port, &port, err) && stage(s, NULL, &measured, err) &&
         check_unchanged(s, measured, err) &&
-        stage(s, engine_of(plan)->serves ? plan->runner : "llama-server", &served, err) &&
+        stage(s, engine_of(plan)->serves ? plan->runner : USUAL_SERVER, &served, err) &&
         serve(s, served, port, err))
         error_set(err, STATUS_SYSTEM, "the server has ended; its log is above");
 }

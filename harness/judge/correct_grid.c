@@ -34,7 +34,9 @@ static CellResult not_run(const Judgement *j, const Finding *host, const Finding
     const Finding *reason = either(guest, host);
     bool is_silent = reason->reason == KERNEL_NOT_SCORED || reason->reason == KERNEL_SPLITS_UNKNOWN ||
                      (host && host->reason == KERNEL_NOT_SCORED);
-    bool is_outside = !is_silent && guest && (host || !plan_role(j->plan, HOST));
+    bool is_outside =
+        !is_silent && guest &&
+        (host ? host->reason == guest->reason || guest->reason == KERNEL_SPLIT : !plan_role(j->plan, HOST));
     return (CellResult){.status = KERNEL_NOT_RUN,
                         .divergence = NAN,
                         .reason = with_status(j->arena, reason, is_outside ? UNJUDGED : UNKNOWN)};
@@ -68,7 +70,8 @@ typedef struct {
     CellResult result;
     const ScoreMode *next;  // that the record lacks, or NULL
     const Finding *spared;  // how the model with the first carrier differed, where the second did not
-    const ScoreMode *mixed; // if its hash was not the host's
+    const ScoreMode *mixed; // if its hash was not the host's, or only one arm could run it
+    CellResult of_mixed;
 } Settled;
 
 static Settled settle_cell(Judgement *j, const GridCell *cell) {
@@ -78,8 +81,10 @@ static Settled settle_cell(Judgement *j, const GridCell *cell) {
             continue;
         CellResult result = judge_mode(j, mode);
         s.next = find_untimed(j, KIND_LOGITS, role_names[UNLOCKED], mode->id) ? NULL : mode;
-        if (mode->is_mixed && result.status == KERNEL_DIFFERS)
+        if (mode->is_mixed && (result.status == KERNEL_DIFFERS || (result.reason && result.reason->status))) {
             s.mixed = mode;
+            s.of_mixed = result;
+        }
         if (mode->is_mixed && result.status != KERNEL_IDENTICAL && !s.next)
             continue;
         if (s.result.status == KERNEL_DIFFERS && result.status >= KERNEL_NOT_RUN)
@@ -143,6 +148,16 @@ static void report_kernels(const Judgement *j, CheckResult *c, KernelStatus stat
                            .cause = worst->reason});
 }
 
+// Whether a single type accounts for what was wrong with the mixed model that holds it.
+static bool explains_mixed(const Judgement *j, const Settled *s) {
+    // Small differences add up over the mixed model's layers, but not without end.
+    static const double growth = 100, least = 0.0001;
+    if (s->result.status >= KERNEL_NOT_RUN)
+        return s->result.reason->status != UNJUDGED;
+    return s->result.status == KERNEL_CLOSE &&
+           s->of_mixed.divergence <= fmin(j->plan->limits.kld, least + growth * s->result.divergence);
+}
+
 void grid_check(Judgement *j, CheckResult *c, const Scorer *scorer) {
     Grid grid = scorer->grid(j->arena);
     Strings differing = {0}, explained = {0}; // mixed modes
@@ -151,10 +166,8 @@ void grid_check(Judgement *j, CheckResult *c, const Scorer *scorer) {
         Settled s = settle_cell(j, cell);
         add_result(j, s.result);
         spared = either(spared, s.result.status < KERNEL_NOT_RUN ? s.spared : NULL);
-        if (s.mixed && s.result.status != KERNEL_IDENTICAL)
-            PUSH(j->arena, explained, s.mixed->id);
-        else if (s.mixed)
-            PUSH(j->arena, differing, s.mixed->id);
+        if (s.mixed)
+            PUSH(j->arena, *(explains_mixed(j, &s) ? &explained : &differing), s.mixed->id);
     }
     report_kernels(j, c, KERNEL_DIFFERS, KERNELS_DIFFER);
     // A difference that no kernel accounts for is still a difference.

@@ -118,7 +118,7 @@ typedef struct {
 #define PLAN_KEYS                                                                                            \
     "title engine rehearsal model build rounds samples arms extra_arms shim env limits published"
 
-// A plan is read in three steps, of which its engine does the second; see engine/plans.h.
+// A plan is read in three steps, of which its engine does the second; see engine/plan_reading.h.
 void plan_read_names(JsonReader *r, Plan *plan);
 void plan_read_schedule(JsonReader *r, const PlanDefaults *defaults, Plan *plan);
 // Writes what those two steps took from the defaults into `document`, a copy of the source.

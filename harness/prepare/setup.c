@@ -113,6 +113,7 @@ bool setup_remember(const Setup *setup, const char *request_id, Strings typed, B
     put_copy(note, "plan", plan_resolved(a, setup->plan));
     put_pairs(note, "given", setup->given);
     put_text(note, "request", request_id);
+    put_text(note, "server_digest", setup->server_digest);
     put_strings(note, "typed", typed);
     // The note is not redacted, so only its owner may read it.
     const char *path = note_path(a, setup->cache, sums), *folder = parent_of(a, path);

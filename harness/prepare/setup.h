@@ -7,6 +7,8 @@
 
 // Where `models pin` writes by default.
 #define LOCAL_LOCK "models.lock"
+// What serves a bundle that measured no server.
+#define USUAL_SERVER "llama-server"
 
 typedef struct {
     Arena *arena;
@@ -15,7 +17,8 @@ typedef struct {
     Plan *plan;
     Lock lock;
     Json *own_pins; // a lock of the files that were named instead of pinned, which resuming needs; or NULL
-    Pairs given;    // where those files are, by what the plan calls them
+    const char *server_digest; // of the build with the server that would serve a llama-bench bundle; or NULL
+    Pairs given;               // where those files are, by what the plan calls them
 } Setup;
 
 // From inside a guest, this machine is not the host.

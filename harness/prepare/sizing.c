@@ -18,7 +18,7 @@ static const double least_host = 4, ample_host = 10;
 static const double usual_cores = 8;
 // A command's needs are unknown, so it gets what the managers give by default.
 static const double usual_guest = 8;
-enum { IMAGES_MACOS = 26 };
+static const int images_macos = 26;
 
 typedef struct {
     double model;
@@ -70,11 +70,11 @@ bool sizing_create_guest(const Setup *setup, Machines *machines, Error *err) {
     const Machine *host = &here->description;
     const Published *table = &setup->plan->published;
     Sizes s = sizes_for(setup, host);
-    if (equal(host->os, os_macos.name) && leading_number(host->os_version) < IMAGES_MACOS)
+    if (equal(host->os, os_macos.name) && leading_number(host->os_version) < images_macos)
         return FAIL(err, STATUS_SYSTEM,
                     "no VM was made, since the image is of macOS %d and this Mac runs macOS %s. Update this "
                     "Mac, or make a VM of its own version and add --build b10359",
-                    IMAGES_MACOS, host->os_version);
+                    images_macos, host->os_version);
     if (s.least > s.most)
         return FAIL(err, STATUS_SYSTEM, "no VM was made, since %s. Choose a smaller model, such as tinyllama",
                     too_large_words(a, host, &s));

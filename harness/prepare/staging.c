@@ -335,6 +335,23 @@ bool staging_place_all(Staging *staging, Error *err) {
     return true;
 }
 
+const char *staging_sibling_digest(const Staging *staging, const char *program) {
+    const Setup *setup = staging->setup;
+    const RunMachine *guest = machine_in_role(staging->machines, MACHINE_GUEST);
+    BuildChoice choice;
+    Files files;
+    Error absent;
+    if (!guest || !build_choose(setup, guest, &setup->plan->core[UNLOCKED], &choice, &absent))
+        return NULL;
+    const char *folder = equal(base_name(choice.path), choice.spec.program)
+                             ? parent_of(setup->arena, choice.path)
+                             : choice.path;
+    choice.spec.program = program;
+    return list_and_hash(setup, &choice.spec, choice.is_ours ? NULL : guest, folder, &files, &absent)
+               ? files_digest(setup->arena, file_hashes(setup->arena, files))
+               : NULL;
+}
+
 bool staging_hash_again(Staging *staging, Error *err) {
     const Setup *setup = staging->setup;
     Arena *a = setup->arena;

@@ -48,6 +48,8 @@ bool staging_place_all(Staging *staging, Error *err);
 // Puts a text on a machine as a file, and pins nothing.
 bool stage_text(const Setup *setup, const RunMachine *machine, const char *name, const char *text,
                 File *staged, Error *err);
+// The hash of the guest's build with `program` as its executable; NULL if the build has no such program.
+const char *staging_sibling_digest(const Staging *staging, const char *program);
 // Sets the end of every pin.
 bool staging_hash_again(Staging *staging, Error *err);
 

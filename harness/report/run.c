@@ -426,7 +426,7 @@ const char *next_step(const Judgement *j, const char *path) {
             a,
             "measure all that a certificate needs: metalproof run %s --arms stock,unlocked,host --rounds 3",
             bundle);
-    return format(a, "change the request, since %s", describe(a, j->cause));
+    return "change the setting that the first line names, and measure again";
 }
 
 static void add_reproduction(Document *doc, const Judgement *j) {

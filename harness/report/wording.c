@@ -133,7 +133,9 @@ static const char *effect_words(const Judgement *j) {
             continue;
         if (workload->effect == EFFECT_FASTER || workload->effect == EFFECT_SLOWER)
             word = format(a, "%.*fx %s", fmax(ratio, 1 / ratio) < 2 ? 2 : 1, fmax(ratio, 1 / ratio), word);
-        if (parts.count < MOST_NAMED)
+        if (parts.count < MOST_NAMED && isnan(unlocked->over_stock.low))
+            PUSH(a, parts, format(a, "%s measured %.2fx with no interval", workload->name, ratio));
+        else if (parts.count < MOST_NAMED)
             PUSH(a, parts,
                  format(a, "%s%s is %s", workload->effect == EFFECT_UNCLEAR ? "the effect on " : "",
                         workload->name, word));

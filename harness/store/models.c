@@ -174,8 +174,8 @@ static bool fetch_model(Arena *a, const Cache *cache, const ModelPin *pin, Error
         return generate_model(a, pin, folder, err);
     if (!pin->repository)
         return FAIL(err, STATUS_SYSTEM,
-                    "the model \"%s\" is not here and the lock names no repository for it; pass it with "
-                    "--model, or pin it again",
+                    "the model \"%s\" is not here and the lock names no repository for it; put the file "
+                    "back, name the model's with --model, or pin it again",
                     pin->name);
 
     PinnedFiles files = pin->files;

@@ -33,9 +33,9 @@ bool ollama_find_model(Arena *a, const char *name, const char **path, const char
         const char *digits = or_else(text_after(member_text(layer, "digest"), "sha256:"), "");
         if (equal(kind, "model"))
             *hash = sha256_parse(a, digits, strlen(digits));
-        else if (among(kind, "adapter projector"))
-            inform("warning: ollama:%s also has a layer of the kind \"%s\", which is not measured", name,
-                   kind);
+        else if (among(kind, "adapter projector template system params"))
+            inform("warning: ollama:%s also has a layer of the kind \"%s\", which metalproof does not use",
+                   name, kind);
     }
     *path = format(a, "%s/blobs/sha256-%s", store, or_else(*hash, ""));
     return is_file(*path) ||
