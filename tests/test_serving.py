@@ -139,6 +139,12 @@ def test_a_plan_keeps_its_settings_as_a_servers(mp):
     assert re.search(" 64 16 .*-fa on -ctk q8_0$", " ".join(shown["commands"][0]["argv"]))
 
 
+def test_a_context_too_small_for_its_slots_is_refused(mp):
+    run = ("run", "tinyllama", "--serve", "llama-server", "--guest", "vm", "--dry-run", "--", "-c", 2048)
+    assert "add -np 1" in mp(*run, code=2).stderr
+    assert "-np 1" in mp(*run, "-np", 1).stdout
+
+
 def test_the_output_check_repeats_the_arithmetic_or_names_what_it_cannot(mac):
     words = ("--cache-type-k", "f16", "-ctk", "q8_0", "--rope-scale", 2, "--jinja", "--brand-new-kernel")
     results = mac.json("run", *mac.serving("llama-server"), "--rounds", 2, "--arms", "unlocked,host", "--", *words)

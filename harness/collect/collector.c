@@ -144,7 +144,7 @@ void collector_close(Collector *c) {
 static CalmWait calm_wait(const Collector *c) {
     enum { YOUNG_SECONDS = 600, LASTING_SECONDS = 15 };
     const RunMachine *guest = machine_in_role(c->staging->machines, MACHINE_GUEST);
-    bool is_young = guest && clock_awake() - guest->booted_at < YOUNG_SECONDS;
+    bool is_young = guest && clock_awake() - guest->booted_at < (int)YOUNG_SECONDS;
     return (CalmWait){.longest = c->cannot_certify ? 0 : c->record->plan.limits.calm_seconds,
                       .lasting = c->was_disturbed || (is_young && !c->has_waited) ? LASTING_SECONDS : 0,
                       .lasting_after_disturbance = is_young ? LASTING_SECONDS : 0};

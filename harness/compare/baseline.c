@@ -151,7 +151,7 @@ static Change judge_figure(Arena *a, const Series *series, const Track *track, c
                            double margin) {
     double n = (double)track->baseline.count, centre = mean(track->baseline), score = night_score(a, figure);
     double chance = chance_limit(series, track), least = -log1p(-margin), shift = score - centre;
-    double limit = fmax(fmax(chance, n < BASELINE_NIGHTS ? young_limit : 0) * sqrt(1 + 1 / n), least);
+    double limit = fmax(fmax(chance, n < (int)BASELINE_NIGHTS ? young_limit : 0) * sqrt(1 + 1 / n), least);
     // Once raised, the alarm holds until the figure has come at least half way back.
     double allowed = track->fall > 0 ? fmax(least, fmin(limit, fmax(track->fall, limit) / 2)) : limit;
     // One night against one other has the luck of both.

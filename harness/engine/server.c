@@ -57,7 +57,7 @@ static void read_arguments(JsonReader *r, Plan *plan, Settings *settings) {
     }
     double context = leading_number(server_flag(flags, "-c --ctx-size")),
            slots = leading_number(server_flag(flags, "-np --parallel"));
-    slots = slots >= 1 ? slots : REQUESTS_AT_ONCE;
+    slots = slots >= 1 ? slots : (int)REQUESTS_AT_ONCE;
     int needed = r->failed ? 0 : plan->workloads.at[0].prompt + plan->workloads.at[1].generate;
     if (context > 0 && context / slots < needed && !server_flag(flags, "-kvu --kv-unified"))
         json_fail(

@@ -18,7 +18,7 @@ static const Finding *why_not_run(const Judgement *j, Role role, const ScoreMode
         return FINDING(a, KERNEL_REFUSED, .texts = {role_names[role]},
                        .cause = either(seen->failure, FINDING(a, PROCESS_NO_LOGITS)));
     double splits = seen->capabilities.graph_splits;
-    if ((j->plan->rehearsal && !seen->capabilities.loaded_on_device) || splits <= WHOLE_GRAPH_SPLITS)
+    if ((j->plan->rehearsal && !seen->capabilities.loaded_on_device) || splits <= (int)WHOLE_GRAPH_SPLITS)
         return NULL;
     return FINDING(a, isnan(splits) ? KERNEL_SPLITS_UNKNOWN : KERNEL_SPLIT, .texts = {role_names[role]});
 }
