@@ -141,7 +141,7 @@ def test_a_plan_keeps_its_settings_as_a_servers(mp):
 
 def test_a_context_too_small_for_its_slots_is_refused(mp):
     run = ("run", "tinyllama", "--serve", "llama-server", "--guest", "vm", "--dry-run", "--", "-c", 2048)
-    assert "add -np 1" in mp(*run, code=2).stderr
+    assert "add -np 1" in mp(*run, status=2).stderr
     assert "-np 1" in mp(*run, "-np", 1).stdout
 
 

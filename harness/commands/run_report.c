@@ -171,6 +171,8 @@ static const char *ending_next_step(const Report *r, const Ending *end) {
     if (end->comparison.outcome == REGRESSED)
         return format(r->arena, "mend the cause, or accept the new level: metalproof history %s --accept %s",
                       shell_quoted(r->arena, r->history), shell_quoted(r->arena, end->summary.name));
+    if (end->judgement->verdict == REHEARSAL)
+        return "measure a VM: give --guest tart:VM --create to a real plan, such as tinyllama";
     return next_step(end->judgement, end->entry->out);
 }
 

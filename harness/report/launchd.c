@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "render/document.h"
+#include "store/cache.h"
 
 static void add_string(Buffer *b, const char *indent, const char *key, const char *value) {
     buffer_addf(b, "%s%s<string>%s</string>\n", indent, key ? format(b->arena, "<key>%s</key>", key) : "",
@@ -38,8 +39,7 @@ const char *launchd_plist(Arena *a, const LaunchdJob *job) {
     buffer_add(&b, "  </array>\n  <key>EnvironmentVariables</key>\n  <dict>\n");
     // Apple's own ssh comes first: Local Network privacy treats it differently from others.
     add_string(&b, "    ", "PATH", "/usr/bin:/bin:/usr/sbin:/sbin:/opt/homebrew/bin:/usr/local/bin");
-    Strings settings = STRINGS("METALPROOF_CACHE", "HF_HOME", "HF_HUB_CACHE", "XDG_CONFIG_HOME", "TART_HOME",
-                               "OLLAMA_MODELS");
+    Strings settings = STRINGS(STORE_VARIABLES, "XDG_CONFIG_HOME", "TART_HOME");
     EACH (name, settings)
         if (environment(*name))
             add_string(&b, "    ", *name, absolute(a, environment(*name)));

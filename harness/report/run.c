@@ -399,8 +399,6 @@ const char *next_step(const Judgement *j, const char *path) {
     Arena *a = j->arena;
     const char *bundle = shell_quoted(a, path);
     const Comparison *published = against_published(j);
-    if (j->verdict == REHEARSAL)
-        return "measure a VM: give --guest tart:VM --create to a real plan, such as tinyllama";
     if (j->verdict == CERTIFIED && engine_of(j->plan)->has_gguf_model &&
         !(published && is_new_result(published)))
         return format(a, "serve it: metalproof serve %s", bundle);

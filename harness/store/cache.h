@@ -3,6 +3,9 @@
 
 #include "base/error.h"
 
+// The variables that move the cache, or another program's store of models.
+#define STORE_VARIABLES "METALPROOF_CACHE", "HF_HOME", "HF_HUB_CACHE", "OLLAMA_MODELS"
+
 typedef struct {
     const char *folder;
     bool read_only; // nothing is written or downloaded
