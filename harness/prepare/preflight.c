@@ -18,40 +18,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// What a preflight has to say. `doctor` prints all of it, and `run` only what matters. Everything
-// belongs to the arena.
-
-void advise(Preflight *p, Severity severity, const char *subject, const char *fix, const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    Advice advice = {.severity = severity,
-                     .status = STATUS_SYSTEM,
-                     .subject = subject,
-                     .detail = vformat(p->arena, format, args),
-                     .fix = fix};
-    va_end(args);
-    PUSH(p->arena, p->advice, advice);
-}
-
-void advise_of_error(Preflight *p, const char *subject, const Error *err) {
-    advise(p, BLOCKER, subject, NULL, "%s", err->message);
-    LAST(p->advice).status = err->status;
-}
-
-bool fail_on_blocker(Preflight *p, Error *err) {
-    Arena *a = p->arena;
-    while (p->shown < p->advice.count) {
-        const Advice *advice = &p->advice.at[p->shown++];
-        const char *fix =
-            advice->fix ? format(a, "\n  fix: %s", replace_all(a, advice->fix, "\n", "\n       ")) : "";
-        if (advice->severity == BLOCKER)
-            return FAIL(err, advice->status, "%s: %s%s", advice->subject, advice->detail, fix);
-        if (advice->severity >= WARNING)
-            inform("warning: %s: %s%s", advice->subject, advice->detail, fix);
-    }
-    return true;
-}
-
 // The preflight's look at the machines themselves.
 
 static const char *restart_command(Arena *a, const RunMachine *guest) {

@@ -2,8 +2,8 @@
 // arena.
 #pragma once
 
+#include "prepare/advice.h"
 #include "prepare/machines.h"
-#include "prepare/preflight.h"
 #include "prepare/setup.h"
 
 // Of the plan's model and other files, in bytes.
