@@ -72,9 +72,13 @@ if [ -x "$tools/newest/bin/clang-23" ]; then
     echo "lint: clang 23 and cmocka 2"
     # Only cmocka's headers: the rest of that folder is for conda's own C library.
     mkdir -p "$objects/newest" && cp "$tools/newest/include"/cmocka*.h "$objects/newest"
-    # shellcheck disable=SC2046 # a list of words
-    find harness tests shim -name '*.c' -print0 | xargs -0 -P 2 -n 50 "$tools/newest/bin/clang-23" --no-default-config --sysroot=/ \
-        -fsyntax-only -I"$objects/newest" -idirafter "$(gcc -print-file-name=include)" "$@" $(MAKEFLAGS='' make -s warnings WERROR=-Werror)
+    newest="--no-default-config --sysroot=/ -fsyntax-only $(MAKEFLAGS='' make -s warnings WERROR=-Werror)"
+    # gcc lends the Objective-C runtime's headers. Its stdatomic.h is not for clang, so the harness goes without.
+    # shellcheck disable=SC2086 # a list of words
+    find harness -name '*.c' -print0 | xargs -0 -P 2 -n 50 "$tools/newest/bin/clang-23" $newest "$@"
+    # shellcheck disable=SC2086 # a list of words
+    find tests shim -name '*.c' -print0 | xargs -0 "$tools/newest/bin/clang-23" $newest -I"$objects/newest" \
+        -idirafter "$(gcc -print-file-name=include)" "$@"
 else
     echo "lint: SKIPPED clang 23 and cmocka 2, which need a conda client on Linux"
     [ -z "${METALPROOF_TEST_NO_SKIPS:-}" ]

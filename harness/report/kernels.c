@@ -45,7 +45,7 @@ void kernels_add_grid(Document *doc, const Judgement *j) {
         if (!kernel->worst.reason)
             continue;
         size_t at = place_among(a, &reasons, describe(a, kernel->worst.reason));
-        if (at == lines.count)
+        if (at >= lines.count)
             PUSH(a, lines, kernel->name);
         else
             lines.at[at] = format(a, "%s, %s", lines.at[at], kernel->name);

@@ -125,12 +125,10 @@ static const char *effect_words(const Judgement *j) {
     size_t more = 0;
     EACH (workload, j->workloads) {
         const ArmFigure *unlocked = figure_of(workload, UNLOCKED);
-        double ratio = unlocked ? unlocked->over_stock.value : NAN;
-        if (isnan(ratio))
+        if (!unlocked || isnan(unlocked->over_stock.value) || equal(workload->unit, SHARE_UNIT))
             continue;
+        double ratio = unlocked->over_stock.value;
         const char *word = effect_names[workload->effect];
-        if (equal(workload->unit, SHARE_UNIT))
-            continue;
         if (workload->effect == EFFECT_FASTER || workload->effect == EFFECT_SLOWER)
             word = format(a, "%.*fx %s", fmax(ratio, 1 / ratio) < 2 ? 2 : 1, fmax(ratio, 1 / ratio), word);
         if (parts.count < MOST_NAMED && isnan(unlocked->over_stock.low))

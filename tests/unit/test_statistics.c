@@ -141,7 +141,8 @@ TEST(the_speedups_interval_covers_the_truth) {
                     equal(figure->arm, SPEEDUP) && figure->median.low <= 11 && 11 <= figure->median.high;
             arena_free(&a);
         }
-        print_message("coverage of %d rounds at %d%% noise: %.1f%%\n", rounds, percent, 50 * covered / RUNS);
+        print_message("coverage of %d rounds at %d%% noise: %.1f%%\n", rounds, percent,
+                      50 * covered / (double)RUNS);
         assert_true(covered / (2 * RUNS) >= 0.935);
     }
 }
@@ -170,11 +171,11 @@ TEST(the_nightly_seldom_cries_wolf_and_catches_drops) {
         arena_free(&a);
     }
     for (size_t i = 0; i < NIGHTS; i++)
-        worst = fmax(worst, early[i] / HISTORIES);
+        worst = fmax(worst, early[i] / (double)HISTORIES);
     print_message("false alarms after ten nights: %.1f%%; on the worst of nights 2 to 10: %.1f%%\n",
                   100 * alarms / (TRIES * HISTORIES), 100 * worst);
-    print_message("10%% drops caught: %.1f%% of nights, %.1f%% of single figures\n", 100 * caught / HISTORIES,
-                  50 * figures_caught / HISTORIES);
+    print_message("10%% drops caught: %.1f%% of nights, %.1f%% of single figures\n",
+                  100 * caught / (double)HISTORIES, 50 * figures_caught / (double)HISTORIES);
     assert_true(alarms / (TRIES * HISTORIES) <= 0.02);
     assert_true(worst < 0.02);
     assert_true(figures_caught / (2 * HISTORIES) >= 0.97);
@@ -197,13 +198,13 @@ TEST(a_noisy_machines_scatter_is_learnt) {
                 alarms += c[i].status != STATUS_OK;
                 soonest += c[i].status != STATUS_OK && i < SETTLED + 5;
             }
-            smallest += c[NIGHTS - 1].smallest_fall / HISTORIES;
+            smallest += c[NIGHTS - 1].smallest_fall / (double)HISTORIES;
             arena_free(&a);
         }
         alarms /= HISTORIES * (NIGHTS - SETTLED);
         print_message("at %.0f%% scatter: false alarms on %.1f%% of nights 11 to 40, %.1f%% of 11 to 15; "
                       "sees a fall of %.0f%%\n",
-                      100 * scatters[k], 100 * alarms, 20 * soonest / HISTORIES, 100 * smallest);
+                      100 * scatters[k], 100 * alarms, 20 * soonest / (double)HISTORIES, 100 * smallest);
         assert_true(alarms <= 0.02);
     }
 }
