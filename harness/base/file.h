@@ -6,6 +6,12 @@
 
 #define MIB ((size_t)1 << 20)
 
+// POSIX's names for a file's times.
+#ifdef __APPLE__
+#define st_mtim st_mtimespec
+#define st_ctim st_ctimespec
+#endif
+
 // Reads a file of at most `limit` bytes. A pipe is fine.
 bool read_file(Arena *a, const char *path, size_t limit, Bytes *out, Error *err);
 // The same for an open descriptor, which stays open. `expected` saves regrowing the buffer.

@@ -333,7 +333,7 @@ int report_batch(const Options *options, const Machines *machines, Batch batch, 
             inform("Sealed in %s", end->entry->out);
     }
     Document doc = joined(&r);
-    bool only_failed = batch.count == 1 && !r.ends.at[0].judgement;
+    bool only_failed = r.ends.count == 1 && !r.ends.at[0].judgement;
     if (!only_failed || (r.history && !options->json))
         print_document(options, &doc);
     fflush(stdout);

@@ -1,6 +1,7 @@
 #include "history/failures.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/json_write.h"
 #include "bundle/manifest.h"
 #include "collect/checkpoint.h"

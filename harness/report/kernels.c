@@ -41,17 +41,16 @@ void kernels_add_grid(Document *doc, const Judgement *j) {
     EACH (title, titles)
         add_table(doc, j, *title);
     // Kernels with one reason share a line.
-    EACH (kernel, j->kernels) {
-        if (!kernel->worst.reason)
-            continue;
-        size_t at = place_among(a, &reasons, describe(a, kernel->worst.reason));
-        if (at >= lines.count)
-            PUSH(a, lines, kernel->name);
-        else
-            lines.at[at] = format(a, "%s, %s", lines.at[at], kernel->name);
+    EACH (kernel, j->kernels)
+        if (kernel->worst.reason)
+            place_among(a, &reasons, describe(a, kernel->worst.reason));
+    EACH (reason, reasons) {
+        Strings names = {0};
+        EACH (kernel, j->kernels)
+            if (kernel->worst.reason && equal(describe(a, kernel->worst.reason), *reason))
+                PUSH(a, names, kernel->name);
+        PUSH(a, lines, format(a, "%s: %s.", join(a, names, ", "), *reason));
     }
-    for (size_t i = 0; i < lines.count; i++)
-        lines.at[i] = format(a, "%s: %s.", lines.at[i], reasons.at[i]);
     doc_lines(doc, BULLETS, lines);
 }
 

@@ -12,11 +12,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#ifdef __APPLE__
-#define st_mtim st_mtimespec
-#define st_ctim st_ctimespec
-#endif
-
 bool cache_find(Arena *a, Cache *cache, Error *err) {
     const char *own = environment("METALPROOF_CACHE"), *home = environment("HOME"),
                *xdg = environment("XDG_CACHE_HOME");
