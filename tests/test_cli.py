@@ -16,7 +16,7 @@ def verbs(mp):
 def test_every_verb_has_help_with_an_example_and_is_documented(mp):
     assert re.fullmatch(r"metalproof \d+\.\d+\.\d+\n", mp("--version").stdout)
     reference = (ROOT / "docs/commands.md").read_text()
-    assert len(verbs(mp)) == 15
+    assert len(verbs(mp)) == 16
     for verb in verbs(mp):
         shown = mp(verb, "--help").stdout
         assert f"Example:\n  metalproof {verb} " in shown
@@ -49,7 +49,7 @@ def test_every_verb_has_help_with_an_example_and_is_documented(mp):
         ("run rehearsal --workloads pp8,tx4", '"tx4" is no workload'),
         ("run rehearsal --build 10359", "no llama.cpp release"),
         ("run hf:owner/file.gguf --rehearsal", "hf:OWNER/REPO/FILE.gguf"),
-        ("run rehearsal -- true", "not both"),
+        ("run rehearsal -- true", "For a command, leave out the model"),
         ("run rehearsal --notify 'a", "quotes closed"),
         ("run rehearsal --out .", "the working folder"),
         ("compare a", "several bundles"),

@@ -252,12 +252,22 @@ SINCE_FORMAT_2 = {
 
 # One NaN can be a busy GPU's, and a model that is far from the CPU on both twins may be like that.
 DOUBTED_SINCE_FORMAT_3 = ("NaN output", "equal NaN on both twins", "garbage on guest and host alike")
+# Stock alone on the CPU is a finding about stock. The unlocked arm on the CPU still fails.
+DOUBTED_SINCE_FORMAT_3 += ("no Metal backend", "no device found", "devices none", "no layer offloaded")
+SINCE_FORMAT_3 = {
+    "unlocked has no Metal backend": ("gpu", FAIL, every_row(f"{UNLOCKED}.stdout", backends="BLAS")),
+    "unlocked found no device": ("gpu", FAIL, every_row(f"{UNLOCKED}.stdout", gpu_info="")),
+    "unlocked was given no device": ("gpu", FAIL, every_row(f"{UNLOCKED}.stdout", devices="none")),
+    "unlocked offloaded no layer": ("gpu", FAIL, append(f"{UNLOCKED}.stderr", "load_tensors: offloaded 0/23 layers to GPU\n")),
+}  # fmt: skip
 
 
 def breaks(version):
     found = {**BREAKS, **(ONLY_FORMAT_1 if version == 1 else SINCE_FORMAT_2)}
-    doubted = {name: ("correct", UNKNOWN, found[name][2]) for name in DOUBTED_SINCE_FORMAT_3}
-    return {**found, **doubted} if version >= 3 else found
+    if version >= 3:
+        found.update({name: (found[name][0], UNKNOWN, found[name][2]) for name in DOUBTED_SINCE_FORMAT_3})
+        found.update(SINCE_FORMAT_3)
+    return found
 
 
 def judged(mp, bundle, rules):

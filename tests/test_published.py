@@ -71,7 +71,7 @@ def test_each_set_imports_with_its_published_figures(mp, name):
             "not a guest's",
         ),
         (flags(TINY, stock=TINY_ARMS["stock"]) + flags(GEMMA, unlocked="gemma4-safe-shim-10x"), "the model differs"),
-        (flags(TINY, stock=TINY_ARMS["unlocked"], unlocked=TINY_ARMS["unlocked"]), "has a shim in it"),
+        (flags(TINY, stock=TINY_ARMS["unlocked"], unlocked=TINY_ARMS["unlocked"]), "ran with a shim"),
         (flags(TINY, stock=TINY_ARMS["stock"], unlocked="tiny-hooked-minimal"), "a feature profile"),
     ],
 )

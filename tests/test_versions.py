@@ -163,7 +163,7 @@ def test_the_judge_knows_every_built_in_model():
     models = json.loads((ROOT / "models.lock").read_text())["models"]
     for path in ROOT.glob("plans/*.json"):
         plan = json.loads(path.read_text())
-        if not plan.get("rehearsal"):
+        if not plan.get("rehearsal") and plan.get("engine") != "kernels":  # these two generate their models
             assert plan["title"] in reserved
             assert models[plan["model"]].get("sha256", models[plan["model"]]["revision"]) in reserved
 
