@@ -73,7 +73,9 @@ def test_the_native_profile_takes_the_hosts_family(mac):
     mac.configure(family=1008)
     results = mac.run("--profile", "native")
     assert (results["verdict"], results["profile"]) == ("certified", "native")
-    assert "unlocked Apple8; threadgroup memory 32 KiB to 32 KiB" in details(results)["capabilities"]
+    assert (
+        "unlocked Apple8. Threadgroup memory is 32 KiB in stock and 32 KiB unlocked" in details(results)["capabilities"]
+    )
 
 
 @pytest.mark.parametrize(("chip", "family"), [("Apple M2 Pro", 1008), ("Apple M4", 1009), ("Apple M9", 1010)])

@@ -104,8 +104,8 @@ def test_private_data_and_damage_are_refused(mp, certified, key):
     write(mp.folder / "evidence/notes.sh", "echo")
     problems = " ".join(mp.json("index", "evidence", "--check", status=1)["problems"])
     assert (
-        "leaky: it still holds private" in problems
-        and "unsigned: it is not signed" in problems
+        "leaky: the bundle still holds private" in problems
+        and "unsigned: the bundle is not signed" in problems
         and "notes.sh" in problems
     )
 

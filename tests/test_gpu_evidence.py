@@ -39,7 +39,7 @@ def test_opening_the_device_is_not_using_it(mac, arm):
     results = draw(mac, (arm, "no-log"), (arm, "opens-gpu"))
     assert statuses(results)["gpu"] == "unknown"
     assert f"nothing shows that the {arm} trial" in details(results)["gpu"]
-    assert "GPU time that the host counts" in details(results)["gpu"]
+    assert "so that the host can count its GPU time" in details(results)["gpu"]
 
 
 def test_a_log_that_says_cpu_fails_whatever_was_counted(mac):

@@ -138,7 +138,7 @@ def test_doctor_only_warns_of_the_preference_and_a_small_guest(mac):
     found = findings(mac, guest="tart:private-vm")
     assert "-bool true\nthen restart the VM: tart stop private-vm" in found["host preference"]
     assert "tart set private-vm --cpu 8 --memory 16384" in found["guest size"]
-    assert "already shimmed with /x.dylib" in found["guest login"]
+    assert "already injects /x.dylib" in found["guest login"]
 
 
 def intel(data):

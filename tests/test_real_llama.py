@@ -40,7 +40,7 @@ def test_three_arms_with_the_guest_behind_sshd(mp, sshd):
     assert (out / "shim/source/shim.c").read_bytes() == (ROOT / "shim/shim.c").read_bytes()
     assert "intact" in mp("verify", out).stdout
     assert mp.fails(1, "verify", out, "--strict")
-    assert "it is a rehearsal" in mp.fails(1, "submit", out)
+    assert "the bundle is a rehearsal" in mp.fails(1, "submit", out)
 
 
 @pytest.mark.more

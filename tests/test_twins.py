@@ -114,7 +114,7 @@ def test_the_shim_that_mends_stock_is_not_rejected(mac, fault):
 def test_a_host_far_from_the_cpu_with_an_identical_guest_is_unknown(mac):
     results = scored(mac, ("stock unlocked host", "garbage-on-gpu"))
     assert statuses(results)["correct"] == "unknown"
-    assert "This model may be like that" in details(results)["correct"]
+    assert "Some models are that sensitive" in details(results)["correct"]
 
 
 @pytest.mark.parametrize(("calls", "status"), [((1,), "unknown"), ((1, 2), "fail")])
