@@ -47,7 +47,7 @@ def stand_in_for_github(mac, hub):
         write(upstream / name, text.replace(build["url"], f"{hub.url}/b.tar.gz").replace(str(model["size"]), "400000"))
     for words in ("init -q -b main", "add .", "-c user.name=t -c user.email=t@example.org commit -qm first"):
         shell("git", *words.split(), cwd=upstream)
-    shell("make", "-s", "-j2", "CFLAGS=-O0", "build/metalproof", cwd=upstream)
+    shell("make", "-s", "-j2", "BUILD=build", "CFLAGS=-O0", "build/metalproof", cwd=upstream)
     shutil.copytree(mac.folder / "prefix/macos", upstream / "build/macos")
     for name in ("metalproof-shim.dylib", "metalproof-probe"):
         shutil.copy(upstream / "build/macos" / name, upstream / "build")

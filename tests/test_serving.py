@@ -143,6 +143,7 @@ def test_a_context_too_small_for_its_slots_is_refused(mp):
     run = ("run", "tinyllama", "--serve", "llama-server", "--guest", "vm", "--dry-run", "--", "-c", 2048)
     assert "add -np 1" in mp(*run, status=2).stderr
     assert "-np 1" in mp(*run, "-np", 1).stdout
+    assert "-c 2048" in mp(run[0], "--workloads", "pp32,tg12", *run[1:]).stdout
 
 
 def test_the_output_check_repeats_the_arithmetic_or_names_what_it_cannot(mac):

@@ -187,6 +187,10 @@ static bool add_server_arguments(Setup *setup, Strings words, Error *err) {
         return FAIL(err, STATUS_INPUT,
                     "--image, and words after -- that follow a model, are for a server; add --serve "
                     "llama-server. For a command, leave out the model");
+    // The arguments are checked against the size of a request, so --workloads comes first.
+    Overrides sizes = {.workloads = setup->request->overrides.workloads};
+    if (!plan_override(setup->arena, setup->plan, &sizes, err))
+        return false;
     Json *document = json_copy(setup->arena, setup->plan->source);
     return arguments_put_for_server(setup, words, document, err) &&
            (!image || arguments_pin(setup, "image", image, document, err)) &&
