@@ -181,13 +181,15 @@ bool is_alnum(char c) {
     return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
+size_t word_size(const char *text, const char *extra) {
+    size_t size = 0;
+    while (text[size] && (is_alnum(text[size]) || strchr(extra, text[size])))
+        size++;
+    return size;
+}
+
 bool made_of(const char *text, const char *extra) {
-    if (!text || !*text)
-        return false;
-    for (; *text; text++)
-        if (!is_alnum(*text) && !strchr(extra, *text))
-            return false;
-    return true;
+    return text && *text && !text[word_size(text, extra)];
 }
 
 bool among(const char *word, const char *words) {
@@ -265,6 +267,12 @@ void push_all(Arena *a, Strings *list, Strings more) {
         PUSH(a, *list, *item);
 }
 
+void push_after_dashes(Arena *a, Strings *list, Strings more) {
+    if (more.count)
+        PUSH(a, *list, "--");
+    push_all(a, list, more);
+}
+
 Strings copy_strings(Arena *a, Strings texts) {
     Strings copies = {0};
     EACH (text, texts)
@@ -305,9 +313,7 @@ void set_pair(Arena *a, Pairs *pairs, const char *key, const char *value) {
 }
 
 bool is_assignment(const char *word) {
-    size_t size = 0;
-    while (is_alnum(word[size]) || word[size] == '_')
-        size++;
+    size_t size = word_size(word, "_");
     return size && !is_digit(*word) && word[size] == '=';
 }
 

@@ -65,6 +65,8 @@ const char *or_else(const char *text, const char *fallback);
 
 bool is_digit(char c);
 bool is_alnum(char c);
+// How many bytes at its start are letters, digits or characters of `extra`.
+size_t word_size(const char *text, const char *extra);
 // Letters, digits and the characters of `extra`, and not empty.
 bool made_of(const char *text, const char *extra);
 // `word` is one of the space-separated `words`.
@@ -78,6 +80,8 @@ const char *nearest(Arena *a, const char *word, const char *words);
 Strings split(Arena *a, const char *text, char separator);
 const char *join(Arena *a, Strings parts, const char *separator);
 void push_all(Arena *a, Strings *list, Strings more);
+// The same behind a "--", which is left out if there are no more.
+void push_after_dashes(Arena *a, Strings *list, Strings more);
 Strings copy_strings(Arena *a, Strings texts);
 bool has_string(Strings list, const char *text);
 void sort_strings(Strings list);

@@ -123,13 +123,6 @@ static size_t home_path(Place *p) {
     return 0;
 }
 
-static size_t word_size(const char *at, const char *extra) {
-    size_t size = 0;
-    while (at[size] && (is_alnum(at[size]) || strchr(extra, at[size])))
-        size++;
-    return size;
-}
-
 static size_t secret(Place *p) {
     SecretSpan found = secret_at(p->start, p->at);
     p->kind = "secret";

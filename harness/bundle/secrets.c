@@ -4,13 +4,6 @@
 #include <string.h>
 #include <strings.h>
 
-static size_t word_size(const char *at, const char *extra) {
-    size_t size = 0;
-    while (is_alnum(at[size]) || (at[size] && strchr(extra, at[size])))
-        size++;
-    return size;
-}
-
 static bool name_ends_with(const char *name, size_t size, const char *ending) {
     return size >= strlen(ending) && strncasecmp(name + size - strlen(ending), ending, strlen(ending)) == 0;
 }

@@ -90,9 +90,7 @@ Strings run_typed(const Run *run) {
     push_all(a, &words, request->asked_options);
     if (request->guest)
         push_all(a, &words, STRINGS("--guest", request->guest));
-    if (rest.count)
-        PUSH(a, words, "--");
-    push_all(a, &words, rest);
+    push_after_dashes(a, &words, rest);
     return words;
 }
 

@@ -65,9 +65,7 @@ int command_schedule(Arena *a, const Options *options, Error *err) {
     EACH (what, options->arguments)
         PUSH(a, job.words, request_spelling(a, *what));
     push_all(a, &job.words, options->words);
-    if (options->command.count)
-        PUSH(a, job.words, "--");
-    push_all(a, &job.words, options->command);
+    push_after_dashes(a, &job.words, options->command);
     job.label = format(a, "metalproof.%s", name);
     job.folder = options->command.count || is_file(LOCAL_LOCK) ? absolute(a, ".") : NULL;
     Json *root = new_object(a);

@@ -41,9 +41,7 @@ static void print_job(Arena *a, const Options *options) {
     push_all(a, &job.words, options->words);
     if (options->force)
         PUSH(a, job.words, "--force");
-    if (options->command.count)
-        PUSH(a, job.words, "--");
-    push_all(a, &job.words, options->command);
+    push_after_dashes(a, &job.words, options->command);
     fputs(launchd_plist(a, &job), stdout);
     launchd_explain(&job);
 }

@@ -68,9 +68,7 @@ const char *machines_creating_command(const Machines *machines, const Vm *vm) {
     push_all(a, &words, request->asked_options);
     push_all(a, &words,
              STRINGS("--guest", format(a, "%s:%s", manager->name, vm ? vm->name : "bench"), "--create"));
-    if (request->asked_command.count)
-        PUSH(a, words, "--");
-    push_all(a, &words, request->asked_command);
+    push_after_dashes(a, &words, request->asked_command);
     return vm_manager_is_installed(a, manager)
                ? shell_line(a, words)
                : format(a, "%s && %s", manager->install, shell_line(a, words));
