@@ -31,6 +31,19 @@ const char *flag_for_field(const Workload *workload, const char *field) {
     return last;
 }
 
+const char *first_flag_outside(const Plan *plan, const char *flags) {
+    EACH (workload, plan->workloads)
+        EACH (flag, workload->flags)
+            if (!among(flag->key, flags))
+                return flag->key;
+    return NULL;
+}
+
+void add_log_level(Arena *a, const char *help, Strings *argv) {
+    if (contains(help, " - 4: "))
+        push_all(a, argv, STRINGS("-lv", "4"));
+}
+
 const char *switch_word(const char *value) {
     return among(value, "1 on true")     ? "on"
            : among(value, "0 off false") ? "off"

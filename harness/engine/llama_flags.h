@@ -16,5 +16,9 @@ extern const EchoedFlag echoed_flags[];
 const char *help_line(Arena *a, const char *help, const char *flag);
 // The workload's value for the setting that llama-bench reports as `field`, or NULL.
 const char *flag_for_field(const Workload *workload, const char *field);
+// The first flag of any workload that is not among the space-separated `flags`, or NULL.
+const char *first_flag_outside(const Plan *plan, const char *flags);
+// Asks a program with that help text to log its device and its offloaded layers, which newer builds hide.
+void add_log_level(Arena *a, const char *help, Strings *argv);
 // "on", "off" or "auto", however it was spelt.
 const char *switch_word(const char *value);

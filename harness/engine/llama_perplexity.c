@@ -28,14 +28,9 @@ static Strings format_1_modes(Arena *a, const Plan *plan) {
 }
 
 static const char *format_1_unscored(const Plan *plan) {
-    static const char *const covered =
-        "-t --threads -ngl --n-gpu-layers -fa --flash-attn -b --batch-size -ub --ubatch-size "
-        "-C --cpu-mask --cpu-strict --poll --prio --delay --no-warmup -v --verbose --progress";
-    EACH (workload, plan->workloads)
-        EACH (flag, workload->flags)
-            if (!among(flag->key, covered))
-                return flag->key;
-    return NULL;
+    return first_flag_outside(
+        plan, "-t --threads -ngl --n-gpu-layers -fa --flash-attn -b --batch-size -ub --ubatch-size "
+              "-C --cpu-mask --cpu-strict --poll --prio --delay --no-warmup -v --verbose --progress");
 }
 
 static const char *in_either(const char *out, const char *err, const char *label) {
@@ -142,15 +137,10 @@ static ScoreModes server_modes(Arena *a, const Plan *plan) {
 }
 
 static const char *unscored(const Plan *plan) {
-    static const char *const covered = "-t --threads -ngl --n-gpu-layers -fa --flash-attn -b --batch-size "
-                                       "-ub --ubatch-size -ctk --cache-type-k "
-                                       "-ctv --cache-type-v -C --cpu-mask --cpu-strict --poll --prio --delay "
-                                       "--no-warmup -v --verbose --progress";
-    EACH (workload, plan->workloads)
-        EACH (flag, workload->flags)
-            if (!among(flag->key, covered))
-                return flag->key;
-    return NULL;
+    return first_flag_outside(
+        plan, "-t --threads -ngl --n-gpu-layers -fa --flash-attn -b --batch-size -ub --ubatch-size "
+              "-ctk --cache-type-k -ctv --cache-type-v "
+              "-C --cpu-mask --cpu-strict --poll --prio --delay --no-warmup -v --verbose --progress");
 }
 
 static const char *unscored_in_server(const Plan *plan) {
@@ -174,9 +164,8 @@ static void add_device_flags(Arena *a, const Plan *plan, const StagedBuild *buil
     push_all(a, argv, STRINGS("-ub", format(a, "%d", mode->rows), "-ngl", "999"));
     bool auto_by_default = contains(help_line(a, build->help, "-fa"), "auto");
     add_attention(a, build, or_else(mode->attention, auto_by_default ? "auto" : "off"), argv);
-    // Newer builds hide the device and the offloaded layers below this level.
-    if ((!plan->rehearsal || mode->model) && contains(build->scorer_help, " - 4: "))
-        push_all(a, argv, STRINGS("-lv", "4"));
+    if (!plan->rehearsal || mode->model)
+        add_log_level(a, build->scorer_help, argv);
 }
 
 static void add_cpu_flags(Arena *a, const StagedBuild *build, const ScoreMode *mode, ScorePath path,

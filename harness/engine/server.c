@@ -2,6 +2,7 @@
 // each reply; the figures come from the server's own timings and from curl's clock.
 #include "base/json_write.h"
 #include "engine/engine.h"
+#include "engine/llama_flags.h"
 #include "engine/llama_perplexity.h"
 #include "engine/server_arguments.h"
 #include "plan/workloads.h"
@@ -132,9 +133,7 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
                      format(a, "%d", threads)));
     if (settings_of(plan)->has_image)
         push_all(a, argv, STRINGS("--picture", pair_value(build->files, image_name)));
-    // Newer builds hide the device and the offloaded layers below this level.
-    if (contains(build->help, " - 4: "))
-        push_all(a, argv, STRINGS("-lv", "4"));
+    add_log_level(a, build->help, argv);
     EACH (word, plan->command)
         PUSH(a, *argv, with_staged_files(a, *word, build));
     return true;
