@@ -326,9 +326,9 @@ const char *read_text_or(Arena *a, const char *path, size_t limit, const char *f
     return fallback;
 }
 
-const char *own_command(Arena *a) {
+const char *own_place_in_path(Arena *a) {
     const char *on_path = find_program(a, "metalproof");
-    return on_path && equal(resolved(a, on_path), own_executable(a)) ? "metalproof" : own_executable(a);
+    return on_path && equal(resolved(a, on_path), own_executable(a)) ? on_path : NULL;
 }
 
 const char *environment(const char *name) {

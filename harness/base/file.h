@@ -70,7 +70,7 @@ bool stays_inside(const char *path);
 // Searches PATH; NULL if absent.
 const char *find_program(Arena *a, const char *name);
 const char *own_executable(Arena *a);
-// This program as a user would type it: its bare name if PATH finds it, or else its path.
-const char *own_command(Arena *a);
+// Where PATH finds this very program, perhaps through a link; or NULL.
+const char *own_place_in_path(Arena *a);
 // NULL when unset or empty.
 const char *environment(const char *name);

@@ -109,10 +109,7 @@ bool doctor_examine(Run *run, Describe *describe, Error *err) {
     if (!machines_open_here(machines, &here, err))
         return false;
     run_record_staging(run);
-    Collector collector = {.record = &run->record,
-                           .staging = &run->staging,
-                           .checkpoint = &run->checkpoint,
-                           .describe = describe};
+    Collector collector = run_collector(run, describe);
     examine_conditions(p, &collector);
     examine_shim(run, &collector, here);
     collector_close(&collector);

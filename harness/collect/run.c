@@ -227,6 +227,13 @@ static bool collect(Run *run, Collector *c, Error *err) {
     return collect_rounds(c, err);
 }
 
+Collector run_collector(Run *run, Describe *describe) {
+    return (Collector){.record = &run->record,
+                       .staging = &run->staging,
+                       .checkpoint = &run->checkpoint,
+                       .describe = describe};
+}
+
 bool run_measure(Run *run, Describe *describe, Error *err) {
     double began = clock_awake();
     if (!staging_place_all(&run->staging, err))
@@ -236,10 +243,7 @@ bool run_measure(Run *run, Describe *describe, Error *err) {
         return false;
     run_record_staging(run);
 
-    Collector collector = {.record = &run->record,
-                           .staging = &run->staging,
-                           .checkpoint = &run->checkpoint,
-                           .describe = describe};
+    Collector collector = run_collector(run, describe);
     bool collected = collect(run, &collector, err);
     collector_close(&collector);
     Error unsaved; // the first error is the one to report

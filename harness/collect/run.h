@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collect/checkpoint.h"
+#include "collect/collector.h"
 #include "judge/finding.h"
 #include "prepare/preflight.h"
 #include "prepare/staging.h"
@@ -36,6 +37,8 @@ bool run_check(Run *run, Error *err);
 bool run_measure(Run *run, Describe *describe, Error *err);
 // Puts the machines, pins and shim that are staged into the record.
 void run_record_staging(Run *run);
+// Borrows the run. The caller ends it with collector_close.
+Collector run_collector(Run *run, Describe *describe);
 // The words after `metalproof run` that name the work afresh, with no pins; none for a resumed run.
 Strings run_typed(const Run *run);
 // DATE-PLAN.

@@ -33,7 +33,6 @@ static bool check_servable(Arena *a, const Options *options, Error *err) {
 }
 
 static void print_job(Arena *a, const Options *options) {
-    enum { USUAL_PORT = 8080 };
     const char *port = format(a, "%d", options->port ? options->port : USUAL_PORT);
     LaunchdJob job = {
         .label = format(a, "metalproof.serve.%s", port), .folder = absolute(a, "."), .keeps_running = true};

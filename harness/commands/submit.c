@@ -52,7 +52,8 @@ static bool commit(Arena *a, const char *into, const char *name, const char *tex
 static void print_steps(Arena *a, const Options *options, const char *into, const char *path,
                         bool in_checkout, bool committed) {
     const char *name = base_name(path), *title = shell_quoted(a, format(a, "Add %s", name));
-    const char *self = shell_quoted(a, own_command(a)), *checkout = parent_of(a, absolute(a, into));
+    const char *self = own_place_in_path(a) ? "metalproof" : shell_quoted(a, own_executable(a));
+    const char *checkout = parent_of(a, absolute(a, into));
     inform("\nSigned and copied to %s. Nothing was uploaded. Read its raw/ folder, then open a pull request "
            "with GitHub's `gh`:",
            path);

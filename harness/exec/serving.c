@@ -10,8 +10,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { USUAL_PORT = 8080 };
-
 // The port that a loopback socket got when it asked for `port`; or 0.
 static int try_port(int port) {
     struct sockaddr_in address = {

@@ -4,6 +4,8 @@
 #include "collect/run.h"
 #include "judge/judgement.h"
 
+enum { USUAL_PORT = 8080 };
+
 // Everything is borrowed.
 typedef struct {
     Machines *machines;

@@ -9,12 +9,6 @@ static void add_string(Buffer *b, const char *indent, const char *key, const cha
                 xml_escaped(b->arena, value));
 }
 
-// Homebrew's link outlives an upgrade, and the file behind it does not.
-static const char *lasting_path(Arena *a) {
-    const char *self = own_executable(a), *on_path = find_program(a, "metalproof");
-    return on_path && equal(resolved(a, on_path), self) ? on_path : self;
-}
-
 void launchd_explain(const LaunchdJob *job) {
     inform("Save this as ~/Library/LaunchAgents/%s.plist, then load it and try it once while you watch:\n"
            "  launchctl bootstrap gui/$(id -u) ~/Library/LaunchAgents/%s.plist\n  launchctl kickstart "
@@ -33,7 +27,8 @@ const char *launchd_plist(Arena *a, const LaunchdJob *job) {
                    "\"http://www.apple.com/DTDs/PropertyList-1.0.dtd\">\n<plist version=\"1.0\">\n<dict>\n");
     add_string(&b, "  ", "Label", label);
     buffer_add(&b, "  <key>ProgramArguments</key>\n  <array>\n");
-    add_string(&b, "    ", NULL, lasting_path(a));
+    // Homebrew's link outlives an upgrade, and the file behind it does not.
+    add_string(&b, "    ", NULL, or_else(own_place_in_path(a), own_executable(a)));
     EACH (word, job->words)
         add_string(&b, "    ", NULL, *word);
     buffer_add(&b, "  </array>\n  <key>EnvironmentVariables</key>\n  <dict>\n");
