@@ -43,7 +43,8 @@ static double expected_seconds(const Record *record, const Arm *arm, int group) 
     return last->seconds * (isnan(scale) ? 1 : scale);
 }
 
-void show_progress(const Record *record, int round, size_t step) {
+// `step` counts the trials of the round from 0.
+static void show_progress(const Record *record, int round, size_t step) {
     const Plan *plan = &record->plan;
     size_t groups = (size_t)plan->groups;
     double left = 0;

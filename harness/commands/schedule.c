@@ -70,8 +70,9 @@ int command_schedule(Arena *a, const Options *options, Error *err) {
     job.folder = options->command.count || is_file(LOCAL_LOCK) ? absolute(a, ".") : NULL;
     Json *root = new_object(a);
     put_text(root, "label", job.label);
-    put_text(root, "plist", launchd_plist(a, &job));
-    fputs(options->json ? json_print(a, root) : launchd_plist(a, &job), stdout);
+    const char *plist = launchd_plist(a, &job);
+    put_text(root, "plist", plist);
+    fputs(options->json ? json_print(a, root) : plist, stdout);
     launchd_explain(&job);
     return STATUS_OK;
 }

@@ -112,10 +112,11 @@ int command_submit(Arena *a, const Options *options, Error *err) {
     put_text(root, "path", path);
     put_text(root, "verdict", verdict_names[j->verdict]);
     put_text(root, "signing_key", signer.key);
-    put_text(root, "pull_request", render(&doc, "md"));
-    bool committed = options->commit && commit(a, into, base_name(path), render(&doc, "md"), err);
+    const char *text = render(&doc, "md");
+    put_text(root, "pull_request", text);
+    bool committed = options->commit && commit(a, into, base_name(path), text, err);
     if (committed == options->commit)
-        fputs(options->json ? json_print(a, root) : render(&doc, "md"), stdout);
+        fputs(options->json ? json_print(a, root) : text, stdout);
     print_steps(a, options, into, path, in_checkout, committed);
     return committed == options->commit ? STATUS_OK : COMMAND_FAILED;
 }

@@ -182,9 +182,7 @@ static void read_llama_line(Arena *a, const char *line, Offload *offload, GpuCla
         const char *name = text_after(device, "(");
         claim->device = name ? copy_n(a, name, strcspn(name, "()")) : NULL;
     }
-    double mib = leading_number(text_after(line, " model buffer size = ")
-                                    ? rest_of_line(a, text_after(line, " model buffer size = "))
-                                    : NULL);
+    double mib = leading_number(rest_of_line(a, text_after(line, " model buffer size = ")));
     if (mib > 0)
         *(contains(line, " CPU") || contains(line, "_Host ") ? &offload->cpu_mib : &offload->gpu_mib) += mib;
     if (contains(line, "CLIP using CPU backend"))

@@ -224,8 +224,9 @@ static void read_drafts(Arena *a, const Json *sample, Row *row, Output *output) 
     Completion sum = read_completion(member(sample, "single"));
     const Json *replies = member(sample, "together"), *item;
     cJSON_ArrayForEach (item, replies) {
-        sum.drafted += read_completion(item).drafted;
-        sum.accepted += read_completion(item).accepted;
+        Completion reply = read_completion(item);
+        sum.drafted += reply.drafted;
+        sum.accepted += reply.accepted;
     }
     if (sum.drafted == 0)
         output_problem(a, output,

@@ -208,14 +208,15 @@ static int check_unlocked(const Comparing *m) {
     EACH (run, m->unlocked)
         EACH (got, (*run)->output.results) {
             raced += agreement(m->reference, got) == RACED;
-            if (!departure(m, "", "", got))
+            const Finding *found = departure(m, role_names[m->role], "unlocked", got);
+            if (!found)
                 continue;
             if (is_the_shims_doing(m, got)) {
                 FAILS(m->c, SHIM_CHANGES_OUTPUT, .blame = BLAME_SHIM,
                       .cause = departure(m, "stock and host", "unlocked", got));
                 return raced;
             }
-            DOUBTS(m->c, OUTPUT_DIFFERS, .cause = departure(m, role_names[m->role], "unlocked", got));
+            DOUBTS(m->c, OUTPUT_DIFFERS, .cause = found);
         }
     return raced;
 }
@@ -264,8 +265,9 @@ const Finding *outputs_check(Judgement *j, CheckResult *c) {
                .texts = {reference});
         return NULL;
     }
-    if (why_unrepeatable(&m)) {
-        DOUBTS(c, OUTPUT_NEVER_REPEATS, .texts = {reference}, .cause = why_unrepeatable(&m));
+    const Finding *unrepeatable = why_unrepeatable(&m);
+    if (unrepeatable) {
+        DOUBTS(c, OUTPUT_NEVER_REPEATS, .texts = {reference}, .cause = unrepeatable);
         return NULL;
     }
     if (!m.unlocked.count)

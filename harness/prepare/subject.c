@@ -165,7 +165,8 @@ static bool find_model(Setup *setup, const char *what, const char **model, Error
            FAIL(err, STATUS_INPUT, "the model \"%s\" is a folder, and needs a plan; see docs/plans.md", what);
 }
 
-bool subject_serve(Setup *setup, const char *server, Error *err) {
+// Makes the setup's llama-bench plan a plan for `server`.
+static bool make_plan_for_server(Setup *setup, const char *server, Error *err) {
     Arena *a = setup->arena;
     Plan *plan = setup->plan;
     if (equal(plan->runner, server))
@@ -209,7 +210,7 @@ bool subject_load(Setup *setup, const char *what, Strings words, Error *err) {
     if (!model && !request->recalled &&
         !(plan_load(setup->arena, what, setup->plan, err) && find_plans_pins(setup, err)))
         return false;
-    if (request->serve && !subject_serve(setup, request->serve, err))
+    if (request->serve && !make_plan_for_server(setup, request->serve, err))
         return false;
     return add_server_arguments(setup, words, err) && setup_override(setup, err);
 }
