@@ -54,10 +54,6 @@ def standin(mp, seconds, model="rehearsal", **plan):
     return write(mp.folder / "plan.json", plan), "--llama", write(mp.folder / "standin/llama-bench", script, 0o755)
 
 
-def guest(sshd):
-    return "--guest", "private-guest", "--ssh-config", sshd.config
-
-
 def hashing(mp, sshd):
     model, block = mp.folder / "model.gguf", os.urandom(1 << 20)
     with model.open("wb") as file:
@@ -74,7 +70,7 @@ def hashing(mp, sshd):
     ratio_row("Hash a 2 GiB model", ours, "`openssl dgst`", openssl, 1)
     ratio_row("The same model again", again, "the first time", ours, 0.01)
     memory_row(
-        "a run that hashes and copies 2 GiB", mp, 16, "run", *standin(mp, 0, "big"), *lock, *guest(sshd), "--rehash"
+        "a run that hashes and copies 2 GiB", mp, 16, "run", *standin(mp, 0, "big"), *lock, *sshd.guest, "--rehash"
     )
     mp("models", "verify", "rehearsal")
     (generated,) = mp.cache.glob("models/rehearsal-*/*")
@@ -83,7 +79,7 @@ def hashing(mp, sshd):
 
 
 def overhead(mp, sshd):
-    for work, where, peer, most in (("18 local", (), "a shell loop", 1.03), ("18 ssh", guest(sshd), "plain `ssh`", 1)):
+    for work, where, peer, most in (("18 local", (), "a shell loop", 1.03), ("18 ssh", sshd.guest, "plain `ssh`", 1)):
         options = (*standin(mp, 1), *where)
         first = mp.folder / work
         mp("run", *options, "--out", first)  # copies and hashes, as any earlier run would have
@@ -111,7 +107,7 @@ def cpu_seconds(pid):
 def load(mp, sshd):
     started = mp.folder / "started"
     started.unlink(missing_ok=True)
-    with mp.start("run", *standin(mp, 32, rounds=1, arms=["stock"]), *guest(sshd)) as run:
+    with mp.start("run", *standin(mp, 32, rounds=1, arms=["stock"]), *sshd.guest) as run:
         sides = {"host": run.pid, "guest": sshd.process.pid}
         wait_until(started.exists, "the trial")
         time.sleep(1)

@@ -60,7 +60,7 @@ class Mac(Harness):
         self.env.update(shared, STANDIN_ROLE="host")
         (folder / "sshd").mkdir()
         self.sshd = Sshd(folder / "sshd", {**shared, "STANDIN_ROLE": "guest"}, **login)
-        self.guest = ("--guest", "private-guest", "--ssh-config", self.sshd.config)
+        self.guest = self.sshd.guest
 
     def install(self, standin, path):
         """Puts tests/standins/STANDIN.py at `path`, as a program."""

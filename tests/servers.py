@@ -55,6 +55,7 @@ class Sshd:
             f"PubkeyAuthentication {'no' if password_only else 'yes'}\n"
         )
         self.config = folder / "ssh_config"
+        self.guest = ("--guest", "private-guest", "--ssh-config", self.config)
         self.known_hosts = folder / "known_hosts"
         self.start()
 

@@ -31,7 +31,7 @@ def linux():
 def where(request):
     if request.param == "here":
         return ()
-    return ("--guest", "private-guest", "--ssh-config", request.getfixturevalue("sshd").config)
+    return request.getfixturevalue("sshd").guest
 
 
 def test_a_tree_of_processes_prints_the_same_bytes(mp, where):

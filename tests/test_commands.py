@@ -258,7 +258,7 @@ def test_a_fault_that_is_mended_is_not_put_down_to_the_shim(mp):
 def test_a_real_command_over_ssh(mp, sshd):
     need(LINUX, "a Python that takes the injection")
     write(mp.folder / "work.py", "print(sum(range(1000)))")
-    guest = ("--guest", "private-guest", "--ssh-config", sshd.config)
+    guest = sshd.guest
     results = mp.json("run", "--rehearsal", "--quick", *guest, "--", sys.executable, "work.py")
     assert statuses(results)["correct"] == "pass"
 

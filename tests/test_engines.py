@@ -105,7 +105,7 @@ def test_mlx_lm_on_its_cpu_backend(mp, sshd):
     mp("models", "pin", "tiny", "tiny")
     plan = {"name": "m", "engine": "mlx", "rehearsal": True, "model": "tiny", "build": "mlx-lm-0.31.3", "rounds": 2}
     write(mp.folder / "plan.json", {**plan, "compare_output": True, "workloads": [{"prompt": 16}, {"generate": 8}]})
-    guest = ("--guest", "private-guest", "--ssh-config", sshd.config, "--guest-python", sys.executable)
+    guest = (*sshd.guest, "--guest-python", sys.executable)
     results = mp.json("run", "plan.json", "--lock", "models.lock", "--python", sys.executable, *guest, "--out", "out")
     assert [(w["name"], w["arms"]["unlocked"]["n"]) for w in results["workloads"]] == [("pp16", 6), ("tg8", 6)]
     assert (results["output"], results["checked_context"]) == ("identical", 24)

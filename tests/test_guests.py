@@ -96,7 +96,7 @@ def test_from_an_empty_cache_to_the_published_figures(mac, hub, manager):
 
 @password_only
 def test_passwords_are_asked_for_and_explained(mac):
-    guest = ("--guest", "private-guest", "--ssh-config", mac.sshd.config)
+    guest = mac.sshd.guest
     assert "set METALPROOF_SSH_PASSWORD" in mac.fails(3, "exec", *guest, "true")
     assert "password was refused" in mac.fails(3, "exec", *guest, "true", env={"METALPROOF_SSH_PASSWORD": "wrong"})
     master, terminal = pty.openpty()

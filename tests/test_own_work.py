@@ -13,10 +13,6 @@ from support import (
 )
 
 
-def guest(sshd):
-    return "--guest", "private-guest", "--ssh-config", sshd.config
-
-
 def test_two_files_need_no_plan_and_end_in_one_table(mac):
     files = [write(mac.folder / name, b"GGUF" + name.encode()) for name in ("My Model-Q4_0.gguf", "tinyllama.gguf")]
     options = ("--guest", "lume:private-vm", "--ssh-config", mac.sshd.config, "--llama", mac.llama, "--quick")
@@ -40,7 +36,7 @@ def test_two_files_need_no_plan_and_end_in_one_table(mac):
 def test_a_batch_goes_on_past_a_failure_and_resumes_as_one(mac):
     small, large = (write(mac.folder / name, b"GGUF" + name.encode()) for name in ("small.gguf", "large.gguf"))
     mac.configure(faults=[{"arm": "stock", "do": "crash", "calls": [1]}])
-    options = (*guest(mac.sshd), "--llama", mac.llama, "--rounds", 1, "--out", "out", "--junit", "junit.xml")
+    options = (*mac.sshd.guest, "--llama", mac.llama, "--rounds", 1, "--out", "out", "--junit", "junit.xml")
     first, second = mac.json("run", large, small, *options, status=3)["runs"]
     assert (first["exit"], second["verdict"]) == (3, "partial")
     assert (mac.folder / "junit.xml").read_text().count("<testsuite ") == 2
@@ -48,7 +44,7 @@ def test_a_batch_goes_on_past_a_failure_and_resumes_as_one(mac):
 
 
 def test_a_mistake_in_any_of_them_starts_nothing(mac):
-    assert "no GGUF file" in mac.fails(2, "run", mac.model, *guest(mac.sshd), write(mac.folder / "page.gguf", "<html>"))
+    assert "no GGUF file" in mac.fails(2, "run", mac.model, *mac.sshd.guest, write(mac.folder / "page.gguf", "<html>"))
     assert not mac.sshd.logins()
 
 
@@ -109,9 +105,9 @@ def test_a_release_is_fetched_and_labelled_unpinned(mac, hub, build):
     hub.files["/download/v0.7.0/nightly-tag.txt"] = b"b10999\r\n"
     hub.redirects = {"/latest": "/tag/v0.7.0"}
     mac.configure(build_number=10999)
-    options = (*guest(mac.sshd), "--build", build, "--rounds", 1)
+    options = (*mac.sshd.guest, "--build", build, "--rounds", 1)
     assert "Name the build itself" in mac.fails(
-        3, "run", mac.model, *guest(mac.sshd), "--build", "v0.1.0", env={"METALPROOF_RELEASES": hub.url}
+        3, "run", mac.model, *mac.sshd.guest, "--build", "v0.1.0", env={"METALPROOF_RELEASES": hub.url}
     )
     assert "(b10999, unpinned)" in mac("run", mac.model, *options, env={"METALPROOF_RELEASES": hub.url}).stdout
 

@@ -31,7 +31,7 @@ def test_a_gpu_that_runs_out_of_memory_is_named(mac):
 def test_doctor_gives_one_piece_of_advice_on_a_small_mac(mac):
     mac.change_hardware("guest", cores=4, gibibytes=8)
     mac.change_hardware("host", gibibytes=16)
-    guest = ("--guest", "private-guest", "--ssh-config", mac.sshd.config)
+    guest = mac.sshd.guest
     findings = mac.json("doctor", "gemma", *guest, status=3)["findings"]
     (size,) = (finding for finding in findings if "size" in finding["subject"] or "memory" in finding["subject"])
     assert size["status"] == "fail"

@@ -27,7 +27,7 @@ def wrapped_build(mp, perplexity=""):
 
 
 def test_three_arms_with_the_guest_behind_sshd(mp, sshd):
-    results = rehearse(mp, "--guest", "private-guest", "--ssh-config", sshd.config, "--rounds", 3)
+    results = rehearse(mp, *sshd.guest, "--rounds", 3)
     assert results["verdict"] == "rehearsal"
     skipped = {"gpu", "capabilities", "memory", "quiet"}
     assert all(status == ("skipped" if name in skipped else "pass") for name, status in statuses(results).items())
@@ -111,7 +111,7 @@ def test_a_homebrew_build_is_not_copied(mp, sshd):
     cellar = shutil.copytree(wrapped_build(mp), mp.folder / "Cellar/llama.cpp/1/bin")
     write(mp.folder / "Cellar/llama.cpp/1/lib/libllama.dylib", "llama")
     write(mp.folder / "opt/ggml/libexec/libggml-metal.so", "kernels")
-    guest = ("--guest", "private-guest", "--ssh-config", sshd.config)
+    guest = sshd.guest
     assert "--guest-llama" in mp.fails(3, "run", "rehearsal", "--llama", cellar, *guest)
     rehearse(mp, *guest, "--guest-llama", cellar, plan=small_plan(mp), llama=cellar)
     pin = next(pin for pin in manifest(mp.folder / "out")["pins"] if pin["what"] == "build")
@@ -131,7 +131,7 @@ def test_every_part_of_a_split_model_is_pinned_and_copied(mp, sshd):
     shell(real_llama() / "llama-gguf-split", "--split-max-tensors", 8, whole, mp.folder / "my m")
     first, *_, last = sorted(mp.folder.glob("my m-0*.gguf"))
     mp("models", "pin", "split", first)
-    options = ("--lock", "models.lock", "--guest", "private-guest", "--ssh-config", sshd.config)
+    options = ("--lock", "models.lock", *sshd.guest)
     results = rehearse(mp, *options, plan=small_plan(mp, model="split"))
     assert statuses(results)["pins"] == statuses(results)["correct"] == "pass"
     assert next(sshd.home.rglob(last.name))

@@ -136,7 +136,7 @@ def test_a_real_server_over_ssh(mp, sshd, server):
     path = f"{folder}:{os.environ['PATH']}"
     write(sshd.home / ".zshenv", f"export PATH={path}\n")
     builds = ("--llama", folder, "--guest-llama", folder) if server == "llama-server" else ()
-    guest = ("--guest", "private-guest", "--ssh-config", sshd.config)
+    guest = sshd.guest
     results = rehearse(mp, server, *guest, *builds, "--rounds", 2, "--arms", "unlocked,host", env={"PATH": path})
     assert [workload["name"] for workload in results["workloads"]] == ["pp16", "tg4", "first token", "tg4 x4"]
     checks = ("pins", "same-work", "shim", "correct")

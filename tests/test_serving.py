@@ -39,10 +39,6 @@ def larger(name, kind="Q8_0"):
     return trained(f"{name}-{kind}")
 
 
-def guest(sshd):
-    return "--guest", "private-guest", "--ssh-config", sshd.config
-
-
 def picture(path):
     """A red disc on white."""
     rows = b"".join(
@@ -106,14 +102,14 @@ def test_a_real_drafter_is_measured_and_then_served(mp, sshd, model):
     build = ("--llama", real_llama()) if model == "smol360" else unscored_build(mp.folder / "build")
     words = ("-md", trained("smol-Q4_0"), "--spec-type", "draft-simple", "-c", 2048, "--api-key", "k3y-of-mine")
     results = mp.json(
-        "run", larger(model), "--serve", "llama-server", *LEAN, *guest(sshd), *build, "--out", "out", "--", *words
+        "run", larger(model), "--serve", "llama-server", *LEAN, *sshd.guest, *build, "--out", "out", "--", *words
     )
     accepted = next(workload for workload in results["workloads"] if workload["name"] == "accepted")
     assert 0.2 < accepted["arms"]["unlocked"]["median"] <= 1
     assert statuses(results)["correct"] == ("pass" if model == "smol360" else "unknown")
     assert sha256(trained("smol-Q4_0")) in json.dumps(manifest(mp.folder / "out")["pins"])
     assert not any(b"k3y-of-mine" in text for text in files_of(mp.folder / "out").values())
-    with serving(mp, "out", *guest(sshd), "--port", free_port()) as url:
+    with serving(mp, "out", *sshd.guest, "--port", free_port()) as url:
         assert "Paris" in streamed_chat(url, Authorization="Bearer k3y-of-mine")
 
 
