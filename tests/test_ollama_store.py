@@ -1,0 +1,77 @@
+"""`run ollama:NAME`: a model that Ollama has pulled."""
+
+import json
+import os
+import subprocess
+
+import pytest
+from servers import free_port
+from support import manifest, need_program, sha256, shell, trained, wait_until, write
+
+
+def pull(store, name, model):
+    """Lays out one model as `ollama pull` does. The test with the real Ollama shows that this is its layout."""
+    blob = write(store / f"blobs/sha256-{sha256(model)}", model.read_bytes())
+    layer = {"mediaType": "application/vnd.ollama.image.model", "digest": f"sha256:{sha256(model)}"}
+    write(store / "manifests" / name, {"layers": [layer]})
+    return blob
+
+
+def state_of(store):
+    return {path: (path.stat().st_mtime_ns, path.is_file() and sha256(path)) for path in store.rglob("*")}
+
+
+@pytest.mark.more
+def test_a_model_in_the_real_ollamas_store_is_measured_and_left_alone(mp):
+    ollama, model, home = need_program("ollama"), trained("smol-Q4_0"), mp.folder / "home"
+    env = {"HOME": str(home), "OLLAMA_HOST": f"127.0.0.1:{free_port()}", "OLLAMA_NO_CLOUD": "1"}
+    with subprocess.Popen([ollama, "serve"], env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            wait_until(lambda: not subprocess.run([ollama, "list"], env=env, capture_output=True).returncode, "Ollama")
+            shell(ollama, "create", "smol:tiny", "-f", write(mp.folder / "Modelfile", f"FROM {model}\n"), env=env)
+        finally:
+            server.terminate()
+    before = state_of(home / ".ollama")
+    lean = ("--rehearsal", "--arms", "host", "--rounds", 1, "--samples", 1, "--workloads", "pp16,tg4", "--out", "out")
+    results = mp.json("run", "ollama:smol:tiny", *lean, env={"PATH": f"{os.path.dirname(ollama)}:{os.environ['PATH']}"})
+    assert results["workloads"][1]["arms"]["host"]["median"] > 0
+    pins = {pin["what"]: pin for pin in manifest(mp.folder / "out")["pins"]}
+    blob = max((home / ".ollama/models/blobs").iterdir(), key=lambda path: path.stat().st_size)
+    assert sha256(blob) in json.dumps(pins["model"])
+    assert pins["build"]["reported"] == shell(ollama, "--version", env=env).split()[-1]
+    assert state_of(home / ".ollama") == before
+
+
+@pytest.mark.parametrize(
+    ("name", "place"),
+    [
+        ("gemma3", "registry.ollama.ai/library/gemma3/latest"),
+        ("someone/tuned:4b", "registry.ollama.ai/someone/tuned/4b"),
+        ("hf.co/someone/tuned:Q4_K_M", "hf.co/someone/tuned/Q4_K_M"),
+    ],
+)
+def test_ollama_serves_its_model_unless_another_server_is_named(mp, name, place):
+    pull(mp.folder / "store", place, write(mp.folder / "m.gguf", b"GGUF weights"))
+    for options, server in (((), "ollama"), (("--serve", "llama-server"), "llama-server")):
+        run = ("run", f"ollama:{name}", *options, "--guest", "vm", "--dry-run")
+        assert mp.json(*run, env={"OLLAMA_MODELS": str(mp.folder / "store")})["commands"][0]["argv"][2] == server
+
+
+def test_a_model_that_is_absent_or_damaged_is_refused_with_the_fix(mp):
+    run = ("run", "ollama:gemma3", "--guest", "vm", "--dry-run")
+    assert "ollama pull gemma3" in mp.fails(2, *run)
+    model = write(mp.folder / "m.gguf", b"GGUF weights")
+    blob = pull(mp.folder / "home/.ollama/models", "registry.ollama.ai/library/gemma3/latest", model)
+    write(blob, b"GGUF damaged")
+    assert "does not have the hash in its name" in mp.fails(3, *run)
+    blob.unlink()
+    assert "cloud model" in mp.fails(2, *run)
+
+
+def test_a_new_ollama_is_a_change_in_a_nightly(mac):
+    pull(mac.folder / "home/.ollama/models", "registry.ollama.ai/library/gemma3/latest", mac.model)
+    night = ("run", "ollama:gemma3", *mac.serving("ollama")[3:], "--rounds", 1, "--samples", 1, "--history", "nights")
+    mac(*night)
+    mac.configure(ollama={"guest": "0.25.0", "host": "0.25.0"})
+    mac(*night, status=(0, 4))  # curl's clock times two of the workloads, so the night may be slower
+    assert "build: 0.24.0 (unpinned) -> 0.25.0 (unpinned)" in mac("history", "nights").stdout
