@@ -113,6 +113,93 @@ def test_a_real_drafter_is_measured_and_then_served(mp, sshd, model):
         assert "Paris" in streamed_chat(url, Authorization="Bearer k3y-of-mine")
 
 
+def projectors(folder, model):
+    """The model, its projector, and a copy of the projector with one row in 32 of its last matrix zeroed."""
+    import gguf
+    from trained import random_projector
+
+    if model == "vlm":
+        weights, sound = larger(model), trained("vlm-projector")
+    else:
+        weights, sound = trained("smol-Q4_0"), folder / "projector.gguf"
+        random_projector(sound, seed=1)
+    damaged = shutil.copy(sound, folder / "damaged.gguf")
+    (matrix,) = (t for t in gguf.GGUFReader(damaged, "r+").tensors if re.match(r"mm\.(model\.fc|input_proj)", t.name))
+    matrix.data[::32] = 0
+    return weights, sound, damaged
+
+
+# The real server, which reads another projector in the unlocked arm than the one that was pinned.
+SWAP = """for word; do
+    shift
+    [ "${{previous-}}" != --mmproj ] || [ -z "${{LUME_METAL_APPLE_FAMILY_MAX-}}" ] || word={}
+    set -- "$@" "$word"
+    previous=$word
+done
+exec "$REAL" "$@"
+"""
+
+
+def show_picture(mp, sshd, weights, projector, *options, status=0):
+    image = picture(mp.folder / "a disc.png")
+    lean = (*LEAN, "--workloads", "pp8,tg10")
+    options = ("--serve", "llama-server", *lean, *sshd.guest, *options, "--image", image, "--out", "out")
+    return mp.json("run", weights, *options, "--", "--mmproj", projector, "-t", 1, status=status)
+
+
+def reply_to_picture(mp, arm):
+    sample = json.loads((mp.folder / f"out/raw/round01-{arm}.stdout").read_text())
+    return sample["picture"]["choices"][0]["message"]["content"]
+
+
+def assert_the_picture_was_measured(mp, results, projector):
+    image = results["workloads"][-1]
+    assert (image["name"], image["unit"], image["better"], image["arms"]["unlocked"]["n"]) == (
+        "image",
+        "ms",
+        "lower",
+        2,
+    )
+    pins = json.dumps(manifest(mp.folder / "out")["pins"])
+    assert sha256(projector) in pins and sha256(mp.folder / "a disc.png") in pins
+
+
+@pytest.mark.slow
+def test_a_real_vision_model_sees_the_picture_alike_in_both_arms(mp, sshd):
+    weights, projector, _ = projectors(mp.folder, "vlm")
+    results = show_picture(mp, sshd, weights, projector, "--llama", real_llama())
+    assert_the_picture_was_measured(mp, results, projector)
+    assert statuses(results)["correct"] == "pass" and "circ" in reply_to_picture(mp, "unlocked")
+
+
+@pytest.mark.more
+@pytest.mark.parametrize("model", ["smol", every_case("vlm")])
+def test_a_damaged_projector_in_the_unlocked_arm_is_caught(mp, sshd, model):
+    weights, projector, damaged = projectors(mp.folder, model)
+    build = unscored_build(mp.folder / "build", SWAP.format(damaged))
+    results = show_picture(mp, sshd, weights, projector, *build, "--arms", "stock,unlocked,host", status=1)
+    assert_the_picture_was_measured(mp, results, projector)
+    assert reply_to_picture(mp, "stock") == reply_to_picture(mp, "host") != reply_to_picture(mp, "unlocked")
+    assert statuses(results)["correct"] == "fail" and "the reply to picture request 1" in details(results)["correct"]
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (("--", "--port", 1), "leave out the server's --port"),
+        (("--", "--host=0.0.0.0"), "leave out the server's --host"),
+        (("--", "-m", "other.gguf"), "leave out the server's -m"),
+        (("--", "--hf_repo", "a/b"), "what the server downloads is not pinned"),
+        (("--image", "disc.png"), "--image needs a projector"),
+        (("--image", "absent.png", "--", "--mmproj", "disc.png"), "there is no file absent.png"),
+        (("--serve", "ollama", "--", "-c", 4096), "Ollama takes no arguments"),
+    ],
+)
+def test_arguments_that_the_harness_cannot_pass_on_are_refused_by_name(mp, words, said):
+    picture(mp.folder / "disc.png")
+    assert said in mp.fails(2, "run", "tinyllama", "--serve", "llama-server", "--guest", "vm", "--dry-run", *words)
+
+
 def test_a_drafter_that_never_drafts_is_not_the_work_asked_for(mac):
     mac.remove_scorer()
     assert "never drafted" in mac.fails(3, "run", *mac.serving("llama-server"), "--", "-md", mac.model)
@@ -147,6 +234,10 @@ def test_the_output_check_repeats_the_arithmetic_or_names_what_it_cannot(mac):
     results = mac.json("run", *mac.serving("llama-server"), "--rounds", 2, "--arms", "unlocked,host", "--", *words)
     assert "--brand-new-kernel" in details(results)["correct"]
     assert all({"q8_0", "--rope-scale"} <= set(call["argv"]) for call in mac.calls("llama-perplexity"))
+
+
+def test_a_build_with_no_server_is_not_offered_for_serving(mac):
+    assert "Next: share this result" in mac("run", *mac.options(), "--out", "out").stdout
 
 
 def test_serve_refuses_what_is_not_as_certified(mac):

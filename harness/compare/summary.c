@@ -3,6 +3,7 @@
 #include "bundle/redact.h"
 #include "engine/engine.h"
 #include "judge/checks.h"
+#include "plan/lock.h"
 #include "plan/workloads.h"
 
 #include <math.h>
@@ -176,7 +177,7 @@ bool has_typed_words(const Plan *plan) {
 
 const char *work_words(Arena *a, const Plan *plan, const char *model_file) {
     if (!is_typed_command(plan->name))
-        return plan->model && starts_with(plan->name, format(a, "%.35s", plan->model))
+        return plan->model && starts_with(plan->name, format(a, "%.*s", LONGEST_SERVED_NAME, plan->model))
                    ? text_copy(a, model_file)
                    : NULL;
     // Releases differ in which paths they pin and how they spell them, so only a path's last part counts.
@@ -185,7 +186,7 @@ const char *work_words(Arena *a, const Plan *plan, const char *model_file) {
         EACH (file, plan->files)
             *word = replace_all(a, *word, format(a, "{%s}", file->key), format(a, "/%s", file->value));
         const char *value = **word == '-' ? or_else(text_after(*word, "="), *word) : *word;
-        *word = format(a, "%.*s%.36s", (int)(value - *word), *word,
+        *word = format(a, "%.*s%.*s", (int)(value - *word), *word, LONGEST_FILE_NAME,
                        slug(a, without_suffix(a, base_name(without_suffix(a, value, "/")), ".gguf")));
     }
     return join(a, words, " ");

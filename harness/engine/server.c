@@ -50,12 +50,12 @@ static void read_arguments(JsonReader *r, Plan *plan, Settings *settings) {
                   "--serve llama-server");
     if (settings->has_image && !server_flag(flags, "-mm --mmproj"))
         json_fail(r, at, "--image needs a projector; add -- --mmproj FILE");
-    EACH (flag, flags) {
-        if (server_flag_refusal(flag->key))
-            json_fail(r, at, "leave out the server's %s: %s", flag->key, server_flag_refusal(flag->key));
+    const char *refusal = server_flags_refusal(r->arena, flags);
+    if (refusal)
+        json_fail(r, at, "%s", refusal);
+    EACH (flag, flags)
         EACH (workload, plan->workloads)
             PUSH(r->arena, workload->flags, *flag);
-    }
     double context = leading_number(server_flag(flags, "-c --ctx-size")),
            slots = leading_number(server_flag(flags, "-np --parallel"));
     slots = slots >= 1 ? slots : (int)REQUESTS_AT_ONCE;
@@ -99,8 +99,7 @@ static BuildSpec build_spec(const Plan *plan) {
     if (is_ollama(plan)) {
         spec.kind = BUILD_INSTALLED;
         spec.needs_whole_model = true;
-        // Otherwise it asks whatever Ollama is running, and tells that one's version. Nothing listens on port
-        // 0.
+        // Otherwise Ollama reports the version of whichever server is running. Port 0 never has one.
         spec.version_variable = "OLLAMA_HOST=127.0.0.1:0";
     } else {
         spec.kind = BUILD_LLAMA_CPP;

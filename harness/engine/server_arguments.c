@@ -29,7 +29,7 @@ const char *server_flag(Pairs flags, const char *spellings) {
     return value;
 }
 
-const char *server_flag_refusal(const char *flag) {
+static const char *why_refused(const char *flag) {
     if (among(flag, "-m --model --models-dir --models-preset"))
         return "name the model before --serve";
     if (among(flag, "--host --port --reuse-port --api-prefix --ssl-key-file --ssl-cert-file"))
@@ -41,6 +41,13 @@ const char *server_flag_refusal(const char *flag) {
             "--spec-draft-hf -mmu --mmproj-url -hfv -hfrv --hf-repo-v -hffv --hf-file-v"))
         return "what the server downloads is not pinned. Download the file, and name that";
     return among(flag, "--log-disable --log-file") ? "metalproof reads the server's log from stderr" : NULL;
+}
+
+const char *server_flags_refusal(Arena *a, Pairs flags) {
+    EACH (flag, flags)
+        if (why_refused(flag->key))
+            return format(a, "leave out the server's %s: %s", flag->key, why_refused(flag->key));
+    return NULL;
 }
 
 bool server_has_drafter(Pairs flags) {

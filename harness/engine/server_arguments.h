@@ -7,8 +7,8 @@
 Pairs server_flags(Arena *a, Strings arguments);
 // The value of the last flag that is one of `spellings`, or NULL.
 const char *server_flag(Pairs flags, const char *spellings);
-// Why the harness can't take that flag, or NULL.
-const char *server_flag_refusal(const char *flag);
+// A message about the first flag that the harness can't take, or NULL.
+const char *server_flags_refusal(Arena *a, Pairs flags);
 // Whether the flags ask for a model that drafts tokens.
 bool server_has_drafter(Pairs flags);
 // Whether the flag changes the logits, and llama-perplexity takes it just as it is.

@@ -51,7 +51,8 @@ const char *model_version(Arena *a, const ModelPin *pin);
 // NAN when the files are not known.
 double model_size(const ModelPin *pin);
 // A plan or a pin that is named after a file keeps this much of the file's name.
-enum { LONGEST_FILE_NAME = 36 };
+// A server's plan keeps less of it, to leave room for the server's name.
+enum { LONGEST_FILE_NAME = 36, LONGEST_SERVED_NAME = 35 };
 // Fit for a file name, a CSV cell and a command line alike.
 bool is_plain_name(const char *name);
 

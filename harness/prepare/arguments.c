@@ -247,10 +247,12 @@ bool arguments_pin(Setup *setup, const char *key, const char *path, Json *docume
     Arena *a = setup->arena;
     Files files = {0};
     const char *placeholder;
-    if (is_folder(path) ? !list_input_folder(a, absolute(a, path), &files) : !is_file(path))
+    if (!is_file(path) && !is_folder(path))
+        return FAIL(err, STATUS_INPUT, "there is no file %s; check the path", path);
+    if (is_folder(path) && !list_input_folder(a, absolute(a, path), &files))
         return FAIL(
             err, STATUS_INPUT,
-            "%s can't be copied to the guest. Name a file, or a folder of your own with up to %d files", path,
+            "the folder %s can't be copied to the guest. Name a folder of your own with up to %d files", path,
             MAX_FOLDER_ENTRIES);
     if (is_file(path) && !model_list_parts(a, absolute(a, path), &files, err))
         return false;

@@ -57,7 +57,7 @@ static Json *new_plan(Arena *a, const char *name, const char *engine) {
 }
 
 static const char *name_for_model(Arena *a, const char *model, const char *server) {
-    return server ? format(a, "%.35s-%s", model, server) : model;
+    return server ? format(a, "%.*s-%s", LONGEST_SERVED_NAME, model, server) : model;
 }
 
 static const char *name_for_command(Arena *a, Strings command) {
@@ -188,10 +188,10 @@ static bool add_server_arguments(Setup *setup, Strings words, Error *err) {
         return FAIL(err, STATUS_INPUT,
                     "--image, and words after -- that follow a model, are for a server; add --serve "
                     "llama-server. For a command, leave out the model");
-    // The arguments are checked against the size of a request, so --workloads comes first.
-    Overrides sizes = {.workloads = setup->request->overrides.workloads};
-    if (!plan_override(setup->arena, setup->plan, &sizes, err))
-        return false;
+    // Before the files are pinned, since a refused flag may name one.
+    const char *refusal = server_flags_refusal(setup->arena, server_flags(setup->arena, words));
+    if (refusal)
+        return FAIL(err, STATUS_INPUT, "%s", refusal);
     Json *document = json_copy(setup->arena, setup->plan->source);
     return arguments_put_for_server(setup, words, document, err) &&
            (!image || arguments_pin(setup, "image", image, document, err)) &&
@@ -212,7 +212,7 @@ bool subject_load(Setup *setup, const char *what, Strings words, Error *err) {
         return false;
     if (request->serve && !make_plan_for_server(setup, request->serve, err))
         return false;
-    return add_server_arguments(setup, words, err) && setup_override(setup, err);
+    return setup_override(setup, err) && add_server_arguments(setup, words, err);
 }
 
 // Takes the NAME=VALUE words from before the program, and refuses a command that no arm could start.
