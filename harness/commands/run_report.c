@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/json_write.h"
 #include "commands/output.h"
+#include "engine/engine.h"
 #include "history/failures.h"
 #include "history/nights.h"
 #include "history/prune.h"
@@ -173,7 +174,9 @@ static const char *ending_next_step(const Report *r, const Ending *end) {
                       shell_quoted(r->arena, r->history), shell_quoted(r->arena, end->summary.name));
     if (end->judgement->verdict == REHEARSAL)
         return "measure a VM: give --guest tart:VM --create to a real plan, such as tinyllama";
-    return next_step(end->judgement, end->entry->out);
+    const Run *run = end->entry->run;
+    bool can_serve = engine_of(end->judgement->plan)->serves || (run && run->setup.server_digest);
+    return next_step(end->judgement, end->entry->out, can_serve);
 }
 
 // How a run compares with the bundle that it repeats. This never changes the exit code.

@@ -197,12 +197,15 @@ static bool serve(const Serving *s, Run *run, int port, Error *err) {
 
 void serving_run(const Serving *s, Error *err) {
     const Plan *plan = s->certified->plan;
-    Run *measured, *served;
+    Run *run;
     int port;
-    // The bundle's own program is staged first, since the bundle pins that one, with the libraries beside it.
-    if (choose_port(s->port, &port, err) && stage(s, NULL, &measured, err) &&
-        check_unchanged(s, measured, err) &&
-        stage(s, engine_of(plan)->serves ? plan->runner : USUAL_SERVER, &served, err) &&
-        serve(s, served, port, err))
+    // What the bundle measured is staged first, since those are the files that it pins.
+    if (!choose_port(s->port, &port, err) || !stage(s, NULL, &run, err) || !check_unchanged(s, run, err))
+        return;
+    bool measured_server = engine_of(plan)->serves;
+    if ((!measured_server || s->arguments.count) &&
+        !stage(s, measured_server ? plan->runner : USUAL_SERVER, &run, err))
+        return;
+    if (serve(s, run, port, err))
         error_set(err, STATUS_SYSTEM, "the server has ended; its log is above");
 }

@@ -395,12 +395,11 @@ const char *request_line(const Judgement *j) {
     return printable(a, shell_line(a, words));
 }
 
-const char *next_step(const Judgement *j, const char *path) {
+const char *next_step(const Judgement *j, const char *path, bool can_serve) {
     Arena *a = j->arena;
     const char *bundle = shell_quoted(a, path);
     const Comparison *published = against_published(j);
-    if (j->verdict == CERTIFIED && engine_of(j->plan)->has_gguf_model &&
-        !(published && is_new_result(published)))
+    if (j->verdict == CERTIFIED && can_serve && !(published && is_new_result(published)))
         return format(a, "serve it: metalproof serve %s", bundle);
     if (j->verdict == CERTIFIED || j->shim_failed)
         return format(a, "share this %s: metalproof submit %s",
@@ -411,8 +410,7 @@ const char *next_step(const Judgement *j, const char *path) {
     bool left_out = false;
     EACH (result, j->checks) {
         left_out |= result->finding.status == UNKNOWN && result->doubt.status == UNJUDGED;
-        if ((result->finding.status == FAILED && (!first || first->finding.status != FAILED)) ||
-            (result->doubt.status && !first))
+        if (j->verdict == REJECTED ? &result->finding == j->cause : result->doubt.status && !first)
             first = result;
     }
     if (first)
