@@ -217,7 +217,8 @@ def test_submit_prints_every_step_with_real_paths(mp, certified, key):
 
 def test_create_pulls_nothing_for_a_run_that_cannot_work(mac):
     write(mac.state / "vm/name", "")
-    mac("run", *mac.options("tart:new"), "--model", "typo.gguf", "--create", status=(2, 3))
+    mac("run", *mac.options("tart:new"), "--model", "typo.gguf", "--create", status=3)
+    assert "check --llama" in mac.fails(3, "run", *mac.options("tart:new"), "--llama", "typo", "--create")
     write(mac.state / "host/sw_vers", "ProductVersion: 15.7\nBuildVersion: 24G1\n")
     assert "macOS 26" in mac.fails(3, "run", *mac.options("tart:new"), "--create")
     assert changes(mac) == []

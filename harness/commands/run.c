@@ -109,7 +109,10 @@ static bool create_guest(Machines *machines, Batch batch, Error *err) {
     EACH (entry, batch) {
         if (!entry->run || entry->error.status)
             continue;
-        // A mistyped --model must not cost the download of an image.
+        // A mistyped --model or --llama must not cost the download of an image.
+        const char *llama = machines->request->llama;
+        if (llama && !path_exists(llama))
+            return FAIL(err, STATUS_SYSTEM, "there is no build at %s; check --llama", llama);
         if (machines->request->model && !staging_obtain_models(&entry->run->staging, err))
             return false;
         if (!largest || sizing_of_models(&entry->run->setup) > sizing_of_models(largest))
