@@ -118,7 +118,7 @@ bool doctor_examine(Run *run, Describe *describe, Error *err) {
 
 bool doctor_dry_run(Run *run, Error *err) {
     Machines *machines = run->staging.machines;
-    if (!machines_pretend(machines, &run->record.plan, &run->staging.dry_reader, err))
+    if (!machines_pretend(machines, &run->record.plan, err))
         return false;
     if (!fit_plan(&run->setup, machines, err))
         return false;

@@ -165,7 +165,7 @@ bool machine_open(Machines *machines, RunMachine *machine, Error *err) {
     return machine->open;
 }
 
-bool machines_pretend(Machines *machines, const Plan *plan, const RunMachine **here, Error *err) {
+bool machines_pretend(Machines *machines, const Plan *plan, Error *err) {
     if (!machines->here) {
         machines->here = NEW(machines->arena, RunMachine, 1);
         *machines->here =
@@ -174,7 +174,6 @@ bool machines_pretend(Machines *machines, const Plan *plan, const RunMachine **h
             !machine_open(machines, machines->here, err))
             return false;
     }
-    *here = machines->here;
     EACH (entry, machines->all) {
         RunMachine *machine = *entry;
         bool local = machine->target.local;

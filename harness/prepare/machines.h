@@ -36,7 +36,7 @@ typedef struct {
     bool exclusive; // the cache is claimed, so what an earlier run left behind is ours to clear
     LIST(RunMachine *) all;
     const Error *unreachable;
-    RunMachine *here; // in a dry run, the one machine that is really open
+    RunMachine *here; // in a dry run, this machine, which is asked whatever it can tell; else NULL
 } Machines;
 
 // Adds a machine unless there is one of that name. None is contacted yet.
@@ -55,9 +55,8 @@ const char *machines_creating_command(const Machines *machines, const Vm *vm);
 
 // Harmless on one that is open.
 bool machine_open(Machines *machines, RunMachine *machine, Error *err);
-// For a dry run: makes every machine one on which nothing is run, and opens this one beside them, to read
-// from.
-bool machines_pretend(Machines *machines, const Plan *plan, const RunMachine **here, Error *err);
+// For a dry run: nothing will be run on any of the machines. Opens `here` in their place.
+bool machines_pretend(Machines *machines, const Plan *plan, Error *err);
 // An open machine that is this one, added if there is none.
 bool machines_open_here(Machines *machines, RunMachine **here, Error *err);
 // And keeps them awake until they are closed. A failure is remembered, since it may have taken minutes.

@@ -54,7 +54,7 @@ static void add_pin(Staging *staging, const RunMachine *machine, Pin pin, Files 
     Arena *a = staging->setup->arena;
     pin.machine = machine->name;
     pin.files = file_hashes(a, files);
-    pin.start = staging->dry_reader ? NULL : files_digest(a, pin.files);
+    pin.start = machine->target.dry ? NULL : files_digest(a, pin.files);
     PUSH(a, staging->pins, (StagedPin){.pin = pin, .machine = machine, .files = files, .build = build});
 }
 
@@ -72,7 +72,7 @@ bool staging_obtain_models(Staging *staging, Error *err) {
         const ModelPin *pin;
         if (!lock_model(setup->arena, &setup->lock, entry->value, &pin, err))
             return false;
-        if (staging->dry_reader)
+        if (staging->machines->here)
             models[entry - wanted.at] =
                 model_foresee(setup->arena, setup->cache, pin, model_given(setup, entry->key));
         else if (!model_obtain(setup->arena, setup->cache, pin, model_given(setup, entry->key),
@@ -147,7 +147,7 @@ bool staging_place_shim(Staging *staging, RunMachine *machine, Error *err) {
     if (staged->library)
         return true;
     if (!shim_find(setup->arena, setup->cache, setup->request->shim, machine->os, &shim, err)) {
-        if (!staging->dry_reader)
+        if (!machine->target.dry)
             return false;
         shim = shim_foresee(setup->arena, machine->os);
     }
@@ -232,7 +232,7 @@ static bool foresee_llama(const Staging *staging, const BuildChoice *choice, con
     bool is_here = choice->is_ours || machine->target.local;
     if (is_here && list_and_hash(setup, &choice->spec, NULL, path, files, err)) {
         build_locate_programs(a, &choice->spec, *files, build);
-        build_ask_help(a, &choice->spec, staging->dry_reader, build, err);
+        build_ask_help(a, &choice->spec, staging->machines->here, build, err);
     } else {
         *files = (Files){0};
         PUSH(a, *files,
@@ -254,14 +254,14 @@ static bool place_executable(const Staging *staging, const BuildChoice *choice, 
     File *file = NEW(setup->arena, File, 1);
     *files = only(file);
     file->name = base_name(program);
-    if (staging->dry_reader) {
+    if (machine->target.dry) {
         if (!machine->target.local ||
-            !build_place_executable(setup, staging->dry_reader, choice, &file->path, err))
+            !build_place_executable(setup, staging->machines->here, choice, &file->path, err))
             file->path = choice->path;
     } else if (!build_place_executable(setup, machine, choice, &file->path, err)) {
         return false;
     }
-    if (choice->spec.kind == BUILD_INSTALLED && !staging->dry_reader) {
+    if (choice->spec.kind == BUILD_INSTALLED && !machine->target.dry) {
         build->program = file->path;
         return build_identify(setup, &choice->spec, machine, file->path, files, &build->version, err);
     }
@@ -282,11 +282,11 @@ static bool place_build(Staging *staging, RunMachine *machine, const Arm *arm, E
     BuildChoice choice;
     Files files;
     // What this machine lacks may be there by the time of the real run.
-    if (!build_choose(setup, machine, arm, &choice, err) && !staging->dry_reader)
+    if (!build_choose(setup, machine, arm, &choice, err) && !machine->target.dry)
         return false;
     bool placed = choice.spec.kind != BUILD_LLAMA_CPP
                       ? place_executable(staging, &choice, machine, &build, &files, err)
-                  : staging->dry_reader ? foresee_llama(staging, &choice, machine, &build, &files, err)
+                  : machine->target.dry ? foresee_llama(staging, &choice, machine, &build, &files, err)
                                         : place_llama(setup, &choice, machine, &build, &files, err);
     if (!placed)
         return false;

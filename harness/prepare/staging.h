@@ -32,8 +32,7 @@ typedef struct {
 typedef struct {
     const Setup *setup;
     Machines *machines;
-    const RunMachine *dry_reader; // in a dry run, this machine: it is asked whatever it can tell. Else NULL
-    Model *models;                // in the order of plan_models; NULL until they are obtained
+    Model *models;  // in the order of plan_models; NULL until they are obtained
     ShimFiles shim; // the first that was staged, which is the guest's; it has no files until then
     LIST(Placement *) placements;
     LIST(ArmBuild) builds;
