@@ -20,7 +20,7 @@ bool read_descriptor(Arena *a, int fd, const char *name, size_t expected, size_t
 // Reads a file that a person may have saved; see normalized().
 bool read_text(Arena *a, const char *path, size_t limit, const char **out, Error *err);
 
-// The same for a file that need not be there.
+// Like read_text, but gives `fallback` if the file can't be read.
 const char *read_text_or(Arena *a, const char *path, size_t limit, const char *fallback);
 
 bool write_all(int fd, const void *bytes, size_t size);

@@ -11,8 +11,8 @@ const char *json_skip_string(const char *at) {
     return at + (*at != '\0');
 }
 
-// Where the first value of the text ends, or NULL if it is past the limits. It runs before the
-// parser, whose tree can take forty times the memory of the text.
+// Where the first value of the text ends, or NULL if the value is past the limits. This runs
+// before the parser, whose tree can take forty times the memory of the text.
 static const char *measure(const char *at) {
     size_t depth = 0, values = 0;
     while (*(at += strcspn(at, "\"[]{},"))) {

@@ -80,7 +80,7 @@ const char *nearest(Arena *a, const char *word, const char *words);
 Strings split(Arena *a, const char *text, char separator);
 const char *join(Arena *a, Strings parts, const char *separator);
 void push_all(Arena *a, Strings *list, Strings more);
-// The same behind a "--", which is left out if there are no more.
+// Like push_all, with a "--" first. Adds nothing if `more` is empty.
 void push_after_dashes(Arena *a, Strings *list, Strings more);
 Strings copy_strings(Arena *a, Strings texts);
 bool has_string(Strings list, const char *text);
@@ -106,7 +106,7 @@ const char *log_tail(Arena *a, const char *text);
 const char *log_gist(Arena *a, const char *message);
 const char *shell_quoted(Arena *a, const char *word);
 const char *shell_line(Arena *a, Strings words);
-// Parts a line into words at its blanks, but not inside quotes. False if a quote is left open.
+// Splits a line into words at its blanks, but not inside quotes. False if a quote is left open.
 bool split_words(Arena *a, const char *line, Strings *words);
 // A path, fit for a URL.
 const char *url_encoded(Arena *a, const char *path);

@@ -40,7 +40,7 @@ typedef struct {
     const char *id; // the stem of its files in raw/
     ProcessKind kind;
     const char *arm;
-    const char *label; // which of its kind an untimed one is
+    const char *label; // tells untimed processes of one kind apart
     int round, attempt;
     int group; // negative in an import
     Strings argv, env;
@@ -53,7 +53,7 @@ typedef struct {
     const char *written;              // a command's results; see collect/collector.c. NULL for other engines
     bool base_environment;            // it had only the base variables beside `env`
     Logits logits;                    // of the kinds that save some
-    bool cached; // it was run for an earlier bundle, on the same chip, system, build and model
+    bool cached;                      // taken from an earlier run on the same chip, system, build and model
 } Process;
 typedef LIST(Process) Processes;
 
@@ -71,7 +71,7 @@ typedef struct {
 } HistoryPlace;
 
 typedef struct {
-    int format; // that it was read from; see manifest.h
+    int format; // of the manifest that was read; see manifest.h
     const char *tool;
     double began; // seconds since 1970; other times count from here
     bool imported;

@@ -55,7 +55,7 @@ typedef struct {
     const char *start, *at; // the whole text, and the place in it
     const char *kind;
     size_t kept; // bytes at the place that stay, before what is removed
-    // A run such as a.a.a. starts a word at every letter. No address starts before this, so it is read once.
+    // No address starts before this. Without it, text such as a.a.a. would be read again from every letter.
     const char *no_address_before;
 } Place;
 
@@ -308,8 +308,8 @@ static bool is_secret_variable(const char *word) {
     return is_assignment(word) && secret_is_named(word, strcspn(word, "="));
 }
 
-// What is called a key or a token is often a short plain word, as in --stop-token END. Removing such a word
-// from every log would spoil the evidence, so it goes only where it has that name.
+// A value that is called a key or a token is often a plain word, as in --stop-token END. Removing
+// such a word from every log would spoil the evidence, so it is removed only beside that name.
 static void learn_secret(Redactor *r, const char *name, const char *value) {
     const char *plain = slug(r->arena, copy_n(r->arena, name, strcspn(name, "=")));
     bool is_plain_word = value && strlen(value) < 10 && !strpbrk(value, "0123456789-_");
@@ -345,7 +345,7 @@ static const char *redact_value(Redactor *r, const char *value, bool is_secret) 
     return "<secret>";
 }
 
-// Reads as the plan's own variable does once that is redacted.
+// Gives the same text as redact_json gives for the plan's variable, so that the judge finds them equal.
 static const char *redact_variable(Redactor *r, const char *word) {
     if (!is_assignment(word))
         return redact(r, word);

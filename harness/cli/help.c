@@ -1,11 +1,10 @@
+// Completions first (for bash 3.2, zsh and fish), then the manual page, then --help.
 #include "cli/help.h"
 
 #include "base/version.h"
 #include "cli/tables.h"
 
 #include <stdio.h>
-
-// Completions for bash 3.2, zsh and fish.
 
 static void print_bash(Arena *a) {
     Strings names = {0};
@@ -84,7 +83,12 @@ bool print_completions(Arena *a, const char *shell, Error *err) {
     return true;
 }
 
-// The manual page, from the same tables as the help.
+// Such as "--rounds N".
+static const char *option_usage(Arena *a, const Option *option) {
+    return format(a, "%s %s", option->name,
+                  option->kind == CHOICE ? replace_all(a, option->value, " ", "|")
+                                         : or_else(option->value, ""));
+}
 
 static const char *roff(Arena *a, const char *text) {
     return replace_all(a, replace_all(a, text, "-", "\\-"), "~", "\\(ti");
@@ -114,12 +118,6 @@ void print_manual(Arena *a) {
     }
     print_section(a, "ENVIRONMENT", environment_variables);
     print_section(a, "\"EXIT STATUS\"", exit_codes);
-}
-
-const char *option_usage(Arena *a, const Option *option) {
-    return format(a, "%s %s", option->name,
-                  option->kind == CHOICE ? replace_all(a, option->value, " ", "|")
-                                         : or_else(option->value, ""));
 }
 
 static void add_pairs(Buffer *b, const char *title, const char *const pairs[][2], int width) {

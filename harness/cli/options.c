@@ -1,3 +1,5 @@
+// Every option is set and read as text, through its row in tables.c. So one path serves the
+// command line, a run that is resumed, and a bundle that is run again.
 #include "cli/options.h"
 
 #include "base/json_write.h"
@@ -11,8 +13,6 @@
 #include <getopt.h>
 #include <stddef.h>
 #include <string.h>
-
-// An option's field, as text both ways. Strings are borrowed or belong to the arena.
 
 static bool set_counter(const Option *option, const char *value, int *field, Error *err) {
     double number = whole_number(value);
@@ -30,7 +30,7 @@ static bool set_percent(Arena *a, const Option *option, const char *value, doubl
                 value);
 }
 
-// A switch takes any text.
+// A switch ignores `value`.
 static bool option_set(Arena *a, const Option *option, const char *value, Options *options, Error *err) {
     void *field = (char *)options + option->offset;
     switch (option->kind) {
@@ -84,8 +84,6 @@ static const char *option_get(Arena *a, const Option *option, const Options *opt
     return *(const char *const *)field;
 }
 
-// A command's words, into its options.
-
 // What getopt_long returns for a word that is no option, and for the first row of the table.
 enum { ARGUMENT = 1, FIRST_ROW = 256 };
 
@@ -118,8 +116,8 @@ static bool refuse(Arena *a, const Verb *verb, const char *name, Error *err) {
                 nearest(a, name, known));
 }
 
-// An abbreviation is refused, since a later option could make it ambiguous. So is an option that is
-// taken for the value of the one before it.
+// An abbreviation is refused, since a later option could make it ambiguous. A value that looks
+// like an option is refused too, since the real value was probably forgotten.
 static bool take_option(Arena *a, const Verb *verb, int code, const char *word, Options *options,
                         Error *err) {
     const char *name = copy_n(a, word, strcspn(word, "="));
@@ -264,7 +262,7 @@ static const char *with_absolute_program(Arena *a, const char *line) {
 }
 
 bool settle_request(Arena *a, const Verb *verb, Options *options, Error *err) {
-    // Earlier releases took what follows "--" for a plan or a model.
+    // A lone plan or model after "--" is no command. Scripts for earlier releases rely on that.
     if (verb->command == COMMAND_AFTER_DASHES && options->command.count == 1 && !options->arguments.count &&
         names_a_plan_or_model(a, options->command.at[0])) {
         PUSH(a, options->arguments, options->command.at[0]);

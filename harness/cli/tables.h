@@ -46,5 +46,5 @@ typedef struct {
 // Each ends with an entry whose name is NULL.
 extern const Option option_table[];
 extern const Verb verb_table[];
-// A name and its meaning in turn.
+// Each row is a name and its meaning.
 extern const char *const exit_codes[][2], *const environment_variables[][2];

@@ -56,7 +56,7 @@ static bool add_unfinished(Machines *machines, const char *out, const char *what
     PUSH(a, *batch, (BatchEntry){.run = run_new(machines, what, what ? words : (Strings){0}), .out = out});
     if (has_checkpoint)
         return run_load_unfinished(LAST(*batch).run, out, err);
-    load_entry(machines, &LAST(*batch)); // it had failed to load, and may fail again
+    load_entry(machines, &LAST(*batch)); // this run never loaded, and may fail again
     return true;
 }
 
@@ -112,7 +112,7 @@ static bool check_batch_folder(Arena *a, const char *out, Error *err) {
     return check_vacant(out, err);
 }
 
-// A run with another cache may take a dated name between our choosing and our claiming it.
+// A run with another cache may claim a dated name just after we chose that name.
 static bool begin_entry(Arena *a, Batch batch, BatchEntry *entry, bool may_move, Error *err) {
     while (!run_begin(entry->run, entry->out, err)) {
         if (!may_move || !is_taken(a, (Batch){0}, entry->out, true))

@@ -30,8 +30,8 @@ const char *resumed_out(Arena *a, const char *given) {
     Error absent;
     if (!path_exists(checkpoint_folder(a, out)))
         list_folder(a, out, &names, &absent);
-    // The latest that is unfinished. A sealed run's checkpoint will do too, since it names the rest of its
-    // batch.
+    // Prefer the latest unfinished run. A sealed run's checkpoint will do too, since each
+    // checkpoint names its whole batch.
     const char *unfinished = NULL, *sealed = NULL;
     EACH (name, names) {
         const char *run = path_join(a, out, without_suffix(a, *name, CHECKPOINT_SUFFIX));

@@ -16,20 +16,21 @@ typedef struct {
 
 // Where the run that will be sealed at `out` is kept until then.
 const char *checkpoint_folder(Arena *a, const char *out);
-// Where the run is to be sealed that --resume names: by that place, its checkpoint, or a folder of runs.
+// The place where the run named by --resume will be sealed. `given` may be that place, its
+// checkpoint, or a folder of runs.
 const char *resumed_out(Arena *a, const char *given);
 bool is_checkpoint(Arena *a, const char *folder);
 
 // Marks the checkpoint as in use until the arena is freed or this process ends, however it ends.
 void checkpoint_hold(Arena *a, const char *folder);
-// Whether a run is at work on it now.
+// Whether a running process holds the checkpoint.
 bool checkpoint_is_held(Arena *a, const char *folder);
 
 bool checkpoint_create(Arena *a, const char *folder, const Record *record, const Json *request,
                        Checkpoint *checkpoint, Error *err);
 // Writes what is new in the record. On return it survives a power cut.
 bool checkpoint_save(Checkpoint *checkpoint, const Record *record, Error *err);
-// The same, but a long record that was saved within the last second is left for the next time.
+// Like checkpoint_save, but skips a long record that was saved within the last second.
 bool checkpoint_save_soon(Checkpoint *checkpoint, const Record *record, Error *err);
 bool checkpoint_load(Arena *a, const char *folder, Record *record, Checkpoint *checkpoint, Error *err);
 // The options that the run began with, by flag.

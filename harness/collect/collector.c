@@ -1,3 +1,4 @@
+// Around each process come its readings (watch.c) and, for a command, its own folder (trial_folder.sh).
 #include "collect/collector.h"
 
 #include "base/clock.h"
@@ -8,8 +9,6 @@
 
 #include <math.h>
 #include <string.h>
-
-// The other half is trial_folder.sh.
 
 static const char *const script = "harness/collect/trial_folder.sh";
 
@@ -65,8 +64,18 @@ static bool trial_folder_results(Arena *a, const RunMachine *machine, Bytes stdo
     return true;
 }
 
-// Asking the device what it claims: stock, under the shim, and under the shim with a bad setting.
+static bool is_such(const Process *process, ProcessKind kind, const Arm *arm, const char *label) {
+    return process->kind == kind && equal(process->arm, arm->name) && equal(process->label, label);
+}
 
+static bool was_probed(const Record *record, const Arm *arm, const char *label) {
+    EACH (process, record->untimed)
+        if (is_such(process, KIND_PROBE, arm, label) && process->exit == 0)
+            return true;
+    return false;
+}
+
+// With `label`, the shim gets a malformed setting, which it must refuse.
 static Process probe_command(Arena *a, Collector *c, const StagedShim *shim, const Arm *arm,
                              const char *label) {
     Process process = {.id = untimed_id(a, c->record, KIND_PROBE, arm, label),
@@ -80,15 +89,12 @@ static Process probe_command(Arena *a, Collector *c, const StagedShim *shim, con
     return process;
 }
 
-// One crash proves nothing, so there is a second try.
+// One crash proves nothing, so a probe gets a second try.
 static bool probe(Collector *c, const Arm *arm, const char *label, Error *err) {
     Arena *a = c->staging->setup->arena;
     RunMachine *machine = machine_named(c->staging->machines, arm->machine);
     const StagedShim *shim = machine ? &placement_on(c->staging, machine)->shim : NULL;
-    for (int tries = 0; shim && shim->probe && tries < 2; tries++) {
-        const Process *last = last_untimed(c->record, KIND_PROBE, arm, label);
-        if (last && last->exit == 0)
-            break;
+    for (int tries = 0; shim && shim->probe && tries < 2 && !was_probed(c->record, arm, label); tries++) {
         Process process = probe_command(a, c, shim, arm, label);
         if (!collector_run(a, c, arm, &process, err))
             return false;
@@ -253,22 +259,10 @@ void collector_add(Collector *c, const Process *process) {
     PUSH(a, *list, kept);
 }
 
-static bool is_such(const Process *process, ProcessKind kind, const Arm *arm, const char *label) {
-    return process->kind == kind && equal(process->arm, arm->name) && equal(process->label, label);
-}
-
 const char *untimed_id(Arena *a, const Record *record, ProcessKind kind, const Arm *arm, const char *label) {
     int tries = 1;
     EACH (process, record->untimed)
         tries += is_such(process, kind, arm, label);
     return format(a, "%s-%s%s%s%s", kind_names[kind], arm->name, label ? "-" : "", or_else(label, ""),
                   tries > 1 ? format(a, "-try%d", tries) : "");
-}
-
-const Process *last_untimed(const Record *record, ProcessKind kind, const Arm *arm, const char *label) {
-    const Process *last = NULL;
-    EACH (process, record->untimed)
-        if (is_such(process, kind, arm, label))
-            last = process;
-    return last;
 }

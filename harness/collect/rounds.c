@@ -10,9 +10,6 @@
 
 #include <math.h>
 
-// The line that says which trial is next, and how long the run has left.
-
-// The arm of that step.
 static const Arm *arm_at(const Plan *plan, int round, size_t step) {
     return &plan->arms.at[balanced_arm(plan->arms.count, round - 1, step / (size_t)plan->groups)];
 }
@@ -28,8 +25,8 @@ static double published_seconds(const Plan *plan, const Arm *arm, int group) {
     return seconds > 0 ? seconds : NAN;
 }
 
-// As long as it last took here. An arm that has not run yet is scaled from the last trial that has,
-// by the published speeds if there are any.
+// How long this trial took last time. For an arm that has not run yet, the last trial's time
+// is scaled by the published speeds, if there are any.
 static double expected_seconds(const Record *record, const Arm *arm, int group) {
     const Plan *plan = &record->plan;
     for (size_t i = record->trials.count; i-- > 0;)
@@ -169,8 +166,7 @@ static bool benchmark_failed(Arena *a, Describe *describe, const Observed *seen,
                 log_tail(a, *said ? said : "(none)"), hint ? "\n" : "", or_else(hint, ""));
 }
 
-// An arm's work, outside the rounds. `process` has its kind and group, and `flag` is one more argument or
-// NULL.
+// Runs an arm's work untimed. `process` has its kind and group. `flag` is one more argument, or NULL.
 static bool run_outside_rounds(Arena *a, Collector *c, const Arm *arm, const char *flag, Process *process,
                                Error *err) {
     if (!trial_command(a, c->staging, arm, process->group, process, err))
@@ -202,7 +198,7 @@ static bool stock_may_be_unable(Arena *a, const Record *record) {
     return true;
 }
 
-// Unless the work fails with the shim too, in which case it is simply broken.
+// Fails instead if the unlocked arm can't do the work either, since the work is then simply broken.
 static bool go_on_without_stock(Collector *c, Error *err) {
     Arena *a = c->staging->setup->arena;
     Plan *plan = &c->record->plan;
@@ -222,7 +218,7 @@ static bool go_on_without_stock(Collector *c, Error *err) {
 }
 
 // The unlocked arm gets a second try, and so does a trial that was short of memory. Any other
-// failure is the set-up's.
+// failure means that the set-up is wrong.
 static bool after_failure(Arena *a, const Schedule *s, const Observed *failed, bool may_discard, Error *err) {
     Describe *describe = s->collector->describe;
     if (!discard(s, format(a, "the %s trial %s", failed->arm->name, describe(a, failed->failure)), err))

@@ -19,15 +19,14 @@ typedef struct {
     const char *what; // the plan or model that was asked for; NULL for a command
     Strings words;    // what followed "--"
     Pairs batch;      // the name and `what` of each run that was begun with it, its own included; or empty
-    bool under_way;   // the preflight has passed, or had when it was cut off
+    bool under_way;   // the preflight has passed, now or before the run was cut off
 } Run;
 
-// With its request's id and a likely name, and no plan yet. It borrows the machines, with their options and
-// cache.
+// A run with its request's id and a likely name, but no plan yet. The run borrows `machines`.
 Run *run_new(Machines *machines, const char *what, Strings words);
 // Loads what the user named (see subject.h), and names its machines.
 bool run_load(Run *run, Error *err);
-// The same, from the unfinished run that was to be sealed at `out`.
+// Like run_load, from the unfinished run that was to be sealed at `out`.
 bool run_load_unfinished(Run *run, const char *out, Error *err);
 // Claims `out` by making the checkpoint.
 bool run_begin(Run *run, const char *out, Error *err);

@@ -1,5 +1,6 @@
-// This runs exactly what the rule in judge/correct_logits.c can ask for. The logits live only as long as
-// their mode, so a mode goes on disk whole or not at all.
+// Runs exactly the processes that judge/correct_logits.c can ask for. A mode's logits are
+// deleted once they are compared, so a mode is saved whole or not at all. The CPU's logits are
+// cached, since they repeat exactly and cost more than all other scoring.
 #include "collect/scoring.h"
 
 #include "base/embedded.h"
@@ -16,8 +17,6 @@
 #include <math.h>
 #include <sys/stat.h>
 #include <sys/time.h>
-
-// The CPU's logits, kept in the cache. They repeat exactly, and cost more than all other scoring.
 
 // Enough for every built-in plan on one build. The largest are about 130 MB each.
 enum { MAX_REFERENCES = 12 };
@@ -43,7 +42,7 @@ static const char *entry_path(Arena *a, const Cache *cache, const char *key, con
     return format(a, "%s/references/%.32s/%s", cache->folder, key, name);
 }
 
-// Fills in the process as it once ran, and where its logits are. False if they are not in the cache.
+// Fills in the process and the place of its logits from the cache. False if they are not there.
 static bool reference_recall(Arena *a, const Cache *cache, const char *key, const ScoreMode *mode,
                              Process *process, LogitsFile *file) {
     const char *note = entry_path(a, cache, key, "process.json"), *text = read_text_or(a, note, 8 * MIB, "");
@@ -104,8 +103,6 @@ static void reference_keep(Arena *a, const Cache *cache, const char *key, const 
     put_text(kept, "err", process->err);
     write_file(entry_path(a, cache, key, "process.json"), bytes_of(json_print(a, kept)), &ignored);
 }
-
-// One scoring process: running it, and bringing the logits that it saved to this machine.
 
 // Its fields are borrowed. Files and text belong to the arena.
 typedef struct {
@@ -215,8 +212,8 @@ static bool try_once(const LogitsJob *job, const Arm *arm, ProcessKind kind, con
     return true;
 }
 
-// Adds the process to the record, and tries a second time after a crash or a NaN. `variable` is one more for
-// its environment, or NULL. A disk that is full is an error.
+// Adds the process to the record, and tries a second time after a crash or a NaN. `variable`
+// is one more NAME=VALUE for the process, or NULL. A full disk is an error.
 static bool save_logits(const LogitsJob *job, const Arm *arm, ProcessKind kind, const char *variable,
                         Saved *saved, Error *err) {
     if (!try_once(job, arm, kind, variable, saved, err))
@@ -257,7 +254,7 @@ static bool score(ModeRun *m, Role role, ProcessKind kind, Saved *saved, Error *
     return true;
 }
 
-// An arm with no twin that is far from the CPU may only be rounding, as the CPU itself can.
+// An arm with no twin may be far from the CPU only by rounding. So the CPU's own rounding is measured then.
 static bool score_without_twin(ModeRun *m, Role role, Saved *saved, Error *err) {
     if (!score(m, role, KIND_LOGITS, saved, err))
         return false;

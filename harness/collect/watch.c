@@ -1,3 +1,4 @@
+// Each machine has one shell that takes a reading for each line it is sent: `each_line` in remote/prelude.sh.
 #include "collect/watch.h"
 
 #include "base/clock.h"
@@ -8,8 +9,6 @@
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
-
-// The other half is `each_line` in remote/prelude.sh.
 
 static const char end_mark[] = "\n@metalproof-answered\n";
 static const double reading_timeout = 60;
@@ -151,7 +150,7 @@ static void age_log(TrialWatch *watch) {
     arena_free(&a);
 }
 
-// The name of whoever causes the trouble is private, so it is only ever put in this sentence.
+// The busiest process's name is private, so only this sentence for the terminal has it.
 static const char *with_culprit(Arena *a, const TrialWatch *watch, const Reading *reading,
                                 const Finding *trouble, Describe *describe) {
     const char *culprit = NULL;
@@ -167,7 +166,7 @@ static const char *with_culprit(Arena *a, const TrialWatch *watch, const Reading
 
 typedef struct {
     const char *words; // NULL when all is calm
-    bool transient;    // waiting could mend it
+    bool transient;    // waiting could end the disturbance
     bool is_gpu;
 } Disturbance;
 

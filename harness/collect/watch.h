@@ -41,8 +41,8 @@ typedef struct {
     double lasting_after_disturbance; // the same, once this wait has seen a disturbance
 } CalmWait;
 
-// Waits for calm. The log is left with the wait's last few readings, of which the
-// very last is the trial's "before". *trouble gets what was still wrong then, or NULL.
+// Waits for calm. The log keeps the wait's last few readings, and the very last is the trial's
+// "before". *trouble gets what was still wrong then, or NULL.
 bool watch_wait_for_calm(TrialWatch *watch, const Limits *limits, CalmWait wait, Describe *describe,
                          const char **trouble, Error *err);
 // Reads now and then until the process ends, and counts its GPU time. Readings are never waited for here, so

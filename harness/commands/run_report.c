@@ -22,9 +22,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-// Telling someone of a bad night, through a command of theirs.
-
-// Borrowed.
+// What the --notify command is told. Strings are borrowed.
 typedef struct {
     const char *outcome, *headline, *bundle;
     const char *summary; // Markdown
@@ -114,8 +112,7 @@ static void record_failure(const Report *r, Ending *end) {
     redactor_learn(&redactor, run->words);
     redactor_learn(&redactor, r->options->request.overrides.env);
     redactor_learn_record(&redactor, &run->record);
-    // A nightly's own output is kept in a log. It loses the secrets, and keeps the paths that its advice
-    // needs.
+    // A nightly's output goes to a log, so secrets are removed. Paths stay, since the advice needs them.
     Error *error = &end->entry->error;
     EACH (secret, redactor.known)
         if (r->history)
@@ -151,7 +148,7 @@ static void judge_ending(const Report *r, Ending *end) {
         end->headline = format(a, "%s; on %s", end->headline, machine_words(r, end));
 }
 
-// Outside a history, wrong input is no failed night and keeps its own exit code. So does a signal anywhere.
+// A signal keeps its own exit code. Outside a history, so does any failure.
 static int exit_code(const Report *r, const Ending *end) {
     int failure = end->entry->error.status;
     return failure >= STATUS_SIGNAL || (failure && !r->history) ? failure : end->comparison.status;
@@ -268,7 +265,7 @@ static bool prune_history(Report *r, Error *err) {
            history_load(r->arena, r->history, &r->nights, err);
 }
 
-// The result stands whatever happens to these.
+// Notifies, and writes the files for CI. A failure here does not change the run's result.
 static bool tell_others(const Report *r, const Document *doc, Error *err) {
     JunitSuites suites = {0};
     EACH (end, r->ends) {
@@ -309,7 +306,7 @@ int report_batch(const Options *options, const Machines *machines, Batch batch, 
                 .machines = machines,
                 .history = options->request.history,
                 .nights = nights};
-    // Whoever pressed Ctrl-C needs no telling. What was sealed is reported when the rest is resumed.
+    // Whoever pressed Ctrl-C needs no report. What was sealed is reported when the rest is resumed.
     EACH (entry, batch)
         if (entry->error.status == STATUS_SIGNAL + SIGINT ||
             (entry->error.status >= STATUS_SIGNAL && !r.history)) {

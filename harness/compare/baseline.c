@@ -12,12 +12,9 @@
 
 #include <math.h>
 
-// How much a machine's figures vary from night to night. No I/O.
-//
-// The scatter is taken from the steps between consecutive sound nights, low ones too. A lasting fall is
-// only one step, and a slow decay is many equal ones, so neither is learnt as scatter.
-
-// One figure's nights, as logs. Start with zeroes; the lists belong to the arena that is given.
+// How much one figure varies from night to night, as the steps between the logs of consecutive
+// sound nights. Low nights count too. A lasting fall is only one step, and a slow decay is
+// many equal steps, so neither is learnt as scatter. Start with zeroes.
 typedef struct {
     bool begun;
     double last;
@@ -30,8 +27,7 @@ enum { RECENT_STEPS = 30, STEPS_TO_STAND_ALONE = 9 };
 // A step counts as at most this many median steps, which for normal scatter is three deviations.
 static const double largest_step = 4.5;
 
-// `outside` says that the night fell or rose past the limit, and `explained` that a recorded change may be
-// why.
+// `outside`: the night fell or rose past the limit. `explained`: a recorded change may be the cause.
 static void scatter_add(Arena *a, Scatter *scatter, double score, bool outside, bool explained) {
     bool crosses = outside != scatter->outside;
     if (scatter->begun && !(crosses && explained)) {
@@ -87,7 +83,7 @@ static double scatter_of_figure(Arena *a, const Scatter *scatter, double pooled)
 enum { BASELINE_NIGHTS = 10, NIGHTS_TO_RAISE = 3 };
 // Under ten nights say little about the scatter, so the limit is at least three times a typical night's 2%.
 static const double young_limit = 0.06;
-// Pruning lets a baseline slide after all, so the accepted night itself is a last line.
+// Pruning can make a baseline slide, so a fall this far below the accepted night always counts.
 static const double anchor_margin = 0.10;
 // No machine has a bad night as large as this by itself.
 static const double largest_dip = 0.25;
@@ -173,7 +169,7 @@ static Change judge_figure(Arena *a, const Series *series, const Track *track, c
     };
 }
 
-// True too when the host was not measured, since nothing then speaks against it.
+// Also true when the host was not measured, since nothing then shows that the host held.
 static bool host_fell_too(const Comparison *c, const Change *fallen) {
     EACH (change, c->changes)
         if (change->role == HOST && equal(change->workload, fallen->workload))
@@ -343,8 +339,8 @@ Comparison *compare_history(Arena *a, Summaries nights, double margin) {
         judge_night(a, series, night, margin, c);
         if (night->damage)
             PUSH(a, damaged, night->name);
-        // The damaged nights may have been its baseline. If they were lost before it ran, it may be a
-        // regression, and must not become the new baseline by default.
+        // The damaged nights may have been this night's baseline. If they were lost before this
+        // night ran, it may be a regression, and must not become the new baseline by default.
         bool orphaned = c->outcome == NO_BASELINE && damaged.count && !night->accepted;
         if (orphaned) {
             c->outcome = INCONCLUSIVE;

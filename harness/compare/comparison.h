@@ -26,8 +26,8 @@ typedef struct {
     double alarm;   // the figure past which a night of a history has fallen
     Outcome outcome;
     Role role;
-    bool decides;    // otherwise it is only reported
-    int more_rounds; // that would settle it; 0 when settled, negative when no likely number would
+    bool decides;    // the comparison's outcome; otherwise the change is only reported
+    int more_rounds; // that would settle the outcome; 0 when settled, negative when no likely number would
 } Change;
 
 #define NO_SERIES ((size_t)-1)
@@ -51,8 +51,8 @@ typedef struct {
     bool raised_alarm;    // or dipped just before the night that did
     double smallest_fall; // that the series can see in every figure, as a share; 0 with no baseline
     size_t series;        // a number for the night's series; NO_SERIES for a damaged night
-    const struct Incident *incident; // as it stood on this night, if this night is in one or ends it
-    bool recovered;                  // this night ends it
+    const struct Incident *incident; // as of this night, if this night is in an incident or ends one
+    bool recovered;                  // this night ends the incident
 } Comparison;
 
 Comparison compare_runs(Arena *a, const Summary *now, const Summary *before, double margin);

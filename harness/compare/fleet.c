@@ -4,18 +4,19 @@
 
 #include <string.h>
 
-// How surely a measured night is of the failed one's request: 0 for not at all.
+// How likely it is that a measured night had the failed night's request: 0 for not at all.
 static int kinship(const Summary *night, const Summary *failed) {
     int same_kind = night->rehearsal == failed->rehearsal;
     if (failed->request ? same_request(night, failed) : same_plain_name(night, failed))
         return 3 + same_kind;
-    // A model may be at another path every night. A name that was not cut short still tells which it is.
+    // A model may be at another path every night. The plan's name still identifies it, unless
+    // it was cut short.
     bool is_whole_name = night->model && strlen(failed->plan) < LONGEST_FILE_NAME;
     return is_whole_name && equal(night->plan, failed->plan) ? 1 + same_kind : 0;
 }
 
-// A failed night knows only its request. It joins the night that ended the failure, or else the last one
-// before.
+// A failed night knows only its request. So it joins the series of the next measured night of
+// that request, or else of the last one before.
 static const Summary *measured_neighbour(Summaries nights, const Summary *failed) {
     const Summary *found = NULL;
     int best = 1;
@@ -46,7 +47,7 @@ size_t number_series(Arena *a, Summaries nights, Comparison *comparisons) {
             *series = samples.count;
             PUSH(a, samples, night);
         }
-        // The latest has an id where older ones have none, and so tells two requests apart best.
+        // Keep the latest night, since nights of earlier formats have no request id.
         samples.at[*series] = like ? like : night;
     }
     return samples.count;
@@ -69,7 +70,7 @@ static void add_history(Arena *a, Fleet *fleet, const History *history) {
 
 // `later` began after the last night of `series`.
 static bool takes_over(const Summary *later, const Summary *series, bool is_stale) {
-    // A request that was mistyped, and never measured, is not awaited for ever.
+    // A mistyped request was never measured, and must not keep failing for ever.
     if (series->failure)
         return is_stale;
     if (later->failure || !equal(later->chip, series->chip) || later->rehearsal != series->rehearsal)

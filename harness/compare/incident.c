@@ -33,7 +33,7 @@ static bool workload_regressed(const Comparison *c, const char *workload) {
     return false;
 }
 
-// Over the workloads that regressed on the night of `bad`, or over all where all of them fell somewhat.
+// Averaged over the workloads that regressed on the night of `bad`.
 static Shifts shifts_of(const Comparison *c, const Comparison *bad) {
     Shifts shifts;
     for (Role role = STOCK; role < CORE_ARM_COUNT; role++) {

@@ -37,7 +37,7 @@ typedef struct Incident {
 void find_incidents(Arena *a, Summaries nights, Comparison *comparisons, size_t count);
 // The step that says most about the cause.
 const Step *incident_main_step(const Incident *incident);
-// Whether the night says nothing of the work, since it could not be done or the machine was disturbed.
+// Whether the step's night says nothing of the work, since the run failed or the machine was disturbed.
 bool step_is_mishap(const Step *step);
-// Whether the night is one of those that a step is told by.
+// Whether one of the incident's steps names the night, as its bad night or as the sound one before.
 bool incident_rests_on(const Incident *incident, const Summary *night);

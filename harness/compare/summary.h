@@ -42,13 +42,13 @@ typedef struct {
     const char *path; // of a night in a history; else NULL
     double began;
     double order;       // its place in a history, which is `began` unless the clock was set back
-    const char *damage; // why it could not be opened; nothing below is set then
+    const char *damage; // why the bundle could not be opened; nothing below is set then
     const char
         *failure; // why the run could not be done; of what is below, only `plan` and `request` are set then
     Verdict verdict;
     const Finding *cause;
     const Finding *unsettled; // why the run's result is in doubt, whatever came before it; or NULL
-    Strings passed;           // the checks that did
+    Strings passed;           // the ids of the checks that passed
     Findings doubts;          // a CHECK_LOST for each unknown check that the request does not explain
     bool noisy, rehearsal, is_untimed;
     bool has_words;             // see has_typed_words
@@ -83,7 +83,7 @@ bool has_typed_words(const Plan *plan);
 const char *work_words(Arena *a, const Plan *plan, const char *model_file);
 // Where two requests would share a plan's name, the later one's ends with this many digits of its id.
 enum { REQUEST_MARK = 6 };
-// Whether their plans have one name but for that.
+// Whether their plans have the same name, apart from those digits.
 bool same_plain_name(const Summary *one, const Summary *other);
 // By their ids, or for a night that has none by what its manifest shows.
 bool same_request(const Summary *one, const Summary *other);

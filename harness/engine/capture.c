@@ -5,9 +5,8 @@
 
 #include <string.h>
 
-// CI systems start each line with a time, such as "2026-10-01T10:00:00.1234567Z ".
-// `gh run view --log` puts the job and the step before that, each with a tab, and may leave a byte order
-// mark.
+// CI systems start each line with a time, such as "2026-10-01T10:00:00.1234567Z ". Before that time,
+// `gh run view --log` puts the job and the step, each with a tab, and perhaps a byte order mark.
 static const char *past_timestamp(const char *line) {
     const char *starts[] = {line, text_after(text_after(line, "\t"), "\t")};
     for (size_t i = 0; i < COUNT(starts) && starts[i]; i++) {
@@ -31,8 +30,7 @@ static void add_unglued(Buffer *b, const char *line) {
     buffer_add(b, "\n");
 }
 
-// `gh run view --log` prints every step of every job. Only the steps that name a benchmark's samples are
-// kept.
+// `gh run view --log` prints every step of every job. Only the steps with a benchmark's samples are kept.
 static Strings benchmark_steps(Arena *a, Strings lines) {
     Strings steps = {0}, kept = {0};
     EACH (line, lines) {

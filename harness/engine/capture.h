@@ -3,6 +3,6 @@
 
 #include "base/arena.h"
 
-// Parts it into its JSON values and its log, which belong to the arena. *log is NULL if there is none.
-// False if the JSON is cut short or malformed. *lists counts the lists in it, of which a process prints one.
+// Splits the text into its JSON values and its log, which belong to the arena. *log is NULL if there is
+// none. False if the JSON is cut short or malformed. *lists counts the JSON lists: each process prints one.
 bool split_capture(Arena *a, const char *text, const char **json, const char **log, size_t *lists);

@@ -14,7 +14,7 @@ enum { MAX_WRITTEN_FILES = 1000 };
 typedef struct {
     Pairs places;    // where a copy of each of the plan's files lies, if not in ../KEY
     Strings folders; // made empty, for its output
-    bool relative;   // it is told those paths as they are, so that they read the same in every arm
+    bool relative;   // the program is given relative paths, which read the same in every arm
 } FolderLayout;
 
 // Whether the relative path is in the trial's working folder, or in a folder beside it.
@@ -35,12 +35,12 @@ typedef struct {
     bool is_untimed;         // it has no workloads and no trials: its scorer's processes are all of its work
     bool has_gguf_model;     // so `serve` can serve what it measured
     bool serves;             // with no samples, its command keeps the server running; see server.sh
-    bool gets_base_environment; // it inherits no variables, once any arm is remote
-    // Set for an engine that runs any program at all. Such a program gets an untimed run first and a
-    // folder of its own, and its log is not taken for llama.cpp's.
+    bool gets_base_environment; // the program inherits no variables, once any arm is remote
+    // Set for an engine that runs the user's own program. Such a program gets an untimed run
+    // first and a folder of its own, and its log is not assumed to be llama.cpp's.
     const FolderLayout *(*folder_layout)(const Plan *plan);
     const char *without_tensor_path; // a variable that keeps a host on a guest's kernels; or NULL
-    const char *verbose_flag;        // that makes it say why the GPU failed; or NULL
+    const char *verbose_flag;        // that makes the program say why the GPU failed; or NULL
     const Scorer *scorer;            // NULL if it has none
     BuildSpec (*build_spec)(const Plan *plan);
     bool (*command)(Arena *a, const Plan *plan, const StagedBuild *build, int group, int samples,

@@ -205,7 +205,7 @@ static void read_samples(Arena *a, const Printed *printed, const Json *json, dou
     }
 }
 
-// The first device that it was told to use and that is not Metal's, or NULL.
+// The first device that llama-bench was told to use and that is not Metal's, or NULL.
 static const char *other_device(Arena *a, const Json *json) {
     Strings devices = split(a, member_text(json, "devices"), '/');
     EACH (device, devices)

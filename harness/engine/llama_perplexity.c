@@ -10,8 +10,7 @@
 
 #include <math.h>
 
-// These are part of rules 1, and must not change.
-
+// Everything from here to llama_format_1 is part of rules 1, and must not change.
 static const char *mode_of(Arena *a, const Workload *workload, const char *kernels) {
     const char *attention = switch_word(flag_for_field(workload, "flash_attn"));
     return among(attention, "on off auto") ? format(a, "%s-fa-%s", kernels, attention) : kernels;

@@ -19,8 +19,8 @@ typedef struct {
     double simdgroup_reduction, simdgroup_matrix, bfloat, tensor;
     double threadgroup_memory, supports_family; // from the probe alone
     double offloaded_layers, layers;
-    double graph_splits;   // the most that it logged
-    bool loaded_on_device; // a model was; some builds name the device even when they are told to use none
+    double graph_splits;        // the most that it logged
+    bool loaded_on_device;      // some builds name the device even when they are told to use none
     bool command_buffer_failed; // Metal's own error, in any ggml program
     bool gpu_error;             // that, or llama.cpp's word for a batch that it could not compute
     bool out_of_memory;
@@ -39,7 +39,8 @@ typedef struct {
 Capabilities metal_log_read(Arena *a, const char *log);
 Capabilities probe_read(Arena *a, const char *out);
 ShimLog shim_log_read(Arena *a, const char *log, Rules rules);
-// Where llama.cpp, Ollama or whisper.cpp says that it computed. Opening the device says nothing.
+// Where the log of llama.cpp, Ollama or whisper.cpp says that the work ran. Opening a device
+// is no such claim.
 GpuClaim gpu_log_read(Arena *a, const char *log);
 // Keeps the worse of the claim and this one.
 void gpu_claim_add(GpuClaim *claim, GpuUse use, const char *reason);

@@ -25,7 +25,7 @@ typedef struct {
     const char *chip, *model, *build; // NULL where the engine does not say
     const char *model_label;
     int build_number;       // 0 where the engine does not say
-    bool inconsistent;      // the problem is that its own figures disagree, and not that we can't read it
+    bool inconsistent;      // the output was understood, but its own figures disagree
     Results results;        // where the plan compares those
     const char *blank;      // what is empty, if the results prove nothing for that reason; or NULL
     const char *unrecorded; // why the results are not all on record; or NULL
@@ -52,5 +52,5 @@ typedef struct {
 PRINTF(3, 4) void output_problem(Arena *a, Output *output, const char *format, ...);
 // Whether the text, which may be NULL, has nothing but white space.
 bool is_blank(const char *text);
-// Parts a file made with 2>&1 into its JSON and its log.
+// Splits a file made with 2>&1 into its JSON and its log.
 void split_mixed_output(Arena *a, const char *text, const char **json, const char **log);

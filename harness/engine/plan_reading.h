@@ -11,7 +11,7 @@ typedef struct {
     const char *arms, *profile, *build, *workloads;
     Strings env; // each NAME=VALUE
     bool without_host, rehearsal;
-    bool quick; // the fewest rounds and samples that can certify
+    bool quick; // the fewest rounds that can certify, with few samples
     int rounds, samples, timeout;
 } Overrides;
 
@@ -27,5 +27,5 @@ void plan_rename(Arena *a, Plan *plan, const char *name);
 // The plan's document with every default filled in, as a bundle keeps it.
 Json *plan_resolved(Arena *a, const Plan *plan);
 
-// One sample of stock, which costs over ten of any other arm's, and three of the others.
+// One sample for stock and three for the other arms, since a stock sample takes over ten times as long.
 void put_lean_samples(Json *document);

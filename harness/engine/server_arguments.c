@@ -99,7 +99,7 @@ bool server_flag_is_covered(const char *flag) {
            among(flag, serving) || starts_with_any(flag, families);
 }
 
-// llama-bench's flag in llama-server's words. False if the server has none for it.
+// Adds llama-bench's flag as llama-server spells it. False if the server has no such flag.
 static bool put_as_argument(Json *arguments, const Pair *flag) {
     const char *value = among(flag->key, "-fa --flash-attn") ? switch_word(flag->value) : flag->value;
     if (among(flag->key, "-ngl --n-gpu-layers") && equal(value, "-1"))

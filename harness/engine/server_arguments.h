@@ -15,6 +15,5 @@ bool server_has_drafter(Pairs flags);
 bool server_flag_is_repeated(const char *flag);
 // Whether the flag leaves the logits alone, or a mode of the output check stands for it.
 bool server_flag_is_covered(const char *flag);
-// Turns a llama-bench plan into one for `server`, with all the settings that a server has. Warns of the
-// others.
+// Turns a llama-bench plan into one for `server`. Warns of each setting that a server has no place for.
 Json *server_plan_from(Arena *a, const Plan *plan, const char *server);

@@ -22,8 +22,9 @@ static void note_signal(int number) {
             pending[i] = 1;
 }
 
-// A terminal sends these two to its whole foreground group, where a local workload has had them
-// already. macOS does not say who sent a signal, so being in that group is taken to mean that it did.
+// A terminal sends SIGINT and SIGQUIT to its whole foreground group, so a local workload has
+// had them already. macOS does not say who sent a signal. If we are in the foreground, we
+// assume that the terminal did.
 static bool came_from_terminal(int number) {
     if (number != SIGINT && number != SIGQUIT)
         return false;

@@ -11,7 +11,7 @@ typedef struct {
     // Gets the workload's stderr as it passes. With NULL, a local workload has our own stderr.
     void (*on_stderr)(void *listener, const char *text, size_t size);
     void *listener;
-    Child workload, signal_relay; // the signal_relay carries signals to a remote workload
+    Child workload, signal_relay; // the second passes signals to a remote workload
     bool past_banner[2];
 } Relay;
 

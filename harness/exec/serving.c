@@ -56,8 +56,7 @@ static bool pin_files_as_they_are(Setup *setup, Error *err) {
     return true;
 }
 
-// A run of the unlocked arm alone, staged on the guest. With `server`, a llama-bench plan becomes that
-// server's.
+// Stages the unlocked arm alone, on the guest. With `server`, the plan becomes that server's plan.
 static bool stage(const Serving *s, const char *server, Run **staged, Error *err) {
     Run *run = *staged = run_new(s->machines, s->bundle, server ? s->arguments : (Strings){0});
     Setup *setup = &run->setup;
@@ -142,8 +141,7 @@ static bool check_at_work(const Serving *s, const char *log, Error *err) {
                             "%s, so the server was stopped. See `metalproof doctor`, or add --force", fault);
 }
 
-// Passes the server's log on. Once the server answers and has been checked, opens the port and prints the
-// URL.
+// Passes the server's log on. Once the server answers under the shim, forwards the port and prints the URL.
 static bool relay_log(const Serving *s, const RunMachine *guest, Supervised *server, int port, Error *err) {
     Buffer early_log = {.arena = s->machines->arena};
     for (bool is_open = false, runs = true; runs;) {

@@ -85,8 +85,7 @@ static void warn_of_unknown_names(Arena *a, Strings accepted, Strings names) {
     }
 }
 
-// `names` are all in the folder. A checkpoint stands for a night only if nothing else does, and its run is
-// dead.
+// `names` lists the whole folder. A checkpoint is a night only if its run is dead and left nothing else.
 static bool is_night(Arena *a, const char *folder, Strings names, const char *name) {
     if (*name == '.')
         return false;
@@ -198,7 +197,7 @@ static Summary foreseen(Arena *a, const Run *run) {
     Error absent;
     if (plan->model && !lock_model(a, &run->setup.lock, plan->model, &pin, &absent))
         pin = NULL;
-    // The nights that it is held against have lost this machine's names.
+    // The earlier nights were redacted, so this run's words must be too before they are compared.
     Redactor redactor = {.arena = a};
     redactor_know_self(&redactor);
     redactor_spare(&redactor, &run->record);

@@ -3,5 +3,6 @@
 
 #include "judge/finding.h"
 
-// What in it is more than that, or NULL. Every slice of a universal library is read.
+// The first thing in the library that a shim may not have, or NULL. Every slice of a universal
+// library is read.
 const Finding *audit_shim(Arena *a, Bytes library);

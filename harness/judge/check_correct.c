@@ -8,8 +8,6 @@
 
 #include <math.h>
 
-// `correct` as rules 1 had it: each arm's divergence from a CPU reference, against one limit.
-
 // No difference between sound kernels comes near this divergence.
 static const double garbage = 1;
 
@@ -54,7 +52,8 @@ static bool mirrored(const Judgement *j, const Score *score) {
     return false;
 }
 
-// Reports all but a pass, and fills in the judgement's scores.
+// Rules 1 held each arm's divergence from a CPU reference against one limit. Reports all but a
+// pass, and fills in the judgement's scores.
 static void check_format_1_scores(Judgement *j, CheckResult *c, const Format1Scorer *scorer) {
     Strings modes = scorer->modes(j->arena, j->plan);
     EACH (arm, j->plan->arms)

@@ -23,7 +23,7 @@ static bool check_device(CheckResult *c, const Observed *seen, const char *devic
     return true;
 }
 
-// What the program said of itself. Rules 1 and 2 took its count of layers from the log here.
+// What the program's own output claims. Rules 1 and 2 also took the count of layers from the log here.
 static GpuClaim claim_of(const Judgement *j, const Observed *run) {
     GpuClaim claim = run->output.gpu;
     const Capabilities *logged = &run->capabilities;
@@ -68,7 +68,7 @@ static void check_named(const Judgement *j, CheckResult *c, const Observed *run)
         DOUBTS(c, GPU_UNNAMED, .who = run->who);
 }
 
-// The host's last word on a run. Its counts are unknown if the host did not watch.
+// The host's last reading of a run. Its counts are unknown if the host did not watch.
 static Reading counted_for(const Observed *run) {
     Reading last = reading_unknown("host");
     EACH (reading, run->readings)
@@ -90,8 +90,8 @@ static bool was_read_in_time(const Observed *trial) {
     return false;
 }
 
-// A trial is read seldom, so its arm's untimed first run speaks for it, unless the trial should have shown
-// too.
+// A trial is read only every few seconds, so the arm's untimed first run stands in for it. It does
+// not if that run was on the GPU nearly throughout, and the trial was read and showed no GPU time.
 static bool host_counted_work(const Judgement *j, const Observed *trial) {
     Reading own = counted_for(trial);
     if (is_work(&own, trial))
@@ -101,7 +101,7 @@ static bool host_counted_work(const Judgement *j, const Observed *trial) {
         if (seen->process->kind != KIND_WARM_UP || seen->arm != trial->arm || seen->failure ||
             !is_work(&first, trial))
             continue;
-        // The reading after the run can't see it.
+        // The last reading comes after the process has ended, so it does not count.
         bool steady = first.trial_readings_on_gpu >= steady_share * (first.trial_readings - 1);
         if (!steady || !was_read_in_time(trial) || own.trial_gpu_seconds >= least_gpu_seconds)
             return true;

@@ -1,4 +1,4 @@
-// `shim`: was it at work where it should be, nowhere else, and doing nothing more?
+// `shim`: was the shim active in the unlocked arm and nowhere else, and does it do nothing more?
 #include "engine/engine.h"
 #include "judge/audit.h"
 #include "judge/checks.h"
@@ -30,7 +30,7 @@ static const Finding *why_not_at_work(const Judgement *j, const Observed *seen) 
     return FINDING(a, seen->shim.loaded ? HOOK_NOT_REACHED : NO_STATUS_LINE);
 }
 
-// A shim that speaks in the probe is no silent one.
+// Whether this shim never prints a status line. A line in the probe's log shows that it does print one.
 static bool is_silent(const Judgement *j) {
     const Observed *probe = find_probe(j, UNLOCKED);
     return j->rules >= RULES_2 && j->record->shim_name && shim_dialect(j->record->shim)->may_be_silent &&

@@ -126,7 +126,7 @@ static void add_result(Judgement *j, CellResult result) {
         kernel->worst = result;
 }
 
-// Reports the kernels with that status as one finding, which is as grave as the gravest of them.
+// Reports the kernels with that status as one finding, with the status of the worst.
 static void report_kernels(const Judgement *j, CheckResult *c, KernelStatus status, Reason reason) {
     Strings names = {0};
     const CellResult *worst = NULL;

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-// What both versions of `correct` ask of a scoring process.
-
 void check_scored_as_timed(const Judgement *j, CheckResult *c, const Observed *score) {
     const Capabilities *logged = &score->capabilities;
     const Arm *arm = score->arm;

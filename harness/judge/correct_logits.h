@@ -10,7 +10,7 @@ void check_logits(Judgement *j, CheckResult *c, const Scorer *scorer);
 const ScoreMode *mode_for_stock(ScoreModes modes);
 // The arm on whose machine the CPU references are made.
 const Arm *reference_arm(const Plan *plan);
-// The same for one mode, in which stock is not scored.
+// Like check_logits, for one mode and without scoring stock.
 OutputMatch check_logits_of_mode(Judgement *j, CheckResult *c, const ScoreMode *mode);
 
 // A good score only speaks for an arm if that process ran the way the arm's trials do.

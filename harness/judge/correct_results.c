@@ -138,7 +138,8 @@ static size_t count_agreeing(const Comparing *m, Runs runs, const Result *result
     return agreeing;
 }
 
-// Only if stock gave the host's result for that same request. A race must also go wrong every time.
+// The shim is blamed only if stock gave the host's result for the same request. A reply that
+// may race must also differ in every unlocked run.
 static bool is_the_shims_doing(const Comparing *m, const Result *result) {
     size_t stocks, unlockeds;
     bool stock_agrees = count_agreeing(m, m->stock, result, &stocks) == stocks && stocks > 0;
@@ -163,8 +164,7 @@ static void check_first_run(const Comparing *m) {
             DOUBTS(m->c, FIRST_RUN_FAILED, .texts = {role_names[m->role]}, .cause = seen->failure);
 }
 
-// Whether the reference always gives that result, and every unlocked run parts from it within its first
-// tenth.
+// Whether the reference always gives that result, and every unlocked run differs within its first tenth.
 static bool always_parts_early(const Comparing *m, const Result *expected) {
     EACH (run, m->reference)
         if (!counterpart(*run, expected) || !is_same(counterpart(*run, expected), expected))
@@ -177,8 +177,8 @@ static bool always_parts_early(const Comparing *m, const Result *expected) {
     return true;
 }
 
-// A race strikes now and then, and anywhere. With no logits behind the replies, more than that is not
-// excused.
+// A race changes a reply only now and then. Where no logits back the replies, a regular
+// difference is a doubt.
 static void check_races(const Comparing *m) {
     EACH (expected, m->reference.at[0]->output.results)
         if (expected->may_race && !scorer_of(m->j->plan) && m->unlocked.count > 1 &&
@@ -188,7 +188,8 @@ static void check_races(const Comparing *m) {
                        FINDING(m->j->arena, NEVER_THE_SAME, .texts = {expected->name, role_names[m->role]}));
 }
 
-// A first run may say more than later ones, as about its shaders. It must then do so in another arm too.
+// A first run may print more than later ones, such as a line about its shaders. Another arm's
+// first run must then print the same.
 static void check_warm_ups(const Comparing *m) {
     Runs others = runs_of(m->j, KIND_WARM_UP, HOST), stocks = runs_of(m->j, KIND_WARM_UP, STOCK);
     Runs own = runs_of(m->j, KIND_WARM_UP, UNLOCKED);
@@ -241,8 +242,7 @@ static void check_recorded(const Comparing *m, Runs runs) {
     }
 }
 
-// From the M5 on, the host's trials take kernels that no guest has, so its runs without them are the
-// reference.
+// From the M5 on, the host's trials use kernels that no guest has. Its runs without those are the reference.
 static Comparing choose_runs(Judgement *j, CheckResult *c) {
     Comparing m = {.j = j, .c = c, .role = plan_role(j->plan, HOST) ? HOST : STOCK};
     m.stock = runs_of(j, KIND_TRIAL, STOCK);
@@ -287,9 +287,6 @@ const Finding *outputs_check(Judgement *j, CheckResult *c) {
     return FINDING(a, raced ? SAME_BUT_FOR_RACES : SAME_OUTPUT, .texts = {reference},
                    .numbers = {(double)m.unlocked.count, raced});
 }
-
-// Rules 1 and 2 compared one text of each trial. Only the statuses matter now, since every report is
-// worded by today's rules.
 
 // Whether a trial of that arm has another text than `expected`, or with NULL than the arm's first.
 static bool old_text_differs(Runs runs, const char *expected) {

@@ -8,13 +8,13 @@ typedef enum {
 #undef REASON
 } Reason;
 
-// In rising order of gravity: a check keeps the first of its gravest findings.
+// From mildest to worst. A check keeps the first of its worst findings.
 typedef enum { UNJUDGED, PASSED, UNKNOWN, FAILED, SKIPPED } CheckStatus;
 
 typedef enum {
-    BLAME_EXPERIMENT, // it was set up wrongly, or evidence is missing
+    BLAME_EXPERIMENT, // the run was set up wrongly, or evidence is missing
     BLAME_SHIM,
-    BLAME_MACHINE, // it was disturbed, so the figures can't be trusted
+    BLAME_MACHINE, // the machine was disturbed, so the figures can't be trusted
 } Blame;
 
 // The process that a finding is about. With a NULL arm, there is none.

@@ -66,7 +66,7 @@ static DeviceKind device_kind(const GpuClaim *gpu) {
     return gpu->use == GPU_UNSAID ? DEVICE_UNSAID : DEVICE_GPU;
 }
 
-// An extra arm is named by its plan, so only its trials can say what it really ran. The worst one speaks.
+// An extra arm's name is the plan's choice, so only its trials show what really ran. The worst trial counts.
 static void identify_extra_arm(Judgement *j, const Arm *arm) {
     Arena *a = j->arena;
     ExtraArm found = {.arm = arm->name};

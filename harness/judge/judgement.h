@@ -82,7 +82,7 @@ typedef struct Check Check;
 
 typedef struct {
     const Check *check;
-    Finding finding; // the first of its gravest
+    Finding finding; // the first of its worst
     Finding doubt;   // the first unknown that the request does not explain; else its status is UNJUDGED
 } CheckResult;
 
@@ -100,7 +100,7 @@ typedef struct {
     OutputMatch match;
     int checked_context;        // the longest, in tokens, whose output was found right; or 0
     const Finding *stock_fault; // how stock's output is wrong, or NULL
-    bool mends;                 // and unlocked's is the host's
+    bool mends;                 // stock's output is wrong, and unlocked's is the host's
     LIST(CheckResult) checks;
     Verdict verdict;
     const Finding *cause; // of any verdict but `certified`
@@ -122,12 +122,12 @@ typedef struct {
 #define NOTES(j, ...) PUSH((j)->arena, (j)->notes, FINDING((j)->arena, __VA_ARGS__))
 void check_report(CheckResult *result, CheckStatus status, Finding finding);
 
-// What a check found. It must be one of the judgement's rules.
+// What a check found. The check must exist under the judgement's rules.
 const Finding *finding_of(const Judgement *j, const Check *check);
 // The last such process of that arm, or NULL.
 const Observed *find_untimed(const Judgement *j, ProcessKind kind, const char *arm, const char *label);
 const Observed *find_probe(const Judgement *j, Role role);
-// NULL too if it failed.
+// The arm's probe; NULL if it is missing or failed.
 const Observed *sound_probe(const Judgement *j, const Arm *arm);
 // From the arm's first kept trial, with the probe filling the gaps.
 Capabilities arm_capabilities(const Judgement *j, const Arm *arm);

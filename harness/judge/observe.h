@@ -21,7 +21,7 @@ typedef LIST(Observed) Observations;
 Observed observe(Arena *a, const Record *record, Rules rules, const Process *process);
 // Of one of the three arms that the certificate is about, and not discarded.
 bool is_kept_trial(const Observed *trial);
-// Of those arms and whole, whether kept or not: a busy machine excuses no wrong device or missing shim.
+// Of those arms and without a failure, even if discarded: a busy machine does not excuse a wrong device.
 bool is_successful_trial(const Observed *trial);
 // What dyld said as it refused the shim, or NULL.
 const Finding *dyld_refusal(Arena *a, const Observed *seen);

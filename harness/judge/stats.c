@@ -27,7 +27,7 @@ double mean(Numbers values) {
     return values.count ? sum / (double)values.count : NAN;
 }
 
-double variance(Numbers values) {
+static double variance(Numbers values) {
     double centre = mean(values), squares = 0;
     EACH (value, values)
         squares += (*value - centre) * (*value - centre);

@@ -14,7 +14,6 @@ enum { MIN_PROCESSES = 3 };
 
 double median(Arena *a, Numbers values);
 double mean(Numbers values);
-double variance(Numbers values);
 // Student's t at 97.5%.
 double t_critical(size_t degrees);
 

@@ -8,8 +8,6 @@
 #include <stddef.h>
 #include <string.h>
 
-// How one machine was doing at one moment. What is not known is NAN, never zero.
-
 const char *const phase_names[PHASE_COUNT] = {"calm", "before", "during", "after"};
 
 Reading reading_unknown(const char *machine) {
@@ -19,8 +17,6 @@ Reading reading_unknown(const char *machine) {
         memcpy((char *)&reading + at, &unknown, sizeof unknown);
     return reading;
 }
-
-// The scripts that we run on a machine print each tool's output under a line "-- NAME".
 
 const char *section(Arena *a, const char *text, const char *name) {
     const char *heading = format(a, "\n-- %s\n", name);

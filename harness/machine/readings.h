@@ -28,8 +28,7 @@ typedef struct {
     double vms;
     double gpu_percent, gpu_drawing_percent, gpu_memory_bytes;
     double heat, throttled, on_battery, low_power;
-    // Since the trial began: its GPU time, how often the counter was read, and how often it was on the GPU
-    // then.
+    // Since the trial began: its GPU time, the readings taken, and those that found the trial on the GPU.
     double trial_gpu_seconds, trial_readings, trial_readings_on_gpu;
     // These only mean something as differences.
     double busy_seconds, other_cpu_seconds, vm_cpu_seconds, gpu_seconds, woke_at;
@@ -43,5 +42,5 @@ void readings_add(Buffer *log, const char *machine, const char *os_name, Phase p
 // `own_machine` ran the trial, which took `own_cpu_seconds` there. The result belongs to the arena.
 Readings readings_parse(Arena *a, const char *log, const char *own_machine, double own_cpu_seconds);
 
-// The text of that section, which belongs to the arena; or NULL.
+// Our scripts print each tool's output under a line "-- NAME". Gives that text, in the arena; or NULL.
 const char *section(Arena *a, const char *text, const char *name);

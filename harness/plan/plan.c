@@ -1,3 +1,4 @@
+// Reads the keys that every plan has. The plan keeps its JSON document, and its strings point into that.
 #include "plan/plan.h"
 
 #include "base/encoding.h"
@@ -8,8 +9,6 @@
 #include <math.h>
 #include <stddef.h>
 
-// The parts that arms and machines play in a run, and their names.
-
 const char *const role_names[CORE_ARM_COUNT] = {"stock", "unlocked", "host"};
 const char *const machine_role_names[MACHINE_OTHER] = {"guest", "host"};
 
@@ -17,8 +16,6 @@ MachineRole machine_role(const char *name) {
     int index = name_index(name, machine_role_names, MACHINE_OTHER);
     return index < 0 ? MACHINE_OTHER : (MachineRole)index;
 }
-
-// A plan's "limits": how much disturbance a trial may have, and how long a run keeps trying.
 
 #define LIMIT(field, least, most)                                                                            \
     { #field, offsetof(Limits, field), least, most }
@@ -61,8 +58,6 @@ static void limits_put(Json *object, const Limits *limits) {
         put_number(object, key->key, limit_value(limits, key));
 }
 
-// A plan's "published": someone else's table for the same work. Strings point into the document.
-
 static Published published_read(JsonReader *r, const Json *object) {
     json_keys(r, object, "source chip model build medians",
               "gpu_cores host_os guest_os guest_cores guest_memory_gib image shim_sha256 model_sha256 "
@@ -94,8 +89,6 @@ static Published published_read(JsonReader *r, const Json *object) {
     }
     return published;
 }
-
-// The order of the arms within each round.
 
 // A Williams design: one zigzag order, shifted each round, and mirrored when the count is odd.
 int balanced_rounds(size_t arms) {

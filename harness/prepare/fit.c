@@ -7,8 +7,6 @@
 
 #include <math.h>
 
-// The `native` profile, which claims the chip's own Apple family and no more.
-
 bool run_probe(Arena *a, const RunMachine *machine, const StagedShim *shim, Strings env, int family,
                Supervised *probe, Error *err) {
     SupervisedSpec spec = {.scratch = machine->scratch,

@@ -53,13 +53,14 @@ RunMachine *machine_in_role(const Machines *machines, MachineRole role);
 // chooses a manager and a name.
 const char *machines_creating_command(const Machines *machines, const Vm *vm);
 
-// Harmless on one that is open.
+// Does nothing for a machine that is open already.
 bool machine_open(Machines *machines, RunMachine *machine, Error *err);
 // For a dry run: nothing will be run on any of the machines. Opens `here` in their place.
 bool machines_pretend(Machines *machines, const Plan *plan, Error *err);
 // An open machine that is this one, added if there is none.
 bool machines_open_here(Machines *machines, RunMachine **here, Error *err);
-// And keeps them awake until they are closed. A failure is remembered, since it may have taken minutes.
+// Also keeps the machines awake until they are closed. A failure is remembered, since it may
+// have taken minutes.
 bool machines_open_all(Machines *machines, Error *err);
 void machines_close(Machines *machines);
 

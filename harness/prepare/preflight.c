@@ -1,3 +1,5 @@
+// Inspects the machines, then the programs that the arms would run, the plan and its models,
+// and last the probes.
 #include "prepare/preflight.h"
 
 #include "base/macho.h"
@@ -17,8 +19,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-// The preflight's look at the machines themselves.
 
 static const char *restart_command(Arena *a, const RunMachine *guest) {
     const Vm *vm = guest ? &guest->target.vm : NULL;
@@ -81,7 +81,7 @@ static void inspect_machine(Preflight *p, const Plan *plan, const RunMachine *ma
         inspect_guest(p, description);
 }
 
-// Of those that are open.
+// Skips a machine that is not open.
 static void inspect_machines(Preflight *p, const Setup *setup, const Machines *machines) {
     const RunMachine *guest = machine_in_role(machines, MACHINE_GUEST),
                      *host = machine_in_role(machines, MACHINE_HOST);
@@ -92,8 +92,6 @@ static void inspect_machines(Preflight *p, const Setup *setup, const Machines *m
     if (guest && guest->open && guest->os == &os_macos && !setup->plan->rehearsal)
         sizing_inspect(p, setup, guest, host ? &host->description : &unknown);
 }
-
-// The preflight's look at the programs that the arms would run.
 
 // The flags of a code signature that keep dyld from inserting a library.
 enum { CODE_RESTRICTED = 0x800, CODE_LIBRARY_VALIDATION = 0x2000, CODE_HARDENED = 0x10000 };

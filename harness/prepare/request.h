@@ -11,8 +11,8 @@ typedef struct {
     Overrides overrides;
     int keep;
     bool strict, rehash, create;
-    // The command line again: its plans and models, its options without --guest or secrets, and what follows
-    // "--".
+    // Parts of the command line: the plans and models; the options, without --guest or
+    // secrets; the words after "--".
     Strings asked, asked_options, asked_command;
     const Json *recalled; // the cache's note of the bundle that is run again or served; see setup_remember
     const Json *saved;    // the options that a resumed run needs, by flag

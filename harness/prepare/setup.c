@@ -48,7 +48,7 @@ void setup_add_build(Setup *setup, const BuildPin *pin) {
     PUSH(setup->arena, setup->lock.builds, *pin);
 }
 
-// A name belongs to a hash, so another file that is called the same gets a name of its own.
+// A name stands for one hash, so another file with the same name gets a suffix.
 const char *setup_add_new_pin(Setup *setup, ModelPin *pin, const char *path) {
     Arena *a = setup->arena;
     const char *digest = model_digest(a, pin);

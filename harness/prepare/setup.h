@@ -30,11 +30,11 @@ bool setup_pin_release(Setup *setup, Error *err);
 // Adds a pin that is in no lock file to the run's lock.
 void setup_add_pin(Setup *setup, const ModelPin *pin);
 void setup_add_build(Setup *setup, const BuildPin *pin);
-// The same for a model's pin with no name yet. It is named after `path`, and that name is given.
+// Adds a model's pin that has no name yet. The pin is named after `path`, and that name is returned.
 const char *setup_add_new_pin(Setup *setup, ModelPin *pin, const char *path);
-// Notes in the cache all that it takes to make this request again, under the hash of the sealed bundle's
-// sums. A bundle is data from anyone, so only a bundle with such a note is ever acted on. `typed` are the
-// user's words.
+// Saves in the cache all that it takes to make this request again, under the hash of the
+// bundle's sums. A bundle is data from anyone, so only one with such a note is ever served or
+// run again. `typed` has the user's words.
 bool setup_remember(const Setup *setup, const char *request_id, Strings typed, Bytes sums, Error *err);
 // The note for a bundle with those sums, or NULL. It belongs to the arena.
 const Json *setup_find_note(Arena *a, const Cache *cache, Bytes sums);

@@ -9,11 +9,10 @@
 
 // Tart refuses a smaller macOS guest.
 static const double least_guest = 4;
-// Beside its model, a guest needs this much for macOS and the benchmark's buffers: at the least, and for
-// comfort.
+// What a guest needs beside its model, for macOS and the benchmark's buffers: the least, and enough.
 static const double least_spare = 2, ample_spare = 4;
-// The host needs this much for itself: at the least, and while someone uses it. An 8 GiB guest has put a 16
-// GiB Mac under pressure, where a 4 GiB guest did not.
+// What the host needs for itself: the least, and enough while someone uses the Mac. An 8 GiB
+// guest has put a 16 GiB Mac under memory pressure, where a 4 GiB guest did not.
 static const double least_host = 4, ample_host = 10;
 static const double usual_cores = 8;
 // A command's needs are unknown, so it gets what the managers give by default.

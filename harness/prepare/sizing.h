@@ -1,5 +1,4 @@
-// The size of the guest: choosing it for a new VM, and advising on one that exists. Results belong to the
-// arena.
+// Choosing a new VM's size, and advising on the size of one that exists. Results belong to the arena.
 #pragma once
 
 #include "prepare/advice.h"

@@ -83,8 +83,7 @@ bool staging_obtain_models(Staging *staging, Error *err) {
     return true;
 }
 
-// Lists the copies that each trial gets of one of the plan's files, and gives the path that the command is
-// told.
+// Lists each trial's copies of one of the plan's files. Returns the path that the command is given.
 static const char *place_in_folder(Arena *a, Placement *placement, const FolderLayout *layout,
                                    const char *what, const Model *model, Files files) {
     const char *place = pair_value(layout->places, what);
@@ -195,7 +194,8 @@ static bool send_build(const Setup *setup, const BuildSpec *spec, const RunMachi
         return false;
     if (!build_can_move(a, machine, ours.at[0].path, err))
         return false;
-    // An installed prefix may lean on anything around it, so the same one in the same place beats a copy.
+    // An installed build may depend on files around it, so an identical one in the guest is
+    // better than a copy.
     bool is_there =
         contains(ours.at[0].name, "/") && list_and_hash(setup, spec, machine, *path, &theirs, &absent);
     if (is_there && equal(files_digest(a, file_hashes(a, ours)), files_digest(a, file_hashes(a, theirs))))

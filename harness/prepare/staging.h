@@ -28,12 +28,12 @@ typedef struct {
     const char *build; // its program, to list it again in case a library was added; else NULL
 } StagedPin;
 
-// Set the first two fields, which are borrowed, and zero the rest. That belongs to the setup's arena.
+// Set the first two fields, which are borrowed, and zero the rest. The rest belongs to the setup's arena.
 typedef struct {
     const Setup *setup;
     Machines *machines;
     Model *models;  // in the order of plan_models; NULL until they are obtained
-    ShimFiles shim; // the first that was staged, which is the guest's; it has no files until then
+    ShimFiles shim; // the guest's, which is staged first; it has no files until then
     LIST(Placement *) placements;
     LIST(ArmBuild) builds;
     LIST(StagedPin) pins;

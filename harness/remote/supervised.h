@@ -11,7 +11,7 @@ typedef enum { NOT_STOPPED, STOPPED_FOR_TIME, STOPPED_FOR_OUTPUT } StopReason;
 typedef struct {
     const char *scratch;   // the target's scratch folder
     const char *folder;    // to start in; NULL for a new, empty one
-    const char *mark;      // by which to know a child that detaches, and the same in every arm; or NULL
+    const char *mark;      // identifies a child that detaches, and is the same in every arm; or NULL
     bool base_environment; // it inherits no variables; supervise.sh has those that it gets
     Strings env, argv;
     double timeout; // INFINITY for none
@@ -38,8 +38,7 @@ bool supervised_start(Arena *a, const Target *target, const SupervisedSpec *spec
                       Error *err);
 // Call after each poll of process->child. False once the process has ended or must be stopped.
 bool supervised_running(Supervised *process);
-// Takes what the process has printed on stderr since the last call, so that there is no limit to how much
-// that is.
+// Takes what the process has printed on stderr since the last call. A server can then log without limit.
 const char *supervised_take_log(Arena *a, Supervised *process);
 // Ends the process if it still runs. Fails when there is no result: a lost connection or a stop signal.
 bool supervised_finish(Arena *a, Supervised *process, Error *err);

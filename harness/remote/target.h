@@ -13,7 +13,7 @@ typedef struct {
     bool dry; // nothing is run there, and every step is taken to have worked
     const char *user, *address, *port;
     const char *password;
-    const char *usual_password; // to try before asking; it is public, so it is no secret to redact
+    const char *usual_password; // the image's public password, tried before asking and never redacted
     const char *socket;
     Child master;
     Vm vm; // its manager is NULL unless the spec names a VM

@@ -206,7 +206,7 @@ bool vm_start(Arena *a, const Cache *cache, Vm *vm, const char **log, Error *err
     run.log_file = *log = file_in_cache(a, cache, vm, "log");
     if (!make_folders(parent_of(a, *log), err))
         return false;
-    // Once the VM has been used, its size is its user's business.
+    // Once the VM has been started, we never change its size.
     rename(file_in_cache(a, cache, vm, "unsized"), file_in_cache(a, cache, vm, "created"));
     inform("Starting %s:%s", vm->manager->name, vm->name);
     if (!child_start(a, &run, &vm->process, err))

@@ -7,5 +7,5 @@
 // How many of its findings stand in the way of a run.
 size_t advice_failures(const Preflight *p);
 Document advice_document(const Preflight *p, const char *plan, bool guest_examined);
-// That document and every raw reading, for a bug report. It is not redacted yet.
+// The document and every raw reading, for a bug report. The text is not redacted yet.
 const char *advice_with_readings(const Preflight *p, const Document *doc);

@@ -1,3 +1,4 @@
+// Every x is a percentage and every y a pixel, so that a chart fits any width with its text unscaled.
 #include "report/chart.h"
 
 #include "base/embedded.h"
@@ -7,9 +8,6 @@
 #include <math.h>
 #include <stddef.h>
 #include <string.h>
-
-// The marks that charts are made of. Every x is a percentage and every y a pixel, so that a chart fits
-// any width with its text unscaled. Text belongs to the buffer's arena.
 
 // In tenths, and as integers: there are thousands of these, and printing a double is slow.
 #define X "%d.%d%%"

@@ -6,7 +6,7 @@
 
 // Its outcome in one line.
 const char *headline(Arena *a, const Comparison *c);
-// That, and for a night of an incident, since when and why.
+// The headline, and for a night of an incident also since when and why.
 const char *night_headline(Arena *a, const Comparison *c);
 // The details, without the banner.
 void add_changes(Document *doc, const Comparison *c);

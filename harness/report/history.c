@@ -1,5 +1,4 @@
-// First the state of each series, then its open incident, its trends, its past incidents, and a line for each
-// recent night.
+// In order: each series' state, its open incident, its trends, its past incidents and its recent nights.
 #include "report/history.h"
 
 #include "base/clock.h"

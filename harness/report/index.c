@@ -12,9 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// What others have published, for reference beside the index.
-
-// TinyLlama 1.1B Q4_K_M, in tokens/s.
+// What others have published for TinyLlama 1.1B Q4_K_M, in tokens/s.
 static const struct {
     const char *source, *chip, *method;
     PublishedRow rows[2];
@@ -90,8 +88,7 @@ static void add_others(Document *doc, Json *list) {
     }
 }
 
-// Adds their tables to the document and to `root`, and their chips to *chips. All belongs to the document's
-// arena.
+// Adds the published tables to the document and to `root`, and their chips to *chips.
 static void add_references(Document *doc, Json *root, Strings *chips) {
     add_cuas(doc, put_array(root, "published"), chips);
     add_others(doc, put_array(root, "published_by_others"));

@@ -20,8 +20,6 @@
 #include <math.h>
 #include <string.h>
 
-// Where a run's wall time went.
-
 // The time that a trial's samples account for. The rest of it went to loading and warming up.
 static double timed_seconds(const Judgement *j, const Observed *trial) {
     double seconds = 0;
@@ -34,7 +32,7 @@ static double timed_seconds(const Judgement *j, const Observed *trial) {
                                                                  : trial->process->seconds;
 }
 
-// Adds nothing for an import.
+// Where the run's wall time went. Adds nothing for an import.
 static void add_time_spent(Document *doc, const Judgement *j) {
     Arena *a = doc->arena;
     double timed = 0, loading = 0, scoring = 0, waiting = 0;

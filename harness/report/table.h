@@ -14,5 +14,5 @@ typedef LIST(TableEntry) TableEntries;
 
 // A table and a chart for each workload, with a row for each run, labelled by what sets it apart.
 void add_side_by_side_runs(Document *doc, TableEntries entries);
-// That, with the same as JSON and CSV.
+// The same tables as a document, with their JSON and CSV.
 Document table_document(Arena *a, TableEntries entries);

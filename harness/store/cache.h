@@ -19,7 +19,7 @@ bool cache_place(Arena *a, const Cache *cache, const char *relative, const char 
 // Claims the cache until the arena is freed or the process ends, however it ends. `purpose` is
 // what a second claimant is told.
 bool cache_claim(Arena *a, const Cache *cache, const char *purpose, Error *err);
-// A file's SHA-256, from memory if its device, inode, size, mtime and ctime are unchanged.
+// A file's SHA-256. It is remembered for as long as the device, inode, size, mtime and ctime are unchanged.
 bool cache_hash(Arena *a, const Cache *cache, const char *path, const char **hash, Error *err);
 // Trust on first use: records `digest` for `name`, and fails if another is on record.
 bool cache_first_use(Arena *a, const Cache *cache, const char *name, const char *digest, Error *err);

@@ -180,8 +180,8 @@ static void add_norm(Writer *w, const char *name) {
         add_integer(&w->data, F32_ONE, 4);
 }
 
-// With `experts`, one such matrix for each of them. One whose rows are too short for an expert's type gets a
-// dense one.
+// With `experts`, adds one matrix for each expert. If its rows are too short for the expert's
+// type, a dense type is used.
 static void add_matrix(Writer *w, const char *name, uint64_t columns, uint64_t rows, uint64_t experts) {
     const GgufShape *shape = w->shape;
     const GgufType *type = experts && columns == WIDTH

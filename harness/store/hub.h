@@ -1,5 +1,4 @@
-// The Hugging Face hub: its addresses, its token, and what it says a revision holds. Results belong to the
-// arena.
+// The Hugging Face hub: its addresses, and the files of a revision. Results belong to the arena.
 #pragma once
 
 #include "plan/lock.h"

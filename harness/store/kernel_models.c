@@ -23,8 +23,7 @@ static GgufShape shape_of(KernelModelKind kind, size_t index, size_t carrier) {
                                           : (GgufTypes){gguf_types + USUAL_TYPES, GGUF_RECENT_TYPES};
         shape.expert = shape.dense;
         shape.experts = 4;
-        // llama.cpp computes the last layer only for the rows that are scored, so one more layer ends the
-        // model.
+        // llama.cpp computes its last layer only for the scored rows, so a spare layer comes last.
         shape.layers = (unsigned)shape.dense.count / EXPERT_MATRICES_IN_A_LAYER + 1;
     } else if (kind == MODEL_DENSE) {
         shape.dense = one;

@@ -34,7 +34,7 @@ Model model_foresee(Arena *a, const Cache *cache, const ModelPin *pin, const cha
 // Makes a pin of the file or folder at `path`, and remembers where it lies.
 bool model_pin(Arena *a, const Cache *cache, const char *path, ModelPin *pin, Error *err);
 
-// The same for `files`, which are all that counts of the file or folder at `path`.
+// Like model_pin, where only `files` count as part of the model at `path`.
 bool model_pin_files(Arena *a, const Cache *cache, const char *path, Files files, ModelPin *pin, Error *err);
 // The file at `first`, and the later parts of a split GGUF.
 bool model_list_parts(Arena *a, const char *first, Files *files, Error *err);

@@ -1,3 +1,5 @@
+// A bundle's data files are compared with those that its record gives. They are compared as data,
+// so a field or a column that either side lacks is no damage, unless the first release had it.
 #include "verify/bundle.h"
 
 #include "base/clock.h"
@@ -17,9 +19,6 @@
 
 #include <math.h>
 #include <string.h>
-
-// Holding a bundle's data files against those that its record gives. They are compared as data, so
-// a field or a column that either side lacks is no damage, unless the first release had it.
 
 // Every release writes these, so a bundle without one has been cut.
 static const char *const first_fields =
@@ -50,7 +49,7 @@ static const char *object_difference(Arena *a, const Json *ours, const Json *sea
         const char *place = format(a, "%s.%s", path, item->string), *found = NULL;
         if (!names && among(item->string, prose_fields))
             continue;
-        // Readers differ in which of two equal keys they take, so each must hold.
+        // JSON readers differ in which of two equal keys they take, so both must match.
         bool present = false;
         for (const Json *theirs = sealed->child; theirs && !found; theirs = theirs->next)
             if (equal(theirs->string, item->string)) {

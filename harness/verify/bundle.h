@@ -18,9 +18,9 @@ typedef struct {
 // Checks the sums and derives the data files again. A damaged bundle fails with STATUS_EVIDENCE, and
 // one from a later release with STATUS_INPUT.
 bool bundle_check(Arena *a, const char *path, Bundle *bundle, Error *err);
-// The same, once `contents` is set.
+// Like bundle_check, once `contents` is set.
 bool bundle_check_contents(Arena *a, Bundle *bundle, Error *err);
-// The same, for commands that need a record: Cua's folders are refused, and errors name the path.
+// Like bundle_check, for commands that need a record. Cua's folders are refused, and errors name the path.
 bool bundle_open(Arena *a, const char *path, Bundle *bundle, Error *err);
 // The pages that are not what this release makes of the record. Nobody vouches for those.
 Strings unvouched_pages(Arena *a, const Bundle *bundle);

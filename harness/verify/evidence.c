@@ -8,7 +8,7 @@
 
 #include <sys/stat.h>
 
-// The derived files follow from the record, and the shim's bytes can't be changed.
+// Only the record is scanned: the derived files follow from it, and the shim's bytes can't be changed.
 static const char *private_data(Arena *a, const Bundle *bundle, Redactor *redactor) {
     Record scanned = bundle->record;
     redactor->bare_names_stay = true; // sealing may have had to leave one
@@ -148,7 +148,7 @@ bool evidence_add(Arena *a, const char *folder, Bundle *bundle, const char *key,
     if (!choose_place(a, folder, bundle, path, err))
         return false;
 
-    // Nobody should sign a page that may say anything.
+    // The pages are rendered afresh, so that nobody signs an edited page.
     bundle_derive(a, bundle);
     if (!signature_sign(a, &bundle->contents, key, err))
         return false;

@@ -49,8 +49,8 @@ static bool is_harmless(Redactor redactor, Record record, const char *expected) 
     return harmless;
 }
 
-// A machine or a user may be called anything, even a word that the judge reads. Such a name is left
-// where it stands alone, since there it identifies nobody.
+// A machine or a user may be called anything, even a word that the judge reads. Such a name is
+// kept where it stands alone, since there it identifies nobody.
 static void spare_judged_names(Arena *a, Redactor *redactor, const Record *record) {
     const char *expected = conclusions(a, record);
     if (is_harmless(*redactor, *record, expected))
