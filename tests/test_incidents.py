@@ -68,7 +68,7 @@ def test_a_bad_build_is_still_named_after_a_harmless_update(nightly, mac):
 
     shown, _ = nightly.night(4, **{**slow, "scale": {"unlocked": 0.7, "host": 0.87}})
     assert "A further step" in shown
-    assert "Nothing on record changed then" in shown
+    assert "Nothing on record changed on that night" in shown
     assert "To find the cause" in shown
     (incident,) = nightly.series(4)["incidents"]
     assert [(step["layer"], step["culprit"]) for step in incident["steps"]] == [

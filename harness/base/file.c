@@ -61,6 +61,16 @@ bool read_text(Arena *a, const char *path, size_t limit, const char **out, Error
     return true;
 }
 
+static void release_descriptor(void *fd) {
+    close(*(int *)fd);
+}
+
+void close_with_arena(Arena *a, int fd) {
+    int *kept = NEW(a, int, 1);
+    *kept = fd;
+    arena_defer(a, release_descriptor, kept);
+}
+
 static bool cannot(const char *verb, const char *path, Error *err) {
     bool full = errno == ENOSPC || errno == EDQUOT;
     return FAIL(err, STATUS_SYSTEM, "cannot %s %s: %s%s", verb, path, strerror(errno),
@@ -185,9 +195,7 @@ static bool is_dead(const char *pid) {
 
 static void sweep(const char *folder, const char *prefix) {
     Arena a = {0};
-    Strings names = {0};
-    Error ignored;
-    list_folder(&a, folder, &names, &ignored);
+    Strings names = names_in(&a, folder);
     EACH (name, names) {
         // The first release named these otherwise.
         bool old =
@@ -220,6 +228,13 @@ bool list_folder(Arena *a, const char *path, Strings *names, Error *err) {
     closedir(folder);
     sort_strings(*names);
     return true;
+}
+
+Strings names_in(Arena *a, const char *folder) {
+    Strings names = {0};
+    Error ignored;
+    list_folder(a, folder, &names, &ignored);
+    return names;
 }
 
 bool path_exists(const char *path) {
@@ -329,6 +344,12 @@ const char *read_text_or(Arena *a, const char *path, size_t limit, const char *f
 const char *own_place_in_path(Arena *a) {
     const char *on_path = find_program(a, "metalproof");
     return on_path && equal(resolved(a, on_path), own_executable(a)) ? on_path : NULL;
+}
+
+const char *own_host_name(Arena *a) {
+    char name[256] = "";
+    gethostname(name, sizeof name - 1);
+    return text_copy(a, name);
 }
 
 const char *environment(const char *name) {

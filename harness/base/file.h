@@ -23,6 +23,9 @@ bool read_text(Arena *a, const char *path, size_t limit, const char **out, Error
 // Like read_text, but gives `fallback` if the file can't be read.
 const char *read_text_or(Arena *a, const char *path, size_t limit, const char *fallback);
 
+// Freeing the arena will close the descriptor.
+void close_with_arena(Arena *a, int fd);
+
 bool write_all(int fd, const void *bytes, size_t size);
 // Not durable until sync_path.
 bool write_file(const char *path, Bytes contents, Error *err);
@@ -45,6 +48,8 @@ const char *aside_path(Arena *a, const char *path);
 void remove_tree(const char *path);
 // Sorted names, without "." and "..".
 bool list_folder(Arena *a, const char *path, Strings *names, Error *err);
+// Like list_folder, with no names for a folder that can't be read.
+Strings names_in(Arena *a, const char *folder);
 
 // True for a dangling link too.
 bool path_exists(const char *path);
@@ -72,5 +77,6 @@ const char *find_program(Arena *a, const char *name);
 const char *own_executable(Arena *a);
 // Where PATH finds this very program, perhaps through a link; or NULL.
 const char *own_place_in_path(Arena *a);
+const char *own_host_name(Arena *a);
 // NULL when unset or empty.
 const char *environment(const char *name);

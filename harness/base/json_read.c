@@ -143,8 +143,7 @@ int json_enum(JsonReader *r, const Json *object, const char *key, const char *co
 
 const char *json_sha256(JsonReader *r, const Json *object, const char *key) {
     const char *text = json_string(r, object, key, NULL);
-    const char *bare = text ? trimmed(r->arena, text, strlen(text)) : NULL;
-    const char *hash = bare ? sha256_parse(r->arena, bare, strlen(bare)) : NULL;
+    const char *hash = text ? sha256_parse(r->arena, trimmed(r->arena, text, strlen(text))) : NULL;
     if (text && !hash)
         json_fail(r, member(object, key), "\"%s\" must be 64 hex digits, as shasum -a 256 prints them", key);
     return hash;

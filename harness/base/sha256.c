@@ -109,11 +109,11 @@ bool sha256_descriptor(Arena *a, int fd, const char *name, const char **hash, Er
     return keep_going(err);
 }
 
-const char *sha256_parse(Arena *a, const char *text, size_t size) {
-    if (size != HEX_SIZE || strspn(text, "0123456789abcdefABCDEF") < size)
+const char *sha256_parse(Arena *a, const char *text) {
+    if (!text || strspn(text, "0123456789abcdefABCDEF") != HEX_SIZE || text[HEX_SIZE])
         return NULL;
-    char *hash = copy_n(a, text, size);
-    for (size_t i = 0; i < size; i++)
+    char *hash = copy_n(a, text, HEX_SIZE);
+    for (size_t i = 0; i < HEX_SIZE; i++)
         hash[i] |= 0x20;
     return hash;
 }

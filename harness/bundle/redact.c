@@ -41,12 +41,10 @@ void redactor_know(Redactor *r, const char *kind, const char *text) {
 }
 
 void redactor_know_self(Redactor *r) {
-    char host[256] = "";
     const struct passwd *user = getpwuid(getuid());
-    gethostname(host, sizeof host - 1);
     redactor_know(r, "home", environment("HOME"));
     redactor_know(r, "user", user ? text_copy(r->arena, user->pw_name) : NULL);
-    redactor_know(r, "host", text_copy(r->arena, host));
+    redactor_know(r, "host", own_host_name(r->arena));
     redactor_know(r, "secret", environment("HF_TOKEN"));
     redactor_know(r, "secret", environment("METALPROOF_SSH_PASSWORD"));
 }

@@ -17,7 +17,8 @@ void sums_add(Arena *a, Contents *contents) {
 
 static bool check_line(Arena *a, const Contents *contents, const char *line, bool *listed, Error *err) {
     size_t digits = strcspn(line, " \t");
-    const char *hash = sha256_parse(a, line, digits), *name = line + digits + strspn(line + digits, " \t");
+    const char *hash = sha256_parse(a, copy_n(a, line, digits)),
+               *name = line + digits + strspn(line + digits, " \t");
     name += *name == '*';
     while (starts_with(name, "./"))
         name += 2;

@@ -26,10 +26,7 @@ bool is_checkpoint(Arena *a, const char *folder) {
 
 const char *resumed_out(Arena *a, const char *given) {
     const char *out = without_suffix(a, given, CHECKPOINT_SUFFIX);
-    Strings names = {0};
-    Error absent;
-    if (!path_exists(checkpoint_folder(a, out)))
-        list_folder(a, out, &names, &absent);
+    Strings names = path_exists(checkpoint_folder(a, out)) ? (Strings){0} : names_in(a, out);
     // Prefer the latest unfinished run. A sealed run's checkpoint will do too, since each
     // checkpoint names its whole batch.
     const char *unfinished = NULL, *sealed = NULL;
@@ -41,17 +38,12 @@ const char *resumed_out(Arena *a, const char *given) {
     return or_else(or_else(unfinished, sealed), out);
 }
 
-static void close_descriptor(void *fd) {
-    close(*(int *)fd);
-}
-
 void checkpoint_hold(Arena *a, const char *folder) {
-    int *fd = NEW(a, int, 1);
-    *fd = open(path_join(a, folder, request_name), O_RDWR | O_CLOEXEC);
-    if (*fd < 0)
+    int fd = open(path_join(a, folder, request_name), O_RDWR | O_CLOEXEC);
+    if (fd < 0)
         return;
-    flock(*fd, LOCK_EX);
-    arena_defer(a, close_descriptor, fd);
+    flock(fd, LOCK_EX);
+    close_with_arena(a, fd);
 }
 
 bool checkpoint_is_held(Arena *a, const char *folder) {

@@ -296,7 +296,7 @@ static bool advance(Arena *a, Schedule *s, Error *err) {
 static bool collect_untimed(Collector *c, ProcessKind kind, const Arm *arm, Error *err) {
     Arena a = {0};
     Process process = {.id = untimed_id(&a, c->record, kind, arm, NULL), .kind = kind};
-    inform("%s  %s", kind == KIND_TWIN ? "without its tensor path" : "untimed run", arm->name);
+    inform("%s  %s", kind == KIND_TWIN ? "untimed run, without tensor kernels" : "untimed run", arm->name);
     bool ok = run_outside_rounds(&a, c, arm, NULL, &process, err);
     if (ok)
         collector_add(c, &process);

@@ -66,10 +66,8 @@ static bool reference_recall(Arena *a, const Cache *cache, const char *key, cons
 
 static void evict_oldest(Arena *a, const Cache *cache) {
     const char *folder = path_join(a, cache->folder, "references"), *oldest = NULL;
-    Strings names = {0};
-    Error ignored;
+    Strings names = names_in(a, folder);
     time_t least = 0;
-    list_folder(a, folder, &names, &ignored);
     EACH (name, names) {
         struct stat info = {0};
         stat(entry_path(a, cache, *name, "process.json"), &info);

@@ -98,12 +98,13 @@ static bool log_reading(TrialWatch *watch, size_t index, Phase phase, Error *err
     Sampler *sampler = watch->samplers[index];
     const RunMachine *machine = sampler->machine;
     Arena a = {0};
-    const char *text;
+    const char *text = NULL;
     bool ok = sampler_take(&a, sampler, &text, err);
     int own_pid = machine == watch->running ? watch->supervisor : 0;
     if (machine->target.local)
         own_pid = (int)getpid();
-    const char *condensed = ok ? machine->os->condense(&a, text, own_pid, &sampler->usage) : NULL;
+    const char *condensed =
+        ok && machine->os->condense ? machine->os->condense(&a, text, own_pid, &sampler->usage) : text;
     // The last reading has the sum of the frequent ones.
     if (ok && !(watch->is_untimed && phase == PHASE_DURING))
         readings_add(&watch->log, machine->name, machine->os->name, phase, clock_wall() - watch->began,

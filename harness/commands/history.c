@@ -9,9 +9,7 @@
 #include "history/prune.h"
 
 static void mention_unfinished(Arena *a, const char *folder) {
-    Strings names = {0};
-    Error ignored;
-    list_folder(a, folder, &names, &ignored);
+    Strings names = names_in(a, folder);
     EACH (name, names)
         if (ends_with(*name, CHECKPOINT_SUFFIX) && !checkpoint_is_held(a, path_join(a, folder, *name)))
             inform("warning: %s is unfinished; delete it, or finish it with `metalproof run --resume`",

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/json_write.h"
 #include "commands/output.h"
+#include "prepare/setup.h"
 #include "store/release.h"
 
 typedef struct {
@@ -39,10 +40,7 @@ static bool list(Models *m, Error *err) {
                           : is_folder(folder) ? "yes"
                                               : "no"));
         Json *entry = put_object(builds, pin->name);
-        put_text(entry, "version", pin->version);
-        put_text(entry, "url", pin->url);
-        put_text(entry, "archive_sha256", pin->archive_sha256);
-        put_text(entry, "executable_sha256", pin->executable_sha256);
+        lock_put_build(entry, pin);
         put_text(entry, "path", is_folder(folder) ? folder : NULL);
     }
     return true;
@@ -99,7 +97,7 @@ static bool obtain(Models *m, Error *err) {
 
 static bool pin(Models *m, Error *err) {
     Arena *a = m->arena;
-    const char *path = or_else(m->options->request.lock, "models.lock");
+    const char *path = or_else(m->options->request.lock, LOCAL_LOCK);
     ModelPin fresh = {.name = m->options->arguments.at[1]};
     const ModelPin *old;
     if (!is_plain_name(fresh.name))
@@ -135,7 +133,7 @@ int command_models(Arena *a, const Options *options, Error *err) {
             continue;
         const char *lock = options->request.lock;
         if (actions[i].act == pin)
-            lock = path_exists(or_else(lock, "models.lock")) ? or_else(lock, "models.lock") : NULL;
+            lock = path_exists(or_else(lock, LOCAL_LOCK)) ? or_else(lock, LOCAL_LOCK) : NULL;
         if (!cache_find(a, &m.cache, err))
             return COMMAND_FAILED;
         if (!lock_load(a, lock, &m.lock, err))

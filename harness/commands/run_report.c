@@ -127,15 +127,14 @@ static void record_failure(const Report *r, Ending *end) {
 
 // Such as "studio (Apple M1 Ultra, history nightly)".
 static const char *machine_words(const Report *r, const Ending *end) {
-    char here[256] = "";
-    gethostname(here, sizeof here - 1);
     const RunMachine *host = machine_in_role(r->machines, MACHINE_HOST);
     const char *chip = end->summary.chip;
     EACH (night, r->nights)
         if (!end->summary.chip && night->chip)
             chip = night->chip;
-    return format(r->arena, "%s (%s%shistory %s)", or_else(host ? host->hostname : NULL, here),
-                  or_else(chip, ""), chip ? ", " : "", base_name(r->history));
+    return format(r->arena, "%s (%s%shistory %s)",
+                  or_else(host ? host->hostname : NULL, own_host_name(r->arena)), or_else(chip, ""),
+                  chip ? ", " : "", base_name(r->history));
 }
 
 static void judge_ending(const Report *r, Ending *end) {

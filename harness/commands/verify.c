@@ -50,11 +50,12 @@ static void describe_bundle(Arena *scratch, const Options *options, const Bundle
     if (pages.count)
         PUSH(a, result->notes,
              format(a,
-                    "NOT vouched for, as this release does not derive them so: %s. They may say anything; "
-                    "use `metalproof show`",
+                    "NOT vouched for: %s. This release would write these pages differently, so they may have "
+                    "been edited. Read the bundle with `metalproof show`",
                     join(a, pages, ", ")));
     if (!contents_find(&bundle->contents, GIT_ATTRIBUTES_NAME))
-        PUSH(a, result->notes, "it has lost its " GIT_ATTRIBUTES_NAME ", so git may convert its line ends");
+        PUSH(a, result->notes,
+             "the bundle has lost its " GIT_ATTRIBUTES_NAME ", so git may convert its line ends");
 }
 
 static void describe_signer(const Options *options, const Signer *signer, Verified *result) {

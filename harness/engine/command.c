@@ -215,14 +215,13 @@ static void read_pattern(Arena *a, const char *text, const char *pattern, Number
 
 // Each line of `written` is "SHA256 data|blank|zeros NAME". The first is stdout's.
 static void read_results(Arena *a, const Printed *printed, Output *output) {
-    enum { HASH_SIZE = 64 };
     Strings lines = split(a, printed->written, '\n');
     Buffer files = {.arena = a};
     bool any_data = false;
     if (!lines.count)
         output->unrecorded = "an earlier release did not record the files that it wrote";
     EACH (line, lines) {
-        const char *hash = strcspn(*line, " ") == HASH_SIZE ? sha256_parse(a, *line, HASH_SIZE) : NULL;
+        const char *hash = sha256_parse(a, copy_n(a, *line, strcspn(*line, " ")));
         const char *name = text_after(text_after(*line, " "), " ");
         if (!hash || !name || output->results.count > MAX_WRITTEN_FILES) {
             output->unrecorded =

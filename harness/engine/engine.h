@@ -25,7 +25,7 @@ typedef struct {
     const char *plan_keys; // its own, beside those of every plan
     // Reads those keys into the plan's workloads, groups and command.
     void (*read_plan)(JsonReader *r, const PlanDefaults *defaults, Plan *plan);
-    // Writes the defaults that reading took into a copy of the plan's document.
+    // Writes the defaults that reading took into a copy of the plan's document. NULL with no workloads.
     void (*put_defaults)(const Plan *plan, Json *document);
     // Edits that document for machines of so few cores. False if the plan stays as it is. May be NULL.
     bool (*fit_cores)(const Plan *plan, int cores, Json *document);

@@ -89,11 +89,6 @@ static void read_plan(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
         json_fail(r, plan->source, "the kernels engine takes \"model\": \"kernels\"");
 }
 
-static void put_defaults(const Plan *plan, Json *document) {
-    (void)plan;
-    (void)document;
-}
-
 static BuildSpec build_spec(const Plan *plan) {
     return engine_llama_bench.build_spec(plan);
 }
@@ -105,7 +100,6 @@ const Engine engine_kernels = {
     .name = "kernels",
     .plan_keys = "",
     .read_plan = read_plan,
-    .put_defaults = put_defaults,
     .is_untimed = true,
     .without_tensor_path = GGML_WITHOUT_TENSOR_PATH,
     .scorer = &scorer,

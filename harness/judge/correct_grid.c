@@ -49,7 +49,7 @@ static CellResult judge_mode(Judgement *j, const ScoreMode *mode) {
         return not_run(j, host, guest);
     CheckResult found = {0};
     size_t scores = j->scores.count;
-    OutputMatch match = check_logits_of_mode(j, &found, mode);
+    OutputMatch match = check_logits_of_mode(j, &found, mode, false);
     const Score *score = &LAST(j->scores);
     CellResult result = {.status = match == MATCH_IDENTICAL ? KERNEL_IDENTICAL : KERNEL_CLOSE,
                          .divergence = match == MATCH_CPU ? score->divergence : score->from_host};

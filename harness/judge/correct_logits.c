@@ -264,20 +264,16 @@ static OutputMatch check_mode(const Scoring *s, bool scores_stock) {
     return match;
 }
 
-static OutputMatch judge_mode(Judgement *j, CheckResult *c, const ScoreMode *mode, bool scores_stock) {
+OutputMatch check_logits_of_mode(Judgement *j, CheckResult *c, const ScoreMode *mode, bool scores_stock) {
     Scoring scoring = {.j = j, .c = c, .mode = mode, .reference = cpu_logits(j, KIND_CPU_FLOAT, mode)};
     scoring.twins_agree = twins_agree(&scoring);
     return check_mode(&scoring, scores_stock);
 }
 
-OutputMatch check_logits_of_mode(Judgement *j, CheckResult *c, const ScoreMode *mode) {
-    return judge_mode(j, c, mode, false);
-}
-
 void check_logits(Judgement *j, CheckResult *c, const Scorer *scorer) {
     ScoreModes modes = scorer->modes(j->arena, j->plan);
     EACH (mode, modes) {
-        OutputMatch match = judge_mode(j, c, mode, mode == mode_for_stock(modes));
+        OutputMatch match = check_logits_of_mode(j, c, mode, mode == mode_for_stock(modes));
         j->match = match > j->match ? match : j->match;
         j->checked_context = (int)fmax(j->checked_context, mode->context);
     }

@@ -6,12 +6,12 @@
 
 // Reports all but a pass, and fills in the judgement's scores, and lowers its match.
 void check_logits(Judgement *j, CheckResult *c, const Scorer *scorer);
+// Like check_logits, for one mode.
+OutputMatch check_logits_of_mode(Judgement *j, CheckResult *c, const ScoreMode *mode, bool scores_stock);
 // The one mode in which stock is scored: the one with the largest batch.
 const ScoreMode *mode_for_stock(ScoreModes modes);
 // The arm on whose machine the CPU references are made.
 const Arm *reference_arm(const Plan *plan);
-// Like check_logits, for one mode and without scoring stock.
-OutputMatch check_logits_of_mode(Judgement *j, CheckResult *c, const ScoreMode *mode);
 
 // A good score only speaks for an arm if that process ran the way the arm's trials do.
 void check_scored_as_timed(const Judgement *j, CheckResult *c, const Observed *score);

@@ -23,13 +23,6 @@ static void describe(Arena *a, const char *text, Machine *machine) {
         machine->is_vm = flagged;
 }
 
-static const char *condense(Arena *a, const char *text, int own_pid, Usage *usage) {
-    (void)usage;
-    (void)a;
-    (void)own_pid;
-    return text;
-}
-
 static double busy_seconds(const char *ticks) {
     enum { IDLE = 3, WAITING = 4, COUNTED_COLUMNS = 7, TICKS_A_SECOND = 100 };
     double busy = ticks ? 0 : NAN;
@@ -69,6 +62,5 @@ const Os os_linux = {
     .library_suffix = "so",
     .injection_variable = "LD_PRELOAD",
     .describe = describe,
-    .condense = condense,
     .read = read_reading,
 };

@@ -11,7 +11,7 @@ typedef struct {
     const char *library_suffix, *injection_variable;
     void (*describe)(Arena *a, const char *text, Machine *machine);
     // One reading's output with what is private or bulky summed up. Processes descended from
-    // `own_pid` or from the script are ours.
+    // `own_pid` or from the script are ours. NULL for a system whose script prints nothing private.
     const char *(*condense)(Arena *a, const char *text, int own_pid, Usage *usage);
     void (*read)(const char *condensed, Reading *reading);
 } Os;

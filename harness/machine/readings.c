@@ -10,6 +10,14 @@
 
 const char *const phase_names[PHASE_COUNT] = {"calm", "before", "during", "after"};
 
+const Os *os_named(const char *name) {
+    static const Os *const all[] = {&os_macos, &os_linux};
+    for (size_t i = 0; i < COUNT(all); i++)
+        if (equal(name, all[i]->name) || equal(name, all[i]->uname))
+            return all[i];
+    return NULL;
+}
+
 Reading reading_unknown(const char *machine) {
     Reading reading = {.machine = machine, .role = machine_role(machine)};
     const double unknown = NAN;

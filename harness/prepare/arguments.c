@@ -75,9 +75,8 @@ static bool pin_input(const Argument *argument, Files files, const char **word, 
 
 // A copy is made file by file, which would lose these.
 static void keep_empty_folders(Arena *a, Json *document, const char *path, const char *place, int depth) {
-    Strings names = {0};
-    Error unlisted;
-    if (list_folder(a, path, &names, &unlisted) && !names.count)
+    Strings names = names_in(a, path);
+    if (!names.count)
         add_to_list(document, "folders", place);
     EACH (name, names)
         if (depth < MAX_FOLDER_DEPTH && !is_no_input(*name) && stays_inside(*name) &&
@@ -105,9 +104,8 @@ static bool place_folder(const Argument *argument, const char **word, Error *err
 static bool pin_modules(const Argument *script, Error *err) {
     Arena *a = script->setup->arena;
     const char *folder = parent_of(a, absolute(a, script->path)), *word;
-    Strings names = {0};
+    Strings names = names_in(a, folder);
     Files files = {0}, unread = {0};
-    list_folder(a, folder, &names, err);
     PUSH(a, unread, (File){.path = script->path});
     while (unread.count) {
         const char *text = read_text_or(a, unread.at[--unread.count].path, MIB, "");

@@ -97,11 +97,10 @@ bool machine_step(Arena *a, const Target *target, Strings args, Reply *reply, Er
 // The same for every run from one cache, so that the next can find what a killed one left.
 static const char *scratch_owner(const Machines *machines) {
     Arena *a = machines->arena;
-    char host[256] = "";
-    gethostname(host, sizeof host - 1);
-    const char *owner = machines->exclusive
-                            ? sha256(a, bytes_of(format(a, "%s %s", host, machines->cache->folder)))
-                            : random_token(a);
+    const char *owner =
+        machines->exclusive
+            ? sha256(a, bytes_of(format(a, "%s %s", own_host_name(a), machines->cache->folder)))
+            : random_token(a);
     return format(a, "%.12s", owner);
 }
 

@@ -343,7 +343,8 @@ static void inspect_plan(Preflight *p, const Setup *setup) {
         if (arm->shimmed && is_unsafe_claim(arm->shim.family_max, arm->shim.threadgroup_memory))
             advise(p, WARNING, format(a, "%s shim", arm->name),
                    "set the shim's \"threadgroup_memory\" to 32768",
-                   "%s with over 32 KiB gets past a guard in newer llama.cpp, and is never certified",
+                   "claiming %s with over 32 KiB of threadgroup memory bypasses a safety check in newer "
+                   "llama.cpp, so the run is never certified",
                    family_name(a, arm->shim.family_max));
     const ModelPin *pin;
     Error unknown;

@@ -20,7 +20,7 @@ static bool hash_remotely(Arena *a, const Target *target, const Cache *cache, co
         return false;
     Strings lines = split(a, reply.out, '\n');
     for (size_t i = 0; i < files.count && lines.count == files.count; i++)
-        files.at[i].sha256 = sha256_parse(a, lines.at[i], strlen(lines.at[i]));
+        files.at[i].sha256 = sha256_parse(a, lines.at[i]);
     return lines.count == files.count ||
            FAIL(err, STATUS_SYSTEM, "%s could not hash its files%s", target->spec, log_tail(a, reply.err));
 }

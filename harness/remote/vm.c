@@ -83,8 +83,7 @@ static const char *image_digest(Arena *a, const Vm *vm, const VmState *state) {
     if (!folder)
         return NULL;
     const char *text = read_text_or(a, format(a, "%s/%s/.manifest-digest", folder, vm->name), 4096, NULL);
-    const char *digits = rest_of_line(a, text_after(text, "sha256:"));
-    const char *hash = digits ? sha256_parse(a, digits, strlen(digits)) : NULL;
+    const char *hash = sha256_parse(a, rest_of_line(a, text_after(text, "sha256:")));
     return hash ? format(a, "sha256:%s", hash) : NULL;
 }
 

@@ -1,5 +1,15 @@
 #include "render/formats.h"
 
+#include "base/json_write.h"
+
+const char *render_csv(const Document *doc) {
+    return doc->csv;
+}
+
+const char *render_json(const Document *doc) {
+    return json_print(doc->arena, doc->json);
+}
+
 #define FORMAT_ROW(name) {#name, render_##name},
 
 static const struct {

@@ -4,7 +4,7 @@
 
 #include "render/document.h"
 
-// One row for each. Its file, NAME.c, defines render_NAME.
+// One row for each. NAME.c defines render_NAME, except for the two that a view has made itself.
 #define FORMATS(ROW) ROW(text) ROW(md) ROW(csv) ROW(json) ROW(html)
 
 #define DECLARE_FORMAT(name) const char *render_##name(const Document *doc);

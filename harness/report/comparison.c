@@ -14,7 +14,7 @@ static const char *settling(Arena *a, const Comparison *c) {
         if (!change->decides || change->outcome != INCONCLUSIVE)
             continue;
         if (change->more_rounds < 0)
-            return "; a figure is too near the line for more rounds to settle it";
+            return "; a figure is too near its limit for more rounds to settle it";
         most = change->more_rounds > most ? change->more_rounds : most;
     }
     return most ? format(a, "; about %d more round%s would settle it", most, plural((size_t)most)) : "";
@@ -66,7 +66,7 @@ static const char *remark(Arena *a, const Change *change) {
         return "";
     return change->more_rounds > 0
                ? format(a, "about %d more round%s", change->more_rounds, plural((size_t)change->more_rounds))
-           : change->more_rounds ? "too near the line"
+           : change->more_rounds ? "too near its limit"
                                  : "";
 }
 
@@ -92,7 +92,7 @@ static void add_figures(Document *doc, const Comparison *c) {
         table_row(doc, table, cells);
     }
     if (!all_decide)
-        doc_text(doc, PARAGRAPH, "An outcome in brackets is only reported.");
+        doc_text(doc, PARAGRAPH, "An outcome in brackets does not affect the exit code.");
 }
 
 void add_changes(Document *doc, const Comparison *c) {

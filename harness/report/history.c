@@ -128,7 +128,7 @@ static void add_machines(Document *doc, const Fleet *fleet) {
         if (!table)
             table = doc_table(doc, "lllllr",
                               STRINGS("Machine and plan", "Chip", "Host OS", "Guest OS",
-                                      "Latest unlocked speeds", "Sees a fall of"));
+                                      "Latest unlocked speeds", "Smallest visible fall"));
         double fall = night->comparison->smallest_fall;
         table_row(doc, table,
                   STRINGS(format(a, "%s: %s", series->history->name, series->sample->plan),
@@ -191,7 +191,7 @@ static void add_trends(Document *doc, const FleetSeries *series) {
                 PUSH(a, figures, figure);
         }
     Table *table = figures.count
-                       ? doc_table(doc, "llrrl", STRINGS("Workload", "Arm", "First", "Last sound", "Trend"))
+                       ? doc_table(doc, "llrrl", STRINGS("Workload", "Arm", "First", "Latest", "Trend"))
                        : NULL;
     EACH (figure, figures)
         add_trend_row(doc, table, series, *figure);

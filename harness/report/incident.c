@@ -64,12 +64,14 @@ static void add_step_lines(Arena *a, Strings *lines, const Step *step, const cha
         return;
     if (step->culprit)
         PUSH(a, *lines,
-             format(a, "The one change then that can explain it is %s.", difference_line(a, step->culprit)));
+             format(a, "Only one change on that night can be the cause: %s.",
+                    difference_line(a, step->culprit)));
     else if (step->changed.count)
         PUSH(a, *lines,
-             format(a, "No single change explains it. What differed then: %s.", listed(a, step->changed)));
+             format(a, "No single change can be named as the cause. These changed on that night: %s.",
+                    listed(a, step->changed)));
     else
-        PUSH(a, *lines, "Nothing on record changed then.");
+        PUSH(a, *lines, "Nothing on record changed on that night.");
     if (step->outcome == REGRESSED)
         PUSH(a, *lines, layers[step->layer].sentence);
     if (is_open && !step->culprit && step->outcome != INCONCLUSIVE && step->outcome != UNCERTIFIED)

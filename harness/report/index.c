@@ -88,12 +88,6 @@ static void add_others(Document *doc, Json *list) {
     }
 }
 
-// Adds the published tables to the document and to `root`, and their chips to *chips.
-static void add_references(Document *doc, Json *root, Strings *chips) {
-    add_cuas(doc, put_array(root, "published"), chips);
-    add_others(doc, put_array(root, "published_by_others"));
-}
-
 // Only for the list of gaps. A chip that is not here is indexed like any other.
 static const char *const known_chips[] = {"M1",     "M1 Pro",   "M1 Max", "M1 Ultra", "M2",     "M2 Pro",
                                           "M2 Max", "M2 Ultra", "M3",     "M3 Pro",   "M3 Max", "M3 Ultra",
@@ -185,7 +179,8 @@ static Document index_document(Arena *a, IndexEntries entries, const char *page,
         add_bundles(&doc, entries, page);
     else
         doc_text(&doc, PARAGRAPH, "No bundle has been submitted yet.");
-    add_references(&doc, root, &measured);
+    add_cuas(&doc, put_array(root, "published"), &measured);
+    add_others(&doc, put_array(root, "published_by_others"));
     for (size_t i = 0; i < COUNT(known_chips); i++)
         if (!has_string(measured, format(a, "Apple %s", known_chips[i])))
             PUSH(a, gaps, known_chips[i]);

@@ -31,31 +31,26 @@ bool cache_place(Arena *a, const Cache *cache, const char *relative, const char 
     return cache->read_only || make_folders(parent_of(a, *path), err);
 }
 
-static void release_claim(void *fd) {
-    close(*(int *)fd);
-}
-
 bool cache_claim(Arena *a, const Cache *cache, const char *purpose, Error *err) {
     const char *path;
     if (!cache_place(a, cache, "run.lock", &path, err))
         return false;
-    int *fd = NEW(a, int, 1);
-    *fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (*fd < 0)
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0)
         return FAIL(err, STATUS_SYSTEM, "cannot open %s: %s; set METALPROOF_CACHE to a folder you can write",
                     path, strerror(errno));
-    arena_defer(a, release_claim, fd);
+    close_with_arena(a, fd);
 
     // The kernel drops the lock with the process, so none is ever stale.
-    if (fcntl(*fd, F_SETLK, &(struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET}) != 0) {
+    if (fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET}) != 0) {
         Bytes holder = {"", 0};
-        read_descriptor(a, *fd, path, 0, MIB, &holder, err);
+        read_descriptor(a, fd, path, 0, MIB, &holder, err);
         return FAIL(err, STATUS_SYSTEM,
                     "another run is under way: %s. Wait for that run, or stop that process", holder.data);
     }
     const char *claim =
         format(a, "process %d since %s, %s", (int)getpid(), utc_time(a, clock_wall()), purpose);
-    if (ftruncate(*fd, 0) != 0 || !write_all(*fd, claim, strlen(claim)))
+    if (ftruncate(fd, 0) != 0 || !write_all(fd, claim, strlen(claim)))
         return FAIL(err, STATUS_SYSTEM, "cannot write %s: %s", path, strerror(errno));
     return true;
 }
@@ -92,11 +87,9 @@ static bool hash_open_file(Arena *a, const Cache *cache, int fd, const char *pat
         cache_place(a, cache, format(a, "hashes/%jx-%jx", (uintmax_t)info.st_dev, (uintmax_t)info.st_ino),
                     &memory, &ignored);
     const char *remembered = usable && !cache->rehash ? read_text_or(a, memory, 1024, "") : "";
-    if (starts_with(remembered, stamp)) {
-        *hash = sha256_parse(a, remembered + strlen(stamp), strlen(remembered) - strlen(stamp));
-        if (*hash)
-            return true;
-    }
+    *hash = starts_with(remembered, stamp) ? sha256_parse(a, remembered + strlen(stamp)) : NULL;
+    if (*hash)
+        return true;
 
     if ((size_t)info.st_size > 256 * MIB)
         inform("Hashing %s (%s)", base_name(path), human_size(a, (double)info.st_size));

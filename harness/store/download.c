@@ -213,6 +213,6 @@ bool redirect_target(Arena *a, const char *url, const char **target, Error *err)
     if (!child_run(a, &command, NULL, &curl, err))
         return false;
     *target = header(a, buffer_text(&curl.out), "Location:");
-    return *target ||
-           FAIL(err, STATUS_SYSTEM, "%s leads nowhere; check the network%s", url, log_tail(a, curl.err.data));
+    return *target || FAIL(err, STATUS_SYSTEM, "%s did not redirect to a release; check the network%s", url,
+                           log_tail(a, curl.err.data));
 }

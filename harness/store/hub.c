@@ -27,12 +27,11 @@ bool hub_list(Arena *a, const Cache *cache, const char *repository, const char *
     const Json *siblings = json_array(&r, r.root, "siblings", MAX_LISTED), *sibling;
     cJSON_ArrayForEach (sibling, siblings) {
         const Json *stored = member(sibling, "lfs");
-        const char *name = member_text(sibling, "rfilename"),
-                   *hash = or_else(member_text(stored, "sha256"), "");
+        const char *name = member_text(sibling, "rfilename");
         if (name && stays_inside(name) && *name != '.')
             PUSH(a, *files,
                  (PinnedFile){.name = name,
-                              .sha256 = sha256_parse(a, hash, strlen(hash)),
+                              .sha256 = sha256_parse(a, member_text(stored, "sha256")),
                               .size = member_number(stored, "size")});
     }
     const char *commit = member_text(r.root, "sha");

@@ -30,9 +30,8 @@ bool ollama_find_model(Arena *a, const char *name, const char **path, const char
     *hash = NULL;
     cJSON_ArrayForEach (layer, layers) {
         const char *kind = text_after(member_text(layer, "mediaType"), "application/vnd.ollama.image.");
-        const char *digits = or_else(text_after(member_text(layer, "digest"), "sha256:"), "");
         if (equal(kind, "model"))
-            *hash = sha256_parse(a, digits, strlen(digits));
+            *hash = sha256_parse(a, text_after(member_text(layer, "digest"), "sha256:"));
         else if (among(kind, "adapter projector template system params"))
             inform("warning: ollama:%s also has a layer of the kind \"%s\", which metalproof does not use",
                    name, kind);

@@ -44,6 +44,8 @@ static Sources read_sources(Arena *a, const Contents *contents, Strings unlisted
     return sources;
 }
 
+static const char *const median_columns = "host_baremetal stock_guest safe_shim_guest unlocked_guest";
+
 static Strings csv_fields(Arena *a, const char *line) {
     return csv_next_row(a, &line);
 }
@@ -91,7 +93,7 @@ static bool cell_holds(Arena *a, const char *column, const char *cell,
         }
         expected = (Numbers){ends, 2, 2};
     } else if (!ends_with(column, "_samples")) {
-        return source && among(column, "host_baremetal stock_guest safe_shim_guest unlocked_guest");
+        return source && among(column, median_columns);
     }
     Strings parts = split(a, cell, ends_with(column, "_range") ? '-' : ';');
     bool holds = parts.count == expected.count;
@@ -113,8 +115,7 @@ static bool check_line(Arena *a, Sources sources, Strings columns, const char *l
             metric = cells.at[i];
     for (size_t i = 0; i < cells.count; i++) {
         Role role = role_named_in(columns.at[i]);
-        if (*cells.at[i] &&
-            among(columns.at[i], "host_baremetal stock_guest safe_shim_guest unlocked_guest") &&
+        if (*cells.at[i] && among(columns.at[i], median_columns) &&
             !(found[role] = source_for(a, sources, line, metric, role, cells.at[i])))
             return FAIL(err, STATUS_EVIDENCE,
                         "results.csv gives %s as %s of %s, but no raw file of that arm has that median",
