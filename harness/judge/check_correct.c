@@ -150,7 +150,8 @@ static void run(Judgement *j, CheckResult *c) {
 }
 
 const Check check_correct = {.id = "correct",
-                             .remedy = "read the check's sentence, and try another build or quantisation",
+                             .remedy =
+                                 "mend what the check's line names, or try another build or quantisation",
                              .since = RULES_1,
                              .rank = 7,
                              .run = run};

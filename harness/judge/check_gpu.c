@@ -138,7 +138,8 @@ static void run(Judgement *j, CheckResult *c) {
 }
 
 const Check check_gpu = {.id = "gpu",
-                         .remedy = "make the program use Metal and say so in its log",
+                         .remedy =
+                             "offload all the work to Metal, and make the program log its device on stderr",
                          .since = RULES_1,
                          .rank = 1,
                          .needs_gpu = true,

@@ -135,7 +135,7 @@ static void run(Judgement *j, CheckResult *c) {
 }
 
 const Check check_shim = {.id = "shim",
-                          .remedy = "see what `metalproof doctor` says of the shim",
+                          .remedy = "follow the fix that `metalproof doctor` prints for the shim",
                           .since = RULES_1,
                           .rank = 2,
                           .run = run};
