@@ -43,10 +43,10 @@ brew_install() {
     done
 }
 
-# NAME PROGRAM PACKAGE... Fails if there is no conda client, or the package can't be had.
+# NAME FILE PACKAGE... FILE shows that the install is there. Fails with no conda client, or no such package.
 conda_install() {
     folder=$tools/$1
-    [ ! -x "$folder/bin/$2" ] || return 0
+    [ ! -e "$folder/$2" ] || return 0
     shift 2
     for client in micromamba mamba conda; do
         have "$client" || continue
@@ -81,7 +81,7 @@ find_llama() {
     elif have brew; then
         have llama-bench || brew_install llama.cpp
     else
-        conda_install llama llama-bench 'llama.cpp=9222=cpu*' || have llama-bench || official_llama
+        conda_install llama bin/llama-bench 'llama.cpp=9222=cpu*' || have llama-bench || official_llama
     fi
 }
 
@@ -97,12 +97,12 @@ pip_install() {
 }
 
 get_zig() {
-    conda_install zig zig zig=0.15.2 || have zig || pip_install ziglang==0.15.2
+    conda_install zig bin/zig zig=0.15.2 || have zig || pip_install ziglang==0.15.2
 }
 
 cross_tools() {
     get_zig
-    conda_install ld64 clang-21 clang=21 ld64_osx-arm64 cctools_impl_osx-arm64 sigtool ||
+    conda_install ld64 bin/clang-21 clang=21 ld64_osx-arm64 cctools_impl_osx-arm64 sigtool ||
         say "could not get ld64; the cross-built shim will have no arm64e slice"
 }
 
@@ -122,10 +122,11 @@ test_tools() {
 
 further_test_tools() {
     if [ "$system" != Darwin ]; then
-        apt_install llvm chromium fonts-dejavu-core mesa-vulkan-drivers
-        for tool in 'llama-b7423 llama-bench llama.cpp=7423=cpu*' 'llama-b5649 llama-bench llama.cpp=5649=cpu*' \
-            'actionlint actionlint actionlint' 'bash bash bash=4.4' 'ollama ollama ollama=0.24.0=cpu*' \
-            'whisper-cli whisper-cli whisper.cpp=1.8.3'; do
+        apt_install llvm chromium fonts-dejavu-core
+        # Debian's own lavapipe is far slower at compiling llama.cpp's shaders.
+        for tool in 'llama-b7423 bin/llama-bench llama.cpp=7423=cpu*' 'llama-b5649 bin/llama-bench llama.cpp=5649=cpu*' \
+            'actionlint bin/actionlint actionlint' 'bash bin/bash bash=4.4' 'ollama bin/ollama ollama=0.24.0=cpu*' \
+            'whisper-cli bin/whisper-cli whisper.cpp=1.8.3' 'lavapipe lib/libvulkan_lvp.so mesa-lavapipe=26.2'; do
             set -f
             # shellcheck disable=SC2086 # three words
             conda_install $tool || say "could not get ${tool%% *}; the tests that need it will be skipped"
@@ -164,7 +165,7 @@ lint)
     else
         apt_install clang clang-format clang-tidy libclang-rt-dev shellcheck libcmocka-dev python3 python3-venv
         # Xcode's compiler and Homebrew's cmocka are far newer than Debian's.
-        conda_install newest clang-23 clang=23 cmocka=2 || say "could not get clang 23 and cmocka 2"
+        conda_install newest bin/clang-23 clang=23 cmocka=2 || say "could not get clang 23 and cmocka 2"
     fi
     pip_install ruff==0.14.0 mypy==1.18.2
     ;;

@@ -53,6 +53,12 @@ def real_llama(name="llama"):
     return Path(need(shutil.which("llama-bench", path=path), f"a real llama-bench ({name})")).parent
 
 
+def software_gpu():
+    """The variables that give llama.cpp Mesa's Vulkan device. Its shaders are kept, as they take half an hour."""
+    drivers = need(list(TOOLS.glob("lavapipe/share/vulkan/icd.d/*.json")), "conda-forge's lavapipe")
+    return {"VK_DRIVER_FILES": str(drivers[0]), "MESA_SHADER_CACHE_DIR": str(TOOLS / "lavapipe/shaders")}
+
+
 def trained(name):
     """A model that tests/trained.py made, such as smol-Q4_0."""
     path = TOOLS / f"models/{name}.gguf"

@@ -1,6 +1,5 @@
 """`gpu` passes on the program's own log, or on GPU time that the host counted."""
 
-import glob
 import json
 import os
 import shutil
@@ -8,7 +7,19 @@ import struct
 import wave
 
 import pytest
-from support import ROOT, TOOLS, details, manifest, need, need_program, real_llama, statuses, trained, write
+from support import (
+    ROOT,
+    TOOLS,
+    details,
+    manifest,
+    need,
+    need_program,
+    real_llama,
+    software_gpu,
+    statuses,
+    trained,
+    write,
+)
 
 ALL = "stock unlocked host"
 
@@ -138,14 +149,9 @@ def test_an_extra_arm_says_what_it_really_ran_on(mac):
 @pytest.mark.slow
 def test_the_linux_guests_example_on_real_vulkan(mp, sshd):
     """One guest has Mesa's software device, and the other finds no GPU at all."""
-    driver = need(glob.glob("/usr/share/vulkan/icd.d/lvp_icd*.json"), "Mesa's lavapipe")[0]
     plan = json.loads((ROOT / "examples/linux-guests.json").read_text())
     vulkan, remoting = plan["extra_arms"]
-    vulkan["env"] = {
-        "VK_DRIVER_FILES": driver,
-        "GGML_VK_VISIBLE_DEVICES": "0",
-        "MESA_SHADER_CACHE_DIR": str(mp.folder / "shaders"),
-    }
+    vulkan["env"] = {**software_gpu(), "GGML_VK_VISIBLE_DEVICES": "0"}
     remoting["env"] = {"VK_DRIVER_FILES": "/nowhere"}
     for arm in (vulkan, remoting):
         build = sshd.home / arm["llama"].removeprefix("~/")

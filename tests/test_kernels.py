@@ -1,11 +1,22 @@
 """`run kernels`: every type and shape, on generated models."""
 
-import glob
 import json
 import shutil
 
 import pytest
-from support import BUILD, ROOT, details, every_case, manifest, need, real_llama, shell, statuses, wait_until, write
+from support import (
+    BUILD,
+    ROOT,
+    details,
+    every_case,
+    manifest,
+    real_llama,
+    shell,
+    software_gpu,
+    statuses,
+    wait_until,
+    write,
+)
 
 TYPES = [
     "F32",
@@ -90,23 +101,12 @@ def test_every_kernel_of_the_real_llama_cpp_on_this_cpu(mp):
 
 @pytest.mark.slow
 def test_every_kernel_on_real_vulkan(mp):
-    driver = need(glob.glob("/usr/share/vulkan/icd.d/lvp_icd*.json"), "Mesa's software device")[0]
-    mp.env.update(VK_DRIVER_FILES=driver, MESA_SHADER_CACHE_DIR=str(mp.folder / "shaders"))
-    run = mp.start(
-        "run",
-        "kernels",
-        "--rehearsal",
-        "--llama",
-        real_llama(),
-        "--env",
-        "GGML_VK_VISIBLE_DEVICES=0",
-        "--json",
-        "--out",
-        "out",
-    )
-    results = json.loads(run.communicate()[0])
-    assert statuses(results)["correct"] == "pass" and len(named(results, "identical")) >= 50
-    assert "using device Vulkan0" in next((mp.folder / "out/raw").glob("*unlocked*mixed*.stderr")).read_text()
+    options = ("--llama", real_llama(), "--env", "GGML_VK_VISIBLE_DEVICES=0", "--timeout", 7200, "--out", "out")
+    with mp.start("run", "kernels", "--rehearsal", "--json", *options, env=software_gpu()) as run:
+        results = json.loads(run.communicate()[0])
+    assert statuses(results)["correct"] == "pass" and len(named(results, "identical")) == len(results["kernels"])
+    logs = [path.read_text() for path in (mp.folder / "out/raw").glob("logits-*.stderr")]
+    assert logs and all("using device Vulkan0" in log and "graph splits = 2\n" in log for log in logs)
 
 
 @pytest.mark.more
