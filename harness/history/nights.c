@@ -208,7 +208,7 @@ static Summary foreseen(Arena *a, const Run *run) {
     return (Summary){.plan = plan->name,
                      .request = run->record.request,
                      .has_words = has_typed_words(plan),
-                     .work = work_words(a, &sealed, pin ? pin->files.at[0].name : NULL),
+                     .work = work_words(a, &sealed, pin && pin->files.count ? pin->files.at[0].name : NULL),
                      .model_sha256 = pin ? model_digest(a, pin) : NULL};
 }
 
