@@ -222,3 +222,24 @@ def test_create_pulls_nothing_for_a_run_that_cannot_work(mac):
     write(mac.state / "host/sw_vers", "ProductVersion: 15.7\nBuildVersion: 24G1\n")
     assert "macOS 26" in mac.fails(3, "run", *mac.options("tart:new"), "--create")
     assert changes(mac) == []
+
+
+@pytest.mark.parametrize("plan", sorted(path.stem for path in ROOT.glob("plans/*.json")))
+def test_every_built_in_plan_gets_as_far_as_its_guest(mp, plan):
+    for place in (("--out", "runs/mine"), ("--history", "nights")):
+        said = mp.fails(3, "run", plan, "--guest", "lume:bench", *place)
+        assert "lume is not on PATH" in said
+        assert f"metalproof run {plan} {place[0]} {mp.folder}/{place[1]} --guest lume:bench --create" in said
+    assert "<plist" in mp("schedule", plan, "--guest", "lume:bench", "--history", "nights").stdout
+
+
+def test_a_failure_that_stops_every_run_is_told_once_and_names_each_run(mp):
+    done = mp("run", "tinyllama", "gemma", "--guest", "lume:bench", status=3)
+    assert done.stderr.count("lume is not on PATH") == 1
+    assert "failed: tinyllama: " in done.stdout and "failed: gemma: " in done.stdout
+
+
+def test_the_way_from_a_rehearsal_to_a_vm_leaves_out_the_rehearsal(mp):
+    command = ("--rehearsal", "--", "echo", "done")
+    assert "metalproof run --guest tart:bench --create -- echo done" in mp("doctor", *command).stdout
+    assert "in place of --rehearsal" in mp("run", "--rounds", 1, *command).stdout.splitlines()[-1]

@@ -61,7 +61,7 @@ def test_a_bad_build_is_still_named_after_a_harmless_update(nightly, mac):
         shown, outcome = nightly.night(4, **slow)
         assert outcome == "regressed"
         assert re.search(r"since [-\d]+ \(build: ee3d1b54c.* -> badbadbad", shown.splitlines()[0])
-        assert "the build or the host, not the shim" in shown
+        assert "the build, the settings or the host, not the shim" in shown
         assert ("without effect: host OS" in shown) == (number >= 7)
     assert "trend.html shows the regression" in shown
     assert "Open incident" in (mac.folder / "nights/trend.html").read_text()

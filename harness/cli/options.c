@@ -218,18 +218,23 @@ static bool recall_bundle(Arena *a, const Verb *verb, Options *options, Error *e
     Bundle *bundle = NEW(a, Bundle, 1);
     Cache cache = {.read_only = true};
     if (options->arguments.count > 1)
-        return FAIL(err, STATUS_INPUT,
-                    "a bundle is run again by itself; leave out the other plans, models and bundles");
+        return FAIL(
+            err, STATUS_INPUT,
+            "only one bundle can be run again at a time; leave out the other plans, models and bundles");
     if (!bundle_open(a, path, bundle, err) || !cache_find(a, &cache, err))
         return false;
+    if (bundle->record.imported)
+        return FAIL(
+            err, STATUS_EVIDENCE,
+            "%s is an import, so it can't be served or run again. Measure the model with `metalproof run`",
+            path);
     Request *request = &options->request;
     request->recalled = setup_find_note(a, &cache, *contents_find(&bundle->contents, SUMS_NAME));
     if (!request->recalled)
         return FAIL(
             err, STATUS_EVIDENCE,
             "%s was not sealed with this cache, or has changed since. A bundle names programs and arguments, "
-            "so "
-            "metalproof does not act on it. Read this command line, and type it if you trust it:\n  %s",
+            "so metalproof does not act on it. Read this command line, and type it if you trust it:\n  %s",
             path, request_line(&bundle->judgement));
     options->bundle = bundle;
     if (verb->run == command_serve && bundle->record.plan.rehearsal)

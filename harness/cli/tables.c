@@ -36,7 +36,7 @@ const Option option_table[] = {
     {"--image", PATH, FIELD(request.image), "FILE", MEASURING, SAVED, 0,
      "also time a request with this picture; the server's arguments must have --mmproj"},
     {"--rehearsal", SWITCH, FIELD(request.overrides.rehearsal), NULL, MEASURING, SAVED, 0,
-     "all arms on this machine, with no VM; certifies nothing"},
+     "needs no VM and no GPU, and certifies nothing"},
     {"--profile", CHOICE, FIELD(request.overrides.profile), "published native", MEASURING " exec", SAVED, 0,
      "what the shim claims: Cua's Apple9 and 64 KiB, or the chip's own family"},
     {"--build", TEXT, FIELD(request.overrides.build), "bNNNN|vX.Y.Z|latest", MEASURING, SAVED | RECALLED, 0,

@@ -124,8 +124,9 @@ static bool import_file(Arena *a, Record *record, Role role, int number, const c
             return FAIL(err, STATUS_INPUT, "%s repeats another %s file; give each run once", path,
                         process.arm);
     if (!process.err)
-        inform("%s has no log in it or beside it (tried %s)", path,
-               join(a, log_names(a, base_name(path)), ", "));
+        inform("warning: the benchmark's stderr is not in %s or beside it (tried %s). Without that log, the "
+               "GPU and the shim can't be checked",
+               path, join(a, log_names(a, base_name(path)), ", "));
     if (!check_understood(a, path, own, &process, lists, err))
         return false;
     PUSH(a, record->trials, process);

@@ -126,13 +126,15 @@ static void work_through(Machines *machines, Batch batch) {
     Error err;
     if (machines->request->create && !create_guest(machines, batch, &err))
         batch_fail(batch, &err);
+    bool any_left = false;
     EACH (entry, batch) {
-        if (!entry->run || entry->error.status || run_check(entry->run, &err))
-            continue;
-        entry->error = err;
-        if (batch.count > 1)
-            inform("warning: %s is left out: %s", entry->run->record.plan.name, err.message);
+        if (entry->run && !entry->error.status && !run_check(entry->run, &err))
+            entry->error = err;
+        any_left |= entry->run && !entry->error.status;
     }
+    EACH (entry, batch)
+        if (any_left && entry->error.status)
+            inform("warning: %s is left out: %s", entry->run->record.plan.name, entry->error.message);
     EACH (entry, batch) {
         if (!entry->run || entry->error.status)
             continue;

@@ -169,7 +169,9 @@ static const char *ending_next_step(const Report *r, const Ending *end) {
         return format(r->arena, "mend the cause, or accept the new level: metalproof history %s --accept %s",
                       shell_quoted(r->arena, r->history), shell_quoted(r->arena, end->summary.name));
     if (end->judgement->verdict == REHEARSAL)
-        return "measure a VM: give --guest tart:VM --create to a real plan, such as tinyllama";
+        return r->options->request.overrides.rehearsal
+                   ? "measure a VM: run this again with --guest tart:VM --create in place of --rehearsal"
+                   : "measure a VM: metalproof run tinyllama --guest tart:VM --create";
     const Run *run = end->entry->run;
     bool can_serve = engine_of(end->judgement->plan)->serves || (run && run->setup.server_digest);
     return next_step(end->judgement, end->entry->out, can_serve);
@@ -190,7 +192,9 @@ static void describe_ending(const Report *r, Ending *end) {
     // The first line is the reason for the exit code, and no green verdict stands above bad news.
     bool leads = !end->judgement || (r->history && (c->status || c->recovered || c->outcome == DIPPED));
     if (leads)
-        add_comparison(doc, c, end->headline);
+        add_comparison(doc, c,
+                       r->ends.count > 1 ? format(r->arena, "%s: %s", end->summary.plan, end->headline)
+                                         : end->headline);
     if (end->judgement)
         add_summary(doc, end->judgement, r->history ? NULL : end->entry->out);
     if (r->history && !leads)
@@ -321,11 +325,14 @@ int report_batch(const Options *options, const Machines *machines, Batch batch, 
     r.page = r.history ? history_write_page(r.arena, r.history, r.nights) : NULL;
 
     int status = STATUS_OK;
+    Strings errors = {0};
     EACH (end, r.ends) {
         describe_ending(&r, end);
         status = worse_status(status, exit_code(&r, end));
-        if (batch.count > 1 && end->entry->error.status)
-            inform("metalproof: %s", end->entry->error.message);
+        const char *error = end->entry->error.message;
+        if (batch.count > 1 && end->entry->error.status && !has_string(errors, error))
+            inform("metalproof: %s", error);
+        PUSH(r.arena, errors, error);
         if (options->json && end->judgement && r.history)
             inform("%s: %s", outcome_names[end->comparison.outcome], end->headline);
         if (options->json && end->judgement)

@@ -176,8 +176,10 @@ bool history_accept(Arena *a, const char *folder, Summaries nights, const char *
         return FAIL(err, STATUS_INPUT, "%s has no bundle named %s; `metalproof history` lists its nights",
                     folder, name);
     if (!is_usable(chosen))
-        return FAIL(err, STATUS_EVIDENCE, "%s can't be a baseline: %s. Accept a sound night", name,
-                    or_else(or_else(chosen->damage, chosen->failure), describe(a, chosen->cause)));
+        return FAIL(err, STATUS_EVIDENCE,
+                    "%s can't be a baseline: %s. Give --accept a night that was measured and is not rejected "
+                    "or noisy",
+                    name, or_else(or_else(chosen->damage, chosen->failure), describe(a, chosen->cause)));
 
     // Going back to an earlier night takes back the later acceptances of its series.
     Buffer text = {.arena = a};

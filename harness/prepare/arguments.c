@@ -88,10 +88,9 @@ static bool place_folder(const Argument *argument, const char **word, Error *err
     Arena *a = argument->setup->arena;
     Files files = {0};
     if (!list_input_folder(a, absolute(a, argument->path), &files)) {
-        inform(
-            "warning: the folder %s is passed as typed, so this run can't certify. Only a folder of your own "
-            "with up to %d plain files, %d levels and %d GiB is copied",
-            argument->path, MAX_FOLDER_ENTRIES, MAX_FOLDER_DEPTH, MAX_FOLDER_GIB);
+        inform("warning: the folder %s is passed as typed, so this run can't certify. A folder is copied "
+               "only if it has at most %d plain files, %d levels and %d GiB, and is not your home or /tmp",
+               argument->path, MAX_FOLDER_ENTRIES, MAX_FOLDER_DEPTH, MAX_FOLDER_GIB);
         add_to_list(argument->document, "unpinned", argument->path);
         return true;
     }
@@ -248,10 +247,10 @@ bool arguments_pin(Setup *setup, const char *key, const char *path, Json *docume
     if (!is_file(path) && !is_folder(path))
         return FAIL(err, STATUS_INPUT, "there is no file %s; check the path", path);
     if (is_folder(path) && !list_input_folder(a, absolute(a, path), &files))
-        return FAIL(
-            err, STATUS_INPUT,
-            "the folder %s can't be copied to the guest. Name a folder of your own with up to %d files", path,
-            MAX_FOLDER_ENTRIES);
+        return FAIL(err, STATUS_INPUT,
+                    "the folder %s can't be copied to the guest. Name one with at most %d plain files, which "
+                    "is not your home or /tmp",
+                    path, MAX_FOLDER_ENTRIES);
     if (is_file(path) && !model_list_parts(a, absolute(a, path), &files, err))
         return false;
     return pin_input(&(Argument){.setup = setup, .document = document, .key = key, .path = path}, files,

@@ -47,6 +47,11 @@ static bool choose_llama(const Setup *setup, const RunMachine *machine, const Ar
         choice->path = installed;
         return true;
     }
+    if (!release_fits && pin && !setup->plan->rehearsal)
+        return FAIL(err, STATUS_SYSTEM,
+                    "the plan's llama.cpp, %s, is for macOS, and the %s runs %s. Name a build with --llama, "
+                    "or add --rehearsal to use the one on PATH",
+                    pin->name, machine->name, machine->os->name);
     if (!release_fits)
         return FAIL(err, STATUS_SYSTEM,
                     "there is no %s for %s here; put llama.cpp on PATH, name it with --llama, or run "
@@ -157,11 +162,11 @@ static bool find_executable(const Setup *setup, const RunMachine *machine, const
         return FAIL(err, STATUS_SYSTEM,
                     "there is no program %s on %s; install it there, or give its whole path", choice->path,
                     machine->target.spec);
-    return FAIL(
-        err, STATUS_SYSTEM,
-        "there is no Python at %s on %s. Name one with %s, or set it up as `metalproof doctor %s` shows",
-        choice->path, machine->target.spec, machine->role == MACHINE_GUEST ? "--guest-python" : "--python",
-        setup->plan->name);
+    return FAIL(err, STATUS_SYSTEM,
+                "there is no Python at %s on %s. Name one with %s, or install it with the commands that "
+                "`metalproof doctor %s` prints",
+                choice->path, machine->target.spec,
+                machine->role == MACHINE_GUEST ? "--guest-python" : "--python", setup->plan->name);
 }
 
 // Where dyld would look for one of a program's libraries. `folder` is the program's.

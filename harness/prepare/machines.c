@@ -65,7 +65,11 @@ const char *machines_creating_command(const Machines *machines, const Vm *vm) {
     if (!request->asked_command.count && !request->asked.count)
         PUSH(a, words, "tinyllama");
     push_all(a, &words, request->asked);
-    push_all(a, &words, request->asked_options);
+    EACH (word, request->asked_options)
+        if (!equal(*word, "--rehearsal"))
+            PUSH(a, words, *word);
+    if (request->out)
+        push_all(a, &words, STRINGS("--out", request->out));
     push_all(a, &words,
              STRINGS("--guest", format(a, "%s:%s", manager->name, vm ? vm->name : "bench"), "--create"));
     push_after_dashes(a, &words, request->asked_command);

@@ -11,7 +11,7 @@ static const struct {
     [LAYER_UNSURE] = {"unsure", "The arms that were measured do not show where the fault lies."},
     [LAYER_BUILD_OR_HOST] =
         {"build-or-host",
-         "Host and unlocked fell alike, which points to the build or the host, not the shim."},
+         "Host and unlocked fell alike, which points to the build, the settings or the host, not the shim."},
     [LAYER_HOST] = {"host",
                     "Only the host fell, which points to the host's own Metal or its load, not the shim."},
     [LAYER_GUEST] = {"guest", "Both guests fell and the host did not, which points to the VM or its OS."},

@@ -53,7 +53,7 @@ static bool refused(Arena *a, const Download *request, const char *headers, Erro
                     status == 401 ? "set HF_TOKEN to a valid token of that account"
                                   : "wait until HF_TOKEN's account is granted access");
     if (status == 404 || ends_with(code, "NotFound"))
-        return FAIL(err, STATUS_SYSTEM, "%s is missing (%s); check the lock%s, or %s", url,
+        return FAIL(err, STATUS_SYSTEM, "%s is missing (%s); check its name in the lock file%s, or %s", url,
                     or_else(code, "HTTP 404"), status == 401 ? ", set HF_TOKEN if it is private" : "",
                     instead);
     if ((status == 401 || status == 403) && request->from_hub)
@@ -123,8 +123,9 @@ static bool run_curl(Arena *a, const Download *request, const char *part, Child 
     if (size_so_far(part) > limit) {
         unlink(part);
         return FAIL(err, STATUS_SYSTEM,
-                    "%s sent more than the %.0f bytes expected; check the lock and the server", request->url,
-                    limit);
+                    "%s sent more than the %.0f bytes expected. Check the server, and the size that the lock "
+                    "file pins",
+                    request->url, limit);
     }
     return keep_going(err);
 }

@@ -58,7 +58,9 @@ bool release_obtain(Arena *a, const Cache *cache, const BuildPin *pin, Error *er
     if (is_folder(folder))
         return check_executable(a, cache, pin, folder, err);
     if (!pin->url)
-        return FAIL(err, STATUS_SYSTEM, "the lock has no URL for the build \"%s\"; pass a build with --llama",
+        return FAIL(err, STATUS_SYSTEM,
+                    "the lock file has no URL to download the build \"%s\" from. Add one there, or name a "
+                    "build with --llama",
                     pin->name);
     if (free_space(cache->folder) < room_for_a_release)
         return FAIL(err, STATUS_SYSTEM, "llama.cpp needs %s free in %s; make room",
