@@ -1,7 +1,6 @@
 // The timed trials, round by round.
 #pragma once
 
-#include "bundle/record.h"
 #include "collect/collector.h"
 #include "judge/judgement.h"
 

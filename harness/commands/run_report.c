@@ -20,7 +20,6 @@
 
 #include <signal.h>
 #include <stdio.h>
-#include <unistd.h>
 
 // What the --notify command is told. Strings are borrowed.
 typedef struct {

@@ -1,7 +1,6 @@
 #include "exec/serving.h"
 
 #include "engine/engine.h"
-#include "prepare/subject.h"
 #include "remote/ssh.h"
 
 #include <arpa/inet.h>

@@ -7,7 +7,6 @@
 #include "collect/checkpoint.h"
 
 #include <math.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -9,7 +9,6 @@
 #include "render/formats.h"
 #include "report/history.h"
 #include "report/wording.h"
-#include "store/models.h"
 #include "verify/bundle.h"
 
 #include <math.h>

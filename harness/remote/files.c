@@ -4,7 +4,6 @@
 #include "base/sha256.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 static const char *const script = "harness/remote/files.sh";

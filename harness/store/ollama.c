@@ -4,8 +4,6 @@
 #include "base/json_read.h"
 #include "base/sha256.h"
 
-#include <string.h>
-
 // Such as registry.ollama.ai/library/gemma3/latest; NULL if the name is malformed.
 static const char *manifest_name(Arena *a, const char *name) {
     const char *tag = text_after(base_name(name), ":");
