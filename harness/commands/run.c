@@ -133,7 +133,7 @@ static void work_through(Machines *machines, Batch batch) {
         any_left |= entry->run && !entry->error.status;
     }
     EACH (entry, batch)
-        if (any_left && entry->error.status)
+        if (any_left && entry->run && entry->error.status)
             inform("warning: %s is left out: %s", entry->run->record.plan.name, entry->error.message);
     EACH (entry, batch) {
         if (!entry->run || entry->error.status)
