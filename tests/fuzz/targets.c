@@ -221,7 +221,8 @@ static void fuzz_machine(Arena *a, Bytes input) {
         Reading reading = reading_unknown("host");
         Usage usage = {0};
         systems[i]->describe(a, text, &machine);
-        systems[i]->read(systems[i]->condense(a, text, 100, &usage), &reading);
+        if (systems[i]->condense)
+            systems[i]->read(systems[i]->condense(a, text, 100, &usage), &reading);
         arena_free(&usage.arena);
         systems[i]->read(text, &reading);
     }
