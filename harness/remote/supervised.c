@@ -13,6 +13,7 @@ bool supervised_start(Arena *a, const Target *target, const SupervisedSpec *spec
                       Error *err) {
     *process = (Supervised){.target = target,
                             .token = random_token(a),
+                            .began = clock_awake(),
                             .deadline = clock_awake() + spec->timeout,
                             .exit = -1,
                             .cpu_seconds = NAN};
@@ -36,12 +37,13 @@ bool supervised_start(Arena *a, const Target *target, const SupervisedSpec *spec
 
 bool supervised_running(Supervised *process) {
     Bytes errors = buffer_bytes(&process->child.err);
-    if (!process->pid && after_banner(errors.data, &process->pid))
-        process->began = clock_awake();
     size_t size = strlen(process->token), from = process->scanned > size ? process->scanned - size : 0;
     if (process->ended == 0 && memmem(errors.data + from, errors.size - from, process->token, size))
         process->ended = clock_awake();
     process->scanned = errors.size;
+    // If both marks arrive in one read, their distance is lost. The time then counts from our own start.
+    if (!process->pid && after_banner(errors.data, &process->pid) && process->ended == 0)
+        process->began = clock_awake();
 
     if (process->ended == 0 && !process->child.done) {
         if (process->child.overflowed)
@@ -85,8 +87,6 @@ bool supervised_finish(Arena *a, Supervised *process, Error *err) {
     child_kill(&process->child);
     if (process->ended == 0)
         process->ended = clock_awake();
-    if (process->began == 0)
-        process->began = process->ended;
 
     const char *errors = after_banner(normalized(a, buffer_bytes(&process->child.err)), NULL);
     const char *mark = errors ? strstr(errors, format(a, "\n%s ", process->token)) : NULL;

@@ -7,7 +7,7 @@
 #include "bundle/redact.h"
 #include "machine/os.h"
 #include "machine/readings.h"
-#include "remote/target.h"
+#include "remote/supervised.h"
 #include "render/formats.h"
 
 #include <fcntl.h>
@@ -115,6 +115,21 @@ TEST(a_banner_cannot_name_a_process_group_that_is_not_one) {
     assert_int_equal(pid, 412);
 }
 
+TEST(a_program_that_ends_before_we_look_still_took_its_time) {
+    Target target = {.arena = arena, .spec = "local", .local = true};
+    SupervisedSpec spec = {.argv = STRINGS("sleep", "0.05"), .timeout = 60};
+    Supervised process;
+    Error err;
+    assert_true(make_temporary_folder(arena, &spec.scratch, &err));
+    assert_true(supervised_start(arena, &target, &spec, &process, &err));
+    while (!process.child.done && !buffer_ends_with(&process.child.err, "@done\n"))
+        children_poll(&(Child *){&process.child}, 1, 1);
+    assert_false(supervised_running(&process));
+    assert_true(supervised_finish(arena, &process, &err));
+    assert_int_equal(process.exit, 0);
+    assert_true(process.ended - process.began >= 0.05);
+}
+
 TEST(no_ssh_command_has_the_size_that_fails_on_macos) {
     Target target = {.arena = arena, .spec = "vm", .address = "vm", .socket = "socket"};
     for (int size = 0; size < 9000; size += 50) {
@@ -181,6 +196,7 @@ TEST(cpu_time_is_counted_between_two_process_lists) {
 }
 
 RUN_TESTS(cmocka_unit_test(no_ssh_command_has_the_size_that_fails_on_macos),
+          cmocka_unit_test(a_program_that_ends_before_we_look_still_took_its_time),
           cmocka_unit_test(a_command_is_split_at_blanks_outside_quotes),
           cmocka_unit_test(cpu_time_is_counted_between_two_process_lists),
           cmocka_unit_test(both_hashers_agree), cmocka_unit_test(any_word_survives_the_shell),
