@@ -6,4 +6,6 @@ cd "$(dirname "$0")/.."
 . scripts/tools.sh
 use_build "$1"
 shift
+# The stand-in Mac is given the real Mach-O shim to audit.
+sh scripts/cross.sh "$METALPROOF_TEST_BUILD/macos" shim
 exec "$python" tests/bench.py "$@"
