@@ -86,7 +86,7 @@ def test_a_guest_update_breaks_the_shim_and_is_rolled_back(nightly, mac):
     for _ in range(3):
         shown, outcome = nightly.night(1, faults=[{"arm": "unlocked", "in": "metalproof-probe", "do": "ignore-shim"}])
         assert outcome == "rejected"
-        assert "can explain it is guest OS: macOS 26.5.2 (25F84) -> macOS 27.0 (26A1)" in shown
+        assert "can be the cause: guest OS: macOS 26.5.2 (25F84) -> macOS 27.0 (26A1)" in shown
     assert nightly.series(1)["cause"].startswith("guest OS")
     update.unlink()
     shown, outcome = nightly.night()

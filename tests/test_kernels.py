@@ -183,10 +183,10 @@ def test_a_mixed_model_is_never_close_and_a_run_resumes(mac):
     assert mac.json("run", "--resume", "out")["verdict"] == "certified"
     assert sum("mixed.gguf" in str(call["argv"]) for call in mac.calls("llama-perplexity")) == 6
     mac.configure(faults=[fault("drift", "mixed-recent"), fault("last-bit", "Q1_0.")])
-    assert "no single type accounts" in details(kernels(mac, status=5))["correct"]
+    assert "but no single type does" in details(kernels(mac, status=5))["correct"]
 
 
 @pytest.mark.parametrize("name", [every_case("last-bit"), "crash"])
 def test_a_fault_that_only_the_mixed_model_shows(mac, name):
     mac.configure(faults=[fault(name, "mixed-recent")])
-    assert "no single type accounts" in details(kernels(mac, status=5))["correct"]
+    assert "but no single type does" in details(kernels(mac, status=5))["correct"]

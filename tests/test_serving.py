@@ -191,7 +191,7 @@ def test_a_damaged_projector_in_the_unlocked_arm_is_caught(mp, sshd, model):
         (("--", "-m", "other.gguf"), "leave out the server's -m"),
         (("--", "--hf_repo", "a/b"), "what the server downloads is not pinned"),
         (("--image", "disc.png"), "--image needs a projector"),
-        (("--image", "absent.png", "--", "--mmproj", "disc.png"), "there is no file absent.png"),
+        (("--image", "absent.png", "--", "--mmproj", "disc.png"), "absent.png; check the path"),
         (("--serve", "ollama", "--", "-c", 4096), "Ollama takes no arguments"),
     ],
 )
