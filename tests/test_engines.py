@@ -61,6 +61,7 @@ def test_wall_time_and_no_shell(mp):
     results = mp.json("run", plan, "--out", "out")
     assert results["workloads"][0]["arms"]["host"]["median"] == manifest(mp.folder / "out")["trials"][2]["seconds"]
     assert (mp.folder / "out/raw/round01-host.stdout").read_text() == "$(touch x); *\n"
+    assert "Lower is better for: time." in mp("show", "out").stdout
     assert statuses(results)["correct"] == "unknown"
 
 

@@ -242,4 +242,10 @@ def test_a_failure_that_stops_every_run_is_told_once_and_names_each_run(mp):
 def test_the_way_from_a_rehearsal_to_a_vm_leaves_out_the_rehearsal(mp):
     command = ("--rehearsal", "--", "echo", "done")
     assert "metalproof run --guest tart:bench --create -- echo done" in mp("doctor", *command).stdout
-    assert "in place of --rehearsal" in mp("run", "--rounds", 1, *command).stdout.splitlines()[-1]
+    assert "in place of --rehearsal" in mp("run", "--arms", "host", "--rounds", 1, *command).stdout.splitlines()[-1]
+
+
+def test_a_rejected_rehearsal_is_not_offered_to_submit(mp):
+    command = ("sh", "-c", 'echo "family $LUME_METAL_APPLE_FAMILY_MAX"')
+    last = mp("run", "--rehearsal", "--rounds", 2, "--", *command, status=1).stdout.splitlines()[-1]
+    assert ", then: metalproof run " in last

@@ -62,13 +62,10 @@ static const char *ratio_interval(Arena *a, Estimate e) {
     return range_text(a, ratio_text(a, e.low), ratio_text(a, e.high));
 }
 
-static const char *unit_of(Arena *a, const WorkloadFigures *workload) {
-    return workload->lower_is_better ? format(a, "%s, lower is better", workload->unit) : workload->unit;
-}
-
 static void add_results(Document *doc, const Judgement *j) {
     Arena *a = doc->arena;
     Table *table = NULL, *extras = NULL;
+    Strings lower_is_better = {0};
     if (j->kernels.count) {
         kernels_add_grid(doc, j);
         return;
@@ -83,11 +80,16 @@ static void add_results(Document *doc, const Judgement *j) {
                               STRINGS("Workload", "Unit", "Host", "Stock", "Unlocked", "Speed-up",
                                       "95% interval", "Of host"));
         table_row(doc, table,
-                  STRINGS(workload->name, unit_of(a, workload), median_of(a, workload, HOST),
+                  STRINGS(workload->name, workload->unit, median_of(a, workload, HOST),
                           median_of(a, workload, STOCK), median_of(a, workload, UNLOCKED),
                           ratio_text(a, speedup.value), ratio_interval(a, speedup),
                           percent_text(a, unlocked ? unlocked->over_host.value : NAN)));
+        if (workload->lower_is_better)
+            PUSH(a, lower_is_better, workload->name);
     }
+    if (lower_is_better.count)
+        doc_text(doc, PARAGRAPH, "Lower is better for: %s. A speed-up above 1 is always a gain.",
+                 join(a, lower_is_better, ", "));
     EACH (workload, j->workloads)
         EACH (figure, workload->arms) {
             if (figure->arm->role != EXTRA)
@@ -399,7 +401,7 @@ const char *next_step(const Judgement *j, const char *path, bool can_serve) {
     const Comparison *published = against_published(j);
     if (j->verdict == CERTIFIED && can_serve && !(published && is_new_result(published)))
         return format(a, "serve it: metalproof serve %s", bundle);
-    if (j->verdict == CERTIFIED || j->shim_failed)
+    if (j->verdict == CERTIFIED || (j->shim_failed && !j->plan->rehearsal))
         return format(a, "share this %s: metalproof submit %s",
                       j->shim_failed ? "failure of the shim" : "result", bundle);
     if (j->noise)
