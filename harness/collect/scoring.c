@@ -34,6 +34,9 @@ static const char *reference_key(Arena *a, const Record *record, const Machine *
     EACH (word, process->argv)
         if (**word != '/')
             buffer_addf(&facts, "%s\n", *word);
+    // A word such as FILE:SCALE is more than its path. The plan has such words without the paths.
+    EACH (word, record->plan.command)
+        buffer_addf(&facts, "%s\n", *word);
     buffer_add(&facts, text);
     return sha256(a, buffer_bytes(&facts));
 }
