@@ -22,6 +22,14 @@ const Scorer *scorer_of(const Plan *plan) {
     return engine->scorer && engine->build_spec(plan).scorer ? engine->scorer : NULL;
 }
 
+const char *unscored_variable(const Plan *plan) {
+    const Scorer *scorer = scorer_of(plan);
+    EACH (variable, plan->core[STOCK].env)
+        if (scorer && starts_with(variable->key, scorer->flag_variables))
+            return variable->key;
+    return NULL;
+}
+
 const Engine *engine_recognising(const char *json) {
     for (const Engine *const *engine = engines; *engine; engine++)
         if ((*engine)->recognises && (*engine)->recognises(json))

@@ -64,6 +64,9 @@ const char *with_staged_files(Arena *a, const char *word, const StagedBuild *bui
 const Engine *engine_of(const Plan *plan);
 // NULL if the plan's program has no way to save its logits.
 const Scorer *scorer_of(const Plan *plan);
+// A variable of the plan that stands for a flag, and so may change the work behind the scorer's back; or
+// NULL.
+const char *unscored_variable(const Plan *plan);
 const Engine *engine_recognising(const char *json);
 // Reads with the engine, then checks the rows and samples against what the group asked for.
 Output engine_read(Arena *a, const Plan *plan, const Printed *printed);

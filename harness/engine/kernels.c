@@ -93,8 +93,10 @@ static BuildSpec build_spec(const Plan *plan) {
     return engine_llama_bench.build_spec(plan);
 }
 
-static const Scorer scorer = {
-    .text = LLAMA_PERPLEXITY_TEXT, .grid = kernels_grid, .command = llama_perplexity_command};
+static const Scorer scorer = {.text = LLAMA_PERPLEXITY_TEXT,
+                              .flag_variables = LLAMA_FLAG_VARIABLES,
+                              .grid = kernels_grid,
+                              .command = llama_perplexity_command};
 
 const Engine engine_kernels = {
     .name = "kernels",

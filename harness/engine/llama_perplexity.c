@@ -211,18 +211,15 @@ Strings llama_perplexity_command(Arena *a, const Plan *plan, const StagedBuild *
 static Strings command_for_server(Arena *a, const Plan *plan, const StagedBuild *build, const ScoreMode *mode,
                                   ScorePath path, const char *text, const char *logits) {
     Strings argv = llama_perplexity_command(a, plan, build, mode, path, text, logits);
-    Pairs flags = server_flags(a, plan->command);
-    EACH (flag, flags) {
-        Strings words = STRINGS(flag->key, with_staged_files(a, flag->value, build));
-        words.count -= equal(flag->value, "true");
-        if (server_flag_is_repeated(flag->key))
-            push_all(a, &argv, words);
-    }
+    Strings repeated = server_repeated_words(a, plan->command);
+    EACH (word, repeated)
+        PUSH(a, argv, with_staged_files(a, *word, build));
     return argv;
 }
 
 const Scorer llama_perplexity = {
     .text = LLAMA_PERPLEXITY_TEXT,
+    .flag_variables = LLAMA_FLAG_VARIABLES,
     .modes = modes,
     .unscored = unscored,
     .command = llama_perplexity_command,
@@ -231,6 +228,7 @@ const Scorer llama_perplexity = {
 
 const Scorer llama_perplexity_for_server = {
     .text = LLAMA_PERPLEXITY_TEXT,
+    .flag_variables = LLAMA_FLAG_VARIABLES,
     .modes = server_modes,
     .unscored = unscored_in_server,
     .command = command_for_server,

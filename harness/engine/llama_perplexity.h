@@ -7,6 +7,7 @@
 extern const Scorer llama_perplexity, llama_perplexity_for_server;
 
 #define LLAMA_PERPLEXITY_TEXT "harness/engine/reference.txt"
+#define LLAMA_FLAG_VARIABLES "LLAMA_ARG_"
 // A Scorer's command.
 Strings llama_perplexity_command(Arena *a, const Plan *plan, const StagedBuild *build, const ScoreMode *mode,
                                  ScorePath path, const char *text, const char *logits);

@@ -187,7 +187,7 @@ static void read_llama_line(Arena *a, const char *line, Offload *offload, GpuCla
         *(contains(line, " CPU") || contains(line, "_Host ") ? &offload->cpu_mib : &offload->gpu_mib) += mib;
     if (contains(line, "CLIP using CPU backend"))
         gpu_claim_add(claim, GPU_PARTLY, "its log has the projector on the CPU");
-    if (contains(line, "buffer type overridden to CPU"))
+    if (contains(line, "buffer type overridden to CPU") || contains(line, "tensor overrides to CPU"))
         gpu_claim_add(claim, GPU_PARTLY, "its log has weights that were moved to the CPU");
     double offloaded = leading_number(count), layers = leading_number(text_after(count, "/"));
     if (contains(count, " layers to GPU") && offloaded >= 0 && layers > 0) {

@@ -47,6 +47,8 @@ enum { MAX_SCORED_CONTEXT = 2304 };
 
 typedef struct {
     const char *text; // a compiled-in file
+    // How the variables start that llama.cpp takes in place of flags. The modes know nothing of those.
+    const char *flag_variables;
     ScoreModes (*modes)(Arena *a, const Plan *plan);
     Grid (*grid)(Arena *a); // in place of `modes` and `unscored`; or NULL
     // A setting of the plan that changes what is computed and that scoring does not repeat, or NULL.

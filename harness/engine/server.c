@@ -219,7 +219,7 @@ static void read_loaded(Arena *a, const Json *loaded, Output *output) {
         gpu_claim_add(&output->gpu, GPU_METAL, NULL);
 }
 
-static void read_drafts(Arena *a, const Json *sample, Row *row, Output *output) {
+static void read_drafts(Arena *a, const Json *sample, const char *log, Row *row, Output *output) {
     Completion sum = read_completion(member(sample, "single"));
     const Json *replies = member(sample, "together"), *item;
     cJSON_ArrayForEach (item, replies) {
@@ -228,8 +228,12 @@ static void read_drafts(Arena *a, const Json *sample, Row *row, Output *output) 
         sum.accepted += reply.accepted;
     }
     if (sum.drafted == 0)
-        output_problem(a, output,
-                       "the drafter never drafted a token. Newer builds also need --spec-type draft-simple");
+        output_problem(
+            a, output, "the drafter never drafted a token. %s",
+            contains(log, "not compatible")
+                ? "The server's log says that the two models are not compatible, so choose a "
+                  "drafter with the model's vocabulary"
+                : "Use b7423 or later, and give a build that has --spec-type the value draft-simple");
     PUSH(a, row->samples, fmax(least_accepted, sum.accepted / sum.drafted));
 }
 
@@ -248,7 +252,9 @@ static void read_picture(Arena *a, const Json *reply, Row *row, Output *output) 
     PUSH(a, row->samples, 1e3 * timed.prompt_seconds);
 }
 
-static void read_sample(Arena *a, const Plan *plan, Rules rules, const Json *sample, Output *output) {
+static void read_sample(Arena *a, const Plan *plan, const Printed *printed, const Json *sample,
+                        Output *output) {
+    Rules rules = printed->rules;
     Row *rows = output->rows.at;
     Completion single = read_completion(member(sample, "single"));
     if (rules >= RULES_3) {
@@ -278,12 +284,16 @@ static void read_sample(Arena *a, const Plan *plan, Rules rules, const Json *sam
         output_problem(a, output, "the server did not answer %d requests at once", REQUESTS_AT_ONCE);
     PUSH(a, rows[TOGETHER].samples, tokens / seconds);
     if (settings_of(plan)->drafts)
-        read_drafts(a, sample, &rows[TOGETHER + 1], output);
+        read_drafts(a, sample, printed->err, &rows[TOGETHER + 1], output);
     if (settings_of(plan)->has_image)
         read_picture(a, member(sample, "picture"), &LAST(output->rows), output);
 }
 
 static void read_output(Arena *a, const Plan *plan, const Printed *printed, Output *output) {
+    const char *for_cpu =
+        server_flag_for_cpu(server_flags(a, plan->command), metal_log_read(a, printed->err).layers > 0);
+    if (for_cpu)
+        gpu_claim_add(&output->gpu, GPU_PARTLY, format(a, "the server's %s leaves work on the CPU", for_cpu));
     output->text_grows = true;
     EACH (workload, plan->workloads)
         PUSH(a, output->rows, (Row){.workload = workload->name, .unit = workload->unit});
@@ -294,7 +304,7 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
         if (output->rows.at[0].samples.count > MAX_SAMPLES)
             output_problem(a, output, "the output has too many samples");
         else if (sample)
-            read_sample(a, plan, printed->rules, sample, output);
+            read_sample(a, plan, printed, sample, output);
         else
             output_problem(a, output, "a reply is not JSON");
         arena_free(&tree);

@@ -5,7 +5,8 @@
 # With 0 samples it prints "ready PORT", and keeps the server running. $METALPROOF_PORT may choose that port.
 kind=$1 program=$2 model=$3 samples=$4 words=$5 tokens=$6 threads=$7
 shift 7
-picture='' key='' previous=''
+picture='' key=${LLAMA_API_KEY-} previous=''
+key=${key%%,*}
 if [ "${1-}" = --picture ]; then picture=$2 && shift 2; fi
 for word; do
     case $previous in

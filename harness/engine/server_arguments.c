@@ -9,15 +9,18 @@ static bool is_flag(const char *word) {
     return *word == '-' && word[1] && !is_digit(word[1]) && word[1] != '.';
 }
 
+// llama.cpp reads an underscore in a long flag as a hyphen.
+static const char *flag_name(Arena *a, const char *word) {
+    return replace_all(a, copy_n(a, word, strcspn(word, "=")), "_", "-");
+}
+
 Pairs server_flags(Arena *a, Strings arguments) {
     Pairs flags = {0};
     EACH (word, arguments) {
         if (!is_flag(*word))
             continue;
-        // llama.cpp reads an underscore in a long flag as a hyphen.
-        const char *name = replace_all(a, copy_n(a, *word, strcspn(*word, "=")), "_", "-");
         const char *next = word < &LAST(arguments) && !is_flag(word[1]) ? word[1] : "true";
-        PUSH(a, flags, (Pair){name, or_else(text_after(*word, "="), next)});
+        PUSH(a, flags, (Pair){flag_name(a, *word), or_else(text_after(*word, "="), next)});
     }
     return flags;
 }
@@ -64,10 +67,37 @@ static bool starts_with_any(const char *flag, Strings starts) {
 
 bool server_flag_is_repeated(const char *flag) {
     return starts_with_any(flag, STRINGS("--rope-", "--yarn-")) ||
-           among(flag, "--control-vector --control-vector-scaled --lora --lora-scaled --override-kv -nkvo "
-                       "--no-kv-offload -nr --no-repack -ot "
-                       "--override-tensor "
-                       "-cmoe --cpu-moe -ncmoe --n-cpu-moe --no-op-offload");
+           among(flag, "--control-vector --control-vector-scaled --control-vector-layer-range --lora "
+                       "--lora-scaled --override-kv -nkvo --no-kv-offload -nr --no-repack -ot "
+                       "--override-tensor -cmoe --cpu-moe -ncmoe --n-cpu-moe --no-op-offload");
+}
+
+Strings server_repeated_words(Arena *a, Strings arguments) {
+    Strings words = {0};
+    bool is_repeated = false;
+    EACH (word, arguments) {
+        is_repeated = is_flag(*word) ? server_flag_is_repeated(flag_name(a, *word)) : is_repeated;
+        if (is_repeated)
+            PUSH(a, words, *word);
+    }
+    return words;
+}
+
+const char *server_flag_for_cpu(Pairs flags, bool log_counts_layers) {
+    EACH (flag, flags) {
+        bool moves_work = among(
+            flag->key, "-nkvo --no-kv-offload --no-mmproj-offload -ot --override-tensor -cmoe --cpu-moe "
+                       "-ncmoe --n-cpu-moe -otd --override-tensor-draft --spec-draft-override-tensor -cmoed "
+                       "--cpu-moe-draft --spec-draft-cpu-moe -ncmoed --n-cpu-moe-draft --spec-draft-ncmoe "
+                       "--spec-draft-n-cpu-moe");
+        bool sets_layers = among(flag->key, "-ngl --gpu-layers --n-gpu-layers -ngld --gpu-layers-draft "
+                                            "--n-gpu-layers-draft --spec-draft-ngl");
+        double layers = leading_number(flag->value);
+        if (moves_work ? !equal(flag->value, "0")
+                       : sets_layers && !log_counts_layers && layers >= 0 && layers < 99)
+            return flag->key;
+    }
+    return NULL;
 }
 
 bool server_flag_is_covered(const char *flag) {

@@ -13,6 +13,11 @@ const char *server_flags_refusal(Arena *a, Pairs flags);
 bool server_has_drafter(Pairs flags);
 // Whether the flag changes the logits, and llama-perplexity takes it just as it is.
 bool server_flag_is_repeated(const char *flag);
+// Each such flag among the arguments, with all its values.
+Strings server_repeated_words(Arena *a, Strings arguments);
+// The first flag that leaves some of the work on the CPU, or NULL. The log shows few of those. A count
+// of layers may be all of the model's, so that flag is left to a log that counts them.
+const char *server_flag_for_cpu(Pairs flags, bool log_counts_layers);
 // Whether the flag leaves the logits alone, or a mode of the output check stands for it.
 bool server_flag_is_covered(const char *flag);
 // Turns a llama-bench plan into one for `server`. Warns of each setting that a server has no place for.

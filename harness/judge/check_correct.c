@@ -146,6 +146,8 @@ static void run(Judgement *j, CheckResult *c) {
         j->match = MATCH_IDENTICAL;
         check_logits(j, c, scorer);
     }
+    if (j->rules >= RULES_3 && unscored_variable(j->plan))
+        DOUBTS(c, VARIABLE_NOT_SCORED, .left_out = true, .texts = {unscored_variable(j->plan)});
     conclude(j, c, results);
 }
 

@@ -346,6 +346,10 @@ static void inspect_plan(Preflight *p, const Setup *setup) {
                    "claiming %s with over 32 KiB of threadgroup memory bypasses a safety check in newer "
                    "llama.cpp, so the run is never certified",
                    family_name(a, arm->shim.family_max));
+    if (unscored_variable(plan))
+        advise(p, WARNING, "plan", "give that setting as a flag instead; a server's flags go after --",
+               "the output check can't follow the variable %s, so the run will be partial",
+               unscored_variable(plan));
     const ModelPin *pin;
     Error unknown;
     if (!plan->model || !lock_model(a, &setup->lock, plan->model, &pin, &unknown))

@@ -36,7 +36,8 @@ DEVICE = "Apple Paravirtual device" if GUEST else CONFIG.get("chip", "Apple M1 U
 
 
 def option(flag, default=None):
-    return sys.argv[sys.argv.index(flag) + 1] if flag in sys.argv else default
+    """The last value counts, as in llama.cpp."""
+    return next((value for word, value in reversed(list(zip(sys.argv, sys.argv[1:]))) if word == flag), default)
 
 
 def log(text):
