@@ -156,6 +156,27 @@ def test_a_healthy_mac_certifies_submits_and_runs_nightly(mac, key):
     assert "these kernels differ: Q1_0, head 80." in night["detail"]
 
 
+def test_a_kernel_that_stops_running_in_both_arms_is_a_bad_night_until_accepted(mac):
+    kernels(mac, "--history", "nights")
+    mac.configure(faults=[fault("crash", "mixed-recent", "MXFP4", arm="unlocked host")])
+    results = kernels(mac, "--history", "nights", status=5)
+    assert results["verdict"] == "certified" and "the kernel MXFP4 ran before" in results["night"]["detail"]
+    first, second = sorted(mac.folder.glob("nights/2*"))
+    mac("history", "nights", "--check", status=5)
+    again = mac("run", "kernels", *mac.guest, "--llama", mac.llama, "--history", "nights", status=5).stdout
+    assert "--accept" in again.splitlines()[-1]
+    assert "MXFP4 ran before" in mac("compare", second, "--against", first, status=5).stdout
+    table = mac("compare", first, second, "--format", "md").stdout
+    assert "| 58 identical |" in table and "| 56 identical, 2 not run |" in table
+    mac("history", "nights", "--accept", second.name)
+    mac("history", "nights", "--check")
+
+
+def test_options_for_speed_do_not_keep_kernels_out_of_a_batch(mp):
+    done = mp("run", "kernels", "tinyllama", "--workloads", "pp16,tg4", "--guest", "vm", "--dry-run")
+    assert "kernels measures no speed" in done.stderr and "-p 16" in done.stdout
+
+
 @pytest.mark.parametrize(
     ("faults", "verdict", "words"),
     [

@@ -164,7 +164,8 @@ static bool host_lacked_memory(const Judgement *j) {
 static const char *ending_next_step(const Report *r, const Ending *end) {
     if (end->entry->run && host_lacked_memory(end->judgement))
         return sizing_relieve_host(&end->entry->run->setup, r->machines);
-    if (end->comparison.outcome == REGRESSED)
+    const Finding *reason = end->comparison.reason;
+    if (end->comparison.outcome == REGRESSED || (reason && reason->reason == KERNEL_LOST))
         return format(r->arena, "mend the cause, or accept the new level: metalproof history %s --accept %s",
                       shell_quoted(r->arena, r->history), shell_quoted(r->arena, end->summary.name));
     if (end->judgement->verdict == REHEARSAL)

@@ -292,7 +292,7 @@ static void learn_figures(Arena *a, Series *series, const Summary *night, Compar
         PUSH(a, series->members, c);
 }
 
-// A check that has passed must go on passing, until a night without it is accepted.
+// A check or a kernel that has passed must go on passing, until a night without it is accepted.
 static const Finding *lost_check(Arena *a, Series *series, const Summary *night, Comparison *c) {
     if (!is_usable(night))
         return NULL;
@@ -302,10 +302,7 @@ static const Finding *lost_check(Arena *a, Series *series, const Summary *night,
             c->proved_check = true;
             PUSH(a, series->members, c);
         }
-    EACH (doubt, night->doubts)
-        if (has_string(series->proven, (*doubt)->texts[0]))
-            return *doubt;
-    return NULL;
+    return first_lost(series->proven, night);
 }
 
 // A night with other arms or workloads can't show that a regression is over.

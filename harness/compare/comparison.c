@@ -119,12 +119,13 @@ Comparison compare_runs(Arena *a, const Summary *now, const Summary *before, dou
     if (!c.reason && !is_usable(before))
         c.reason = FINDING(a, before->verdict == REJECTED ? BASELINE_REJECTED : BASELINE_NOISY,
                            .cause = before->cause);
-    if (c.reason)
+    if (c.reason) {
         c.outcome = NOT_COMPARABLE;
-    else if (now->is_untimed && now->unsettled)
-        c.outcome = INCONCLUSIVE;
-    if (!c.reason && now->is_untimed)
-        c.reason = either(now->unsettled, FINDING(a, NO_SPEED_MEASURED));
+    } else if (now->is_untimed) {
+        const Finding *doubt = either(now->unsettled, first_lost(before->passed, now));
+        c.outcome = doubt ? INCONCLUSIVE : UNCHANGED;
+        c.reason = either(doubt, FINDING(a, NO_SPEED_MEASURED));
+    }
     EACH (figure, now->figures) {
         const Figure *old = summary_figure(before, figure->workload, figure->arm);
         if (old && equal(old->unit, figure->unit) && old->lower_is_better == figure->lower_is_better)

@@ -42,7 +42,8 @@ static const char *plan_settings(Arena *a, const Plan *plan) {
     EACH (workload, plan->workloads)
         EACH (flag, workload->flags) {
             const char *word = format(a, "%s %s", flag->key, flag->value);
-            if (!has_string(words, word))
+            // A server's flags come from its arguments, which follow.
+            if (!plan->command.count && !has_string(words, word))
                 PUSH(a, words, word);
         }
     EACH (variable, plan->core[STOCK].env)
@@ -167,6 +168,27 @@ static void describe_checks(Arena *a, const Judgement *j, Summary *s) {
     }
 }
 
+// A kernel that neither arm can run does not hurt the verdict, so only a comparison shows its loss.
+static void describe_kernels(Arena *a, const Judgement *j, Summary *s) {
+    s->kernels = j->kernel_counts;
+    EACH (kernel, j->kernels) {
+        const char *name = text_copy(a, kernel->name);
+        const CellResult *worst = &kernel->worst;
+        if (worst->status < KERNEL_NOT_RUN)
+            PUSH(a, s->passed, name);
+        else if (worst->status == KERNEL_NOT_RUN && worst->reason->status == UNJUDGED)
+            PUSH(a, s->doubts,
+                 FINDING(a, KERNEL_LOST, .texts = {name}, .cause = finding_copy(a, worst->reason)));
+    }
+}
+
+const Finding *first_lost(Strings proven, const Summary *now) {
+    EACH (doubt, now->doubts)
+        if (has_string(proven, (*doubt)->texts[0]))
+            return *doubt;
+    return NULL;
+}
+
 static bool is_typed_command(const char *plan_name) {
     return starts_with(plan_name, "command-");
 }
@@ -218,6 +240,7 @@ Summary summarize(Arena *a, const Judgement *j, const char *name) {
                  .model_sha256 = text_copy(a, j->model_sha256),
                  .gpu_cores = host ? host->gpu_cores : NAN};
     describe_checks(a, j, &s);
+    describe_kernels(a, j, &s);
     describe_environment(a, j, &s);
     describe_traits(a, j, &s);
     EACH (workload, j->workloads) {

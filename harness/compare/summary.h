@@ -48,8 +48,11 @@ typedef struct {
     Verdict verdict;
     const Finding *cause;
     const Finding *unsettled; // why the run's result is in doubt, whatever came before it; or NULL
-    Strings passed;           // the ids of the checks that passed
-    Findings doubts;          // a CHECK_LOST for each unknown check that the request does not explain
+    Strings passed;           // the ids of the checks that passed, and the kernels that did
+    // A CHECK_LOST for each unknown check that the request does not explain, and a KERNEL_LOST for each
+    // kernel that is outside the certificate.
+    Findings doubts;
+    KernelCounts kernels;
     bool noisy, rehearsal, is_untimed;
     bool has_words;             // see has_typed_words
     bool accepted;              // as the baseline of its series
@@ -74,6 +77,8 @@ typedef LIST(Difference) Differences;
 // A copy that shares nothing with the judgement.
 Summary summarize(Arena *a, const Judgement *j, const char *name);
 const Figure *summary_figure(const Summary *summary, const char *workload, const char *arm);
+// The run's first doubt about one of the checks or kernels in `proven`, or NULL.
+const Finding *first_lost(Strings proven, const Summary *now);
 // Why two runs can't be compared, or NULL.
 const Finding *why_not_comparable(Arena *a, const Summary *one, const Summary *other);
 // Whether words after "--" say what the work is, so that other words are other work.

@@ -154,8 +154,9 @@ Comparison compare_with_history(Arena *a, const char *folder, Summaries nights, 
     PUSH(a, until, found ? *found : *run);
     LAST(until).strict |= run->strict;
     Comparison c = compare_history(a, until, margin)[until.count - 1];
-    if (found && (c.outcome == REGRESSED ||
-                  (c.reason && (c.reason->reason == CHECK_LOST || c.reason->reason == FALL_NOT_MEASURED))))
+    bool has_loss = c.reason && (c.reason->reason == CHECK_LOST || c.reason->reason == KERNEL_LOST ||
+                                 c.reason->reason == FALL_NOT_MEASURED);
+    if (found && (c.outcome == REGRESSED || has_loss))
         PUSH(a, c.notes,
              FINDING(a, HOW_TO_ACCEPT, .texts = {shell_quoted(a, folder), shell_quoted(a, found->name)}));
     EACH (night, until)

@@ -178,7 +178,7 @@ void grid_check(Judgement *j, CheckResult *c, const Scorer *scorer) {
             DOUBTS(c, OUTPUT_DIFFERS, .cause = FINDING(j->arena, ONLY_MIXED_DIFFERS, .texts = {*id}));
     report_kernels(j, c, KERNEL_NOT_RUN, KERNELS_NOT_RUN);
 
-    double counts[KERNEL_STATUS_COUNT] = {0};
+    size_t *counts = j->kernel_counts.with;
     EACH (kernel, j->kernels)
         counts[kernel->worst.status]++;
     j->match = !plan_role(j->plan, HOST)  ? MATCH_CPU
@@ -186,5 +186,6 @@ void grid_check(Judgement *j, CheckResult *c, const Scorer *scorer) {
                                           : MATCH_IDENTICAL;
     if (counts[KERNEL_IDENTICAL] + counts[KERNEL_CLOSE] > 0)
         PASSES(c, KERNELS_AGREE,
-               .numbers = {counts[KERNEL_IDENTICAL], counts[KERNEL_CLOSE], counts[KERNEL_NOT_RUN]});
+               .numbers = {(double)counts[KERNEL_IDENTICAL], (double)counts[KERNEL_CLOSE],
+                           (double)counts[KERNEL_NOT_RUN]});
 }

@@ -66,6 +66,10 @@ typedef enum {
 } KernelStatus;
 
 typedef struct {
+    size_t with[KERNEL_STATUS_COUNT];
+} KernelCounts;
+
+typedef struct {
     const GridCell *cell;
     KernelStatus status;
     double divergence;     // from the host, or where there is none from the CPU; NAN if unknown
@@ -96,6 +100,7 @@ typedef struct {
     LIST(WorkloadFigures) workloads;
     LIST(Score) scores;
     LIST(KernelResult) kernels;
+    KernelCounts kernel_counts;
     LIST(ExtraArm) extra_arms;
     OutputMatch match;
     int checked_context;        // the longest, in tokens, whose output was found right; or 0

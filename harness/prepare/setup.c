@@ -83,6 +83,12 @@ bool setup_override(Setup *setup, Error *err) {
     BuildSpec spec = engine_of(setup->plan)->build_spec(setup->plan);
     bool runs_llama = spec.kind == BUILD_LLAMA_CPP;
     overrides.build = runs_llama ? overrides.build : NULL;
+    if (engine_of(setup->plan)->is_untimed &&
+        (overrides.workloads || overrides.rounds || overrides.samples)) {
+        inform("warning: %s measures no speed, so --workloads, --rounds and --samples do not apply to it",
+               setup->plan->name);
+        overrides.workloads = NULL;
+    }
     if (!plan_override(setup->arena, setup->plan, &overrides, err))
         return false;
     if (request->model && !setup->plan->model)

@@ -102,7 +102,6 @@ IndexEntry index_entry(Arena *a, const Judgement *j, const char *name, Signer si
     IndexEntry entry = {
         .summary = summarize(a, j, name),
         .shim_sha256 = text_copy(a, j->shim_sha256),
-        .kernels = text_copy(a, kernel_counts(j)),
         .host_os = os_version(a, j, "host"),
         .guest_os = os_version(a, j, "guest"),
         .signer = {.key = text_copy(a, signer.key), .principal = text_copy(a, signer.principal)},
@@ -115,7 +114,7 @@ IndexEntry index_entry(Arena *a, const Judgement *j, const char *name, Signer si
     put_identity(entry.json, j);
     put_text(entry.json, "signing_key", signer.key);
     put_text(entry.json, "signer", signer.principal);
-    put_text(entry.json, "kernels", kernel_counts(j));
+    put_text(entry.json, "kernels", kernels_text(a, j->kernel_counts));
     put_workloads(entry.json, j);
     return entry;
 }
@@ -157,7 +156,8 @@ static void add_bundles(Document *doc, IndexEntries entries, const char *page) {
                               : "unsigned";
         table_row(doc, table,
                   STRINGS(entry->summary.name, entry->summary.chip, verdict_word(&entry->summary),
-                          entry->kernels, entry->shim_sha256 ? format(a, "%.8s", entry->shim_sha256) : NULL,
+                          kernels_text(a, entry->summary.kernels),
+                          entry->shim_sha256 ? format(a, "%.8s", entry->shim_sha256) : NULL,
                           or_else(entry->signer.principal, key)));
         LAST(table->rows).link = link_to(a, entry, page);
     }

@@ -9,7 +9,7 @@
 
 typedef struct {
     Summary summary;
-    const char *kernels, *shim_sha256, *host_os, *guest_os;
+    const char *shim_sha256, *host_os, *guest_os;
     Signer signer;
     bool pages_derived; // its own pages are those that this release makes, so they may be linked to
     Json *json;         // its entry in index.json

@@ -18,7 +18,7 @@ static bool differs_among(TableEntries entries, const Pair *trait) {
 static const char *traits_text(Arena *a, TableEntries entries, const Summary *summary, bool differing) {
     Strings words = {0};
     EACH (trait, summary->traits)
-        if (differs_among(entries, trait) == differing)
+        if (differs_among(entries, trait) == differing && !has_string(words, trait->value))
             PUSH(a, words, trait->value);
     return join(a, words, ", ");
 }
@@ -102,6 +102,22 @@ static void add_workload(Document *doc, TableEntries entries, Strings labels, co
                     .text = runs_chart(a, bars, workload)});
 }
 
+static void add_kernels(Document *doc, TableEntries entries, Strings labels) {
+    Table *table = NULL;
+    for (size_t i = 0; i < entries.count; i++) {
+        const Summary *s = entries.at[i].summary;
+        const char *counts = kernels_text(doc->arena, s->kernels);
+        if (!counts)
+            continue;
+        if (!table) {
+            doc_text(doc, HEADING, "Kernels");
+            table = doc_table(doc, "lll", STRINGS("Run", "Kernels", "Verdict"));
+        }
+        table_row(doc, table, STRINGS(labels.at[i], counts, verdict_word(s)));
+        LAST(table->rows).link = entries.at[i].link;
+    }
+}
+
 static void add_causes(Document *doc, TableEntries entries, Strings labels) {
     Table *table = NULL;
     for (size_t i = 0; i < entries.count; i++) {
@@ -133,6 +149,7 @@ void add_side_by_side_runs(Document *doc, TableEntries entries) {
                 PUSH(a, seen, figure->workload);
                 add_workload(doc, entries, labels, figure);
             }
+    add_kernels(doc, entries, labels);
     add_causes(doc, entries, labels);
 }
 
@@ -173,6 +190,7 @@ Document table_document(Arena *a, TableEntries entries) {
         put_text(object, "verdict", verdict_word(s));
         put_text(object, "cause", describe(a, s->cause));
         put_pairs(object, "traits", s->traits);
+        put_text(object, "kernels", kernels_text(a, s->kernels));
         Json *workloads = put_array(object, "workloads");
         EACH (figure, s->figures)
             if (figure == s->figures.at || !equal(figure->workload, figure[-1].workload))

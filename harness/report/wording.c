@@ -159,16 +159,12 @@ const char *const kernel_status_names[KERNEL_STATUS_COUNT] = {[KERNEL_IDENTICAL]
                                                               [KERNEL_NOT_RUN] = "not run",
                                                               [KERNEL_DIFFERS] = "differs"};
 
-const char *kernel_counts(const Judgement *j) {
+const char *kernels_text(Arena *a, KernelCounts counts) {
     Strings parts = {0};
-    for (KernelStatus status = KERNEL_IDENTICAL; status < KERNEL_STATUS_COUNT; status++) {
-        size_t count = 0;
-        EACH (kernel, j->kernels)
-            count += kernel->worst.status == status;
-        if (count)
-            PUSH(j->arena, parts, format(j->arena, "%zu %s", count, kernel_status_names[status]));
-    }
-    return parts.count ? join(j->arena, parts, ", ") : NULL;
+    for (KernelStatus status = KERNEL_IDENTICAL; status < KERNEL_STATUS_COUNT; status++)
+        if (counts.with[status])
+            PUSH(a, parts, format(a, "%zu %s", counts.with[status], kernel_status_names[status]));
+    return parts.count ? join(a, parts, ", ") : NULL;
 }
 
 static const char *certificate_words(const Judgement *j) {
@@ -181,10 +177,11 @@ static const char *certificate_words(const Judgement *j) {
 const char *verdict_sentence(const Judgement *j) {
     Arena *a = j->arena;
     if (j->kernels.count && j->verdict == CERTIFIED)
-        return format(a, "of %zu kernels, against the host's: %s. %s", j->kernels.count, kernel_counts(j),
-                      certificate_words(j));
+        return format(a, "of %zu kernels, against the host's: %s. %s", j->kernels.count,
+                      kernels_text(a, j->kernel_counts), certificate_words(j));
     if (j->kernels.count)
-        return format(a, "%s. Of %zu kernels: %s", describe(a, j->cause), j->kernels.count, kernel_counts(j));
+        return format(a, "%s. Of %zu kernels: %s", describe(a, j->cause), j->kernels.count,
+                      kernels_text(a, j->kernel_counts));
     const char *effects = j->verdict == REJECTED ? NULL : effect_words(j);
     if (j->verdict != CERTIFIED)
         return format(a, "%s%s", describe(a, j->cause),

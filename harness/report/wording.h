@@ -16,6 +16,6 @@ const char *verdict_sentence(const Judgement *j);
 // Such as "identical to the host at up to 512 tokens of context"; NULL when the output is unproven.
 const char *output_words(const Judgement *j);
 // Such as "55 identical, 3 not run"; NULL if the run has no grid of kernels.
-const char *kernel_counts(const Judgement *j);
+const char *kernels_text(Arena *a, KernelCounts counts);
 // Its verdict, or that it is damaged or failed.
 const char *verdict_word(const Summary *summary);
