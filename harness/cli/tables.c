@@ -170,7 +170,7 @@ const Verb verb_table[] = {
      .least = 1, .most = 3, .words = "list fetch verify pin",
      .summary = "List, download, check or pin models and builds",
      .example = "models fetch tinyllama", .run = command_models},
-    {.name = "doctor", .arguments = "[WHAT | -- COMMAND...]", .most = 1, .command = COMMAND_AFTER_DASHES, .words = BUILTIN_PLANS,
+    {.name = "doctor", .arguments = "[WHAT] [-- COMMAND...]", .most = 1, .command = COMMAND_AFTER_DASHES, .words = BUILTIN_PLANS,
      .summary = "Check all that a run needs, and change nothing",
      .example = "doctor gemma --guest lume:VM", .has_request = true, .run = command_doctor},
     {.name = "exec", .arguments = "-- COMMAND...", .command = COMMAND_AT_FIRST_ARGUMENT,

@@ -18,8 +18,10 @@ int command_doctor(Arena *a, const Options *options, Error *err) {
     Cache cache = {.read_only = true, .rehash = request->rehash};
     Machines machines = {.arena = a, .request = request, .cache = &cache};
     const char *usual = request->guest ? "tinyllama" : "rehearsal";
-    const char *what = options->arguments.count ? options->arguments.at[0] : usual;
-    Run *run = run_new(&machines, options->command.count ? NULL : what, options->command);
+    const char *what = options->arguments.count ? options->arguments.at[0]
+                       : options->command.count ? NULL
+                                                : usual;
+    Run *run = run_new(&machines, what, options->command);
     if (!cache_find(a, &cache, err))
         return COMMAND_FAILED;
     if (!run_load(run, err))
@@ -30,9 +32,13 @@ int command_doctor(Arena *a, const Options *options, Error *err) {
     if (!examined)
         return COMMAND_FAILED;
 
-    Document doc = advice_document(
-        &run->preflight, options->command.count ? format(a, "-- %s", shell_line(a, options->command)) : what,
-        record_guest(&run->record));
+    Strings words = {0};
+    if (what)
+        PUSH(a, words, what);
+    if (request->serve)
+        push_all(a, &words, STRINGS("--serve", request->serve));
+    push_after_dashes(a, &words, options->command);
+    Document doc = advice_document(&run->preflight, shell_line(a, words), record_guest(&run->record));
     if (options->save && !save_readings(run, &doc, options->save, err))
         return COMMAND_FAILED;
     print_document(options, &doc);
