@@ -4,6 +4,7 @@
 #include "engine/engine.h"
 #include "exec/serving.h"
 #include "report/launchd.h"
+#include "report/run.h"
 #include "report/wording.h"
 
 #include <stdio.h>
@@ -18,10 +19,9 @@ static bool check_servable(Arena *a, const Options *options, Error *err) {
                     path);
     bool is_fit = j->verdict == CERTIFIED || j->verdict == REHEARSAL;
     if (!is_fit && !options->force)
-        return FAIL(
-            err, STATUS_EVIDENCE,
-            "%s is %s, not certified: %s.\nTo certify it: metalproof run %s\nTo serve it anyway, add --force",
-            path, verdict_names[j->verdict], describe(a, j->cause), shell_quoted(a, path));
+        return FAIL(err, STATUS_EVIDENCE,
+                    "%s is %s, not certified: %s.\nNext: %s\nTo serve it anyway, add --force", path,
+                    verdict_names[j->verdict], describe(a, j->cause), next_step(j, path, false));
     if (!is_fit)
         inform("warning: %s is %s, not certified: %s", path, verdict_names[j->verdict],
                describe(a, j->cause));
@@ -50,18 +50,20 @@ int command_serve(Arena *a, const Options *options, Error *err) {
     Machines machines = {.arena = a, .request = &options->request, .cache = &cache};
     if (!check_servable(a, options, err) || !cache_find(a, &cache, err))
         return COMMAND_FAILED;
+    Serving serving = {.machines = &machines,
+                       .certified = &options->bundle->judgement,
+                       .bundle = options->arguments.at[0],
+                       .arguments = options->command,
+                       .port = options->port,
+                       .force = options->force};
+    if (!serving_check_arguments(&serving, err))
+        return COMMAND_FAILED;
     if (options->launchd) {
         print_job(a, options);
         return STATUS_OK;
     }
     catch_stop_signals();
-    serving_run(&(Serving){.machines = &machines,
-                           .certified = &options->bundle->judgement,
-                           .bundle = options->arguments.at[0],
-                           .arguments = options->command,
-                           .port = options->port,
-                           .force = options->force},
-                err);
+    serving_run(&serving, err);
     machines_close(&machines);
     return COMMAND_FAILED;
 }

@@ -55,19 +55,33 @@ static bool pin_files_as_they_are(Setup *setup, Error *err) {
     return true;
 }
 
-// Stages the unlocked arm alone, on the guest. With `server`, the plan becomes that server's plan.
-static bool stage(const Serving *s, const char *server, Run **staged, Error *err) {
-    Run *run = *staged = run_new(s->machines, s->bundle, server ? s->arguments : (Strings){0});
+static const char *server_of(const Serving *s) {
+    const Plan *plan = s->certified->plan;
+    return engine_of(plan)->serves ? plan->runner : USUAL_SERVER;
+}
+
+// Loads the unlocked arm alone. With `server`, the plan becomes that server's plan.
+static bool load(const Serving *s, const char *server, Run **loaded, Error *err) {
+    Run *run = *loaded = run_new(s->machines, s->bundle, server ? s->arguments : (Strings){0});
     Setup *setup = &run->setup;
     Request request = *setup->request;
     request.serve = server;
     request.overrides.arms = role_names[UNLOCKED];
     setup->request = NEW(setup->arena, Request, 1);
     *(Request *)setup->request = request;
-    if (!run_load(run, err) || !pin_files_as_they_are(setup, err) || !machines_open_all(s->machines, err) ||
-        !staging_place_all(&run->staging, err))
+    return run_load(run, err);
+}
+
+bool serving_check_arguments(const Serving *s, Error *err) {
+    Run *run;
+    return !s->arguments.count || load(s, server_of(s), &run, err);
+}
+
+static bool stage(const Serving *s, const char *server, Run **run, Error *err) {
+    if (!load(s, server, run, err) || !pin_files_as_they_are(&(*run)->setup, err) ||
+        !machines_open_all(s->machines, err) || !staging_place_all(&(*run)->staging, err))
         return false;
-    run_record_staging(run);
+    run_record_staging(*run);
     return true;
 }
 
@@ -199,9 +213,7 @@ void serving_run(const Serving *s, Error *err) {
     // What the bundle measured is staged first, since those are the files that it pins.
     if (!choose_port(s->port, &port, err) || !stage(s, NULL, &run, err) || !check_unchanged(s, run, err))
         return;
-    bool measured_server = engine_of(plan)->serves;
-    if ((!measured_server || s->arguments.count) &&
-        !stage(s, measured_server ? plan->runner : USUAL_SERVER, &run, err))
+    if ((!engine_of(plan)->serves || s->arguments.count) && !stage(s, server_of(s), &run, err))
         return;
     if (serve(s, run, port, err))
         error_set(err, STATUS_SYSTEM, "the server has ended; its log is above");

@@ -16,5 +16,7 @@ typedef struct {
     bool force;
 } Serving;
 
+// Refuses further arguments that the server can't be given. No machine is opened.
+bool serving_check_arguments(const Serving *serving, Error *err);
 // Runs until a stop signal or a failure, which it leaves in `err`. The caller closes the machines.
 void serving_run(const Serving *serving, Error *err);
