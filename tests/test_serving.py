@@ -236,6 +236,66 @@ def test_the_output_check_repeats_the_arithmetic_or_names_what_it_cannot(mac):
     assert all({"q8_0", "--rope-scale"} <= set(call["argv"]) for call in mac.calls("llama-perplexity"))
 
 
+def test_a_scaled_adapter_is_scored_whole_and_each_scale_has_its_own_reference(mac):
+    adapter = write(mac.folder / "lora.gguf", b"GGUF adapter")
+    run = ("run", *mac.serving("llama-server"), "--rounds", 1, "--samples", 1, "--arms", "unlocked,host")
+    cached = []
+    for number, words in enumerate(([f"{adapter}:1.0"], [f"{adapter}:0.5"], [f"{adapter}:0.5"], [adapter, 0.25])):
+        mac(*run, "--out", number, "--", "--lora-scaled", *words, "--jinja")
+        proofs = manifest(mac.folder / str(number))["proofs"]
+        cached.append(all(proof.get("cached") for proof in proofs if proof["kind"].startswith("cpu")))
+    assert cached == [False, False, True, False]
+    assert mac.calls("llama-perplexity")[-1]["argv"][-3::2] == ["--lora-scaled", "0.25"]
+
+
+@pytest.mark.parametrize(
+    ("words", "status"),
+    [
+        (("-cmoe",), "unknown"),
+        (("--n_cpu_moe", 2), "unknown"),
+        (("-ot", "ffn_.*=CPU"), "unknown"),
+        (("-nkvo",), "unknown"),
+        (("-ngl", 5, "-lv", 1), "unknown"),
+        (("-ncmoe", 0, "-ngl", 99), "pass"),
+    ],
+)
+def test_a_flag_that_leaves_work_on_the_cpu_is_seen_without_the_log(mac, words, status):
+    mac.remove_scorer()
+    results = mac.json("run", *mac.serving("llama-server"), "--rounds", 1, "--samples", 1, "--", *words)
+    assert statuses(results)["gpu"] == status
+    assert ("leaves work on the CPU" in details(results)["gpu"]) == (status == "unknown")
+
+
+@pytest.mark.parametrize("server", [False, True])
+def test_a_variable_that_stands_for_a_flag_is_not_certified(mac, server):
+    work = mac.serving("llama-server") if server else mac.options()
+    done = mac("run", *work, "--quick", "--env", "LLAMA_ARG_UBATCH=8", "--json")
+    results = json.loads(done.stdout)
+    assert results["verdict"] == "partial" and "the variable LLAMA_ARG_UBATCH" in details(results)["correct"]
+    assert "so the run will be partial" in done.stderr
+
+
+def test_doctor_takes_a_servers_arguments(mac):
+    shown = mac("doctor", *mac.serving("llama-server"), "--", "-c", 8192).stdout
+    assert shown.rstrip().endswith("--serve llama-server -- -c 8192`")
+    assert "leave out the server's --port" in mac.fails(2, "doctor", *mac.serving("llama-server"), "--", "--port", 1)
+
+
+@pytest.mark.parametrize("workloads", ["pp2048,tg128@d1024", "tg8,pp16", "pp32"])
+def test_workloads_that_a_server_cannot_time_are_refused_in_the_options_own_spelling(mp, workloads):
+    run = ("run", "tinyllama", "--serve", "llama-server", "--guest", "vm", "--dry-run", "--workloads", workloads)
+    assert "Write --workloads pp512,tg128" in mp.fails(2, *run)
+
+
+@pytest.mark.more
+def test_the_real_server_says_why_a_drafter_of_another_vocabulary_never_drafts(mp):
+    """The key shows that one from a variable is sent with each request."""
+    options = (*LEAN, *unscored_build(mp.folder / "build"), "--env", "LLAMA_API_KEY=k3y-of-mine")
+    words = ("-md", trained("gpt2-Q4_0"), "--spec-type", "draft-simple", "-t", 1)
+    said = mp.fails(3, "run", trained("smol-Q4_0"), "--serve", "llama-server", *options, "--", *words)
+    assert "choose a drafter with the model's vocabulary" in said
+
+
 def test_a_build_with_no_server_is_not_offered_for_serving(mac):
     assert "Next: share this result" in mac("run", *mac.options(), "--out", "out").stdout
 
@@ -247,13 +307,14 @@ def test_serve_refuses_what_is_not_as_certified(mac):
     with serving(mac, "out") as url:
         assert urllib.request.urlopen(f"{url}/health").status == 200
     assert not (mac.state / "vm/running").exists()
-    job = plistlib.loads(mac("serve", "out", "--launchd", "--", "-c", 99).stdout.encode())
+    job = plistlib.loads(mac("serve", "out", "--launchd", "--", "-c", 8192).stdout.encode())
     assert job["KeepAlive"] and job["ProgramArguments"][1:3] + job["ProgramArguments"][-2:] == [
         "serve",
         f"{mac.folder}/out",
         "-c",
-        "99",
+        "8192",
     ]
+    assert "leave out the server's --port" in mac.fails(2, "serve", "out", "--launchd", "--", "--port", 1)
 
     mac.configure(faults=[{"arm": "unlocked", "in": "llama-server", "do": "ignore-shim"}])
     assert "the shim is not at work" in mac.fails(3, "serve", "out")
@@ -272,7 +333,8 @@ def test_serve_refuses_what_is_not_as_certified(mac):
     assert "guest OS: macOS 26.5.2" in again and again.splitlines()[-1].endswith(
         "--arms stock,unlocked,host --rounds 3"
     )
-    assert "not certified" in mac.fails(1, "serve", "short")
+    said = mac.fails(1, "serve", "short")
+    assert "not certified" in said and "metalproof run short --arms stock,unlocked,host --rounds 3" in said
 
 
 def test_only_a_bundle_that_this_cache_sealed_is_acted_on(mp):
@@ -286,7 +348,7 @@ def test_only_a_bundle_that_this_cache_sealed_is_acted_on(mp):
     assert "nothing to serve" in mp.fails(2, "serve", "out")
     marker.unlink()
     write(mp.folder / "in.txt", "5")
-    assert "in.txt" in mp.fails(3, "run", "out")
+    assert re.search("in.txt is not the pinned .* name it in a new `metalproof run`", mp.fails(3, "run", "out"))
     shutil.rmtree(mp.cache)
     for args in (("run", "out"), ("serve", "out", "--force")):
         assert re.search(r"metalproof run --rehearsal --env N=1 -- \S+ sh w.sh in.txt", mp.fails(1, *args))

@@ -44,11 +44,15 @@ void workloads_require(JsonReader *r, const Plan *plan) {
 void workloads_read_pair(JsonReader *r, Plan *plan) {
     const Json *list = json_array(r, plan->source, "workloads", MAX_WORKLOADS), *entry;
     cJSON_ArrayForEach (entry, list)
-        workload_add(r, plan, entry, workload_read(r, entry, "prompt generate"));
+        workload_add(r, plan, entry, workload_read(r, entry, "prompt generate depth"));
     workloads_require(r, plan);
     plan->groups = 1;
-    if (plan->workloads.count != 2 || plan->workloads.at[0].generate || plan->workloads.at[1].prompt)
-        json_fail(r, list, "the %s engine takes [{\"prompt\": N}, {\"generate\": N}]", plan->engine);
+    const Workload *pair = plan->workloads.at;
+    if (plan->workloads.count != 2 || pair[0].generate || pair[1].prompt || pair[0].depth || pair[1].depth)
+        json_fail(r, list,
+                  "the %s engine times one prompt and then one generation, with no depth. Write --workloads "
+                  "pp512,tg128, or in a plan [{\"prompt\": 512}, {\"generate\": 128}]",
+                  plan->engine);
 }
 
 // Takes `label` and the count after it from the start of *at, if they are there.

@@ -103,18 +103,22 @@ static bool hash_files(Arena *a, const Cache *cache, Files files, Error *err) {
     return true;
 }
 
-static bool wrong_model(const Model *model, const char *why, Error *err) {
-    return FAIL(err, STATUS_SYSTEM,
-                "%s is not the pinned model \"%s\": %s. To get the pinned model, remove this copy and run "
-                "`metalproof models fetch %s`. To use this copy, pin it with `metalproof models pin`",
-                model->path, model->pin->name, why, model->pin->name);
+// Only a copy in the cache is ours to have removed.
+static bool wrong_model(const Cache *cache, const Model *model, const char *why, Error *err) {
+    return FAIL(err, STATUS_SYSTEM, "%s is not the pinned model \"%s\": %s. %s", model->path,
+                model->pin->name, why,
+                starts_with(model->path, cache->folder)
+                    ? "Remove this copy. The next run, or `metalproof models fetch`, gets the model again"
+                    : "Put the pinned one back. To measure this one instead, name it in a new `metalproof "
+                      "run`, or pin it for a plan with `metalproof models pin`");
 }
 
 bool model_check(Arena *a, const Cache *cache, const ModelPin *pin, const char *path, Model *model,
                  Error *err) {
     *model = (Model){.pin = pin, .path = absolute(a, path)};
     if (pin->folder ? !is_folder(path) : !is_file(path))
-        return wrong_model(model, pin->folder ? "there is no such folder" : "there is no such file", err);
+        return wrong_model(cache, model, pin->folder ? "there is no such folder" : "there is no such file",
+                           err);
     if (pin->folder && !pin->selected && !list_files(a, model->path, &model->files, err))
         return false;
     EACH (pinned, pin->files)
@@ -127,7 +131,7 @@ bool model_check(Arena *a, const Cache *cache, const ModelPin *pin, const char *
     EACH (pinned, pin->files) {
         double size = file_size(file_in(a, pin, path, pinned));
         if (size != pinned->size)
-            return wrong_model(model,
+            return wrong_model(cache, model,
                                isnan(size) ? format(a, "%s is missing", pinned->name)
                                            : format(a, "the size of %s is %.0f bytes, not %.0f", pinned->name,
                                                     size, pinned->size),
@@ -136,7 +140,7 @@ bool model_check(Arena *a, const Cache *cache, const ModelPin *pin, const char *
     if (!hash_files(a, cache, model->files, err))
         return false;
     if (!model->files.count)
-        return wrong_model(model, "the folder is empty", err);
+        return wrong_model(cache, model, "the folder is empty", err);
     if (!pin->files.count)
         return cache_first_use(a, cache, format(a, "%s-%.12s", pin->name, pin->revision),
                                files_digest(a, file_hashes(a, model->files)), err);
@@ -148,7 +152,7 @@ bool model_check(Arena *a, const Cache *cache, const ModelPin *pin, const char *
                 expected = pinned->sha256;
         if (!equal(file->sha256, expected))
             return wrong_model(
-                model,
+                cache, model,
                 expected ? format(a, "the hash of %s is %s, not %s", file->name, file->sha256, expected)
                          : format(a, "%s is not among its files", file->name),
                 err);
