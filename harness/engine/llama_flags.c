@@ -45,8 +45,8 @@ void add_log_level(Arena *a, const char *help, Strings *argv) {
 }
 
 const char *switch_word(const char *value) {
-    return among(value, "1 on true")     ? "on"
-           : among(value, "0 off false") ? "off"
-           : among(value, "-1 auto")     ? "auto"
-                                         : value;
+    return among(value, "1 on true enabled")      ? "on"
+           : among(value, "0 off false disabled") ? "off"
+           : among(value, "-1 auto")              ? "auto"
+                                                  : value;
 }

@@ -145,8 +145,10 @@ static const char *unscored(const Plan *plan) {
 static const char *unscored_in_server(const Plan *plan) {
     if (server_flag(plan->workloads.at[0].flags, "-mm --mmproj") && !pair_value(plan->files, "image"))
         return "--mmproj without --image";
+    if (equal(flag_for_field(&plan->workloads.at[0], "n_ubatch"), "0"))
+        return "-ub 0";
     EACH (flag, plan->workloads.at[0].flags)
-        if (!server_flag_is_covered(flag->key) && !server_flag_is_repeated(flag->key))
+        if (!server_flag_is_covered(flag) && !server_flag_is_repeated(flag->key))
             return flag->key;
     return NULL;
 }

@@ -290,10 +290,11 @@ static void read_sample(Arena *a, const Plan *plan, const Printed *printed, cons
 }
 
 static void read_output(Arena *a, const Plan *plan, const Printed *printed, Output *output) {
-    const char *for_cpu =
-        server_flag_for_cpu(server_flags(a, plan->command), metal_log_read(a, printed->err).layers > 0);
+    Pairs flags = server_flags(a, plan->command);
+    const char *for_cpu = server_flag_for_cpu(flags, metal_log_read(a, printed->err).layers > 0);
     if (for_cpu)
         gpu_claim_add(&output->gpu, GPU_PARTLY, format(a, "the server's %s leaves work on the CPU", for_cpu));
+    output->threads = server_threads(flags);
     output->text_grows = true;
     EACH (workload, plan->workloads)
         PUSH(a, output->rows, (Row){.workload = workload->name, .unit = workload->unit});

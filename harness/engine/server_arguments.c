@@ -3,6 +3,7 @@
 #include "base/json_write.h"
 #include "engine/llama_flags.h"
 
+#include <math.h>
 #include <string.h>
 
 static bool is_flag(const char *word) {
@@ -38,7 +39,9 @@ static const char *why_refused(const char *flag) {
     if (among(flag, "--host --port --reuse-port --api-prefix --ssl-key-file --ssl-cert-file"))
         return "metalproof runs the server on a loopback port of its own. `metalproof serve --port` chooses "
                "yours";
-    if (among(
+    bool is_preset = ends_with(flag, "-default") || starts_with(flag, "--fim-qwen-");
+    if (is_preset ||
+        among(
             flag,
             "-hf -hfr --hf-repo -hff --hf-file -mu --model-url -dr --docker-repo -hfd -hfrd --hf-repo-draft "
             "--spec-draft-hf -mmu --mmproj-url -hfv -hfrv --hf-repo-v -hffv --hf-file-v"))
@@ -56,6 +59,15 @@ const char *server_flags_refusal(Arena *a, Pairs flags) {
 bool server_has_drafter(Pairs flags) {
     return server_flag(flags, "-md --model-draft --spec-draft-model") ||
            contains(server_flag(flags, "--spec-type"), "draft-");
+}
+
+int server_threads(Pairs flags) {
+    Strings kinds = STRINGS("-t --threads", "-tb --threads-batch", "-td --threads-draft --spec-draft-threads",
+                            "-tbd --threads-batch-draft --spec-draft-threads-batch");
+    double most = 0;
+    EACH (spellings, kinds)
+        most = fmax(most, leading_number(server_flag(flags, *spellings)));
+    return (int)fmin(most, 1e9);
 }
 
 static bool starts_with_any(const char *flag, Strings starts) {
@@ -92,6 +104,8 @@ const char *server_flag_for_cpu(Pairs flags, bool log_counts_layers) {
                        "--spec-draft-n-cpu-moe");
         bool sets_layers = among(flag->key, "-ngl --gpu-layers --n-gpu-layers -ngld --gpu-layers-draft "
                                             "--n-gpu-layers-draft --spec-draft-ngl");
+        moves_work |= among(flag->key, "-dev --device -devd --device-draft --spec-draft-device") &&
+                      equal(flag->value, "none");
         double layers = leading_number(flag->value);
         if (moves_work ? !equal(flag->value, "0")
                        : sets_layers && !log_counts_layers && layers >= 0 && layers < 99)
@@ -100,32 +114,39 @@ const char *server_flag_for_cpu(Pairs flags, bool log_counts_layers) {
     return NULL;
 }
 
-bool server_flag_is_covered(const char *flag) {
+bool server_flag_is_covered(const Pair *setting) {
     static const char *const in_modes =
         "-fa --flash-attn -b --batch-size -ub --ubatch-size -ctk --cache-type-k -ctv --cache-type-v";
-    static const char *const resources = "-t -tb -C -Cr -Cb -Crb -ngl --gpu-layers --n-gpu-layers -c "
-                                         "--ctx-size -np --parallel -cb --cont-batching -nocb "
-                                         "--no-cont-batching -kvu --kv-unified -no-kvu --no-kv-unified "
-                                         "--swa-full --mlock --mmap --no-mmap -dio --direct-io "
-                                         "--load-mode --numa -cram -ctxcp -cpent --keep --context-shift "
-                                         "--no-context-shift --warmup --no-warmup";
+    static const char *const resources =
+        "-t -tb -C -Cr -Cb -Crb -ngl --gpu-layers --n-gpu-layers -c --ctx-size -np --parallel -cb "
+        "--cont-batching -nocb --no-cont-batching -kvu --kv-unified -no-kvu --no-kv-unified --swa-full "
+        "--mlock --mmap --no-mmap -dio --direct-io -ndio --no-direct-io --load-mode --numa -cram -ctxcp "
+        "--swa-checkpoints -cpent --checkpoint-every-n-tokens --keep --context-shift --no-context-shift "
+        "--warmup --no-warmup --check-tensors -dt --defrag-thold";
+    // A Mac has one GPU, and these ask for what the scorer does anyway.
+    static const char *const defaults =
+        "-mg --main-gpu -ts --tensor-split -kvo --kv-offload --repack --op-offload";
     static const char *const sampling =
-        "-s --seed -n --predict --n-predict --temp --temperature --min-p --typical --samplers "
-        "--presence-penalty --frequency-penalty --ignore-eos -l --logit-bias";
+        "-s --seed -n --predict --n-predict --temp --temperature --min-p --samplers --sampler-seq "
+        "--sampling-seq --presence-penalty --frequency-penalty --ignore-eos -l --logit-bias";
     // A drafter only proposes, and a projector is checked by the reply to the picture.
     static const char *const helpers =
-        "-md --model-draft -ngld --gpu-layers-draft --n-gpu-layers-draft -td -tbd -cd "
-        "--ctx-size-draft -devd --device-draft -ctkd -ctvd -mm";
+        "-md --model-draft -ngld -td -tbd -Cd -Crd -Cbd -cd -devd -ctkd -ctvd -otd -cmoed -ncmoed -mm";
     static const char *const serving =
-        "-a --alias --tags --path --jinja --no-jinja -rea --metrics --props --slots --no-slots "
-        "-to --timeout -sps --offline -v --verbose -lv --verbosity --perf --no-perf";
-    Strings families =
-        STRINGS("--threads", "--cpu-mask", "--cpu-range", "--cpu-strict", "--prio", "--poll", "-fit", "--fit",
-                "--cache-r", "--cache-prompt", "--no-cache-", "--ctx-checkpoints", "--top-", "--repeat-",
-                "--dry-", "--xtc-", "--mirostat", "--spec-", "--draft", "--mmproj", "--no-mmproj", "--image-",
-                "--chat-template", "--reasoning", "--api-key", "--webui", "--no-webui", "--ui", "--no-ui",
-                "--slot-", "--log-", "--sleep-");
-    return among(flag, in_modes) || among(flag, resources) || among(flag, sampling) || among(flag, helpers) ||
+        "-a --alias --tags --path --media-path --jinja --no-jinja -rea --metrics --props --slots --no-slots "
+        "-to --timeout -sps --offline -hft --hf-token -v --verbose --verbose-prompt -lv --verbosity --perf "
+        "--no-perf --prefill-assistant --no-prefill-assistant --skip-chat-parsing --no-skip-chat-parsing";
+    Strings families = STRINGS(
+        "--threads", "--cpu-mask", "--cpu-range", "--cpu-strict", "--prio", "--poll", "-fit", "--fit",
+        "--cache-r", "--cache-prompt", "--cache-idle-", "--no-cache-", "--ctx-checkpoints", "--top-",
+        "--typical", "--dynatemp-", "--adaptive-", "--repeat-", "--dry-", "--xtc-", "--mirostat", "--spec-",
+        "--draft", "--mmproj", "--no-mmproj", "--image-", "--chat-template", "--reasoning", "--api-key",
+        "--webui", "--no-webui", "--ui", "--no-ui", "--slot-", "--log-", "--no-log-", "--sleep-");
+    const char *flag = setting->key;
+    if (among(flag, "-sm --split-mode"))
+        return among(setting->value, "none layer");
+    return among(flag, in_modes) || among(flag, resources) || among(flag, defaults) ||
+           among(flag, sampling) || among(flag, helpers) || ends_with(flag, "-draft") ||
            among(flag, serving) || starts_with_any(flag, families);
 }
 

@@ -11,6 +11,8 @@ const char *server_flag(Pairs flags, const char *spellings);
 const char *server_flags_refusal(Arena *a, Pairs flags);
 // Whether the flags ask for a model that drafts tokens.
 bool server_has_drafter(Pairs flags);
+// The most threads that the flags ask for; 0 if they leave that to the harness.
+int server_threads(Pairs flags);
 // Whether the flag changes the logits, and llama-perplexity takes it just as it is.
 bool server_flag_is_repeated(const char *flag);
 // Each such flag among the arguments, with all its values.
@@ -19,6 +21,6 @@ Strings server_repeated_words(Arena *a, Strings arguments);
 // of layers may be all of the model's, so that flag is left to a log that counts them.
 const char *server_flag_for_cpu(Pairs flags, bool log_counts_layers);
 // Whether the flag leaves the logits alone, or a mode of the output check stands for it.
-bool server_flag_is_covered(const char *flag);
+bool server_flag_is_covered(const Pair *setting);
 // Turns a llama-bench plan into one for `server`. Warns of each setting that a server has no place for.
 Json *server_plan_from(Arena *a, const Plan *plan, const char *server);

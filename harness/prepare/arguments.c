@@ -261,6 +261,11 @@ bool arguments_put_for_server(Setup *setup, Strings words, Json *document, Error
     Arena *a = setup->arena;
     EACH (word, words) {
         bool is_name = word > words.at && among(word[-1], "-a --alias --tags --api-key");
+        if (word > words.at && equal(word[-1], "--slot-save-path") && **word != '/')
+            return FAIL(
+                err, STATUS_INPUT,
+                "the server starts in an empty folder, so give --slot-save-path an absolute path that "
+                "each machine has");
         Buffer placed = {.arena = a};
         for (const char *at = *word; *at;) {
             const char *part = path_exists(at) ? at : copy_n(a, at, strcspn(at, ",:="));

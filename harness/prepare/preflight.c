@@ -346,6 +346,10 @@ static void inspect_plan(Preflight *p, const Setup *setup) {
                    "claiming %s with over 32 KiB of threadgroup memory bypasses a safety check in newer "
                    "llama.cpp, so the run is never certified",
                    family_name(a, arm->shim.family_max));
+    const Scorer *scorer = scorer_of(plan);
+    if (scorer && scorer->unscored && scorer->unscored(plan))
+        advise(p, WARNING, "plan", "to certify, change that setting",
+               "the output check can't repeat %s, so the run will be partial", scorer->unscored(plan));
     if (unscored_variable(plan))
         advise(p, WARNING, "plan", "give that setting as a flag instead; a server's flags go after --",
                "the output check can't follow the variable %s, so the run will be partial",
