@@ -137,3 +137,25 @@ def test_a_folder_is_fetched_recorded_and_pinned_file_by_file(mp, hub):
     assert list(entry["files"]) == ["config.json", "sub/weights"] and entry["revision"] == "abc123"
     write(folder / "extra.py", "")
     assert "extra.py is not among its files" in mp.fails(3, "models", "verify", "m", "--lock", "test.lock")
+
+
+def test_a_folder_of_your_own_never_becomes_the_hubs_model(mp):
+    for name in ("mine", "other"):
+        write(mp.folder / name / "config.json", name)
+        mp("models", "verify", "mlx", name)
+    assert not list(mp.cache.glob("first-use/*"))
+    mp("models", "pin", "mlx", "mine")
+    assert not json.loads((mp.folder / "models.lock").read_text())["models"]["mlx"].get("repository")
+    said = mp("doctor", "mlx", "--lock", "models.lock", "--rehearsal", "--json", status=(0, 3)).stdout
+    assert "name or title of the built-in mlx to another file" in said
+    assert "needs a plan" in mp.fails(2, "run", "other", "--rehearsal")
+
+
+def test_a_pinned_file_is_found_after_the_working_folder_moves(mp):
+    model, here = write(mp.folder / "m.gguf", b"GGUF weights"), mp.folder / "here"
+    here.mkdir()
+    mp("models", "pin", "m", "here/../m.gguf")
+    here.rmdir()
+    mp("models", "fetch", "m", "--lock", "models.lock")
+    model.unlink()
+    assert f"Put it back at {model}" in mp.fails(3, "models", "fetch", "m", "--lock", "models.lock")

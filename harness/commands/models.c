@@ -106,7 +106,8 @@ static bool pin(Models *m, Error *err) {
         return false;
     // The hub's address is kept only while it still leads to these bytes.
     if (lock_model(a, &m->lock, fresh.name, &old, err) && old->folder == fresh.folder &&
-        (!old->files.count || equal(model_digest(a, old), model_digest(a, &fresh)))) {
+        (old->files.count ? equal(model_digest(a, old), model_digest(a, &fresh))
+                          : model_is_download(a, &m->cache, old, m->options->arguments.at[2]))) {
         fresh.repository = old->repository;
         fresh.revision = old->revision;
         fresh.generated = old->generated;

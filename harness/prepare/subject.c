@@ -158,11 +158,13 @@ static bool find_model(Setup *setup, const char *what, const char **model, Error
     const ModelPin *pin = NULL;
     if (!is_file(what) && !find_pinned(setup, what, &pin, err))
         return false;
-    if (!pin)
-        return true;
-    *model = pin->name;
-    return !pin->folder ||
-           FAIL(err, STATUS_INPUT, "the model \"%s\" is a folder, and needs a plan; see docs/plans.md", what);
+    if (pin ? pin->folder : is_folder(what))
+        return FAIL(
+            err, STATUS_INPUT,
+            "%s is a folder, and no sealed bundle. A model that is a folder needs a plan; see docs/plans.md",
+            what);
+    *model = pin ? pin->name : NULL;
+    return true;
 }
 
 // Makes the setup's llama-bench plan a plan for `server`.
@@ -188,6 +190,9 @@ static bool add_server_arguments(Setup *setup, Strings words, Error *err) {
         return FAIL(err, STATUS_INPUT,
                     "--image, and words after -- that follow a model, are for a server; add --serve "
                     "llama-server. For a command, leave out the model");
+    if (image && path_exists(image) && !(is_file(image) && file_size(image) > 0))
+        return FAIL(err, STATUS_INPUT, "%s is no picture; give --image a file such as a PNG or a JPEG",
+                    image);
     // Before the files are pinned, since a refused flag may name one.
     const char *refusal = server_flags_refusal(setup->arena, server_flags(setup->arena, words));
     if (refusal)

@@ -75,6 +75,11 @@ const char *model_find(Arena *a, const Cache *cache, const ModelPin *pin) {
     return NULL;
 }
 
+bool model_is_download(Arena *a, const Cache *cache, const ModelPin *pin, const char *path) {
+    const char *found = model_find(a, cache, pin);
+    return found && equal(resolved(a, found), resolved(a, path));
+}
+
 static bool is_hidden(const char *name) {
     return *name == '.';
 }
@@ -113,6 +118,18 @@ static bool wrong_model(const Cache *cache, const Model *model, const char *why,
                       "run`, or pin it for a plan with `metalproof models pin`");
 }
 
+// A model with no hash is held to its download's first hash. A folder of the user's own never sets that hash.
+static bool check_first_use(Arena *a, const Cache *cache, const Model *model, Error *err) {
+    const ModelPin *pin = model->pin;
+    bool is_download = model_is_download(a, cache, pin, model->path);
+    Cache record = *cache;
+    record.read_only |= !is_download;
+    if (cache_first_use(a, &record, format(a, "%s-%.12s", pin->name, pin->revision),
+                        files_digest(a, file_hashes(a, model->files)), err))
+        return true;
+    return !is_download && wrong_model(cache, model, "its hash is not that of the download", err);
+}
+
 bool model_check(Arena *a, const Cache *cache, const ModelPin *pin, const char *path, Model *model,
                  Error *err) {
     *model = (Model){.pin = pin, .path = absolute(a, path)};
@@ -142,8 +159,7 @@ bool model_check(Arena *a, const Cache *cache, const ModelPin *pin, const char *
     if (!model->files.count)
         return wrong_model(cache, model, "the folder is empty", err);
     if (!pin->files.count)
-        return cache_first_use(a, cache, format(a, "%s-%.12s", pin->name, pin->revision),
-                               files_digest(a, file_hashes(a, model->files)), err);
+        return check_first_use(a, cache, model, err);
 
     EACH (file, model->files) {
         const char *expected = NULL;
@@ -178,9 +194,9 @@ static bool fetch_model(Arena *a, const Cache *cache, const ModelPin *pin, Error
         return generate_model(a, pin, folder, err);
     if (!pin->repository)
         return FAIL(err, STATUS_SYSTEM,
-                    "the model \"%s\" is not here and the lock names no repository for it; put the file "
-                    "back, name the model's with --model, or pin it again",
-                    pin->name);
+                    "the pinned file \"%s\" is missing, and the lock names no repository for it. Put it back "
+                    "at %s, or pin it again. A model can also be named with --model",
+                    pin->name, or_else(link_target(a, pinned_place(a, cache, pin)), "its old place"));
 
     PinnedFiles files = pin->files;
     if (!files.count && !hub_list(a, cache, pin->repository, &(const char *){pin->revision}, &files, err))
@@ -265,5 +281,7 @@ bool model_pin_files(Arena *a, const Cache *cache, const char *path, Files files
     unlink(place);
     if (!make_folders(parent_of(a, place), err))
         return false;
+    // With ".." in it, the link would break when the working folder moves.
+    path = path_join(a, or_else(resolved(a, parent_of(a, path)), parent_of(a, path)), base_name(path));
     return symlink(path, place) == 0 || FAIL(err, STATUS_SYSTEM, "cannot create the link %s", place);
 }

@@ -21,6 +21,9 @@ typedef struct {
 
 // Where the model already is (our cache, a pinned place, the Hugging Face cache), or NULL.
 const char *model_find(Arena *a, const Cache *cache, const ModelPin *pin);
+// Whether `path` is where the model was downloaded. Nothing else shows that a model with no hash is the
+// hub's.
+bool model_is_download(Arena *a, const Cache *cache, const ModelPin *pin, const char *path);
 // Where a download puts it.
 const char *model_destination(Arena *a, const Cache *cache, const ModelPin *pin);
 // Hashes the model at `path`, and fails unless it is the pinned one.
