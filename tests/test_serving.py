@@ -15,6 +15,7 @@ from contextlib import contextmanager
 import pytest
 from servers import free_port
 from support import (
+    BUILD,
     LAUNCH,
     ROOT,
     TOOLS,
@@ -190,6 +191,9 @@ def test_a_damaged_projector_in_the_unlocked_arm_is_caught(mp, sshd, model):
         (("--", "--host=0.0.0.0"), "leave out the server's --host"),
         (("--", "-m", "other.gguf"), "leave out the server's -m"),
         (("--", "--hf_repo", "a/b"), "what the server downloads is not pinned"),
+        (("--", "--gpt-oss-20b-default"), "what the server downloads is not pinned"),
+        (("--", "--slot-save-path", "slots"), "an absolute path"),
+        (("--image", ".", "--", "--mmproj", "disc.png"), "is no picture"),
         (("--image", "disc.png"), "--image needs a projector"),
         (("--image", "absent.png", "--", "--mmproj", "disc.png"), "absent.png; check the path"),
         (("--serve", "ollama", "--", "-c", 4096), "Ollama takes no arguments"),
@@ -256,6 +260,7 @@ def test_a_scaled_adapter_is_scored_whole_and_each_scale_has_its_own_reference(m
         (("-ot", "ffn_.*=CPU"), "unknown"),
         (("-nkvo",), "unknown"),
         (("-ngl", 5, "-lv", 1), "unknown"),
+        (("-devd", "none"), "unknown"),
         (("-ncmoe", 0, "-ngl", 99), "pass"),
     ],
 )
@@ -273,6 +278,47 @@ def test_a_variable_that_stands_for_a_flag_is_not_certified(mac, server):
     results = json.loads(done.stdout)
     assert results["verdict"] == "partial" and "the variable LLAMA_ARG_UBATCH" in details(results)["correct"]
     assert "so the run will be partial" in done.stderr
+
+
+@pytest.mark.parametrize("flag", ["-t", "--threads-batch"])
+def test_a_server_with_more_threads_than_cores_is_not_certified(mac, flag):
+    mac.remove_scorer()
+    results = mac.json("run", *mac.serving("llama-server"), "--rounds", 1, "--samples", 1, "--", flag, 64)
+    assert statuses(results)["same-work"] == "unknown" and "number of threads" in details(results)["same-work"]
+
+
+def test_attention_is_scored_as_it_was_timed_in_any_spelling(mac):
+    run = ("run", *mac.serving("llama-server"), "--rounds", 1, "--samples", 1, "--arms", "unlocked,host")
+    mac(*run, "--out", "plain")
+    mac(*run, "--out", "out", "--", "-fa", "disabled")
+    scored = [" ".join(proof["argv"]) for proof in manifest(mac.folder / "out")["proofs"] if proof["kind"] == "logits"]
+    assert scored and all("-fa off" in line for line in scored)
+    assert [run["label"] for run in mac.json("compare", "plain", "out")["bundles"]] == ["plain", "-fa disabled"]
+
+
+@pytest.mark.more
+@pytest.mark.parametrize("build", ["llama", "llama-b7423", "llama-b5649"])
+def test_every_spelling_of_a_real_servers_flag_is_treated_alike(build):
+    rows = re.findall(r"^((?:-[-\w.]+, +)*-[-\w.]+)", shell(real_llama(build) / "llama-server", "--help"), re.M)
+    assert len(rows) > 100
+    for row in rows:
+        kinds = set(shell(BUILD / "unit/flag_kinds", *re.split(", +", row)).split())
+        assert len(kinds) == 1 or kinds == {"covered", "repeated"}, row  # a switch and its negation
+
+
+def test_doctor_warns_of_a_flag_that_cannot_be_certified(mac):
+    doctor = ("doctor", *mac.serving("llama-server"), "--json", "--", "--cache-type-k-draft", "q8_0", "-sm")
+    assert "can't repeat -sm" in mac(*doctor, "row").stdout
+    assert "can't repeat" not in mac(*doctor, "none").stdout
+
+
+def test_a_resumed_repeat_is_still_compared_with_its_bundle(mac):
+    mac.remove_scorer()
+    mac.run()
+    mac.configure(faults=[{"arm": "host", "do": "crash"}])
+    mac("run", "out", "--out", "again", status=3)
+    mac.configure()
+    assert mac.json("run", "--resume", "again")["comparison"]["against"] == str(mac.folder / "out")
 
 
 def test_doctor_takes_a_servers_arguments(mac):

@@ -205,7 +205,14 @@ static bool restore_unfinished(Arena *a, Options *options, Error *err) {
     JsonReader saved;
     if (!is_checkpoint(a, folder))
         return true; // `run` says whether it is finished or was never there
-    return checkpoint_request(a, folder, &saved, err) && restore_options(a, saved.root, SAVED, options, err);
+    if (!checkpoint_request(a, folder, &saved, err))
+        return false;
+    // The bundle that the run repeats is only compared with, so the run goes on if that bundle is gone.
+    Bundle *repeated = NEW(a, Bundle, 1);
+    options->bundle_path = member_text(saved.root, "repeats");
+    if (options->bundle_path && bundle_open(a, options->bundle_path, repeated, &(Error){0}))
+        options->bundle = repeated;
+    return restore_options(a, saved.root, SAVED, options, err);
 }
 
 static bool names_a_bundle(Arena *a, const char *word) {
@@ -237,6 +244,7 @@ static bool recall_bundle(Arena *a, const Verb *verb, Options *options, Error *e
             "so metalproof does not act on it. Read this command line, and type it if you trust it:\n  %s",
             path, request_line(&bundle->judgement));
     options->bundle = bundle;
+    options->bundle_path = path;
     if (verb->run == command_serve && bundle->record.plan.rehearsal)
         request->guest = or_else(request->guest, "local");
     Json *saved = json_copy(a, member(request->recalled, "options"));
@@ -315,6 +323,8 @@ bool settle_request(Arena *a, const Verb *verb, Options *options, Error *err) {
             option->offset != offsetof(Options, request.out))
             push_all(a, &options->request.asked_options, words);
     }
+    if (options->bundle)
+        put_text(saved, "repeats", absolute(a, options->bundle_path));
     options->request.saved = saved;
     return true;
 }

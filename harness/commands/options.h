@@ -13,7 +13,8 @@ typedef struct {
     Strings command; // what follows "--", for a command that runs one
     Strings words;   // the options that say the request again
     Request request;
-    const Bundle *bundle; // that is run again or served
+    const Bundle *bundle;    // that is run again or served
+    const char *bundle_path; // as the user gave it; absolute in a resumed run
     const char *resume, *signers, *format, *against, *accept, *key, *into, *save, *at;
     Strings files[CORE_ARM_COUNT]; // to import, by arm
     double margin;                 // in percent; negative when not given

@@ -169,8 +169,9 @@ static const char *ending_next_step(const Report *r, const Ending *end) {
         return format(r->arena, "mend the cause, or accept the new level: metalproof history %s --accept %s",
                       shell_quoted(r->arena, r->history), shell_quoted(r->arena, end->summary.name));
     if (end->judgement->verdict == REHEARSAL)
-        return r->options->request.overrides.rehearsal
-                   ? "measure a VM: run this again with --guest tart:VM --create in place of --rehearsal"
+        return r->options->request.overrides.rehearsal ||
+                       (r->options->bundle && !equal(end->summary.plan, "rehearsal"))
+                   ? "measure a VM: use --guest tart:VM --create in place of --rehearsal"
                    : "measure a VM: metalproof run tinyllama --guest tart:VM --create";
     const Run *run = end->entry->run;
     bool can_serve = engine_of(end->judgement->plan)->serves || (run && run->setup.server_digest);
@@ -180,7 +181,7 @@ static const char *ending_next_step(const Report *r, const Ending *end) {
 // How a run compares with the bundle that it repeats. This never changes the exit code.
 static void compare_with_original(const Report *r, Ending *end, Json *json) {
     Summary *before = NEW(r->arena, Summary, 1);
-    *before = summarize(r->arena, &r->options->bundle->judgement, r->options->arguments.at[0]);
+    *before = summarize(r->arena, &r->options->bundle->judgement, r->options->bundle_path);
     Comparison c = compare_runs(r->arena, &end->summary, before, DEFAULT_MARGIN);
     add_comparison(&end->doc, &c, format(r->arena, "%s, against %s", headline(r->arena, &c), before->name));
     put_comparison(r->arena, put_object(json, "comparison"), &c);
