@@ -194,6 +194,7 @@ def test_a_damaged_projector_in_the_unlocked_arm_is_caught(mp, sshd, model):
         (("--", "--gpt-oss-20b-default"), "what the server downloads is not pinned"),
         (("--", "--slot-save-path", "slots"), "an absolute path"),
         (("--image", ".", "--", "--mmproj", "disc.png"), "is no picture"),
+        (("--image", "photo.png", "--", "--mmproj", "disc.png"), "sips -s format png"),
         (("--image", "disc.png"), "--image needs a projector"),
         (("--image", "absent.png", "--", "--mmproj", "disc.png"), "absent.png; check the path"),
         (("--serve", "ollama", "--", "-c", 4096), "Ollama takes no arguments"),
@@ -201,6 +202,7 @@ def test_a_damaged_projector_in_the_unlocked_arm_is_caught(mp, sshd, model):
 )
 def test_arguments_that_the_harness_cannot_pass_on_are_refused_by_name(mp, words, said):
     picture(mp.folder / "disc.png")
+    write(mp.folder / "photo.png", b"\0\0\0\x18ftypheic")  # renamed, and not converted
     assert said in mp.fails(2, "run", "tinyllama", "--serve", "llama-server", "--guest", "vm", "--dry-run", *words)
 
 

@@ -251,6 +251,16 @@ bool is_file(const char *path) {
     return !isnan(file_size(path));
 }
 
+bool file_starts_with(const char *path, const char *magic) {
+    FILE *stream = is_file(path) ? fopen(path, "rb") : NULL;
+    if (!stream)
+        return false;
+    while (*magic && fgetc(stream) == (unsigned char)*magic)
+        magic++;
+    fclose(stream);
+    return !*magic;
+}
+
 double file_size(const char *path) {
     struct stat info;
     return stat(path, &info) == 0 && S_ISREG(info.st_mode) ? (double)info.st_size : NAN;

@@ -182,6 +182,15 @@ static bool make_plan_for_server(Setup *setup, const char *server, Error *err) {
     return plan_amend(a, plan, document, "as a server's plan", err);
 }
 
+// The formats that every llama-server reads. An iPhone's HEIC is not among them, nor is WebP.
+static bool is_picture(const char *path) {
+    Strings magics = STRINGS("\x89PNG", "\xFF\xD8\xFF", "GIF8", "BM");
+    EACH (magic, magics)
+        if (file_starts_with(path, *magic))
+            return true;
+    return false;
+}
+
 static bool add_server_arguments(Setup *setup, Strings words, Error *err) {
     const char *image = setup->request->image;
     if (!words.count && !image)
@@ -190,9 +199,11 @@ static bool add_server_arguments(Setup *setup, Strings words, Error *err) {
         return FAIL(err, STATUS_INPUT,
                     "--image, and words after -- that follow a model, are for a server; add --serve "
                     "llama-server. For a command, leave out the model");
-    if (image && path_exists(image) && !(is_file(image) && file_size(image) > 0))
-        return FAIL(err, STATUS_INPUT, "%s is no picture; give --image a file such as a PNG or a JPEG",
-                    image);
+    if (image && path_exists(image) && !is_picture(image))
+        return FAIL(err, STATUS_INPUT,
+                    "%s is no picture that llama-server reads. Give --image a PNG, JPEG, GIF or BMP file. "
+                    "To convert a picture on a Mac: sips -s format png %s --out picture.png",
+                    image, shell_quoted(setup->arena, image));
     // Before the files are pinned, since a refused flag may name one.
     const char *refusal = server_flags_refusal(setup->arena, server_flags(setup->arena, words));
     if (refusal)

@@ -7,7 +7,6 @@
 
 #include <math.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <string.h>
 
 enum { WIDTH = 256, VOCABULARY = 3 + 256, ALIGNMENT = 32 };
@@ -256,11 +255,5 @@ Bytes gguf_generate_rehearsal(Arena *a) {
 }
 
 bool is_gguf(const char *path) {
-    char magic[5] = "";
-    FILE *stream = is_file(path) ? fopen(path, "rb") : NULL;
-    if (!stream)
-        return false;
-    magic[fread(magic, 1, 4, stream)] = '\0';
-    fclose(stream);
-    return equal(magic, "GGUF");
+    return file_starts_with(path, "GGUF");
 }
