@@ -174,6 +174,15 @@ def test_a_real_vision_model_sees_the_picture_alike_in_both_arms(mp, sshd):
 
 
 @pytest.mark.more
+def test_a_server_is_served_without_the_picture_that_it_was_shown(mp, sshd):
+    weights, projector, _ = projectors(mp.folder, "smol")
+    show_picture(mp, sshd, weights, projector, *unscored_build(mp.folder / "build"), "--rounds", 1)
+    (mp.folder / "a disc.png").unlink()
+    with serving(mp, "out", *sshd.guest, "--port", free_port()) as url:
+        assert json.load(urllib.request.urlopen(f"{url}/props"))["modalities"]["vision"]
+
+
+@pytest.mark.more
 @pytest.mark.parametrize("model", ["smol", every_case("vlm")])
 def test_a_damaged_projector_in_the_unlocked_arm_is_caught(mp, sshd, model):
     weights, projector, damaged = projectors(mp.folder, model)

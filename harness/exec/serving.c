@@ -60,6 +60,15 @@ static const char *server_of(const Serving *s) {
     return engine_of(plan)->serves ? plan->runner : USUAL_SERVER;
 }
 
+// The picture was only ever a request, so a server must not stop for want of that file.
+static bool leave_out_picture(Setup *setup, Error *err) {
+    if (!pair_value(setup->plan->files, "image"))
+        return true;
+    Json *document = json_copy(setup->arena, setup->plan->source);
+    cJSON_DeleteItemFromObjectCaseSensitive(member(document, "files"), "image");
+    return plan_amend(setup->arena, setup->plan, document, "without its picture", err);
+}
+
 // Loads the unlocked arm alone. With `server`, the plan becomes that server's plan.
 static bool load(const Serving *s, const char *server, Run **loaded, Error *err) {
     Run *run = *loaded = run_new(s->machines, s->bundle, server ? s->arguments : (Strings){0});
@@ -69,7 +78,7 @@ static bool load(const Serving *s, const char *server, Run **loaded, Error *err)
     request.overrides.arms = role_names[UNLOCKED];
     setup->request = NEW(setup->arena, Request, 1);
     *(Request *)setup->request = request;
-    return run_load(run, err);
+    return run_load(run, err) && leave_out_picture(setup, err);
 }
 
 bool serving_check_arguments(const Serving *s, Error *err) {
