@@ -172,6 +172,12 @@ def test_a_kernel_that_stops_running_in_both_arms_is_a_bad_night_until_accepted(
     mac("history", "nights", "--check")
 
 
+@pytest.mark.parametrize("arms", ["stock", "host", "stock,host"])
+def test_a_run_that_would_check_no_kernel_is_refused(mp, arms):
+    assert "would check nothing" in mp.fails(2, "run", "kernels", "--rehearsal", "--arms", arms, "--out", "out")
+    assert not list(mp.folder.glob("out*"))
+
+
 def test_options_for_speed_do_not_keep_kernels_out_of_a_batch(mp):
     done = mp("run", "kernels", "tinyllama", "--workloads", "pp16,tg4", "--guest", "vm", "--dry-run")
     assert "kernels measures no speed" in done.stderr and "-p 16" in done.stdout

@@ -91,6 +91,11 @@ bool setup_override(Setup *setup, Error *err) {
     }
     if (!plan_override(setup->arena, setup->plan, &overrides, err))
         return false;
+    if (engine_of(setup->plan)->is_untimed && !plan_role(setup->plan, UNLOCKED))
+        return FAIL(err, STATUS_INPUT,
+                    "%s checks the output of the unlocked arm, so this run would check nothing. Add "
+                    "--arms unlocked,host",
+                    setup->plan->name);
     if (request->model && !setup->plan->model)
         return FAIL(err, STATUS_INPUT, "the plan has no \"model\" for --model to stand for");
     if (!check_model_fits_program(setup, &spec, err))
