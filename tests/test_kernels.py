@@ -1,5 +1,6 @@
 """`run kernels`: every type and shape, on generated models."""
 
+import csv
 import json
 import shutil
 
@@ -154,6 +155,9 @@ def test_a_healthy_mac_certifies_submits_and_runs_nightly(mac, key):
     mac.configure(faults=[fault("drift", "mixed-recent", "Q1_0.", "head-80")])
     night = kernels(mac, "--history", "nights", status=5)["night"]
     assert "these kernels differ: Q1_0, head 80." in night["detail"]
+    shown = mac("show", max(mac.folder.glob("nights/2*")), "--format", "csv").stdout
+    rows = list(csv.DictReader(shown.splitlines()))
+    assert len(rows) == 160 and {row["kernel"] for row in rows if row["status"] == "differs"} == {"Q1_0", "head 80"}
 
 
 def test_a_kernel_that_stops_running_in_both_arms_is_a_bad_night_until_accepted(mac):

@@ -2,6 +2,7 @@
 #include "report/csv.h"
 
 #include "base/csv.h"
+#include "report/wording.h"
 
 #include <math.h>
 
@@ -28,6 +29,16 @@ const char *results_csv(const Judgement *j) {
                             rounded(a, gain.high, 1e6), rounded(a, share.value, 1e6),
                             rounded(a, share.low, 1e6), rounded(a, share.high, 1e6)));
         }
+    return b.data;
+}
+
+const char *kernels_csv(const Judgement *j) {
+    Buffer b = {.arena = j->arena};
+    buffer_add(&b, "kernel,shape,status,kld\n");
+    EACH (kernel, j->kernels)
+        EACH (result, kernel->cells)
+            add_csv_row(&b, STRINGS(kernel->name, result->cell->shape, kernel_status_names[result->status],
+                                    csv_number(j->arena, result->divergence)));
     return b.data;
 }
 

@@ -443,7 +443,8 @@ static void add_reproduction(Document *doc, const Judgement *j) {
 }
 
 Document run_document(const Judgement *j) {
-    Document doc = {.arena = j->arena, .title = title_of(j), .json = results_json(j), .csv = results_csv(j)};
+    Document doc = {.arena = j->arena, .title = title_of(j), .json = results_json(j)};
+    doc.csv = j->kernels.count ? kernels_csv(j) : results_csv(j);
     bool any = false;
     EACH (workload, j->workloads)
         any |= workload->arms.count > 0;
