@@ -271,6 +271,9 @@ def test_a_scaled_adapter_is_scored_whole_and_each_scale_has_its_own_reference(m
         (("-ot", "ffn_.*=CPU"), "unknown"),
         (("-nkvo",), "unknown"),
         (("-ngl", 5, "-lv", 1), "unknown"),
+        (("-ngl", "auto", "-lv", 1), "unknown"),
+        (("-ngl", -1, "-lv", 1), "unknown"),
+        (("-ngl", "auto"), "pass"),
         (("-devd", "none"), "unknown"),
         (("-ncmoe", 0, "-ngl", 99), "pass"),
     ],
@@ -279,7 +282,15 @@ def test_a_flag_that_leaves_work_on_the_cpu_is_seen_without_the_log(mac, words, 
     mac.remove_scorer()
     results = mac.json("run", *mac.serving("llama-server"), "--rounds", 1, "--samples", 1, "--", *words)
     assert statuses(results)["gpu"] == status
-    assert ("leaves work on the CPU" in details(results)["gpu"]) == (status == "unknown")
+    assert ("can leave work on the CPU" in details(results)["gpu"]) == (status == "unknown")
+
+
+def test_a_context_that_shrank_to_fit_one_machine_is_not_the_same_work(mac):
+    mac.remove_scorer()
+    mac.configure(faults=[{"arm": "stock unlocked", "in": "llama-server", "do": "shrinks-context"}])
+    run = ("run", *mac.serving("llama-server"), "--rounds", 1, "--samples", 1, "--", "-c", 0)
+    results = mac.json(*run, status=1)
+    assert statuses(results)["same-work"] == "fail" and "the setting context" in details(results)["same-work"]
 
 
 @pytest.mark.parametrize("server", [False, True])

@@ -267,8 +267,13 @@ static void read_sample(Arena *a, const Plan *plan, const Printed *printed, cons
     if (single.cached_tokens > most_cached * single.prompt_tokens)
         output_problem(a, output, "the server took %.0f tokens of a prompt from its cache",
                        single.cached_tokens);
-    if (!rows[0].samples.count)
+    if (!rows[0].samples.count) {
         PUSH(a, rows[0].settings, (Pair){"prompt tokens", format(a, "%.0f", single.prompt_tokens)});
+        // With -c 0, some builds shrink the context to fit each machine's free memory.
+        const char *context = rest_of_line(a, text_after(printed->err, "new slot, n_ctx = "));
+        if (context && rules >= RULES_3)
+            PUSH(a, rows[0].settings, (Pair){"context", context});
+    }
     PUSH(a, rows[0].samples, single.prompt_tokens / single.prompt_seconds);
     // The first token comes with the prompt, so the server's clock covers one step fewer.
     PUSH(a, rows[1].samples, (single.tokens - (rules >= RULES_3)) / single.seconds);
@@ -293,7 +298,8 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
     Pairs flags = server_flags(a, plan->command);
     const char *for_cpu = server_flag_for_cpu(flags, metal_log_read(a, printed->err).layers > 0);
     if (for_cpu)
-        gpu_claim_add(&output->gpu, GPU_PARTLY, format(a, "the server's %s leaves work on the CPU", for_cpu));
+        gpu_claim_add(&output->gpu, GPU_PARTLY,
+                      format(a, "the server's %s can leave work on the CPU", for_cpu));
     output->threads = server_threads(flags);
     output->text_grows = true;
     EACH (workload, plan->workloads)

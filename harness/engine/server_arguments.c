@@ -106,9 +106,9 @@ const char *server_flag_for_cpu(Pairs flags, bool log_counts_layers) {
                                             "--n-gpu-layers-draft --spec-draft-ngl");
         moves_work |= among(flag->key, "-dev --device -devd --device-draft --spec-draft-device") &&
                       equal(flag->value, "none");
-        double layers = leading_number(flag->value);
-        if (moves_work ? !equal(flag->value, "0")
-                       : sets_layers && !log_counts_layers && layers >= 0 && layers < 99)
+        // "auto" and -1 let the server move to the CPU whatever does not fit.
+        bool is_every_layer = among(flag->value, "all -2") || leading_number(flag->value) >= 99;
+        if (moves_work ? !equal(flag->value, "0") : sets_layers && !log_counts_layers && !is_every_layer)
             return flag->key;
     }
     return NULL;

@@ -17,7 +17,7 @@ int server_threads(Pairs flags);
 bool server_flag_is_repeated(const char *flag);
 // Each such flag among the arguments, with all its values.
 Strings server_repeated_words(Arena *a, Strings arguments);
-// The first flag that leaves some of the work on the CPU, or NULL. The log shows few of those. A count
+// The first flag that may leave some of the work on the CPU, or NULL. The log shows few of those. A count
 // of layers may be all of the model's, so that flag is left to a log that counts them.
 const char *server_flag_for_cpu(Pairs flags, bool log_counts_layers);
 // Whether the flag leaves the logits alone, or a mode of the output check stands for it.

@@ -85,6 +85,7 @@ def main():
         )
     elif option("-lv") == "4":
         log_offload(faults)
+        log(f"slot         init: id  0 | task -1 | new slot, n_ctx = {1024 if 'shrinks-context' in faults else 2048}")
     port = os.environ["OLLAMA_HOST"].split(":")[1] if OLLAMA else option("--port")
     server = socketserver.ThreadingTCPServer(("127.0.0.1", int(port)), Handler, bind_and_activate=False)
     server.faults, server.allow_reuse_address = faults, True
