@@ -33,6 +33,23 @@ static void check_failures(Judgement *j, CheckResult *c) {
             NOTES(j, NOT_COUNTED, .who = seen->who, .cause = seen->failure);
 }
 
+// A scoring that fails is tried again. That forgives one accident, and not a habit of the shim's.
+static void check_retried_scorings(Judgement *j, CheckResult *c) {
+    int retried[CORE_ARM_COUNT] = {0};
+    const Finding *last = NULL;
+    EACH (seen, j->untimed) {
+        const Process *process = seen->process;
+        if (process->kind != KIND_LOGITS || !seen->failure || seen->arm->role == EXTRA ||
+            find_untimed(j, KIND_LOGITS, process->arm, process->label)->failure)
+            continue;
+        if (!retried[seen->arm->role]++)
+            NOTES(j, NOT_COUNTED, .who = seen->who, .cause = seen->failure);
+        last = seen->arm->role == UNLOCKED ? seen->failure : last;
+    }
+    if (retried[UNLOCKED] > retried[HOST] + 1)
+        DOUBTS(c, SCORINGS_KEEP_FAILING, .numbers = {retried[UNLOCKED], retried[HOST]}, .cause = last);
+}
+
 static int kept_trials(const Judgement *j, const Arm *arm, int round, int group) {
     int count = 0;
     EACH (trial, j->trials)
@@ -70,6 +87,8 @@ static void check_schedule(const Judgement *j, CheckResult *c) {
 
 static void run(Judgement *j, CheckResult *c) {
     check_failures(j, c);
+    if (j->rules >= RULES_3)
+        check_retried_scorings(j, c);
     if (j->record->imported)
         DOUBTS(c, IMPORT_HAS_NO_EXITS);
     else
