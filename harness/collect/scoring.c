@@ -312,7 +312,7 @@ static bool score_hash_first(ModeRun *m, Error *err) {
     bool is_same = host.usable && equal(host.logits.sha256, guest.logits.sha256);
     if (!is_same)
         compare(m, &host, &guest);
-    if (is_same || m->job.mode->is_mixed || !guest.usable || (has_host && !host.usable))
+    if (is_same || m->job.mode->is_mixed || (has_host && !(host.usable && guest.usable)))
         return true;
     if (!save_logits(&m->job, reference_arm(m->plan), KIND_CPU_FLOAT, NULL, &m->reference, err))
         return false;

@@ -168,8 +168,10 @@ static void describe_checks(Arena *a, const Judgement *j, Summary *s) {
             continue;
         const Finding *doubt = finding_copy(a, &result->doubt);
         PUSH(a, s->doubts, FINDING(a, CHECK_LOST, .texts = {result->check->id}, .cause = doubt));
+        bool kernels_failed = doubt->reason == MOST_KERNELS_NOT_RUN ||
+                              (doubt->reason == KERNELS_NOT_RUN && doubt->cause->reason == KERNEL_REFUSED);
         if (doubt->reason == TRIALS_MISSING || doubt->reason == OUTPUT_DIFFERS ||
-            doubt->reason == KERNELS_DIFFER)
+            doubt->reason == KERNELS_DIFFER || kernels_failed)
             s->unsettled = either(s->unsettled, doubt);
     }
 }

@@ -29,24 +29,39 @@ static const Finding *with_status(Arena *a, const Finding *finding, CheckStatus 
     return finding_new(a, copied);
 }
 
-// What neither arm can run is outside the certificate. Silence, or what only one arm can run, is a doubt.
-static CellResult not_run(const Judgement *j, const Finding *host, const Finding *guest) {
-    const Finding *reason = either(guest, host);
-    bool is_silent = reason->reason == KERNEL_NOT_SCORED || reason->reason == KERNEL_SPLITS_UNKNOWN ||
-                     (host && host->reason == KERNEL_NOT_SCORED);
-    bool is_outside =
-        !is_silent && guest &&
-        (host ? host->reason == guest->reason || guest->reason == KERNEL_SPLIT : !plan_role(j->plan, HOST));
+// Silence shows nothing of what an arm can run, and neither does a process that was stopped for time.
+static bool shows_inability(const Finding *why) {
+    return why && (why->reason == KERNEL_SPLIT ||
+                   (why->reason == KERNEL_REFUSED && why->cause->reason != PROCESS_HUNG));
+}
+
+// What neither arm can run is outside the certificate. With no host, the CPU must refuse the model too.
+static bool is_outside(const Judgement *j, const ScoreMode *mode, const Finding *host, const Finding *guest) {
+    // A mixed model that fails in both arms leaves the question to its single types.
+    if (mode->is_mixed && host && guest && host->reason == KERNEL_REFUSED && guest->reason == KERNEL_REFUSED)
+        return true;
+    if (!shows_inability(guest) || (plan_role(j->plan, HOST) && !shows_inability(host)))
+        return false;
+    if (guest->reason == KERNEL_SPLIT)
+        return true;
+    const Observed *cpu = find_untimed(j, KIND_CPU_FLOAT, role_names[STOCK], mode->reference);
+    const Finding *others = host ? host->cause : cpu ? cpu->failure : NULL;
+    return others && others->reason == guest->cause->reason;
+}
+
+static CellResult not_run(const Judgement *j, const ScoreMode *mode, const Finding *host,
+                          const Finding *guest) {
+    CheckStatus status = is_outside(j, mode, host, guest) ? UNJUDGED : UNKNOWN;
     return (CellResult){.status = KERNEL_NOT_RUN,
                         .divergence = NAN,
-                        .reason = with_status(j->arena, reason, is_outside ? UNJUDGED : UNKNOWN)};
+                        .reason = with_status(j->arena, either(guest, host), status)};
 }
 
 static CellResult judge_mode(Judgement *j, const ScoreMode *mode) {
     const Finding *host = plan_role(j->plan, HOST) ? why_not_run(j, HOST, mode) : NULL,
                   *guest = why_not_run(j, UNLOCKED, mode);
     if (host || guest)
-        return not_run(j, host, guest);
+        return not_run(j, mode, host, guest);
     CheckResult found = {0};
     size_t scores = j->scores.count;
     OutputMatch match = check_logits_of_mode(j, &found, mode, false);
@@ -113,8 +128,10 @@ const ScoreMode *grid_next_mode(const Record *record, const GridCell *cell) {
     return next;
 }
 
+// By the kernel's status, then by the check's. Last, a process that failed outranks a graph that was split.
 static int gravity(const CellResult *result) {
-    return 8 * (int)result->status + (result->reason ? (int)result->reason->status : 0);
+    const Finding *why = result->reason;
+    return 16 * (int)result->status + (why ? 2 * (int)why->status + (why->reason == KERNEL_REFUSED) : 0);
 }
 
 static void add_result(Judgement *j, CellResult result) {
@@ -184,8 +201,11 @@ void grid_check(Judgement *j, CheckResult *c, const Scorer *scorer) {
     j->match = !plan_role(j->plan, HOST)  ? MATCH_CPU
                : counts[KERNEL_CLOSE] > 0 ? MATCH_CLOSE
                                           : MATCH_IDENTICAL;
-    if (counts[KERNEL_IDENTICAL] + counts[KERNEL_CLOSE] > 0)
-        PASSES(c, KERNELS_AGREE,
+    if (2 * counts[KERNEL_NOT_RUN] > j->kernels.count)
+        DOUBTS(c, MOST_KERNELS_NOT_RUN,
+               .numbers = {(double)counts[KERNEL_NOT_RUN], (double)j->kernels.count});
+    else
+        PASSES(c, plan_role(j->plan, HOST) ? KERNELS_AGREE : KERNELS_NEAR_CPU,
                .numbers = {(double)counts[KERNEL_IDENTICAL], (double)counts[KERNEL_CLOSE],
                            (double)counts[KERNEL_NOT_RUN]});
 }
