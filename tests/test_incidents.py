@@ -62,7 +62,7 @@ def test_a_bad_build_is_still_named_after_a_harmless_update(nightly, mac):
         assert outcome == "regressed"
         assert re.search(r"since [-\d]+ \(build: ee3d1b54c.* -> badbadbad", shown.splitlines()[0])
         assert "the build, the settings or the host, not the shim" in shown
-        assert ("without effect: host OS" in shown) == (number >= 7)
+        assert ("with the same outcome: host OS" in shown) == (number >= 7)
     assert "trend.html shows the regression" in shown
     assert "Open incident" in (mac.folder / "nights/trend.html").read_text()
 

@@ -211,7 +211,7 @@ static void judge_night(Arena *a, Series *series, const Summary *night, double m
     if (series->last_good)
         c->against = c->nights ? series->anchor->name : series->last_good->name;
     if (night->is_untimed && series->last) {
-        c->reason = FINDING(a, NO_SPEED_MEASURED);
+        c->reason = FINDING(a, NO_KERNEL_LOST);
     } else if (!any) {
         c->outcome = NO_BASELINE;
         c->reason = FINDING(a, night->accepted ? NIGHT_ACCEPTED : FIRST_NIGHT);

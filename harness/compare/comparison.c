@@ -124,7 +124,7 @@ Comparison compare_runs(Arena *a, const Summary *now, const Summary *before, dou
     } else if (now->is_untimed) {
         const Finding *doubt = either(now->unsettled, first_lost(before->passed, now));
         c.outcome = doubt ? INCONCLUSIVE : UNCHANGED;
-        c.reason = either(doubt, FINDING(a, NO_SPEED_MEASURED));
+        c.reason = either(doubt, FINDING(a, NO_KERNEL_LOST));
     }
     EACH (figure, now->figures) {
         const Figure *old = summary_figure(before, figure->workload, figure->arm);

@@ -29,7 +29,7 @@ typedef struct {
 typedef struct Incident {
     LIST(Step) steps;
     size_t nights;      // bad ones
-    Differences since;  // what changed during it, without effect
+    Differences since;  // what changed during it, with the same outcome
     const Summary *end; // the night that recovered or was accepted; NULL while it lasts
 } Incident;
 

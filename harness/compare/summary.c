@@ -176,18 +176,18 @@ static void describe_checks(Arena *a, const Judgement *j, Summary *s) {
     }
 }
 
-// A kernel that neither arm can run does not hurt the verdict, so only a comparison shows its loss.
+// A kernel that stops running may leave the verdict as it was, so each shape's loss is looked for.
 static void describe_kernels(Arena *a, const Judgement *j, Summary *s) {
     s->kernels = j->kernel_counts;
-    EACH (kernel, j->kernels) {
-        const char *name = text_copy(a, kernel->name);
-        const CellResult *worst = &kernel->worst;
-        if (worst->status < KERNEL_NOT_RUN)
-            PUSH(a, s->passed, name);
-        else if (worst->status == KERNEL_NOT_RUN && worst->reason->status == UNJUDGED)
-            PUSH(a, s->doubts,
-                 FINDING(a, KERNEL_LOST, .texts = {name}, .cause = finding_copy(a, worst->reason)));
-    }
+    EACH (kernel, j->kernels)
+        EACH (result, kernel->cells) {
+            const char *name = format(a, "%s (%s)", kernel->name, result->cell->shape);
+            if (result->status < KERNEL_NOT_RUN)
+                PUSH(a, s->passed, name);
+            else if (result->status == KERNEL_NOT_RUN)
+                PUSH(a, s->doubts,
+                     FINDING(a, KERNEL_LOST, .texts = {name}, .cause = finding_copy(a, result->reason)));
+        }
 }
 
 const Finding *first_lost(Strings proven, const Summary *now) {

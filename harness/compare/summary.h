@@ -50,7 +50,7 @@ typedef struct {
     const Finding *unsettled; // why the run's result is in doubt, whatever came before it; or NULL
     Strings passed;           // the ids of the checks that passed, and the kernels that did
     // A CHECK_LOST for each unknown check that the request does not explain, and a KERNEL_LOST for each
-    // kernel that is outside the certificate.
+    // shape of a kernel that was not run.
     Findings doubts;
     KernelCounts kernels;
     bool noisy, rehearsal, is_untimed;

@@ -89,7 +89,7 @@ Strings incident_lines(Arena *a, const Incident *incident) {
                        !incident->end);
     }
     if (incident->since.count)
-        PUSH(a, lines, format(a, "Changed since, without effect: %s.", listed(a, incident->since)));
+        PUSH(a, lines, format(a, "Changed since, with the same outcome: %s.", listed(a, incident->since)));
     if (incident->end)
         PUSH(a, lines,
              format(a, "The incident %s on %s.", incident->end->accepted ? "was accepted" : "recovered",
