@@ -164,14 +164,15 @@ def test_a_kernel_that_stops_running_in_both_arms_is_a_bad_night_until_accepted(
     kernels(mac, "--history", "nights")
     mac.configure(faults=[fault("crash", "mixed-recent", "MXFP4", arm="unlocked host")])
     results = kernels(mac, "--history", "nights", status=5)
-    assert results["verdict"] == "certified" and "the kernel MXFP4 ran before" in results["night"]["detail"]
+    assert results["verdict"] == "certified" and "the kernel MXFP4 (1 row) ran before" in results["night"]["detail"]
     first, second = sorted(mac.folder.glob("nights/2*"))
     mac("history", "nights", "--check", status=5)
     again = mac("run", "kernels", *mac.guest, "--llama", mac.llama, "--history", "nights", status=5).stdout
     assert "--accept" in again.splitlines()[-1]
-    assert "MXFP4 ran before" in mac("compare", second, "--against", first, status=5).stdout
+    assert "MXFP4 (1 row) ran before" in mac("compare", second, "--against", first, status=5).stdout
     table = mac("compare", first, second, "--format", "md").stdout
     assert "| 58 identical |" in table and "| 56 identical, 2 not run |" in table
+    assert mac("compare", first, second, "--format", "csv").stdout.endswith(',"56 identical, 2 not run"\n')
     mac("history", "nights", "--accept", second.name)
     mac("history", "nights", "--check")
 
@@ -200,6 +201,50 @@ def test_what_did_not_run_is_no_pass(mac, faults, verdict, words):
     results = kernels(mac)
     assert (results["verdict"], named(results, "not run")) == (verdict, ["MXFP4", "MXFP4 experts"])
     assert words in details(results)["correct"]
+
+
+def test_a_shape_that_stops_running_is_a_bad_night_though_the_run_was_partial_before(mac):
+    splits = fault("split", "mixed-recent", "MXFP4")
+    mac.configure(faults=[splits])
+    assert kernels(mac, "--history", "nights")["verdict"] == "partial"
+    mac.configure(faults=[splits, fault("split", "head-96")])
+    assert "head 96 (flash attention on) ran before" in kernels(mac, "--history", "nights", status=5)["night"]["detail"]
+
+
+@pytest.mark.parametrize(
+    ("faults", "words"),
+    [
+        ([fault("hang", "head-256", arm="unlocked host")], "hung, and was stopped"),
+        ([fault("crash", "head-256"), fault("blank", "head-256", arm="host")], "crashed with signal 6"),
+        ([fault("crash", "mixed", "Q", "I", arm="unlocked host")], "a certificate needs half of them"),
+    ],
+    ids=["timeouts", "unlike failures", "most kernels"],
+)
+def test_failures_in_both_arms_that_prove_too_little_do_not_certify(mac, faults, words):
+    mac.configure(faults=faults)
+    results = kernels(mac, *(("--timeout", 3) if "hung" in words else ()), status=5)
+    assert results["verdict"] == "partial" and words in details(results)["correct"]
+
+
+@pytest.mark.more
+@pytest.mark.parametrize(("arms", "correct", "status"), [("unlocked", "unknown", 5), ("stock unlocked", "pass", 0)])
+def test_with_no_host_a_kernel_may_fail_only_if_it_fails_on_the_cpu(mac, arms, correct, status):
+    mac.configure(faults=[fault("crash", "Q4_K", arm=arms)])
+    results = kernels(mac, "--arms", "unlocked", status=status)
+    assert statuses(results)["correct"] == correct and named(results, "not run") == ["Q4_K", "Q4_K experts"]
+
+
+@pytest.mark.parametrize(("calls", "verdict"), [([1], "certified"), ([1, 3], "partial")])
+def test_a_second_try_forgives_one_crash_under_the_shim_and_no_more(mac, calls, verdict):
+    mac.configure(faults=[{**fault("crash", ""), "calls": calls}])
+    results = kernels(mac)
+    assert results["verdict"] == verdict and "crashed with signal 6" in " ".join(results["notes"])
+
+
+def test_kernels_need_a_scorer_and_take_no_arguments(mac):
+    assert "takes no --image and no words" in mac.fails(2, "run", "kernels", *mac.guest, "--", "-fa", "on")
+    mac.remove_scorer()
+    assert "would check nothing" in kernels(mac, status=3)["error"]
 
 
 def test_a_mixed_model_is_never_close_and_a_run_resumes(mac):

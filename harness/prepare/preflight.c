@@ -172,9 +172,11 @@ static bool inspect_llama(Preflight *p, const Setup *setup, const RunMachine *ma
     build_locate_programs(a, &choice->spec, files, &build);
     if (copied && !build_can_move(a, machine, build.program, err))
         return false;
+    bool only_scores = engine_of(setup->plan)->is_untimed;
     if (choice->spec.scorer && !build.scorer && machine->role != MACHINE_OTHER)
-        advise(p, WARNING, subject, "use a whole release",
-               "the build has no llama-perplexity to check the output with, so the run will be partial");
+        advise(p, only_scores ? BLOCKER : WARNING, subject, "use a whole release",
+               "the build has no llama-perplexity to check the output with, so the run %s",
+               only_scores ? "would check nothing" : "will be partial");
     if (!inspect_program(p, holder, machine, build.program, err))
         return false;
     if (copied || !p->thorough || LAST(p->advice).severity == BLOCKER)
@@ -351,7 +353,7 @@ static void inspect_plan(Preflight *p, const Setup *setup) {
         advise(p, WARNING, "plan", "to certify, change that setting",
                "the output check can't repeat %s, so the run will be partial", scorer->unscored(plan));
     if (unscored_variable(plan))
-        advise(p, WARNING, "plan", "give that setting as a flag instead; a server's flags go after --",
+        advise(p, WARNING, "plan", "leave out the variable; a server takes that setting as a flag, after --",
                "the output check can't follow the variable %s, so the run will be partial",
                unscored_variable(plan));
     const ModelPin *pin;

@@ -195,6 +195,9 @@ static bool add_server_arguments(Setup *setup, Strings words, Error *err) {
     const char *image = setup->request->image;
     if (!words.count && !image)
         return true;
+    if (!engine_of(setup->plan)->has_gguf_model)
+        return FAIL(err, STATUS_INPUT, "the plan %s takes no --image and no words after --; leave them out",
+                    setup->plan->name);
     if (!engine_of(setup->plan)->serves)
         return FAIL(err, STATUS_INPUT,
                     "--image, and words after -- that follow a model, are for a server; add --serve "

@@ -415,13 +415,12 @@ const char *next_step(const Judgement *j, const char *path, bool can_serve) {
     }
     if (first)
         return format(a, "%s, then: metalproof run %s", first->check->remedy, bundle);
-    bool is_short = j->plan->rounds < MIN_PROCESSES || !plan_role(j->plan, STOCK) ||
-                    !plan_role(j->plan, UNLOCKED) || !plan_role(j->plan, HOST);
+    bool is_timed = !engine_of(j->plan)->is_untimed;
+    bool is_short = !plan_role(j->plan, UNLOCKED) || !plan_role(j->plan, HOST) ||
+                    (is_timed && (j->plan->rounds < MIN_PROCESSES || !plan_role(j->plan, STOCK)));
     if (left_out && is_short)
-        return format(
-            a,
-            "measure all that a certificate needs: metalproof run %s --arms stock,unlocked,host --rounds 3",
-            bundle);
+        return format(a, "measure all that a certificate needs: metalproof run %s --arms %s", bundle,
+                      is_timed ? "stock,unlocked,host --rounds 3" : "unlocked,host");
     return "change the setting that the first line names, and measure again";
 }
 

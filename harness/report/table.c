@@ -172,6 +172,7 @@ static void add_data(Json *workloads, Buffer *csv, const Summary *s, const char 
     const double ratios[] = {speedup.value, speedup.low, speedup.high, share.value, share.low, share.high};
     for (size_t i = 0; i < COUNT(ratios); i++)
         PUSH(a, row, csv_number(a, round(1e6 * ratios[i]) / 1e6));
+    PUSH(a, row, kernels_text(a, s->kernels));
     add_csv_row(csv, row);
 }
 
@@ -180,7 +181,7 @@ Document table_document(Arena *a, TableEntries entries) {
     Buffer csv = {.arena = a};
     buffer_add(&csv,
                "bundle,label,verdict,workload,unit,stock,unlocked,host,speedup,speedup_low,speedup_high,of_"
-               "host,of_host_low,of_host_high\n");
+               "host,of_host_low,of_host_high,kernels\n");
     Strings labels = labels_of(a, entries);
     for (size_t i = 0; i < entries.count; i++) {
         const Summary *s = entries.at[i].summary;

@@ -163,7 +163,10 @@ const char *kernels_text(Arena *a, KernelCounts counts) {
     Strings parts = {0};
     for (KernelStatus status = KERNEL_IDENTICAL; status < KERNEL_STATUS_COUNT; status++)
         if (counts.with[status])
-            PUSH(a, parts, format(a, "%zu %s", counts.with[status], kernel_status_names[status]));
+            PUSH(a, parts,
+                 format(a, "%zu %s", counts.with[status],
+                        status == KERNEL_DIFFERS && counts.with[status] > 1 ? "differ"
+                                                                            : kernel_status_names[status]));
     return parts.count ? join(a, parts, ", ") : NULL;
 }
 
