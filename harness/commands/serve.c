@@ -52,6 +52,7 @@ int command_serve(Arena *a, const Options *options, Error *err) {
         return COMMAND_FAILED;
     Serving serving = {.machines = &machines,
                        .certified = &options->bundle->judgement,
+                       .describe = describe,
                        .bundle = options->arguments.at[0],
                        .arguments = options->command,
                        .port = options->port,

@@ -1,6 +1,10 @@
 #include "exec/serving.h"
 
+#include "collect/collector.h"
 #include "engine/engine.h"
+#include "engine/llama_flags.h"
+#include "judge/checks.h"
+#include "judge/judge.h"
 #include "remote/ssh.h"
 
 #include <arpa/inet.h>
@@ -145,6 +149,33 @@ static bool check_unchanged(const Serving *s, const Run *run, Error *err) {
                 changes, shell_line(a, again));
 }
 
+// `fault` is why this is not the device that was certified, or NULL.
+static bool allow(const Serving *s, const char *fault, Error *err) {
+    if (!fault || s->certified->plan->rehearsal)
+        return true;
+    if (s->force)
+        inform("warning: %s", fault);
+    return s->force || FAIL(err, STATUS_SYSTEM,
+                            "%s, so nothing is served. See `metalproof doctor`, or add --force", fault);
+}
+
+// The shim's own line only says what the shim tried. The probes show what the device then claims.
+static bool check_raised(const Serving *s, Run *run, Error *err) {
+    Arena *a = s->machines->arena;
+    Collector collector = run_collector(run, s->describe);
+    bool probed = collect_probes(&collector, err);
+    collector_close(&collector);
+    if (!probed)
+        return false;
+    Judgement j = judge(a, &run->record, RULES_TODAY);
+    const Finding *found = finding_of(&j, &check_capabilities);
+    return found->status == PASSED ||
+           allow(s,
+                 format(a, "the shim has not raised the device as it was certified (%s)",
+                        s->describe(a, found)),
+                 err);
+}
+
 static bool check_at_work(const Serving *s, const char *log, Error *err) {
     Arena *a = s->machines->arena;
     ShimLog shim = shim_log_read(a, log, RULES_TODAY);
@@ -155,12 +186,20 @@ static bool check_at_work(const Serving *s, const char *log, Error *err) {
                        or_else(shim.stayed_stock, "it never raised the device"));
     else if (gpu.use >= GPU_OTHER)
         fault = format(a, "the server does not compute on Metal (%s)", gpu.reason);
-    if (!fault || s->certified->plan->rehearsal)
-        return true;
-    if (s->force)
-        inform("warning: %s", fault);
-    return s->force || FAIL(err, STATUS_SYSTEM,
-                            "%s, so the server was stopped. See `metalproof doctor`, or add --force", fault);
+    else if (gpu.use == GPU_PARTLY)
+        inform(
+            "warning: the server has only part of the model on the GPU (%s). A smaller context may mend that",
+            gpu.reason);
+    return allow(s, fault, err);
+}
+
+// Some builds of llama-bench leave flash attention off, while their server turns it on.
+static bool was_timed_without_flash_attention(const Judgement *j) {
+    EACH (trial, j->trials)
+        EACH (row, trial->output.rows)
+            if (!equal(switch_word(pair_value(row->settings, "flash_attn")), "off"))
+                return false;
+    return j->trials.count > 0;
 }
 
 // Passes the server's log on. Once the server answers under the shim, forwards the port and prints the URL.
@@ -199,6 +238,9 @@ static bool serve(const Serving *s, Run *run, int port, Error *err) {
     Process process = {0};
     if (!trial_command(a, &run->staging, &arm, 0, &process, err))
         return false;
+    // Every build takes the variable, and an argument of the user's overrides it.
+    if (was_timed_without_flash_attention(s->certified))
+        PUSH(a, process.env, "LLAMA_ARG_FLASH_ATTN=off");
     if (guest->target.local)
         PUSH(a, process.env, format(a, "METALPROOF_PORT=%d", port));
     SupervisedSpec spec = {.scratch = guest->scratch,
@@ -224,6 +266,6 @@ void serving_run(const Serving *s, Error *err) {
         return;
     if ((!engine_of(plan)->serves || s->arguments.count) && !stage(s, server_of(s), &run, err))
         return;
-    if (serve(s, run, port, err))
+    if (check_raised(s, run, err) && serve(s, run, port, err))
         error_set(err, STATUS_SYSTEM, "the server has ended; its log is above");
 }

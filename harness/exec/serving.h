@@ -10,6 +10,7 @@ enum { USUAL_PORT = 8080 };
 typedef struct {
     Machines *machines;
     const Judgement *certified;
+    Describe *describe;
     const char *bundle; // its path
     Strings arguments;  // further ones for the server
     int port;           // 0 for the usual one, or any that is free
