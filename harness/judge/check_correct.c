@@ -111,6 +111,19 @@ static void conclude(Judgement *j, CheckResult *c, const Finding *results) {
         NOTES(j, j->mends ? SHIM_MENDS_STOCK : STOCK_OUTPUT_DIFFERS, .cause = j->stock_fault);
 }
 
+// The model corrects whatever its drafter proposes, so a drafter that computes wrongly shows only here.
+static void check_drafter(const Judgement *j, CheckResult *c) {
+    static const double least_telling_share = 0.1;
+    EACH (workload, j->workloads) {
+        const ArmFigure *host = figure_of(workload, HOST), *guest = figure_of(workload, UNLOCKED);
+        if (equal(workload->unit, SHARE_UNIT) && host && guest && host->median.value >= least_telling_share &&
+            guest->median.value < host->median.value / 2)
+            DOUBTS(c, OUTPUT_DIFFERS,
+                   .cause = FINDING(j->arena, DRAFTS_REFUSED,
+                                    .numbers = {100 * guest->median.value, 100 * host->median.value}));
+    }
+}
+
 static bool has_kind(const Judgement *j, ProcessKind kind) {
     EACH (seen, j->untimed)
         if (seen->process->kind == kind)
@@ -130,6 +143,8 @@ static void run(Judgement *j, CheckResult *c) {
         results = outputs_check(j, c);
         if (scorer)
             check_logits(j, c, scorer);
+        if (engine_of(j->plan)->serves)
+            check_drafter(j, c);
     } else if (!scorer) {
         DOUBTS(c, ENGINE_CANNOT_CHECK, .left_out = true);
     } else if (scorer->grid) {
