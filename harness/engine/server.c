@@ -60,7 +60,9 @@ static void read_arguments(JsonReader *r, Plan *plan, Settings *settings) {
            slots = leading_number(server_flag(flags, "-np --parallel"));
     slots = slots >= 1 ? slots : (int)REQUESTS_AT_ONCE;
     int needed = r->failed ? 0 : plan->workloads.at[0].prompt + plan->workloads.at[1].generate;
-    if (context > 0 && context / slots < needed && !server_flag(flags, "-kvu --kv-unified"))
+    // In a unified cache, only the requests in flight take a share.
+    slots = server_flag(flags, "-kvu --kv-unified") ? fmin(slots, REQUESTS_AT_ONCE) : slots;
+    if (context > 0 && context / slots < needed)
         json_fail(
             r, at,
             "a request takes about %d tokens, and -c %.0f is shared among %.0f slots. Raise -c, or add -np 1",

@@ -5,18 +5,20 @@
 # With 0 samples it prints "ready PORT", and keeps the server running. $METALPROOF_PORT may choose that port.
 kind=$1 program=$2 model=$3 samples=$4 words=$5 tokens=$6 threads=$7
 shift 7
-picture='' key=${LLAMA_API_KEY-} previous=''
+picture='' key=${LLAMA_API_KEY-} previous='' slots=4 picture_tokens=0
 key=${key%%,*}
 if [ "${1-}" = --picture ]; then picture=$2 && shift 2; fi
 for word; do
     case $previous in
     --api[-_]key) key=${word%%,*} ;;
     --api[-_]key[-_]file) key=$(grep -v '^#' "$word" | tr -d '\r' | grep . | head -n 1) ;;
+    -np | --parallel) if [ "$word" -gt 4 ] 2>/dev/null; then slots=$word; fi ;;
+    -mm | --mmproj) picture_tokens=4096 ;; # a large photo takes thousands
     esac
     previous=$word
 done
 work=$PWD/../server store=$PWD/../ollama
-context=$((2 * words + tokens + 64))
+context=$((2 * words + tokens + picture_tokens + 64))
 rm -rf "$work" && mkdir "$work" || exit
 
 fail() {
@@ -45,12 +47,13 @@ serve() {
     # Whatever a request says, llama-server would save each prompt to memory while the next one waits.
     export LLAMA_ARG_CACHE_RAM=0
     if [ "$kind" = ollama ]; then
-        export HOME="$work" OLLAMA_HOST="127.0.0.1:$port" OLLAMA_MODELS="$store" OLLAMA_NUM_PARALLEL=4 \
-            OLLAMA_NOPRUNE=1 OLLAMA_NO_CLOUD=1 OLLAMA_KEEP_ALIVE=-1 OLLAMA_CONTEXT_LENGTH="${OLLAMA_CONTEXT_LENGTH:-$context}"
+        export HOME="$work" OLLAMA_HOST="127.0.0.1:$port" OLLAMA_MODELS="$store" OLLAMA_NOPRUNE=1 OLLAMA_NO_CLOUD=1
+        export OLLAMA_NUM_PARALLEL="${OLLAMA_NUM_PARALLEL:-4}" OLLAMA_KEEP_ALIVE="${OLLAMA_KEEP_ALIVE:--1}" \
+            OLLAMA_CONTEXT_LENGTH="${OLLAMA_CONTEXT_LENGTH:-$context}"
         exec "$program" serve
     fi
     [ "$threads" = 0 ] || set -- -t "$threads" "$@"
-    exec "$program" -m "$model" --host 127.0.0.1 --port "$port" -ngl 999 -np 4 -c $((4 * context)) "$@"
+    exec "$program" -m "$model" --host 127.0.0.1 --port "$port" -ngl 999 -np 4 -c $((slots * context)) "$@"
 }
 
 wait_for() {
