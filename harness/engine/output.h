@@ -31,6 +31,7 @@ typedef struct {
     const char *unrecorded; // why the results are not all on record; or NULL
     const char *unpinned;   // an input that the arms were not given alike; or NULL
     int context;            // the tokens that the longest result rests on; 0 if it counts none
+    bool context_unknown;   // the program chose its own size of context, and did not log it
     const char *text;       // all that rules 1 and 2 compared; or NULL
     bool text_grows;        // with the number of samples, so that a shorter text need only begin a longer one
     int threads;            // the most that any row used; 0 where the engine does not say

@@ -183,13 +183,22 @@ static void check_length(Arena *a, const Plan *plan, const Completion *reply, Ou
                        prompt_words(plan));
 }
 
+// A model whose logits are not numbers repeats one token, which is often "!" or "G".
+static bool proves_nothing(const char *text) {
+    enum { LONGEST_TOKEN = 16, REPEATS = 4 };
+    size_t size = strlen(text);
+    for (size_t token = 1; token <= LONGEST_TOKEN && REPEATS * token <= size; token++)
+        if (starts_with(text, text + token))
+            return true;
+    return is_blank(text) || !text[strspn(text, "! \n")];
+}
+
 // Under rules 3 every reply is a result, once it is known to be the work asked for.
 static void take_reply(Arena *a, const Plan *plan, const Completion *reply, Result result, Output *output) {
     check_length(a, plan, reply, output);
     result.text = text_copy(a, or_else(reply->text, ""));
     PUSH(a, output->results, result);
-    // A model whose logits are not numbers repeats token 0, which is often "!".
-    if (is_blank(result.text) || !result.text[strspn(result.text, "! \n")])
+    if (proves_nothing(result.text))
         output->blank = or_else(output->blank, result.name);
     output->context = (int)fmax(output->context, fmin(1e9, reply->prompt_tokens + reply->tokens));
 }
@@ -247,7 +256,8 @@ static void read_picture(Arena *a, const Json *reply, Row *row, Output *output) 
                      .text = format(a, "%s%s", or_else(member_text(message, "reasoning_content"), ""),
                                     or_else(member_text(message, "content"), ""))};
     PUSH(a, output->results, result);
-    if (is_blank(result.text))
+    // The count includes the token that ends the reply.
+    if (proves_nothing(result.text) || timed.tokens <= 2)
         output->blank = or_else(output->blank, result.name);
     if (!row->samples.count)
         PUSH(a, row->settings, (Pair){"prompt tokens", format(a, "%.0f", timed.prompt_tokens)});
@@ -269,13 +279,8 @@ static void read_sample(Arena *a, const Plan *plan, const Printed *printed, cons
     if (single.cached_tokens > most_cached * single.prompt_tokens)
         output_problem(a, output, "the server took %.0f tokens of a prompt from its cache",
                        single.cached_tokens);
-    if (!rows[0].samples.count) {
+    if (!rows[0].samples.count)
         PUSH(a, rows[0].settings, (Pair){"prompt tokens", format(a, "%.0f", single.prompt_tokens)});
-        // With -c 0, some builds shrink the context to fit each machine's free memory.
-        const char *context = rest_of_line(a, text_after(printed->err, "new slot, n_ctx = "));
-        if (context && rules >= RULES_3)
-            PUSH(a, rows[0].settings, (Pair){"context", context});
-    }
     PUSH(a, rows[0].samples, single.prompt_tokens / single.prompt_seconds);
     // The first token comes with the prompt, so the server's clock covers one step fewer.
     PUSH(a, rows[1].samples, (single.tokens - (rules >= RULES_3)) / single.seconds);
@@ -296,16 +301,29 @@ static void read_sample(Arena *a, const Plan *plan, const Printed *printed, cons
         read_picture(a, member(sample, "picture"), &LAST(output->rows), output);
 }
 
-static void read_output(Arena *a, const Plan *plan, const Printed *printed, Output *output) {
-    Pairs flags = server_flags(a, plan->command);
-    const char *for_cpu = server_flag_for_cpu(flags, metal_log_read(a, printed->err).layers > 0);
+// llama-server may fit its layers and its context to each machine's free memory.
+static void read_fit(Arena *a, Pairs flags, const char *log, Output *output) {
+    // A fit that moves experts to the CPU still counts their layers as offloaded.
+    bool was_fitted = contains(log, "fitting params") && !contains(log, "no changes needed");
+    const char *for_cpu = server_flag_for_cpu(flags, metal_log_read(a, log).layers > 0 && !was_fitted);
     if (for_cpu)
         gpu_claim_add(&output->gpu, GPU_PARTLY,
                       format(a, "the server's %s can leave work on the CPU", for_cpu));
+    const char *context =
+        or_else(text_after(log, "new slot, n_ctx = "), text_after(log, "new slot n_ctx_slot = "));
+    if (context && output->rows.count)
+        PUSH(a, output->rows.at[0].settings, (Pair){"context", rest_of_line(a, context)});
+    output->context_unknown = !context && leading_number(server_flag(flags, "-c --ctx-size")) == 0;
+}
+
+static void read_output(Arena *a, const Plan *plan, const Printed *printed, Output *output) {
+    Pairs flags = server_flags(a, plan->command);
     output->threads = server_threads(flags);
     output->text_grows = true;
     EACH (workload, plan->workloads)
         PUSH(a, output->rows, (Row){.workload = workload->name, .unit = workload->unit});
+    if (printed->rules >= RULES_3)
+        read_fit(a, flags, printed->err, output);
     for (const char *at = printed->out;
          output->rows.count && *(at += strspn(at, " \n")) && !output->problem;) {
         Arena tree = {0};

@@ -26,11 +26,17 @@ Pairs server_flags(Arena *a, Strings arguments) {
     return flags;
 }
 
-const char *server_flag(Pairs flags, const char *spellings) {
-    const char *value = NULL;
+// The last flag that is one of `spellings`, as llama.cpp takes a flag that is given twice; or NULL.
+static const Pair *last_flag(Pairs flags, const char *spellings) {
+    const Pair *last = NULL;
     EACH (flag, flags)
-        value = among(flag->key, spellings) ? flag->value : value;
-    return value;
+        last = among(flag->key, spellings) ? flag : last;
+    return last;
+}
+
+const char *server_flag(Pairs flags, const char *spellings) {
+    const Pair *flag = last_flag(flags, spellings);
+    return flag ? flag->value : NULL;
 }
 
 static const char *why_refused(const char *flag) {
@@ -39,7 +45,8 @@ static const char *why_refused(const char *flag) {
     if (among(flag, "--host --port --reuse-port --api-prefix --ssl-key-file --ssl-cert-file"))
         return "metalproof runs the server on a loopback port of its own. `metalproof serve --port` chooses "
                "yours";
-    bool is_preset = ends_with(flag, "-default") || starts_with(flag, "--fim-qwen-");
+    bool is_preset =
+        (ends_with(flag, "-default") && !equal(flag, "--spec-default")) || starts_with(flag, "--fim-qwen-");
     if (is_preset ||
         among(
             flag,
@@ -96,19 +103,26 @@ Strings server_repeated_words(Arena *a, Strings arguments) {
 }
 
 const char *server_flag_for_cpu(Pairs flags, bool log_counts_layers) {
-    EACH (flag, flags) {
-        bool moves_work = among(
-            flag->key, "-nkvo --no-kv-offload --no-mmproj-offload -ot --override-tensor -cmoe --cpu-moe "
-                       "-ncmoe --n-cpu-moe -otd --override-tensor-draft --spec-draft-override-tensor -cmoed "
-                       "--cpu-moe-draft --spec-draft-cpu-moe -ncmoed --n-cpu-moe-draft --spec-draft-ncmoe "
-                       "--spec-draft-n-cpu-moe");
-        bool sets_layers = among(flag->key, "-ngl --gpu-layers --n-gpu-layers -ngld --gpu-layers-draft "
-                                            "--n-gpu-layers-draft --spec-draft-ngl");
-        moves_work |= among(flag->key, "-dev --device -devd --device-draft --spec-draft-device") &&
-                      equal(flag->value, "none");
+    // Each of these adds to the earlier ones, so a later one undoes nothing.
+    EACH (flag, flags)
+        if (!equal(flag->value, "0") &&
+            among(flag->key,
+                  "-nkvo --no-kv-offload --no-mmproj-offload -ot --override-tensor -cmoe --cpu-moe "
+                  "-ncmoe --n-cpu-moe -otd --override-tensor-draft --spec-draft-override-tensor -cmoed "
+                  "--cpu-moe-draft --spec-draft-cpu-moe -ncmoed --n-cpu-moe-draft --spec-draft-ncmoe "
+                  "--spec-draft-n-cpu-moe"))
+            return flag->key;
+    Strings devices = STRINGS("-dev --device", "-devd --device-draft --spec-draft-device");
+    EACH (spellings, devices)
+        if (equal(server_flag(flags, *spellings), "none"))
+            return last_flag(flags, *spellings)->key;
+    Strings layers = STRINGS("-ngl --gpu-layers --n-gpu-layers",
+                             "-ngld --gpu-layers-draft --n-gpu-layers-draft --spec-draft-ngl");
+    EACH (spellings, layers) {
+        const Pair *flag = last_flag(flags, *spellings);
         // "auto" and -1 let the server move to the CPU whatever does not fit.
-        bool is_every_layer = among(flag->value, "all -2") || leading_number(flag->value) >= 99;
-        if (moves_work ? !equal(flag->value, "0") : sets_layers && !log_counts_layers && !is_every_layer)
+        if (flag && !log_counts_layers && !among(flag->value, "all -2") &&
+            !(leading_number(flag->value) >= 99))
             return flag->key;
     }
     return NULL;
@@ -125,7 +139,7 @@ bool server_flag_is_covered(const Pair *setting) {
         "--warmup --no-warmup --check-tensors -dt --defrag-thold";
     // A Mac has one GPU, and these ask for what the scorer does anyway.
     static const char *const defaults =
-        "-mg --main-gpu -ts --tensor-split -kvo --kv-offload --repack --op-offload";
+        "-dev --device -mg --main-gpu -ts --tensor-split -kvo --kv-offload --repack --op-offload";
     static const char *const sampling =
         "-s --seed -n --predict --n-predict --temp --temperature --min-p --samplers --sampler-seq "
         "--sampling-seq --presence-penalty --frequency-penalty --ignore-eos -l --logit-bias";

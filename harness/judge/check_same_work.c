@@ -115,6 +115,8 @@ static void run(Judgement *j, CheckResult *c) {
             check_threads(j, c, trial);
         if (trial->process->base_environment != first->process->base_environment)
             DOUBTS(c, ENVIRONMENTS_DIFFER, .who = first->who, .other = trial->who);
+        if (trial->output.context_unknown)
+            DOUBTS(c, CONTEXT_NOT_LOGGED, .who = trial->who);
         if (trial->output.unpinned)
             DOUBTS(c, INPUT_NOT_PINNED, .texts = {trial->output.unpinned});
     }
@@ -138,7 +140,8 @@ static void run(Judgement *j, CheckResult *c) {
 }
 
 const Check check_same_work = {.id = "same-work",
-                               .remedy = "give guest and host the same inputs and settings",
+                               .remedy =
+                                   "give guest and host the same inputs, and fixed settings that fit both",
                                .since = RULES_1,
                                .rank = 6,
                                .guards_experiment = true,
