@@ -270,7 +270,9 @@ bool arguments_put_for_server(Setup *setup, Strings words, Json *document, Error
         for (const char *at = *word; *at;) {
             const char *part = path_exists(at) ? at : copy_n(a, at, strcspn(at, ",:="));
             const char *key = format(a, "argument%d", cJSON_GetArraySize(object_at(document, "files")) + 1);
-            bool is_input = !is_name && (is_file(part) || ends_with(part, ".gguf") ||
+            // A number is a value, even where a slip such as 2>1 has left a file of that name.
+            bool is_input = !is_name && ((is_file(part) && part[strspn(part, "0123456789")]) ||
+                                         ends_with(part, ".gguf") ||
                                          (word > words.at && among(word[-1], "--path --media-path")));
             if (is_input && !arguments_pin(setup, key, part, document, err))
                 return false;

@@ -4,6 +4,7 @@
 
 #include "base/macho.h"
 #include "engine/engine.h"
+#include "engine/server_arguments.h"
 #include "judge/audit.h"
 #include "judge/checks.h"
 #include "judge/identity.h"
@@ -352,6 +353,11 @@ static void inspect_plan(Preflight *p, const Setup *setup) {
     if (scorer && scorer->unscored && scorer->unscored(plan))
         advise(p, WARNING, "plan", "to certify, change that setting",
                "the output check can't repeat %s, so the run will be partial", scorer->unscored(plan));
+    const char *for_cpu =
+        engine_of(plan)->serves ? server_flag_for_cpu(server_flags(a, plan->command), true) : NULL;
+    if (for_cpu && !plan->rehearsal)
+        advise(p, WARNING, "plan", "to certify, leave out that flag",
+               "the server's %s leaves work on the CPU, so the run can't certify", for_cpu);
     if (unscored_variable(plan))
         advise(p, WARNING, "plan", "leave out the variable; a server takes that setting as a flag, after --",
                "the output check can't follow the variable %s, so the run will be partial",

@@ -413,6 +413,11 @@ const char *next_step(const Judgement *j, const char *path, bool can_serve) {
         if (j->verdict == REJECTED ? &result->finding == j->cause : result->doubt.status && !first)
             first = result;
     }
+    // A run of the bundle would repeat the arguments, which may be the cause.
+    if (first && engine_of(j->plan)->serves && j->plan->command.count)
+        return format(
+            a, "%s; change any argument of the server's that the check names, then run your command again",
+            first->check->remedy);
     if (first)
         return format(a, "%s, then: metalproof run %s", first->check->remedy, bundle);
     bool is_timed = !engine_of(j->plan)->is_untimed;
