@@ -240,6 +240,7 @@ def test_a_plan_keeps_its_settings_as_a_servers(mp):
 def test_a_context_too_small_for_its_slots_is_refused(mp):
     run = ("run", "tinyllama", "--serve", "llama-server", "--guest", "vm", "--dry-run", "--", "-c", 2048)
     assert "add -np 1" in mp(*run, status=2).stderr
+    assert "add -np 1" in mp(*run, "-kvu", status=2).stderr
     assert "-np 1" in mp(*run, "-np", 1).stdout
     assert "-c 2048" in mp(run[0], "--workloads", "pp32,tg12", *run[1:]).stdout
 
@@ -293,6 +294,56 @@ def test_a_context_that_shrank_to_fit_one_machine_is_not_the_same_work(mac):
     assert statuses(results)["same-work"] == "fail" and "the setting context" in details(results)["same-work"]
 
 
+def test_a_fit_that_may_have_moved_work_or_shrunk_the_context_unseen_is_a_doubt(mac):
+    mac.remove_scorer()
+    mac.configure(faults=[{"arm": "unlocked", "in": "llama-server", "do": "short-of-memory"}])
+    run = ("run", *mac.serving("llama-server"), "--rounds", 1, "--samples", 1, "--")
+    assert "-ngl can leave work on the CPU" in details(mac.json(*run, "-ngl", "auto"))["gpu"]
+    assert "can leave work" not in details(mac.json(*run, "-ngl", "auto", "--gpu-layers", 99))["gpu"]
+    assert "did not log the size" in details(mac.json(*run, "-c", 0, "-lv", 1))["same-work"]
+
+
+@pytest.mark.parametrize(
+    ("tokens", "correct"),
+    [(["A", " red", " disc"], "pass"), (["G"] * 12, "unknown"), ([" the"] * 12, "unknown"), (["I"], "unknown")],
+)
+def test_a_reply_of_one_token_does_not_vouch_for_a_projector(mac, tokens, correct):
+    mac.configure(picture=tokens)
+    run = ("run", *mac.serving("llama-server"), "--rounds", 2, "--samples", 1, "--arms", "unlocked,host")
+    results = mac.json(*run, "--image", picture(mac.folder / "disc.png"), "--", "--mmproj", mac.model)
+    assert statuses(results)["correct"] == correct
+
+
+def test_a_drafter_that_fails_only_under_the_shim_is_a_doubt(mac):
+    mac.configure(drafts=True, faults=[{"arm": "unlocked", "in": "llama-server", "do": "bad-drafts"}])
+    run = ("run", *mac.serving("llama-server"), "--rounds", 2, "--samples", 1, "--arms", "unlocked,host")
+    results = mac.json(*run, "--", "-md", mac.model, status=5)
+    assert "10% of the drafter's tokens were accepted under the shim, against 80%" in details(results)["correct"]
+
+
+@pytest.mark.more
+def test_many_slots_each_get_room_in_the_real_server(mp):
+    write(mp.folder / "16", "left by a mistyped redirection")
+    options = (*LEAN, "--rounds", 1, "--workloads", "pp300,tg4", "--arms", "host", *unscored_build(mp.folder / "build"))
+    words = ("-np", 16, "-t", 1, "--spec-default")
+    results = mp.json("run", trained("smol-Q4_0"), "--serve", "llama-server", *options, "--", *words)
+    assert results["workloads"][0]["arms"]["host"]["n"] == 1
+
+
+def test_ollama_gets_the_users_own_number_of_slots(mac):
+    mac("run", *mac.serving("ollama"), "--rounds", 1, "--samples", 1, "--env", "OLLAMA_NUM_PARALLEL=1")
+    assert {call["env"]["OLLAMA_NUM_PARALLEL"] for call in mac.calls("ollama")} == {"1"}
+
+
+@pytest.mark.more
+def test_the_real_server_keeps_flash_attention_off_where_llama_bench_had_it_off(mp):
+    options = (*LEAN, "--rounds", 1, "--workloads", "pp8,tg4", *unscored_build(mp.folder / "build"))
+    write(mp.folder / "build/llama-bench", f'#!/bin/sh\nexec {real_llama()}/llama-bench "$@"\n', 0o755)
+    mp("run", trained("smol-Q4_0"), *options, "--out", "out")
+    with serving(mp, "out", "--port", free_port()):
+        assert re.search("flash_attn += disabled", (mp.folder / "served.log").read_text())
+
+
 @pytest.mark.parametrize("server", [False, True])
 def test_a_variable_that_stands_for_a_flag_is_not_certified(mac, server):
     work = mac.serving("llama-server") if server else mac.options()
@@ -331,7 +382,8 @@ def test_every_spelling_of_a_real_servers_flag_is_treated_alike(build):
 def test_doctor_warns_of_a_flag_that_cannot_be_certified(mac):
     doctor = ("doctor", *mac.serving("llama-server"), "--json", "--", "--cache-type-k-draft", "q8_0", "-sm")
     assert "can't repeat -sm" in mac(*doctor, "row").stdout
-    assert "can't repeat" not in mac(*doctor, "none").stdout
+    assert "can't repeat" not in mac(*doctor, "none", "--device", "MTL0").stdout
+    assert "-cmoe leaves work on the CPU" in mac(*doctor, "none", "-cmoe").stdout
 
 
 def test_a_resumed_repeat_is_still_compared_with_its_bundle(mac):
@@ -386,6 +438,11 @@ def test_serve_refuses_what_is_not_as_certified(mac):
 
     mac.configure(faults=[{"arm": "unlocked", "in": "llama-server", "do": "ignore-shim"}])
     assert "the shim is not at work" in mac.fails(3, "serve", "out")
+    mac.configure(faults=[{"arm": "unlocked", "in": mac.probe.name, "do": "ineffective"}])
+    assert "has not raised the device" in mac.fails(3, "serve", "out")
+    mac.configure(faults=[{"arm": "unlocked", "in": "llama-server", "do": "part"}])
+    with serving(mac, "out"):
+        assert "only part of the model on the GPU" in (mac.folder / "served.log").read_text()
     mac.configure()
     write(mac.state / "guest/sw_vers", "ProductVersion: 27.0\nBuildVersion: 26A1\n")
     write(mac.llama / "llama-server", (mac.llama / "llama-server").read_text() + "\n")

@@ -60,6 +60,10 @@ class Handler(http.server.BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         with open(f"{STATE}/requests", "a") as requests:
             requests.write(json.dumps({"arm": ARM, "path": self.path, **request}) + "\n")
+        if "messages" in request:
+            tokens = CONFIG["picture"]
+            timings = {"prompt_n": 300, "prompt_ms": 50, "predicted_n": len(tokens) + 1, "predicted_ms": 100}
+            return self.send({"choices": [{"message": {"content": "".join(tokens)}}], "timings": timings})
         if "prompt" not in request:
             return self.send({"status": "success"})
         asked = request["options"]["num_predict"] if OLLAMA else request["n_predict"]
@@ -69,6 +73,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
             timings = {"prompt_eval_count": read, "prompt_eval_duration": 1e8, "eval_count": len(tokens)}
             return self.send({"response": "".join(tokens), "eval_duration": ms * 1e6, **timings})
         timings = {"prompt_n": read, "prompt_ms": 100, "predicted_n": len(tokens), "predicted_ms": ms}
+        if CONFIG.get("drafts"):
+            timings.update(draft_n=100, draft_n_accepted=10 if "bad-drafts" in self.server.faults else 80)
         return self.send({"content": "".join(tokens), "tokens_evaluated": read, "timings": timings})
 
 
@@ -84,6 +90,9 @@ def main():
             'msg="inference compute" ' + ("library=cpu" if "cpu" in faults else f'library=Metal description="{DEVICE}"')
         )
     elif option("-lv") == "4":
+        log("common_init_result: fitting params to device memory ...")
+        fit = "cannot meet free memory target" if "short-of-memory" in faults else "will leave 9 MiB, no changes needed"
+        log(f"common_params_fit_impl: {fit}")
         log_offload(faults)
         log(f"slot         init: id  0 | task -1 | new slot, n_ctx = {1024 if 'shrinks-context' in faults else 2048}")
     port = os.environ["OLLAMA_HOST"].split(":")[1] if OLLAMA else option("--port")
