@@ -35,7 +35,7 @@ def need(present, what):
 
 
 def every_case(*values):
-    """A slow case, which runs with `make test-all ARGS='-m slow'`."""
+    """A slow case, which runs with `make test-all ARGS='-m slow -n 0'`."""
     return pytest.param(*values, marks=pytest.mark.slow)
 
 
