@@ -88,12 +88,9 @@ static void describe_traits(Arena *a, const Judgement *j, Summary *s) {
                   : NULL);
     add_trait(a, s, "model", "", or_else(j->model_label, j->plan->name));
     add_trait(a, s, "engine", "", j->plan->runner);
-    if (engine_of(j->plan)->serves && j->plan->command.count) {
-        const char *arguments = join(scratch, j->plan->command, " ");
-        EACH (file, j->plan->files)
-            arguments = replace_all(scratch, arguments, format(scratch, "{%s}", file->key), file->value);
-        add_trait(a, s, "arguments", "", arguments);
-    }
+    if (engine_of(j->plan)->serves && j->plan->command.count)
+        add_trait(a, s, "arguments", "",
+                  with_files(scratch, join(scratch, j->plan->command, " "), j->plan->files));
     add_trait(a, s, "build", "", label_build(j, j->build));
     add_trait(a, s, "host_os", "host ", host ? host->os_version : NULL);
     add_trait(a, s, "guest_os", "guest ", guest ? guest->os_version : NULL);

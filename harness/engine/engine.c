@@ -3,8 +3,8 @@
 #define ENGINE_ADDRESS(name) &engine_##name,
 const Engine *const engines[] = {ENGINES(ENGINE_ADDRESS) NULL};
 
-const char *with_staged_files(Arena *a, const char *word, const StagedBuild *build) {
-    EACH (file, build->files)
+const char *with_files(Arena *a, const char *word, Pairs files) {
+    EACH (file, files)
         if (!equal(file->key, "model")) // a chat template may have that very word
             word = replace_all(a, word, format(a, "{%s}", file->key), file->value);
     return word;

@@ -59,8 +59,8 @@ ENGINES(DECLARE_ENGINE)
 // Ends with NULL.
 extern const Engine *const engines[];
 
-// The word with each {KEY} of the plan's files replaced by that file's path.
-const char *with_staged_files(Arena *a, const char *word, const StagedBuild *build);
+// The word with each {KEY} replaced by its value in `files`: a staged path, or the name of a pin.
+const char *with_files(Arena *a, const char *word, Pairs files);
 const Engine *engine_of(const Plan *plan);
 // NULL if the plan's program has no way to save its logits.
 const Scorer *scorer_of(const Plan *plan);

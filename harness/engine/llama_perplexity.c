@@ -215,7 +215,7 @@ static Strings command_for_server(Arena *a, const Plan *plan, const StagedBuild 
     Strings argv = llama_perplexity_command(a, plan, build, mode, path, text, logits);
     Strings repeated = server_repeated_words(a, plan->command);
     EACH (word, repeated)
-        PUSH(a, argv, with_staged_files(a, *word, build));
+        PUSH(a, argv, with_files(a, *word, build->files));
     return argv;
 }
 

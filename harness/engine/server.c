@@ -136,7 +136,7 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
         push_all(a, argv, STRINGS("--picture", pair_value(build->files, image_name)));
     add_log_level(a, build->help, argv);
     EACH (word, plan->command)
-        PUSH(a, *argv, with_staged_files(a, *word, build));
+        PUSH(a, *argv, with_files(a, *word, build->files));
     return true;
 }
 

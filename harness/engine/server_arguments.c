@@ -102,7 +102,7 @@ Strings server_repeated_words(Arena *a, Strings arguments) {
     return words;
 }
 
-const char *server_flag_for_cpu(Pairs flags, bool log_counts_layers) {
+const char *server_flag_for_cpu(Pairs flags, bool layers_are_known) {
     // Each of these adds to the earlier ones, so a later one undoes nothing.
     EACH (flag, flags)
         if (!equal(flag->value, "0") &&
@@ -121,7 +121,7 @@ const char *server_flag_for_cpu(Pairs flags, bool log_counts_layers) {
     EACH (spellings, layers) {
         const Pair *flag = last_flag(flags, *spellings);
         // "auto" and -1 let the server move to the CPU whatever does not fit.
-        if (flag && !log_counts_layers && !among(flag->value, "all -2") &&
+        if (flag && !layers_are_known && !among(flag->value, "all -2") &&
             !(leading_number(flag->value) >= 99))
             return flag->key;
     }

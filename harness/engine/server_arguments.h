@@ -18,8 +18,9 @@ bool server_flag_is_repeated(const char *flag);
 // Each such flag among the arguments, with all its values.
 Strings server_repeated_words(Arena *a, Strings arguments);
 // The first flag that may leave some of the work on the CPU, or NULL. The log shows few of those. A count
-// of layers may be all of the model's, so that flag is left to a log that counts them.
-const char *server_flag_for_cpu(Pairs flags, bool log_counts_layers);
+// of layers may be all of the model's, so it is passed over where the caller learns the layers' place
+// from the log.
+const char *server_flag_for_cpu(Pairs flags, bool layers_are_known);
 // Whether the flag leaves the logits alone, or a mode of the output check stands for it.
 bool server_flag_is_covered(const Pair *setting);
 // Turns a llama-bench plan into one for `server`. Warns of each setting that a server has no place for.

@@ -161,6 +161,8 @@ static bool allow(const Serving *s, const char *fault, Error *err) {
 
 // The shim's own line only says what the shim tried. The probes show what the device then claims.
 static bool check_raised(const Serving *s, Run *run, Error *err) {
+    if (s->certified->plan->rehearsal)
+        return true;
     Arena *a = s->machines->arena;
     Collector collector = run_collector(run, s->describe);
     bool probed = collect_probes(&collector, err);

@@ -44,9 +44,10 @@ static bool is_outside(const Judgement *j, const ScoreMode *mode, const Finding 
         return false;
     if (guest->reason == KERNEL_SPLIT)
         return true;
+    if (host)
+        return host->cause && host->cause->reason == guest->cause->reason;
     const Observed *cpu = find_untimed(j, KIND_CPU_FLOAT, role_names[STOCK], mode->reference);
-    const Finding *others = host ? host->cause : cpu ? cpu->failure : NULL;
-    return others && others->reason == guest->cause->reason;
+    return cpu && cpu->failure && cpu->failure->reason == guest->cause->reason;
 }
 
 static CellResult not_run(const Judgement *j, const ScoreMode *mode, const Finding *host,
