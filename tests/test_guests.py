@@ -4,6 +4,7 @@ import os
 import pty
 import struct
 import tarfile
+from pathlib import Path
 
 import pytest
 from servers import PASSWORD, make_key
@@ -121,7 +122,10 @@ def findings(mac, *args, status=0, guest="private-guest"):
 
 def test_doctor_changes_nothing_and_saves_redacted_readings(mac):
     before = files_of(mac.sshd.home)
-    assert findings(mac, "--save", "report.txt") == {}
+    found = findings(mac, "--save", "report.txt")
+    # Only the tools of `make test-all` can give the shim its arm64e slice.
+    is_universal = Path(mac.shim).read_bytes().startswith(b"\xca\xfe\xba\xbe")
+    assert ["no arm64e slice" in finding for finding in found.values()] == ([] if is_universal else [True])
     assert files_of(mac.sshd.home) == before and not mac.cache.exists()
     report = (mac.folder / "report.txt").read_text()
     assert all(raw in report for raw in ("Swapouts:", "WindowServer", "gpu-core-count", "max_threadgroup_memory=65536"))
