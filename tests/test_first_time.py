@@ -11,19 +11,13 @@ from pathlib import Path
 import pytest
 from mac import SWAPPED
 from support import LAUNCH, ROOT, arm64_slice, details, manifest, sha256, shell, write
+from test_create import IMAGES, changes
 
-IMAGES = {"lume": "pull macos-tahoe-cua:26.5.2", "tart": "clone ghcr.io/cirruslabs/macos-tahoe-base:latest"}
 # From the moment that the VM starts: a burst, a lull of a few seconds, and another burst.
 BOOT = """read -r now _ </proc/uptime; now=${now%.*}00
 printf '%s\\n' "$now $((now + 400))" "$((now + 900)) $((now + 1200))" >"$STANDIN/guest/bursts"
 date +%s >"$STANDIN/guest/booted"
 """
-
-
-def changes(mac):
-    """What the VM manager was asked to make or change."""
-    calls = (mac.state / "vm/calls").read_text().splitlines()
-    return [call for call in calls if call.split()[1] in ("pull", "clone", "set", "delete")]
 
 
 def readme_commands():
@@ -109,32 +103,6 @@ def test_the_readmes_own_commands(mac, hub):
     assert (mac.state / "gh-calls").read_text().splitlines()[-1] == "pr create --fill"
 
 
-@pytest.mark.parametrize(("manager", "size"), [("lume", "16GB"), ("tart", "16384")])
-def test_create_can_be_run_again_and_never_changes_a_vm_that_exists(mac, manager, size):
-    mac.change_plan(rounds=1, arms=["unlocked"])
-    mac.remove_scorer()
-    mac("run", *mac.options(f"{manager}:private-vm"), "--create")
-    assert changes(mac) == []
-
-    write(mac.state / "vm/name", "")
-    args = mac.options(f"{manager}:new")
-    for verb in ("doctor", "run"):
-        assert re.search(rf"metalproof run \S+ .*--guest {manager}:new --create\n", mac.fails(3, verb, *args))
-    for obstacle in ("offline", "locked"):
-        path = write(mac.state / "vm" / obstacle, "")
-        assert "run this again" in mac.json("run", *args, "--create", status=3)["error"]
-        path.unlink()
-    for _ in range(2):
-        mac("run", *args, "--create")
-    assert changes(mac) == [f"{manager} {IMAGES[manager]} new"] * 2 + [f"{manager} set new --cpu 8 --memory {size}"] * 2
-
-
-def test_create_leaves_a_vm_that_the_manager_lists_but_cannot_describe(mac):
-    write(mac.state / "vm/get", "exit 1")
-    assert "--create" not in mac.fails(3, "run", *mac.options("tart:private-vm"), "--create")
-    assert changes(mac) == []
-
-
 def test_with_no_manager_the_one_command_installs_it(mp):
     wanted = "brew install openai/tools/softnet openai/tools/tart && metalproof run tinyllama --quick --guest tart:bench --create"
     assert (
@@ -213,15 +181,6 @@ def test_submit_prints_every_step_with_real_paths(mp, certified, key):
         "gh pr create",
     )
     assert all(step in inside for step in steps)
-
-
-def test_create_pulls_nothing_for_a_run_that_cannot_work(mac):
-    write(mac.state / "vm/name", "")
-    mac("run", *mac.options("tart:new"), "--model", "typo.gguf", "--create", status=3)
-    assert "check --llama" in mac.fails(3, "run", *mac.options("tart:new"), "--llama", "typo", "--create")
-    write(mac.state / "host/sw_vers", "ProductVersion: 15.7\nBuildVersion: 24G1\n")
-    assert "macOS 26" in mac.fails(3, "run", *mac.options("tart:new"), "--create")
-    assert changes(mac) == []
 
 
 @pytest.mark.parametrize("plan", sorted(path.stem for path in ROOT.glob("plans/*.json")))

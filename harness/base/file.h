@@ -55,6 +55,8 @@ Strings names_in(Arena *a, const char *folder);
 bool path_exists(const char *path);
 bool is_folder(const char *path);
 bool is_file(const char *path);
+// Whether some process holds an exclusive flock on the file.
+bool is_locked(const char *path);
 // False if the file can't be read.
 bool file_starts_with(const char *path, const char *magic);
 // NAN when it can't be read.

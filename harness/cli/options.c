@@ -319,8 +319,7 @@ bool settle_request(Arena *a, const Verb *verb, Options *options, Error *err) {
         if (option->traits & SECRET)
             continue;
         put_text(saved, option->name, value);
-        if (option->offset != offsetof(Options, request.guest) &&
-            option->offset != offsetof(Options, request.out))
+        if (!among(option->name, "--guest --create --out"))
             push_all(a, &options->request.asked_options, words);
     }
     if (options->bundle)

@@ -103,6 +103,17 @@ void batch_place(Arena *a, Batch batch, const char *out, const char *folder) {
             place_entry(a, batch, entry, or_else(out, folder), !out);
 }
 
+// The same command can then be typed again, and nothing is lost.
+static void drop_empty_checkpoints(Arena *a, Batch batch) {
+    EACH (entry, batch) {
+        const char *folder = checkpoint_folder(a, entry->out);
+        if (path_exists(entry->out) || (path_exists(folder) && !checkpoint_is_empty(a, folder)))
+            return;
+    }
+    EACH (entry, batch)
+        remove_tree(checkpoint_folder(a, entry->out));
+}
+
 static bool check_batch_folder(Arena *a, const char *out, Error *err) {
     if (is_checkpoint(a, checkpoint_folder(a, resumed_out(a, out))))
         return FAIL(err, STATUS_INPUT,
@@ -123,6 +134,8 @@ static bool begin_entry(Arena *a, Batch batch, BatchEntry *entry, bool may_move,
 }
 
 bool batch_begin(Arena *a, Batch batch, const char *out, bool resuming, Error *err) {
+    if (out && !resuming)
+        drop_empty_checkpoints(a, batch);
     if (batch.count > 1 && out && !resuming && !check_batch_folder(a, out, err))
         return false;
     Pairs siblings = {0};

@@ -9,7 +9,6 @@
 #include "bundle/sums.h"
 #include "engine/plan_reading.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -47,12 +46,15 @@ void checkpoint_hold(Arena *a, const char *folder) {
 }
 
 bool checkpoint_is_held(Arena *a, const char *folder) {
-    int fd = open(path_join(a, folder, request_name), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return false;
-    bool held = flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    close(fd);
-    return held;
+    return is_locked(path_join(a, folder, request_name));
+}
+
+bool checkpoint_is_empty(Arena *a, const char *folder) {
+    Strings names = names_in(a, folder);
+    EACH (name, names)
+        if (!equal(*name, request_name) && !equal(*name, MANIFEST_NAME) && !is_litter(*name))
+            return false;
+    return is_checkpoint(a, folder) && !checkpoint_is_held(a, folder);
 }
 
 // The shim is found again on resuming, and is not kept here.

@@ -25,6 +25,8 @@ bool is_checkpoint(Arena *a, const char *folder);
 void checkpoint_hold(Arena *a, const char *folder);
 // Whether a running process holds the checkpoint.
 bool checkpoint_is_held(Arena *a, const char *folder);
+// Whether its run ended before anything was measured, as when it is killed during a download.
+bool checkpoint_is_empty(Arena *a, const char *folder);
 
 bool checkpoint_create(Arena *a, const char *folder, const Record *record, const Json *request,
                        Checkpoint *checkpoint, Error *err);

@@ -201,7 +201,7 @@ bool machines_open_here(Machines *machines, RunMachine **here, Error *err) {
     return machine_open(machines, *here, err);
 }
 
-static void keep_awake(Machines *machines) {
+void machines_keep_awake(Machines *machines) {
     EACH (entry, machines->all) {
         RunMachine *machine = *entry;
         if (machine->os != &os_macos || machine->caffeinate.pid)
@@ -222,7 +222,7 @@ bool machines_open_all(Machines *machines, Error *err) {
     }
     if (machines->unreachable)
         return FAIL(err, machines->unreachable->status, "%s", machines->unreachable->message);
-    keep_awake(machines);
+    machines_keep_awake(machines);
     return true;
 }
 

@@ -59,8 +59,9 @@ bool machine_open(Machines *machines, RunMachine *machine, Error *err);
 bool machines_pretend(Machines *machines, const Plan *plan, Error *err);
 // An open machine that is this one, added if there is none.
 bool machines_open_here(Machines *machines, RunMachine **here, Error *err);
-// Also keeps the machines awake until they are closed. A failure is remembered, since it may
-// have taken minutes.
+// Keeps the machines that are open awake until they are closed.
+void machines_keep_awake(Machines *machines);
+// Also keeps them awake. A failure is remembered, since it may have taken minutes.
 bool machines_open_all(Machines *machines, Error *err);
 void machines_close(Machines *machines);
 

@@ -11,7 +11,7 @@ typedef struct {
     Overrides overrides;
     int keep;
     bool strict, rehash, create;
-    // Parts of the command line: the plans and models; the options, without --guest or
+    // Parts of the command line: the plans and models; the options, without --guest, --create, --out or
     // secrets; the words after "--".
     Strings asked, asked_options, asked_command;
     const Json *recalled; // the cache's note of the bundle that is run again or served; see setup_remember

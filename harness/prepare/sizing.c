@@ -1,6 +1,6 @@
 #include "prepare/sizing.h"
 
-#include "remote/vm.h"
+#include "remote/vm_create.h"
 
 #include <math.h>
 
@@ -81,6 +81,7 @@ bool sizing_create_guest(const Setup *setup, Machines *machines, Error *err) {
     if (s.published_fits)
         size = (VmSize){.cores = table->guest_cores > 0 ? table->guest_cores : size.cores,
                         .gib = fmax(s.least, table->guest_memory_gib)};
+    machines_keep_awake(machines);
     return vm_create(a, machines->cache, &guest->target.vm, size, err);
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "remote/vm.h"
+#include "remote/vm_create.h"
 
 #include <math.h>
 

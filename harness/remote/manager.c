@@ -1,10 +1,18 @@
 #include "remote/manager.h"
 
+ImageState manager_image(Arena *a, const VmManager *manager) {
+    // Lume's download lies beside the unpacked disk for a while.
+    return manager->image_state ? manager->image_state(a)
+                                : (ImageState){.room_needed = 2e9 * manager->image_gb};
+}
+
 Command manager_command(Arena *a, const Vm *vm, Strings args) {
     Command command = {.timeout = 60};
     PUSH(a, command.argv, vm->program);
     push_all(a, &command.argv, args);
-    push_all(a, &command.env, STRINGS("LUME_LOG_LEVEL=error", "METALPROOF_SSH_PASSWORD"));
+    // Tart would make room by deleting the user's other images.
+    push_all(a, &command.env,
+             STRINGS("LUME_LOG_LEVEL=error", "TART_NO_AUTO_PRUNE=1", "METALPROOF_SSH_PASSWORD"));
     return command;
 }
 

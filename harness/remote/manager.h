@@ -25,10 +25,17 @@ typedef struct {
     Child process;     // the manager's `run`, if this process started it
 } Vm;
 
+// How much of its image a manager has.
+typedef struct {
+    bool cached;
+    bool resumable;     // a download was cut off
+    double room_needed; // in bytes, for the rest
+} ImageState;
+
 struct VmManager {
     const char *name, *default_user;
     const char *usual_place;  // where its installer puts it, which a scheduled job's PATH lacks
-    const char *headless;     // the flag of `run`
+    const char *run_flags;    // separated by spaces: no window, microphone or clipboard
     const char *list;         // the command that lists VMs
     const char *name_key;     // in that command's JSON
     const char *install;      // the command that installs it
@@ -39,6 +46,7 @@ struct VmManager {
     const char *memory_suffix;
     bool (*state)(Arena *a, const Vm *vm, VmState *state, Error *err);
     const char *(*vms_folder)(Arena *a, const VmState *state); // NULL if it is not known
+    ImageState (*image_state)(Arena *a);                       // NULL for a manager whose store we can't read
 };
 
 // One row for each manager. Its file defines manager_NAME.
@@ -49,6 +57,7 @@ VM_MANAGERS(DECLARE_MANAGER)
 #define SPELL_MANAGER(name) " " #name ":VM"
 #define VM_SPELLINGS VM_MANAGERS(SPELL_MANAGER)
 
+ImageState manager_image(Arena *a, const VmManager *manager);
 Command manager_command(Arena *a, const Vm *vm, Strings args);
 // The manager's exit status is the caller's to judge.
 bool manager_ask(Arena *a, const Vm *vm, Strings args, Child *child, Error *err);

@@ -2,6 +2,8 @@
 #include "base/file.h"
 #include "remote/manager.h"
 
+#include <sys/stat.h>
+
 // Even a stopped VM has a lease, so only a running one is asked. A bridged one needs the second resolver.
 static bool read_address(Arena *a, const Vm *vm, VmState *state, Error *err) {
     Strings resolvers = STRINGS("dhcp", "arp");
@@ -34,16 +36,35 @@ static bool read_state(Arena *a, const Vm *vm, VmState *state, Error *err) {
     return read_address(a, vm, state, err);
 }
 
+static const char *in_tart_home(Arena *a, const char *name) {
+    return path_join(a, or_else(environment("TART_HOME"), in_home(a, "~/.tart")), name);
+}
+
 static const char *vms_folder(Arena *a, const VmState *state) {
     (void)state;
-    return path_join(a, or_else(environment("TART_HOME"), in_home(a, "~/.tart")), "vms");
+    return in_tart_home(a, "vms");
+}
+
+// A download goes straight into one sparse disk under tmp/, and a clone of a cached image takes no room.
+static ImageState image_state(Arena *a) {
+    if (is_folder(path_join(a, in_tart_home(a, "cache/OCIs"), replace_all(a, manager_tart.image, ":", "/"))))
+        return (ImageState){.cached = true};
+    ImageState state = {.room_needed = 1e9 * manager_tart.image_gb};
+    Strings downloads = names_in(a, in_tart_home(a, "tmp"));
+    EACH (name, downloads) {
+        struct stat disk;
+        if (stat(in_tart_home(a, format(a, "tmp/%s/disk.img", *name)), &disk) == 0)
+            state.room_needed -= 512 * (double)disk.st_blocks;
+        state.resumable |= is_folder(in_tart_home(a, format(a, "tmp/%s", *name)));
+    }
+    return state;
 }
 
 const VmManager manager_tart = {
     .name = "tart",
     .default_user = "admin",
     .usual_place = "/opt/homebrew/bin/tart",
-    .headless = "--no-graphics",
+    .run_flags = "--no-graphics --no-audio --no-clipboard",
     .list = "list",
     .name_key = "Name",
     .install = "brew install openai/tools/softnet openai/tools/tart",
@@ -55,4 +76,5 @@ const VmManager manager_tart = {
     .memory_suffix = "",
     .state = read_state,
     .vms_folder = vms_folder,
+    .image_state = image_state,
 };

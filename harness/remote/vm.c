@@ -36,13 +36,26 @@ const VmManager *vm_usual_manager(Arena *a) {
     return &manager_tart;
 }
 
+// Asking Tart anything makes it throw a cut download away. So while there is one, its folder of VMs answers.
+static bool must_not_be_asked(Arena *a, const VmManager *manager) {
+    return manager_image(a, manager).resumable;
+}
+
 // False if the manager is missing or gives no list.
 static bool list_names(Arena *a, const VmManager *manager, Strings *names) {
     Vm vm = {.manager = manager};
     Child child;
     Error ignored;
-    if (!find_manager(a, &vm) ||
-        !manager_ask(a, &vm, STRINGS(manager->list, "--format", "json"), &child, &ignored))
+    if (!find_manager(a, &vm))
+        return false;
+    if (must_not_be_asked(a, manager)) {
+        Strings entries = names_in(a, manager->vms_folder(a, &(VmState){0}));
+        EACH (name, entries)
+            if (**name != '.')
+                PUSH(a, *names, *name);
+        return true;
+    }
+    if (!manager_ask(a, &vm, STRINGS(manager->list, "--format", "json"), &child, &ignored))
         return false;
     const Json *list = manager_json(a, child.out.data), *entry;
     cJSON_ArrayForEach (entry, list) {
@@ -87,8 +100,14 @@ static const char *image_digest(Arena *a, const Vm *vm, const VmState *state) {
     return hash ? format(a, "sha256:%s", hash) : NULL;
 }
 
+static Strings start_words(Arena *a, const Vm *vm) {
+    Strings words = copy_strings(a, STRINGS("run", vm->name));
+    push_all(a, &words, split(a, vm->manager->run_flags, ' '));
+    return words;
+}
+
 const char *vm_start_command(Arena *a, const Vm *vm) {
-    return shell_line(a, STRINGS(vm->manager->name, "run", vm->name, vm->manager->headless));
+    return format(a, "%s %s", vm->manager->name, shell_line(a, start_words(a, vm)));
 }
 
 bool vm_inspect(Arena *a, Vm *vm, VmState *state, Error *err) {
@@ -98,6 +117,10 @@ bool vm_inspect(Arena *a, Vm *vm, VmState *state, Error *err) {
         return FAIL(err, STATUS_SYSTEM,
                     "%s is not on PATH or at %s; install it, or give the guest's ssh address instead",
                     manager->name, manager->usual_place);
+    vm->absent = must_not_be_asked(a, manager) && is_unlisted(a, vm);
+    if (vm->absent)
+        return FAIL(err, STATUS_SYSTEM, "there is no VM %s:%s, and %s has a download that is not finished",
+                    manager->name, vm->name, manager->name);
     Child version;
     if (!manager_ask(a, vm, STRINGS("--version"), &version, err))
         return false;
@@ -119,98 +142,24 @@ bool vm_inspect(Arena *a, Vm *vm, VmState *state, Error *err) {
     return true;
 }
 
-static const char *file_in_cache(Arena *a, const Cache *cache, const Vm *vm, const char *suffix) {
+const char *vm_note(Arena *a, const Cache *cache, const Vm *vm, const char *suffix) {
     return format(a, "%s/vms/%s-%s.%s", cache->folder, vm->manager->name, vm->name, suffix);
-}
-
-static Strings resize_words(Arena *a, const Vm *vm, VmSize size) {
-    const char *memory =
-        format(a, "%.0f%s", size.gib * vm->manager->memory_units_in_gib, vm->manager->memory_suffix);
-    return copy_strings(a,
-                        STRINGS("set", vm->name, "--cpu", format(a, "%.0f", size.cores), "--memory", memory));
-}
-
-const char *vm_resize_command(Arena *a, const Vm *vm, VmSize size) {
-    return format(a, "%s %s", vm->manager->name, shell_line(a, resize_words(a, vm, size)));
-}
-
-bool vm_needs_creating(Arena *a, const Cache *cache, Vm *vm) {
-    VmState state;
-    Error reported; // when the VM is opened
-    if (vm_inspect(a, vm, &state, &reported))
-        return state.status == VM_STOPPED && path_exists(file_in_cache(a, cache, vm, "unsized"));
-    return vm->absent && is_file(vm->program);
-}
-
-static bool check_room_for_image(Arena *a, const VmManager *manager, Error *err) {
-    // The download and the unpacked disk lie side by side for a while.
-    const double needed = 2e9 * manager->image_gb;
-    const char *disk = or_else(manager->vms_folder(a, &(VmState){0}), in_home(a, "~"));
-    while (!is_folder(disk))
-        disk = parent_of(a, disk);
-    return !(free_space(disk) < needed) ||
-           FAIL(err, STATUS_SYSTEM,
-                "the VM needs %s, and the disk of %s has %s free. Make room, then run this again",
-                human_size(a, needed), disk, human_size(a, free_space(disk)));
-}
-
-static bool pull_image(Arena *a, const Cache *cache, const Vm *vm, Error *err) {
-    const VmManager *manager = vm->manager;
-    inform("There is no VM %s:%s. Making it from %s, which is a download of about %.0f GB", manager->name,
-           vm->name, manager->image, manager->image_gb);
-    if (!check_room_for_image(a, manager, err))
-        return false;
-    // The manager shows its progress on stdout, which is for our results.
-    Command pull = {.argv = STRINGS("sh", "-c", "exec \"$@\" >&2", "sh", vm->program, manager->pull,
-                                    manager->image, vm->name),
-                    .env = STRINGS("METALPROOF_SSH_PASSWORD"),
-                    .inherit_stderr = true};
-    Child child;
-    if (!child_run(a, &pull, NULL, &child, err))
-        return false;
-    if (child.exit != 0)
-        return FAIL(err, STATUS_SYSTEM,
-                    "`%s %s` failed with status %d. Check the network and upgrade %s, then run this again",
-                    manager->name, manager->pull, child.exit, manager->name);
-    // An earlier VM of this name had another host key.
-    unlink(file_in_cache(a, cache, vm, "known_hosts"));
-    const char *note = file_in_cache(a, cache, vm, "unsized");
-    return make_folders(parent_of(a, note), err) && replace_file(note, bytes_of(manager->image), err);
-}
-
-// A note in the cache says how far the work has got, so that a run that is cut off can be run again.
-bool vm_create(Arena *a, const Cache *cache, Vm *vm, VmSize size, Error *err) {
-    if (vm->absent && !pull_image(a, cache, vm, err))
-        return false;
-    inform("Sizing the VM: %s", vm_resize_command(a, vm, size));
-    Child set;
-    if (!manager_ask(a, vm, resize_words(a, vm, size), &set, err))
-        return false;
-    if (set.exit != 0)
-        return FAIL(err, STATUS_SYSTEM, "`%s` failed; run this again%s", vm_resize_command(a, vm, size),
-                    log_tail(a, set.err.data));
-    return move_path(file_in_cache(a, cache, vm, "unsized"), file_in_cache(a, cache, vm, "created"), err);
-}
-
-const char *vm_known_password(Arena *a, const Cache *cache, const Vm *vm) {
-    return vm->manager && path_exists(file_in_cache(a, cache, vm, "created")) ? vm->manager->image_password
-                                                                              : NULL;
 }
 
 bool vm_start(Arena *a, const Cache *cache, Vm *vm, const char **log, Error *err) {
     if (cache->read_only)
         return FAIL(err, STATUS_SYSTEM, "%s:%s is stopped; start it with: %s", vm->manager->name, vm->name,
                     vm_start_command(a, vm));
-    Command run = manager_command(a, vm, STRINGS("run", vm->name, vm->manager->headless));
-    run.log_file = *log = file_in_cache(a, cache, vm, "log");
+    Command run = manager_command(a, vm, start_words(a, vm));
+    run.log_file = *log = vm_note(a, cache, vm, "log");
     if (!make_folders(parent_of(a, *log), err))
         return false;
     // Once the VM has been started, we never change its size.
-    rename(file_in_cache(a, cache, vm, "unsized"), file_in_cache(a, cache, vm, "created"));
+    rename(vm_note(a, cache, vm, "unsized"), vm_note(a, cache, vm, "created"));
     inform("Starting %s:%s", vm->manager->name, vm->name);
     if (!child_start(a, &run, &vm->process, err))
         return false;
-    vm->claim = file_in_cache(a, cache, vm, "started");
+    vm->claim = vm_note(a, cache, vm, "started");
     return write_file(vm->claim, bytes_of(format(a, "%d\n%d\n", (int)vm->process.pid, (int)getpid())), err);
 }
 
@@ -221,7 +170,7 @@ static bool is_alive(double pid) {
 void vm_adopt(Arena *a, const Cache *cache, Vm *vm) {
     // The claim names the manager's `run` and then the metalproof that started it. If the first is gone,
     // someone else has started the VM since. If the second is alive, it still uses the VM.
-    const char *claim = file_in_cache(a, cache, vm, "started"), *text = read_text_or(a, claim, 64, NULL);
+    const char *claim = vm_note(a, cache, vm, "started"), *text = read_text_or(a, claim, 64, NULL);
     if (is_alive(leading_number(text)) && !is_alive(leading_number(text_after(text, "\n"))))
         vm->claim = claim;
 }

@@ -4,10 +4,6 @@
 #include "remote/manager.h"
 #include "store/cache.h"
 
-typedef struct {
-    double cores, gib;
-} VmSize;
-
 // The manager that `spec` starts with, or NULL.
 const VmManager *vm_manager_for(const char *spec);
 // The VMs of every manager that is installed, each as a target such as lume:NAME.
@@ -17,14 +13,10 @@ bool vm_inspect(Arena *a, Vm *vm, VmState *state, Error *err);
 // The first manager that is installed, or else Tart.
 const VmManager *vm_usual_manager(Arena *a);
 bool vm_manager_is_installed(Arena *a, const VmManager *manager);
-// As a user would type them.
+// As a user would type it.
 const char *vm_start_command(Arena *a, const Vm *vm);
-const char *vm_resize_command(Arena *a, const Vm *vm, VmSize size);
-// Whether vm_create has work to do. It has none for a VM that it did not make itself.
-bool vm_needs_creating(Arena *a, const Cache *cache, Vm *vm);
-bool vm_create(Arena *a, const Cache *cache, Vm *vm, VmSize size, Error *err);
-// The image's own password, for a VM that vm_create made; or NULL.
-const char *vm_known_password(Arena *a, const Cache *cache, const Vm *vm);
+// The cache's file about this VM that has that suffix.
+const char *vm_note(Arena *a, const Cache *cache, const Vm *vm, const char *suffix);
 // From here until vm_stop, the VM is ours. *log is the file that gets the manager's output.
 bool vm_start(Arena *a, const Cache *cache, Vm *vm, const char **log, Error *err);
 // Makes a running VM ours, if a run that was killed had started it.

@@ -4,6 +4,8 @@
 vm=$STANDIN/vm
 echo "${0##*/} $*" >>"$vm/calls"
 [ "$1" = --version ] && echo 0.5.3 && exit
+# Tart throws a cut download away at every command but these two.
+case "${0##*/} $1" in 'tart pull' | 'tart clone') ;; tart*) rm -rf "$HOME/.tart/tmp" ;; esac
 # The one VM is called what this file says, and there is none if the file is empty.
 name=private-vm
 [ ! -f "$vm/name" ] || name=$(cat "$vm/name")
@@ -11,7 +13,9 @@ case $1 in
 ls | list) echo "[${name:+{\"name\": \"$name\", \"Name\": \"$name\"\}}]" && exit ;;
 pull | clone)
     echo "pulling $2"
-    [ ! -f "$vm/offline" ] && echo "$3" >"$vm/name"
+    [ ! -f "$vm/pull" ] || sh "$vm/pull" || exit
+    [ ! -f "$vm/offline" ] || exit 1
+    [ -z "${3-}" ] || echo "$3" >"$vm/name"
     exit
     ;;
 esac

@@ -1,0 +1,17 @@
+// Making a VM from its manager's image, and sizing it. Results belong to the arena.
+#pragma once
+
+#include "remote/vm.h"
+
+typedef struct {
+    double cores, gib;
+} VmSize;
+
+// As a user would type it.
+const char *vm_resize_command(Arena *a, const Vm *vm, VmSize size);
+// Whether vm_create has work to do. It has none for a VM that it did not make itself.
+bool vm_needs_creating(Arena *a, const Cache *cache, Vm *vm);
+// Goes on from wherever an earlier call was cut off.
+bool vm_create(Arena *a, const Cache *cache, Vm *vm, VmSize size, Error *err);
+// The image's own password, for a VM that vm_create made; or NULL.
+const char *vm_known_password(Arena *a, const Cache *cache, const Vm *vm);
