@@ -75,3 +75,37 @@ def test_a_new_ollama_is_a_change_in_a_nightly(mac):
     mac.configure(ollama={"guest": "0.25.0", "host": "0.25.0"})
     mac(*night, status=(0, 4))  # curl's clock times two of the workloads, so the night may be slower
     assert "build: 0.24.0 (unpinned) -> 0.25.0 (unpinned)" in mac("history", "nights").stdout
+
+
+def blob(store, content):
+    path = write(store / "blobs/new", content)
+    digest = sha256(path)
+    path.rename(store / f"blobs/sha256-{digest}")
+    return f"sha256:{digest}"
+
+
+def layers(store, kind, content):
+    return {"layers": [{"mediaType": f"application/vnd.ollama.image.{kind}", "digest": blob(store, content)}]}
+
+
+def tag_as_ollama_0_40_does(store, manifest):
+    tag = store / "manifests-v2/ollama.com/library/small/latest"
+    tag.parent.mkdir(parents=True, exist_ok=True)
+    tag.unlink(missing_ok=True)
+    tag.symlink_to("../../../../blobs/" + blob(store, manifest).replace(":", "-"))
+
+
+def test_the_newer_store_comes_first_and_a_model_for_mlx_alone_is_refused_as_that(mp):
+    store, run = mp.folder / "home/.ollama/models", ("run", "ollama:small", "--guest", "vm", "--dry-run")
+    pull(store, "registry.ollama.ai/library/small/latest", write(mp.folder / "stale.gguf", b"GGUF stale"))
+    gguf, mlx = layers(store, "model", b"GGUF fresh"), layers(store, "tensor", b"weights")
+    for_mlx = {"runner": "mlx", "format": "safetensors", "digest": blob(store, mlx)}
+    for_llama = {"runner": "llamacpp", "format": "gguf", "digest": blob(store, gguf)}
+    not_pulled = {"runner": "ggml", "format": "gguf", "digest": "sha256:" + "0" * 64}
+    for tagged in (gguf, {"manifests": [for_mlx, not_pulled, for_llama]}):
+        tag_as_ollama_0_40_does(store, tagged)
+        assert gguf["layers"][0]["digest"].replace(":", "-") in mp(*run).stdout
+    for tagged in (mlx, {"manifests": [for_mlx, not_pulled]}):
+        tag_as_ollama_0_40_does(store, tagged)
+        said = mp.fails(2, *run)
+        assert "MLX" in said and "pull" not in said

@@ -5,6 +5,7 @@
 #include "base/sha256.h"
 #include "store/download.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum { MAX_LISTED = 10000, MAX_NAMED = 12 };
@@ -53,38 +54,61 @@ static bool pin_listed(Arena *a, PinnedFiles listed, const char *name, ModelPin 
                 pin->repository, models.count ? join(a, models, ", ") : "none");
 }
 
-// Whether the file is, or is the first part of, that quantisation of a model. Both names are slugs.
+// Whether the file is, or is the first part of, that quantisation of a model. Both are from words_of.
 static bool is_quantisation(const char *file, const char *kind) {
     for (const char *at = file; (at = strstr(at, kind)); at++) {
         const char *rest = at + strlen(kind);
         if ((at == file || at[-1] == '-') && (equal(rest, "-gguf") || starts_with(rest, "-00001-of-")))
-            return !contains(file, "mmproj") && !starts_with(file, "mtp-");
+            return true;
     }
     return false;
 }
 
+// In lower case, with one hyphen between the words.
 static const char *words_of(Arena *a, const char *name) {
-    return slug(a, replace_all(a, replace_all(a, name, ".", "-"), "_", "-"));
+    char *lower = copy_n(a, name, strlen(name));
+    for (char *at = lower; *at; at++)
+        *at = is_alnum(*at) ? (char)tolower(*at) : '-';
+    return join(a, split(a, lower, '-'), "-");
+}
+
+// A projector or a draft head lies beside its model, and may be the only file of a quantisation.
+static bool is_companion(Arena *a, const char *path) {
+    Strings words = split(a, words_of(a, path), '-');
+    EACH (word, words)
+        if (among(*word, "mmproj eagle3 dflash dspark draft drafter"))
+            return true;
+    // A model with its own MTP layers is called Model-MTP-Q4_K_M, and a separate head mtp-Model or Model-mtp.
+    const char *file = base_name(path);
+    return starts_with(words_of(a, file), "mtp-") || starts_with(words_of(a, path), "mtp-") ||
+           contains(file, "-mtp");
 }
 
 static bool find_quantisation(Arena *a, PinnedFiles listed, const char *repository, const char *kind,
                               const char **name, Error *err) {
-    Strings plain = {0}, dynamic = {0}, all = {0};
+    const char *wanted = words_of(a, kind);
+    Strings plain = {0}, dynamic = {0}, models = {0};
     EACH (file, listed) {
-        const char *words = words_of(a, base_name(file->name)), *wanted = words_of(a, kind);
+        if (!ends_with(file->name, ".gguf") || is_companion(a, file->name))
+            continue;
+        const char *words = words_of(a, base_name(file->name));
         // Unsloth's repositories hold both Q4_K_M and UD-Q4_K_M.
         Strings *list = is_quantisation(words, format(a, "ud-%s", wanted)) ? &dynamic : &plain;
         if (is_quantisation(words, wanted) && strpbrk(wanted, "0123456789")) // K_M alone is no quantisation
             PUSH(a, *list, file->name);
-        if (ends_with(file->name, ".gguf") && all.count < MAX_NAMED)
-            PUSH(a, all, file->name);
+        if (models.count < MAX_NAMED && (!contains(file->name, "-of-0") || split_gguf_parts(file->name) > 1))
+            PUSH(a, models, file->name);
     }
     Strings found = plain.count ? plain : dynamic;
+    if (!models.count)
+        return FAIL(err, STATUS_INPUT,
+                    "%s has no GGUF file, or only projectors and draft heads. To measure one of those, write "
+                    "hf:%s/FILE",
+                    repository, repository);
     if (found.count != 1)
         return FAIL(err, STATUS_INPUT,
-                    "%s has %zu files of the quantisation %s. Write hf:%s/FILE with one of: %s", repository,
-                    found.count, kind, repository,
-                    all.count ? join(a, found.count ? found : all, ", ") : "none");
+                    "%s has %zu models of the quantisation %s. Write hf:%s/FILE with one of: %s", repository,
+                    found.count, kind, repository, join(a, found.count ? found : models, ", "));
     *name = found.at[0];
     return true;
 }

@@ -1,41 +1,108 @@
+// A tag names a manifest, whose layers are files in blobs/. From Ollama 0.40 a tag is filed under
+// manifests-v2, and may name a list that has a manifest for each runner.
 #include "store/ollama.h"
 
 #include "base/file.h"
 #include "base/json_read.h"
 #include "base/sha256.h"
 
-// Such as registry.ollama.ai/library/gemma3/latest; NULL if the name is malformed.
-static const char *manifest_name(Arena *a, const char *name) {
-    const char *tag = text_after(base_name(name), ":");
-    const char *path = tag ? copy_n(a, name, (size_t)(tag - name) - 1) : name;
-    size_t parts = split(a, path, '/').count;
-    const char *whole = format(a, "%s%s%s/%s", parts < 3 ? "registry.ollama.ai/" : "",
-                               parts < 2 ? "library/" : "", path, or_else(tag, "latest"));
-    return parts <= 3 && stays_inside(whole) ? whole : NULL;
+typedef struct {
+    Arena *arena;
+    const char *store, *name;
+    bool is_for_mlx; // weights for MLX were seen
+} Search;
+
+// NULL if there is no such tag. An older file may still lie beside a newer one, and name other weights.
+static const char *find_tag(const Search *s) {
+    Arena *a = s->arena;
+    const char *tag = text_after(base_name(s->name), ":");
+    Strings parts = split(a, tag ? copy_n(a, s->name, (size_t)(tag - s->name) - 1) : s->name, '/');
+    if (!parts.count || parts.count > 3)
+        return NULL;
+    const char *host =
+        parts.count == 3 && !among(parts.at[0], "ollama.com registry.ollama.ai") ? parts.at[0] : NULL;
+    const char *rest = format(a, "%s/%s/%s", parts.count > 1 ? parts.at[parts.count - 2] : "library",
+                              LAST(parts), or_else(tag, "latest"));
+    Strings places = STRINGS(format(a, "manifests-v2/%s/%s", or_else(host, "ollama.com"), rest),
+                             format(a, "manifests/%s/%s", or_else(host, "registry.ollama.ai"), rest));
+    EACH (place, places)
+        if (stays_inside(*place) && path_exists(path_join(a, s->store, *place)))
+            return path_join(a, s->store, *place);
+    return NULL;
+}
+
+static const char *hash_of(const Search *s, const Json *entry) {
+    return sha256_parse(s->arena, text_after(member_text(entry, "digest"), "sha256:"));
+}
+
+// NULL unless that blob is on the disk.
+static const char *blob_of(const Search *s, const Json *entry) {
+    const char *path = format(s->arena, "%s/blobs/sha256-%s", s->store, or_else(hash_of(s, entry), ""));
+    return is_file(path) ? path : NULL;
+}
+
+static bool read_manifest(const Search *s, const char *path, const Json **manifest, Error *err) {
+    const char *text;
+    JsonReader r;
+    if (!read_text(s->arena, path, 16 * MIB, &text, err) || !json_open(&r, s->arena, path, text, err))
+        return false;
+    *manifest = r.root;
+    return true;
+}
+
+// Of the GGUF manifests on the disk, the one for llama.cpp comes first. NULL if there is none.
+static const char *choose_from_list(Search *s, const Json *list) {
+    const char *chosen = NULL;
+    const Json *entry;
+    cJSON_ArrayForEach (entry, list) {
+        const char *runner = member_text(entry, "runner"), *path = blob_of(s, entry);
+        if (equal(runner, "mlx") || equal(member_text(entry, "format"), "safetensors"))
+            s->is_for_mlx |= path != NULL;
+        else if (path && (!chosen || equal(runner, "llamacpp")))
+            chosen = path;
+    }
+    return chosen;
+}
+
+static const Json *find_weights(Search *s, const Json *manifest) {
+    const Json *weights = NULL, *layer;
+    cJSON_ArrayForEach (layer, member(manifest, "layers")) {
+        const char *kind = text_after(member_text(layer, "mediaType"), "application/vnd.ollama.image.");
+        s->is_for_mlx |= equal(kind, "tensor");
+        if (equal(kind, "model"))
+            weights = layer;
+        else if (among(kind, "adapter projector template system params"))
+            inform("warning: ollama:%s also has a layer of the kind \"%s\", which metalproof does not use",
+                   s->name, kind);
+    }
+    return weights;
 }
 
 bool ollama_find_model(Arena *a, const char *name, const char **path, const char **hash, Error *err) {
-    const char *store = absolute(a, or_else(environment("OLLAMA_MODELS"), in_home(a, "~/.ollama/models")));
-    const char *manifest = format(a, "%s/manifests/%s", store, or_else(manifest_name(a, name), "")), *text;
-    JsonReader r;
-    if (!is_file(manifest))
+    Search s = {.arena = a,
+                .name = name,
+                .store = absolute(a, or_else(environment("OLLAMA_MODELS"), in_home(a, "~/.ollama/models")))};
+    const char *tag = find_tag(&s);
+    const Json *manifest;
+    if (!tag || !is_file(tag))
         return FAIL(err, STATUS_INPUT,
                     "Ollama has no model %s in %s. See `ollama list`, or get it with: ollama pull %s", name,
-                    store, shell_quoted(a, name));
-    if (!read_text(a, manifest, MIB, &text, err) || !json_open(&r, a, manifest, text, err))
+                    s.store, shell_quoted(a, name));
+    if (!read_manifest(&s, tag, &manifest, err))
         return false;
-    const Json *layers = member(r.root, "layers"), *layer;
-    *hash = NULL;
-    cJSON_ArrayForEach (layer, layers) {
-        const char *kind = text_after(member_text(layer, "mediaType"), "application/vnd.ollama.image.");
-        if (equal(kind, "model"))
-            *hash = sha256_parse(a, text_after(member_text(layer, "digest"), "sha256:"));
-        else if (among(kind, "adapter projector template system params"))
-            inform("warning: ollama:%s also has a layer of the kind \"%s\", which metalproof does not use",
-                   name, kind);
-    }
-    *path = format(a, "%s/blobs/sha256-%s", store, or_else(*hash, ""));
-    return is_file(*path) ||
+    const char *child = choose_from_list(&s, member(manifest, "manifests"));
+    if (child && !read_manifest(&s, child, &manifest, err))
+        return false;
+    const Json *weights = find_weights(&s, manifest);
+    *hash = hash_of(&s, weights);
+    *path = blob_of(&s, weights);
+    if (!weights && s.is_for_mlx)
+        return FAIL(
+            err, STATUS_INPUT,
+            "ollama:%s is here only as safetensors for Ollama's MLX engine, which metalproof can't measure. "
+            "Choose a GGUF tag of that model, or name a GGUF file with hf:OWNER/REPO:Q4_K_M",
+            name);
+    return *path ||
            FAIL(err, STATUS_INPUT,
                 "ollama:%s has no GGUF file on this machine. It may be a cloud model; if not, pull it again",
                 name);
