@@ -89,6 +89,42 @@ def test_a_model_on_the_hub_as_people_write_it(mp, hub, address):
     assert "a-Q8_0.gguf, b-Q8_0.gguf" in mp.fails(2, "run", "hf:o/r:Q8_0@refs/pr/3", "--guest", "vm", "--dry-run")
 
 
+@pytest.mark.parametrize(
+    ("names", "chosen"),
+    [
+        (["Q8_0/A-Very-Long-Name-Of-A-Model-0731-Instruct-Abliterated-Q8_0.gguf"], 0),
+        (["eagle3-m-Q8_0.gguf", "m-DFlash-Q8_0.gguf", "MTP/m-Q8_0.gguf", "m-mtp-Q8_0.gguf", "m.Q8_0.gguf"], 4),
+        (["mtp-m-Q8_0.gguf", "m-MTP-Q8_0.gguf"], 1),
+        (["m-MXFP4.gguf", "eagle3-m-Q8_0.gguf", "m-draft-Q8_0.gguf"], None),
+    ],
+)
+def test_a_quantisation_is_the_model_itself_however_long_its_name(mp, hub, names, chosen):
+    siblings = [{"rfilename": name, "lfs": {"sha256": "ab" * 32, "size": 5}} for name in names]
+    hub.files["/api/models/o/r/revision/main?blobs=true"] = json.dumps({"sha": "c0ffee", "siblings": siblings}).encode()
+    run, env = ("run", "hf:o/r:Q8_0", "--guest", "vm", "--dry-run"), {"HF_ENDPOINT": hub.url}
+    if chosen is None:
+        assert mp.fails(2, *run, env=env).endswith(f"one of: {names[0]}\n")
+    else:
+        assert names[chosen] in mp(*run, env=env).stdout
+
+
+def test_every_command_uses_the_lock_in_the_working_folder_or_refuses_it(mp):
+    model = write(mp.folder / "mine.gguf", b"GGUF weights")
+    write(mp.folder / "plan.json", {"name": "mine", "model": "gemma", "workloads": [{"prompt": 512}]})
+    for name in ("mine", "gemma"):
+        mp("models", "pin", name, model)
+    dry = ("--guest", "vm", "--dry-run")
+    commands = [("models", "list"), ("models", "verify", "mine"), ("run", "mine", *dry), ("run", "plan.json", *dry)]
+    for command in commands:
+        assert "mine.gguf" in mp(*command, "--json").stdout
+    named_as_a_file = mp("run", "mine.gguf", *dry).stdout
+    write(mp.folder / "models.lock", "{")
+    for command in commands:
+        assert "./models.lock" in mp.fails(2, *command)
+    (mp.folder / "models.lock").unlink()
+    assert mp("run", "mine.gguf", *dry).stdout == named_as_a_file
+
+
 def test_a_plan_finds_the_lock_in_the_working_folder(mac):
     mac("models", "pin", "standin", mac.model)
     assert (

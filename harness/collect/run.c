@@ -114,8 +114,7 @@ bool run_begin(Run *run, const char *out, Error *err) {
         put_text(names, NULL, sibling->key);
     put_pairs(request, "asked", run->batch);
     put_strings(request, "words", run->words);
-    if (run->setup.own_pins)
-        put_copy(request, "pins", run->setup.own_pins);
+    setup_put_pins(&run->setup, request);
     if (!checkpoint_create(a, folder, &run->record, request, &run->checkpoint, err))
         return false;
     run->out = out;

@@ -118,16 +118,18 @@ bool lock_parse(Arena *a, const char *name, const char *text, Lock *lock, Error 
     return !r.failed;
 }
 
-bool lock_load(Arena *a, const char *path, Lock *lock, Error *err) {
+static bool add_lock_file(Arena *a, const char *path, Lock *lock, Error *err) {
     const char *text;
+    return read_text(a, path, MIB, &text, err) && lock_parse(a, path, text, lock, err);
+}
+
+bool lock_load(Arena *a, const char *path, Lock *lock, Error *err) {
     *lock = (Lock){0};
     if (!lock_parse(a, "models.lock (built in)", embedded("models.lock"), lock, err))
         return false;
-    if (!path)
-        return true;
-    if (!read_text(a, path, MIB, &text, err))
+    if (path_exists(LOCAL_LOCK) && !add_lock_file(a, "./" LOCAL_LOCK, lock, err))
         return false;
-    return lock_parse(a, path, text, lock, err);
+    return !path || add_lock_file(a, path, lock, err);
 }
 
 static bool check_all_parts_pinned(const ModelPin *pin, Error *err) {
@@ -139,6 +141,13 @@ static bool check_all_parts_pinned(const ModelPin *pin, Error *err) {
                 pin->files.count, parts, pin->name, pin->name);
 }
 
+bool lock_has_model(const Lock *lock, const char *name) {
+    EACH (model, lock->models)
+        if (equal(model->name, name))
+            return true;
+    return false;
+}
+
 bool lock_model(Arena *a, const Lock *lock, const char *name, const ModelPin **pin, Error *err) {
     Strings names = {0};
     EACH (model, lock->models) {
@@ -148,8 +157,8 @@ bool lock_model(Arena *a, const Lock *lock, const char *name, const ModelPin **p
         PUSH(a, names, model->name);
     }
     return FAIL(err, STATUS_INPUT,
-                "the lock has no model \"%s\", only %s. If you have pinned it, add --lock models.lock; if "
-                "not: metalproof models pin %s FILE",
+                "the lock has no model \"%s\", only %s. If you pinned it in another folder, name that "
+                "folder's models.lock with --lock. If not: metalproof models pin %s FILE",
                 name, join(a, names, ", "), shell_quoted(a, name));
 }
 

@@ -32,9 +32,14 @@ typedef struct {
     LIST(BuildPin) builds;
 } Lock;
 
-// The built-in lock, with the entries of `path` (if not NULL) added or put in their place.
+// In the working folder. It is where `models pin` writes by default.
+#define LOCAL_LOCK "models.lock"
+
+// The built-in lock, then LOCAL_LOCK if there is one, then `path` unless NULL. A later entry replaces an
+// earlier one of its name.
 bool lock_load(Arena *a, const char *path, Lock *lock, Error *err);
 bool lock_parse(Arena *a, const char *name, const char *text, Lock *lock, Error *err);
+bool lock_has_model(const Lock *lock, const char *name);
 bool lock_model(Arena *a, const Lock *lock, const char *name, const ModelPin **pin, Error *err);
 bool lock_build(Arena *a, const Lock *lock, const char *name, const BuildPin **pin, Error *err);
 // Writes the pin into the lock file at `path`, creating it or keeping its other entries.

@@ -34,33 +34,30 @@ const char *name_for_file(Arena *a, const char *path) {
     return is_plain_name(name) ? name : "unnamed";
 }
 
-void setup_add_pin(Setup *setup, const ModelPin *pin) {
-    if (!setup->own_pins)
-        setup->own_pins = new_object(setup->arena);
-    lock_put_model(put_object(object_at(setup->own_pins, "models"), pin->name), pin);
-    PUSH(setup->arena, setup->lock.models, *pin);
-}
-
-void setup_add_build(Setup *setup, const BuildPin *pin) {
-    if (!setup->own_pins)
-        setup->own_pins = new_object(setup->arena);
-    lock_put_build(put_object(object_at(setup->own_pins, "builds"), pin->name), pin);
-    PUSH(setup->arena, setup->lock.builds, *pin);
+// Whether the lock's model of that name is these very bytes, as `models pin` would have pinned them.
+static bool is_pinned_locally(const Setup *setup, const ModelPin *pin) {
+    Arena *a = setup->arena;
+    const ModelPin *known;
+    return lock_model(a, &setup->lock, pin->name, &known, &(Error){0}) && !known->repository &&
+           !pin->repository && !known->generated && known->selected == pin->selected &&
+           equal(known->files.at[0].name, pin->files.at[0].name) &&
+           equal(model_digest(a, known), model_digest(a, pin));
 }
 
 // A name stands for one hash, so another file with the same name gets a suffix.
 const char *setup_add_new_pin(Setup *setup, ModelPin *pin, const char *path) {
     Arena *a = setup->arena;
     const char *digest = model_digest(a, pin);
-    const ModelPin *known;
-    Error absent;
     pin->name = name_for_file(a, path);
     if (borrowed_model_name(a, &(Plan){.name = pin->name, .title = pin->name}, digest, NULL))
         pin->name = format(a, "own-%s", pin->name);
     const char *stem = pin->name;
-    for (int tries = 0; lock_model(a, &setup->lock, pin->name, &known, &absent); tries++)
+    for (int tries = 0; lock_has_model(&setup->lock, pin->name); tries++) {
+        if (is_pinned_locally(setup, pin))
+            return pin->name;
         pin->name = tries ? format(a, "%s-%d", stem, tries + 1) : format(a, "%s-%.6s", stem, digest);
-    setup_add_pin(setup, pin);
+    }
+    PUSH(a, setup->lock.models, *pin);
     return pin->name;
 }
 
@@ -107,17 +104,24 @@ static const char *note_path(Arena *a, const Cache *cache, Bytes sums) {
     return format(a, "%s/sealed/%s.json", cache->folder, sha256(a, sums));
 }
 
-bool setup_remember(const Setup *setup, const char *request_id, Strings typed, Bytes sums, Error *err) {
+void setup_put_pins(const Setup *setup, Json *into) {
     Arena *a = setup->arena;
-    Json *note = new_object(a), *pins = put_object(note, "pins");
+    Json *pins = put_object(into, "pins");
     Pairs models = plan_models(a, setup->plan);
     const ModelPin *model;
     const BuildPin *build;
+    Error absent; // the preflight names what the lock lacks
     EACH (entry, models)
-        if (lock_model(a, &setup->lock, entry->value, &model, err))
+        if (lock_model(a, &setup->lock, entry->value, &model, &absent))
             lock_put_model(put_object(object_at(pins, "models"), model->name), model);
-    if (setup->plan->build && lock_build(a, &setup->lock, setup->plan->build, &build, err))
+    if (setup->plan->build && lock_build(a, &setup->lock, setup->plan->build, &build, &absent))
         lock_put_build(put_object(object_at(pins, "builds"), build->name), build);
+}
+
+bool setup_remember(const Setup *setup, const char *request_id, Strings typed, Bytes sums, Error *err) {
+    Arena *a = setup->arena;
+    Json *note = new_object(a);
+    setup_put_pins(setup, note);
     put_copy(note, "options", setup->request->saved);
     if (setup->request->overrides.build)
         put_text(member(note, "options"), "--build", setup->plan->build); // `latest` moves on
@@ -143,11 +147,10 @@ bool setup_recall(Setup *setup, Error *err) {
     Arena *a = setup->arena;
     const Json *note = setup->request->recalled, *file;
     const char *name = "the cache's note of this bundle";
-    setup->own_pins = json_copy(a, member(note, "pins"));
     cJSON_ArrayForEach (file, member(note, "given"))
         if (cJSON_IsString(file) && path_exists(file->valuestring))
             set_pair(a, &setup->given, file->string, file->valuestring);
-    return lock_parse(a, name, json_print(a, setup->own_pins), &setup->lock, err) &&
+    return lock_parse(a, name, json_print(a, member(note, "pins")), &setup->lock, err) &&
            plan_amend(a, setup->plan, member(note, "plan"), name, err);
 }
 

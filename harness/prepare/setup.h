@@ -5,8 +5,6 @@
 #include "prepare/request.h"
 #include "store/cache.h"
 
-// Where `models pin` writes by default.
-#define LOCAL_LOCK "models.lock"
 // What serves a bundle that measured no server.
 #define USUAL_SERVER "llama-server"
 
@@ -16,9 +14,8 @@ typedef struct {
     const Cache *cache;
     Plan *plan;
     Lock lock;
-    Json *own_pins; // a lock of the files that were named instead of pinned, which resuming needs; or NULL
     const char *server_digest; // of the build with the server that would serve a llama-bench bundle; or NULL
-    Pairs given;               // where those files are, by what the plan calls them
+    Pairs given;               // the files that the user named, by what the plan calls them
 } Setup;
 
 // From inside a guest, this machine is not the host.
@@ -27,11 +24,10 @@ bool request_lacks_host(const Request *request);
 bool setup_override(Setup *setup, Error *err);
 // Adds the plan's build to the lock, if the request named a release that is not there.
 bool setup_pin_release(Setup *setup, Error *err);
-// Adds a pin that is in no lock file to the run's lock.
-void setup_add_pin(Setup *setup, const ModelPin *pin);
-void setup_add_build(Setup *setup, const BuildPin *pin);
 // Adds a model's pin that has no name yet. The pin is named after `path`, and that name is returned.
 const char *setup_add_new_pin(Setup *setup, ModelPin *pin, const char *path);
+// Writes the pins that the plan uses as "pins", a lock of their own.
+void setup_put_pins(const Setup *setup, Json *into);
 // Saves in the cache all that it takes to make this request again, under the hash of the
 // bundle's sums. A bundle is data from anyone, so only one with such a note is ever served or
 // run again. `typed` has the user's words.

@@ -38,7 +38,10 @@ static bool pin_pulled_model(Setup *setup, const char *name, const char **model,
     if (!ollama_find_model(setup->arena, name, &path, &hash, err) ||
         !pin_model_file(setup, path, name, model, err))
         return false;
-    return equal(LAST(setup->lock.models).files.at[0].sha256, hash) ||
+    const ModelPin *pin;
+    if (!lock_model(setup->arena, &setup->lock, *model, &pin, err))
+        return false;
+    return equal(pin->files.at[0].sha256, hash) ||
            FAIL(err, STATUS_SYSTEM,
                 "%s does not have the hash in its name. Remove ollama:%s, and pull it again", path, name);
 }
@@ -95,45 +98,6 @@ static bool plan_for_model(Setup *setup, const char *model, const char *server, 
     return plan_amend(a, setup->plan, document, model, err);
 }
 
-// `models pin` writes models.lock in the working folder, so a name that is nowhere else is looked for there.
-// *pin stays NULL if it is not there either.
-static bool find_pinned(Setup *setup, const char *name, const ModelPin **pin, Error *err) {
-    Lock here;
-    Error absent;
-    if (lock_model(setup->arena, &setup->lock, name, pin, &absent))
-        return true;
-    *pin = NULL;
-    if (!is_file(LOCAL_LOCK))
-        return true;
-    if (!lock_load(setup->arena, LOCAL_LOCK, &here, err))
-        return false;
-    if (lock_model(setup->arena, &here, name, pin, &absent))
-        setup_add_pin(setup, *pin);
-    else
-        *pin = NULL;
-    return true;
-}
-
-static bool find_plans_pins(Setup *setup, Error *err) {
-    Arena *a = setup->arena;
-    Pairs wanted = plan_models(a, setup->plan);
-    const ModelPin *model;
-    EACH (entry, wanted)
-        if (!find_pinned(setup, entry->value, &model, err))
-            return false;
-    const BuildPin *build;
-    Lock here;
-    Error absent;
-    const char *name = setup->plan->build;
-    if (!name || lock_build(a, &setup->lock, name, &build, &absent) || !is_file(LOCAL_LOCK))
-        return true;
-    if (!lock_load(a, LOCAL_LOCK, &here, err))
-        return false;
-    if (lock_build(a, &here, name, &build, &absent))
-        setup_add_build(setup, build);
-    return true;
-}
-
 // *model stays NULL if `what` is no model.
 static bool find_model(Setup *setup, const char *what, const char **model, Error *err) {
     if (among(what, BUILTIN_PLANS))
@@ -156,7 +120,8 @@ static bool find_model(Setup *setup, const char *what, const char **model, Error
                     "%s is no GGUF file: it does not start with \"GGUF\". Download it again, or convert it",
                     what);
     const ModelPin *pin = NULL;
-    if (!is_file(what) && !find_pinned(setup, what, &pin, err))
+    if (!is_file(what) && lock_has_model(&setup->lock, what) &&
+        !lock_model(setup->arena, &setup->lock, what, &pin, err))
         return false;
     if (pin ? pin->folder : is_folder(what))
         return FAIL(
@@ -226,8 +191,7 @@ bool subject_load(Setup *setup, const char *what, Strings words, Error *err) {
         return false;
     if (model && !plan_for_model(setup, model, server_for(request, what), err))
         return false;
-    if (!model && !request->recalled &&
-        !(plan_load(setup->arena, what, setup->plan, err) && find_plans_pins(setup, err)))
+    if (!model && !request->recalled && !plan_load(setup->arena, what, setup->plan, err))
         return false;
     if (request->serve && !make_plan_for_server(setup, request->serve, err))
         return false;
