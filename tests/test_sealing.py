@@ -6,6 +6,8 @@ from pathlib import Path
 
 from support import (
     LAUNCH,
+    copy_of,
+    files_of,
     shell,
     statuses,
     write,
@@ -48,3 +50,30 @@ def test_a_killed_runs_socket_folder_is_cleared_by_the_next(mp):
         stale = Path(tempfile.mkdtemp(prefix=f"metalproof.{gone.pid}.", dir="/tmp"))
     mp("run", "--rehearsal", "--rounds", 1, "--", LAUNCH, "true")
     assert not stale.exists()
+
+
+def test_nothing_writes_into_a_sealed_bundle(mp, certified, key):
+    bundle = copy_of(certified, mp.folder / "sealed")
+    before = files_of(bundle)
+    (mp.folder / "link").symlink_to("sealed/raw")
+    (mp.folder / "dangling").symlink_to("sealed/new")
+    run = ("run", "--rehearsal")
+    for place in ("sealed/new", "link/new", "absent/../sealed/new/deeper", "dangling/new"):
+        for command in (
+            (*run, "--out", place, "--", "true"),
+            (*run, "--history", place, "--", "true"),
+            (*run, "--junit", place, "--", "true"),
+            ("compare", certified, "--against", certified, "--summary", place),
+            ("pack", certified, "--out", place),
+            ("submit", certified, "--key", key, "--into", place),
+            ("models", "pin", "mine", key, "--lock", place),
+            ("doctor", "--save", place),
+            ("index", place),
+        ):
+            assert "in the sealed bundle" in mp.fails(2, *command)
+    assert "in the sealed bundle" in mp.fails(2, *run, "--history", "sealed", "--", "true")
+    assert "would be in the bundle" in mp.fails(2, *run, "--out", "new", "--junit", "new/junit.xml", "--", "true")
+    mp.folder = bundle
+    for command in ((*run, "--", "true"), ("submit", ".", "--key", key), ("models", "pin", "mine", key)):
+        assert "in the sealed bundle" in mp.fails(2, *command)
+    assert files_of(bundle) == before

@@ -35,6 +35,25 @@ bool is_bundle_folder(Arena *a, const char *path) {
     return path_exists(path_join(a, path, "SHA256SUMS")) || path_exists(path_join(a, path, "manifest.json"));
 }
 
+// Other folders have a SHA256SUMS or a manifest.json, as a run's checkpoint does, but not all of these.
+static bool is_sealed(Arena *a, const char *folder) {
+    Strings names = STRINGS("SHA256SUMS", "manifest.json", "results.json", "report.html");
+    EACH (name, names)
+        if (!path_exists(path_join(a, folder, *name)))
+            return false;
+    return true;
+}
+
+bool check_outside_bundles(Arena *a, const char *path, Error *err) {
+    for (const char *at = real_place(a, path); !equal(at, "/"); at = parent_of(a, at))
+        if (is_sealed(a, at))
+            return FAIL(
+                err, STATUS_INPUT,
+                "%s is in the sealed bundle %s, which would no longer verify. Choose a place outside it",
+                path, at);
+    return true;
+}
+
 static bool folder_read(Arena *a, const char *path, Contents *contents, Error *err) {
     static const TreeLimits limits = {.max_entries = (size_t)2 * BUNDLE_MAX_FILES,
                                       .max_depth = BUNDLE_MAX_DEPTH,

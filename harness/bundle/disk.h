@@ -11,5 +11,7 @@ bool is_bundle_folder(Arena *a, const char *path);
 bool contents_write(Arena *a, const Contents *contents, const char *folder, Error *err);
 // Writes a new folder aside, flushes it and renames it to `path`, so that it is whole or absent.
 bool contents_save(const Contents *contents, const char *path, Error *err);
+// Fails if writing to `path` would change a sealed bundle.
+bool check_outside_bundles(Arena *a, const char *path, Error *err);
 // Fails if `path` holds anything: a bundle is never overwritten.
 bool check_vacant(const char *path, Error *err);

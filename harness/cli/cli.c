@@ -2,6 +2,7 @@
 
 #include "base/json_write.h"
 #include "base/version.h"
+#include "bundle/disk.h"
 #include "cli/help.h"
 #include "cli/options.h"
 #include "remote/ssh.h"
@@ -32,6 +33,9 @@ static int print_help(Arena *a, const char *name, Error *err) {
 }
 
 static int run_verb(Arena *a, const Verb *verb, Options *options, Error *err) {
+    const char *cache = environment("METALPROOF_CACHE");
+    if (cache && !check_outside_bundles(a, cache, err))
+        return COMMAND_FAILED;
     if (verb->has_request && !settle_request(a, verb, options, err))
         return COMMAND_FAILED;
     if (verb->run)

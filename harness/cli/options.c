@@ -3,6 +3,7 @@
 #include "cli/options.h"
 
 #include "base/json_write.h"
+#include "bundle/disk.h"
 #include "bundle/sums.h"
 #include "cli/tables.h"
 #include "collect/checkpoint.h"
@@ -140,6 +141,19 @@ static bool check_arguments(Arena *a, const Verb *verb, const Options *options, 
     return true;
 }
 
+static bool check_written_paths(Arena *a, const Verb *verb, const Options *options, Error *err) {
+    for (const Option *option = option_table; option->name; option++) {
+        const char *path = option->traits & WRITTEN && among(verb->name, option->verbs)
+                               ? option_get(a, option, options)
+                               : NULL;
+        // An --out that is itself taken gets a message of its own.
+        if (path && !check_outside_bundles(
+                        a, equal(option->name, "--out") ? parent_of(a, absolute(a, path)) : path, err))
+            return false;
+    }
+    return true;
+}
+
 bool parse_options(Arena *a, const Verb *verb, int argc, char **argv, Options *options, bool *help,
                    Error *err) {
     const struct option *known = long_options(a, verb);
@@ -162,7 +176,7 @@ bool parse_options(Arena *a, const Verb *verb, int argc, char **argv, Options *o
     Strings *rest = verb->command == NO_COMMAND ? &options->arguments : &options->command;
     for (int i = optind; i < argc; i++)
         PUSH(a, *rest, argv[i]);
-    return check_arguments(a, verb, options, err);
+    return check_arguments(a, verb, options, err) && check_written_paths(a, verb, options, err);
 }
 
 static bool refuse_changes(Arena *a, const Verb *verb, const Options *options, Error *err) {

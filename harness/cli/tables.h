@@ -13,10 +13,10 @@ typedef enum {
     RESUMABLE = 2, // may be given beside --resume
     ON_GUEST = 4,  // a path on that machine, which may be this one
     ON_HOST = 8,
-    IN_PATH = 16, // a bare name is looked for in PATH
-    SECRET = 32,  // may hold one, so it is never written beside a run
-    RECALLED =
-        64, // says where things are, so `run BUNDLE` and `serve` take it from the run that sealed the bundle
+    IN_PATH = 16,  // a bare name is looked for in PATH
+    SECRET = 32,   // may hold one, so it is never written beside a run
+    RECALLED = 64, // says where things are, so `run BUNDLE` and `serve` take it from the bundle's own run
+    WRITTEN = 128, // a path that is written to
 } OptionTrait;
 
 typedef struct {

@@ -1,6 +1,7 @@
 // `history`: the state and trend of folders of nights, and accepting or pruning them.
 #include "report/history.h"
 #include "base/clock.h"
+#include "bundle/disk.h"
 #include "bundle/manifest.h"
 #include "collect/checkpoint.h"
 #include "commands/output.h"
@@ -20,7 +21,7 @@ static bool load(Arena *a, const Options *options, const char *folder, Summaries
     if (path_exists(path_join(a, folder, MANIFEST_NAME)))
         return FAIL(err, STATUS_INPUT, "%s is one bundle; a history is the folder that holds bundles",
                     folder);
-    if (!history_load(a, folder, nights, err))
+    if (!check_outside_bundles(a, folder, err) || !history_load(a, folder, nights, err))
         return false;
     if (options->accept &&
         !(history_accept(a, folder, *nights, options->accept, err) && history_load(a, folder, nights, err)))

@@ -1,11 +1,14 @@
 // `index`: the map over a folder of bundles. With --check it is the maintainer's whole review.
 #include "base/json_write.h"
+#include "bundle/disk.h"
 #include "commands/output.h"
 #include "verify/evidence.h"
 
 int command_index(Arena *a, const Options *options, Error *err) {
     const char *folder = options->arguments.at[0];
     IndexResult result;
+    if (!options->check && !check_outside_bundles(a, folder, err))
+        return COMMAND_FAILED;
     if (!evidence_index(a, folder, options->check, &result, err))
         return COMMAND_FAILED;
     Json *root = new_object(a);

@@ -2,8 +2,8 @@
 #include "store/models.h"
 #include "base/clock.h"
 #include "base/json_write.h"
+#include "bundle/disk.h"
 #include "commands/output.h"
-#include "prepare/setup.h"
 #include "store/release.h"
 
 typedef struct {
@@ -102,7 +102,8 @@ static bool pin(Models *m, Error *err) {
     const ModelPin *old;
     if (!is_plain_name(fresh.name))
         return FAIL(err, STATUS_INPUT, "a model's name must be at most 48 letters, digits, dots and hyphens");
-    if (!model_pin(a, &m->cache, m->options->arguments.at[2], &fresh, err))
+    if (!check_outside_bundles(a, path, err) ||
+        !model_pin(a, &m->cache, m->options->arguments.at[2], &fresh, err))
         return false;
     // The hub's address is kept only while it still leads to these bytes.
     if (lock_model(a, &m->lock, fresh.name, &old, err) && old->folder == fresh.folder &&
@@ -116,8 +117,9 @@ static bool pin(Models *m, Error *err) {
     if (!lock_save_model(a, path, &fresh, err))
         return false;
     return found(m, path, model_digest(a, &fresh),
-                 format(a, "pins \"%s\" as %s; use it with --lock %s", fresh.name, model_digest(a, &fresh),
-                        shell_quoted(a, path)));
+                 format(a, "pins \"%s\" as %s; %s", fresh.name, model_digest(a, &fresh),
+                        m->options->request.lock ? format(a, "use it with --lock %s", shell_quoted(a, path))
+                                                 : "every command in this folder uses it"));
 }
 
 int command_models(Arena *a, const Options *options, Error *err) {
@@ -133,8 +135,8 @@ int command_models(Arena *a, const Options *options, Error *err) {
             options->arguments.count < actions[i].least || options->arguments.count > actions[i].most)
             continue;
         const char *lock = options->request.lock;
-        if (actions[i].act == pin)
-            lock = path_exists(or_else(lock, LOCAL_LOCK)) ? or_else(lock, LOCAL_LOCK) : NULL;
+        if (actions[i].act == pin && lock && !path_exists(lock))
+            lock = NULL; // pinning makes it
         if (!cache_find(a, &m.cache, err))
             return COMMAND_FAILED;
         if (!lock_load(a, lock, &m.lock, err))

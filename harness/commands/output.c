@@ -1,5 +1,6 @@
 #include "commands/output.h"
 
+#include "bundle/disk.h"
 #include "render/formats.h"
 
 #include <fcntl.h>
@@ -24,6 +25,11 @@ static bool append_summary(const char *path, const char *text, Error *err) {
 
 bool write_ci_reports(const Request *request, JunitSuites suites, const Document *doc, Error *err) {
     Arena *a = doc->arena;
+    // The place may be a bundle that was sealed since the options were checked.
+    Strings reports = STRINGS(request->junit, request->summary);
+    EACH (report, reports)
+        if (*report && !check_outside_bundles(a, *report, err))
+            return false;
     if (request->junit && !make_folders(parent_of(a, request->junit), err))
         return false;
     if (request->junit && !write_file(request->junit, bytes_of(junit_report(a, suites)), err))

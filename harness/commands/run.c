@@ -1,6 +1,7 @@
 // `run`: measure, seal and report.
 #include "base/clock.h"
 #include "base/json_write.h"
+#include "bundle/disk.h"
 #include "bundle/sums.h"
 #include "collect/doctor.h"
 #include "commands/output.h"
@@ -12,7 +13,23 @@
 #include "report/wording.h"
 #include "verify/seal.h"
 
-static bool check_options(const Options *options, Error *err) {
+// A single run's --out becomes the bundle itself.
+static bool check_reports_outside(Arena *a, const Options *options, Error *err) {
+    const Request *request = &options->request;
+    if (!request->out || options->resume || options->arguments.count > 1)
+        return true;
+    Strings reports = STRINGS(request->junit, request->summary);
+    EACH (report, reports)
+        if (*report && starts_with(format(a, "%s/", real_place(a, *report)),
+                                   format(a, "%s/", real_place(a, request->out))))
+            return FAIL(
+                err, STATUS_INPUT,
+                "%s would be in the bundle %s, which would then not verify. Choose a place outside it",
+                *report, request->out);
+    return true;
+}
+
+static bool check_options(Arena *a, const Options *options, Error *err) {
     const Request *request = &options->request;
     if (!options->resume && !options->arguments.count && !options->command.count)
         return FAIL(
@@ -25,7 +42,9 @@ static bool check_options(const Options *options, Error *err) {
         return FAIL(err, STATUS_INPUT, "--create makes a VM; add --guest with one of" VM_SPELLINGS);
     if (request->keep && !request->history)
         return FAIL(err, STATUS_INPUT, "--keep prunes a history; add --history DIR");
-    return true;
+    if (!request->out && !request->history && !options->resume && !check_outside_bundles(a, "runs", err))
+        return false;
+    return check_reports_outside(a, options, err);
 }
 
 static int print_dry_run(Arena *a, const Options *options, Batch batch, Error *err) {
@@ -148,7 +167,7 @@ int command_run(Arena *a, const Options *options, Error *err) {
     Machines machines = {
         .arena = a, .request = &options->request, .cache = &cache, .exclusive = !options->dry_run};
     Batch batch = {0};
-    if (!check_options(options, err))
+    if (!check_options(a, options, err))
         return COMMAND_FAILED;
     // To a nightly, whatever goes wrong is a failed night, since someone must be told.
     bool is_night = options->request.history && !options->dry_run && !options->resume;
