@@ -19,7 +19,10 @@ def test_submit_signs_copies_and_indexes(mp, certified, key):
     (copy,) = (path for path in (mp.folder / "evidence").iterdir() if path.is_dir())
     assert copy.name.endswith("-m1-ultra-standin") and files_of(certified) == before
     assert text.startswith("**certified**") and "| pp512 |" in text and "ED25519 SHA256:" in text
-    assert "already at" in mp.fails(2, "submit", certified, "--key", key)
+    signed = files_of(copy)
+    assert mp("submit", certified, "--key", key).stdout == mp("submit", certified).stdout == text
+    assert "another key" in mp.fails(2, "submit", certified, "--key", make_key(mp.folder / "second-key"))
+    assert files_of(copy) == signed
 
     assert "not checked against any list" in mp("verify", copy).stdout
     signers = allow(mp.folder / "signers", key)

@@ -24,7 +24,7 @@ static bool write_aside(Arena *a, const Contents *contents, const char *folder, 
 }
 
 static bool usual_key(Arena *a, const char *folder, const char **key, Error *err) {
-    Strings names = STRINGS("id_ed25519", "id_ecdsa", "id_rsa", "id_ed25519_sk", "id_ecdsa_sk");
+    Strings names = STRINGS("id_ed25519", "id_ecdsa", "id_rsa", "id_ed25519_sk", "id_ecdsa_sk", "metalproof");
     EACH (name, names) {
         *key = format(a, "%s/.ssh/%s", or_else(environment("HOME"), ""), *name);
         if (is_file(*key))
@@ -35,7 +35,7 @@ static bool usual_key(Arena *a, const char *folder, const char **key, Error *err
         agent.exit != 0)
         return FAIL(err, STATUS_INPUT,
                     "there is no SSH key in ~/.ssh or in an agent; name one with --key, or make one with: "
-                    "ssh-keygen -t ed25519");
+                    "ssh-keygen -t ed25519 -f ~/.ssh/metalproof");
     *key = path_join(a, folder, "agent-key.pub");
     return write_file(*key, bytes_of(rest_of_line(a, buffer_text(&agent.out))), err);
 }

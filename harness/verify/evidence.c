@@ -44,7 +44,7 @@ static const char *inadmissible(Arena *a, const Bundle *bundle, Redactor *redact
 
 // NULL if the bundle at `path` opens and may be indexed.
 static const char *examine(Arena *a, const char *path, bool check, Bundle *bundle, Signer *signer) {
-    const char *allowed = path_join(a, parent_of(a, path), "allowed_signers");
+    const char *allowed = path_join(a, parent_of(a, path), SIGNERS_NAME);
     struct stat info;
     Error err;
     if (lstat(path, &info) == 0 && S_ISLNK(info.st_mode))
@@ -103,7 +103,7 @@ bool evidence_index(Arena *a, const char *folder, bool check, IndexResult *resul
     if (!list_folder(a, folder, &names, err))
         return false;
     EACH (name, names) {
-        bool expected = among(*name, "README.md index.html index.json allowed_signers") || is_litter(*name);
+        bool expected = among(*name, EVIDENCE_FILES) || is_litter(*name);
         if (!expected && (check || looks_like_bundle(a, folder, *name)))
             add_entry(a, folder, *name, check, &entries, &result->problems);
     }
@@ -121,17 +121,24 @@ bool evidence_index(Arena *a, const char *folder, bool check, IndexResult *resul
     return true;
 }
 
-static bool choose_place(Arena *a, const char *folder, const Bundle *bundle, const char **path, Error *err) {
-    const char *stem = path_join(a, folder, bundle_name(a, &bundle->judgement));
+// A free name, or else the place of an earlier copy.
+static const char *choose_place(Arena *a, const char *folder, const Bundle *bundle) {
+    const char *stem = path_join(a, folder, bundle_name(a, &bundle->judgement)), *path = stem;
     const char *manifest = contents_find(&bundle->contents, MANIFEST_NAME)->data;
-    *path = stem;
-    for (int n = 2; path_exists(*path); n++) {
-        if (equal(present_text(a, path_join(a, *path, MANIFEST_NAME)), manifest))
-            return FAIL(err, STATUS_INPUT, "this bundle is already at %s; there is nothing more to submit",
-                        *path);
-        *path = format(a, "%s-%d", stem, n);
-    }
-    return true;
+    for (int n = 2; path_exists(path) && !equal(present_text(a, path_join(a, path, MANIFEST_NAME)), manifest);
+         n++)
+        path = format(a, "%s-%d", stem, n);
+    return path;
+}
+
+// `wanted` is the key that the user named, or NULL.
+static bool keep_earlier_copy(Arena *a, const char *path, const char *wanted, Signer *signer, Error *err) {
+    const char *problem = examine(a, path, true, &(Bundle){0}, signer);
+    if (!problem && wanted && !equal(signer->key, wanted))
+        problem = format(a, "it is signed with another key, %s", signer->key);
+    return !problem || FAIL(err, STATUS_INPUT,
+                            "this bundle is already at %s, but %s. Move that copy away, then submit again",
+                            path, problem);
 }
 
 bool evidence_add(Arena *a, const char *folder, Bundle *bundle, const char *key, const char **path,
@@ -145,8 +152,9 @@ bool evidence_add(Arena *a, const char *folder, Bundle *bundle, const char *key,
         return FAIL(err, STATUS_EVIDENCE, "the bundle can't be submitted: %s", problem);
     if (!check_index_is_ours(a, folder, err))
         return false;
-    if (!choose_place(a, folder, bundle, path, err))
-        return false;
+    *path = choose_place(a, folder, bundle);
+    if (path_exists(*path) && !key)
+        return keep_earlier_copy(a, *path, NULL, signer, err);
 
     // The pages are rendered afresh, so that nobody signs an edited page.
     bundle_derive(a, bundle);
@@ -154,5 +162,6 @@ bool evidence_add(Arena *a, const char *folder, Bundle *bundle, const char *key,
         return false;
     if (!signature_check(a, &bundle->contents, NULL, signer, err))
         return false;
-    return contents_save(&bundle->contents, *path, err);
+    return path_exists(*path) ? keep_earlier_copy(a, *path, signer->key, signer, err)
+                              : contents_save(&bundle->contents, *path, err);
 }

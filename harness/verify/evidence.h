@@ -5,6 +5,10 @@
 #include "bundle/signature.h"
 #include "verify/bundle.h"
 
+#define SIGNERS_NAME "allowed_signers"
+// What the folder holds beside its bundles.
+#define EVIDENCE_FILES "README.md index.html index.json " SIGNERS_NAME
+
 typedef struct {
     size_t bundles;
     Strings problems;
@@ -13,5 +17,6 @@ typedef struct {
 // Writes the folder's index; or with `check`, compares it and holds every entry to the rules.
 bool evidence_index(Arena *a, const char *folder, bool check, IndexResult *result, Error *err);
 // Renders the bundle afresh, signs it with `key` (or the usual one) and copies it to *path in `folder`.
+// A copy that is there already is kept as it is.
 bool evidence_add(Arena *a, const char *folder, Bundle *bundle, const char *key, const char **path,
                   Signer *signer, Error *err);

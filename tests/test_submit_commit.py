@@ -1,0 +1,137 @@
+"""`submit --commit`: the branch that a pull request is made from."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+from servers import make_key
+from support import ROOT, fixture, need_program, shell, write
+
+IDENTITY = "[user]\nname = Tester\nemail = tester@example.org\n"
+
+
+class Clone:
+    """A clone of a project that has only what `submit` looks for. It is the harness's working folder."""
+
+    def __init__(self, mp):
+        self.mp, self.top = mp, mp.folder
+        self.identity = write(self.top / "home/.gitconfig", IDENTITY)
+        self.project = mp.folder = self.top / "project"
+        write(self.project / "docs/submit.md", "")
+        write(self.project / "evidence/allowed_signers", (ROOT / "evidence/allowed_signers").read_text())
+        mp("index", "evidence")
+        self.git("init", "-q", "-b", "main")
+        self.commit("First")
+        self.git("clone", "-q", self.project, self.top / "clone")
+        self.folder = mp.folder = self.top / "clone"
+
+    def git(self, *words):
+        return shell("git", *words, cwd=self.mp.folder, env=self.mp.env).strip()
+
+    def commit(self, subject):
+        self.git("add", ".")
+        self.git("commit", "-qm", subject)
+
+    def pull_request(self):
+        """The bundles that the present branch adds, once the maintainer's check has passed on it."""
+        review = self.top / "review"
+        shutil.rmtree(review, ignore_errors=True)
+        self.git("clone", "-q", ".", review)
+        self.mp("index", review / "evidence", "--check")
+        assert len(self.git("rev-list", "origin/main..HEAD").split()) == 1
+        assert len(self.git("worktree", "list").splitlines()) == 1
+        changed = self.git("diff", "--name-only", "origin/main", "HEAD").split()
+        assert all(name.startswith("evidence/") for name in changed)
+        return {name.split("/")[1] for name in changed if name.count("/") > 1}
+
+
+@pytest.fixture
+def clone(mp):
+    return Clone(mp)
+
+
+def test_the_manual_to_the_letter(mp, clone, certified):
+    manual = re.search(r"```sh\n(.*?)```", (ROOT / "docs/submit.md").read_text(), re.S)[1]
+    make_the_key = re.search(r"^ssh-keygen .*\n", (ROOT / "README.md").read_text(), re.M)[0]
+    stand_in = f'[ "$1" = run ] && mkdir runs && exec cp -R {certified} runs/mine\nexec {mp.program} "$@"'
+    write(clone.top / "bin/metalproof", f"#!/bin/sh\n{stand_in}\n", 0o755)
+    write(clone.top / "bin/gh", "#!/bin/sh\n", 0o755)
+    (clone.top / "home/.ssh").mkdir()
+    env = {**mp.env, "PATH": f"{clone.top}/bin:{mp.env['PATH']}"}
+    zsh = (need_program("zsh"), "-f", "-i", "-e")
+    shell(*zsh, input=make_the_key + manual, cwd=clone.folder, env=env, start_new_session=True)
+    assert len(clone.pull_request()) == 1
+    assert "you@example.org" in (clone.top / "review/evidence/index.json").read_text()
+    assert clone.git("status", "--porcelain") == "?? runs/"
+
+
+def test_the_printed_steps_work_after_a_plain_submit_and_can_be_repeated(mp, clone, certified, key):
+    printed = mp("submit", certified, "--key", key).stderr
+    words = shlex.split(next(line for line in printed.splitlines() if "--commit" in line))[1:]
+    assert "--commit" not in mp(*words).stderr
+    first = clone.git("rev-parse", "HEAD")
+    mp("submit", certified, "--commit", env={"GIT_COMMITTER_DATE": "2030-01-01T00:00:00"})
+    assert clone.git("rev-parse", "HEAD") == first
+
+    with (clone.folder / "evidence/allowed_signers").open("a") as signers:
+        signers.write("late@example.org " + key.with_suffix(".pub").read_text())
+    mp(*words)
+    assert len(clone.pull_request()) == 1 and "late@" in clone.git("show", "HEAD:evidence/index.json")
+    assert clone.git("status", "--porcelain") == ""
+
+
+def test_without_an_identity_nothing_is_committed_until_there_is_one(mp, clone, certified, key):
+    write(clone.identity, "[user]\nname = Tester\n")
+    assert "git config --global user.email" in mp.fails(2, "submit", certified, "--key", key, "--commit")
+    assert clone.git("status", "--porcelain") == "" and clone.git("branch") == "* main"
+    write(clone.identity, IDENTITY)
+    mp("submit", certified, "--key", key, "--commit")
+    assert clone.git("log", "-1", "--format=%ae %ce") == "tester@example.org tester@example.org"
+
+
+def test_a_commit_that_git_refused_is_made_once_git_is_mended(mp, clone, certified, key):
+    hook = write(clone.folder / ".git/hooks/pre-commit", "#!/bin/sh\necho not today >&2\nexit 1\n", 0o755)
+    assert "not today" in mp.fails(3, "submit", certified, "--key", key, "--commit")
+    hook.unlink()
+    mp("submit", certified, "--key", key, "--commit")
+    assert len(clone.pull_request()) == 1
+
+
+def test_each_branch_has_its_own_bundle_and_none_of_the_users_other_work(mp, clone, certified, key):
+    write(clone.folder / "private-notes", "mine")
+    clone.commit("Notes")
+    write(clone.folder / "docs/submit.md", "staged")
+    clone.git("add", "docs")
+    other = fixture(3, "certified", clone.top)
+    mp("submit", other, "--key", key)
+    mp("submit", certified, "--key", key, "--commit")
+    first = clone.pull_request()
+    mp("submit", other, "--commit")
+    second = clone.pull_request()
+    assert len(first) == len(second) == 1 and first != second
+    assert clone.git("show", "main:private-notes") == "mine" and clone.git("show", ":docs/submit.md") == "staged"
+
+
+def test_work_on_the_bundles_branch_is_never_replaced(mp, clone, certified, key):
+    mp("submit", certified, "--key", key, "--commit")
+    branch = clone.git("branch", "--show-current")
+    write(clone.folder / "notes", "mine")
+    clone.commit("Notes")
+    mp("submit", certified, "--commit")
+    assert clone.pull_request() == {branch} and clone.git("show", f"{branch}:notes") == "mine"
+
+
+def test_a_bundle_that_was_merged_is_not_submitted_again(mp, clone, certified, key):
+    mp("submit", certified, "--key", key, "--commit")
+    clone.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    assert "nothing to submit" in mp.fails(2, "submit", certified, "--commit")
+
+
+def test_outside_a_checkout_the_steps_begin_with_a_clone(mp, certified):
+    (mp.folder / "home/.ssh").mkdir()
+    make_key(mp.folder / "home/.ssh/metalproof")
+    write(mp.folder / "docs/submit.md", "")  # as in a source archive
+    printed = mp("submit", certified).stderr
+    assert "clone the repository" in printed and f"metalproof submit {certified} --commit" in printed
+    assert "needs a checkout" in mp.fails(2, "submit", certified, "--commit")
