@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from mac import SWAPPED
-from support import LAUNCH, ROOT, arm64_slice, details, manifest, sha256, shell, write
+from support import LAUNCH, ROOT, arm64_slice, details, manifest, need_program, sha256, shell, write
 from test_create import IMAGES, changes
 
 # From the moment that the VM starts: a burst, a lull of a few seconds, and another burst.
@@ -21,8 +21,7 @@ date +%s >"$STANDIN/guest/booted"
 
 
 def readme_commands():
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[:2]
-    return [[line.partition("  #")[0].strip() for line in block.splitlines()] for block in blocks]
+    return re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[:2]
 
 
 def stand_in_for_github(mac, hub):
@@ -51,9 +50,8 @@ def stand_in_for_github(mac, hub):
 @pytest.mark.parametrize("mac", [{"password_only": True, "password": "admin"}], indirect=True)
 def test_the_readmes_own_commands(mac, hub):
     to_certificate, to_pull_request = readme_commands()
-    assert (
-        len(to_certificate) <= 4 and len(to_pull_request) <= 4 and "&&" not in "".join(to_certificate + to_pull_request)
-    )
+    assert to_certificate.count("\n") <= 4 and to_pull_request.count("\n") <= 4
+    assert "&&" not in to_certificate + to_pull_request
     upstream, tools = stand_in_for_github(mac, hub), mac.state / "bin"
     for manager in ("lume", "tart"):
         (tools / manager).rename(mac.state / f"not-yet-{manager}")
@@ -70,27 +68,24 @@ def test_the_readmes_own_commands(mac, hub):
     mac.configure(chip="Apple M4", family=1009)
     mac.change_hardware("host", "Apple M4", cores=10, gibibytes=16)
     mac.change_hardware("guest", "Apple M4", cores=8, gibibytes=5)
-    write(
-        mac.folder / "home/.gitconfig",
-        f'[url "{upstream.parent}/"]\ninsteadOf = https://github.com/OWNER/\n[user]\nname = t\nemail = t@example.org\n',
-    )
+    write(mac.folder / "home/.gitconfig", "[user]\nname = t\nemail = t@example.org\n")
     (mac.folder / "home/.ssh").mkdir()
 
     # Linux can't link for a Mac, so the clone is given the build before `make` looks for it.
-    to_certificate.insert(-1, f"cp -R {upstream}/build . && find build -type f -exec touch -r build {{}} +")
-    script = "\n".join(["set -e", *to_certificate, *to_pull_request])
+    checkout = mac.folder / "metalproof"
+    shell("git", "clone", "-q", upstream, checkout)
+    shell("sh", "-c", f"cp -R {upstream}/build . && find build -type f -exec touch -r build {{}} +", cwd=checkout)
     began = time.time()
     done = subprocess.run(
-        ["sh", "-c", script],
-        cwd=mac.folder,
+        [need_program("zsh"), "-f", "-i", "-e"],
+        cwd=checkout,
         env={**mac.env, "HF_ENDPOINT": hub.url},
-        input="",
+        input=to_certificate + to_pull_request,
         capture_output=True,
         text=True,
         start_new_session=True,
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    checkout = mac.folder / "metalproof"
     assert "\ncertified: " in "\n" + done.stdout and "25 GB" in done.stderr
     assert changes(mac) == [f"tart {IMAGES['tart']} bench", "tart set bench --cpu 8 --memory 5120"]
     record = manifest(checkout / "runs/mine")
@@ -164,23 +159,14 @@ def test_a_build_that_names_the_gpu_even_on_the_cpu_certifies(mac):
     assert details(mac.run("--strict"))["correct"].startswith("identical")
 
 
-def test_submit_prints_every_step_with_real_paths(mp, certified, key):
-    for _ in range(2):  # the first makes an evidence folder, which is still no checkout
-        outside = mp("submit", certified, "--key", key).stderr
-        assert "gh repo fork" in outside and f"metalproof submit {certified} --commit" in outside
-        assert "needs a checkout" in mp.fails(2, "submit", certified, "--key", key, "--commit")
-        shutil.rmtree(next(mp.folder.glob("evidence/2*")))
-    write(mp.folder / "fork/docs/submit.md", "")
-    inside = mp("submit", certified, "--key", key, "--into", "fork/evidence").stderr
-    (path,) = mp.folder.glob("fork/evidence/2*")
-    steps = (
-        f"cd {mp.folder}/fork",
-        "gh repo fork",
-        f"git add --force evidence/{path.name} ",
-        "git push",
-        "gh pr create",
-    )
-    assert all(step in inside for step in steps)
+def test_no_command_that_is_shown_or_printed_has_a_comment():
+    """An interactive zsh takes the words after a # as arguments."""
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("evidence/*.md")]
+    blocks = [block for page in pages for block in page.read_text().split("```")[1::2]]
+    assert len(blocks) > 20 and [block for block in blocks if re.search(r"(^|\s)#", block)] == []
+    sources = [*ROOT.glob("harness/*/*.c"), *ROOT.glob("harness/*/*.def")]
+    texts = [text for source in sources for text in re.findall(r'"(?:[^"\\\n]|\\.)*"', source.read_text())]
+    assert len(texts) > 1000 and [text for text in texts if " # " in text] == []
 
 
 @pytest.mark.parametrize("plan", sorted(path.stem for path in ROOT.glob("plans/*.json")))

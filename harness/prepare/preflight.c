@@ -194,9 +194,7 @@ static const char *install_commands(const Setup *setup) {
     bool pinned =
         setup->plan->build && lock_build(setup->arena, &setup->lock, setup->plan->build, &pin, &unknown);
     return format(setup->arena,
-                  "python3 -m venv " DRIVER_ENVIRONMENT
-                  "    # Python 3.10 or later, from Homebrew or uv\n" DRIVER_ENVIRONMENT
-                  "/bin/pip install %s",
+                  "python3 -m venv " DRIVER_ENVIRONMENT "\n" DRIVER_ENVIRONMENT "/bin/pip install %s",
                   pinned && pin->version ? pin->version : "the plan's packages");
 }
 
@@ -276,7 +274,8 @@ static void inspect_builds(Preflight *p, const Setup *setup, const Machines *mac
             continue;
         PUSH(p->arena, seen, subject);
         if (install && !(machine && machine->open))
-            advise(p, PENDING, subject, install, "not examined; the %s needs these commands, once",
+            advise(p, PENDING, subject, install,
+                   "not examined; the %s needs these commands, once, with Python 3.10 or later",
                    arm->machine);
         if (machine && machine->os && !inspect_build(p, setup, machine, arm, subject, &err)) {
             advise_of_error(p, subject, &err);
