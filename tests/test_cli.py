@@ -68,8 +68,8 @@ def test_a_dry_run_finds_builds_as_the_run_does(mp):
     assert "the lock has no build" in mp.fails(2, "run", "p.json", "--dry-run")
 
 
-def test_a_plan_after_dashes_is_still_a_plan(mp):
-    assert "llama-bench" in mp("run", "--dry-run", "--", "rehearsal").stdout
+def test_a_word_after_dashes_is_a_command_even_if_a_plan_has_that_name(mp):
+    assert "llama-bench" not in mp("run", "--rehearsal", "--dry-run", "--", "rehearsal").stdout
 
 
 def test_an_error_is_json_too(mp):

@@ -120,7 +120,7 @@ def test_the_projects_list_of_signers_can_be_named_on_a_fresh_checkout(mp, certi
 def test_what_an_interrupted_submit_left_is_cleared_by_the_next(mp, certified, key):
     with subprocess.Popen(["true"]) as gone:
         pass
-    for litter in (f".metalproof.{gone.pid}.bundle/raw/x", ".bundle.sealing/x"):
+    for litter in (f".metalproof.{gone.pid}.bundle/raw/x", f".metalproof.{gone.pid}.index.json"):
         write(mp.folder / "evidence" / litter, "")
     mp("submit", certified, "--key", key)
     mp("index", "evidence", "--check")

@@ -5,7 +5,7 @@ import re
 import struct
 
 import pytest
-from support import BUILD, FORMATS, arm64_slice, edit, fixture, manifest, redo_sums, sha256, shell, statuses, write
+from support import BUILD, arm64_slice, copy_of, edit, fixture, manifest, redo_sums, sha256, shell, statuses, write
 
 UNLOCKED, STOCK, HOST = "round02-unlocked", "round02-stock", "round02-host"
 
@@ -92,11 +92,20 @@ def stock_always_first(data):
     data["trials"].sort(key=lambda trial: (trial["round"], trial["arm"]))
 
 
+def logits(match, **fields):
+    return record(lambda m: [p["logits"].update(fields) for p in m["proofs"] if match.items() <= p.items()])
+
+
+def far_apart(data):
+    for divergence in data["divergences"]:
+        divergence["kld"] = 3
+
+
+TWIN = {"id": "logits-unlocked-single"}
 STATUS_LINE = "[LumeMetalCapabilities] Enabled for x (appleFamilyMax=1009 maxThreadgroupMemory=65536)\n"
 METAL3 = "ggml_metal_device_init: GPU family: MTLGPUFamilyMetal3  (5001)\n"
 OTHER = "ab" * 32
 SCORE, SCORING = "score-unlocked-single", "*-unlocked-single"
-RULES = 3
 FAIL, UNKNOWN = "fail", "unknown"
 
 BREAKS = {
@@ -134,10 +143,10 @@ BREAKS = {
     "another batch size": ("same-work", FAIL, every_row(f"{STOCK}.stdout", n_batch=1)),
     "a setting on one side": ("same-work", FAIL, every_row(f"{STOCK}.stdout", no_kv_offload=True)),
     "stock is handicapped": ("same-work", FAIL, entry("trials", {"id": STOCK}, env=["GGML_METAL_NO_RESIDENCY=1"])),
-    "no Metal backend": ("gpu", FAIL, every_row(f"{STOCK}.stdout", backends="BLAS")),
-    "no device found": ("gpu", FAIL, every_row(f"{STOCK}.stdout", gpu_info="")),
-    "devices none": ("gpu", FAIL, every_row(f"{STOCK}.stdout", devices="none")),
-    "no layer offloaded": ("gpu", FAIL, append(f"{STOCK}.stderr", "load_tensors: offloaded 0/23 layers to GPU\n")),
+    "stock: no Metal backend": ("gpu", UNKNOWN, every_row(f"{STOCK}.stdout", backends="BLAS")),
+    "stock: no device found": ("gpu", UNKNOWN, every_row(f"{STOCK}.stdout", gpu_info="")),
+    "stock: devices none": ("gpu", UNKNOWN, every_row(f"{STOCK}.stdout", devices="none")),
+    "stock: no layer offloaded": ("gpu", UNKNOWN, append(f"{STOCK}.stderr", "load_tensors: offloaded 0/23 layers to GPU\n")),
     "the host is paravirtual": ("gpu", FAIL, swap(f"{HOST}.stderr", "(Apple M1 Ultra)", "(Apple Paravirtual device)")),
     "unlocked ran on the host": ("gpu", FAIL, every_row(f"{UNLOCKED}.stdout", gpu_info="Apple M1 Ultra")),
     "the guest is no VM": ("gpu", FAIL, entry("machines", {"name": "guest"}, vm=False)),
@@ -201,45 +210,14 @@ BREAKS = {
     "one order only": ("rounds", UNKNOWN, record(stock_always_first)),
     "a slow round is discarded": ("rounds", FAIL, entry("trials", {"round": 2}, discarded="too slow")),
     "one slow trial is discarded": ("rounds", FAIL, entry("trials", {"id": UNLOCKED}, discarded="too slow")),
-}  # fmt: skip
-
-ONLY_FORMAT_1 = {
-    "NaN output": ("correct", FAIL, swap(f"{SCORE}.stdout", "0.000603", "-nan")),
-    "infinite divergence": ("correct", FAIL, swap(f"{SCORE}.stdout", "0.000603", "inf")),
-    "garbage output": ("correct", FAIL, swap(f"{SCORE}.stdout", "0.000603", "0.020100")),
-    "garbage on stock": ("correct", FAIL, swap("score-stock-batched.stdout", "0.000603", "3.000000")),
-    "garbage on the host": ("correct", FAIL, swap("score-host-batched.stdout", "0.000603", "3.000000")),
-    "the host strays as far": ("correct", UNKNOWN, both(swap(f"{SCORE}.stdout", "0.000603", "0.03"), swap("score-host-single.stdout", "0.000603", "0.025"))),
-    "the host strays less": ("correct", FAIL, both(swap(f"{SCORE}.stdout", "0.000603", "0.03"), swap("score-host-single.stdout", "0.000603", "0.019"))),
-    "no figure": ("correct", UNKNOWN, swap(f"{SCORE}.stdout", "Mean    KLD", "")),
-    "a NaN reference": ("correct", UNKNOWN, swap("reference-stock.stderr", "14.9327", "nan")),
-    "a GPU reference": ("correct", UNKNOWN, swap("reference-stock.stderr", "0/23", "23/23")),
-    "load that starts late": ("quiet", UNKNOWN, after_trial(f"{STOCK}.readings", "other cpu %: 7.4", "other cpu %: 99")),
-    "garbage on guest and host alike": ("correct", FAIL, both(*[swap(f"score-{arm}-single.stdout", "0.000603", "9.0") for arm in ("stock", "unlocked", "host")])),
-    "heat": ("quiet", UNKNOWN, after_trial(f"{HOST}.readings", "Note: No thermal warning level", "Thermal Warning Level = 1")),
-}  # fmt: skip
-
-
-def logits(match, **fields):
-    return record(lambda m: [p["logits"].update(fields) for p in m["proofs"] if match.items() <= p.items()])
-
-
-def far_apart(data):
-    for divergence in data["divergences"]:
-        divergence["kld"] = 3
-
-
-TWIN = {"id": "logits-unlocked-single"}
-SINCE_FORMAT_2 = {
-    "NaN output": ("correct", FAIL, logits(TWIN, perplexity=None)),
-    "equal NaN on both twins": ("correct", FAIL, logits({"kind": "logits"}, perplexity=None)),
+    "NaN output": ("correct", UNKNOWN, logits(TWIN, perplexity=None)),
+    "equal NaN on both twins": ("correct", UNKNOWN, logits({"kind": "logits"}, perplexity=None)),
     "another hash, never compared": ("correct", UNKNOWN, logits(TWIN, sha256=OTHER)),
     "equal files that are cut short": ("correct", UNKNOWN, logits({"kind": "logits"}, size=20)),
-    "garbage on guest and host alike": ("correct", FAIL, record(far_apart)),
+    "garbage on guest and host alike": ("correct", UNKNOWN, record(far_apart)),
     "no CPU reference": ("correct", UNKNOWN, without("proofs", {"kind": "cpu-float"})),
     "a GPU reference": ("correct", UNKNOWN, swap("cpu-float-host-c512.stderr", "0/23", "23/23")),
     "no small batch": ("correct", UNKNOWN, without("proofs", {"label": "batched-ub4"})),
-    "another batch than was scored": ("correct", UNKNOWN, record(lambda m: m["plan"]["flags"].update({"-ub": 8}))),
     "load that starts late": ("quiet", UNKNOWN, after_trial(f"{STOCK}.readings", "other cpu seconds: ", "other cpu seconds: 9")),
     "heat": ("quiet", UNKNOWN, after_trial(f"{HOST}.readings", "pressurelevel 0", "pressurelevel 2")),
     "heat is unread": ("quiet", UNKNOWN, swap(f"{HOST}.readings", "pressurelevel 0", "pressurelevel: Failed with code 9")),
@@ -247,60 +225,63 @@ SINCE_FORMAT_2 = {
     "more threads than cores": ("same-work", UNKNOWN, entry("machines", {"name": "guest"}, cores=4)),
     "a guest larger than its host": ("same-work", FAIL, entry("machines", {"name": "guest"}, memory_bytes=1 << 38)),
     "a borrowed name": ("pins", UNKNOWN, record(lambda m: m["plan"].update(title="TinyLlama 1.1B Q4_K_M"))),
-}  # fmt: skip
-
-
-# One NaN can be a busy GPU's, and a model that is far from the CPU on both twins may be like that.
-DOUBTED_SINCE_FORMAT_3 = ("NaN output", "equal NaN on both twins", "garbage on guest and host alike")
-# Stock alone on the CPU is a finding about stock. The unlocked arm on the CPU still fails.
-DOUBTED_SINCE_FORMAT_3 += ("no Metal backend", "no device found", "devices none", "no layer offloaded")
-SINCE_FORMAT_3 = {
     "unlocked has no Metal backend": ("gpu", FAIL, every_row(f"{UNLOCKED}.stdout", backends="BLAS")),
     "unlocked found no device": ("gpu", FAIL, every_row(f"{UNLOCKED}.stdout", gpu_info="")),
     "unlocked was given no device": ("gpu", FAIL, every_row(f"{UNLOCKED}.stdout", devices="none")),
     "unlocked offloaded no layer": ("gpu", FAIL, append(f"{UNLOCKED}.stderr", "load_tensors: offloaded 0/23 layers to GPU\n")),
+    "a mode that was never scored": ("correct", UNKNOWN, record(lambda m: m["modes"].append({**m["modes"][0], "id": "more"}))),
+    "no modes": ("correct", UNKNOWN, record(lambda m: m.update(modes=[]))),
+}  # fmt: skip
+
+# Format 1 kept only each scorer's own figure. It proves nothing, but what is adverse in it counts.
+ADVERSE_IN_FORMAT_1 = {
+    "NaN output": (FAIL, "not finite", swap(f"{SCORE}.stdout", "0.000603", "-nan")),
+    "garbage output": (FAIL, "the unlocked arm's output differs", swap(f"{SCORE}.stdout", "0.000603", "3.000000")),
+    "garbage on the host": (FAIL, "the host arm's output differs", swap("score-host-batched.stdout", "0.000603", "3.000000")),
+    "over the limit": (UNKNOWN, "0.0201", swap(f"{SCORE}.stdout", "0.000603", "0.020100")),
+    "load that starts late": (UNKNOWN, "other processes", after_trial(f"{STOCK}.readings", "other cpu %: 7.4", "other cpu %: 99")),
+    "heat": (UNKNOWN, "throttled", after_trial(f"{HOST}.readings", "Note: No thermal warning level", "Thermal Warning Level = 1")),
 }  # fmt: skip
 
 
-def breaks(version):
-    found = {**BREAKS, **(ONLY_FORMAT_1 if version == 1 else SINCE_FORMAT_2)}
-    if version >= 3:
-        found.update({name: (found[name][0], UNKNOWN, found[name][2]) for name in DOUBTED_SINCE_FORMAT_3})
-        found.update(SINCE_FORMAT_3)
-    return found
+def judged(mp, bundle):
+    return json.loads(shell(BUILD / "unit/rejudge", bundle, env=mp.env))
 
 
-def judged(mp, bundle, rules):
-    return json.loads(shell(BUILD / "unit/rejudge", bundle, rules, env=mp.env))
-
-
-def sealed_rules(bundle):
-    return json.loads((bundle / "results.json").read_text())["rules"]
-
-
-@pytest.mark.parametrize(("version", "name"), [(version, name) for version in FORMATS for name in breaks(version)])
-def test_a_broken_check_is_never_certified(mp, version, name):
-    check, status, change = breaks(version)[name]
-    bundle = fixture(version, "certified", mp.folder)
+@pytest.mark.parametrize("name", BREAKS)
+def test_a_broken_check_is_never_certified(mp, certified, name):
+    check, status, change = BREAKS[name]
+    bundle = copy_of(certified, mp.folder / "today")
     change(bundle)
-    results = judged(mp, bundle, sealed_rules(bundle))
+    results = judged(mp, bundle)
     assert statuses(results)[check] == status
     assert results["verdict"] in (["rejected"] if status == FAIL else ["partial", "rejected"])
-    assert judged(mp, bundle, RULES)["verdict"] != "certified"
-
     redo_sums(bundle)
     assert "damaged" in mp.fails(1, "verify", bundle)
-    for claimed in set(range(1, RULES + 2)) - {sealed_rules(bundle)}:
-        write(bundle / "results.json", {**json.loads((bundle / "results.json").read_text()), "rules": claimed})
-        redo_sums(bundle)
-        assert "intact" not in mp.fails((1, 2), "verify", bundle)
+
+    write(bundle / "results.json", {**json.loads((bundle / "results.json").read_text()), "rules": 1})
+    redo_sums(bundle)
+    (found,) = mp.json("verify", bundle, "--strict", status=1)["bundles"]
+    assert found["verdict"] != "certified" and not found["results_vouched"]
 
 
-@pytest.mark.parametrize("version", FORMATS)
-def test_the_untouched_bundle_is_certified_by_the_same_route(mp, version):
-    bundle = fixture(version, "certified", mp.folder)
-    assert judged(mp, bundle, sealed_rules(bundle))["verdict"] == "certified"
+@pytest.mark.parametrize("name", [name for name in BREAKS if "mode" not in name.split() and name != "no modes"])
+def test_the_oldest_certificate_that_stands_is_held_to_the_same_checks(mp, name):
+    check, status, change = BREAKS[name]
+    bundle = fixture(2, "certified", mp.folder)
+    change(bundle)
+    assert statuses(judged(mp, bundle))[check] == status
 
 
-def test_todays_format_and_rules_have_a_fixture(certified):
-    assert (manifest(certified)["format"], sealed_rules(certified)) == (max(FORMATS), RULES)
+@pytest.mark.parametrize("name", ADVERSE_IN_FORMAT_1)
+def test_what_is_adverse_in_format_1_counts(mp, name):
+    status, words, change = ADVERSE_IN_FORMAT_1[name]
+    bundle = fixture(1, "certified", mp.folder)
+    assert words not in json.dumps(judged(mp, bundle)["checks"])
+    change(bundle)
+    assert [check["status"] for check in judged(mp, bundle)["checks"] if words in check["detail"]] == [status]
+
+
+def test_the_untouched_bundles_are_certified_by_the_same_route(mp, certified):
+    for bundle in (certified, fixture(2, "certified", mp.folder)):
+        assert judged(mp, bundle)["verdict"] == "certified"

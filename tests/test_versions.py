@@ -1,5 +1,6 @@
 """A bundle outlives the release that sealed it, and nothing that it says switches a check off."""
 
+import hashlib
 import json
 import re
 import shutil
@@ -27,6 +28,26 @@ def frozen(version, name):
     return ROOT / f"tests/fixtures/format-{version}" / name
 
 
+def stamp_today():
+    return int(re.search(r"RULES_STAMP = (\d+)", (ROOT / "harness/judge/stamp.h").read_text())[1])
+
+
+def judges_fingerprint():
+    """A hash of all the code that turns a record into a verdict, without its comments and layout."""
+    patterns = ("judge/*.[ch]", "engine/*.c", "machine/*.c", "bundle/record.c", "bundle/upgrade.c")
+    paths = sorted(path for pattern in patterns for path in ROOT.glob(f"harness/{pattern}") if path.name != "stamp.h")
+    tokens = (token for path in paths for token in re.findall(r'"(?:[^"\\\n]|\\.)*"|//.*|\S', path.read_text()))
+    return hashlib.sha256("".join(token for token in tokens if not token.startswith("//")).encode()).hexdigest()[:16]
+
+
+def test_the_stamp_is_raised_with_any_change_to_the_judge():
+    lines = [line.split() for line in (ROOT / "tests/stamps.txt").read_text().splitlines() if line[0] != "#"]
+    stamps = [int(stamp) for stamp, _ in lines]
+    assert stamps == sorted(set(stamps)), "each stamp has one line"
+    fix = f"raise RULES_STAMP, and add this line to tests/stamps.txt: {stamps[-1] + 1} {judges_fingerprint()}"
+    assert lines[-1] == [str(stamp_today()), judges_fingerprint()], fix
+
+
 def change_json(path, **changes):
     write(path, {**json.loads(path.read_text()), **changes})
     redo_sums(path.parent)
@@ -41,15 +62,96 @@ def holds(new, old):
     return new == old
 
 
-@every_format
-@pytest.mark.parametrize("name", ["certified", "rejected", "imported", "signed"])
-def test_a_fixture_verifies_with_its_figures(mp, version, name):
+BUNDLES = [
+    (int(path.parent.name.removeprefix("format-")), path.name.removesuffix(".tar.gz"))
+    for path in sorted(ROOT.glob("tests/fixtures/format-*/*.tar.gz"))
+    if path.name not in ("history.tar.gz", "unfinished.tar.gz")
+]
+# Their rate of generation had one token too many.
+COUNTED_OTHERWISE = [(2, "llama-server"), (2, "ollama-on-cpu")]
+
+
+def sealed_results(bundle):
+    return json.loads((bundle / "results.json").read_text())
+
+
+@pytest.mark.parametrize(("version", "name"), BUNDLES)
+def test_a_fixture_opens_with_its_figures_and_its_verdict_is_only_a_claim(mp, version, name):
+    fixture(version, name, mp.folder)
+    bundle = next(mp.folder.glob("**/results.json")).parent
+    sealed = sealed_results(bundle)
+    (found,) = mp.json("verify", bundle, status=(0, 1))["bundles"]
+    assert (found["intact"], found["sealed_verdict"]) == (True, sealed["verdict"])
+    assert found["results_vouched"] == (sealed["rules"] == stamp_today())
+    shown = mp.json("show", bundle, status=(0, 1))["workloads"]
+    if (version, name) in COUNTED_OTHERWISE:
+        now, then = (workloads.pop(1)["arms"]["host"]["median"] for workloads in (shown, sealed["workloads"]))
+        assert now == pytest.approx(then * 127 / 128) and any("first token" in note for note in found["notes"])
+    assert holds(shown, sealed["workloads"])
+
+
+def raise_last_number(path, column):
+    *rows, last = (line.split(",") for line in path.read_text().splitlines())
+    last[rows[0].index(column)] = str(float(last[rows[0].index(column)]) * 1.01)
+    write(path, "".join(",".join(row) + "\n" for row in (*rows, last)))
+
+
+def raise_median(bundle):
+    results = sealed_results(bundle)
+    results["workloads"][1]["arms"]["unlocked"]["median"] *= 1.01
+    write(bundle / "results.json", results)
+
+
+def drop_a_round(bundle):
+    lines = (bundle / "samples.csv").read_text().splitlines(keepends=True)
+    write(bundle / "samples.csv", "".join(line for line in lines if not line.startswith("stock,2,")))
+
+
+EDITS = {
+    "a sample": lambda bundle: raise_last_number(bundle / "samples.csv", "value"),
+    "a median in the table": lambda bundle: raise_last_number(bundle / "results.csv", "median"),
+    "a reading": lambda bundle: raise_last_number(bundle / "telemetry.csv", "free_bytes"),
+    "a median": raise_median,
+    "a trial's samples": drop_a_round,
+}
+
+
+@pytest.mark.parametrize("what", EDITS)
+@pytest.mark.parametrize(("version", "name"), [(1, "certified"), (2, "llama-server"), (3, "certified")])
+def test_an_edited_figure_is_damage_whatever_stamp_the_bundle_names(mp, version, name, what):
     bundle = fixture(version, name, mp.folder)
-    sealed = json.loads((bundle / "results.json").read_text())
-    (found,) = mp.json("verify", bundle, status=int(name == "rejected"))["bundles"]
-    assert found["intact"]
-    assert found["sealed_verdict"] == sealed["verdict"]
-    assert holds(mp.json("show", bundle, status=(0, 1))["workloads"], sealed["workloads"])
+    EDITS[what](bundle)
+    for stamp in {1, version, stamp_today()}:
+        change_json(bundle / "results.json", rules=stamp)
+        assert "the bundle was edited" in mp.fails(1, "verify", bundle)
+
+
+def test_a_trial_that_only_todays_judge_fails_is_no_damage(mp):
+    """Format 2 counted a reply that stopped early."""
+    bundle = fixture(2, "llama-server", mp.folder)
+    sample = (bundle / "raw/round02-host.stdout").read_text()
+    before, mark, rest = sample.partition('"together":')
+    for tokens in (1, 255):  # their sum, and so the figure, stays
+        rest = rest.replace('"predicted_n": 128', f'"predicted_n": {tokens}', 1)
+    write(bundle / "raw/round02-host.stdout", before + mark + rest)
+    redo_sums(bundle)
+    (found,) = mp.json("verify", bundle, status=1)["bundles"]
+    assert (found["intact"], found["verdict"]) == (True, "rejected") and "stopped after 1 of" in found["detail"]
+
+
+def test_an_old_claim_is_replaced_by_submit_and_never_indexed(mp, key):
+    bundle = fixture(2, "llama-server", mp.folder / "home")
+    mp("index", "home")
+    assert "certified" not in json.dumps(json.loads((mp.folder / "home/index.json").read_text())["bundles"])
+    (found,) = mp.json("verify", mp.json("submit", bundle, "--key", key)["path"])["bundles"]
+    assert (found["results_vouched"], found["pages_vouched"], found["sealed_verdict"]) == (True, True, "partial")
+
+
+@pytest.mark.parametrize("name", ["certified", "llama-server", "kernels"])
+def test_the_migration_writes_the_modes_that_format_3_scored(mp, name):
+    bundle = fixture(3, name, mp.folder)
+    sealed, shown = sealed_results(bundle), mp.json("show", bundle)
+    assert (shown["divergences"], shown.get("kernels")) == (sealed["divergences"], sealed.get("kernels"))
 
 
 @pytest.mark.parametrize(
@@ -170,19 +272,20 @@ def test_the_judge_knows_every_built_in_model():
 
 NEW_CHECK = """#include "judge/checks.h"
 static void run(Judgement *j, CheckResult *c) { (void)j; FAILS(c, NOTHING_TO_JUDGE); }
-const Check check_novelty = {.id = "novelty", .since = RULES_TODAY, .run = run};
+const Check check_novelty = {.id = "novelty", .run = run};
 """
 
 
-def test_a_later_release_opens_every_fixture(tmp_path):
-    """Builds one that has a new check, default, sentence, field and column."""
+def test_a_later_release_opens_every_fixture(tmp_path, certified):
+    """Builds one that has a new check, mode, default, sentence, field and column."""
     source = tmp_path / "later"
     for name in ("harness", "shim", "scripts", "plans"):
         shutil.copytree(ROOT / name, source / name)
     for name in ("Makefile", "models.lock"):
         shutil.copy(ROOT / name, source)
     code = source / "harness"
-    edit(code / "plan/rules.h", "RULES_TODAY = ", "RULES_TODAY = 1 + ")
+    edit(code / "judge/stamp.h", "RULES_STAMP = ", "RULES_STAMP = 1 + ")
+    edit(code / "engine/llama_perplexity.c", "SMALL_BATCH = 4", "SMALL_BATCH = 5")
     edit(code / "judge/checks.h", "ROW(rounds)", "ROW(rounds) ROW(novelty)")
     write(code / "judge/check_novelty.c", NEW_CHECK)
     edit(code / "plan/plan.c", ".swap_out_mib = 16", ".swap_out_mib = 99")
@@ -191,9 +294,10 @@ def test_a_later_release_opens_every_fixture(tmp_path):
     edit(code / "base/csv.c", '? "\\n" :', '? ",novelty\\n" :')
     shell("make", "-j2", "CFLAGS=-O0", "build/metalproof", cwd=source, env={"PATH": Harness(tmp_path).env["PATH"]})
     later = Harness(tmp_path, source / "build/metalproof")
-    for version in FORMATS:
-        (found,) = later.json("verify", frozen(version, "certified.tar.gz"), status=1)["bundles"]
+    for bundle in (*(frozen(version, "certified.tar.gz") for version in FORMATS), certified):
+        (found,) = later.json("verify", bundle, status=1)["bundles"]
         assert (found["intact"], found["sealed_verdict"], found["verdict"]) == (True, "certified", "rejected")
+        assert statuses(found)["correct"] == ("unknown" if "format-1" in str(bundle) else "pass")
 
 
 @pytest.mark.parametrize("name", ["command", "llama-server", "kernels"])

@@ -198,12 +198,9 @@ static void sweep(const char *folder, const char *prefix) {
     Arena a = {0};
     Strings names = names_in(&a, folder);
     EACH (name, names) {
-        // The first release named these otherwise.
-        bool old =
-            *prefix == '.' && **name == '.' && (ends_with(*name, ".sealing") || ends_with(*name, ".pruned"));
         const char *path = path_join(&a, folder, *name);
         struct stat info;
-        bool abandoned = old || (starts_with(*name, prefix) && is_dead(text_after(*name, prefix)));
+        bool abandoned = starts_with(*name, prefix) && is_dead(text_after(*name, prefix));
         if (abandoned && lstat(path, &info) == 0 && info.st_uid == getuid())
             remove_tree(path);
     }

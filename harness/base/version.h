@@ -1,3 +1,3 @@
 #pragma once
 
-#define METALPROOF_VERSION "0.3.0"
+#define METALPROOF_VERSION "0.4.0"

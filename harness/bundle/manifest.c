@@ -4,6 +4,8 @@
 #include "base/clock.h"
 #include "base/encoding.h"
 #include "base/json_write.h"
+#include "bundle/modes.h"
+#include "bundle/upgrade.h"
 #include "engine/plan_reading.h"
 
 #include <math.h>
@@ -11,24 +13,6 @@
 enum { MAX_PROCESSES = 3000 };
 
 static const char *const stop_names[] = {[STOPPED_FOR_TIME] = "timeout", [STOPPED_FOR_OUTPUT] = "output"};
-
-// Format 1 kept a plan as it was written, so what its release filled in stands here for good.
-static const PlanDefaults format_1_defaults = {
-    .engine = "llama-bench",
-    .rounds = 6,
-    .samples = 3,
-    .seed = 42,
-    .shim = {.family_max = 1009, .threadgroup_memory = 65536},
-    .limits = {.swap_out_mib = 16,
-               .swap_in_mib = 256,
-               .other_cpu_cores = 0.75,
-               .gpu_percent = 25,
-               .other_vms = 0,
-               .kld = 0.02,
-               .retries = 2,
-               .calm_seconds = 120,
-               .timeout_seconds = 1800},
-};
 
 static void put_process(Json *list, const Process *process) {
     Json *object = put_object(list, NULL);
@@ -119,6 +103,7 @@ const char *manifest_text(Arena *a, const Record *record) {
     list = put_array(root, "trials");
     EACH (trial, record->trials)
         put_process(list, trial);
+    modes_put(root, record);
     put_strings(root, "redacted", record->redacted);
     return json_print(a, root);
 }
@@ -298,9 +283,8 @@ bool record_read(Arena *a, const Contents *contents, Record *record, Strings *us
                                    .strict = json_bool(r, root, "strict", false)};
     record->request = json_string(r, root, "request", NULL);
     record->redacted = json_strings(r, root, "redacted");
-    // Later formats leave nothing to the defaults.
     if (!r->failed)
-        plan_read(r, member(root, "plan"), &format_1_defaults, record->imported, &record->plan);
+        plan_read(r, member(root, "plan"), &upgrade_plan_defaults, record->imported, &record->plan);
 
     const Json *machines = json_array(r, root, "machines", 16), *pins = json_array(r, root, "pins", 256);
     const Json *untimed = json_array(r, root, "proofs", MAX_PROCESSES),
@@ -318,9 +302,13 @@ bool record_read(Arena *a, const Contents *contents, Record *record, Strings *us
     const Json *divergences = json_array(r, root, "divergences", MAX_PROCESSES);
     cJSON_ArrayForEach (item, divergences)
         PUSH(a, record->divergences, read_divergence(r, item));
+    modes_read(r, record);
     read_shim(&reader, record);
     if (r->unfamiliar)
         return FAIL(err, STATUS_INPUT, "the bundle seems to be from a later release; upgrade metalproof. %s",
                     err->message);
-    return !r->failed || FAIL(err, STATUS_EVIDENCE, "%s", err->message);
+    if (r->failed)
+        return FAIL(err, STATUS_EVIDENCE, "%s", err->message);
+    upgrade(a, record);
+    return true;
 }

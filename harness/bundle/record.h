@@ -27,8 +27,8 @@ typedef enum {
     KIND_TIMED_LOGITS, // a host with a tensor path does so on that path too
     KIND_CPU_FLOAT,    // the CPU does, in its two ways; the label is the mode's reference
     KIND_CPU_ROUNDED,
-    KIND_REFERENCE, // format 1: the CPU's logits, and then
-    KIND_SCORE,     // an arm's divergence from them
+    KIND_REFERENCE, // a scorer on the CPU whose logits were not kept
+    KIND_SCORE,     // an arm's scorer that only printed its divergence from those
     KIND_WARM_UP,   // a command's first run in an arm, during which the host's GPU counter is read often
     KIND_TWIN,      // the host's work without its tensor path
     KIND_COUNT
@@ -53,6 +53,7 @@ typedef struct {
     const char *written;              // a command's results; see collect/collector.c. NULL for other engines
     bool base_environment;            // it had only the base variables beside `env`
     Logits logits;                    // of the kinds that save some
+    const double *reported;           // the divergence that a KIND_SCORE printed, which may be NAN; or NULL
     bool cached;                      // taken from an earlier run on the same chip, system, build and model
 } Process;
 typedef LIST(Process) Processes;
@@ -79,6 +80,9 @@ typedef struct {
     HistoryPlace place;
     double copying_seconds; // fetching, hashing and copying; NAN if unknown
     Plan plan;
+    ScoreModes modes;        // that the run set out to score
+    Grid grid;               // the kernels that those modes speak for, in a plan that has kernels
+    bool counts_first_token; // in a server's rate of generation; only upgrade_as_counted sets it
     LIST(Machine) machines;
     LIST(Pin) pins;
     Processes trials, untimed;

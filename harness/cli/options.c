@@ -7,7 +7,7 @@
 #include "bundle/sums.h"
 #include "cli/tables.h"
 #include "collect/checkpoint.h"
-#include "prepare/subject.h"
+#include "prepare/setup.h"
 #include "report/run.h"
 #include "verify/bundle.h"
 
@@ -289,12 +289,6 @@ static const char *with_absolute_program(Arena *a, const char *line) {
 }
 
 bool settle_request(Arena *a, const Verb *verb, Options *options, Error *err) {
-    // A lone plan or model after "--" is no command. Scripts for earlier releases rely on that.
-    if (verb->command == COMMAND_AFTER_DASHES && options->command.count == 1 && !options->arguments.count &&
-        names_a_plan_or_model(a, options->command.at[0])) {
-        PUSH(a, options->arguments, options->command.at[0]);
-        options->command = (Strings){0};
-    }
     bool recalls = verb->run == command_serve;
     EACH (what, options->arguments)
         recalls |= !options->resume && names_a_bundle(a, *what);

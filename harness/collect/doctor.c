@@ -84,7 +84,7 @@ static void examine_shim(Run *run, Collector *c, const RunMachine *here) {
     if (!probe_guest(run, c, here, &err) && err.status != STATUS_INPUT) // the preflight has spoken of --shim
         advise_of_error(p, "shim", &err);
     run_record_staging(run);
-    Judgement j = judge(a, &run->record, RULES_TODAY);
+    Judgement j = judge(a, &run->record);
     preflight_probes(p, &j, c->describe);
     EACH (probe, run->record.untimed)
         PUSH(a, p->raw,

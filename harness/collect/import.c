@@ -48,7 +48,7 @@ static bool read_log_beside(Arena *a, const char *path, const char **log, Error 
         break;
     }
     // A title or a shell prompt above the JSON is no log, and must not count as a log without the shim.
-    ShimLog shim = shim_log_read(a, *log, RULES_TODAY);
+    ShimLog shim = shim_log_read(a, *log);
     if (!contains(*log, "ggml_") && !metal_log_read(a, *log).out_of_memory && !shim.loaded &&
         !shim.stayed_stock)
         *log = NULL;
@@ -66,8 +66,8 @@ static bool repeats_a_row(const Output *output) {
 // A file that we can't understand is bad input, and no evidence against the experiment.
 static bool check_understood(Arena *a, const char *path, const Engine *engine, const Process *process,
                              size_t lists, Error *err) {
-    Output output = engine_read(a, &(Plan){.engine = engine->name},
-                                &(Printed){.out = process->out, .group = -1, .rules = RULES_TODAY});
+    Output output =
+        engine_read(a, &(Plan){.engine = engine->name}, &(Printed){.out = process->out, .group = -1});
     if (output.problem && !output.inconsistent && !metal_log_read(a, process->err).gpu_error)
         return FAIL(err, STATUS_INPUT,
                     "%s can't be imported: %s. Give one run of one model, as %s printed it", path,
@@ -155,8 +155,7 @@ bool import_files(Arena *a, const Strings files[CORE_ARM_COUNT], Record *record,
     put_text(source, "name", "import");
     put_text(source, "engine", engine->name);
     record->plan = (Plan){.source = source, .name = "import", .engine = engine->name};
-    Output first = engine_read(
-        a, &record->plan, &(Printed){.out = record->trials.at[0].out, .group = -1, .rules = RULES_TODAY});
+    Output first = engine_read(a, &record->plan, &(Printed){.out = record->trials.at[0].out, .group = -1});
     put_text(source, "title", printable(a, or_else(first.model_label, "Imported results")));
     JsonReader r = {.arena = a, .name = "in the imported files", .err = err};
     plan_read(&r, source, &plan_defaults, true, &record->plan);

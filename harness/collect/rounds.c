@@ -80,7 +80,7 @@ static Judgement judge_round(Arena *a, const Record *record, int round) {
     EACH (trial, record->trials)
         if (trial->round == round || trial->discarded)
             PUSH(a, part->trials, *trial);
-    return judge(a, part, RULES_TODAY);
+    return judge(a, part);
 }
 
 static RoundState round_state(const Judgement *j, int round) {
@@ -122,7 +122,7 @@ static bool run_trial(Arena *a, Schedule *s, int attempt, size_t step, bool may_
         return false;
     collector_add(c, &process);
 
-    Observed seen = observe(a, c->record, RULES_TODAY, &process);
+    Observed seen = observe(a, c->record, &process);
     bool disturbed = conditions_trouble(&seen.conditions);
     *abort_round = c->is_full || (seen.failure && arm->role != EXTRA) || (may_discard && disturbed);
     c->was_disturbed |= disturbed;
@@ -184,7 +184,7 @@ static bool explain_failure(Arena *a, Collector *c, const Observed *failed, Erro
     Process process = {.kind = KIND_CONTROL, .group = failed->process->group};
     if (!run_outside_rounds(a, c, failed->arm, verbose, &process, err))
         return false;
-    Observed again = observe(a, c->record, RULES_TODAY, &process);
+    Observed again = observe(a, c->record, &process);
     return benchmark_failed(a, c->describe, again.failure ? &again : failed, err);
 }
 
@@ -193,7 +193,7 @@ static bool stock_may_be_unable(Arena *a, const Record *record) {
     if (!record->plan.stock_may_fail || !plan_role(&record->plan, UNLOCKED))
         return false;
     EACH (trial, record->trials)
-        if (equal(trial->arm, role_names[STOCK]) && !observe(a, record, RULES_TODAY, trial).failure)
+        if (equal(trial->arm, role_names[STOCK]) && !observe(a, record, trial).failure)
             return false;
     return true;
 }
@@ -205,7 +205,7 @@ static bool go_on_without_stock(Collector *c, Error *err) {
     Process process = {.kind = KIND_CONTROL};
     if (!run_outside_rounds(a, c, &plan->core[UNLOCKED], NULL, &process, err))
         return false;
-    Observed unlocked = observe(a, c->record, RULES_TODAY, &process);
+    Observed unlocked = observe(a, c->record, &process);
     if (unlocked.failure)
         return benchmark_failed(a, c->describe, &unlocked, err);
     Json *document = json_copy(a, plan->source), *arms = put_array(document, "arms");
@@ -239,7 +239,7 @@ static bool run_control(Arena *a, Collector *c, int group, Error *err) {
     if (!run_outside_rounds(a, c, stock, NULL, &process, err))
         return false;
     collector_add(c, &process);
-    Observed control = observe(a, c->record, RULES_TODAY, &process);
+    Observed control = observe(a, c->record, &process);
     return !control.failure || benchmark_failed(a, c->describe, &control, err);
 }
 

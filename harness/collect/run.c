@@ -205,7 +205,7 @@ static bool probe_and_check(Run *run, Collector *c, bool *broken, Error *err) {
     if (!collect_probes(c, err))
         return false;
     Arena a = {0};
-    Judgement j = judge(&a, &run->record, RULES_TODAY);
+    Judgement j = judge(&a, &run->record);
     preflight_probes(&run->preflight, &j, c->describe);
     *broken = shim_is_broken(&j);
     arena_free(&a);
@@ -214,6 +214,7 @@ static bool probe_and_check(Run *run, Collector *c, bool *broken, Error *err) {
 
 static bool collect(Run *run, Collector *c, Error *err) {
     bool broken;
+    collect_list_modes(run->setup.arena, &run->record);
     if (!probe_and_check(run, c, &broken, err))
         return false;
     run->under_way = true;

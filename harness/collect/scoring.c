@@ -366,14 +366,22 @@ static bool collect_grid(Collector *c, Grid grid, Error *err) {
     return true;
 }
 
+void collect_list_modes(Arena *a, Record *record) {
+    const Scorer *scorer = scorer_of(&record->plan);
+    if (!scorer)
+        return;
+    record->grid = scorer->grid ? scorer->grid(a) : (Grid){0};
+    record->modes = scorer->grid ? grid_modes(a, record->grid) : scorer->modes(a, &record->plan);
+}
+
 bool collect_scores(Collector *c, Error *err) {
     const Plan *plan = &c->record->plan;
     const Scorer *scorer = scorer_of(plan);
     if (!scorer || !has_scorers(c))
         return true;
     if (scorer->grid)
-        return collect_grid(c, scorer->grid(c->staging->setup->arena), err);
-    ScoreModes modes = scorer->modes(c->staging->setup->arena, plan);
+        return collect_grid(c, c->record->grid, err);
+    ScoreModes modes = c->record->modes;
     double vocabulary = NAN;
     EACH (mode, modes) {
         if (is_scored(c->record, mode) || c->is_full)

@@ -3,4 +3,6 @@
 
 #include "collect/collector.h"
 
+// Writes into the record what this release scores for its plan.
+void collect_list_modes(Arena *a, Record *record);
 bool collect_scores(Collector *c, Error *err);

@@ -13,7 +13,7 @@ typedef struct {
     int status;
     const char *verdict, *detail;
     Strings notes;
-    bool pages_vouched;
+    bool results_vouched, pages_vouched;
     Json *json;
 } Verified;
 
@@ -40,11 +40,16 @@ static void describe_bundle(Arena *scratch, const Options *options, const Bundle
     result->verdict = verdict_names[j->verdict];
     result->detail = format(a, "intact; %s", verdict_sentence(j));
     result->status = verdict_status(j, options->request.strict);
-    if (bundle->sealed.rules != j->rules)
+    const Claim *claim = &bundle->claim;
+    result->results_vouched = !claim->unvouched.count;
+    if (claim->unvouched.count)
         PUSH(a, result->notes,
              format(a,
-                    "sealed as %s under rules %d, which holds; the verdict above is today's, under rules %d",
-                    verdict_names[bundle->sealed.verdict], (int)bundle->sealed.rules, (int)j->rules));
+                    "NOT vouched for: %s. An earlier judge (rules %d) wrote the results, which claim \"%s\". "
+                    "Their figures follow from raw/, and the verdict above is today's",
+                    join(a, claim->unvouched, ", "), claim->stamp, claim->verdict));
+    if (claim->note)
+        PUSH(a, result->notes, claim->note);
     Strings pages = unvouched_pages(scratch, bundle);
     result->pages_vouched = !pages.count;
     if (pages.count)
@@ -100,7 +105,8 @@ static void verify_one(void *context, size_t index) {
         put_text(result->json, "verdict", intact && bundle.is_cua_evidence ? NULL : result->verdict);
         put_text(result->json, "detail", result->detail);
         put_text(result->json, "sealed_verdict",
-                 intact && !bundle.is_cua_evidence ? verdict_names[bundle.sealed.verdict] : NULL);
+                 intact && !bundle.is_cua_evidence ? bundle.claim.verdict : NULL);
+        put_bool(result->json, "results_vouched", result->results_vouched);
         put_bool(result->json, "pages_vouched", result->pages_vouched);
         put_text(result->json, "signing_key", signer.key);
         put_text(result->json, "signer", signer.principal);

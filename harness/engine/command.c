@@ -248,7 +248,6 @@ static void read_results(Arena *a, const Printed *printed, Output *output) {
 }
 
 static void read_output(Arena *a, const Plan *plan, const Printed *printed, Output *output) {
-    output->text = printed->out;
     output->unpinned = settings_of(plan)->unpinned.count ? settings_of(plan)->unpinned.at[0] : NULL;
     read_results(a, printed, output);
     EACH (figure, plan->workloads) {

@@ -182,7 +182,7 @@ static void read_samples(Arena *a, const Printed *printed, const Json *json, dou
                          Output *output) {
     const Json *rates = member(json, "samples_ts"), *times = member(json, "samples_ns"), *item;
     // People trim the times from files that they share. That leaves the rates unchecked, not wrong.
-    if (printed->group < 0 && printed->rules >= RULES_2 && !times && cJSON_IsArray(rates)) {
+    if (printed->group < 0 && !times && cJSON_IsArray(rates)) {
         cJSON_ArrayForEach (item, rates)
             PUSH(a, row->samples, cJSON_GetNumberValue(item));
         return;
@@ -222,7 +222,7 @@ static bool has_gpu_backend(Arena *a, const char *backends) {
     return false;
 }
 
-static void read_gpu(Arena *a, const Printed *printed, const Json *json, Output *output) {
+static void read_gpu(Arena *a, const Json *json, Output *output) {
     const char *backends = member_text(json, "backends"), *device = member_text(json, "gpu_info");
     const char *names = replace_all(a, or_else(backends, ""), ",", " "), *reason = NULL;
     double layers = member_number(json, "n_gpu_layers");
@@ -234,11 +234,11 @@ static void read_gpu(Arena *a, const Printed *printed, const Json *json, Output 
         reason = "no layer was offloaded";
     else if (equal(device, "") && backends)
         reason = "it found no GPU";
-    if (!reason && printed->rules >= RULES_2 && other_device(a, json))
+    if (!reason && other_device(a, json))
         gpu_claim_add(&output->gpu, GPU_OTHER, format(a, "its device is %s", other_device(a, json)));
     bool partly = !(layers < 0 || layers >= 99) || member_number(json, "n_cpu_moe") > 0 ||
                   !equal(or_else(member_text(json, "tensor_buft_overrides"), "none"), "none");
-    partly |= printed->rules >= RULES_2 && contains(device, ","); // layers are split between several GPUs
+    partly |= contains(device, ","); // layers are split between several GPUs
     GpuUse use = partly ? GPU_PARTLY : GPU_METAL;
     if (reason)
         use = offloads && device && *device && has_gpu_backend(a, backends) ? GPU_OTHER : GPU_NONE;
@@ -270,7 +270,7 @@ static void read_identity(Arena *a, const Json *json, Output *output) {
 static bool is_setting(const Printed *printed, const Json *field) {
     if (among(field->string, not_settings))
         return false;
-    if (printed->rules == RULES_1 || printed->group >= 0)
+    if (printed->group >= 0)
         return true;
     const char *unit = strrchr(field->string, '_');
     return !among(unit, "_mib _mb _gb _bytes _ms _ns _ts _time") &&
@@ -288,7 +288,7 @@ static const char *foreign_row(const Json *json) {
 
 static void read_row(Arena *a, const Plan *plan, const Printed *printed, const Json *json, Output *output) {
     int group = printed->group;
-    if (group < 0 && printed->rules >= RULES_2 && foreign_row(json))
+    if (group < 0 && foreign_row(json))
         output_problem(a, output, "%s", foreign_row(json));
     int prompt = token_count(json, "n_prompt"), generate = token_count(json, "n_gen"),
         depth = token_count(json, "n_depth");
@@ -315,7 +315,7 @@ static void read_row(Arena *a, const Plan *plan, const Printed *printed, const J
     read_samples(a, printed, json, prompt + generate, &row, output);
     output->threads = (int)fmax(output->threads, token_count(json, "n_threads"));
     read_identity(a, json, output);
-    read_gpu(a, printed, json, output);
+    read_gpu(a, json, output);
     PUSH(a, output->rows, row);
 }
 

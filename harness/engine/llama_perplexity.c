@@ -10,47 +10,6 @@
 
 #include <math.h>
 
-// Everything from here to llama_format_1 is part of rules 1, and must not change.
-static const char *mode_of(Arena *a, const Workload *workload, const char *kernels) {
-    const char *attention = switch_word(flag_for_field(workload, "flash_attn"));
-    return among(attention, "on off auto") ? format(a, "%s-fa-%s", kernels, attention) : kernels;
-}
-
-// Prompts and generation use different kernels, and so does each flash attention setting.
-static Strings format_1_modes(Arena *a, const Plan *plan) {
-    Strings all = {0}, kinds = STRINGS("batched", "single");
-    EACH (workload, plan->workloads)
-        EACH (kernels, kinds)
-            if (!has_string(all, mode_of(a, workload, *kernels)))
-                PUSH(a, all, mode_of(a, workload, *kernels));
-    return all;
-}
-
-static const char *format_1_unscored(const Plan *plan) {
-    return first_flag_outside(
-        plan, "-t --threads -ngl --n-gpu-layers -fa --flash-attn -b --batch-size -ub --ubatch-size "
-              "-C --cpu-mask --cpu-strict --poll --prio --delay --no-warmup -v --verbose --progress");
-}
-
-static const char *in_either(const char *out, const char *err, const char *label) {
-    return or_else(text_after(out, label), text_after(err, label));
-}
-
-static bool reference_is_sound(const char *out, const char *err) {
-    return leading_number(in_either(out, err, "Final estimate: PPL =")) >= 1;
-}
-
-static bool score(const char *out, const char *err, double *divergence) {
-    const char *figure = in_either(out, err, "Mean    KLD:");
-    *divergence = fabs(leading_number(figure));
-    return figure;
-}
-
-static const Format1Scorer llama_format_1 = {.modes = format_1_modes,
-                                             .unscored = format_1_unscored,
-                                             .reference_is_sound = reference_is_sound,
-                                             .score = score};
-
 // llama-bench's defaults for -b and -ub.
 enum { DEFAULT_BATCH = 2048, DEFAULT_ROWS = 512 };
 // A short context is scored twice over, which gives 126 positions.
@@ -97,10 +56,7 @@ static void add_mode(Arena *a, ScoreModes *modes, const Workload *workload, int 
     buffer_addf(&id, "%s%s", part_of_name(a, "fa", mode.attention), cache);
     mode.id = id.data;
     mode.reference = format(a, "c%d%s", context, cache);
-    EACH (other, *modes)
-        if (equal(other->id, mode.id))
-            return;
-    PUSH(a, *modes, mode);
+    modes_add(a, modes, mode);
 }
 
 static ScoreModes modes(Arena *a, const Plan *plan) {
@@ -225,7 +181,6 @@ const Scorer llama_perplexity = {
     .modes = modes,
     .unscored = unscored,
     .command = llama_perplexity_command,
-    .format_1 = &llama_format_1,
 };
 
 const Scorer llama_perplexity_for_server = {

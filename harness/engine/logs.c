@@ -102,13 +102,11 @@ static const char *other_shims_complaint(Arena *a, const char *log) {
 typedef struct {
     const char *verb, *sign; // the sign is in every such line, those of superseded shims too
     const char *family_key, *memory_key;
-    Rules since;
 } StatusLine;
 
 static const StatusLine status_lines[] = {
-    {"] Enabled for ", "amilyMax=", "appleFamilyMax=", "maxThreadgroupMemory=", RULES_1},
-    {"] active in ",
-     "appleFamilyCeiling=", "appleFamilyCeiling=", "threadgroupMemoryMin=", RULES_3}, // Veertu's
+    {"] Enabled for ", "amilyMax=", "appleFamilyMax=", "maxThreadgroupMemory="},
+    {"] active in ", "appleFamilyCeiling=", "appleFamilyCeiling=", "threadgroupMemoryMin="}, // Veertu's
 };
 
 static void read_status_lines(Arena *a, const char *log, const StatusLine *form, ShimLog *found) {
@@ -133,14 +131,13 @@ static void read_status_lines(Arena *a, const char *log, const StatusLine *form,
     }
 }
 
-ShimLog shim_log_read(Arena *a, const char *log, Rules rules) {
+ShimLog shim_log_read(Arena *a, const char *log) {
     ShimLog found = {.family_max = NAN, .threadgroup_memory = NAN};
     found.stayed_stock =
         rest_of_line(a, text_after(text_after(log, "[MetalproofShim] Staying stock in "), ": "));
     found.stayed_stock = or_else(found.stayed_stock, other_shims_complaint(a, log));
     for (size_t i = 0; i < COUNT(status_lines); i++)
-        if (rules >= status_lines[i].since)
-            read_status_lines(a, log, &status_lines[i], &found);
+        read_status_lines(a, log, &status_lines[i], &found);
     found.loaded = found.enabled || contains(log, "[MetalproofShim] ");
     if (found.loaded && !found.tag)
         found.tag = "MetalproofShim";

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/arena.h"
-#include "plan/rules.h"
 
 // What a program says of where it computed, from best to worst.
 typedef enum { GPU_UNSAID, GPU_METAL, GPU_PARTLY, GPU_OTHER, GPU_NONE } GpuUse;
@@ -38,7 +37,7 @@ typedef struct {
 // ggml's Metal lines, in any of their spellings since 2024. `log` may be NULL.
 Capabilities metal_log_read(Arena *a, const char *log);
 Capabilities probe_read(Arena *a, const char *out);
-ShimLog shim_log_read(Arena *a, const char *log, Rules rules);
+ShimLog shim_log_read(Arena *a, const char *log);
 // Where the log of llama.cpp, Ollama or whisper.cpp says that the work ran. Opening a device
 // is no such claim.
 GpuClaim gpu_log_read(Arena *a, const char *log);

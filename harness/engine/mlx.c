@@ -91,7 +91,7 @@ static const char *generated_tokens(Arena *a, const Json *root) {
 }
 
 static void read_output(Arena *a, const Plan *plan, const Printed *printed, Output *output) {
-    if (printed->group < 0 && printed->rules >= RULES_2 && contains(printed->out, benchmark_heading)) {
+    if (printed->group < 0 && contains(printed->out, benchmark_heading)) {
         read_benchmark(a, printed->out, output);
         return;
     }
@@ -113,9 +113,9 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
     if (output->model_label)
         output->model =
             format(a, "%s@%s", output->model_label, or_else(member_text(model, "revision"), "unknown"));
-    output->text = generated_tokens(a, root);
-    PUSH(a, output->results, (Result){.name = "the generated tokens", .text = output->text});
-    output->blank = is_blank(output->text) ? "the list of generated tokens" : NULL;
+    const char *tokens = generated_tokens(a, root);
+    PUSH(a, output->results, (Result){.name = "the generated tokens", .text = tokens});
+    output->blank = is_blank(tokens) ? "the list of generated tokens" : NULL;
     EACH (workload, plan->workloads)
         output->context += workload->prompt + workload->generate;
     output->gpu.device = member_text(runtime, "device");

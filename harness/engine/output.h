@@ -32,8 +32,6 @@ typedef struct {
     const char *unpinned;   // an input that the arms were not given alike; or NULL
     int context;            // the tokens that the longest result rests on; 0 if it counts none
     bool context_unknown;   // the program chose its own size of context, and did not log it
-    const char *text;       // all that rules 1 and 2 compared; or NULL
-    bool text_grows;        // with the number of samples, so that a shorter text need only begin a longer one
     int threads;            // the most that any row used; 0 where the engine does not say
     int most_threads;       // that the plan would use, given the cores; 0 if it sets no such limit
     GpuClaim gpu;
@@ -44,9 +42,9 @@ typedef struct {
     const char *out, *err; // err is NULL for an import without one
     const char *written;   // the hashes of its stdout and files, as collect/collector.c lists them; or NULL
     double seconds;
-    int group;   // negative for an import, whose rows name themselves
-    int samples; // asked for; 0 when unknown
-    Rules rules; // by which to read it
+    int group;               // negative for an import, whose rows name themselves
+    int samples;             // asked for; 0 when unknown
+    bool counts_first_token; // see Record
 } Printed;
 
 // Keeps the first problem.

@@ -27,20 +27,17 @@ typedef struct {
 } GridCell;
 typedef LIST(GridCell) Grid;
 
+// NULL if there is none.
+const ScoreMode *mode_named(ScoreModes modes, const char *id);
+// Adds the mode, unless its id is there already.
+void modes_add(Arena *a, ScoreModes *modes, ScoreMode mode);
+ScoreModes grid_modes(Arena *a, Grid grid);
+
 typedef enum {
     ON_DEVICE,
     ON_CPU_FLOAT,   // the reference
     ON_CPU_ROUNDED, // with activations rounded to 8 bits, which shows how far sound paths can differ
 } ScorePath;
-
-// Format 1 kept no logits, only the scorer's own figure for each arm against a CPU reference.
-typedef struct {
-    Strings (*modes)(Arena *a, const Plan *plan);
-    const char *(*unscored)(const Plan *plan);
-    bool (*reference_is_sound)(const char *out, const char *err);
-    // False when there is no figure at all. *divergence may be NAN.
-    bool (*score)(const char *out, const char *err, double *divergence);
-} Format1Scorer;
 
 // The text is this many tokens long at least, so no deeper context is scored.
 enum { MAX_SCORED_CONTEXT = 2304 };
@@ -49,11 +46,11 @@ typedef struct {
     const char *text; // a compiled-in file
     // How the variables start that llama.cpp takes in place of flags. The modes know nothing of those.
     const char *flag_variables;
+    // What a new run must score. A bundle keeps its own list, so these may change freely.
     ScoreModes (*modes)(Arena *a, const Plan *plan);
     Grid (*grid)(Arena *a); // in place of `modes` and `unscored`; or NULL
     // A setting of the plan that changes what is computed and that scoring does not repeat, or NULL.
     const char *(*unscored)(const Plan *plan);
     Strings (*command)(Arena *a, const Plan *plan, const StagedBuild *build, const ScoreMode *mode,
                        ScorePath path, const char *text, const char *logits);
-    const Format1Scorer *format_1;
 } Scorer;

@@ -193,7 +193,7 @@ static bool proves_nothing(const char *text) {
     return is_blank(text) || !text[strspn(text, "! \n")];
 }
 
-// Under rules 3 every reply is a result, once it is known to be the work asked for.
+// Every reply is a result, once it is known to be the work asked for.
 static void take_reply(Arena *a, const Plan *plan, const Completion *reply, Result result, Output *output) {
     check_length(a, plan, reply, output);
     result.text = text_copy(a, or_else(reply->text, ""));
@@ -266,16 +266,10 @@ static void read_picture(Arena *a, const Json *reply, Row *row, Output *output) 
 
 static void read_sample(Arena *a, const Plan *plan, const Printed *printed, const Json *sample,
                         Output *output) {
-    Rules rules = printed->rules;
     Row *rows = output->rows.at;
     Completion single = read_completion(member(sample, "single"));
-    if (rules >= RULES_3) {
-        read_loaded(a, member(sample, "loaded"), output);
-        take_replies(a, plan, sample, output);
-    } else {
-        output->text =
-            format(a, "%s%s\n(end of a reply)\n", or_else(output->text, ""), or_else(single.text, ""));
-    }
+    read_loaded(a, member(sample, "loaded"), output);
+    take_replies(a, plan, sample, output);
     if (single.cached_tokens > most_cached * single.prompt_tokens)
         output_problem(a, output, "the server took %.0f tokens of a prompt from its cache",
                        single.cached_tokens);
@@ -283,7 +277,7 @@ static void read_sample(Arena *a, const Plan *plan, const Printed *printed, cons
         PUSH(a, rows[0].settings, (Pair){"prompt tokens", format(a, "%.0f", single.prompt_tokens)});
     PUSH(a, rows[0].samples, single.prompt_tokens / single.prompt_seconds);
     // The first token comes with the prompt, so the server's clock covers one step fewer.
-    PUSH(a, rows[1].samples, (single.tokens - (rules >= RULES_3)) / single.seconds);
+    PUSH(a, rows[1].samples, (single.tokens - !printed->counts_first_token) / single.seconds);
     PUSH(a, rows[FIRST_TOKEN].samples, 1e3 * member_number(sample, "first_token_seconds"));
 
     const Json *replies = member(sample, "together"), *times = member(sample, "together_seconds"), *item;
@@ -319,21 +313,19 @@ static void read_fit(Arena *a, Pairs flags, const char *log, Output *output) {
 static void read_output(Arena *a, const Plan *plan, const Printed *printed, Output *output) {
     Pairs flags = server_flags(a, plan->command);
     output->threads = server_threads(flags);
-    output->text_grows = true;
     EACH (workload, plan->workloads)
         PUSH(a, output->rows, (Row){.workload = workload->name, .unit = workload->unit});
-    if (printed->rules >= RULES_3)
-        read_fit(a, flags, printed->err, output);
-    for (const char *at = printed->out;
-         output->rows.count && *(at += strspn(at, " \n")) && !output->problem;) {
+    read_fit(a, flags, printed->err, output);
+    const char *at = printed->out;
+    // A sample with a problem does not stop the reading, since an earlier judge may have counted them all.
+    for (bool readable = output->rows.count > 0; readable && *(at += strspn(at, " \n"));) {
         Arena tree = {0};
         const Json *sample = json_next(&tree, &at);
-        if (output->rows.at[0].samples.count > MAX_SAMPLES)
-            output_problem(a, output, "the output has too many samples");
-        else if (sample)
+        readable = sample && output->rows.at[0].samples.count <= MAX_SAMPLES;
+        if (readable)
             read_sample(a, plan, printed, sample, output);
         else
-            output_problem(a, output, "a reply is not JSON");
+            output_problem(a, output, sample ? "the output has too many samples" : "a reply is not JSON");
         arena_free(&tree);
     }
 }

@@ -28,13 +28,13 @@ static const char *refusal_in(Arena *a, const char *text) {
     if (complaint)
         return format(a, "%s:\n  | dyld: terminating because %.400s", complaint,
                       rest_of_line(a, text_after(text, "terminating because ")));
-    const char *reason = shim_log_read(a, text, RULES_TODAY).stayed_stock;
+    const char *reason = shim_log_read(a, text).stayed_stock;
     return reason ? format(a, "the shim stayed stock: %s", reason) : NULL;
 }
 
 static void take_in(ShimMonitor *m, const char *text) {
     Arena a = {0};
-    ShimLog seen = shim_log_read(&a, text, RULES_TODAY);
+    ShimLog seen = shim_log_read(&a, text);
     m->enabled |= seen.enabled;
     m->loaded |= seen.loaded;
     if (!m->refusal && ends_with(text, "\n"))
@@ -114,7 +114,7 @@ static bool require_raised(Arena *a, const RunMachine *machine, const StagedShim
     if (!run_probe(a, machine, shim, env,
                    family >= FIRST_FAMILY && family <= LAST_FAMILY ? (int)family : LAST_FAMILY, &probe, err))
         return false;
-    *silent = !shim_log_read(a, probe.err, RULES_TODAY).enabled;
+    *silent = !shim_log_read(a, probe.err).enabled;
     if (probe.exit == 0 && probe_read(a, probe.out).supports_family == 1 &&
         (!*silent || shim->dialect->may_be_silent))
         return true;

@@ -169,7 +169,7 @@ static bool check_raised(const Serving *s, Run *run, Error *err) {
     collector_close(&collector);
     if (!probed)
         return false;
-    Judgement j = judge(a, &run->record, RULES_TODAY);
+    Judgement j = judge(a, &run->record);
     const Finding *found = finding_of(&j, &check_capabilities);
     return found->status == PASSED ||
            allow(s,
@@ -180,7 +180,7 @@ static bool check_raised(const Serving *s, Run *run, Error *err) {
 
 static bool check_at_work(const Serving *s, const char *log, Error *err) {
     Arena *a = s->machines->arena;
-    ShimLog shim = shim_log_read(a, log, RULES_TODAY);
+    ShimLog shim = shim_log_read(a, log);
     GpuClaim gpu = gpu_log_read(a, log);
     const char *fault = NULL;
     if (!shim.enabled)

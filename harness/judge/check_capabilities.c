@@ -73,7 +73,7 @@ static void check_probes(Judgement *j, CheckResult *c, const Capabilities *stock
     else if (got->threadgroup_memory != expected)
         FAILS(c, WRONG_THREADGROUP_MEMORY, .blame = BLAME_SHIM,
               .numbers = {got->threadgroup_memory, expected});
-    if (j->rules >= RULES_2 && is_unsafe_claim(got->apple_family, asked->threadgroup_memory))
+    if (is_unsafe_claim(got->apple_family, asked->threadgroup_memory))
         DOUBTS(c, UNSAFE_CLAIM, .numbers = {got->apple_family, asked->threadgroup_memory});
     if (stock->apple_family >= asked->family_max)
         NOTES(j, NO_FAMILY_TO_ADD, .numbers = {stock->apple_family});
@@ -95,7 +95,6 @@ static void run(Judgement *j, CheckResult *c) {
 
 const Check check_capabilities = {.id = "capabilities",
                                   .remedy = "set the host preference and restart the VM",
-                                  .since = RULES_1,
                                   .rank = 3,
                                   .needs_gpu = true,
                                   .run = run};

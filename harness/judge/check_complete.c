@@ -4,8 +4,7 @@
 
 static bool stock_works(const Judgement *j) {
     const Plan *plan = j->plan;
-    bool did_all_of_it = j->rules < RULES_3 ||
-                         samples_asked(plan, &plan->core[STOCK], KIND_CONTROL) <= plan->core[STOCK].samples;
+    bool did_all_of_it = samples_asked(plan, &plan->core[STOCK], KIND_CONTROL) <= plan->core[STOCK].samples;
     EACH (trial, j->trials)
         if (trial->arm->role == STOCK && !trial->failure && did_all_of_it)
             return true;
@@ -87,8 +86,7 @@ static void check_schedule(const Judgement *j, CheckResult *c) {
 
 static void run(Judgement *j, CheckResult *c) {
     check_failures(j, c);
-    if (j->rules >= RULES_3)
-        check_retried_scorings(j, c);
+    check_retried_scorings(j, c);
     if (j->record->imported)
         DOUBTS(c, IMPORT_HAS_NO_EXITS);
     else
@@ -97,6 +95,5 @@ static void run(Judgement *j, CheckResult *c) {
 
 const Check check_complete = {.id = "complete",
                               .remedy = "read the failed trial's log in the bundle's raw/ folder",
-                              .since = RULES_1,
                               .rank = 4,
                               .run = run};

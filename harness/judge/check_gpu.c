@@ -23,17 +23,6 @@ static bool check_device(CheckResult *c, const Observed *seen, const char *devic
     return true;
 }
 
-// What the program's own output claims. Rules 1 and 2 also took the count of layers from the log here.
-static GpuClaim claim_of(const Judgement *j, const Observed *run) {
-    GpuClaim claim = run->output.gpu;
-    const Capabilities *logged = &run->capabilities;
-    if (j->rules < RULES_3 && logged->offloaded_layers == 0)
-        gpu_claim_add(&claim, GPU_NONE, "no layer was offloaded");
-    if (j->rules == RULES_2 && logged->offloaded_layers < logged->layers)
-        gpu_claim_add(&claim, GPU_PARTLY, "its log has only some layers on the GPU");
-    return claim;
-}
-
 static bool other_arm_ran(const Judgement *j) {
     EACH (trial, j->trials)
         if (is_successful_trial(trial) && trial->arm->role != STOCK)
@@ -42,9 +31,9 @@ static bool other_arm_ran(const Judgement *j) {
 }
 
 static void check_claim(const Judgement *j, CheckResult *c, const Observed *run) {
-    GpuClaim claim = claim_of(j, run);
+    GpuClaim claim = run->output.gpu;
     // Stock may lack what the program needs. If another arm falls back too, that one fails the check.
-    if (claim.use == GPU_NONE && j->rules >= RULES_3 && run->arm->role == STOCK && other_arm_ran(j))
+    if (claim.use == GPU_NONE && run->arm->role == STOCK && other_arm_ran(j))
         DOUBTS(c, STOCK_FELL_BACK, .texts = {claim.reason});
     else if (claim.use == GPU_NONE)
         FAILS(c, FELL_BACK_TO_CPU, .who = run->who, .texts = {claim.reason});
@@ -54,8 +43,7 @@ static void check_claim(const Judgement *j, CheckResult *c, const Observed *run)
         DOUBTS(c, PARTLY_OFFLOADED, .who = run->who, .texts = {claim.reason});
 
     const char *device = claim.device, *logged = run->capabilities.device;
-    if (j->rules >= RULES_2 && device && logged && *logged &&
-        !equal(copy_n(j->arena, device, strcspn(device, ",")), logged))
+    if (device && logged && *logged && !equal(copy_n(j->arena, device, strcspn(device, ",")), logged))
         DOUBTS(c, LOG_OF_ANOTHER_DEVICE, .who = run->who, .texts = {device, logged});
 }
 
@@ -121,7 +109,7 @@ static void run(Judgement *j, CheckResult *c) {
         if (!is_the_work(j->plan, seen))
             continue;
         trials += is_kept_trial(seen);
-        if (j->rules < RULES_3 || seen->output.gpu.use != GPU_UNSAID)
+        if (seen->output.gpu.use != GPU_UNSAID)
             continue;
         if (host_counted_work(j, seen))
             counted += is_kept_trial(seen);
@@ -140,7 +128,6 @@ static void run(Judgement *j, CheckResult *c) {
 const Check check_gpu = {.id = "gpu",
                          .remedy =
                              "offload all the work to Metal, and make the program log its device on stderr",
-                         .since = RULES_1,
                          .rank = 1,
                          .needs_gpu = true,
                          .guards_experiment = true,

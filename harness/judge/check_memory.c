@@ -24,7 +24,6 @@ static void run(Judgement *j, CheckResult *c) {
 
 const Check check_memory = {.id = "memory",
                             .remedy = "give the VM a size that fits, or use a smaller model",
-                            .since = RULES_1,
                             .guards_speed = true,
                             .rank = 8,
                             .needs_gpu = true,

@@ -24,7 +24,7 @@ static void check_pin(const Judgement *j, CheckResult *c, const char *what, cons
     if (must_be_locked && !pin->locked)
         DOUBTS(c, LOCK_HAS_NO_HASH, .left_out = true, .texts = {what});
     int parts = pin->files.count ? split_gguf_parts(pin->files.at[0].key) : 1;
-    if (j->rules >= RULES_2 && must_be_locked && pin->files.count == 1 && parts > 1)
+    if (must_be_locked && pin->files.count == 1 && parts > 1)
         DOUBTS(c, PARTS_NOT_PINNED, .texts = {what}, .numbers = {parts});
     if (!pin->end)
         DOUBTS(c, NOT_HASHED_AT_END, .texts = {what, machine});
@@ -59,8 +59,7 @@ static void run(Judgement *j, CheckResult *c) {
             check_shim_files(j, c, arm->machine);
     }
     const Pin *build = record_any_pin(j->record, "build");
-    if (j->rules >= RULES_3 && build && !build->reported &&
-        engine_of(plan)->build_spec(plan).kind == BUILD_INSTALLED)
+    if (build && !build->reported && engine_of(plan)->build_spec(plan).kind == BUILD_INSTALLED)
         DOUBTS(c, ONLY_LAUNCHER_PINNED, .texts = {plan->runner});
     if (build)
         PASSES(c, plan->model ? MODEL_AND_BUILD_PINNED : BUILD_PINNED,
@@ -70,7 +69,6 @@ static void run(Judgement *j, CheckResult *c) {
 const Check check_pins = {
     .id = "pins",
     .remedy = "give guest and host the same model and build, and leave the files alone during the run",
-    .since = RULES_1,
     .rank = 5,
     .guards_experiment = true,
     .run = run};

@@ -46,7 +46,6 @@ static void run(Judgement *j, CheckResult *c) {
 
 const Check check_quiet = {.id = "quiet",
                            .remedy = "quit other programs and VMs, and let the Mac cool",
-                           .since = RULES_1,
                            .guards_speed = true,
                            .rank = 9,
                            .needs_gpu = true,

@@ -77,7 +77,6 @@ static void run(Judgement *j, CheckResult *c) {
 
 const Check check_rounds = {.id = "rounds",
                             .remedy = "ask for three rounds or more of both guest arms",
-                            .since = RULES_1,
                             .guards_speed = true,
                             .rank = 10,
                             .run = run};

@@ -81,7 +81,7 @@ static void compare_machines(const Judgement *j, CheckResult *c, const Observed 
         FAILS(c, CHIPS_DIFFER, .texts = {chip, hosts});
     if (chip && trials && !equal(chip, trials))
         FAILS(c, CHIP_NOT_THE_GUESTS, .who = first->who, .texts = {chip, trials});
-    if (j->rules >= RULES_2 && host && !j->plan->rehearsal &&
+    if (host && !j->plan->rehearsal &&
         (guest->memory_bytes > host->memory_bytes || guest->cores > host->cores))
         FAILS(c, GUEST_LARGER_THAN_HOST,
               .texts = {machine_size(j->arena, guest), machine_size(j->arena, host)});
@@ -111,8 +111,7 @@ static void run(Judgement *j, CheckResult *c) {
         compare_identities(j->arena, c, first, trial);
         if (!j->record->imported)
             check_environment(j, c, trial);
-        if (j->rules >= RULES_2)
-            check_threads(j, c, trial);
+        check_threads(j, c, trial);
         if (trial->process->base_environment != first->process->base_environment)
             DOUBTS(c, ENVIRONMENTS_DIFFER, .who = first->who, .other = trial->who);
         if (trial->output.context_unknown)
@@ -142,7 +141,6 @@ static void run(Judgement *j, CheckResult *c) {
 const Check check_same_work = {.id = "same-work",
                                .remedy =
                                    "give guest and host the same inputs, and fixed settings that fit both",
-                               .since = RULES_1,
                                .rank = 6,
                                .guards_experiment = true,
                                .run = run};

@@ -33,8 +33,8 @@ static const Finding *why_not_at_work(const Judgement *j, const Observed *seen) 
 // Whether this shim never prints a status line. A line in the probe's log shows that it does print one.
 static bool is_silent(const Judgement *j) {
     const Observed *probe = find_probe(j, UNLOCKED);
-    return j->rules >= RULES_2 && j->record->shim_name && shim_dialect(j->record->shim)->may_be_silent &&
-           (j->rules == RULES_2 || !probe || !probe->shim.enabled);
+    return j->record->shim_name && shim_dialect(j->record->shim)->may_be_silent &&
+           (!probe || !probe->shim.enabled);
 }
 
 // The shim may be at work in one process, such as a launcher, and not in the one that computes.
@@ -57,8 +57,7 @@ static void check_present(const Judgement *j, CheckResult *c, const Observed *se
         log->family_max != asked->family_max || log->threadgroup_memory != asked->threadgroup_memory;
     const Finding *why = why_not_at_work(j, seen);
     // A shim that never got into the work has not failed, so that is no finding to publish.
-    bool is_mistake =
-        j->rules >= RULES_3 && (why->reason == DROPPED_BY_SYSTEM || why->reason == STAYED_IN_LAUNCHER);
+    bool is_mistake = why->reason == DROPPED_BY_SYSTEM || why->reason == STAYED_IN_LAUNCHER;
     if (is_silent(j) && !log->loaded && !dyld_complaint(seen->process->err))
         DOUBTS(c, SHIM_IS_SILENT, .who = seen->who);
     else if (!(j->plan->rehearsal ? log->loaded : log->enabled))
@@ -68,8 +67,7 @@ static void check_present(const Judgement *j, CheckResult *c, const Observed *se
         FAILS(c, SHIM_TOO_BROAD, .who = seen->who, .texts = {log->forbidden});
     else if (log->enabled && !j->record->imported && other_settings)
         FAILS(c, SHIM_SETTINGS_DIFFER, .who = seen->who);
-    if (j->rules >= RULES_3)
-        check_every_process(j, c, seen);
+    check_every_process(j, c, seen);
 }
 
 static bool same_answers(const Capabilities *one, const Capabilities *other) {
@@ -136,6 +134,5 @@ static void run(Judgement *j, CheckResult *c) {
 
 const Check check_shim = {.id = "shim",
                           .remedy = "follow the fix that `metalproof doctor` prints for the shim",
-                          .since = RULES_1,
                           .rank = 2,
                           .run = run};

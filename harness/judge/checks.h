@@ -7,7 +7,6 @@
 struct Check {
     const char *id;
     const char *remedy;     // what usually mends a failure, as an instruction to the reader
-    Rules since;            // the rules that brought it in
     int rank;               // of the checks that fail, the one of lowest rank explains the others
     bool guards_speed;      // a plan that times nothing skips it
     bool needs_gpu;         // a rehearsal skips it

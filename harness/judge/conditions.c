@@ -151,8 +151,8 @@ static void compare_ends(const Watch *w) {
         keep_first(&c->quiet_gap, FINDING(a, HOST_RUNS_NO_VM));
 }
 
-// What rules 2 added. `guest_cpu_seconds` is the trial's, if it ran in the guest.
-static void compare_ends_strictly(const Watch *w, double guest_cpu_seconds) {
+// `guest_cpu_seconds` is the trial's, if it ran in the guest.
+static void compare_counters(const Watch *w, double guest_cpu_seconds) {
     Arena *a = w->arena;
     Conditions *c = w->found;
     const Reading *before = w->before, *last = w->last;
@@ -174,7 +174,7 @@ static void compare_ends_strictly(const Watch *w, double guest_cpu_seconds) {
         keep_first(&c->quiet_gap, FINDING(a, HOST_VM_IDLE));
 }
 
-static void assess_machine(Watch w, Rules rules, Readings readings, double guest_cpu_seconds) {
+static void assess_machine(Watch w, Readings readings, double guest_cpu_seconds) {
     watch_readings(&w, readings);
     if (!w.before || !w.last) {
         const Finding *unread = FINDING(w.arena, NOT_READ_AROUND, .texts = {w.machine});
@@ -183,12 +183,10 @@ static void assess_machine(Watch w, Rules rules, Readings readings, double guest
         return;
     }
     compare_ends(&w);
-    if (rules >= RULES_2)
-        compare_ends_strictly(&w, guest_cpu_seconds);
+    compare_counters(&w, guest_cpu_seconds);
 }
 
-Conditions conditions_assess(Arena *a, const Record *record, Rules rules, const Process *trial,
-                             Readings readings) {
+Conditions conditions_assess(Arena *a, const Record *record, const Process *trial, Readings readings) {
     Conditions c = {0};
     const Arm *arm = plan_arm(&record->plan, trial->arm);
     if (arm->role == EXTRA || record->plan.rehearsal)
@@ -197,7 +195,7 @@ Conditions conditions_assess(Arena *a, const Record *record, Rules rules, const 
         Watch watch = {
             .arena = a, .limits = &record->plan.limits, .machine = machine_role_names[role], .found = &c};
         if (record_machine(record, watch.machine) || arm->runs_on == role)
-            assess_machine(watch, rules, readings, arm->runs_on == MACHINE_GUEST ? trial->cpu_seconds : NAN);
+            assess_machine(watch, readings, arm->runs_on == MACHINE_GUEST ? trial->cpu_seconds : NAN);
         else if (role == MACHINE_HOST)
             keep_first(&c.quiet_gap, FINDING(a, HOST_OUT_OF_SIGHT));
     }

@@ -4,7 +4,6 @@
 
 #include "judge/finding.h"
 #include "machine/readings.h"
-#include "plan/rules.h"
 
 // Each is NULL when there is nothing to say. Trouble makes a run noisy; a gap only leaves it unproven.
 typedef struct {
@@ -15,8 +14,7 @@ typedef struct {
 // The GPU's counter is judged by this many readings at most, after one that primes it.
 enum { GPU_SAMPLES = 6 };
 
-Conditions conditions_assess(Arena *a, const Record *record, Rules rules, const Process *trial,
-                             Readings readings);
+Conditions conditions_assess(Arena *a, const Record *record, const Process *trial, Readings readings);
 const Finding *conditions_trouble(const Conditions *conditions);
 // Why a machine is not calm at `before`, its last reading of the wait; or NULL. *transient says
 // whether waiting could help.

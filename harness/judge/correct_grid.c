@@ -116,13 +116,13 @@ static Settled settle_cell(Judgement *j, const GridCell *cell) {
 
 const ScoreMode *grid_next_mode(const Record *record, const GridCell *cell) {
     Arena a = {0};
-    Judgement j = {.arena = &a, .record = record, .plan = &record->plan, .rules = RULES_TODAY};
+    Judgement j = {.arena = &a, .record = record, .plan = &record->plan};
     EACH (process, record->untimed) {
         bool is_needed = process->kind == KIND_PROBE;
         EACH (mode, cell->modes)
             is_needed |= equal(process->label, mode->id);
         if (is_needed)
-            PUSH(&a, j.untimed, observe(&a, record, RULES_TODAY, process));
+            PUSH(&a, j.untimed, observe(&a, record, process));
     }
     const ScoreMode *next = settle_cell(&j, cell).next;
     arena_free(&a);
@@ -176,8 +176,8 @@ static bool explains_mixed(const Judgement *j, const Settled *s) {
            s->of_mixed.divergence <= fmin(j->plan->limits.kld, least + growth * s->result.divergence);
 }
 
-void grid_check(Judgement *j, CheckResult *c, const Scorer *scorer) {
-    Grid grid = scorer->grid(j->arena);
+void grid_check(Judgement *j, CheckResult *c) {
+    Grid grid = j->record->grid;
     Strings differing = {0}, explained = {0}; // mixed modes
     const Finding *spared = NULL;
     EACH (cell, grid) {
@@ -205,7 +205,7 @@ void grid_check(Judgement *j, CheckResult *c, const Scorer *scorer) {
     if (2 * counts[KERNEL_NOT_RUN] > j->kernels.count)
         DOUBTS(c, MOST_KERNELS_NOT_RUN,
                .numbers = {(double)counts[KERNEL_NOT_RUN], (double)j->kernels.count});
-    else
+    else if (j->kernels.count)
         PASSES(c, plan_role(j->plan, HOST) ? KERNELS_AGREE : KERNELS_NEAR_CPU,
                .numbers = {(double)counts[KERNEL_IDENTICAL], (double)counts[KERNEL_CLOSE],
                            (double)counts[KERNEL_NOT_RUN]});

@@ -5,6 +5,6 @@
 #include "judge/judgement.h"
 
 // Fills in the judgement's kernels, and reports to `c`.
-void grid_check(Judgement *j, CheckResult *c, const Scorer *scorer);
+void grid_check(Judgement *j, CheckResult *c);
 // The mode that must be scored next for that cell, or NULL if the record has settled it.
 const ScoreMode *grid_next_mode(const Record *record, const GridCell *cell);

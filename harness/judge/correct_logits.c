@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-void check_scored_as_timed(const Judgement *j, CheckResult *c, const Observed *score) {
+// A good score only speaks for an arm if that process ran the way the arm's trials do.
+static void check_scored_as_timed(const Judgement *j, CheckResult *c, const Observed *score) {
     const Capabilities *logged = &score->capabilities;
     const Arm *arm = score->arm;
     bool at_work = j->plan->rehearsal ? score->shim.loaded : score->shim.enabled;
@@ -20,7 +21,7 @@ void check_scored_as_timed(const Judgement *j, CheckResult *c, const Observed *s
         DOUBTS(c, SCORED_ELSEWHERE, .who = score->who);
 }
 
-bool ran_on_cpu(const Observed *reference) {
+static bool ran_on_cpu(const Observed *reference) {
     return reference && !reference->failure && reference->process->err && !reference->shim.loaded &&
            !(reference->capabilities.offloaded_layers > 0);
 }
@@ -41,7 +42,7 @@ typedef struct {
     CheckResult *c;
     const ScoreMode *mode;
     const Logits *reference; // NULL if there is no sound one
-    bool twins_agree;        // under rules 3, where that clears the shim of what is odd in the other arms
+    bool twins_agree;        // which clears the shim of what is odd in the other arms
 } Scoring;
 
 const ScoreMode *mode_for_stock(ScoreModes modes) {
@@ -65,9 +66,8 @@ static bool is_finite(const Observed *seen) {
 
 static const Logits *cpu_logits(const Judgement *j, ProcessKind kind, const ScoreMode *mode) {
     const Observed *seen = find_untimed(j, kind, reference_arm(j->plan)->name, mode->reference);
-    bool sound =
-        gave_logits(seen, mode) && is_finite(seen) && ran_on_cpu(seen) &&
-        !(j->rules >= RULES_3 ? seen->capabilities.loaded_on_device : seen->capabilities.device != NULL);
+    bool sound = gave_logits(seen, mode) && is_finite(seen) && ran_on_cpu(seen) &&
+                 !seen->capabilities.loaded_on_device;
     return sound ? &seen->process->logits : NULL;
 }
 
@@ -118,7 +118,7 @@ static void report_not_finite(const Scoring *s, Role role, const Tries *runs, co
     bool host_is_unsound = role == UNLOCKED && tries_of(s, KIND_LOGITS, HOST).not_finite;
     if (role == STOCK && s->twins_agree)
         s->j->stock_fault = finding_new(s->j->arena, finding);
-    else if (s->j->rules < RULES_3 || (runs->not_finite > 1 && !host_is_unsound))
+    else if (runs->not_finite > 1 && !host_is_unsound)
         check_report(s->c, FAILED, finding);
     else
         DOUBTS(s->c, runs->not_finite > 1 ? OUTPUT_NOT_FINITE : NOT_FINITE_ONCE,
@@ -142,8 +142,7 @@ static bool take_score(const Scoring *s, ProcessKind kind, Role role, Tries *run
     check_scored_as_timed(s->j, s->c, runs->last);
     const char *mode =
         kind == KIND_TIMED_LOGITS ? format(s->j->arena, "%s-tensor", s->mode->id) : s->mode->id;
-    bool finite =
-        s->j->rules >= RULES_3 ? !runs->not_finite : is_finite(runs->first) && is_finite(runs->last);
+    bool finite = !runs->not_finite;
     double divergence = finite ? from_cpu(s, &runs->first->process->logits) : NAN;
     PUSH(s->j->arena, s->j->scores,
          (Score){.arm = role_names[role],
@@ -226,7 +225,7 @@ static OutputMatch compare_twins(const Scoring *s, CheckResult *c, Tries host, T
 
 static bool twins_agree(const Scoring *s) {
     Tries host = tries_of(s, KIND_LOGITS, HOST), guest = tries_of(s, KIND_LOGITS, UNLOCKED);
-    if (s->j->rules < RULES_3 || !host.first || !guest.first || host.not_finite || guest.not_finite)
+    if (!host.first || !guest.first || host.not_finite || guest.not_finite)
         return false;
     CheckResult trial = {0};
     compare_twins(s, &trial, host, guest);
@@ -270,8 +269,36 @@ OutputMatch check_logits_of_mode(Judgement *j, CheckResult *c, const ScoreMode *
     return check_mode(&scoring, scores_stock);
 }
 
+// A scorer's own figure can show damage, but lets too much through to prove that there is none.
+static void check_reported_figures(Judgement *j, CheckResult *c) {
+    static const Role blamed_first[] = {HOST, STOCK, UNLOCKED};
+    bool has_logits = false;
+    for (size_t i = 0; i < COUNT(blamed_first); i++)
+        EACH (seen, j->untimed) {
+            const Process *process = seen->process;
+            has_logits |= process->kind == KIND_LOGITS;
+            if (!process->reported || seen->arm->role != blamed_first[i])
+                continue;
+            double divergence = *process->reported;
+            const char *mode = or_else(process->label, "");
+            PUSH(j->arena, j->scores,
+                 (Score){.arm = process->arm, .mode = mode, .divergence = divergence, .from_host = NAN});
+            if (!(divergence <= j->plan->limits.kld))
+                check_report(c, divergence < garbage ? UNKNOWN : FAILED,
+                             (Finding){.reason = isnan(divergence) ? OUTPUT_NOT_FINITE : FAR_FROM_CPU,
+                                       .blame = blame_for(seen->arm->role),
+                                       .texts = {process->arm, mode},
+                                       .numbers = {divergence, j->plan->limits.kld}});
+        }
+    if (j->scores.count && !has_logits)
+        DOUBTS(c, ONLY_SCORED_AGAINST_CPU);
+}
+
 void check_logits(Judgement *j, CheckResult *c, const Scorer *scorer) {
-    ScoreModes modes = scorer->modes(j->arena, j->plan);
+    ScoreModes modes = j->record->modes;
+    check_reported_figures(j, c);
+    if (!modes.count)
+        DOUBTS(c, NOTHING_TO_JUDGE);
     EACH (mode, modes) {
         OutputMatch match = check_logits_of_mode(j, c, mode, mode == mode_for_stock(modes));
         j->match = match > j->match ? match : j->match;

@@ -12,8 +12,3 @@ OutputMatch check_logits_of_mode(Judgement *j, CheckResult *c, const ScoreMode *
 const ScoreMode *mode_for_stock(ScoreModes modes);
 // The arm on whose machine the CPU references are made.
 const Arm *reference_arm(const Plan *plan);
-
-// A good score only speaks for an arm if that process ran the way the arm's trials do.
-void check_scored_as_timed(const Judgement *j, CheckResult *c, const Observed *score);
-// Whether a reference ran to its end with no GPU and no shim.
-bool ran_on_cpu(const Observed *reference);

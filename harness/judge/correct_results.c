@@ -287,34 +287,3 @@ const Finding *outputs_check(Judgement *j, CheckResult *c) {
     return FINDING(a, raced ? SAME_BUT_FOR_RACES : SAME_OUTPUT, .texts = {reference},
                    .numbers = {(double)m.unlocked.count, raced});
 }
-
-// Whether a trial of that arm has another text than `expected`, or with NULL than the arm's first.
-static bool old_text_differs(Runs runs, const char *expected) {
-    EACH (run, runs) {
-        const char *text = or_else((*run)->output.text, "");
-        expected = or_else(expected, text);
-        bool by_start = (*run)->output.text_grows && *text && *expected;
-        if (!(by_start ? starts_with(text, expected) || starts_with(expected, text) : equal(text, expected)))
-            return true;
-    }
-    return false;
-}
-
-void outputs_check_old(Judgement *j, CheckResult *c) {
-    Role role = plan_role(j->plan, HOST) ? HOST : STOCK;
-    Runs reference = runs_of(j, KIND_TRIAL, role), stock = runs_of(j, KIND_TRIAL, STOCK),
-         unlocked = runs_of(j, KIND_TRIAL, UNLOCKED);
-    const char *expected = reference.count ? or_else(reference.at[0]->output.text, "") : "";
-    bool differs = old_text_differs(unlocked, expected);
-    if (reference.count < 2 || old_text_differs(reference, NULL) || (!*expected && !differs) ||
-        !unlocked.count) {
-        DOUBTS(c, NOTHING_TO_JUDGE);
-    } else if (!differs) {
-        j->match = role == HOST ? MATCH_IDENTICAL : MATCH_STOCK;
-        PASSES(c, SAME_OUTPUT, .texts = {role_names[role]}, .numbers = {(double)unlocked.count});
-    } else if (role == HOST && stock.count && !old_text_differs(stock, expected)) {
-        FAILS(c, SHIM_CHANGES_OUTPUT, .blame = BLAME_SHIM);
-    } else {
-        DOUBTS(c, OUTPUT_DIFFERS);
-    }
-}

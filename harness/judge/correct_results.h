@@ -5,5 +5,3 @@
 
 // Reports all but a pass, and gives the finding that a pass would be. Lowers the judgement's match.
 const Finding *outputs_check(Judgement *j, CheckResult *c);
-// Rules 1 and 2 compared one text of each trial. This reports a pass too, and sets the match.
-void outputs_check_old(Judgement *j, CheckResult *c);

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-// The names that rules 2 reserve, and what each must be. They stand here as well as in models.lock
-// because a later lock must not change an earlier verdict. A test holds the two together.
+// The reserved names, and what each must be. They stand here as well as in models.lock, since a user's lock
+// can replace those entries. A test holds the two together.
 static const struct {
     const char *name, *title;
     const char *identity; // its hash; or where none is published, its repository and revision
@@ -43,7 +43,7 @@ static bool borrows_build_name(const Pin *build) {
 }
 
 static bool is_pinned(const Judgement *j, const Pin *build) {
-    if (j->rules >= RULES_2 && borrows_build_name(build))
+    if (borrows_build_name(build))
         return false;
     bool executable = false;
     EACH (file, build->files)
@@ -119,7 +119,7 @@ void identify(Judgement *j) {
     j->build_pinned = build && is_pinned(j, build);
 
     j->title = j->plan->title;
-    if (j->rules >= RULES_2 && !record->imported)
+    if (!record->imported)
         j->borrowed_name =
             borrowed_model_name(j->arena, j->plan, j->model_sha256, model ? model->version : NULL);
     if (j->borrowed_name)

@@ -10,7 +10,7 @@
 #define CHECK_ADDRESS(name) &check_##name,
 static const Check *const checks[] = {CHECKS(CHECK_ADDRESS)};
 
-// The loosest limits under which a run can certify. They belong to the rules, whatever a plan's
+// The loosest limits under which a run can certify. They belong to the judge, whatever a plan's
 // defaults are. The last three bear on no verdict.
 static const Limits certifiable = {
     .swap_out_mib = 16,
@@ -46,8 +46,6 @@ static Findings loosenings(Arena *a, const Plan *plan) {
 static void run_checks(Judgement *j) {
     for (size_t i = 0; i < COUNT(checks); i++) {
         CheckResult result = {.check = checks[i]};
-        if (checks[i]->since > j->rules)
-            continue;
         if (checks[i]->needs_gpu && j->plan->rehearsal)
             check_report(&result, SKIPPED, (Finding){.reason = SKIPPED_IN_REHEARSAL});
         else if (checks[i]->guards_speed && engine_of(j->plan)->is_untimed)
@@ -123,17 +121,13 @@ static void decide(Judgement *j) {
     }
 }
 
-Judgement judge(Arena *a, const Record *record, Rules rules) {
-    Judgement j = {.arena = a,
-                   .record = record,
-                   .plan = &record->plan,
-                   .rules = rules,
-                   .match = MATCH_UNPROVEN,
-                   .verdict = REJECTED};
+Judgement judge(Arena *a, const Record *record) {
+    Judgement j = {
+        .arena = a, .record = record, .plan = &record->plan, .match = MATCH_UNPROVEN, .verdict = REJECTED};
     EACH (trial, record->trials)
-        PUSH(a, j.trials, observe(a, record, rules, trial));
+        PUSH(a, j.trials, observe(a, record, trial));
     EACH (process, record->untimed)
-        PUSH(a, j.untimed, observe(a, record, rules, process));
+        PUSH(a, j.untimed, observe(a, record, process));
     identify(&j);
     derive_figures(&j);
     run_checks(&j);

@@ -1,6 +1,6 @@
-// The judge: a pure function from a record and a version of the rules to figures, checks and a verdict.
+// The judge: a pure function from a record to figures, checks and a verdict.
 #pragma once
 
 #include "judge/judgement.h"
 
-Judgement judge(Arena *a, const Record *record, Rules rules);
+Judgement judge(Arena *a, const Record *record);

@@ -94,7 +94,6 @@ typedef struct {
     Arena *arena;
     const Record *record;
     const Plan *plan;
-    Rules rules;
     Observations trials, untimed;
 
     LIST(WorkloadFigures) workloads;
@@ -127,7 +126,7 @@ typedef struct {
 #define NOTES(j, ...) PUSH((j)->arena, (j)->notes, FINDING((j)->arena, __VA_ARGS__))
 void check_report(CheckResult *result, CheckStatus status, Finding finding);
 
-// What a check found. The check must exist under the judgement's rules.
+// What a check found.
 const Finding *finding_of(const Judgement *j, const Check *check);
 // The last such process of that arm, or NULL.
 const Observed *find_untimed(const Judgement *j, ProcessKind kind, const char *arm, const char *label);

@@ -30,7 +30,7 @@ static const Finding *logged_failure(Arena *a, const Observed *seen) {
     return NULL;
 }
 
-Observed observe(Arena *a, const Record *record, Rules rules, const Process *process) {
+Observed observe(Arena *a, const Record *record, const Process *process) {
     Observed seen = {
         .process = process,
         .arm = plan_arm(&record->plan, process->arm),
@@ -38,12 +38,12 @@ Observed observe(Arena *a, const Record *record, Rules rules, const Process *pro
                 .kind = process->kind,
                 .round = process->round,
                 .imported = record->imported},
-        .shim = shim_log_read(a, process->err, rules),
+        .shim = shim_log_read(a, process->err),
         .capabilities =
             process->kind == KIND_PROBE ? probe_read(a, process->out) : metal_log_read(a, process->err),
     };
     // Any program may say that it "failed to decode" something, and mean no harm.
-    if (rules >= RULES_3 && engine_of(&record->plan)->folder_layout)
+    if (engine_of(&record->plan)->folder_layout)
         seen.capabilities.gpu_error = seen.capabilities.command_buffer_failed;
     seen.failure = either(exit_failure(a, record, process), logged_failure(a, &seen));
     if (seen.failure && seen.capabilities.out_of_memory)
@@ -58,16 +58,15 @@ Observed observe(Arena *a, const Record *record, Rules rules, const Process *pro
                        .written = process->written,
                        .seconds = process->seconds,
                        .group = process->group,
-                       .samples = record->imported ? 0 : seen.arm->samples,
-                       .rules = rules};
-    if (rules >= RULES_3 && !record->imported)
-        printed.samples = samples_asked(&record->plan, seen.arm, process->kind);
+                       .samples =
+                           record->imported ? 0 : samples_asked(&record->plan, seen.arm, process->kind),
+                       .counts_first_token = record->counts_first_token};
     seen.output = engine_read(a, &record->plan, &printed);
     if (!seen.failure && seen.output.problem)
         seen.failure = FINDING(a, PROCESS_NO_RESULT, .texts = {seen.output.problem});
     seen.readings = readings_parse(a, process->readings, seen.arm->machine, process->cpu_seconds);
     if (process->kind == KIND_TRIAL)
-        seen.conditions = conditions_assess(a, record, rules, process, seen.readings);
+        seen.conditions = conditions_assess(a, record, process, seen.readings);
     return seen;
 }
 

@@ -18,7 +18,7 @@ typedef struct {
 } Observed;
 typedef LIST(Observed) Observations;
 
-Observed observe(Arena *a, const Record *record, Rules rules, const Process *process);
+Observed observe(Arena *a, const Record *record, const Process *process);
 // Of one of the three arms that the certificate is about, and not discarded.
 bool is_kept_trial(const Observed *trial);
 // Of those arms and without a failure, even if discarded: a busy machine does not excuse a wrong device.

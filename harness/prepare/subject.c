@@ -17,12 +17,6 @@
 // The newest release in the lock, which also starts on a macOS before 26.
 static const char *const usual_build = "b10359";
 
-bool names_a_plan_or_model(Arena *a, const char *word) {
-    const char *text = is_file(word) ? read_text_or(a, word, MIB, "") : "";
-    return among(word, BUILTIN_PLANS) || is_gguf(word) || starts_with(word, "hf:") ||
-           starts_with(word, "ollama:") || text[strspn(text, " \t\n")] == '{';
-}
-
 // The pin is named after `label`.
 static bool pin_model_file(Setup *setup, const char *path, const char *label, const char **name, Error *err) {
     ModelPin pin = {0};

@@ -10,5 +10,3 @@ bool subject_load(Setup *setup, const char *what, Strings words, Error *err);
 bool subject_load_command(Setup *setup, Strings command, Error *err);
 // What the plan will probably be called, for a run that fails before it has one. It belongs to the arena.
 const char *subject_likely_name(Arena *a, const Request *request, const char *what, Strings command);
-// Whether the word is a plan or a model, and so can't be meant as a command.
-bool names_a_plan_or_model(Arena *a, const char *word);

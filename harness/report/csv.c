@@ -47,6 +47,15 @@ static const char *trial_fields(Arena *a, const Process *p) {
     return format(a, "%s,%d,%d,%s,", p->arm, p->round, p->attempt, p->discarded ? "false" : "true");
 }
 
+bool samples_csv_has(Arena *a, const char *csv, const Observed *trial) {
+    if (!trial->output.rows.count)
+        return false;
+    Buffer start = {.arena = a};
+    buffer_addf(&start, "\n%s", trial_fields(a, trial->process));
+    add_csv_row(&start, STRINGS(trial->output.rows.at[0].workload, "1"));
+    return contains(csv, format(a, "%s,", without_suffix(a, start.data, "\n")));
+}
+
 const char *samples_csv(const Judgement *j) {
     Arena *a = j->arena;
     Buffer b = {.arena = a};

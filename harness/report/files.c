@@ -7,13 +7,18 @@
 #include "report/json.h"
 #include "report/run.h"
 
-Contents data_files(const Judgement *j) {
+Contents table_files(const Judgement *j) {
     Arena *a = j->arena;
     Contents files = {0};
-    contents_add(a, &files, RESULTS_NAME, bytes_of(json_print(a, results_json(j))));
     contents_add(a, &files, "results.csv", bytes_of(results_csv(j)));
     contents_add(a, &files, "samples.csv", bytes_of(samples_csv(j)));
     contents_add(a, &files, "telemetry.csv", bytes_of(telemetry_csv(j)));
+    return files;
+}
+
+Contents data_files(const Judgement *j) {
+    Contents files = table_files(j);
+    contents_add(j->arena, &files, RESULTS_NAME, bytes_of(json_print(j->arena, results_json(j))));
     return files;
 }
 

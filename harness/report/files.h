@@ -5,7 +5,9 @@
 
 #define RESULTS_NAME "results.json"
 
-// results.json and the CSV files, which are checked by their contents.
+// The CSV files.
+Contents table_files(const Judgement *j);
+// Those and results.json, which are checked by their contents.
 Contents data_files(const Judgement *j);
 // The reports for people, whose wording and style may change in any release.
 Contents page_files(const Judgement *j);

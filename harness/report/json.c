@@ -5,6 +5,7 @@
 #include "base/csv.h"
 #include "base/json_write.h"
 #include "judge/checks.h"
+#include "judge/stamp.h"
 #include "report/kernels.h"
 #include "report/wording.h"
 
@@ -100,7 +101,7 @@ static void put_extra_arms(Json *root, const Judgement *j) {
 Json *results_json(const Judgement *j) {
     Json *root = new_object(j->arena);
     put_number(root, "format", j->record->format);
-    put_number(root, "rules", j->rules);
+    put_number(root, "rules", RULES_STAMP);
     put_text(root, "verdict", verdict_names[j->verdict]);
     put_text(root, "cause", describe(j->arena, j->cause));
     put_bool(root, "noisy", j->noise);

@@ -3,6 +3,8 @@
 #include "base/json_write.h"
 #include "report/wording.h"
 
+#include <string.h>
+
 static size_t place_among(Arena *a, Strings *names, const char *name) {
     if (!has_string(*names, name))
         PUSH(a, *names, name);
@@ -21,7 +23,7 @@ static void add_table(Document *doc, const Judgement *j, const char *title) {
                 place_among(a, &rows, result->cell->row);
                 PUSH(a, results, result);
             }
-    Table *table = doc_table(doc, "llllllll", header);
+    Table *table = doc_table(doc, memset(NEW(a, char, header.count + 1), 'l', header.count), header);
     EACH (row, rows) {
         Strings cells = {.at = NEW(a, const char *, header.count), .count = header.count};
         cells.at[0] = *row;

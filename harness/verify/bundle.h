@@ -1,14 +1,14 @@
 // Opening a bundle, which means verifying it. Everything belongs to the arena.
 #pragma once
 
-#include "judge/judgement.h"
+#include "verify/derived.h"
 
 // It points into itself, so it must stay where it is.
 typedef struct {
     Contents contents;
     Record record;
-    Judgement judgement; // by today's rules
-    Judgement sealed;    // by the rules that sealed it, as its data files have it
+    Judgement judgement;
+    Claim claim;
     // One of Cua's folders has no record, only `contents` and these.
     bool is_cua_evidence;
     size_t figures;

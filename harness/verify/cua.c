@@ -33,10 +33,9 @@ static Sources read_sources(Arena *a, const Contents *contents, Strings unlisted
         const Bytes *log = contents_find(
             contents, format(a, "%.*s.stderr", (int)(strlen(entry->name) - strlen(".json")), entry->name));
         // The first set keeps runs of a superseded shim, which back no published figure.
-        if (!engine || (log && shim_log_read(a, log->data, RULES_TODAY).forbidden))
+        if (!engine || (log && shim_log_read(a, log->data).forbidden))
             continue;
-        Output output = engine_read(a, &(Plan){.engine = engine->name},
-                                    &(Printed){.out = text, .group = -1, .rules = RULES_TODAY});
+        Output output = engine_read(a, &(Plan){.engine = engine->name}, &(Printed){.out = text, .group = -1});
         EACH (row, output.rows)
             if (!output.problem)
                 PUSH(a, sources, (Source){role_named_in(entry->name), engine->name, *row});

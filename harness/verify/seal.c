@@ -15,7 +15,7 @@ static void set_all(Arena *a, Contents *contents, Contents files) {
 }
 
 void bundle_derive(Arena *a, Bundle *bundle) {
-    set_all(a, &bundle->contents, data_files(&bundle->sealed));
+    set_all(a, &bundle->contents, data_files(&bundle->judgement));
     set_all(a, &bundle->contents, page_files(&bundle->judgement));
     contents_set(a, &bundle->contents, GIT_ATTRIBUTES_NAME, bytes_of(GIT_ATTRIBUTES));
     sums_add(a, &bundle->contents);
@@ -24,7 +24,7 @@ void bundle_derive(Arena *a, Bundle *bundle) {
 // A hash of every status and figure.
 static const char *conclusions(Arena *a, const Record *record) {
     Arena scratch = {0};
-    Judgement j = judge(&scratch, record, RULES_TODAY);
+    Judgement j = judge(&scratch, record);
     Buffer b = {.arena = &scratch};
     EACH (result, j.checks)
         buffer_addf(&b, "%d", (int)result->finding.status);
@@ -78,7 +78,7 @@ bool bundle_seal(Arena *a, Redactor *redactor, Record *record, const char *out, 
     if (!record_read(a, &bundle->contents, &bundle->record, &(Strings){0}, err))
         return FAIL(err, STATUS_SYSTEM, "the run can't be sealed once private names are removed: %s",
                     err->message);
-    bundle->sealed = bundle->judgement = judge(a, &bundle->record, RULES_TODAY);
+    bundle->judgement = judge(a, &bundle->record);
     bundle_derive(a, bundle);
     if (bundle->contents.total > BUNDLE_MAX_BYTES || bundle->contents.entries.count > BUNDLE_MAX_FILES)
         return FAIL(err, STATUS_SYSTEM,

@@ -74,13 +74,9 @@ static void fuzz_plan(Arena *a, Bytes input) {
     PUSH(a, build.files, (Pair){"model", "m"});
     for (int group = 0; group < plan.groups; group++) {
         engine_of(&plan)->command(a, &plan, &build, group, 3, &(Strings){0}, &err);
-        engine_read(a, &plan,
-                    &(Printed){.out = input.data,
-                               .err = input.data,
-                               .seconds = 1,
-                               .group = group,
-                               .samples = 1,
-                               .rules = RULES_TODAY});
+        engine_read(
+            a, &plan,
+            &(Printed){.out = input.data, .err = input.data, .seconds = 1, .group = group, .samples = 1});
     }
 }
 
@@ -95,12 +91,11 @@ static void judge_and_report(Arena *a, const Contents *contents) {
     Record record;
     if (!record_read(a, contents, &record, &(Strings){0}, &err))
         return;
-    Judgement j = judge(a, &record, RULES_TODAY);
+    Judgement j = judge(a, &record);
     // No edit of one file turns what ran on a CPU into a certificate.
     require(j.verdict != CERTIFIED);
     data_files(&j);
     page_files(&j);
-    require(judge(a, &record, RULES_1).verdict != CERTIFIED);
     Summary nights[] = {summarize(a, &j, "first"), summarize(a, &j, "second")};
     compare_runs(a, &nights[1], &nights[0], DEFAULT_MARGIN);
     compare_history(a, (Summaries){nights, COUNT(nights), 0}, DEFAULT_MARGIN);
@@ -173,24 +168,22 @@ static void fuzz_output(Arena *a, Bytes input) {
     size_t lists;
     split_capture(a, normalized(a, input), &json, &log, &lists);
     log_has_several_processes(log);
-    engine_read(a, &(Plan){.engine = "mlx"},
-                &(Printed){.out = input.data, .group = -1, .rules = RULES_TODAY});
+    engine_read(a, &(Plan){.engine = "mlx"}, &(Printed){.out = input.data, .group = -1});
     const Engine *engine = engine_recognising(json);
     if (engine)
-        engine_read(a, &(Plan){.engine = engine->name},
-                    &(Printed){.out = json, .err = log, .group = -1, .rules = RULES_TODAY});
+        engine_read(a, &(Plan){.engine = engine->name}, &(Printed){.out = json, .err = log, .group = -1});
     Plan plan;
     require(parse_plan(a,
                        "{\"name\":\"f\",\"engine\":\"command\",\"command\":[\"c\"],\"figures\":["
                        "{\"name\":\"a\",\"unit\":\"s\",\"better\":\"lower\",\"json\":\"[*].samples_ts[0]\"},"
                        "{\"name\":\"b\",\"unit\":\"s\",\"better\":\"lower\",\"pattern\":\": +([0-9.e]+)\"}]}",
                        &plan));
-    engine_read(a, &plan, &(Printed){.out = normalized(a, input), .samples = 1, .rules = RULES_TODAY});
+    engine_read(a, &plan, &(Printed){.out = normalized(a, input), .samples = 1});
     require(parse_plan(a,
                        "{\"name\":\"s\",\"engine\":\"server\",\"model\":\"m\",\"workloads\":[{\"prompt\":8},{"
                        "\"generate\":8}]}",
                        &plan));
-    engine_read(a, &plan, &(Printed){.out = normalized(a, input), .samples = 1, .rules = RULES_TODAY});
+    engine_read(a, &plan, &(Printed){.out = normalized(a, input), .samples = 1});
 }
 
 // The first line is the pattern, and the rest is the text.
@@ -205,7 +198,7 @@ static void fuzz_logs(Arena *a, Bytes input) {
     double divergence;
     family_name(a, metal_log_read(a, text).apple_family);
     probe_read(a, text);
-    shim_log_read(a, text, RULES_TODAY);
+    shim_log_read(a, text);
     gpu_log_read(a, text);
     log_cause(a, text);
     dyld_complaint(text);

@@ -6,17 +6,16 @@
 #include "report/json.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 int main(int argc, char **argv) {
     Arena a = {0};
     Contents contents;
     Record record;
-    Error err = {0, "usage: rejudge FOLDER RULES"};
-    bool ok = argc == 3 && contents_load(&a, argv[1], &contents, &err) &&
+    Error err = {0, "usage: rejudge FOLDER"};
+    bool ok = argc == 2 && contents_load(&a, argv[1], &contents, &err) &&
               record_read(&a, &contents, &record, &(Strings){0}, &err);
     if (ok) {
-        Judgement j = judge(&a, &record, (Rules)strtol(argv[2], NULL, 10));
+        Judgement j = judge(&a, &record);
         fputs(json_print(&a, results_json(&j)), stdout);
     } else {
         inform("%s", err.message);

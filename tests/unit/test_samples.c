@@ -130,10 +130,9 @@ TEST(metal_logs) {
     assert_true(logged("m2pro-metal-oom-verbose.stderr").gpu_error);
     assert_true(logged("metal-decode-failure.synthetic.stderr").gpu_error);
 
-    Output rows = engine_read(arena, &(Plan){.engine = "llama-bench"},
-                              &(Printed){.out = sample("llama", "m5-homebrew-b9060.synthetic.json"),
-                                         .group = -1,
-                                         .rules = RULES_TODAY});
+    Output rows =
+        engine_read(arena, &(Plan){.engine = "llama-bench"},
+                    &(Printed){.out = sample("llama", "m5-homebrew-b9060.synthetic.json"), .group = -1});
     assert_null(rows.problem);
     assert_int_equal(rows.gpu.use, GPU_METAL);
     assert_string_equal(rows.chip, "Apple M5");

@@ -119,7 +119,7 @@ static Summary simulate_night(Arena *lasting, uint64_t *seed, World world) {
                        .out = format(&a, "[%s,%s]", prompt, generation),
                        .err = arm == UNLOCKED ? "[MetalproofShim] Loaded" : ""});
     }
-    Judgement j = judge(&a, &record, RULES_TODAY);
+    Judgement j = judge(&a, &record);
     assert_int_equal(j.verdict, REHEARSAL);
     Summary summary = summarize(lasting, &j, "night");
     arena_free(&a);

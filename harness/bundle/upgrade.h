@@ -1,0 +1,13 @@
+// Old formats end here. Nothing else knows that a record was not made today. Results belong to the arena.
+#pragma once
+
+#include "bundle/record.h"
+
+// What a manifest's plan gets where it is silent. Only format 1 left anything out.
+extern const PlanDefaults upgrade_plan_defaults;
+
+// Fills in what the record's format lacked.
+void upgrade(Arena *a, Record *record);
+// Makes the record count its samples as the judge of that stamp did. Gives a sentence on how that differs
+// from today, or NULL if it does not.
+const char *upgrade_as_counted(Record *record, int stamp);
