@@ -83,7 +83,7 @@ def test_no_command_of_ours_loses_a_cut_download(mac):
 
 
 @pytest.mark.parametrize("manager", ["tart", "lume"])
-@pytest.mark.parametrize("again", ["as typed", "as typed, at once", "resumed"])
+@pytest.mark.parametrize("again", ["as typed", "as typed, at once", "resumed", "plain"])
 def test_a_download_that_outlives_its_run_is_sized(mac, manager, again):
     pulling, finish = mac.state / "pulling", mac.state / "finish"
     wait = f": >{pulling}; for _ in $(seq 600); do [ -f {finish} ] && exit; sleep 0.1; done"
@@ -94,7 +94,9 @@ def test_a_download_that_outlives_its_run_is_sized(mac, manager, again):
             first.kill()
         if "at once" not in again:
             write(finish, "")
-        with mac.start(*(("run", "--resume", "out") if again == "resumed" else run), stderr=log) as second:
+        with mac.start(
+            *{"resumed": ("run", "--resume", "out", "--create"), "plain": run[:-1]}.get(again, run), stderr=log
+        ) as second:
             if "at once" in again:
                 wait_until(lambda: "still going" in (mac.folder / "log").read_text(), "the second run to wait")
                 write(finish, "")

@@ -102,7 +102,9 @@ def test_the_newer_store_comes_first_and_a_model_for_mlx_alone_is_refused_as_tha
     for_mlx = {"runner": "mlx", "format": "safetensors", "digest": blob(store, mlx)}
     for_llama = {"runner": "llamacpp", "format": "gguf", "digest": blob(store, gguf)}
     not_pulled = {"runner": "ggml", "format": "gguf", "digest": "sha256:" + "0" * 64}
-    for tagged in (gguf, {"manifests": [for_mlx, not_pulled, for_llama]}):
+    no_weights = {"layers": [{**gguf["layers"][0], "digest": not_pulled["digest"]}]}
+    half_pulled = {**for_llama, "digest": blob(store, no_weights)}
+    for tagged in (gguf, {"manifests": [for_mlx, not_pulled, for_llama, half_pulled]}):
         tag_as_ollama_0_40_does(store, tagged)
         assert gguf["layers"][0]["digest"].replace(":", "-") in mp(*run).stdout
     for tagged in (mlx, {"manifests": [for_mlx, not_pulled]}):

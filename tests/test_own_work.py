@@ -95,7 +95,10 @@ def test_a_model_on_the_hub_as_people_write_it(mp, hub, address):
         (["Q8_0/A-Very-Long-Name-Of-A-Model-0731-Instruct-Abliterated-Q8_0.gguf"], 0),
         (["eagle3-m-Q8_0.gguf", "m-DFlash-Q8_0.gguf", "MTP/m-Q8_0.gguf", "m-mtp-Q8_0.gguf", "m.Q8_0.gguf"], 4),
         (["mtp-m-Q8_0.gguf", "m-MTP-Q8_0.gguf"], 1),
-        (["m-MXFP4.gguf", "eagle3-m-Q8_0.gguf", "m-draft-Q8_0.gguf"], None),
+        (["m-mtp-q8_0.gguf", "m-mtp-q4_0.gguf", "mmproj-Q8_0.gguf"], 0),
+        (["m_q8_0-it.gguf", "m-Q8_0_L.gguf"], 0),
+        (["Q8_0/m-00001-of-00001.gguf"], 0),
+        (["m-MXFP4.gguf", "eagle-3-m-Q8_0.gguf", "m-DFlash2-Q8_0.gguf", "m-it-assistant-Q8_0.gguf"], None),
     ],
 )
 def test_a_quantisation_is_the_model_itself_however_long_its_name(mp, hub, names, chosen):
@@ -103,7 +106,7 @@ def test_a_quantisation_is_the_model_itself_however_long_its_name(mp, hub, names
     hub.files["/api/models/o/r/revision/main?blobs=true"] = json.dumps({"sha": "c0ffee", "siblings": siblings}).encode()
     run, env = ("run", "hf:o/r:Q8_0", "--guest", "vm", "--dry-run"), {"HF_ENDPOINT": hub.url}
     if chosen is None:
-        assert mp.fails(2, *run, env=env).endswith(f"one of: {names[0]}\n")
+        assert "has 0 models" in mp.fails(2, *run, env=env)
     else:
         assert names[chosen] in mp(*run, env=env).stdout
 
@@ -117,6 +120,7 @@ def test_every_command_uses_the_lock_in_the_working_folder_or_refuses_it(mp):
     commands = [("models", "list"), ("models", "verify", "mine"), ("run", "mine", *dry), ("run", "plan.json", *dry)]
     for command in commands:
         assert "mine.gguf" in mp(*command, "--json").stdout
+    write(model, b"GGUF other weights")
     named_as_a_file = mp("run", "mine.gguf", *dry).stdout
     write(mp.folder / "models.lock", "{")
     for command in commands:

@@ -135,3 +135,58 @@ def test_outside_a_checkout_the_steps_begin_with_a_clone(mp, certified):
     printed = mp("submit", certified).stderr
     assert "clone the repository" in printed and f"metalproof submit {certified} --commit" in printed
     assert "needs a checkout" in mp.fails(2, "submit", certified, "--commit")
+
+
+def add_signer(clone, line):
+    with (clone.mp.folder / "evidence/allowed_signers").open("a") as signers:
+        signers.write(line)
+
+
+def test_only_the_signing_keys_line_is_published_and_without_its_comment(mp, clone, certified, key):
+    kind, public = key.with_suffix(".pub").read_text().split()[:2]
+    add_signer(clone, f"me@example.org {key.read_text()}")
+    assert "holds a private key" in mp.fails(2, "submit", certified, "--key", key, "--commit")
+    clone.git("checkout", "evidence/allowed_signers")
+    add_signer(clone, f"keyless@example.org \nme@example.org {kind} {public} jane@Janes-MacBook-Air.local\n")
+    assert "not committed" in mp("submit", certified, "--commit").stderr
+    assert clone.git("show", "HEAD:evidence/allowed_signers").splitlines()[1:] == [f"me@example.org {kind} {public}"]
+    assert "keyless@" in (clone.folder / "evidence/allowed_signers").read_text()
+
+
+def test_a_clone_that_is_behind_undoes_nothing_of_the_projects(mp, clone, certified, key):
+    def change_project(change):
+        mp.folder = clone.project
+        change()
+        clone.commit("Change")
+        mp.folder = clone.folder
+        clone.git("fetch", "-q")
+
+    def add_a_namesake_and_revoke():
+        write(clone.project / "evidence/allowed_signers", "")
+        mp("submit", fixture(3, "rejected", clone.top), "--key", key)
+
+    clone.git("remote", "rename", "origin", "elsewhere")
+    change_project(lambda: add_signer(clone, "revoked@example.org " + key.with_suffix(".pub").read_text()))
+    clone.git("merge", "-q")
+    change_project(add_a_namesake_and_revoke)
+    done = mp("submit", fixture(3, "certified", clone.top), "--key", key, "--commit")
+    assert "elsewhere/main" in done.stderr and "git switch main" in done.stderr
+    clone.git("remote", "rename", "elsewhere", "origin")
+    assert clone.pull_request().pop().endswith("-2")
+    assert clone.git("show", "HEAD:evidence/allowed_signers") == clone.git("status", "--porcelain") == ""
+
+
+def test_a_second_bundle_of_one_name_leaves_the_firsts_branch(mp, clone, key):
+    for name in ("certified", "rejected"):
+        mp("submit", fixture(3, name, clone.top), "--key", key, "--commit")
+        clone.git("switch", "-q", "main")
+    assert len(clone.git("branch").splitlines()) == 3
+
+
+def test_a_switch_that_git_refuses_leaves_nothing_staged(mp, clone, certified, key):
+    write(clone.folder / "notes", "committed")
+    clone.commit("Notes")
+    write(clone.folder / "notes", "edited")
+    assert "notes" in mp.fails(3, "submit", certified, "--key", key, "--commit")
+    assert clone.git("diff", "--cached", "--name-only") == ""
+    assert "needs a checkout" in mp.fails(2, "submit", certified, "--commit", "--into", "evidenec")

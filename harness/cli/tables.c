@@ -15,7 +15,7 @@ const Option option_table[] = {
     // name, kind, field, value, verbs, traits, most, help
     {"--guest", TEXT, FIELD(request.guest), "T", MEASURING " exec serve", SAVED | RECALLED, 0,
      "the guest, as one of:" VM_SPELLINGS " [user@]host ssh://user@host:port local"},
-    {"--create", SWITCH, FIELD(request.create), NULL, "run", SAVED, 0,
+    {"--create", SWITCH, FIELD(request.create), NULL, "run", SAVED | RESUMABLE, 0,
      "download and size the lume: or tart: VM, if there is none of that name"},
     {"--host", TEXT, FIELD(request.host), "T", MEASURING, SAVED | RECALLED, 0,
      "the bare-metal host (default: local)"},

@@ -8,7 +8,7 @@
 #include "commands/run_report.h"
 #include "history/nights.h"
 #include "prepare/sizing.h"
-#include "remote/vm.h"
+#include "remote/vm_create.h"
 #include "report/dry_run.h"
 #include "report/wording.h"
 #include "verify/seal.h"
@@ -143,7 +143,9 @@ static bool create_guest(Machines *machines, Batch batch, Error *err) {
 // All are checked before any is measured, so that no mistake waits hours to be found.
 static void work_through(Machines *machines, Batch batch) {
     Error err;
-    if (machines->request->create && !create_guest(machines, batch, &err))
+    const RunMachine *guest = machine_in_role(machines, MACHINE_GUEST);
+    bool is_half_made = guest && vm_is_half_made(machines->arena, machines->cache, &guest->target.vm);
+    if (guest && (machines->request->create || is_half_made) && !create_guest(machines, batch, &err))
         batch_fail(batch, &err);
     bool any_left = false;
     EACH (entry, batch) {

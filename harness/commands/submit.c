@@ -35,8 +35,8 @@ static void print_steps(Arena *a, const Options *options, const char *checkout, 
     inform("  gh auth login\n  gh pr create --fill");
 }
 
-static bool check_can_commit(Arena *a, const char *checkout, Error *err) {
-    if (!is_checkout(a, checkout))
+static bool check_can_commit(Arena *a, const char *checkout, const char *into, Error *err) {
+    if (!is_checkout(a, checkout) || !equal(base_name(real_place(a, into)), "evidence"))
         return FAIL(err, STATUS_INPUT,
                     "--commit needs a checkout of metalproof, made with `git clone`. Go to the checkout, or "
                     "add --into CHECKOUT/evidence");
@@ -44,15 +44,17 @@ static bool check_can_commit(Arena *a, const char *checkout, Error *err) {
 }
 
 int command_submit(Arena *a, const Options *options, Error *err) {
-    const char *into = or_else(options->into, "evidence"), *checkout = parent_of(a, absolute(a, into)), *path;
+    const char *into = or_else(options->into, "evidence"), *checkout = parent_of(a, real_place(a, into)),
+               *path;
     Bundle bundle;
     Signer signer;
     IndexResult index;
-    if (options->commit && !check_can_commit(a, checkout, err))
+    if (options->commit && !check_can_commit(a, checkout, into, err))
         return COMMAND_FAILED;
     if (!check_outside_bundles(a, into, err) || !bundle_open(a, options->arguments.at[0], &bundle, err))
         return COMMAND_FAILED;
-    if (!evidence_add(a, into, &bundle, options->key, &path, &signer, err))
+    if (!evidence_add(a, into, &bundle, options->key,
+                      is_checkout(a, checkout) ? branch_has_other_bundle : NULL, &path, &signer, err))
         return COMMAND_FAILED;
 
     const Judgement *j = &bundle.judgement;

@@ -127,8 +127,11 @@ bool lock_load(Arena *a, const char *path, Lock *lock, Error *err) {
     *lock = (Lock){0};
     if (!lock_parse(a, "models.lock (built in)", embedded("models.lock"), lock, err))
         return false;
+    size_t built_in = lock->models.count;
     if (path_exists(LOCAL_LOCK) && !add_lock_file(a, "./" LOCAL_LOCK, lock, err))
         return false;
+    for (size_t i = built_in; i < lock->models.count; i++)
+        lock->models.at[i].is_local_only = true;
     return !path || add_lock_file(a, path, lock, err);
 }
 

@@ -16,8 +16,9 @@ typedef struct {
     const char *name;
     const char *repository, *revision; // on the hub; NULL for a model that only exists locally
     bool generated, folder;
-    bool selected;     // of a folder: only the files listed belong to it, whatever else lies there
-    PinnedFiles files; // empty for a folder that is pinned by its revision alone
+    bool is_local_only; // its name is known from LOCAL_LOCK alone
+    bool selected;      // of a folder: only the files listed belong to it, whatever else lies there
+    PinnedFiles files;  // empty for a folder that is pinned by its revision alone
 } ModelPin;
 
 // Any field but the name may be NULL: a pin holds only what is known.

@@ -34,14 +34,15 @@ const char *name_for_file(Arena *a, const char *path) {
     return is_plain_name(name) ? name : "unnamed";
 }
 
-// Whether the lock's model of that name is these very bytes, as `models pin` would have pinned them.
-static bool is_pinned_locally(const Setup *setup, const ModelPin *pin) {
-    Arena *a = setup->arena;
-    const ModelPin *known;
-    return lock_model(a, &setup->lock, pin->name, &known, &(Error){0}) && !known->repository &&
-           !pin->repository && !known->generated && known->selected == pin->selected &&
-           equal(known->files.at[0].name, pin->files.at[0].name) &&
-           equal(model_digest(a, known), model_digest(a, pin));
+// What a named file is called must not depend on the working folder, or pinning would rename a nightly.
+static void drop_unused_local_pin(Setup *setup, const char *name) {
+    Pairs used = plan_models(setup->arena, setup->plan);
+    EACH (entry, used)
+        if (equal(entry->value, name))
+            return;
+    EACH (pin, setup->lock.models)
+        if (pin->is_local_only && equal(pin->name, name))
+            *pin = setup->lock.models.at[--setup->lock.models.count];
 }
 
 // A name stands for one hash, so another file with the same name gets a suffix.
@@ -52,11 +53,9 @@ const char *setup_add_new_pin(Setup *setup, ModelPin *pin, const char *path) {
     if (borrowed_model_name(a, &(Plan){.name = pin->name, .title = pin->name}, digest, NULL))
         pin->name = format(a, "own-%s", pin->name);
     const char *stem = pin->name;
-    for (int tries = 0; lock_has_model(&setup->lock, pin->name); tries++) {
-        if (is_pinned_locally(setup, pin))
-            return pin->name;
+    drop_unused_local_pin(setup, stem);
+    for (int tries = 0; lock_has_model(&setup->lock, pin->name); tries++)
         pin->name = tries ? format(a, "%s-%d", stem, tries + 1) : format(a, "%s-%.6s", stem, digest);
-    }
     PUSH(a, setup->lock.models, *pin);
     return pin->name;
 }

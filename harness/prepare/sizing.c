@@ -62,7 +62,8 @@ static const char *too_large_words(Arena *a, const Machine *host, const Sizes *s
 bool sizing_create_guest(const Setup *setup, Machines *machines, Error *err) {
     Arena *a = machines->arena;
     RunMachine *guest = machine_in_role(machines, MACHINE_GUEST), *here;
-    if (!vm_needs_creating(a, machines->cache, &guest->target.vm))
+    Vm *vm = &guest->target.vm;
+    if (!vm_needs_creating(a, machines->cache, vm) || (vm->absent && !machines->request->create))
         return true;
     if (!machines_open_here(machines, &here, err))
         return false;
@@ -82,7 +83,7 @@ bool sizing_create_guest(const Setup *setup, Machines *machines, Error *err) {
         size = (VmSize){.cores = table->guest_cores > 0 ? table->guest_cores : size.cores,
                         .gib = fmax(s.least, table->guest_memory_gib)};
     machines_keep_awake(machines);
-    return vm_create(a, machines->cache, &guest->target.vm, size, err);
+    return vm_create(a, machines->cache, vm, size, err);
 }
 
 static const char *resize_advice(Arena *a, const RunMachine *guest, VmSize size) {

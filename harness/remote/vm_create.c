@@ -26,6 +26,10 @@ static bool is_being_made(Arena *a, const Cache *cache, const Vm *vm) {
     return is_locked(vm_note(a, cache, vm, "creating"));
 }
 
+bool vm_is_half_made(Arena *a, const Cache *cache, const Vm *vm) {
+    return vm->manager && (is_being_made(a, cache, vm) || path_exists(vm_note(a, cache, vm, "unsized")));
+}
+
 bool vm_needs_creating(Arena *a, const Cache *cache, Vm *vm) {
     VmState state;
     Error reported; // when the VM is opened

@@ -9,6 +9,8 @@ typedef struct {
 
 // As a user would type it.
 const char *vm_resize_command(Arena *a, const Vm *vm, VmSize size);
+// Whether an earlier vm_create began this VM, and did not get to size it.
+bool vm_is_half_made(Arena *a, const Cache *cache, const Vm *vm);
 // Whether vm_create has work to do. It has none for a VM that it did not make itself.
 bool vm_needs_creating(Arena *a, const Cache *cache, Vm *vm);
 // Goes on from wherever an earlier call was cut off.

@@ -54,63 +54,75 @@ static bool pin_listed(Arena *a, PinnedFiles listed, const char *name, ModelPin 
                 pin->repository, models.count ? join(a, models, ", ") : "none");
 }
 
-// Whether the file is, or is the first part of, that quantisation of a model. Both are from words_of.
-static bool is_quantisation(const char *file, const char *kind) {
-    for (const char *at = file; (at = strstr(at, kind)); at++) {
-        const char *rest = at + strlen(kind);
-        if ((at == file || at[-1] == '-') && (equal(rest, "-gguf") || starts_with(rest, "-00001-of-")))
-            return true;
-    }
-    return false;
-}
-
-// In lower case, with one hyphen between the words.
+// In lower case, with one hyphen before and after each word.
 static const char *words_of(Arena *a, const char *name) {
     char *lower = copy_n(a, name, strlen(name));
     for (char *at = lower; *at; at++)
         *at = is_alnum(*at) ? (char)tolower(*at) : '-';
-    return join(a, split(a, lower, '-'), "-");
+    return format(a, "-%s-", join(a, split(a, lower, '-'), "-"));
 }
 
-// A projector or a draft head lies beside its model, and may be the only file of a quantisation.
-static bool is_companion(Arena *a, const char *path) {
-    Strings words = split(a, words_of(a, path), '-');
-    EACH (word, words)
-        if (among(*word, "mmproj eagle3 dflash dspark draft drafter"))
-            return true;
-    // A model with its own MTP layers is called Model-MTP-Q4_K_M, and a separate head mtp-Model or Model-mtp.
-    const char *file = base_name(path);
-    return starts_with(words_of(a, file), "mtp-") || starts_with(words_of(a, path), "mtp-") ||
-           contains(file, "-mtp");
+// A draft head lies beside its model, and may be the only file of a quantisation. Real models have such words
+// in their names too, so a word counts only where another file is without it.
+static bool is_draft_head(Arena *a, const char *path, Strings files) {
+    Strings marks = STRINGS("-mtp-", "-eagle", "-dflash", "-dspark", "-draft", "-assistant-");
+    EACH (mark, marks) {
+        if (!contains(words_of(a, path), *mark))
+            continue;
+        EACH (other, files)
+            if (!contains(words_of(a, *other), *mark))
+                return true;
+    }
+    return starts_with(words_of(a, base_name(path)), "-mtp-");
+}
+
+// From worst to best. Unsloth's repositories hold both Q4_K_M and UD-Q4_K_M.
+typedef enum { NO_MATCH, WITHIN_PATH, DYNAMIC, ENDS_NAME } Match;
+
+static Match match_of(Arena *a, const char *path, const char *kind) {
+    // A mark at the end of a folder's name keeps the file's first word from seeming to continue it.
+    const char *words = words_of(a, replace_all(a, path, "/", "-folder-")), *wanted = words_of(a, kind);
+    Match best = NO_MATCH;
+    for (const char *at = words; (at = strstr(at, wanted)); at++) {
+        const char *rest = at + strlen(wanted);
+        if (among(copy_n(a, rest, strcspn(rest, "-")), "0 1 4 8 k s m l p xl xs xxs nl"))
+            continue; // the name of another quantisation goes on
+        bool ends = equal(rest, "gguf-") || starts_with(rest, "00001-of-");
+        Match match = !ends                                            ? WITHIN_PATH
+                      : at - words >= 3 && starts_with(at - 3, "-ud-") ? DYNAMIC
+                                                                       : ENDS_NAME;
+        best = match > best ? match : best;
+    }
+    return strpbrk(wanted, "0123456789") ? best : NO_MATCH; // K_M alone is no quantisation
 }
 
 static bool find_quantisation(Arena *a, PinnedFiles listed, const char *repository, const char *kind,
                               const char **name, Error *err) {
-    const char *wanted = words_of(a, kind);
-    Strings plain = {0}, dynamic = {0}, models = {0};
+    Strings files = {0}, found = {0};
     EACH (file, listed) {
-        if (!ends_with(file->name, ".gguf") || is_companion(a, file->name))
-            continue;
-        const char *words = words_of(a, base_name(file->name));
-        // Unsloth's repositories hold both Q4_K_M and UD-Q4_K_M.
-        Strings *list = is_quantisation(words, format(a, "ud-%s", wanted)) ? &dynamic : &plain;
-        if (is_quantisation(words, wanted) && strpbrk(wanted, "0123456789")) // K_M alone is no quantisation
-            PUSH(a, *list, file->name);
-        if (models.count < MAX_NAMED && (!contains(file->name, "-of-0") || split_gguf_parts(file->name) > 1))
-            PUSH(a, models, file->name);
+        bool is_later_part = contains(file->name, "-of-0") && !contains(file->name, "-00001-of-");
+        if (ends_with(file->name, ".gguf") && !is_later_part && !contains(words_of(a, file->name), "mmproj"))
+            PUSH(a, files, file->name);
     }
-    Strings found = plain.count ? plain : dynamic;
-    if (!models.count)
-        return FAIL(err, STATUS_INPUT,
-                    "%s has no GGUF file, or only projectors and draft heads. To measure one of those, write "
-                    "hf:%s/FILE",
-                    repository, repository);
-    if (found.count != 1)
-        return FAIL(err, STATUS_INPUT,
-                    "%s has %zu models of the quantisation %s. Write hf:%s/FILE with one of: %s", repository,
-                    found.count, kind, repository, join(a, found.count ? found : models, ", "));
-    *name = found.at[0];
-    return true;
+    Match best = WITHIN_PATH;
+    EACH (file, files) {
+        Match match = match_of(a, *file, kind);
+        if (match < best || is_draft_head(a, *file, files))
+            continue;
+        found.count = match > best ? 0 : found.count;
+        best = match;
+        PUSH(a, found, *file);
+    }
+    if (found.count == 1) {
+        *name = found.at[0];
+        return true;
+    }
+    Strings named = found.count ? found : files;
+    named.count = named.count < MAX_NAMED ? named.count : MAX_NAMED;
+    return FAIL(err, STATUS_INPUT,
+                "%s has %zu models of the quantisation %s, apart from any draft head. Write hf:%s/FILE with "
+                "one of: %s",
+                repository, found.count, kind, repository, named.count ? join(a, named, ", ") : "none");
 }
 
 // The hub's own tools write the revision before the file: OWNER/REPO@REVISION/FILE.

@@ -50,32 +50,33 @@ static bool read_manifest(const Search *s, const char *path, const Json **manife
     return true;
 }
 
-// Of the GGUF manifests on the disk, the one for llama.cpp comes first. NULL if there is none.
-static const char *choose_from_list(Search *s, const Json *list) {
-    const char *chosen = NULL;
-    const Json *entry;
-    cJSON_ArrayForEach (entry, list) {
-        const char *runner = member_text(entry, "runner"), *path = blob_of(s, entry);
-        if (equal(runner, "mlx") || equal(member_text(entry, "format"), "safetensors"))
-            s->is_for_mlx |= path != NULL;
-        else if (path && (!chosen || equal(runner, "llamacpp")))
-            chosen = path;
-    }
-    return chosen;
+static const char *kind_of(const Json *layer) {
+    return text_after(member_text(layer, "mediaType"), "application/vnd.ollama.image.");
 }
 
+// NULL unless the manifest has a GGUF file on the disk.
 static const Json *find_weights(Search *s, const Json *manifest) {
     const Json *weights = NULL, *layer;
     cJSON_ArrayForEach (layer, member(manifest, "layers")) {
-        const char *kind = text_after(member_text(layer, "mediaType"), "application/vnd.ollama.image.");
-        s->is_for_mlx |= equal(kind, "tensor");
-        if (equal(kind, "model"))
-            weights = layer;
-        else if (among(kind, "adapter projector template system params"))
-            inform("warning: ollama:%s also has a layer of the kind \"%s\", which metalproof does not use",
-                   s->name, kind);
+        s->is_for_mlx |= equal(kind_of(layer), "tensor") && blob_of(s, layer);
+        weights = equal(kind_of(layer), "model") && blob_of(s, layer) ? layer : weights;
     }
     return weights;
+}
+
+// Makes *manifest the list's entry that has its weights, with llama.cpp's first. Any other stays as it is.
+static bool choose_from_list(Search *s, const Json **manifest, Error *err) {
+    const Json *list = member(*manifest, "manifests"), *entry, *child;
+    cJSON_ArrayForEach (entry, list) {
+        if (!blob_of(s, entry))
+            continue;
+        if (!read_manifest(s, blob_of(s, entry), &child, err))
+            return false;
+        if (find_weights(s, child) &&
+            (!find_weights(s, *manifest) || equal(member_text(entry, "runner"), "llamacpp")))
+            *manifest = child;
+    }
+    return true;
 }
 
 bool ollama_find_model(Arena *a, const char *name, const char **path, const char **hash, Error *err) {
@@ -90,10 +91,13 @@ bool ollama_find_model(Arena *a, const char *name, const char **path, const char
                     s.store, shell_quoted(a, name));
     if (!read_manifest(&s, tag, &manifest, err))
         return false;
-    const char *child = choose_from_list(&s, member(manifest, "manifests"));
-    if (child && !read_manifest(&s, child, &manifest, err))
+    if (!choose_from_list(&s, &manifest, err))
         return false;
-    const Json *weights = find_weights(&s, manifest);
+    const Json *weights = find_weights(&s, manifest), *layer;
+    cJSON_ArrayForEach (layer, member(manifest, "layers"))
+        if (weights && among(kind_of(layer), "adapter projector template system params"))
+            inform("warning: ollama:%s also has a layer of the kind \"%s\", which metalproof does not use",
+                   name, kind_of(layer));
     *hash = hash_of(&s, weights);
     *path = blob_of(&s, weights);
     if (!weights && s.is_for_mlx)

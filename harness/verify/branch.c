@@ -3,14 +3,20 @@
 
 #include "base/child.h"
 #include "bundle/disk.h"
+#include "bundle/manifest.h"
 #include "verify/evidence.h"
+#include "verify/signers.h"
+
+#include <string.h>
 
 typedef struct {
     Arena *arena;
     const char *checkout;
     const char *evidence, *bundle; // the two folders' own names
     const char *base;              // the revision that the commit follows
-    Strings files;                 // all that it may change
+    Contents contents;
+    NewSigners signers;
+    Strings files; // all that it may change
 } Branch;
 
 static bool run_git(Arena *a, const char *folder, Strings words, Child *child, Error *err) {
@@ -55,43 +61,59 @@ bool branch_check_author(Arena *a, const char *checkout, Error *err) {
 }
 
 // In the clone of a fork, `gh` calls the project itself "upstream".
-static const char *find_base(const Branch *b) {
-    Strings names = STRINGS("upstream/HEAD", "upstream/main", "origin/main", "origin/HEAD", "main");
-    EACH (name, names)
-        if (revision(b, *name))
-            return *name;
+static const char *find_base(Arena *a, const char *checkout) {
+    Strings names = STRINGS("upstream/HEAD", "upstream/main", "main@{upstream}", "origin/main", "origin/HEAD",
+                            "master@{upstream}", "main");
+    EACH (name, names) {
+        const char *found =
+            ask_git(a, checkout, STRINGS("rev-parse", "--quiet", "--verify", "--abbrev-ref", *name));
+        if (found && *found)
+            return found;
+    }
     return "HEAD";
 }
 
-// Adds the lines of the user's list that the project's lacks.
-static bool add_signers(Arena *a, const char *users, const char *projects, Error *err) {
-    const char *wanted = "", *present = "";
-    if (is_file(users) && !read_text(a, users, 4 * MIB, &wanted, err))
+// The file as that revision has it, without white space at its ends; or NULL.
+static const char *file_at(Arena *a, const char *checkout, const char *name, const char *path) {
+    return ask_git(a, checkout, STRINGS("cat-file", "blob", format(a, "%s:%s", name, path)));
+}
+
+bool branch_has_other_bundle(Arena *a, const char *path, const char *manifest) {
+    const char *folder = parent_of(a, real_place(a, path)), *checkout = parent_of(a, folder);
+    const char *file = format(a, "%s/%s/" MANIFEST_NAME, base_name(folder), base_name(path));
+    Strings names = STRINGS(find_base(a, checkout), format(a, "refs/heads/%s", base_name(path)));
+    EACH (name, names) {
+        const char *theirs = file_at(a, checkout, *name, file);
+        if (theirs && !equal(theirs, trimmed(a, manifest, strlen(manifest))))
+            return true;
+    }
+    return false;
+}
+
+// A line that the user's own starting point had is not theirs, and the project may have revoked it since.
+static bool find_new_signers(Branch *b, Error *err) {
+    Arena *a = b->arena;
+    const char *file = path_join(a, b->evidence, SIGNERS_NAME);
+    const char *start = or_else(ask_git(a, b->checkout, STRINGS("merge-base", "HEAD", b->base)), b->base);
+    const char *known = format(a, "%s\n%s", or_else(file_at(a, b->checkout, start, file), ""),
+                               or_else(file_at(a, b->checkout, b->base, file), ""));
+    if (!signers_sort_new(a, path_join(a, b->checkout, file), known, &b->contents, &b->signers, err))
         return false;
-    if (is_file(projects) && !read_text(a, projects, 4 * MIB, &present, err))
-        return false;
-    Strings lines = split(a, wanted, '\n'), known = split(a, present, '\n');
-    Buffer merged = {.arena = a};
-    buffer_addf(&merged, "%s%s", present, *present && !ends_with(present, "\n") ? "\n" : "");
-    EACH (line, lines)
-        if (!has_string(known, *line))
-            buffer_addf(&merged, "%s\n", *line);
-    return write_file(projects, buffer_bytes(&merged), err);
+    EACH (line, b->signers.others)
+        inform("warning: this line of %s is not committed, since it is not for the key that signed: %.40s",
+               file, *line);
+    return true;
 }
 
 static bool commit_in(const Branch *b, const char *worktree, const char *message, Error *err) {
     Arena *a = b->arena;
-    const char *from = path_join(a, b->checkout, b->evidence), *to = path_join(a, worktree, b->evidence);
-    Contents contents;
+    const char *to = path_join(a, worktree, b->evidence);
     IndexResult index;
     if (path_exists(path_join(a, to, b->bundle)))
-        return FAIL(err, STATUS_INPUT,
-                    "%s already has %s/%s, so there is nothing to submit. If that is another bundle, move "
-                    "your copy away, run `git pull`, and submit again",
+        return FAIL(err, STATUS_INPUT, "%s already has this bundle as %s/%s, so there is nothing to submit",
                     b->base, b->evidence, b->bundle);
-    return contents_load(a, path_join(a, from, b->bundle), &contents, err) &&
-           contents_save(&contents, path_join(a, to, b->bundle), err) &&
-           add_signers(a, path_join(a, from, SIGNERS_NAME), path_join(a, to, SIGNERS_NAME), err) &&
+    return contents_save(&b->contents, path_join(a, to, b->bundle), err) &&
+           signers_append(a, path_join(a, to, SIGNERS_NAME), b->signers.own, err) &&
            evidence_index(a, to, false, &index, err) &&
            git(a, worktree, STRINGS("add", "--force", "--", b->evidence), err) &&
            git(a, worktree, STRINGS("commit", "--quiet", "--cleanup=whitespace", "-m", message), err);
@@ -127,30 +149,65 @@ static bool is_free(const Branch *b, const char *name) {
     return equal(subjects, "") || equal(subjects, format(a, "Add %s", b->bundle));
 }
 
+static bool stage_as(const Branch *b, const char *tree, Error *err) {
+    Strings words = copy_strings(b->arena, STRINGS("reset", "--quiet", tree, "--"));
+    push_all(b->arena, &words, b->files);
+    return git(b->arena, b->checkout, words, err);
+}
+
+// With our files staged as the commit has them, they can't stand in the way of the switch.
+static bool switch_to(const Branch *b, const char *name, const char *commit, Error *err) {
+    Arena *a = b->arena;
+    const char *staged = ask_git(a, b->checkout, STRINGS("write-tree")),
+               *signers = path_join(a, b->evidence, SIGNERS_NAME);
+    if (!staged)
+        return FAIL(err, STATUS_SYSTEM,
+                    "git has unmerged files here. Finish or abort the merge, then run this again");
+    if (!stage_as(b, commit, err) ||
+        !git(a, b->checkout, STRINGS("switch", "--quiet", "--no-track", "-C", name, commit), err)) {
+        stage_as(b, staged, &(Error){0});
+        return false;
+    }
+    ask_git(a, b->checkout, STRINGS("checkout", "--", signers));
+    return signers_append(a, path_join(a, b->checkout, signers), b->signers.others, err);
+}
+
+static const char *present_place(const Branch *b) {
+    const char *branch =
+        ask_git(b->arena, b->checkout, STRINGS("symbolic-ref", "--quiet", "--short", "HEAD"));
+    return branch ? shell_quoted(b->arena, branch)
+                  : format(b->arena, "--detach %.12s", or_else(revision(b, "HEAD"), "HEAD"));
+}
+
 bool branch_commit(Arena *a, const char *path, const char *message, Error *err) {
-    const char *folder = parent_of(a, absolute(a, path)), *commit;
+    const char *folder = parent_of(a, real_place(a, path)), *commit;
     Branch b = {.arena = a,
                 .checkout = parent_of(a, folder),
                 .evidence = base_name(folder),
                 .bundle = base_name(path)};
-    b.base = find_base(&b);
+    b.base = find_base(a, b.checkout);
     Strings names = split(a, format(a, "%s " EVIDENCE_FILES, b.bundle), ' ');
     EACH (name, names)
         PUSH(a, b.files, path_join(a, b.evidence, *name));
+    if (!contents_load(a, path, &b.contents, err) || !find_new_signers(&b, err))
+        return false;
     if (!make_commit(&b, format(a, "Add %s\n\n%s", b.bundle, message), &commit, err))
         return false;
 
-    const char *name = b.bundle;
+    const char *name = b.bundle, *before = present_place(&b);
     for (int n = 2; !is_free(&b, name); n++)
         name = format(a, "%s-again-%d", b.bundle, n);
+    const char *earlier = revision(&b, format(a, "refs/heads/%s", name));
     // The earlier commit may have been pushed, so it stays if nothing has changed.
-    if (equal(revision(&b, format(a, "refs/heads/%s^{tree}", name)),
-              revision(&b, format(a, "%s^{tree}", commit))))
-        commit = format(a, "refs/heads/%s", name);
-
-    // With these files staged as the commit has them, switching leaves the user's copies alone.
-    Strings stage = copy_strings(a, STRINGS("reset", "--quiet", commit, "--"));
-    push_all(a, &stage, b.files);
-    return git(a, b.checkout, stage, err) &&
-           git(a, b.checkout, STRINGS("switch", "--quiet", "--no-track", "-C", name, commit), err);
+    if (earlier &&
+        equal(revision(&b, format(a, "%s^{tree}", earlier)), revision(&b, format(a, "%s^{tree}", commit))))
+        commit = earlier;
+    if (!switch_to(&b, name, commit, err))
+        return false;
+    inform("You are on the branch %s, which is %s and one commit.", name, b.base);
+    if (!equal(before, name))
+        inform("To go back to your own work afterwards: git switch %s", before);
+    if (earlier && commit != earlier)
+        inform("That commit replaces an earlier one. If you had pushed it: git push --force-with-lease");
+    return true;
 }

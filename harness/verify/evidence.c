@@ -122,13 +122,15 @@ bool evidence_index(Arena *a, const char *folder, bool check, IndexResult *resul
 }
 
 // A free name, or else the place of an earlier copy.
-static const char *choose_place(Arena *a, const char *folder, const Bundle *bundle) {
-    const char *stem = path_join(a, folder, bundle_name(a, &bundle->judgement)), *path = stem;
+static const char *choose_place(Arena *a, const char *folder, const Bundle *bundle, IsTaken *is_taken) {
+    const char *stem = path_join(a, folder, bundle_name(a, &bundle->judgement));
     const char *manifest = contents_find(&bundle->contents, MANIFEST_NAME)->data;
-    for (int n = 2; path_exists(path) && !equal(present_text(a, path_join(a, path, MANIFEST_NAME)), manifest);
-         n++)
-        path = format(a, "%s-%d", stem, n);
-    return path;
+    for (int n = 1;; n++) {
+        const char *path = n == 1 ? stem : format(a, "%s-%d", stem, n);
+        bool fits = !path_exists(path) || equal(present_text(a, path_join(a, path, MANIFEST_NAME)), manifest);
+        if (fits && !(is_taken && is_taken(a, path, manifest)))
+            return path;
+    }
 }
 
 // `wanted` is the key that the user named, or NULL.
@@ -141,8 +143,8 @@ static bool keep_earlier_copy(Arena *a, const char *path, const char *wanted, Si
                             path, problem);
 }
 
-bool evidence_add(Arena *a, const char *folder, Bundle *bundle, const char *key, const char **path,
-                  Signer *signer, Error *err) {
+bool evidence_add(Arena *a, const char *folder, Bundle *bundle, const char *key, IsTaken *is_taken,
+                  const char **path, Signer *signer, Error *err) {
     if (!signature_check(a, &bundle->contents, NULL, signer, err))
         return false;
     Redactor redactor = {.arena = a};
@@ -152,7 +154,7 @@ bool evidence_add(Arena *a, const char *folder, Bundle *bundle, const char *key,
         return FAIL(err, STATUS_EVIDENCE, "the bundle can't be submitted: %s", problem);
     if (!check_index_is_ours(a, folder, err))
         return false;
-    *path = choose_place(a, folder, bundle);
+    *path = choose_place(a, folder, bundle, is_taken);
     if (path_exists(*path) && !key)
         return keep_earlier_copy(a, *path, NULL, signer, err);
 

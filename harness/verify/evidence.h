@@ -16,7 +16,9 @@ typedef struct {
 
 // Writes the folder's index; or with `check`, compares it and holds every entry to the rules.
 bool evidence_index(Arena *a, const char *folder, bool check, IndexResult *result, Error *err);
+// Whether a bundle with another manifest has that path somewhere else than on the disk.
+typedef bool IsTaken(Arena *a, const char *path, const char *manifest);
 // Renders the bundle afresh, signs it with `key` (or the usual one) and copies it to *path in `folder`.
-// A copy that is there already is kept as it is.
-bool evidence_add(Arena *a, const char *folder, Bundle *bundle, const char *key, const char **path,
-                  Signer *signer, Error *err);
+// A copy that is there already is kept as it is. `is_taken` may be NULL.
+bool evidence_add(Arena *a, const char *folder, Bundle *bundle, const char *key, IsTaken *is_taken,
+                  const char **path, Signer *signer, Error *err);
