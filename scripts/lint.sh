@@ -77,7 +77,7 @@ if [ -x "$tools/newest/bin/clang-23" ]; then
     # shellcheck disable=SC2086 # a list of words
     find harness -name '*.c' -print0 | xargs -0 -P 2 -n 50 "$tools/newest/bin/clang-23" $newest "$@"
     # shellcheck disable=SC2086 # a list of words
-    find tests shim -name '*.c' -print0 | xargs -0 "$tools/newest/bin/clang-23" $newest -I"$objects/newest" \
+    find tests shim -name '*.c' ! -name metal-backend.c -print0 | xargs -0 "$tools/newest/bin/clang-23" $newest -I"$objects/newest" \
         -idirafter "$(gcc -print-file-name=include)" "$@"
 else
     echo "lint: SKIPPED clang 23 and cmocka 2, which need a conda client on Linux"
@@ -87,5 +87,13 @@ fi
 echo "lint: clang-tidy"
 # The analyser's default budget for a function would take a third of CI's time.
 set -- "$@" -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=30000
-find harness tests -name '*.c' -print0 | xargs -0 -P 2 -I FILE clang-tidy --quiet FILE -- "$@"
+find harness tests -name '*.c' ! -name metal-backend.c -print0 | xargs -0 -P 2 -I FILE clang-tidy --quiet FILE -- "$@"
 clang-tidy --quiet shim/*.c -- "$@" -idirafter "$(gcc -print-file-name=include)"
+ggml=$tools/llama-b12651
+if [ -f "$ggml/supports-op.inc" ]; then
+    clang-tidy --quiet --checks=-misc-unused-parameters tests/standins/metal-backend.c -- "$@" \
+        -isystem "$ggml" -isystem "$ggml/ggml/include" -isystem "$ggml/ggml/src"
+else
+    echo "lint: SKIPPED the stand-in for Metal, which needs the llama.cpp that make test-all builds"
+    [ -z "${METALPROOF_TEST_NO_SKIPS:-}" ]
+fi

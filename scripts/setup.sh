@@ -132,6 +132,9 @@ further_test_tools() {
             conda_install $tool || say "could not get ${tool%% *}; the tests that need it will be skipped"
         done
         cross_tools
+        apt_install clang cmake ninja-build
+        sh "$(dirname "$0")/../tests/standins/build-llama.sh" b12651 ||
+            say "could not build llama.cpp b12651; the tests that need it will be skipped"
         pip_install 'mlx[cpu]==0.32.0' mlx-lm==0.31.3 || say "could not get MLX; the tests that need it will be skipped"
     fi
     pip_install gguf safetensors ml_dtypes huggingface_hub

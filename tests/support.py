@@ -80,8 +80,8 @@ def fixture(version, name, into):
     return into / name
 
 
-def shell(*argv, **options):
-    done = subprocess.run([str(word) for word in argv], capture_output=True, text=True, timeout=600, **options)
+def shell(*argv, timeout=600, **options):
+    done = subprocess.run([str(word) for word in argv], capture_output=True, text=True, timeout=timeout, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 

@@ -1,0 +1,78 @@
+"""Today's llama.cpp under the stand-in Mac, with a back end that calls itself Metal. Its logs are its own."""
+
+import signal
+
+import pytest
+from support import ROOT, details, every_case, need, real_llama, shell, statuses, trained, write
+
+BUILDS = ["llama-b12651", every_case("llama-b10454")]
+every_build = pytest.mark.parametrize("build", BUILDS)
+
+
+def on_real(mac, build="llama-b12651"):
+    """The options for that build. With more threads than free cores it all but stops, so the guest has one core."""
+    if build != BUILDS[0]:
+        need(real_llama(BUILDS[0]), "the tools that build llama.cpp")
+        shell("sh", ROOT / "tests/standins/build-llama.sh", build.removeprefix("llama-"), timeout=1800)
+    mac.change_hardware("guest", cores=1)
+    return "--llama", real_llama(build), *mac.guest, "--out", "out"
+
+
+def tiny_model(mac):
+    return mac.json("models", "fetch", "rehearsal")["path"]
+
+
+def logs(mac, pattern):
+    return "".join(path.read_text() for path in (mac.folder / "out/raw").glob(f"{pattern}.stderr"))
+
+
+def assert_certified(results):
+    assert (results["verdict"], results["output"]) == ("certified", "identical"), results["cause"]
+
+
+SHORT = ("--quick", "--samples", 1, "--workloads", "pp32,tg8")
+
+
+@every_build
+def test_a_model_certifies_whatever_the_hosts_config_file_says(mac, build):
+    write(mac.folder / "home/.config/llama.cpp/config.ini", "rope-freq-scale = 0.25\n")
+    assert_certified(mac.json("run", tiny_model(mac), *on_real(mac, build), *SHORT, env={"LLAMA_KV_ROWS_DISABLE": "1"}))
+    assert "config file" not in logs(mac, "*")
+
+
+@every_build
+def test_a_server_certifies_with_harmless_flags_and_stocks_weights_on_the_cpu(mac, build):
+    words = ("-lm", "mmap", "--cors-origins", "localhost", "--api-key", "-a-key", "-np", -1, "-cms", 256)
+    options = ("--serve", "llama-server", *on_real(mac, build), *SHORT)
+    assert_certified(mac.json("run", trained("smol-Q4_0"), *options, "--", *words))
+    assert "kv_unified            = true" in logs(mac, "logits-unlocked-single")
+
+
+@every_build
+def test_kernels_certifies(mac, build):
+    results = mac.json("run", "kernels", *on_real(mac, build))
+    assert_certified(results)
+    assert {kernel["status"] for kernel in results["kernels"]} == {"identical"}
+
+
+@every_build
+def test_a_command_certifies(mac, build):
+    options, text = on_real(mac, build)[2:], write(mac.folder / "text", "The town grew by the sea. " * 20)
+    scorer = f'{real_llama(build)}/llama-perplexity -m "$1" -f "$2" -c 32 -t 1 -lv 4 --kl-divergence-base logits >&2'
+    program = write(mac.folder / "score", f"#!/bin/sh\nexec {scorer}\n", 0o755)
+    assert_certified(mac.json("run", *options, "--quick", "--", program, tiny_model(mac), text))
+
+
+def test_a_config_file_that_the_log_names_stops_a_certificate_and_a_server(mac):
+    model, options = tiny_model(mac), (*on_real(mac), *SHORT)
+    settings = f"XDG_CONFIG_HOME={write(mac.folder / 'all/llama.cpp/config.ini', 'keep = 1').parent.parent}"
+    mac("run", model, *options, "--strict")
+    with mac.start("serve", "out") as server:
+        assert server.stdout.readline().startswith("Serving at")
+        server.send_signal(signal.SIGINT)
+        server.communicate()
+    refused = mac("serve", "out", "--env", settings, status=3)
+    assert "took settings from" in refused.stderr and not refused.stdout
+
+    results = mac.json("run", model, *options, "--env", settings, "--out", "again", "--rounds", 1)
+    assert statuses(results)["same-work"] == "unknown" and "config.ini" in details(results)["same-work"]
