@@ -105,7 +105,7 @@ def test_every_arm_gets_the_base_variables_and_what_is_named(mac):
     )
     options = ("--rounds", 1, "--env", "A=one two", "--out", "out")
     mac("run", *mac.guest, *options, "--", "B=$(three)", "./work", env={"OMP_NUM_THREADS": "1"})
-    expected = "A B HOME LANG LOGNAME METALPROOF_TRIAL PATH TMPDIR USER\none two $(three)\n"
+    expected = "A B HOME LANG LOGNAME METALPROOF_TRIAL PATH TMPDIR USER XDG_CONFIG_HOME\none two $(three)\n"
     assert [printed(mac, arm) for arm in ("stock", "unlocked", "host")] == [expected] * 3
 
 

@@ -52,7 +52,7 @@ static bool reference_recall(Arena *a, const Cache *cache, const char *key, cons
     const Json *kept = json_next(a, &text);
     double offset = member_number(kept, "offset");
     if (cache->rehash || !(offset >= 0 && offset < 1e9) || !member_text(kept, "out") ||
-        !member_text(kept, "err"))
+        !member_text(kept, "err") || metal_log_read(a, member_text(kept, "err")).settings_file)
         return false;
     *file = (LogitsFile){.path = entry_path(a, cache, key, "logits"), .offset = (long)offset};
     Error ignored;

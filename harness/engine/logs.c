@@ -27,6 +27,27 @@ static double flag(const char *log, const char *label) {
     return starts_with(value, "true") ? 1 : starts_with(value, "false") ? 0 : NAN;
 }
 
+// A model's line is "graph splits = 58 (with bs=512), 2 (with bs=1)", or from b11312 "graph: nodes = N,
+// splits = 2" or "graph (pp bs=512, tg bs=4): nodes = A / B, splits = 58 / 2". A projector's is "graph splits
+// = 1, nodes = N".
+static double most_graph_splits(const char *log) {
+    Arena a = {0};
+    double most = NAN;
+    Strings lines = split(&a, contains(log, "splits = ") ? log : NULL, '\n');
+    EACH (line, lines) {
+        const char *older = text_after(*line, "graph splits = ");
+        bool is_newer = contains(*line, "graph: nodes = ") || contains(*line, "graph (pp bs=");
+        const char *count = is_newer                        ? text_after(*line, ", splits = ")
+                            : contains(older, ", nodes = ") ? NULL
+                                                            : older;
+        const char *second = text_after(is_newer && count ? copy_n(&a, count, strcspn(count, ",")) : count,
+                                        is_newer ? " / " : "), ");
+        most = fmax(most, fmax(leading_number(count), leading_number(second)));
+    }
+    arena_free(&a);
+    return most;
+}
+
 Capabilities metal_log_read(Arena *a, const char *log) {
     Capabilities found = unsaid;
     const char *name = rest_of_line(a, text_after(log, "GPU name:"));
@@ -57,9 +78,8 @@ Capabilities metal_log_read(Arena *a, const char *log) {
     found.simdgroup_matrix = flag(log, ": simdgroup matrix mul.");
     found.bfloat = flag(log, ": has bfloat");
     found.tensor = flag(log, ": has tensor");
-    // Such as "graph splits = 58 (with bs=512), 2 (with bs=1)".
-    const char *splits = rest_of_line(a, text_after(log, "graph splits = "));
-    found.graph_splits = fmax(leading_number(splits), leading_number(text_after(splits, "), ")));
+    found.graph_splits = most_graph_splits(log);
+    found.settings_file = rest_of_line(a, text_after(log, "using config file: "));
     found.loaded_on_device = contains(log, ": using device ");
     found.offloaded_layers = leading_number(text_after(log, ": offloaded "));
     found.layers = leading_number(text_after(rest_of_line(a, text_after(log, ": offloaded ")), "/"));
@@ -182,7 +202,7 @@ static void read_llama_line(Arena *a, const char *line, Offload *offload, GpuCla
     double mib = leading_number(rest_of_line(a, text_after(line, " model buffer size = ")));
     if (mib > 0)
         *(contains(line, " CPU") || contains(line, "_Host ") ? &offload->cpu_mib : &offload->gpu_mib) += mib;
-    if (contains(line, "CLIP using CPU backend"))
+    if (contains(line, "CLIP using CPU backend") || contains(line, "mtmd_backends: using CPU backend"))
         gpu_claim_add(claim, GPU_PARTLY, "its log has the projector on the CPU");
     if (contains(line, "buffer type overridden to CPU") || contains(line, "tensor overrides to CPU"))
         gpu_claim_add(claim, GPU_PARTLY, "its log has weights that were moved to the CPU");
@@ -235,10 +255,9 @@ GpuClaim gpu_log_read(Arena *a, const char *log) {
         gpu_claim_add(
             &claim, GPU_PARTLY,
             format(a, "its log has only %.0f of %.0f layers on the GPU", offload.offloaded, offload.layers));
-    else if (offload.layers > 0 && offload.cpu_mib > 0 && offload.gpu_mib == 0)
-        gpu_claim_add(&claim, GPU_PARTLY, "its log has all the weights in the CPU's memory");
     else if (offload.layers > 0 && offload.chose_metal) // the count alone only echoes -ngl
         gpu_claim_add(&claim, GPU_METAL, NULL);
+    claim.weights_on_cpu = offload.layers > 0 && offload.cpu_mib > 0 && offload.gpu_mib == 0;
     return claim;
 }
 

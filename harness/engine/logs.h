@@ -10,6 +10,7 @@ typedef struct {
     GpuUse use;
     const char *reason; // why the use is not GPU_METAL
     const char *device;
+    bool weights_on_cpu; // whatever it says of its layers. Metal declines a stock guest's matrices
 } GpuClaim;
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     double threadgroup_memory, supports_family; // from the probe alone
     double offloaded_layers, layers;
     double graph_splits;        // the most that it logged
+    const char *settings_file;  // that llama.cpp read beside its arguments
     bool loaded_on_device;      // some builds name the device even when they are told to use none
     bool command_buffer_failed; // Metal's own error, in any ggml program
     bool gpu_error;             // that, or llama.cpp's word for a batch that it could not compute

@@ -182,7 +182,16 @@ static bool check_at_work(const Serving *s, const char *log, Error *err) {
     Arena *a = s->machines->arena;
     ShimLog shim = shim_log_read(a, log);
     GpuClaim gpu = gpu_log_read(a, log);
-    const char *fault = NULL;
+    const char *fault = NULL, *settings = metal_log_read(a, log).settings_file;
+    if (settings && !s->force)
+        return FAIL(err, STATUS_SYSTEM,
+                    "the server took settings from %s, which were not certified, so nothing is served. Move "
+                    "that file away, or add --force",
+                    settings);
+    if (settings)
+        inform("warning: the server took settings from %s, which were not certified", settings);
+    if (gpu.weights_on_cpu)
+        gpu_claim_add(&gpu, GPU_PARTLY, "its log has all the weights in the CPU's memory");
     if (!shim.enabled)
         fault = format(a, "the shim is not at work in the server (%s)",
                        or_else(shim.stayed_stock, "it never raised the device"));

@@ -32,6 +32,8 @@ static bool other_arm_ran(const Judgement *j) {
 
 static void check_claim(const Judgement *j, CheckResult *c, const Observed *run) {
     GpuClaim claim = run->output.gpu;
+    if (claim.weights_on_cpu && run->arm->role != STOCK)
+        gpu_claim_add(&claim, GPU_PARTLY, "its log has all the weights in the CPU's memory");
     // Stock may lack what the program needs. If another arm falls back too, that one fails the check.
     if (claim.use == GPU_NONE && run->arm->role == STOCK && other_arm_ran(j))
         DOUBTS(c, STOCK_FELL_BACK, .texts = {claim.reason});

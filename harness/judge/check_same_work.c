@@ -100,7 +100,15 @@ static void check_threads(Judgement *j, CheckResult *c, const Observed *trial) {
                .numbers = {trial->output.threads, machine->cores});
 }
 
+static void check_settings_files(CheckResult *c, Observations all) {
+    EACH (seen, all)
+        if (seen->capabilities.settings_file && seen->arm->role != EXTRA)
+            DOUBTS(c, SETTINGS_FILE_READ, .who = seen->who, .texts = {seen->capabilities.settings_file});
+}
+
 static void run(Judgement *j, CheckResult *c) {
+    check_settings_files(c, j->trials);
+    check_settings_files(c, j->untimed);
     const Observed *first = NULL;
     bool several_arms = false;
     EACH (trial, j->trials) {

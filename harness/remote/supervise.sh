@@ -11,9 +11,12 @@ renew() {
 }
 [ -n "$folder" ] || renew "${folder:=$scratch/empty}"
 [ "$environment" = inherit ] || renew "$scratch/tmp"
+# llama.cpp would take settings from a file there, and llama-bench would not.
+renew "$scratch/settings"
+export XDG_CONFIG_HOME="$scratch/settings"
 cd "$folder" || exit
 echo "$$ $token" >"$scratch/running"
-scrub DYLD_ LD_PRELOAD LD_AUDIT LUME_METAL_ TART_METAL_ VEERTU_ANKA_GPU_ GGML_ LLAMA_ARG_ LLAMA_LOG_ MTL_ MLX_ OLLAMA_ METALPROOF_ HF_TOKEN
+scrub DYLD_ LD_PRELOAD LD_AUDIT LUME_METAL_ TART_METAL_ VEERTU_ANKA_GPU_ GGML_ MTL_ MLX_ OLLAMA_ METALPROOF_ HF_TOKEN LLAMA_ARG_ LLAMA_LOG_ LLAMA_ATTN_ LLAMA_KV_ LLAMA_GRAPH_ LLAMA_MOE_ LLAMA_DFLASH_ MTMD_
 
 start() {
     # A child that leaves our process group is known by this variable, or else by this open file.
@@ -25,7 +28,7 @@ start() {
     name=${USER:-$(id -un)}
     # shellcheck disable=SC2016 # for the new shell, which exports the injection as `become` does
     exec env -i PATH=/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin HOME="$HOME" USER="$name" \
-        LOGNAME="$name" TMPDIR="$scratch/tmp" LANG=C \
+        LOGNAME="$name" TMPDIR="$scratch/tmp" XDG_CONFIG_HOME="$XDG_CONFIG_HOME" LANG=C \
         /bin/sh -c 'while [ "$1" != -- ]; do export "$1"; shift; done; shift; exec "$@"' metalproof "$@"
 }
 

@@ -5,6 +5,7 @@
 #include "base/csv.h"
 #include "base/sha256.h"
 #include "bundle/redact.h"
+#include "engine/logs.h"
 #include "machine/os.h"
 #include "machine/readings.h"
 #include "remote/supervised.h"
@@ -195,7 +196,36 @@ TEST(cpu_time_is_counted_between_two_process_lists) {
     arena_free(&usage.arena);
 }
 
-RUN_TESTS(cmocka_unit_test(no_ssh_command_has_the_size_that_fails_on_macos),
+static void graph_splits_are_read_in_every_wording(void **state) {
+    (void)state;
+    static const struct {
+        const char *log;
+        double splits;
+    } cases[] = {
+        {"sched_reserve: graph splits = 2\n", 2},
+        {"llama_context: graph splits = 2 (with bs=512), 58 (with bs=1)\n", 58},
+        {"sched_reserve: graph: nodes = 133, splits = 10, input objects = 4, input tensors = 9\n", 10},
+        {"sched_reserve: graph (pp bs=512, tg bs=4): nodes = 9 / 8, splits = 2 / 27, input objects = 40 / "
+         "40\n",
+         27},
+        {"sched_reserve: graph (pp bs=512, tg bs=4): nodes = 9 / 8, splits = 2, input objects = 40 / 41\n",
+         2},
+        {"reserve: graph splits = 7, nodes = 400\nsched_reserve: graph: nodes = 133, splits = 2, input\n", 2},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++)
+        assert_is(metal_log_read(arena, cases[i].log).graph_splits, cases[i].splits);
+}
+
+static void a_projector_on_the_cpu_is_known_in_both_wordings(void **state) {
+    (void)state;
+    assert_int_equal(gpu_log_read(arena, "clip_ctx: CLIP using CPU backend\n").use, GPU_PARTLY);
+    assert_int_equal(gpu_log_read(arena, "mtmd_backends: using CPU backend\n").use, GPU_PARTLY);
+    assert_int_equal(gpu_log_read(arena, "mtmd_backends: using MTL0 backend\n").use, GPU_UNSAID);
+}
+
+RUN_TESTS(cmocka_unit_test(graph_splits_are_read_in_every_wording),
+          cmocka_unit_test(a_projector_on_the_cpu_is_known_in_both_wordings),
+          cmocka_unit_test(no_ssh_command_has_the_size_that_fails_on_macos),
           cmocka_unit_test(a_program_that_ends_before_we_look_still_took_its_time),
           cmocka_unit_test(a_command_is_split_at_blanks_outside_quotes),
           cmocka_unit_test(cpu_time_is_counted_between_two_process_lists),
