@@ -22,8 +22,10 @@ from support import (
     details,
     every_case,
     files_of,
+    fixture,
     manifest,
     real_llama,
+    redo_sums,
     sha256,
     shell,
     statuses,
@@ -234,7 +236,7 @@ def test_a_plan_keeps_its_settings_as_a_servers(mp):
     )
     shown = json.loads(done.stdout)
     assert len(shown["rounds"]) == 4 and "no place for these settings of the plan p: --delay" in done.stderr
-    assert re.search(" 64 16 .*-fa on -ctk q8_0$", " ".join(shown["commands"][0]["argv"]))
+    assert re.search(" 208 -- .*-fa on -ctk q8_0$", " ".join(shown["commands"][0]["argv"]))
 
 
 def test_a_context_too_small_for_its_slots_is_refused(mp):
@@ -369,14 +371,24 @@ def test_attention_is_scored_as_it_was_timed_in_any_spelling(mac):
     assert [run["label"] for run in mac.json("compare", "plain", "out")["bundles"]] == ["plain", "-fa disabled"]
 
 
+def options_in_help(program):
+    """Each option's spellings, and whether it takes a value."""
+    rows = re.findall(r"^((?:-[-\w.]+, +)*-[-\w.]+)( \S)?", shell(program, "--help"), re.M)
+    return [(re.split(", +", row), bool(value)) for row, value in rows if not row.startswith("---")]
+
+
 @pytest.mark.more
-@pytest.mark.parametrize("build", ["llama", "llama-b7423", "llama-b5649"])
-def test_every_spelling_of_a_real_servers_flag_is_treated_alike(build):
-    rows = re.findall(r"^((?:-[-\w.]+, +)*-[-\w.]+)", shell(real_llama(build) / "llama-server", "--help"), re.M)
-    assert len(rows) > 100
-    for row in rows:
-        kinds = set(shell(BUILD / "unit/flag_kinds", *re.split(", +", row)).split())
-        assert len(kinds) == 1 or kinds == {"covered", "repeated"}, row  # a switch and its negation
+@pytest.mark.parametrize("build", ["llama-b12651", every_case("llama-b10454"), "llama", "llama-b7423", "llama-b5649"])
+def test_every_flag_of_a_real_server_has_one_row(build):
+    options = options_in_help(real_llama(build) / "llama-server")
+    of_scorer = {flag for flags, _ in options_in_help(real_llama(build) / "llama-perplexity") for flag in flags}
+    assert len(options) > 100
+    for flags, takes_value in options:
+        for flag, line in zip(flags, shell(BUILD / "unit/flag_kinds", *flags).splitlines(), strict=True):
+            rows, effect, value = line.split()
+            assert rows == "1", f"{flag} has {rows} rows in llama_flags.def"
+            assert value in ("either", "value" if takes_value else "none"), flag
+            assert effect != "repeated" or flag in of_scorer, flag
 
 
 def test_doctor_warns_of_a_flag_that_cannot_be_certified(mac):
@@ -502,3 +514,33 @@ def test_a_dry_run_prints_what_a_run_runs(mac, engine):
     for command in foreseen:
         assert plain(command["argv"]) == plain(ran[command["arm"]]["argv"])
         assert plain(command["env"]) == plain(ran[command["arm"]]["env"])
+
+
+@pytest.mark.parametrize("words", [("--spec-synth-len", 3), ("--spec_synth_rates=0.5",), ("--rpc", "other:1")])
+def test_a_flag_that_voids_the_replies_is_refused_by_name(mac, words):
+    assert "leave out the server's --" in mac.fails(2, "run", *mac.serving("llama-server"), "--", *words)
+
+
+def test_a_sealed_plan_with_a_flag_that_is_refused_today_still_opens(mp):
+    bundle = fixture(3, "llama-server", mp.folder)
+    sealed = manifest(bundle)
+    sealed["plan"]["arguments"] += ["--spec-synth-len", "3"]
+    write(bundle / "manifest.json", sealed)
+    redo_sums(bundle)
+    (found,) = mp.json("verify", bundle)["bundles"]
+    assert (found["intact"], found["verdict"]) == (True, "partial") and "--spec-synth-len" in found["detail"]
+
+
+def test_a_flag_is_known_by_its_exact_name_alone(mac):
+    doctor = ("doctor", *mac.serving("llama-server"), "--")
+    assert "can't repeat --spec-draft-novelty" in mac(*doctor, "--spec-draft-novelty").stdout
+    assert "-mmdev leaves work on the CPU" in mac(*doctor, "-mmdev", "none").stdout
+    assert "on the CPU" not in mac(*doctor, "-mmdev", "none", "--mmproj-device", "MTL0").stdout
+
+
+def test_a_prompt_too_long_for_an_argument_is_sent_whole(mac):
+    lean = ("--arms", "unlocked", "--rounds", 1, "--samples", 2, "--workloads", "pp32768,tg8")
+    mac.remove_scorer()
+    mac("run", *mac.serving("llama-server"), *lean)
+    prompts = [json.loads(line)["prompt"].split() for line in (mac.state / "requests").read_text().splitlines()]
+    assert len({words[0] for words in prompts}) == len(prompts) == 13 and all(len(words) > 32740 for words in prompts)

@@ -25,6 +25,9 @@ typedef struct {
     const char *plan_keys; // its own, beside those of every plan
     // Reads those keys into the plan's workloads, groups and command.
     void (*read_plan)(JsonReader *r, const PlanDefaults *defaults, Plan *plan);
+    // Why a plan that was read can't be run, or NULL. Kept apart from reading, since a sealed plan must
+    // always open. May be NULL.
+    const char *(*refusal)(Arena *a, const Plan *plan);
     // Writes the defaults that reading took into a copy of the plan's document. NULL with no workloads.
     void (*put_defaults)(const Plan *plan, Json *document);
     // Edits that document for machines of so few cores. False if the plan stays as it is. May be NULL.
@@ -43,6 +46,10 @@ typedef struct {
     const char *verbose_flag;        // that makes the program say why the GPU failed; or NULL
     const Scorer *scorer;            // NULL if it has none
     BuildSpec (*build_spec)(const Plan *plan);
+    // Makes the files that lie beside the build's script. `files` has the plan's own, on this machine. NULL
+    // with no script.
+    bool (*script_files)(Arena *a, const Plan *plan, const StagedBuild *build, Pairs files, Pairs *texts,
+                         Error *err);
     bool (*command)(Arena *a, const Plan *plan, const StagedBuild *build, int group, int samples,
                     Strings *argv, Error *err);
     void (*read)(Arena *a, const Plan *plan, const Printed *printed, Output *output);

@@ -100,10 +100,10 @@ static BuildSpec build_spec(const Plan *plan) {
 
 static bool add_flag(Arena *a, const StagedBuild *build, const Pair *flag, Strings *argv, Error *err) {
     const char *value = flag->value;
-    if (among(flag->key, "-ngl --n-gpu-layers") && equal(value, "-1") && build->help &&
+    if (llama_flag(flag->key) == llama_flag("-ngl") && equal(value, "-1") && build->help &&
         !contains(help_line(a, build->help, "-ngl"), "-1"))
         value = "99";
-    if (among(flag->key, "-fa --flash-attn")) {
+    if (llama_flag(flag->key) == llama_flag("-fa")) {
         // An older build reads "on" as off, without a word.
         bool words = !build->help || contains(help_line(a, build->help, "-fa"), "auto");
         value = switch_word(value);
@@ -153,7 +153,7 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
     EACH (flag, shared.flags)
         if (!add_flag(a, build, flag, argv, err))
             return false;
-    if (build->threads && !flag_for_field(&shared, "n_threads"))
+    if (build->threads && !llama_last_flag(shared.flags, "-t"))
         push_all(a, argv, STRINGS("-t", format(a, "%d", build->threads)));
     // Builds this old log the GPU's capabilities only when verbose.
     if (build->on_macos && build->help && !contains(build->help, "--list-devices"))
@@ -168,11 +168,12 @@ static int token_count(const Json *row, const char *key) {
 }
 
 static void check_echo(Arena *a, const Workload *workload, const Row *row, Output *output) {
-    for (const EchoedFlag *echoed = echoed_flags; echoed->field; echoed++) {
-        const char *field = echoed->field, *asked = flag_for_field(workload, field),
-                   *got = pair_value(row->settings, field);
+    EACH (flag, workload->flags) {
+        const char *field = llama_flag(flag->key)->field,
+                   *asked = llama_flag_value(workload->flags, flag->key);
+        const char *got = field ? pair_value(row->settings, field) : NULL;
         bool all_layers = equal(field, "n_gpu_layers") && equal(asked, "-1") && equal(got, "99");
-        if (asked && !all_layers && !equal(switch_word(asked), switch_word(got)))
+        if (field && !all_layers && !equal(switch_word(asked), switch_word(got)))
             output_problem(a, output, "%s ran with %s %s, but %s was asked for", workload->name, field,
                            or_else(got, "unreported"), asked);
     }

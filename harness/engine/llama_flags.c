@@ -1,17 +1,30 @@
 #include "engine/llama_flags.h"
 
-const EchoedFlag echoed_flags[] = {
-    {"-t --threads", "n_threads"},
-    {"-ngl --n-gpu-layers", "n_gpu_layers"},
-    {"-fa --flash-attn", "flash_attn"},
-    {"-b --batch-size", "n_batch"},
-    {"-ub --ubatch-size", "n_ubatch"},
-    {"-ctk --cache-type-k", "type_k"},
-    {"-ctv --cache-type-v", "type_v"},
-    {"-ncmoe --n-cpu-moe", "n_cpu_moe"},
-    {"--poll", "poll"},
-    {0},
-};
+const LlamaFlag llama_flags[] = {
+#define FLAG(names, ...) {.spellings = names, __VA_ARGS__},
+#include "engine/llama_flags.def"
+#undef FLAG
+    {0}};
+
+const LlamaFlag *llama_flag(const char *spelling) {
+    const LlamaFlag *row = llama_flags;
+    while (row->spellings && !among(spelling, row->spellings))
+        row++;
+    return row;
+}
+
+const Pair *llama_last_flag(Pairs flags, const char *name) {
+    const char *spellings = or_else(llama_flag(name)->spellings, name);
+    const Pair *last = NULL;
+    EACH (flag, flags)
+        last = among(flag->key, spellings) ? flag : last;
+    return last;
+}
+
+const char *llama_flag_value(Pairs flags, const char *name) {
+    const Pair *flag = llama_last_flag(flags, name);
+    return flag ? flag->value : NULL;
+}
 
 const char *help_line(Arena *a, const char *help, const char *flag) {
     for (const char *rest = help; (rest = after_label(rest, flag));) {
@@ -19,23 +32,6 @@ const char *help_line(Arena *a, const char *help, const char *flag) {
             return rest_of_line(a, rest);
         rest = text_after(rest, "\n");
     }
-    return NULL;
-}
-
-const char *flag_for_field(const Workload *workload, const char *field) {
-    const char *last = NULL; // as llama.cpp takes a flag that is given twice
-    for (const EchoedFlag *echoed = echoed_flags; echoed->field; echoed++)
-        EACH (flag, workload->flags)
-            if (equal(echoed->field, field) && among(flag->key, echoed->flags))
-                last = flag->value;
-    return last;
-}
-
-const char *first_flag_outside(const Plan *plan, const char *flags) {
-    EACH (workload, plan->workloads)
-        EACH (flag, workload->flags)
-            if (!among(flag->key, flags))
-                return flag->key;
     return NULL;
 }
 

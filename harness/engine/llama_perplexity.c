@@ -19,13 +19,13 @@ enum { SMALL_BATCH = 4 };
 // Under 32 rows llama.cpp leaves BLAS for its own 8-bit kernels.
 enum { ROUNDED_ROWS = 16 };
 
-static int count_flag(const Workload *workload, const char *field, int fallback) {
-    double count = leading_number(flag_for_field(workload, field));
+static int count_flag(const Workload *workload, const char *flag, int fallback) {
+    double count = leading_number(llama_flag_value(workload->flags, flag));
     return count >= 1 && count < 1e9 ? (int)count : fallback;
 }
 
-static const char *cache_type(const Workload *workload, const char *field) {
-    const char *type = flag_for_field(workload, field);
+static const char *cache_type(const Workload *workload, const char *flag) {
+    const char *type = llama_flag_value(workload->flags, flag);
     return made_of(type, "_") && !equal(type, "f16") ? type : NULL;
 }
 
@@ -34,7 +34,7 @@ static const char *part_of_name(Arena *a, const char *prefix, const char *value)
 }
 
 static void add_mode(Arena *a, ScoreModes *modes, const Workload *workload, int rows, int tokens) {
-    const char *attention = switch_word(flag_for_field(workload, "flash_attn"));
+    const char *attention = switch_word(llama_flag_value(workload->flags, "-fa"));
     int context = (int)fmin(MAX_SCORED_CONTEXT, fmax(SHORT_CONTEXT, tokens + tokens % 2));
     ScoreMode mode = {
         .context = context,
@@ -42,8 +42,8 @@ static void add_mode(Arena *a, ScoreModes *modes, const Workload *workload, int 
         .sequences = 1,
         .rows = rows < context ? rows : context,
         .attention = among(attention, "on off auto") ? attention : NULL,
-        .key_type = cache_type(workload, "type_k"),
-        .value_type = cache_type(workload, "type_v"),
+        .key_type = cache_type(workload, "-ctk"),
+        .value_type = cache_type(workload, "-ctv"),
     };
     const char *cache =
         format(a, "%s%s", part_of_name(a, "k", mode.key_type), part_of_name(a, "v", mode.value_type));
@@ -63,8 +63,8 @@ static ScoreModes modes(Arena *a, const Plan *plan) {
     ScoreModes all = {0};
     EACH (workload, plan->workloads) {
         int prompt = workload->prompt, tokens = workload->depth + prompt;
-        int rows = (int)fmin(prompt, fmin(count_flag(workload, "n_batch", DEFAULT_BATCH),
-                                          count_flag(workload, "n_ubatch", DEFAULT_ROWS)));
+        int rows = (int)fmin(prompt, fmin(count_flag(workload, "-b", DEFAULT_BATCH),
+                                          count_flag(workload, "-ub", DEFAULT_ROWS)));
         if (prompt)
             add_mode(a, &all, workload, rows, tokens);
         // A prompt's last piece can be short enough for other kernels.
@@ -92,20 +92,25 @@ static ScoreModes server_modes(Arena *a, const Plan *plan) {
 }
 
 static const char *unscored(const Plan *plan) {
-    return first_flag_outside(
-        plan, "-t --threads -ngl --n-gpu-layers -fa --flash-attn -b --batch-size -ub --ubatch-size "
-              "-ctk --cache-type-k -ctv --cache-type-v "
-              "-C --cpu-mask --cpu-strict --poll --prio --delay --no-warmup -v --verbose --progress");
+    EACH (workload, plan->workloads)
+        EACH (flag, workload->flags)
+            if (!(llama_flag(flag->key)->traits & BENCH_CERTIFIES))
+                return flag->key;
+    return NULL;
 }
 
 static const char *unscored_in_server(const Plan *plan) {
-    if (server_flag(plan->workloads.at[0].flags, "-mm --mmproj") && !pair_value(plan->files, "image"))
+    Pairs flags = plan->workloads.at[0].flags;
+    if (llama_last_flag(flags, "--mmproj") && !pair_value(plan->files, "image"))
         return "--mmproj without --image";
-    if (equal(flag_for_field(&plan->workloads.at[0], "n_ubatch"), "0"))
+    if (equal(llama_flag_value(flags, "-ub"), "0"))
         return "-ub 0";
-    EACH (flag, plan->workloads.at[0].flags)
-        if (!server_flag_is_covered(flag) && !server_flag_is_repeated(flag->key))
+    EACH (flag, flags) {
+        const LlamaFlag *row = llama_flag(flag->key);
+        bool splits_tensors = row == llama_flag("-sm") && !among(flag->value, "none layer");
+        if (row->effect == UNCHECKED || row->effect == REFUSED || splits_tensors)
             return flag->key;
+    }
     return NULL;
 }
 
@@ -148,7 +153,7 @@ Strings llama_perplexity_command(Arena *a, const Plan *plan, const StagedBuild *
              STRINGS(build->scorer, "-m", mode->model ? path_join(a, model, mode->model) : model, "-f", text,
                      "-c", context, "-b", batch, "--chunks", format(a, "%d", mode->chunks),
                      "--kl-divergence-base", logits));
-    int threads = mode->model ? 1 : count_flag(&plan->workloads.at[0], "n_threads", build->threads);
+    int threads = mode->model ? 1 : count_flag(&plan->workloads.at[0], "-t", build->threads);
     if (threads)
         push_all(a, &argv, STRINGS("-t", format(a, "%d", threads)));
     if (mode->key_type)
@@ -170,6 +175,9 @@ static Strings command_for_server(Arena *a, const Plan *plan, const StagedBuild 
                                   ScorePath path, const char *text, const char *logits) {
     Strings argv = llama_perplexity_command(a, plan, build, mode, path, text, logits);
     Strings repeated = server_repeated_words(a, plan->command);
+    // A server that chooses its own number of slots also gives them one cache.
+    if (leading_number(llama_flag_value(plan->workloads.at[0].flags, "-np")) < 0)
+        PUSH(a, repeated, "-kvu");
     EACH (word, repeated)
         PUSH(a, argv, with_files(a, *word, build->files));
     return argv;

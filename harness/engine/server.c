@@ -1,16 +1,18 @@
 // A model behind llama-server or Ollama. server.sh starts the server, sends the requests and prints
 // each reply; the figures come from the server's own timings and from curl's clock.
+#include "base/file.h"
 #include "base/json_write.h"
 #include "engine/engine.h"
 #include "engine/llama_flags.h"
 #include "engine/llama_perplexity.h"
 #include "engine/server_arguments.h"
+#include "engine/server_requests.h"
 #include "plan/workloads.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { FIRST_TOKEN = 2, TOGETHER = 3, REQUESTS_AT_ONCE = 4 }; // the workloads after the plan's two
+enum { FIRST_TOKEN = 2, TOGETHER = 3 }; // the workloads after the plan's two
 
 // A prompt of which more than this share came from a cache would flatter its sample.
 static const double most_cached = 0.25;
@@ -26,6 +28,7 @@ static const char *const accepted_name = "accepted", *const image_name = "image"
 
 typedef struct {
     int max_threads; // 0 if the plan sets none
+    Pairs flags;
     bool drafts, has_image;
 } Settings;
 
@@ -38,35 +41,14 @@ static bool is_ollama(const Plan *plan) {
 }
 
 static void read_arguments(JsonReader *r, Plan *plan, Settings *settings) {
-    const Json *at = member(plan->source, "arguments");
     plan->command = json_strings(r, plan->source, "arguments");
     plan->files = json_pairs(r, plan->source, "files");
-    Pairs flags = server_flags(r->arena, plan->command);
-    settings->drafts = server_has_drafter(flags);
+    settings->flags = server_flags(r->arena, plan->command);
+    settings->drafts = server_has_drafter(settings->flags);
     settings->has_image = pair_value(plan->files, image_name);
-    if (is_ollama(plan) && (plan->command.count || settings->has_image))
-        json_fail(r, at,
-                  "Ollama takes no arguments and no --image here. Set its variables with --env, or use "
-                  "--serve llama-server");
-    if (settings->has_image && !server_flag(flags, "-mm --mmproj"))
-        json_fail(r, at, "--image needs a projector; add -- --mmproj FILE");
-    const char *refusal = server_flags_refusal(r->arena, flags);
-    if (refusal)
-        json_fail(r, at, "%s", refusal);
-    EACH (flag, flags)
+    EACH (flag, settings->flags)
         EACH (workload, plan->workloads)
             PUSH(r->arena, workload->flags, *flag);
-    double context = leading_number(server_flag(flags, "-c --ctx-size")),
-           slots = leading_number(server_flag(flags, "-np --parallel"));
-    slots = slots >= 1 ? slots : (int)REQUESTS_AT_ONCE;
-    int needed = r->failed ? 0 : plan->workloads.at[0].prompt + plan->workloads.at[1].generate;
-    // In a unified cache, only the requests in flight take a share.
-    slots = server_flag(flags, "-kvu --kv-unified") ? fmin(slots, REQUESTS_AT_ONCE) : slots;
-    if (context > 0 && context / slots < needed)
-        json_fail(
-            r, at,
-            "a request takes about %d tokens, and -c %.0f is shared among %.0f slots. Raise -c, or add -np 1",
-            needed, context, slots);
 }
 
 static void read_plan(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
@@ -119,21 +101,80 @@ static int reply_tokens(const Plan *plan) {
     return plan->workloads.at[1].generate;
 }
 
+static double flag_number(const Plan *plan, const char *name) {
+    return leading_number(llama_flag_value(settings_of(plan)->flags, name));
+}
+
+static const char *refusal(Arena *a, const Plan *plan) {
+    const Settings *settings = settings_of(plan);
+    if (is_ollama(plan) && (plan->command.count || settings->has_image))
+        return "Ollama takes no arguments and no --image here. Set its variables with --env, or use --serve "
+               "llama-server";
+    if (settings->has_image && !llama_last_flag(settings->flags, "--mmproj"))
+        return "--image needs a projector; add -- --mmproj FILE";
+    double context = flag_number(plan, "-c"), asked = flag_number(plan, "-np"),
+           slots = asked >= 1 ? asked : (int)REQUESTS_AT_ONCE;
+    int needed = prompt_words(plan) + reply_tokens(plan);
+    // In a unified cache, only the requests in flight take a share.
+    slots = llama_last_flag(settings->flags, "-kvu") ? fmin(slots, REQUESTS_AT_ONCE) : slots;
+    if (context > 0 && context / slots < needed)
+        return format(
+            a,
+            "a request takes about %d tokens, and -c %.0f is shared among %.0f slots. Raise -c, or add -np 1",
+            needed, context, slots);
+    return server_flags_refusal(a, settings->flags);
+}
+
+// 0 leaves the choice to the server.
+static int threads_for(const Plan *plan, const StagedBuild *build) {
+    int most = settings_of(plan)->max_threads;
+    return most && build->threads > most ? most : build->threads;
+}
+
+static bool script_files(Arena *a, const Plan *plan, const StagedBuild *build, Pairs files, Pairs *texts,
+                         Error *err) {
+    ServerWork work = {.is_ollama = is_ollama(plan),
+                       .words = prompt_words(plan),
+                       .tokens = reply_tokens(plan),
+                       .threads = threads_for(plan, build)};
+    const char *picture = pair_value(files, image_name);
+    if (picture && !read_file(a, picture, MAX_PICTURE_BYTES, &work.picture, err))
+        return false;
+    *texts = server_requests(a, &work);
+    return true;
+}
+
+// A word may be two tokens, and a large photo takes thousands.
+static double context_of_a_slot(const Plan *plan) {
+    return 2.0 * prompt_words(plan) + reply_tokens(plan) + 64 +
+           (llama_last_flag(settings_of(plan)->flags, "--mmproj") ? 4096 : 0);
+}
+
 static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int group, int samples,
                     Strings *argv, Error *err) {
     (void)group;
     if (reply_tokens(plan) < 2)
         return FAIL(err, STATUS_INPUT,
                     "a server times the steps after its first token, so ask for tg2 or more");
-    int most = settings_of(plan)->max_threads,
-        threads = most && build->threads > most ? most : build->threads;
     push_all(a, argv,
              STRINGS("/bin/sh", build->script, plan->runner, build->program,
                      pair_value(build->files, "model"), format(a, "%d", samples),
-                     format(a, "%d", prompt_words(plan)), format(a, "%d", reply_tokens(plan)),
-                     format(a, "%d", threads)));
-    if (settings_of(plan)->has_image)
-        push_all(a, argv, STRINGS("--picture", pair_value(build->files, image_name)));
+                     format(a, "%.0f", context_of_a_slot(plan))));
+    Strings keys = STRINGS("--api-key", "--api-key-file");
+    EACH (name, keys) {
+        const char *value = llama_flag_value(settings_of(plan)->flags, *name);
+        if (value)
+            push_all(a, argv, STRINGS(*name, with_files(a, value, build->files)));
+    }
+    PUSH(a, *argv, "--");
+    if (is_ollama(plan))
+        return true;
+    double slots = fmax(REQUESTS_AT_ONCE, flag_number(plan, "-np"));
+    push_all(a, argv,
+             STRINGS("-ngl", "999", "-np", format(a, "%d", REQUESTS_AT_ONCE), "-c",
+                     format(a, "%.0f", slots * context_of_a_slot(plan))));
+    if (threads_for(plan, build))
+        push_all(a, argv, STRINGS("-t", format(a, "%d", threads_for(plan, build))));
     add_log_level(a, build->help, argv);
     EACH (word, plan->command)
         PUSH(a, *argv, with_files(a, *word, build->files));
@@ -307,11 +348,11 @@ static void read_fit(Arena *a, Pairs flags, const char *log, Output *output) {
         or_else(text_after(log, "new slot, n_ctx = "), text_after(log, "new slot n_ctx_slot = "));
     if (context && output->rows.count)
         PUSH(a, output->rows.at[0].settings, (Pair){"context", rest_of_line(a, context)});
-    output->context_unknown = !context && leading_number(server_flag(flags, "-c --ctx-size")) == 0;
+    output->context_unknown = !context && leading_number(llama_flag_value(flags, "-c")) == 0;
 }
 
 static void read_output(Arena *a, const Plan *plan, const Printed *printed, Output *output) {
-    Pairs flags = server_flags(a, plan->command);
+    Pairs flags = settings_of(plan)->flags;
     output->threads = server_threads(flags);
     EACH (workload, plan->workloads)
         PUSH(a, output->rows, (Row){.workload = workload->name, .unit = workload->unit});
@@ -334,7 +375,9 @@ const Engine engine_server = {
     .name = "server",
     .plan_keys = "workloads server stock_may_fail arguments files max_threads",
     .read_plan = read_plan,
+    .refusal = refusal,
     .put_defaults = put_defaults,
+    .script_files = script_files,
     .samples_differ = true,
     .has_gguf_model = true,
     .serves = true,

@@ -1,24 +1,15 @@
 # shellcheck shell=sh
-# llama-server|ollama PROGRAM MODEL SAMPLES PROMPT-WORDS TOKENS THREADS [--picture FILE] [SERVER-ARGUMENT...]
-# Starts the server on a loopback port, and prints one JSON object for each sample. The server's log
-# goes to stderr. Whoever supervises this script ends its whole process group, the server included.
-# With 0 samples it prints "ready PORT", and keeps the server running. $METALPROOF_PORT may choose that port.
-kind=$1 program=$2 model=$3 samples=$4 words=$5 tokens=$6 threads=$7
-shift 7
-picture='' key=${LLAMA_API_KEY-} previous='' slots=4 picture_tokens=0
+# llama-server|ollama PROGRAM MODEL SAMPLES CONTEXT [--api-key KEYS] [--api-key-file FILE] -- [SERVER-ARGUMENT...]
+# Starts the server on a loopback port, posts the requests that lie beside this script, and prints one JSON object for
+# each sample. The server's log goes to stderr. Whoever supervises this script ends its whole process group, the server
+# included. With 0 samples it prints "ready PORT", and keeps the server running. $METALPROOF_PORT may choose that port.
+kind=$1 program=$2 model=$3 samples=$4 context=$5 requests=${0%/*} key=${LLAMA_API_KEY-}
+shift 5
+if [ "$1" = --api-key ]; then key=$2 && shift 2; fi
 key=${key%%,*}
-if [ "${1-}" = --picture ]; then picture=$2 && shift 2; fi
-for word; do
-    case $previous in
-    --api[-_]key) key=${word%%,*} ;;
-    --api[-_]key[-_]file) key=$(grep -v '^#' "$word" | tr -d '\r' | grep . | head -n 1) ;;
-    -np | --parallel) if [ "$word" -gt 4 ] 2>/dev/null; then slots=$word; fi ;;
-    -mm | --mmproj) picture_tokens=4096 ;; # a large photo takes thousands
-    esac
-    previous=$word
-done
+if [ "$1" = --api-key-file ]; then key=$(grep -v '^#' "$2" | tr -d '\r' | grep . | head -n 1) && shift 2; fi
+shift
 work=$PWD/../server store=$PWD/../ollama
-context=$((2 * words + tokens + picture_tokens + 64))
 rm -rf "$work" && mkdir "$work" || exit
 
 fail() {
@@ -52,8 +43,7 @@ serve() {
             OLLAMA_CONTEXT_LENGTH="${OLLAMA_CONTEXT_LENGTH:-$context}"
         exec "$program" serve
     fi
-    [ "$threads" = 0 ] || set -- -t "$threads" "$@"
-    exec "$program" -m "$model" --host 127.0.0.1 --port "$port" -ngl 999 -np 4 -c $((slots * context)) "$@"
+    exec "$program" -m "$model" --host 127.0.0.1 --port "$port" "$@"
 }
 
 wait_for() {
@@ -65,13 +55,16 @@ wait_for() {
     done
 }
 
-# PATH BODY NAME: keeps the reply under that name, and prints the seconds that it took.
+# PATH REQUEST [SAMPLE]: keeps the reply as REQUESTSAMPLE, and prints the seconds that it took.
 post() {
-    answer=$(fetch -o "$work/$3" -w '%{http_code} %{time_total}' -H 'Content-Type: application/json' -d "$2" "$url$1")
+    reply=$work/$2${3-}
+    sed "s/@SAMPLE@/${3-}/" "$requests/$2.json" >"$reply.request" || exit
+    answer=$(fetch -o "$reply" -w '%{http_code} %{time_total}' -H 'Content-Type: application/json' --data-binary "@$reply.request" "$url$1")
+    rm "$reply.request"
     case $answer in
     200*) echo "${answer#* }" ;;
     000*) fail "died, or hung up on a request" ;;
-    *) fail "answered HTTP ${answer% *}: $(head -c 400 "$work/$3" | tr -s '\n ' ' ')" ;;
+    *) fail "answered HTTP ${answer% *}: $(head -c 400 "$reply" | tr -s '\n ' ' ')" ;;
     esac
 }
 
@@ -79,76 +72,35 @@ has_model() {
     [ -f "$store/created" ] && [ "$(cat "$store/created")" = "$model" ]
 }
 
-# Ollama takes a file by its hash, and does not check it. Later versions copy the whole model, so the
-# store serves all the trials on this machine.
+# Later versions copy the whole model, so the store serves all the trials on this machine.
 give_model_to_ollama() {
     blob=$(printf '%064d' 1)
     mkdir -p "$store/blobs" || exit
     # Through a link, Ollama would change the date of the user's own file. A clone costs nothing on APFS.
     cp -c "$model" "$store/blobs/sha256-$blob" 2>/dev/null || cp "$model" "$store/blobs/sha256-$blob" || exit
-    post /api/create "{\"model\": \"m\", \"files\": {\"m.gguf\": \"sha256:$blob\"}, \"stream\": false}" created >/dev/null
+    post /api/create create >/dev/null
     printf '%s\n' "$model" >"$store/created"
 }
 
-# About a token for each word, leaving room for an ending.
-make_filler() {
-    count=24
-    while [ "$count" -lt "$words" ]; do
-        for word in The old road runs down from the hills to the sea and a small town has grown up where it ends; do
-            [ $((count += 1)) -gt "$words" ] || printf '%s ' "$word"
-        done
-    done
-}
-
-# Ollama stops where the model ends its text, and a model rarely ends a long list that has just begun.
-listing='Here are 500 facts about that town:\n1. It is old.\n2. It lies by the sea.\n3.'
-
-# HUNDREDS. Requests that race can differ in their last bits. In a count, that hardly changes a token.
-counting() {
-    printf 'Count on to 9999: %d01, %d02, %d03,' "$1" "$1" "$1"
-}
-
-# LABEL TOKENS ENDING. Each prompt starts with a word of its own, so that no cache has any of it.
-body() {
-    if [ "$kind" = ollama ]; then
-        printf '{"model": "m", "prompt": "%s %s", "raw": true, "stream": false, "options": ' "$1" "$filler$3"
-        # Without num_batch, Ollama picks one by the free memory of each machine.
-        printf '{"temperature": 0, "seed": 1, "num_predict": %d, "num_thread": %d, "num_batch": 512}}' "$2" "$threads"
-    else
-        printf '{"prompt": "%s %s", "n_predict": %d, "temperature": 0, "seed": 1, ' "$1" "$filler$3" "$2"
-        printf '"cache_prompt": false, "ignore_eos": true, "response_fields": ["content", "timings", "tokens_evaluated"]}'
-    fi
-}
-
-# LABEL. The picture is too large for an argument, so the request is a file.
-picture_body() {
-    printf '{"max_tokens": %d, "temperature": 0, "seed": 1, "cache_prompt": false, "messages": [{"role": "user", ' "$tokens"
-    printf '"content": [{"type": "image_url", "image_url": {"url": "data:image/png;base64,'
-    base64 <"$picture" | tr -d '\r\n'
-    printf '"}}, {"type": "text", "text": "Question %s: describe this picture in detail."}]}]}' "$1"
-}
-
 alone() {
-    post "$endpoint" "$(body "A$1" 1 "$listing")" first >"$work/first$1"
-    post "$endpoint" "$(body "B$1" "$tokens" "$listing")" "single$1" >/dev/null
+    post "$endpoint" first "$1" >"$work/first$1.seconds"
+    post "$endpoint" single "$1" >/dev/null
     echo null >"$work/picture$1"
-    [ -n "$picture" ] || return 0
-    picture_body "$1" >"$work/request"
-    post /v1/chat/completions "@$work/request" "picture$1" >/dev/null
+    [ ! -f "$requests/picture.json" ] || post /v1/chat/completions picture "$1" >/dev/null
 }
 
 together() {
-    requests='' hundreds=0
-    for name in C D E F; do
-        ending=$(counting $((hundreds + 1))) hundreds=$((hundreds + 1))
-        post "$endpoint" "$(body "$name$1" "$tokens" "$ending")" "$name" >"$work/$name.seconds" &
-        requests="$requests $!"
+    posts=
+    for n in 1 2 3 4; do
+        post "$endpoint" "together$n" "$1" >"$work/$n.seconds" &
+        posts="$posts $!"
     done
-    for request in $requests; do wait "$request" || exit; done
-    printf '{"picture": %s, ' "$(cat "$work/picture$1")"
-    printf '"loaded": %s, "first_token_seconds": %s, "single": %s, "together_seconds": [%s], "together": [%s,%s,%s,%s]}\n' \
-        "${loaded:-null}" "$(cat "$work/first$1")" "$(cat "$work/single$1")" "$(cat "$work"/?.seconds | paste -s -d , -)" \
-        "$(cat "$work/C")" "$(cat "$work/D")" "$(cat "$work/E")" "$(cat "$work/F")"
+    for post in $posts; do wait "$post" || exit; done
+    printf '{"picture": %s, "loaded": %s, ' "$(cat "$work/picture$1")" "${loaded:-null}"
+    printf '"first_token_seconds": %s, "single": %s, ' "$(cat "$work/first$1.seconds")" "$(cat "$work/single$1")"
+    printf '"together_seconds": [%s], ' "$(cat "$work"/?.seconds | paste -s -d , -)"
+    printf '"together": [%s,%s,%s,%s]}\n' "$(cat "$work/together1$1")" "$(cat "$work/together2$1")" \
+        "$(cat "$work/together3$1")" "$(cat "$work/together4$1")"
 }
 
 choose_port
@@ -164,15 +116,14 @@ else
     endpoint=/completion
     wait_for /health
 fi
-filler=$(make_filler)
 if [ "$samples" = 0 ]; then
-    # A request with no prompt makes Ollama load the model, and so meet the shim.
-    [ "$kind" != ollama ] || post "$endpoint" '{"model": "m"}' warm >/dev/null
+    # Ollama meets the shim only once it loads the model.
+    [ "$kind" != ollama ] || post "$endpoint" load >/dev/null
     echo "ready $port"
     wait "$server"
     fail "ended by itself, with status $?"
 fi
-post "$endpoint" "$(body Warm 2 "$listing")" warm >/dev/null
+post "$endpoint" warm >/dev/null
 loaded=
 [ "$kind" != ollama ] || loaded=$(fetch --fail --max-time 30 "$url/api/ps")
 # The single requests come first: requests that race leave the server in no repeatable state.

@@ -15,166 +15,95 @@ static const char *flag_name(Arena *a, const char *word) {
     return replace_all(a, copy_n(a, word, strcspn(word, "=")), "_", "-");
 }
 
+// One flag and its values.
+typedef struct {
+    const char *name;
+    Strings words;
+} Use;
+typedef LIST(Use) Uses;
+
+static Uses uses_among(Arena *a, Strings arguments) {
+    Uses uses = {0};
+    bool value_is_due = false;
+    EACH (word, arguments) {
+        bool starts_use = is_flag(*word) && !value_is_due;
+        if (starts_use)
+            PUSH(a, uses, (Use){.name = flag_name(a, *word)});
+        if (uses.count)
+            PUSH(a, LAST(uses).words, *word);
+        value_is_due =
+            starts_use && !contains(*word, "=") && llama_flag(LAST(uses).name)->value == TAKES_VALUE;
+    }
+    return uses;
+}
+
 Pairs server_flags(Arena *a, Strings arguments) {
     Pairs flags = {0};
-    EACH (word, arguments) {
-        if (!is_flag(*word))
-            continue;
-        const char *next = word < &LAST(arguments) && !is_flag(word[1]) ? word[1] : "true";
-        PUSH(a, flags, (Pair){flag_name(a, *word), or_else(text_after(*word, "="), next)});
+    Uses uses = uses_among(a, arguments);
+    EACH (use, uses) {
+        const char *next = use->words.count > 1 ? use->words.at[1] : "true";
+        PUSH(a, flags, (Pair){use->name, or_else(text_after(use->words.at[0], "="), next)});
     }
     return flags;
 }
 
-// The last flag that is one of `spellings`, as llama.cpp takes a flag that is given twice; or NULL.
-static const Pair *last_flag(Pairs flags, const char *spellings) {
-    const Pair *last = NULL;
-    EACH (flag, flags)
-        last = among(flag->key, spellings) ? flag : last;
-    return last;
-}
-
-const char *server_flag(Pairs flags, const char *spellings) {
-    const Pair *flag = last_flag(flags, spellings);
-    return flag ? flag->value : NULL;
-}
-
-static const char *why_refused(const char *flag) {
-    if (among(flag, "-m --model --models-dir --models-preset"))
-        return "name the model before --serve";
-    if (among(flag, "--host --port --reuse-port --api-prefix --ssl-key-file --ssl-cert-file"))
-        return "metalproof runs the server on a loopback port of its own. `metalproof serve --port` chooses "
-               "yours";
-    bool is_preset =
-        (ends_with(flag, "-default") && !equal(flag, "--spec-default")) || starts_with(flag, "--fim-qwen-");
-    if (is_preset ||
-        among(
-            flag,
-            "-hf -hfr --hf-repo -hff --hf-file -mu --model-url -dr --docker-repo -hfd -hfrd --hf-repo-draft "
-            "--spec-draft-hf -mmu --mmproj-url -hfv -hfrv --hf-repo-v -hffv --hf-file-v"))
-        return "what the server downloads is not pinned. Download the file, and name that";
-    return among(flag, "--log-disable --log-file") ? "metalproof reads the server's log from stderr" : NULL;
+unsigned server_value_traits(Arena *a, Strings arguments, size_t index) {
+    Uses uses = uses_among(a, (Strings){.at = arguments.at, .count = index + 1});
+    return uses.count && LAST(uses).words.count > 1 ? llama_flag(LAST(uses).name)->traits : 0;
 }
 
 const char *server_flags_refusal(Arena *a, Pairs flags) {
     EACH (flag, flags)
-        if (why_refused(flag->key))
-            return format(a, "leave out the server's %s: %s", flag->key, why_refused(flag->key));
+        if (llama_flag(flag->key)->effect == REFUSED)
+            return format(a, "leave out the server's %s: %s", flag->key, llama_flag(flag->key)->refusal);
     return NULL;
 }
 
 bool server_has_drafter(Pairs flags) {
-    return server_flag(flags, "-md --model-draft --spec-draft-model") ||
-           contains(server_flag(flags, "--spec-type"), "draft-");
+    return llama_last_flag(flags, "-md") || contains(llama_flag_value(flags, "--spec-type"), "draft-");
 }
 
 int server_threads(Pairs flags) {
-    Strings kinds = STRINGS("-t --threads", "-tb --threads-batch", "-td --threads-draft --spec-draft-threads",
-                            "-tbd --threads-batch-draft --spec-draft-threads-batch");
     double most = 0;
-    EACH (spellings, kinds)
-        most = fmax(most, leading_number(server_flag(flags, *spellings)));
+    EACH (flag, flags)
+        if (llama_flag(flag->key)->traits & COUNTS_THREADS)
+            most = fmax(most, leading_number(llama_flag_value(flags, flag->key)));
     return (int)fmin(most, 1e9);
-}
-
-static bool starts_with_any(const char *flag, Strings starts) {
-    EACH (start, starts)
-        if (starts_with(flag, *start))
-            return true;
-    return false;
-}
-
-bool server_flag_is_repeated(const char *flag) {
-    return starts_with_any(flag, STRINGS("--rope-", "--yarn-")) ||
-           among(flag, "--control-vector --control-vector-scaled --control-vector-layer-range --lora "
-                       "--lora-scaled --override-kv -nkvo --no-kv-offload -nr --no-repack -ot "
-                       "--override-tensor -cmoe --cpu-moe -ncmoe --n-cpu-moe --no-op-offload");
 }
 
 Strings server_repeated_words(Arena *a, Strings arguments) {
     Strings words = {0};
-    bool is_repeated = false;
-    EACH (word, arguments) {
-        is_repeated = is_flag(*word) ? server_flag_is_repeated(flag_name(a, *word)) : is_repeated;
-        if (is_repeated)
-            PUSH(a, words, *word);
-    }
+    Uses uses = uses_among(a, arguments);
+    EACH (use, uses)
+        if (llama_flag(use->name)->effect == REPEATED)
+            push_all(a, &words, use->words);
     return words;
 }
 
 const char *server_flag_for_cpu(Pairs flags, bool layers_are_known) {
-    // Each of these adds to the earlier ones, so a later one undoes nothing.
-    EACH (flag, flags)
-        if (!equal(flag->value, "0") &&
-            among(flag->key,
-                  "-nkvo --no-kv-offload --no-mmproj-offload -ot --override-tensor -cmoe --cpu-moe "
-                  "-ncmoe --n-cpu-moe -otd --override-tensor-draft --spec-draft-override-tensor -cmoed "
-                  "--cpu-moe-draft --spec-draft-cpu-moe -ncmoed --n-cpu-moe-draft --spec-draft-ncmoe "
-                  "--spec-draft-n-cpu-moe"))
-            return flag->key;
-    Strings devices = STRINGS("-dev --device", "-devd --device-draft --spec-draft-device");
-    EACH (spellings, devices)
-        if (equal(server_flag(flags, *spellings), "none"))
-            return last_flag(flags, *spellings)->key;
-    Strings layers = STRINGS("-ngl --gpu-layers --n-gpu-layers",
-                             "-ngld --gpu-layers-draft --n-gpu-layers-draft --spec-draft-ngl");
-    EACH (spellings, layers) {
-        const Pair *flag = last_flag(flags, *spellings);
+    EACH (flag, flags) {
+        unsigned traits = llama_flag(flag->key)->traits;
+        bool is_last = flag == llama_last_flag(flags, flag->key);
         // "auto" and -1 let the server move to the CPU whatever does not fit.
-        if (flag && !layers_are_known && !among(flag->value, "all -2") &&
-            !(leading_number(flag->value) >= 99))
+        bool all_layers =
+            layers_are_known || among(flag->value, "all -2") || leading_number(flag->value) >= 99;
+        if ((traits & USES_CPU && !equal(flag->value, "0")) ||
+            (traits & NAMES_DEVICE && is_last && equal(flag->value, "none")) ||
+            (traits & COUNTS_LAYERS && is_last && !all_layers))
             return flag->key;
     }
     return NULL;
 }
 
-bool server_flag_is_covered(const Pair *setting) {
-    static const char *const in_modes =
-        "-fa --flash-attn -b --batch-size -ub --ubatch-size -ctk --cache-type-k -ctv --cache-type-v";
-    static const char *const resources =
-        "-t -tb -C -Cr -Cb -Crb -ngl --gpu-layers --n-gpu-layers -c --ctx-size -np --parallel -cb "
-        "--cont-batching -nocb --no-cont-batching -kvu --kv-unified -no-kvu --no-kv-unified --swa-full "
-        "--mlock --mmap --no-mmap -dio --direct-io -ndio --no-direct-io --load-mode --numa -cram -ctxcp "
-        "--swa-checkpoints -cpent --checkpoint-every-n-tokens --keep --context-shift --no-context-shift "
-        "--warmup --no-warmup --check-tensors -dt --defrag-thold";
-    // A Mac has one GPU, and these ask for what the scorer does anyway.
-    static const char *const defaults =
-        "-dev --device -mg --main-gpu -ts --tensor-split -kvo --kv-offload --repack --op-offload";
-    static const char *const sampling =
-        "-s --seed -n --predict --n-predict --temp --temperature --min-p --samplers --sampler-seq "
-        "--sampling-seq --presence-penalty --frequency-penalty --ignore-eos -l --logit-bias";
-    // A drafter only proposes, and a projector is checked by the reply to the picture.
-    static const char *const helpers =
-        "-md --model-draft -ngld -td -tbd -Cd -Crd -Cbd -cd -devd -ctkd -ctvd -otd -cmoed -ncmoed -mm";
-    static const char *const serving =
-        "-a --alias --tags --path --media-path --jinja --no-jinja -rea --metrics --props --slots --no-slots "
-        "-to --timeout -sps --offline -hft --hf-token -v --verbose --verbose-prompt -lv --verbosity --perf "
-        "--no-perf --prefill-assistant --no-prefill-assistant --skip-chat-parsing --no-skip-chat-parsing";
-    Strings families = STRINGS(
-        "--threads", "--cpu-mask", "--cpu-range", "--cpu-strict", "--prio", "--poll", "-fit", "--fit",
-        "--cache-r", "--cache-prompt", "--cache-idle-", "--no-cache-", "--ctx-checkpoints", "--top-",
-        "--typical", "--dynatemp-", "--adaptive-", "--repeat-", "--dry-", "--xtc-", "--mirostat", "--spec-",
-        "--draft", "--mmproj", "--no-mmproj", "--image-", "--chat-template", "--reasoning", "--api-key",
-        "--webui", "--no-webui", "--ui", "--no-ui", "--slot-", "--log-", "--no-log-", "--sleep-");
-    const char *flag = setting->key;
-    if (among(flag, "-sm --split-mode"))
-        return among(setting->value, "none layer");
-    return among(flag, in_modes) || among(flag, resources) || among(flag, defaults) ||
-           among(flag, sampling) || among(flag, helpers) || ends_with(flag, "-draft") ||
-           among(flag, serving) || starts_with_any(flag, families);
-}
-
 // Adds llama-bench's flag as llama-server spells it. False if the server has no such flag.
 static bool put_as_argument(Json *arguments, const Pair *flag) {
-    const char *value = among(flag->key, "-fa --flash-attn") ? switch_word(flag->value) : flag->value;
-    if (among(flag->key, "-ngl --n-gpu-layers") && equal(value, "-1"))
+    const LlamaFlag *row = llama_flag(flag->key);
+    if (row->traits & COUNTS_LAYERS && equal(flag->value, "-1"))
         return true; // all layers, as the harness asks of every server
-    if (!among(flag->key,
-               "-t --threads -ngl --n-gpu-layers -fa --flash-attn -b --batch-size -ub --ubatch-size -ctk "
-               "--cache-type-k -ctv --cache-type-v -ncmoe --n-cpu-moe -ot --override-tensor --poll"))
+    if (!(row->traits & BENCH_PASSES_ON))
         return false;
     put_text(arguments, NULL, flag->key);
-    put_text(arguments, NULL, value);
+    put_text(arguments, NULL, row == llama_flag("-fa") ? switch_word(flag->value) : flag->value);
     return true;
 }
 

@@ -5,23 +5,19 @@
 
 // Each flag with its value, or with "true" for a switch.
 Pairs server_flags(Arena *a, Strings arguments);
-// The value of the last flag that is one of `spellings`, or NULL.
-const char *server_flag(Pairs flags, const char *spellings);
+// The FlagTraits of the flag whose value is the word at `index`; 0 if that word is no value.
+unsigned server_value_traits(Arena *a, Strings arguments, size_t index);
 // A message about the first flag that the harness can't take, or NULL.
 const char *server_flags_refusal(Arena *a, Pairs flags);
 // Whether the flags ask for a model that drafts tokens.
 bool server_has_drafter(Pairs flags);
 // The most threads that the flags ask for; 0 if they leave that to the harness.
 int server_threads(Pairs flags);
-// Whether the flag changes the logits, and llama-perplexity takes it just as it is.
-bool server_flag_is_repeated(const char *flag);
-// Each such flag among the arguments, with all its values.
+// Each flag that the scorer must repeat, with all its values.
 Strings server_repeated_words(Arena *a, Strings arguments);
 // The first flag that may leave some of the work on the CPU, or NULL. The log shows few of those. A count
 // of layers may be all of the model's, so it is passed over where the caller learns the layers' place
 // from the log.
 const char *server_flag_for_cpu(Pairs flags, bool layers_are_known);
-// Whether the flag leaves the logits alone, or a mode of the output check stands for it.
-bool server_flag_is_covered(const Pair *setting);
 // Turns a llama-bench plan into one for `server`. Warns of each setting that a server has no place for.
 Json *server_plan_from(Arena *a, const Plan *plan, const char *server);

@@ -6,6 +6,8 @@
 #include "base/tree.h"
 #include "bundle/contents.h"
 #include "engine/engine.h"
+#include "engine/llama_flags.h"
+#include "engine/server_arguments.h"
 #include "store/models.h"
 
 #include <string.h>
@@ -260,20 +262,20 @@ bool arguments_pin(Setup *setup, const char *key, const char *path, Json *docume
 bool arguments_put_for_server(Setup *setup, Strings words, Json *document, Error *err) {
     Arena *a = setup->arena;
     EACH (word, words) {
-        bool is_name = word > words.at && among(word[-1], "-a --alias --tags --api-key");
-        if (word > words.at && equal(word[-1], "--slot-save-path") && **word != '/')
+        unsigned traits = server_value_traits(a, words, (size_t)(word - words.at));
+        if (traits & WRITES_FOLDER && **word != '/')
             return FAIL(
                 err, STATUS_INPUT,
-                "the server starts in an empty folder, so give --slot-save-path an absolute path that "
-                "each machine has");
+                "the server starts in an empty folder, so give %s an absolute path that each machine has",
+                word[-1]);
         Buffer placed = {.arena = a};
         for (const char *at = *word; *at;) {
             const char *part = path_exists(at) ? at : copy_n(a, at, strcspn(at, ",:="));
             const char *key = format(a, "argument%d", cJSON_GetArraySize(object_at(document, "files")) + 1);
             // A number is a value, even where a slip such as 2>1 has left a file of that name.
-            bool is_input = !is_name && ((is_file(part) && part[strspn(part, "0123456789")]) ||
-                                         ends_with(part, ".gguf") ||
-                                         (word > words.at && among(word[-1], "--path --media-path")));
+            bool is_input =
+                !(traits & NAMES_NO_FILE) && ((is_file(part) && part[strspn(part, "0123456789")]) ||
+                                              ends_with(part, ".gguf") || traits & READS_FOLDER);
             if (is_input && !arguments_pin(setup, key, part, document, err))
                 return false;
             at += strlen(part);

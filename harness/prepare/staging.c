@@ -159,20 +159,50 @@ bool staging_place_shim(Staging *staging, RunMachine *machine, Error *err) {
     return true;
 }
 
-bool stage_text(const Setup *setup, const RunMachine *machine, const char *name, const char *text,
-                File *staged, Error *err) {
+// Puts the texts on a machine, as the files of one folder. *first is the first of them.
+static bool stage_texts(const Setup *setup, const RunMachine *machine, Pairs texts, File *first, Error *err) {
     Arena *a = setup->arena;
     const char *folder;
+    Files files = {0}, there;
     if (!make_temporary_folder(a, &folder, err))
         return false;
-    File file = {.name = name, .path = path_join(a, folder, "text"), .sha256 = sha256(a, bytes_of(text))};
-    if (!write_file(file.path, bytes_of(text), err))
-        return false;
-    Files there;
-    if (!target_stage(a, &machine->target, setup->cache, machine->store, only(&file), &there, err))
+    EACH (text, texts) {
+        PUSH(a, files,
+             (File){.name = text->key,
+                    .path = path_join(a, folder, text->key),
+                    .sha256 = sha256(a, bytes_of(text->value))});
+        if (!write_file(LAST(files).path, bytes_of(text->value), err))
+            return false;
+    }
+    if (!target_stage(a, &machine->target, setup->cache, machine->store, files, &there, err))
         return false;
     remove_tree(folder);
-    *staged = there.at[0];
+    *first = there.at[0];
+    return true;
+}
+
+bool stage_text(const Setup *setup, const RunMachine *machine, const char *name, const char *text,
+                File *staged, Error *err) {
+    return stage_texts(setup, machine, (Pairs){.at = &(Pair){name, text}, .count = 1}, staged, err);
+}
+
+static bool place_script(const Staging *staging, const RunMachine *machine, const char *script,
+                         StagedBuild *build, Error *err) {
+    const Setup *setup = staging->setup;
+    Pairs wanted = plan_models(setup->arena, setup->plan), here = {0}, beside, texts = {0};
+    // A dry run may lack a file that the real one would fetch.
+    for (size_t i = 0; i < wanted.count; i++)
+        if (is_file(staging->models[i].path))
+            PUSH(setup->arena, here, (Pair){wanted.at[i].key, staging->models[i].path});
+    if (!engine_of(setup->plan)->script_files(setup->arena, setup->plan, build, here, &beside, err))
+        return false;
+    PUSH(setup->arena, texts, (Pair){base_name(script), embedded(script)});
+    EACH (text, beside)
+        PUSH(setup->arena, texts, *text);
+    File staged;
+    if (!stage_texts(setup, machine, texts, &staged, err))
+        return false;
+    build->script = staged.path;
     return true;
 }
 
@@ -291,11 +321,8 @@ static bool place_build(Staging *staging, RunMachine *machine, const Arm *arm, E
     if (!placed)
         return false;
 
-    File script = {0};
-    if (choice.spec.script && !stage_text(setup, machine, base_name(choice.spec.script),
-                                          embedded(choice.spec.script), &script, err))
+    if (choice.spec.script && !place_script(staging, machine, choice.spec.script, &build, err))
         return false;
-    build.script = script.path;
     Pin pin = {.what = arm->llama ? format(setup->arena, "build:%s", arm->name) : "build",
                .reported = build.version};
     if (choice.pin) {

@@ -189,7 +189,11 @@ bool subject_load(Setup *setup, const char *what, Strings words, Error *err) {
         return false;
     if (request->serve && !make_plan_for_server(setup, request->serve, err))
         return false;
-    return setup_override(setup, err) && add_server_arguments(setup, words, err);
+    if (!setup_override(setup, err) || !add_server_arguments(setup, words, err))
+        return false;
+    const Engine *engine = engine_of(setup->plan);
+    const char *refusal = engine->refusal ? engine->refusal(setup->arena, setup->plan) : NULL;
+    return !refusal || FAIL(err, STATUS_INPUT, "%s", refusal);
 }
 
 // Takes the NAME=VALUE words from before the program, and refuses a command that no arm could start.

@@ -1,17 +1,21 @@
-// Prints what the harness makes of each of llama-server's flags: flag_kinds FLAG...
-#include "engine/server_arguments.h"
+// Prints the effect and the value of each of llama.cpp's flags, by the table: flag_kinds FLAG...
+#include "engine/llama_flags.h"
 
 #include <stdio.h>
 
 int main(int argc, char **argv) {
-    Arena a = {0};
+    static const char *const effects[] = {[UNCHECKED] = "unchecked",
+                                          [HARMLESS] = "harmless",
+                                          [IN_A_MODE] = "mode",
+                                          [REPEATED] = "repeated",
+                                          [REFUSED] = "refused"};
+    static const char *const values[] = {
+        [NO_VALUE] = "none", [TAKES_VALUE] = "value", [MAY_TAKE_VALUE] = "either"};
     for (int i = 1; i < argc; i++) {
-        Pairs flags = server_flags(&a, STRINGS(argv[i]));
-        puts(server_flags_refusal(&a, flags)                   ? "refused"
-             : server_flag_is_repeated(argv[i])                ? "repeated"
-             : flags.count && server_flag_is_covered(flags.at) ? "covered"
-                                                               : "unknown");
+        int rows = 0;
+        for (const LlamaFlag *row = llama_flags; row->spellings; row++)
+            rows += among(argv[i], row->spellings);
+        printf("%d %s %s\n", rows, effects[llama_flag(argv[i])->effect], values[llama_flag(argv[i])->value]);
     }
-    arena_free(&a);
     return 0;
 }
