@@ -73,6 +73,12 @@ class Mac(Harness):
         self.install("server", self.state / "bin/ollama" if server == "ollama" else self.llama / server)
         return (self.model, "--serve", server, *self.guest, *(() if server == "ollama" else ("--llama", self.llama)))
 
+    def mlx(self):
+        """Installs a stand-in for MLX's Python, and returns what `run` needs to measure it."""
+        self.change_plan("mlx", build=None, published=None)
+        python = self.install("mlx_python", self.folder / "python")
+        return (*self.options(), "--python", python, "--guest-python", python)
+
     def script(self, name, body):
         """A command that opens the device and logs as a ggml program does. $arm is its arm."""
         return write(self.folder / name, SCRIPT.replace("$PROBE", str(self.probe)) + body + "\n", 0o755)

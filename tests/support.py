@@ -145,6 +145,11 @@ def statuses(results):
     return {check["id"]: check["status"] for check in results["checks"]}
 
 
+def reasons(results):
+    """Of each check that did not pass."""
+    return {check["id"]: check["reason"] for check in results["checks"] if check["status"] in ("unknown", "fail")}
+
+
 def details(results):
     return {check["id"]: check["detail"] for check in results["checks"]}
 

@@ -166,7 +166,7 @@ def test_no_command_that_is_shown_or_printed_has_a_comment():
     assert len(blocks) > 20 and [block for block in blocks if re.search(r"(^|\s)#", block)] == []
     sources = [*ROOT.glob("harness/*/*.c"), *ROOT.glob("harness/*/*.def")]
     texts = [text for source in sources for text in re.findall(r'"(?:[^"\\\n]|\\.)*"', source.read_text())]
-    assert len(texts) > 1000 and [text for text in texts if " # " in text] == []
+    assert len(texts) > 1000 and [text for text in texts if re.search(r'( |\\n|^")# \w\w', text)] == []
 
 
 @pytest.mark.parametrize("plan", sorted(path.stem for path in ROOT.glob("plans/*.json")))

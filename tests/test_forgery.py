@@ -5,7 +5,20 @@ import re
 import struct
 
 import pytest
-from support import BUILD, arm64_slice, copy_of, edit, fixture, manifest, redo_sums, sha256, shell, statuses, write
+from support import (
+    BUILD,
+    arm64_slice,
+    copy_of,
+    edit,
+    fixture,
+    manifest,
+    reasons,
+    redo_sums,
+    sha256,
+    shell,
+    statuses,
+    write,
+)
 
 UNLOCKED, STOCK, HOST = "round02-unlocked", "round02-stock", "round02-host"
 
@@ -285,3 +298,12 @@ def test_what_is_adverse_in_format_1_counts(mp, name):
 def test_the_untouched_bundles_are_certified_by_the_same_route(mp, certified):
     for bundle in (certified, fixture(2, "certified", mp.folder)):
         assert judged(mp, bundle)["verdict"] == "certified"
+
+
+def test_a_flag_that_an_old_bundles_scorer_never_got_is_not_certified(mp):
+    bundle = fixture(3, "llama-server", mp.folder)
+    data = manifest(bundle)
+    for words in (data["plan"]["arguments"], *(trial["argv"] for trial in data["trials"])):
+        words += ["--shard", "extra"]
+    write(bundle / "manifest.json", data)
+    assert reasons(judged(mp, bundle)) == {"correct": "flag-not-scored"}

@@ -148,14 +148,14 @@ def test_a_packed_night_stays_accepted(mp, certified):
     assert mp.json("history", "nights")["nights"][0]["accepted"]
 
 
-def test_another_plan_or_model_is_another_series(mac):
+def test_another_plan_is_another_series_and_another_model_is_a_change(mac):
     mac.change_plan(name="other")
     night(mac, scale={"unlocked": 2})
     mac.change_plan()
     assert "no baseline" in night(mac)
     write(mac.model, b"another model")
     mac("models", "pin", "standin", mac.model, "--lock", mac.lock)
-    assert "no baseline" in night(mac, scale={"unlocked": 0.5})
+    assert "(model: " in night(mac, scale={"unlocked": 0.5}, status=4)
     _, first, second = (f"nights/{name}" for name in names(mac))
     assert "the models differ" in mac.fails(5, "compare", second, "--against", first)
 

@@ -3,7 +3,7 @@
 import signal
 
 import pytest
-from support import ROOT, details, every_case, need, real_llama, shell, statuses, trained, write
+from support import ROOT, details, every_case, need, real_llama, reasons, shell, statuses, trained, write
 
 BUILDS = ["llama-b12651", every_case("llama-b10454")]
 every_build = pytest.mark.parametrize("build", BUILDS)
@@ -55,12 +55,16 @@ def test_kernels_certifies(mac, build):
     assert {kernel["status"] for kernel in results["kernels"]} == {"identical"}
 
 
-@every_build
-def test_a_command_certifies(mac, build):
+def run_scorer(mac, build, *more):
     options, text = on_real(mac, build)[2:], write(mac.folder / "text", "The town grew by the sea. " * 20)
     scorer = f'{real_llama(build)}/llama-perplexity -m "$1" -f "$2" -c 32 -t 1 -lv 4 --kl-divergence-base logits >&2'
     program = write(mac.folder / "score", f"#!/bin/sh\nexec {scorer}\n", 0o755)
-    assert_certified(mac.json("run", *options, "--quick", "--", program, tiny_model(mac), text))
+    return mac.json("run", *options, *more, "--quick", "--", program, tiny_model(mac), text)
+
+
+@every_build
+def test_a_command_certifies(mac, build):
+    assert_certified(run_scorer(mac, build))
 
 
 def test_a_config_file_that_the_log_names_stops_a_certificate_and_a_server(mac):
@@ -76,3 +80,15 @@ def test_a_config_file_that_the_log_names_stops_a_certificate_and_a_server(mac):
 
     results = mac.json("run", model, *options, "--env", settings, "--out", "again", "--rounds", 1)
     assert statuses(results)["same-work"] == "unknown" and "config.ini" in details(results)["same-work"]
+
+
+def test_a_cache_that_metal_declines_is_doubted_though_both_twins_agree(mac):
+    options = ("--serve", "llama-server", *on_real(mac), *SHORT, "--arms", "unlocked,host", "--rounds", 2)
+    results = mac.json("run", trained("smol-Q4_0"), *options, "--", "-ctk", "q8_0", "-ctv", "q4_0", status=5)
+    assert reasons(results)["gpu"] == "graph-is-split"
+
+
+def test_a_pinned_config_file_is_an_input_of_a_command(mac):
+    write(mac.folder / "settings/llama.cpp/config.ini", "keep = 1\n")
+    assert_certified(run_scorer(mac, BUILDS[0], "--env", "XDG_CONFIG_HOME=settings"))
+    assert "using config file" in logs(mac, "round01-unlocked")

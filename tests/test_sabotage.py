@@ -25,11 +25,7 @@ def run(mac, engine, rounds, *, status=(0, 1, 5), arms="stock,unlocked,host"):
         return mac.json("run", *mac.guest, *common, "--", "./draw", "sketch.txt", "picture.png", status=status)
     if engine in ("llama-server", "ollama"):
         return mac.json("run", *mac.serving(engine), "--samples", 1, *common, status=status)
-    if engine == "mlx":
-        mac.change_plan("mlx", build=None, published=None)
-        python = mac.install("mlx_python", mac.folder / "python")
-        common += ("--python", python, "--guest-python", python)
-    return mac.json("run", *mac.options(), *common, status=status)
+    return mac.json("run", *(mac.mlx() if engine == "mlx" else mac.options()), *common, status=status)
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -40,6 +40,8 @@ static void put_process(Json *list, const Process *process) {
         put_rounded(object, "waited_seconds", process->waited_seconds, 3);
     if (process->base_environment)
         put_bool(object, "base_environment", true);
+    if (process->format)
+        put_number(object, "format", process->format);
     if (process->cached)
         put_bool(object, "cached", true);
     if (process->logits.sha256) {
@@ -79,6 +81,7 @@ const char *manifest_text(Arena *a, const Record *record) {
     put_rounded(root, "began", record->began, 3);
     put_bool(root, "imported", record->imported);
     put_rounded(root, "copying_seconds", record->copying_seconds, 3);
+    put_text(root, "series", record->place.series);
     put_rounded(root, "follows", record->place.follows, 3);
     put_bool(root, "baseline_lost", record->place.baseline_lost);
     put_bool(root, "strict", record->place.strict);
@@ -202,6 +205,8 @@ static Process read_process(Reader *reader, const Record *record, const Json *ob
         .discarded = json_string(r, object, "discarded", NULL),
         .logits = read_logits(r, json_object(r, object, "logits")),
         .base_environment = json_bool(r, object, "base_environment", false),
+        .format = json_int(r, object, "format", 1, BUNDLE_FORMAT,
+                           record->format < BUNDLE_FORMAT ? record->format : 0),
         .cached = json_bool(r, object, "cached", false),
     };
     const Arm *arm = plan_arm(&record->plan, process.arm);
@@ -278,7 +283,8 @@ bool record_read(Arena *a, const Contents *contents, Record *record, Strings *us
     record->began = json_number(r, root, "began", 0, 1e11, 0);
     record->imported = json_bool(r, root, "imported", false);
     record->copying_seconds = json_number(r, root, "copying_seconds", 0, 1e10, NAN);
-    record->place = (HistoryPlace){.follows = json_number(r, root, "follows", 0, 1e11, 0),
+    record->place = (HistoryPlace){.series = json_string(r, root, "series", NULL),
+                                   .follows = json_number(r, root, "follows", 0, 1e11, 0),
                                    .baseline_lost = json_bool(r, root, "baseline_lost", false),
                                    .strict = json_bool(r, root, "strict", false)};
     record->request = json_string(r, root, "request", NULL);

@@ -15,7 +15,8 @@ static void put_mode(Json *list, const ScoreMode *mode) {
     Pair optional[] = {{"attention", mode->attention},
                        {"key_type", mode->key_type},
                        {"value_type", mode->value_type},
-                       {"model", mode->model}};
+                       {"model", mode->model},
+                       {"repeats", mode->repeats}};
     for (size_t i = 0; i < COUNT(optional); i++)
         if (optional[i].value)
             put_text(object, optional[i].key, optional[i].value);
@@ -52,6 +53,7 @@ static ScoreMode read_mode(JsonReader *r, const Json *object) {
                        .key_type = json_string(r, object, "key_type", NULL),
                        .value_type = json_string(r, object, "value_type", NULL),
                        .model = json_string(r, object, "model", NULL),
+                       .repeats = json_string(r, object, "repeats", NULL),
                        .is_mixed = json_bool(r, object, "mixed", false)};
 }
 

@@ -12,6 +12,14 @@ bool kind_does_work(ProcessKind kind) {
     return kind == KIND_TRIAL || kind == KIND_CONTROL || kind == KIND_WARM_UP || kind == KIND_TWIN;
 }
 
+ScorePath kind_score_path(ProcessKind kind) {
+    return kind == KIND_CPU_FLOAT ? ON_CPU_FLOAT : kind == KIND_CPU_ROUNDED ? ON_CPU_ROUNDED : ON_DEVICE;
+}
+
+bool kind_saves_logits(ProcessKind kind) {
+    return kind == KIND_LOGITS || kind == KIND_TIMED_LOGITS || kind_score_path(kind) != ON_DEVICE;
+}
+
 int samples_asked(const Plan *plan, const Arm *arm, ProcessKind kind) {
     // A control must do all the work that the unlocked arm failed at.
     return kind == KIND_CONTROL && engine_of(plan)->samples_differ ? plan->core[UNLOCKED].samples
@@ -45,11 +53,21 @@ const Pin *record_any_pin(const Record *record, const char *what) {
     return pin ? pin : record_pin(record, what, "host");
 }
 
-double record_divergence(const Record *record, const Logits *base, const Logits *other) {
+static const Divergence *find_divergence(const Record *record, const Logits *base, const Logits *other) {
+    static const Divergence none = {0};
     if (base->sha256 && equal(base->sha256, other->sha256))
-        return 0;
+        return &none;
     EACH (divergence, record->divergences)
         if (base->sha256 && equal(divergence->base, base->sha256) && equal(divergence->other, other->sha256))
-            return divergence->kld;
-    return NAN;
+            return divergence;
+    return NULL;
+}
+
+bool record_has_divergence(const Record *record, const Logits *base, const Logits *other) {
+    return find_divergence(record, base, other) != NULL;
+}
+
+double record_divergence(const Record *record, const Logits *base, const Logits *other) {
+    const Divergence *found = find_divergence(record, base, other);
+    return found ? found->kld : NAN;
 }

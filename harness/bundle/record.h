@@ -54,7 +54,9 @@ typedef struct {
     bool base_environment;            // it had only the base variables beside `env`
     Logits logits;                    // of the kinds that save some
     const double *reported;           // the divergence that a KIND_SCORE printed, which may be NAN; or NULL
-    bool cached;                      // taken from an earlier run on the same chip, system, build and model
+    int format;  // that its release wrote, if it was resumed by a later one, which may word a command
+                 // otherwise
+    bool cached; // taken from an earlier run on the same chip, system, build and model
 } Process;
 typedef LIST(Process) Processes;
 
@@ -66,6 +68,7 @@ typedef struct {
 
 // What a night's history held when it began.
 typedef struct {
+    const char *series; // the key of the series that it joined; NULL outside a history, and before format 4
     double follows; // the latest night's place in time, which it comes after whatever the clock says; or 0
     bool baseline_lost; // there were damaged nights, and no sound one of this plan
     bool strict;        // anything short of a certificate makes it a bad night
@@ -80,9 +83,10 @@ typedef struct {
     HistoryPlace place;
     double copying_seconds; // fetching, hashing and copying; NAN if unknown
     Plan plan;
-    ScoreModes modes;        // that the run set out to score
-    Grid grid;               // the kernels that those modes speak for, in a plan that has kernels
-    bool counts_first_token; // in a server's rate of generation; only upgrade_as_counted sets it
+    ScoreModes modes;           // that the run set out to score
+    Grid grid;                  // the kernels that those modes speak for, in a plan that has kernels
+    bool splits_were_not_asked; // so a scorer's log need not count them
+    bool counts_first_token;    // in a server's rate of generation; only upgrade_as_counted sets it
     LIST(Machine) machines;
     LIST(Pin) pins;
     Processes trials, untimed;
@@ -99,6 +103,10 @@ typedef struct {
 // Whether a process of that kind runs the plan's work, and so prints figures.
 bool kind_does_work(ProcessKind kind);
 
+// How a scorer of that kind computes.
+ScorePath kind_score_path(ProcessKind kind);
+bool kind_saves_logits(ProcessKind kind);
+
 // The samples that such a process is asked for.
 int samples_asked(const Plan *plan, const Arm *arm, ProcessKind kind);
 
@@ -109,5 +117,7 @@ const Machine *record_host(const Record *record);
 const Pin *record_pin(const Record *record, const char *what, const char *machine);
 // The guest's, or else the host's.
 const Pin *record_any_pin(const Record *record, const char *what);
+// Whether record_divergence has an answer, even if that is NAN.
+bool record_has_divergence(const Record *record, const Logits *base, const Logits *other);
 // NAN when the two were not compared.
 double record_divergence(const Record *record, const Logits *base, const Logits *other);

@@ -185,6 +185,10 @@ void upgrade(Arena *a, Record *record) {
         read_reported_figure(a, process);
     if (record->format >= 4)
         return;
+    // A stock that could not run was taken out of the plan, and left only its failed trials.
+    EACH (trial, record->trials)
+        record->plan.stock_is_unable |= equal(trial->arm, "stock") && !plan_role(&record->plan, STOCK);
+    record->splits_were_not_asked = true;
     if (equal(record->plan.engine, "kernels")) {
         record->grid = old_grid(a);
         record->modes = grid_modes(a, record->grid);
@@ -198,5 +202,11 @@ const char *upgrade_as_counted(Record *record, int stamp) {
     return record->counts_first_token
                ? "its release counted the first token, which comes with the prompt, in a "
                  "server's rate of generation. Today's figure leaves it out, and is lower"
+               : NULL;
+}
+
+const char *upgrade_why_not_resumed(const Record *record) {
+    return record->format < 3 && engine_of(&record->plan)->serves
+               ? "its release sent the server other requests. Delete the folder, and start again"
                : NULL;
 }

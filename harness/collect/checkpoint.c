@@ -7,6 +7,7 @@
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
 #include "bundle/sums.h"
+#include "bundle/upgrade.h"
 #include "engine/plan_reading.h"
 
 #include <fcntl.h>
@@ -106,7 +107,8 @@ bool checkpoint_save(Checkpoint *checkpoint, const Record *record, Error *err) {
 // Writing the manifest takes time in step with its length, which would outweigh very short trials.
 bool checkpoint_save_soon(Checkpoint *checkpoint, const Record *record, Error *err) {
     enum { LONG_RECORD = 32 };
-    if (record->trials.count > LONG_RECORD && clock_awake() < checkpoint->saved_at + 1)
+    if (record->trials.count + record->untimed.count > LONG_RECORD &&
+        clock_awake() < checkpoint->saved_at + 1)
         return true;
     return checkpoint_save(checkpoint, record, err);
 }
@@ -121,6 +123,9 @@ bool checkpoint_load(Arena *a, const char *folder, Record *record, Checkpoint *c
         return cannot_resume(folder, err);
     if (!record_read(a, &contents, record, &(Strings){0}, err))
         return cannot_resume(folder, err);
+    const char *obstacle = upgrade_why_not_resumed(record);
+    if (obstacle)
+        return FAIL(err, STATUS_INPUT, "%s can't be resumed: %s", folder, obstacle);
     // What an earlier format left to its defaults must not fall to today's.
     record->plan.source = plan_resolved(a, &record->plan);
     *checkpoint =

@@ -4,6 +4,7 @@
 
 #include "base/json_write.h"
 #include "engine/engine.h"
+#include "engine/plan_reading.h"
 #include "judge/checks.h"
 #include "judge/judge.h"
 #include "plan/plan.h"
@@ -208,11 +209,8 @@ static bool go_on_without_stock(Collector *c, Error *err) {
     Observed unlocked = observe(a, c->record, &process);
     if (unlocked.failure)
         return benchmark_failed(a, c->describe, &unlocked, err);
-    Json *document = json_copy(a, plan->source), *arms = put_array(document, "arms");
-    put_number(document, "rounds", plan->rounds);
-    EACH (arm, plan->arms)
-        if (arm->role != STOCK)
-            put_text(arms, NULL, arm->name);
+    Json *document = plan_resolved(a, plan);
+    put_bool(document, "stock_is_unable", true);
     inform("Stock failed twice, so the run goes on without the stock arm");
     return plan_amend(a, plan, document, "without stock", err);
 }

@@ -222,9 +222,8 @@ static bool collect(Run *run, Collector *c, Error *err) {
            shell_quoted(run->setup.arena, run->out));
     if (broken)
         return true;
-    if (!collect_scores(c, err))
-        return false;
-    return collect_rounds(c, err);
+    return collect_scores(c, BEFORE_ROUNDS, err) && collect_rounds(c, err) &&
+           collect_scores(c, AFTER_ROUNDS, err);
 }
 
 Collector run_collector(Run *run, Describe *describe) {

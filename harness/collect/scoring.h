@@ -5,4 +5,5 @@
 
 // Writes into the record what this release scores for its plan.
 void collect_list_modes(Arena *a, Record *record);
-bool collect_scores(Collector *c, Error *err);
+typedef enum { BEFORE_ROUNDS, AFTER_ROUNDS } ScoringTime;
+bool collect_scores(Collector *c, ScoringTime time, Error *err);

@@ -164,9 +164,8 @@ static bool host_lacked_memory(const Judgement *j) {
 static const char *ending_next_step(const Report *r, const Ending *end) {
     if (end->entry->run && host_lacked_memory(end->judgement))
         return sizing_relieve_host(&end->entry->run->setup, r->machines);
-    const Finding *reason = end->comparison.reason;
-    if (end->comparison.outcome == REGRESSED || (reason && reason->reason == KERNEL_LOST))
-        return format(r->arena, "mend the cause, or accept the new level: metalproof history %s --accept %s",
+    if (r->history && end->comparison.can_be_accepted)
+        return format(r->arena, "mend the cause, or accept this night: metalproof history %s --accept %s",
                       shell_quoted(r->arena, r->history), shell_quoted(r->arena, end->summary.name));
     if (end->judgement->verdict == REHEARSAL)
         return r->options->request.overrides.rehearsal ||
@@ -191,7 +190,8 @@ static void describe_ending(const Report *r, Ending *end) {
     Document *doc = &end->doc;
     const Comparison *c = &end->comparison;
     // The first line is the reason for the exit code, and no green verdict stands above bad news.
-    bool leads = !end->judgement || (r->history && (c->status || c->recovered || c->outcome == DIPPED));
+    bool leads = !end->judgement || (r->history && (c->status || c->recovered || c->outcome == DIPPED ||
+                                                    end->summary.verdict == REJECTED));
     if (leads)
         add_comparison(doc, c,
                        r->ends.count > 1 ? format(r->arena, "%s: %s", end->summary.plan, end->headline)

@@ -8,6 +8,7 @@
 
 #include "base/arena.h"
 #include "compare/fleet.h"
+#include "compare/result_track.h"
 #include "judge/stats.h"
 
 #include <math.h>
@@ -102,7 +103,9 @@ typedef LIST(Track) Tracks;
 typedef struct {
     const Summary *anchor, *last_good;
     const Summary *last; // sound night, which may have fallen
-    Strings proven;      // the checks that tonight must pass
+    Proofs proven;       // what tonight must show again
+    Proofs accepted;     // with the faults that the user knows of
+    ResultTrack result;
     Tracks tracks;
     Tracks earlier; // from before the accepted night, for their scatter
     LIST(Comparison *) members;
@@ -292,17 +295,19 @@ static void learn_figures(Arena *a, Series *series, const Summary *night, Compar
         PUSH(a, series->members, c);
 }
 
-// A check or a kernel that has passed must go on passing, until a night without it is accepted.
-static const Finding *lost_check(Arena *a, Series *series, const Summary *night, Comparison *c) {
-    if (!is_usable(night))
+// What has been shown must go on being shown, until a night without it is accepted.
+static const Finding *judge_proofs(Arena *a, Series *series, const Summary *night, Comparison *c) {
+    if (!can_be_accepted(night))
         return NULL;
-    EACH (check, night->passed)
-        if (!has_string(series->proven, *check)) {
-            PUSH(a, series->proven, *check);
-            c->proved_check = true;
-            PUSH(a, series->members, c);
-        }
-    return first_lost(series->proven, night);
+    const Finding *alarm = proofs_alarm(a, night->proofs, series->proven, series->accepted);
+    if (alarm && !is_usable(night))
+        return alarm;
+    c->proved_check = proofs_learn(a, &series->proven, night->proofs);
+    if (c->proved_check)
+        PUSH(a, series->members, c);
+    if (!alarm && night->is_untimed && night->kernels.with[KERNEL_DIFFERS])
+        c->reason = FINDING(a, ONLY_ACCEPTED_FAULTS);
+    return either(alarm, result_track_add(a, &series->result, night, c));
 }
 
 // A night with other arms or workloads can't show that a regression is over.
@@ -315,11 +320,11 @@ static const Finding *unmeasured_fall(Arena *a, const Series *series, const Summ
 }
 
 // An accepted night starts the baseline again. What was learnt of the machine's scatter still holds.
-static Series start_again(const Series *series) {
+static Series start_again(const Series *series, const Summary *accepted) {
     EACH (member, series->members)
         (*member)->in_baseline = (*member)->is_anchor = (*member)->raised_baseline = (*member)->proved_check =
             false;
-    return (Series){.earlier = series->tracks};
+    return (Series){.earlier = series->tracks, .accepted = accepted->proofs, .result = series->result};
 }
 
 Comparison *compare_history(Arena *a, Summaries nights, double margin) {
@@ -330,8 +335,8 @@ Comparison *compare_history(Arena *a, Summaries nights, double margin) {
     EACH (night, nights) {
         Comparison *c = &comparisons[night - nights.at];
         Series none = {0}, *series = night->damage ? &none : &all[c->series];
-        if (night->accepted && is_usable(night))
-            *series = start_again(series);
+        if (night->accepted && can_be_accepted(night))
+            *series = start_again(series, night);
         c->kind = AGAINST_HISTORY;
         judge_night(a, series, night, margin, c);
         if (night->damage)
@@ -347,12 +352,16 @@ Comparison *compare_history(Arena *a, Summaries nights, double margin) {
         if (is_usable(night) && !(orphaned && night->baseline_lost))
             learn_figures(a, series, night, c);
         settle_status(a, c, night,
-                      either(lost_check(a, series, night, c), unmeasured_fall(a, series, night)));
+                      either(judge_proofs(a, series, night, c), unmeasured_fall(a, series, night)));
     }
-    // A gain that is not yet three nights old must outlive pruning, or it could never become the baseline.
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        // A gain that is not yet three nights old must outlive pruning, or it could never become the
+        // baseline.
         EACH (track, all[i].tracks)
             mark_gain(track);
+        EACH (witness, all[i].result.witnesses)
+            (*witness)->shows_result = true;
+    }
     find_incidents(a, nights, comparisons, count);
     return comparisons;
 }

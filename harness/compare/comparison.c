@@ -64,8 +64,12 @@ void conclude(Arena *a, Comparison *c, const Summary *now) {
     c->status = statuses[c->outcome];
 }
 
-void settle_status(Arena *a, Comparison *c, const Summary *now, const Finding *lost) {
-    const Finding *doubt = either(now->unsettled, lost);
+void settle_status(Arena *a, Comparison *c, const Summary *now, const Finding *doubt) {
+    c->can_be_accepted = can_be_accepted(now) && (doubt || c->outcome == REGRESSED);
+    if (c->outcome == NOT_JUDGED && now->is_rejected_for_kernels) {
+        c->outcome = doubt ? NOT_JUDGED : UNCHANGED;
+        c->reason = either(doubt, FINDING(a, ONLY_ACCEPTED_FAULTS));
+    }
     bool is_judged = c->outcome != NOT_RUN && c->outcome != NOT_JUDGED;
     if (is_judged && now->strict && now->verdict != CERTIFIED) {
         c->outcome = UNCERTIFIED;
@@ -82,7 +86,7 @@ void settle_status(Arena *a, Comparison *c, const Summary *now, const Finding *l
 Comparison status_alone(Arena *a, const Summary *run) {
     Comparison c = {.kind = AGAINST_HISTORY, .outcome = NO_BASELINE, .reason = FINDING(a, FIRST_NIGHT)};
     conclude(a, &c, run);
-    settle_status(a, &c, run, NULL);
+    settle_status(a, &c, run, proofs_alarm(a, run->proofs, (Proofs){0}, (Proofs){0}));
     return c;
 }
 
@@ -122,7 +126,9 @@ Comparison compare_runs(Arena *a, const Summary *now, const Summary *before, dou
     if (c.reason) {
         c.outcome = NOT_COMPARABLE;
     } else if (now->is_untimed) {
-        const Finding *doubt = either(now->unsettled, first_lost(before->passed, now));
+        Proofs shown = {0};
+        proofs_learn(a, &shown, before->proofs);
+        const Finding *doubt = proofs_alarm(a, now->proofs, shown, (Proofs){0});
         c.outcome = doubt ? INCONCLUSIVE : UNCHANGED;
         c.reason = either(doubt, FINDING(a, NO_KERNEL_LOST));
     }

@@ -47,6 +47,8 @@ typedef struct {
     bool in_baseline;     // the night is part of its series' present baseline
     bool is_anchor;       // and is the first or the accepted one
     bool proved_check;    // the first since then to pass one of the checks
+    bool shows_result;    // a command's usual result, or how it has changed
+    bool can_be_accepted; // it is bad, and --accept would clear that
     bool raised_baseline; // one of the faster nights that raised the baseline, or could still raise it
     bool raised_alarm;    // or dipped just before the night that did
     double smallest_fall; // that the series can see in every figure, as a share; 0 with no baseline
@@ -59,8 +61,8 @@ Comparison compare_runs(Arena *a, const Summary *now, const Summary *before, dou
 // Sets the outcome, status and reason from the changes and from the run's own verdict.
 void conclude(Arena *a, Comparison *c, const Summary *now);
 // The one status of a run or a night, which every output shows. `c` comes with what the figures say against
-// any history, and `lost` is evidence that the history had and this night lacks, or NULL.
-void settle_status(Arena *a, Comparison *c, const Summary *now, const Finding *lost);
+// any history, and `doubt` is what else makes it bad, or NULL.
+void settle_status(Arena *a, Comparison *c, const Summary *now, const Finding *doubt);
 // The same for a run that has no history.
 Comparison status_alone(Arena *a, const Summary *run);
 // Whether a figure that decides has that outcome.

@@ -1,34 +1,6 @@
 #include "compare/fleet.h"
 
-#include "plan/lock.h"
-
-#include <string.h>
-
-// How likely it is that a measured night had the failed night's request: 0 for not at all.
-static int kinship(const Summary *night, const Summary *failed) {
-    int same_kind = night->rehearsal == failed->rehearsal;
-    if (failed->request ? same_request(night, failed) : same_plain_name(night, failed))
-        return 3 + same_kind;
-    // A model may be at another path every night. The plan's name still identifies it, unless
-    // it was cut short.
-    bool is_whole_name = night->model && strlen(failed->plan) < LONGEST_FILE_NAME;
-    return is_whole_name && equal(night->plan, failed->plan) ? 1 + same_kind : 0;
-}
-
-// A failed night knows only its request. So it joins the series of the next measured night of
-// that request, or else of the last one before.
-static const Summary *measured_neighbour(Summaries nights, const Summary *failed) {
-    const Summary *found = NULL;
-    int best = 1;
-    EACH (night, nights) {
-        int kin = night->damage || night->failure ? 0 : kinship(night, failed);
-        if (kin > best || (kin == best && (!found || found < failed))) {
-            found = night;
-            best = kin;
-        }
-    }
-    return found;
-}
+#include "compare/series.h"
 
 size_t number_series(Arena *a, Summaries nights, Comparison *comparisons) {
     LIST(const Summary *) samples = {0};
@@ -38,17 +10,15 @@ size_t number_series(Arena *a, Summaries nights, Comparison *comparisons) {
         // A damaged bundle's chip and model can't be trusted, so it joins no series.
         if (night->damage)
             continue;
-        const Summary *like = night->failure ? measured_neighbour(nights, night) : night;
+        const Summary *like = night->failure ? series_nearest(nights, night) : night;
         EACH (sample, samples)
             if (like ? !(*sample)->failure && same_series(*sample, like)
                      : (*sample)->failure && same_request(*sample, night))
                 *series = (size_t)(sample - samples.at);
         if (*series == NO_SERIES) {
             *series = samples.count;
-            PUSH(a, samples, night);
+            PUSH(a, samples, like ? like : night);
         }
-        // Keep the latest night, since nights of earlier formats have no request id.
-        samples.at[*series] = like ? like : night;
     }
     return samples.count;
 }

@@ -95,6 +95,7 @@ static bool could_be_cause(Differences changed, const Difference *difference, La
         return !host_fell;
     case FACT_HOST_OS:
     case FACT_BUILD:
+    case FACT_MODEL:
     case FACT_SETTINGS:
     case FACT_FILE:
         break;

@@ -1,13 +1,12 @@
 #include "compare/summary.h"
 
-#include "bundle/redact.h"
+#include "base/file.h"
+#include "base/sha256.h"
+#include "compare/series.h"
 #include "engine/engine.h"
-#include "judge/checks.h"
-#include "plan/lock.h"
 #include "plan/workloads.h"
 
 #include <math.h>
-#include <string.h>
 
 static const char *const fact_names[] = {
     [FACT_HOST_OS] = "host OS",
@@ -16,6 +15,7 @@ static const char *const fact_names[] = {
     [FACT_MANAGER] = "VM manager",
     [FACT_BUILD] = "build",
     [FACT_BUILD_FILES] = "build's files",
+    [FACT_MODEL] = "model",
     [FACT_SHIM] = "shim",
     [FACT_PROFILE] = "profile",
     [FACT_GUEST_SIZE] = "guest size",
@@ -48,7 +48,9 @@ static const char *plan_settings(Arena *a, const Plan *plan) {
         }
     EACH (variable, plan->core[STOCK].env)
         PUSH(a, words, format(a, "%s=%s", variable->key, variable->value));
-    push_all(a, &words, plan->command);
+    // A job's checkout moves from night to night, and the program is known by its hash.
+    EACH (word, plan->command)
+        PUSH(a, words, word == plan->command.at && **word == '/' ? base_name(*word) : *word);
     return words.count ? join(a, words, " ") : NULL;
 }
 
@@ -119,6 +121,7 @@ static void describe_environment(Arena *a, const Judgement *j, Summary *s) {
     add_fact(a, s, FACT_BUILD,
              build && version ? format(scratch, "%s (%s)", version, build_label(j)) : version);
     add_fact(a, s, FACT_BUILD_FILES, short_hash(scratch, build ? build->start : NULL));
+    add_fact(a, s, FACT_MODEL, short_hash(scratch, j->model_sha256));
     add_fact(a, s, FACT_SHIM, short_hash(scratch, j->shim_sha256));
     add_fact(a, s, FACT_PROFILE, j->record->imported ? NULL : profile_name(&j->plan->core[UNLOCKED].shim));
     add_fact(a, s, FACT_GUEST_SIZE, machine_size(scratch, guest));
@@ -154,84 +157,44 @@ static Numbers signed_copy(Arena *a, Numbers logs, bool negate) {
     return scores;
 }
 
-static void describe_checks(Arena *a, const Judgement *j, Summary *s) {
-    s->unsettled = j->noise ? s->cause : NULL;
-    EACH (result, j->checks) {
-        if (result->finding.status == PASSED)
-            PUSH(a, s->passed, result->check->id);
-        bool needs_unlocked = result->check == &check_shim || result->check == &check_capabilities;
-        if (result->finding.status != UNKNOWN || result->doubt.status != UNKNOWN ||
-            (needs_unlocked && !plan_role(j->plan, UNLOCKED)))
+// NULL unless the arm gave one result in all of its trials.
+static const char *result_digest(Arena *a, const Judgement *j, Role role) {
+    const char *digest = NULL;
+    EACH (trial, j->trials) {
+        if (trial->arm->role != role || !is_kept_trial(trial) || trial->failure)
             continue;
-        const Finding *doubt = finding_copy(a, &result->doubt);
-        PUSH(a, s->doubts, FINDING(a, CHECK_LOST, .texts = {result->check->id}, .cause = doubt));
-        bool kernels_failed = doubt->reason == MOST_KERNELS_NOT_RUN ||
-                              (doubt->reason == KERNELS_NOT_RUN && doubt->cause->reason == KERNEL_REFUSED);
-        if (doubt->reason == TRIALS_MISSING || doubt->reason == OUTPUT_DIFFERS ||
-            doubt->reason == KERNELS_DIFFER || kernels_failed)
-            s->unsettled = either(s->unsettled, doubt);
+        Buffer results = {.arena = j->arena};
+        EACH (result, trial->output.results)
+            buffer_addf(&results, "%s\n%s\n", result->name,
+                        or_else(result->sha256, or_else(result->text, "")));
+        const char *own = sha256(j->arena, buffer_bytes(&results));
+        if (!results.size || (digest && !equal(digest, own)))
+            return NULL;
+        digest = own;
     }
+    return text_copy(a, digest);
 }
 
-// A kernel that stops running may leave the verdict as it was, so each shape's loss is looked for.
-static void describe_kernels(Arena *a, const Judgement *j, Summary *s) {
-    s->kernels = j->kernel_counts;
-    EACH (kernel, j->kernels)
-        EACH (result, kernel->cells) {
-            const char *name = format(a, "%s (%s)", kernel->name, result->cell->shape);
-            if (result->status < KERNEL_NOT_RUN)
-                PUSH(a, s->passed, name);
-            else if (result->status == KERNEL_NOT_RUN)
-                PUSH(a, s->doubts,
-                     FINDING(a, KERNEL_LOST, .texts = {name}, .cause = finding_copy(a, result->reason)));
-        }
-}
-
-const Finding *first_lost(Strings proven, const Summary *now) {
-    EACH (doubt, now->doubts)
-        if (has_string(proven, (*doubt)->texts[0]))
-            return *doubt;
-    return NULL;
-}
-
-static bool is_typed_command(const char *plan_name) {
-    return starts_with(plan_name, "command-");
-}
-
-bool has_typed_words(const Plan *plan) {
-    return is_typed_command(plan->name) || (engine_of(plan)->serves && plan->command.count);
-}
-
-const char *work_words(Arena *a, const Plan *plan, const char *model_file) {
-    if (!is_typed_command(plan->name))
-        return plan->model && starts_with(plan->name, format(a, "%.*s", LONGEST_SERVED_NAME, plan->model))
-                   ? text_copy(a, model_file)
-                   : NULL;
-    // Releases differ in which paths they pin and how they spell them, so only a path's last part counts.
-    Strings words = without_secrets(a, plan->command);
-    EACH (word, words) {
-        EACH (file, plan->files)
-            *word = replace_all(a, *word, format(a, "{%s}", file->key), format(a, "/%s", file->value));
-        const char *value = **word == '-' ? or_else(text_after(*word, "="), *word) : *word;
-        *word = format(a, "%.*s%.*s", (int)(value - *word), *word, LONGEST_FILE_NAME,
-                       slug(a, without_suffix(a, base_name(without_suffix(a, value, "/")), ".gguf")));
-    }
-    return join(a, words, " ");
+static bool is_rejected_for_kernels(const Judgement *j) {
+    bool is_so = j->verdict == REJECTED && j->kernels.count;
+    EACH (result, j->checks)
+        EACH (fault, result->faults)
+            is_so = is_so && ((*fault)->status != FAILED || (*fault)->reason == KERNELS_DIFFER);
+    return is_so;
 }
 
 Summary summarize(Arena *a, const Judgement *j, const char *name) {
     const Machine *host = record_host(j->record);
-    const Pin *model = record_any_pin(j->record, "model");
     Summary s = {.name = text_copy(a, name),
                  .began = j->record->began,
                  .order = night_order(j->record),
                  .baseline_lost = j->record->place.baseline_lost,
                  .strict = j->record->place.strict,
-                 .request = text_copy(a, j->record->request),
-                 .work =
-                     text_copy(a, work_words(j->arena, j->plan,
-                                             model && model->files.count ? model->files.at[0].key : NULL)),
-                 .has_words = has_typed_words(j->plan),
+                 .asked = series_asked(a, j->record, j->plan, or_else(j->model_sha256, j->model)),
+                 .format = j->record->format,
+                 .proofs = proofs_of(a, j),
+                 .kernels = j->kernel_counts,
+                 .is_rejected_for_kernels = is_rejected_for_kernels(j),
                  .verdict = j->verdict,
                  .is_untimed = engine_of(j->plan)->is_untimed,
                  .cause = finding_copy(a, j->cause),
@@ -244,8 +207,8 @@ Summary summarize(Arena *a, const Judgement *j, const char *name) {
                  .model_label = text_copy(a, j->model_label),
                  .model_sha256 = text_copy(a, j->model_sha256),
                  .gpu_cores = host ? host->gpu_cores : NAN};
-    describe_checks(a, j, &s);
-    describe_kernels(a, j, &s);
+    for (Role role = STOCK; engine_of(j->plan)->folder_layout && role < CORE_ARM_COUNT; role++)
+        s.results[role] = result_digest(a, j, role);
     describe_environment(a, j, &s);
     describe_traits(a, j, &s);
     EACH (workload, j->workloads) {
@@ -285,6 +248,10 @@ bool is_usable(const Summary *summary) {
     return !summary->damage && !summary->failure && summary->verdict != REJECTED && !summary->noisy;
 }
 
+bool can_be_accepted(const Summary *summary) {
+    return is_usable(summary) || summary->is_rejected_for_kernels;
+}
+
 const Finding *why_not_comparable(Arena *a, const Summary *one, const Summary *other) {
     if (one->rehearsal != other->rehearsal)
         return FINDING(a, ONE_IS_A_REHEARSAL);
@@ -304,42 +271,6 @@ const Finding *why_not_comparable(Arena *a, const Summary *one, const Summary *o
     if (!one->model && !equal(one->plan, other->plan))
         return FINDING(a, SUBJECTS_DIFFER, .texts = {"plans", one->plan, other->plan});
     return NULL;
-}
-
-bool same_plain_name(const Summary *one, const Summary *other) {
-    size_t shared = 0;
-    while (one->plan[shared] && one->plan[shared] == other->plan[shared])
-        shared++;
-    const Summary *both[] = {one, other};
-    for (size_t i = 0; i < COUNT(both); i++) {
-        size_t size = strlen(both[i]->plan);
-        bool is_marked = both[i]->request && size > REQUEST_MARK &&
-                         !strncmp(both[i]->plan + size - REQUEST_MARK, both[i]->request, REQUEST_MARK);
-        if (shared < (is_marked ? size - REQUEST_MARK - 1 : size))
-            return false;
-    }
-    return true;
-}
-
-bool same_request(const Summary *one, const Summary *other) {
-    if (one->request && other->request)
-        return equal(one->request, other->request);
-    return equal(one->plan, other->plan) && (!one->work || !other->work || equal(one->work, other->work));
-}
-
-// A server with no arguments and one with some are two requests, though an old night's manifest shows no id.
-static bool same_words(const Summary *one, const Summary *other) {
-    return one->has_words == other->has_words && same_request(one, other);
-}
-
-// A model is known by its hash, so its series goes on when the file is moved. A command has only its words.
-bool same_series(const Summary *one, const Summary *other) {
-    Arena a = {0};
-    bool same = equal(one->plan, other->plan) &&
-                (!(one->has_words || other->has_words) || same_words(one, other)) &&
-                !why_not_comparable(&a, one, other);
-    arena_free(&a);
-    return same;
 }
 
 Fact *fact_named(Facts facts, const char *name) {

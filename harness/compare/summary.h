@@ -1,7 +1,7 @@
 // A judged run, cut down to what comparisons need. Results belong to the arena.
 #pragma once
 
-#include "judge/judgement.h"
+#include "compare/proof.h"
 
 #define SPEEDUP "speedup" // stands where an arm's name would
 
@@ -20,6 +20,7 @@ typedef enum {
     FACT_MANAGER,
     FACT_BUILD,
     FACT_BUILD_FILES,
+    FACT_MODEL,
     FACT_SHIM,
     FACT_PROFILE,
     FACT_GUEST_SIZE,
@@ -36,29 +37,34 @@ typedef struct {
 } Fact;
 typedef LIST(Fact) Facts;
 
+// What a run was asked to do. The first three are ids.
+typedef struct {
+    const char *request; // of the user's words; NULL before format 3
+    const char
+        *work; // of the plan's name, the model and any typed words, as a manifest of any format has them
+    const char *series; // NULL until a history has admitted the run
+    bool has_words;     // words after "--" say what the work is, so other words are other work
+} Asked;
+
 // What comparisons need of a judgement, and small enough to keep a thousand of.
 typedef struct {
     const char *name;
     const char *path; // of a night in a history; else NULL
     double began;
-    double order;       // its place in a history, which is `began` unless the clock was set back
-    const char *damage; // why the bundle could not be opened; nothing below is set then
-    const char
-        *failure; // why the run could not be done; of what is below, only `plan` and `request` are set then
+    double order;        // its place in a history, which is `began` unless the clock was set back
+    const char *damage;  // why the bundle could not be opened; nothing below is set then
+    const char *failure; // why the run could not be done; below, only `plan` and the request are set then
+    int format;
+    Asked asked;
     Verdict verdict;
     const Finding *cause;
-    const Finding *unsettled; // why the run's result is in doubt, whatever came before it; or NULL
-    Strings passed;           // the ids of the checks that passed, and the kernels that did
-    // A CHECK_LOST for each unknown check that the request does not explain, and a KERNEL_LOST for each
-    // shape of a kernel that was not run.
-    Findings doubts;
+    Proofs proofs;
     KernelCounts kernels;
+    bool is_rejected_for_kernels;        // and for nothing else
+    const char *results[CORE_ARM_COUNT]; // a digest of a command's, where the arm always gave the same
     bool noisy, rehearsal, is_untimed;
-    bool has_words;             // see has_typed_words
     bool accepted;              // as the baseline of its series
     bool baseline_lost, strict; // see HistoryPlace
-    const char *request;        // its id; NULL before format 3
-    const char *work;           // see work_words
     const char *plan, *engine, *chip, *model, *model_label, *model_sha256;
     double gpu_cores;
     Facts environment;
@@ -77,23 +83,8 @@ typedef LIST(Difference) Differences;
 // A copy that shares nothing with the judgement.
 Summary summarize(Arena *a, const Judgement *j, const char *name);
 const Figure *summary_figure(const Summary *summary, const char *workload, const char *arm);
-// The run's first doubt about one of the checks or kernels in `proven`, or NULL.
-const Finding *first_lost(Strings proven, const Summary *now);
 // Why two runs can't be compared, or NULL.
 const Finding *why_not_comparable(Arena *a, const Summary *one, const Summary *other);
-// Whether words after "--" say what the work is, so that other words are other work.
-bool has_typed_words(const Plan *plan);
-// What a plan's name may have left out, as far as a manifest of any format shows: a typed command's words,
-// or the name of the model's file. NULL for a plan that its user named.
-const char *work_words(Arena *a, const Plan *plan, const char *model_file);
-// Where two requests would share a plan's name, the later one's ends with this many digits of its id.
-enum { REQUEST_MARK = 6 };
-// Whether their plans have the same name, apart from those digits.
-bool same_plain_name(const Summary *one, const Summary *other);
-// By their ids, or for a night that has none by what its manifest shows.
-bool same_request(const Summary *one, const Summary *other);
-// Whether two measured nights are comparable, and of one plan and command.
-bool same_series(const Summary *one, const Summary *other);
 // NULL when there is none of that name.
 Fact *fact_named(Facts facts, const char *name);
 // Facts that either side lacks have not changed.
@@ -103,3 +94,5 @@ double night_order(const Record *record);
 const char *build_label(const Judgement *j);
 // Fit to be, or to join, a baseline.
 bool is_usable(const Summary *summary);
+// Fit to be made the baseline by the user, who may know of a bad kernel.
+bool can_be_accepted(const Summary *summary);

@@ -175,6 +175,13 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
     return true;
 }
 
+static Planned planned(Arena *a, const Plan *plan, int group) {
+    (void)a;
+    (void)group;
+    return (Planned){.last_words = {.at = plan->command.at + 1, .count = plan->command.count - 1},
+                     .only_those = true};
+}
+
 // Follows a path such as "runs[*].timings.ms". An array at its end gives a sample an item.
 static void follow(Arena *a, const Json *value, const char *path, Numbers *samples) {
     path += strspn(path, "$.[]");
@@ -259,6 +266,8 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
             read_pattern(a, text, figure->pattern, &row.samples);
         else
             PUSH(a, row.samples, printed->seconds * (equal(figure->unit, "ms") ? 1000 : 1));
+        output->log_is_cut |=
+            !output->problem && figure->from == FROM_STDERR && row.samples.count < (size_t)printed->samples;
         if (!row.samples.count)
             output_problem(a, output, "%s has 0 samples: nothing on %s matches %s", figure->name,
                            source_names[figure->from], or_else(figure->json, figure->pattern));
@@ -277,5 +286,6 @@ const Engine engine_command = {
     .without_tensor_path = GGML_WITHOUT_TENSOR_PATH,
     .build_spec = build_spec,
     .command = command,
+    .planned = planned,
     .read = read_output,
 };

@@ -50,10 +50,6 @@ static void check_row(Arena *a, const Row *row, int wanted, Output *output) {
 Output engine_read(Arena *a, const Plan *plan, const Printed *printed) {
     Output output = {0};
     engine_of(plan)->read(a, plan, printed, &output);
-    GpuClaim logged = gpu_log_read(a, printed->err);
-    gpu_claim_add(&output.gpu, logged.use, logged.reason);
-    output.gpu.weights_on_cpu = logged.weights_on_cpu;
-    output.gpu.device = or_else(output.gpu.device, logged.device);
     size_t expected = 0;
     EACH (workload, plan->workloads) {
         if (workload->group != printed->group)

@@ -52,6 +52,9 @@ typedef struct {
                          Error *err);
     bool (*command)(Arena *a, const Plan *plan, const StagedBuild *build, int group, int samples,
                     Strings *argv, Error *err);
+    Planned (*planned)(Arena *a, const Plan *plan, int group);
+    // A flag of the plan that leaves work on the CPU, or NULL. May be NULL.
+    const char *(*flag_for_cpu)(const Plan *plan);
     void (*read)(Arena *a, const Plan *plan, const Printed *printed, Output *output);
     // Whether an imported file is this engine's; NULL if it has no format of its own.
     bool (*recognises)(const char *json);

@@ -96,7 +96,8 @@ static BuildSpec build_spec(const Plan *plan) {
 static const Scorer scorer = {.text = LLAMA_PERPLEXITY_TEXT,
                               .flag_variables = LLAMA_FLAG_VARIABLES,
                               .grid = kernels_grid,
-                              .command = llama_perplexity_command};
+                              .command = llama_perplexity_command,
+                              .planned = llama_perplexity_planned};
 
 const Engine engine_kernels = {
     .name = "kernels",

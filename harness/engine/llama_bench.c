@@ -162,6 +162,32 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
     return true;
 }
 
+// The rows echo the values of our own flags, and of those that are spelt for the build.
+static Planned planned(Arena *a, const Plan *plan, int group) {
+    Planned found = {.once = "-m -p -n -d -r -t -v -o", .often = "-pg"};
+    EACH (workload, plan->workloads)
+        EACH (flag, workload->flags) {
+            bool is_respelt = llama_flag(flag->key)->field || equal(flag->value, "true");
+            if (workload->group == group && equal(flag->value, "false"))
+                found.once = format(a, "%s %s", found.once, flag->key);
+            else if (workload->group == group)
+                PUSH(a, found.required, (Pair){flag->key, is_respelt ? NULL : flag->value});
+        }
+    return found;
+}
+
+static const char *flag_for_cpu(const Plan *plan) {
+    EACH (workload, plan->workloads)
+        EACH (flag, workload->flags) {
+            unsigned traits = llama_flag(flag->key)->traits;
+            double count = leading_number(flag->value);
+            if ((traits & USES_CPU && !among(flag->value, "0 false")) ||
+                (traits & COUNTS_LAYERS && count >= 0 && count < 99))
+                return flag->key;
+        }
+    return NULL;
+}
+
 static int token_count(const Json *row, const char *key) {
     double count = member_number(row, key);
     return count > 0 && count < 1e9 ? (int)count : 0;
@@ -376,6 +402,8 @@ const Engine engine_llama_bench = {
     .scorer = &llama_perplexity,
     .build_spec = build_spec,
     .command = command,
+    .planned = planned,
+    .flag_for_cpu = flag_for_cpu,
     .read = read_output,
     .recognises = recognises,
 };

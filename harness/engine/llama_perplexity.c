@@ -33,7 +33,7 @@ static const char *part_of_name(Arena *a, const char *prefix, const char *value)
     return value ? format(a, "-%s-%.12s", prefix, value) : "";
 }
 
-static void add_mode(Arena *a, ScoreModes *modes, const Workload *workload, int rows, int tokens) {
+static ScoreMode mode_for(Arena *a, const Workload *workload, int rows, int tokens) {
     const char *attention = switch_word(llama_flag_value(workload->flags, "-fa"));
     int context = (int)fmin(MAX_SCORED_CONTEXT, fmax(SHORT_CONTEXT, tokens + tokens % 2));
     ScoreMode mode = {
@@ -56,7 +56,11 @@ static void add_mode(Arena *a, ScoreModes *modes, const Workload *workload, int 
     buffer_addf(&id, "%s%s", part_of_name(a, "fa", mode.attention), cache);
     mode.id = id.data;
     mode.reference = format(a, "c%d%s", context, cache);
-    modes_add(a, modes, mode);
+    return mode;
+}
+
+static ScoreMode small_batch(Arena *a, const Plan *plan) {
+    return mode_for(a, &plan->workloads.at[0], SMALL_BATCH, 0);
 }
 
 static ScoreModes modes(Arena *a, const Plan *plan) {
@@ -66,24 +70,28 @@ static ScoreModes modes(Arena *a, const Plan *plan) {
         int rows = (int)fmin(prompt, fmin(count_flag(workload, "-b", DEFAULT_BATCH),
                                           count_flag(workload, "-ub", DEFAULT_ROWS)));
         if (prompt)
-            add_mode(a, &all, workload, rows, tokens);
+            modes_add(a, &all, mode_for(a, workload, rows, tokens));
         // A prompt's last piece can be short enough for other kernels.
         if (prompt && prompt % rows)
-            add_mode(a, &all, workload, prompt % rows, 0);
+            modes_add(a, &all, mode_for(a, workload, prompt % rows, 0));
         if (workload->generate)
-            add_mode(a, &all, workload, 1, tokens + workload->generate);
+            modes_add(a, &all, mode_for(a, workload, 1, tokens + workload->generate));
     }
-    if (plan->workloads.count)
-        add_mode(a, &all, &plan->workloads.at[0], SMALL_BATCH, 0);
+    if (!plan->workloads.count)
+        return all;
+    ScoreMode small = small_batch(a, plan), late = small;
+    modes_add(a, &all, small);
+    // A driver can go bad during the rounds. So the cheapest mode is scored again after them.
+    late.repeats = small.id;
+    late.id = format(a, "%s-late", small.id);
+    modes_add(a, &all, late);
     return all;
 }
 
 // A server also computes a row for each of several requests at once.
 static ScoreModes server_modes(Arena *a, const Plan *plan) {
     ScoreModes all = modes(a, plan);
-    ScoreModes one = {0};
-    add_mode(a, &one, &plan->workloads.at[0], SMALL_BATCH, 0);
-    ScoreMode several = one.at[0];
+    ScoreMode several = small_batch(a, plan);
     several.id = format(a, "sequences-%d", SMALL_BATCH);
     several.reference = format(a, "%s-x%d", several.reference, SMALL_BATCH);
     several.chunks = several.sequences = SMALL_BATCH;
@@ -91,7 +99,9 @@ static ScoreModes server_modes(Arena *a, const Plan *plan) {
     return all;
 }
 
-static const char *unscored(const Plan *plan) {
+static const char *unscored(Arena *a, const Plan *plan, Strings argv) {
+    (void)a;
+    (void)argv;
     EACH (workload, plan->workloads)
         EACH (flag, workload->flags)
             if (!(llama_flag(flag->key)->traits & BENCH_CERTIFIES))
@@ -99,16 +109,23 @@ static const char *unscored(const Plan *plan) {
     return NULL;
 }
 
-static const char *unscored_in_server(const Plan *plan) {
+static const char *unscored_in_server(Arena *a, const Plan *plan, Strings argv) {
     Pairs flags = plan->workloads.at[0].flags;
     if (llama_last_flag(flags, "--mmproj") && !pair_value(plan->files, "image"))
         return "--mmproj without --image";
     if (equal(llama_flag_value(flags, "-ub"), "0"))
         return "-ub 0";
+    Strings given = {0};
+    Pairs scorers = server_flags(a, argv);
+    EACH (flag, scorers)
+        PUSH(a, given, flag->key);
     EACH (flag, flags) {
         const LlamaFlag *row = llama_flag(flag->key);
         bool splits_tensors = row == llama_flag("-sm") && !among(flag->value, "none layer");
-        if (row->effect == UNCHECKED || row->effect == REFUSED || splits_tensors)
+        // A flag may have got its row after the bundle was made. Without a value, it only arranges memory.
+        bool was_left_out = row->effect == REPEATED && row->value == TAKES_VALUE && argv.count &&
+                            !has_string(given, flag->key);
+        if (row->effect == UNCHECKED || row->effect == REFUSED || splits_tensors || was_left_out)
             return flag->key;
     }
     return NULL;
@@ -171,6 +188,23 @@ Strings llama_perplexity_command(Arena *a, const Plan *plan, const StagedBuild *
     return argv;
 }
 
+Planned llama_perplexity_planned(Arena *a, const Plan *plan, const ScoreMode *mode, ScorePath path) {
+    Planned found = {.once = "-m -f -b --kl-divergence-base -t -fit --no-warmup -ub -fa -lv --no-repack",
+                     .often = "-kvu"};
+    PUSH(a, found.required, (Pair){"-c", format(a, "%d", mode->context)});
+    PUSH(a, found.required, (Pair){"--chunks", format(a, "%d", mode->chunks)});
+    PUSH(a, found.required, (Pair){"-ngl", path == ON_DEVICE ? "999" : "0"});
+    PUSH(a, found.required,
+         path == ON_DEVICE ? (Pair){"-ub", format(a, "%d", mode->rows)} : (Pair){"-dev", "none"});
+    if (mode->key_type)
+        PUSH(a, found.required, (Pair){"-ctk", mode->key_type});
+    if (mode->value_type)
+        PUSH(a, found.required, (Pair){"-ctv", mode->value_type});
+    Strings repeated = server_repeated_words(a, plan->command);
+    found.often = format(a, "%s %s", found.often, join(a, repeated, " "));
+    return found;
+}
+
 static Strings command_for_server(Arena *a, const Plan *plan, const StagedBuild *build, const ScoreMode *mode,
                                   ScorePath path, const char *text, const char *logits) {
     Strings argv = llama_perplexity_command(a, plan, build, mode, path, text, logits);
@@ -189,6 +223,7 @@ const Scorer llama_perplexity = {
     .modes = modes,
     .unscored = unscored,
     .command = llama_perplexity_command,
+    .planned = llama_perplexity_planned,
 };
 
 const Scorer llama_perplexity_for_server = {
@@ -197,4 +232,5 @@ const Scorer llama_perplexity_for_server = {
     .modes = server_modes,
     .unscored = unscored_in_server,
     .command = command_for_server,
+    .planned = llama_perplexity_planned,
 };

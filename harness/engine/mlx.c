@@ -43,6 +43,13 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
     return true;
 }
 
+static Planned planned(Arena *a, const Plan *plan, int group) {
+    (void)a;
+    (void)plan;
+    (void)group;
+    return (Planned){.once = "-I --model --prompt-tokens --generation-tokens --repeats --seed"};
+}
+
 static Row read_row(Arena *a, const Json *root, const char *prefix, const char *phase, Output *output) {
     const Json *configuration = member(root, "configuration"), *samples = member(root, "samples"), *item;
     const char *count = format(a, "%s_tokens", phase), *rate = format(a, "%s_tps", phase);
@@ -137,6 +144,7 @@ const Engine engine_mlx = {
     .samples_cover_work = true,
     .build_spec = build_spec,
     .command = command,
+    .planned = planned,
     .read = read_output,
     .recognises = recognises,
 };

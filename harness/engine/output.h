@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "engine/logs.h"
+#include "engine/metal_log.h"
 
 typedef struct {
     const char *workload, *unit;
@@ -25,6 +26,7 @@ typedef struct {
     const char *chip, *model, *build; // NULL where the engine does not say
     const char *model_label;
     int build_number;       // 0 where the engine does not say
+    bool log_is_cut;        // the problem is only that stderr lacks a figure
     bool inconsistent;      // the output was understood, but its own figures disagree
     Results results;        // where the plan compares those
     const char *blank;      // what is empty, if the results prove nothing for that reason; or NULL

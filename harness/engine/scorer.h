@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/build.h"
+#include "engine/planned.h"
 #include "plan/plan.h"
 
 // One way to compute. Each takes other kernels on the GPU, so each is scored by itself.
@@ -15,7 +16,8 @@ typedef struct {
     // A file in the plan's folder of models; NULL for the plan's one model. Such a mode is settled by its
     // hash alone where that is the host's, and needs no CPU reference then.
     const char *model;
-    bool is_mixed; // its model holds many kernels, so only its hash says anything
+    const char *repeats; // the id of the mode that this one scores again, after the last round; or NULL
+    bool is_mixed;       // its model holds many kernels, so only its hash says anything
 } ScoreMode;
 typedef LIST(ScoreMode) ScoreModes;
 
@@ -49,8 +51,10 @@ typedef struct {
     // What a new run must score. A bundle keeps its own list, so these may change freely.
     ScoreModes (*modes)(Arena *a, const Plan *plan);
     Grid (*grid)(Arena *a); // in place of `modes` and `unscored`; or NULL
-    // A setting of the plan that changes what is computed and that scoring does not repeat, or NULL.
-    const char *(*unscored)(const Plan *plan);
+    // A setting of the plan that changes what is computed and that scoring does not repeat, or NULL. `argv`
+    // is that of a scorer that ran, or empty.
+    const char *(*unscored)(Arena *a, const Plan *plan, Strings argv);
     Strings (*command)(Arena *a, const Plan *plan, const StagedBuild *build, const ScoreMode *mode,
                        ScorePath path, const char *text, const char *logits);
+    Planned (*planned)(Arena *a, const Plan *plan, const ScoreMode *mode, ScorePath path);
 } Scorer;

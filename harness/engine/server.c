@@ -181,6 +181,17 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
     return true;
 }
 
+static Planned planned(Arena *a, const Plan *plan, int group) {
+    (void)a;
+    (void)group;
+    return (Planned){.last_words = plan->command,
+                     .once = "--api-key --api-key-file --picture -- -ngl -np -c -t -lv"};
+}
+
+static const char *flag_for_cpu(const Plan *plan) {
+    return server_flag_for_cpu(settings_of(plan)->flags, false);
+}
+
 // One reply, in either server's words.
 typedef struct {
     const char *text;
@@ -386,5 +397,7 @@ const Engine engine_server = {
     .scorer = &llama_perplexity_for_server,
     .build_spec = build_spec,
     .command = command,
+    .planned = planned,
+    .flag_for_cpu = flag_for_cpu,
     .read = read_output,
 };

@@ -7,7 +7,7 @@ kind=$1 program=$2 model=$3 samples=$4 context=$5 requests=${0%/*} key=${LLAMA_A
 shift 5
 if [ "$1" = --api-key ]; then key=$2 && shift 2; fi
 key=${key%%,*}
-if [ "$1" = --api-key-file ]; then key=$(grep -v '^#' "$2" | tr -d '\r' | grep . | head -n 1) && shift 2; fi
+if [ "$1" = --api-key-file ]; then key=$(grep -v '^#' "$2" | grep . | head -n 1) && shift 2; fi
 shift
 work=$PWD/../server store=$PWD/../ollama
 rm -rf "$work" && mkdir "$work" || exit
@@ -15,6 +15,18 @@ rm -rf "$work" && mkdir "$work" || exit
 fail() {
     echo "metalproof: $kind $*" >&2
     exit 1
+}
+
+# The server takes the carriage return for a part of the key, which no client can then send.
+case $key in *"$(printf '\r')") fail "can't read a key file with Windows line ends. Save the file with Unix ones" ;; esac
+
+# A signal that ended the server tells a crash from a kill.
+# shellcheck disable=SC2317 # a trap calls it
+end_as_server_did() {
+    sleep 0.2
+    ! kill -0 "$server" 2>/dev/null || exit 1
+    wait "$server" 2>/dev/null
+    exit $(($? > 128 ? $? : 1))
 }
 
 fetch() {
@@ -108,6 +120,7 @@ url=http://127.0.0.1:$port
 has_model || rm -rf "$store"
 serve "$@" >&2 &
 server=$!
+trap '[ $? = 0 ] || end_as_server_did' EXIT
 if [ "$kind" = ollama ]; then
     endpoint=/api/generate
     wait_for /api/version

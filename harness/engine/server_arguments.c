@@ -2,13 +2,10 @@
 
 #include "base/json_write.h"
 #include "engine/llama_flags.h"
+#include "engine/planned.h"
 
 #include <math.h>
 #include <string.h>
-
-static bool is_flag(const char *word) {
-    return *word == '-' && word[1] && !is_digit(word[1]) && word[1] != '.';
-}
 
 // llama.cpp reads an underscore in a long flag as a hyphen.
 static const char *flag_name(Arena *a, const char *word) {
@@ -26,7 +23,7 @@ static Uses uses_among(Arena *a, Strings arguments) {
     Uses uses = {0};
     bool value_is_due = false;
     EACH (word, arguments) {
-        bool starts_use = is_flag(*word) && !value_is_due;
+        bool starts_use = looks_like_flag(*word) && !value_is_due;
         if (starts_use)
             PUSH(a, uses, (Use){.name = flag_name(a, *word)});
         if (uses.count)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "engine/logs.h"
+#include "engine/metal_log.h"
 #include "exec/relay.h"
 #include "prepare/fit.h"
 

@@ -5,6 +5,7 @@
 #include "engine/llama_flags.h"
 #include "judge/checks.h"
 #include "judge/judge.h"
+#include "judge/process_facts.h"
 #include "remote/ssh.h"
 
 #include <arpa/inet.h>
@@ -178,30 +179,32 @@ static bool check_raised(const Serving *s, Run *run, Error *err) {
                  err);
 }
 
-static bool check_at_work(const Serving *s, const char *log, Error *err) {
+// The server owes what a trial owes, as far as its log can show before any request is timed.
+static bool check_at_work(const Serving *s, const Record *record, const char *log, Error *err) {
     Arena *a = s->machines->arena;
-    ShimLog shim = shim_log_read(a, log);
-    GpuClaim gpu = gpu_log_read(a, log);
-    const char *fault = NULL, *settings = metal_log_read(a, log).settings_file;
-    if (settings && !s->force)
-        return FAIL(err, STATUS_SYSTEM,
-                    "the server took settings from %s, which were not certified, so nothing is served. Move "
-                    "that file away, or add --force",
-                    settings);
-    if (settings)
-        inform("warning: the server took settings from %s, which were not certified", settings);
-    if (gpu.weights_on_cpu)
-        gpu_claim_add(&gpu, GPU_PARTLY, "its log has all the weights in the CPU's memory");
-    if (!shim.enabled)
-        fault = format(a, "the shim is not at work in the server (%s)",
-                       or_else(shim.stayed_stock, "it never raised the device"));
-    else if (gpu.use >= GPU_OTHER)
-        fault = format(a, "the server does not compute on Metal (%s)", gpu.reason);
-    else if (gpu.use == GPU_PARTLY)
-        inform(
-            "warning: the server has only part of the model on the GPU (%s). A smaller context may mend that",
-            gpu.reason);
-    return allow(s, fault, err);
+    Judgement j = judge(a, record);
+    Observed seen = observe(
+        a, record, &(Process){.kind = KIND_WARM_UP, .arm = role_names[UNLOCKED], .out = "", .err = log});
+    seen.failure = NULL;
+    seen.who.is_served = true;
+    facts_prove(&j, &seen);
+    static const ProcessFact logged[] = {SHOWS_SHIM,   SHOWS_NO_SETTINGS_FILE, SHOWS_LAYERS,
+                                         SHOWS_DEVICE, SHOWS_FAMILY,           SHOWS_GRAPH};
+    for (size_t i = 0; i < COUNT(logged); i++) {
+        const Finding *fact = seen.facts[logged[i]];
+        if (!fact || fact->status == PASSED)
+            continue;
+        // Work that is left on the CPU is slow, and not wrong.
+        bool is_only_slow =
+            fact->status == UNKNOWN && (logged[i] == SHOWS_LAYERS || logged[i] == SHOWS_GRAPH);
+        if (is_only_slow || s->force)
+            inform("warning: %s", s->describe(a, fact));
+        else
+            return FAIL(err, STATUS_SYSTEM,
+                        "%s.\nSo nothing is served. See `metalproof doctor`, or add --force",
+                        s->describe(a, fact));
+    }
+    return true;
 }
 
 // Some builds of llama-bench leave flash attention off, while their server turns it on.
@@ -214,7 +217,8 @@ static bool was_timed_without_flash_attention(const Judgement *j) {
 }
 
 // Passes the server's log on. Once the server answers under the shim, forwards the port and prints the URL.
-static bool relay_log(const Serving *s, const RunMachine *guest, Supervised *server, int port, Error *err) {
+static bool relay_log(const Serving *s, const Record *record, const RunMachine *guest, Supervised *server,
+                      int port, Error *err) {
     Buffer early_log = {.arena = s->machines->arena};
     for (bool is_open = false, runs = true; runs;) {
         // The ready line and the log come by two pipes, so the log gets one more look after that line.
@@ -229,7 +233,7 @@ static bool relay_log(const Serving *s, const RunMachine *guest, Supervised *ser
         arena_free(&a);
         if (!runs || isnan(there))
             continue;
-        if (!check_at_work(s, buffer_text(&early_log), err) ||
+        if (!check_at_work(s, record, buffer_text(&early_log), err) ||
             (!guest->target.local && !ssh_forward(&guest->target, port, (int)there, err)))
             return false;
         printf("Serving at http://127.0.0.1:%d\n", port);
@@ -264,7 +268,7 @@ static bool serve(const Serving *s, Run *run, int port, Error *err) {
     Error later;
     if (!supervised_start(a, &guest->target, &spec, &server, err))
         return false;
-    bool watched = relay_log(s, guest, &server, port, err);
+    bool watched = relay_log(s, &run->record, guest, &server, port, err);
     return supervised_finish(a, &server, watched ? err : &later) && watched;
 }
 

@@ -15,7 +15,7 @@ Summary failed_night(Arena *a, const char *name, const Record *record, const cha
                      .began = record->began,
                      .order = night_order(record),
                      .failure = log_gist(a, error),
-                     .request = record->request,
+                     .asked.request = record->request,
                      .rehearsal = record->plan.rehearsal,
                      .verdict = PARTIAL,
                      .plan = record->plan.name,
@@ -29,7 +29,7 @@ bool failure_save(Arena *a, const char *folder, const Summary *night, Error *err
     put_rounded(root, "began", night->began, 3);
     put_rounded(root, "order", night->order, 3);
     put_text(root, "plan", night->plan);
-    put_text(root, "request", night->request);
+    put_text(root, "request", night->asked.request);
     put_bool(root, "rehearsal", night->rehearsal);
     put_text(root, "error", night->failure);
     const char *path = path_join(a, folder, night->name);
@@ -65,7 +65,7 @@ static Summary killed_night(Arena *a, const char *path) {
             &(Record){.began = night.began, .place.follows = json_number(&r, r.root, "follows", 0, 1e11, 0)});
         night.plan = text_copy(a, or_else(member_text(member(r.root, "plan"), "name"), night.plan));
         night.rehearsal = cJSON_IsTrue(member(member(r.root, "plan"), "rehearsal"));
-        night.request = text_copy(a, member_text(r.root, "request"));
+        night.asked.request = text_copy(a, member_text(r.root, "request"));
     }
     arena_free(&scratch);
     return night;
@@ -88,7 +88,7 @@ Summary failure_load(Arena *a, const char *folder, const char *name) {
     night.failure = json_string(&r, r.root, "error", night.failure);
     night.plan = json_string(&r, r.root, "plan", night.plan);
     night.rehearsal = json_bool(&r, r.root, "rehearsal", false);
-    night.request = json_string(&r, r.root, "request", NULL);
+    night.asked.request = json_string(&r, r.root, "request", NULL);
     return r.failed ? (Summary){.name = name, .damage = text_copy(a, err.message)} : night;
 }
 

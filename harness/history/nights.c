@@ -5,6 +5,7 @@
 #include "bundle/archive.h"
 #include "collect/checkpoint.h"
 #include "compare/baseline.h"
+#include "compare/series.h"
 #include "history/failures.h"
 #include "render/formats.h"
 #include "report/history.h"
@@ -70,7 +71,8 @@ static bool read_accepted(Arena *a, const char *folder, Strings *names, Error *e
 static bool is_same_night(const Summary *one, const Summary *other) {
     if (one->damage || other->damage || one->failure || other->failure)
         return equal(one->name, other->name);
-    return fabs(one->began - other->began) < 0.001 && same_series(one, other);
+    return fabs(one->began - other->began) < 0.001 && equal(one->asked.work, other->asked.work) &&
+           equal(one->chip, other->chip);
 }
 
 static void warn_of_unknown_names(Arena *a, Strings accepted, Strings names) {
@@ -139,6 +141,8 @@ bool history_load(Arena *a, const char *folder, Summaries *nights, Error *err) {
     }
     if (nights->count)
         qsort(nights->at, nights->count, sizeof *nights->at, by_time);
+    EACH (night, *nights)
+        series_admit(*nights, night);
     return true;
 }
 
@@ -153,10 +157,9 @@ Comparison compare_with_history(Arena *a, const char *folder, Summaries nights, 
             PUSH(a, until, *night);
     PUSH(a, until, found ? *found : *run);
     LAST(until).strict |= run->strict;
+    series_admit(nights, &LAST(until));
     Comparison c = compare_history(a, until, margin)[until.count - 1];
-    bool has_loss = c.reason && (c.reason->reason == CHECK_LOST || c.reason->reason == KERNEL_LOST ||
-                                 c.reason->reason == FALL_NOT_MEASURED);
-    if (found && (c.outcome == REGRESSED || has_loss))
+    if (found && c.can_be_accepted)
         PUSH(a, c.notes,
              FINDING(a, HOW_TO_ACCEPT, .texts = {shell_quoted(a, folder), shell_quoted(a, found->name)}));
     EACH (night, until)
@@ -175,7 +178,7 @@ bool history_accept(Arena *a, const char *folder, Summaries nights, const char *
     if (!chosen)
         return FAIL(err, STATUS_INPUT, "%s has no bundle named %s; `metalproof history` lists its nights",
                     folder, name);
-    if (!is_usable(chosen))
+    if (!can_be_accepted(chosen))
         return FAIL(err, STATUS_EVIDENCE,
                     "%s can't be a baseline: %s. Give --accept a night that was measured and is not rejected "
                     "or noisy",
@@ -207,44 +210,58 @@ static Summary foreseen(Arena *a, const Run *run) {
     sealed.command = copy_strings(a, plan->command);
     EACH (word, sealed.command)
         *word = redact(&redactor, *word);
+    const char *model = pin ? model_digest(a, pin) : NULL;
     return (Summary){.plan = plan->name,
-                     .request = run->record.request,
-                     .has_words = has_typed_words(plan),
-                     .work = work_words(a, &sealed, pin && pin->files.count ? pin->files.at[0].name : NULL),
-                     .model_sha256 = pin ? model_digest(a, pin) : NULL};
+                     .order = INFINITY,
+                     .rehearsal = plan->rehearsal,
+                     .asked = series_asked(a, &run->record, &sealed, model),
+                     .model_sha256 = model};
 }
 
-static const char *name_among(Arena *a, Summaries others, const Summary *run) {
-    const char *own = format(a, "%.41s-%.*s", run->plan, REQUEST_MARK, run->request), *name = run->plan;
-    bool has_plain_name = false;
-    EACH (other, others) {
-        if (other->damage || other->failure)
-            continue;
-        bool same = other->has_words == run->has_words &&
-                    (same_request(other, run) ||
-                     (!run->has_words && run->model_sha256 && equal(other->model_sha256, run->model_sha256)));
-        if (equal(other->plan, own))
-            return own;
-        if (equal(other->plan, run->plan)) {
-            has_plain_name |= same;
-            name = own;
-        }
+// Two runs of one command line are two series, unless they measure the same.
+static Summaries not_taken(Arena *a, Summaries nights, Summaries tonight, const Summary *run) {
+    Summaries left = {0};
+    EACH (night, nights) {
+        bool is_taken = false;
+        EACH (other, tonight)
+            is_taken |= equal(other->asked.series, night->asked.series) &&
+                        !equal(other->model_sha256, run->model_sha256);
+        if (!is_taken)
+            PUSH(a, left, *night);
     }
-    return has_plain_name ? run->plan : name;
+    return left;
+}
+
+static bool has_name(Summaries nights, const char *plan) {
+    EACH (night, nights)
+        if (!night->failure && equal(night->plan, plan))
+            return true;
+    return false;
 }
 
 void history_name_runs(Arena *a, Summaries nights, Batch batch) {
+    Summaries tonight = {0};
     nights.capacity = nights.count; // the runs are added to a copy
     EACH (entry, batch) {
-        Plan *plan = &entry->run->record.plan;
-        Summary run = foreseen(a, entry->run);
+        Record *record = &entry->run->record;
+        Plan *plan = &record->plan;
         if (!plan->source) {
             EACH (night, nights)
-                plan->name = equal(night->request, run.request) ? night->plan : plan->name;
-        } else if (run.work) {
-            plan_rename(a, plan, run.plan = name_among(a, nights, &run));
-            PUSH(a, nights, run);
+                plan->name = equal(night->asked.request, record->request) ? night->plan : plan->name;
+            continue;
         }
+        Summary run = foreseen(a, entry->run);
+        const Summary *kin = series_nearest(not_taken(a, nights, tonight, &run), &run);
+        if (kin && is_named_for_work(a, plan))
+            plan_rename(a, plan, kin->plan);
+        else if (is_named_for_work(a, plan) && has_name(nights, plan->name))
+            plan_rename(a, plan, format(a, "%.41s-%.*s", plan->name, REQUEST_MARK, record->request));
+        run = foreseen(a, entry->run);
+        run.asked.series = kin ? kin->asked.series : run.asked.work;
+        if (entry->run->setup.request->history)
+            record->place.series = run.asked.series;
+        PUSH(a, tonight, run);
+        PUSH(a, nights, run);
     }
 }
 

@@ -12,7 +12,8 @@ Comparison compare_with_history(Arena *a, const char *folder, Summaries nights, 
                                 double margin);
 // Makes the night at `given`, a name or a path, the baseline of its series.
 bool history_accept(Arena *a, const char *folder, Summaries nights, const char *given, Error *err);
-// If another request in the history or the batch has a run's plan name, adds the start of the run's id to it.
+// Gives each run its series. If another series has the name of its plan, adds the start of the run's id to
+// that.
 void history_name_runs(Arena *a, Summaries nights, Batch batch);
 // Notes in a new night's record what the history holds now.
 void history_place(Arena *a, Summaries nights, Record *record);

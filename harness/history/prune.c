@@ -33,7 +33,7 @@ static bool is_needed(Summaries nights, const Comparison *comparisons, size_t in
     // An incident keeps the nights that explain it, for as long as it lasts.
     bool explains = last->incident && !last->recovered && incident_rests_on(last->incident, night);
     return newer < keep || explains || night->accepted || c->is_anchor || c->raised_baseline ||
-           c->proved_check || (alarm && (c->in_baseline || c->raised_alarm));
+           c->proved_check || c->shows_result || (alarm && (c->in_baseline || c->raised_alarm));
 }
 
 // An unfinished run has only its dated name to say how old it is.

@@ -31,38 +31,54 @@ static void check_feature(CheckResult *c, const Observed *seen, const char *name
     if (expected && reported == 0)
         FAILS(c, FEATURE_MISSING, .blame = BLAME_SHIM, .who = seen->who, .texts = {name});
     if (expected && reported != 1)
-        DOUBTS(c, FEATURE_MISSING, .who = seen->who, .texts = {name});
+        DOUBTS(c, FEATURE_UNSAID, .who = seen->who, .texts = {name});
 }
 
-static void check_logs(const Judgement *j, CheckResult *c, const Capabilities *stock) {
-    const Observed *stock_probe = sound_probe(j, &j->plan->core[STOCK]);
-    bool required = engine_of(j->plan)->logs_capabilities, any = false;
-    EACH (trial, j->trials) {
-        const Capabilities *logged = &trial->capabilities;
-        double family = logged->apple_family;
-        if (!is_successful_trial(trial) || trial->arm->role == HOST || (!required && isnan(family)))
-            continue;
-        if (trial->arm->role == STOCK) {
-            if (fabs(family - stock->apple_family) > 0 ||
-                (stock_probe && fabs(family - stock_probe->capabilities.apple_family) > 0))
-                FAILS(c, STOCK_FAMILY_VARIES, .who = trial->who, .numbers = {family});
-            continue;
-        }
-        any |= is_kept_trial(trial);
-        check_families(c, stock, trial,
-                       j->record->imported ? trial->shim.family_max : trial->arm->shim.family_max);
-        check_feature(c, trial, "SIMD-group reduction", logged->simdgroup_reduction,
-                      family >= FAMILY_WITH_SIMDGROUP);
-        check_feature(c, trial, "SIMD-group matrices", logged->simdgroup_matrix,
-                      family >= FAMILY_WITH_SIMDGROUP);
-        check_feature(c, trial, "bfloat", logged->bfloat, family >= FAMILY_WITH_BFLOAT);
+static void check_features(CheckResult *c, const Observed *seen) {
+    const Capabilities *logged = &seen->capabilities;
+    double family = logged->apple_family;
+    check_feature(c, seen, "SIMD-group reduction", logged->simdgroup_reduction,
+                  family >= FAMILY_WITH_SIMDGROUP);
+    check_feature(c, seen, "SIMD-group matrices", logged->simdgroup_matrix, family >= FAMILY_WITH_SIMDGROUP);
+    check_feature(c, seen, "bfloat", logged->bfloat, family >= FAMILY_WITH_BFLOAT);
+}
+
+// Each device that the log shows is held to its own arm.
+void prove_family(const Judgement *j, const Observed *seen, CheckResult *c) {
+    const Capabilities *logged = &seen->capabilities;
+    const Observed *probe = sound_probe(j, &j->plan->core[STOCK]);
+    Capabilities stock = arm_capabilities(j, &j->plan->core[STOCK]);
+    double family = logged->apple_family;
+    if (logged->lowest_apple_family < family) {
+        DOUBTS(c, FAMILIES_DIFFER, .who = seen->who, .numbers = {family, logged->lowest_apple_family});
+        if (seen->arm->role != STOCK)
+            return;
     }
-    if (required && !any)
-        DOUBTS(c, NO_UNLOCKED_RESULT);
+    if (seen->arm->role == UNLOCKED) {
+        check_families(c, &stock, seen,
+                       j->record->imported ? seen->shim.family_max : seen->arm->shim.family_max);
+        check_features(c, seen);
+    } else if (seen->arm->role == STOCK) {
+        if (fabs(family - stock.apple_family) > 0 ||
+            (probe && fabs(family - probe->capabilities.apple_family) > 0))
+            FAILS(c, STOCK_FAMILY_VARIES, .who = seen->who, .numbers = {family});
+    } else if (family < FAMILY_WITH_SIMDGROUP) {
+        DOUBTS(c, HOST_LACKS_FAMILY, .who = seen->who, .numbers = {family});
+    }
+    if (!isnan(family))
+        PASSES(c, FACT_PROVEN);
 }
 
-static void check_probes(Judgement *j, CheckResult *c, const Capabilities *stock, const Observed *before,
-                         const Observed *probe) {
+// A profile may ask for more than the chip has, and a guest needs no more than that.
+static const Finding *why_not_needed(const Judgement *j, const Capabilities *stock) {
+    double asked = j->plan->core[UNLOCKED].shim.family_max,
+           host = arm_capabilities(j, &j->plan->core[HOST]).apple_family;
+    bool is_enough = stock->apple_family >= fmax(FAMILY_WITH_SIMDGROUP, fmin(asked, host));
+    return is_enough ? FINDING(j->arena, NOT_NEEDED, .numbers = {stock->apple_family}) : NULL;
+}
+
+static void check_probes(const Judgement *j, CheckResult *c, const Capabilities *stock,
+                         const Observed *before, const Observed *probe) {
     const ShimProfile *asked = &j->plan->core[UNLOCKED].shim;
     const Capabilities *got = &probe->capabilities;
     double had = before->capabilities.threadgroup_memory, expected = fmax(had, asked->threadgroup_memory);
@@ -75,8 +91,6 @@ static void check_probes(Judgement *j, CheckResult *c, const Capabilities *stock
               .numbers = {got->threadgroup_memory, expected});
     if (is_unsafe_claim(got->apple_family, asked->threadgroup_memory))
         DOUBTS(c, UNSAFE_CLAIM, .numbers = {got->apple_family, asked->threadgroup_memory});
-    if (stock->apple_family >= asked->family_max)
-        NOTES(j, NO_FAMILY_TO_ADD, .numbers = {stock->apple_family});
     PASSES(c, CAPABILITIES_RAISED,
            .numbers = {stock->apple_family, got->apple_family, had, got->threadgroup_memory});
 }
@@ -84,11 +98,13 @@ static void check_probes(Judgement *j, CheckResult *c, const Capabilities *stock
 static void run(Judgement *j, CheckResult *c) {
     const Arm *core = j->plan->core;
     Capabilities stock = arm_capabilities(j, &core[STOCK]);
-    check_logs(j, c, &stock);
+    j->not_needed = why_not_needed(j, &stock);
+    if (engine_of(j->plan)->logs_capabilities || !plan_role(j->plan, UNLOCKED))
+        doubt_if_unlocked_did_nothing(j, c);
     const Observed *before = sound_probe(j, &core[STOCK]), *probe = sound_probe(j, &core[UNLOCKED]);
     if (before && probe)
         check_probes(j, c, &stock, before, probe);
-    else
+    else if (plan_role(j->plan, UNLOCKED))
         DOUBTS(c, NOT_PROBED,
                .numbers = {stock.apple_family, arm_capabilities(j, &core[UNLOCKED]).apple_family});
 }

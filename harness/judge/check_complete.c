@@ -2,6 +2,49 @@
 #include "engine/engine.h"
 #include "judge/checks.h"
 
+#include <signal.h>
+
+// Short memory, sleep, a signal from outside, or a log that was not all written when the program ended well.
+static bool is_accident(const Observed *seen) {
+    const Process *process = seen->process;
+    int signal = process->exit - STATUS_SIGNAL;
+    // macOS and Linux give these four the same numbers.
+    bool was_ended = signal == SIGHUP || signal == SIGINT || signal == SIGKILL || signal == SIGTERM ||
+                     (process->exit > 0 && contains(process->err, "signal: killed"));
+    return was_ended || seen->conditions.memory_trouble || seen->failure->reason == PROCESS_OUT_OF_MEMORY ||
+           process_slept(process, &seen->conditions) ||
+           (seen->failure->reason == PROCESS_NO_RESULT && seen->output.log_is_cut);
+}
+
+// Whether the same work failed in the same way with no shim. A stock that never runs says nothing about that.
+static bool failed_elsewhere_too(const Judgement *j, const Observed *seen) {
+    const Process *own = seen->process;
+    Runs all = all_processes(j);
+    EACH (each, all) {
+        const Observed *other = *each;
+        const Process *process = other->process;
+        bool is_same_work = kind_does_work(own->kind)
+                                ? kind_does_work(process->kind) && process->group == own->group
+                                : (own->kind == KIND_PROBE) == (process->kind == KIND_PROBE) &&
+                                      !kind_does_work(process->kind) && equal(process->label, own->label);
+        if (is_same_work && other->failure && !other->arm->shimmed && other->arm->role != EXTRA &&
+            other->failure->reason == seen->failure->reason && process->exit == own->exit &&
+            !(other->arm->role == STOCK && j->plan->stock_is_unable))
+            return true;
+    }
+    return false;
+}
+
+// A process that failed is run again. What it proves here is that its failure is no fault of the shim's.
+void prove_ending(const Judgement *j, const Observed *seen, CheckResult *c) {
+    if (seen->failure && seen->process->kind == KIND_TRIAL && is_kept_trial(seen))
+        FAILS(c, TRIAL_FAILED, .who = seen->who, .cause = seen->failure);
+    else if (seen->failure && seen->arm->role == UNLOCKED && !is_accident(seen) &&
+             !failed_elsewhere_too(j, seen))
+        DOUBTS(c, FAILED_ONCE_UNDER_SHIM, .who = seen->who, .cause = seen->failure);
+    PASSES(c, FACT_PROVEN);
+}
+
 static bool stock_works(const Judgement *j) {
     const Plan *plan = j->plan;
     bool did_all_of_it = samples_asked(plan, &plan->core[STOCK], KIND_CONTROL) <= plan->core[STOCK].samples;
@@ -21,32 +64,15 @@ static void check_failures(Judgement *j, CheckResult *c) {
             FAILS(c, FAILS_ONLY_UNDER_SHIM, .blame = BLAME_SHIM, .cause = how);
         FAILS(c, FAILS_UNDER_SHIM, .cause = how);
     }
-    EACH (trial, j->trials) {
-        if (trial->failure && is_kept_trial(trial))
-            FAILS(c, TRIAL_FAILED, .who = trial->who, .cause = trial->failure);
-        else if (trial->failure)
-            NOTES(j, NOT_COUNTED, .who = trial->who, .cause = trial->failure);
-    }
-    EACH (seen, j->untimed)
-        if (seen->failure && (seen->process->kind == KIND_WARM_UP || seen->process->kind == KIND_TWIN))
+    Runs all = all_processes(j);
+    EACH (each, all) {
+        const Observed *seen = *each;
+        const Finding *ending = seen->facts[SHOWS_ENDING];
+        bool was_forgiven =
+            seen->failure && seen->process->kind != KIND_CONTROL && (!ending || ending->status == PASSED);
+        if (was_forgiven && !engine_of(j->plan)->is_untimed)
             NOTES(j, NOT_COUNTED, .who = seen->who, .cause = seen->failure);
-}
-
-// A scoring that fails is tried again. That forgives one accident, and not a habit of the shim's.
-static void check_retried_scorings(Judgement *j, CheckResult *c) {
-    int retried[CORE_ARM_COUNT] = {0};
-    const Finding *last = NULL;
-    EACH (seen, j->untimed) {
-        const Process *process = seen->process;
-        if (process->kind != KIND_LOGITS || !seen->failure || seen->arm->role == EXTRA ||
-            find_untimed(j, KIND_LOGITS, process->arm, process->label)->failure)
-            continue;
-        if (!retried[seen->arm->role]++)
-            NOTES(j, NOT_COUNTED, .who = seen->who, .cause = seen->failure);
-        last = seen->arm->role == UNLOCKED ? seen->failure : last;
     }
-    if (retried[UNLOCKED] > retried[HOST] + 1)
-        DOUBTS(c, SCORINGS_KEEP_FAILING, .numbers = {retried[UNLOCKED], retried[HOST]}, .cause = last);
 }
 
 static int kept_trials(const Judgement *j, const Arm *arm, int round, int group) {
@@ -77,16 +103,15 @@ static void check_schedule(const Judgement *j, CheckResult *c) {
     bool is_untimed = engine_of(plan)->is_untimed;
     for (Role role = is_untimed ? UNLOCKED : STOCK; role < CORE_ARM_COUNT; role++)
         if (!plan_role(plan, role))
-            DOUBTS(c, ARM_NOT_RUN, .left_out = true, .texts = {role_names[role]});
+            doubt_missing_arm(j, c, role);
     if (!is_untimed)
         PASSES(c, ALL_TRIALS_WHOLE, .numbers = {planned});
-    else if (successful_runs(j).count)
-        PASSES(c, ALL_SCORINGS_KEPT, .numbers = {(double)successful_runs(j).count});
+    else if (successful_work(j).count)
+        PASSES(c, ALL_SCORINGS_KEPT, .numbers = {(double)successful_work(j).count});
 }
 
 static void run(Judgement *j, CheckResult *c) {
     check_failures(j, c);
-    check_retried_scorings(j, c);
     if (j->record->imported)
         DOUBTS(c, IMPORT_HAS_NO_EXITS);
     else

@@ -43,17 +43,25 @@ static void conclude(Judgement *j, CheckResult *c, const Finding *results) {
         NOTES(j, j->mends ? SHIM_MENDS_STOCK : STOCK_OUTPUT_DIFFERS, .cause = j->stock_fault);
 }
 
-// The model corrects whatever its drafter proposes, so a drafter that computes wrongly shows only here.
-static void check_drafter(const Judgement *j, CheckResult *c) {
-    static const double least_telling_share = 0.1;
-    EACH (workload, j->workloads) {
-        const ArmFigure *host = figure_of(workload, HOST), *guest = figure_of(workload, UNLOCKED);
-        if (equal(workload->unit, SHARE_UNIT) && host && guest && host->median.value >= least_telling_share &&
-            guest->median.value < host->median.value / 2)
+// The model corrects whatever its drafter proposes, so a drafter that computes wrongly shows only here. The
+// drafts are greedy, so the share varies only as much as requests race, which the host's own trials show.
+static void check_drafter(const Judgement *j, CheckResult *c, const WorkloadFigures *workload) {
+    static const double least_telling_share = 0.1, least_fall = 0.1, host_ranges = 2;
+    const ArmFigure *host = figure_of(workload, HOST), *guest = figure_of(workload, UNLOCKED);
+    if (!equal(workload->unit, SHARE_UNIT) || !host || !guest)
+        return;
+    double lowest = INFINITY, highest = 0;
+    EACH (trial, host->processes) {
+        lowest = fmin(lowest, mean(trial->samples));
+        highest = fmax(highest, mean(trial->samples));
+    }
+    double allowed = fmin(lowest / 2, fmax(least_fall, host_ranges * (highest - lowest)));
+    EACH (trial, guest->processes)
+        if (lowest >= least_telling_share && mean(trial->samples) < lowest - allowed)
             DOUBTS(c, OUTPUT_DIFFERS,
                    .cause = FINDING(j->arena, DRAFTS_REFUSED,
-                                    .numbers = {100 * guest->median.value, 100 * host->median.value}));
-    }
+                                    .who = {.arm = guest->arm->name, .round = trial->round},
+                                    .numbers = {100 * mean(trial->samples), 100 * lowest, 100 * highest}));
 }
 
 static void run(Judgement *j, CheckResult *c) {
@@ -64,10 +72,11 @@ static void run(Judgement *j, CheckResult *c) {
         results = outputs_check(j, c);
         if (scorer)
             check_logits(j, c, scorer);
-        if (engine_of(j->plan)->serves)
-            check_drafter(j, c);
+        EACH (workload, j->workloads)
+            if (engine_of(j->plan)->serves)
+                check_drafter(j, c, workload);
     } else if (!scorer) {
-        DOUBTS(c, ENGINE_CANNOT_CHECK, .left_out = true);
+        DOUBTS(c, ENGINE_CANNOT_CHECK);
     } else if (scorer->grid) {
         grid_check(j, c);
     } else if (j->record->imported) {
@@ -77,7 +86,7 @@ static void run(Judgement *j, CheckResult *c) {
         check_logits(j, c, scorer);
     }
     if (unscored_variable(j->plan))
-        DOUBTS(c, VARIABLE_NOT_SCORED, .left_out = true, .texts = {unscored_variable(j->plan)});
+        DOUBTS(c, VARIABLE_NOT_SCORED, .texts = {unscored_variable(j->plan)});
     conclude(j, c, results);
 }
 

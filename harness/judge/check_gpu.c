@@ -30,32 +30,43 @@ static bool other_arm_ran(const Judgement *j) {
     return false;
 }
 
-static void check_claim(const Judgement *j, CheckResult *c, const Observed *run) {
-    GpuClaim claim = run->output.gpu;
-    if (claim.weights_on_cpu && run->arm->role != STOCK)
-        gpu_claim_add(&claim, GPU_PARTLY, "its log has all the weights in the CPU's memory");
-    // Stock may lack what the program needs. If another arm falls back too, that one fails the check.
-    if (claim.use == GPU_NONE && run->arm->role == STOCK && other_arm_ran(j))
-        DOUBTS(c, STOCK_FELL_BACK, .texts = {claim.reason});
-    else if (claim.use == GPU_NONE)
-        FAILS(c, FELL_BACK_TO_CPU, .who = run->who, .texts = {claim.reason});
-    else if (claim.use == GPU_OTHER)
-        FAILS(c, RAN_ON_OTHER_DEVICE, .who = run->who, .texts = {claim.reason});
-    else if (claim.use == GPU_PARTLY)
-        DOUBTS(c, PARTLY_OFFLOADED, .who = run->who, .texts = {claim.reason});
-
-    const char *device = claim.device, *logged = run->capabilities.device;
-    if (device && logged && *logged && !equal(copy_n(j->arena, device, strcspn(device, ",")), logged))
-        DOUBTS(c, LOG_OF_ANOTHER_DEVICE, .who = run->who, .texts = {device, logged});
+// Every device that the log names is judged, since a launcher and its worker may have had different ones.
+void prove_device(const Judgement *j, const Observed *seen, CheckResult *c) {
+    const char *reported = seen->output.gpu.device, *logged = seen->capabilities.device;
+    bool is_named = check_device(c, seen, reported);
+    EACH (device, seen->capabilities.devices)
+        is_named |= check_device(c, seen, *device);
+    if (reported && logged && *logged && !equal(copy_n(j->arena, reported, strcspn(reported, ",")), logged))
+        DOUBTS(c, LOG_OF_ANOTHER_DEVICE, .who = seen->who, .texts = {reported, logged});
+    bool logs_device = engine_of(j->plan)->logs_capabilities || !kind_does_work(seen->process->kind);
+    if (logs_device ? is_named && logged : is_named || sound_probe(j, seen->arm))
+        PASSES(c, FACT_PROVEN);
+    else
+        DOUBTS(c, GPU_UNNAMED, .who = seen->who);
 }
 
-static void check_named(const Judgement *j, CheckResult *c, const Observed *run) {
-    bool named = check_device(c, run, run->output.gpu.device);
-    named |= check_device(c, run, run->capabilities.device);
-    const Observed *probe = sound_probe(j, run->arm);
-    bool probed = probe && check_device(c, probe, probe->capabilities.device);
-    if (!(engine_of(j->plan)->logs_capabilities ? named && run->capabilities.device : named || probed))
-        DOUBTS(c, GPU_UNNAMED, .who = run->who);
+// `found` says what ran on the CPU. That is no fault if the plan asked for it.
+static void doubt_work_on_cpu(const Judgement *j, const Observed *seen, CheckResult *c, Finding found) {
+    const Engine *engine = engine_of(j->plan);
+    const char *flag = engine->flag_for_cpu ? engine->flag_for_cpu(j->plan) : NULL;
+    if (flag)
+        found = (Finding){.reason = CPU_WAS_ASKED_FOR, .texts = {flag}};
+    found.who = seen->who;
+    check_report(c, UNKNOWN, found);
+}
+
+void prove_graph(const Judgement *j, const Observed *seen, CheckResult *c) {
+    const Capabilities *logged = &seen->capabilities;
+    if (logged->weights_on_cpu)
+        doubt_work_on_cpu(j, seen, c,
+                          (Finding){.reason = PARTLY_OFFLOADED,
+                                    .texts = {"its log has all the weights in the CPU's memory"}});
+    else if (logged->splits_every_layer)
+        doubt_work_on_cpu(j, seen, c, (Finding){.reason = GRAPH_IS_SPLIT, .numbers = {logged->graph_splits}});
+    else if (isnan(logged->graph_splits + logged->layers))
+        DOUBTS(c, GRAPH_UNSAID, .who = seen->who);
+    else
+        PASSES(c, FACT_PROVEN);
 }
 
 // The host's last reading of a run. Its counts are unknown if the host did not watch.
@@ -99,24 +110,47 @@ static bool host_counted_work(const Judgement *j, const Observed *trial) {
     return false;
 }
 
+void prove_layers(const Judgement *j, const Observed *seen, CheckResult *c) {
+    const GpuClaim *claim = &seen->output.gpu;
+    if (kind_score_path(seen->process->kind) != ON_DEVICE) {
+        bool used_gpu = seen->capabilities.loaded_on_device || seen->capabilities.offloaded_layers > 0;
+        check_report(c, used_gpu ? UNKNOWN : PASSED,
+                     (Finding){.reason = used_gpu ? REFERENCE_USED_GPU : FACT_PROVEN, .who = seen->who});
+        return;
+    }
+    switch (claim->use) {
+    case GPU_NONE:
+        // Stock may lack what the program needs. If another arm falls back too, that one fails the check.
+        if (seen->arm->role == STOCK && other_arm_ran(j))
+            DOUBTS(c, STOCK_FELL_BACK, .texts = {claim->reason});
+        else
+            FAILS(c, FELL_BACK_TO_CPU, .who = seen->who, .texts = {claim->reason});
+        break;
+    case GPU_OTHER:
+        FAILS(c, RAN_ON_OTHER_DEVICE, .who = seen->who, .texts = {claim->reason});
+        break;
+    case GPU_PARTLY:
+        doubt_work_on_cpu(j, seen, c, (Finding){.reason = PARTLY_OFFLOADED, .texts = {claim->reason}});
+        break;
+    case GPU_METAL:
+        PASSES(c, FACT_PROVEN);
+        break;
+    case GPU_UNSAID:
+        if (seen->process->kind == KIND_TRIAL && host_counted_work(j, seen))
+            PASSES(c, GPU_TIME_COUNTED);
+        else if (kind_does_work(seen->process->kind))
+            DOUBTS(c, GPU_USE_UNSHOWN, .who = seen->who);
+        break;
+    }
+}
+
 static void run(Judgement *j, CheckResult *c) {
     int trials = 0, counted = 0;
-    Runs runs = successful_runs(j);
-    // A program's own word explains more than a probe's device does, so it is reported first.
-    EACH (each, runs)
-        check_claim(j, c, *each);
-    EACH (each, runs) {
-        const Observed *seen = *each;
-        check_named(j, c, seen);
-        if (!is_the_work(j->plan, seen))
-            continue;
-        trials += is_kept_trial(seen);
-        if (seen->output.gpu.use != GPU_UNSAID)
-            continue;
-        if (host_counted_work(j, seen))
-            counted += is_kept_trial(seen);
-        else
-            DOUBTS(c, GPU_USE_UNSHOWN, .who = seen->who);
+    Runs work = successful_work(j);
+    EACH (seen, work) {
+        const Finding *proof = (*seen)->facts[SHOWS_LAYERS];
+        trials += is_kept_trial(*seen) && proof->status == PASSED;
+        counted += is_kept_trial(*seen) && proof->reason == GPU_TIME_COUNTED;
     }
     const Machine *guest = record_guest(j->record), *host = record_host(j->record);
     if (guest && guest->is_vm == 0)

@@ -22,7 +22,7 @@ static void check_pin(const Judgement *j, CheckResult *c, const char *what, cons
     else if (differs)
         FAILS(c, DIFFERS_BETWEEN_MACHINES, .texts = {what, first->start, pin->start});
     if (must_be_locked && !pin->locked)
-        DOUBTS(c, LOCK_HAS_NO_HASH, .left_out = true, .texts = {what});
+        DOUBTS(c, LOCK_HAS_NO_HASH, .texts = {what});
     int parts = pin->files.count ? split_gguf_parts(pin->files.at[0].key) : 1;
     if (must_be_locked && pin->files.count == 1 && parts > 1)
         DOUBTS(c, PARTS_NOT_PINNED, .texts = {what}, .numbers = {parts});

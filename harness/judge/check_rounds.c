@@ -63,15 +63,13 @@ static void run(Judgement *j, CheckResult *c) {
         return;
     }
     Pairing pairing = check_order(j, c);
-    bool lacks_arm = !plan_role(j->plan, STOCK) || !plan_role(j->plan, UNLOCKED);
-    bool left_out = lacks_arm || j->plan->rounds < MIN_PROCESSES;
-    if (lacks_arm)
-        DOUBTS(c, GUEST_ARMS_NOT_BOTH_RUN, .left_out = true);
-    if (pairing.rounds < MIN_PROCESSES)
-        DOUBTS(c, TOO_FEW_ROUNDS, .left_out = left_out,
+    if (!plan_role(j->plan, STOCK) || !plan_role(j->plan, UNLOCKED))
+        DOUBTS(c, GUEST_ARMS_NOT_BOTH_RUN);
+    else if (pairing.rounds < MIN_PROCESSES)
+        DOUBTS(c, j->plan->rounds < MIN_PROCESSES ? TOO_FEW_ROUNDS_ASKED : TOO_FEW_ROUNDS,
                .numbers = {pairing.rounds, MIN_PROCESSES - pairing.rounds});
-    if (pairing.stock_first == 0 || pairing.stock_first == pairing.rounds)
-        DOUBTS(c, ONE_ORDER_ONLY, .left_out = left_out);
+    else if (pairing.stock_first == 0 || pairing.stock_first == pairing.rounds)
+        DOUBTS(c, ONE_ORDER_ONLY);
     PASSES(c, ROUNDS_INTERLEAVED, .numbers = {pairing.rounds, pairing.stock_first});
 }
 

@@ -5,7 +5,6 @@
 #include "machine/os.h"
 
 #include <math.h>
-#include <string.h>
 
 static void agree(CheckResult *c, const char *what, const Observed *one, const char *value,
                   const Observed *other, const char *others) {
@@ -43,20 +42,6 @@ static void compare_settings(const Judgement *j, CheckResult *c, const char *wor
                 first_row = row;
             }
         }
-}
-
-static void check_environment(const Judgement *j, CheckResult *c, const Observed *trial) {
-    Pairs actual = {0};
-    EACH (entry, trial->process->env)
-        PUSH(j->arena, actual,
-             (Pair){copy_n(j->arena, *entry, strcspn(*entry, "=")), text_after(*entry, "=")});
-    EACH (variable, actual)
-        if (!equal(pair_value(trial->arm->env, variable->key), variable->value) &&
-            !(trial->arm->shimmed && is_shim_variable(variable->key)))
-            FAILS(c, VARIABLE_DIFFERS, .who = trial->who, .texts = {variable->key});
-    EACH (variable, trial->arm->env)
-        if (!pair_value(actual, variable->key))
-            FAILS(c, VARIABLE_MISSING, .who = trial->who, .texts = {variable->key});
 }
 
 static void compare_identities(Arena *a, CheckResult *c, const Observed *first, const Observed *trial) {
@@ -100,15 +85,21 @@ static void check_threads(Judgement *j, CheckResult *c, const Observed *trial) {
                .numbers = {trial->output.threads, machine->cores});
 }
 
-static void check_settings_files(CheckResult *c, Observations all) {
-    EACH (seen, all)
-        if (seen->capabilities.settings_file && seen->arm->role != EXTRA)
-            DOUBTS(c, SETTINGS_FILE_READ, .who = seen->who, .texts = {seen->capabilities.settings_file});
+// Timed work can't be checked by its output. But a guest has the host's GPU, so it can't do that work much
+// faster.
+static void check_speed(Judgement *j, CheckResult *c, const WorkloadFigures *workload) {
+    static const double most_of_host = 1.25;
+    const ArmFigure *guest = figure_of(workload, UNLOCKED);
+    if (!guest || j->plan->rehearsal || !(guest->over_host.value > most_of_host))
+        return;
+    double percent = 100 * guest->over_host.value;
+    if (guest->over_host.low > most_of_host && among(workload->unit, "tokens/s tok/s t/s"))
+        DOUBTS(c, FASTER_THAN_HOST, .texts = {workload->name}, .numbers = {percent});
+    else if (!(guest->over_host.low <= most_of_host))
+        NOTES(j, BETTER_THAN_HOST, .texts = {workload->name}, .numbers = {percent});
 }
 
 static void run(Judgement *j, CheckResult *c) {
-    check_settings_files(c, j->trials);
-    check_settings_files(c, j->untimed);
     const Observed *first = NULL;
     bool several_arms = false;
     EACH (trial, j->trials) {
@@ -117,8 +108,6 @@ static void run(Judgement *j, CheckResult *c) {
         first = first ? first : trial;
         several_arms |= trial->arm != first->arm;
         compare_identities(j->arena, c, first, trial);
-        if (!j->record->imported)
-            check_environment(j, c, trial);
         check_threads(j, c, trial);
         if (trial->process->base_environment != first->process->base_environment)
             DOUBTS(c, ENVIRONMENTS_DIFFER, .who = first->who, .other = trial->who);
@@ -129,6 +118,7 @@ static void run(Judgement *j, CheckResult *c) {
     }
     EACH (workload, j->workloads) {
         compare_settings(j, c, workload->name);
+        check_speed(j, c, workload);
         EACH (arm, j->plan->arms)
             if (arm->role != EXTRA && !figure_of(workload, arm->role))
                 DOUBTS(c, ARM_HAS_NO_FIGURE, .texts = {arm->name, workload->name});
@@ -138,7 +128,7 @@ static void run(Judgement *j, CheckResult *c) {
         NOTES(j, THREADS_LOWERED, .numbers = {first->output.threads, first->output.most_threads});
     if (!several_arms &&
         !(engine_of(j->plan)->is_untimed && plan_role(j->plan, UNLOCKED) && plan_role(j->plan, HOST)))
-        DOUBTS(c, FEWER_THAN_TWO_ARMS, .left_out = true);
+        DOUBTS(c, FEWER_THAN_TWO_ARMS);
     if (!j->chip && !j->plan->rehearsal)
         DOUBTS(c, CHIP_UNNAMED);
     if (j->record->imported && (!j->build || !j->model))

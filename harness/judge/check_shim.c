@@ -83,7 +83,8 @@ static void check_probes(const Judgement *j, CheckResult *c) {
     check_absent(c, stock);
     check_absent(c, find_probe(j, HOST));
     if (!stock || stock->failure || !unlocked || !unlocked->process->err) {
-        DOUBTS(c, PROBES_MISSING);
+        if (plan_role(j->plan, UNLOCKED))
+            DOUBTS(c, PROBES_MISSING);
         return;
     }
     if (unlocked->failure)
@@ -98,25 +99,18 @@ static void check_probes(const Judgement *j, CheckResult *c) {
         FAILS(c, MALFORMED_NOT_REFUSED, .blame = BLAME_SHIM);
 }
 
-static void check_trials(const Judgement *j, CheckResult *c) {
-    bool any = false;
-    Runs runs = successful_runs(j);
-    EACH (run, runs) {
-        const Observed *trial = *run;
-        any |= is_the_work(j->plan, trial) && is_kept_trial(trial) && trial->arm->role == UNLOCKED;
-        if (!trial->process->err)
-            DOUBTS(c, NO_STDERR, .who = trial->who);
-        else if (trial->arm->role == UNLOCKED)
-            check_present(j, c, trial);
-        else
-            check_absent(c, trial);
-    }
-    if (!any)
-        DOUBTS(c, NO_UNLOCKED_RESULT);
+void prove_shim(const Judgement *j, const Observed *seen, CheckResult *c) {
+    if (!seen->process->err)
+        DOUBTS(c, NO_STDERR, .who = seen->who);
+    else if (seen->arm->role == UNLOCKED)
+        check_present(j, c, seen);
+    else
+        check_absent(c, seen);
+    PASSES(c, FACT_PROVEN);
 }
 
 static void run(Judgement *j, CheckResult *c) {
-    check_trials(j, c);
+    doubt_if_unlocked_did_nothing(j, c);
     if (j->plan->rehearsal) {
         PASSES(c, SHIM_LOADED);
         return;
@@ -127,7 +121,7 @@ static void run(Judgement *j, CheckResult *c) {
     const Finding *fault = j->record->shim_name ? audit_shim(j->arena, j->record->shim) : NULL;
     if (fault)
         FAILS(c, SHIM_FAILS_AUDIT, .cause = fault);
-    if (!j->record->shim_name)
+    if (!j->record->shim_name && plan_role(j->plan, UNLOCKED))
         DOUBTS(c, NO_LIBRARY);
     PASSES(c, SHIM_AT_WORK);
 }

@@ -1,5 +1,5 @@
 // The checks. Each is a row here and a file, check_NAME.c, that defines it. A check passes only by
-// saying so, after it has found nothing missing and nothing wrong.
+// saying so, and only if every process has proven its facts of that check.
 #pragma once
 
 #include "judge/judgement.h"
@@ -29,3 +29,6 @@ struct Check {
 
 #define DECLARE_CHECK(name) extern const Check check_##name;
 CHECKS(DECLARE_CHECK)
+
+// Each is in the file of its check.
+extern Prover prove_ending, prove_layers, prove_device, prove_graph, prove_shim, prove_family;

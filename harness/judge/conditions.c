@@ -136,8 +136,10 @@ static void compare_ends(const Watch *w) {
         keep_first(&c->memory_trouble, FINDING(a, SWAPPED_OUT, .texts = {w->machine}, .numbers = {swapped}));
     if (!(swapped >= 0) || isnan(before->pressure + last->pressure))
         keep_first(&c->memory_gap, FINDING(a, NOT_READ, .texts = {w->machine, "swap or pressure"}));
-    if (fabs(last->woke_at - before->woke_at) > 0)
+    if (fabs(last->woke_at - before->woke_at) > 0) {
+        c->has_slept = true;
         keep_first(&c->quiet_trouble, FINDING(a, MACHINE_SLEPT, .texts = {w->machine}));
+    }
     // A counter gives no figure for a window that is very short, or that it shares with a VM.
     if (isnan(before->other_cpu_cores) || (isnan(last->busy_seconds) && isnan(last->other_cpu_cores)))
         keep_first(&c->quiet_gap, FINDING(a, NOT_READ, .texts = {w->machine, "CPU load"}));
@@ -161,9 +163,11 @@ static void compare_counters(const Watch *w, double guest_cpu_seconds) {
         keep_first(&c->memory_trouble, FINDING(a, SWAPPED_IN, .texts = {w->machine}, .numbers = {swapped}));
     if (!(swapped >= 0))
         keep_first(&c->memory_gap, FINDING(a, NOT_READ, .texts = {w->machine, "swap or pressure"}));
-    if (w->longest_gap > longest_silence)
+    if (w->longest_gap > longest_silence) {
+        c->has_slept = true;
         keep_first(&c->quiet_trouble,
                    FINDING(a, MACHINE_FROZE, .texts = {w->machine}, .numbers = {w->longest_gap}));
+    }
     if (before->role == MACHINE_HOST && isnan(before->heat + last->heat))
         keep_first(&c->quiet_gap, FINDING(a, NOT_READ, .texts = {w->machine, "thermal pressure"}));
     if (!(last->busy_seconds >= before->busy_seconds))
@@ -208,4 +212,8 @@ Conditions conditions_assess(Arena *a, const Record *record, const Process *tria
 
 const Finding *conditions_trouble(const Conditions *conditions) {
     return either(conditions->memory_trouble, conditions->quiet_trouble);
+}
+
+bool process_slept(const Process *process, const Conditions *conditions) {
+    return process->slept_seconds > notable_sleep || conditions->has_slept;
 }

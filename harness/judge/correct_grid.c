@@ -2,15 +2,16 @@
 
 #include "engine/logits.h"
 #include "judge/correct_logits.h"
+#include "judge/process_facts.h"
 
 #include <math.h>
 
-// The CPU always looks up the tokens, which makes one split. The GPU's work is the other.
-enum { WHOLE_GRAPH_SPLITS = 2, MOST_NAMED = 6 };
+enum { MOST_NAMED = 6 };
 
 // Why that arm's last try at the mode did not test the kernel, or NULL.
-static const Finding *why_not_run(const Judgement *j, Role role, const ScoreMode *mode) {
+static const Finding *why_not_run(Judgement *j, Role role, const ScoreMode *mode) {
     Arena *a = j->arena;
+    owe_scores(j, KIND_LOGITS, role, mode, 1);
     const Observed *seen = find_untimed(j, KIND_LOGITS, role_names[role], mode->id);
     if (!seen)
         return FINDING(a, KERNEL_NOT_SCORED, .texts = {role_names[role]});
@@ -18,8 +19,11 @@ static const Finding *why_not_run(const Judgement *j, Role role, const ScoreMode
         return FINDING(a, KERNEL_REFUSED, .texts = {role_names[role]},
                        .cause = either(seen->failure, FINDING(a, PROCESS_NO_LOGITS)));
     double splits = seen->capabilities.graph_splits;
-    if ((j->plan->rehearsal && !seen->capabilities.loaded_on_device) || splits <= (int)WHOLE_GRAPH_SPLITS)
-        return NULL;
+    bool is_whole = splits <= (int)WHOLE_GRAPH_SPLITS && !seen->capabilities.weights_on_cpu;
+    if (is_whole || (j->plan->rehearsal && !seen->capabilities.loaded_on_device))
+        return first_unproven(seen);
+    if (isnan(splits))
+        owe_scores(j, KIND_LOGITS, role, mode, 2); // its log may have been cut short
     return FINDING(a, isnan(splits) ? KERNEL_SPLITS_UNKNOWN : KERNEL_SPLIT, .texts = {role_names[role]});
 }
 
@@ -36,7 +40,7 @@ static bool shows_inability(const Finding *why) {
 }
 
 // What neither arm can run is outside the certificate. With no host, the CPU must refuse the model too.
-static bool is_outside(const Judgement *j, const ScoreMode *mode, const Finding *host, const Finding *guest) {
+static bool is_outside(Judgement *j, const ScoreMode *mode, const Finding *host, const Finding *guest) {
     // A mixed model that fails in both arms leaves the question to its single types.
     if (mode->is_mixed && host && guest && host->reason == KERNEL_REFUSED && guest->reason == KERNEL_REFUSED)
         return true;
@@ -46,12 +50,12 @@ static bool is_outside(const Judgement *j, const ScoreMode *mode, const Finding 
         return true;
     if (host)
         return host->cause && host->cause->reason == guest->cause->reason;
+    owe_scores(j, KIND_CPU_FLOAT, STOCK, mode, 1);
     const Observed *cpu = find_untimed(j, KIND_CPU_FLOAT, role_names[STOCK], mode->reference);
     return cpu && cpu->failure && cpu->failure->reason == guest->cause->reason;
 }
 
-static CellResult not_run(const Judgement *j, const ScoreMode *mode, const Finding *host,
-                          const Finding *guest) {
+static CellResult not_run(Judgement *j, const ScoreMode *mode, const Finding *host, const Finding *guest) {
     CheckStatus status = is_outside(j, mode, host, guest) ? UNJUDGED : UNKNOWN;
     return (CellResult){.status = KERNEL_NOT_RUN,
                         .divergence = NAN,
@@ -63,18 +67,15 @@ static CellResult judge_mode(Judgement *j, const ScoreMode *mode) {
                   *guest = why_not_run(j, UNLOCKED, mode);
     if (host || guest)
         return not_run(j, mode, host, guest);
-    CheckResult found = {0};
+    CheckResult found = {.arena = j->arena};
     size_t scores = j->scores.count;
-    OutputMatch match = check_logits_of_mode(j, &found, mode, false);
+    OutputMatch match = check_logits_of_mode(j, &found, mode);
     const Score *score = &LAST(j->scores);
     CellResult result = {.status = match == MATCH_IDENTICAL ? KERNEL_IDENTICAL : KERNEL_CLOSE,
                          .divergence = match == MATCH_CPU ? score->divergence : score->from_host};
     j->scores.count = scores; // the grid shows them
-    Reason reason = found.finding.reason;
-    bool lacks_evidence =
-        reason == SCORED_WITHOUT_SHIM || reason == SCORED_WITH_SHIM || reason == SCORED_ELSEWHERE;
     if (found.finding.status != UNJUDGED) {
-        result.status = lacks_evidence ? KERNEL_NOT_RUN : KERNEL_DIFFERS;
+        result.status = finding_class(&found.finding) == ADVERSE ? KERNEL_DIFFERS : KERNEL_NOT_RUN;
         result.reason = finding_new(j->arena, found.finding);
     } else if (mode->is_mixed && match != MATCH_IDENTICAL) {
         result.status = KERNEL_DIFFERS; // a divergence hides a fault in one type among many
@@ -114,25 +115,21 @@ static Settled settle_cell(Judgement *j, const GridCell *cell) {
     return s;
 }
 
-const ScoreMode *grid_next_mode(const Record *record, const GridCell *cell) {
-    Arena a = {0};
-    Judgement j = {.arena = &a, .record = record, .plan = &record->plan};
-    EACH (process, record->untimed) {
-        bool is_needed = process->kind == KIND_PROBE;
-        EACH (mode, cell->modes)
-            is_needed |= equal(process->label, mode->id);
-        if (is_needed)
-            PUSH(&a, j.untimed, observe(&a, record, process));
-    }
-    const ScoreMode *next = settle_cell(&j, cell).next;
-    arena_free(&a);
-    return next;
+const ScoreMode *grid_next_mode(Judgement *j, const GridCell *cell) {
+    return settle_cell(j, cell).next;
 }
 
-// By the kernel's status, then by the check's. Last, a process that failed outranks a graph that was split.
-static int gravity(const CellResult *result) {
-    const Finding *why = result->reason;
-    return 16 * (int)result->status + (why ? 2 * (int)why->status + (why->reason == KERNEL_REFUSED) : 0);
+void grid_judge_mode(Judgement *j, const ScoreMode *mode) {
+    judge_mode(j, mode);
+}
+
+// By the kernel's status, then by the check's, and then by the class of the doubt.
+static bool is_graver(const CellResult *one, const CellResult *other) {
+    if (one->status != other->status || !one->reason || !other->reason)
+        return one->status > other->status;
+    if (one->reason->status != other->reason->status)
+        return one->reason->status > other->reason->status;
+    return finding_class(one->reason) > finding_class(other->reason);
 }
 
 static void add_result(Judgement *j, CellResult result) {
@@ -140,7 +137,7 @@ static void add_result(Judgement *j, CellResult result) {
         PUSH(j->arena, j->kernels, (KernelResult){.name = result.cell->kernel, .worst = result});
     KernelResult *kernel = &LAST(j->kernels);
     PUSH(j->arena, kernel->cells, result);
-    if (gravity(&result) > gravity(&kernel->worst))
+    if (is_graver(&result, &kernel->worst))
         kernel->worst = result;
 }
 
@@ -152,7 +149,7 @@ static void report_kernels(const Judgement *j, CheckResult *c, KernelStatus stat
         if (kernel->worst.status != status || kernel->worst.reason->status == UNJUDGED)
             continue;
         PUSH(j->arena, names, kernel->name);
-        worst = !worst || gravity(&kernel->worst) > gravity(worst) ? &kernel->worst : worst;
+        worst = !worst || is_graver(&kernel->worst, worst) ? &kernel->worst : worst;
     }
     if (!worst)
         return;

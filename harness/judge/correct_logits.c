@@ -1,30 +1,9 @@
 #include "judge/correct_logits.h"
 
+#include "judge/process_facts.h"
+#include "machine/chip.h"
+
 #include <math.h>
-
-// A good score only speaks for an arm if that process ran the way the arm's trials do.
-static void check_scored_as_timed(const Judgement *j, CheckResult *c, const Observed *score) {
-    const Capabilities *logged = &score->capabilities;
-    const Arm *arm = score->arm;
-    bool at_work = j->plan->rehearsal ? score->shim.loaded : score->shim.enabled;
-    if (!score->process->err || (arm->shimmed ? !at_work : score->shim.loaded))
-        DOUBTS(c, arm->shimmed ? SCORED_WITHOUT_SHIM : SCORED_WITH_SHIM, .who = score->who);
-    if (j->plan->rehearsal)
-        return;
-    bool wrong_device =
-        logged->device && *logged->device && is_paravirtual(logged->device) == (arm->role == HOST);
-    // A scorer may not log the family, and then the shim's own line must show the arm's ceiling.
-    bool wrong_family =
-        (!isnan(logged->apple_family) && logged->apple_family != arm_capabilities(j, arm).apple_family) ||
-        (arm->shimmed && score->shim.family_max != arm->shim.family_max);
-    if (!logged->device || wrong_device || wrong_family || logged->offloaded_layers == 0)
-        DOUBTS(c, SCORED_ELSEWHERE, .who = score->who);
-}
-
-static bool ran_on_cpu(const Observed *reference) {
-    return reference && !reference->failure && reference->process->err && !reference->shim.loaded &&
-           !(reference->capabilities.offloaded_layers > 0);
-}
 
 // No difference between sound kernels comes near this divergence.
 static const double garbage = 1;
@@ -41,18 +20,20 @@ typedef struct {
     Judgement *j;
     CheckResult *c;
     const ScoreMode *mode;
-    const Logits *reference; // NULL if there is no sound one
-    bool twins_agree;        // which clears the shim of what is odd in the other arms
+    bool needs_no_cpu; // the hashes settle it
+    bool twins_agree;  // which clears the shim of what is odd in the other arms
 } Scoring;
 
-const ScoreMode *mode_for_stock(ScoreModes modes) {
+// Stock is scored in one mode: the one with the largest batch.
+static const ScoreMode *mode_for_stock(ScoreModes modes) {
     const ScoreMode *largest = modes.at;
     EACH (mode, modes)
         largest = mode->rows > largest->rows ? mode : largest;
     return largest;
 }
 
-const Arm *reference_arm(const Plan *plan) {
+// The arm on whose machine the CPU references are made.
+static const Arm *reference_arm(const Plan *plan) {
     return &plan->core[plan_role(plan, HOST) ? HOST : STOCK];
 }
 
@@ -64,15 +45,49 @@ static bool is_finite(const Observed *seen) {
     return !isnan(seen->process->logits.perplexity);
 }
 
-static const Logits *cpu_logits(const Judgement *j, ProcessKind kind, const ScoreMode *mode) {
-    const Observed *seen = find_untimed(j, kind, reference_arm(j->plan)->name, mode->reference);
-    bool sound = gave_logits(seen, mode) && is_finite(seen) && ran_on_cpu(seen) &&
-                 !seen->capabilities.loaded_on_device;
-    return sound ? &seen->process->logits : NULL;
+static const char *label_for(ProcessKind kind, const ScoreMode *mode) {
+    return kind_score_path(kind) == ON_DEVICE ? mode->id : mode->reference;
 }
 
-static double from_cpu(const Scoring *s, const Logits *logits) {
-    return s->reference && logits ? record_divergence(s->j->record, s->reference, logits) : NAN;
+static bool is_try(const Observed *seen, ProcessKind kind, Role role, const ScoreMode *mode) {
+    return seen->process->kind == kind && seen->arm->role == role &&
+           equal(seen->process->label, label_for(kind, mode));
+}
+
+// One crash proves nothing, and neither does one NaN or a log that was cut short. Two are enough.
+void owe_scores(Judgement *j, ProcessKind kind, Role role, const ScoreMode *mode, int wanted) {
+    int good = 0, bad = 0;
+    EACH (seen, j->untimed) {
+        if (!is_try(seen, kind, role, mode))
+            continue;
+        const Finding *unproven = first_unproven(seen);
+        bool is_cut = unproven && unproven->status == UNKNOWN && finding_class(unproven) == NOT_SHOWN;
+        *(gave_logits(seen, mode) && is_finite(seen) && !is_cut ? &good : &bad) += 1;
+    }
+    if (!j->owed.is_due && good < wanted && bad < 2)
+        j->owed = (Owed){.is_due = true, .kind = kind, .role = role};
+}
+
+// NAN unless both are there and were compared.
+static double divergence_of(const Scoring *s, const Observed *base, const Observed *other) {
+    if (!base || !other || !is_finite(base) || !is_finite(other))
+        return NAN;
+    const Logits *one = &base->process->logits, *two = &other->process->logits;
+    if (!s->j->owed.is_due && !record_has_divergence(s->j->record, one, two))
+        s->j->owed = (Owed){.is_due = true, .base = base->process, .other = other->process};
+    return record_divergence(s->j->record, one, two);
+}
+
+// NULL if there is no sound one.
+static const Observed *cpu_score(const Scoring *s, ProcessKind kind) {
+    const Arm *arm = reference_arm(s->j->plan);
+    owe_scores(s->j, kind, arm->role, s->mode, 1);
+    const Observed *seen = find_untimed(s->j, kind, arm->name, s->mode->reference);
+    return gave_logits(seen, s->mode) && is_finite(seen) && !first_unproven(seen) ? seen : NULL;
+}
+
+static double from_cpu(const Scoring *s, const Observed *seen) {
+    return s->needs_no_cpu ? NAN : divergence_of(s, cpu_score(s, KIND_CPU_FLOAT), seen);
 }
 
 // An arm's first run that gave logits, and its last, which is the same one unless it was run again.
@@ -84,8 +99,7 @@ typedef struct {
 static Tries tries_of(const Scoring *s, ProcessKind kind, Role role) {
     Tries runs = {0};
     EACH (seen, s->j->untimed)
-        if (seen->process->kind == kind && seen->arm->role == role &&
-            equal(seen->process->label, s->mode->id) && gave_logits(seen, s->mode)) {
+        if (is_try(seen, kind, role, s->mode) && gave_logits(seen, s->mode)) {
             runs.first = runs.first ? runs.first : seen;
             runs.last = seen;
             runs.not_finite += !is_finite(seen);
@@ -125,25 +139,33 @@ static void report_not_finite(const Scoring *s, Role role, const Tries *runs, co
                .texts = {role_names[role], mode});
 }
 
-static bool has_one_hash(const Scoring *s) {
-    Tries host = tries_of(s, KIND_LOGITS, HOST), guest = tries_of(s, KIND_LOGITS, UNLOCKED);
-    return host.first && guest.first &&
-           equal(host.first->process->logits.sha256, guest.first->process->logits.sha256);
+static bool same_hash(const Observed *one, const Observed *other) {
+    return equal(one->process->logits.sha256, other->process->logits.sha256);
+}
+
+// Logits speak for an arm if some try that gave those very logits has proven its facts.
+static void check_facts(const Scoring *s, const Observed *score) {
+    EACH (seen, s->j->untimed)
+        if (is_try(seen, score->process->kind, score->arm->role, s->mode) && !seen->failure &&
+            same_hash(seen, score) && !first_unproven(seen))
+            return;
+    check_report(s->c, UNKNOWN, *first_unproven(score));
 }
 
 // Records the arm's score. False, with the reason reported, unless it has finite logits.
 static bool take_score(const Scoring *s, ProcessKind kind, Role role, Tries *runs) {
+    owe_scores(s->j, kind, role, s->mode, 1);
     *runs = tries_of(s, kind, role);
     if (!runs->first) {
         report_no_logits(s, kind, role);
         return false;
     }
-    check_scored_as_timed(s->j, s->c, runs->first);
-    check_scored_as_timed(s->j, s->c, runs->last);
+    check_facts(s, runs->first);
+    check_facts(s, runs->last);
     const char *mode =
         kind == KIND_TIMED_LOGITS ? format(s->j->arena, "%s-tensor", s->mode->id) : s->mode->id;
     bool finite = !runs->not_finite;
-    double divergence = finite ? from_cpu(s, &runs->first->process->logits) : NAN;
+    double divergence = finite ? from_cpu(s, runs->first) : NAN;
     PUSH(s->j->arena, s->j->scores,
          (Score){.arm = role_names[role],
                  .mode = mode,
@@ -152,14 +174,13 @@ static bool take_score(const Scoring *s, ProcessKind kind, Role role, Tries *run
                  .positions = scored_positions(s->mode)});
     if (!finite)
         report_not_finite(s, role, runs, mode);
-    else if (isnan(divergence) && !(s->mode->model && has_one_hash(s)))
+    else if (isnan(divergence) && !s->needs_no_cpu)
         DOUBTS(s->c, NO_CPU_REFERENCE, .texts = {role_names[role], mode});
     return finite;
 }
 
 static double host_from_cpu(const Scoring *s) {
-    Tries host = tries_of(s, KIND_LOGITS, HOST);
-    return host.first ? from_cpu(s, &host.first->process->logits) : NAN;
+    return from_cpu(s, tries_of(s, KIND_LOGITS, HOST).first);
 }
 
 // False if the host has no finite logits.
@@ -181,7 +202,10 @@ static void check_against_cpu(const Scoring *s, Role role) {
     if (!take_score(s, KIND_LOGITS, role, &runs))
         return;
     const Score *score = &LAST(s->j->scores);
-    double rounding = rounding_factor * from_cpu(s, cpu_logits(s->j, KIND_CPU_ROUNDED, s->mode));
+    // An arm with no twin may be far from the CPU only by rounding. So the CPU's own rounding is measured
+    // then.
+    bool is_far = score->divergence > s->j->plan->limits.kld && !s->mode->model;
+    double rounding = is_far ? rounding_factor * from_cpu(s, cpu_score(s, KIND_CPU_ROUNDED)) : NAN;
     double limit = role == STOCK ? fmax(s->j->plan->limits.kld, rounding) : s->j->plan->limits.kld;
     if (role == STOCK && s->twins_agree) {
         if (score->divergence > fmax(limit, rounding_factor * host_from_cpu(s)))
@@ -193,21 +217,20 @@ static void check_against_cpu(const Scoring *s, Role role) {
         FAILS(s->c, FAR_FROM_CPU, .blame = blame_for(role), .texts = {score->arm, score->mode},
               .numbers = {score->divergence, limit});
     if (score->divergence > limit)
-        DOUBTS(s->c, FAR_FROM_CPU, .left_out = !plan_role(s->j->plan, HOST),
-               .texts = {score->arm, score->mode}, .numbers = {score->divergence, limit});
-}
-
-static bool same_hash(const Observed *one, const Observed *other) {
-    return equal(one->process->logits.sha256, other->process->logits.sha256);
+        DOUBTS(s->c, FAR_FROM_CPU, .texts = {score->arm, score->mode}, .numbers = {score->divergence, limit});
 }
 
 // Both have finite logits. Reports to `c` why they don't agree, if they don't.
 static OutputMatch compare_twins(const Scoring *s, CheckResult *c, Tries host, Tries guest) {
     if (same_hash(host.first, guest.first) && same_hash(host.last, guest.last))
         return MATCH_IDENTICAL;
-    const Record *record = s->j->record;
-    double first = record_divergence(record, &host.first->process->logits, &guest.first->process->logits);
-    double again = record_divergence(record, &host.last->process->logits, &guest.last->process->logits);
+    double first = divergence_of(s, host.first, guest.first);
+    // One difference proves nothing, so both are run again. A mixed model only says where to look.
+    if (!s->mode->is_mixed) {
+        owe_scores(s->j, KIND_LOGITS, HOST, s->mode, 2);
+        owe_scores(s->j, KIND_LOGITS, UNLOCKED, s->mode, 2);
+    }
+    double again = divergence_of(s, host.last, guest.last);
     double hosts = host_from_cpu(s), allowance = fmax(least_allowance, host_factor * hosts);
     double failing = isnan(hosts) ? garbage : fmin(failing_factor * allowance, garbage);
     double limit = fmin(allowance, s->j->plan->limits.kld);
@@ -227,24 +250,31 @@ static bool twins_agree(const Scoring *s) {
     Tries host = tries_of(s, KIND_LOGITS, HOST), guest = tries_of(s, KIND_LOGITS, UNLOCKED);
     if (!host.first || !guest.first || host.not_finite || guest.not_finite)
         return false;
-    CheckResult trial = {0};
+    CheckResult trial = {.arena = s->j->arena};
     compare_twins(s, &trial, host, guest);
     return trial.finding.status == UNJUDGED;
 }
 
-static bool host_has_tensor_path(const Judgement *j) {
-    EACH (trial, j->trials)
-        if (trial->arm->role == HOST && trial->capabilities.tensor > 0)
-            return true;
-    return false;
+// From the M5 on, the host's trials take a path that no guest has, so that path is scored too.
+static void check_tensor_path(const Scoring *s) {
+    const Machine *host = plan_role(s->j->plan, HOST) ? record_host(s->j->record) : NULL;
+    if (s->mode->model || s->mode->repeats || !host)
+        return;
+    if (chip_has_tensor_path(host->chip))
+        owe_scores(s->j, KIND_TIMED_LOGITS, HOST, s->mode, 1);
+    Tries runs = tries_of(s, KIND_TIMED_LOGITS, HOST);
+    bool was_timed = false;
+    EACH (trial, s->j->trials)
+        was_timed |= trial->arm->role == HOST && trial->capabilities.tensor > 0;
+    if (was_timed || runs.first)
+        check_host(s, KIND_TIMED_LOGITS, &runs);
 }
 
 static OutputMatch check_mode(const Scoring *s, bool scores_stock) {
     const Plan *plan = s->j->plan;
-    Tries host, timed, guest;
+    Tries host, guest;
     bool has_twin = plan_role(plan, HOST) && check_host(s, KIND_LOGITS, &host);
-    if (host_has_tensor_path(s->j))
-        check_host(s, KIND_TIMED_LOGITS, &timed);
+    check_tensor_path(s);
     if ((scores_stock && plan_role(plan, STOCK)) || tries_of(s, KIND_LOGITS, STOCK).first)
         check_against_cpu(s, STOCK);
     if (!plan_role(plan, UNLOCKED))
@@ -257,16 +287,49 @@ static OutputMatch check_mode(const Scoring *s, bool scores_stock) {
         return MATCH_UNPROVEN;
     OutputMatch match = compare_twins(s, s->c, host, guest);
     Score *score = &LAST(s->j->scores);
-    score->from_host =
-        record_divergence(s->j->record, &host.first->process->logits, &guest.first->process->logits);
+    score->from_host = divergence_of(s, host.first, guest.first);
     score->identical = match == MATCH_IDENTICAL;
     return match;
 }
 
-OutputMatch check_logits_of_mode(Judgement *j, CheckResult *c, const ScoreMode *mode, bool scores_stock) {
-    Scoring scoring = {.j = j, .c = c, .mode = mode, .reference = cpu_logits(j, KIND_CPU_FLOAT, mode)};
-    scoring.twins_agree = twins_agree(&scoring);
-    return check_mode(&scoring, scores_stock);
+// Whether a mode that is scored again after the rounds needs no more: the guest gave the logits that it gave
+// before.
+static bool is_settled_by_repeat(const Scoring *s) {
+    Scoring before = {.j = s->j, .mode = mode_named(s->j->record->modes, s->mode->repeats)};
+    Tries earlier = before.mode ? tries_of(&before, KIND_LOGITS, UNLOCKED) : (Tries){0};
+    if (before.mode && (!earlier.first || earlier.not_finite))
+        return true; // the first scoring has been doubted, or was not asked for
+    owe_scores(s->j, KIND_LOGITS, UNLOCKED, s->mode, 1);
+    Tries late = tries_of(s, KIND_LOGITS, UNLOCKED);
+    if (late.first && s->j->trials.count &&
+        !(late.first > earlier.last && late.first->process->started >= LAST(s->j->trials).process->started))
+        DOUBTS(s->c, NOT_SCORED_LATE, .texts = {s->mode->repeats});
+    if (!late.first && !find_untimed(s->j, KIND_LOGITS, role_names[UNLOCKED], s->mode->id)) {
+        DOUBTS(s->c, NOT_SCORED_LATE, .texts = {s->mode->repeats});
+        return true;
+    }
+    if (!late.first || !earlier.first || !same_hash(late.first, earlier.first) ||
+        !same_hash(late.last, earlier.last))
+        return false;
+    check_facts(s, late.last);
+    return true;
+}
+
+OutputMatch check_logits_of_mode(Judgement *j, CheckResult *c, const ScoreMode *mode) {
+    Scoring s = {.j = j, .c = c, .mode = mode};
+    if (mode->repeats && is_settled_by_repeat(&s))
+        return MATCH_IDENTICAL;
+    Tries host = tries_of(&s, KIND_LOGITS, HOST), guest = tries_of(&s, KIND_LOGITS, UNLOCKED);
+    s.needs_no_cpu =
+        mode->is_mixed || (mode->model && host.first && guest.first && same_hash(host.first, guest.first));
+    if (!mode->model)
+        cpu_score(&s, KIND_CPU_FLOAT);
+    s.twins_agree = twins_agree(&s);
+    OutputMatch match = check_mode(&s, !mode->model && mode == mode_for_stock(j->record->modes));
+    // Only stock can show that a failure is the shim's, so then it is scored even if it is not measured.
+    if (plan_role(j->plan, UNLOCKED) && !mode->model && (!guest.last || !is_finite(guest.last)))
+        owe_scores(j, KIND_LOGITS, STOCK, mode, 1);
+    return match;
 }
 
 // A scorer's own figure can show damage, but lets too much through to prove that there is none.
@@ -300,16 +363,18 @@ void check_logits(Judgement *j, CheckResult *c, const Scorer *scorer) {
     if (!modes.count)
         DOUBTS(c, NOTHING_TO_JUDGE);
     EACH (mode, modes) {
-        OutputMatch match = check_logits_of_mode(j, c, mode, mode == mode_for_stock(modes));
+        OutputMatch match = check_logits_of_mode(j, c, mode);
         j->match = match > j->match ? match : j->match;
         j->checked_context = (int)fmax(j->checked_context, mode->context);
     }
-    if (scorer->unscored(j->plan))
-        DOUBTS(c, FLAG_NOT_SCORED, .left_out = true, .texts = {scorer->unscored(j->plan)});
+    const Observed *scored =
+        modes.count ? find_untimed(j, KIND_LOGITS, role_names[UNLOCKED], modes.at->id) : NULL;
+    const char *unscored = scorer->unscored(j->arena, j->plan, scored ? scored->process->argv : (Strings){0});
+    if (unscored)
+        DOUBTS(c, FLAG_NOT_SCORED, .texts = {unscored});
     EACH (workload, j->plan->workloads) {
         int tokens = workload->depth + workload->prompt + workload->generate;
         if (tokens > MAX_SCORED_CONTEXT)
-            DOUBTS(c, TOO_DEEP_TO_SCORE, .left_out = true, .texts = {workload->name},
-                   .numbers = {tokens, MAX_SCORED_CONTEXT});
+            DOUBTS(c, TOO_DEEP_TO_SCORE, .texts = {workload->name}, .numbers = {tokens, MAX_SCORED_CONTEXT});
     }
 }

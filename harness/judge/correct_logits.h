@@ -7,8 +7,6 @@
 // Reports all but a pass, and fills in the judgement's scores, and lowers its match.
 void check_logits(Judgement *j, CheckResult *c, const Scorer *scorer);
 // Like check_logits, for one mode.
-OutputMatch check_logits_of_mode(Judgement *j, CheckResult *c, const ScoreMode *mode, bool scores_stock);
-// The one mode in which stock is scored: the one with the largest batch.
-const ScoreMode *mode_for_stock(ScoreModes modes);
-// The arm on whose machine the CPU references are made.
-const Arm *reference_arm(const Plan *plan);
+OutputMatch check_logits_of_mode(Judgement *j, CheckResult *c, const ScoreMode *mode);
+// Makes such a process the judgement's `owed`, if nothing is owed yet and fewer than `wanted` have gone well.
+void owe_scores(Judgement *j, ProcessKind kind, Role role, const ScoreMode *mode, int wanted);

@@ -95,10 +95,10 @@ static bool could_have_raced(const Result *expected, const Result *got) {
 }
 
 // From worst to best.
-typedef enum { NOT_ASKED, DIFFERS, RACED, SAME } Agreement;
+typedef enum { NEVER_ASKED, DIFFERS, RACED, SAME } Agreement;
 
 static Agreement agreement(Runs reference, const Result *got) {
-    Agreement best = NOT_ASKED;
+    Agreement best = NEVER_ASKED;
     for (size_t i = 0; i < reference.count && best != SAME; i++) {
         const Result *expected = counterpart(reference.at[i], got);
         if (!expected)
@@ -157,13 +157,6 @@ static const Finding *why_unrepeatable(const Comparing *m) {
     return NULL;
 }
 
-static void check_first_run(const Comparing *m) {
-    EACH (seen, m->j->untimed)
-        if (seen->process->kind == KIND_WARM_UP && seen->arm->role == UNLOCKED && seen->failure &&
-            runs_of(m->j, KIND_WARM_UP, m->role).count)
-            DOUBTS(m->c, FIRST_RUN_FAILED, .texts = {role_names[m->role]}, .cause = seen->failure);
-}
-
 // Whether the reference always gives that result, and every unlocked run differs within its first tenth.
 static bool always_parts_early(const Comparing *m, const Result *expected) {
     EACH (run, m->reference)
@@ -208,7 +201,10 @@ static int check_unlocked(const Comparing *m) {
     int raced = 0;
     EACH (run, m->unlocked)
         EACH (got, (*run)->output.results) {
-            raced += agreement(m->reference, got) == RACED;
+            Agreement agrees = agreement(m->reference, got);
+            raced += agrees == RACED;
+            if (agrees == NEVER_ASKED)
+                DOUBTS(m->c, RESULT_NOT_COMPARED, .texts = {role_names[m->role], got->name});
             const Finding *found = departure(m, role_names[m->role], "unlocked", got);
             if (!found)
                 continue;
@@ -261,8 +257,8 @@ const Finding *outputs_check(Judgement *j, CheckResult *c) {
     Comparing m = choose_runs(j, c);
     const char *reference = role_names[m.role];
     if (m.reference.count < 2) {
-        DOUBTS(c, TOO_FEW_TO_REPEAT, .left_out = j->plan->rounds < 2 || !plan_role(j->plan, m.role),
-               .texts = {reference});
+        bool was_asked = j->plan->rounds >= 2 && plan_role(j->plan, m.role);
+        DOUBTS(c, was_asked ? TOO_FEW_TO_REPEAT : TOO_FEW_ASKED_TO_REPEAT, .texts = {reference});
         return NULL;
     }
     const Finding *unrepeatable = why_unrepeatable(&m);
@@ -270,11 +266,9 @@ const Finding *outputs_check(Judgement *j, CheckResult *c) {
         DOUBTS(c, OUTPUT_NEVER_REPEATS, .texts = {reference}, .cause = unrepeatable);
         return NULL;
     }
-    if (!m.unlocked.count)
-        DOUBTS(c, NO_UNLOCKED_RESULT, .left_out = !plan_role(j->plan, UNLOCKED));
+    doubt_if_unlocked_did_nothing(j, c);
     int raced = check_unlocked(&m);
     check_races(&m);
-    check_first_run(&m);
     check_warm_ups(&m);
     check_recorded(&m, m.reference);
     check_recorded(&m, m.unlocked);

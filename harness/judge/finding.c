@@ -1,5 +1,36 @@
 #include "judge/finding.h"
 
+static const struct {
+    const char *name;
+    FindingClass class;
+} reasons[] = {
+#define REASON(name, class, sentence) {#name, class},
+#include "judge/reasons.def"
+#undef REASON
+};
+
+const Finding *finding_core(const Finding *finding) {
+    while (reasons[finding->reason].class == AS_CAUSE && finding->cause)
+        finding = finding->cause;
+    return finding;
+}
+
+FindingClass finding_class(const Finding *finding) {
+    FindingClass class = reasons[finding_core(finding)->reason].class;
+    bool is_fault = finding->status == UNKNOWN || finding->status == FAILED;
+    // A fault that nobody gave a class must not pass for a harmless one.
+    return is_fault && (class == NO_CLASS || class == AS_CAUSE) ? ADVERSE : class;
+}
+
+int finding_kind(const Finding *finding) {
+    const Finding *core = finding_core(finding);
+    return (int)core->reason * (REASON_COUNT + 1) + (int)(core->cause ? core->cause->reason : REASON_COUNT);
+}
+
+const char *finding_name(Arena *a, const Finding *finding) {
+    return slug(a, reasons[finding_core(finding)->reason].name);
+}
+
 const Finding *finding_new(Arena *a, Finding finding) {
     Finding *kept = NEW(a, Finding, 1);
     *kept = finding;

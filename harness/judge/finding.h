@@ -2,11 +2,22 @@
 #pragma once
 
 #include "bundle/record.h"
+
 typedef enum {
-#define REASON(name, sentence) name,
+#define REASON(name, class, sentence) name,
 #include "judge/reasons.def"
 #undef REASON
+    REASON_COUNT
 } Reason;
+
+// What a doubt means for the exit code. Nothing else about a reason bears on that.
+typedef enum {
+    NO_CLASS,  // a pass, a note, or a part of another sentence
+    NOT_ASKED, // the user's options left the evidence out. Never a bad night
+    NOT_SHOWN, // the evidence is missing. A bad night if the series had it before
+    ADVERSE,   // something was measured, and looks wrong. Exits 5, and is a bad night
+    AS_CAUSE,  // its cause has the class
+} FindingClass;
 
 // From mildest to worst. A check keeps the first of its worst findings.
 typedef enum { UNJUDGED, PASSED, UNKNOWN, FAILED, SKIPPED } CheckStatus;
@@ -22,7 +33,7 @@ typedef struct {
     const char *arm;
     ProcessKind kind;
     int round; // in an import, the file's number
-    bool imported;
+    bool imported, is_served;
 } ProcessName;
 
 // Strings are borrowed. What the texts and numbers mean is shown by the reason's sentence.
@@ -30,7 +41,6 @@ typedef struct Finding {
     Reason reason;
     CheckStatus status;
     Blame blame;
-    bool left_out; // the evidence is missing because the request did not ask for it
     ProcessName who, other;
     const char *texts[4];
     double numbers[4];
@@ -46,5 +56,12 @@ typedef const char *Describe(Arena *a, const Finding *finding);
 const Finding *finding_new(Arena *a, Finding finding);
 // A copy that shares nothing. NULL stays NULL.
 const Finding *finding_copy(Arena *a, const Finding *finding);
+// The finding itself, or the cause that gives it its class.
+const Finding *finding_core(const Finding *finding);
+FindingClass finding_class(const Finding *finding);
+// Equal for two findings that tell of the same thing, in whichever process.
+int finding_kind(const Finding *finding);
+// A stable name for its reason, such as "unlike-the-host". It belongs to the arena.
+const char *finding_name(Arena *a, const Finding *finding);
 // The first that is not NULL.
 const Finding *either(const Finding *one, const Finding *other);

@@ -4,6 +4,7 @@
 #include "judge/checks.h"
 #include "judge/figures.h"
 #include "judge/identity.h"
+#include "judge/process_facts.h"
 
 #include <math.h>
 
@@ -43,15 +44,20 @@ static Findings loosenings(Arena *a, const Plan *plan) {
     return found;
 }
 
+static void run_check(Judgement *j, CheckResult *result) {
+    facts_report(j, result);
+    result->check->run(j, result);
+}
+
 static void run_checks(Judgement *j) {
     for (size_t i = 0; i < COUNT(checks); i++) {
-        CheckResult result = {.check = checks[i]};
+        CheckResult result = {.check = checks[i], .arena = j->arena};
         if (checks[i]->needs_gpu && j->plan->rehearsal)
             check_report(&result, SKIPPED, (Finding){.reason = SKIPPED_IN_REHEARSAL});
         else if (checks[i]->guards_speed && engine_of(j->plan)->is_untimed)
             check_report(&result, SKIPPED, (Finding){.reason = NO_SPEED_MEASURED});
         else
-            checks[i]->run(j, &result);
+            run_check(j, &result);
         if (result.finding.status == UNJUDGED)
             DOUBTS(&result, NOTHING_TO_JUDGE);
         PUSH(j->arena, j->checks, result);
@@ -65,8 +71,9 @@ static void assign_blame(Judgement *j) {
         const Finding *finding = &result->finding;
         unsound |= finding->status == FAILED && result->check->guards_experiment;
         j->shim_failed |= finding->status == FAILED && finding->blame == BLAME_SHIM;
-        if (finding->blame == BLAME_MACHINE)
-            j->noise = either(j->noise, finding);
+        EACH (fault, result->faults)
+            if ((*fault)->blame == BLAME_MACHINE)
+                j->noise = either(j->noise, *fault);
     }
     j->shim_failed &= !unsound;
 }
@@ -82,21 +89,19 @@ static const Finding *first_failure(const Judgement *j) {
 // NULL if every check has its evidence.
 static const Finding *why_unproven(const Judgement *j) {
     Arena *a = j->arena;
-    const Finding *first = NULL;
+    const Finding *first = NULL, *adverse = NULL;
     Strings unknown = {0};
     EACH (result, j->checks)
         if (result->finding.status == UNKNOWN) {
             first = either(first, &result->finding);
+            adverse = either(adverse, first_fault(result, ADVERSE));
             PUSH(a, unknown, result->check->id);
         }
     if (j->noise)
         return FINDING(a, TOO_NOISY, .cause = j->noise);
-    if (stock_cannot_run(j) && figure_of(j->workloads.at, UNLOCKED) &&
-        finding_of(j, &check_correct)->reason != OUTPUT_DIFFERS)
+    if (stock_cannot_run(j) && figure_of(j->workloads.at, UNLOCKED) && !adverse)
         return FINDING(a, ONLY_WITH_SHIM, .cause = stock_cannot_run(j));
-    if (finding_of(j, &check_correct)->reason == OUTPUT_DIFFERS ||
-        finding_of(j, &check_correct)->reason == KERNELS_DIFFER)
-        first = finding_of(j, &check_correct);
+    first = either(adverse, first);
     if (first && j->record->imported)
         return FINDING(a, IMPORT_UNPROVEN, .numbers = {(double)unknown.count, (double)j->checks.count});
     return first ? FINDING(a, UNPROVEN, .texts = {join(a, unknown, ", ")}, .cause = first) : NULL;
@@ -111,6 +116,9 @@ static void decide(Judgement *j) {
     j->cause = first_failure(j);
     if (j->cause) {
         j->verdict = REJECTED;
+        if (j->not_needed && j->shim_failed)
+            j->cause = FINDING(j->arena, NOT_NEEDED_AND_FAILS, .blame = BLAME_SHIM,
+                               .numbers = {j->not_needed->numbers[0]}, .cause = j->cause);
     } else if (j->plan->rehearsal) {
         j->verdict = REHEARSAL;
         j->cause = FINDING(j->arena, ONLY_A_REHEARSAL);
@@ -128,6 +136,10 @@ Judgement judge(Arena *a, const Record *record) {
         PUSH(a, j.trials, observe(a, record, trial));
     EACH (process, record->untimed)
         PUSH(a, j.untimed, observe(a, record, process));
+    EACH (trial, j.trials)
+        facts_prove(&j, trial);
+    EACH (seen, j.untimed)
+        facts_prove(&j, seen);
     identify(&j);
     derive_figures(&j);
     run_checks(&j);

@@ -2,12 +2,48 @@
 
 #include <math.h>
 
+static void add_fault(CheckResult *result, const Finding *finding) {
+    EACH (fault, result->faults)
+        if ((*fault)->status == finding->status && finding_kind(*fault) == finding_kind(finding))
+            return;
+    PUSH(result->arena, result->faults, finding_new(result->arena, *finding));
+}
+
 void check_report(CheckResult *result, CheckStatus status, Finding finding) {
     finding.status = status;
-    if (status > result->finding.status)
+    bool is_first_adverse = status == UNKNOWN && result->finding.status == UNKNOWN &&
+                            finding_class(&finding) == ADVERSE && finding_class(&result->finding) != ADVERSE;
+    if (status > result->finding.status || is_first_adverse)
         result->finding = finding;
-    if (status == UNKNOWN && !finding.left_out && result->doubt.status == UNJUDGED)
-        result->doubt = finding;
+    result->has_passed |= status == PASSED;
+    if (status == UNKNOWN || status == FAILED)
+        add_fault(result, &finding);
+}
+
+const Finding *first_fault(const CheckResult *result, FindingClass class) {
+    EACH (fault, result->faults)
+        if (finding_class(*fault) == class)
+            return *fault;
+    return NULL;
+}
+
+void doubt_missing_arm(const Judgement *j, CheckResult *result, Role role) {
+    const Finding *how = stock_cannot_run(j);
+    if (role == STOCK && j->plan->stock_is_unable)
+        DOUBTS(result, STOCK_CANNOT_RUN, .cause = how ? FINDING(j->arena, BECAUSE_IT, .cause = how) : NULL);
+    else
+        DOUBTS(result, ARM_NOT_RUN, .texts = {role_names[role]});
+}
+
+void doubt_if_unlocked_did_nothing(const Judgement *j, CheckResult *result) {
+    Runs work = successful_work(j);
+    EACH (seen, work)
+        if ((*seen)->arm->role == UNLOCKED && is_kept_trial(*seen))
+            return;
+    if (plan_role(j->plan, UNLOCKED))
+        DOUBTS(result, NO_UNLOCKED_RESULT);
+    else
+        doubt_missing_arm(j, result, UNLOCKED);
 }
 
 const Finding *finding_of(const Judgement *j, const Check *check) {
@@ -53,16 +89,21 @@ Capabilities arm_capabilities(const Judgement *j, const Arm *arm) {
     return probed;
 }
 
-Runs successful_runs(const Judgement *j) {
-    Runs runs = {0};
+Runs all_processes(const Judgement *j) {
+    Runs all = {0};
     EACH (trial, j->trials)
-        if (is_successful_trial(trial))
-            PUSH(j->arena, runs, trial);
+        PUSH(j->arena, all, trial);
     EACH (seen, j->untimed)
-        if (is_successful_trial(seen) && (seen->process->kind == KIND_WARM_UP ||
-                                          seen->process->kind == KIND_TWIN || is_the_work(j->plan, seen)))
-            PUSH(j->arena, runs, seen);
-    return runs;
+        PUSH(j->arena, all, seen);
+    return all;
+}
+
+Runs successful_work(const Judgement *j) {
+    Runs all = all_processes(j), work = {0};
+    EACH (seen, all)
+        if (is_successful_trial(*seen) && is_the_work(j->plan, *seen))
+            PUSH(j->arena, work, *seen);
+    return work;
 }
 
 const Observed *repeated_shim_failure(const Judgement *j) {

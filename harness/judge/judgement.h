@@ -86,9 +86,19 @@ typedef struct Check Check;
 
 typedef struct {
     const Check *check;
-    Finding finding; // the first of its worst
-    Finding doubt;   // the first unknown that the request does not explain; else its status is UNJUDGED
+    Finding finding; // the first of its worst. Of doubts, an adverse one is the worst
+    Findings faults; // the first of each kind of doubt or failure
+    bool has_passed; // it came to a pass, whatever else it found
+    Arena *arena;
 } CheckResult;
+
+// Evidence that the record lacks, and that the collector could still get.
+typedef struct {
+    bool is_due;
+    ProcessKind kind;
+    Role role;
+    const Process *base, *other; // in place of a process: the divergence between the logits of these two
+} Owed;
 
 typedef struct {
     Arena *arena;
@@ -107,10 +117,12 @@ typedef struct {
     bool mends;                 // stock's output is wrong, and unlocked's is the host's
     LIST(CheckResult) checks;
     Verdict verdict;
-    const Finding *cause; // of any verdict but `certified`
-    const Finding *noise; // why a round that was kept can't be trusted, or NULL
-    bool shim_failed;     // the experiment was sound and the shim did not work: a finding, not a mistake
+    const Finding *cause;      // of any verdict but `certified`
+    const Finding *noise;      // why a round that was kept can't be trusted, or NULL
+    bool shim_failed;          // the experiment was sound and the shim did not work: a finding, not a mistake
+    const Finding *not_needed; // why the guest has no use for the shim, or NULL
     Findings notes;
+    Owed owed; // the first
 
     // What was measured. NULL where unknown.
     const char *title, *chip, *model, *model_label, *model_sha256, *build, *shim_sha256;
@@ -119,6 +131,9 @@ typedef struct {
     int build_number; // 0 where unknown
 } Judgement;
 
+// Says whether one process shows one fact. See process_facts.c.
+typedef void Prover(const Judgement *j, const Observed *seen, CheckResult *c);
+
 // A check reports with these. Each takes a reason, then any other fields of a Finding by name.
 #define PASSES(result, ...) check_report(result, PASSED, (Finding){.reason = __VA_ARGS__})
 #define DOUBTS(result, ...) check_report(result, UNKNOWN, (Finding){.reason = __VA_ARGS__})
@@ -126,6 +141,12 @@ typedef struct {
 #define NOTES(j, ...) PUSH((j)->arena, (j)->notes, FINDING((j)->arena, __VA_ARGS__))
 void check_report(CheckResult *result, CheckStatus status, Finding finding);
 
+// The first of its faults with that class, or NULL.
+const Finding *first_fault(const CheckResult *result, FindingClass class);
+// Doubts for want of that arm: because the user left it out, or because it could not do the work.
+void doubt_missing_arm(const Judgement *j, CheckResult *result, Role role);
+// Doubts unless the unlocked arm has a result that is kept.
+void doubt_if_unlocked_did_nothing(const Judgement *j, CheckResult *result);
 // What a check found.
 const Finding *finding_of(const Judgement *j, const Check *check);
 // The last such process of that arm, or NULL.
@@ -136,8 +157,10 @@ const Observed *sound_probe(const Judgement *j, const Arm *arm);
 // From the arm's first kept trial, with the probe filling the gaps.
 Capabilities arm_capabilities(const Judgement *j, const Arm *arm);
 typedef LIST(const Observed *) Runs;
-// The three arms' trials that gave a result, kept or not, and then their untimed first runs and twins.
-Runs successful_runs(const Judgement *j);
+// Every process: the trials, and then the untimed ones.
+Runs all_processes(const Judgement *j);
+// The processes that the plan is about and that gave a result, in the three arms, kept or not.
+Runs successful_work(const Judgement *j);
 // The second unlocked trial to crash, hang or give no result; or NULL.
 const Observed *repeated_shim_failure(const Judgement *j);
 // How stock failed, if the plan allows that, and it did so twice and never worked; or else NULL.

@@ -26,7 +26,7 @@ static const Finding *logged_failure(Arena *a, const Observed *seen) {
     if (seen->process->kind == KIND_PROBE && !seen->capabilities.device)
         return FINDING(a, PROCESS_NO_DEVICE);
     if (seen->capabilities.gpu_error)
-        return FINDING(a, PROCESS_GPU_ERROR);
+        return FINDING(a, PROCESS_GPU_ERROR, .cause = logged_cause(a, seen->process));
     return NULL;
 }
 
@@ -48,8 +48,7 @@ Observed observe(Arena *a, const Record *record, const Process *process) {
     seen.failure = either(exit_failure(a, record, process), logged_failure(a, &seen));
     if (seen.failure && seen.capabilities.out_of_memory)
         seen.failure = FINDING(a, PROCESS_OUT_OF_MEMORY);
-    if (process->kind == KIND_LOGITS && engine_of(&record->plan)->is_untimed)
-        seen.output.gpu = gpu_log_read(a, process->err);
+    GpuClaim logged = seen.output.gpu = seen.capabilities.claim;
     if (!kind_does_work(process->kind))
         return seen;
 
@@ -62,6 +61,8 @@ Observed observe(Arena *a, const Record *record, const Process *process) {
                            record->imported ? 0 : samples_asked(&record->plan, seen.arm, process->kind),
                        .counts_first_token = record->counts_first_token};
     seen.output = engine_read(a, &record->plan, &printed);
+    gpu_claim_add(&seen.output.gpu, logged.use, logged.reason);
+    seen.output.gpu.device = or_else(seen.output.gpu.device, logged.device);
     if (!seen.failure && seen.output.problem)
         seen.failure = FINDING(a, PROCESS_NO_RESULT, .texts = {seen.output.problem});
     seen.readings = readings_parse(a, process->readings, seen.arm->machine, process->cpu_seconds);

@@ -5,16 +5,31 @@
 #include "engine/output.h"
 #include "judge/conditions.h"
 
+// What a process may have to show. process_facts.c has the table.
+typedef enum {
+    SHOWS_ENDING, // its exit, and its whole output
+    SHOWS_LAYERS, // that it computed on the GPU; or for a reference, that it did not
+    SHOWS_DEVICE,
+    SHOWS_GRAPH,
+    SHOWS_SHIM, // present or absent
+    SHOWS_FAMILY,
+    SHOWS_ARGUMENTS,
+    SHOWS_VARIABLES,
+    SHOWS_NO_SETTINGS_FILE,
+    PROCESS_FACT_COUNT
+} ProcessFact;
+
 typedef struct {
     const Process *process;
     const Arm *arm;
     ProcessName who;
     const Finding *failure; // why it gave no usable result, or NULL
-    Output output;
+    Output output;          // its `gpu` has what the log says too
     Capabilities capabilities;
     ShimLog shim;
     Readings readings;
     Conditions conditions;
+    const Finding *facts[PROCESS_FACT_COUNT]; // NULL where it owes nothing; set by facts_prove
 } Observed;
 typedef LIST(Observed) Observations;
 

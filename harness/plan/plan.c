@@ -241,8 +241,10 @@ static void read_arms(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
     EACH (name, chosen)
         if (!among(*name, names))
             json_fail(r, member(source, "arms"), "there is no arm \"%.48s\"; the arms are: %s", *name, names);
+    plan->stock_is_unable = json_bool(r, source, "stock_is_unable", false);
     EACH (arm, all)
-        if (!member(source, "arms") || has_string(chosen, arm->name))
+        if ((!member(source, "arms") || has_string(chosen, arm->name)) &&
+            !(arm->role == STOCK && plan->stock_is_unable))
             PUSH(r->arena, plan->arms, *arm);
     if (!plan->arms.count)
         json_fail(r, member(source, "arms"), "no arm is left to measure; the arms are: %s", names);
@@ -297,6 +299,10 @@ void plan_put_defaults(const Plan *plan, Json *document) {
     Json *arms = put_array(document, "arms"), *samples = put_object(document, "samples");
     for (Role role = STOCK; role < CORE_ARM_COUNT; role++)
         put_number(samples, role_names[role], plan->core[role].samples);
+    if (plan->stock_is_unable) {
+        put_bool(document, "stock_is_unable", true);
+        put_text(arms, NULL, role_names[STOCK]);
+    }
     EACH (arm, plan->arms) {
         put_text(arms, NULL, arm->name);
         put_number(samples, arm->name, arm->samples);

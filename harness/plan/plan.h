@@ -108,6 +108,7 @@ typedef struct {
     bool inject_children;
     bool compare_output;      // `correct` compares the arms' results
     bool stock_may_fail;      // work that only runs with the shim is a finding, and no fault of the set-up
+    bool stock_is_unable;     // it was asked for, failed twice, and so is not among `arms`
     Arm core[CORE_ARM_COUNT]; // all three, whether measured or not
     LIST(Arm) arms;           // those measured
     LIST(Workload) workloads;
@@ -116,7 +117,8 @@ typedef struct {
 } Plan;
 
 #define PLAN_KEYS                                                                                            \
-    "title engine rehearsal model build rounds samples arms extra_arms shim env limits published"
+    "title engine rehearsal model build rounds samples arms extra_arms shim env limits published "           \
+    "stock_is_unable"
 
 // A plan is read in three steps, of which its engine does the second; see engine/plan_reading.h.
 void plan_read_names(JsonReader *r, Plan *plan);

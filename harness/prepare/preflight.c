@@ -349,9 +349,10 @@ static void inspect_plan(Preflight *p, const Setup *setup) {
                    "llama.cpp, so the run is never certified",
                    family_name(a, arm->shim.family_max));
     const Scorer *scorer = scorer_of(plan);
-    if (scorer && scorer->unscored && scorer->unscored(plan))
+    if (scorer && scorer->unscored && scorer->unscored(p->arena, plan, (Strings){0}))
         advise(p, WARNING, "plan", "to certify, change that setting",
-               "the output check can't repeat %s, so the run will be partial", scorer->unscored(plan));
+               "the output check can't repeat %s, so the run will be partial",
+               scorer->unscored(p->arena, plan, (Strings){0}));
     const char *for_cpu =
         engine_of(plan)->serves ? server_flag_for_cpu(server_flags(a, plan->command), true) : NULL;
     if (for_cpu && !plan->rehearsal)

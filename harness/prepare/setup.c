@@ -124,7 +124,9 @@ bool setup_remember(const Setup *setup, const char *request_id, Strings typed, B
     put_copy(note, "options", setup->request->saved);
     if (setup->request->overrides.build)
         put_text(member(note, "options"), "--build", setup->plan->build); // `latest` moves on
-    put_copy(note, "plan", plan_resolved(a, setup->plan));
+    Json *asked = plan_resolved(a, setup->plan);
+    cJSON_DeleteItemFromObjectCaseSensitive(asked, "stock_is_unable");
+    put_copy(note, "plan", asked);
     put_pairs(note, "given", setup->given);
     put_text(note, "request", request_id);
     put_text(note, "server_digest", setup->server_digest);

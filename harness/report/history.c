@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/csv.h"
+#include "base/file.h"
 #include "base/json_write.h"
 #include "report/comparison.h"
 #include "report/incident.h"
@@ -84,6 +85,18 @@ static void add_states(Document *doc, const Fleet *fleet) {
                       STRINGS(history->name, last ? "damaged" : "stale", NULL,
                               last ? "the last night can't be opened" : "the history has no nights", NULL));
     }
+}
+
+// A request that was mistyped is never made again, so no later night can end its failure.
+static void add_how_to_drop(Document *doc, const FleetSeries *series) {
+    Arena *a = doc->arena;
+    Strings paths = {0};
+    EACH (night, series->nights)
+        PUSH(a, paths, path_join(a, series->history->link, night->summary->name));
+    if (series->sample->failure && series->status != STATUS_OK)
+        doc_text(doc, PARAGRAPH,
+                 "%s has never been measured. If it was a mistake, drop the series: rm -r -- %s",
+                 series->sample->plan, shell_line(a, paths));
 }
 
 // The figures that raise the alarm, such as "pp512 4786.70 (host 4871.99)".
@@ -238,7 +251,7 @@ static void put_night(Arena *a, Json *object, const History *history, Night nigh
     put_bool(object, "noisy", s->noisy);
     put_bool(object, "accepted", s->accepted);
     put_bool(object, "in_baseline", night.comparison->in_baseline);
-    put_text(object, "request", s->request);
+    put_text(object, "request", s->asked.request);
     Json *environment = put_object(object, "environment");
     EACH (fact, s->environment)
         put_text(environment, fact->name, fact->value);
@@ -315,6 +328,8 @@ Document history_document(Arena *a, const Fleet *fleet) {
         }
     doc_text(&doc, TITLE, "History of %zu night%s", nights, plural(nights));
     add_states(&doc, fleet);
+    EACH (series, fleet->series)
+        add_how_to_drop(&doc, series);
     add_machines(&doc, fleet);
     EACH (series, fleet->series)
         add_incidents(&doc, series, false);

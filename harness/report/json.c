@@ -29,11 +29,16 @@ void put_estimate(Json *parent, const char *key, Estimate estimate) {
 }
 
 void put_checks(Json *parent, const Judgement *j) {
+    static const char *const class_names[AS_CAUSE + 1] = {
+        [NOT_ASKED] = "not-asked", [NOT_SHOWN] = "not-shown", [ADVERSE] = "adverse"};
     Json *checks = put_array(parent, "checks");
     EACH (result, j->checks) {
         Json *check = put_object(checks, NULL);
         put_text(check, "id", result->check->id);
         put_text(check, "status", status_names[result->finding.status]);
+        bool is_fault = result->finding.status == UNKNOWN || result->finding.status == FAILED;
+        put_text(check, "reason", finding_name(j->arena, &result->finding));
+        put_text(check, "class", is_fault ? class_names[finding_class(&result->finding)] : NULL);
         put_text(check, "detail", describe(j->arena, &result->finding));
     }
 }

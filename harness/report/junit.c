@@ -11,8 +11,9 @@ typedef struct {
     size_t tests, failures, skipped;
 } Suite;
 
-static CaseResult result_of_check(CheckStatus status) {
-    if (status == FAILED)
+static CaseResult result_of_check(CheckStatus status, const Comparison *c) {
+    bool is_accepted = c->kind == AGAINST_HISTORY && c->status == STATUS_OK;
+    if (status == FAILED && !is_accepted)
         return CASE_FAILS;
     return status == PASSED ? CASE_PASSES : CASE_SKIPPED;
 }
@@ -67,8 +68,8 @@ static void add_suite(Suite *all, const JunitSuite *run) {
     Suite suite = {.cases.arena = a};
     for (size_t i = 0; run->judgement && i < run->judgement->checks.count; i++) {
         const CheckResult *result = &run->judgement->checks.at[i];
-        add_case(&suite, "checks", result->check->id, result_of_check(result->finding.status),
-                 describe(a, &result->finding));
+        add_case(&suite, "checks", result->check->id,
+                 result_of_check(result->finding.status, run->comparison), describe(a, &result->finding));
     }
     add_figures(&suite, run->comparison);
     add_status(&suite, run);

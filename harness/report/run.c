@@ -399,6 +399,8 @@ const char *next_step(const Judgement *j, const char *path, bool can_serve) {
     Arena *a = j->arena;
     const char *bundle = shell_quoted(a, path);
     const Comparison *published = against_published(j);
+    if (j->not_needed && (j->verdict == CERTIFIED || j->shim_failed))
+        return format(a, "run your work without the shim. To tell others: metalproof submit %s", bundle);
     if (j->verdict == CERTIFIED && can_serve && !(published && is_new_result(published)))
         return format(a, "serve it: metalproof serve %s", bundle);
     if (j->verdict == CERTIFIED || (j->shim_failed && !j->plan->rehearsal))
@@ -409,8 +411,10 @@ const char *next_step(const Judgement *j, const char *path, bool can_serve) {
     const CheckResult *first = NULL;
     bool left_out = false;
     EACH (result, j->checks) {
-        left_out |= result->finding.status == UNKNOWN && result->doubt.status == UNJUDGED;
-        if (j->verdict == REJECTED ? &result->finding == j->cause : result->doubt.status && !first)
+        left_out |= first_fault(result, NOT_ASKED) != NULL;
+        bool is_worse = first_fault(result, ADVERSE) ? !first || !first_fault(first, ADVERSE)
+                                                     : !first && first_fault(result, NOT_SHOWN);
+        if (j->verdict == REJECTED ? &result->finding == j->cause : is_worse)
             first = result;
     }
     // A run of the bundle would repeat the arguments, which may be the cause.
@@ -436,14 +440,13 @@ static void add_reproduction(Document *doc, const Judgement *j) {
              "Sealed by %s. Every figure and check here follows from raw/ and manifest.json. In this "
              "bundle's folder:",
              j->record->tool);
-    Strings lines = {0};
-    push_all(a, &lines, STRINGS("shasum -a 256 -c SHA256SUMS", "metalproof verify ."));
-    if (!j->record->imported)
-        push_all(a, &lines,
-                 STRINGS("# to measure it again, on the machine that sealed it:",
-                         "metalproof run . --out ../again",
-                         "# or on any other, once you have read this line:", request_line(j)));
-    doc_lines(doc, CODE, lines);
+    doc_lines(doc, CODE, copy_strings(a, STRINGS("shasum -a 256 -c SHA256SUMS", "metalproof verify .")));
+    if (j->record->imported)
+        return;
+    doc_text(doc, PARAGRAPH, "To measure it again, on the machine that sealed it:");
+    doc_lines(doc, CODE, copy_strings(a, STRINGS("metalproof run . --out ../again")));
+    doc_text(doc, PARAGRAPH, "On any other, once you have read this line:");
+    doc_lines(doc, CODE, copy_strings(a, STRINGS(request_line(j))));
 }
 
 Document run_document(const Judgement *j) {

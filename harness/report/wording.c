@@ -7,7 +7,7 @@
 #include <string.h>
 
 static const char *const sentences[] = {
-#define REASON(name, sentence) sentence,
+#define REASON(name, class, sentence) sentence,
 #include "judge/reasons.def"
 #undef REASON
 };
@@ -41,13 +41,17 @@ const char *const effect_names[] = {[EFFECT_UNCLEAR] = "unclear",
 
 static const char *process_words(Arena *a, const ProcessName *who) {
     const char *arm = or_else(who->arm, "?");
+    if (who->is_served)
+        return "the server";
     if (who->imported)
         return format(a, "%s file %d", arm, who->round);
     if (who->kind == KIND_TRIAL)
         return format(a, "the %s trial of round %d", arm, who->round);
     if (kind_does_work(who->kind))
         return format(a, "the untimed %s run", arm);
-    return format(a, "the %s %s", arm, who->kind == KIND_PROBE ? "probe" : "score");
+    if (kind_score_path(who->kind) != ON_DEVICE)
+        return "the CPU's scorer";
+    return format(a, "the %s %s", arm, who->kind == KIND_PROBE ? "probe" : "scorer");
 }
 
 static const char *number_words(Arena *a, double number, const char *style) {
@@ -172,12 +176,13 @@ const char *kernels_text(Arena *a, KernelCounts counts) {
 
 static const char *certificate_words(const Judgement *j) {
     Arena *a = j->arena;
-    return format(a, "Shim %.12s works on %s, with host %s and guest %s", j->shim_sha256,
-                  or_else(j->chip, "?"), or_else(machine_system(a, record_host(j->record)), "?"),
+    return format(a, "Shim %.12s %s on %s, with host %s and guest %s", j->shim_sha256,
+                  j->not_needed ? "does no harm" : "works", or_else(j->chip, "?"),
+                  or_else(machine_system(a, record_host(j->record)), "?"),
                   or_else(machine_system(a, record_guest(j->record)), "?"));
 }
 
-const char *verdict_sentence(const Judgement *j) {
+static const char *what_was_found(const Judgement *j) {
     Arena *a = j->arena;
     if (j->kernels.count && j->verdict == CERTIFIED)
         return format(a, "of %zu kernels, against the host's: %s. %s", j->kernels.count,
@@ -191,6 +196,13 @@ const char *verdict_sentence(const Judgement *j) {
                       effects ? format(a, ". With the shim, %s", effects) : "");
     return format(a, "with the shim, %s. The output is %s. %s", or_else(effects, "the work runs"),
                   or_else(output_words(j), "sound"), certificate_words(j));
+}
+
+const char *verdict_sentence(const Judgement *j) {
+    // A rejection for the shim's own failure says so in its cause.
+    if (!j->not_needed || j->shim_failed)
+        return what_was_found(j);
+    return format(j->arena, "%s; %s", describe(j->arena, j->not_needed), what_was_found(j));
 }
 
 const char *verdict_word(const Summary *summary) {

@@ -195,15 +195,11 @@ static void fuzz_pattern(Arena *a, Bytes input) {
 
 static void fuzz_logs(Arena *a, Bytes input) {
     const char *text = normalized(a, input);
-    double divergence;
     family_name(a, metal_log_read(a, text).apple_family);
     probe_read(a, text);
     shim_log_read(a, text);
-    gpu_log_read(a, text);
     log_cause(a, text);
     dyld_complaint(text);
-    engine_llama_bench.scorer->format_1->score(text, text, &divergence);
-    engine_llama_bench.scorer->format_1->reference_is_sound(text, text);
 }
 
 static void fuzz_machine(Arena *a, Bytes input) {

@@ -146,7 +146,7 @@ def run_real():
     instead = CONFIG.get("instead", {}).get(ARM, []) if NAME == "llama-perplexity" else []
     done = subprocess.run([f"{CONFIG['real']}/{NAME}", *sys.argv[1:], *instead], capture_output=True)
     lines = done.stderr.decode(errors="replace").splitlines()
-    log("\n".join(line for line in lines if "offloaded" not in line))
+    log("\n".join(line for line in lines if "offloaded" not in line and "graph splits" not in line))
     if done.returncode:
         sys.exit(done.returncode)
     return done.stdout.decode(errors="replace")
@@ -221,6 +221,7 @@ def perplexity(faults):
         log(f"0.00.200.589 I llama_prepare_model_devices: using device MTL0 ({DEVICE}) (unknown id) - 9 MiB free")
     if "real" in CONFIG:
         print(run_real())
+        log(f"load_tensors: offloaded {0 if on_cpu else 9}/9 layers to GPU\nsched_reserve: graph splits = 2")
         return
     log(f"load_tensors: offloaded {0 if on_cpu else 23}/23 layers to GPU\nFinal estimate: PPL = 14.9327 +/- 2.62660")
     log(f"sched_reserve: graph splits = {9 if 'split' in faults else 2}")

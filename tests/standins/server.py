@@ -46,8 +46,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
-    def send(self, body):
-        self.send_response(200)
+    def send(self, body, status=200):
+        self.send_response(status)
         self.end_headers()
         self.wfile.write(json.dumps(body).encode())
 
@@ -60,6 +60,12 @@ class Handler(http.server.BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         with open(f"{STATE}/requests", "a") as requests:
             requests.write(json.dumps({"arm": ARM, "path": self.path, **request}) + "\n")
+        if "no-library" in self.server.faults:
+            log(
+                "ggml_metal_init: error: failed to initialize the Metal library\n"
+                + "0  libggml.dylib 0x01 f + 4\n" * 30
+            )
+            return self.send({"error": "the runner has ended"}, 500)
         if "messages" in request:
             tokens = CONFIG["picture"]
             timings = {"prompt_n": 300, "prompt_ms": 50, "predicted_n": len(tokens) + 1, "predicted_ms": 100}
@@ -74,7 +80,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
             return self.send({"response": "".join(tokens), "eval_duration": ms * 1e6, **timings})
         timings = {"prompt_n": read, "prompt_ms": 100, "predicted_n": len(tokens), "predicted_ms": ms}
         if CONFIG.get("drafts"):
-            timings.update(draft_n=100, draft_n_accepted=10 if "bad-drafts" in self.server.faults else 80)
+            timings.update(
+                draft_n=100, draft_n_accepted=CONFIG.get("poor_share", 10) if "bad-drafts" in self.server.faults else 80
+            )
         return self.send({"content": "".join(tokens), "tokens_evaluated": read, "timings": timings})
 
 

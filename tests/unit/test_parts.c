@@ -6,6 +6,7 @@
 #include "base/sha256.h"
 #include "bundle/redact.h"
 #include "engine/logs.h"
+#include "engine/metal_log.h"
 #include "machine/os.h"
 #include "machine/readings.h"
 #include "remote/supervised.h"
@@ -218,9 +219,9 @@ static void graph_splits_are_read_in_every_wording(void **state) {
 
 static void a_projector_on_the_cpu_is_known_in_both_wordings(void **state) {
     (void)state;
-    assert_int_equal(gpu_log_read(arena, "clip_ctx: CLIP using CPU backend\n").use, GPU_PARTLY);
-    assert_int_equal(gpu_log_read(arena, "mtmd_backends: using CPU backend\n").use, GPU_PARTLY);
-    assert_int_equal(gpu_log_read(arena, "mtmd_backends: using MTL0 backend\n").use, GPU_UNSAID);
+    assert_int_equal(metal_log_read(arena, "clip_ctx: CLIP using CPU backend\n").claim.use, GPU_PARTLY);
+    assert_int_equal(metal_log_read(arena, "mtmd_backends: using CPU backend\n").claim.use, GPU_PARTLY);
+    assert_int_equal(metal_log_read(arena, "mtmd_backends: using MTL0 backend\n").claim.use, GPU_UNSAID);
 }
 
 RUN_TESTS(cmocka_unit_test(graph_splits_are_read_in_every_wording),

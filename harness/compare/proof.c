@@ -1,0 +1,105 @@
+#include "compare/proof.h"
+
+#include "judge/checks.h"
+
+static Proof proof_of_check(Arena *a, const Judgement *j, const CheckResult *result) {
+    Proof proof = {.subject = result->check->id, .has_passed = result->has_passed};
+    EACH (fault, result->faults)
+        // These only sum up the kernels, which each have a proof of their own.
+        if (!j->kernels.count || ((*fault)->reason != KERNELS_DIFFER && (*fault)->reason != KERNELS_NOT_RUN))
+            PUSH(a, proof.doubts,
+                 (Doubt){finding_class(*fault), finding_kind(*fault), finding_copy(a, *fault)});
+    return proof;
+}
+
+static Proof proof_of_kernel(Arena *a, const CellResult *result) {
+    Proof proof = {.subject = format(a, "%s (%s)", result->cell->kernel, result->cell->shape),
+                   .is_kernel = true,
+                   .has_passed = result->status < KERNEL_NOT_RUN};
+    if (proof.has_passed)
+        return proof;
+    // What neither arm can run is outside the certificate, and is a loss only if it ran before.
+    FindingClass class = result->reason->status == UNJUDGED ? NOT_SHOWN : finding_class(result->reason);
+    PUSH(a, proof.doubts, (Doubt){class, (int)result->status, finding_copy(a, result->reason)});
+    return proof;
+}
+
+Proofs proofs_of(Arena *a, const Judgement *j) {
+    Proofs proofs = {0};
+    EACH (kernel, j->kernels)
+        EACH (result, kernel->cells)
+            PUSH(a, proofs, proof_of_kernel(a, result));
+    EACH (result, j->checks)
+        PUSH(a, proofs, proof_of_check(a, j, result));
+    return proofs;
+}
+
+static bool has_doubt(const Proof *proof, const Doubt *doubt) {
+    EACH (other, proof->doubts)
+        if (other->kind == doubt->kind)
+            return true;
+    return false;
+}
+
+// Whether `earlier` is about the same subject, and its options left out nothing that those of `now` ask for.
+static bool speaks_for(const Proof *earlier, const Proof *now) {
+    if (!equal(earlier->subject, now->subject))
+        return false;
+    EACH (doubt, earlier->doubts)
+        if (doubt->class == NOT_ASKED && !has_doubt(now, doubt))
+            return false;
+    return true;
+}
+
+static bool was_free_of(Proofs earlier, const Proof *now, const Doubt *doubt) {
+    EACH (proof, earlier)
+        if (speaks_for(proof, now) && !has_doubt(proof, doubt))
+            return true;
+    return false;
+}
+
+static bool was_accepted(Proofs accepted, const Proof *now, const Doubt *doubt) {
+    EACH (proof, accepted)
+        if (equal(proof->subject, now->subject) && has_doubt(proof, doubt))
+            return true;
+    return false;
+}
+
+const Finding *proofs_alarm(Arena *a, Proofs now, Proofs earlier, Proofs accepted) {
+    const Finding *missing = NULL;
+    EACH (proof, now)
+        EACH (doubt, proof->doubts) {
+            Finding found = {
+                .texts = {proof->subject}, .cause = doubt->finding, .blame = doubt->finding->blame};
+            if (doubt->class != NOT_ASKED && was_free_of(earlier, proof, doubt))
+                found.reason = proof->is_kernel ? KERNEL_LOST : CHECK_LOST;
+            else if (doubt->class == ADVERSE && !was_accepted(accepted, proof, doubt))
+                found.reason = proof->is_kernel ? KERNEL_IS_BAD : CHECK_IS_ADVERSE;
+            else
+                continue;
+            if (doubt->class == ADVERSE)
+                return finding_new(a, found);
+            missing = either(missing, finding_new(a, found));
+        }
+    return missing;
+}
+
+// Whether `earlier` has no doubt that `now` lacks.
+static bool covers(const Proof *earlier, const Proof *now) {
+    bool is_as_good = equal(earlier->subject, now->subject);
+    EACH (doubt, earlier->doubts)
+        is_as_good = is_as_good && has_doubt(now, doubt);
+    return is_as_good;
+}
+
+bool proofs_learn(Arena *a, Proofs *earlier, Proofs now) {
+    size_t known = earlier->count;
+    EACH (proof, now) {
+        bool is_new = proof->has_passed;
+        for (size_t i = 0; i < known && is_new; i++)
+            is_new = !covers(&earlier->at[i], proof);
+        if (is_new)
+            PUSH(a, *earlier, *proof);
+    }
+    return earlier->count > known;
+}

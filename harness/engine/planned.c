@@ -1,0 +1,41 @@
+#include "engine/planned.h"
+
+bool looks_like_flag(const char *word) {
+    return *word == '-' && word[1] && !is_digit(word[1]) && word[1] != '.';
+}
+
+static bool is_required(const Planned *planned, const char *flag) {
+    EACH (pair, planned->required)
+        if (equal(pair->key, flag))
+            return true;
+    return false;
+}
+
+static const char *unplanned_flag(Arena *a, const Planned *planned, Strings words) {
+    Pairs seen = {0};
+    EACH (word, words) {
+        if (!looks_like_flag(*word) || (word > words.at && equal(word[-1], "--api-key")))
+            continue;
+        bool is_known = is_required(planned, *word) || among(*word, planned->once);
+        if (!among(*word, or_else(planned->often, "")) && (!is_known || pair_value(seen, *word)))
+            return *word;
+        set_pair(a, &seen, *word, word < &LAST(words) ? word[1] : "");
+    }
+    EACH (flag, planned->required)
+        if (!pair_value(seen, flag->key) || (flag->value && !equal(pair_value(seen, flag->key), flag->value)))
+            return flag->key;
+    return NULL;
+}
+
+const char *unplanned_word(Arena *a, const Planned *planned, Strings argv) {
+    if (argv.count <= planned->last_words.count)
+        return argv.count ? LAST(planned->last_words) : "the program";
+    size_t own = argv.count - planned->last_words.count;
+    if (planned->only_those && own > 1)
+        return LAST(argv);
+    for (size_t i = planned->last_words.count; i-- > 0;)
+        if (!contains(planned->last_words.at[i], "{") && !equal(planned->last_words.at[i], argv.at[own + i]))
+            return argv.at[own + i];
+    return planned->only_those ? NULL
+                               : unplanned_flag(a, planned, (Strings){.at = argv.at + 1, .count = own - 1});
+}

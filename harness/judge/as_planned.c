@@ -1,0 +1,109 @@
+#include "judge/as_planned.h"
+
+#include "engine/engine.h"
+
+#include <string.h>
+
+// A scorer's label is its mode, or for the CPU the reference that several modes may share.
+static const ScoreMode *mode_of(const Judgement *j, const Process *process) {
+    EACH (mode, j->record->modes)
+        if (equal(process->label, kind_score_path(process->kind) == ON_DEVICE ? mode->id : mode->reference))
+            return mode;
+    return NULL;
+}
+
+static bool is_peer(const Observed *one, const Observed *other) {
+    const Process *first = one->process, *second = other->process;
+    if (other->arm->role == EXTRA)
+        return false;
+    if (kind_does_work(first->kind))
+        return kind_does_work(second->kind) && first->group == second->group;
+    return kind_saves_logits(second->kind) && kind_score_path(first->kind) == kind_score_path(second->kind) &&
+           equal(first->label, second->label);
+}
+
+// Arms differ in their number of samples. Paths differ between machines, and after a run is resumed.
+static bool is_same_word(const Judgement *j, const Observed *one, const char *word, const Observed *other,
+                         const char *others) {
+    Arena *a = j->arena;
+    if (equal(word, others))
+        return true;
+    if (contains(word, "/") && contains(others, "/"))
+        return !equal(one->arm->machine, other->arm->machine) || equal(base_name(word), base_name(others));
+    const char *own = format(a, "%d", samples_asked(j->plan, one->arm, one->process->kind)),
+               *theirs = format(a, "%d", samples_asked(j->plan, other->arm, other->process->kind));
+    return kind_does_work(one->process->kind) &&
+           equal(replace_all(a, replace_all(a, word, own, "#"), theirs, "#"),
+                 replace_all(a, replace_all(a, others, own, "#"), theirs, "#"));
+}
+
+static void compare_with_peer(const Judgement *j, CheckResult *c, const Observed *seen,
+                              const Observed *peer) {
+    Strings own = seen->process->argv, theirs = peer->process->argv;
+    for (size_t i = 1; i < own.count || i < theirs.count; i++) {
+        const char *word = i < own.count ? own.at[i] : "nothing",
+                   *others = i < theirs.count ? theirs.at[i] : "nothing";
+        if (i >= own.count || i >= theirs.count || !is_same_word(j, seen, word, peer, others)) {
+            DOUBTS(c, ARGUMENTS_DIFFER, .who = seen->who, .other = peer->who, .texts = {word, others});
+            return;
+        }
+    }
+}
+
+void prove_arguments(const Judgement *j, const Observed *seen, CheckResult *c) {
+    const Process *process = seen->process;
+    bool works = kind_does_work(process->kind);
+    const ScoreMode *mode = works ? NULL : mode_of(j, process);
+    if (!process->argv.count || (works ? !engine_of(j->plan)->planned : !mode || !scorer_of(j->plan)))
+        return;
+    Planned planned =
+        works ? engine_of(j->plan)->planned(j->arena, j->plan, process->group)
+              : scorer_of(j->plan)->planned(j->arena, j->plan, mode, kind_score_path(process->kind));
+    const char *word = unplanned_word(j->arena, &planned, process->argv);
+    if (word)
+        DOUBTS(c, ARGUMENT_NOT_PLANNED, .who = seen->who, .texts = {word});
+
+    // The first peer of all, and the first on this machine.
+    bool has_first = false;
+    Observations peers = works ? j->trials : j->untimed;
+    EACH (peer, peers) {
+        bool is_neighbour = equal(peer->arm->machine, seen->arm->machine);
+        if (!is_peer(seen, peer) || (has_first && !is_neighbour) || peer->process->format != process->format)
+            continue;
+        compare_with_peer(j, c, seen, peer);
+        has_first = true;
+        if (is_neighbour)
+            break;
+    }
+    PASSES(c, FACT_PROVEN);
+}
+
+// A host that has a tensor path is kept off it wherever it stands for the guest's twin.
+static bool is_for_twin(const Judgement *j, const Observed *seen, const char *assignment) {
+    ProcessKind kind = seen->process->kind;
+    return seen->arm->role == HOST && (kind == KIND_TWIN || kind == KIND_LOGITS) &&
+           equal(assignment, engine_of(j->plan)->without_tensor_path);
+}
+
+void prove_variables(const Judgement *j, const Observed *seen, CheckResult *c) {
+    Strings names = {0};
+    EACH (entry, seen->process->env) {
+        const char *name = copy_n(j->arena, *entry, strcspn(*entry, "="));
+        PUSH(j->arena, names, name);
+        if (!equal(pair_value(seen->arm->env, name), text_after(*entry, "=")) &&
+            !(seen->arm->shimmed && is_shim_variable(name)) && !is_for_twin(j, seen, *entry))
+            FAILS(c, VARIABLE_DIFFERS, .who = seen->who, .texts = {name});
+    }
+    EACH (variable, seen->arm->env)
+        if (!has_string(names, variable->key))
+            FAILS(c, VARIABLE_MISSING, .who = seen->who, .texts = {variable->key});
+    PASSES(c, FACT_PROVEN);
+}
+
+void prove_no_settings_file(const Judgement *j, const Observed *seen, CheckResult *c) {
+    const char *path = seen->capabilities.settings_file;
+    bool is_pinned_input = path && engine_of(j->plan)->folder_layout && is_place_in_trial(path);
+    if (path && !is_pinned_input)
+        DOUBTS(c, SETTINGS_FILE_READ, .who = seen->who, .texts = {path});
+    PASSES(c, FACT_PROVEN);
+}

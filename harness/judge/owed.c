@@ -1,0 +1,40 @@
+#include "judge/owed.h"
+
+#include "judge/correct_grid.h"
+#include "judge/correct_logits.h"
+#include "judge/process_facts.h"
+
+// With only the processes that bear on those modes, since a grid has hundreds.
+static Judgement observe_modes(Arena *a, const Record *record, const ScoreMode *modes, size_t count) {
+    Judgement j = {.arena = a, .record = record, .plan = &record->plan};
+    EACH (process, record->untimed) {
+        bool is_needed = process->kind == KIND_PROBE;
+        for (const ScoreMode *mode = modes; mode < modes + count; mode++)
+            is_needed |= equal(process->label, mode->id) || equal(process->label, mode->reference) ||
+                         (mode->repeats && equal(process->label, mode->repeats));
+        if (is_needed)
+            PUSH(a, j.untimed, observe(a, record, process));
+    }
+    EACH (seen, j.untimed)
+        facts_prove(&j, seen);
+    return j;
+}
+
+const ScoreMode *owed_mode(const Record *record, const GridCell *cell) {
+    Arena a = {0};
+    Judgement j = observe_modes(&a, record, cell->modes.at, cell->modes.count);
+    const ScoreMode *next = grid_next_mode(&j, cell);
+    arena_free(&a);
+    return next;
+}
+
+Owed owed_for_mode(const Record *record, const ScoreMode *mode) {
+    Arena a = {0};
+    Judgement j = observe_modes(&a, record, mode, 1);
+    if (record->grid.count)
+        grid_judge_mode(&j, mode);
+    else
+        check_logits_of_mode(&j, &(CheckResult){.arena = &a}, mode);
+    arena_free(&a);
+    return j.owed;
+}
