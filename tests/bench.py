@@ -162,18 +162,10 @@ def kernels(mp, _):
     def scorings(out):
         return [proof for proof in manifest(mp.folder / out)["proofs"] if proof["kind"] != "probe"]
 
-    mp("run", "rehearsal", "--llama", real_llama(), "--out", "usual")
-    (whole,) = best(1, lambda: mp("run", "kernels", "--rehearsal", "--llama", real_llama(), "--out", "kernels"))
-    ratio_row(
-        "`run kernels --rehearsal`",
-        whole,
-        "the rehearsal's `correct`",
-        sum(proof["seconds"] for proof in scorings("usual")),
-        20,
-    )
+    mp("run", "kernels", "--rehearsal", "--llama", real_llama(), "--out", "kernels")
     count, size = len(scorings("kernels")), sum(path.stat().st_size for path in mp.cache.glob("models/kernels-*/*"))
-    row("Its scoring processes", count, "", "", 60, count <= 60)
-    row("Its models", f"{size / 1e6:.0f} MB", "", "", "50 MB", size <= 50e6)
+    row("Its scoring processes", count, "", "", 120, count <= 120)
+    row("Its models", f"{size / 1e6:.0f} MB", "", "", "150 MB", size <= 150e6)
 
 
 @contextmanager
@@ -190,29 +182,40 @@ def process_seconds(bundle):
     return sum(process["seconds"] for process in record["trials"] + record["proofs"] if not process.get("cached"))
 
 
-def gemma(mp, _):
-    plan = json.loads((ROOT / "plans/gemma.json").read_text())
+def against_by_hand(mp, name, time_scale, targets):
+    """On another chip than Cua's, at Cua's speeds."""
+    plan = json.loads((ROOT / f"plans/{name}.json").read_text())
     medians = plan["published"]["medians"]
     speeds = {arm: (medians["pp512"][arm], medians["tg128"][arm]) for arm in medians["pp512"]}
     with standin_mac(mp) as mac:
-        mac.configure(speeds=speeds, time_scale=0.2)
-        mac.change_plan("gemma", rounds=6, samples=plan["samples"])
+        mac.configure(speeds=speeds, time_scale=time_scale, chip="Apple M2")
+        for role in ("guest", "host"):
+            mac.change_hardware(role, "Apple M2")
+        mac.change_plan(name, rounds=6, samples=plan["samples"])
         injection = {"DYLD_INSERT_LIBRARIES": str(mac.shim), "LUME_METAL_APPLE_FAMILY_MAX": "1009"}
         began = time.perf_counter()
         for env in ({"STANDIN_ROLE": "guest"}, {"STANDIN_ROLE": "guest", **injection}, {}):
             shell(mac.llama / "llama-bench", "-m", mac.model, "-p", 512, "-n", 128, "-r", 10, env={**mac.env, **env})
         by_hand = time.perf_counter() - began
-        for name, options, most in (("default", (), 0.95), ("quick", ("--quick",), 0.5)):
+        for kind, most in targets.items():
             # An empty cache each time, so that the CPU references are made too.
-            env = {"METALPROOF_CACHE": str(mp.folder / name)}
-            mac("run", *mac.options(), *options, "--strict", "--out", name, env=env)
-            work = f"Benchmark and scoring processes of a {name} `gemma`"
-            ratio_row(work, process_seconds(mac.folder / name), "Cua's three commands", by_hand, most)
+            env = {"METALPROOF_CACHE": str(mp.folder / kind)}
+            mac("run", *mac.options(), *(["--quick"] * (kind == "quick")), "--strict", "--out", kind, env=env)
+            work = f"Benchmark and scoring processes of a {kind} `{name}`"
+            ratio_row(work, process_seconds(mac.folder / kind), "Cua's three commands", by_hand, most)
+
+
+def gemma(mp, _):
+    against_by_hand(mp, "gemma", 0.2, {"default": 0.65, "quick": 0.5})
+
+
+def tinyllama(mp, _):
+    against_by_hand(mp, "tinyllama", 0.8, {"default": 0.6})
 
 
 def rest(mp, _):
     with standin_mac(mp) as mac:
-        mac.change_plan(rounds=6, limits={"calm_seconds": 120})
+        mac.change_plan(rounds=6, full_stock=True, limits={"calm_seconds": 120})
         mac("run", *mac.options(), "--rounds", 1)
         (whole,) = best(1, mac.run)
         each = (whole - process_seconds(mac.folder / "out")) / 18
@@ -248,7 +251,7 @@ def lengthen(path, seconds):
 
 def sealing(mp, _):
     with standin_mac(mp) as mac:
-        mac.change_plan(rounds=7)
+        mac.change_plan(rounds=7, full_stock=True)
         mac.configure(faults=[{"arm": "stock", "do": "crash", "calls": [7]}])
         mac.run(status=3)
         for path in mac.folder.glob("out.partial/raw/round0[1-6]*.readings"):
@@ -280,7 +283,20 @@ def hook(mp, _):
 def main(names):
     groups = {
         group.__name__: group
-        for group in (gemma, rest, scaling, sealing, hashing, overhead, load, reading, redacting, kernels, hook)
+        for group in (
+            gemma,
+            tinyllama,
+            rest,
+            scaling,
+            sealing,
+            hashing,
+            overhead,
+            load,
+            reading,
+            redacting,
+            kernels,
+            hook,
+        )
     }
     if not LINUX or set(names) - set(groups):
         sys.exit(f"The benchmark runs on Linux, and takes any of: {' '.join(groups)}")

@@ -4,6 +4,7 @@ import ast
 import json
 import os
 import shutil
+import struct
 import sys
 
 from servers import Sshd
@@ -72,6 +73,16 @@ class Mac(Harness):
         """Installs a stand-in server, and returns what `run` needs to measure it."""
         self.install("server", self.state / "bin/ollama" if server == "ollama" else self.llama / server)
         return (self.model, "--serve", server, *self.guest, *(() if server == "ollama" else ("--llama", self.llama)))
+
+    def give_model_types(self, *tensors):
+        """Makes the model a GGUF header with those names and numbers of types, so that only those are probed."""
+        entries = (
+            struct.pack(f"<Q{len(name)}sI2QIQ", len(name), name.encode(), 2, 32, 32, kind, 0)
+            for name, kind in tensors or [("output.weight", 2)]
+        )
+        write(self.model, struct.pack("<4sI2Q", b"GGUF", 3, len(tensors) or 1, 0) + b"".join(entries))
+        self.pin.update(size=self.model.stat().st_size, sha256=sha256(self.model))
+        write(self.lock, {"models": {"standin": self.pin}})
 
     def mlx(self):
         """Installs a stand-in for MLX's Python, and returns what `run` needs to measure it."""

@@ -94,7 +94,7 @@ def test_on_an_m5_the_reference_is_the_host_without_its_tensor_path(mac):
     ],
 )
 def test_one_process_without_the_shim_is_no_pass(mac, line):
-    results = run(mac, f'[ $arm != unlocked ] || echo "{line}" >&2', rounds=1, options=("--arms", "unlocked"))
+    results = run(mac, f'[ $arm != unlocked ] || echo "{line}" >&2', rounds=1, status=5, options=("--arms", "unlocked"))
     assert statuses(results)["shim"] == "unknown"
     assert "not active in every process" in details(results)["shim"]
 
@@ -306,8 +306,8 @@ DETECTOR = 'printf "whisper_vad_init_with_params: loading\\nwhisper_backend_init
     [
         (HIDDEN_EDIT, 1, "correct", "fail"),
         ("head -c 5000 /dev/zero >picture; echo saved", 0, "correct", "unknown"),
-        ('[ $arm != unlocked ] || ! mkdir "$HOME/$2" 2>/dev/null || kill -s ABRT $$; echo 4', 0, "correct", "unknown"),
-        (WEIGHTS_ON_CPU, 0, "gpu", "unknown"),
+        ('[ $arm != unlocked ] || ! mkdir "$HOME/$2" 2>/dev/null || kill -s ABRT $$; echo 4', 5, "complete", "unknown"),
+        (WEIGHTS_ON_CPU, 5, "gpu", "unknown"),
         (DETECTOR, 0, "gpu", "pass"),
         ("echo 1 >a@b.png; echo 2 >c@d.png", 0, "correct", "pass"),
     ],

@@ -77,8 +77,8 @@ FAULTS = {
 
 
 def measure(mac, engine):
-    """On an M5, whose host has the most kinds of process."""
-    mac.become_m5()
+    """On an M5, whose host has the most kinds of process. Ollama's replies differ, so it is asked for their odds."""
+    mac.become_m5(faults=[{"in": "ollama", "arm": "unlocked", "do": "near-tie"}])
     short = ("--quick", "--samples", 1, "--out", "out")
     if engine == "llama-bench":
         return mac.run()

@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from support import (
@@ -10,8 +11,10 @@ from support import (
     ROOT,
     details,
     every_case,
+    fixture,
     manifest,
     real_llama,
+    reasons,
     shell,
     software_gpu,
     statuses,
@@ -19,32 +22,9 @@ from support import (
     write,
 )
 
-TYPES = [
-    "F32",
-    "F16",
-    "BF16",
-    "Q8_0",
-    "Q4_0",
-    "Q4_1",
-    "Q5_0",
-    "Q5_1",
-    "Q2_K",
-    "Q3_K",
-    "Q4_K",
-    "Q5_K",
-    "Q6_K",
-    "IQ1_S",
-    "IQ1_M",
-    "IQ2_XXS",
-    "IQ2_XS",
-    "IQ2_S",
-    "IQ3_XXS",
-    "IQ3_S",
-    "IQ4_NL",
-    "IQ4_XS",
-    "MXFP4",
-    "Q1_0",
-]
+TYPES = """F32 F16 BF16 Q8_0 Q4_0 Q4_1 Q5_0 Q5_1 Q2_K Q3_K Q4_K Q5_K Q6_K IQ1_S IQ1_M IQ2_XXS IQ2_XS IQ2_S IQ3_XXS IQ3_S
+IQ4_NL IQ4_XS MXFP4 Q1_0 Q2_0 TQ2_0"""
+KERNELS = [name + kind for name in TYPES.split() for kind in ("", " experts")]
 
 # The real scorer, which takes a damaged copy of a model in the unlocked arm. It repeats itself to the bit, so what
 # it gave once for the same bytes and flags is given again.
@@ -84,20 +64,17 @@ def fault(do, *models, arm="unlocked"):
 def test_the_lock_pins_what_the_writer_makes():
     pinned = json.loads((ROOT / "models.lock").read_text())["models"]["kernels"]["files"]
     assert pinned == json.loads("{" + shell(BUILD / "unit/pin_kernels") + "}")
-    assert sum(file["size"] for file in pinned.values()) <= 50e6
+    assert sum(file["size"] for file in pinned.values()) <= 150e6
 
 
-def test_every_kernel_of_the_real_llama_cpp_on_this_cpu(mp):
-    results = mp.json("run", "kernels", "--rehearsal", "--llama", real_llama(), "--out", "out")
-    assert set(named(results, "identical")) > {
-        *TYPES,
-        *(f"{name} experts" for name in TYPES),
-        "head 512",
-        "4 sequences",
-    }
-    assert len(named(results, "identical")) == len(results["kernels"]) and results["workloads"] == []
-    assert sum(proof["kind"] != "probe" for proof in manifest(mp.folder / "out")["proofs"]) <= 60
-    mp("verify", "out")
+@pytest.mark.slow
+def test_a_guest_that_rounds_to_8_bits_passes_against_a_host_that_uses_floats(mac):
+    mac.configure(real=str(real_llama()), instead={"unlocked": ["-ub", "16"]})
+    with mac.start("run", "kernels", *mac.guest, "--llama", mac.llama, "--json") as run:
+        results = json.loads(run.communicate()[0])
+    print({kernel["name"]: max(shape["error"] or 0 for shape in kernel["shapes"]) for kernel in results["kernels"]})
+    assert (results["verdict"], results["output"]) == ("certified", "close"), results["cause"]
+    assert named(results, "not run") == ["Q2_0", "Q2_0 experts"], "which that build lacks"
 
 
 @pytest.mark.slow
@@ -110,69 +87,63 @@ def test_every_kernel_on_real_vulkan(mp):
     assert logs and all("using device Vulkan0" in log and "graph splits = 2\n" in log for log in logs)
 
 
-@pytest.mark.more
-@pytest.mark.parametrize(
-    "name",
-    [
-        "MXFP4 experts",
-        *(every_case(name + kind) for name in TYPES for kind in ("", " experts") if name + kind != "MXFP4 experts"),
-    ],
-)
-def test_one_damaged_type_is_named_and_no_other(mp, tmp_path_factory, name):
-    import gguf
+def with_damage(mp, kept, name, damage):
+    """`kept` has what the real scorer gave before."""
+    from damage import damaged_copy
 
-    kept, damaged, build = tmp_path_factory.getbasetemp() / "scored", mp.folder / "damaged", mp.folder / "build"
+    damaged, build, real = mp.folder / "damaged", mp.folder / "build", real_llama("llama-b12651")
+    shutil.rmtree(damaged, ignore_errors=True)
+    for path in Path(mp.json("models", "fetch", "kernels")["path"]).glob("*.gguf"):
+        damaged_copy(path, damaged / path.name, name, damage)
+    write(build / "llama-bench", f'#!/bin/sh\nexec {real}/llama-bench "$@"\n', 0o755)
+    write(build / "llama-perplexity", SCORER.format(real=real / "llama-perplexity", damaged=damaged, kept=kept), 0o755)
+    with mp.start("run", "kernels", "--rehearsal", "--llama", build, "--json") as run:
+        return json.loads(run.communicate()[0])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", KERNELS)
+def test_one_damaged_type_is_named_and_no_other(mp, tmp_path_factory, name):
+    from damage import DAMAGES
+
+    kept = tmp_path_factory.getbasetemp() / "scored"
     kept.mkdir(exist_ok=True)
-    mp("models", "fetch", "kernels")
-    kind, _, experts = name.partition(" ")
-    for path in mp.cache.glob("models/kernels-*/*.gguf"):
-        weights = bytearray(path.read_bytes())
-        for tensor in gguf.GGUFReader(path).tensors:
-            if tensor.tensor_type.name == kind and len(tensor.shape) == (3 if experts else 2):
-                row = tensor.n_bytes * int(tensor.shape[0]) // tensor.n_elements
-                for start in range(tensor.data_offset, tensor.data_offset + tensor.n_bytes, 32 * row):
-                    weights[start : start + row] = bytes(row)
-        if weights != path.read_bytes():
-            write(damaged / path.name, bytes(weights))
-    write(build / "llama-bench", f'#!/bin/sh\nexec {real_llama()}/llama-bench "$@"\n', 0o755)
-    write(
-        build / "llama-perplexity",
-        SCORER.format(real=real_llama() / "llama-perplexity", damaged=damaged, kept=kept),
-        0o755,
-    )
-    results = mp.json("run", "kernels", "--rehearsal", "--llama", build, status=(1, 5))
-    assert statuses(results)["correct"] != "pass" and f"differ: {name}." in details(results)["correct"]
-    assert named(results, "differs") == [name] and not named(results, "not run")
+    for damage in DAMAGES:
+        results = with_damage(mp, kept, name, damage)
+        assert (statuses(results)["correct"] != "pass", named(results, "differs")) == (True, [name]), damage
     shutil.rmtree(mp.cache)
 
 
 def test_a_healthy_mac_certifies_submits_and_runs_nightly(mac, key):
     assert kernels(mac, "--history", "nights")["verdict"] == "certified"
     assert {call["arm"] for call in mac.calls("llama-perplexity")} == {"host", "unlocked"}
+    assert len(mac.calls("llama-perplexity")) <= 120
     (bundle,) = mac.folder.glob("nights/2*")
     assert "| identical" in mac("submit", bundle, "--key", key).stdout
-    assert "58 identical" in (mac.folder / "evidence/README.md").read_text()
+    assert "78 identical" in (mac.folder / "evidence/README.md").read_text()
     mac.configure(faults=[fault("drift", "mixed-recent", "Q1_0.", "head-80")])
     night = kernels(mac, "--history", "nights", status=5)["night"]
-    assert "these kernels differ: Q1_0, head 80." in night["detail"]
+    assert "the kernel Q1_0 (1 row) was sound before" in night["detail"]
     shown = mac("show", max(mac.folder.glob("nights/2*")), "--format", "csv").stdout
     rows = list(csv.DictReader(shown.splitlines()))
-    assert len(rows) == 160 and {row["kernel"] for row in rows if row["status"] == "differs"} == {"Q1_0", "head 80"}
+    assert len(rows) == 240 and {row["kernel"] for row in rows if row["status"] == "differs"} == {"Q1_0", "head 80"}
 
 
 def test_a_kernel_that_stops_running_in_both_arms_is_a_bad_night_until_accepted(mac):
     kernels(mac, "--history", "nights")
     mac.configure(faults=[fault("crash", "mixed-recent", "MXFP4", arm="unlocked host")])
     results = kernels(mac, "--history", "nights", status=5)
-    assert results["verdict"] == "certified" and "the kernel MXFP4 (1 row) ran before" in results["night"]["detail"]
+    assert (
+        results["verdict"] == "certified" and "the kernel MXFP4 (1 row) was sound before" in results["night"]["detail"]
+    )
     first, second = sorted(mac.folder.glob("nights/2*"))
     mac("history", "nights", "--check", status=5)
     again = mac("run", "kernels", *mac.guest, "--llama", mac.llama, "--history", "nights", status=5).stdout
     assert "--accept" in again.splitlines()[-1]
-    assert "MXFP4 (1 row) ran before" in mac("compare", second, "--against", first, status=5).stdout
+    assert "MXFP4 (1 row) was sound before" in mac("compare", second, "--against", first, status=5).stdout
     table = mac("compare", first, second, "--format", "md").stdout
-    assert "| 58 identical |" in table and "| 56 identical, 2 not run |" in table
-    assert mac("compare", first, second, "--format", "csv").stdout.endswith(',"56 identical, 2 not run"\n')
+    assert "| 78 identical |" in table and "| 76 identical, 2 not run |" in table
+    assert mac("compare", first, second, "--format", "csv").stdout.endswith(',"76 identical, 2 not run"\n')
     mac("history", "nights", "--accept", second.name)
     mac("history", "nights", "--check")
 
@@ -208,7 +179,10 @@ def test_a_shape_that_stops_running_is_a_bad_night_though_the_run_was_partial_be
     mac.configure(faults=[splits])
     assert kernels(mac, "--history", "nights")["verdict"] == "partial"
     mac.configure(faults=[splits, fault("split", "head-96")])
-    assert "head 96 (flash attention on) ran before" in kernels(mac, "--history", "nights", status=5)["night"]["detail"]
+    assert (
+        "head 96 (flash attention on) was sound before"
+        in kernels(mac, "--history", "nights", status=5)["night"]["detail"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -216,7 +190,7 @@ def test_a_shape_that_stops_running_is_a_bad_night_though_the_run_was_partial_be
     [
         ([fault("hang", "head-256", arm="unlocked host")], "hung, and was stopped"),
         ([fault("crash", "head-256"), fault("blank", "head-256", arm="host")], "crashed with signal 6"),
-        ([fault("crash", "mixed", "Q", "I", arm="unlocked host")], "a certificate needs half of them"),
+        every_case([fault("crash", "mixed", "Q", "I", arm="unlocked host")], "a certificate needs half of them"),
     ],
     ids=["timeouts", "unlike failures", "most kernels"],
 )
@@ -226,7 +200,7 @@ def test_failures_in_both_arms_that_prove_too_little_do_not_certify(mac, faults,
     assert results["verdict"] == "partial" and words in details(results)["correct"]
 
 
-@pytest.mark.more
+@pytest.mark.slow
 @pytest.mark.parametrize(("arms", "correct", "status"), [("unlocked", "unknown", 5), ("stock unlocked", "pass", 0)])
 def test_with_no_host_a_kernel_may_fail_only_if_it_fails_on_the_cpu(mac, arms, correct, status):
     mac.configure(faults=[fault("crash", "Q4_K", arm=arms)])
@@ -234,11 +208,9 @@ def test_with_no_host_a_kernel_may_fail_only_if_it_fails_on_the_cpu(mac, arms, c
     assert statuses(results)["correct"] == correct and named(results, "not run") == ["Q4_K", "Q4_K experts"]
 
 
-@pytest.mark.parametrize(("calls", "verdict"), [([1], "certified"), ([1, 3], "partial")])
-def test_a_second_try_forgives_one_crash_under_the_shim_and_no_more(mac, calls, verdict):
-    mac.configure(faults=[{**fault("crash", ""), "calls": calls}])
-    results = kernels(mac)
-    assert results["verdict"] == verdict and "crashed with signal 6" in " ".join(results["notes"])
+def test_one_crash_under_the_shim_is_adverse_though_the_second_try_is_identical(mac):
+    mac.configure(faults=[{**fault("crash", ""), "calls": [1]}])
+    assert reasons(kernels(mac, status=5)) == {"complete": "failed-once-under-shim"}
 
 
 def test_kernels_need_a_scorer_and_take_no_arguments(mac):
@@ -247,7 +219,7 @@ def test_kernels_need_a_scorer_and_take_no_arguments(mac):
     assert "would check nothing" in kernels(mac, status=3)["error"]
 
 
-def test_a_mixed_model_is_never_close_and_a_run_resumes(mac):
+def test_a_run_resumes(mac):
     mac.configure(faults=[fault("hang", "head-64")])
     with mac.start("run", "kernels", *mac.guest, "--llama", mac.llama, "--out", "out") as run:
         wait_until(
@@ -257,12 +229,34 @@ def test_a_mixed_model_is_never_close_and_a_run_resumes(mac):
         run.terminate()
     mac.configure()
     assert mac.json("run", "--resume", "out")["verdict"] == "certified"
-    assert sum("mixed.gguf" in str(call["argv"]) for call in mac.calls("llama-perplexity")) == 6
-    mac.configure(faults=[fault("drift", "mixed-recent"), fault("last-bit", "Q1_0.")])
-    assert "but no single type does" in details(kernels(mac, status=5))["correct"]
+    assert sum("mixed.gguf" in str(call["argv"]) for call in mac.calls("llama-perplexity")) == 8
 
 
-@pytest.mark.parametrize("name", [every_case("last-bit"), "crash"])
-def test_a_fault_that_only_the_mixed_model_shows(mac, name):
-    mac.configure(faults=[fault(name, "mixed-recent")])
-    assert "but no single type does" in details(kernels(mac, status=5))["correct"]
+@pytest.mark.parametrize(
+    ("faults", "status", "reason"),
+    [
+        ([fault("garbage", "head-64-on")], 0, None),
+        ([fault("nan", "head-64-on")], 5, "only-mixed-fails"),
+        ([fault("crash", "head-64-on")], 5, "only-mixed-fails"),
+    ],
+    ids=["differs", "is not finite", "crashes"],
+)
+def test_a_mixed_models_divergence_decides_nothing_but_its_failure_does(mac, faults, status, reason):
+    mac.configure(faults=faults)
+    assert reasons(kernels(mac, status=status)).get("correct") == reason
+
+
+def test_an_old_bundle_that_was_only_close_is_not_shown(mp):
+    bundle = fixture(3, "kernels", mp.folder)
+    data = manifest(bundle)
+    proofs = [proof for proof in data["proofs"] if (proof["label"] or "").startswith("head-64-on-q4-0-fa-on")]
+    host, guest = (proof["logits"] for proof in proofs)
+    guest["sha256"] = "ab" * 32
+    data["divergences"].append({"base": host["sha256"], "other": guest["sha256"], "kld": 1e-6})
+    for proof in proofs:
+        data["proofs"].append({**proof, "id": f"{proof['id']}-try2"})
+        for stream in ("stdout", "stderr"):
+            shutil.copy(bundle / f"raw/{proof['id']}.{stream}", bundle / f"raw/{proof['id']}-try2.{stream}")
+    write(bundle / "manifest.json", data)
+    checks = json.loads(shell(BUILD / "unit/rejudge", bundle, env=mp.env))["checks"]
+    assert [check["class"] for check in checks if check["class"]] == ["not-shown"]

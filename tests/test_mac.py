@@ -140,10 +140,10 @@ def test_arms_that_cannot_agree_are_refused_before_any_trial(mac, what):
     assert f"the {what} differs" in mac.run("--guest-llama", theirs, status=3)["error"] and not mac.calls()
 
 
-def test_one_crash_under_the_shim_is_run_again_and_noted(mac):
+def test_one_crash_under_the_shim_is_run_again_and_doubted(mac):
     mac.configure(faults=[{"arm": "unlocked", "do": "crash", "calls": [2]}])
-    results = mac.run()
-    assert results["verdict"] == "certified"
+    results = mac.run(status=5)
+    assert results["verdict"] == "partial" and results["workloads"][0]["arms"]["unlocked"]["processes"] == 3
     assert "Round 2 was discarded: the unlocked trial crashed with signal 6." in results["notes"]
 
 

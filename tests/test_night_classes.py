@@ -15,6 +15,7 @@ def accept_last(mac):
 
 
 def test_wrong_output_is_red_with_no_host(mac):
+    mac.give_model_types()
     edit(mac.llama / "llama-perplexity", '"drift": 0.2', '"drift": 2')
     args = ("run", *mac.options(), "--arms", "stock,unlocked", *ONE_ROUND)
     mac(*args)
@@ -34,15 +35,22 @@ def test_a_check_that_the_options_keep_unknown_is_still_watched(mac):
     mac(*args, status=5)
 
 
+def steady_plan(mac, body, **keys):
+    """A plan for a command whose figure never moves."""
+    work = mac.script("work", f"{body}\necho 'rate: 100' >&2")
+    figure = {"name": "rate", "unit": "x/s", "better": "higher", "from": "stderr", "pattern": "rate: ([0-9]+)"}
+    plan = {"name": "steady", "engine": "command", "command": [str(work)], "compare_output": True, "rounds": 2}
+    return write(mac.plan, {**plan, "limits": {"calm_seconds": 0}, "figures": [figure], **keys})
+
+
 def test_a_stock_that_starts_to_crash_is_red_and_is_tried_again(mac):
-    work = mac.script("work", f"[ $arm != stock ] || [ ! -f {mac.state}/broken ] || exit 1\necho 42")
-    args = ("run", *mac.guest, "--quick", "--history", "nights", "--", work)
-    mac(*args, status=(0, 4))
+    body = f"[ $arm != stock ] || [ ! -f {mac.state}/broken ] || exit 1\necho 42"
+    args = ("run", steady_plan(mac, body, stock_may_fail=True), *mac.guest, "--history", "nights")
+    mac(*args)
     broken = write(mac.state / "broken", "")
-    assert reasons(mac.json(*args, status=(4, 5)))["complete"] == "stock-cannot-run"
-    assert "stock could not do the work" in mac("history", "nights", "--json").stdout
+    assert "stock could not do the work" in mac.json(*args, status=5)["night"]["detail"]
     broken.unlink()
-    assert mac.json("run", max(mac.folder.glob("nights/2*")), "--out", "again")["verdict"] == "certified"
+    assert "stock" in mac.json("run", max(mac.folder.glob("nights/2*")), "--out", "again")["workloads"][0]["arms"]
 
 
 def test_the_same_words_are_the_same_series_and_so_is_the_same_model_elsewhere(mac):
@@ -81,10 +89,7 @@ def test_a_released_history_keeps_its_baseline(mac):
 def nights_with_results(mac):
     """Gives a function that runs a night whose command prints that result, with the machine as a hosted runner."""
     mac.env["STANDIN_ROLE"] = "guest"
-    work = mac.script("work", f"cat {mac.state}/result; echo 'rate: 100' >&2")
-    figure = {"name": "rate", "unit": "x/s", "better": "higher", "from": "stderr", "pattern": "rate: ([0-9]+)"}
-    plan = {"name": "segment", "engine": "command", "command": [str(work)], "compare_output": True, "rounds": 2}
-    write(mac.plan, {**plan, "limits": {"calm_seconds": 0}, "figures": [figure]})
+    steady_plan(mac, f"cat {mac.state}/result")
 
     def night(result, status):
         write(mac.state / "result", result)

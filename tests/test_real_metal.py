@@ -44,7 +44,9 @@ def test_a_model_certifies_whatever_the_hosts_config_file_says(mac, build):
 def test_a_server_certifies_with_harmless_flags_and_stocks_weights_on_the_cpu(mac, build):
     words = ("-lm", "mmap", "--cors-origins", "localhost", "--api-key", "-a-key", "-np", -1, "-cms", 256)
     options = ("--serve", "llama-server", *on_real(mac, build), *SHORT)
-    assert_certified(mac.json("run", trained("smol-Q4_0"), *options, "--", *words))
+    # Older servers refuse the random bytes that the rehearsal's model gives.
+    model = tiny_model(mac) if build == BUILDS[0] else trained("smol-Q4_0")
+    assert_certified(mac.json("run", model, *options, "--", *words))
     assert "kv_unified            = true" in logs(mac, "logits-unlocked-single")
 
 
@@ -78,13 +80,13 @@ def test_a_config_file_that_the_log_names_stops_a_certificate_and_a_server(mac):
     refused = mac("serve", "out", "--env", settings, status=3)
     assert "took settings from" in refused.stderr and not refused.stdout
 
-    results = mac.json("run", model, *options, "--env", settings, "--out", "again", "--rounds", 1)
+    results = mac.json("run", model, *options, "--env", settings, "--out", "again", "--rounds", 1, status=5)
     assert statuses(results)["same-work"] == "unknown" and "config.ini" in details(results)["same-work"]
 
 
 def test_a_cache_that_metal_declines_is_doubted_though_both_twins_agree(mac):
     options = ("--serve", "llama-server", *on_real(mac), *SHORT, "--arms", "unlocked,host", "--rounds", 2)
-    results = mac.json("run", trained("smol-Q4_0"), *options, "--", "-ctk", "q8_0", "-ctv", "q4_0", status=5)
+    results = mac.json("run", tiny_model(mac), *options, "--", "-ctk", "q8_0", "-ctv", "q4_0", status=5)
     assert reasons(results)["gpu"] == "graph-is-split"
 
 

@@ -12,6 +12,7 @@ from support import (
     manifest,
     need_program,
     real_llama,
+    reasons,
     statuses,
     trained,
     wait_until,
@@ -42,10 +43,10 @@ def test_ollama_gets_its_batch_size_no_prompt_cache_and_its_model_once(mac):
 
 
 def test_llama_server_has_its_logits_checked_with_several_sequences(mac):
-    mac.configure(faults=[{"in": "llama-perplexity", "arm": "unlocked", "do": "garbage", "calls": [4, 5]}])
+    mac.configure(faults=[{"in": "llama-perplexity", "arm": "unlocked", "do": "garbage", "calls": [5, 6]}])
     results = mac.json("run", *mac.serving("llama-server"), "--rounds", 2, "--samples", 1, status=1)
     assert "sequences-4" in results["cause"]
-    words = mac.calls("llama-perplexity")[-1]["argv"]
+    words = [call["argv"] for call in mac.calls("llama-perplexity") if call["arm"] == "unlocked"][4]
     assert [words[words.index(flag) + 1] for flag in ("-c", "-b", "-ub")] == ["128", "512", "4"]
 
 
@@ -68,13 +69,28 @@ def test_a_model_that_stops_at_a_later_request_is_not_blamed_on_the_shim(mac):
     )
 
 
+@pytest.mark.parametrize("server", ["ollama", every_case("llama-server")])
 @pytest.mark.parametrize(
-    ("fault", "correct", "output"),
-    [("race", "pass", "close"), ("rubbish-later", "fail", None), ("other-input-together", "fail", None)],
+    ("faults", "config", "words"),
+    [
+        (["near-tie"], {}, None),
+        (["near-tie"], {"gap": 3}, "a gap of 3"),
+        (["near-tie", "other-odds"], {}, "log-probabilities differ by 1"),
+        (["near-tie"], {"no_odds": True}, "gave no probabilities"),
+        (["miscounts"], {}, "not among the likeliest"),
+    ],
+    ids=["a near tie", "no tie", "other probabilities", "none", "concurrent replies go astray"],
 )
-def test_concurrent_replies_may_race_and_no_more(mac, fault, correct, output):
-    results = serve(mac, "ollama", ("unlocked", fault), status=int(correct == "fail"))
-    assert (statuses(results)["correct"], results["output"]) == (correct, output)
+def test_a_reply_is_close_only_if_it_parts_at_a_near_tie(mac, server, faults, config, words):
+    mac.configure(faults=[{"in": server, "arm": "unlocked", "do": do} for do in faults], **config)
+    status = 0 if not words else 5 if "no_odds" in config else 1
+    results = mac.json("run", *mac.serving(server), "--rounds", 2, "--samples", 1, status=status)
+    assert results["output"] == (None if words else "close")
+    assert (words or "parted at a near tie") in details(results)["correct"] or server == "llama-server"
+
+
+def test_a_stock_that_only_rounds_otherwise_is_not_mended(mac):
+    assert not any("mends" in note for note in serve(mac, "ollama", ("stock", "near-tie"))["notes"])
 
 
 def test_on_an_m5_the_replies_are_held_against_the_host_without_its_tensor_path(mac):
@@ -201,7 +217,19 @@ def test_the_server_ends_with_a_killed_harness(mp):
     wait_until(lambda: not is_alive(int((mp.folder / "pids").read_text())), "the server to end")
 
 
-def test_concurrent_replies_that_always_go_astray_early_are_no_race(mac):
-    mac.configure(faults=[{"arm": "unlocked", "in": "ollama", "do": "miscounts"}])
-    results = mac.json("run", *mac.serving("ollama"), "--rounds", 2, status=5)
-    assert "early on" in details(results)["correct"]
+@pytest.mark.more
+@pytest.mark.parametrize("server", ["llama-server", every_case("ollama")])
+def test_a_real_server_that_rounds_otherwise_is_close(mp, server):
+    """Only the unlocked arm has the shim's variable, and only it gets flash attention."""
+    real = real_llama() / server if server == "llama-server" else need_program("ollama")
+    switch = '[ -z "$LUME_METAL_APPLE_FAMILY_MAX" ] && on=0 || on=1'
+    variables = "LLAMA_ARG_FLASH_ATTN=$on OLLAMA_FLASH_ATTENTION=$on"
+    wrapper = write(mp.folder / "build" / server, f'#!/bin/sh\n{switch}\n{variables} exec {real} "$@"\n', 0o755)
+    build = ("--llama", wrapper.parent) if server == "llama-server" else ()
+    options = ("--workloads", "pp32,tg24", "--rounds", 2, "--arms", "unlocked,host", "--out", "out", *build)
+    results = rehearse(mp, server, *options, env={"PATH": f"{wrapper.parent}:{os.environ['PATH']}"})
+    assert {proof["arm"] for proof in manifest(mp.folder / "out")["proofs"] if proof["kind"] == "odds"} == {
+        "unlocked",
+        "host",
+    }
+    assert reasons(results).get("correct", "not-scored") == "not-scored", details(results)

@@ -100,7 +100,7 @@ def streamed_chat(url, **headers):
 
 
 @pytest.mark.more
-@pytest.mark.parametrize("model", ["smol", every_case("smol360")])
+@pytest.mark.parametrize("model", [every_case("smol"), every_case("smol360")])
 def test_a_real_drafter_is_measured_and_then_served(mp, sshd, model):
     build = ("--llama", real_llama()) if model == "smol360" else unscored_build(mp.folder / "build")
     words = ("-md", trained("smol-Q4_0"), "--spec-type", "draft-simple", "-c", 2048, "--api-key", "k3y-of-mine")
@@ -175,7 +175,7 @@ def test_a_real_vision_model_sees_the_picture_alike_in_both_arms(mp, sshd):
     assert statuses(results)["correct"] == "pass" and "circ" in reply_to_picture(mp, "unlocked")
 
 
-@pytest.mark.more
+@pytest.mark.slow
 def test_a_server_is_served_without_the_picture_that_it_was_shown(mp, sshd):
     weights, projector, _ = projectors(mp.folder, "smol")
     show_picture(mp, sshd, weights, projector, *unscored_build(mp.folder / "build"), "--rounds", 1)
@@ -185,7 +185,7 @@ def test_a_server_is_served_without_the_picture_that_it_was_shown(mp, sshd):
 
 
 @pytest.mark.more
-@pytest.mark.parametrize("model", ["smol", every_case("vlm")])
+@pytest.mark.parametrize("model", [every_case("smol"), every_case("vlm")])
 def test_a_damaged_projector_in_the_unlocked_arm_is_caught(mp, sshd, model):
     weights, projector, damaged = projectors(mp.folder, model)
     build = unscored_build(mp.folder / "build", SWAP.format(damaged))
@@ -316,14 +316,7 @@ def test_a_reply_of_one_token_does_not_vouch_for_a_projector(mac, tokens, correc
     assert statuses(results)["correct"] == correct
 
 
-def test_a_drafter_that_fails_only_under_the_shim_is_a_doubt(mac):
-    mac.configure(drafts=True, faults=[{"arm": "unlocked", "in": "llama-server", "do": "bad-drafts"}])
-    run = ("run", *mac.serving("llama-server"), "--rounds", 2, "--samples", 1, "--arms", "unlocked,host")
-    results = mac.json(*run, "--", "-md", mac.model, status=5)
-    assert "10% of the drafter's tokens were accepted under the shim, against 80%" in details(results)["correct"]
-
-
-@pytest.mark.more
+@pytest.mark.slow
 def test_many_slots_each_get_room_in_the_real_server(mp):
     write(mp.folder / "16", "left by a mistyped redirection")
     options = (*LEAN, "--rounds", 1, "--workloads", "pp300,tg4", "--arms", "host", *unscored_build(mp.folder / "build"))
@@ -419,7 +412,7 @@ def test_workloads_that_a_server_cannot_time_are_refused_in_the_options_own_spel
     assert "Write --workloads pp512,tg128" in mp.fails(2, *run)
 
 
-@pytest.mark.more
+@pytest.mark.slow
 def test_the_real_server_says_why_a_drafter_of_another_vocabulary_never_drafts(mp):
     """The key shows that one from a variable is sent with each request."""
     options = (*LEAN, *unscored_build(mp.folder / "build"), "--env", "LLAMA_API_KEY=k3y-of-mine")
@@ -449,7 +442,7 @@ def test_serve_refuses_what_is_not_as_certified(mac):
     assert "leave out the server's --port" in mac.fails(2, "serve", "out", "--launchd", "--", "--port", 1)
 
     mac.configure(faults=[{"arm": "unlocked", "in": "llama-server", "do": "ignore-shim"}])
-    assert "the shim is not at work" in mac.fails(3, "serve", "out")
+    assert "did not work in the server" in mac.fails(3, "serve", "out")
     mac.configure(faults=[{"arm": "unlocked", "in": mac.probe.name, "do": "ineffective"}])
     assert "has not raised the device" in mac.fails(3, "serve", "out")
     mac.configure(faults=[{"arm": "unlocked", "in": "llama-server", "do": "part"}])
@@ -524,7 +517,8 @@ def test_a_flag_that_voids_the_replies_is_refused_by_name(mac, words):
 def test_a_sealed_plan_with_a_flag_that_is_refused_today_still_opens(mp):
     bundle = fixture(3, "llama-server", mp.folder)
     sealed = manifest(bundle)
-    sealed["plan"]["arguments"] += ["--spec-synth-len", "3"]
+    for words in (sealed["plan"]["arguments"], *(trial["argv"] for trial in sealed["trials"])):
+        words += ["--spec-synth-len", "3"]
     write(bundle / "manifest.json", sealed)
     redo_sums(bundle)
     (found,) = mp.json("verify", bundle)["bundles"]

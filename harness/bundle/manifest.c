@@ -57,7 +57,8 @@ static void put_divergence(Json *list, const Divergence *divergence) {
     Json *object = put_object(list, NULL);
     put_text(object, "base", divergence->base);
     put_text(object, "other", divergence->other);
-    put_rounded(object, "kld", divergence->kld, 9);
+    put_rounded(object, "kld", divergence->distance.kld, 9);
+    put_rounded(object, "error", divergence->distance.error, 6);
 }
 
 static void put_pin(Json *list, const Pin *pin) {
@@ -87,6 +88,7 @@ const char *manifest_text(Arena *a, const Record *record) {
     put_bool(root, "strict", record->place.strict);
     put_text(root, "request", record->request);
     put_copy(root, "plan", record->plan.source);
+    put_number(root, "stock_rounds", record->stock_rounds ? (double)record->stock_rounds : NAN);
     Json *list = put_array(root, "machines");
     EACH (machine, record->machines)
         machine_put(list, machine);
@@ -179,7 +181,8 @@ static Logits read_logits(JsonReader *r, const Json *object) {
 static Divergence read_divergence(JsonReader *r, const Json *object) {
     return (Divergence){.base = json_sha256(r, object, "base"),
                         .other = json_sha256(r, object, "other"),
-                        .kld = json_number(r, object, "kld", 0, 1e300, NAN)};
+                        .distance = {.kld = json_number(r, object, "kld", 0, 1e300, NAN),
+                                     .error = json_number(r, object, "error", 0, 1e300, NAN)}};
 }
 
 static Process read_process(Reader *reader, const Record *record, const Json *object, bool trial) {
@@ -288,6 +291,7 @@ bool record_read(Arena *a, const Contents *contents, Record *record, Strings *us
                                    .baseline_lost = json_bool(r, root, "baseline_lost", false),
                                    .strict = json_bool(r, root, "strict", false)};
     record->request = json_string(r, root, "request", NULL);
+    record->stock_rounds = json_int(r, root, "stock_rounds", 1, MAX_ROUNDS, 0);
     record->redacted = json_strings(r, root, "redacted");
     if (!r->failed)
         plan_read(r, member(root, "plan"), &upgrade_plan_defaults, record->imported, &record->plan);

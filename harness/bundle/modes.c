@@ -22,12 +22,15 @@ static void put_mode(Json *list, const ScoreMode *mode) {
             put_text(object, optional[i].key, optional[i].value);
     if (mode->is_mixed)
         put_bool(object, "mixed", true);
+    if (mode->is_probe)
+        put_bool(object, "probe", true);
 }
 
 void modes_put(Json *manifest, const Record *record) {
     Json *list = put_array(manifest, "modes");
     EACH (mode, record->modes)
         put_mode(list, mode);
+    put_text(manifest, "unprobed", record->unprobed);
     list = put_array(manifest, "kernels");
     EACH (cell, record->grid) {
         Json *object = put_object(list, NULL);
@@ -36,6 +39,7 @@ void modes_put(Json *manifest, const Record *record) {
         put_text(object, "table", cell->table);
         put_text(object, "row", cell->row);
         put_text(object, "column", cell->column);
+        put_strings(object, "rests_on", cell->rests_on);
         Json *ids = put_array(object, "modes");
         EACH (mode, cell->modes)
             put_text(ids, NULL, mode->id);
@@ -54,7 +58,8 @@ static ScoreMode read_mode(JsonReader *r, const Json *object) {
                        .value_type = json_string(r, object, "value_type", NULL),
                        .model = json_string(r, object, "model", NULL),
                        .repeats = json_string(r, object, "repeats", NULL),
-                       .is_mixed = json_bool(r, object, "mixed", false)};
+                       .is_mixed = json_bool(r, object, "mixed", false),
+                       .is_probe = json_bool(r, object, "probe", false)};
 }
 
 static GridCell read_cell(JsonReader *r, const Json *object, ScoreModes modes) {
@@ -62,7 +67,8 @@ static GridCell read_cell(JsonReader *r, const Json *object, ScoreModes modes) {
                      .shape = json_string(r, object, "shape", ""),
                      .table = json_string(r, object, "table", ""),
                      .row = json_string(r, object, "row", ""),
-                     .column = json_string(r, object, "column", "")};
+                     .column = json_string(r, object, "column", ""),
+                     .rests_on = json_strings(r, object, "rests_on")};
     json_array(r, object, "modes", MAX_MODES_IN_CELL);
     Strings ids = r->failed ? (Strings){0} : json_strings(r, object, "modes");
     EACH (id, ids)
@@ -76,6 +82,7 @@ static GridCell read_cell(JsonReader *r, const Json *object, ScoreModes modes) {
 void modes_read(JsonReader *r, Record *record) {
     const Json *modes = json_array(r, r->root, "modes", MAX_MODES),
                *cells = json_array(r, r->root, "kernels", MAX_CELLS), *item;
+    record->unprobed = json_string(r, r->root, "unprobed", NULL);
     cJSON_ArrayForEach (item, modes)
         PUSH(r->arena, record->modes, read_mode(r, item));
     cJSON_ArrayForEach (item, cells)

@@ -6,10 +6,14 @@
 
 const char *const kind_names[KIND_COUNT] = {"trial",        "probe",     "control",     "logits",
                                             "timed-logits", "cpu-float", "cpu-rounded", "reference",
-                                            "score",        "warm-up",   "twin"};
+                                            "score",        "warm-up",   "twin",        "odds"};
 
 bool kind_does_work(ProcessKind kind) {
     return kind == KIND_TRIAL || kind == KIND_CONTROL || kind == KIND_WARM_UP || kind == KIND_TWIN;
+}
+
+bool kind_runs_program(ProcessKind kind) {
+    return kind_does_work(kind) || kind == KIND_ODDS;
 }
 
 ScorePath kind_score_path(ProcessKind kind) {
@@ -24,6 +28,17 @@ int samples_asked(const Plan *plan, const Arm *arm, ProcessKind kind) {
     // A control must do all the work that the unlocked arm failed at.
     return kind == KIND_CONTROL && engine_of(plan)->samples_differ ? plan->core[UNLOCKED].samples
                                                                    : arm->samples;
+}
+
+bool record_has_turn(const Record *record, const Arm *arm, int round) {
+    return arm->role != STOCK || !record->stock_rounds || round <= record->stock_rounds;
+}
+
+size_t record_trials_in_round(const Record *record, int round) {
+    size_t trials = 0;
+    EACH (arm, record->plan.arms)
+        trials += record_has_turn(record, arm, round) ? (size_t)record->plan.groups : 0;
+    return trials;
 }
 
 const Machine *record_machine(const Record *record, const char *name) {
@@ -53,21 +68,12 @@ const Pin *record_any_pin(const Record *record, const char *what) {
     return pin ? pin : record_pin(record, what, "host");
 }
 
-static const Divergence *find_divergence(const Record *record, const Logits *base, const Logits *other) {
-    static const Divergence none = {0};
+const Distance *record_distance(const Record *record, const Logits *base, const Logits *other) {
+    static const Distance none = {0};
     if (base->sha256 && equal(base->sha256, other->sha256))
         return &none;
     EACH (divergence, record->divergences)
         if (base->sha256 && equal(divergence->base, base->sha256) && equal(divergence->other, other->sha256))
-            return divergence;
+            return &divergence->distance;
     return NULL;
-}
-
-bool record_has_divergence(const Record *record, const Logits *base, const Logits *other) {
-    return find_divergence(record, base, other) != NULL;
-}
-
-double record_divergence(const Record *record, const Logits *base, const Logits *other) {
-    const Divergence *found = find_divergence(record, base, other);
-    return found ? found->kld : NAN;
 }

@@ -31,6 +31,7 @@ typedef enum {
     KIND_SCORE,     // an arm's scorer that only printed its divergence from those
     KIND_WARM_UP,   // a command's first run in an arm, during which the host's GPU counter is read often
     KIND_TWIN,      // the host's work without its tensor path
+    KIND_ODDS,      // a server gives the probabilities behind some replies
     KIND_COUNT
 } ProcessKind;
 extern const char *const kind_names[KIND_COUNT];
@@ -63,7 +64,7 @@ typedef LIST(Process) Processes;
 // How far one file of logits is from another, each known by its hash.
 typedef struct {
     const char *base, *other;
-    double kld;
+    Distance distance;
 } Divergence;
 
 // What a night's history held when it began.
@@ -83,8 +84,10 @@ typedef struct {
     HistoryPlace place;
     double copying_seconds; // fetching, hashing and copying; NAN if unknown
     Plan plan;
+    int stock_rounds;           // the first so many, once stock has proved slow; or 0 for all
     ScoreModes modes;           // that the run set out to score
-    Grid grid;                  // the kernels that those modes speak for, in a plan that has kernels
+    Grid grid;                  // the kernels that those modes speak for: every one, or those of the model
+    const char *unprobed;       // a type of weight that the model holds and the grid lacks; or NULL
     bool splits_were_not_asked; // so a scorer's log need not count them
     bool counts_first_token;    // in a server's rate of generation; only upgrade_as_counted sets it
     LIST(Machine) machines;
@@ -103,12 +106,18 @@ typedef struct {
 // Whether a process of that kind runs the plan's work, and so prints figures.
 bool kind_does_work(ProcessKind kind);
 
+// Whether it is the plan's own program, and no probe or scorer.
+bool kind_runs_program(ProcessKind kind);
+
 // How a scorer of that kind computes.
 ScorePath kind_score_path(ProcessKind kind);
 bool kind_saves_logits(ProcessKind kind);
 
 // The samples that such a process is asked for.
 int samples_asked(const Plan *plan, const Arm *arm, ProcessKind kind);
+
+bool record_has_turn(const Record *record, const Arm *arm, int round);
+size_t record_trials_in_round(const Record *record, int round);
 
 // These give NULL when it is absent.
 const Machine *record_machine(const Record *record, const char *name);
@@ -117,7 +126,5 @@ const Machine *record_host(const Record *record);
 const Pin *record_pin(const Record *record, const char *what, const char *machine);
 // The guest's, or else the host's.
 const Pin *record_any_pin(const Record *record, const char *what);
-// Whether record_divergence has an answer, even if that is NAN.
-bool record_has_divergence(const Record *record, const Logits *base, const Logits *other);
-// NAN when the two were not compared.
-double record_divergence(const Record *record, const Logits *base, const Logits *other);
+// NULL when the two were not compared.
+const Distance *record_distance(const Record *record, const Logits *base, const Logits *other);

@@ -10,6 +10,7 @@ const PlanDefaults upgrade_plan_defaults = {
     .rounds = 6,
     .samples = 3,
     .seed = 42,
+    .full_stock = true,
     .shim = {.family_max = 1009, .threadgroup_memory = 65536},
     .limits = {.swap_out_mib = 16,
                .swap_in_mib = 256,
@@ -96,7 +97,7 @@ static void add_old_modes(Arena *a, const Plan *plan, ScoreModes *modes) {
         modes_add(a, modes, four);
 }
 
-// The kernels of format 3.
+// The kernels of format 3, which had no probes.
 
 static const char *const old_types = "F32 F16 Q8_0 Q4_0 Q4_1 Q5_0 Q5_1 Q2_K Q3_K Q4_K Q5_K Q6_K IQ1_S IQ1_M "
                                      "IQ2_XXS IQ2_XS IQ2_S IQ3_XXS IQ3_S IQ4_NL IQ4_XS",
@@ -109,11 +110,6 @@ static void add_old_model(Arena *a, GridCell *cell, ScoreMode mode, const char *
     PUSH(a, cell->modes, mode);
 }
 
-static void add_old_carriers(Arena *a, GridCell *cell, ScoreMode mode, const char *model) {
-    add_old_model(a, cell, mode, format(a, "%s-on-Q4_0", model));
-    add_old_model(a, cell, mode, format(a, "%s-on-Q5_0", model));
-}
-
 static GridCell old_type_cell(Arena *a, const char *type, bool experts, const char *shape, int rows) {
     GridCell cell = {.kernel = experts ? format(a, "%s experts", type) : type,
                      .shape = shape,
@@ -123,10 +119,7 @@ static GridCell old_type_cell(Arena *a, const char *type, bool experts, const ch
     ScoreMode mode = {
         .id = shape, .context = 128, .chunks = 1, .rows = rows, .sequences = 1, .attention = "off"};
     add_old_model(a, &cell, mode, among(type, old_recent_types) ? "mixed-recent" : "mixed");
-    if (experts)
-        add_old_carriers(a, &cell, mode, format(a, "%s-experts", type));
-    else
-        add_old_model(a, &cell, mode, type);
+    add_old_model(a, &cell, mode, experts ? format(a, "%s-experts-on-Q4_0", type) : type);
     return cell;
 }
 
@@ -149,7 +142,7 @@ static GridCell old_attention_cell(Arena *a, const char *name, const char *head,
                      .row = name,
                      .column = format(a, "Flash attention %s", mode.attention)};
     mode.id = format(a, "%s fa %s", mode.id, mode.attention);
-    add_old_carriers(a, &cell, mode, format(a, "head-%s", head));
+    add_old_model(a, &cell, mode, format(a, "head-%s-on-Q4_0", head));
     return cell;
 }
 

@@ -3,7 +3,7 @@
 
 #include "bundle/record.h"
 
-// What a manifest's plan gets where it is silent. Only format 1 left anything out.
+// What a manifest's plan gets where it is silent.
 extern const PlanDefaults upgrade_plan_defaults;
 
 // Fills in what the record's format lacked.

@@ -193,7 +193,7 @@ static bool prepare_process(Arena *a, Collector *c, RunMachine *machine, Process
                             SupervisedSpec *spec, Error *err) {
     const Plan *plan = &c->record->plan;
     const Engine *engine = engine_of(plan);
-    bool works = kind_does_work(process->kind);
+    bool works = kind_runs_program(process->kind);
     process->base_environment = works && engine->gets_base_environment && has_remote_arm(c);
     *spec = (SupervisedSpec){.scratch = machine->scratch,
                              .mark = works && engine->gets_base_environment ? machine->owner : NULL,

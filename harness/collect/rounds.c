@@ -46,9 +46,13 @@ static void show_progress(const Record *record, int round, size_t step) {
     const Plan *plan = &record->plan;
     size_t groups = (size_t)plan->groups;
     double left = 0;
-    for (size_t i = 0; i < plan->arms.count * groups; i++)
-        left += expected_seconds(record, arm_at(plan, round, i), (int)(i % groups)) *
-                (plan->rounds - round + (i >= step));
+    for (size_t i = 0; i < plan->arms.count * groups; i++) {
+        const Arm *arm = arm_at(plan, round, i);
+        double each = expected_seconds(record, arm, (int)(i % groups));
+        for (int later = round + (i < step); later <= plan->rounds && record_has_turn(record, arm, later);
+             later++)
+            left += each;
+    }
     Arena a = {0};
     inform("round %d/%d  %-9s%s%s", round, plan->rounds, arm_at(plan, round, step)->name,
            groups > 1 ? format(&a, " %zu/%zu", step % groups + 1, groups) : "",
@@ -140,7 +144,8 @@ static bool run_round(Schedule *s, int attempt, bool may_discard, Error *err) {
     s->has_run = true;
     for (size_t step = 0; ok && !abort_round && step < plan->arms.count * (size_t)plan->groups; step++) {
         Arena a = {0};
-        ok = run_trial(&a, s, attempt, step, may_discard, &abort_round, err);
+        ok = !record_has_turn(s->collector->record, arm_at(plan, s->round, step), s->round) ||
+             run_trial(&a, s, attempt, step, may_discard, &abort_round, err);
         arena_free(&a);
     }
     return ok;
@@ -241,9 +246,24 @@ static bool run_control(Arena *a, Collector *c, int group, Error *err) {
     return !control.failure || benchmark_failed(a, c->describe, &control, err);
 }
 
-static void finish_round(Arena *a, Schedule *s, const RoundState *state) {
+// By the geometric mean of the speed-ups. So large a gain is proven by a few rounds.
+static bool is_stock_slow(const Judgement *j) {
+    static const double slow = 3;
+    Numbers gains = {0};
+    EACH (workload, j->workloads) {
+        const ArmFigure *unlocked = figure_of(workload, UNLOCKED);
+        if (unlocked && !equal(workload->unit, SHARE_UNIT))
+            PUSH(j->arena, gains, log(unlocked->over_stock.value));
+    }
+    return gains.count && mean(gains) > log(slow);
+}
+
+static void finish_round(Arena *a, Schedule *s, const Judgement *j, const RoundState *state) {
     Collector *c = s->collector;
     int rounds = c->record->plan.rounds;
+    // Stock and unlocked run in both orders within the first two rounds.
+    if (s->round == 1 && rounds > MIN_PROCESSES && !c->record->plan.full_stock && is_stock_slow(j))
+        c->record->stock_rounds = MIN_PROCESSES;
     if (state->disturbed && s->has_run)
         inform("warning: round %d is kept, though %s. This run can't certify now, so later rounds will not "
                "wait for calm or be repeated",
@@ -264,7 +284,7 @@ static bool advance(Arena *a, Schedule *s, Error *err) {
     Judgement j = judge_round(a, c->record, s->round);
     RoundState state = round_state(&j, s->round);
     bool may_discard = !c->cannot_certify && state.disturbed_attempts < plan->limits.retries;
-    bool whole = state.kept == plan->arms.count * (size_t)plan->groups;
+    bool whole = state.kept == record_trials_in_round(c->record, s->round);
     const Observed *repeated = repeated_shim_failure(&j);
 
     if (state.failed)
@@ -287,7 +307,7 @@ static bool advance(Arena *a, Schedule *s, Error *err) {
     if (!whole || shim_is_broken(&j))
         s->round = plan->rounds + 1;
     else
-        finish_round(a, s, &state);
+        finish_round(a, s, &j, &state);
     return true;
 }
 

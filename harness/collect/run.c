@@ -6,6 +6,7 @@
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
 #include "collect/collector.h"
+#include "collect/odds.h"
 #include "collect/rounds.h"
 #include "collect/scoring.h"
 #include "engine/engine.h"
@@ -214,7 +215,7 @@ static bool probe_and_check(Run *run, Collector *c, bool *broken, Error *err) {
 
 static bool collect(Run *run, Collector *c, Error *err) {
     bool broken;
-    collect_list_modes(run->setup.arena, &run->record);
+    collect_list_modes(c);
     if (!probe_and_check(run, c, &broken, err))
         return false;
     run->under_way = true;
@@ -223,7 +224,7 @@ static bool collect(Run *run, Collector *c, Error *err) {
     if (broken)
         return true;
     return collect_scores(c, BEFORE_ROUNDS, err) && collect_rounds(c, err) &&
-           collect_scores(c, AFTER_ROUNDS, err);
+           collect_scores(c, AFTER_ROUNDS, err) && collect_odds(c, err);
 }
 
 Collector run_collector(Run *run, Describe *describe) {

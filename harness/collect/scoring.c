@@ -5,6 +5,7 @@
 #include "base/embedded.h"
 #include "collect/references.h"
 #include "engine/engine.h"
+#include "engine/kernel_grid.h"
 #include "judge/owed.h"
 #include "remote/files.h"
 
@@ -83,6 +84,11 @@ static bool save_logits(LogitsJob *job, const Arm *arm, ProcessKind kind, Error 
         !stage_text(setup, machine, base_name(scorer->text), text, &placement->scoring_text, err))
         return false;
 
+    StagedBuild build = *arm_build(c->staging, arm);
+    if (job->mode->model && !scorer->scores_every_kernel &&
+        !staging_place_probe(c->staging, machine, job->mode->model, &build.files, err))
+        return false;
+
     ScorePath path = kind_score_path(kind);
     const char *label = path == ON_DEVICE ? job->mode->id : job->mode->reference;
     Process process = {.id = untimed_id(a, c->record, kind, arm, label),
@@ -90,7 +96,7 @@ static bool save_logits(LogitsJob *job, const Arm *arm, ProcessKind kind, Error 
                        .arm = arm->name,
                        .label = label,
                        .env = arm_environment(a, c->staging, arm),
-                       .argv = scorer->command(a, setup->plan, arm_build(c->staging, arm), job->mode, path,
+                       .argv = scorer->command(a, setup->plan, &build, job->mode, path,
                                                placement->scoring_text.path, there)};
     if (arm->role == HOST && kind == KIND_LOGITS && collector_twin_variable(c))
         PUSH(a, process.env, collector_twin_variable(c));
@@ -129,7 +135,8 @@ static bool pay(LogitsJob *job, Owed owed, Error *err) {
     PUSH(job->collector->staging->setup->arena, record->divergences,
          (Divergence){.base = owed.base->logits.sha256,
                       .other = owed.other->logits.sha256,
-                      .kld = base && other ? logits_divergence(base->file, other->file) : NAN});
+                      .distance =
+                          base && other ? logits_distance(base->file, other->file) : (Distance){NAN, NAN}});
     return true;
 }
 
@@ -157,41 +164,60 @@ static bool collect_mode(Collector *c, const ScoreMode *mode, double *vocabulary
     return ok && checkpoint_save_soon(c->checkpoint, c->record, err);
 }
 
+// Every kernel is settled. Of a model's types only those shapes that need it are, up to the first that
+// differs.
 static bool collect_grid(Collector *c, Error *err) {
-    Grid grid = c->record->grid;
+    const Record *record = c->record;
+    bool is_whole = scorer_of(&record->plan)->scores_every_kernel, is_due[BATCH_SHAPE_COUNT], differs = false;
+    for (BatchShape shape = 0; shape < BATCH_SHAPE_COUNT; shape++)
+        is_due[shape] = plan_role(&record->plan, UNLOCKED) && (is_whole || owes_probes(record, shape));
     double vocabulary = NAN;
-    EACH (cell, grid)
-        for (const ScoreMode *mode;
-             plan_role(&c->record->plan, UNLOCKED) && !c->is_full && (mode = owed_mode(c->record, cell));) {
-            inform("kernels %zu/%zu  %s", (size_t)(cell - grid.at) + 1, grid.count, mode->id);
+    EACH (cell, record->grid) {
+        if (!is_due[batch_shape(LAST(cell->modes).rows)] || (differs && !is_whole))
+            continue;
+        for (const ScoreMode *mode; !c->is_full && (mode = owed_mode(record, cell, &differs));) {
+            inform("kernels %zu/%zu  %s", (size_t)(cell - record->grid.at) + 1, record->grid.count, mode->id);
             if (!collect_mode(c, mode, &vocabulary, err))
                 return false;
         }
+    }
     return true;
 }
 
-void collect_list_modes(Arena *a, Record *record) {
+void collect_list_modes(Collector *c) {
+    Arena *a = c->staging->setup->arena;
+    Record *record = c->record;
     const Scorer *scorer = scorer_of(&record->plan);
     if (!scorer)
         return;
-    record->grid = scorer->grid ? scorer->grid(a) : (Grid){0};
-    record->modes = scorer->grid ? grid_modes(a, record->grid) : scorer->modes(a, &record->plan);
+    if (scorer->scores_every_kernel) {
+        record->grid = grid_of_every_kernel(a);
+        record->modes = grid_modes(a, record->grid);
+        return;
+    }
+    GgufContents contents = {0};
+    bool is_read = true;
+    EACH (file, c->staging->models[0].files)
+        is_read = is_read && gguf_read(a, file->path, &contents);
+    record->grid = grid_of_types(a, is_read ? &contents : NULL);
+    record->unprobed = contents.other_type;
+    record->modes = scorer->modes(a, &record->plan);
+    EACH (cell, record->grid)
+        modes_add(a, &record->modes, LAST(cell->modes));
 }
 
 bool collect_scores(Collector *c, ScoringTime time, Error *err) {
     if (!scorer_of(&c->record->plan) || !has_scorers(c))
         return true;
-    if (c->record->grid.count)
-        return time == AFTER_ROUNDS || collect_grid(c, err);
     ScoreModes modes = c->record->modes;
     double vocabulary = NAN;
     EACH (mode, modes) {
-        if ((mode->repeats != NULL) != (time == AFTER_ROUNDS) || c->is_full ||
+        if (mode->model || (mode->repeats != NULL) != (time == AFTER_ROUNDS) || c->is_full ||
             !owed_for_mode(c->record, mode).is_due)
             continue;
         inform("output  %s", mode->id);
         if (!collect_mode(c, mode, &vocabulary, err))
             return false;
     }
-    return true;
+    return time == BEFORE_ROUNDS || collect_grid(c, err);
 }

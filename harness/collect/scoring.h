@@ -4,6 +4,6 @@
 #include "collect/collector.h"
 
 // Writes into the record what this release scores for its plan.
-void collect_list_modes(Arena *a, Record *record);
+void collect_list_modes(Collector *c);
 typedef enum { BEFORE_ROUNDS, AFTER_ROUNDS } ScoringTime;
 bool collect_scores(Collector *c, ScoringTime time, Error *err);

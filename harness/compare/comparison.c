@@ -112,6 +112,8 @@ static Change compare_figures(const Figure *now, const Figure *before, double ma
         change.more_rounds = rounds_to_settle(change.ratio, ratio < 1 - margin ? 1 : 1 - margin, rounds);
     // An import's speed-up has no rounds of its own; its two arms speak for it.
     change.decides &= now->scores.count && before->scores.count;
+    // Three rounds are too few to show that nothing changed.
+    change.decides &= !(now->is_shortened || before->is_shortened) || change.outcome == REGRESSED;
     return change;
 }
 

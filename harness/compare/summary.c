@@ -220,6 +220,7 @@ Summary summarize(Arena *a, const Judgement *j, const char *name) {
                           .unit = unit,
                           .role = figure->arm->role,
                           .lower_is_better = workload->lower_is_better,
+                          .is_shortened = figure->arm->role == STOCK && j->record->stock_rounds,
                           .median = figure->median,
                           .over_host = figure->over_host,
                           .scores = signed_copy(a, figure->logs, workload->lower_is_better)});
@@ -230,6 +231,7 @@ Summary summarize(Arena *a, const Judgement *j, const char *name) {
                           .arm = SPEEDUP,
                           .unit = "x",
                           .role = EXTRA,
+                          .is_shortened = j->record->stock_rounds,
                           .median = unlocked->over_stock,
                           .over_host = no_estimate,
                           .scores = signed_copy(a, unlocked->gains, false)});

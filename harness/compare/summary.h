@@ -9,6 +9,7 @@ typedef struct {
     const char *workload, *arm, *unit;
     Role role; // EXTRA for the speed-up too
     bool lower_is_better;
+    bool is_shortened; // it rests on a stock that ran in only some rounds
     Estimate median, over_host;
     Numbers scores; // a log for each process or round, signed so that higher is better
 } Figure;

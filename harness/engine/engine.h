@@ -52,6 +52,9 @@ typedef struct {
                          Error *err);
     bool (*command)(Arena *a, const Plan *plan, const StagedBuild *build, int group, int samples,
                     Strings *argv, Error *err);
+    // Like `command` and `read`, for the probabilities behind some replies. NULL if the program has none.
+    Strings (*odds_command)(Arena *a, const Plan *plan, const StagedBuild *build, Questions questions);
+    void (*read_odds)(Arena *a, const Printed *printed, Output *output);
     Planned (*planned)(Arena *a, const Plan *plan, int group);
     // A flag of the plan that leaves work on the CPU, or NULL. May be NULL.
     const char *(*flag_for_cpu)(const Plan *plan);

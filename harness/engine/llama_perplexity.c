@@ -16,12 +16,18 @@ enum { DEFAULT_BATCH = 2048, DEFAULT_ROWS = 512 };
 enum { SHORT_CONTEXT = 128 };
 // Servers and drafters compute a few rows at once, for which Metal has kernels of their own.
 enum { SMALL_BATCH = 4 };
+// Nearly every real prompt ends in a batch that is no multiple of 32, which takes yet another kernel.
+enum { RAGGED_ROWS = 45 };
 // Under 32 rows llama.cpp leaves BLAS for its own 8-bit kernels.
 enum { ROUNDED_ROWS = 16 };
 
 static int count_flag(const Workload *workload, const char *flag, int fallback) {
     double count = leading_number(llama_flag_value(workload->flags, flag));
     return count >= 1 && count < 1e9 ? (int)count : fallback;
+}
+
+static int most_rows(const Workload *workload) {
+    return (int)fmin(count_flag(workload, "-b", DEFAULT_BATCH), count_flag(workload, "-ub", DEFAULT_ROWS));
 }
 
 static const char *cache_type(const Workload *workload, const char *flag) {
@@ -63,12 +69,21 @@ static ScoreMode small_batch(Arena *a, const Plan *plan) {
     return mode_for(a, &plan->workloads.at[0], SMALL_BATCH, 0);
 }
 
+static void add_ragged_batch(Arena *a, const Plan *plan, ScoreModes *all) {
+    const Workload *workload = plan->workloads.at;
+    EACH (mode, *all)
+        if (batch_shape(mode->rows) == RAGGED_BATCH)
+            return;
+    int most = most_rows(workload), rows = most > RAGGED_ROWS ? RAGGED_ROWS : most - (most == BATCH_TILE);
+    if (batch_shape(rows) == RAGGED_BATCH)
+        modes_add(a, all, mode_for(a, workload, rows, 0));
+}
+
 static ScoreModes modes(Arena *a, const Plan *plan) {
     ScoreModes all = {0};
     EACH (workload, plan->workloads) {
         int prompt = workload->prompt, tokens = workload->depth + prompt;
-        int rows = (int)fmin(prompt, fmin(count_flag(workload, "-b", DEFAULT_BATCH),
-                                          count_flag(workload, "-ub", DEFAULT_ROWS)));
+        int rows = (int)fmin(prompt, most_rows(workload));
         if (prompt)
             modes_add(a, &all, mode_for(a, workload, rows, tokens));
         // A prompt's last piece can be short enough for other kernels.
@@ -81,6 +96,7 @@ static ScoreModes modes(Arena *a, const Plan *plan) {
         return all;
     ScoreMode small = small_batch(a, plan), late = small;
     modes_add(a, &all, small);
+    add_ragged_batch(a, plan, &all);
     // A driver can go bad during the rounds. So the cheapest mode is scored again after them.
     late.repeats = small.id;
     late.id = format(a, "%s-late", small.id);
@@ -208,6 +224,8 @@ Planned llama_perplexity_planned(Arena *a, const Plan *plan, const ScoreMode *mo
 static Strings command_for_server(Arena *a, const Plan *plan, const StagedBuild *build, const ScoreMode *mode,
                                   ScorePath path, const char *text, const char *logits) {
     Strings argv = llama_perplexity_command(a, plan, build, mode, path, text, logits);
+    if (mode->model)
+        return argv;
     Strings repeated = server_repeated_words(a, plan->command);
     // A server that chooses its own number of slots also gives them one cache.
     if (leading_number(llama_flag_value(plan->workloads.at[0].flags, "-np")) < 0)

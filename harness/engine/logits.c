@@ -134,28 +134,53 @@ static double row_divergence(const Reader *base, const Reader *other) {
     return sum;
 }
 
-static double mean_divergence(Reader *base, Reader *other) {
+static double mean_log_probability(const Reader *r) {
+    double sum = 0;
+    for (int32_t token = 0; token < r->header.vocabulary; token++)
+        sum += log_probability(r, token);
+    return sum / r->header.vocabulary;
+}
+
+// Adds each token's squared difference to `squares`, and gives the mean square of the base's own values.
+static double add_squares(const Reader *base, const Reader *other, double *squares) {
+    double centre = mean_log_probability(base), others = mean_log_probability(other), own = 0;
+    for (int32_t token = 0; token < base->header.vocabulary; token++) {
+        double value = log_probability(base, token) - centre,
+               step = log_probability(other, token) - others - value;
+        squares[token] += step * step;
+        own += value * value;
+    }
+    return own / base->header.vocabulary;
+}
+
+static const Distance unknown_distance = {NAN, NAN};
+
+static Distance measure(Arena *a, Reader *base, Reader *other) {
     const Header *header = &base->header;
     size_t tokens = (size_t)header->context * (size_t)header->chunks;
     if (memcmp(header, &other->header, sizeof *header) != 0 ||
         memcmp(base->tokens, other->tokens, tokens * sizeof *base->tokens) != 0)
-        return NAN;
+        return unknown_distance;
     int positions = header->chunks * positions_in_chunk(header->context);
-    double sum = 0;
+    double *squares = NEW(a, double, (size_t)header->vocabulary), sum = 0, own = 0, largest = 0;
     for (int i = 0; i < positions; i++) {
         if (!next_row(base) || !next_row(other))
-            return NAN;
+            return unknown_distance;
         sum += row_divergence(base, other);
+        own += add_squares(base, other, squares);
     }
+    for (int32_t token = 0; token < header->vocabulary; token++)
+        largest = fmax(largest, squares[token]);
     // Rounding to 16 bits can take a true zero just below it.
-    return fabs(sum / positions);
+    return (Distance){.kld = fabs(sum / positions),
+                      .error = own > 0 && !isnan(sum) ? sqrt(largest / own) : NAN};
 }
 
-double logits_divergence(LogitsFile base, LogitsFile other) {
+Distance logits_distance(LogitsFile base, LogitsFile other) {
     Arena a = {0};
     Reader one, two;
     bool open = open_reader(&a, base, &one) && open_reader(&a, other, &two);
-    double divergence = open ? mean_divergence(&one, &two) : NAN;
+    Distance distance = open ? measure(&a, &one, &two) : unknown_distance;
     arena_free(&a);
-    return divergence;
+    return distance;
 }

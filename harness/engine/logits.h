@@ -24,5 +24,14 @@ bool logits_are_whole(const Logits *logits, const ScoreMode *mode);
 
 // A file that is missing or short is no error, and shows in *logits. The hash belongs to the arena.
 bool logits_read(Arena *a, LogitsFile file, const ScoreMode *mode, Logits *logits, Error *err);
-// The mean KL divergence of `other` from `base`, both whole. NAN if they are not of one text.
-double logits_divergence(LogitsFile base, LogitsFile other);
+
+// How far one file is from another. Both figures are NAN if the files are not of one text.
+typedef struct {
+    double kld; // the mean KL divergence
+    // Each position's mean is taken from its log-probabilities. This is the RMS difference of the token that
+    // differs most, over the RMS of the base's own values.
+    double error;
+} Distance;
+
+// Both files must be whole.
+Distance logits_distance(LogitsFile base, LogitsFile other);

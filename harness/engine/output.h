@@ -13,12 +13,37 @@ typedef struct {
 
 // One thing that the work produced, such as a reply or a file.
 typedef struct {
-    const char *name;   // as a sentence would name it, and alike in every arm
-    const char *text;   // NULL where only the hash is kept
-    const char *sha256; // of its raw bytes; NULL where the text is all of it
-    bool may_race;      // it was computed beside other requests, so a later token may differ
+    const char *name;    // as a sentence would name it, and alike in every arm
+    const char *text;    // NULL where only the hash is kept
+    const char *sha256;  // of its raw bytes; NULL where the text is all of it
+    const char *request; // by which a server can be asked for its probabilities; or NULL
+    bool may_race;       // it was computed beside other requests, so a later token may differ
 } Result;
 typedef LIST(Result) Results;
+
+// A token that a server could have chosen.
+typedef struct {
+    const char *text;
+    double log_probability;
+} Choice;
+
+typedef struct {
+    Choice chosen;
+    LIST(Choice) likeliest;
+} TokenOdds;
+
+// A reply with the probabilities behind it. It has no tokens if the server gave none.
+typedef struct {
+    const char *request, *text;
+    LIST(TokenOdds) tokens;
+} Odds;
+
+// Asks for the odds of so many tokens.
+typedef struct {
+    const char *request;
+    int tokens;
+} Question;
+typedef LIST(Question) Questions;
 
 typedef struct {
     const char *problem; // why this is not the whole, sound output that was asked for; or NULL
@@ -29,6 +54,7 @@ typedef struct {
     bool log_is_cut;        // the problem is only that stderr lacks a figure
     bool inconsistent;      // the output was understood, but its own figures disagree
     Results results;        // where the plan compares those
+    LIST(Odds) odds;        // of a process that was asked for those
     const char *blank;      // what is empty, if the results prove nothing for that reason; or NULL
     const char *unrecorded; // why the results are not all on record; or NULL
     const char *unpinned;   // an input that the arms were not given alike; or NULL

@@ -82,8 +82,10 @@ bool plan_override(Arena *a, Plan *plan, const Overrides *overrides, Error *err)
         put_bool(document, "rehearsal", true);
     if (overrides->workloads && !workloads_put(a, document, overrides->workloads, err))
         return false;
-    if (overrides->rounds)
+    if (overrides->rounds) {
         put_number(document, "rounds", overrides->rounds);
+        put_bool(document, "full_stock", true);
+    }
     if (overrides->samples)
         put_number(document, "samples", overrides->samples);
     if (overrides->timeout)

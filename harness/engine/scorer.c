@@ -19,3 +19,9 @@ ScoreModes grid_modes(Arena *a, Grid grid) {
             modes_add(a, &modes, *mode);
     return modes;
 }
+
+BatchShape batch_shape(int rows) {
+    if (rows <= MOST_FEW_ROWS)
+        return rows == 1 ? ONE_ROW : FEW_ROWS;
+    return rows % BATCH_TILE ? RAGGED_BATCH : WHOLE_BATCH;
+}

@@ -13,11 +13,10 @@ typedef struct {
     int rows;                                      // tokens computed at once
     int sequences;                                 // chunks computed side by side
     const char *attention, *key_type, *value_type; // NULL for the engine's default
-    // A file in the plan's folder of models; NULL for the plan's one model. Such a mode is settled by its
-    // hash alone where that is the host's, and needs no CPU reference then.
-    const char *model;
+    const char *model;                             // the name of a generated one; NULL for the plan's own
     const char *repeats; // the id of the mode that this one scores again, after the last round; or NULL
     bool is_mixed;       // its model holds many kernels, so only its hash says anything
+    bool is_probe;       // each of its logits comes straight from one kernel
 } ScoreMode;
 typedef LIST(ScoreMode) ScoreModes;
 
@@ -25,9 +24,15 @@ typedef LIST(ScoreMode) ScoreModes;
 typedef struct {
     const char *kernel, *shape;
     const char *row, *column, *table; // where it stands in the report
-    ScoreModes modes;                 // each is scored only if those before it have settled nothing
+    ScoreModes modes;                 // the last decides, unless a mixed one before it has the host's hash
+    Strings rests_on;                 // the kernels that its last model needs beside its own
 } GridCell;
 typedef LIST(GridCell) Grid;
+
+// Metal has other kernels for each of these.
+typedef enum { ONE_ROW, FEW_ROWS, RAGGED_BATCH, WHOLE_BATCH, BATCH_SHAPE_COUNT } BatchShape;
+enum { MOST_FEW_ROWS = 8, BATCH_TILE = 32 };
+BatchShape batch_shape(int rows);
 
 // NULL if there is none.
 const ScoreMode *mode_named(ScoreModes modes, const char *id);
@@ -50,7 +55,7 @@ typedef struct {
     const char *flag_variables;
     // What a new run must score. A bundle keeps its own list, so these may change freely.
     ScoreModes (*modes)(Arena *a, const Plan *plan);
-    Grid (*grid)(Arena *a); // in place of `modes` and `unscored`; or NULL
+    bool scores_every_kernel; // in place of `modes` and `unscored`
     // A setting of the plan that changes what is computed and that scoring does not repeat, or NULL. `argv`
     // is that of a scorer that ran, or empty.
     const char *(*unscored)(Arena *a, const Plan *plan, Strings argv);

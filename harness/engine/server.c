@@ -6,6 +6,7 @@
 #include "engine/llama_flags.h"
 #include "engine/llama_perplexity.h"
 #include "engine/server_arguments.h"
+#include "engine/server_odds.h"
 #include "engine/server_requests.h"
 #include "plan/workloads.h"
 
@@ -150,16 +151,12 @@ static double context_of_a_slot(const Plan *plan) {
            (llama_last_flag(settings_of(plan)->flags, "--mmproj") ? 4096 : 0);
 }
 
-static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int group, int samples,
-                    Strings *argv, Error *err) {
-    (void)group;
-    if (reply_tokens(plan) < 2)
-        return FAIL(err, STATUS_INPUT,
-                    "a server times the steps after its first token, so ask for tg2 or more");
+// `task` is one word of server.sh's.
+static void add_command(Arena *a, const Plan *plan, const StagedBuild *build, const char *task,
+                        Strings *argv) {
     push_all(a, argv,
              STRINGS("/bin/sh", build->script, plan->runner, build->program,
-                     pair_value(build->files, "model"), format(a, "%d", samples),
-                     format(a, "%.0f", context_of_a_slot(plan))));
+                     pair_value(build->files, "model"), task, format(a, "%.0f", context_of_a_slot(plan))));
     Strings keys = STRINGS("--api-key", "--api-key-file");
     EACH (name, keys) {
         const char *value = llama_flag_value(settings_of(plan)->flags, *name);
@@ -168,7 +165,7 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
     }
     PUSH(a, *argv, "--");
     if (is_ollama(plan))
-        return true;
+        return;
     double slots = fmax(REQUESTS_AT_ONCE, flag_number(plan, "-np"));
     push_all(a, argv,
              STRINGS("-ngl", "999", "-np", format(a, "%d", REQUESTS_AT_ONCE), "-c",
@@ -178,7 +175,24 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
     add_log_level(a, build->help, argv);
     EACH (word, plan->command)
         PUSH(a, *argv, with_files(a, *word, build->files));
+}
+
+static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int group, int samples,
+                    Strings *argv, Error *err) {
+    (void)group;
+    if (reply_tokens(plan) < 2)
+        return FAIL(err, STATUS_INPUT,
+                    "a server times the steps after its first token, so ask for tg2 or more");
+    add_command(a, plan, build, format(a, "%d", samples), argv);
     return true;
+}
+
+static Strings odds_command(Arena *a, const Plan *plan, const StagedBuild *build, Questions questions) {
+    Strings asked = {0}, argv = {0};
+    EACH (question, questions)
+        PUSH(a, asked, format(a, "%s:%.0f", question->request, fmin(question->tokens, reply_tokens(plan))));
+    add_command(a, plan, build, join(a, asked, ","), &argv);
+    return argv;
 }
 
 static Planned planned(Arena *a, const Plan *plan, int group) {
@@ -258,13 +272,20 @@ static void take_reply(Arena *a, const Plan *plan, const Completion *reply, Resu
 static void take_replies(Arena *a, const Plan *plan, const Json *sample, Output *output) {
     size_t number = output->rows.at[0].samples.count + 1, place = 0;
     Completion reply = read_completion(member(sample, "single"));
-    take_reply(a, plan, &reply, (Result){.name = format(a, "the reply to request %zu", number)}, output);
+    take_reply(a, plan, &reply,
+               (Result){.name = format(a, "the reply to request %zu", number),
+                        .request = format(a, "single:%zu", number)},
+               output);
     const Json *replies = member(sample, "together"), *item;
     cJSON_ArrayForEach (item, replies) {
         reply = read_completion(item);
         const char *name = format(a, "the reply to concurrent request %zu.%zu", number, ++place);
         if (place <= REQUESTS_AT_ONCE)
-            take_reply(a, plan, &reply, (Result){.name = name, .may_race = true}, output);
+            take_reply(a, plan, &reply,
+                       (Result){.name = name,
+                                .request = format(a, "together%zu:%zu", place, number),
+                                .may_race = true},
+                       output);
     }
 }
 
@@ -302,11 +323,10 @@ static void read_drafts(Arena *a, const Json *sample, const char *log, Row *row,
 
 // The figure is the time to read the picture and the question. The reply's own length does not count.
 static void read_picture(Arena *a, const Json *reply, Row *row, Output *output) {
-    const Json *message = member(cJSON_GetArrayItem(member(reply, "choices"), 0), "message");
     Completion timed = read_completion(reply);
     Result result = {.name = format(a, "the reply to picture request %zu", row->samples.count + 1),
-                     .text = format(a, "%s%s", or_else(member_text(message, "reasoning_content"), ""),
-                                    or_else(member_text(message, "content"), ""))};
+                     .request = format(a, "picture:%zu", row->samples.count + 1),
+                     .text = server_reply_text(a, reply)};
     PUSH(a, output->results, result);
     // The count includes the token that ends the reply.
     if (proves_nothing(result.text) || timed.tokens <= 2)
@@ -397,6 +417,8 @@ const Engine engine_server = {
     .scorer = &llama_perplexity_for_server,
     .build_spec = build_spec,
     .command = command,
+    .odds_command = odds_command,
+    .read_odds = server_read_odds,
     .planned = planned,
     .flag_for_cpu = flag_for_cpu,
     .read = read_output,

@@ -3,6 +3,7 @@
 # Starts the server on a loopback port, posts the requests that lie beside this script, and prints one JSON object for
 # each sample. The server's log goes to stderr. Whoever supervises this script ends its whole process group, the server
 # included. With 0 samples it prints "ready PORT", and keeps the server running. $METALPROOF_PORT may choose that port.
+# In place of SAMPLES, a list of REQUEST:SAMPLE:TOKENS with commas asks for the probabilities behind those replies.
 kind=$1 program=$2 model=$3 samples=$4 context=$5 requests=${0%/*} key=${LLAMA_API_KEY-}
 shift 5
 if [ "$1" = --api-key ]; then key=$2 && shift 2; fi
@@ -67,10 +68,10 @@ wait_for() {
     done
 }
 
-# PATH REQUEST [SAMPLE]: keeps the reply as REQUESTSAMPLE, and prints the seconds that it took.
+# PATH REQUEST [SAMPLE [TOKENS]]: keeps the reply as REQUESTSAMPLE, and prints the seconds that it took.
 post() {
     reply=$work/$2${3-}
-    sed "s/@SAMPLE@/${3-}/" "$requests/$2.json" >"$reply.request" || exit
+    sed "s/@SAMPLE@/${3-}/; s/\"@TOKENS@\"/${4-}/" "$requests/$2.json" >"$reply.request" || exit
     answer=$(fetch -o "$reply" -w '%{http_code} %{time_total}' -H 'Content-Type: application/json' --data-binary "@$reply.request" "$url$1")
     rm "$reply.request"
     case $answer in
@@ -115,6 +116,24 @@ together() {
         "$(cat "$work/together3$1")" "$(cat "$work/together4$1")"
 }
 
+odds() {
+    path=$endpoint
+    [ "$1" != picture ] || path=/v1/chat/completions
+    post "$path" "$1-odds" "$2" "$3" >/dev/null
+    printf '{"request": "%s", "reply": %s}\n' "$1:$2" "$(cat "$work/$1-odds$2")"
+}
+
+measure() {
+    post "$endpoint" warm >/dev/null
+    loaded=
+    [ "$kind" != ollama ] || loaded=$(fetch --fail --max-time 30 "$url/api/ps")
+    # The single requests come first: requests that race leave the server in no repeatable state.
+    number=0
+    while [ $((number += 1)) -le "$samples" ]; do alone "$number"; done
+    number=0
+    while [ $((number += 1)) -le "$samples" ]; do together "$number"; done
+}
+
 choose_port
 url=http://127.0.0.1:$port
 has_model || rm -rf "$store"
@@ -136,14 +155,10 @@ if [ "$samples" = 0 ]; then
     wait "$server"
     fail "ended by itself, with status $?"
 fi
-post "$endpoint" warm >/dev/null
-loaded=
-[ "$kind" != ollama ] || loaded=$(fetch --fail --max-time 30 "$url/api/ps")
-# The single requests come first: requests that race leave the server in no repeatable state.
-number=0
-while [ $((number += 1)) -le "$samples" ]; do alone "$number"; done
-number=0
-while [ $((number += 1)) -le "$samples" ]; do together "$number"; done
+case $samples in
+*:*) echo "$samples" | tr ',:' '\n ' | while read -r request sample tokens; do odds "$request" "$sample" "$tokens"; done || exit ;;
+*) measure ;;
+esac
 kill "$server"
 wait "$server" 2>/dev/null
 exit 0

@@ -21,13 +21,16 @@ static const char *filler(Arena *a, int words) {
     return buffer_text(&b);
 }
 
+// A penalty would choose other tokens than the probabilities show, and Ollama has one by default.
 static void put_greedy(Json *object) {
     put_number(object, "temperature", 0);
     put_number(object, "seed", 1);
+    put_number(object, "repeat_penalty", 1);
+    put_number(object, "presence_penalty", 0);
+    put_number(object, "frequency_penalty", 0);
 }
 
-static const char *completion(Arena *a, const ServerWork *work, const char *label, int tokens,
-                              const char *ending) {
+static Json *completion(Arena *a, const ServerWork *work, const char *label, int tokens, const char *ending) {
     Json *root = new_object(a);
     put_text(root, "prompt", format(a, "%s %s%s", label, filler(a, work->words), ending));
     if (work->is_ollama) {
@@ -47,10 +50,10 @@ static const char *completion(Arena *a, const ServerWork *work, const char *labe
         put_bool(root, "ignore_eos", true);
         put_strings(root, "response_fields", STRINGS("content", "timings", "tokens_evaluated"));
     }
-    return json_print(a, root);
+    return root;
 }
 
-static const char *about_picture(Arena *a, const ServerWork *work) {
+static Json *about_picture(Arena *a, const ServerWork *work) {
     size_t size = sodium_base64_encoded_len(work->picture.size, sodium_base64_VARIANT_ORIGINAL);
     const char *encoded =
         sodium_bin2base64(NEW(a, char, size), size, (const unsigned char *)work->picture.data,
@@ -66,23 +69,43 @@ static const char *about_picture(Arena *a, const ServerWork *work) {
     put_greedy(root);
     put_number(root, "max_tokens", work->tokens);
     put_bool(root, "cache_prompt", false);
-    return json_print(a, root);
+    return root;
+}
+
+static void add_request(Arena *a, Pairs *files, const char *name, const Json *request) {
+    PUSH(a, *files, (Pair){format(a, "%s.json", name), json_print(a, request)});
+}
+
+// Adds the request, and the same one for the probabilities of its first tokens.
+static void add_with_odds(Arena *a, Pairs *files, const char *name, Json *request) {
+    enum { LIKELIEST = 5 };
+    add_request(a, files, name, request);
+    if (member(request, "n_predict")) {
+        put_text(request, "n_predict", "@TOKENS@");
+        put_number(request, "n_probs", LIKELIEST);
+        put_strings(request, "response_fields", STRINGS("content", "completion_probabilities"));
+    } else {
+        Json *options = member(request, "options");
+        put_text(options ? options : request, options ? "num_predict" : "max_tokens", "@TOKENS@");
+        put_bool(request, "logprobs", true);
+        put_number(request, "top_logprobs", LIKELIEST);
+    }
+    add_request(a, files, format(a, "%s-odds", name), request);
 }
 
 Pairs server_requests(Arena *a, const ServerWork *work) {
     Pairs files = {0};
-    PUSH(a, files, (Pair){"warm.json", completion(a, work, "Warm", 2, listing)});
-    PUSH(a, files, (Pair){"first.json", completion(a, work, "A@SAMPLE@", 1, listing)});
-    PUSH(a, files, (Pair){"single.json", completion(a, work, "B@SAMPLE@", work->tokens, listing)});
+    add_request(a, &files, "warm", completion(a, work, "Warm", 2, listing));
+    add_request(a, &files, "first", completion(a, work, "A@SAMPLE@", 1, listing));
+    add_with_odds(a, &files, "single", completion(a, work, "B@SAMPLE@", work->tokens, listing));
     for (int n = 1; n <= REQUESTS_AT_ONCE; n++) {
         // Requests that race can differ in their last bits. In a count, that hardly changes a token.
         const char *counting = format(a, "Count on to 9999: %d01, %d02, %d03,", n, n, n);
-        PUSH(a, files,
-             (Pair){format(a, "together%d.json", n),
-                    completion(a, work, format(a, "%c@SAMPLE@", 'B' + n), work->tokens, counting)});
+        add_with_odds(a, &files, format(a, "together%d", n),
+                      completion(a, work, format(a, "%c@SAMPLE@", 'B' + n), work->tokens, counting));
     }
     if (work->picture.size)
-        PUSH(a, files, (Pair){"picture.json", about_picture(a, work)});
+        add_with_odds(a, &files, "picture", about_picture(a, work));
     if (work->is_ollama) {
         // Ollama takes a file by its hash, and does not check it. server.sh gives the model this one.
         PUSH(a, files,

@@ -13,5 +13,6 @@ typedef struct {
     Bytes picture; // or none
 } ServerWork;
 
-// Each is a file's name and its JSON, in which @SAMPLE@ stands for the sample's number.
+// Each is a file's name and its JSON, in which @SAMPLE@ stands for the sample's number, and "@TOKENS@"
+// for the length of the reply.
 Pairs server_requests(Arena *a, const ServerWork *work);

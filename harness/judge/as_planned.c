@@ -14,7 +14,7 @@ static const ScoreMode *mode_of(const Judgement *j, const Process *process) {
 
 static bool is_peer(const Observed *one, const Observed *other) {
     const Process *first = one->process, *second = other->process;
-    if (other->arm->role == EXTRA)
+    if (other->arm->role == EXTRA || first->kind == KIND_ODDS)
         return false;
     if (kind_does_work(first->kind))
         return kind_does_work(second->kind) && first->group == second->group;
@@ -52,7 +52,7 @@ static void compare_with_peer(const Judgement *j, CheckResult *c, const Observed
 
 void prove_arguments(const Judgement *j, const Observed *seen, CheckResult *c) {
     const Process *process = seen->process;
-    bool works = kind_does_work(process->kind);
+    bool works = kind_runs_program(process->kind);
     const ScoreMode *mode = works ? NULL : mode_of(j, process);
     if (!process->argv.count || (works ? !engine_of(j->plan)->planned : !mode || !scorer_of(j->plan)))
         return;
@@ -81,7 +81,7 @@ void prove_arguments(const Judgement *j, const Observed *seen, CheckResult *c) {
 // A host that has a tensor path is kept off it wherever it stands for the guest's twin.
 static bool is_for_twin(const Judgement *j, const Observed *seen, const char *assignment) {
     ProcessKind kind = seen->process->kind;
-    return seen->arm->role == HOST && (kind == KIND_TWIN || kind == KIND_LOGITS) &&
+    return seen->arm->role == HOST && (kind == KIND_TWIN || kind == KIND_LOGITS || kind == KIND_ODDS) &&
            equal(assignment, engine_of(j->plan)->without_tensor_path);
 }
 

@@ -23,7 +23,8 @@ static bool failed_elsewhere_too(const Judgement *j, const Observed *seen) {
     EACH (each, all) {
         const Observed *other = *each;
         const Process *process = other->process;
-        bool is_same_work = kind_does_work(own->kind)
+        bool is_same_work = own->kind == KIND_ODDS ? process->kind == KIND_ODDS
+                            : kind_does_work(own->kind)
                                 ? kind_does_work(process->kind) && process->group == own->group
                                 : (own->kind == KIND_PROBE) == (process->kind == KIND_PROBE) &&
                                       !kind_does_work(process->kind) && equal(process->label, own->label);
@@ -87,11 +88,12 @@ static void check_schedule(const Judgement *j, CheckResult *c) {
     const Plan *plan = j->plan;
     int planned = 0, missing = 0;
     EACH (trial, j->trials)
-        if (trial->process->round < 1 || trial->process->round > plan->rounds)
+        if (trial->process->round < 1 || trial->process->round > plan->rounds ||
+            !record_has_turn(j->record, trial->arm, trial->process->round))
             FAILS(c, OUTSIDE_THE_ROUNDS, .who = trial->who, .numbers = {plan->rounds});
     EACH (arm, plan->arms)
         for (int round = 1; arm->role != EXTRA && round <= plan->rounds; round++)
-            for (int group = 0; group < plan->groups; group++) {
+            for (int group = 0; group < plan->groups && record_has_turn(j->record, arm, round); group++) {
                 int kept = kept_trials(j, arm, round, group);
                 planned++;
                 missing += !kept;

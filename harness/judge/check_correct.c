@@ -10,10 +10,13 @@
 
 // NULL if nothing was scored.
 static const Finding *scores_in_sum(const Judgement *j) {
-    double from_cpu = 0, from_host = 0, positions = 0, modes = 0;
+    double from_cpu = 0, host_from_cpu = 0, from_host = 0, positions = 0, modes = 0;
     bool identical = true;
     EACH (score, j->scores) {
-        from_cpu = fmax(from_cpu, score->divergence);
+        if (equal(score->arm, role_names[HOST]))
+            host_from_cpu = fmax(host_from_cpu, score->divergence);
+        else
+            from_cpu = fmax(from_cpu, score->divergence);
         if (!isnan(score->from_host)) {
             from_host = fmax(from_host, score->from_host);
             identical &= score->identical;
@@ -23,8 +26,9 @@ static const Finding *scores_in_sum(const Judgement *j) {
     }
     if (modes > 0)
         return FINDING(j->arena, identical ? IDENTICAL_TO_HOST : CLOSE_TO_HOST,
-                       .numbers = {positions, modes, from_host});
-    return j->scores.count ? FINDING(j->arena, CLOSE_TO_CPU, .numbers = {from_cpu}) : NULL;
+                       .numbers = {positions, modes, from_host, host_from_cpu});
+    return j->scores.count ? FINDING(j->arena, CLOSE_TO_CPU, .numbers = {fmax(from_cpu, host_from_cpu)})
+                           : NULL;
 }
 
 // `results` is what comparing the arms' results came to, or NULL.
@@ -64,6 +68,11 @@ static void check_drafter(const Judgement *j, CheckResult *c, const WorkloadFigu
                                     .numbers = {100 * mean(trial->samples), 100 * lowest, 100 * highest}));
 }
 
+static void check_model(Judgement *j, CheckResult *c, const Scorer *scorer) {
+    check_logits(j, c, scorer);
+    grid_check_types(j, c);
+}
+
 static void run(Judgement *j, CheckResult *c) {
     const Scorer *scorer = scorer_of(j->plan);
     const Finding *results = NULL;
@@ -71,19 +80,19 @@ static void run(Judgement *j, CheckResult *c) {
         j->match = MATCH_IDENTICAL;
         results = outputs_check(j, c);
         if (scorer)
-            check_logits(j, c, scorer);
+            check_model(j, c, scorer);
         EACH (workload, j->workloads)
             if (engine_of(j->plan)->serves)
                 check_drafter(j, c, workload);
     } else if (!scorer) {
         DOUBTS(c, ENGINE_CANNOT_CHECK);
-    } else if (scorer->grid) {
+    } else if (scorer->scores_every_kernel) {
         grid_check(j, c);
     } else if (j->record->imported) {
         DOUBTS(c, IMPORT_LACKS, .texts = {"outputs, only speeds"});
     } else {
         j->match = MATCH_IDENTICAL;
-        check_logits(j, c, scorer);
+        check_model(j, c, scorer);
     }
     if (unscored_variable(j->plan))
         DOUBTS(c, VARIABLE_NOT_SCORED, .texts = {unscored_variable(j->plan)});

@@ -38,7 +38,7 @@ void prove_device(const Judgement *j, const Observed *seen, CheckResult *c) {
         is_named |= check_device(c, seen, *device);
     if (reported && logged && *logged && !equal(copy_n(j->arena, reported, strcspn(reported, ",")), logged))
         DOUBTS(c, LOG_OF_ANOTHER_DEVICE, .who = seen->who, .texts = {reported, logged});
-    bool logs_device = engine_of(j->plan)->logs_capabilities || !kind_does_work(seen->process->kind);
+    bool logs_device = engine_of(j->plan)->logs_capabilities || !kind_runs_program(seen->process->kind);
     if (logs_device ? is_named && logged : is_named || sound_probe(j, seen->arm))
         PASSES(c, FACT_PROVEN);
     else

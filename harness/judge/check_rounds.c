@@ -16,7 +16,7 @@ static void check_discard(Judgement *j, CheckResult *c, const Observed *first) {
         grounds |= trial->failure || conditions_trouble(&trial->conditions);
         trials++;
     }
-    if (!grounds && trials >= j->plan->arms.count * (size_t)j->plan->groups)
+    if (!grounds && trials >= record_trials_in_round(j->record, round))
         FAILS(c, DISCARDED_WITHOUT_CAUSE, .numbers = {round});
     NOTES(j, ROUND_DISCARDED, .texts = {first->process->discarded}, .numbers = {round});
 }
@@ -70,6 +70,8 @@ static void run(Judgement *j, CheckResult *c) {
                .numbers = {pairing.rounds, MIN_PROCESSES - pairing.rounds});
     else if (pairing.stock_first == 0 || pairing.stock_first == pairing.rounds)
         DOUBTS(c, ONE_ORDER_ONLY);
+    if (j->record->stock_rounds)
+        NOTES(j, STOCK_SHORTENED, .numbers = {j->record->stock_rounds, j->plan->rounds});
     PASSES(c, ROUNDS_INTERLEAVED, .numbers = {pairing.rounds, pairing.stock_first});
 }
 

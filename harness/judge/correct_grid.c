@@ -1,127 +1,8 @@
 #include "judge/correct_grid.h"
 
-#include "engine/logits.h"
-#include "judge/correct_logits.h"
-#include "judge/process_facts.h"
-
-#include <math.h>
+#include "judge/kernel_cell.h"
 
 enum { MOST_NAMED = 6 };
-
-// Why that arm's last try at the mode did not test the kernel, or NULL.
-static const Finding *why_not_run(Judgement *j, Role role, const ScoreMode *mode) {
-    Arena *a = j->arena;
-    owe_scores(j, KIND_LOGITS, role, mode, 1);
-    const Observed *seen = find_untimed(j, KIND_LOGITS, role_names[role], mode->id);
-    if (!seen)
-        return FINDING(a, KERNEL_NOT_SCORED, .texts = {role_names[role]});
-    if (seen->failure || !logits_are_whole(&seen->process->logits, mode))
-        return FINDING(a, KERNEL_REFUSED, .texts = {role_names[role]},
-                       .cause = either(seen->failure, FINDING(a, PROCESS_NO_LOGITS)));
-    double splits = seen->capabilities.graph_splits;
-    bool is_whole = splits <= (int)WHOLE_GRAPH_SPLITS && !seen->capabilities.weights_on_cpu;
-    if (is_whole || (j->plan->rehearsal && !seen->capabilities.loaded_on_device))
-        return first_unproven(seen);
-    if (isnan(splits))
-        owe_scores(j, KIND_LOGITS, role, mode, 2); // its log may have been cut short
-    return FINDING(a, isnan(splits) ? KERNEL_SPLITS_UNKNOWN : KERNEL_SPLIT, .texts = {role_names[role]});
-}
-
-static const Finding *with_status(Arena *a, const Finding *finding, CheckStatus status) {
-    Finding copied = *finding;
-    copied.status = status;
-    return finding_new(a, copied);
-}
-
-// Silence shows nothing of what an arm can run, and neither does a process that was stopped for time.
-static bool shows_inability(const Finding *why) {
-    return why && (why->reason == KERNEL_SPLIT ||
-                   (why->reason == KERNEL_REFUSED && why->cause->reason != PROCESS_HUNG));
-}
-
-// What neither arm can run is outside the certificate. With no host, the CPU must refuse the model too.
-static bool is_outside(Judgement *j, const ScoreMode *mode, const Finding *host, const Finding *guest) {
-    // A mixed model that fails in both arms leaves the question to its single types.
-    if (mode->is_mixed && host && guest && host->reason == KERNEL_REFUSED && guest->reason == KERNEL_REFUSED)
-        return true;
-    if (!shows_inability(guest) || (plan_role(j->plan, HOST) && !shows_inability(host)))
-        return false;
-    if (guest->reason == KERNEL_SPLIT)
-        return true;
-    if (host)
-        return host->cause && host->cause->reason == guest->cause->reason;
-    owe_scores(j, KIND_CPU_FLOAT, STOCK, mode, 1);
-    const Observed *cpu = find_untimed(j, KIND_CPU_FLOAT, role_names[STOCK], mode->reference);
-    return cpu && cpu->failure && cpu->failure->reason == guest->cause->reason;
-}
-
-static CellResult not_run(Judgement *j, const ScoreMode *mode, const Finding *host, const Finding *guest) {
-    CheckStatus status = is_outside(j, mode, host, guest) ? UNJUDGED : UNKNOWN;
-    return (CellResult){.status = KERNEL_NOT_RUN,
-                        .divergence = NAN,
-                        .reason = with_status(j->arena, either(guest, host), status)};
-}
-
-static CellResult judge_mode(Judgement *j, const ScoreMode *mode) {
-    const Finding *host = plan_role(j->plan, HOST) ? why_not_run(j, HOST, mode) : NULL,
-                  *guest = why_not_run(j, UNLOCKED, mode);
-    if (host || guest)
-        return not_run(j, mode, host, guest);
-    CheckResult found = {.arena = j->arena};
-    size_t scores = j->scores.count;
-    OutputMatch match = check_logits_of_mode(j, &found, mode);
-    const Score *score = &LAST(j->scores);
-    CellResult result = {.status = match == MATCH_IDENTICAL ? KERNEL_IDENTICAL : KERNEL_CLOSE,
-                         .divergence = match == MATCH_CPU ? score->divergence : score->from_host};
-    j->scores.count = scores; // the grid shows them
-    if (found.finding.status != UNJUDGED) {
-        result.status = finding_class(&found.finding) == ADVERSE ? KERNEL_DIFFERS : KERNEL_NOT_RUN;
-        result.reason = finding_new(j->arena, found.finding);
-    } else if (mode->is_mixed && match != MATCH_IDENTICAL) {
-        result.status = KERNEL_DIFFERS; // a divergence hides a fault in one type among many
-    }
-    return result;
-}
-
-typedef struct {
-    CellResult result;
-    const ScoreMode *next;  // that the record lacks, or NULL
-    const Finding *spared;  // how the model with the first carrier differed, where the second did not
-    const ScoreMode *mixed; // if its hash was not the host's, or only one arm could run it
-    CellResult of_mixed;
-} Settled;
-
-static Settled settle_cell(Judgement *j, const GridCell *cell) {
-    Settled s = {0};
-    EACH (mode, cell->modes) {
-        if (mode->is_mixed && !plan_role(j->plan, HOST))
-            continue;
-        CellResult result = judge_mode(j, mode);
-        s.next = find_untimed(j, KIND_LOGITS, role_names[UNLOCKED], mode->id) ? NULL : mode;
-        if (mode->is_mixed && (result.status == KERNEL_DIFFERS || (result.reason && result.reason->status))) {
-            s.mixed = mode;
-            s.of_mixed = result;
-        }
-        if (mode->is_mixed && result.status != KERNEL_IDENTICAL && !s.next)
-            continue;
-        if (s.result.status == KERNEL_DIFFERS && result.status >= KERNEL_NOT_RUN)
-            break;
-        s.spared = s.result.reason;
-        s.result = result;
-        if (result.status != KERNEL_DIFFERS)
-            break;
-    }
-    s.result.cell = cell;
-    return s;
-}
-
-const ScoreMode *grid_next_mode(Judgement *j, const GridCell *cell) {
-    return settle_cell(j, cell).next;
-}
-
-void grid_judge_mode(Judgement *j, const ScoreMode *mode) {
-    judge_mode(j, mode);
-}
 
 // By the kernel's status, then by the check's, and then by the class of the doubt.
 static bool is_graver(const CellResult *one, const CellResult *other) {
@@ -163,35 +44,64 @@ static void report_kernels(const Judgement *j, CheckResult *c, KernelStatus stat
                            .cause = worst->reason});
 }
 
-// Whether a single type accounts for what was wrong with the mixed model that holds it.
-static bool explains_mixed(const Judgement *j, const Settled *s) {
-    // Small differences add up over the mixed model's layers, but not without end.
-    static const double growth = 100, least = 0.0001;
-    if (s->result.status >= KERNEL_NOT_RUN)
-        return s->result.reason->status != UNJUDGED;
-    return s->result.status == KERNEL_CLOSE &&
-           s->of_mixed.divergence <= fmin(j->plan->limits.kld, least + growth * s->result.divergence);
+typedef LIST(SettledCell) SettledCells;
+
+// A probe that differs says nothing of its own kernel if another that it needs differs too.
+static CellResult without_borrowed_fault(const Judgement *j, SettledCells all, CellResult result) {
+    EACH (other, all)
+        if (result.status == KERNEL_DIFFERS && other->result.status == KERNEL_DIFFERS &&
+            has_string(result.cell->rests_on, other->result.cell->kernel)) {
+            result.status = KERNEL_NOT_RUN;
+            result.reason = FINDING(j->arena, KERNEL_RESTS_ON_BAD, .texts = {other->result.cell->kernel});
+        }
+    return result;
+}
+
+// A mixed model's failure is still a failure if no probe accounts for it.
+static void check_mixed(const Judgement *j, CheckResult *c, SettledCells all) {
+    Strings explained = {0};
+    EACH (s, all)
+        if (s->broken && s->result.reason && s->result.reason->status != UNJUDGED)
+            PUSH(j->arena, explained, s->broken->id);
+    EACH (s, all)
+        if (s->broken && !has_string(explained, s->broken->id))
+            DOUBTS(c, ONLY_MIXED_FAILS, .texts = {s->broken->id});
+}
+
+void grid_check_types(Judgement *j, CheckResult *c) {
+    bool is_needed = false, was_probed = false;
+    for (BatchShape shape = 0; shape < BATCH_SHAPE_COUNT; shape++)
+        is_needed |= j->shapes_to_probe[shape];
+    EACH (cell, j->record->grid) {
+        if (!j->shapes_to_probe[batch_shape(LAST(cell->modes).rows)])
+            continue;
+        CellResult result = kernel_cell_settle(j, cell).result;
+        was_probed = true;
+        if (result.reason && result.reason->status != UNJUDGED)
+            check_report(c, result.reason->status,
+                         (Finding){.reason = TYPE_IN_DOUBT,
+                                   .blame = result.reason->blame,
+                                   .texts = {cell->kernel, cell->shape},
+                                   .cause = result.reason});
+        else if (result.reason)
+            DOUBTS(c, TYPE_NOT_PROBED, .texts = {cell->kernel});
+    }
+    if (is_needed && j->record->unprobed)
+        DOUBTS(c, TYPE_NOT_PROBED, .texts = {j->record->unprobed});
+    else if (is_needed && !was_probed)
+        DOUBTS(c, NO_PROBES);
 }
 
 void grid_check(Judgement *j, CheckResult *c) {
-    Grid grid = j->record->grid;
-    Strings differing = {0}, explained = {0}; // mixed modes
-    const Finding *spared = NULL;
-    EACH (cell, grid) {
-        Settled s = settle_cell(j, cell);
-        add_result(j, s.result);
-        spared = either(spared, s.result.status < KERNEL_NOT_RUN ? s.spared : NULL);
-        if (s.mixed)
-            PUSH(j->arena, *(explains_mixed(j, &s) ? &explained : &differing), s.mixed->id);
-    }
+    SettledCells all = {0};
+    EACH (cell, j->record->grid)
+        PUSH(j->arena, all, kernel_cell_settle(j, cell));
+    EACH (s, all)
+        add_result(j, without_borrowed_fault(j, all, s->result));
     report_kernels(j, c, KERNEL_DIFFERS, KERNELS_DIFFER);
-    // A difference that no kernel accounts for is still a difference.
-    if (spared)
-        DOUBTS(c, OUTPUT_DIFFERS, .cause = spared);
-    EACH (id, differing)
-        if (!has_string(explained, *id))
-            DOUBTS(c, OUTPUT_DIFFERS, .cause = FINDING(j->arena, ONLY_MIXED_DIFFERS, .texts = {*id}));
+    check_mixed(j, c, all);
     report_kernels(j, c, KERNEL_NOT_RUN, KERNELS_NOT_RUN);
+    NOTES(j, KERNELS_LEFT_OUT);
 
     size_t *counts = j->kernel_counts.with;
     EACH (kernel, j->kernels)

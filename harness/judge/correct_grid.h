@@ -1,12 +1,9 @@
-// `correct` for a grid of kernels. Each mode is judged by correct_logits.c; this only says which modes speak
-// for which kernel.
+// `correct` by the record's grid of kernels.
 #pragma once
 
 #include "judge/judgement.h"
 
-// Fills in the judgement's kernels, and reports to `c`.
+// For a plan that scores every kernel. Fills in the judgement's kernels and its match.
 void grid_check(Judgement *j, CheckResult *c);
-// The mode that must be scored next for that cell, or NULL if the record has settled it.
-const ScoreMode *grid_next_mode(Judgement *j, const GridCell *cell);
-// Judges one mode only to set the judgement's `owed`.
-void grid_judge_mode(Judgement *j, const ScoreMode *mode);
+// For a model whose logits are not the host's: doubts, unless the probes of its types pass at those shapes.
+void grid_check_types(Judgement *j, CheckResult *c);

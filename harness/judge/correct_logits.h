@@ -4,9 +4,8 @@
 
 #include "judge/judgement.h"
 
-// Reports all but a pass, and fills in the judgement's scores, and lowers its match.
+// Reports all but a pass, and fills in the judgement's scores, lowers its match, and marks the shapes to
+// probe.
 void check_logits(Judgement *j, CheckResult *c, const Scorer *scorer);
 // Like check_logits, for one mode.
 OutputMatch check_logits_of_mode(Judgement *j, CheckResult *c, const ScoreMode *mode);
-// Makes such a process the judgement's `owed`, if nothing is owed yet and fewer than `wanted` have gone well.
-void owe_scores(Judgement *j, ProcessKind kind, Role role, const ScoreMode *mode, int wanted);

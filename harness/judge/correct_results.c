@@ -4,16 +4,11 @@
 
 #include "base/encoding.h"
 #include "engine/engine.h"
+#include "judge/parting.h"
 #include "machine/chip.h"
 
-#include <limits.h>
 #include <math.h>
 #include <string.h>
-
-// Requests that race may part ways at a later token. A reply that raced still begins as the reference's
-// does for this many bytes, and a rest of any length is still made of much the same bytes.
-enum { SHARED_OPENING = 8, TELLING_REST = 32 };
-static const double most_unlike = 0.5;
 
 // A little of the line, from shortly before the place at which it differs.
 static const char *excerpt(Arena *a, const char *line, size_t place) {
@@ -23,13 +18,6 @@ static const char *excerpt(Arena *a, const char *line, size_t place) {
         return "(nothing more)";
     return printable(a, format(a, "%s%.*s%s", from ? "..." : "", (int)(size < SHOWN ? size : SHOWN),
                                line + from, size > SHOWN ? "..." : ""));
-}
-
-static size_t shared_bytes(const char *one, const char *other) {
-    size_t size = 0;
-    while (one[size] && one[size] == other[size])
-        size++;
-    return size;
 }
 
 // Where two results of one name differ. `one` and `other` say whose they are.
@@ -72,39 +60,14 @@ static bool is_same(const Result *one, const Result *other) {
            (!one->sha256 || !other->sha256 || equal(one->sha256, other->sha256));
 }
 
-// From 0 for texts with the same share of every byte, to 1 for texts with no byte in common.
-static double unlikeness(const char *one, const char *other) {
-    double shares[UCHAR_MAX + 1] = {0}, sum = 0, step = 1 / (double)strlen(one);
-    for (const char *at = one; *at; at++)
-        shares[(unsigned char)*at] += step;
-    step = 1 / (double)strlen(other);
-    for (const char *at = other; *at; at++)
-        shares[(unsigned char)*at] -= step;
-    for (size_t i = 0; i < COUNT(shares); i++)
-        sum += fabs(shares[i]);
-    return sum / 2;
-}
-
-static bool could_have_raced(const Result *expected, const Result *got) {
-    if (!got->may_race)
-        return false;
-    size_t shared = shared_bytes(expected->text, got->text);
-    const char *rest = got->text + shared;
-    return shared >= SHARED_OPENING && 2 * strlen(got->text) >= strlen(expected->text) &&
-           (strlen(rest) < TELLING_REST || unlikeness(expected->text, rest) <= most_unlike);
-}
-
 // From worst to best.
-typedef enum { NEVER_ASKED, DIFFERS, RACED, SAME } Agreement;
+typedef enum { NEVER_ASKED, DIFFERS, SAME } Agreement;
 
 static Agreement agreement(Runs reference, const Result *got) {
     Agreement best = NEVER_ASKED;
     for (size_t i = 0; i < reference.count && best != SAME; i++) {
         const Result *expected = counterpart(reference.at[i], got);
-        if (!expected)
-            continue;
-        Agreement found = is_same(expected, got) ? SAME : could_have_raced(expected, got) ? RACED : DIFFERS;
-        best = found > best ? found : best;
+        best = !expected ? best : is_same(expected, got) ? SAME : DIFFERS;
     }
     return best;
 }
@@ -124,6 +87,19 @@ static const Finding *departure(const Comparing *m, const char *reference, const
     return expected && agreement(m->reference, got) == DIFFERS
                ? difference(m->j->arena, reference, expected, whose, got)
                : NULL;
+}
+
+// Why more than rounding is behind a reply that differs, or NULL. Stock is no twin, so its own odds don't
+// count.
+static const Finding *why_unexplained(const Comparing *m, Role role, const Result *got) {
+    const Result *expected = counterpart(m->reference.at[0], got);
+    // A token is a byte at least.
+    int tokens = (int)shared_bytes(expected->text, got->text) + 2;
+    const Odds *reference = odds_of(m->j, m->role, got->request, tokens);
+    const Odds *own = role == UNLOCKED ? odds_of(m->j, role, got->request, tokens) : NULL;
+    if (!reference || (role == UNLOCKED && !own))
+        return FINDING(m->j->arena, ODDS_NOT_ON_RECORD);
+    return why_not_rounding(m->j->arena, reference, own, expected->text, got->text);
 }
 
 // How many of the runs that gave that result agree with the reference. *asked counts those runs.
@@ -157,30 +133,6 @@ static const Finding *why_unrepeatable(const Comparing *m) {
     return NULL;
 }
 
-// Whether the reference always gives that result, and every unlocked run differs within its first tenth.
-static bool always_parts_early(const Comparing *m, const Result *expected) {
-    EACH (run, m->reference)
-        if (!counterpart(*run, expected) || !is_same(counterpart(*run, expected), expected))
-            return false;
-    EACH (run, m->unlocked) {
-        const Result *got = counterpart(*run, expected);
-        if (!got || 10 * shared_bytes(expected->text, got->text) >= strlen(expected->text))
-            return false;
-    }
-    return true;
-}
-
-// A race changes a reply only now and then. Where no logits back the replies, a regular
-// difference is a doubt.
-static void check_races(const Comparing *m) {
-    EACH (expected, m->reference.at[0]->output.results)
-        if (expected->may_race && !scorer_of(m->j->plan) && m->unlocked.count > 1 &&
-            always_parts_early(m, expected))
-            DOUBTS(m->c, OUTPUT_DIFFERS,
-                   .cause =
-                       FINDING(m->j->arena, NEVER_THE_SAME, .texts = {expected->name, role_names[m->role]}));
-}
-
 // A first run may print more than later ones, such as a line about its shaders. Another arm's
 // first run must then print the same.
 static void check_warm_ups(const Comparing *m) {
@@ -196,36 +148,49 @@ static void check_warm_ups(const Comparing *m) {
         }
 }
 
-// Gives the number of results that agreed only as a race allows.
+// `why` may be NULL.
+static const Finding *with_why(Arena *a, const Finding *difference, const Finding *why) {
+    if (!why)
+        return difference;
+    Finding both = *why;
+    both.cause = difference;
+    return finding_new(a, both);
+}
+
+// Gives the number of results that differ only by rounding.
 static int check_unlocked(const Comparing *m) {
-    int raced = 0;
+    Arena *a = m->j->arena;
+    int close = 0;
     EACH (run, m->unlocked)
         EACH (got, (*run)->output.results) {
-            Agreement agrees = agreement(m->reference, got);
-            raced += agrees == RACED;
-            if (agrees == NEVER_ASKED)
+            if (agreement(m->reference, got) == NEVER_ASKED)
                 DOUBTS(m->c, RESULT_NOT_COMPARED, .texts = {role_names[m->role], got->name});
             const Finding *found = departure(m, role_names[m->role], "unlocked", got);
-            if (!found)
+            const Finding *why = found && got->request ? why_unexplained(m, UNLOCKED, got) : NULL;
+            bool is_unknown = why && (why->reason == ODDS_NOT_ON_RECORD || why->reason == NO_PROBABILITIES);
+            close += found && got->request && !why;
+            if (!found || (got->request && !why))
                 continue;
-            if (is_the_shims_doing(m, got)) {
+            if (why && why->reason == ODDS_NOT_ON_RECORD && got->may_race)
+                DOUBTS(m->c, RACE_NOT_EXPLAINED, .texts = {got->name});
+            else if (!is_unknown && is_the_shims_doing(m, got))
                 FAILS(m->c, SHIM_CHANGES_OUTPUT, .blame = BLAME_SHIM,
-                      .cause = departure(m, "stock and host", "unlocked", got));
-                return raced;
-            }
-            DOUBTS(m->c, OUTPUT_DIFFERS, .cause = found);
+                      .cause = with_why(a, departure(m, "stock and host", "unlocked", got), why));
+            else
+                DOUBTS(m->c, OUTPUT_DIFFERS, .cause = with_why(a, found, why));
         }
-    return raced;
+    return close;
 }
 
 static const Finding *stocks_departure(const Comparing *m) {
+    const Finding *first = NULL;
     EACH (run, m->stock)
         EACH (got, (*run)->output.results) {
-            const Finding *found = departure(m, role_names[m->role], "stock", got);
-            if (found)
-                return found;
+            const Finding *found = m->role == STOCK ? NULL : departure(m, role_names[m->role], "stock", got);
+            if (found && (!got->request || why_unexplained(m, STOCK, got)))
+                first = either(first, found);
         }
-    return NULL;
+    return first;
 }
 
 static void check_recorded(const Comparing *m, Runs runs) {
@@ -267,17 +232,16 @@ const Finding *outputs_check(Judgement *j, CheckResult *c) {
         return NULL;
     }
     doubt_if_unlocked_did_nothing(j, c);
-    int raced = check_unlocked(&m);
-    check_races(&m);
+    int close = check_unlocked(&m);
     check_warm_ups(&m);
     check_recorded(&m, m.reference);
     check_recorded(&m, m.unlocked);
     j->stock_fault = either(j->stock_fault, stocks_departure(&m));
 
-    OutputMatch match = m.role == STOCK ? MATCH_STOCK : raced ? MATCH_CLOSE : MATCH_IDENTICAL;
+    OutputMatch match = m.role == STOCK ? MATCH_STOCK : close ? MATCH_CLOSE : MATCH_IDENTICAL;
     j->match = match > j->match ? match : j->match;
     EACH (run, m.unlocked)
         j->checked_context = (int)fmax(j->checked_context, (*run)->output.context);
-    return FINDING(a, raced ? SAME_BUT_FOR_RACES : SAME_OUTPUT, .texts = {reference},
-                   .numbers = {(double)m.unlocked.count, raced});
+    return FINDING(a, close ? SAME_BUT_FOR_TIES : SAME_OUTPUT, .texts = {reference},
+                   .numbers = {(double)m.unlocked.count, close});
 }

@@ -72,7 +72,7 @@ typedef struct {
 typedef struct {
     const GridCell *cell;
     KernelStatus status;
-    double divergence;     // from the host, or where there is none from the CPU; NAN if unknown
+    Distance distance;     // from the host, or where there is none from the CPU
     const Finding *reason; // why it differs or was not run. Its status is what the check makes of that
 } CellResult;
 
@@ -112,9 +112,10 @@ typedef struct {
     KernelCounts kernel_counts;
     LIST(ExtraArm) extra_arms;
     OutputMatch match;
-    int checked_context;        // the longest, in tokens, whose output was found right; or 0
-    const Finding *stock_fault; // how stock's output is wrong, or NULL
-    bool mends;                 // stock's output is wrong, and unlocked's is the host's
+    bool shapes_to_probe[BATCH_SHAPE_COUNT]; // at which the model's logits are not the host's
+    int checked_context;                     // the longest, in tokens, whose output was found right; or 0
+    const Finding *stock_fault;              // how stock's output is wrong, or NULL
+    bool mends;                              // stock's output is wrong, and unlocked's is the host's
     LIST(CheckResult) checks;
     Verdict verdict;
     const Finding *cause;      // of any verdict but `certified`
@@ -122,7 +123,8 @@ typedef struct {
     bool shim_failed;          // the experiment was sound and the shim did not work: a finding, not a mistake
     const Finding *not_needed; // why the guest has no use for the shim, or NULL
     Findings notes;
-    Owed owed; // the first
+    Owed owed;                           // the first
+    Questions questions[CORE_ARM_COUNT]; // whose odds the arm has yet to give
 
     // What was measured. NULL where unknown.
     const char *title, *chip, *model, *model_label, *model_sha256, *build, *shim_sha256;

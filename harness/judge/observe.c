@@ -49,7 +49,7 @@ Observed observe(Arena *a, const Record *record, const Process *process) {
     if (seen.failure && seen.capabilities.out_of_memory)
         seen.failure = FINDING(a, PROCESS_OUT_OF_MEMORY);
     GpuClaim logged = seen.output.gpu = seen.capabilities.claim;
-    if (!kind_does_work(process->kind))
+    if (!kind_runs_program(process->kind))
         return seen;
 
     Printed printed = {.out = process->out,
@@ -60,7 +60,10 @@ Observed observe(Arena *a, const Record *record, const Process *process) {
                        .samples =
                            record->imported ? 0 : samples_asked(&record->plan, seen.arm, process->kind),
                        .counts_first_token = record->counts_first_token};
-    seen.output = engine_read(a, &record->plan, &printed);
+    if (process->kind != KIND_ODDS)
+        seen.output = engine_read(a, &record->plan, &printed);
+    else if (engine_of(&record->plan)->read_odds)
+        engine_of(&record->plan)->read_odds(a, &printed, &seen.output);
     gpu_claim_add(&seen.output.gpu, logged.use, logged.reason);
     seen.output.gpu.device = or_else(seen.output.gpu.device, logged.device);
     if (!seen.failure && seen.output.problem)

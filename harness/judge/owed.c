@@ -1,7 +1,7 @@
 #include "judge/owed.h"
 
-#include "judge/correct_grid.h"
 #include "judge/correct_logits.h"
+#include "judge/kernel_cell.h"
 #include "judge/process_facts.h"
 
 // With only the processes that bear on those modes, since a grid has hundreds.
@@ -20,19 +20,34 @@ static Judgement observe_modes(Arena *a, const Record *record, const ScoreMode *
     return j;
 }
 
-const ScoreMode *owed_mode(const Record *record, const GridCell *cell) {
+const ScoreMode *owed_mode(const Record *record, const GridCell *cell, bool *differs) {
     Arena a = {0};
     Judgement j = observe_modes(&a, record, cell->modes.at, cell->modes.count);
-    const ScoreMode *next = grid_next_mode(&j, cell);
+    SettledCell settled = kernel_cell_settle(&j, cell);
+    *differs = settled.result.status == KERNEL_DIFFERS;
     arena_free(&a);
-    return next;
+    return settled.next;
+}
+
+bool owes_probes(const Record *record, BatchShape shape) {
+    Arena a = {0};
+    bool is_due = false;
+    EACH (mode, record->modes) {
+        if (mode->model || batch_shape(mode->rows) != shape)
+            continue;
+        Judgement j = observe_modes(&a, record, mode, 1);
+        check_logits_of_mode(&j, &(CheckResult){.arena = &a}, mode);
+        is_due |= j.shapes_to_probe[shape];
+    }
+    arena_free(&a);
+    return is_due;
 }
 
 Owed owed_for_mode(const Record *record, const ScoreMode *mode) {
     Arena a = {0};
     Judgement j = observe_modes(&a, record, mode, 1);
-    if (record->grid.count)
-        grid_judge_mode(&j, mode);
+    if (mode->model)
+        kernel_cell_judge_mode(&j, mode);
     else
         check_logits_of_mode(&j, &(CheckResult){.arena = &a}, mode);
     arena_free(&a);

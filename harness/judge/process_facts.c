@@ -53,6 +53,7 @@ static const struct {
     [KIND_TRIAL] = {EVERY_FACT & ~GRAPH, GRAPH, "a benchmark logs no graph; the scorer shows that"},
     [KIND_WARM_UP] = {ENDING | DEVICE | SHIM | AS_PLANNED, LAYERS | GRAPH | FAMILY, "it is not timed"},
     [KIND_TWIN] = {ENDING | DEVICE | SHIM | AS_PLANNED, LAYERS | GRAPH | FAMILY, "it is not timed"},
+    [KIND_ODDS] = {ENDING | DEVICE | SHIM | AS_PLANNED, LAYERS | GRAPH | FAMILY, "it is not timed"},
     [KIND_LOGITS] = {EVERY_FACT & ~FAMILY, FAMILY, "a scorer filters out the device's own lines"},
     [KIND_TIMED_LOGITS] = {EVERY_FACT & ~FAMILY, FAMILY, "a scorer filters out the device's own lines"},
     [KIND_CPU_FLOAT] = {ENDING | SHIM | AS_PLANNED, LAYERS, "its arguments keep a reference off the GPU"},

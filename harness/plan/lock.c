@@ -104,7 +104,10 @@ bool lock_parse(Arena *a, const char *name, const char *text, Lock *lock, Error 
             at++;
         if (at == lock->models.count)
             PUSH(a, lock->models, (ModelPin){0});
-        lock->models.at[at] = read_model(&r, entry);
+        // Only this release's own pin can be right for a model that it generates.
+        ModelPin pin = read_model(&r, entry);
+        if (!pin.generated || !lock->models.at[at].generated)
+            lock->models.at[at] = pin;
     }
     cJSON_ArrayForEach (entry, builds) {
         check_name(&r, entry);

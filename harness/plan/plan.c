@@ -279,6 +279,7 @@ void plan_read_schedule(JsonReader *r, const PlanDefaults *defaults, Plan *plan)
     plan->limits = limits_read(r, json_object(r, source, "limits"), &defaults->limits);
     plan->published = published_read(r, json_object(r, source, "published"));
 
+    plan->full_stock = json_bool(r, source, "full_stock", defaults->full_stock);
     int cycle = plan->arms.count ? balanced_rounds(plan->arms.count) : 1;
     plan->rounds =
         json_int(r, source, "rounds", 1, MAX_ROUNDS, (defaults->rounds + cycle - 1) / cycle * cycle);
@@ -296,6 +297,7 @@ void plan_put_defaults(const Plan *plan, Json *document) {
     put_text(document, "engine", plan->engine);
     put_bool(document, "rehearsal", plan->rehearsal);
     put_number(document, "rounds", plan->rounds);
+    put_bool(document, "full_stock", plan->full_stock);
     Json *arms = put_array(document, "arms"), *samples = put_object(document, "samples");
     for (Role role = STOCK; role < CORE_ARM_COUNT; role++)
         put_number(samples, role_names[role], plan->core[role].samples);

@@ -89,6 +89,7 @@ typedef struct {
     const char *engine;
     int rounds; // raised to the next number that balances the arms
     int samples, seed;
+    bool full_stock;
     ShimProfile shim;
     Limits limits;
 } PlanDefaults;
@@ -108,6 +109,7 @@ typedef struct {
     bool inject_children;
     bool compare_output;      // `correct` compares the arms' results
     bool stock_may_fail;      // work that only runs with the shim is a finding, and no fault of the set-up
+    bool full_stock;          // stock takes part in every round, however slow it is
     bool stock_is_unable;     // it was asked for, failed twice, and so is not among `arms`
     Arm core[CORE_ARM_COUNT]; // all three, whether measured or not
     LIST(Arm) arms;           // those measured
@@ -118,7 +120,7 @@ typedef struct {
 
 #define PLAN_KEYS                                                                                            \
     "title engine rehearsal model build rounds samples arms extra_arms shim env limits published "           \
-    "stock_is_unable"
+    "full_stock stock_is_unable"
 
 // A plan is read in three steps, of which its engine does the second; see engine/plan_reading.h.
 void plan_read_names(JsonReader *r, Plan *plan);

@@ -89,8 +89,24 @@ static bool fit_profile(const Setup *setup, const Machines *machines, Error *err
     return plan_amend(a, setup->plan, document, "with the native profile", err);
 }
 
+// A plan with as many samples as a published table is out to match it. That takes them all, in every round,
+// and can only succeed on the table's own chip.
+static bool fit_samples(const Setup *setup, const Machines *machines, Error *err) {
+    Plan *plan = setup->plan;
+    const RunMachine *guest = machine_in_role(machines, MACHINE_GUEST);
+    const char *chip = guest ? bare_chip(setup->arena, guest->description.chip) : NULL;
+    if (!chip || plan->core[STOCK].samples != plan->published.samples)
+        return true;
+    Json *document = json_copy(setup->arena, plan->source);
+    if (equal(chip, plan->published.chip))
+        put_bool(document, "full_stock", true);
+    else if (!setup->request->overrides.samples)
+        put_lean_samples(document);
+    return plan_amend(setup->arena, plan, document, "for this chip", err);
+}
+
 bool fit_plan(const Setup *setup, const Machines *machines, Error *err) {
-    if (!fit_threads(setup, machines, err))
+    if (!fit_threads(setup, machines, err) || !fit_samples(setup, machines, err))
         return false;
     return fit_profile(setup, machines, err);
 }

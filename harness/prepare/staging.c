@@ -2,10 +2,12 @@
 
 #include "base/embedded.h"
 #include "base/sha256.h"
+#include "bundle/contents.h"
 #include "engine/engine.h"
 #include "prepare/build.h"
 #include "prepare/fit.h"
 #include "remote/files.h"
+#include "store/kernel_models.h"
 #include "store/release.h"
 
 Placement *placement_on(Staging *staging, RunMachine *machine) {
@@ -35,15 +37,20 @@ Strings arm_environment(Arena *a, Staging *staging, const Arm *arm) {
     return env;
 }
 
+Strings program_environment(Arena *a, Staging *staging, const Arm *arm) {
+    Strings env = arm_environment(a, staging, arm);
+    const char *injection =
+        format(a, "%s=", machine_named(staging->machines, arm->machine)->os->injection_variable);
+    EACH (variable, env)
+        if (arm->shimmed && arm_build(staging, arm)->script && starts_with(*variable, injection))
+            *variable = format(a, INJECTION_FOR_CHILD "=%s", *variable);
+    return env;
+}
+
 bool trial_command(Arena *a, Staging *staging, const Arm *arm, int group, Process *process, Error *err) {
     const Plan *plan = staging->setup->plan;
     process->group = group;
-    process->env = arm_environment(a, staging, arm);
-    const char *injection =
-        format(a, "%s=", machine_named(staging->machines, arm->machine)->os->injection_variable);
-    EACH (variable, process->env)
-        if (arm->shimmed && arm_build(staging, arm)->script && starts_with(*variable, injection))
-            *variable = format(a, INJECTION_FOR_CHILD "=%s", *variable);
+    process->env = program_environment(a, staging, arm);
     if (process->kind == KIND_TWIN)
         PUSH(a, process->env, engine_of(plan)->without_tensor_path);
     return engine_of(plan)->command(a, plan, arm_build(staging, arm), group,
@@ -159,19 +166,20 @@ bool staging_place_shim(Staging *staging, RunMachine *machine, Error *err) {
     return true;
 }
 
-// Puts the texts on a machine, as the files of one folder. *first is the first of them.
-static bool stage_texts(const Setup *setup, const RunMachine *machine, Pairs texts, File *first, Error *err) {
+// Puts the contents on a machine, as the files of one folder. *first is the first of them.
+static bool stage_contents(const Setup *setup, const RunMachine *machine, Contents contents, File *first,
+                           Error *err) {
     Arena *a = setup->arena;
     const char *folder;
     Files files = {0}, there;
     if (!make_temporary_folder(a, &folder, err))
         return false;
-    EACH (text, texts) {
+    EACH (entry, contents.entries) {
         PUSH(a, files,
-             (File){.name = text->key,
-                    .path = path_join(a, folder, text->key),
-                    .sha256 = sha256(a, bytes_of(text->value))});
-        if (!write_file(LAST(files).path, bytes_of(text->value), err))
+             (File){.name = entry->name,
+                    .path = path_join(a, folder, entry->name),
+                    .sha256 = sha256(a, entry->bytes)});
+        if (!write_file(LAST(files).path, entry->bytes, err))
             return false;
     }
     if (!target_stage(a, &machine->target, setup->cache, machine->store, files, &there, err))
@@ -181,26 +189,52 @@ static bool stage_texts(const Setup *setup, const RunMachine *machine, Pairs tex
     return true;
 }
 
+static bool stage_bytes(const Setup *setup, const RunMachine *machine, const char *name, Bytes bytes,
+                        File *staged, Error *err) {
+    Contents contents = {0};
+    contents_add(setup->arena, &contents, name, bytes);
+    return stage_contents(setup, machine, contents, staged, err);
+}
+
 bool stage_text(const Setup *setup, const RunMachine *machine, const char *name, const char *text,
                 File *staged, Error *err) {
-    return stage_texts(setup, machine, (Pairs){.at = &(Pair){name, text}, .count = 1}, staged, err);
+    return stage_bytes(setup, machine, name, bytes_of(text), staged, err);
+}
+
+bool staging_place_probe(Staging *staging, RunMachine *machine, const char *name, Pairs *files, Error *err) {
+    Arena *a = staging->setup->arena;
+    Pairs *probes = &placement_on(staging, machine)->probes;
+    if (!pair_value(*probes, name)) {
+        Arena scratch = {0};
+        File staged;
+        bool is_staged =
+            stage_bytes(staging->setup, machine, name, kernel_model_generate(&scratch, name), &staged, err);
+        arena_free(&scratch);
+        if (!is_staged)
+            return false;
+        PUSH(a, *probes, (Pair){name, parent_of(a, staged.path)});
+    }
+    *files = (Pairs){0};
+    PUSH(a, *files, (Pair){"model", pair_value(*probes, name)});
+    return true;
 }
 
 static bool place_script(const Staging *staging, const RunMachine *machine, const char *script,
                          StagedBuild *build, Error *err) {
     const Setup *setup = staging->setup;
-    Pairs wanted = plan_models(setup->arena, setup->plan), here = {0}, beside, texts = {0};
+    Pairs wanted = plan_models(setup->arena, setup->plan), here = {0}, beside;
+    Contents texts = {0};
     // A dry run may lack a file that the real one would fetch.
     for (size_t i = 0; i < wanted.count; i++)
         if (is_file(staging->models[i].path))
             PUSH(setup->arena, here, (Pair){wanted.at[i].key, staging->models[i].path});
     if (!engine_of(setup->plan)->script_files(setup->arena, setup->plan, build, here, &beside, err))
         return false;
-    PUSH(setup->arena, texts, (Pair){base_name(script), embedded(script)});
+    contents_add(setup->arena, &texts, base_name(script), bytes_of(embedded(script)));
     EACH (text, beside)
-        PUSH(setup->arena, texts, *text);
+        contents_add(setup->arena, &texts, text->key, bytes_of(text->value));
     File staged;
-    if (!stage_texts(setup, machine, texts, &staged, err))
+    if (!stage_contents(setup, machine, texts, &staged, err))
         return false;
     build->script = staged.path;
     return true;

@@ -11,6 +11,7 @@ typedef struct {
     Pairs inputs;     // for a command: each place in its folder, and the file that is copied there
     bool is_laid_out; // the machine has that list
     StagedShim shim;
+    Pairs probes;      // the folder of each probe model that scoring has needed
     File scoring_text; // it has no path until scoring needs it
 } Placement;
 
@@ -47,6 +48,8 @@ bool staging_place_all(Staging *staging, Error *err);
 // Puts a text on a machine as a file, and pins nothing.
 bool stage_text(const Setup *setup, const RunMachine *machine, const char *name, const char *text,
                 File *staged, Error *err);
+// Generates one probe model, and puts it on the machine. *files then stand in for the plan's own.
+bool staging_place_probe(Staging *staging, RunMachine *machine, const char *name, Pairs *files, Error *err);
 // The hash of the guest's build with `program` as its executable; NULL if the build has no such program.
 const char *staging_sibling_digest(const Staging *staging, const char *program);
 // Sets the end of every pin.
@@ -58,5 +61,7 @@ Placement *placement_on(Staging *staging, RunMachine *machine);
 const StagedBuild *arm_build(const Staging *staging, const Arm *arm);
 // The arm's own variables, and then those that inject the shim. They belong to `a`.
 Strings arm_environment(Arena *a, Staging *staging, const Arm *arm);
+// The same for the plan's program, whose script may have to hand the injection on.
+Strings program_environment(Arena *a, Staging *staging, const Arm *arm);
 // The benchmark's command for one process, whose kind is set.
 bool trial_command(Arena *a, Staging *staging, const Arm *arm, int group, Process *process, Error *err);

@@ -38,7 +38,7 @@ const char *kernels_csv(const Judgement *j) {
     EACH (kernel, j->kernels)
         EACH (result, kernel->cells)
             add_csv_row(&b, STRINGS(kernel->name, result->cell->shape, kernel_status_names[result->status],
-                                    csv_number(j->arena, result->divergence)));
+                                    csv_number(j->arena, result->distance.kld)));
     return b.data;
 }
 

@@ -68,7 +68,8 @@ void kernels_put(Json *root, const Judgement *j) {
             Json *shape = put_object(shapes, NULL);
             put_text(shape, "name", result->cell->shape);
             put_text(shape, "status", kernel_status_names[result->status]);
-            put_number(shape, "kld", result->divergence);
+            put_number(shape, "kld", result->distance.kld);
+            put_number(shape, "error", result->distance.error);
         }
     }
 }

@@ -1,5 +1,4 @@
-// GGUF files: telling one, and making small llama models with seeded random weights. Those have the same
-// bytes on every machine. Results belong to the arena.
+// GGUF files: their types of weight, and what a model's header says. Results belong to the arena.
 #pragma once
 
 #include "base/text.h"
@@ -13,24 +12,19 @@ typedef struct {
     double offset;               // a second number after the scale, in scales; or 0
 } GgufType;
 
-enum { GGUF_TYPE_COUNT = 24, GGUF_RECENT_TYPES = 3 };
-// The last GGUF_RECENT_TYPES are those that an older build or device may lack.
+// The types that Metal has kernels for, in the order in which llama.cpp gained those.
+enum { GGUF_USUAL_TYPES = 21, GGUF_RECENT_TYPES = 3, GGUF_TYPE_COUNT = 26 };
 extern const GgufType gguf_types[GGUF_TYPE_COUNT];
 const GgufType *gguf_type(const char *name);
 
-// Types that the matrices take in turn.
-typedef struct {
-    const GgufType *at;
-    size_t count;
-} GgufTypes;
+enum { GGUF_U32 = 4, GGUF_I32 = 5, GGUF_F32 = 6, GGUF_STRING = 8, GGUF_ARRAY = 9 };
 
-// Every model is 256 wide.
+// Start with zeroes.
 typedef struct {
-    unsigned layers, feed_forward, heads, key_heads, head_size;
-    unsigned experts;        // or 0
-    GgufTypes dense, expert; // the dense types, and those of the experts' matrices
-} GgufShape;
+    Strings dense, experts; // the types of its matrices, each once
+    const char *other_type; // such as "type 40", if it has one that is not among ours
+} GgufContents;
 
-Bytes gguf_generate(Arena *a, const GgufShape *shape);
-Bytes gguf_generate_rehearsal(Arena *a);
 bool is_gguf(const char *path);
+// Adds what one file of a model holds. False if its header can't be read.
+bool gguf_read(Arena *a, const char *path, GgufContents *contents);

@@ -1,18 +1,29 @@
-// The generated models of `run kernels`. Results belong to the arena.
+// The models that are generated: those that test kernels, and the rehearsal's. Results belong to the arena.
 //
-// A model of one dense type has no other type in it. Any other model needs some type to carry the rest of its
-// matrices, so each comes twice, with two carriers. A fault in one carrier then spares the other model.
+// In a probe, each logit is one row of one product, or comes of one attention. So nothing hides a fault, and
+// nothing magnifies rounding. The rest of a probe is F16. A mixed model holds many kernels at once.
 #pragma once
 
 #include "store/gguf.h"
 
-typedef enum { MODEL_MIXED, MODEL_DENSE, MODEL_EXPERTS, MODEL_HEAD } KernelModelKind;
+typedef enum {
+    MIXED_TYPES,
+    DENSE_PROBE,
+    EXPERT_PROBE,
+    MIXED_ATTENTION,
+    ATTENTION_PROBE,
+    KERNEL_MODEL_KINDS
+} KernelModelKind;
 
-enum { HEAD_SIZE_COUNT = 6, CARRIER_COUNT = 2 };
-extern const unsigned kernel_head_sizes[HEAD_SIZE_COUNT];
+typedef struct {
+    unsigned key, value;
+} HeadSize;
 
-// `index` is into gguf_types, or for MODEL_HEAD into the head sizes. For MODEL_MIXED, names
-// the mixed model that holds that type.
-const char *kernel_model_name(Arena *a, KernelModelKind kind, size_t index, size_t carrier);
+enum { HEAD_SIZE_COUNT = 17 };
+extern const HeadSize kernel_head_sizes[HEAD_SIZE_COUNT];
+
+// `index` is into the head sizes for attention, and else into gguf_types. NULL if there is no such model.
+const char *kernel_model_name(Arena *a, KernelModelKind kind, size_t index);
 // No bytes if no model has that name.
 Bytes kernel_model_generate(Arena *a, const char *name);
+Bytes rehearsal_model_generate(Arena *a);

@@ -181,7 +181,7 @@ static bool generate_model(Arena *a, const ModelPin *pin, const char *folder, Er
     EACH (file, pin->files) {
         Arena scratch = {0};
         Bytes bytes =
-            pin->folder ? kernel_model_generate(&scratch, file->name) : gguf_generate_rehearsal(&scratch);
+            pin->folder ? kernel_model_generate(&scratch, file->name) : rehearsal_model_generate(&scratch);
         ok = ok && replace_file(path_join(a, folder, file->name), bytes, err);
         arena_free(&scratch);
     }

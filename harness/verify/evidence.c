@@ -135,7 +135,10 @@ static const char *choose_place(Arena *a, const char *folder, const Bundle *bund
 
 // `wanted` is the key that the user named, or NULL.
 static bool keep_earlier_copy(Arena *a, const char *path, const char *wanted, Signer *signer, Error *err) {
-    const char *problem = examine(a, path, true, &(Bundle){0}, signer);
+    Bundle earlier = {0};
+    const char *problem = examine(a, path, true, &earlier, signer);
+    if (!problem && earlier.claim.unvouched.count)
+        problem = "with an earlier release's results";
     if (!problem && wanted && !equal(signer->key, wanted))
         problem = format(a, "it is signed with another key, %s", signer->key);
     return !problem || FAIL(err, STATUS_INPUT,

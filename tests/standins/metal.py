@@ -139,14 +139,20 @@ def device_fields():
     }
 
 
+def is_generated():
+    return os.path.basename(option("-m")).startswith(("F16", "F32", "BF16", "Q", "IQ", "TQ", "MXFP4", "head"))
+
+
 def run_real():
     """Returns the real program's stdout. "instead" has other arguments for an arm's scoring."""
     import subprocess
 
     instead = CONFIG.get("instead", {}).get(ARM, []) if NAME == "llama-perplexity" else []
+    instead = [] if "-m" in instead and is_generated() else instead
     done = subprocess.run([f"{CONFIG['real']}/{NAME}", *sys.argv[1:], *instead], capture_output=True)
+    of_the_cpu = ("offloaded", "graph splits", "no usable GPU", "model buffer size")
     lines = done.stderr.decode(errors="replace").splitlines()
-    log("\n".join(line for line in lines if "offloaded" not in line and "graph splits" not in line))
+    log("\n".join(line for line in lines if not any(words in line for words in of_the_cpu)))
     if done.returncode:
         sys.exit(done.returncode)
     return done.stdout.decode(errors="replace")
@@ -204,8 +210,11 @@ def bench(call, faults):
 def save_logits(tilt):
     """Four tokens, in llama.cpp's layout. The first is likelier than the others by `tilt`."""
     context, chunks = int(option("-c")), int(option("--chunks"))
-    offset = -1 - math.log(math.exp(tilt) + 3)
-    position = struct.pack("2f4H", 0.001, offset, 1000 + round(1000 * tilt) if tilt >= 0 else 0, 1000, 1000, 1000)
+    # A generated model's logits are far apart, and its error is taken as a share of that.
+    last = 4 * is_generated()
+    offset = -1 - math.log(math.exp(tilt) + 2 + math.exp(last))
+    first = 1000 + round(1000 * tilt) if tilt >= 0 else 0
+    position = struct.pack("2f4H", 0.001, offset, first, 1000, 1000, 1000 + 1000 * last)
     with open(option("--kl-divergence-base"), "wb") as file:
         file.write(b"_logits_" + struct.pack("3i", context, 4, chunks) + bytes(4 * context * chunks))
         file.write(position * (chunks * (context - 1 - context // 2)))

@@ -10,6 +10,7 @@ import sys
 from metal import ARM, CONFIG, DEVICE, GUEST, NAME, STATE, load_metal, log, log_offload, misbehave, option, record_call
 
 OLLAMA = NAME == "ollama"
+TIE = 20  # the token that has a close rival
 WORDS = ["a", "town", "grew", "by", "the", "sea", "where", "ships", "came", "in", "to", "trade"]
 
 
@@ -33,13 +34,23 @@ def reply(prompt, tokens, faults):
         return right[:-1] + [" wrong"]
     if "other-input" in faults or ("other-input-together" in faults and concurrent):
         return story("another prompt", tokens)
-    if "race" in faults and concurrent:
-        return right[:20] + story(os.getpid(), tokens - 20)
+    if "near-tie" in faults and tokens > TIE:
+        return [*right[:TIE], " other", *story(os.getpid(), tokens - TIE - 1)]
     if "miscounts" in faults and concurrent:
         return right[:4] + story(os.getpid(), tokens - 4)
     if "rubbish-later" in faults and prompt[0] == "E":
         return right[:20] + ["7|7<"] * (tokens - 20)
     return right
+
+
+def odds(prompt, tokens, faults):
+    def entry(place, token):
+        own = {"token": token, "logprob": -0.7 - ("other-odds" in faults)}
+        rival = " other" if token != " other" else story(prompt, TIE + 1)[TIE]
+        gap = CONFIG.get("gap", 0.1) if place == TIE else 5
+        return {**own, "top_logprobs": [own, {"token": rival, "logprob": own["logprob"] - gap}]}
+
+    return [] if CONFIG.get("no_odds") else [entry(*pair) for pair in enumerate(tokens)]
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -75,6 +86,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
         asked = request["options"]["num_predict"] if OLLAMA else request["n_predict"]
         tokens = reply(request["prompt"], asked, self.server.faults)
         read, ms = len(request["prompt"].split()), (len(tokens) - 1) * (80 if ARM == "stock" else 5)
+        if request.get("n_probs") or request.get("logprobs"):
+            text, entries = ("response", "logprobs") if OLLAMA else ("content", "completion_probabilities")
+            return self.send({text: "".join(tokens), entries: odds(request["prompt"], tokens, self.server.faults)})
         if OLLAMA:
             timings = {"prompt_eval_count": read, "prompt_eval_duration": 1e8, "eval_count": len(tokens)}
             return self.send({"response": "".join(tokens), "eval_duration": ms * 1e6, **timings})

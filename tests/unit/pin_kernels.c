@@ -7,11 +7,10 @@
 int main(void) {
     Arena a = {0};
     Strings names = {0};
-    for (KernelModelKind kind = MODEL_MIXED; kind <= MODEL_HEAD; kind++)
-        for (size_t index = 0; index < (kind == MODEL_HEAD ? HEAD_SIZE_COUNT : GGUF_TYPE_COUNT); index++)
-            for (size_t carrier = 0; carrier < CARRIER_COUNT; carrier++)
-                if (!has_string(names, kernel_model_name(&a, kind, index, carrier)))
-                    PUSH(&a, names, kernel_model_name(&a, kind, index, carrier));
+    for (KernelModelKind kind = 0; kind < KERNEL_MODEL_KINDS; kind++)
+        for (size_t index = 0; kernel_model_name(&a, kind, index); index++)
+            if (!has_string(names, kernel_model_name(&a, kind, index)))
+                PUSH(&a, names, kernel_model_name(&a, kind, index));
     EACH (name, names) {
         Arena scratch = {0};
         Bytes model = kernel_model_generate(&scratch, *name);

@@ -63,6 +63,7 @@ typedef struct {
     double process_noise, night_noise;
     double unlocked; // its true speed, where every other is 1
     double stock_loss, host_loss;
+    int stock_rounds;        // 0 for all
     int rounds;              // 0 for the default
     const double *workloads; // the speed of each in every arm, or NULL
     double slow_process;     // what the first unlocked process loses
@@ -99,6 +100,7 @@ static Summary simulate_night(Arena *lasting, uint64_t *seed, World world) {
     }
     Record record = blank;
     record.plan.rounds = world.rounds ? world.rounds : record.plan.rounds;
+    record.stock_rounds = world.stock_rounds;
     const double speeds[CORE_ARM_COUNT] = {1 - world.stock_loss, world.unlocked, 1 - world.host_loss};
     double levels[CORE_ARM_COUNT][2];
     for (size_t i = 0; i < 6; i++)
@@ -106,6 +108,8 @@ static Summary simulate_night(Arena *lasting, uint64_t *seed, World world) {
                                exp(world.night_noise * normal(seed));
     for (int i = 0; i < 3 * record.plan.rounds; i++) {
         size_t arm = balanced_arm(3, i / 3, (size_t)i % 3);
+        if (!record_has_turn(&record, &record.plan.core[arm], i / 3 + 1))
+            continue;
         double kept = arm == UNLOCKED && i < 3 ? 1 - world.slow_process : 1;
         const char *prompt = simulated_row(&a, seed, arm, "n_prompt",
                                            kept * levels[arm][0] * exp(world.process_noise * normal(seed)));
@@ -129,20 +133,23 @@ static Summary simulate_night(Arena *lasting, uint64_t *seed, World world) {
 TEST(the_speedups_interval_covers_the_truth) {
     enum { RUNS = 1000 };
     uint64_t seed = 1;
-    for (int i = 0; i < 4; i++) {
-        int percent = i % 2 ? 3 : 1, rounds = i < 2 ? 6 : 3;
+    for (int i = 0; i < 6; i++) {
+        int percent = i % 2 ? 3 : 1, rounds = i / 2 == 1 ? 3 : 6, stock_rounds = i < 2 ? 6 : 3;
         double covered = 0;
         for (int run = 0; run < RUNS; run++) {
             Arena a = {0};
-            Summary night = simulate_night(
-                &a, &seed, (World){.process_noise = percent / 100.0, .unlocked = 11, .rounds = rounds});
+            Summary night = simulate_night(&a, &seed,
+                                           (World){.process_noise = percent / 100.0,
+                                                   .unlocked = 11,
+                                                   .rounds = rounds,
+                                                   .stock_rounds = stock_rounds});
             EACH (figure, night.figures)
                 covered +=
                     equal(figure->arm, SPEEDUP) && figure->median.low <= 11 && 11 <= figure->median.high;
             arena_free(&a);
         }
-        print_message("coverage of %d rounds at %d%% noise: %.1f%%\n", rounds, percent,
-                      50 * covered / (double)RUNS);
+        print_message("coverage of %d rounds, with stock in %d, at %d%% noise: %.1f%%\n", rounds,
+                      stock_rounds, percent, 50 * covered / (double)RUNS);
         assert_true(covered / (2 * RUNS) >= 0.935);
     }
 }

@@ -1,0 +1,6 @@
+// Asking a server for the probabilities behind the replies that differ.
+#pragma once
+
+#include "collect/collector.h"
+
+bool collect_odds(Collector *c, Error *err);

@@ -1,0 +1,92 @@
+#include "judge/parting.h"
+
+#include <math.h>
+#include <string.h>
+
+// In log-probability. docs/certificate.md has the margins on either side.
+static const double near_tie = 0.5, most_drift = 0.4;
+
+size_t shared_bytes(const char *one, const char *other) {
+    size_t size = 0;
+    while (one[size] && one[size] == other[size])
+        size++;
+    return size;
+}
+
+const Odds *odds_of(Judgement *j, Role role, const char *request, int tokens) {
+    EACH (seen, j->untimed)
+        EACH (odds, seen->output.odds)
+            if (seen->arm->role == role && !seen->failure && equal(odds->request, request))
+                return odds;
+    EACH (question, j->questions[role])
+        if (equal(question->request, request)) {
+            question->tokens = tokens > question->tokens ? tokens : question->tokens;
+            return NULL;
+        }
+    PUSH(j->arena, j->questions[role], (Question){request, tokens});
+    return NULL;
+}
+
+typedef struct {
+    size_t token; // of the reference's
+    double gap;   // between that token and the rival that the text took; INFINITY if it took none of them
+} Parting;
+
+// A text may leave a token for a longer one that begins alike, so the first byte that differs can come later.
+static Parting find_parting(const Odds *reference, const char *text) {
+    size_t shared = shared_bytes(reference->text, text), at = 0;
+    Parting found = {.gap = INFINITY};
+    EACH (token, reference->tokens) {
+        const char *chosen = token->chosen.text;
+        if (at > shared || !starts_with(reference->text + at, chosen))
+            continue; // a mark such as <think> is not printed
+        bool is_left = at + strlen(chosen) > shared;
+        EACH (rival, token->likeliest) {
+            bool is_taken = text[at] ? *rival->text && starts_with(text + at, rival->text) : is_left;
+            double gap = token->chosen.log_probability - rival->log_probability;
+            if (is_taken && !equal(rival->text, chosen) && (is_left || at + strlen(rival->text) > shared) &&
+                gap < found.gap)
+                found = (Parting){(size_t)(token - reference->tokens.at), gap};
+        }
+        at += strlen(chosen);
+    }
+    return found;
+}
+
+static double log_probability_in(const TokenOdds *token, const char *text) {
+    EACH (rival, token->likeliest)
+        if (equal(rival->text, text))
+            return rival->log_probability;
+    return -INFINITY;
+}
+
+// The largest difference over the reference's tokens up to that one, for as long as both have the same past.
+static double drift_until(const Odds *reference, const Odds *others, size_t last) {
+    double drift = NAN;
+    for (size_t i = 0; i <= last && i < others->tokens.count; i++) {
+        const TokenOdds *own = &reference->tokens.at[i], *other = &others->tokens.at[i];
+        // A token that was drafted comes with no probabilities.
+        if (own->likeliest.count && other->likeliest.count)
+            drift =
+                fmax(drift, fabs(own->chosen.log_probability - log_probability_in(other, own->chosen.text)));
+        if (!equal(own->chosen.text, other->chosen.text))
+            break;
+    }
+    return drift;
+}
+
+const Finding *why_not_rounding(Arena *a, const Odds *reference, const Odds *others, const char *expected,
+                                const char *got) {
+    if (!reference->tokens.count || (others && !others->tokens.count))
+        return FINDING(a, NO_PROBABILITIES);
+    // Asked alone, the reference may go the other's way. Then its own timed reply is the one that parted.
+    Parting parting = find_parting(reference, starts_with(got, reference->text) ? expected : got);
+    if (isinf(parting.gap))
+        return FINDING(a, TOKEN_IS_UNLIKELY);
+    if (parting.gap > near_tie)
+        return FINDING(a, NO_NEAR_TIE, .numbers = {parting.gap, near_tie});
+    double drift = others ? drift_until(reference, others, parting.token) : 0;
+    if (isnan(drift))
+        return FINDING(a, NO_PROBABILITIES);
+    return drift > most_drift ? FINDING(a, PROBABILITIES_DRIFT, .numbers = {drift, most_drift}) : NULL;
+}

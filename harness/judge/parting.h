@@ -1,0 +1,13 @@
+// Whether rounding explains why two replies part. Findings belong to the judgement.
+#pragma once
+
+#include "judge/judgement.h"
+
+size_t shared_bytes(const char *one, const char *other);
+// That arm's odds for the request. If it has yet to give them, NULL, and the judgement gains the question.
+const Odds *odds_of(Judgement *j, Role role, const char *request, int tokens);
+// NULL if `got` leaves the reference's own reply at a near tie. With `others`, the odds of the arm that gave
+// `got`, the probabilities must also agree until then. `expected` is what the reference gave when it was
+// timed.
+const Finding *why_not_rounding(Arena *a, const Odds *reference, const Odds *others, const char *expected,
+                                const char *got);

@@ -1,0 +1,140 @@
+#include "judge/scores.h"
+
+#include "judge/process_facts.h"
+
+#include <math.h>
+
+// The arm on whose machine the CPU references are made.
+static const Arm *reference_arm(const Plan *plan) {
+    return &plan->core[plan_role(plan, HOST) ? HOST : STOCK];
+}
+
+static bool gave_logits(const Observed *seen, const ScoreMode *mode) {
+    return seen && !seen->failure && logits_are_whole(&seen->process->logits, mode);
+}
+
+static bool is_finite(const Observed *seen) {
+    return !isnan(seen->process->logits.perplexity);
+}
+
+static const char *label_for(ProcessKind kind, const ScoreMode *mode) {
+    return kind_score_path(kind) == ON_DEVICE ? mode->id : mode->reference;
+}
+
+static bool is_try(const Observed *seen, ProcessKind kind, Role role, const ScoreMode *mode) {
+    return seen->process->kind == kind && seen->arm->role == role &&
+           equal(seen->process->label, label_for(kind, mode));
+}
+
+// One crash proves nothing, and neither does one NaN or a log that was cut short. Two are enough. For
+// a generated model they may be one in each arm, as when the build lacks its type.
+void scores_owe(Judgement *j, ProcessKind kind, Role role, const ScoreMode *mode, int wanted) {
+    int good = 0, bad = 0;
+    const Observed *host = find_untimed(j, KIND_LOGITS, role_names[HOST], mode->id),
+                   *guest = find_untimed(j, KIND_LOGITS, role_names[UNLOCKED], mode->id);
+    if (mode->model && kind == KIND_LOGITS && host && host->failure) {
+        bad += guest && guest->failure && guest->process->exit == host->process->exit;
+        role = guest ? role : UNLOCKED;
+    }
+    EACH (seen, j->untimed) {
+        if (!is_try(seen, kind, role, mode))
+            continue;
+        const Finding *unproven = first_unproven(seen);
+        bool is_cut = unproven && unproven->status == UNKNOWN && finding_class(unproven) == NOT_SHOWN;
+        *(gave_logits(seen, mode) && is_finite(seen) && !is_cut ? &good : &bad) += 1;
+    }
+    if (!j->owed.is_due && good < wanted && bad < 2)
+        j->owed = (Owed){.is_due = true, .kind = kind, .role = role};
+}
+
+Distance scores_distance(const Scoring *s, const Observed *base, const Observed *other) {
+    if (!base || !other || !is_finite(base) || !is_finite(other))
+        return (Distance){NAN, NAN};
+    const Distance *known = record_distance(s->j->record, &base->process->logits, &other->process->logits);
+    if (!known && !s->j->owed.is_due)
+        s->j->owed = (Owed){.is_due = true, .base = base->process, .other = other->process};
+    return known ? *known : (Distance){NAN, NAN};
+}
+
+const Observed *scores_of_cpu(const Scoring *s, ProcessKind kind) {
+    const Arm *arm = reference_arm(s->j->plan);
+    scores_owe(s->j, kind, arm->role, s->mode, 1);
+    const Observed *seen = find_untimed(s->j, kind, arm->name, s->mode->reference);
+    return gave_logits(seen, s->mode) && is_finite(seen) && !first_unproven(seen) ? seen : NULL;
+}
+
+Tries scores_tries(const Scoring *s, ProcessKind kind, Role role) {
+    Tries runs = {0};
+    EACH (seen, s->j->untimed)
+        if (is_try(seen, kind, role, s->mode) && gave_logits(seen, s->mode)) {
+            runs.first = runs.first ? runs.first : seen;
+            runs.last = seen;
+            runs.not_finite += !is_finite(seen);
+        }
+    return runs;
+}
+
+static void report_no_logits(const Scoring *s, ProcessKind kind, Role role) {
+    const char *arm = role_names[role], *mode = s->mode->id;
+    const Observed *tried = find_untimed(s->j, kind, arm, mode);
+    if (!tried)
+        DOUBTS(s->c, NOT_SCORED, .texts = {arm, mode});
+    else if (tried->failure && role == UNLOCKED && scores_tries(s, KIND_LOGITS, STOCK).first)
+        FAILS(s->c, SCORING_FAILS_UNDER_SHIM, .blame = BLAME_SHIM, .texts = {mode}, .cause = tried->failure);
+    else
+        DOUBTS(s->c, SCORING_FAILED, .texts = {arm, mode},
+               .cause = either(tried->failure, FINDING(s->j->arena, PROCESS_NO_LOGITS)));
+}
+
+Blame scores_blame(Role role) {
+    return role == UNLOCKED ? BLAME_SHIM : BLAME_EXPERIMENT;
+}
+
+// Under load, a graph that is split between GPU and CPU can give NaN with no shim at all. So it takes two.
+static void report_not_finite(const Scoring *s, Role role, const Tries *runs, const char *mode) {
+    Finding finding = {
+        .reason = OUTPUT_NOT_FINITE, .blame = scores_blame(role), .texts = {role_names[role], mode}};
+    bool host_is_unsound = role == UNLOCKED && scores_tries(s, KIND_LOGITS, HOST).not_finite;
+    if (role == STOCK && s->twins_agree)
+        s->j->stock_fault = finding_new(s->j->arena, finding);
+    else if (runs->not_finite > 1 && !host_is_unsound)
+        check_report(s->c, FAILED, finding);
+    else
+        DOUBTS(s->c, runs->not_finite > 1 ? OUTPUT_NOT_FINITE : NOT_FINITE_ONCE,
+               .texts = {role_names[role], mode});
+}
+
+bool scores_are_same(const Observed *one, const Observed *other) {
+    return equal(one->process->logits.sha256, other->process->logits.sha256);
+}
+
+void scores_check_facts(const Scoring *s, const Observed *score) {
+    EACH (seen, s->j->untimed)
+        if (is_try(seen, score->process->kind, score->arm->role, s->mode) && !seen->failure &&
+            scores_are_same(seen, score) && !first_unproven(seen))
+            return;
+    check_report(s->c, UNKNOWN, *first_unproven(score));
+}
+
+bool scores_take(const Scoring *s, ProcessKind kind, Role role, Tries *tries) {
+    scores_owe(s->j, kind, role, s->mode, 1);
+    *tries = scores_tries(s, kind, role);
+    if (!tries->first) {
+        report_no_logits(s, kind, role);
+        return false;
+    }
+    scores_check_facts(s, tries->first);
+    scores_check_facts(s, tries->last);
+    if (tries->not_finite)
+        report_not_finite(s, role, tries, s->mode->id);
+    return !tries->not_finite;
+}
+
+void scores_fail(const Scoring *s, CheckResult *c, Finding finding) {
+    bool is_sound = true;
+    EACH (seen, s->j->untimed)
+        if (equal(seen->process->label, label_for(seen->process->kind, s->mode)) && !seen->failure &&
+            kind_saves_logits(seen->process->kind) && first_unproven(seen))
+            is_sound &= finding_class(first_unproven(seen)) != ADVERSE;
+    check_report(c, is_sound ? FAILED : UNKNOWN, finding);
+}
