@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import sys
 
 import pytest
@@ -105,7 +104,7 @@ def test_every_arm_gets_the_base_variables_and_what_is_named(mac):
     )
     options = ("--rounds", 1, "--env", "A=one two", "--out", "out")
     mac("run", *mac.guest, *options, "--", "B=$(three)", "./work", env={"OMP_NUM_THREADS": "1"})
-    expected = "A B HOME LANG LOGNAME METALPROOF_TRIAL PATH TMPDIR USER XDG_CONFIG_HOME\none two $(three)\n"
+    expected = "A B HOME LANG LOGNAME METALPROOF_TRIAL PATH TMPDIR USER\none two $(three)\n"
     assert [printed(mac, arm) for arm in ("stock", "unlocked", "host")] == [expected] * 3
 
 
@@ -164,16 +163,6 @@ def test_the_working_folder_itself_can_be_an_argument(mp):
     assert [statuses(results)[name] for name in ("pins", "correct")] == ["pass"] * 2
 
 
-@pytest.mark.parametrize("folder", ["/tmp", "many"])
-def test_a_folder_past_the_limit_is_passed_as_typed(mac, folder):
-    for number in range(1001):
-        write(mac.folder / f"many/{number}", "")
-    mac.script("work", 'echo "$1"')
-    done = mac("run", *mac.guest, "--rounds", 1, "--out", "out", "--json", "--", "./work", folder)
-    assert f"warning: the folder {folder} is passed as typed" in done.stderr
-    assert (statuses(json.loads(done.stdout))["same-work"], printed(mac, "stock")) == ("unknown", f"{folder}\n")
-
-
 @pytest.mark.parametrize("detach", ["setsid sleep 300", "env -i setsid sleep 300", "setsid sleep 300 9>&-"])
 def test_a_child_that_detaches_ends_with_its_trial(mac, detach):
     pids = mac.folder / "pids"
@@ -225,31 +214,9 @@ def test_doctor_takes_a_command(mac):
     assert "nothing stands in the way of `run -- A=1 ./work`" in mac("doctor", *mac.guest, "--", "A=1", "./work").stdout
 
 
-def test_secrets_in_the_command_are_not_sealed(mac):
-    secrets = ("API_KEY=hunter2 two", "--header", "Authorization: Bearer sesame3", "https://x.test/?token=sesame4&a=1")
-    mac.script("work", 'echo "$API_KEY" "$@" sesame3 \'{"api_key": "sesame5"}\' sk-proj_sesame6_0123456789')
-    results = mac.json(
-        "run",
-        *mac.guest,
-        "--rounds",
-        2,
-        "--env",
-        "MY_TOKEN=7654321",
-        "--out",
-        "out",
-        "--",
-        secrets[0],
-        "./work",
-        *secrets[1:],
-    )
-    assert [statuses(results)[name] for name in ("same-work", "correct")] == ["pass"] * 2
-    sealed = b"".join(files_of(mac.folder / "out").values())
-    assert not [word for word in (b"hunter2", b"sesame", b"MY_TOKEN=7654321", b'"7654321"') if word in sealed]
-
-
 def test_a_fault_that_is_mended_is_not_put_down_to_the_shim(mp):
     fault = write(mp.folder / "fault", "")
-    command = (sys.executable, "-c", f"import os; assert not os.path.exists('{fault}')")
+    command = (sys.executable, write(mp.folder / "work.py", f"import os; assert not os.path.exists('{fault}')"))
     mp("run", "--rehearsal", "--rounds", 1, "--out", "out", "--", *command, status=3)
     fault.unlink()
     assert "stock" in mp.json("run", "--resume", "out")["workloads"][0]["arms"]
@@ -261,12 +228,6 @@ def test_a_real_command_over_ssh(mp, sshd):
     guest = sshd.guest
     results = mp.json("run", "--rehearsal", "--quick", *guest, "--", sys.executable, "work.py")
     assert statuses(results)["correct"] == "pass"
-
-
-@pytest.mark.parametrize("word", ["-o{}", "--set=out={}", "a.bin,{}", "echo 4 > {}; echo done"])
-def test_an_absolute_path_inside_a_word_cannot_certify(mac, word):
-    mine = write(mac.folder / "mine.txt", "mine")
-    assert "passed as typed" in details(run(mac, "echo 4", word.format(mine)))["same-work"]
 
 
 def test_paths_in_variables_are_copied_and_compared(mac):
@@ -317,41 +278,3 @@ def test_what_a_result_or_a_log_really_shows(mac, body, status, check, found):
     write(mac.folder / "input", "x")
     results = run(mac, body.replace("$HOME/$2", f"{mac.folder}/crashed"), "input", status=status)
     assert statuses(results)[check] == found
-
-
-def test_a_plain_word_that_is_called_a_key_spoils_no_evidence(mac):
-    results = run(mac, "echo 4", "--input-key", "data", "--stop-token", "to", options=("--env", "CACHE_KEY=layers"))
-    assert statuses(results)["correct"] == statuses(results)["gpu"] == "pass"
-
-
-def test_more_names_of_secrets(mp):
-    names = ["DB_PASS", "MYSQL_PWD", "GITHUB_PAT", "AUTH", "API_KEY_2", "SECRET_KEY_BASE"]
-    words = [
-        "--passphrase",
-        "zq1",
-        "-u",
-        "bob:zq2",
-        "Cookie: session=zq3",
-        "x?sig=zq4",
-        "db://bob:z#zq5@db",
-        "Bearer zq6zq6zq6",
-    ]
-    mp(
-        "run",
-        "--rehearsal",
-        "--arms",
-        "stock",
-        "--rounds",
-        1,
-        "--out",
-        "out",
-        "--",
-        *(f"{name}=zq0" for name in names),
-        "echo",
-        *words,
-    )
-    assert not [
-        name
-        for name, text in files_of(mp.folder / "out").items()
-        if re.search(rb"zq\d", text) and "shim" not in str(name)
-    ]

@@ -1,6 +1,7 @@
 #include "base/error.h"
 
 #include "base/encoding.h"
+#include "base/withheld.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -28,7 +29,7 @@ void inform(const char *format, ...) {
     Arena a = {0};
     va_list args;
     va_start(args, format);
-    fprintf(stderr, "%s\n", printable(&a, vformat(&a, format, args)));
+    fprintf(stderr, "%s\n", printable(&a, without_withheld(&a, vformat(&a, format, args))));
     va_end(args);
     arena_free(&a);
 }

@@ -29,5 +29,5 @@ static inline bool error_false(void) {
 
 #define FAIL(err, status, ...) (error_set(err, status, __VA_ARGS__), error_false())
 
-// Progress and warnings: one line on stderr.
+// Progress and warnings: one line on stderr, without what is withheld.
 PRINTF(1, 2) void inform(const char *format, ...);

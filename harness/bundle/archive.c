@@ -6,6 +6,8 @@
 #include <string.h>
 
 #define ZLIB_CONST
+#include <fcntl.h>
+#include <unistd.h>
 #include <zlib.h>
 
 enum { BLOCK = 512, MAX_EXTENSION = 65536 };
@@ -212,8 +214,65 @@ static void deflate_into(Buffer *out, z_stream *stream, const void *bytes, size_
     } while (stream->avail_out == 0);
 }
 
+static const char zeros[2 * BLOCK];
+
+// `header` is all zeroes. A name that is too long is cut.
+static void fill_header(char *header, const char *folder, const char *name, size_t size, unsigned mode,
+                        char type) {
+    memcpy(header + NAME_AT, name, strnlen(name, NAME_SIZE - 1));
+    snprintf(header + PREFIX_AT, PREFIX_SIZE, "%s", folder);
+    // Mode, owner, group, size and time, each ending in a NUL. The time is the first day of 2000.
+    snprintf(header + MODE_AT, CHECKSUM_AT - MODE_AT, "%07o%c%07o%c%07o%c%011llo%c%011o", mode & 0777, 0, 0,
+             0, 0, 0, (unsigned long long)size & 077777777777, 0, 946684800);
+    header[TYPE_AT] = type;
+    snprintf(header + MAGIC_AT, 9, "ustar%c00", 0);
+    snprintf(header + CHECKSUM_AT, 8, "%07o", (unsigned)checksum(header) & 0777777);
+}
+
+// Each is "LENGTH KEY=VALUE", where the length counts its own digits.
+static const char *pax_record(Arena *a, const char *key, const char *value) {
+    size_t rest = strlen(key) + strlen(value) + strlen(" =\n"), length = rest;
+    while (length != rest + strlen(format(a, "%zu", length)))
+        length++;
+    return format(a, "%zu %s=%s\n", length, key, value);
+}
+
+static bool pack_file(Arena *a, int out, const TreeFile *file) {
+    char extension[BLOCK] = {0}, header[BLOCK] = {0}, chunk[65536];
+    const char *records = format(a, "%s%s", pax_record(a, "path", file->name),
+                                 pax_record(a, "size", format(a, "%zu", file->size)));
+    fill_header(extension, "", "pax", strlen(records), 0600, 'x');
+    fill_header(header, "", file->name, file->size, 0700, '0');
+    int in = open(file->path, O_RDONLY | O_CLOEXEC);
+    bool ok = in >= 0 && write_all(out, extension, BLOCK) && write_all(out, records, strlen(records)) &&
+              write_all(out, zeros, padding(strlen(records))) && write_all(out, header, BLOCK);
+    for (size_t left = file->size; ok && left;) {
+        ssize_t got = read(in, chunk, left < sizeof chunk ? left : sizeof chunk);
+        ok = got > 0 && write_all(out, chunk, (size_t)got);
+        left -= ok ? (size_t)got : 0;
+    }
+    if (in >= 0)
+        close(in);
+    return ok && write_all(out, zeros, padding(file->size));
+}
+
+bool archive_pack_files(TreeFiles files, const char *path, Error *err) {
+    int out = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    const char *failed = out < 0 ? path : NULL;
+    EACH (file, files) {
+        Arena a = {0};
+        failed = failed || pack_file(&a, out, file) ? failed : file->path;
+        arena_free(&a);
+    }
+    failed = failed || write_all(out, zeros, sizeof zeros) ? failed : path;
+    if (out >= 0)
+        close(out);
+    return !failed ||
+           FAIL(err, STATUS_SYSTEM, "cannot pack %s into %s; check that file, and make room in the cache",
+                failed, path);
+}
+
 bool archive_write(Arena *a, const Contents *contents, const char *folder, Bytes *archive, Error *err) {
-    static const char zeros[2 * BLOCK];
     enum { GZIP_WRAPPER = 16, OS_UNKNOWN = 255 };
     EACH (entry, contents->entries)
         if (strlen(entry->name) >= NAME_SIZE)
@@ -228,14 +287,7 @@ bool archive_write(Arena *a, const Contents *contents, const char *folder, Bytes
     Buffer out = {.arena = a};
     EACH (entry, contents->entries) {
         char header[BLOCK] = {0};
-        snprintf(header + NAME_AT, NAME_SIZE, "%s", entry->name);
-        snprintf(header + PREFIX_AT, PREFIX_SIZE, "%s", folder);
-        // Mode, owner, group, size and time, each ending in a NUL. The time is the first day of 2000.
-        snprintf(header + MODE_AT, CHECKSUM_AT - MODE_AT, "%07o%c%07o%c%07o%c%011o%c%011o", 0644, 0, 0, 0, 0,
-                 0, (unsigned)entry->bytes.size, 0, 946684800);
-        header[TYPE_AT] = '0';
-        snprintf(header + MAGIC_AT, 9, "ustar%c00", 0);
-        snprintf(header + CHECKSUM_AT, 8, "%07o", (unsigned)checksum(header) & 0777777);
+        fill_header(header, folder, entry->name, entry->bytes.size, 0644, '0');
         deflate_into(&out, &stream, header, BLOCK, Z_NO_FLUSH);
         deflate_into(&out, &stream, entry->bytes.data, entry->bytes.size, Z_NO_FLUSH);
         deflate_into(&out, &stream, zeros, padding(entry->bytes.size), Z_NO_FLUSH);

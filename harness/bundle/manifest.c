@@ -74,7 +74,7 @@ static void put_pin(Json *list, const Pin *pin) {
     put_pairs(object, "files", pin->files);
 }
 
-const char *manifest_text(Arena *a, const Record *record) {
+Json *manifest_json(Arena *a, const Record *record) {
     Json *root = new_object(a);
     put_number(root, "format", BUNDLE_FORMAT);
     put_text(root, "tool", record->tool);
@@ -87,6 +87,7 @@ const char *manifest_text(Arena *a, const Record *record) {
     put_bool(root, "baseline_lost", record->place.baseline_lost);
     put_bool(root, "strict", record->place.strict);
     put_text(root, "request", record->request);
+    put_text(root, "withheld", record->withheld);
     put_copy(root, "plan", record->plan.source);
     put_number(root, "stock_rounds", record->stock_rounds ? (double)record->stock_rounds : NAN);
     Json *list = put_array(root, "machines");
@@ -110,7 +111,7 @@ const char *manifest_text(Arena *a, const Record *record) {
         put_process(list, trial);
     modes_put(root, record);
     put_strings(root, "redacted", record->redacted);
-    return json_print(a, root);
+    return root;
 }
 
 static const char *raw_name(Arena *a, const Process *process, const char *stream) {
@@ -136,7 +137,7 @@ static void shim_files(Arena *a, const Record *record, Contents *contents) {
 
 Contents record_contents(Arena *a, const Record *record) {
     Contents contents = {0};
-    contents_add(a, &contents, MANIFEST_NAME, bytes_of(manifest_text(a, record)));
+    contents_add(a, &contents, MANIFEST_NAME, bytes_of(json_print(a, manifest_json(a, record))));
     EACH (process, record->untimed)
         process_files(a, process, &contents);
     EACH (trial, record->trials)
@@ -292,6 +293,7 @@ bool record_read(Arena *a, const Contents *contents, Record *record, Strings *us
                                    .strict = json_bool(r, root, "strict", false)};
     record->request = json_string(r, root, "request", NULL);
     record->stock_rounds = json_int(r, root, "stock_rounds", 1, MAX_ROUNDS, 0);
+    record->withheld = json_string(r, root, "withheld", NULL);
     record->redacted = json_strings(r, root, "redacted");
     if (!r->failed)
         plan_read(r, member(root, "plan"), &upgrade_plan_defaults, record->imported, &record->plan);

@@ -13,7 +13,7 @@ enum { BUNDLE_FORMAT = 4 };
 // release can read fails with STATUS_INPUT, and damage with STATUS_EVIDENCE.
 bool record_read(Arena *a, const Contents *contents, Record *record, Strings *used, Error *err);
 // The plan is written as its source stands, so resolve it first.
-const char *manifest_text(Arena *a, const Record *record);
+Json *manifest_json(Arena *a, const Record *record);
 void process_files(Arena *a, const Process *process, Contents *contents);
 // The manifest, raw/ and shim/, sorted.
 Contents record_contents(Arena *a, const Record *record);

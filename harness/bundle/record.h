@@ -81,6 +81,8 @@ typedef struct {
     double began; // seconds since 1970; other times count from here
     bool imported;
     const char *request; // see prepare/request.h; NULL in an import, and before format 3
+    // "KEY DIGEST": which private key was used, and its digest of the withheld values; or NULL.
+    const char *withheld;
     HistoryPlace place;
     double copying_seconds; // fetching, hashing and copying; NAN if unknown
     Plan plan;

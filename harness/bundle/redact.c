@@ -1,24 +1,14 @@
 // One pass over the text. At each place, each recogniser says how many bytes it would remove.
 #include "bundle/redact.h"
 
-#include "base/json_write.h"
+#include "base/withheld.h"
+#include "bundle/private_words.h"
 #include "bundle/secrets.h"
 
 #include <pwd.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
-
-// A VM may well be called "bench" or "metal". Where the name is a word that the judge reads, it
-// identifies nobody, and it is removed only as half of user@host.
-static const char *const judged_words = "llama Apple macOS Linux GPU CPU MTL BLAS Metal Paravirtual Virtual "
-                                        "device family name true false null none auto "
-                                        "mmap layer stock unlocked guest host before during after calm Pages "
-                                        "free used total some cpu all other virtual "
-                                        "machines page size sec bfloat tensor matrix has simdgroup reduction "
-                                        "Enabled for Loaded into Mean KLD PPL Final "
-                                        "mlx mlx-lm model batched single stdout stderr wall lower higher "
-                                        "command llama-bench pagesize therm power gpu";
 
 static const struct {
     const char *kind, *plural;
@@ -83,7 +73,7 @@ static size_t known_text(const Redactor *r, Place *p) {
         bool in_path = before == '/' || is_piece_of_path(p, known->key);
         bool spared = !among(known->value, "secret home") && !in_path &&
                       (r->bare_names_stay || has_string(r->spared, known->key));
-        if (placeholder || (!in_login && (json_key || spared || among(known->key, judged_words) ||
+        if (placeholder || (!in_login && (json_key || spared || is_judged_word(known->key) ||
                                           among(known->key, or_else(r->vocabulary, "")))))
             continue;
         longest = size;
@@ -247,13 +237,13 @@ static size_t recognise(const Redactor *r, Place *p) {
     return size || (*p->at != '/' && *p->at != '\\') ? size : home_path(p);
 }
 
-static void note_removal(Redactor *r, const char *kind) {
+void redactor_note(Redactor *r, const char *kind) {
     for (size_t i = 0; i < COUNT(kinds); i++)
         if (equal(kinds[i].kind, kind) && !has_string(r->kinds, kinds[i].plural))
             PUSH(r->arena, r->kinds, kinds[i].plural);
 }
 
-const char *redact(Redactor *r, const char *text) {
+const char *redact_shapes(Redactor *r, const char *text) {
     Buffer out = {.arena = r->arena};
     const char *copied = text;
     Place place = {.start = text, .no_address_before = text};
@@ -273,12 +263,34 @@ const char *redact(Redactor *r, const char *text) {
         r->example = r->example ? r->example
                                 : copy_n(r->arena, at, equal(place.kind, "secret") && size > 3 ? 3 : size);
         copied = at += size;
-        note_removal(r, place.kind);
+        redactor_note(r, place.kind);
     }
     if (copied == text)
         return text;
     buffer_add(&out, copied);
     return out.data;
+}
+
+// A known value goes first, or a shape could take only its start and leave the rest.
+const char *redact(Redactor *r, const char *text) {
+    const char *rest = without_withheld(r->arena, text);
+    if (rest != text)
+        redactor_note(r, "secret");
+    return redact_shapes(r, rest);
+}
+
+Strings without_secrets(Arena *a, Strings words) {
+    Pairs all = private_values(a, words, NULL), named = {0};
+    EACH (value, all)
+        if (equal(value->value, SECRET_MARK))
+            PUSH(a, named, *value);
+    Strings plain = {0};
+    EACH (word, words)
+        PUSH(a, plain,
+             word > words.at && is_secret_flag(a, word[-1])
+                 ? ""
+                 : redact_shapes(&(Redactor){.arena = a}, with_marks(a, bytes_of(*word), named).data));
+    return plain;
 }
 
 void redactor_spare(Redactor *r, const Record *record) {
@@ -295,165 +307,4 @@ void redactor_spare(Redactor *r, const Record *record) {
     EACH (machine, record->machines)
         buffer_addf(&words, " %s", or_else(machine->chip, ""));
     r->vocabulary = words.data;
-}
-
-// Whether the word is a flag that takes a secret as the next word.
-static bool is_secret_flag(const char *word) {
-    return *word == '-' && made_of(word, "_-") && secret_is_named(word, strlen(word));
-}
-
-static bool is_secret_variable(const char *word) {
-    return is_assignment(word) && secret_is_named(word, strcspn(word, "="));
-}
-
-// A value that is called a key or a token is often a plain word, as in --stop-token END. Removing
-// such a word from every log would spoil the evidence, so it is removed only beside that name.
-static void learn_secret(Redactor *r, const char *name, const char *value) {
-    const char *plain = slug(r->arena, copy_n(r->arena, name, strcspn(name, "=")));
-    bool is_plain_word = value && strlen(value) < 10 && !strpbrk(value, "0123456789-_");
-    if (!is_plain_word || contains(plain, "api") || !(ends_with(plain, "key") || ends_with(plain, "token")))
-        redactor_know(r, "secret", value);
-}
-
-void redactor_learn(Redactor *r, Strings words) {
-    EACH (word, words) {
-        if (word > words.at && is_secret_flag(word[-1]))
-            learn_secret(r, word[-1], *word);
-        if (word > words.at && among(word[-1], "-u --user"))
-            redactor_know(r, "secret", text_after(*word, ":"));
-        if (is_secret_variable(*word) || (**word == '-' && secret_is_named(*word, strcspn(*word, "=")))) {
-            learn_secret(r, *word, text_after(*word, "="));
-            continue;
-        }
-        for (const char *at = *word; *at; at++) {
-            SecretSpan found = at == *word || !is_word_part(at[-1]) ? secret_at(*word, at) : (SecretSpan){0};
-            if (!found.size)
-                continue;
-            redactor_know(r, "secret", copy_n(r->arena, at + found.skipped, found.size));
-            at += found.skipped + found.size - 1;
-        }
-    }
-}
-
-// The whole of a variable's or a flag's value, however short it is.
-static const char *redact_value(Redactor *r, const char *value, bool is_secret) {
-    if (!is_secret || !*value || *value == '{' || starts_with(value, "../"))
-        return redact(r, value);
-    note_removal(r, "secret");
-    return "<secret>";
-}
-
-// Gives the same text as redact_json gives for the plan's variable, so that the judge finds them equal.
-static const char *redact_variable(Redactor *r, const char *word) {
-    if (!is_assignment(word))
-        return redact(r, word);
-    return format(r->arena, "%.*s=%s", (int)strcspn(word, "="), word,
-                  redact_value(r, text_after(word, "="), is_secret_variable(word)));
-}
-
-static void redact_json(Redactor *r, Json *value) {
-    const char *previous = "";
-    for (Json *item = value->child, *next; item; item = next) {
-        next = item->next;
-        const char *text = scalar_text(r->arena, item);
-        if (text && equal(value->string, "env") && item->string) {
-            const char *clean = redact_value(r, text, secret_is_named(item->string, strlen(item->string)));
-            if (!equal(clean, text))
-                put_text(value, text_copy(r->arena, item->string), clean);
-            continue;
-        }
-        bool follows_flag = is_secret_flag(previous);
-        previous = cJSON_IsArray(value) ? text_copy(r->arena, or_else(text, "")) : "";
-        // Changing these would change what the plan means.
-        if (item->string &&
-            among(item->string,
-                  "name engine model build arms files json pattern from better unit server profile"))
-            continue;
-        const char *clean = cJSON_IsString(item) ? redact_value(r, item->valuestring, follows_flag) : NULL;
-        if (clean && equal(item->string, "target") && !among(item->valuestring, "guest host local"))
-            clean = "elsewhere";
-        if (clean && clean != item->valuestring)
-            cJSON_SetValuestring(item, clean);
-        redact_json(r, item);
-    }
-}
-
-static Strings redact_words(Redactor *r, Strings words) {
-    Strings clean = {0};
-    EACH (word, words)
-        PUSH(r->arena, clean, redact_value(r, *word, word > words.at && is_secret_flag(word[-1])));
-    return clean;
-}
-
-static Strings redact_variables(Redactor *r, Strings variables) {
-    Strings clean = {0};
-    EACH (variable, variables)
-        PUSH(r->arena, clean, redact_variable(r, *variable));
-    return clean;
-}
-
-// Each line is "SHA256 KIND NAME". Two names that lose their private part must still be two.
-static const char *redact_written(Redactor *r, const char *written) {
-    Strings lines = split(r->arena, written, '\n');
-    Buffer clean = {.arena = r->arena};
-    EACH (line, lines) {
-        const char *name = line == lines.at ? "" : or_else(text_after(text_after(*line, " "), " "), ""),
-                   *plain = redact(r, name);
-        buffer_addf(&clean, "%.*s%s", (int)(strlen(*line) - strlen(name)), *line, plain);
-        buffer_add(&clean,
-                   equal(plain, name) ? "\n" : format(r->arena, " (%zu)\n", (size_t)(line - lines.at)));
-    }
-    return written ? buffer_text(&clean) : NULL;
-}
-
-// A copy, so that the record can be redacted again in another way.
-static Processes redact_processes(Redactor *r, Processes originals) {
-    Processes processes = {0};
-    EACH (original, originals) {
-        PUSH(r->arena, processes, *original);
-        Process *process = &LAST(processes);
-        process->argv = redact_words(r, process->argv);
-        process->env = redact_variables(r, process->env);
-        process->discarded = redact(r, process->discarded);
-        process->out = redact(r, process->out);
-        process->err = redact(r, process->err);
-        process->written = redact_written(r, process->written);
-        // Readings were cut down to counters when they were taken.
-        if (contains(process->readings, "-- ps, summed") && !has_string(r->kinds, "process lists"))
-            PUSH(r->arena, r->kinds, "process lists");
-    }
-    return processes;
-}
-
-Strings without_secrets(Arena *a, Strings words) {
-    Redactor r = {.arena = a};
-    Strings plain = {0};
-    redactor_learn(&r, words);
-    EACH (word, words)
-        PUSH(a, plain, word > words.at && is_secret_flag(word[-1]) ? "" : redact(&r, *word));
-    return plain;
-}
-
-void redactor_learn_record(Redactor *r, const Record *record) {
-    redactor_spare(r, record);
-    EACH (arm, record->plan.arms)
-        redactor_learn(r, assignments(r->arena, arm->env));
-    redactor_learn(r, record->plan.command);
-}
-
-void redact_record(Redactor *r, Record *record) {
-    redactor_learn_record(r, record);
-    Json *source = json_copy(r->arena, record->plan.source);
-    redact_json(r, source);
-    record->trials = redact_processes(r, record->trials);
-    record->plan = (Plan){.source = source};
-    record->untimed = redact_processes(r, record->untimed);
-    __typeof__(record->machines) machines = {0};
-    EACH (machine, record->machines) {
-        PUSH(r->arena, machines, *machine);
-        LAST(machines).manager_version = redact(r, machine->manager_version);
-    }
-    record->machines = machines;
-    sort_strings(r->kinds);
-    record->redacted = r->kinds;
 }

@@ -1,4 +1,4 @@
-// Removes what is private from text and from records. Numbers never change.
+// Removes what is private from text. No figure ever changes.
 #pragma once
 
 #include "bundle/record.h"
@@ -24,12 +24,10 @@ void redactor_know_self(Redactor *r);
 void redactor_spare(Redactor *r, const Record *record);
 // NULL stays NULL.
 const char *redact(Redactor *r, const char *text);
-// Adds the secrets that show among a command's words and NAME=VALUE variables, so that they are removed
-// wherever else they turn up.
-void redactor_learn(Redactor *r, Strings words);
-// Both redactor_spare, and redactor_learn for the plan's command and variables.
-void redactor_learn_record(Redactor *r, const Record *record);
-// The words with their secrets removed, and nothing else. They belong to the arena.
+// The same, but for the values of base/withheld.h.
+const char *redact_shapes(Redactor *r, const char *text);
+// Counts that kind as removed.
+void redactor_note(Redactor *r, const char *kind);
+// The words without what a secret-like name introduces, or what has the shape of something private. They
+// belong to the arena.
 Strings without_secrets(Arena *a, Strings words);
-// Afterwards the record's plan is only its `source`: write the record and read it back.
-void redact_record(Redactor *r, Record *record);

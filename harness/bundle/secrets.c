@@ -4,6 +4,19 @@
 #include <string.h>
 #include <strings.h>
 
+static const char *const judged_words = "llama Apple macOS Linux GPU CPU MTL BLAS Metal Paravirtual Virtual "
+                                        "device family name true false null none auto "
+                                        "mmap layer stock unlocked guest host before during after calm Pages "
+                                        "free used total some cpu all other virtual "
+                                        "machines page size sec bfloat tensor matrix has simdgroup reduction "
+                                        "Enabled for Loaded into Mean KLD PPL Final "
+                                        "mlx mlx-lm model batched single stdout stderr wall lower higher "
+                                        "command llama-bench pagesize therm power gpu";
+
+bool is_judged_word(const char *word) {
+    return among(word, judged_words);
+}
+
 static bool name_ends_with(const char *name, size_t size, const char *ending) {
     return size >= strlen(ending) && strncasecmp(name + size - strlen(ending), ending, strlen(ending)) == 0;
 }
@@ -50,6 +63,8 @@ static SecretSpan by_shape(const char *at) {
     EACH (prefix, prefixes)
         if (*at == **prefix && starts_with(at, *prefix) && word_size(at + strlen(*prefix), "-") >= 16)
             return (SecretSpan){0, word_size(at, "_-")};
+    if (starts_with(at, "eyJ") && starts_with(at + word_size(at, "_-"), ".eyJ"))
+        return (SecretSpan){0, word_size(at, "_-.")};
     if (starts_with(at, "sk-") && word_size(at + strlen("sk-"), "_-") >= 16)
         return (SecretSpan){0, word_size(at, "_-")};
     if (starts_with(at, "vnc:") && (at[4] == '/' || at[4] == '\\'))
@@ -68,9 +83,11 @@ static const char *past_quote(const char *at) {
 }
 
 // The value that starts at `value`, which follows a name that starts at `name`.
-static SecretSpan value_at(const char *name, const char *value) {
+static SecretSpan value_at(const char *name, const char *value, bool in_query) {
     const char *inner = past_quote(value);
-    const char *ends = inner == value ? " \t\n\"'\\&,;)]}" : inner[-1] == '"' ? "\"\\\n" : "'\\\n";
+    const char *ends = inner == value     ? (in_query ? " \t\n\"'\\&,;)]}" : " \t\n\"'\\,;)]}")
+                       : inner[-1] == '"' ? "\"\\\n"
+                                          : "'\\\n";
     // A secret that was removed already starts with '<', and so does a model's own token, such as </s>.
     if (*inner == '<' || *inner == '{' || *inner == '[')
         return (SecretSpan){0};
@@ -84,13 +101,15 @@ static SecretSpan value_at(const char *name, const char *value) {
 // Authorization: Bearer SECRET, as a header or in JSON.
 static SecretSpan by_header(const char *at, size_t size) {
     const char *rest = past_quote(at + size);
+    if (name_ends_with(at, size, "cookie") && starts_with(at + size, ": ") && at[size + 2] != '<')
+        return (SecretSpan){size + 2, strcspn(at + size + 2, "\"'\n")};
     if (!name_ends_with(at, size, "authorization") || (*rest != ':' && *rest != '='))
         return (SecretSpan){0};
     rest = past_quote(rest + 1 + strspn(rest + 1, " "));
     size_t scheme = word_size(rest, "");
     bool has_scheme =
         rest[scheme] == ' ' && name_ends_with_any(rest, scheme, STRINGS("bearer", "basic", "token"));
-    return value_at(at, has_scheme ? rest + scheme + strspn(rest + scheme, " ") : rest);
+    return value_at(at, has_scheme ? rest + scheme + strspn(rest + scheme, " ") : rest, false);
 }
 
 // NAME=SECRET, "NAME": "SECRET", NAME: SECRET and --NAME SECRET.
@@ -109,7 +128,7 @@ static SecretSpan by_name(const char *text, const char *at, size_t size) {
         value = sign;
     else
         return (SecretSpan){0};
-    SecretSpan found = value_at(at, value);
+    SecretSpan found = value_at(at, value, in_query);
     // A figure such as ms_per_token=12.5 stays, and so does a number in JSON.
     bool is_number = found.size == strspn(at + found.skipped, "0123456789.-+eE");
     bool may_be_figure = (is_token && !in_query && islower((unsigned char)at[size - 1])) ||

@@ -9,5 +9,7 @@ typedef struct {
 
 // `at` is the start of a word in `text`. The time taken is in step with that word and the secret.
 SecretSpan secret_at(const char *text, const char *at);
-// Whether a variable or a flag of this name is taken to hold a secret, whatever its value.
+// A VM may well be called "bench" or "metal". A word that the judge reads identifies nobody.
+bool is_judged_word(const char *word);
+// Whether a name in a program's output introduces a secret.
 bool secret_is_named(const char *name, size_t size);

@@ -1,5 +1,6 @@
 #include "bundle/size.h"
 
+#include "base/json_write.h"
 #include "bundle/manifest.h"
 
 #include <math.h>

@@ -2,7 +2,9 @@
 
 #include "base/json_write.h"
 #include "base/version.h"
+#include "base/withheld.h"
 #include "bundle/disk.h"
+#include "bundle/private_words.h"
 #include "cli/help.h"
 #include "cli/options.h"
 #include "remote/ssh.h"
@@ -32,12 +34,21 @@ static int print_help(Arena *a, const char *name, Error *err) {
     return STATUS_OK;
 }
 
+static void withhold_options(Arena *a, const Options *options) {
+    Strings notifier = {0};
+    split_words(a, or_else(options->request.notify, ""), &notifier);
+    withhold_typed(a, notifier);
+    withhold_typed(a, options->request.overrides.env);
+    withhold_typed(a, options->command);
+}
+
 static int run_verb(Arena *a, const Verb *verb, Options *options, Error *err) {
     const char *cache = environment("METALPROOF_CACHE");
     if (cache && !check_outside_bundles(a, cache, err))
         return COMMAND_FAILED;
     if (verb->has_request && !settle_request(a, verb, options, err))
         return COMMAND_FAILED;
+    withhold_options(a, options);
     if (verb->run)
         return verb->run(a, options, err);
     // Of the two that print from the tables, only `completions` takes an argument.
@@ -75,7 +86,7 @@ static void report_error(Arena *a, char **argv, const Error *err) {
     for (char **word = argv + 1; *word && !equal(*word, "--") && !equal(argv[1], "exec"); word++)
         if (equal(*word, "--json")) {
             Json *root = new_object(a);
-            put_text(root, "error", err->message);
+            put_text(root, "error", without_withheld(a, err->message));
             put_number(root, "exit", err->status);
             fputs(json_print(a, root), stdout);
             break;

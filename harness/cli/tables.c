@@ -31,6 +31,8 @@ const Option option_table[] = {
      "what to time (default for a model: pp512,tg128)"},
     {"--env", VARIABLES, FIELD(request.overrides.env), "NAME=VALUE", MEASURING " serve", SAVED | SECRET, 0,
      "a variable for every arm; repeatable"},
+    {"--real-home", SWITCH, FIELD(request.real_home), NULL, MEASURING, SAVED, 0,
+     "a command keeps each machine's own home, and can't certify"},
     {"--serve", CHOICE, FIELD(request.serve), "llama-server ollama", MEASURING, SAVED, 0,
      "measure the model through that server"},
     {"--image", PATH, FIELD(request.image), "FILE", MEASURING, SAVED, 0,

@@ -9,9 +9,11 @@
 #include "bundle/sums.h"
 #include "bundle/upgrade.h"
 #include "engine/plan_reading.h"
+#include "store/private.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char *const request_name = "request.json";
@@ -39,6 +41,7 @@ const char *resumed_out(Arena *a, const char *given) {
 }
 
 void checkpoint_hold(Arena *a, const char *folder) {
+    chmod(folder, S_IRWXU); // its logs and paths are not redacted yet
     int fd = open(path_join(a, folder, request_name), O_RDWR | O_CLOEXEC);
     if (fd < 0)
         return;
@@ -64,14 +67,14 @@ static Bytes manifest_of(Arena *a, const Record *record) {
     saved.plan.source = plan_resolved(a, &record->plan);
     saved.shim_name = NULL;
     saved.shim_source = (Contents){0};
-    return bytes_of(manifest_text(a, &saved));
+    return bytes_of(private_put_aside(a, manifest_json(a, &saved)));
 }
 
 bool checkpoint_create(Arena *a, const char *folder, const Record *record, const Json *request,
                        Checkpoint *checkpoint, Error *err) {
     Contents contents = {0};
     contents_add(a, &contents, MANIFEST_NAME, manifest_of(a, record));
-    contents_add(a, &contents, request_name, bytes_of(json_print(a, request)));
+    contents_add(a, &contents, request_name, bytes_of(private_put_aside(a, request)));
     if (!contents_save(&contents, folder, err))
         return false;
     checkpoint_hold(a, folder);
@@ -121,6 +124,12 @@ bool checkpoint_load(Arena *a, const char *folder, Record *record, Checkpoint *c
     Contents contents;
     if (!contents_load(a, folder, &contents, err))
         return cannot_resume(folder, err);
+    const Bytes *saved = contents_find(&contents, MANIFEST_NAME);
+    const char *manifest;
+    if (saved && !private_put_back(a, saved->data, &manifest, err))
+        return cannot_resume(folder, err);
+    if (saved)
+        contents_set(a, &contents, MANIFEST_NAME, bytes_of(manifest));
     if (!record_read(a, &contents, record, &(Strings){0}, err))
         return cannot_resume(folder, err);
     const char *obstacle = upgrade_why_not_resumed(record);
@@ -135,7 +144,8 @@ bool checkpoint_load(Arena *a, const char *folder, Record *record, Checkpoint *c
 
 bool checkpoint_request(Arena *a, const char *folder, JsonReader *request, Error *err) {
     const char *text;
-    if (!read_text(a, path_join(a, folder, request_name), MIB, &text, err))
+    if (!read_text(a, path_join(a, folder, request_name), MIB, &text, err) ||
+        !private_put_back(a, text, &text, err))
         return cannot_resume(folder, err);
     return json_open(request, a, request_name, text, err) || cannot_resume(folder, err);
 }

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/sha256.h"
+#include "base/withheld.h"
 #include "engine/engine.h"
 #include "machine/chip.h"
 #include "prepare/staging.h"
@@ -29,17 +30,25 @@ static bool lay_out(Arena *a, const Placement *placement, const FolderLayout *la
     return target_run(a, &machine->target, script, STRINGS("lay", machine->scratch), path, &reply, err);
 }
 
-// Makes the folder as the plan lays it out, and gives its path on the machine.
-static bool trial_folder_restore(Arena *a, Staging *staging, RunMachine *machine, const char **folder,
-                                 Error *err) {
-    const Plan *plan = staging->setup->plan;
+// A twin computes otherwise than the host, so it must not find the host's caches.
+static const char *home_name(const Arm *arm, ProcessKind kind) {
+    return kind == KIND_TWIN ? "host.twin" : arm->name;
+}
+
+// Puts the root in its place, as the plan lays it out.
+static bool trial_folder_enter(Arena *a, Staging *staging, RunMachine *machine, const char *home,
+                               SupervisedSpec *spec, Error *err) {
+    const FolderLayout *layout = engine_of(staging->setup->plan)->folder_layout(staging->setup->plan);
     Placement *placement = placement_on(staging, machine);
-    if (!placement->is_laid_out && !lay_out(a, placement, engine_of(plan)->folder_layout(plan), err))
+    if (!placement->is_laid_out && !lay_out(a, placement, layout, err))
         return false;
     placement->is_laid_out = true;
-    *folder = trial_folder_path(a, machine);
+    spec->root = trial_root(a, machine);
+    spec->home = layout->real_home ? NULL : path_join(a, spec->root, "own-home");
+    spec->input = layout->input ? pair_value(placement->files, layout->input) : NULL;
     Reply reply;
-    return target_run(a, &machine->target, script, STRINGS("restore", machine->scratch), NULL, &reply, err);
+    return target_run(a, &machine->target, script, STRINGS("enter", machine->scratch, spec->root, home), NULL,
+                      &reply, err);
 }
 
 static bool has_data(Bytes bytes) {
@@ -51,16 +60,17 @@ static bool has_data(Bytes bytes) {
 
 // Lists what the process gave, a line "SHA256 data|blank NAME" for each: first its stdout, then
 // every file that it wrote in or beside the folder.
-static bool trial_folder_results(Arena *a, const RunMachine *machine, Bytes stdout_bytes,
-                                 const char **written, Error *err) {
+static bool trial_folder_leave(Arena *a, const RunMachine *machine, const char *home, Bytes stdout_bytes,
+                               const char **written, Error *err) {
     Reply reply;
     // One file past the limit shows the judge that there were too many.
     if (!target_run(a, &machine->target, script,
-                    STRINGS("written", machine->scratch, format(a, "%d", MAX_WRITTEN_FILES + 1)), NULL,
-                    &reply, err))
+                    STRINGS("leave", machine->scratch, trial_root(a, machine), home,
+                            format(a, "%d", MAX_WRITTEN_FILES + 1)),
+                    NULL, &reply, err))
         return false;
     *written = format(a, "%s %s stdout\n%s", sha256(a, stdout_bytes),
-                      has_data(stdout_bytes) ? "data" : "blank", reply.out);
+                      has_data(stdout_bytes) ? "data" : "blank", without_withheld(a, reply.out));
     return true;
 }
 
@@ -189,7 +199,7 @@ static bool has_remote_arm(const Collector *c) {
     return false;
 }
 
-static bool prepare_process(Arena *a, Collector *c, RunMachine *machine, Process *process,
+static bool prepare_process(Arena *a, Collector *c, const Arm *arm, RunMachine *machine, Process *process,
                             SupervisedSpec *spec, Error *err) {
     const Plan *plan = &c->record->plan;
     const Engine *engine = engine_of(plan);
@@ -202,14 +212,14 @@ static bool prepare_process(Arena *a, Collector *c, RunMachine *machine, Process
                              .argv = process->argv,
                              .timeout = plan->limits.timeout_seconds};
     return !works || !engine->folder_layout ||
-           trial_folder_restore(a, c->staging, machine, &spec->folder, err);
+           trial_folder_enter(a, c->staging, machine, home_name(arm, process->kind), spec, err);
 }
 
 bool collector_run(Arena *a, Collector *c, const Arm *arm, Process *process, Error *err) {
     const Record *record = c->record;
     RunMachine *machine = machine_named(c->staging->machines, arm->machine);
     SupervisedSpec spec;
-    if (!prepare_process(a, c, machine, process, &spec, err))
+    if (!prepare_process(a, c, arm, machine, process, &spec, err))
         return false;
     TrialWatch watch = watch_for(a, c, process->kind, machine);
     double asked_at = clock_awake();
@@ -237,7 +247,8 @@ bool collector_run(Arena *a, Collector *c, const Arm *arm, Process *process, Err
     process->out = running.out;
     process->err = running.err;
     process->readings = watch.log.data;
-    return !spec.folder || trial_folder_results(a, machine, running.raw_out, &process->written, err);
+    return !spec.root || trial_folder_leave(a, machine, home_name(arm, process->kind), running.raw_out,
+                                            &process->written, err);
 }
 
 void collector_add(Collector *c, const Process *process) {

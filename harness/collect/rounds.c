@@ -165,8 +165,11 @@ static bool benchmark_failed(Arena *a, Describe *describe, const Observed *seen,
     const Process *process = seen->process;
     const Finding *memory = seen->conditions.memory_trouble;
     const char *said = *or_else(process->err, "") ? process->err : process->out;
-    const char *hint =
-        process->written ? "It ran in a fresh folder, which holds only the files that its words name" : NULL;
+    const char *hint = process->written
+                           ? "It ran in a fresh folder and an empty home, with only the files that its words "
+                             "name. If it needs a cache, name that too, as in --env HF_HOME=DIR. Or add "
+                             "--real-home to keep each machine's own, which leaves same-work unknown"
+                           : NULL;
     return FAIL(err, STATUS_SYSTEM, "the %s benchmark %s%s. Its last lines:%s%s%s", seen->arm->name,
                 describe(a, seen->failure), memory ? format(a, ", while %s", describe(a, memory)) : "",
                 log_tail(a, *said ? said : "(none)"), hint ? "\n" : "", or_else(hint, ""));
@@ -339,6 +342,13 @@ static bool collect_twins(Collector *c, Error *err) {
     int runs = 0;
     EACH (process, c->record->untimed)
         runs += process->kind == KIND_TWIN && process->exit == 0;
+    // The twin's home needs its own first run, which is not kept.
+    Arena a = {0};
+    bool is_warm = runs >= 2 || !engine_of(plan)->folder_layout ||
+                   run_outside_rounds(&a, c, &plan->core[HOST], NULL, &(Process){.kind = KIND_TWIN}, err);
+    arena_free(&a);
+    if (!is_warm)
+        return false;
     for (; runs < 2; runs++)
         if (!collect_untimed(c, KIND_TWIN, &plan->core[HOST], err))
             return false;

@@ -5,6 +5,7 @@
 #include "base/version.h"
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
+#include "bundle/private_words.h"
 #include "collect/collector.h"
 #include "collect/odds.h"
 #include "collect/rounds.h"
@@ -12,8 +13,10 @@
 #include "engine/engine.h"
 #include "judge/judge.h"
 #include "prepare/fit.h"
+#include "prepare/input.h"
 #include "prepare/preflight.h"
 #include "prepare/subject.h"
+#include "store/private.h"
 
 #include <math.h>
 #include <string.h>
@@ -25,7 +28,7 @@ Run *run_new(Machines *machines, const char *what, Strings words) {
         (Record){.format = BUNDLE_FORMAT, .tool = "metalproof " METALPROOF_VERSION, .began = clock_wall()};
     run->what = what;
     run->words = words;
-    run->record.request = request_id(a, machines->request, what, words);
+    run->record.request = request_id(a, machines->request, machines->cache, what, words);
     run->record.plan.name = subject_likely_name(a, machines->request, what, words);
     const Json *recalled = machines->request->recalled;
     if (recalled && !words.count && !machines->request->serve)
@@ -37,13 +40,27 @@ Run *run_new(Machines *machines, const char *what, Strings words) {
     return run;
 }
 
+// Lets a nightly see that a withheld value has changed.
+static const char *digest_of_withheld(const Run *run) {
+    Arena *a = run->setup.arena;
+    Pairs values = private_values_of_plan(a, &run->record.plan);
+    const Cache *cache = run->setup.cache;
+    return values.count ? format(a, "%.6s %.8s", private_digest_in_cache(a, cache, ""),
+                                 private_digest_in_cache(a, cache, join(a, assignments(a, values), "\n")))
+                        : NULL;
+}
+
 bool run_load(Run *run, Error *err) {
     const char *likely_name = run->record.plan.name;
-    if (run->what ? subject_load(&run->setup, run->what, run->words, err)
-                  : subject_load_command(&run->setup, run->words, err))
-        return machines_add_for(run->staging.machines, &run->record.plan, err);
-    run->record.plan = (Plan){.name = likely_name, .rehearsal = run->setup.request->overrides.rehearsal};
-    return false;
+    bool is_loaded = run->what ? subject_load(&run->setup, run->what, run->words, err)
+                               : subject_load_command(&run->setup, run->words, err);
+    if (!is_loaded) {
+        run->record.plan = (Plan){.name = likely_name, .rehearsal = run->setup.request->overrides.rehearsal};
+        return false;
+    }
+    withhold_plan(run->setup.arena, &run->record.plan);
+    run->record.withheld = digest_of_withheld(run);
+    return machines_add_for(run->staging.machines, &run->record.plan, err);
 }
 
 bool run_load_unfinished(Run *run, const char *out, Error *err) {
@@ -53,6 +70,7 @@ bool run_load_unfinished(Run *run, const char *out, Error *err) {
     run->under_way = true;
     if (!checkpoint_load(a, checkpoint_folder(a, out), &run->record, &run->checkpoint, err))
         return false;
+    withhold_plan(a, setup->plan);
     run->record.format = BUNDLE_FORMAT;
     run->record.tool = "metalproof " METALPROOF_VERSION;
     // The timeout is the one setting that may change under a run, since it bears on no figure.
@@ -248,6 +266,8 @@ bool run_measure(Run *run, Describe *describe, Error *err) {
     collector_close(&collector);
     Error unsaved; // the first error is the one to report
     if (!checkpoint_save(&run->checkpoint, &run->record, collected ? err : &unsaved) || !collected)
+        return false;
+    if (engine_of(&run->record.plan)->folder_layout && !input_refuse_pipe(err))
         return false;
     began = clock_awake();
     if (!staging_hash_again(&run->staging, err))

@@ -1,21 +1,32 @@
 # shellcheck shell=sh
-# lay SCRATCH | restore SCRATCH | written SCRATCH MOST
-# `lay` reads a line "PLACE<tab>SOURCE" for each file, and "PLACE" alone for each empty folder.
-# Places are relative to SCRATCH/trial/work.
-scratch=$2 trial=$2/trial
+# lay SCRATCH | enter SCRATCH ROOT HOME | leave SCRATCH ROOT HOME MOST
+# A command runs in ROOT, which is spelt alike on every machine and holds work, own-home and tmp. Two machines may share one
+# /tmp, so the tree lies there only while a process runs. Each HOME, such as an arm's, keeps its dot files and Library.
+# `lay` reads a line "PLACE<tab>SOURCE" for each file, "PLACE/<tab>SOURCE" for a tar to unpack there, and "PLACE" alone
+# for each empty folder. Places are relative to ROOT/work.
+scratch=$2 trial=$2/trial root=${3-} home=$2/home-${4-}
 tab=$(printf '\t')
+
+# Runs find on all that could be a result.
+search() {
+    find . \( -path './own-home/*' -o -path './tmp/*' \) \( -name '.*' -o -path ./own-home/Library \) -prune -o "$@"
+}
 
 # Prints "INODE SIZE TIME MODE NAME" for all but folders, with GNU's stat or BSD's.
 survey() {
     if stat -c %i . >/dev/null 2>&1; then set -- -c '%i %s %Y %a %n'; else set -- -f '%i %z %m %p %N'; fi
-    find . ! -type d -exec stat "$@" {} + | sort
+    search ! -type d -exec stat "$@" {} + | sort
 }
 
 # A program may edit an input and put its date back. Such a file is given today's date again.
 show_hidden_edits() {
-    [ -f "$scratch/restored" ] && [ -n "$(find . -type f -cnewer "$scratch/restored" ! -newer "$scratch/restored")" ] || return 0
+    set -- -type f -cnewer "$scratch/restored" ! -newer "$scratch/restored"
+    [ -n "$(search "$@" -print)" ] || return 0
     while IFS=$tab read -r place source; do
-        [ ! -f "work/$place" ] || [ -z "$source" ] || cmp -s "$source" "work/$place" || touch "work/$place"
+        case $place in
+        */) find "work/$place." "$@" -exec touch {} + ;;
+        *) [ ! -f "work/$place" ] || [ -z "$source" ] || cmp -s "$source" "work/$place" || touch "work/$place" ;;
+        esac
     done <"$scratch/layout"
 }
 
@@ -26,15 +37,19 @@ changed() {
 }
 
 open_folders() {
-    find "$trial" -type d ! -perm -700 -exec chmod u+rwx {} \; 2>/dev/null
+    find "$1" -type d ! -perm -700 -exec chmod u+rwx {} \; 2>/dev/null
 }
 
+remove() {
+    open_folders "$1"
+    rm -rf "$1"
+}
+
+# Fails for a name with a line break, which can't be listed.
 remove_changes() {
-    cd "$trial" || return
-    # A name with a line break can't be listed.
-    [ -z "$(find . -name '*[![:print:]]*' -name "*$newline*")" ] || return
-    changed | while IFS= read -r name; do rm -f "$name"; done
-    find . -depth -type d ! -name . -exec rmdir {} + 2>/dev/null
+    [ -z "$(search -name '*[![:print:]]*' -name "*$newline*" -print)" ] || return
+    while IFS= read -r name; do rm -f "$name"; done <"$scratch/changed"
+    search -type d ! -name . -print | sort -r | tr '\n' '\000' | xargs -0 rmdir 2>/dev/null
     return 0
 }
 
@@ -43,21 +58,27 @@ copy() {
     { cp -c "$1" "$2" 2>/dev/null || cp "$1" "$2"; } && chmod 700 "$2" && touch -t 200101010000 "$2"
 }
 
-# Only what the last trial touched is copied again, so a large model is copied once and stays cached.
-restore() {
-    open_folders
-    remove_changes 2>/dev/null || { cd "$scratch" && rm -rf "$trial"; }
-    rm -rf "$scratch/tmp"
-    mkdir -p "$trial/work" && cd "$trial/work" || exit
+# Only what the last process touched is copied again, so a large model is copied once and stays cached.
+enter() {
+    [ ! -e "$root" ] || remove "$root"
+    mkdir -p "$trial/work" "$trial/tmp" "$home" && chmod 700 "$trial" && mv "$home" "$trial/own-home" || exit
+    cd "$trial/work" || exit
     while IFS=$tab read -r place source; do
+        place=./$place
         if [ -z "$source" ]; then
-            mkdir -p "./$place" || exit
-        elif [ ! -f "./$place" ]; then
-            place=./$place
+            mkdir -p "$place" || exit
+        elif [ -z "${place##*/}" ]; then
+            mkdir -p "$place" || exit
+            [ -f "$scratch/is-whole" ] || tar -xf "$source" -C "$place" || exit
+        elif [ ! -f "$place" ]; then
             mkdir -p "${place%/*}" && copy "$source" "$place" || exit
         fi
     done <"$scratch/layout"
-    cd "$trial" && survey >"$scratch/restored"
+    rm -f "$scratch/is-whole"
+    cd "$trial" && survey >"$scratch/restored" && cd "$scratch" || exit
+    # Anyone may have made that name since it was removed.
+    # shellcheck disable=SC3067 # -O is in every sh that macOS and Debian ship
+    mv "$trial" "$root" && [ ! -L "$root" ] && [ -O "$root" ] && [ -d "$root/work" ]
 }
 
 describe() {
@@ -77,17 +98,26 @@ describe() {
     printf '%s %s %s\n' "$sum" "$content" "$name"
 }
 
-# Python's and Finder's caches hold paths and dates, and are no result.
-written() {
-    open_folders
-    cd "$trial" || exit
-    changed | grep -v -e '/__pycache__/' -e '/\.DS_Store$' | head -n "$1" | while IFS= read -r name; do describe "$name"; done
+# Lists the results, and takes them away. Python's and Finder's caches hold paths and dates, and are no result.
+leave() {
+    open_folders "$root"
+    mv "$root" "$trial" && cd "$trial" || exit
+    changed >"$scratch/changed"
+    grep -v -e '/__pycache__/' -e '/\.DS_Store$' "$scratch/changed" | head -n "$1" | while IFS= read -r name; do describe "$name"; done
+    is_clean=$(remove_changes 2>/dev/null && echo yes)
+    [ -z "$is_clean" ] || [ ! -d own-home ] || mv own-home "$home"
+    rm -rf tmp own-home
+    if [ -z "$is_clean" ]; then
+        cd "$scratch" && remove "$trial"
+    elif ! survey | comm -23 "$scratch/restored" - | grep -qv ' \./own-home/'; then
+        : >"$scratch/is-whole"
+    fi
 }
 
 newline='
 '
 case $1 in
-lay) open_folders; rm -rf "$trial" && cat >"$scratch/layout" ;;
-restore) restore ;;
-written) written "$3" ;;
+lay) remove "$trial" && rm -f "$scratch/is-whole" && cat >"$scratch/layout" ;;
+enter) enter ;;
+leave) leave "$5" ;;
 esac

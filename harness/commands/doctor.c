@@ -21,9 +21,9 @@ int command_doctor(Arena *a, const Options *options, Error *err) {
     const char *what = options->arguments.count ? options->arguments.at[0]
                        : options->command.count ? NULL
                                                 : usual;
-    Run *run = run_new(&machines, what, options->command);
     if (!cache_find(a, &cache, err))
         return COMMAND_FAILED;
+    Run *run = run_new(&machines, what, options->command);
     if (!run_load(run, err))
         return COMMAND_FAILED;
     catch_stop_signals();

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 void print_document(const Options *options, const Document *doc) {
-    Document shown = *doc;
+    Document shown = doc_without_withheld(doc);
     shown.colour = isatty(STDOUT_FILENO) && !environment("NO_COLOR") && !equal(environment("TERM"), "dumb");
     fputs(render(&shown, options->json ? "json" : or_else(options->format, "text")), stdout);
 }
@@ -34,7 +34,8 @@ bool write_ci_reports(const Request *request, JunitSuites suites, const Document
         return false;
     if (request->junit && !write_file(request->junit, bytes_of(junit_report(a, suites)), err))
         return false;
-    return !request->summary || append_summary(request->summary, render(doc, "md"), err);
+    Document shown = doc_without_withheld(doc);
+    return !request->summary || append_summary(request->summary, render(&shown, "md"), err);
 }
 
 int verdict_status(const Judgement *j, bool strict) {

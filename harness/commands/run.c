@@ -66,9 +66,10 @@ static int print_dry_run(Arena *a, const Options *options, Batch batch, Error *e
 
 static bool load(const Options *options, Machines *machines, Cache *cache, Batch *batch, Error *err) {
     Arena *a = machines->arena;
+    bool has_cache = cache_find(a, cache, err);
     if (!options->resume)
         *batch = batch_new(machines, options->arguments, options->command);
-    if (!cache_find(a, cache, err))
+    if (!has_cache)
         return false;
     if (options->resume)
         return batch_load_unfinished(machines, resumed_out(a, options->resume), batch, err);

@@ -5,6 +5,7 @@
 #include "base/encoding.h"
 #include "base/file.h"
 #include "base/json_write.h"
+#include "base/withheld.h"
 #include "commands/output.h"
 #include "engine/engine.h"
 #include "history/failures.h"
@@ -34,7 +35,8 @@ static bool run_notifier(Arena *a, const char *line, const Notice *notice, Error
     Command command = {.timeout = time_limit,
                        .despite_signal = true,
                        .env = STRINGS(format(a, "METALPROOF_OUTCOME=%s", notice->outcome),
-                                      format(a, "METALPROOF_HEADLINE=%s", printable(a, notice->headline)),
+                                      format(a, "METALPROOF_HEADLINE=%s",
+                                             printable(a, without_withheld(a, notice->headline))),
                                       format(a, "METALPROOF_BUNDLE=%s", notice->bundle))};
     split_words(a, line, &command.argv);
     // From a file, since a command that never reads its stdin must not hold us up.
@@ -108,14 +110,7 @@ static void record_failure(const Report *r, Ending *end) {
     Arena *a = r->arena;
     const Run *run = end->entry->run;
     Redactor redactor = {.arena = a};
-    redactor_learn(&redactor, run->words);
-    redactor_learn(&redactor, r->options->request.overrides.env);
-    redactor_learn_record(&redactor, &run->record);
-    // A nightly's output goes to a log, so secrets are removed. Paths stay, since the advice needs them.
-    Error *error = &end->entry->error;
-    EACH (secret, redactor.known)
-        if (r->history)
-            error_set(error, error->status, "%s", replace_all(a, error->message, secret->key, "<secret>"));
+    redactor_spare(&redactor, &run->record);
     redactor_know_machines(&redactor, r->machines);
     end->summary = failed_night(a, base_name(end->entry->out), &run->record,
                                 redact(&redactor, end->entry->error.message));
@@ -227,11 +222,12 @@ static void notify_of(const Report *r, const Ending *end) {
     bool is_news = (status != STATUS_OK && status != STATUS_INPUT) || c->recovered;
     if (!r->options->request.notify || !is_news)
         return;
+    Document shown = doc_without_withheld(&end->doc);
     notify(r->arena, r->options->request.notify,
            &(Notice){.outcome = c->recovered ? "recovered" : outcome_names[c->outcome],
                      .headline = end->headline,
                      .bundle = end->judgement ? end->entry->out : "",
-                     .summary = render(&end->doc, "md")});
+                     .summary = render(&shown, "md")});
 }
 
 // Bad news comes first.

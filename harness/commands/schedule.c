@@ -3,6 +3,7 @@
 #include "base/sha256.h"
 #include "commands/options.h"
 #include "history/nights.h"
+#include "prepare/input.h"
 #include "report/launchd.h"
 
 #include <stdio.h>
@@ -37,8 +38,12 @@ static bool check_plans(Arena *a, const Options *options, const char **name, Err
     history_name_runs(a, nights, batch);
     Strings names = {0}, requests = {0};
     EACH (entry, batch) {
+        if (pair_value(entry->run->setup.given, STDIN_KEY))
+            return FAIL(err, STATUS_INPUT,
+                        "a job has no stdin. Give the command its input as an argument, or write a plan with "
+                        "\"stdin\"");
         PUSH(a, names, entry->run->record.plan.name);
-        PUSH(a, requests, entry->run->record.request);
+        PUSH(a, requests, request_id(a, &options->request, NULL, entry->run->what, entry->run->words));
     }
     *name = join(a, names, "-");
     // Two jobs may collide before either has a night, so the cache remembers whose label this is.

@@ -35,13 +35,14 @@ Asked series_asked(Arena *a, const Record *record, const Plan *plan, const char 
     Arena scratch = {0};
     bool has_words = is_typed_command(plan) || (engine_of(plan)->serves && plan->command.count);
     Strings parts = {0};
-    push_all(&scratch, &parts, STRINGS(plan->name, or_else(model, "")));
+    push_all(&scratch, &parts, STRINGS(or_else(model, "")));
     if (has_words)
         push_all(&scratch, &parts, plain_words(&scratch, plan));
     Asked asked = {.request = text_copy(a, record->request),
                    .series = text_copy(a, record->place.series),
                    .work = format(a, "%.16s", sha256(&scratch, bytes_of(shell_line(&scratch, parts)))),
-                   .has_words = has_words};
+                   .has_words = has_words,
+                   .withholds = record->withheld != NULL};
     arena_free(&scratch);
     return asked;
 }
@@ -62,11 +63,15 @@ bool same_plain_name(const Summary *one, const Summary *other) {
 }
 
 bool same_request(const Summary *one, const Summary *other) {
-    if (one->asked.request && other->asked.request)
+    // Format 3 made an id of words that are withheld today, and its manifest shows them.
+    bool has_older_id =
+        (one->format == 3 && other->asked.withholds) || (other->format == 3 && one->asked.withholds);
+    if (one->asked.request && other->asked.request &&
+        (!has_older_id || equal(one->asked.request, other->asked.request)))
         return equal(one->asked.request, other->asked.request);
     if (one->failure || other->failure)
         return same_plain_name(one, other);
-    return equal(one->asked.work, other->asked.work);
+    return equal(one->asked.work, other->asked.work) && same_plain_name(one, other);
 }
 
 bool same_series(const Summary *one, const Summary *other) {
@@ -75,14 +80,15 @@ bool same_series(const Summary *one, const Summary *other) {
            one->rehearsal == other->rehearsal;
 }
 
-void series_admit(Summaries nights, Summary *night) {
+void series_admit(Arena *a, Summaries nights, Summary *night) {
     if (night->asked.series || night->damage || night->failure)
         return;
-    const char *key = night->asked.work;
+    const char *key = format(a, "%s-%s", night->plan, night->asked.work);
     EACH (other, nights) {
-        bool is_edit = night->asked.request && same_request(night, other) &&
-                       equal(night->plan, other->plan) && equal(night->model_sha256, other->model_sha256);
-        if (other->asked.series && (is_edit || equal(night->asked.work, other->asked.work)))
+        bool is_edit = night->asked.request && equal(night->asked.request, other->asked.request) &&
+                       equal(night->model_sha256, other->model_sha256);
+        if (other->asked.series && equal(night->plan, other->plan) &&
+            (is_edit || equal(night->asked.work, other->asked.work)))
             key = other->asked.series;
     }
     night->asked.series = key;

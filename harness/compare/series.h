@@ -10,7 +10,7 @@ enum { REQUEST_MARK = 6 };
 // What is known of a run's work from its plan and the hash of its model, which may be NULL.
 Asked series_asked(Arena *a, const Record *record, const Plan *plan, const char *model);
 // Gives a measured night that has no key the key of its work among `nights`, or else a new one.
-void series_admit(Summaries nights, Summary *night);
+void series_admit(Arena *a, Summaries nights, Summary *night);
 // The measured night whose series a failed night or a new run joins; or NULL. Of nights that are equally
 // likely, it is the first after `run` in time, or else the last.
 const Summary *series_nearest(Summaries nights, const Summary *run);

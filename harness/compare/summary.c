@@ -133,6 +133,10 @@ static void describe_environment(Arena *a, const Judgement *j, Summary *s) {
         add_named_fact(a, s, FACT_FILE, format(a, taken ? "the file %s" : "%s", file->key),
                        short_hash(scratch, pin ? pin->start : NULL));
     }
+    // Digests can be compared only if they were made with one key.
+    const char *digest = text_after(j->record->withheld, " ");
+    add_named_fact(a, s, FACT_SETTINGS,
+                   format(a, "withheld values (key %.6s)", or_else(j->record->withheld, "")), digest);
     static const char *const keys[CORE_ARM_COUNT] = {"stock capabilities", "unlocked capabilities",
                                                      "host capabilities"};
     for (Role role = STOCK; role < CORE_ARM_COUNT; role++) {

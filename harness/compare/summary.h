@@ -41,10 +41,10 @@ typedef LIST(Fact) Facts;
 // What a run was asked to do. The first three are ids.
 typedef struct {
     const char *request; // of the user's words; NULL before format 3
-    const char
-        *work; // of the plan's name, the model and any typed words, as a manifest of any format has them
-    const char *series; // NULL until a history has admitted the run
-    bool has_words;     // words after "--" say what the work is, so other words are other work
+    const char *work;    // of the model and any typed words, as a manifest of any format has them
+    const char *series;  // NULL until a history has admitted the run
+    bool has_words;      // words after "--" say what the work is, so other words are other work
+    bool withholds;      // some of its words or variables
 } Asked;
 
 // What comparisons need of a judgement, and small enough to keep a thousand of.

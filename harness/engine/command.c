@@ -16,7 +16,7 @@ static const char *const source_names[] = {
 
 typedef struct {
     FolderLayout layout; // relative in a verbatim plan, where only a word or its value is a placeholder
-    Strings unpinned;    // words that name folders too large to copy
+    Strings unpinned;    // paths that the arms were not given copies of
 } Settings;
 
 static const Settings *settings_of(const Plan *plan) {
@@ -78,6 +78,11 @@ static void read_layout(JsonReader *r, const Plan *plan, FolderLayout *layout) {
     layout->relative = json_bool(r, plan->source, "verbatim", false);
     layout->places = json_pairs(r, plan->source, "places");
     layout->folders = json_strings(r, plan->source, "folders");
+    layout->packed = json_strings(r, plan->source, "packed");
+    layout->input = json_string(r, plan->source, "stdin", NULL);
+    layout->real_home = json_bool(r, plan->source, "real_home", false);
+    if (layout->input && !pair_value(plan->files, layout->input))
+        json_fail(r, member(plan->source, "stdin"), "\"stdin\" names a placeholder of \"files\"");
     EACH (place, layout->places)
         if (!pair_value(plan->files, place->key) || !is_place_in_trial(place->value))
             json_fail(
@@ -220,8 +225,22 @@ static void read_pattern(Arena *a, const char *text, const char *pattern, Number
         PUSH(a, *samples, whole_number(*match));
 }
 
+// The folder that holds the file, if that is HOME, TMPDIR or one that a variable names. Programs leave much
+// there.
+static const char *aside_folder(Arena *a, const Plan *plan, const char *name) {
+    Strings folders = {0};
+    push_all(a, &folders, STRINGS("../own-home", "../tmp"));
+    EACH (variable, plan->core[STOCK].env)
+        PUSH(a, folders,
+             without_suffix(a, variable->value + (starts_with(variable->value, "./") ? 2 : 0), "/"));
+    EACH (folder, folders)
+        if (starts_with(name, format(a, "%s/", *folder)))
+            return *folder;
+    return NULL;
+}
+
 // Each line of `written` is "SHA256 data|blank|zeros NAME". The first is stdout's.
-static void read_results(Arena *a, const Printed *printed, Output *output) {
+static void read_results(Arena *a, const Plan *plan, const Printed *printed, Output *output) {
     Strings lines = split(a, printed->written, '\n');
     Buffer files = {.arena = a};
     bool any_data = false;
@@ -230,12 +249,19 @@ static void read_results(Arena *a, const Printed *printed, Output *output) {
     EACH (line, lines) {
         const char *hash = sha256_parse(a, copy_n(a, *line, strcspn(*line, " ")));
         const char *name = text_after(text_after(*line, " "), " ");
-        if (!hash || !name || output->results.count > MAX_WRITTEN_FILES) {
+        if (!hash || !name || line - lines.at > MAX_WRITTEN_FILES) {
             output->unrecorded =
                 format(a, "it wrote over %d files, or one that can't be read", MAX_WRITTEN_FILES);
             break;
         }
-        any_data |= starts_with(text_after(*line, " "), "data ");
+        bool has_data = starts_with(text_after(*line, " "), "data ");
+        const char *aside = aside_folder(a, plan, name);
+        if (aside && !contains(name + strlen(aside), "/."))
+            PUSH(a, output->leftovers,
+                 (Leftover){.name = format(a, "the file %s", name), .sha256 = hash, .has_data = has_data});
+        if (aside)
+            continue;
+        any_data |= has_data;
         if (starts_with(text_after(*line, " "), "zeros "))
             output->blank = format(a, "the file %s", name);
         if (line == lines.at) {
@@ -250,13 +276,13 @@ static void read_results(Arena *a, const Printed *printed, Output *output) {
         PUSH(a, output->results, (Result){.name = "the list of written files", .text = buffer_text(&files)});
     else
         PUSH(a, output->results, (Result){.name = "stdout", .text = printed->out});
-    if (lines.count && !any_data)
-        output->blank = "stdout, and any file that the command wrote,";
+    output->is_empty = lines.count && !any_data;
 }
 
 static void read_output(Arena *a, const Plan *plan, const Printed *printed, Output *output) {
     output->unpinned = settings_of(plan)->unpinned.count ? settings_of(plan)->unpinned.at[0] : NULL;
-    read_results(a, printed, output);
+    output->has_real_home = settings_of(plan)->layout.real_home;
+    read_results(a, plan, printed, output);
     EACH (figure, plan->workloads) {
         Row row = {.workload = figure->name, .unit = figure->unit};
         const char *text = figure->from == FROM_STDERR ? or_else(printed->err, "") : printed->out;
@@ -278,7 +304,7 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
 const Engine engine_command = {
     .name = "command",
     .plan_keys = "command files figures inject_children compare_output stock_may_fail verbatim places "
-                 "folders unpinned",
+                 "folders packed unpinned stdin real_home",
     .read_plan = read_plan,
     .put_defaults = put_defaults,
     .gets_base_environment = true,

@@ -12,9 +12,12 @@ enum { MAX_WRITTEN_FILES = 1000 };
 
 // What a program of the user's finds when it starts. Paths are relative to its working folder.
 typedef struct {
-    Pairs places;    // where a copy of each of the plan's files lies, if not in ../KEY
-    Strings folders; // made empty, for its output
-    bool relative;   // the program is given relative paths, which read the same in every arm
+    Pairs places;      // where a copy of each of the plan's files lies, if not in ../KEY
+    Strings folders;   // made empty, for its output
+    Strings packed;    // those of the files that are a tar of a folder, which is unpacked at its place
+    const char *input; // the file that is its stdin; or NULL
+    bool real_home;    // it has the machine's own, and not a fresh one for each arm
+    bool relative;     // the program is given relative paths, which read the same in every arm
 } FolderLayout;
 
 // Whether the relative path is in the trial's working folder, or in a folder beside it.
@@ -56,6 +59,8 @@ typedef struct {
     Strings (*odds_command)(Arena *a, const Plan *plan, const StagedBuild *build, Questions questions);
     void (*read_odds)(Arena *a, const Printed *printed, Output *output);
     Planned (*planned)(Arena *a, const Plan *plan, int group);
+    // Whether a word of the plan's command, after `previous`, has a value that the judge reads. May be NULL.
+    bool (*judges_value)(Arena *a, const char *previous, const char *word);
     // A flag of the plan that leaves work on the CPU, or NULL. May be NULL.
     const char *(*flag_for_cpu)(const Plan *plan);
     void (*read)(Arena *a, const Plan *plan, const Printed *printed, Output *output);

@@ -21,6 +21,12 @@ typedef struct {
 } Result;
 typedef LIST(Result) Results;
 
+// A file that a command left in HOME, in TMPDIR or in a cache. It is a result if the reference repeats it.
+typedef struct {
+    const char *name, *sha256;
+    bool has_data;
+} Leftover;
+
 // A token that a server could have chosen.
 typedef struct {
     const char *text;
@@ -50,10 +56,13 @@ typedef struct {
     LIST(Row) rows;
     const char *chip, *model, *build; // NULL where the engine does not say
     const char *model_label;
-    int build_number;       // 0 where the engine does not say
-    bool log_is_cut;        // the problem is only that stderr lacks a figure
-    bool inconsistent;      // the output was understood, but its own figures disagree
-    Results results;        // where the plan compares those
+    int build_number;  // 0 where the engine does not say
+    bool log_is_cut;   // the problem is only that stderr lacks a figure
+    bool inconsistent; // the output was understood, but its own figures disagree
+    Results results;   // where the plan compares those
+    LIST(Leftover) leftovers;
+    bool is_empty;          // a command printed nothing, and none of its results holds data
+    bool has_real_home;     // which the guest's arms share
     LIST(Odds) odds;        // of a process that was asked for those
     const char *blank;      // what is empty, if the results prove nothing for that reason; or NULL
     const char *unrecorded; // why the results are not all on record; or NULL

@@ -202,6 +202,12 @@ static Planned planned(Arena *a, const Plan *plan, int group) {
                      .once = "--api-key --api-key-file --picture -- -ngl -np -c -t -lv"};
 }
 
+static bool judges_value(Arena *a, const char *previous, const char *word) {
+    Pairs flags = server_flags(a, looks_like_flag(word) ? STRINGS(word) : STRINGS(previous, word));
+    const LlamaFlag *row = llama_flag(flags.count ? flags.at->key : "");
+    return row->effect == IN_A_MODE || row->effect == REPEATED || row == llama_flag("--spec-type");
+}
+
 static const char *flag_for_cpu(const Plan *plan) {
     return server_flag_for_cpu(settings_of(plan)->flags, false);
 }
@@ -420,6 +426,7 @@ const Engine engine_server = {
     .odds_command = odds_command,
     .read_odds = server_read_odds,
     .planned = planned,
+    .judges_value = judges_value,
     .flag_for_cpu = flag_for_cpu,
     .read = read_output,
 };

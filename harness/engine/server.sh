@@ -13,6 +13,9 @@ shift
 work=$PWD/../server store=$PWD/../ollama
 rm -rf "$work" && mkdir "$work" || exit
 
+# In a file, since a process list shows arguments.
+printf 'Authorization:%s\n' "${key:+ Bearer $key}" >"$work/authorization"
+
 fail() {
     echo "metalproof: $kind $*" >&2
     exit 1
@@ -31,7 +34,7 @@ end_as_server_did() {
 }
 
 fetch() {
-    curl -q --silent --noproxy '*' -H "Authorization:${key:+ Bearer $key}" "$@"
+    curl -q --silent --noproxy '*' -H "@$work/authorization" "$@"
 }
 
 # curl exits 7 where nothing listens.

@@ -1,5 +1,6 @@
 #include "exec/serving.h"
 
+#include "base/withheld.h"
 #include "collect/collector.h"
 #include "engine/engine.h"
 #include "engine/llama_flags.h"
@@ -227,7 +228,7 @@ static bool relay_log(const Serving *s, const Record *record, const RunMachine *
         runs = supervised_running(server);
         Arena a = {0};
         const char *log = supervised_take_log(&a, server);
-        fputs(log, stderr);
+        fputs(without_withheld(&a, log), stderr);
         if (!is_open)
             buffer_add(&early_log, log);
         arena_free(&a);

@@ -71,8 +71,8 @@ static bool read_accepted(Arena *a, const char *folder, Strings *names, Error *e
 static bool is_same_night(const Summary *one, const Summary *other) {
     if (one->damage || other->damage || one->failure || other->failure)
         return equal(one->name, other->name);
-    return fabs(one->began - other->began) < 0.001 && equal(one->asked.work, other->asked.work) &&
-           equal(one->chip, other->chip);
+    return fabs(one->began - other->began) < 0.001 && equal(one->plan, other->plan) &&
+           equal(one->asked.work, other->asked.work) && equal(one->chip, other->chip);
 }
 
 static void warn_of_unknown_names(Arena *a, Strings accepted, Strings names) {
@@ -142,7 +142,7 @@ bool history_load(Arena *a, const char *folder, Summaries *nights, Error *err) {
     if (nights->count)
         qsort(nights->at, nights->count, sizeof *nights->at, by_time);
     EACH (night, *nights)
-        series_admit(*nights, night);
+        series_admit(a, *nights, night);
     return true;
 }
 
@@ -157,7 +157,7 @@ Comparison compare_with_history(Arena *a, const char *folder, Summaries nights, 
             PUSH(a, until, *night);
     PUSH(a, until, found ? *found : *run);
     LAST(until).strict |= run->strict;
-    series_admit(nights, &LAST(until));
+    series_admit(a, nights, &LAST(until));
     Comparison c = compare_history(a, until, margin)[until.count - 1];
     if (found && c.can_be_accepted)
         PUSH(a, c.notes,
@@ -209,7 +209,7 @@ static Summary foreseen(Arena *a, const Run *run) {
     Plan sealed = *plan;
     sealed.command = copy_strings(a, plan->command);
     EACH (word, sealed.command)
-        *word = redact(&redactor, *word);
+        *word = redact_shapes(&redactor, *word);
     const char *model = pin ? model_digest(a, pin) : NULL;
     return (Summary){.plan = plan->name,
                      .order = INFINITY,
@@ -256,8 +256,10 @@ void history_name_runs(Arena *a, Summaries nights, Batch batch) {
             plan_rename(a, plan, kin->plan);
         else if (is_named_for_work(a, plan) && has_name(nights, plan->name))
             plan_rename(a, plan, format(a, "%.41s-%.*s", plan->name, REQUEST_MARK, record->request));
-        run = foreseen(a, entry->run);
-        run.asked.series = kin ? kin->asked.series : run.asked.work;
+        run.plan = plan->name;
+        run.asked.series =
+            kin ? kin->asked.series
+                : format(a, "%s-%s-%.12s", plan->name, record->request, or_else(run.model_sha256, ""));
         if (entry->run->setup.request->history)
             record->place.series = run.asked.series;
         PUSH(a, tonight, run);

@@ -113,6 +113,8 @@ static void run(Judgement *j, CheckResult *c) {
             DOUBTS(c, ENVIRONMENTS_DIFFER, .who = first->who, .other = trial->who);
         if (trial->output.context_unknown)
             DOUBTS(c, CONTEXT_NOT_LOGGED, .who = trial->who);
+        if (trial->output.has_real_home)
+            DOUBTS(c, HOME_IS_SHARED);
         if (trial->output.unpinned)
             DOUBTS(c, INPUT_NOT_PINNED, .texts = {trial->output.unpinned});
     }

@@ -4,6 +4,7 @@
 
 #include "base/encoding.h"
 #include "engine/engine.h"
+#include "judge/leftovers.h"
 #include "judge/parting.h"
 #include "machine/chip.h"
 
@@ -198,8 +199,9 @@ static void check_recorded(const Comparing *m, Runs runs) {
         const Output *output = &(*run)->output;
         if (output->unrecorded)
             DOUBTS(m->c, RESULTS_UNRECORDED, .who = (*run)->who, .texts = {output->unrecorded});
-        if (output->blank)
-            DOUBTS(m->c, RESULT_IS_BLANK, .who = (*run)->who, .texts = {output->blank});
+        if (output->blank || output->is_empty)
+            DOUBTS(m->c, RESULT_IS_BLANK, .who = (*run)->who,
+                   .texts = {or_else(output->blank, "stdout, and any file that the command wrote,")});
     }
 }
 
@@ -226,6 +228,7 @@ const Finding *outputs_check(Judgement *j, CheckResult *c) {
         DOUBTS(c, was_asked ? TOO_FEW_TO_REPEAT : TOO_FEW_ASKED_TO_REPEAT, .texts = {reference});
         return NULL;
     }
+    leftovers_adopt(j, m.reference);
     const Finding *unrepeatable = why_unrepeatable(&m);
     if (unrepeatable) {
         DOUBTS(c, OUTPUT_NEVER_REPEATS, .texts = {reference}, .cause = unrepeatable);

@@ -3,7 +3,9 @@
 #include "prepare/arguments.h"
 
 #include "base/json_write.h"
+#include "base/sha256.h"
 #include "base/tree.h"
+#include "bundle/archive.h"
 #include "bundle/contents.h"
 #include "engine/engine.h"
 #include "engine/llama_flags.h"
@@ -13,7 +15,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MAX_FOLDER_ENTRIES = 1000, MAX_FOLDER_DEPTH = 8, MAX_FOLDER_GIB = 200 };
+enum { MAX_FOLDER_ENTRIES = 200000, MAX_FOLDER_DEPTH = 32, MAX_FOLDER_GIB = 200 };
+// Each file that is pinned costs a step over ssh and a line of the manifest, so a command's larger folders
+// travel as one tar.
+enum { PACKED_FROM = 200, MAX_LOOSE_FILES = 1000 };
+
+#define ALLOW_IN_PLAN                                                                                        \
+    "To pass it as it is, write a plan, and list it under \"unpinned\"; that run can't certify"
 
 typedef struct {
     Setup *setup;
@@ -39,25 +47,37 @@ static bool is_shared_folder(Arena *a, const char *path) {
            (stat(path, &info) == 0 && (info.st_mode & S_ISVTX));
 }
 
-// False if the folder is past the limits, or holds what can't be copied.
-static bool list_input_folder(Arena *a, const char *path, Files *files) {
+static bool list_input_folder(Arena *a, const char *path, TreeFiles *files, Error *err) {
     static const TreeLimits limits = {.max_entries = MAX_FOLDER_ENTRIES,
                                       .max_depth = MAX_FOLDER_DEPTH,
                                       .status = STATUS_INPUT,
                                       .follow_links = true,
                                       .skip = is_no_input};
-    TreeFiles found;
-    Error ignored;
-    if (is_shared_folder(a, path) || !tree_list(a, path, &limits, &found, &ignored))
+    if (is_shared_folder(a, path))
+        return FAIL(err, STATUS_INPUT,
+                    "%s is your home or is shared, so no arm can have a copy of it. Name a smaller folder",
+                    path);
+    if (!tree_list(a, path, &limits, files, err))
         return false;
     double size = 0;
-    EACH (file, found) {
+    EACH (file, *files) {
         if (!file->regular || !stays_inside(file->name))
-            return false;
+            return FAIL(
+                err, STATUS_INPUT,
+                "%s can't be copied: it is a broken link, no plain file, or oddly named. Move it away",
+                file->path);
         size += (double)file->size;
-        PUSH(a, *files, (File){.name = file->name, .path = file->path});
     }
-    return size <= (double)MAX_FOLDER_GIB * 0x1p30;
+    return size <= (double)MAX_FOLDER_GIB * 0x1p30 ||
+           FAIL(err, STATUS_INPUT, "%s is over the limit of %d GiB. Name a smaller folder", path,
+                MAX_FOLDER_GIB);
+}
+
+static Files as_files(Arena *a, TreeFiles found) {
+    Files files = {0};
+    EACH (file, found)
+        PUSH(a, files, (File){.name = file->name, .path = file->path});
+    return files;
 }
 
 static bool pin_input(const Argument *argument, Files files, const char **word, Error *err) {
@@ -86,19 +106,32 @@ static void keep_empty_folders(Arena *a, Json *document, const char *path, const
             keep_empty_folders(a, document, path_join(a, path, *name), path_join(a, place, *name), depth + 1);
 }
 
+static bool pin_packed(Argument argument, TreeFiles files, const char **word, Error *err) {
+    Arena *a = argument.setup->arena;
+    const char *folder, *path = absolute(a, argument.path);
+    if (!setup_folder_for_copies(argument.setup, &folder, err))
+        return false;
+    argument.path = format(a, "%s/%.16s/%s.tar", folder, sha256(a, bytes_of(path)), name_for_file(a, path));
+    add_to_list(argument.document, "packed", argument.key);
+    Files tar = {0};
+    if (!make_folders(parent_of(a, argument.path), err) || !archive_pack_files(files, argument.path, err))
+        return false;
+    set_pair(a, &argument.setup->packed, argument.key, path);
+    return model_list_parts(a, argument.path, &tar, err) && pin_input(&argument, tar, word, err);
+}
+
 static bool place_folder(const Argument *argument, const char **word, Error *err) {
     Arena *a = argument->setup->arena;
-    Files files = {0};
-    if (!list_input_folder(a, absolute(a, argument->path), &files)) {
-        inform("warning: the folder %s is passed as typed, so this run can't certify. A folder is copied "
-               "only if it has at most %d plain files, %d levels and %d GiB, and is not your home or /tmp",
-               argument->path, MAX_FOLDER_ENTRIES, MAX_FOLDER_DEPTH, MAX_FOLDER_GIB);
-        add_to_list(argument->document, "unpinned", argument->path);
-        return true;
+    TreeFiles files;
+    if (!list_input_folder(a, absolute(a, argument->path), &files, err)) {
+        error_append(err, ".\n" ALLOW_IN_PLAN);
+        return false;
     }
     keep_empty_folders(a, argument->document, argument->path, argument->place, 0);
     *word = argument->place;
-    return !files.count || pin_input(argument, files, word, err);
+    if (files.count >= PACKED_FROM)
+        return pin_packed(*argument, files, word, err);
+    return !files.count || pin_input(argument, as_files(a, files), word, err);
 }
 
 // Python looks for a script's imports beside it. A module is taken if a file that was taken names it.
@@ -112,20 +145,22 @@ static bool pin_modules(const Argument *script, Error *err) {
         const char *text = read_text_or(a, unread.at[--unread.count].path, MIB, "");
         EACH (name, names) {
             const char *path = path_join(a, folder, *name), *module = without_suffix(a, *name, ".py");
-            Files found = {0};
+            TreeFiles found = {0};
             if (!**name || equal(*name, base_name(script->path)) ||
                 !(contains(text, format(a, "import %s", module)) ||
                   contains(text, format(a, "from %s", module)) ||
                   contains(text, format(a, ", %s\n", module))))
                 continue;
             if (module != *name && is_file(path))
-                PUSH(a, found, (File){.path = path});
-            else if (!is_folder(path) || !list_input_folder(a, path, &found))
+                PUSH(a, found, (TreeFile){.path = path});
+            else if (!is_folder(path) || !list_input_folder(a, path, &found, &(Error){0}) ||
+                     found.count > MAX_LOOSE_FILES)
                 continue;
             EACH (file, found) {
-                file->name = file->name ? path_join(a, *name, file->name) : *name;
-                PUSH(a, files, *file);
-                PUSH(a, unread, *file);
+                PUSH(
+                    a, files,
+                    (File){.name = file->name ? path_join(a, *name, file->name) : *name, .path = file->path});
+                PUSH(a, unread, LAST(files));
             }
             *name = "";
         }
@@ -142,7 +177,7 @@ static bool pin_modules(const Argument *script, Error *err) {
 static const char *place_within_input(const Setup *setup, const Json *document, const char *path) {
     Arena *a = setup->arena;
     EACH (given, setup->given) {
-        const char *folder = format(a, "%s/", given->value),
+        const char *folder = format(a, "%s/", or_else(pair_value(setup->packed, given->key), given->value)),
                    *place = member_text(member(document, "places"), given->key);
         if (place && starts_with(absolute(a, path), folder) &&
             stays_inside(absolute(a, path) + strlen(folder)) && !ends_with(given->key, "-imports"))
@@ -177,30 +212,52 @@ static bool is_systems(Arena *a, const char *path) {
     return equal(path, "/");
 }
 
-// A word may hold paths among other text, as a list or a shell's script does, and can't be rewritten then. A
-// relative one only needs its copy to be there. Any other would reach the user's own file, in every arm.
+// For a path whose word is not rewritten, since it leads to the copy as it is.
+static bool place_as_typed(const Argument *argument, Error *err) {
+    Arena *a = argument->setup->arena;
+    const char *unused;
+    Files files = {0};
+    if (is_folder(argument->path))
+        return place_folder(argument, &unused, err);
+    if (is_file(argument->path))
+        return model_list_parts(a, absolute(a, argument->path), &files, err) &&
+               pin_input(argument, files, &unused, err);
+    if (is_folder(parent_of(a, argument->path)))
+        add_to_list(argument->document, "folders", parent_of(a, argument->place));
+    return true;
+}
+
+// A word may hold paths among other text, as a list, a URL or a shell's script does, and can't be rewritten
+// then. A relative one, or one under ~, only needs its copy to be there. Any other would reach the user's own
+// file.
 static bool look_inside(Setup *setup, Json *document, const char *key, const char *word, Error *err) {
     Arena *a = setup->arena;
     static const char separators[] = " \t\n,:;=|&<>()'\"";
     int count = 0;
     for (const char *at = word; *(at += strspn(at, separators)); at += strcspn(at, separators)) {
-        const char *path = copy_n(a, at, strcspn(at, separators)), *unused;
+        const char *path = copy_n(a, at, strcspn(at, separators));
         path += *path == '-' && is_alnum(path[1]) ? 2 : 0; // as in -oFILE
-        Argument part = {.setup = setup, .document = document, .path = path, .place = path};
-        Files files = {0};
+        path += starts_with(path, "///") ? strlen("//") : 0;
+        path += starts_with(path, "//localhost/") && contains(word, "file:") ? strlen("//localhost") : 0;
+        path = without_suffix(a, path, path[0] && path[1] ? "/" : "");
+        bool is_in_home = starts_with(path, "~/");
+        Argument part = {.setup = setup,
+                         .document = document,
+                         .key = format(a, "%s-%d", key, count + 1),
+                         .path = is_in_home ? in_home(a, path) : path,
+                         .place = is_in_home ? format(a, "../own-home/%s", path + strlen("~/")) : path};
         if (*path == '/' && path[1] != '/' && !is_systems(a, path) &&
-            !may_be_the_guests(setup->request, path) && (path_exists(path) || is_output_path(a, path))) {
-            inform("warning: %s is passed as typed, so the command may change your own file, and this run "
-                   "can't certify. "
-                   "Give that path as a word of its own, or as a relative path",
-                   path);
-            add_to_list(document, "unpinned", path);
-        } else if (is_file(path) && !starts_with(path, "../") && is_place_in_trial(path)) {
-            part.key = format(a, "%s-%d", key, ++count);
-            if (!model_list_parts(a, absolute(a, path), &files, err) ||
-                !pin_input(&part, files, &unused, err))
-                return false;
-        }
+            !may_be_the_guests(setup->request, path) && (path_exists(path) || is_output_path(a, path)))
+            return FAIL(
+                err, STATUS_INPUT,
+                "%s stands inside a longer word, so the command would get your own file and could change it. "
+                "Give that path as a word of its own, or as a relative path.\n" ALLOW_IN_PLAN,
+                path);
+        if (!is_place_in_trial(part.place) || starts_with(path, "../"))
+            continue;
+        if ((is_in_home || is_file(path)) && !place_as_typed(&part, err))
+            return false;
+        count += path_exists(part.path);
     }
     return true;
 }
@@ -222,7 +279,12 @@ static bool place_path(Setup *setup, Json *document, const char *key, const char
                          .place = stays ? path : format(a, "../%s/%s", key, name)};
     Files files = {0};
     bool ok = true;
-    if (within) {
+    if (starts_with(path, "~/") && !path_exists(path)) {
+        // A whole word may have spaces in its path.
+        argument.path = in_home(a, path);
+        argument.place = format(a, "../own-home/%s", path + strlen("~/"));
+        ok = !is_place_in_trial(argument.place) || place_as_typed(&argument, err);
+    } else if (within) {
         *word = within;
     } else if (is_folder(path)) {
         ok = place_folder(&argument, word, err);
@@ -248,11 +310,13 @@ bool arguments_pin(Setup *setup, const char *key, const char *path, Json *docume
     const char *placeholder;
     if (!is_file(path) && !is_folder(path))
         return FAIL(err, STATUS_INPUT, "there is no file %s; check the path", path);
-    if (is_folder(path) && !list_input_folder(a, absolute(a, path), &files))
-        return FAIL(err, STATUS_INPUT,
-                    "the folder %s can't be copied to the guest. Name one with at most %d plain files, which "
-                    "is not your home or /tmp",
-                    path, MAX_FOLDER_ENTRIES);
+    TreeFiles found = {0};
+    if (is_folder(path) && !list_input_folder(a, absolute(a, path), &found, err))
+        return false;
+    if (found.count > MAX_LOOSE_FILES)
+        return FAIL(err, STATUS_INPUT, "%s has over %d files. Give the server a smaller folder", path,
+                    MAX_LOOSE_FILES);
+    files = as_files(a, found);
     if (is_file(path) && !model_list_parts(a, absolute(a, path), &files, err))
         return false;
     return pin_input(&(Argument){.setup = setup, .document = document, .key = key, .path = path}, files,
@@ -262,6 +326,14 @@ bool arguments_pin(Setup *setup, const char *key, const char *path, Json *docume
 bool arguments_put_for_server(Setup *setup, Strings words, Json *document, Error *err) {
     Arena *a = setup->arena;
     EACH (word, words) {
+        // The server takes its keys from a variable too, which no process list shows.
+        if (equal(*word, "--api-key") && word < &LAST(words)) {
+            const char *earlier = member_text(member(document, "env"), "LLAMA_API_KEY");
+            word++;
+            put_text(object_at(document, "env"), "LLAMA_API_KEY",
+                     earlier ? format(a, "%s,%s", earlier, *word) : *word);
+            continue;
+        }
         unsigned traits = server_value_traits(a, words, (size_t)(word - words.at));
         if (traits & WRITES_FOLDER && **word != '/')
             return FAIL(
@@ -291,6 +363,10 @@ bool arguments_place_variables(Setup *setup, Pairs env, Json *document, Error *e
     Arena *a = setup->arena;
     EACH (variable, env) {
         const char *key = format(a, "variable%zu", (size_t)(variable - env.at) + 1), *value = variable->value;
+        if (equal(variable->key, "HOME"))
+            return FAIL(err, STATUS_INPUT,
+                        "each arm has a HOME of its own. Name the cache that the command needs, as in --env "
+                        "HF_HOME=DIR. Or add --real-home, which can't certify");
         if (!*value || is_systems(a, value))
             continue;
         if (!place_path(setup, document, key, &value, err))

@@ -235,14 +235,15 @@ void machines_close(Machines *machines) {
         child_wait(&machine->caffeinate, 1);
         child_kill(&machine->caffeinate);
         if (machine->scratch && !machine->target.dry)
-            target_tidy(&machine->target, script, STRINGS("clean", machine->scratch));
+            target_tidy(&machine->target, script,
+                        STRINGS("clean", machine->scratch, trial_root(machines->arena, machine)));
         machine->scratch = NULL;
         target_close(&machine->target);
     }
 }
 
-const char *trial_folder_path(Arena *a, const RunMachine *machine) {
-    return path_join(a, machine->scratch, "trial/work");
+const char *trial_root(Arena *a, const RunMachine *machine) {
+    return machine->owner ? format(a, "/tmp/metalproof-%s", machine->owner) : "$ROOT";
 }
 
 static bool link_in_scratch(Arena *a, const RunMachine *machine, const char *target, const char *name,

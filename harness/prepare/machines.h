@@ -69,7 +69,8 @@ void machines_close(Machines *machines);
 bool machine_step(Arena *a, const Target *target, Strings args, Reply *reply, Error *err);
 // The same file by a path without commas, colons or spaces, which llama-bench and the loaders split at.
 bool plain_path(Arena *a, RunMachine *machine, const char **path, Error *err);
-// Where a command of the user's starts.
-const char *trial_folder_path(Arena *a, const RunMachine *machine);
+// What holds the work folder, HOME and TMPDIR of a command of the user's. It is the same on each machine of a
+// run.
+const char *trial_root(Arena *a, const RunMachine *machine);
 // Teaches the redactor every name and secret of these machines, and of this one.
 void redactor_know_machines(Redactor *r, const Machines *machines);

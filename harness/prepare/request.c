@@ -2,7 +2,9 @@
 
 #include "base/file.h"
 #include "base/sha256.h"
+#include "bundle/private_words.h"
 #include "bundle/redact.h"
+#include "store/private.h"
 
 #include <string.h>
 
@@ -28,7 +30,17 @@ static const char *without_place(Arena *a, const char *word) {
     return format(a, "%.*s%s", kept, word, starts_with(path, "./") ? path + 2 : path);
 }
 
-const char *request_id(Arena *a, const Request *request, const char *what, Strings words) {
+// A secret that a name introduces is gone by now. Any other must still tell two requests apart.
+static bool has_withheld_value(Arena *a, Strings words) {
+    Pairs values = private_values(a, words, NULL);
+    EACH (value, values)
+        if (ends_with(value->value, WITHHELD_MARK))
+            return true;
+    return false;
+}
+
+const char *request_id(Arena *a, const Request *request, const Cache *cache, const char *what,
+                       Strings words) {
     Strings parts = {0};
     push_all(a, &parts, STRINGS(what ? request_spelling(a, what) : "", or_else(request->serve, "")));
     if (request->image)
@@ -38,5 +50,11 @@ const char *request_id(Arena *a, const Request *request, const char *what, Strin
         without_secrets(a, words.count == 1 && !is_file(words.at[0]) ? split(a, words.at[0], ' ') : words);
     EACH (word, words)
         PUSH(a, parts, without_place(a, *word));
-    return format(a, "%.16s", sha256(a, bytes_of(shell_line(a, parts))));
+    const char *line = shell_line(a, parts);
+    if (!cache || !has_withheld_value(a, words))
+        return format(a, "%.16s", sha256(a, bytes_of(line)));
+    // A history has a key of its own, since a job may get a new cache every night.
+    if (request->history)
+        return private_digest(a, path_join(a, request->history, HISTORY_KEY), !cache->read_only, line);
+    return cache->folder ? private_digest_in_cache(a, cache, line) : random_token(a);
 }

@@ -2,6 +2,9 @@
 #pragma once
 
 #include "engine/plan_reading.h"
+#include "store/cache.h"
+
+#define HISTORY_KEY "private.key"
 
 typedef struct {
     const char *guest, *host;
@@ -10,7 +13,7 @@ typedef struct {
     const char *out, *history, *junit, *summary;
     Overrides overrides;
     int keep;
-    bool strict, rehash, create;
+    bool strict, rehash, create, real_home;
     // Parts of the command line: the plans and models; the options, without --guest, --create, --out or
     // secrets; the words after "--".
     Strings asked, asked_options, asked_command;
@@ -20,7 +23,7 @@ typedef struct {
 
 // Names what was asked: the plan or model `what` (or NULL), the server, and the words after "--". The id
 // is made from the user's words alone, so a run that fails at once has the same one as a run that is
-// sealed. It holds no secret, and belongs to the arena.
-const char *request_id(Arena *a, const Request *request, const char *what, Strings words);
+// sealed. No withheld value can be guessed from it, unless `cache` is NULL. It belongs to the arena.
+const char *request_id(Arena *a, const Request *request, const Cache *cache, const char *what, Strings words);
 // `what` in the spelling that means the same from any folder.
 const char *request_spelling(Arena *a, const char *what);

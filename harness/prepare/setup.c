@@ -5,6 +5,7 @@
 #include "base/sha256.h"
 #include "engine/engine.h"
 #include "judge/identity.h"
+#include "store/private.h"
 #include "store/release.h"
 
 #include <sys/stat.h>
@@ -26,6 +27,13 @@ bool setup_pin_release(Setup *setup, Error *err) {
     if (!lock_build(a, &setup->lock, pin.name, &known, err))
         PUSH(a, setup->lock.builds, pin);
     return plan_override(a, plan, &(Overrides){.build = pin.name}, err);
+}
+
+bool setup_folder_for_copies(const Setup *setup, const char **folder, Error *err) {
+    if (setup->cache->read_only)
+        return make_temporary_folder(setup->arena, folder, err);
+    *folder = path_join(setup->arena, private_folder(setup->arena, setup->cache), "inputs");
+    return make_folders(*folder, err);
 }
 
 const char *name_for_file(Arena *a, const char *path) {

@@ -16,6 +16,7 @@ typedef struct {
     Lock lock;
     const char *server_digest; // of the build with the server that would serve a llama-bench bundle; or NULL
     Pairs given;               // the files that the user named, by what the plan calls them
+    Pairs packed;              // where one of those is a tar of ours, the folder that it was made of
 } Setup;
 
 // From inside a guest, this machine is not the host.
@@ -36,6 +37,8 @@ bool setup_remember(const Setup *setup, const char *request_id, Strings typed, B
 const Json *setup_find_note(Arena *a, const Cache *cache, Bytes sums);
 // Takes the plan, the pins and the places of the files from the request's note.
 bool setup_recall(Setup *setup, Error *err);
+// A private folder for the inputs that are made here. It lasts, unless the cache is read-only.
+bool setup_folder_for_copies(const Setup *setup, const char **folder, Error *err);
 // What a plan or a pin for that file is called. It belongs to the arena.
 const char *name_for_file(Arena *a, const char *path);
 // The copy of the model or of another of the plan's files that the user named, or NULL.

@@ -10,6 +10,8 @@
 #include "store/kernel_models.h"
 #include "store/release.h"
 
+#include <sys/stat.h>
+
 Placement *placement_on(Staging *staging, RunMachine *machine) {
     EACH (placement, staging->placements)
         if ((*placement)->machine == machine)
@@ -101,11 +103,19 @@ static const char *place_in_folder(Arena *a, Placement *placement, const FolderL
         place = format(a, "../%s/%s", what, is_plain ? name : what);
     }
     EACH (file, files) {
-        const char *copy = model->pin->folder ? path_join(a, place, file->name)
-                                              : split_gguf_part(a, place, (int)(file - files.at));
+        const char *copy = has_string(layout->packed, what) ? format(a, "%s/", place)
+                           : model->pin->folder             ? path_join(a, place, file->name)
+                                                : split_gguf_part(a, place, (int)(file - files.at));
         PUSH(a, placement->inputs, (Pair){copy, file->path});
     }
-    return layout->relative ? place : path_join(a, trial_folder_path(a, placement->machine), place);
+    return layout->relative ? place : format(a, "%s/work/%s", trial_root(a, placement->machine), place);
+}
+
+// Such a file may be a key, and must not stay in the guest after the run.
+static bool is_small_and_private(const Model *model) {
+    struct stat info;
+    return stat(model->path, &info) == 0 && S_ISREG(info.st_mode) && !(info.st_mode & (S_IRGRP | S_IROTH)) &&
+           (size_t)info.st_size < MIB;
 }
 
 static bool place_model(Staging *staging, Placement *placement, const char *what, const Model *model,
@@ -118,10 +128,10 @@ static bool place_model(Staging *staging, Placement *placement, const char *what
     EACH (file, model->files)
         PUSH(a, files, *file);
     if (!machine->target.local) {
-        if (!target_stage(a, &machine->target, staging->setup->cache, machine->store, model->files, &files,
-                          err))
+        const char *store = is_small_and_private(model) ? machine->scratch : machine->store;
+        if (!target_stage(a, &machine->target, staging->setup->cache, store, model->files, &files, err))
             return false;
-        path = locked->folder ? staged_folder(a, machine->store, files) : files.at[0].path;
+        path = locked->folder ? staged_folder(a, store, files) : files.at[0].path;
     }
     Pin pin = {.what = what,
                .name = locked->name,

@@ -6,6 +6,7 @@
 #include "engine/server_arguments.h"
 #include "plan/workloads.h"
 #include "prepare/arguments.h"
+#include "prepare/input.h"
 #include "store/gguf.h"
 #include "store/hub.h"
 #include "store/models.h"
@@ -176,6 +177,17 @@ static bool add_server_arguments(Setup *setup, Strings words, Error *err) {
            plan_amend(setup->arena, setup->plan, document, "with these arguments", err);
 }
 
+// What a command gets beside its words.
+static bool add_world(Setup *setup, Error *err) {
+    if (!engine_of(setup->plan)->folder_layout)
+        return true;
+    Json *document = json_copy(setup->arena, setup->plan->source);
+    if (setup->request->real_home)
+        put_bool(document, "real_home", true);
+    return input_take(setup, document, err) &&
+           plan_amend(setup->arena, setup->plan, document, "with its input", err);
+}
+
 bool subject_load(Setup *setup, const char *what, Strings words, Error *err) {
     const Request *request = setup->request;
     const char *model = NULL;
@@ -189,7 +201,7 @@ bool subject_load(Setup *setup, const char *what, Strings words, Error *err) {
         return false;
     if (request->serve && !make_plan_for_server(setup, request->serve, err))
         return false;
-    if (!setup_override(setup, err) || !add_server_arguments(setup, words, err))
+    if (!setup_override(setup, err) || !add_server_arguments(setup, words, err) || !add_world(setup, err))
         return false;
     const Engine *engine = engine_of(setup->plan);
     const char *refusal = engine->refusal ? engine->refusal(setup->arena, setup->plan) : NULL;
@@ -248,5 +260,6 @@ bool subject_load_command(Setup *setup, Strings command, Error *err) {
     put_text(figure, "better", "lower");
     put_text(figure, "from", "wall");
     return plan_amend(a, setup->plan, document, "the command", err) && setup_override(setup, err) &&
-           plan_override(a, setup->plan, &(Overrides){.env = assignments(a, env)}, err);
+           plan_override(a, setup->plan, &(Overrides){.env = assignments(a, env)}, err) &&
+           add_world(setup, err);
 }

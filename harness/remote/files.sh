@@ -37,7 +37,8 @@ receive)
         echo "${2##*/} needs $(($4 / 1024)) MiB and the disk has $((free / 1024)) MiB free; make room there" >&2
         exit 1
     fi
-    cat >"$part" && [ "$(digest "$part")" = "$3" ] && chmod 755 "$part" && mv -f "$part" "$2" && exit
+    umask 077
+    cat >"$part" && [ "$(digest "$part")" = "$3" ] && chmod 700 "$part" && mv -f "$part" "$2" && exit
     rm -f "$part"
     echo "the copy of ${2##*/} did not arrive with the pinned hash; check the disk and run this again" >&2
     exit 1

@@ -1,20 +1,37 @@
 # shellcheck shell=sh
-# TOKEN SCRATCH DEADLINE FOLDER MARK inherit|base NAME=VALUE... -- COMMAND...
-# FOLDER is empty for a new one. MARK is empty unless the program may leave children behind.
-# This shell leads a process group: sshd gives each session one, and the harness does locally.
-token=$1 scratch=$2 deadline=$3 folder=$4 mark=$5 environment=$6
-shift 6
+# TOKEN SCRATCH DEADLINE MARK inherit|base ROOT HOME INPUT
+# A process list shows arguments. So stdin brings a line of sh that sets "$@" to NAME=VALUE... -- COMMAND..., and
+# then TOKEN. MARK is empty unless the program may leave children behind. The last three are empty unless the program
+# has a root; see trial_folder.sh. This shell leads a process group: sshd gives each session one, and the harness does.
+token=$1 scratch=$2 deadline=$3 mark=$4 environment=$5 root=$6 home=$7 input=$8 words='' folder='' temporary=''
+while IFS= read -r line || exit; [ "$line" != "$token" ]; do
+    words="$words$line
+"
+done
 # Nothing that one process leaves may reach the next.
 renew() {
     rmdir "$1" 2>/dev/null || rm -rf "$1"
     mkdir "$1" || exit
 }
-[ -n "$folder" ] || renew "${folder:=$scratch/empty}"
-[ "$environment" = inherit ] || renew "$scratch/tmp"
-# llama.cpp would take settings from a file there, and llama-bench would not.
-renew "$scratch/settings"
-export XDG_CONFIG_HOME="$scratch/settings"
+if [ -n "$root" ]; then
+    folder=$root/work temporary=$root/tmp
+else
+    renew "${folder:=$scratch/empty}"
+    [ "$environment" = inherit ] || renew "${temporary:=$scratch/tmp}"
+fi
+[ -z "$temporary" ] || export TMPDIR="$temporary"
+if [ -n "$home" ]; then
+    scrub XDG_ HF_HOME HF_HUB_CACHE TORCH_HOME
+    export HOME="$home"
+    # Foundation asks for the account's home, and not for HOME.
+    [ ! -d /System ] || export CFFIXED_USER_HOME="$home"
+elif [ -z "$root" ]; then
+    # llama.cpp would take settings from a file there, and llama-bench would not.
+    renew "$scratch/settings"
+    export XDG_CONFIG_HOME="$scratch/settings"
+fi
 cd "$folder" || exit
+unset OLDPWD
 echo "$$ $token" >"$scratch/running"
 scrub DYLD_ LD_PRELOAD LD_AUDIT LUME_METAL_ TART_METAL_ VEERTU_ANKA_GPU_ GGML_ MTL_ MLX_ OLLAMA_ METALPROOF_ HF_TOKEN LLAMA_ARG_ LLAMA_LOG_ LLAMA_ATTN_ LLAMA_KV_ LLAMA_GRAPH_ LLAMA_MOE_ LLAMA_DFLASH_ MTMD_
 
@@ -22,14 +39,22 @@ start() {
     # A child that leaves our process group is known by this variable, or else by this open file.
     if [ -n "$mark" ]; then
         exec 9>"$scratch/marked"
-        set -- "METALPROOF_TRIAL=$mark" "$@"
+        export METALPROOF_TRIAL="$mark"
     fi
-    [ "$environment" = base ] || become "$@"
+    if [ "$environment" = inherit ]; then
+        eval "$words"
+        become "$@" <"${input:-/dev/null}"
+    fi
     name=${USER:-$(id -un)}
+    set -- PATH=/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin HOME="$HOME" USER="$name" LOGNAME="$name" \
+        TMPDIR="$TMPDIR" LANG=C ${mark:+"METALPROOF_TRIAL=$mark"}
+    [ -n "$root" ] || set -- "$@" "XDG_CONFIG_HOME=$XDG_CONFIG_HOME"
+    [ -z "$home" ] || [ ! -d /System ] || set -- "$@" "CFFIXED_USER_HOME=$home"
     # shellcheck disable=SC2016 # for the new shell, which exports the injection as `become` does
-    exec env -i PATH=/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin HOME="$HOME" USER="$name" \
-        LOGNAME="$name" TMPDIR="$scratch/tmp" XDG_CONFIG_HOME="$XDG_CONFIG_HOME" LANG=C \
-        /bin/sh -c 'while [ "$1" != -- ]; do export "$1"; shift; done; shift; exec "$@"' metalproof "$@"
+    exec env -i "$@" /bin/sh -c 'eval "$(cat)"; while [ "$1" != -- ]; do export "$1"; shift; done; shift; exec "$@" <"$0"' \
+        "${input:-/dev/null}" <<END
+$words
+END
 }
 
 marked_processes() {
@@ -62,7 +87,7 @@ end_all() {
 }
 
 exec 3<&0
-start "$@" </dev/null 3<&- &
+start </dev/null 3<&- &
 program=$!
 {
     read -r _ <&3

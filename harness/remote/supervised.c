@@ -4,7 +4,9 @@
 
 #include "base/clock.h"
 #include "base/encoding.h"
+#include "base/file.h"
 #include "base/sha256.h"
+#include "base/withheld.h"
 
 #include <math.h>
 #include <string.h>
@@ -23,16 +25,16 @@ bool supervised_start(Arena *a, const Target *target, const SupervisedSpec *spec
              STRINGS(process->token, spec->scratch,
                      format(a, "%.0f", target->local || isinf(spec->timeout) ? 0 : spec->timeout + 30)));
     push_all(a, &args,
-             STRINGS(or_else(spec->folder, ""), or_else(spec->mark, ""),
-                     spec->base_environment ? "base" : "inherit"));
-    push_all(a, &args, spec->env);
-    PUSH(a, args, "--");
-    push_all(a, &args, spec->argv);
+             STRINGS(or_else(spec->mark, ""), spec->base_environment ? "base" : "inherit",
+                     or_else(spec->root, ""), or_else(spec->home, ""), or_else(spec->input, "")));
     Command command = target_command(a, target, "harness/remote/supervise.sh", args);
     command.input_pipe = true;
-    if (!keep_going(err))
+    if (!keep_going(err) || !child_start(a, &command, &process->child, err))
         return false;
-    return child_start(a, &command, &process->child, err);
+    const char *words = format(a, "set -- %s -- %s\n%s\n", shell_line(a, spec->env),
+                               shell_line(a, spec->argv), process->token);
+    write_all(process->child.input, words, strlen(words)); // if it fails, the child's own end says why
+    return true;
 }
 
 bool supervised_running(Supervised *process) {
@@ -90,11 +92,12 @@ bool supervised_finish(Arena *a, Supervised *process, Error *err) {
 
     const char *errors = after_banner(normalized(a, buffer_bytes(&process->child.err)), NULL);
     const char *mark = errors ? strstr(errors, format(a, "\n%s ", process->token)) : NULL;
-    process->out = or_else(after_banner(normalized(a, buffer_bytes(&process->child.out)), NULL), "");
-    Bytes all = buffer_bytes(&process->child.out);
+    Bytes all = bytes_without_withheld(a, buffer_bytes(&process->child.out));
+    process->out = or_else(after_banner(normalized(a, all), NULL), "");
     const char *own = after_banner(all.data, NULL);
     process->raw_out = own ? (Bytes){own, all.size - (size_t)(own - all.data)} : bytes_of("");
-    process->err = mark ? copy_n(a, errors, (size_t)(mark - errors)) : or_else(errors, "");
+    process->err =
+        without_withheld(a, mark ? copy_n(a, errors, (size_t)(mark - errors)) : or_else(errors, ""));
     if (process->child.overflowed)
         process->stopped = STOPPED_FOR_OUTPUT;
     if (!keep_going(err))

@@ -9,8 +9,10 @@ typedef enum { NOT_STOPPED, STOPPED_FOR_TIME, STOPPED_FOR_OUTPUT } StopReason;
 
 // Strings are borrowed.
 typedef struct {
-    const char *scratch;   // the target's scratch folder
-    const char *folder;    // to start in; NULL for a new, empty one
+    const char *scratch; // the target's scratch folder
+    // For a program with a root of its own: that, its home unless it keeps the real one, and its stdin. Or
+    // NULL.
+    const char *root, *home, *input;
     const char *mark;      // identifies a child that detaches, and is the same in every arm; or NULL
     bool base_environment; // it inherits no variables; supervise.sh has those that it gets
     Strings env, argv;
@@ -30,7 +32,7 @@ typedef struct {
     int exit; // -1 when it was stopped
     StopReason stopped;
     const char *out, *err;
-    Bytes raw_out; // stdout as it came, where `out` has its line ends and NULs changed
+    Bytes raw_out; // `out` before its line ends and NULs were changed. None of the three has a withheld value
     double cpu_seconds;
 } Supervised;
 

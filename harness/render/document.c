@@ -1,6 +1,7 @@
 #include "render/document.h"
 
 #include "base/encoding.h"
+#include "base/withheld.h"
 
 #include <math.h>
 #include <string.h>
@@ -40,6 +41,33 @@ void table_row(Document *doc, Table *table, Strings cells) {
     EACH (cell, cells)
         PUSH(doc->arena, row.cells, or_else(*cell, "-"));
     PUSH(doc->arena, table->rows, row);
+}
+
+static Strings lines_without_withheld(Arena *a, Strings lines) {
+    Strings clean = {0};
+    EACH (line, lines)
+        PUSH(a, clean, without_withheld(a, *line));
+    return clean;
+}
+
+Document doc_without_withheld(const Document *doc) {
+    Arena *a = doc->arena;
+    Document clean = {.arena = a,
+                      .title = without_withheld(a, doc->title),
+                      .json = doc->json ? json_with_texts_changed(a, doc->json, without_withheld) : NULL,
+                      .csv = without_withheld(a, doc->csv)};
+    EACH (block, doc->blocks) {
+        if (!block->table) {
+            doc_add(&clean, *block);
+            LAST(clean.blocks).text = without_withheld(a, block->text);
+            LAST(clean.blocks).lines = lines_without_withheld(a, block->lines);
+            continue;
+        }
+        Table *table = doc_table(&clean, block->table->align, block->table->header);
+        EACH (row, block->table->rows)
+            PUSH(a, table->rows, (TableRow){lines_without_withheld(a, row->cells), row->link});
+    }
+    return clean;
 }
 
 Tone tone_of(const char *word) {

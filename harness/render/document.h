@@ -47,6 +47,8 @@ void doc_lines(Document *doc, BlockKind kind, Strings lines);
 Table *doc_table(Document *doc, const char *align, Strings header);
 // A NULL cell shows as a dash.
 void table_row(Document *doc, Table *table, Strings cells);
+// A copy that may leave the program; see base/withheld.h.
+Document doc_without_withheld(const Document *doc);
 // Of a verdict, a status or an outcome.
 Tone tone_of(const char *word);
 

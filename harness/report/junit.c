@@ -1,5 +1,6 @@
 #include "report/junit.h"
 
+#include "base/withheld.h"
 #include "judge/checks.h"
 #include "report/comparison.h"
 #include "report/wording.h"
@@ -33,10 +34,11 @@ static void add_case(Suite *suite, const char *class, const char *name, CaseResu
     buffer_addf(&suite->cases, "    <testcase classname=\"metalproof.%s\" name=\"%s\">", class,
                 xml_escaped(a, name));
     if (result == CASE_PASSES)
-        buffer_addf(&suite->cases, "<system-out>%s</system-out>", xml_escaped(a, detail));
+        buffer_addf(&suite->cases, "<system-out>%s</system-out>",
+                    xml_escaped(a, without_withheld(a, detail)));
     else
         buffer_addf(&suite->cases, "<%s message=\"%s\"/>", result == CASE_FAILS ? "failure" : "skipped",
-                    xml_escaped(a, detail));
+                    xml_escaped(a, without_withheld(a, detail)));
     buffer_add(&suite->cases, "</testcase>\n");
 }
 

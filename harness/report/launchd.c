@@ -1,6 +1,7 @@
 #include "report/launchd.h"
 
 #include "base/file.h"
+#include "base/withheld.h"
 #include "render/document.h"
 #include "store/cache.h"
 
@@ -16,6 +17,13 @@ void launchd_explain(const LaunchdJob *job) {
            "The job can't prompt: the guest needs your ssh key, you must stay logged in, and macOS may ask "
            "once for Local Network access.",
            job->label, job->label, job->label);
+    Arena a = {0};
+    const char *words = join(&a, job->words, " ");
+    if (without_withheld(&a, words) != words)
+        inform("warning: the job holds a secret. Keep its file private: chmod 600 "
+               "~/Library/LaunchAgents/%s.plist",
+               job->label);
+    arena_free(&a);
 }
 
 const char *launchd_plist(Arena *a, const LaunchdJob *job) {

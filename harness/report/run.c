@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/encoding.h"
+#include "bundle/private_words.h"
 #include "compare/published.h"
 #include "engine/engine.h"
 #include "engine/plan_reading.h"
@@ -385,6 +386,10 @@ const char *request_line(const Judgement *j) {
                  STRINGS("--guest", format(a, "%s:VM", or_else(guest ? guest->manager : NULL, "lume"))));
     EACH (variable, plan->core[STOCK].env)
         push_all(a, &words, STRINGS("--env", format(a, "%s=%s", variable->key, variable->value)));
+    const FolderLayout *layout =
+        engine_of(plan)->folder_layout ? engine_of(plan)->folder_layout(plan) : &(FolderLayout){0};
+    if (layout->real_home)
+        PUSH(a, words, "--real-home");
     if (plan->command.count)
         PUSH(a, words, "--");
     EACH (word, plan->command) {
@@ -392,7 +397,7 @@ const char *request_line(const Judgement *j) {
         EACH (file, plan->files)
             LAST(words) = replace_all(a, LAST(words), format(a, "{%s}", file->key), file_name(j, file->key));
     }
-    return printable(a, shell_line(a, words));
+    return printable(a, format(a, "%s%s", shell_line(a, words), layout->input ? " <INPUT" : ""));
 }
 
 const char *next_step(const Judgement *j, const char *path, bool can_serve) {
@@ -445,8 +450,11 @@ static void add_reproduction(Document *doc, const Judgement *j) {
         return;
     doc_text(doc, PARAGRAPH, "To measure it again, on the machine that sealed it:");
     doc_lines(doc, CODE, copy_strings(a, STRINGS("metalproof run . --out ../again")));
-    doc_text(doc, PARAGRAPH, "On any other, once you have read this line:");
-    doc_lines(doc, CODE, copy_strings(a, STRINGS(request_line(j))));
+    const char *line = request_line(j);
+    bool has_gaps = contains(line, SECRET_MARK) || contains(line, WITHHELD_MARK);
+    doc_text(doc, PARAGRAPH, "On any other, once you have read this line%s:",
+             has_gaps ? " and filled in each value that it marks as left out" : "");
+    doc_lines(doc, CODE, copy_strings(a, STRINGS(line)));
 }
 
 Document run_document(const Judgement *j) {

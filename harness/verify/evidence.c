@@ -2,6 +2,7 @@
 
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
+#include "bundle/redact_record.h"
 #include "report/index.h"
 #include "report/wording.h"
 #include "verify/seal.h"

@@ -3,6 +3,7 @@
 #include "base/sha256.h"
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
+#include "bundle/redact_record.h"
 #include "bundle/sums.h"
 #include "engine/plan_reading.h"
 #include "judge/judge.h"

@@ -1,0 +1,205 @@
+#include "bundle/private_words.h"
+
+#include "base/file.h"
+#include "base/withheld.h"
+#include "bundle/secrets.h"
+#include "engine/engine.h"
+
+#include <math.h>
+#include <string.h>
+
+// A token of this many bytes is no short word. A part of a secret is worth hiding by itself from the second.
+enum { LONG_TOKEN = 16, LONG_PART = 6, LONGEST_WORD = 30 };
+
+static const char digits[] = "0123456789";
+
+typedef struct {
+    Arena *arena;
+    const Plan *plan; // or NULL
+    Pairs found;
+} Search;
+
+bool is_secret_name(Arena *a, const char *name) {
+    Strings parts = split(a, slug(a, name), '-');
+    const char *last = parts.count ? LAST(parts) : "";
+    return secret_is_named(name, strlen(name)) ||
+           among(last, "hft jwt dsn pw pin passcode session webhook bearer credential authorization") ||
+           (ends_with(last, "pass") && !among(last, "bypass compass multipass lowpass highpass bandpass"));
+}
+
+bool is_secret_flag(Arena *a, const char *word) {
+    return *word == '-' && made_of(word, "_-") && is_secret_name(a, word);
+}
+
+static void add(Search *s, const char *value, const char *mark) {
+    if (!pair_value(s->found, value))
+        PUSH(s->arena, s->found, (Pair){value, mark});
+}
+
+// A file's name is public once the file is pinned. Before there is a plan, any path may come to be.
+static bool is_public_path(const Search *s, const char *text) {
+    Arena *a = s->arena;
+    if (*text == '/' && !equal(parent_of(a, text), "/") && is_folder(parent_of(a, text)))
+        return true;
+    if (!s->plan)
+        return path_exists(text) || find_program(a, text) || ends_with(text, ".gguf") ||
+               starts_with(text, "./") || starts_with(text, "../") || starts_with(text, "~/") ||
+               (contains(text, "/") && !equal(parent_of(a, text), "/") && is_folder(parent_of(a, text)));
+    bool is_public = starts_with(text, "../") || starts_with(text, "~/") || starts_with(text, "{llama}/");
+    EACH (file, s->plan->files)
+        is_public |= equal(text, format(a, "{%s}", file->key)) || equal(text, format(a, "{%s}/", file->key));
+    const Engine *engine = engine_of(s->plan);
+    const FolderLayout *layout = engine->folder_layout ? engine->folder_layout(s->plan) : &(FolderLayout){0};
+    EACH (place, layout->places)
+        is_public |= equal(text, place->value) || starts_with(text, format(a, "%s/", place->value));
+    EACH (folder, layout->folders)
+        is_public |= starts_with(text, format(a, "%s/", *folder));
+    return is_public || (s->plan->model && contains(s->plan->model, slug(a, text)));
+}
+
+// A value that is called a key or a token is often a plain word or a count, as in --stop-token END. Removing
+// that from every log would spoil the evidence, so it is removed only beside its name.
+static bool would_spoil_logs(Arena *a, const char *name, const char *value) {
+    const char *plain = slug(a, name);
+    bool is_often_plain = !contains(plain, "api") && (ends_with(plain, "key") || ends_with(plain, "token"));
+    if (!value[strspn(value, digits)])
+        return strlen(value) < (is_often_plain ? LONG_PART : 4);
+    return strlen(value) < 2 || is_judged_word(value) ||
+           (is_often_plain && strlen(value) < 10 && !strpbrk(value, "0123456789-_"));
+}
+
+// A program may print only a part, such as one cookie or one line of a key.
+static void add_parts(Search *s, const char *value, const char *separators, const char *mark) {
+    for (const char *at = value; *(at += strspn(at, separators)); at += strcspn(at, separators)) {
+        const char *part = copy_n(s->arena, at, strcspn(at, separators));
+        if (strlen(part) >= LONG_TOKEN || (strlen(part) >= LONG_PART && strpbrk(part, digits)))
+            add(s, part, mark);
+    }
+}
+
+static void add_named(Search *s, const char *name, const char *value) {
+    if (!*value || would_spoil_logs(s->arena, name, value) || (is_public_path(s, value) && *value != '/') ||
+        path_exists(value))
+        return;
+    add(s, value, SECRET_MARK);
+    add_parts(s, value, " \t\n;,&=:@", SECRET_MARK);
+}
+
+static bool is_number(const char *token) {
+    return !token[strspn(token, "0123456789.,:+-x")] || !isnan(whole_number(token));
+}
+
+static bool is_flag(const char *token) {
+    return starts_with(token, "--") && made_of(token, "-_.") && !strpbrk(token, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+}
+
+// Some languages put no space between their words.
+static bool is_prose(const char *token, bool in_sentence) {
+    bool has_letters_only =
+        !strpbrk(token, "0123456789_/=&%$#@+") && !strpbrk(token + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    size_t accented = 0;
+    for (const char *at = token; *at; at++)
+        accented += (*at & 0x80) != 0;
+    return 2 * accented > strlen(token) || (in_sentence && has_letters_only && strlen(token) <= LONGEST_WORD);
+}
+
+static void look_at_url(Search *s, const char *url) {
+    const char *host = text_after(url, "://");
+    host = memchr(host, '@', strcspn(host, "/")) ? text_after(host, "@") : host;
+    size_t size = strcspn(host, "/?#");
+    if (!host[size] || !host[size + 1])
+        return;
+    add(s, host, format(s->arena, "%.*s/" WITHHELD_MARK, (int)size, host));
+    add_parts(s, host + size, "/?&=#", WITHHELD_MARK);
+}
+
+static void look_at_word(Search *s, const char *previous, const char *word, bool in_sentence);
+
+static void look_at_value(Search *s, const char *value, bool in_sentence) {
+    Arena *a = s->arena;
+    if (is_public_path(s, value))
+        return;
+    Strings tokens = split(a, replace_all(a, replace_all(a, value, "\n", " "), "\t", " "), ' ');
+    if (!tokens.count || equal(tokens.at[0], value)) {
+        if (contains(value, "://"))
+            look_at_url(s, value);
+        else if (strlen(value) >= LONG_TOKEN && !is_number(value) && !is_flag(value) &&
+                 !is_prose(value, in_sentence))
+            add(s, value, WITHHELD_MARK);
+        return;
+    }
+    const char *previous = "";
+    EACH (token, tokens) {
+        const char *bare = *token + strspn(*token, "\"'({[");
+        size_t size = strlen(bare);
+        while (size && strchr("\"')}],.;", bare[size - 1]))
+            size--;
+        look_at_word(s, previous, copy_n(a, bare, size), true);
+        previous = *token;
+    }
+}
+
+static void look_at_word(Search *s, const char *previous, const char *word, bool in_sentence) {
+    Arena *a = s->arena;
+    const char *name = copy_n(a, word, word_size(word, "_-.")), *rest = word + strlen(name);
+    bool has_value = *name && rest[0] == '=' && rest[1] && rest[1] != '=' && strlen(name) <= 2 * LONGEST_WORD;
+    if (is_secret_flag(a, previous)) {
+        add_named(s, previous, word);
+    } else if (among(previous, "-u --user") && contains(word, ":")) {
+        add_named(s, previous, text_after(word, ":"));
+    } else if ((has_value || (*rest == ':' && !starts_with(rest, "://"))) && is_secret_name(a, name)) {
+        add_named(s, name, rest + 1 + strspn(rest + 1, " "));
+    } else {
+        for (const char *at = word; !in_sentence && *at; at++) {
+            SecretSpan found = at == word || !word_size(at - 1, "_-") ? secret_at(word, at) : (SecretSpan){0};
+            if (found.size)
+                add_named(s, copy_n(a, at, found.skipped), copy_n(a, at + found.skipped, found.size));
+            at += found.size ? found.skipped + found.size - 1 : 0;
+        }
+        look_at_value(s, has_value ? rest + 1 : word, in_sentence);
+    }
+}
+
+static void look_at_words(Search *s, Strings words) {
+    const Engine *engine = s->plan ? engine_of(s->plan) : NULL;
+    EACH (word, words) {
+        const char *previous = word > words.at ? word[-1] : "";
+        // The judge reads the values of some flags. Before there is a plan, the words may be any engine's.
+        bool is_judged = false;
+        for (const Engine *const *each = engines; *each; each++)
+            is_judged |= (!engine || engine == *each) && (*each)->judges_value &&
+                         (*each)->judges_value(s->arena, previous, *word);
+        if (!is_judged)
+            look_at_word(s, previous, *word, false);
+    }
+}
+
+Pairs private_values(Arena *a, Strings words, const Plan *plan) {
+    Search s = {.arena = a, .plan = plan};
+    look_at_words(&s, words);
+    return s.found;
+}
+
+Pairs private_values_of_plan(Arena *a, const Plan *plan) {
+    Search s = {.arena = a, .plan = plan};
+    // The program itself is pinned.
+    size_t first = engine_of(plan)->folder_layout && plan->command.count;
+    look_at_words(&s, (Strings){.at = first ? plan->command.at + 1 : plan->command.at,
+                                .count = plan->command.count - first});
+    EACH (arm, plan->arms)
+        look_at_words(&s, assignments(a, arm->env));
+    return s.found;
+}
+
+static void withhold_all(Pairs values) {
+    EACH (value, values)
+        withhold(value->key, value->value);
+}
+
+void withhold_typed(Arena *a, Strings words) {
+    withhold_all(private_values(a, words, NULL));
+}
+
+void withhold_plan(Arena *a, const Plan *plan) {
+    withhold_all(private_values_of_plan(a, plan));
+}

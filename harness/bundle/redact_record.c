@@ -1,0 +1,113 @@
+#include "bundle/redact_record.h"
+
+#include "base/json_write.h"
+#include "bundle/private_words.h"
+
+#include <string.h>
+
+// The whole of a variable's or a flag's value, however short it is.
+static const char *redact_value(Redactor *r, const char *value, bool is_secret) {
+    if (!is_secret || !*value || *value == '{' || starts_with(value, "../"))
+        return redact(r, value);
+    redactor_note(r, "secret");
+    return SECRET_MARK;
+}
+
+// Gives the same text as redact_json gives for the plan's variable, so that the judge finds them equal.
+static const char *redact_variable(Redactor *r, const char *word) {
+    if (!is_assignment(word))
+        return redact(r, word);
+    return format(r->arena, "%.*s=%s", (int)strcspn(word, "="), word,
+                  redact_value(r, text_after(word, "="),
+                               is_secret_name(r->arena, copy_n(r->arena, word, strcspn(word, "=")))));
+}
+
+static void redact_json(Redactor *r, Json *value) {
+    const char *previous = "";
+    for (Json *item = value->child, *next; item; item = next) {
+        next = item->next;
+        const char *text = scalar_text(r->arena, item);
+        if (text && equal(value->string, "env") && item->string) {
+            const char *clean = redact_value(r, text, is_secret_name(r->arena, item->string));
+            if (!equal(clean, text))
+                put_text(value, text_copy(r->arena, item->string), clean);
+            continue;
+        }
+        bool follows_flag = is_secret_flag(r->arena, previous);
+        previous = cJSON_IsArray(value) ? text_copy(r->arena, or_else(text, "")) : "";
+        // Changing these would change what the plan means.
+        if (item->string && among(item->string, "name engine model build arms files packed stdin json "
+                                                "pattern from better unit server profile"))
+            continue;
+        const char *clean = cJSON_IsString(item) ? redact_value(r, item->valuestring, follows_flag) : NULL;
+        if (clean && equal(item->string, "target") && !among(item->valuestring, "guest host local"))
+            clean = "elsewhere";
+        if (clean && clean != item->valuestring)
+            cJSON_SetValuestring(item, clean);
+        redact_json(r, item);
+    }
+}
+
+static Strings redact_words(Redactor *r, Strings words) {
+    Strings clean = {0};
+    EACH (word, words)
+        PUSH(r->arena, clean, redact_value(r, *word, word > words.at && is_secret_flag(r->arena, word[-1])));
+    return clean;
+}
+
+static Strings redact_variables(Redactor *r, Strings variables) {
+    Strings clean = {0};
+    EACH (variable, variables)
+        PUSH(r->arena, clean, redact_variable(r, *variable));
+    return clean;
+}
+
+// Each line is "SHA256 KIND NAME". Two names that lose their private part must still be two.
+static const char *redact_written(Redactor *r, const char *written) {
+    Strings lines = split(r->arena, written, '\n');
+    Buffer clean = {.arena = r->arena};
+    EACH (line, lines) {
+        const char *name = line == lines.at ? "" : or_else(text_after(text_after(*line, " "), " "), ""),
+                   *plain = redact(r, name);
+        buffer_addf(&clean, "%.*s%s", (int)(strlen(*line) - strlen(name)), *line, plain);
+        buffer_add(&clean,
+                   equal(plain, name) ? "\n" : format(r->arena, " (%zu)\n", (size_t)(line - lines.at)));
+    }
+    return written ? buffer_text(&clean) : NULL;
+}
+
+// A copy, so that the record can be redacted again in another way.
+static Processes redact_processes(Redactor *r, Processes originals) {
+    Processes processes = {0};
+    EACH (original, originals) {
+        PUSH(r->arena, processes, *original);
+        Process *process = &LAST(processes);
+        process->argv = redact_words(r, process->argv);
+        process->env = redact_variables(r, process->env);
+        process->discarded = redact(r, process->discarded);
+        process->out = redact(r, process->out);
+        process->err = redact(r, process->err);
+        process->written = redact_written(r, process->written);
+        // Readings were cut down to counters when they were taken.
+        if (contains(process->readings, "-- ps, summed") && !has_string(r->kinds, "process lists"))
+            PUSH(r->arena, r->kinds, "process lists");
+    }
+    return processes;
+}
+
+void redact_record(Redactor *r, Record *record) {
+    redactor_spare(r, record);
+    Json *source = json_copy(r->arena, record->plan.source);
+    redact_json(r, source);
+    record->trials = redact_processes(r, record->trials);
+    record->plan = (Plan){.source = source};
+    record->untimed = redact_processes(r, record->untimed);
+    __typeof__(record->machines) machines = {0};
+    EACH (machine, record->machines) {
+        PUSH(r->arena, machines, *machine);
+        LAST(machines).manager_version = redact(r, machine->manager_version);
+    }
+    record->machines = machines;
+    sort_strings(r->kinds);
+    record->redacted = r->kinds;
+}

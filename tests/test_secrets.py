@@ -1,0 +1,144 @@
+"""Made-up secrets, planted in variables, flags and output, reach no shared file and none of our messages."""
+
+import json
+import random
+import signal
+import stat
+import string
+from pathlib import Path
+
+import pytest
+from support import every_case, files_of, manifest, statuses, wait_until, write
+from test_commands import run
+
+VARIABLES = "API_KEY PGPASS DB_PASS MYSQL_PWD GITHUB_PAT AUTH SECRET_KEY_BASE ENDPOINT SETTING"
+FLAGS = "--token -hft --passphrase --api-key --whatever"
+SHAPES = (
+    "{}{}",
+    "{}&{}",
+    "{}/{}+=",
+    "https://hooks.example.test/services/{}/{}",
+    "postgres://bob:{}{}@db",
+    "eyJ{}.eyJ{}.sig",
+    "{}'\"{}",
+)
+HEADERS = ("Cookie: a={}; b={}", "Authorization: Bearer {}{}", "X-Api-Key: {}{}")
+ECHO = 'env | sort | grep -v -e DYLD -e LUME -e METALPROOF -e USER= -e LOGNAME=; echo "$@"; env >&2; echo "$@" >&2'
+
+
+class Planted:
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.parts = [str(self.random.randrange(10**7, 10**8))]
+        names = self.random.sample(VARIABLES.split(), 4)
+        self.variables = [f"PASSWORD={self.parts[0]}", *(f"{name}={self.secret(SHAPES)}" for name in names)]
+        self.options = [word for variable in self.variables[:3] for word in ("--env", variable)]
+        first, second = self.random.sample(FLAGS.split(), 2)
+        flags = (first, self.secret(SHAPES), f"{second}={self.secret(SHAPES)}", "-H", self.secret(HEADERS))
+        self.command = ["--", *self.variables[3:], "./work", *flags]
+
+    def secret(self, shapes):
+        parts = ["".join(self.random.choices(string.ascii_letters + string.digits, k=9)) + "7" for _ in range(2)]
+        self.parts += parts
+        return self.random.choice(shapes).format(*parts)
+
+    def found_in(self, *folders, said=""):
+        texts = {"what it said": said.encode()}
+        for folder in folders:
+            texts.update({f"{folder.name}/{name}": text for name, text in files_of(folder).items()})
+        return [(name, part) for name, text in texts.items() for part in self.parts if part.encode() in text]
+
+
+def night(mac, planted):
+    notifier = write(mac.folder / "notify", f"#!/bin/sh\n{{ cat; env; }} >{mac.folder}/reports/notice\n", 0o755)
+    (mac.folder / "reports").mkdir()
+    reports = ("--junit", "reports/junit.xml", "--summary", "reports/summary.md", "--notify", notifier)
+    return ("run", *mac.guest, "--rounds", 3, "--history", "nights", *reports, *planted.options)
+
+
+SEEDS = [1, *map(every_case, range(2, 12))]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("ending", ["exit 0", "exit 1"])
+def test_a_night_keeps_its_secrets(mac, seed, ending):
+    planted = Planted(f"{seed} {ending}")
+    mac.script("work", f"{ECHO}; {ending}")
+    said = mac.fails(0 if ending == "exit 0" else 3, *night(mac, planted), *planted.command)
+    for words in (("doctor",), ("doctor", "--json"), ("run", "--dry-run")):
+        said += mac.fails(0, *words, *mac.guest, *planted.options, *planted.command)
+    assert not planted.found_in(mac.folder / "nights", mac.folder / "reports", said=said)
+    assert ending != "exit 0" or "certified" in said
+
+
+def arguments_of_every_process():
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        try:
+            yield int(path.parent.name), path.read_bytes()
+        except OSError:
+            continue
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_killed_run_keeps_them_too_and_resumes_with_them(mac, seed):
+    planted = Planted(seed)
+    hang, waiting = write(mac.folder / "hang", ""), mac.folder / "waiting"
+    mac.script("work", f"{ECHO}; [ $arm != unlocked ] || [ ! -e {hang} ] || {{ touch {waiting}; sleep 300; }}")
+    with mac.start("run", *mac.guest, "--rounds", 2, "--out", "out", *planted.options, *planted.command) as process:
+        wait_until(waiting.exists, "the unlocked arm")
+        lists = b"".join(words for pid, words in arguments_of_every_process() if pid != process.pid)
+        process.send_signal(signal.SIGKILL)
+        said = "".join(process.communicate())
+    assert b"hft" in lists or b"-H" in lists
+    assert not [variable for variable in planted.variables if variable.split("=", 1)[1].encode() in lists]
+    partial = mac.folder / "out.partial"
+    assert stat.S_IMODE(partial.stat().st_mode) == 0o700
+    assert not planted.found_in(partial, said=said)
+
+    hang.unlink()
+    done = mac("run", "--resume", "out", "--json")
+    assert [statuses(json.loads(done.stdout))[name] for name in ("same-work", "correct")] == ["pass"] * 2
+    assert not planted.found_in(mac.folder / "out", said=done.stdout + done.stderr)
+
+
+def test_a_secret_that_only_the_output_shows_is_known_by_its_shape(mac):
+    run(mac, """echo '{"api_key": "sesame5"}' sk-proj_sesame6_0123456789 "Bearer sesame7sesame7" 'x?sig=sesame8'""")
+    assert b"sesame" not in b"".join(files_of(mac.folder / "out").values())
+
+
+def test_what_is_plainly_no_secret_is_kept_and_spoils_no_evidence(mac):
+    write(mac.folder / "a-model-with-a-long-name.bin", "weights")
+    words = ["--a-flag-with-a-long-name", "12345678901234567890", "Describe the photosynthesis, briefly.", "fast"]
+    named = ("--input-key", "data", "--stop-token", "to", "a-model-with-a-long-name.bin")
+    results = run(mac, "echo 4", *words, *named, options=("--env", "CACHE_KEY=layers"))
+    assert statuses(results)["correct"] == statuses(results)["gpu"] == "pass"
+    argv = manifest(mac.folder / "out")["trials"][-1]["argv"]
+    assert argv[1:5] == words and argv[-1] == named[-1]
+
+
+def test_a_nightly_sees_withheld_values_change(mp):
+    def compared(token, model):
+        options = ("--rehearsal", "--arms", "stock", "--rounds", 1, "--history", "nights", "--env", f"TOKEN={token}")
+        return mp.json("run", *options, "--", "echo", model, status=(0, 4, 5))
+
+    first = compared("sesame-one", "some-org/a-long-model-7b")
+    assert "withheld values" in json.dumps(compared("sesame-two", "some-org/a-long-model-7b")["night"])
+    assert compared("sesame-two", "some-org/a-long-model-9b")["plan"] != first["plan"]
+    shared = b"".join(text for name, text in files_of(mp.folder / "nights").items())
+    assert b"sesame" not in shared and b"long-model" not in shared
+
+
+def test_a_private_file_does_not_stay_in_the_guest(mac):
+    write(mac.folder / "key.txt", "sesame-in-a-file", 0o600)
+    run(mac, f'stat -c %a "$1" >>{mac.folder}/modes; echo 4', "key.txt")
+    assert set((mac.folder / "modes").read_text().split()) == {"700"}
+    copies = [name for name, text in files_of(mac.folder).items() if text == b"sesame-in-a-file"]
+    assert [name for name in copies if not (mac.folder / name).is_symlink()] == ["key.txt"]
+
+
+def test_a_job_says_that_it_holds_a_secret(mac):
+    mac.script("work", "echo 4")
+    job = ("schedule", *mac.guest, "--history", "nights")
+    done = mac(*job, "--env", "HF_TOKEN=sesame-0123456789", "--", "./work")
+    assert "sesame" in done.stdout and "sesame" not in done.stderr and "chmod 600" in done.stderr
+    assert "chmod" not in mac(*job, "--", "./work").stderr
