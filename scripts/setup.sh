@@ -137,7 +137,7 @@ further_test_tools() {
             say "could not build llama.cpp b12651; the tests that need it will be skipped"
         pip_install 'mlx[cpu]==0.32.0' mlx-lm==0.31.3 || say "could not get MLX; the tests that need it will be skipped"
     fi
-    pip_install gguf safetensors ml_dtypes huggingface_hub
+    pip_install gguf safetensors ml_dtypes huggingface_hub openai ollama
     "$python" "$(dirname "$0")/../tests/trained.py" "$tools" ||
         say "could not get the trained models; the tests that need them will be skipped"
 }

@@ -74,13 +74,14 @@ class Mac(Harness):
         self.install("server", self.state / "bin/ollama" if server == "ollama" else self.llama / server)
         return (self.model, "--serve", server, *self.guest, *(() if server == "ollama" else ("--llama", self.llama)))
 
-    def give_model_types(self, *tensors):
+    def give_model_types(self, *tensors, context=None):
         """Makes the model a GGUF header with those names and numbers of types, so that only those are probed."""
         entries = (
             struct.pack(f"<Q{len(name)}sI2QIQ", len(name), name.encode(), 2, 32, 32, kind, 0)
             for name, kind in tensors or [("output.weight", 2)]
         )
-        write(self.model, struct.pack("<4sI2Q", b"GGUF", 3, len(tensors) or 1, 0) + b"".join(entries))
+        limit = struct.pack("<Q20s2I", 20, b"llama.context_length", 4, context) if context else b""
+        write(self.model, struct.pack("<4sI2Q", b"GGUF", 3, len(tensors) or 1, bool(limit)) + limit + b"".join(entries))
         self.pin.update(size=self.model.stat().st_size, sha256=sha256(self.model))
         write(self.lock, {"models": {"standin": self.pin}})
 

@@ -3,10 +3,15 @@
 import glob
 import http.server
 import os
+import re
+import signal
 import socket
 import socketserver
 import subprocess
 import threading
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
 
 from support import LINUX, is_alive, need, need_program, shell, wait_until, write
 
@@ -152,3 +157,25 @@ class HubHandler(http.server.BaseHTTPRequestHandler):
         if start >= len(body):
             return self.reply(416, {"Content-Range": f"bytes */{len(body)}"})
         return self.reply(206, {"Content-Range": f"bytes {start}-{len(body) - 1}/{len(body)}"}, body[start:], cut)
+
+
+@contextmanager
+def serving(mp, *args, **options):
+    """Runs `serve`, and gives its URL, its other lines by name, and its process. Nothing may outlive it."""
+    messages = mp.folder / "served.log"
+    with messages.open("a") as log, mp.start("serve", *args, stderr=log, **options) as run:
+        try:
+            first = run.stdout.readline()
+            assert first.startswith("Serving at http://127.0.0.1:"), messages.read_text()
+            lines = dict(re.split("  +", run.stdout.readline().strip()) for _ in range(4))
+            yield SimpleNamespace(url=first.split()[-1], lines=lines, log=Path(lines["Log"]), process=run)
+        finally:
+            run.send_signal(signal.SIGINT)
+        assert run.wait() == 130
+    for url in (first.split()[-1], lines["In the guest"]):
+        wait_until(lambda url=url: not is_listening(url), "the server's end")
+
+
+def is_listening(url):
+    with socket.socket() as probe:
+        return not probe.connect_ex(("127.0.0.1", int(url.rpartition(":")[2])))

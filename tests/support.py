@@ -182,12 +182,12 @@ class Harness:
         argv = [str(word) for word in (self.program, *args)]
         return subprocess.Popen(argv, cwd=self.folder, env={**self.env, **(env or {})}, **{**defaults, **options})
 
-    def __call__(self, *args, status=0, feed=None, **options):
+    def __call__(self, *args, status=0, feed=None, timeout=300, **options):
         if feed is not None:
             options["stdin"] = subprocess.PIPE
         with self.start(*args, **options) as process:
             try:
-                out, err = process.communicate(feed, timeout=300)
+                out, err = process.communicate(feed, timeout=timeout)
             finally:
                 process.kill()
         assert process.returncode in (status if isinstance(status, tuple) else (status,)), f"{out}\n{err}"

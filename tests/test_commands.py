@@ -140,6 +140,7 @@ def test_each_trial_has_its_own_copies_and_the_users_files_never_change(mac):
         "../argument4/old picture.png",
         "../argument5/new.png",
         "../argument7/new.png",
+        "../tmp/cache",
         "mine/empty/result",
         "mine/log",
         "mine/weights/cache",

@@ -9,12 +9,14 @@ from servers import free_port
 from support import manifest, need_program, sha256, shell, trained, wait_until, write
 
 
-def pull(store, name, model):
+def pull(store, name, model, **more):
     """Lays out one model as `ollama pull` does. The test with the real Ollama shows that this is its layout."""
-    blob = write(store / f"blobs/sha256-{sha256(model)}", model.read_bytes())
-    layer = {"mediaType": "application/vnd.ollama.image.model", "digest": f"sha256:{sha256(model)}"}
-    write(store / "manifests" / name, {"layers": [layer]})
-    return blob
+    layers = []
+    for kind, path in {"model": model, **more}.items():
+        write(store / f"blobs/sha256-{sha256(path)}", path.read_bytes())
+        layers.append({"mediaType": f"application/vnd.ollama.image.{kind}", "digest": f"sha256:{sha256(path)}"})
+    write(store / "manifests" / name, {"layers": layers})
+    return store / f"blobs/sha256-{sha256(model)}"
 
 
 def state_of(store):
@@ -111,3 +113,14 @@ def test_the_newer_store_comes_first_and_a_model_for_mlx_alone_is_refused_as_tha
         tag_as_ollama_0_40_does(store, tagged)
         said = mp.fails(2, *run)
         assert "MLX" in said and "pull" not in said
+
+
+@pytest.mark.parametrize(
+    ("server", "kind", "status"),
+    [("llama-server", "adapter", 0), ("llama-server", "template", 2), ("ollama", "draft", 2)],
+)
+def test_a_layer_is_used_or_refused(mp, server, kind, status):
+    model, layer = write(mp.folder / "m.gguf", b"GGUF weights"), write(mp.folder / "layer", b"GGUF more")
+    pull(mp.folder / "home/.ollama/models", "registry.ollama.ai/library/tuned/latest", model, **{kind: layer})
+    said = mp.fails(status, "run", "ollama:tuned", "--serve", server, "--guest", "vm", "--dry-run")
+    assert (f"has a {kind} layer" if status else "--lora") in said

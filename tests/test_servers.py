@@ -35,8 +35,8 @@ def requests(mac):
 def test_ollama_gets_its_batch_size_no_prompt_cache_and_its_model_once(mac):
     results = serve(mac, "ollama")
     assert sum(request["path"] == "/api/create" for request in requests(mac)) == 2  # once on each machine
-    assert {request["options"]["num_batch"] for request in requests(mac) if "options" in request} == {512}
-    assert {call["env"]["LLAMA_ARG_CACHE_RAM"] for call in mac.calls("ollama")} == {"0"}
+    assert {request["parameters"]["num_batch"] for request in requests(mac) if "files" in request} == {512}
+    assert [call["env"].get("LLAMA_ARG_CACHE_RAM") for call in mac.calls("ollama")] == ["0"] * 6 + [None] * 2
     # The stand-in takes 5 ms for each step after the first token.
     assert results["workloads"][1]["arms"]["unlocked"]["median"] == 200
     assert [workload["effect"] for workload in results["workloads"][:2]] == ["unclear"] * 2
@@ -96,10 +96,7 @@ def test_a_stock_that_only_rounds_otherwise_is_not_mended(mac):
 def test_on_an_m5_the_replies_are_held_against_the_host_without_its_tensor_path(mac):
     mac.become_m5()
     results = mac.json("run", *mac.serving("ollama"), "--rounds", 1, "--samples", 1)
-    assert (statuses(results)["correct"], results["checked_context"]) == (
-        "pass",
-        128 + len(requests(mac)[2]["prompt"].split()),
-    )
+    assert (statuses(results)["correct"], results["checked_context"]) == ("pass", 8192)
 
 
 def test_a_split_model_is_refused_for_ollama_before_anything_starts(mac):

@@ -4,16 +4,13 @@ import json
 import plistlib
 import re
 import shutil
-import signal
 import struct
-import subprocess
 import sys
 import urllib.request
 import zlib
-from contextlib import contextmanager
 
 import pytest
-from servers import free_port
+from servers import free_port, serving
 from support import (
     BUILD,
     LAUNCH,
@@ -30,7 +27,6 @@ from support import (
     shell,
     statuses,
     trained,
-    wait_until,
     write,
 )
 
@@ -62,27 +58,6 @@ def unscored_build(folder, script='exec "$REAL" "$@"'):
     return "--llama", folder
 
 
-@contextmanager
-def serving(mp, *args):
-    """Gives the URL. Afterwards, nothing of it may be left running."""
-    with (mp.folder / "served.log").open("w") as log, mp.start("serve", *args, stderr=log) as run:
-        try:
-            line = run.stdout.readline()
-            assert line.startswith("Serving at http://127.0.0.1:"), (mp.folder / "served.log").read_text()
-            yield line.split()[-1]
-        finally:
-            run.send_signal(signal.SIGINT)
-        assert run.wait() == 130
-    wait_until(
-        lambda: subprocess.run(
-            ["pgrep", "-f", f"{mp.folder}/.*(server[.]sh|llama-server)"], capture_output=True
-        ).returncode,
-        "its end",
-    )
-    with pytest.raises(OSError):
-        urllib.request.urlopen(line.split()[-1])
-
-
 def streamed_chat(url, **headers):
     body = {
         "model": "m",
@@ -112,8 +87,8 @@ def test_a_real_drafter_is_measured_and_then_served(mp, sshd, model):
     assert statuses(results)["correct"] == ("pass" if model == "smol360" else "unknown")
     assert sha256(trained("smol-Q4_0")) in json.dumps(manifest(mp.folder / "out")["pins"])
     assert not any(b"k3y-of-mine" in text for text in files_of(mp.folder / "out").values())
-    with serving(mp, "out", *sshd.guest, "--port", free_port()) as url:
-        assert "Paris" in streamed_chat(url, Authorization="Bearer k3y-of-mine")
+    with serving(mp, "out", *sshd.guest, "--port", free_port()) as served:
+        assert "Paris" in streamed_chat(served.url, Authorization="Bearer k3y-of-mine")
 
 
 def projectors(folder, model):
@@ -180,8 +155,8 @@ def test_a_server_is_served_without_the_picture_that_it_was_shown(mp, sshd):
     weights, projector, _ = projectors(mp.folder, "smol")
     show_picture(mp, sshd, weights, projector, *unscored_build(mp.folder / "build"), "--rounds", 1)
     (mp.folder / "a disc.png").unlink()
-    with serving(mp, "out", *sshd.guest, "--port", free_port()) as url:
-        assert json.load(urllib.request.urlopen(f"{url}/props"))["modalities"]["vision"]
+    with serving(mp, "out", *sshd.guest, "--port", free_port()) as served:
+        assert json.load(urllib.request.urlopen(f"{served.url}/props"))["modalities"]["vision"]
 
 
 @pytest.mark.more
@@ -335,8 +310,8 @@ def test_the_real_server_keeps_flash_attention_off_where_llama_bench_had_it_off(
     options = (*LEAN, "--rounds", 1, "--workloads", "pp8,tg4", *unscored_build(mp.folder / "build"))
     write(mp.folder / "build/llama-bench", f'#!/bin/sh\nexec {real_llama()}/llama-bench "$@"\n', 0o755)
     mp("run", trained("smol-Q4_0"), *options, "--out", "out")
-    with serving(mp, "out", "--port", free_port()):
-        assert re.search("flash_attn += disabled", (mp.folder / "served.log").read_text())
+    with serving(mp, "out", "--port", free_port()) as served:
+        assert re.search("flash_attn += disabled", served.log.read_text())
 
 
 @pytest.mark.parametrize("server", [False, True])
@@ -429,8 +404,8 @@ def test_serve_refuses_what_is_not_as_certified(mac):
     mac.install("server", mac.llama / "llama-server")
     shown = mac("run", *mac.options("lume:private-vm"), "--out", "out").stdout
     assert shown.splitlines()[-1].strip() == f"Next: serve it: metalproof serve {mac.folder}/out"
-    with serving(mac, "out") as url:
-        assert urllib.request.urlopen(f"{url}/health").status == 200
+    with serving(mac, "out", "--port", free_port()) as served:
+        assert urllib.request.urlopen(f"{served.url}/health").status == 200
     assert not (mac.state / "vm/running").exists()
     job = plistlib.loads(mac("serve", "out", "--launchd", "--", "-c", 8192).stdout.encode())
     assert job["KeepAlive"] and job["ProgramArguments"][1:3] + job["ProgramArguments"][-2:] == [
@@ -446,8 +421,7 @@ def test_serve_refuses_what_is_not_as_certified(mac):
     mac.configure(faults=[{"arm": "unlocked", "in": mac.probe.name, "do": "ineffective"}])
     assert "has not raised the device" in mac.fails(3, "serve", "out")
     mac.configure(faults=[{"arm": "unlocked", "in": "llama-server", "do": "part"}])
-    with serving(mac, "out"):
-        assert "only part of the model on the GPU" in (mac.folder / "served.log").read_text()
+    assert "only part of the model on the GPU" in mac.fails(3, "serve", "out")
     mac.configure()
     write(mac.state / "guest/sw_vers", "ProductVersion: 27.0\nBuildVersion: 26A1\n")
     write(mac.llama / "llama-server", (mac.llama / "llama-server").read_text() + "\n")
@@ -456,7 +430,7 @@ def test_serve_refuses_what_is_not_as_certified(mac):
     said = mac.fails(3, "serve", "out")
     assert "the build (" in said and "the guest's OS (" in said and "metalproof run out --guest lume:private-vm" in said
     assert "the model (" in mac.fails(3, "serve", "out", "--model", write(mac.folder / "other.gguf", b"GGUF other"))
-    with serving(mac, "out", "--force"):
+    with serving(mac, "out", "--force", "--port", free_port()):
         assert "not what was certified" in (mac.folder / "served.log").read_text()
 
     again = mac("run", "out", "--rounds", 1, "--out", "short").stdout

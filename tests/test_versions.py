@@ -151,6 +151,9 @@ def test_an_old_claim_is_replaced_by_submit_and_never_indexed(mp, key):
 def test_the_migration_writes_the_modes_that_format_3_scored(mp, name):
     bundle = fixture(3, name, mp.folder)
     sealed, shown = sealed_results(bundle), mp.json("show", bundle)
+    for kernel in shown.get("kernels", []):
+        for shape in kernel["shapes"]:
+            del shape["error"]
     assert (shown["divergences"], shown.get("kernels")) == (sealed["divergences"], sealed.get("kernels"))
 
 

@@ -393,3 +393,10 @@ const char *environment(const char *name) {
     const char *value = getenv(name);
     return value && *value ? value : NULL;
 }
+
+bool make_private_folder(const char *path, Error *err) {
+    if (!make_folders(path, err))
+        return false;
+    chmod(path, S_IRWXU);
+    return true;
+}

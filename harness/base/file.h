@@ -36,6 +36,8 @@ bool sync_path(const char *path, bool to_medium, Error *err);
 bool move_path(const char *from, const char *to, Error *err);
 
 bool make_folders(const char *path, Error *err);
+// Only its owner may read the last of them.
+bool make_private_folder(const char *path, Error *err);
 // A new folder with a short name under /tmp, removed when the arena is freed.
 bool make_temporary_folder(Arena *a, const char **path, Error *err);
 // Removes the folders of that kind whose process was killed before it could.

@@ -90,6 +90,7 @@ Json *manifest_json(Arena *a, const Record *record) {
     put_text(root, "withheld", record->withheld);
     put_copy(root, "plan", record->plan.source);
     put_number(root, "stock_rounds", record->stock_rounds ? (double)record->stock_rounds : NAN);
+    put_number(root, "context", record->context ? (double)record->context : NAN);
     Json *list = put_array(root, "machines");
     EACH (machine, record->machines)
         machine_put(list, machine);
@@ -293,6 +294,7 @@ bool record_read(Arena *a, const Contents *contents, Record *record, Strings *us
                                    .strict = json_bool(r, root, "strict", false)};
     record->request = json_string(r, root, "request", NULL);
     record->stock_rounds = json_int(r, root, "stock_rounds", 1, MAX_ROUNDS, 0);
+    record->context = json_int(r, root, "context", 1, MAX_CONTEXT, 0);
     record->withheld = json_string(r, root, "withheld", NULL);
     record->redacted = json_strings(r, root, "redacted");
     if (!r->failed)

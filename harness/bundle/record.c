@@ -4,16 +4,20 @@
 
 #include <math.h>
 
-const char *const kind_names[KIND_COUNT] = {"trial",        "probe",     "control",     "logits",
-                                            "timed-logits", "cpu-float", "cpu-rounded", "reference",
-                                            "score",        "warm-up",   "twin",        "odds"};
+const char *const kind_names[KIND_COUNT] = {"trial",     "probe",       "control",   "logits", "timed-logits",
+                                            "cpu-float", "cpu-rounded", "reference", "score",  "warm-up",
+                                            "twin",      "odds",        "context"};
 
 bool kind_does_work(ProcessKind kind) {
     return kind == KIND_TRIAL || kind == KIND_CONTROL || kind == KIND_WARM_UP || kind == KIND_TWIN;
 }
 
+bool kind_gives_odds(ProcessKind kind) {
+    return kind == KIND_ODDS || kind == KIND_CONTEXT;
+}
+
 bool kind_runs_program(ProcessKind kind) {
-    return kind_does_work(kind) || kind == KIND_ODDS;
+    return kind_does_work(kind) || kind_gives_odds(kind);
 }
 
 ScorePath kind_score_path(ProcessKind kind) {

@@ -9,7 +9,7 @@
 
 // A model, build or library as one machine had it.
 typedef struct {
-    const char *what; // "model", "build", "shim", "probe", a plan's file, or "build:ARM"
+    const char *what; // "model", "build", "server", "shim", "probe", a plan's file, or "build:ARM"
     const char *machine;
     const char *name, *version; // from the lock
     const char *reported;       // the version that an installed program told; or NULL
@@ -32,6 +32,7 @@ typedef enum {
     KIND_WARM_UP,   // a command's first run in an arm, during which the host's GPU counter is read often
     KIND_TWIN,      // the host's work without its tensor path
     KIND_ODDS,      // a server gives the probabilities behind some replies
+    KIND_CONTEXT,   // it does so after a prompt that nearly fills its context; the label is that context
     KIND_COUNT
 } ProcessKind;
 extern const char *const kind_names[KIND_COUNT];
@@ -87,6 +88,7 @@ typedef struct {
     double copying_seconds; // fetching, hashing and copying; NAN if unknown
     Plan plan;
     int stock_rounds;           // the first so many, once stock has proved slow; or 0 for all
+    int context;                // the first at which the run set out to check the server; or 0
     ScoreModes modes;           // that the run set out to score
     Grid grid;                  // the kernels that those modes speak for: every one, or those of the model
     const char *unprobed;       // a type of weight that the model holds and the grid lacks; or NULL
@@ -108,7 +110,8 @@ typedef struct {
 // Whether a process of that kind runs the plan's work, and so prints figures.
 bool kind_does_work(ProcessKind kind);
 
-// Whether it is the plan's own program, and no probe or scorer.
+bool kind_gives_odds(ProcessKind kind);
+// Whether it is the plan's own program or its server, and no probe or scorer.
 bool kind_runs_program(ProcessKind kind);
 
 // How a scorer of that kind computes.

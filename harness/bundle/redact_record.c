@@ -37,7 +37,7 @@ static void redact_json(Redactor *r, Json *value) {
         previous = cJSON_IsArray(value) ? text_copy(r->arena, or_else(text, "")) : "";
         // Changing these would change what the plan means.
         if (item->string && among(item->string, "name engine model build arms files packed stdin json "
-                                                "pattern from better unit server profile"))
+                                                "served_name pattern from better unit server profile"))
             continue;
         const char *clean = cJSON_IsString(item) ? redact_value(r, item->valuestring, follows_flag) : NULL;
         if (clean && equal(item->string, "target") && !among(item->valuestring, "guest host local"))

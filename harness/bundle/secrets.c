@@ -112,6 +112,13 @@ static SecretSpan by_header(const char *at, size_t size) {
     return value_at(at, has_scheme ? rest + scheme + strspn(rest + scheme, " ") : rest, false);
 }
 
+// Whether a JSON object goes on as that of a model's own token does.
+static bool has_probability(const char *rest) {
+    rest += strspn(rest, "\\\"");
+    rest += strspn(rest, ", ");
+    return starts_with(rest, "\"logprob\"") || starts_with(rest, "\"bytes\"");
+}
+
 // NAME=SECRET, "NAME": "SECRET", NAME: SECRET and --NAME SECRET.
 static SecretSpan by_name(const char *text, const char *at, size_t size) {
     bool in_query = at > text && (at[-1] == '?' || at[-1] == '&'), is_flag = starts_with(at, "--");
@@ -129,6 +136,8 @@ static SecretSpan by_name(const char *text, const char *at, size_t size) {
     else
         return (SecretSpan){0};
     SecretSpan found = value_at(at, value, in_query);
+    if (is_token && is_quoted && has_probability(at + found.skipped + found.size))
+        return (SecretSpan){0};
     // A figure such as ms_per_token=12.5 stays, and so does a number in JSON.
     bool is_number = found.size == strspn(at + found.skipped, "0123456789.-+eE");
     bool may_be_figure = (is_token && !in_query && islower((unsigned char)at[size - 1])) ||

@@ -7,7 +7,8 @@
 #include "bundle/sums.h"
 #include "cli/tables.h"
 #include "collect/checkpoint.h"
-#include "prepare/setup.h"
+#include "history/nights.h"
+#include "prepare/notes.h"
 #include "report/run.h"
 #include "verify/bundle.h"
 
@@ -250,7 +251,7 @@ static bool recall_bundle(Arena *a, const Verb *verb, Options *options, Error *e
             "%s is an import, so it can't be served or run again. Measure the model with `metalproof run`",
             path);
     Request *request = &options->request;
-    request->recalled = setup_find_note(a, &cache, *contents_find(&bundle->contents, SUMS_NAME));
+    request->recalled = note_find(a, &cache, *contents_find(&bundle->contents, SUMS_NAME));
     if (!request->recalled)
         return FAIL(
             err, STATUS_EVIDENCE,
@@ -288,7 +289,7 @@ static const char *with_absolute_program(Arena *a, const char *line) {
     return shell_line(a, words);
 }
 
-bool settle_request(Arena *a, const Verb *verb, Options *options, Error *err) {
+static bool settle_one(Arena *a, const Verb *verb, Options *options, Error *err) {
     bool recalls = verb->run == command_serve;
     EACH (what, options->arguments)
         recalls |= !options->resume && names_a_bundle(a, *what);
@@ -334,4 +335,30 @@ bool settle_request(Arena *a, const Verb *verb, Options *options, Error *err) {
         put_text(saved, "repeats", absolute(a, options->bundle_path));
     options->request.saved = saved;
     return true;
+}
+
+// Each certificate brings the options of its own run.
+static bool settle_folder(Arena *a, const Verb *verb, Options *options, Error *err) {
+    enum { MOST_TRIED = 10 };
+    Strings paths = {0};
+    if (!history_certificates(a, options->arguments.at[0], &paths, err))
+        return false;
+    const Options *newest = NULL;
+    for (size_t i = paths.count < MOST_TRIED ? paths.count : MOST_TRIED; i-- > 0;) {
+        Options *choice = NEW(a, Options, 1);
+        *choice = *options;
+        choice->folder = options->arguments.at[0];
+        choice->arguments = (Strings){.at = &paths.at[i], .count = 1};
+        choice->older = newest;
+        newest = settle_one(a, verb, choice, err) ? choice : newest;
+    }
+    if (newest)
+        *options = *newest;
+    return newest;
+}
+
+bool settle_request(Arena *a, const Verb *verb, Options *options, Error *err) {
+    bool is_choice = verb->run == command_serve && is_folder(options->arguments.at[0]) &&
+                     !is_bundle_folder(a, options->arguments.at[0]);
+    return is_choice ? settle_folder(a, verb, options, err) : settle_one(a, verb, options, err);
 }

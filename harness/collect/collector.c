@@ -166,9 +166,9 @@ static CalmWait calm_wait(const Collector *c) {
                       .lasting_after_disturbance = is_young ? LASTING_SECONDS : 0};
 }
 
-static bool read_before(Collector *c, TrialWatch *watch, Error *err) {
+static bool read_before(Collector *c, ProcessKind kind, TrialWatch *watch, Error *err) {
     const Plan *plan = &c->record->plan;
-    if (plan->rehearsal || watch->is_untimed)
+    if (plan->rehearsal || kind != KIND_TRIAL)
         return watch_read(watch, PHASE_BEFORE, err);
     const char *trouble;
     if (!watch_wait_for_calm(watch, &plan->limits, calm_wait(c), c->describe, &trouble, err))
@@ -182,7 +182,7 @@ static bool read_before(Collector *c, TrialWatch *watch, Error *err) {
 
 // An untimed run is only watched for the GPU time that a Mac host counts.
 static TrialWatch watch_for(Arena *a, Collector *c, ProcessKind kind, const RunMachine *running) {
-    if (kind == KIND_TRIAL)
+    if (kind == KIND_TRIAL || kind == KIND_CONTEXT)
         return collector_watch(a, c, running);
     TrialWatch watch = {.running = running, .began = c->record->began, .is_untimed = true, .log.arena = a};
     const RunMachine *host = machine_in_role(c->staging->machines, MACHINE_HOST);
@@ -204,9 +204,10 @@ static bool prepare_process(Arena *a, Collector *c, const Arm *arm, RunMachine *
     const Plan *plan = &c->record->plan;
     const Engine *engine = engine_of(plan);
     bool works = kind_runs_program(process->kind);
-    process->base_environment = works && engine->gets_base_environment && has_remote_arm(c);
+    bool is_sheltered = process->kind == KIND_CONTEXT || (works && engine->gets_base_environment);
+    process->base_environment = is_sheltered && has_remote_arm(c);
     *spec = (SupervisedSpec){.scratch = machine->scratch,
-                             .mark = works && engine->gets_base_environment ? machine->owner : NULL,
+                             .mark = is_sheltered ? machine->owner : NULL,
                              .base_environment = process->base_environment,
                              .env = process->env,
                              .argv = process->argv,
@@ -223,7 +224,7 @@ bool collector_run(Arena *a, Collector *c, const Arm *arm, Process *process, Err
         return false;
     TrialWatch watch = watch_for(a, c, process->kind, machine);
     double asked_at = clock_awake();
-    if (watch.count && !read_before(c, &watch, err))
+    if (watch.count && !read_before(c, process->kind, &watch, err))
         return false;
     process->waited_seconds = watch.count ? clock_awake() - asked_at : 0;
 

@@ -22,7 +22,7 @@ static bool ask(Arena *a, Collector *c, const Arm *arm, Questions questions, Err
     const Plan *plan = &c->record->plan;
     Process process = {.id = untimed_id(a, c->record, KIND_ODDS, arm, NULL),
                        .kind = KIND_ODDS,
-                       .env = program_environment(a, c->staging, arm),
+                       .env = program_environment(a, c->staging, arm, arm_build(c->staging, arm)),
                        .argv = engine_of(plan)->odds_command(a, plan, arm_build(c->staging, arm), questions)};
     if (arm->role == HOST && collector_twin_variable(c))
         PUSH(a, process.env, collector_twin_variable(c));

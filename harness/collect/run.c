@@ -7,6 +7,7 @@
 #include "bundle/manifest.h"
 #include "bundle/private_words.h"
 #include "collect/collector.h"
+#include "collect/context.h"
 #include "collect/odds.h"
 #include "collect/rounds.h"
 #include "collect/scoring.h"
@@ -14,6 +15,7 @@
 #include "judge/judge.h"
 #include "prepare/fit.h"
 #include "prepare/input.h"
+#include "prepare/notes.h"
 #include "prepare/preflight.h"
 #include "prepare/subject.h"
 #include "store/private.h"
@@ -111,6 +113,16 @@ Strings run_typed(const Run *run) {
         push_all(a, &words, STRINGS("--guest", request->guest));
     push_after_dashes(a, &words, rest);
     return words;
+}
+
+bool run_remember(const Run *run, Bytes sums, Error *err) {
+    Arena *a = run->setup.arena;
+    Json *note = setup_note(&run->setup);
+    put_text(note, "request", run->record.request);
+    put_strings(note, "typed", run_typed(run));
+    put_text(note, "path", absolute(a, run->out));
+    put_number(note, "began", run->record.began);
+    return note_save(a, run->setup.cache, sums, note, err);
 }
 
 const char *dated_name(Arena *a, const Record *record) {
@@ -242,7 +254,7 @@ static bool collect(Run *run, Collector *c, Error *err) {
     if (broken)
         return true;
     return collect_scores(c, BEFORE_ROUNDS, err) && collect_rounds(c, err) &&
-           collect_scores(c, AFTER_ROUNDS, err) && collect_odds(c, err);
+           collect_scores(c, AFTER_ROUNDS, err) && collect_odds(c, err) && collect_context(c, err);
 }
 
 Collector run_collector(Run *run, Describe *describe) {
@@ -254,7 +266,7 @@ Collector run_collector(Run *run, Describe *describe) {
 
 bool run_measure(Run *run, Describe *describe, Error *err) {
     double began = clock_awake();
-    if (!staging_place_all(&run->staging, err))
+    if (!staging_place_all(&run->staging, err) || !context_prepare(&run->record, &run->staging, err))
         return false;
     run->record.copying_seconds += clock_awake() - began;
     if (!resume_staging(run, err))
@@ -274,7 +286,7 @@ bool run_measure(Run *run, Describe *describe, Error *err) {
         return false;
     const Engine *engine = engine_of(&run->record.plan);
     if (engine->has_gguf_model && !engine->serves)
-        run->setup.server_digest = staging_sibling_digest(&run->staging, USUAL_SERVER);
+        run->setup.server_digest = staging_server_digest(&run->staging);
     run->record.copying_seconds += clock_awake() - began;
     run_record_staging(run);
     return true;

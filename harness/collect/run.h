@@ -40,5 +40,7 @@ void run_record_staging(Run *run);
 Collector run_collector(Run *run, Describe *describe);
 // The words after `metalproof run` that name the work afresh, with no pins; none for a resumed run.
 Strings run_typed(const Run *run);
+// Saves the note of the bundle that has those sums.
+bool run_remember(const Run *run, Bytes sums, Error *err);
 // DATE-PLAN.
 const char *dated_name(Arena *a, const Record *record);

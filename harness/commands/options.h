@@ -8,19 +8,21 @@
 enum { COMMAND_FAILED = -1 };
 
 // Strings are borrowed, and NULL or zero when not given. cli/tables.c has a row for each field.
-typedef struct {
+typedef struct Options {
     Strings arguments;
     Strings command; // what follows "--", for a command that runs one
     Strings words;   // the options that say the request again
     Request request;
-    const Bundle *bundle;    // that is run again or served
-    const char *bundle_path; // as the user gave it; absolute in a resumed run
+    const Bundle *bundle;        // that is run again or served
+    const char *bundle_path;     // as the user gave it; absolute in a resumed run
+    const char *folder;          // that `serve` was given in place of a bundle
+    const struct Options *older; // the same for the folder's next certificate; or NULL
     const char *resume, *signers, *format, *against, *accept, *key, *into, *save, *at;
     Strings files[CORE_ARM_COUNT]; // to import, by arm
     double margin;                 // in percent; negative when not given
     int port;
     int max_age; // in days
-    bool json, dry_run, check, require, quiet, commit, force, launchd;
+    bool json, dry_run, check, require, quiet, commit, force, launchd, job;
 } Options;
 
 typedef int CommandFunction(Arena *a, const Options *options, Error *err);

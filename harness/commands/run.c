@@ -116,8 +116,7 @@ static bool measure_and_seal(Run *run, Error *err) {
     Bundle bundle;
     Error unnoted;
     bool sealed = bundle_seal(&a, &redactor, &run->record, run->out, &bundle, err);
-    if (sealed && !setup_remember(&run->setup, run->record.request, run_typed(run),
-                                  *contents_find(&bundle.contents, SUMS_NAME), &unnoted))
+    if (sealed && !run_remember(run, *contents_find(&bundle.contents, SUMS_NAME), &unnoted))
         inform("warning: this bundle can't be served or run again: %s", unnoted.message);
     arena_free(&a);
     return sealed;

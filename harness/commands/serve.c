@@ -1,13 +1,16 @@
 // `serve`: what a bundle certified, kept running.
 #include "base/clock.h"
+#include "base/sha256.h"
 #include "commands/options.h"
 #include "engine/engine.h"
+#include "exec/listening.h"
 #include "exec/serving.h"
 #include "report/launchd.h"
 #include "report/run.h"
 #include "report/wording.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 static bool check_servable(Arena *a, const Options *options, Error *err) {
     const Judgement *j = &options->bundle->judgement;
@@ -34,37 +37,85 @@ static bool check_servable(Arena *a, const Options *options, Error *err) {
 
 static void print_job(Arena *a, const Options *options) {
     const char *port = format(a, "%d", options->port ? options->port : USUAL_PORT);
-    LaunchdJob job = {
-        .label = format(a, "metalproof.serve.%s", port), .folder = absolute(a, "."), .keeps_running = true};
-    push_all(a, &job.words, STRINGS("serve", absolute(a, options->arguments.at[0]), "--port", port));
+    LaunchdJob job = {.label = format(a, "metalproof.serve.%s", port),
+                      .folder = options->command.count ? absolute(a, ".") : NULL,
+                      .keeps_running = true};
+    push_all(a, &job.words,
+             STRINGS("serve", absolute(a, or_else(options->folder, options->bundle_path)), "--job", "--port",
+                     port));
     push_all(a, &job.words, options->words);
     if (options->force)
         PUSH(a, job.words, "--force");
     push_after_dashes(a, &job.words, options->command);
+    const Json *file;
+    cJSON_ArrayForEach (file, member(options->request.recalled, "given"))
+        PUSH(a, job.other_paths, or_else(cJSON_GetStringValue(file), ""));
+    cJSON_ArrayForEach (file, member(options->request.recalled, "options"))
+        if (among(file->string, "--llama --shim"))
+            PUSH(a, job.other_paths, or_else(cJSON_GetStringValue(file), ""));
     fputs(launchd_plist(a, &job), stdout);
     launchd_explain(&job);
 }
 
+static Serving serving_of(const Options *options, Machines *machines) {
+    machines->request = &options->request;
+    return (Serving){.machines = machines,
+                     .certified = &options->bundle->judgement,
+                     .describe = describe,
+                     .bundle = options->bundle_path,
+                     .folder = options->folder,
+                     .arguments = options->command,
+                     .force = options->force};
+}
+
+// If none holds, the newest one's error is kept.
+static bool serve_first_that_holds(const Options *options, Machines *machines, int port, Error *err) {
+    Error *older = NEW(machines->arena, Error, 1);
+    for (const Options *choice = options; choice && keep_going(err); choice = choice->older) {
+        Serving serving = serving_of(choice, machines);
+        if (certificate_holds(&serving, choice == options ? err : older))
+            return serving_run(&serving, port, err);
+    }
+    return false;
+}
+
+// launchd starts a job again every minute, and each refusal would boot the VM. So a file remembers it.
+static const char *refusal_path(Arena *a, const Cache *cache, const Options *options) {
+    const char *asked =
+        format(a, "%s %s %s %d", absolute(a, options->bundle_path), shell_line(a, options->words),
+               shell_line(a, options->command), options->force);
+    return format(a, "%s/logs/refused-%.12s", cache->folder, sha256(a, bytes_of(asked)));
+}
+
+static bool is_due_again(Arena *a, const char *refusal, Error *err) {
+    enum { PAUSE_HOURS = 6 };
+    double age = clock_wall() - leading_number(read_text_or(a, refusal, 64, NULL));
+    return !(age >= 0 && age < PAUSE_HOURS * 3600.0) ||
+           FAIL(err, STATUS_SYSTEM, "still refused, as above. To try again now, delete %s", refusal);
+}
+
 int command_serve(Arena *a, const Options *options, Error *err) {
     Cache cache = {0};
-    Machines machines = {.arena = a, .request = &options->request, .cache = &cache};
-    if (!check_servable(a, options, err) || !cache_find(a, &cache, err))
-        return COMMAND_FAILED;
-    Serving serving = {.machines = &machines,
-                       .certified = &options->bundle->judgement,
-                       .describe = describe,
-                       .bundle = options->arguments.at[0],
-                       .arguments = options->command,
-                       .port = options->port,
-                       .force = options->force};
-    if (!serving_check_arguments(&serving, err))
+    Machines machines = {.arena = a, .cache = &cache};
+    Serving newest = serving_of(options, &machines);
+    if (!check_servable(a, options, err) || !cache_find(a, &cache, err) ||
+        !serving_check_arguments(&newest, err))
         return COMMAND_FAILED;
     if (options->launchd) {
         print_job(a, options);
         return STATUS_OK;
     }
+    const char *refusal = refusal_path(a, &cache, options);
+    int port;
+    if ((options->job && !is_due_again(a, refusal, err)) || !listening_choose_port(options->port, &port, err))
+        return COMMAND_FAILED;
     catch_stop_signals();
-    serving_run(&serving, err);
+    bool has_served = serve_first_that_holds(options, &machines, port, err);
     machines_close(&machines);
+    unlink(refusal);
+    Error ignored;
+    if (options->job && !has_served && !machines.unreachable && err->status < STATUS_SIGNAL &&
+        make_private_folder(parent_of(a, refusal), &ignored))
+        write_file(refusal, bytes_of(format(a, "%.0f\n", clock_wall() - 1)), &ignored);
     return COMMAND_FAILED;
 }

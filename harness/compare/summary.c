@@ -201,6 +201,8 @@ Summary summarize(Arena *a, const Judgement *j, const char *name) {
                  .is_rejected_for_kernels = is_rejected_for_kernels(j),
                  .verdict = j->verdict,
                  .is_untimed = engine_of(j->plan)->is_untimed,
+                 .is_servable = engine_of(j->plan)->has_gguf_model && !j->record->imported,
+                 .context = j->filled_context,
                  .cause = finding_copy(a, j->cause),
                  .noisy = j->noise,
                  .rehearsal = j->plan->rehearsal,

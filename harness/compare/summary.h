@@ -63,7 +63,8 @@ typedef struct {
     KernelCounts kernels;
     bool is_rejected_for_kernels;        // and for nothing else
     const char *results[CORE_ARM_COUNT]; // a digest of a command's, where the arm always gave the same
-    bool noisy, rehearsal, is_untimed;
+    int context;                         // at which its server was checked; or 0
+    bool noisy, rehearsal, is_untimed, is_servable;
     bool accepted;              // as the baseline of its series
     bool baseline_lost, strict; // see HistoryPlace
     const char *plan, *engine, *chip, *model, *model_label, *model_sha256;

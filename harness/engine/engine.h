@@ -40,7 +40,7 @@ typedef struct {
     bool samples_differ;     // each sample is other work, so that fewer samples are less work
     bool is_untimed;         // it has no workloads and no trials: its scorer's processes are all of its work
     bool has_gguf_model;     // so `serve` can serve what it measured
-    bool serves;             // with no samples, its command keeps the server running; see server.sh
+    bool serves;             // it measures a server
     bool gets_base_environment; // the program inherits no variables, once any arm is remote
     // Set for an engine that runs the user's own program. Such a program gets an untimed run
     // first and a folder of its own, and its log is not assumed to be llama.cpp's.
@@ -49,15 +49,10 @@ typedef struct {
     const char *verbose_flag;        // that makes the program say why the GPU failed; or NULL
     const Scorer *scorer;            // NULL if it has none
     BuildSpec (*build_spec)(const Plan *plan);
-    // Makes the files that lie beside the build's script. `files` has the plan's own, on this machine. NULL
-    // with no script.
-    bool (*script_files)(Arena *a, const Plan *plan, const StagedBuild *build, Pairs files, Pairs *texts,
-                         Error *err);
     bool (*command)(Arena *a, const Plan *plan, const StagedBuild *build, int group, int samples,
                     Strings *argv, Error *err);
-    // Like `command` and `read`, for the probabilities behind some replies. NULL if the program has none.
+    // Like `command`, for the probabilities behind some replies. NULL if the program has none.
     Strings (*odds_command)(Arena *a, const Plan *plan, const StagedBuild *build, Questions questions);
-    void (*read_odds)(Arena *a, const Printed *printed, Output *output);
     Planned (*planned)(Arena *a, const Plan *plan, int group);
     // Whether a word of the plan's command, after `previous`, has a value that the judge reads. May be NULL.
     bool (*judges_value)(Arena *a, const char *previous, const char *word);

@@ -390,7 +390,7 @@ static bool recognises(const char *json) {
 
 const Engine engine_llama_bench = {
     .name = "llama-bench",
-    .plan_keys = "workloads flags separate_processes max_threads",
+    .plan_keys = "workloads flags separate_processes max_threads " CONTEXT_KEYS,
     .has_gguf_model = true,
     .read_plan = read_plan,
     .put_defaults = put_defaults,

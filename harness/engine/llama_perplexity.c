@@ -127,7 +127,8 @@ static const char *unscored(Arena *a, const Plan *plan, Strings argv) {
 
 static const char *unscored_in_server(Arena *a, const Plan *plan, Strings argv) {
     Pairs flags = plan->workloads.at[0].flags;
-    if (llama_last_flag(flags, "--mmproj") && !pair_value(plan->files, "image"))
+    if (llama_last_flag(flags, "--mmproj") && !pair_value(plan->files, "image") &&
+        !pair_value(plan->files, "projector"))
         return "--mmproj without --image";
     if (equal(llama_flag_value(flags, "-ub"), "0"))
         return "-ub 0";

@@ -210,7 +210,9 @@ Capabilities metal_log_read(Arena *a, const char *log) {
     for (const char *at = log; !r.found.settings_file && (at = text_after(at, "using config file: "));)
         r.found.settings_file =
             ends_with(rest_of_line(a, at), "llama.cpp/config.ini") ? rest_of_line(a, at) : NULL;
-    r.found.out_of_memory = contains(log, "ErrorOutOfMemory") || contains(log, "Insufficient Memory");
+    r.found.out_of_memory = contains(log, "ErrorOutOfMemory") || contains(log, "Insufficient Memory") ||
+                            contains(log, "failed to allocate buffer") ||
+                            contains(log, "requires more system memory");
     r.found.gpu_error = contains(log, "failed with status") || contains(log, "failed to decode");
     return r.found;
 }

@@ -42,6 +42,7 @@ typedef struct {
 typedef struct {
     const char *request, *text;
     LIST(TokenOdds) tokens;
+    double prompt_tokens; // NAN if the server did not say
 } Odds;
 
 // Asks for the odds of so many tokens.

@@ -88,6 +88,10 @@ bool plan_override(Arena *a, Plan *plan, const Overrides *overrides, Error *err)
     }
     if (overrides->samples)
         put_number(document, "samples", overrides->samples);
+    if (overrides->context) {
+        put_number(document, "context", overrides->context);
+        put_bool(document, "context_may_shrink", false);
+    }
     if (overrides->timeout)
         put_number(object_at(document, "limits"), "timeout_seconds", overrides->timeout);
     if (overrides->profile)

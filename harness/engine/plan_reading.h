@@ -12,7 +12,7 @@ typedef struct {
     Strings env; // each NAME=VALUE
     bool without_host, rehearsal;
     bool quick; // the fewest rounds that can certify, with few samples
-    int rounds, samples, timeout;
+    int rounds, samples, timeout, context;
 } Overrides;
 
 // Reads the object `source` of an open document. A plan made for an import has no workloads.

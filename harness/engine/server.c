@@ -1,6 +1,5 @@
 // A model behind llama-server or Ollama. server.sh starts the server, sends the requests and prints
 // each reply; the figures come from the server's own timings and from curl's clock.
-#include "base/file.h"
 #include "base/json_write.h"
 #include "engine/engine.h"
 #include "engine/llama_flags.h"
@@ -28,7 +27,6 @@ static const double least_accepted = 0.0001;
 static const char *const accepted_name = "accepted", *const image_name = "image";
 
 typedef struct {
-    int max_threads; // 0 if the plan sets none
     Pairs flags;
     bool drafts, has_image;
 } Settings;
@@ -37,16 +35,12 @@ static const Settings *settings_of(const Plan *plan) {
     return plan->settings;
 }
 
-static bool is_ollama(const Plan *plan) {
-    return equal(plan->runner, "ollama");
-}
-
 static void read_arguments(JsonReader *r, Plan *plan, Settings *settings) {
     plan->command = json_strings(r, plan->source, "arguments");
     plan->files = json_pairs(r, plan->source, "files");
     settings->flags = server_flags(r->arena, plan->command);
     settings->drafts = server_has_drafter(settings->flags);
-    settings->has_image = pair_value(plan->files, image_name);
+    settings->has_image = server_is_shown_picture(plan);
     EACH (flag, settings->flags)
         EACH (workload, plan->workloads)
             PUSH(r->arena, workload->flags, *flag);
@@ -61,7 +55,8 @@ static void read_plan(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
     workloads_read_pair(r, plan);
     Settings *settings = NEW(r->arena, Settings, 1);
     plan->settings = settings;
-    settings->max_threads = json_int(r, plan->source, "max_threads", 1, 4096, 0);
+    json_int(r, plan->source, "max_threads", 1, 4096, 0);
+    json_string(r, plan->source, "served_name", NULL);
     read_arguments(r, plan, settings);
     if (r->failed)
         return;
@@ -79,21 +74,6 @@ static void put_defaults(const Plan *plan, Json *document) {
     put_text(document, "server", plan->runner);
 }
 
-static BuildSpec build_spec(const Plan *plan) {
-    BuildSpec spec = {.program = plan->runner, .script = "harness/engine/server.sh"};
-    if (is_ollama(plan)) {
-        spec.kind = BUILD_INSTALLED;
-        spec.needs_whole_model = true;
-        // Otherwise Ollama reports the version of whichever server is running. Port 0 never has one.
-        spec.version_variable = "OLLAMA_HOST=127.0.0.1:0";
-    } else {
-        spec.kind = BUILD_LLAMA_CPP;
-        spec.scorer = "llama-perplexity";
-        spec.has_help = true;
-    }
-    return spec;
-}
-
 static int prompt_words(const Plan *plan) {
     return plan->workloads.at[0].prompt;
 }
@@ -106,13 +86,18 @@ static double flag_number(const Plan *plan, const char *name) {
     return leading_number(llama_flag_value(settings_of(plan)->flags, name));
 }
 
+static bool has_projector(const Plan *plan) {
+    return llama_last_flag(settings_of(plan)->flags, "--mmproj") || pair_value(plan->files, "projector");
+}
+
 static const char *refusal(Arena *a, const Plan *plan) {
     const Settings *settings = settings_of(plan);
-    if (is_ollama(plan) && (plan->command.count || settings->has_image))
-        return "Ollama takes no arguments and no --image here. Set its variables with --env, or use --serve "
-               "llama-server";
-    if (settings->has_image && !llama_last_flag(settings->flags, "--mmproj"))
-        return "--image needs a projector; add -- --mmproj FILE";
+    if (is_served_by_ollama(plan) && plan->command.count)
+        return "Ollama takes no arguments here. Set its variables with --env, or use --serve llama-server";
+    if (settings->has_image && !has_projector(plan))
+        return is_served_by_ollama(plan)
+                   ? "--image needs a projector, and this model has none. Leave out --image"
+                   : "--image needs a projector; add -- --mmproj FILE";
     double context = flag_number(plan, "-c"), asked = flag_number(plan, "-np"),
            slots = asked >= 1 ? asked : (int)REQUESTS_AT_ONCE;
     int needed = prompt_words(plan) + reply_tokens(plan);
@@ -126,52 +111,24 @@ static const char *refusal(Arena *a, const Plan *plan) {
     return server_flags_refusal(a, settings->flags);
 }
 
-// 0 leaves the choice to the server.
-static int threads_for(const Plan *plan, const StagedBuild *build) {
-    int most = settings_of(plan)->max_threads;
-    return most && build->threads > most ? most : build->threads;
-}
-
-static bool script_files(Arena *a, const Plan *plan, const StagedBuild *build, Pairs files, Pairs *texts,
-                         Error *err) {
-    ServerWork work = {.is_ollama = is_ollama(plan),
-                       .words = prompt_words(plan),
-                       .tokens = reply_tokens(plan),
-                       .threads = threads_for(plan, build)};
-    const char *picture = pair_value(files, image_name);
-    if (picture && !read_file(a, picture, MAX_PICTURE_BYTES, &work.picture, err))
-        return false;
-    *texts = server_requests(a, &work);
-    return true;
-}
-
 // A word may be two tokens, and a large photo takes thousands.
-static double context_of_a_slot(const Plan *plan) {
-    return 2.0 * prompt_words(plan) + reply_tokens(plan) + 64 +
-           (llama_last_flag(settings_of(plan)->flags, "--mmproj") ? 4096 : 0);
+static int context_of_a_slot(const Plan *plan) {
+    return (int)fmin(MAX_CONTEXT,
+                     2.0 * prompt_words(plan) + reply_tokens(plan) + 64 + (has_projector(plan) ? 4096 : 0));
 }
 
 // `task` is one word of server.sh's.
 static void add_command(Arena *a, const Plan *plan, const StagedBuild *build, const char *task,
                         Strings *argv) {
-    push_all(a, argv,
-             STRINGS("/bin/sh", build->script, plan->runner, build->program,
-                     pair_value(build->files, "model"), task, format(a, "%.0f", context_of_a_slot(plan))));
-    Strings keys = STRINGS("--api-key", "--api-key-file");
-    EACH (name, keys) {
-        const char *value = llama_flag_value(settings_of(plan)->flags, *name);
-        if (value)
-            push_all(a, argv, STRINGS(*name, with_files(a, value, build->files)));
-    }
-    PUSH(a, *argv, "--");
-    if (is_ollama(plan))
+    *argv = served_script_words(a, plan, build, task, context_of_a_slot(plan));
+    if (is_served_by_ollama(plan))
         return;
     double slots = fmax(REQUESTS_AT_ONCE, flag_number(plan, "-np"));
     push_all(a, argv,
              STRINGS("-ngl", "999", "-np", format(a, "%d", REQUESTS_AT_ONCE), "-c",
                      format(a, "%.0f", slots * context_of_a_slot(plan))));
-    if (threads_for(plan, build))
-        push_all(a, argv, STRINGS("-t", format(a, "%d", threads_for(plan, build))));
+    if (served_threads(plan, build))
+        push_all(a, argv, STRINGS("-t", format(a, "%d", served_threads(plan, build))));
     add_log_level(a, build->help, argv);
     EACH (word, plan->command)
         PUSH(a, *argv, with_files(a, *word, build->files));
@@ -241,9 +198,10 @@ static Completion read_completion(const Json *reply) {
 
 static void check_length(Arena *a, const Plan *plan, const Completion *reply, Output *output) {
     int asked = reply_tokens(plan);
-    const char *fix = is_ollama(plan) ? ". Ollama can't be told to go on, so ask for fewer tokens with "
-                                        "--workloads, or use --serve llama-server"
-                                      : "";
+    const char *fix = is_served_by_ollama(plan)
+                          ? ". Ollama can't be told to go on, so ask for fewer tokens with "
+                            "--workloads, or use --serve llama-server"
+                          : "";
     if (isnan(reply->tokens))
         output_problem(a, output, "a reply was cut off with no timings, as when a model repeats one token%s",
                        fix);
@@ -410,21 +368,19 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
 
 const Engine engine_server = {
     .name = "server",
-    .plan_keys = "workloads server stock_may_fail arguments files max_threads",
+    .plan_keys = "workloads server stock_may_fail arguments files max_threads served_name " CONTEXT_KEYS,
     .read_plan = read_plan,
     .refusal = refusal,
     .put_defaults = put_defaults,
-    .script_files = script_files,
     .samples_differ = true,
     .has_gguf_model = true,
     .serves = true,
     .gets_base_environment = true,
     .without_tensor_path = GGML_WITHOUT_TENSOR_PATH,
     .scorer = &llama_perplexity_for_server,
-    .build_spec = build_spec,
+    .build_spec = served_build_spec,
     .command = command,
     .odds_command = odds_command,
-    .read_odds = server_read_odds,
     .planned = planned,
     .judges_value = judges_value,
     .flag_for_cpu = flag_for_cpu,

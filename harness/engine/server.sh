@@ -1,10 +1,12 @@
 # shellcheck shell=sh
-# llama-server|ollama PROGRAM MODEL SAMPLES CONTEXT [--api-key KEYS] [--api-key-file FILE] -- [SERVER-ARGUMENT...]
-# Starts the server on a loopback port, posts the requests that lie beside this script, and prints one JSON object for
-# each sample. The server's log goes to stderr. Whoever supervises this script ends its whole process group, the server
-# included. With 0 samples it prints "ready PORT", and keeps the server running. $METALPROOF_PORT may choose that port.
-# In place of SAMPLES, a list of REQUEST:SAMPLE:TOKENS with commas asks for the probabilities behind those replies.
-kind=$1 program=$2 model=$3 samples=$4 context=$5 requests=${0%/*} key=${LLAMA_API_KEY-}
+# llama-server|ollama PROGRAM MODEL TASK CONTEXT [--api-key KEYS] [--api-key-file FILE] -- [SERVER-ARGUMENT|LAYER...]
+# Starts the server on a loopback port, and posts the requests that lie beside this script. The server's log goes to
+# stderr. Whoever supervises this script ends its whole process group, the server included. TASK is one of:
+#   a number               prints one JSON object for each of that many samples
+#   REQUEST:SAMPLE:TOKENS  prints the probabilities behind that reply; several are separated by commas
+#   fill                   the same for a prompt that nearly fills the context
+#   serve                  prints "ready PORT KEY", and keeps running. $METALPROOF_PORT is the first port to try
+kind=$1 program=$2 model=$3 task=$4 context=$5 requests=${0%/*} key=${LLAMA_API_KEY-}
 shift 5
 if [ "$1" = --api-key ]; then key=$2 && shift 2; fi
 key=${key%%,*}
@@ -39,24 +41,26 @@ fetch() {
 
 # curl exits 7 where nothing listens.
 choose_port() {
-    port=${METALPROOF_PORT:-$((20000 + $$ % 10000))}
-    [ -z "${METALPROOF_PORT-}" ] || return 0
+    port=${METALPROOF_PORT:-$((20000 + $$ % 10000))} tries=0
     while :; do
         fetch --max-time 2 -o /dev/null "http://127.0.0.1:$port/"
         [ $? != 7 ] || return 0
-        [ $((port += 1)) -lt 30100 ] || fail "found no free port, or there is no curl"
+        port=$((port + 1))
+        [ $((tries += 1)) -lt 100 ] || fail "found no free port, or there is no curl"
     done
 }
 
 # Apple's sh and curl would drop the injection or die of it, so only the server gets it.
 serve() {
     [ -z "${METALPROOF_INJECTION-}" ] || export "${METALPROOF_INJECTION?}"
-    # Whatever a request says, llama-server would save each prompt to memory while the next one waits.
-    export LLAMA_ARG_CACHE_RAM=0
+    if [ "$task" != serve ] && [ "$task" != fill ]; then
+        # Whatever a request says, llama-server would save each prompt to memory while the next one waits.
+        export LLAMA_ARG_CACHE_RAM=0
+        [ "$kind" != ollama ] || export OLLAMA_NUM_PARALLEL="${OLLAMA_NUM_PARALLEL:-4}"
+    fi
     if [ "$kind" = ollama ]; then
         export HOME="$work" OLLAMA_HOST="127.0.0.1:$port" OLLAMA_MODELS="$store" OLLAMA_NOPRUNE=1 OLLAMA_NO_CLOUD=1
-        export OLLAMA_NUM_PARALLEL="${OLLAMA_NUM_PARALLEL:-4}" OLLAMA_KEEP_ALIVE="${OLLAMA_KEEP_ALIVE:--1}" \
-            OLLAMA_CONTEXT_LENGTH="${OLLAMA_CONTEXT_LENGTH:-$context}"
+        export OLLAMA_KEEP_ALIVE="${OLLAMA_KEEP_ALIVE:--1}" OLLAMA_CONTEXT_LENGTH="${OLLAMA_CONTEXT_LENGTH:-$context}"
         exec "$program" serve
     fi
     exec "$program" -m "$model" --host 127.0.0.1 --port "$port" "$@"
@@ -71,38 +75,63 @@ wait_for() {
     done
 }
 
+# Puts that many words in the place of @WORDS@: numbered sentences, in an order that is the same on every machine.
+with_words() {
+    awk -v left="$1" 'NR == FNR { sentences[count++] = $0; next }
+        (at = index($0, "@WORDS@")) {
+            printf "%s", substr($0, 1, at - 1)
+            while (left > 0) {
+                seed = (seed * 75 + 74) % 65537
+                size = split("Entry " seed ": " sentences[seed % count], words, " ")
+                for (i = 1; i <= size && left-- > 0; i++) printf "%s ", words[i]
+            }
+            $0 = substr($0, at + length("@WORDS@"))
+        }
+        { print }' "$requests/sentences.txt" -
+}
+
 # PATH REQUEST [SAMPLE [TOKENS]]: keeps the reply as REQUESTSAMPLE, and prints the seconds that it took.
+# The sample of a deep request is its number of words. It returns 1 if those were too many.
 post() {
     reply=$work/$2${3-}
-    sed "s/@SAMPLE@/${3-}/; s/\"@TOKENS@\"/${4-}/" "$requests/$2.json" >"$reply.request" || exit
+    marks="s/@SAMPLE@/${3-}/; s/\"@TOKENS@\"/${4-}/"
+    case $2 in
+    deep-odds) sed "$marks" "$requests/$2.json" | with_words "$3" ;;
+    *) sed "$marks" "$requests/$2.json" ;;
+    esac >"$reply.request" || exit
     answer=$(fetch -o "$reply" -w '%{http_code} %{time_total}' -H 'Content-Type: application/json' --data-binary "@$reply.request" "$url$1")
     rm "$reply.request"
-    case $answer in
+    case $answer/$2 in
     200*) echo "${answer#* }" ;;
     000*) fail "died, or hung up on a request" ;;
+    400*/deep-odds) return 1 ;;
     *) fail "answered HTTP ${answer% *}: $(head -c 400 "$reply" | tr -s '\n ' ' ')" ;;
     esac
 }
 
 has_model() {
-    [ -f "$store/created" ] && [ "$(cat "$store/created")" = "$model" ]
+    [ -f "$store/created" ] && [ "$(cat "$store/created")" = "$requests $model $*" ]
 }
 
 # Later versions copy the whole model, so the store serves all the trials on this machine.
 give_model_to_ollama() {
-    blob=$(printf '%064d' 1)
     mkdir -p "$store/blobs" || exit
-    # Through a link, Ollama would change the date of the user's own file. A clone costs nothing on APFS.
-    cp -c "$model" "$store/blobs/sha256-$blob" 2>/dev/null || cp "$model" "$store/blobs/sha256-$blob" || exit
+    number=0
+    for file in "$model" "$@"; do
+        blob=$store/blobs/sha256-$(printf '%064d' $((number + 1)))
+        number=$((number + 1))
+        # Through a link, Ollama would change the date of the user's own file. A clone costs nothing on APFS.
+        cp -c "$file" "$blob" 2>/dev/null || cp "$file" "$blob" || exit
+    done
     post /api/create create >/dev/null
-    printf '%s\n' "$model" >"$store/created"
+    printf '%s\n' "$requests $model $*" >"$store/created"
 }
 
 alone() {
     post "$endpoint" first "$1" >"$work/first$1.seconds"
     post "$endpoint" single "$1" >/dev/null
     echo null >"$work/picture$1"
-    [ ! -f "$requests/picture.json" ] || post /v1/chat/completions picture "$1" >/dev/null
+    [ ! -f "$requests/picture.json" ] || post "$for_pictures" picture "$1" >/dev/null
 }
 
 together() {
@@ -121,9 +150,28 @@ together() {
 
 odds() {
     path=$endpoint
-    [ "$1" != picture ] || path=/v1/chat/completions
+    [ "$1" != picture ] || path=$for_pictures
     post "$path" "$1-odds" "$2" "$3" >/dev/null
     printf '{"request": "%s", "reply": %s}\n' "$1:$2" "$(cat "$work/$1-odds$2")"
+}
+
+# Only the server knows how many tokens a word takes, so a short prompt is tried first. The reply needs 32 tokens.
+fill() {
+    goal=$((context - context / 50 - 32)) words=$((context / 10))
+    for _ in 1 2 3 4 5 6; do
+        if ! post "$endpoint" deep-odds "$words" 32 >/dev/null; then
+            words=$((words * 19 / 20))
+            continue
+        fi
+        tokens=$(grep -E -o '"(tokens_evaluated|prompt_eval_count)": *[0-9]+' "$reply" | tr -cd 0-9)
+        [ "${tokens:-0}" -gt 0 ] || fail "did not say how many tokens it read"
+        if [ $((tokens * 20)) -ge $((goal * 19)) ]; then
+            printf '{"request": "deep", "reply": %s}\n' "$(cat "$reply")"
+            return
+        fi
+        words=$((words * goal / tokens))
+    done
+    fail "took no prompt that fills a context of $context tokens"
 }
 
 measure() {
@@ -132,34 +180,33 @@ measure() {
     [ "$kind" != ollama ] || loaded=$(fetch --fail --max-time 30 "$url/api/ps")
     # The single requests come first: requests that race leave the server in no repeatable state.
     number=0
-    while [ $((number += 1)) -le "$samples" ]; do alone "$number"; done
+    while [ $((number += 1)) -le "$task" ]; do alone "$number"; done
     number=0
-    while [ $((number += 1)) -le "$samples" ]; do together "$number"; done
+    while [ $((number += 1)) -le "$task" ]; do together "$number"; done
 }
 
 choose_port
 url=http://127.0.0.1:$port
-has_model || rm -rf "$store"
+has_model "$@" || rm -rf "$store"
 serve "$@" >&2 &
 server=$!
 trap '[ $? = 0 ] || end_as_server_did' EXIT
 if [ "$kind" = ollama ]; then
-    endpoint=/api/generate
+    endpoint=/api/generate for_pictures=/api/generate
     wait_for /api/version
-    has_model || give_model_to_ollama
+    has_model "$@" || give_model_to_ollama "$@"
 else
-    endpoint=/completion
+    endpoint=/completion for_pictures=/v1/chat/completions
     wait_for /health
 fi
-if [ "$samples" = 0 ]; then
-    # Ollama meets the shim only once it loads the model.
-    [ "$kind" != ollama ] || post "$endpoint" load >/dev/null
-    echo "ready $port"
+case $task in
+serve)
+    printf 'ready %s %s\n' "$port" "$key"
     wait "$server"
     fail "ended by itself, with status $?"
-fi
-case $samples in
-*:*) echo "$samples" | tr ',:' '\n ' | while read -r request sample tokens; do odds "$request" "$sample" "$tokens"; done || exit ;;
+    ;;
+fill) fill ;;
+*:*) echo "$task" | tr ',:' '\n ' | while read -r request sample tokens; do odds "$request" "$sample" "$tokens"; done || exit ;;
 *) measure ;;
 esac
 kill "$server"

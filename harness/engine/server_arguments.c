@@ -92,24 +92,30 @@ const char *server_flag_for_cpu(Pairs flags, bool layers_are_known) {
     return NULL;
 }
 
-// Adds llama-bench's flag as llama-server spells it. False if the server has no such flag.
-static bool put_as_argument(Json *arguments, const Pair *flag) {
-    const LlamaFlag *row = llama_flag(flag->key);
-    if (row->traits & COUNTS_LAYERS && equal(flag->value, "-1"))
-        return true; // all layers, as the harness asks of every server
-    if (!(row->traits & BENCH_PASSES_ON))
-        return false;
-    put_text(arguments, NULL, flag->key);
-    put_text(arguments, NULL, row == llama_flag("-fa") ? switch_word(flag->value) : flag->value);
-    return true;
+Strings server_arguments_of_benchmark(Arena *a, const Plan *plan, Strings *lost) {
+    Strings words = {0};
+    EACH (flag, plan->workloads.at[0].flags) {
+        const LlamaFlag *row = llama_flag(flag->key);
+        // The harness asks every server for all layers, and fits its threads.
+        bool is_implied = (row->traits & COUNTS_LAYERS && equal(flag->value, "-1")) ||
+                          (equal(flag->key, "-t") &&
+                           leading_number(flag->value) == member_number(plan->source, "max_threads"));
+        if (is_implied)
+            continue;
+        if (row->traits & BENCH_PASSES_ON)
+            push_all(a, &words,
+                     STRINGS(flag->key, row == llama_flag("-fa") ? switch_word(flag->value) : flag->value));
+        else
+            PUSH(a, *lost, flag->key);
+    }
+    return words;
 }
 
 Json *server_plan_from(Arena *a, const Plan *plan, const char *server) {
     bool is_ollama = equal(server, "ollama");
-    Json *document = new_object(a), *arguments = put_array(document, "arguments"),
-         *workloads = put_array(document, "workloads");
+    Json *document = new_object(a), *workloads = put_array(document, "workloads");
     Strings kept = STRINGS("model", "rehearsal", "rounds", "samples", "arms", "extra_arms", "shim", "env",
-                           "limits", "max_threads", "build");
+                           "limits", "max_threads", "build", "context", "context_may_shrink");
     EACH (key, kept)
         if (member(plan->source, *key) && !(is_ollama && equal(*key, "build")))
             put_copy(document, *key, member(plan->source, *key));
@@ -131,12 +137,11 @@ Json *server_plan_from(Arena *a, const Plan *plan, const char *server) {
     }
     put_number(put_object(workloads, NULL), "prompt", prompt ? prompt : 512);
     put_number(put_object(workloads, NULL), "generate", generate ? generate : 128);
-    EACH (flag, plan->workloads.at[0].flags) {
-        bool is_most_threads = equal(flag->key, "-t") &&
-                               leading_number(flag->value) == member_number(plan->source, "max_threads");
-        if (!is_most_threads && !(is_ollama ? equal(flag->value, "-1") : put_as_argument(arguments, flag)))
-            PUSH(a, lost, flag->key);
-    }
+    Strings arguments = server_arguments_of_benchmark(a, plan, &lost);
+    put_strings(document, "arguments", is_ollama ? (Strings){0} : arguments);
+    EACH (word, arguments)
+        if (is_ollama && looks_like_flag(*word))
+            PUSH(a, lost, *word);
     if (lost.count)
         inform("warning: %s has no place for these settings of the plan %s: %s", server, plan->name,
                join(a, lost, ", "));

@@ -19,5 +19,7 @@ Strings server_repeated_words(Arena *a, Strings arguments);
 // of layers may be all of the model's, so it is passed over where the caller learns the layers' place
 // from the log.
 const char *server_flag_for_cpu(Pairs flags, bool layers_are_known);
+// A llama-bench plan's flags as llama-server spells them. *lost gains those that it has no place for.
+Strings server_arguments_of_benchmark(Arena *a, const Plan *plan, Strings *lost);
 // Turns a llama-bench plan into one for `server`. Warns of each setting that a server has no place for.
 Json *server_plan_from(Arena *a, const Plan *plan, const char *server);

@@ -1,5 +1,7 @@
 #include "engine/server_odds.h"
 
+#include <math.h>
+
 static const Json *or_json(const Json *one, const Json *other) {
     return one ? one : other;
 }
@@ -26,7 +28,10 @@ static Choice read_choice(Arena *a, const Json *entry) {
 }
 
 static Odds read_reply(Arena *a, const char *request, const Json *reply) {
-    Odds odds = {.request = text_copy(a, request), .text = server_reply_text(a, reply)};
+    Odds odds = {.request = text_copy(a, request),
+                 .text = server_reply_text(a, reply),
+                 .prompt_tokens = fmax(member_number(reply, "tokens_evaluated"),
+                                       member_number(reply, "prompt_eval_count"))};
     const Json *entries = or_json(member(reply, "completion_probabilities"), member(reply, "logprobs")),
                *entry;
     entries = or_json(entries, member(member(chat_choice(reply), "logprobs"), "content"));

@@ -1,18 +1,16 @@
 // The requests that server.sh posts. They belong to the arena.
 #pragma once
 
-#include "base/file.h"
+#include "engine/served.h"
 
-enum { REQUESTS_AT_ONCE = 4 };
-#define MAX_PICTURE_BYTES (32 * MIB)
+enum { REQUESTS_AT_ONCE = 4, DEEP_REPLY_TOKENS = 32 };
 
-typedef struct {
-    bool is_ollama;
-    int words, tokens; // of a prompt, and of its reply
-    int threads;
-    Bytes picture; // or none
-} ServerWork;
-
-// Each is a file's name and its JSON, in which @SAMPLE@ stands for the sample's number, and "@TOKENS@"
-// for the length of the reply.
-Pairs server_requests(Arena *a, const ServerWork *work);
+// Makes the files that lie beside the script, for any plan that has a GGUF model. `files` has the plan's own,
+// on this machine. In each request, @SAMPLE@ stands for the sample's number, "@TOKENS@" for the length of the
+// reply, and @WORDS@ for a long text.
+bool server_requests(Arena *a, const Plan *plan, const StagedBuild *build, Pairs files, Pairs *texts,
+                     Error *err);
+// Whether the trials also send a picture.
+bool server_is_shown_picture(const Plan *plan);
+// A short request as any client would make it: the path, and the JSON.
+Pair server_greeting(Arena *a, const Plan *plan);

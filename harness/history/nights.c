@@ -1,6 +1,7 @@
 #include "history/nights.h"
 
 #include "base/clock.h"
+#include "base/json_write.h"
 #include "base/parallel.h"
 #include "bundle/archive.h"
 #include "collect/checkpoint.h"
@@ -239,6 +240,19 @@ static bool has_name(Summaries nights, const char *plan) {
     return false;
 }
 
+// So that a night with more free memory, or a later release, does not change what is checked.
+static void keep_first_context(Arena *a, Summaries nights, const Summary *kin, Plan *plan) {
+    EACH (night, nights) {
+        if (!plan->context_may_shrink || !night->path || !is_usable(night) ||
+            !equal(night->asked.series, kin->asked.series))
+            continue;
+        Json *document = json_copy(a, plan->source);
+        put_number(document, "context", night->context ? (double)night->context : NAN);
+        plan_amend(a, plan, document, "with the series' context", &(Error){0});
+        return;
+    }
+}
+
 void history_name_runs(Arena *a, Summaries nights, Batch batch) {
     Summaries tonight = {0};
     nights.capacity = nights.count; // the runs are added to a copy
@@ -256,6 +270,8 @@ void history_name_runs(Arena *a, Summaries nights, Batch batch) {
             plan_rename(a, plan, kin->plan);
         else if (is_named_for_work(a, plan) && has_name(nights, plan->name))
             plan_rename(a, plan, format(a, "%.41s-%.*s", plan->name, REQUEST_MARK, record->request));
+        if (kin)
+            keep_first_context(a, nights, kin, plan);
         run.plan = plan->name;
         run.asked.series =
             kin ? kin->asked.series
@@ -265,6 +281,36 @@ void history_name_runs(Arena *a, Summaries nights, Batch batch) {
         PUSH(a, tonight, run);
         PUSH(a, nights, run);
     }
+}
+
+// A newer run speaks for an older one of the same work in the same surroundings, and so does a failure of the
+// shim.
+static bool is_superseded(Arena *a, Summaries nights, const Summary *night) {
+    for (const Summary *later = night + 1; later < nights.at + nights.count; later++)
+        if (later->is_servable &&
+            (later->verdict == night->verdict ||
+             (later->verdict == REJECTED && later->cause->blame == BLAME_SHIM)) &&
+            same_series(later, night) &&
+            !environment_changes(a, night->environment, later->environment).count)
+            return true;
+    return false;
+}
+
+bool history_certificates(Arena *a, const char *folder, Strings *paths, Error *err) {
+    Summaries nights = {0};
+    if (!history_load(a, folder, &nights, err))
+        return false;
+    bool has_real_run = false;
+    EACH (night, nights)
+        has_real_run |= night->is_servable && !night->rehearsal;
+    for (size_t i = nights.count; i-- > 0;)
+        if (nights.at[i].is_servable && nights.at[i].verdict == (has_real_run ? CERTIFIED : REHEARSAL) &&
+            !is_superseded(a, nights, &nights.at[i]))
+            PUSH(a, *paths, nights.at[i].path);
+    return paths->count ||
+           FAIL(err, STATUS_EVIDENCE,
+                "%s has no certificate of a model, or a later run was rejected. See `metalproof history %s`",
+                folder, shell_quoted(a, folder));
 }
 
 void history_place(Arena *a, Summaries nights, Record *record) {

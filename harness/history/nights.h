@@ -15,6 +15,8 @@ bool history_accept(Arena *a, const char *folder, Summaries nights, const char *
 // Gives each run its series. If another series has the name of its plan, adds the start of the run's id to
 // that.
 void history_name_runs(Arena *a, Summaries nights, Batch batch);
+// The bundles that could be served, newest first. Fails if there is none.
+bool history_certificates(Arena *a, const char *folder, Strings *paths, Error *err);
 // Notes in a new night's record what the history holds now.
 void history_place(Arena *a, Summaries nights, Record *record);
 // Makes the folder's trend page afresh, unless a file of the user's has its name. Gives its path, or NULL.

@@ -1,6 +1,7 @@
 #include "judge/as_planned.h"
 
 #include "engine/engine.h"
+#include "engine/served.h"
 
 #include <string.h>
 
@@ -14,7 +15,7 @@ static const ScoreMode *mode_of(const Judgement *j, const Process *process) {
 
 static bool is_peer(const Observed *one, const Observed *other) {
     const Process *first = one->process, *second = other->process;
-    if (other->arm->role == EXTRA || first->kind == KIND_ODDS)
+    if (other->arm->role == EXTRA || kind_gives_odds(first->kind))
         return false;
     if (kind_does_work(first->kind))
         return kind_does_work(second->kind) && first->group == second->group;
@@ -57,8 +58,9 @@ void prove_arguments(const Judgement *j, const Observed *seen, CheckResult *c) {
     if (!process->argv.count || (works ? !engine_of(j->plan)->planned : !mode || !scorer_of(j->plan)))
         return;
     Planned planned =
-        works ? engine_of(j->plan)->planned(j->arena, j->plan, process->group)
-              : scorer_of(j->plan)->planned(j->arena, j->plan, mode, kind_score_path(process->kind));
+        process->kind == KIND_CONTEXT ? served_planned(j->arena, j->plan)
+        : works                       ? engine_of(j->plan)->planned(j->arena, j->plan, process->group)
+                : scorer_of(j->plan)->planned(j->arena, j->plan, mode, kind_score_path(process->kind));
     const char *word = unplanned_word(j->arena, &planned, process->argv);
     if (word)
         DOUBTS(c, ARGUMENT_NOT_PLANNED, .who = seen->who, .texts = {word});
@@ -81,7 +83,7 @@ void prove_arguments(const Judgement *j, const Observed *seen, CheckResult *c) {
 // A host that has a tensor path is kept off it wherever it stands for the guest's twin.
 static bool is_for_twin(const Judgement *j, const Observed *seen, const char *assignment) {
     ProcessKind kind = seen->process->kind;
-    return seen->arm->role == HOST && (kind == KIND_TWIN || kind == KIND_LOGITS || kind == KIND_ODDS) &&
+    return seen->arm->role == HOST && (kind == KIND_TWIN || kind == KIND_LOGITS || kind_gives_odds(kind)) &&
            equal(assignment, engine_of(j->plan)->without_tensor_path);
 }
 

@@ -8,10 +8,8 @@
 static bool is_accident(const Observed *seen) {
     const Process *process = seen->process;
     int signal = process->exit - STATUS_SIGNAL;
-    // macOS and Linux give these four the same numbers.
-    bool was_ended = signal == SIGHUP || signal == SIGINT || signal == SIGKILL || signal == SIGTERM ||
-                     (process->exit > 0 && contains(process->err, "signal: killed"));
-    return was_ended || seen->conditions.memory_trouble || seen->failure->reason == PROCESS_OUT_OF_MEMORY ||
+    // macOS and Linux give these three the same numbers.
+    return signal == SIGHUP || signal == SIGINT || signal == SIGTERM || lacked_memory(seen) ||
            process_slept(process, &seen->conditions) ||
            (seen->failure->reason == PROCESS_NO_RESULT && seen->output.log_is_cut);
 }
@@ -23,11 +21,12 @@ static bool failed_elsewhere_too(const Judgement *j, const Observed *seen) {
     EACH (each, all) {
         const Observed *other = *each;
         const Process *process = other->process;
-        bool is_same_work = own->kind == KIND_ODDS ? process->kind == KIND_ODDS
+        bool is_same_work = kind_gives_odds(own->kind)
+                                ? process->kind == own->kind && equal(process->label, own->label)
                             : kind_does_work(own->kind)
                                 ? kind_does_work(process->kind) && process->group == own->group
                                 : (own->kind == KIND_PROBE) == (process->kind == KIND_PROBE) &&
-                                      !kind_does_work(process->kind) && equal(process->label, own->label);
+                                      !kind_runs_program(process->kind) && equal(process->label, own->label);
         if (is_same_work && other->failure && !other->arm->shimmed && other->arm->role != EXTRA &&
             other->failure->reason == seen->failure->reason && process->exit == own->exit &&
             !(other->arm->role == STOCK && j->plan->stock_is_unable))

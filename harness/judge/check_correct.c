@@ -1,6 +1,7 @@
 // `correct`: does the unlocked guest compute what bare metal computes?
 #include "engine/engine.h"
 #include "judge/checks.h"
+#include "judge/correct_context.h"
 #include "judge/correct_grid.h"
 #include "judge/correct_logits.h"
 #include "judge/correct_results.h"
@@ -79,6 +80,8 @@ static void run(Judgement *j, CheckResult *c) {
     if (j->plan->compare_output) {
         j->match = MATCH_IDENTICAL;
         results = outputs_check(j, c);
+        if (engine_of(j->plan)->serves)
+            context_check(j, c);
         if (scorer)
             check_model(j, c, scorer);
         EACH (workload, j->workloads)
@@ -92,6 +95,7 @@ static void run(Judgement *j, CheckResult *c) {
         DOUBTS(c, IMPORT_LACKS, .texts = {"outputs, only speeds"});
     } else {
         j->match = MATCH_IDENTICAL;
+        context_check(j, c);
         check_model(j, c, scorer);
     }
     if (unscored_variable(j->plan))

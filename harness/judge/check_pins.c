@@ -55,6 +55,8 @@ static void run(Judgement *j, CheckResult *c) {
         EACH (model, models)
             check_pin(j, c, model->key, arm->machine, true);
         check_pin(j, c, "build", arm->machine, false);
+        if (j->record->context && arm->role != STOCK && !engine_of(plan)->serves)
+            check_pin(j, c, "server", arm->machine, false);
         if (arm->role == UNLOCKED)
             check_shim_files(j, c, arm->machine);
     }

@@ -1,5 +1,6 @@
 #include "judge/correct_logits.h"
 
+#include "judge/correct_context.h"
 #include "judge/scores.h"
 #include "machine/chip.h"
 
@@ -271,7 +272,7 @@ void check_logits(Judgement *j, CheckResult *c, const Scorer *scorer) {
         DOUBTS(c, FLAG_NOT_SCORED, .texts = {unscored});
     EACH (workload, j->plan->workloads) {
         int tokens = workload->depth + workload->prompt + workload->generate;
-        if (tokens > MAX_SCORED_CONTEXT)
+        if (tokens > MAX_SCORED_CONTEXT && !context_covers(j, workload))
             DOUBTS(c, TOO_DEEP_TO_SCORE, .texts = {workload->name}, .numbers = {tokens, MAX_SCORED_CONTEXT});
     }
 }

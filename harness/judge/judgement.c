@@ -1,5 +1,7 @@
 #include "judge/judgement.h"
 
+#include "engine/served.h"
+
 #include <math.h>
 
 static void add_fault(CheckResult *result, const Finding *finding) {
@@ -139,4 +141,14 @@ const ArmFigure *figure_of(const WorkloadFigures *workload, Role role) {
         if (figure->arm->role == role)
             return figure;
     return NULL;
+}
+
+bool was_timed_without_flash_attention(const Judgement *j) {
+    size_t rows = 0, without = 0;
+    EACH (trial, j->trials)
+        EACH (row, trial->output.rows) {
+            rows++;
+            without += served_lacks_flash_attention(row);
+        }
+    return rows && rows == without;
 }

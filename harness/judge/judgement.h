@@ -114,6 +114,7 @@ typedef struct {
     OutputMatch match;
     bool shapes_to_probe[BATCH_SHAPE_COUNT]; // at which the model's logits are not the host's
     int checked_context;                     // the longest, in tokens, whose output was found right; or 0
+    int filled_context;                      // the same, of a server that ran as it is served; or 0
     const Finding *stock_fault;              // how stock's output is wrong, or NULL
     bool mends;                              // stock's output is wrong, and unlocked's is the host's
     LIST(CheckResult) checks;
@@ -125,6 +126,7 @@ typedef struct {
     Findings notes;
     Owed owed;                           // the first
     Questions questions[CORE_ARM_COUNT]; // whose odds the arm has yet to give
+    int owed_contexts[CORE_ARM_COUNT];   // at which the arm's server has yet to be checked; or 0
 
     // What was measured. NULL where unknown.
     const char *title, *chip, *model, *model_label, *model_sha256, *build, *shim_sha256;
@@ -167,5 +169,6 @@ Runs successful_work(const Judgement *j);
 const Observed *repeated_shim_failure(const Judgement *j);
 // How stock failed, if the plan allows that, and it did so twice and never worked; or else NULL.
 const Finding *stock_cannot_run(const Judgement *j);
+bool was_timed_without_flash_attention(const Judgement *j);
 // NULL when that arm has no samples.
 const ArmFigure *figure_of(const WorkloadFigures *workload, Role role);

@@ -1,7 +1,10 @@
 #include "judge/observe.h"
 
 #include "engine/engine.h"
+#include "engine/server_odds.h"
 #include "machine/readings.h"
+
+#include <signal.h>
 
 // The line of its log that names the cause, or NULL.
 static const Finding *logged_cause(Arena *a, const Process *process) {
@@ -60,18 +63,26 @@ Observed observe(Arena *a, const Record *record, const Process *process) {
                        .samples =
                            record->imported ? 0 : samples_asked(&record->plan, seen.arm, process->kind),
                        .counts_first_token = record->counts_first_token};
-    if (process->kind != KIND_ODDS)
+    if (kind_gives_odds(process->kind))
+        server_read_odds(a, &printed, &seen.output);
+    else
         seen.output = engine_read(a, &record->plan, &printed);
-    else if (engine_of(&record->plan)->read_odds)
-        engine_of(&record->plan)->read_odds(a, &printed, &seen.output);
     gpu_claim_add(&seen.output.gpu, logged.use, logged.reason);
     seen.output.gpu.device = or_else(seen.output.gpu.device, logged.device);
     if (!seen.failure && seen.output.problem)
         seen.failure = FINDING(a, PROCESS_NO_RESULT, .texts = {seen.output.problem});
     seen.readings = readings_parse(a, process->readings, seen.arm->machine, process->cpu_seconds);
-    if (process->kind == KIND_TRIAL)
+    if (process->kind == KIND_TRIAL || process->kind == KIND_CONTEXT)
         seen.conditions = conditions_assess(a, record, process, seen.readings);
     return seen;
+}
+
+bool lacked_memory(const Observed *seen) {
+    // macOS and Linux both kill a process that takes too much.
+    bool was_killed = seen->process->exit == STATUS_SIGNAL + SIGKILL ||
+                      (seen->process->exit > 0 && contains(seen->process->err, "signal: killed"));
+    return seen->failure &&
+           (was_killed || seen->conditions.memory_trouble || seen->failure->reason == PROCESS_OUT_OF_MEMORY);
 }
 
 bool is_kept_trial(const Observed *trial) {

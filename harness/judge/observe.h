@@ -34,6 +34,8 @@ typedef struct {
 typedef LIST(Observed) Observations;
 
 Observed observe(Arena *a, const Record *record, const Process *process);
+// Whether it failed, and short memory may be why.
+bool lacked_memory(const Observed *seen);
 // Of one of the three arms that the certificate is about, and not discarded.
 bool is_kept_trial(const Observed *trial);
 // Of those arms and without a failure, even if discarded: a busy machine does not excuse a wrong device.

@@ -4,7 +4,7 @@
 #include <string.h>
 
 // In log-probability. docs/certificate.md has the margins on either side.
-static const double near_tie = 0.5, most_drift = 0.4;
+static const double near_tie = 0.5, most_drift = 0.35;
 
 size_t shared_bytes(const char *one, const char *other) {
     size_t size = 0;
@@ -73,6 +73,17 @@ static double drift_until(const Odds *reference, const Odds *others, size_t last
             break;
     }
     return drift;
+}
+
+double odds_drift(const Odds *reference, const Odds *others) {
+    return reference->tokens.count ? drift_until(reference, others, reference->tokens.count - 1) : NAN;
+}
+
+const Finding *why_odds_differ(Arena *a, const Odds *reference, const Odds *others) {
+    double drift = odds_drift(reference, others);
+    if (reference->tokens.count && !others->tokens.count)
+        return FINDING(a, NO_PROBABILITIES);
+    return drift > most_drift ? FINDING(a, PROBABILITIES_DRIFT, .numbers = {drift, most_drift}) : NULL;
 }
 
 const Finding *why_not_rounding(Arena *a, const Odds *reference, const Odds *others, const char *expected,

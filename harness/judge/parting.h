@@ -11,3 +11,7 @@ const Odds *odds_of(Judgement *j, Role role, const char *request, int tokens);
 // timed.
 const Finding *why_not_rounding(Arena *a, const Odds *reference, const Odds *others, const char *expected,
                                 const char *got);
+// For two replies with the same text: the largest difference in log-probability, or NAN if there are none.
+double odds_drift(const Odds *reference, const Odds *others);
+// NULL if that difference is small enough for rounding, or if the server gives no probabilities at all.
+const Finding *why_odds_differ(Arena *a, const Odds *reference, const Odds *others);

@@ -5,6 +5,7 @@
 #include "engine/engine.h"
 #include "judge/as_planned.h"
 #include "judge/checks.h"
+#include "judge/correct_context.h"
 
 const char *const process_fact_names[PROCESS_FACT_COUNT] = {[SHOWS_ENDING] = "the ending",
                                                             [SHOWS_LAYERS] = "the layers",
@@ -54,6 +55,7 @@ static const struct {
     [KIND_WARM_UP] = {ENDING | DEVICE | SHIM | AS_PLANNED, LAYERS | GRAPH | FAMILY, "it is not timed"},
     [KIND_TWIN] = {ENDING | DEVICE | SHIM | AS_PLANNED, LAYERS | GRAPH | FAMILY, "it is not timed"},
     [KIND_ODDS] = {ENDING | DEVICE | SHIM | AS_PLANNED, LAYERS | GRAPH | FAMILY, "it is not timed"},
+    [KIND_CONTEXT] = {ENDING | DEVICE | SHIM | AS_PLANNED, LAYERS | GRAPH | FAMILY, "it is not timed"},
     [KIND_LOGITS] = {EVERY_FACT & ~FAMILY, FAMILY, "a scorer filters out the device's own lines"},
     [KIND_TIMED_LOGITS] = {EVERY_FACT & ~FAMILY, FAMILY, "a scorer filters out the device's own lines"},
     [KIND_CPU_FLOAT] = {ENDING | SHIM | AS_PLANNED, LAYERS, "its arguments keep a reference off the GPU"},
@@ -75,6 +77,7 @@ typedef enum {
     KERNEL,
     SILENT_ENGINE,
     SPLITS_NOT_ASKED,
+    CONTEXT_GIVEN_UP,
     CASE_COUNT
 } Case;
 
@@ -92,6 +95,7 @@ static const struct {
     [KERNEL] = {GRAPH, EXEMPT, "a kernel whose graph is split is not run, which the grid shows"},
     [SILENT_ENGINE] = {FAMILY, MAY_BE_UNSAID, "the probe and the status line speak for such a program"},
     [SPLITS_NOT_ASKED] = {GRAPH, MAY_BE_UNSAID, "the run did not ask for the count of splits"},
+    [CONTEXT_GIVEN_UP] = {LAYERS | DEVICE | GRAPH, EXEMPT, "a default context that did not fit is lowered"},
 };
 
 Duty fact_duty(const Judgement *j, const Observed *seen, ProcessFact fact, const char **why) {
@@ -105,6 +109,7 @@ Duty fact_duty(const Judgement *j, const Observed *seen, ProcessFact fact, const
         [KERNEL] = engine_of(j->plan)->is_untimed,
         [SILENT_ENGINE] = !engine_of(j->plan)->logs_capabilities,
         [SPLITS_NOT_ASKED] = j->record->splits_were_not_asked,
+        [CONTEXT_GIVEN_UP] = context_did_not_fit(j, seen),
     };
     unsigned bit = 1U << fact;
     ProcessKind kind = seen->process->kind;

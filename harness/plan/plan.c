@@ -280,6 +280,8 @@ void plan_read_schedule(JsonReader *r, const PlanDefaults *defaults, Plan *plan)
     plan->published = published_read(r, json_object(r, source, "published"));
 
     plan->full_stock = json_bool(r, source, "full_stock", defaults->full_stock);
+    plan->context = json_int(r, source, "context", LEAST_CONTEXT, MAX_CONTEXT, 0);
+    plan->context_may_shrink = json_bool(r, source, "context_may_shrink", false);
     int cycle = plan->arms.count ? balanced_rounds(plan->arms.count) : 1;
     plan->rounds =
         json_int(r, source, "rounds", 1, MAX_ROUNDS, (defaults->rounds + cycle - 1) / cycle * cycle);

@@ -52,6 +52,8 @@ enum {
     MAX_SAMPLES = 1000,
     MAX_WORKLOADS = 32,
     MAX_EXTRA_ARMS = 5,
+    LEAST_CONTEXT = 256,
+    MAX_CONTEXT = 1048576,
     MAX_TRIALS = 1000,
     MAX_TOTAL_SAMPLES = 50000
 };
@@ -104,8 +106,10 @@ typedef struct {
     Pairs files;               // more pinned files: placeholder, name in the lock
     bool rehearsal;
     int rounds, groups;
-    Strings command; // the user's own words for the program, which may hold secrets
-    bool one_sample; // a process can't be told to give more
+    int context;             // of one request, at which the model's server is checked; or 0
+    bool context_may_shrink; // it is only a default, so the model's limit and short memory lower it
+    Strings command;         // the user's own words for the program, which may hold secrets
+    bool one_sample;         // a process can't be told to give more
     bool inject_children;
     bool compare_output;      // `correct` compares the arms' results
     bool stock_may_fail;      // work that only runs with the shim is a finding, and no fault of the set-up
@@ -121,6 +125,8 @@ typedef struct {
 #define PLAN_KEYS                                                                                            \
     "title engine rehearsal model build rounds samples arms extra_arms shim env limits published "           \
     "full_stock stock_is_unable"
+
+#define CONTEXT_KEYS "context context_may_shrink"
 
 // A plan is read in three steps, of which its engine does the second; see engine/plan_reading.h.
 void plan_read_names(JsonReader *r, Plan *plan);

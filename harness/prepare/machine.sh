@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154
-# prepare ID | clean SCRATCH ROOT | room FOLDER | awake | build PATH PROGRAM SCORER | which NAME | inspect FILE
+# prepare ID [owned] | clean SCRATCH ROOT | room FOLDER | awake | build PATH PROGRAM SCORER | which NAME | inspect FILE
 # | installed PATH NAME | missing-libraries FILE | existing FILE... | size FILE | shim-log FILE OFFSET
 
 # Ends the process that a cut connection left behind, known by its process id and its token together.
@@ -13,14 +13,23 @@ remove() {
     rm -rf "$1" 2>/dev/null || { chmod -R u+rwX "$1" && rm -rf "$1"; }
 }
 
-prepare() {
-    scratch=/tmp/metalproof-$1
+clear_away() {
     # shellcheck disable=SC3067 # -O is in every sh that macOS and Debian ship
-    if [ -d "$scratch" ] && [ ! -L "$scratch" ] && [ -O "$scratch" ]; then
-        end_leftover "$scratch"
-        remove "$scratch"
-    fi
+    [ -d "$1" ] && [ ! -L "$1" ] && [ -O "$1" ] || return 0
+    end_leftover "$1"
+    remove "$1"
+}
+
+# A run's scratch has the same name each time. Any other has an owner: our parent, which is the harness or its
+# connection's sshd. Once that is gone, so is the need for the folder.
+prepare() {
+    for file in /tmp/metalproof-*/owner; do
+        [ -f "$file" ] && read -r owner <"$file" && ! kill -0 "$owner" && clear_away "${file%/owner}"
+    done 2>/dev/null
+    scratch=/tmp/metalproof-$1
+    clear_away "$scratch"
     mkdir -m 700 "$scratch" || exit
+    [ -z "$2" ] || echo "$PPID" >"$scratch/owner"
     system=$(uname -s)
     case $system in
     Darwin) store=$HOME/Library/Caches/metalproof ;;
@@ -124,7 +133,7 @@ build() {
 }
 
 case $1 in
-prepare) prepare "$2" ;;
+prepare) prepare "$2" "${3-}" ;;
 clean) remove "$2" && remove "$3" ;;
 room) free_kib "$2" ;;
 size) [ ! -f "$2" ] || wc -c <"$2" | tr -d ' ' ;;

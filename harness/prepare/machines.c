@@ -137,8 +137,7 @@ bool machine_open(Machines *machines, RunMachine *machine, Error *err) {
         return true;
     TargetOptions options = {.cache = cache,
                              .ssh_config = machines->request->ssh_config,
-                             .use_password = machine->role == MACHINE_GUEST,
-                             .adopts = machines->exclusive};
+                             .use_password = machine->role == MACHINE_GUEST};
     if (!target_open(&machine->target, &options, err)) {
         if (machine->target.vm.absent && machine->role == MACHINE_GUEST)
             error_append(err, "\nTo make the VM and go on: %s",
@@ -148,7 +147,9 @@ bool machine_open(Machines *machines, RunMachine *machine, Error *err) {
     Reply reply;
     machine->owner = scratch_owner(machines);
     if (!machine_step(a, &machine->target,
-                      STRINGS("prepare", format(a, "%s-%s", machine->owner, machine->name)), &reply, err))
+                      STRINGS("prepare", format(a, "%s-%s", machine->owner, machine->name),
+                              machines->exclusive ? "" : "owned"),
+                      &reply, err))
         return false;
     machine->scratch = labelled(a, &reply, "scratch:");
     machine->home = labelled(a, &reply, "home:");

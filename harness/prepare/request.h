@@ -17,7 +17,7 @@ typedef struct {
     // Parts of the command line: the plans and models; the options, without --guest, --create, --out or
     // secrets; the words after "--".
     Strings asked, asked_options, asked_command;
-    const Json *recalled; // the cache's note of the bundle that is run again or served; see setup_remember
+    const Json *recalled; // the cache's note of the bundle that is run again or served; see notes.h
     const Json *saved;    // the options that a resumed run needs, by flag
 } Request;
 

@@ -2,13 +2,9 @@
 
 #include "base/file.h"
 #include "base/json_write.h"
-#include "base/sha256.h"
 #include "engine/engine.h"
 #include "judge/identity.h"
-#include "store/private.h"
 #include "store/release.h"
-
-#include <sys/stat.h>
 
 bool request_lacks_host(const Request *request) {
     return equal(request->guest, "local") && !request->host;
@@ -32,8 +28,8 @@ bool setup_pin_release(Setup *setup, Error *err) {
 bool setup_folder_for_copies(const Setup *setup, const char **folder, Error *err) {
     if (setup->cache->read_only)
         return make_temporary_folder(setup->arena, folder, err);
-    *folder = path_join(setup->arena, private_folder(setup->arena, setup->cache), "inputs");
-    return make_folders(*folder, err);
+    *folder = path_join(setup->arena, setup->cache->folder, "inputs");
+    return make_private_folder(*folder, err);
 }
 
 const char *name_for_file(Arena *a, const char *path) {
@@ -87,6 +83,10 @@ bool setup_override(Setup *setup, Error *err) {
     BuildSpec spec = engine_of(setup->plan)->build_spec(setup->plan);
     bool runs_llama = spec.kind == BUILD_LLAMA_CPP;
     overrides.build = runs_llama ? overrides.build : NULL;
+    if (overrides.context && !engine_of(setup->plan)->has_gguf_model) {
+        inform("warning: %s has no model to serve, so --context does not apply to it", setup->plan->name);
+        overrides.context = 0;
+    }
     if (engine_of(setup->plan)->is_untimed &&
         (overrides.workloads || overrides.rounds || overrides.samples)) {
         inform("warning: %s measures no speed, so --workloads, --rounds and --samples do not apply to it",
@@ -107,10 +107,6 @@ bool setup_override(Setup *setup, Error *err) {
     return !runs_llama || setup_pin_release(setup, err);
 }
 
-static const char *note_path(Arena *a, const Cache *cache, Bytes sums) {
-    return format(a, "%s/sealed/%s.json", cache->folder, sha256(a, sums));
-}
-
 void setup_put_pins(const Setup *setup, Json *into) {
     Arena *a = setup->arena;
     Json *pins = put_object(into, "pins");
@@ -125,7 +121,7 @@ void setup_put_pins(const Setup *setup, Json *into) {
         lock_put_build(put_object(object_at(pins, "builds"), build->name), build);
 }
 
-bool setup_remember(const Setup *setup, const char *request_id, Strings typed, Bytes sums, Error *err) {
+Json *setup_note(const Setup *setup) {
     Arena *a = setup->arena;
     Json *note = new_object(a);
     setup_put_pins(setup, note);
@@ -136,20 +132,8 @@ bool setup_remember(const Setup *setup, const char *request_id, Strings typed, B
     cJSON_DeleteItemFromObjectCaseSensitive(asked, "stock_is_unable");
     put_copy(note, "plan", asked);
     put_pairs(note, "given", setup->given);
-    put_text(note, "request", request_id);
     put_text(note, "server_digest", setup->server_digest);
-    put_strings(note, "typed", typed);
-    // The note is not redacted, so only its owner may read it.
-    const char *path = note_path(a, setup->cache, sums), *folder = parent_of(a, path);
-    if (!make_folders(folder, err))
-        return false;
-    chmod(folder, S_IRWXU);
-    return replace_file(path, bytes_of(json_print(a, note)), err);
-}
-
-const Json *setup_find_note(Arena *a, const Cache *cache, Bytes sums) {
-    const char *text = read_text_or(a, note_path(a, cache, sums), 16 * MIB, "");
-    return json_next(a, &text);
+    return note;
 }
 
 bool setup_recall(Setup *setup, Error *err) {

@@ -5,9 +5,6 @@
 #include "prepare/request.h"
 #include "store/cache.h"
 
-// What serves a bundle that measured no server.
-#define USUAL_SERVER "llama-server"
-
 typedef struct {
     Arena *arena;
     const Request *request;
@@ -29,12 +26,8 @@ bool setup_pin_release(Setup *setup, Error *err);
 const char *setup_add_new_pin(Setup *setup, ModelPin *pin, const char *path);
 // Writes the pins that the plan uses as "pins", a lock of their own.
 void setup_put_pins(const Setup *setup, Json *into);
-// Saves in the cache all that it takes to make this request again, under the hash of the
-// bundle's sums. A bundle is data from anyone, so only one with such a note is ever served or
-// run again. `typed` has the user's words.
-bool setup_remember(const Setup *setup, const char *request_id, Strings typed, Bytes sums, Error *err);
-// The note for a bundle with those sums, or NULL. It belongs to the arena.
-const Json *setup_find_note(Arena *a, const Cache *cache, Bytes sums);
+// The options, the plan, the pins and the places of the files, for the bundle's note.
+Json *setup_note(const Setup *setup);
 // Takes the plan, the pins and the places of the files from the request's note.
 bool setup_recall(Setup *setup, Error *err);
 // A private folder for the inputs that are made here. It lasts, unless the cache is read-only.

@@ -4,6 +4,7 @@
 #include "base/sha256.h"
 #include "bundle/contents.h"
 #include "engine/engine.h"
+#include "engine/server_requests.h"
 #include "prepare/build.h"
 #include "prepare/fit.h"
 #include "remote/files.h"
@@ -29,6 +30,12 @@ const StagedBuild *arm_build(const Staging *staging, const Arm *arm) {
     return NULL;
 }
 
+const StagedBuild *arm_server(Staging *staging, const Arm *arm) {
+    return engine_of(staging->setup->plan)->serves
+               ? arm_build(staging, arm)
+               : &placement_on(staging, machine_named(staging->machines, arm->machine))->server;
+}
+
 Strings arm_environment(Arena *a, Staging *staging, const Arm *arm) {
     Strings env = assignments(a, arm->env);
     const Placement *placement = placement_on(staging, machine_named(staging->machines, arm->machine));
@@ -39,12 +46,12 @@ Strings arm_environment(Arena *a, Staging *staging, const Arm *arm) {
     return env;
 }
 
-Strings program_environment(Arena *a, Staging *staging, const Arm *arm) {
+Strings program_environment(Arena *a, Staging *staging, const Arm *arm, const StagedBuild *build) {
     Strings env = arm_environment(a, staging, arm);
     const char *injection =
         format(a, "%s=", machine_named(staging->machines, arm->machine)->os->injection_variable);
     EACH (variable, env)
-        if (arm->shimmed && arm_build(staging, arm)->script && starts_with(*variable, injection))
+        if (arm->shimmed && build->script && starts_with(*variable, injection))
             *variable = format(a, INJECTION_FOR_CHILD "=%s", *variable);
     return env;
 }
@@ -52,7 +59,7 @@ Strings program_environment(Arena *a, Staging *staging, const Arm *arm) {
 bool trial_command(Arena *a, Staging *staging, const Arm *arm, int group, Process *process, Error *err) {
     const Plan *plan = staging->setup->plan;
     process->group = group;
-    process->env = program_environment(a, staging, arm);
+    process->env = program_environment(a, staging, arm, arm_build(staging, arm));
     if (process->kind == KIND_TWIN)
         PUSH(a, process->env, engine_of(plan)->without_tensor_path);
     return engine_of(plan)->command(a, plan, arm_build(staging, arm), group,
@@ -238,7 +245,7 @@ static bool place_script(const Staging *staging, const RunMachine *machine, cons
     for (size_t i = 0; i < wanted.count; i++)
         if (is_file(staging->models[i].path))
             PUSH(setup->arena, here, (Pair){wanted.at[i].key, staging->models[i].path});
-    if (!engine_of(setup->plan)->script_files(setup->arena, setup->plan, build, here, &beside, err))
+    if (!server_requests(setup->arena, setup->plan, build, here, &beside, err))
         return false;
     contents_add(setup->arena, &texts, base_name(script), bytes_of(embedded(script)));
     EACH (text, beside)
@@ -377,6 +384,7 @@ static bool place_build(Staging *staging, RunMachine *machine, const Arm *arm, E
     add_pin(staging, machine, pin, files,
             choice.spec.kind == BUILD_LLAMA_CPP || choice.spec.kind == BUILD_INSTALLED ? build.program
                                                                                        : NULL);
+    LAST(staging->pins).spec = choice.spec;
     PUSH(setup->arena, staging->builds,
          (ArmBuild){.machine = arm->machine, .llama = arm->llama, .build = build});
     return true;
@@ -406,19 +414,44 @@ bool staging_place_all(Staging *staging, Error *err) {
     return true;
 }
 
-const char *staging_sibling_digest(const Staging *staging, const char *program) {
+static bool choose_server(const Setup *setup, const RunMachine *machine, const Arm *arm, BuildChoice *choice,
+                          Error *err) {
+    if (!build_choose(setup, machine, arm, choice, err))
+        return false;
+    choice->spec = served_build_spec(setup->plan);
+    return true;
+}
+
+bool staging_place_server(Staging *staging, const Arm *arm, Error *err) {
+    RunMachine *machine = machine_named(staging->machines, arm->machine);
+    StagedBuild *server = &placement_on(staging, machine)->server;
+    BuildChoice choice;
+    Files files;
+    *server = *arm_build(staging, arm);
+    if (!choose_server(staging->setup, machine, arm, &choice, err) ||
+        !place_llama(staging->setup, &choice, machine, server, &files, err) ||
+        !place_script(staging, machine, choice.spec.script, server, err))
+        return false;
+    add_pin(staging, machine, (Pin){.what = "server"}, files, server->program);
+    LAST(staging->pins).spec = choice.spec;
+    return true;
+}
+
+int staging_model_context(const Staging *staging) {
+    GgufContents contents = {0};
+    gguf_read(staging->setup->arena, staging->models[0].path, &contents);
+    return contents.context > 0 && contents.context < MAX_CONTEXT ? contents.context : MAX_CONTEXT;
+}
+
+const char *staging_server_digest(const Staging *staging) {
     const Setup *setup = staging->setup;
     const RunMachine *guest = machine_in_role(staging->machines, MACHINE_GUEST);
     BuildChoice choice;
     Files files;
     Error absent;
-    if (!guest || !build_choose(setup, guest, &setup->plan->core[UNLOCKED], &choice, &absent))
+    if (!guest || !choose_server(setup, guest, &setup->plan->core[UNLOCKED], &choice, &absent))
         return NULL;
-    const char *folder = equal(base_name(choice.path), choice.spec.program)
-                             ? parent_of(setup->arena, choice.path)
-                             : choice.path;
-    choice.spec.program = program;
-    return list_and_hash(setup, &choice.spec, choice.is_ours ? NULL : guest, folder, &files, &absent)
+    return list_and_hash(setup, &choice.spec, choice.is_ours ? NULL : guest, choice.path, &files, &absent)
                ? files_digest(setup->arena, file_hashes(setup->arena, files))
                : NULL;
 }
@@ -426,10 +459,10 @@ const char *staging_sibling_digest(const Staging *staging, const char *program) 
 bool staging_hash_again(Staging *staging, Error *err) {
     const Setup *setup = staging->setup;
     Arena *a = setup->arena;
-    BuildSpec spec = engine_of(setup->plan)->build_spec(setup->plan);
     EACH (staged, staging->pins) {
         const RunMachine *machine = staged->machine;
-        if (staged->build && !build_list(a, &spec, &machine->target, staged->build, &staged->files, err))
+        if (staged->build &&
+            !build_list(a, &staged->spec, &machine->target, staged->build, &staged->files, err))
             return false;
         if (!target_hash(a, &machine->target, setup->cache, machine->store, staged->files, err))
             return false;

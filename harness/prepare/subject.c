@@ -3,10 +3,12 @@
 #include "base/file.h"
 #include "base/json_write.h"
 #include "engine/engine.h"
+#include "engine/served.h"
 #include "engine/server_arguments.h"
 #include "plan/workloads.h"
 #include "prepare/arguments.h"
 #include "prepare/input.h"
+#include "prepare/pulled.h"
 #include "store/gguf.h"
 #include "store/hub.h"
 #include "store/models.h"
@@ -26,19 +28,6 @@ static bool pin_model_file(Setup *setup, const char *path, const char *label, co
     set_pair(setup->arena, &setup->given, "model", absolute(setup->arena, path));
     *name = setup_add_new_pin(setup, &pin, label);
     return true;
-}
-
-static bool pin_pulled_model(Setup *setup, const char *name, const char **model, Error *err) {
-    const char *path, *hash;
-    if (!ollama_find_model(setup->arena, name, &path, &hash, err) ||
-        !pin_model_file(setup, path, name, model, err))
-        return false;
-    const ModelPin *pin;
-    if (!lock_model(setup->arena, &setup->lock, *model, &pin, err))
-        return false;
-    return equal(pin->files.at[0].sha256, hash) ||
-           FAIL(err, STATUS_SYSTEM,
-                "%s does not have the hash in its name. Remove ollama:%s, and pull it again", path, name);
 }
 
 // NULL for llama-bench.
@@ -74,8 +63,10 @@ const char *subject_likely_name(Arena *a, const Request *request, const char *wh
     return name_for_model(a, name_for_file(a, without_suffix(a, file, ".json")), server_for(request, what));
 }
 
-static bool plan_for_model(Setup *setup, const char *model, const char *server, Error *err) {
+// `layers` are those of a model that Ollama has pulled.
+static bool plan_for_model(Setup *setup, const char *what, const char *model, Pairs layers, Error *err) {
     Arena *a = setup->arena;
+    const char *server = server_for(setup->request, what);
     Json *document = new_plan(a, name_for_model(a, model, server), server ? "server" : "llama-bench");
     put_text(document, "model", model);
     put_lean_samples(document);
@@ -88,13 +79,19 @@ static bool plan_for_model(Setup *setup, const char *model, const char *server, 
         put_number(document, "max_threads", 8);
         put_number(put_object(document, "flags"), "-ngl", -1);
     }
+    if (!setup->request->overrides.rehearsal) {
+        put_number(document, "context", USUAL_CONTEXT);
+        put_bool(document, "context_may_shrink", true);
+    }
     if (!workloads_put(a, document, "pp512,tg128", err))
+        return false;
+    if (layers.count && !pulled_put_layers(setup, text_after(what, ":"), layers, server, document, err))
         return false;
     return plan_amend(a, setup->plan, document, model, err);
 }
 
 // *model stays NULL if `what` is no model.
-static bool find_model(Setup *setup, const char *what, const char **model, Error *err) {
+static bool find_model(Setup *setup, const char *what, const char **model, Pairs *layers, Error *err) {
     if (among(what, BUILTIN_PLANS))
         return true;
     if (starts_with(what, "hf:")) {
@@ -105,7 +102,8 @@ static bool find_model(Setup *setup, const char *what, const char **model, Error
         return true;
     }
     if (starts_with(what, "ollama:"))
-        return pin_pulled_model(setup, text_after(what, ":"), model, err);
+        return ollama_find_model(setup->arena, text_after(what, ":"), layers, err) &&
+               pin_model_file(setup, pair_value(*layers, "model"), text_after(what, ":"), model, err);
     if (is_gguf(what))
         return pin_model_file(setup, what, what, model, err);
     if (ends_with(what, ".gguf") && !is_file(what))
@@ -191,11 +189,12 @@ static bool add_world(Setup *setup, Error *err) {
 bool subject_load(Setup *setup, const char *what, Strings words, Error *err) {
     const Request *request = setup->request;
     const char *model = NULL;
+    Pairs layers = {0};
     if (!lock_load(setup->arena, request->lock, &setup->lock, err))
         return false;
-    if (request->recalled ? !setup_recall(setup, err) : !find_model(setup, what, &model, err))
+    if (request->recalled ? !setup_recall(setup, err) : !find_model(setup, what, &model, &layers, err))
         return false;
-    if (model && !plan_for_model(setup, model, server_for(request, what), err))
+    if (model && !plan_for_model(setup, what, model, layers, err))
         return false;
     if (!model && !request->recalled && !plan_load(setup->arena, what, setup->plan, err))
         return false;
@@ -204,6 +203,10 @@ bool subject_load(Setup *setup, const char *what, Strings words, Error *err) {
     if (!setup_override(setup, err) || !add_server_arguments(setup, words, err) || !add_world(setup, err))
         return false;
     const Engine *engine = engine_of(setup->plan);
+    if (request->overrides.context && engine->has_gguf_model && served_own_context(setup->arena, setup->plan))
+        return FAIL(
+            err, STATUS_INPUT,
+            "the server's own arguments or variables set its context already. Leave out those, or --context");
     const char *refusal = engine->refusal ? engine->refusal(setup->arena, setup->plan) : NULL;
     return !refusal || FAIL(err, STATUS_INPUT, "%s", refusal);
 }
@@ -232,10 +235,11 @@ static bool split_command(Arena *a, Strings *command, Pairs *env, Error *err) {
 bool subject_load_command(Setup *setup, Strings command, Error *err) {
     Arena *a = setup->arena;
     if (setup->request->serve || setup->request->image || setup->request->overrides.workloads ||
-        setup->request->overrides.build)
-        return FAIL(err, STATUS_INPUT,
-                    "--serve, --image, --workloads and --build are for models. Name a model before --, or "
-                    "leave them out for a command");
+        setup->request->overrides.build || setup->request->overrides.context)
+        return FAIL(
+            err, STATUS_INPUT,
+            "--serve, --image, --context, --workloads and --build are for models. Name a model before --, or "
+            "leave them out for a command");
     if (!lock_load(a, setup->request->lock, &setup->lock, err))
         return false;
     Pairs env = {0};

@@ -41,13 +41,11 @@ static bool wait_for_ssh(Target *target, const TargetOptions *options, VmState s
         // Slowly: the guest's sshd penalises connections that never log in.
         if (!pause_for(fmin(0.25 * pow(2, tries), 5), err))
             return false;
-        if (log && child_wait(&vm->process, 0)) {
-            vm_release(vm);
+        if (log && child_wait(&vm->process, 0))
             return FAIL(err, STATUS_SYSTEM,
                         "%s did not start; %s says why. The login keychain must be unlocked, and at most two "
                         "macOS guests can run",
                         target->spec, log);
-        }
         if (!vm->manager->state(target->arena, vm, &state, err))
             return false;
     }
@@ -56,13 +54,8 @@ static bool wait_for_ssh(Target *target, const TargetOptions *options, VmState s
 static bool open_vm(Target *target, const TargetOptions *options, Error *err) {
     VmState state;
     const char *log = NULL;
-    if (!vm_inspect(target->arena, &target->vm, &state, err))
-        return false;
-    if (state.status == VM_RUNNING && options->adopts)
-        vm_adopt(target->arena, options->cache, &target->vm);
-    if (state.status == VM_STOPPED && !vm_start(target->arena, options->cache, &target->vm, &log, err))
-        return false;
-    return wait_for_ssh(target, options, state, log, err);
+    return vm_join(target->arena, options->cache, &target->vm, &state, &log, err) &&
+           wait_for_ssh(target, options, state, log, err);
 }
 
 bool target_open(Target *target, const TargetOptions *options, Error *err) {
@@ -79,10 +72,10 @@ bool target_open(Target *target, const TargetOptions *options, Error *err) {
 }
 
 void target_close(Target *target) {
+    bool stops = vm_is_ours_to_stop(target->arena, &target->vm);
     // Stopping a VM cuts its power.
-    if (target->vm.claim)
+    if (stops)
         target_tidy(target, "harness/remote/files.sh", STRINGS("flush"));
     ssh_disconnect(target);
-    if (target->vm.claim)
-        vm_stop(&target->vm);
+    vm_leave(&target->vm, stops);
 }

@@ -3,6 +3,7 @@
 
 #include "base/child.h"
 #include "base/json.h"
+#include "remote/lease.h"
 
 typedef struct VmManager VmManager;
 
@@ -20,9 +21,10 @@ typedef struct {
     const char *name;
     const char *program, *version; // the manager's; these and `image` are set by vm_inspect
     const char *image;
-    const char *claim; // a file that says we started it; NULL if we did not
-    bool absent;       // vm_inspect found no such VM, or no manager
-    Child process;     // the manager's `run`, if this process started it
+    const char *claim; // a file that names the manager's `run`, if some metalproof started the VM
+    Lease lease;
+    bool absent;   // vm_inspect found no such VM, or no manager
+    Child process; // the manager's `run`, if this process started it
 } Vm;
 
 // How much of its image a manager has.

@@ -9,7 +9,6 @@ typedef struct {
     const Cache *cache; // when read-only, no VM is started and no host key is kept
     const char *ssh_config;
     bool use_password;
-    bool adopts; // a VM that a killed run left running becomes ours to stop
 } TargetOptions;
 
 // On failure, *transient says whether a guest that is still booting would fail in that way.

@@ -59,21 +59,24 @@ bool supervised_running(Supervised *process) {
     return !reported && !lingering && !process->child.done && !process->stopped && keep_going(&signalled);
 }
 
-const char *supervised_take_log(Arena *a, Supervised *process) {
+Bytes supervised_take_log(Arena *a, Supervised *process) {
+    enum { LONGEST_LINE = 65536 };
     Buffer *log = &process->child.err;
     char *start = (char *)after_banner(log->data, NULL);
     if (!start)
-        return "";
+        return bytes_of("");
     // Only whole lines, and nothing from our own mark on.
-    char *mark = strstr(start, process->token), *end = mark ? mark - 1 : strrchr(start, '\n');
-    if (!end || end < start)
-        return "";
-    end += !mark;
-    const char *taken = copy_n(a, start, (size_t)(end - start));
-    memmove(start, end, log->size - (size_t)(end - log->data) + 1);
-    log->size -= (size_t)(end - start);
+    size_t left = log->size - (size_t)(start - log->data), size = left;
+    const char *mark = memmem(start, left, process->token, strlen(process->token));
+    while (!mark && size && start[size - 1] != '\n')
+        size--;
+    size = mark ? (size_t)(mark - start) - (mark > start) : left - size > LONGEST_LINE ? left : size;
+    Buffer taken = {.arena = a};
+    buffer_add_bytes(&taken, start, size);
+    memmove(start, start + size, left - size + 1);
+    log->size -= size;
     process->scanned = 0;
-    return taken;
+    return buffer_bytes(&taken);
 }
 
 // The second line of `times` is the children's: user and system, each as 1m2.5s.

@@ -41,7 +41,7 @@ bool supervised_start(Arena *a, const Target *target, const SupervisedSpec *spec
 // Call after each poll of process->child. False once the process has ended or must be stopped.
 bool supervised_running(Supervised *process);
 // Takes what the process has printed on stderr since the last call. A server can then log without limit.
-const char *supervised_take_log(Arena *a, Supervised *process);
+Bytes supervised_take_log(Arena *a, Supervised *process);
 // Ends the process if it still runs. Fails when there is no result: a lost connection or a stop signal.
 bool supervised_finish(Arena *a, Supervised *process, Error *err);
 bool supervised_run(Arena *a, const Target *target, const SupervisedSpec *spec, Supervised *process,

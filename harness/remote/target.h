@@ -5,7 +5,7 @@
 #include "remote/manager.h"
 
 // Strings belong to the arena given to target_parse. Between target_open and target_close (see
-// connect.h) the target owns its connection, and the VM if it started it.
+// connect.h) the target owns its connection, and a lease on its VM.
 typedef struct {
     Arena *arena;
     const char *spec;

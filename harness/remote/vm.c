@@ -146,7 +146,7 @@ const char *vm_note(Arena *a, const Cache *cache, const Vm *vm, const char *suff
     return format(a, "%s/vms/%s-%s.%s", cache->folder, vm->manager->name, vm->name, suffix);
 }
 
-bool vm_start(Arena *a, const Cache *cache, Vm *vm, const char **log, Error *err) {
+static bool start(Arena *a, const Cache *cache, Vm *vm, const char **log, Error *err) {
     if (cache->read_only)
         return FAIL(err, STATUS_SYSTEM, "%s:%s is stopped; start it with: %s", vm->manager->name, vm->name,
                     vm_start_command(a, vm));
@@ -159,27 +159,37 @@ bool vm_start(Arena *a, const Cache *cache, Vm *vm, const char **log, Error *err
     inform("Starting %s:%s", vm->manager->name, vm->name);
     if (!child_start(a, &run, &vm->process, err))
         return false;
-    vm->claim = vm_note(a, cache, vm, "started");
-    return write_file(vm->claim, bytes_of(format(a, "%d\n%d\n", (int)vm->process.pid, (int)getpid())), err);
+    return write_file(vm->claim, bytes_of(format(a, "%d\n", (int)vm->process.pid)), err);
 }
 
-static bool is_alive(double pid) {
+// If the manager's `run` is gone, someone else has started the VM since.
+static bool was_started_by_us(Arena *a, Vm *vm) {
+    if (vm->process.pid && child_wait(&vm->process, 0))
+        return false;
+    double pid = leading_number(read_text_or(a, vm->claim, 64, NULL));
     return pid > 1 && pid < 1e9 && kill((pid_t)pid, 0) == 0;
 }
 
-void vm_adopt(Arena *a, const Cache *cache, Vm *vm) {
-    // The claim names the manager's `run` and then the metalproof that started it. If the first is gone,
-    // someone else has started the VM since. If the second is alive, it still uses the VM.
-    const char *claim = vm_note(a, cache, vm, "started"), *text = read_text_or(a, claim, 64, NULL);
-    if (is_alive(leading_number(text)) && !is_alive(leading_number(text_after(text, "\n"))))
-        vm->claim = claim;
+bool vm_join(Arena *a, const Cache *cache, Vm *vm, VmState *state, const char **log, Error *err) {
+    const char *stem = format(a, "%s/leases/%s-%s", cache->shared, vm->manager->name, slug(a, vm->name));
+    bool has_others = false;
+    vm->claim = format(a, "%s.started", stem);
+    if (!cache->read_only && !lease_take(a, stem, &vm->lease, &has_others, err))
+        return false;
+    bool ok = vm_inspect(a, vm, state, err);
+    // One that another user has only just started may still be listed as stopped.
+    if (ok && state->status == VM_STOPPED && !(has_others && was_started_by_us(a, vm)))
+        ok = start(a, cache, vm, log, err);
+    lease_open_gate(&vm->lease);
+    return ok;
 }
 
-void vm_release(Vm *vm) {
-    if (vm->claim)
-        unlink(vm->claim);
-    vm->claim = NULL;
-    vm->process.pid = 0;
+bool vm_is_ours_to_stop(Arena *a, Vm *vm) {
+    if (!lease_end(&vm->lease))
+        return false;
+    bool is_ours = was_started_by_us(a, vm);
+    unlink(vm->claim);
+    return is_ours;
 }
 
 // `lume stop` waits for the process that runs the VM to be gone, so that one is reaped meanwhile.
@@ -195,7 +205,7 @@ static bool ask_to_stop(Arena *a, Vm *vm) {
     return stop.exit == 0;
 }
 
-void vm_stop(Vm *vm) {
+static void stop_vm(Vm *vm) {
     Arena a = {0};
     inform("Stopping %s:%s", vm->manager->name, vm->name);
     bool stopped = ask_to_stop(&a, vm);
@@ -203,6 +213,11 @@ void vm_stop(Vm *vm) {
         kill(vm->process.pid, SIGINT);
     child_wait(&vm->process, 5);
     child_kill(&vm->process);
-    vm_release(vm);
     arena_free(&a);
+}
+
+void vm_leave(Vm *vm, bool stops) {
+    if (stops)
+        stop_vm(vm);
+    lease_open_gate(&vm->lease);
 }

@@ -17,10 +17,10 @@ bool vm_manager_is_installed(Arena *a, const VmManager *manager);
 const char *vm_start_command(Arena *a, const Vm *vm);
 // The cache's file about this VM that has that suffix.
 const char *vm_note(Arena *a, const Cache *cache, const Vm *vm, const char *suffix);
-// From here until vm_stop, the VM is ours. *log is the file that gets the manager's output.
-bool vm_start(Arena *a, const Cache *cache, Vm *vm, const char **log, Error *err);
-// Makes a running VM ours, if a run that was killed had started it.
-void vm_adopt(Arena *a, const Cache *cache, Vm *vm);
-// Gives up the claim on a VM that has stopped by itself.
-void vm_release(Vm *vm);
-void vm_stop(Vm *vm);
+// Takes a lease on the VM, and starts it if it is stopped. Then *log is the file that gets the manager's
+// output.
+bool vm_join(Arena *a, const Cache *cache, Vm *vm, VmState *state, const char **log, Error *err);
+// Ends the lease. True if some metalproof started the VM, and this was its last user.
+bool vm_is_ours_to_stop(Arena *a, Vm *vm);
+// Follows that, and stops the VM if told to.
+void vm_leave(Vm *vm, bool stops);

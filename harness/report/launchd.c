@@ -10,6 +10,22 @@ static void add_string(Buffer *b, const char *indent, const char *key, const cha
                 xml_escaped(b->arena, value));
 }
 
+// macOS denies these to a job, though not to a shell.
+static void warn_of_denied_paths(Arena *a, const LaunchdJob *job) {
+    Strings denied = STRINGS("~/Documents/", "~/Desktop/", "~/Downloads/"),
+            paths = copy_strings(a, job->words);
+    push_all(a, &paths, job->other_paths);
+    push_all(a, &paths, STRINGS(or_else(job->folder, ""), own_executable(a)));
+    EACH (folder, denied)
+        EACH (path, paths)
+            if (starts_with(format(a, "%s/", *path), in_home(a, *folder))) {
+                inform("warning: macOS denies %s to a launchd job, and this one needs %s. Move that "
+                       "elsewhere, and print the job again",
+                       *folder, *path);
+                break;
+            }
+}
+
 void launchd_explain(const LaunchdJob *job) {
     inform("Save this as ~/Library/LaunchAgents/%s.plist, then load it and try it once while you watch:\n"
            "  launchctl bootstrap gui/$(id -u) ~/Library/LaunchAgents/%s.plist\n  launchctl kickstart "
@@ -18,6 +34,7 @@ void launchd_explain(const LaunchdJob *job) {
            "once for Local Network access.",
            job->label, job->label, job->label);
     Arena a = {0};
+    warn_of_denied_paths(&a, job);
     const char *words = join(&a, job->words, " ");
     if (without_withheld(&a, words) != words)
         inform("warning: the job holds a secret. Keep its file private: chmod 600 "

@@ -6,9 +6,10 @@
 // Strings are borrowed.
 typedef struct {
     const char *label;
-    Strings words;      // after the program
-    const char *folder; // to run in, or NULL
-    bool keeps_running; // or else it starts each day at this time
+    Strings words;       // after the program
+    const char *folder;  // to run in, or NULL
+    Strings other_paths; // that it reads, beside those among its words
+    bool keeps_running;  // or else it starts each day at this time
     int hour, minute;
 } LaunchdJob;
 

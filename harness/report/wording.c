@@ -47,6 +47,8 @@ static const char *process_words(Arena *a, const ProcessName *who) {
         return format(a, "%s file %d", arm, who->round);
     if (who->kind == KIND_TRIAL)
         return format(a, "the %s trial of round %d", arm, who->round);
+    if (who->kind == KIND_CONTEXT)
+        return format(a, "the %s server with a full context", arm);
     if (kind_runs_program(who->kind))
         return format(a, "the untimed %s run", arm);
     if (kind_score_path(who->kind) != ON_DEVICE)

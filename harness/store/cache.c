@@ -23,6 +23,12 @@ bool cache_find(Arena *a, Cache *cache, Error *err) {
                     : mac ? format(a, "%s/Library/Caches/metalproof", home)
                     : xdg ? format(a, "%s/metalproof", xdg)
                           : format(a, "%s/.cache/metalproof", home);
+    const char *state = environment("XDG_STATE_HOME");
+    cache->shared = !home   ? cache->folder
+                    : mac   ? format(a, "%s/Library/Application Support/metalproof", home)
+                    : state ? format(a, "%s/metalproof", state)
+                            : format(a, "%s/.local/state/metalproof", home);
+    cache->lasting = own ? cache->folder : cache->shared;
     return true;
 }
 

@@ -8,8 +8,10 @@
 
 typedef struct {
     const char *folder;
-    bool read_only; // nothing is written or downloaded
-    bool rehash;    // remembered hashes are ignored
+    const char *lasting; // for the little that can't be made again, since macOS purges caches
+    const char *shared;  // the same for every cache of this user
+    bool read_only;      // nothing is written or downloaded
+    bool rehash;         // remembered hashes are ignored
 } Cache;
 
 // $METALPROOF_CACHE, or the platform's cache folder. It is not created yet.

@@ -62,10 +62,10 @@ static void read_string(Reader *r) {
                                  : fread(r->name, 1, size, r->stream) != size;
 }
 
-// An array holds no arrays.
-static void skip_value(Reader *r) {
+// Gives the bits of a lone number. An array holds no arrays.
+static uint64_t read_value(Reader *r) {
     static const unsigned char sizes[] = {1, 1, 2, 2, 4, 4, 4, 1, 0, 0, 8, 8, 8};
-    uint64_t type = read_integer(r, 4), count = 1;
+    uint64_t type = read_integer(r, 4), count = 1, value = 0;
     if (type == GGUF_ARRAY) {
         type = read_integer(r, 4);
         count = read_count(r);
@@ -75,7 +75,8 @@ static void skip_value(Reader *r) {
         if (type == GGUF_STRING)
             read_string(r);
         else
-            read_integer(r, sizes[type]);
+            value = read_integer(r, sizes[type]);
+    return value;
 }
 
 static void read_tensor(Arena *a, Reader *r, GgufContents *contents) {
@@ -106,7 +107,10 @@ bool gguf_read(Arena *a, const char *path, GgufContents *contents) {
     r.failed |= version != 2 && version != 3;
     for (; keys && !r.failed; keys--) {
         read_string(&r);
-        skip_value(&r);
+        // The key is ARCHITECTURE.context_length. A projector or an encoder has a longer one.
+        bool is_context = equal(text_after(r.name, "."), "context_length");
+        uint64_t value = read_value(&r);
+        contents->context = is_context && value < INT32_MAX ? (int)value : contents->context;
     }
     for (; tensors && !r.failed; tensors--)
         read_tensor(a, &r, contents);

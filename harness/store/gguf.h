@@ -23,6 +23,7 @@ enum { GGUF_U32 = 4, GGUF_I32 = 5, GGUF_F32 = 6, GGUF_STRING = 8, GGUF_ARRAY = 9
 typedef struct {
     Strings dense, experts; // the types of its matrices, each once
     const char *other_type; // such as "type 40", if it has one that is not among ours
+    int context;            // the most tokens that it was trained on; 0 if it does not say
 } GgufContents;
 
 bool is_gguf(const char *path);

@@ -79,7 +79,26 @@ static bool choose_from_list(Search *s, const Json **manifest, Error *err) {
     return true;
 }
 
-bool ollama_find_model(Arena *a, const char *name, const char **path, const char **hash, Error *err) {
+static bool list_layers(const Search *s, const Json *manifest, Pairs *layers, Error *err) {
+    const Json *layer;
+    cJSON_ArrayForEach (layer, member(manifest, "layers")) {
+        const char *kind = or_else(kind_of(layer), or_else(member_text(layer, "mediaType"), "unknown"));
+        if (equal(kind, "license"))
+            continue;
+        if (!blob_of(s, layer))
+            return FAIL(err, STATUS_INPUT, "the %s layer of ollama:%s is not on this machine. Pull it again",
+                        kind, s->name);
+        PUSH(s->arena, *layers, (Pair){text_copy(s->arena, kind), blob_of(s, layer)});
+    }
+    const char *config = blob_of(s, member(manifest, "config")),
+               *text = config ? read_text_or(s->arena, config, MIB, "") : "";
+    const Json *settings = json_next(s->arena, &text);
+    if (*or_else(member_text(settings, "renderer"), "") || *or_else(member_text(settings, "parser"), ""))
+        PUSH(s->arena, *layers, (Pair){"config", config});
+    return true;
+}
+
+bool ollama_find_model(Arena *a, const char *name, Pairs *layers, Error *err) {
     Search s = {.arena = a,
                 .name = name,
                 .store = absolute(a, or_else(environment("OLLAMA_MODELS"), in_home(a, "~/.ollama/models")))};
@@ -93,21 +112,16 @@ bool ollama_find_model(Arena *a, const char *name, const char **path, const char
         return false;
     if (!choose_from_list(&s, &manifest, err))
         return false;
-    const Json *weights = find_weights(&s, manifest), *layer;
-    cJSON_ArrayForEach (layer, member(manifest, "layers"))
-        if (weights && among(kind_of(layer), "adapter projector template system params"))
-            inform("warning: ollama:%s also has a layer of the kind \"%s\", which metalproof does not use",
-                   name, kind_of(layer));
-    *hash = hash_of(&s, weights);
-    *path = blob_of(&s, weights);
+    const Json *weights = find_weights(&s, manifest);
     if (!weights && s.is_for_mlx)
         return FAIL(
             err, STATUS_INPUT,
             "ollama:%s is here only as safetensors for Ollama's MLX engine, which metalproof can't measure. "
             "Choose a GGUF tag of that model, or name a GGUF file with hf:OWNER/REPO:Q4_K_M",
             name);
-    return *path ||
-           FAIL(err, STATUS_INPUT,
+    if (weights)
+        return list_layers(&s, manifest, layers, err);
+    return FAIL(err, STATUS_INPUT,
                 "ollama:%s has no GGUF file on this machine. It may be a cloud model; if not, pull it again",
                 name);
 }

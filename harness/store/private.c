@@ -14,9 +14,9 @@
 enum { DIGEST_DIGITS = 16 };
 
 const char *private_folder(Arena *a, const Cache *cache) {
-    const char *folder = path_join(a, cache->folder, "private");
-    if (!cache->read_only && make_folders(folder, &(Error){0}))
-        chmod(folder, S_IRWXU);
+    const char *folder = path_join(a, cache->lasting, "private");
+    if (!cache->read_only)
+        make_private_folder(folder, &(Error){0});
     return folder;
 }
 

@@ -129,7 +129,21 @@ static void close_backend(ggml_backend_t backend) {
     free(backend);
 }
 
+// With $WRONG_PAST, a guest's attention weighs all tokens alike once there are more than that many.
+static void spoil_long_attention(struct ggml_cgraph *graph) {
+    const char *limit = getenv("WRONG_PAST");
+    for (int i = 0; is_guest && limit && i < graph->n_nodes; i++) {
+        struct ggml_tensor *node = graph->nodes[i];
+        int64_t tokens = node->op == GGML_OP_FLASH_ATTN_EXT ? node->src[1]->ne[1]
+                         : node->op == GGML_OP_SOFT_MAX     ? node->ne[0]
+                                                            : 0;
+        if (tokens > strtol(limit, NULL, 10))
+            ggml_set_op_params_f32(node, 0, 1e-6F);
+    }
+}
+
 static enum ggml_status compute(ggml_backend_t backend, struct ggml_cgraph *graph) {
+    spoil_long_attention(graph);
     return ggml_backend_graph_compute(backend->context, graph);
 }
 

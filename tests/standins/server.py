@@ -28,6 +28,8 @@ def reply(prompt, tokens, faults):
         return right[:1]
     if "stops-at-second" in faults and prompt.startswith("B2"):
         return right[:1]
+    if "wrong-past-4096" in faults and len(prompt.split()) > 4096:
+        return story("another prompt", tokens)
     if "blank" in faults:
         return [""] * tokens
     if "wrong" in faults or ("wrong-at-second" in faults and prompt.startswith("B2")):
@@ -77,7 +79,12 @@ class Handler(http.server.BaseHTTPRequestHandler):
                 + "0  libggml.dylib 0x01 f + 4\n" * 30
             )
             return self.send({"error": "the runner has ended"}, 500)
-        if "messages" in request:
+        if "dead" in self.server.faults and "prompt" in request:
+            log("error: Insufficient Memory (00000008:kIOGPUCommandBufferCallbackErrorOutOfMemory)")
+            return self.send({"error": "Compute error."}, 500)
+        if "chatty" in self.server.faults:
+            log("a prompt with \0 in it\n" + ("x" * 999 + "\n") * 9000)
+        if "messages" in request and self.path != "/api/create":
             tokens = CONFIG["picture"]
             timings = {"prompt_n": 300, "prompt_ms": 50, "predicted_n": len(tokens) + 1, "predicted_ms": 100}
             return self.send({"choices": [{"message": {"content": "".join(tokens)}}], "timings": timings})
@@ -88,7 +95,10 @@ class Handler(http.server.BaseHTTPRequestHandler):
         read, ms = len(request["prompt"].split()), (len(tokens) - 1) * (80 if ARM == "stock" else 5)
         if request.get("n_probs") or request.get("logprobs"):
             text, entries = ("response", "logprobs") if OLLAMA else ("content", "completion_probabilities")
-            return self.send({text: "".join(tokens), entries: odds(request["prompt"], tokens, self.server.faults)})
+            found = odds(request["prompt"], tokens, self.server.faults)
+            return self.send(
+                {text: "".join(tokens), entries: found, "prompt_eval_count" if OLLAMA else "tokens_evaluated": read}
+            )
         if OLLAMA:
             timings = {"prompt_eval_count": read, "prompt_eval_duration": 1e8, "eval_count": len(tokens)}
             return self.send({"response": "".join(tokens), "eval_duration": ms * 1e6, **timings})
@@ -107,6 +117,10 @@ def main():
         return
     faults = misbehave(record_call())
     load_metal(faults)
+    if GUEST and int(os.environ.get("OLLAMA_CONTEXT_LENGTH", option("-c", 0))) > CONFIG.get("room", 10**9):
+        faults.add("part" if OLLAMA else "dead")
+    if OLLAMA and "part" in faults:
+        log('msg="offloaded 10/23 layers to GPU"')
     if OLLAMA:
         log(
             'msg="inference compute" ' + ("library=cpu" if "cpu" in faults else f'library=Metal description="{DEVICE}"')

@@ -1,0 +1,10 @@
+// The request that gives a private Ollama a model with all of its layers.
+#pragma once
+
+#include "base/json.h"
+
+// The kinds of layer that a plan may have among its files, beside the weights.
+#define OLLAMA_LAYERS "adapter projector template system params messages config"
+
+// Fills in the request. `pinned` has a key for each layer, and `here` the paths of those on this machine.
+bool ollama_put_creation(Arena *a, const char *name, Pairs pinned, Pairs here, Json *request, Error *err);

@@ -1,0 +1,161 @@
+// A context that was asked for must be shown. A default is halved while memory is short, and is given up with
+// a note if the host can't check it either.
+#include "judge/correct_context.h"
+
+#include "engine/server_requests.h"
+#include "judge/parting.h"
+
+#include <math.h>
+
+// Of the context, by the prompt and the room that is left for the reply.
+static const double least_filled = 0.9;
+enum { MOST_FAILURES = 2 };
+
+static int tokens_of(const Workload *workload) {
+    return workload->depth + workload->prompt + workload->generate;
+}
+
+int context_for_workloads(const Plan *plan) {
+    enum { STEP = 256 };
+    double most = 0;
+    EACH (workload, plan->workloads)
+        most = fmax(most, tokens_of(workload));
+    return most > MAX_SCORED_CONTEXT ? (int)fmin(MAX_CONTEXT, STEP * ceil(most / least_filled / (int)STEP))
+                                     : 0;
+}
+
+// 0 if every context may be given up.
+static int required_context(const Judgement *j) {
+    bool is_default = j->plan->context_may_shrink && !served_own_context(j->arena, j->plan);
+    return is_default ? (int)fmin(j->record->context, context_for_workloads(j->plan)) : j->record->context;
+}
+
+// 0 after the last.
+static int next_lower(const Judgement *j, int context) {
+    int least = (int)fmax(required_context(j), LEAST_SERVED_CONTEXT);
+    return context > least ? (int)fmax(least, floor(context / 2.0)) : 0;
+}
+
+bool context_did_not_fit(const Judgement *j, const Observed *seen) {
+    double context = leading_number(seen->process->label);
+    if (seen->process->kind != KIND_CONTEXT || !(context > required_context(j) && context <= MAX_CONTEXT))
+        return false;
+    // Ollama moves layers to the CPU where memory is short.
+    return lacked_memory(seen) || seen->output.gpu.use == GPU_PARTLY ||
+           (seen->conditions.memory_trouble && next_lower(j, (int)context));
+}
+
+typedef struct {
+    LIST(const Odds *) answers;
+    const Finding *failure; // the last
+    int failures;
+    bool did_not_fit;
+} Attempts;
+
+static const Finding *why_no_answer(const Judgement *j, const Observed *seen, int context) {
+    const Odds *odds = seen->output.odds.at;
+    if (seen->failure)
+        return seen->failure;
+    if (!(odds->prompt_tokens + (int)DEEP_REPLY_TOKENS >= least_filled * context))
+        return FINDING(j->arena, CONTEXT_NOT_FILLED, .numbers = {odds->prompt_tokens});
+    return !odds->tokens.count && is_blank(odds->text) ? FINDING(j->arena, REPLY_IS_EMPTY) : NULL;
+}
+
+static Attempts attempts_of(const Judgement *j, Role role, int context) {
+    Attempts found = {0};
+    EACH (seen, j->untimed) {
+        if (seen->process->kind != KIND_CONTEXT || seen->arm->role != role ||
+            leading_number(seen->process->label) != context)
+            continue;
+        const Finding *failure = why_no_answer(j, seen, context);
+        found.did_not_fit |= context_did_not_fit(j, seen);
+        found.failures += failure != NULL;
+        found.failure = either(failure, found.failure);
+        if (!failure)
+            PUSH(j->arena, found.answers, seen->output.odds.at);
+    }
+    return found;
+}
+
+// Whether the arm has yet to give that many answers, and may still be asked.
+static bool owes(Judgement *j, Role role, int context, const Attempts *attempts, size_t wanted) {
+    if (attempts->answers.count < wanted && attempts->failures < MOST_FAILURES)
+        j->owed_contexts[role] = context;
+    return j->owed_contexts[role];
+}
+
+// NULL if rounding explains whatever differs.
+static const Finding *why_unlike(Arena *a, const Odds *host, const Odds *guest) {
+    const Finding *why = host->prompt_tokens != guest->prompt_tokens
+                             ? FINDING(a, PROMPTS_DIFFER, .numbers = {guest->prompt_tokens})
+                         : equal(host->text, guest->text)
+                             ? why_odds_differ(a, host, guest)
+                             : why_not_rounding(a, host, guest, host->text, guest->text);
+    if (!why)
+        return NULL;
+    Finding whole = *why;
+    whole.cause = FINDING(a, DEEP_REPLY_DIFFERS, .numbers = {host->prompt_tokens});
+    return finding_new(a, whole);
+}
+
+static bool is_far(const Finding *why) {
+    return why && (why->reason == TOKEN_IS_UNLIKELY || why->reason == NO_NEAR_TIE);
+}
+
+static void compare(Judgement *j, CheckResult *c, int context, const Attempts *host, const Attempts *guest) {
+    const Finding *why = NULL;
+    size_t far = 0;
+    EACH (answer, guest->answers) {
+        const Finding *own = why_unlike(j->arena, host->answers.at[0], *answer);
+        why = either(why, own);
+        far += is_far(own);
+    }
+    if (!why) {
+        bool is_identical = equal(host->answers.at[0]->text, guest->answers.at[0]->text) &&
+                            !(odds_drift(host->answers.at[0], guest->answers.at[0]) > 0);
+        j->match = is_identical || j->match > MATCH_CLOSE ? j->match : MATCH_CLOSE;
+        j->filled_context = context;
+        return;
+    }
+    // One difference proves nothing, so both are asked again.
+    owes(j, UNLOCKED, context, guest, 2);
+    owes(j, HOST, context, host, 2);
+    if (far > 1 && host->answers.count > 1 && equal(host->answers.at[0]->text, host->answers.at[1]->text))
+        FAILS(c, OUTPUT_DIFFERS, .blame = BLAME_SHIM, .cause = why);
+    DOUBTS(c, OUTPUT_DIFFERS, .cause = why);
+}
+
+// False if a smaller context must be tried.
+static bool settle(Judgement *j, CheckResult *c, int context) {
+    Attempts guest = attempts_of(j, UNLOCKED, context), host = attempts_of(j, HOST, context);
+    if (guest.did_not_fit || host.did_not_fit)
+        return false;
+    // The guest goes first, since it has less memory.
+    if (owes(j, UNLOCKED, context, &guest, 1) || owes(j, HOST, context, &host, 1))
+        DOUBTS(c, CONTEXT_NOT_TRIED, .numbers = {context});
+    else if (guest.answers.count && host.answers.count)
+        compare(j, c, context, &host, &guest);
+    else if (!host.answers.count && !required_context(j))
+        NOTES(j, CONTEXT_LEFT_UNCHECKED, .numbers = {context}, .cause = host.failure);
+    else
+        DOUBTS(c, CONTEXT_FAILED, .texts = {role_names[host.answers.count ? UNLOCKED : HOST]},
+               .numbers = {context}, .cause = host.answers.count ? guest.failure : host.failure);
+    return true;
+}
+
+void context_check(Judgement *j, CheckResult *c) {
+    if (!j->record->context &&
+        ((j->plan->context && !j->plan->context_may_shrink) || served_own_context(j->arena, j->plan)))
+        NOTES(j, CONTEXT_NEEDS_SERVERS);
+    for (int context = j->record->context; context && !settle(j, c, context);
+         context = next_lower(j, context))
+        NOTES(j, CONTEXT_TOO_LARGE, .numbers = {context});
+    j->checked_context = (int)fmax(j->checked_context, j->filled_context);
+}
+
+bool context_covers(const Judgement *j, const Workload *workload) {
+    Arena *a = j->arena;
+    return tokens_of(workload) <= j->filled_context &&
+           equal(join(a, assignments(a, workload->flags), " "),
+                 join(a, assignments(a, j->plan->workloads.at[0].flags), " "));
+}

@@ -1,0 +1,56 @@
+#include "prepare/notes.h"
+
+#include "base/file.h"
+#include "base/json_write.h"
+#include "base/sha256.h"
+
+#include <math.h>
+#include <unistd.h>
+
+// Moves there the notes that earlier releases kept in the cache itself.
+static const char *notes_folder(Arena *a, const Cache *cache) {
+    const char *folder = path_join(a, cache->lasting, "sealed"), *old = path_join(a, cache->folder, "sealed");
+    Strings names = equal(old, folder) ? (Strings){0} : names_in(a, old);
+    EACH (name, names) {
+        Bytes note;
+        Error ignored;
+        if (make_private_folder(folder, &ignored) &&
+            read_file(a, path_join(a, old, *name), 16 * MIB, &note, &ignored) &&
+            replace_file(path_join(a, folder, *name), note, &ignored))
+            unlink(path_join(a, old, *name));
+    }
+    return folder;
+}
+
+bool note_save(Arena *a, const Cache *cache, Bytes sums, const Json *note, Error *err) {
+    const char *folder = notes_folder(a, cache);
+    return make_private_folder(folder, err) &&
+           replace_file(format(a, "%s/%s.json", folder, sha256(a, sums)), bytes_of(json_print(a, note)), err);
+}
+
+static const Json *read_note(Arena *a, const char *path) {
+    const char *text = read_text_or(a, path, 16 * MIB, "");
+    return json_next(a, &text);
+}
+
+const Json *note_find(Arena *a, const Cache *cache, Bytes sums) {
+    return read_note(a, format(a, "%s/%s.json", notes_folder(a, cache), sha256(a, sums)));
+}
+
+Strings note_successors(Arena *a, const Cache *cache, const Json *note) {
+    const char *folder = notes_folder(a, cache);
+    Strings names = names_in(a, folder), dated = {0}, paths = {0};
+    EACH (name, names) {
+        Arena scratch = {0};
+        const Json *other = read_note(&scratch, path_join(&scratch, folder, *name));
+        double began = member_number(other, "began");
+        if (began > fmax(0, member_number(note, "began")) && member_text(other, "path") &&
+            equal(member_text(other, "request"), member_text(note, "request")))
+            PUSH(a, dated, format(a, "%020.3f %s", began, member_text(other, "path")));
+        arena_free(&scratch);
+    }
+    sort_strings(dated);
+    while (dated.count)
+        PUSH(a, paths, text_after(dated.at[--dated.count], " "));
+    return paths;
+}
