@@ -1,4 +1,4 @@
-// metalproof. docs/architecture.md is the map; cli/tables.c lists what the program can do.
+// metalproof. docs/internals/architecture.md is the map; cli/tables.c lists what the program can do.
 #include "cli/cli.h"
 
 int main(int argc, char **argv) {

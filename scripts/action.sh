@@ -15,7 +15,7 @@ answer() {
     printf '%s\n' "$1" | sed -n "s/^$2=//p"
 }
 
-# M1 is Apple7, M2 Apple8, M3 and M4 Apple9, and M5 Apple10, as in harness/machine/chip.c.
+# M1 is Apple7, M2 Apple8, M3 and M4 Apple9, M5 Apple10 and M6 Apple11, as in harness/machine/chip.c.
 native_family() {
     chip=$(sysctl -n machdep.cpu.brand_string 2>/dev/null) || chip=unknown
     case "$chip " in
@@ -23,7 +23,8 @@ native_family() {
     'Apple M2 '*) echo 1008 ;;
     'Apple M3 '* | 'Apple M4 '*) echo 1009 ;;
     'Apple M5 '*) echo 1010 ;;
-    *) echo "metalproof: note: the chip ($chip) gets the newest family known, Apple10" >&2 && echo 1010 ;;
+    'Apple M6 '*) echo 1011 ;;
+    *) echo "metalproof: note: the chip ($chip) gets the newest family known, Apple11" >&2 && echo 1011 ;;
     esac
 }
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Prints each cost beside its peer: scripts/bench.sh BUILD [GROUP...]. docs/performance.md has the method.
+# Prints each cost beside its peer: scripts/bench.sh BUILD [GROUP...]. docs/internals/performance.md has the method.
 set -eu
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/tools.sh

@@ -100,7 +100,7 @@ try_unless "$no_guest" "the unlocked guest's output is sound" passes correct
 try_unless "${no_guest:-$no_host}" 'and is identical to the host' has out/results.json '"output": "identical"'
 try_unless "$no_guest" 'an idle Mac is within the limits on memory' passes memory
 try_unless "${no_guest:-$no_host}" 'and within those on load and heat' passes quiet
-say 'not tried' 'what needs a person: see docs/first-mac.md'
+say 'not tried' 'what needs a person: see docs/internals/first-mac.md'
 
 # The harness has redacted the readings and the report.
 for part in list out/README.md doctor.txt; do

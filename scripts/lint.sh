@@ -34,7 +34,7 @@ for source in harness/*/*.c; do
     esac
 done
 
-echo "lint: no two files call each other"
+echo "lint: no files call each other in a ring"
 # A table and its rows are left out: the table only takes their addresses, which are data.
 nm -A "$objects"/*/*.o | awk '
     { sub(/:.*/, "", $1); sub(/.*obj\//, "", $1) }
@@ -43,14 +43,9 @@ nm -A "$objects"/*/*.o | awk '
     END {
         for (need in needs) {
             split(need, part, SUBSEP)
-            if (part[2] in home) calls[part[1], home[part[2]]] = part[2]
+            if (part[2] in home) print part[1], home[part[2]]
         }
-        for (call in calls) {
-            split(call, part, SUBSEP)
-            if ((part[2], part[1]) in calls) { print part[1] " calls " calls[call] " in " part[2]; found = 1 }
-        }
-        exit found
-    }'
+    }' | tsort 2>&1 >/dev/null | { ! grep .; }
 
 echo "lint: clang-format"
 find harness shim tests -name '*.[ch]' -print0 | xargs -0 clang-format --dry-run -Werror

@@ -1,4 +1,4 @@
-"""Measures the margins that docs/certificate.md quotes, with real programs: tests/margins.py probes|replies"""
+"""Measures the margins that docs/internals/measurements.md quotes, with real programs: tests/margins.py probes|replies"""
 
 import contextlib
 import itertools

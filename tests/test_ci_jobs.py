@@ -78,7 +78,7 @@ def test_the_native_profile_takes_the_hosts_family(mac):
     )
 
 
-@pytest.mark.parametrize(("chip", "family"), [("Apple M2 Pro", 1008), ("Apple M4", 1009), ("Apple M9", 1010)])
+@pytest.mark.parametrize(("chip", "family"), [("Apple M2 Pro", 1008), ("Apple M4", 1009), ("Apple M9", 1011)])
 def test_without_a_host_the_chips_name_gives_it(mac, chip, family):
     mac.change_hardware("guest", chip)
     done = mac("exec", "--profile", "native", "env", env={"STANDIN_ROLE": "guest"})

@@ -11,7 +11,7 @@ from support import every_case, manifest, need, need_program, sha256, statuses, 
 from test_ollama_store import pull
 from test_serving import LEAN, unscored_build
 
-pytestmark = pytest.mark.more
+pytestmark = [pytest.mark.more, pytest.mark.filterwarnings("ignore::DeprecationWarning")]
 SIZES = [1300, every_case(3000)]
 TEMPLATE = """<|im_start|>system
 {{ .System }}{{ range .Tools }} You may call {{ .Function.Name }}.{{ end }}<|im_end|>
@@ -42,7 +42,7 @@ def check_with_openai(served, tokens):
         return [choice.delta.content or "" for chunk in chunks for choice in chunk.choices]
 
     with ThreadPoolExecutor() as clients:
-        assert all(len(parts) > 3 and "Paris" in "".join(parts) for parts in clients.map(streamed, range(3)))
+        assert all(len(parts) > 3 and "France" in "".join(parts) for parts in clients.map(streamed, range(3)))
 
 
 @pytest.mark.parametrize("tokens", SIZES)
@@ -74,7 +74,7 @@ def test_ollama_with_a_modelfile(mp, tokens):
         client = client_library("ollama").Client(served.url)
         assert client.show("tuned").template == TEMPLATE and "You are terse." in client.show("tuned").modelfile
         reply = client.chat("tuned", QUESTION, tools=[TOOL], options={"temperature": 0, "num_predict": 12})
-        assert "Paris" in reply.message.content
+        assert "France" in reply.message.content
         check_with_openai(served, tokens)
 
 

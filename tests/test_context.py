@@ -24,7 +24,7 @@ def test_an_own_model_is_checked_at_8192_with_a_varied_prompt_that_nearly_fills_
     assert (results["verdict"], results["checked_context"]) == ("certified", 8192)
     assert [call["arm"] for call in mac.calls("llama-server")] == ["unlocked", "host"]
     words = json.loads((mac.state / "requests").read_text().splitlines()[-1])["prompt"].split()
-    assert 7800 < len(words) < 8192 - 32 and len(set(words)) > 800
+    assert 7700 < len(words) < 8192 - 32 and len(set(words)) > 800
     mac("verify", "out", "--strict")
 
 

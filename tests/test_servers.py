@@ -223,10 +223,24 @@ def test_a_real_server_that_rounds_otherwise_is_close(mp, server):
     variables = "LLAMA_ARG_FLASH_ATTN=$on OLLAMA_FLASH_ATTENTION=$on"
     wrapper = write(mp.folder / "build" / server, f'#!/bin/sh\n{switch}\n{variables} exec {real} "$@"\n', 0o755)
     build = ("--llama", wrapper.parent) if server == "llama-server" else ()
-    options = ("--workloads", "pp32,tg24", "--rounds", 2, "--arms", "unlocked,host", "--out", "out", *build)
+    options = (
+        "--workloads",
+        "pp32,tg8",
+        "--context",
+        512,
+        "--rounds",
+        2,
+        "--arms",
+        "unlocked,host",
+        "--out",
+        "out",
+        *build,
+    )
     results = rehearse(mp, server, *options, env={"PATH": f"{wrapper.parent}:{os.environ['PATH']}"})
-    assert {proof["arm"] for proof in manifest(mp.folder / "out")["proofs"] if proof["kind"] == "odds"} == {
-        "unlocked",
-        "host",
-    }
+    guest, host = (
+        json.loads((mp.folder / f"out/raw/context-{arm}-512.stdout").read_text())["reply"]
+        for arm in ("unlocked", "host")
+    )
+    key = "logprobs" if server == "ollama" else "completion_probabilities"
+    assert guest[key][0]["logprob"] != host[key][0]["logprob"]
     assert reasons(results).get("correct", "not-scored") == "not-scored", details(results)

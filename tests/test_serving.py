@@ -421,7 +421,7 @@ def test_serve_refuses_what_is_not_as_certified(mac):
     mac.configure(faults=[{"arm": "unlocked", "in": mac.probe.name, "do": "ineffective"}])
     assert "has not raised the device" in mac.fails(3, "serve", "out")
     mac.configure(faults=[{"arm": "unlocked", "in": "llama-server", "do": "part"}])
-    assert "only part of the model on the GPU" in mac.fails(3, "serve", "out")
+    assert "not wholly offloaded" in mac.fails(3, "serve", "out")
     mac.configure()
     write(mac.state / "guest/sw_vers", "ProductVersion: 27.0\nBuildVersion: 26A1\n")
     write(mac.llama / "llama-server", (mac.llama / "llama-server").read_text() + "\n")

@@ -1,8 +1,10 @@
 #include "base/error.h"
 
 #include "base/encoding.h"
+#include "base/terminal.h"
 #include "base/withheld.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -25,11 +27,22 @@ void error_append(Error *err, const char *format, ...) {
     va_end(args);
 }
 
+const int statuses_worst_first[6] = {STATUS_EVIDENCE,  STATUS_INPUT,        STATUS_SYSTEM,
+                                     STATUS_REGRESSED, STATUS_INCONCLUSIVE, STATUS_OK};
+
+bool fail_on_path(Error *err, int status, const char *verb, const char *path, int number) {
+    const char *fix = number == ENOSPC || number == EDQUOT                     ? "free some disk space"
+                      : number == EACCES || number == EPERM || number == EROFS ? "check its permissions"
+                      : number == EIO                                          ? "check that disk"
+                                                                               : "check the path";
+    return FAIL(err, status, "cannot %s %s: %s; %s", verb, path, strerror(number), fix);
+}
+
 void inform(const char *format, ...) {
     Arena a = {0};
     va_list args;
     va_start(args, format);
-    fprintf(stderr, "%s\n", printable(&a, without_withheld(&a, vformat(&a, format, args))));
+    terminal_say(printable(&a, without_withheld(&a, vformat(&a, format, args))));
     va_end(args);
     arena_free(&a);
 }

@@ -29,5 +29,11 @@ static inline bool error_false(void) {
 
 #define FAIL(err, status, ...) (error_set(err, status, __VA_ARGS__), error_false())
 
-// Progress and warnings: one line on stderr, without what is withheld.
+// Evidence that fails outranks work that could not be done, which outranks what a comparison says.
+extern const int statuses_worst_first[6];
+
+// Fails with "cannot VERB PATH", the cause that the errno `number` stands for, and its usual fix.
+bool fail_on_path(Error *err, int status, const char *verb, const char *path, int number);
+
+// A warning or a remark: one line on stderr, without what is withheld.
 PRINTF(1, 2) void inform(const char *format, ...);

@@ -31,7 +31,7 @@ bool read_descriptor(Arena *a, int fd, const char *name, size_t expected, size_t
         char chunk[32768];
         ssize_t got = read(fd, chunk, sizeof chunk);
         if (got < 0 && errno != EINTR)
-            return FAIL(err, STATUS_INPUT, "cannot read %s: %s", name, strerror(errno));
+            return fail_on_path(err, STATUS_INPUT, "read", name, errno);
         if (got == 0) {
             *out = buffer_bytes(&b);
             return true;
@@ -46,7 +46,7 @@ bool read_descriptor(Arena *a, int fd, const char *name, size_t expected, size_t
 bool read_file(Arena *a, const char *path, size_t limit, Bytes *out, Error *err) {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return FAIL(err, STATUS_INPUT, "cannot read %s: %s", path, strerror(errno));
+        return fail_on_path(err, STATUS_INPUT, "read", path, errno);
     struct stat info;
     size_t expected = fstat(fd, &info) == 0 && S_ISREG(info.st_mode) ? (size_t)info.st_size : 0;
     bool ok = read_descriptor(a, fd, path, expected, limit, out, err);
@@ -73,9 +73,7 @@ void close_with_arena(Arena *a, int fd) {
 }
 
 static bool cannot(const char *verb, const char *path, Error *err) {
-    bool full = errno == ENOSPC || errno == EDQUOT;
-    return FAIL(err, STATUS_SYSTEM, "cannot %s %s: %s%s", verb, path, strerror(errno),
-                full ? "; free some disk space" : "");
+    return fail_on_path(err, STATUS_SYSTEM, verb, path, errno);
 }
 
 bool write_all(int fd, const void *bytes, size_t size) {
@@ -218,7 +216,7 @@ void sweep_folder(const char *folder) {
 bool list_folder(Arena *a, const char *path, Strings *names, Error *err) {
     DIR *folder = opendir(path);
     if (!folder)
-        return FAIL(err, STATUS_INPUT, "cannot open the folder %s: %s", path, strerror(errno));
+        return fail_on_path(err, STATUS_INPUT, "open the folder", path, errno);
     *names = (Strings){0};
     for (struct dirent *entry; (entry = readdir(folder));)
         if (!equal(entry->d_name, ".") && !equal(entry->d_name, ".."))

@@ -98,7 +98,7 @@ void json_keys(JsonReader *r, const Json *object, const char *required, const ch
     Strings keys = split(r->arena, required, ' ');
     EACH (key, keys)
         if (!member(object, *key))
-            json_fail(r, object, "\"%s\" is missing", *key);
+            json_fail(r, object, "\"%s\" is missing; add it", *key);
 }
 
 static const Json *typed(JsonReader *r, const Json *object, const char *key, int types,

@@ -105,7 +105,7 @@ bool sha256_descriptor(Arena *a, int fd, const char *name, const char **hash, Er
     HASH_FINISH(&hasher, digest);
     *hash = hex(a, digest, sizeof digest);
     if (problem)
-        return FAIL(err, STATUS_SYSTEM, "cannot read %s: %s", name, strerror(problem));
+        return fail_on_path(err, STATUS_SYSTEM, "read", name, problem);
     return keep_going(err);
 }
 

@@ -17,11 +17,12 @@ static bool walk(Arena *a, FTS *tree, const char *root, const TreeLimits *limits
     for (FTSENT *entry; (entry = fts_read(tree));) {
         int kind = entry->fts_info;
         if (kind == FTS_DNR || kind == FTS_ERR || kind == FTS_NS)
-            return FAIL(err, STATUS_INPUT, "cannot read %s: %s", entry->fts_path, strerror(entry->fts_errno));
+            return fail_on_path(err, STATUS_INPUT, "read", entry->fts_path, entry->fts_errno);
         if (entry->fts_level == FTS_ROOTLEVEL || kind == FTS_DP)
             continue;
         if (++visited > limits->max_entries || entry->fts_level > limits->max_depth + 1)
-            return FAIL(err, limits->status, "%s is over the limit of %zu files or %d levels", root,
+            return FAIL(err, limits->status,
+                        "%s is over the limit of %zu files or %d levels; name a smaller folder", root,
                         limits->max_entries, limits->max_depth);
         if (limits->skip(entry->fts_name)) {
             fts_set(tree, entry, FTS_SKIP);
@@ -41,7 +42,7 @@ bool tree_list(Arena *a, const char *root, const TreeLimits *limits, TreeFiles *
     int links = limits->follow_links ? FTS_LOGICAL : FTS_PHYSICAL | FTS_COMFOLLOW;
     FTS *tree = fts_open((char *[]){(char *)root, NULL}, links | FTS_NOCHDIR, by_name);
     if (!tree)
-        return FAIL(err, STATUS_INPUT, "cannot open %s: %s", root, strerror(errno));
+        return fail_on_path(err, STATUS_INPUT, "open", root, errno);
     *files = (TreeFiles){0};
     bool ok = walk(a, tree, root, limits, files, err);
     fts_close(tree);

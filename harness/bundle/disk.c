@@ -22,7 +22,7 @@ static bool take(Arena *a, const TreeFile *file, Contents *contents, Error *err)
         return false;
     int fd = open(file->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
-        return FAIL(err, STATUS_INPUT, "cannot read %s: %s", file->path, strerror(errno));
+        return fail_on_path(err, STATUS_INPUT, "read", file->path, errno);
     Bytes bytes;
     bool ok = read_descriptor(a, fd, file->name, file->size, file->size, &bytes, err);
     close(fd);

@@ -72,6 +72,7 @@ static void put_pin(Json *list, const Pin *pin) {
     put_text(object, "start", pin->start);
     put_text(object, "end", pin->end);
     put_pairs(object, "files", pin->files);
+    put_number(object, "size", pin->size > 0 ? pin->size : NAN);
 }
 
 Json *manifest_json(Arena *a, const Record *record) {
@@ -245,6 +246,7 @@ static Pin read_pin(JsonReader *r, const Record *record, const Json *object) {
         .start = json_sha256(r, object, "start"),
         .end = json_sha256(r, object, "end"),
         .files = json_pairs(r, object, "files"),
+        .size = json_whole(r, object, "size", 0, 1e15, 0),
     };
     if (record_pin(record, pin.what, pin.machine))
         json_fail(r, object, "the %s of %s is pinned twice", pin.what, pin.machine);

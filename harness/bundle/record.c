@@ -1,5 +1,6 @@
 #include "bundle/record.h"
 
+#include "base/clock.h"
 #include "engine/engine.h"
 
 #include <math.h>
@@ -80,4 +81,8 @@ const Distance *record_distance(const Record *record, const Logits *base, const 
         if (base->sha256 && equal(divergence->base, base->sha256) && equal(divergence->other, other->sha256))
             return &divergence->distance;
     return NULL;
+}
+
+const char *dated_name(Arena *a, const Record *record) {
+    return format(a, "%s-%s", replace_all(a, utc_time(a, record->began), ":", ""), record->plan.name);
 }

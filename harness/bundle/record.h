@@ -1,5 +1,5 @@
 // Everything that was collected, and nothing that was concluded: the judge's whole input.
-// docs/bundle.md describes its form on disk. Everything belongs to the arena.
+// docs/internals/bundle.md describes its form on disk. Everything belongs to the arena.
 #pragma once
 
 #include "bundle/contents.h"
@@ -16,6 +16,7 @@ typedef struct {
     const char *locked;         // the hash that the lock asks for, if it has one
     const char *start, *end;    // digests of `files`; `end` is NULL until the run is over
     Pairs files;
+    double size; // of a model or another of the plan's files; 0 if unknown
 } Pin;
 
 // Trials are timed. The other kinds run outside the rounds.
@@ -120,6 +121,9 @@ bool kind_saves_logits(ProcessKind kind);
 
 // The samples that such a process is asked for.
 int samples_asked(const Plan *plan, const Arm *arm, ProcessKind kind);
+
+// DATE-PLAN.
+const char *dated_name(Arena *a, const Record *record);
 
 bool record_has_turn(const Record *record, const Arm *arm, int round);
 size_t record_trials_in_round(const Record *record, int round);

@@ -104,7 +104,9 @@ bool signature_check(Arena *a, const Contents *contents, const char *allowed, Si
         return false;
     const char *key = rest_of_line(a, text_after(child.out.data, "signature with "));
     if (child.exit != 0 || !key)
-        return FAIL(err, STATUS_EVIDENCE, SIGNATURE_NAME " is not a good signature of " SUMS_NAME);
+        return FAIL(err, STATUS_EVIDENCE,
+                    SIGNATURE_NAME " is not a good signature of " SUMS_NAME
+                                   ", so the bundle changed after it was signed. Get a fresh copy");
     signer->key = replace_all(a, key, " key ", " ");
     return !allowed || find_principal(a, folder, allowed, sums, signature, signer, err);
 }

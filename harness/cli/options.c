@@ -9,7 +9,7 @@
 #include "collect/checkpoint.h"
 #include "history/nights.h"
 #include "prepare/notes.h"
-#include "report/run.h"
+#include "report/repeat.h"
 #include "verify/bundle.h"
 
 #include <getopt.h>
@@ -256,8 +256,9 @@ static bool recall_bundle(Arena *a, const Verb *verb, Options *options, Error *e
         return FAIL(
             err, STATUS_EVIDENCE,
             "%s was not sealed with this cache, or has changed since. A bundle names programs and arguments, "
-            "so metalproof does not act on it. Read this command line, and type it if you trust it:\n  %s",
-            path, request_line(&bundle->judgement));
+            "so metalproof does not act on it.\n%s\nRead these lines, and type them if you trust them:\n  %s",
+            path, join(a, repeat_remarks(&bundle->judgement), "\n"),
+            join(a, repeat_commands(&bundle->judgement), "\n  "));
     options->bundle = bundle;
     options->bundle_path = path;
     if (verb->run == command_serve && bundle->record.plan.rehearsal)
@@ -301,16 +302,17 @@ static bool settle_one(Arena *a, const Verb *verb, Options *options, Error *err)
     if (options->resume && !restore_unfinished(a, options, err))
         return false;
 
-    options->request.asked = options->arguments;
-    options->request.asked_command = options->command;
-    Json *saved = new_object(a);
+    Json *saved = new_object(a), *what = put_array(saved, "what");
+    EACH (argument, options->arguments)
+        put_text(what, NULL,
+                 verb->run == command_serve ? absolute(a, or_else(options->folder, *argument))
+                                            : request_spelling(a, *argument));
+    put_strings(saved, "words", options->command);
     for (const Option *option = option_table; option->name; option++) {
         const char *value = among(verb->name, option->verbs) && (option->traits & SAVED)
                                 ? option_get(a, option, options)
                                 : NULL;
         if (option->kind == VARIABLES && value) {
-            EACH (variable, options->request.overrides.env)
-                push_all(a, &options->words, STRINGS(option->name, *variable));
             put_strings(saved, option->name, options->request.overrides.env);
             continue;
         }
@@ -322,14 +324,8 @@ static bool settle_one(Arena *a, const Verb *verb, Options *options, Error *err)
             value = with_absolute_program(a, value);
         if (!option_set(a, option, value, options, err))
             return false;
-        Strings words = STRINGS(option->name, value);
-        words.count -= option->kind == SWITCH;
-        push_all(a, &options->words, words);
-        if (option->traits & SECRET)
-            continue;
-        put_text(saved, option->name, value);
-        if (!among(option->name, "--guest --create --out"))
-            push_all(a, &options->request.asked_options, words);
+        if (!(option->traits & SECRET))
+            put_text(saved, option->name, value);
     }
     if (options->bundle)
         put_text(saved, "repeats", absolute(a, options->bundle_path));

@@ -85,6 +85,8 @@ const Option option_table[] = {
      "finish a run that was cut off"},
     {"--dry-run", SWITCH, FIELD(dry_run), NULL, "run", 0, 0,
      "print the schedule and the commands, and run nothing"},
+    {"--verbose", SWITCH, FIELD(verbose), NULL, TIMING, SAVED | RESUMABLE, 0,
+     "print every check and the whole grid, as show does"},
     {"--strict", SWITCH, FIELD(request.strict), NULL, TIMING " verify", SAVED | RESUMABLE, 0,
      "exit 1 for any verdict but certified"},
     {"--rehash", SWITCH, FIELD(request.rehash), NULL, MEASURING " models", SAVED | RESUMABLE, 0,

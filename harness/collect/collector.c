@@ -184,7 +184,8 @@ static bool read_before(Collector *c, ProcessKind kind, TrialWatch *watch, Error
 static TrialWatch watch_for(Arena *a, Collector *c, ProcessKind kind, const RunMachine *running) {
     if (kind == KIND_TRIAL || kind == KIND_CONTEXT)
         return collector_watch(a, c, running);
-    TrialWatch watch = {.running = running, .began = c->record->began, .is_untimed = true, .log.arena = a};
+    TrialWatch watch = {
+        .running = running, .began = c->record->began, .only_counts_gpu_time = true, .log.arena = a};
     const RunMachine *host = machine_in_role(c->staging->machines, MACHINE_HOST);
     if (kind == KIND_WARM_UP && host && host->os == &os_macos)
         watch.samplers[watch.count++] = sampler_of(c, host);

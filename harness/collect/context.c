@@ -1,5 +1,6 @@
 #include "collect/context.h"
 
+#include "collect/progress.h"
 #include "engine/served.h"
 #include "judge/correct_context.h"
 #include "judge/judge.h"
@@ -28,6 +29,9 @@ bool context_prepare(Record *record, Staging *staging, Error *err) {
     if (!record->context || engine_of(plan)->serves)
         return true;
     if (!staging_server_digest(staging)) {
+        if (!plan->context_may_shrink)
+            inform("warning: a context of %d tokens can't be checked, since the build has no " USUAL_SERVER,
+                   record->context);
         record->context = 0;
         return true;
     }
@@ -52,7 +56,7 @@ static bool fill(Arena *a, Collector *c, const Arm *arm, ServedWork work, Error 
                        .argv = served_command(a, &c->record->plan, server, work)};
     if (arm->role == HOST && collector_twin_variable(c))
         PUSH(a, process.env, collector_twin_variable(c));
-    inform("context of %s  %s", label, arm->name);
+    show_step(c->record, "context of %s  %s", label, arm->name);
     if (!collector_run(a, c, arm, &process, err))
         return false;
     collector_add(c, &process);

@@ -1,5 +1,6 @@
 #include "collect/odds.h"
 
+#include "collect/progress.h"
 #include "engine/engine.h"
 #include "judge/judge.h"
 
@@ -26,7 +27,7 @@ static bool ask(Arena *a, Collector *c, const Arm *arm, Questions questions, Err
                        .argv = engine_of(plan)->odds_command(a, plan, arm_build(c->staging, arm), questions)};
     if (arm->role == HOST && collector_twin_variable(c))
         PUSH(a, process.env, collector_twin_variable(c));
-    inform("probabilities  %s", arm->name);
+    show_step(c->record, "probabilities  %s", arm->name);
     if (!collector_run(a, c, arm, &process, err))
         return false;
     collector_add(c, &process);

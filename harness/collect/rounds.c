@@ -3,6 +3,7 @@
 #include "collect/rounds.h"
 
 #include "base/json_write.h"
+#include "collect/progress.h"
 #include "engine/engine.h"
 #include "engine/plan_reading.h"
 #include "judge/checks.h"
@@ -13,51 +14,6 @@
 
 static const Arm *arm_at(const Plan *plan, int round, size_t step) {
     return &plan->arms.at[balanced_arm(plan->arms.count, round - 1, step / (size_t)plan->groups)];
-}
-
-// By the published speeds, with one more sample for the warm-up. NAN if there are none.
-static double published_seconds(const Plan *plan, const Arm *arm, int group) {
-    double seconds = 0;
-    EACH (workload, plan->workloads)
-        EACH (row, plan->published.rows)
-            if (workload->group == group && equal(row->workload, workload->name))
-                seconds += (arm->samples + 1) * (workload->prompt + workload->generate) /
-                           row->medians[arm->role == STOCK ? STOCK : UNLOCKED];
-    return seconds > 0 ? seconds : NAN;
-}
-
-// How long this trial took last time. For an arm that has not run yet, the last trial's time
-// is scaled by the published speeds, if there are any.
-static double expected_seconds(const Record *record, const Arm *arm, int group) {
-    const Plan *plan = &record->plan;
-    for (size_t i = record->trials.count; i-- > 0;)
-        if (equal(record->trials.at[i].arm, arm->name) && record->trials.at[i].group == group)
-            return record->trials.at[i].seconds + fmin(record->trials.at[i].waited_seconds, 1);
-    double published = published_seconds(plan, arm, group);
-    if (!record->trials.count)
-        return published;
-    const Process *last = &LAST(record->trials);
-    double scale = published / published_seconds(plan, plan_arm(plan, last->arm), last->group);
-    return last->seconds * (isnan(scale) ? 1 : scale);
-}
-
-// `step` counts the trials of the round from 0.
-static void show_progress(const Record *record, int round, size_t step) {
-    const Plan *plan = &record->plan;
-    size_t groups = (size_t)plan->groups;
-    double left = 0;
-    for (size_t i = 0; i < plan->arms.count * groups; i++) {
-        const Arm *arm = arm_at(plan, round, i);
-        double each = expected_seconds(record, arm, (int)(i % groups));
-        for (int later = round + (i < step); later <= plan->rounds && record_has_turn(record, arm, later);
-             later++)
-            left += each;
-    }
-    Arena a = {0};
-    inform("round %d/%d  %-9s%s%s", round, plan->rounds, arm_at(plan, round, step)->name,
-           groups > 1 ? format(&a, " %zu/%zu", step % groups + 1, groups) : "",
-           isnan(left) ? "" : format(&a, "  about %s left", human_duration(&a, left)));
-    arena_free(&a);
 }
 
 typedef struct {
@@ -120,7 +76,8 @@ static bool run_trial(Arena *a, Schedule *s, int attempt, size_t step, bool may_
     Process process = {.kind = KIND_TRIAL, .round = s->round, .attempt = attempt};
     process.id = format(a, "round%02d%s-%s%s", s->round, attempt > 1 ? format(a, "-try%d", attempt) : "",
                         arm->name, plan->groups > 1 ? format(a, ".%d", group + 1) : "");
-    show_progress(c->record, s->round, step);
+    show_step(c->record, "round %d/%d  %s%s", s->round, plan->rounds, arm->name,
+              plan->groups > 1 ? format(a, " %d/%d", group + 1, plan->groups) : "");
     if (!trial_command(a, c->staging, arm, group, &process, err))
         return false;
     if (!collector_run(a, c, arm, &process, err))
@@ -317,7 +274,8 @@ static bool advance(Arena *a, Schedule *s, Error *err) {
 static bool collect_untimed(Collector *c, ProcessKind kind, const Arm *arm, Error *err) {
     Arena a = {0};
     Process process = {.id = untimed_id(&a, c->record, kind, arm, NULL), .kind = kind};
-    inform("%s  %s", kind == KIND_TWIN ? "untimed run, without tensor kernels" : "untimed run", arm->name);
+    show_step(c->record, "%s  %s", kind == KIND_TWIN ? "untimed run, without tensor kernels" : "untimed run",
+              arm->name);
     bool ok = run_outside_rounds(&a, c, arm, NULL, &process, err);
     if (ok)
         collector_add(c, &process);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/json_write.h"
+#include "base/terminal.h"
 #include "base/version.h"
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
@@ -91,42 +92,34 @@ bool run_load_unfinished(Run *run, const char *out, Error *err) {
     return machines_add_for(run->staging.machines, setup->plan, err);
 }
 
-Strings run_typed(const Run *run) {
+Json *run_typed(const Run *run) {
     Arena *a = run->setup.arena;
     const Request *request = run->setup.request;
-    JsonReader note = {.arena = a, .err = &(Error){0}};
-    Strings first = json_strings(&note, request->recalled, "typed"), words = {0}, rest = {0};
+    const Json *first = member(request->recalled, "typed"), *option;
+    if (request->recalled ? !cJSON_IsObject(first) : !run->what && !run->words.count)
+        return NULL;
     // A run of a bundle has the first run's words, and then its own.
-    bool is_past_dashes = false;
-    EACH (word, first) {
-        if (is_past_dashes || !equal(*word, "--"))
-            PUSH(a, *(is_past_dashes ? &rest : &words), *word);
-        is_past_dashes |= equal(*word, "--");
-    }
-    push_all(a, &rest, run->words);
-    if (request->recalled ? !first.count : !run->what && !run->words.count)
-        return words;
-    if (run->what && !request->recalled)
-        PUSH(a, words, request_spelling(a, run->what));
-    push_all(a, &words, request->asked_options);
-    if (request->guest)
-        push_all(a, &words, STRINGS("--guest", request->guest));
-    push_after_dashes(a, &words, rest);
-    return words;
+    Json *typed = first ? json_copy(a, first) : new_object(a);
+    if (!first)
+        put_text(typed, "what", run->what ? request_spelling(a, run->what) : NULL);
+    Json *words = first ? member(typed, "words") : put_array(typed, "words");
+    EACH (word, run->words)
+        put_text(words, NULL, *word);
+    cJSON_ArrayForEach (option, request->saved)
+        if (starts_with(option->string, "--") && !among(option->string, "--create --out"))
+            put_copy(typed, option->string, option);
+    return typed;
 }
 
 bool run_remember(const Run *run, Bytes sums, Error *err) {
     Arena *a = run->setup.arena;
     Json *note = setup_note(&run->setup);
     put_text(note, "request", run->record.request);
-    put_strings(note, "typed", run_typed(run));
+    if (run_typed(run))
+        put_copy(note, "typed", run_typed(run));
     put_text(note, "path", absolute(a, run->out));
     put_number(note, "began", run->record.began);
     return note_save(a, run->setup.cache, sums, note, err);
-}
-
-const char *dated_name(Arena *a, const Record *record) {
-    return format(a, "%s-%s", replace_all(a, utc_time(a, record->began), ":", ""), record->plan.name);
 }
 
 bool run_begin(Run *run, const char *out, Error *err) {
@@ -275,6 +268,7 @@ bool run_measure(Run *run, Describe *describe, Error *err) {
 
     Collector collector = run_collector(run, describe);
     bool collected = collect(run, &collector, err);
+    progress_end();
     collector_close(&collector);
     Error unsaved; // the first error is the one to report
     if (!checkpoint_save(&run->checkpoint, &run->record, collected ? err : &unsaved) || !collected)

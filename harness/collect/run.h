@@ -38,9 +38,7 @@ bool run_measure(Run *run, Describe *describe, Error *err);
 void run_record_staging(Run *run);
 // Borrows the run. The caller ends it with collector_close.
 Collector run_collector(Run *run, Describe *describe);
-// The words after `metalproof run` that name the work afresh, with no pins; none for a resumed run.
-Strings run_typed(const Run *run);
+// The request that names the work afresh, with no pins; NULL for a resumed run.
+Json *run_typed(const Run *run);
 // Saves the note of the bundle that has those sums.
 bool run_remember(const Run *run, Bytes sums, Error *err);
-// DATE-PLAN.
-const char *dated_name(Arena *a, const Record *record);

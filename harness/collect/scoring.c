@@ -3,6 +3,7 @@
 #include "collect/scoring.h"
 
 #include "base/embedded.h"
+#include "collect/progress.h"
 #include "collect/references.h"
 #include "engine/engine.h"
 #include "engine/kernel_grid.h"
@@ -176,7 +177,8 @@ static bool collect_grid(Collector *c, Error *err) {
         if (!is_due[batch_shape(LAST(cell->modes).rows)] || (differs && !is_whole))
             continue;
         for (const ScoreMode *mode; !c->is_full && (mode = owed_mode(record, cell, &differs));) {
-            inform("kernels %zu/%zu  %s", (size_t)(cell - record->grid.at) + 1, record->grid.count, mode->id);
+            show_step(record, "kernels %zu/%zu  %s", (size_t)(cell - record->grid.at) + 1, record->grid.count,
+                      mode->id);
             if (!collect_mode(c, mode, &vocabulary, err))
                 return false;
         }
@@ -215,7 +217,7 @@ bool collect_scores(Collector *c, ScoringTime time, Error *err) {
         if (mode->model || (mode->repeats != NULL) != (time == AFTER_ROUNDS) || c->is_full ||
             !owed_for_mode(c->record, mode).is_due)
             continue;
-        inform("output  %s", mode->id);
+        show_step(c->record, "output  %s", mode->id);
         if (!collect_mode(c, mode, &vocabulary, err))
             return false;
     }

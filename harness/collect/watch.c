@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/encoding.h"
+#include "base/terminal.h"
 #include "judge/conditions.h"
 #include "machine/readings.h"
 
@@ -106,7 +107,7 @@ static bool log_reading(TrialWatch *watch, size_t index, Phase phase, Error *err
     const char *condensed =
         ok && machine->os->condense ? machine->os->condense(&a, text, own_pid, &sampler->usage) : text;
     // The last reading has the sum of the frequent ones.
-    if (ok && !(watch->is_untimed && phase == PHASE_DURING))
+    if (ok && !(watch->only_counts_gpu_time && phase == PHASE_DURING))
         readings_add(&watch->log, machine->name, machine->os->name, phase, clock_wall() - watch->began,
                      condensed);
     if (phase == PHASE_AFTER)
@@ -236,7 +237,7 @@ void watch_process(TrialWatch *watch, Supervised *process) {
         children[1 + i] = &sampler->child;
         usage_begin_trial(&sampler->usage, trial_place(sampler->machine, watch->running));
     }
-    double reading_interval = watch->is_untimed ? untimed_interval : timed_interval;
+    double reading_interval = watch->only_counts_gpu_time ? untimed_interval : timed_interval;
     Error ignored; // a reading that fails is a gap; a connection that fails ends the process too
     for (double next = clock_awake() + reading_interval; supervised_running(process);) {
         watch->supervisor = process->pid;
@@ -247,12 +248,14 @@ void watch_process(TrialWatch *watch, Supervised *process) {
             if (sampler_ready(watch->samplers[i]))
                 log_reading(watch, i, PHASE_DURING, &ignored);
             if (due && !watch->samplers[i]->asked)
-                sampler_ask(watch->samplers[i], watch->is_untimed ? READ_BRIEFLY : READ_ALL, &ignored);
+                sampler_ask(watch->samplers[i], watch->only_counts_gpu_time ? READ_BRIEFLY : READ_ALL,
+                            &ignored);
         }
-        children_poll(children, 1 + watch->count, next - clock_awake());
+        children_poll(children, 1 + watch->count, fmin(1, next - clock_awake()));
+        progress_tick();
     }
     // The reading under way may be the only one that saw the process.
-    for (size_t i = 0; watch->is_untimed && i < watch->count; i++)
+    for (size_t i = 0; watch->only_counts_gpu_time && i < watch->count; i++)
         if (watch->samplers[i]->asked)
             log_reading(watch, i, PHASE_DURING, &ignored);
 }

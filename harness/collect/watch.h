@@ -26,7 +26,7 @@ typedef struct {
     size_t count;
     const RunMachine *running; // the trial's own machine
     double began;              // of the run
-    bool is_untimed;           // so the host's GPU counter is read often, and nothing else
+    bool only_counts_gpu_time; // so the host's counter is read often, and nothing else
     int supervisor;            // the trial's process there, once it is known
     Buffer log;
     const char *first_raw[MAX_WATCHED]; // each machine's first reading as its tools printed it, in that arena

@@ -41,8 +41,16 @@ static int compare_against(Arena *a, const Options *options, Error *err) {
     if (!compare(a, options, &bundle, &c, err))
         return COMMAND_FAILED;
     Json *root = new_object(a);
-    Document doc = {.arena = a, .title = "metalproof comparison", .json = root, .csv = comparison_csv(a, &c)};
+    Document doc = {
+        .arena = a,
+        .title = "metalproof comparison",
+        .json = root,
+        .csv = comparison_csv(
+            a, &c, origin_of(a, &bundle.judgement, base_name(absolute(a, options->arguments.at[0]))))};
     add_comparison(&doc, &c, night_headline(a, &c));
+    if (c.reason && c.reason->reason == MODELS_DIFFER)
+        doc_text(&doc, PARAGRAPH, "To put the two models side by side: metalproof compare %s",
+                 shell_line(a, STRINGS(options->against, options->arguments.at[0])));
     put_comparison(a, root, &c);
     JunitSuite suite = {.judgement = &bundle.judgement, .comparison = &c};
     if (!write_ci_reports(&options->request, (JunitSuites){.at = &suite, .count = 1}, &doc, err))

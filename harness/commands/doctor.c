@@ -1,6 +1,7 @@
 // `doctor`: a run's preflight, carried on past each miss.
 #include "collect/doctor.h"
 #include "base/clock.h"
+#include "base/json_write.h"
 #include "commands/output.h"
 #include "report/advice.h"
 #include "report/wording.h"
@@ -32,13 +33,12 @@ int command_doctor(Arena *a, const Options *options, Error *err) {
     if (!examined)
         return COMMAND_FAILED;
 
-    Strings words = {0};
-    if (what)
-        PUSH(a, words, what);
-    if (request->serve)
-        push_all(a, &words, STRINGS("--serve", request->serve));
-    push_after_dashes(a, &words, options->command);
-    Document doc = advice_document(&run->preflight, shell_line(a, words), record_guest(&run->record));
+    Json *named = new_object(a);
+    put_text(named, "what", what);
+    put_text(named, "--serve", request->serve);
+    put_strings(named, "words", options->command);
+    Document doc = advice_document(&run->preflight, shell_line(a, request_words(a, named, "")),
+                                   record_guest(&run->record));
     if (options->save && !save_readings(run, &doc, options->save, err))
         return COMMAND_FAILED;
     print_document(options, &doc);

@@ -11,7 +11,6 @@ enum { COMMAND_FAILED = -1 };
 typedef struct Options {
     Strings arguments;
     Strings command; // what follows "--", for a command that runs one
-    Strings words;   // the options that say the request again
     Request request;
     const Bundle *bundle;        // that is run again or served
     const char *bundle_path;     // as the user gave it; absolute in a resumed run
@@ -22,7 +21,7 @@ typedef struct Options {
     double margin;                 // in percent; negative when not given
     int port;
     int max_age; // in days
-    bool json, dry_run, check, require, quiet, commit, force, launchd, job;
+    bool json, verbose, dry_run, check, require, quiet, commit, force, launchd, job;
 } Options;
 
 typedef int CommandFunction(Arena *a, const Options *options, Error *err);

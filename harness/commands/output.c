@@ -1,5 +1,6 @@
 #include "commands/output.h"
 
+#include "base/terminal.h"
 #include "bundle/disk.h"
 #include "render/formats.h"
 
@@ -10,7 +11,8 @@
 
 void print_document(const Options *options, const Document *doc) {
     Document shown = doc_without_withheld(doc);
-    shown.colour = isatty(STDOUT_FILENO) && !environment("NO_COLOR") && !equal(environment("TERM"), "dumb");
+    shown.width = terminal_width(STDOUT_FILENO);
+    shown.colour = shown.width && !environment("NO_COLOR");
     fputs(render(&shown, options->json ? "json" : or_else(options->format, "text")), stdout);
 }
 
@@ -43,13 +45,10 @@ int verdict_status(const Judgement *j, bool strict) {
 }
 
 int worse_status(int one, int other) {
-    // Evidence that fails outranks work that could not be done, which outranks what a comparison says.
-    static const int worst_first[] = {STATUS_EVIDENCE, STATUS_INPUT, STATUS_SYSTEM, STATUS_REGRESSED,
-                                      STATUS_INCONCLUSIVE};
     if (one >= STATUS_SIGNAL || other >= STATUS_SIGNAL)
         return one > other ? one : other;
-    for (size_t i = 0; i < COUNT(worst_first); i++)
-        if (one == worst_first[i] || other == worst_first[i])
-            return worst_first[i];
+    for (size_t i = 0; i < COUNT(statuses_worst_first); i++)
+        if (one == statuses_worst_first[i] || other == statuses_worst_first[i])
+            return statuses_worst_first[i];
     return STATUS_OK;
 }

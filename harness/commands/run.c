@@ -37,7 +37,7 @@ static bool check_options(Arena *a, const Options *options, Error *err) {
             "run takes a plan (%s, or a JSON file), a GGUF model, a bundle, -- COMMAND, or --resume DIR",
             BUILTIN_PLANS);
     if (request->out && request->history && !options->resume)
-        return FAIL(err, STATUS_INPUT, "give --out or --history, not both");
+        return FAIL(err, STATUS_INPUT, "a run goes to one place, so give --out or --history, not both");
     if (request->create && !(request->guest && vm_manager_for(request->guest)))
         return FAIL(err, STATUS_INPUT, "--create makes a VM; add --guest with one of" VM_SPELLINGS);
     if (request->keep && !request->history)

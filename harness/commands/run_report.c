@@ -14,6 +14,9 @@
 #include "prepare/sizing.h"
 #include "render/formats.h"
 #include "report/comparison.h"
+#include "report/incident.h"
+#include "report/json.h"
+#include "report/next_step.h"
 #include "report/run.h"
 #include "report/table.h"
 #include "report/wording.h"
@@ -70,6 +73,7 @@ typedef struct {
     Comparison comparison;
     const char *headline; // of the comparison, with the machine's name
     Document doc;
+    size_t details; // its blocks before the closing ones
 } Ending;
 
 typedef struct {
@@ -156,12 +160,28 @@ static bool host_lacked_memory(const Judgement *j) {
     return false;
 }
 
+// A night is made again by its job, and is nobody's result to share.
+static const char *step_after_night(const Report *r, const Ending *end) {
+    Arena *a = r->arena;
+    const char *remedy =
+        end->judgement && end->comparison.outcome != REGRESSED ? remedy_of(end->judgement) : NULL;
+    if (!exit_code(r, end))
+        return "nothing needs doing";
+    if (end->comparison.can_be_accepted)
+        return format(a, "%s, or accept this night: metalproof history %s --accept %s",
+                      or_else(remedy, "mend the cause"), shell_quoted(a, r->history),
+                      shell_quoted(a, end->summary.name));
+    return end->judgement ? or_else(remedy, "change the setting that the verdict names")
+                          : "mend what the error names. The next night tries again";
+}
+
 static const char *ending_next_step(const Report *r, const Ending *end) {
-    if (end->entry->run && host_lacked_memory(end->judgement))
+    if (end->judgement && end->entry->run && host_lacked_memory(end->judgement))
         return sizing_relieve_host(&end->entry->run->setup, r->machines);
-    if (r->history && end->comparison.can_be_accepted)
-        return format(r->arena, "mend the cause, or accept this night: metalproof history %s --accept %s",
-                      shell_quoted(r->arena, r->history), shell_quoted(r->arena, end->summary.name));
+    if (r->history)
+        return step_after_night(r, end);
+    if (!end->judgement)
+        return "mend what the error names, and measure again";
     if (end->judgement->verdict == REHEARSAL)
         return r->options->request.overrides.rehearsal ||
                        (r->options->bundle && !equal(end->summary.plan, "rehearsal"))
@@ -177,43 +197,79 @@ static void compare_with_original(const Report *r, Ending *end, Json *json) {
     Summary *before = NEW(r->arena, Summary, 1);
     *before = summarize(r->arena, &r->options->bundle->judgement, r->options->bundle_path);
     Comparison c = compare_runs(r->arena, &end->summary, before, DEFAULT_MARGIN);
-    add_comparison(&end->doc, &c, format(r->arena, "%s, against %s", headline(r->arena, &c), before->name));
+    const char *text = format(r->arena, "%s, against %s", headline(r->arena, &c), before->name);
+    if (r->options->verbose || c.status || c.changed.count)
+        add_comparison(&end->doc, &c, text);
+    else
+        doc_banner(&end->doc, outcome_names[c.outcome], text);
     put_comparison(r->arena, put_object(json, "comparison"), &c);
+}
+
+// What a night came to. A healthy one needs only its closing line.
+static void add_night(const Report *r, Ending *end) {
+    Arena *a = r->arena;
+    Comparison shown = end->comparison;
+    const char *text =
+        r->ends.count > 1 ? format(a, "%s: %s", end->summary.plan, end->headline) : end->headline;
+    if (r->options->verbose) {
+        add_comparison(&end->doc, &shown, text);
+        return;
+    }
+    doc_banner(&end->doc, outcome_names[shown.outcome], text);
+    if (shown.incident && !shown.recovered)
+        doc_lines(&end->doc, BULLETS, incident_lines(a, shown.incident, true));
+    add_falls(&end->doc, &shown);
+}
+
+static void add_closing(const Report *r, const Ending *end, bool was_said, Document *doc) {
+    const char *step = ending_next_step(r, end);
+    if (end->judgement && !r->history && !contains(step, end->entry->out))
+        doc_text(doc, PARAGRAPH, "Sealed in %s", end->entry->out);
+    if (r->history)
+        doc_banner(doc, outcome_names[end->comparison.outcome],
+                   was_said ? format(r->arena, "this night exits %d%s", exit_code(r, end),
+                                     r->page ? format(r->arena, "; see %s", r->page) : "")
+                            : end->headline);
+    doc_text(doc, PARAGRAPH, "Next: %s", step);
+    doc_attach(doc);
+}
+
+// A fall in speed is no fault of a check's, and of several runs the closing table has the healthy ones.
+static bool needs_its_checks(const Report *r, const Ending *end) {
+    if (end->comparison.outcome == REGRESSED)
+        return false;
+    return r->ends.count == 1 || (r->history ? end->comparison.status : end->summary.verdict != CERTIFIED);
 }
 
 static void describe_ending(const Report *r, Ending *end) {
     Document *doc = &end->doc;
     const Comparison *c = &end->comparison;
+    bool verbose = r->options->verbose, is_alone = r->ends.count == 1;
     // The first line is the reason for the exit code, and no green verdict stands above bad news.
     bool leads = !end->judgement || (r->history && (c->status || c->recovered || c->outcome == DIPPED ||
                                                     end->summary.verdict == REJECTED));
     if (leads)
-        add_comparison(doc, c,
-                       r->ends.count > 1 ? format(r->arena, "%s: %s", end->summary.plan, end->headline)
-                                         : end->headline);
-    if (end->judgement)
+        add_night(r, end);
+    if (end->judgement && verbose)
         add_summary(doc, end->judgement, r->history ? NULL : end->entry->out);
-    if (r->history && !leads)
-        add_comparison(doc, c, end->headline);
+    else if (end->judgement && needs_its_checks(r, end))
+        add_brief(doc, end->judgement, is_alone && !leads, !r->history);
+    if (r->history && !leads && verbose)
+        add_night(r, end);
 
-    Json *json = end->judgement ? json_copy(r->arena, doc->json) : new_object(r->arena);
+    Json *json = end->judgement ? results_json(end->judgement) : new_object(r->arena);
     doc->json = json;
     if (end->judgement && r->options->bundle)
         compare_with_original(r, end, json);
-    if (end->judgement) {
-        doc_text(doc, PARAGRAPH, "Sealed in %s (report.html has the charts)", end->entry->out);
-    } else {
+    if (!end->judgement) {
         put_text(json, "plan", end->summary.plan);
         put_text(json, "error", end->entry->error.message);
         put_number(json, "exit", exit_code(r, end));
     }
     if (r->history)
         put_comparison(r->arena, put_object(json, "night"), c);
-    if (r->page)
-        doc_text(doc, PARAGRAPH, "%s shows %s", r->page,
-                 c->outcome == REGRESSED ? "the regression" : "every night");
-    if (end->judgement)
-        doc_text(doc, PARAGRAPH, "Next: %s", ending_next_step(r, end));
+    end->details = doc->blocks.count;
+    add_closing(r, end, leads || verbose, doc);
 }
 
 static void notify_of(const Report *r, const Ending *end) {
@@ -230,6 +286,35 @@ static void notify_of(const Report *r, const Ending *end) {
                      .summary = render(&shown, "md")});
 }
 
+static void add_closing_of_several(const Report *r, Document *doc) {
+    Arena *a = r->arena;
+    const Ending *worst = r->ends.at;
+    size_t bad = 0;
+    Strings steps = {0};
+    Table *table = doc_table(
+        doc, "lll", STRINGS("Run", r->history ? "Tonight" : "Verdict", r->history ? "Verdict" : "Bundle"));
+    EACH (end, r->ends) {
+        int status = exit_code(r, end);
+        bad += status != STATUS_OK;
+        worst = worse_status(status, exit_code(r, worst)) != exit_code(r, worst) ? end : worst;
+        table_row(doc, table,
+                  r->history ? STRINGS(end->summary.plan, outcome_names[end->comparison.outcome],
+                                       verdict_word(&end->summary))
+                             : STRINGS(end->summary.plan, verdict_word(&end->summary),
+                                       end->judgement ? end->summary.name : NULL));
+        if (status || !r->history)
+            PUSH(a, steps, format(a, "For %s, %s", end->summary.plan, ending_next_step(r, end)));
+    }
+    if (r->history)
+        doc_banner(doc, outcome_names[worst->comparison.outcome],
+                   format(a, "%zu of %zu need%s attention%s", bad, r->ends.count, bad == 1 ? "s" : "",
+                          r->page ? format(a, "; see %s", r->page) : ""));
+    doc_text(doc, PARAGRAPH, "Next:%s", steps.count ? "" : " nothing needs doing");
+    LAST(doc->blocks).is_attached = r->history;
+    doc_lines(doc, BULLETS, steps);
+    LAST(doc->blocks).is_attached |= steps.count > 0;
+}
+
 // Bad news comes first.
 static Document joined(const Report *r) {
     Arena *a = r->arena;
@@ -240,15 +325,16 @@ static Document joined(const Report *r) {
     TableEntries entries = {0};
     for (int good = 0; good <= 1; good++)
         EACH (end, r->ends)
-            if ((exit_code(r, end) == STATUS_OK) == good)
-                EACH (block, end->doc.blocks)
-                    doc_add(&doc, *block);
+            for (size_t i = 0; i < end->details && (exit_code(r, end) == STATUS_OK) == good; i++)
+                doc_add(&doc, end->doc.blocks.at[i]);
     EACH (end, r->ends) {
         put_copy(list, NULL, end->doc.json);
         PUSH(a, entries, (TableEntry){.summary = &end->summary});
     }
     doc_text(&doc, TITLE, "All %zu runs", r->ends.count);
-    add_side_by_side_runs(&doc, entries);
+    if (!r->history || r->options->verbose)
+        add_side_by_side_runs(&doc, entries);
+    add_closing_of_several(r, &doc);
     return doc;
 }
 

@@ -66,11 +66,10 @@ int command_schedule(Arena *a, const Options *options, Error *err) {
     if (!check_plans(a, options, &name, err))
         return COMMAND_FAILED;
 
+    Json *request = json_copy(a, options->request.saved);
+    put_text(request, "--notify", options->request.notify);
     PUSH(a, job.words, "run");
-    EACH (what, options->arguments)
-        PUSH(a, job.words, request_spelling(a, *what));
-    push_all(a, &job.words, options->words);
-    push_after_dashes(a, &job.words, options->command);
+    push_all(a, &job.words, request_words(a, request, ""));
     job.label = format(a, "metalproof.%s", name);
     job.folder = options->command.count || is_file(LOCAL_LOCK) ? absolute(a, ".") : NULL;
     Json *root = new_object(a);

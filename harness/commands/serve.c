@@ -1,12 +1,13 @@
 // `serve`: what a bundle certified, kept running.
 #include "base/clock.h"
+#include "base/json_write.h"
 #include "base/sha256.h"
 #include "commands/options.h"
 #include "engine/engine.h"
 #include "exec/listening.h"
 #include "exec/serving.h"
 #include "report/launchd.h"
-#include "report/run.h"
+#include "report/next_step.h"
 #include "report/wording.h"
 
 #include <stdio.h>
@@ -40,13 +41,12 @@ static void print_job(Arena *a, const Options *options) {
     LaunchdJob job = {.label = format(a, "metalproof.serve.%s", port),
                       .folder = options->command.count ? absolute(a, ".") : NULL,
                       .keeps_running = true};
-    push_all(a, &job.words,
-             STRINGS("serve", absolute(a, or_else(options->folder, options->bundle_path)), "--job", "--port",
-                     port));
-    push_all(a, &job.words, options->words);
-    if (options->force)
-        PUSH(a, job.words, "--force");
-    push_after_dashes(a, &job.words, options->command);
+    Json *request = json_copy(a, options->request.saved);
+    put_text(request, "--job", "");
+    put_text(request, "--port", port);
+    put_text(request, "--force", options->force ? "" : NULL);
+    PUSH(a, job.words, "serve");
+    push_all(a, &job.words, request_words(a, request, ""));
     const Json *file;
     cJSON_ArrayForEach (file, member(options->request.recalled, "given"))
         PUSH(a, job.other_paths, or_else(cJSON_GetStringValue(file), ""));
@@ -81,9 +81,8 @@ static bool serve_first_that_holds(const Options *options, Machines *machines, i
 
 // launchd starts a job again every minute, and each refusal would boot the VM. So a file remembers it.
 static const char *refusal_path(Arena *a, const Cache *cache, const Options *options) {
-    const char *asked =
-        format(a, "%s %s %s %d", absolute(a, options->bundle_path), shell_line(a, options->words),
-               shell_line(a, options->command), options->force);
+    const char *asked = format(a, "%s %d %s", absolute(a, options->bundle_path), options->force,
+                               request_line(a, options->request.saved, ""));
     return format(a, "%s/logs/refused-%.12s", cache->folder, sha256(a, bytes_of(asked)));
 }
 

@@ -1,5 +1,6 @@
 // `show`: one bundle's report, as this release derives it.
 #include "commands/output.h"
+#include "report/csv.h"
 #include "report/run.h"
 #include "verify/bundle.h"
 
@@ -8,6 +9,8 @@ int command_show(Arena *a, const Options *options, Error *err) {
     if (!bundle_open(a, options->arguments.at[0], &bundle, err))
         return COMMAND_FAILED;
     Document doc = run_document(&bundle.judgement);
+    const char *name = base_name(absolute(a, options->arguments.at[0]));
+    doc.csv = (bundle.judgement.kernels.count ? kernels_csv : results_csv)(&bundle.judgement, name);
     // An image's file is not beside what is printed, and Markdown shows no tiles.
     EACH (block, doc.blocks)
         if (block->kind == IMAGE && equal(options->format, "md"))

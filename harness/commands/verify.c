@@ -7,6 +7,7 @@
 #include "report/json.h"
 #include "report/wording.h"
 #include "verify/bundle.h"
+#include "verify/signers.h"
 
 typedef struct {
     Arena arena; // holds only the result; the bundle itself is let go
@@ -121,6 +122,8 @@ int command_verify(Arena *a, const Options *options, Error *err) {
     const char *ignored;
     if (options->signers && !read_text(a, options->signers, 4 * MIB, &ignored, err))
         return COMMAND_FAILED;
+    if (options->signers && signers_bad_line(a, options->signers))
+        inform("warning: %s", signers_bad_line(a, options->signers));
     size_t count = options->arguments.count;
     Checking checking = {options, NEW(a, Verified, count)};
     for_each_in_parallel(count, verify_one, &checking);

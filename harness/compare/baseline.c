@@ -1,5 +1,5 @@
 // Nights against the nights before them. A history is only its bundles, so the baseline is rebuilt
-// by replaying them in order. docs/method.md gives the rule and its error rates.
+// by replaying them in order. docs/internals/method.md gives the rule and its error rates.
 //
 // A figure's baseline is its first ten sound nights since the accepted one. It does not slide, or it
 // would follow a slow decay down; a night that fell never joins it; and three improved nights in a

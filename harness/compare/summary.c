@@ -1,5 +1,6 @@
 #include "compare/summary.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/sha256.h"
 #include "compare/series.h"
@@ -187,9 +188,34 @@ static bool is_rejected_for_kernels(const Judgement *j) {
     return is_so;
 }
 
+Pairs origin_of(Arena *a, const Judgement *j, const char *name) {
+    const Machine *guest = record_guest(j->record), *host = record_host(j->record);
+    const Pin *build = record_any_pin(j->record, "build");
+    const Pair fields[] = {
+        {"bundle", name},
+        {"model", j->model_label},
+        {"chip", j->chip},
+        {"host_os", host ? host->os_version : NULL},
+        {"guest_os", guest ? guest->os_version : NULL},
+        {"build", j->build_number > 1 ? format(j->arena, "b%d", j->build_number)
+                  : build && j->build_pinned
+                      ? build->name
+                      : or_else(j->build,
+                                build ? or_else(build->reported, short_hash(j->arena, build->start)) : NULL)},
+        {"created", utc_time(j->arena, j->record->began)},
+    };
+    Pairs origin = {0};
+    for (size_t i = 0; i < COUNT(fields); i++)
+        PUSH(a, origin, (Pair){fields[i].key, text_copy(a, fields[i].value)});
+    return origin;
+}
+
 Summary summarize(Arena *a, const Judgement *j, const char *name) {
     const Machine *host = record_host(j->record);
+    const Pin *model = record_any_pin(j->record, "model");
     Summary s = {.name = text_copy(a, name),
+                 .origin = origin_of(a, j, name),
+                 .model_size = model ? model->size : 0,
                  .began = j->record->began,
                  .order = night_order(j->record),
                  .baseline_lost = j->record->place.baseline_lost,

@@ -68,7 +68,8 @@ typedef struct {
     bool accepted;              // as the baseline of its series
     bool baseline_lost, strict; // see HistoryPlace
     const char *plan, *engine, *chip, *model, *model_label, *model_sha256;
-    double gpu_cores;
+    double gpu_cores, model_size; // NAN and 0 where unknown
+    Pairs origin;                 // see origin_of
     Facts environment;
     Pairs traits; // what a reader would tell runs apart by, in few words
     LIST(Figure) figures;
@@ -85,6 +86,9 @@ typedef LIST(Difference) Differences;
 // A copy that shares nothing with the judgement.
 Summary summarize(Arena *a, const Judgement *j, const char *name);
 const Figure *summary_figure(const Summary *summary, const char *workload, const char *arm);
+// What tells the run from any other: its bundle, model, chip, host_os, guest_os, build and created. A value
+// may be NULL.
+Pairs origin_of(Arena *a, const Judgement *j, const char *name);
 // Why two runs can't be compared, or NULL.
 const Finding *why_not_comparable(Arena *a, const Summary *one, const Summary *other);
 // NULL when there is none of that name.

@@ -118,7 +118,7 @@ static void read_plan(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
         read_figure(r, plan, entry);
     if (!plan->command.count || !*plan->command.at[0] || !plan->workloads.count)
         json_fail(r, plan->source,
-                  "the command engine needs a \"command\" and its \"figures\"; see docs/plans.md");
+                  "the command engine needs a \"command\" and its \"figures\"; see docs/reference.md");
 }
 
 static void put_defaults(const Plan *plan, Json *document) {

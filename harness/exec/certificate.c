@@ -1,5 +1,6 @@
 #include "exec/certificate.h"
 
+#include "base/json_write.h"
 #include "bundle/sums.h"
 #include "engine/served.h"
 #include "prepare/notes.h"
@@ -104,15 +105,16 @@ static const char *way_out(const Serving *s, const Run *run, bool repinned) {
     if (successor)
         return format(a, "A later certificate holds: metalproof serve %s", shell_quoted(a, successor));
     // A file that was named with --model is another model, which needs a run of its own.
-    if (repinned && run->setup.request->model)
-        return format(a, "To certify that file: metalproof run %s",
-                      shell_line(a, STRINGS(run->setup.request->model, "--guest", guest)));
-    Strings again = repinned && run_typed(run).count ? run_typed(run) : STRINGS(s->bundle, "--guest", guest);
-    bool needs_place =
-        s->folder && !has_string(again, "--history") && !equal(absolute(a, s->folder), absolute(a, "runs"));
-    return format(a, "To certify again: metalproof run %s%s",
-                  needs_place ? format(a, "--history %s ", shell_quoted(a, s->folder)) : "",
-                  shell_line(a, again));
+    const char *other_model = repinned ? run->setup.request->model : NULL;
+    Json *again = repinned && !other_model ? run_typed(run) : NULL;
+    if (!again) {
+        again = new_object(a);
+        put_text(again, "what", or_else(other_model, s->bundle));
+        put_text(again, "--guest", guest);
+    }
+    if (s->folder && !equal(absolute(a, s->folder), absolute(a, "runs")))
+        put_text(again, "--history", s->folder);
+    return format(a, "To certify %s: %s", other_model ? "that file" : "again", request_line(a, again, ""));
 }
 
 bool certificate_holds(const Serving *s, Error *err) {

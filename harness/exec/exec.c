@@ -121,8 +121,10 @@ static bool require_raised(Arena *a, const RunMachine *machine, const StagedShim
         return true;
     const char *why =
         or_else(refusal_in(a, probe.err), format(a, "the probe does not show it%s", log_tail(a, probe.err)));
-    return FAIL(err, STATUS_SYSTEM,
-                "the shim is not active on this device, so the workload was not started: %s", why);
+    return FAIL(
+        err, STATUS_SYSTEM,
+        "the shim is not active on this device, so the workload was not started: %s. See `metalproof doctor`",
+        why);
 }
 
 static bool supervise(RunMachine *machine, ShimMonitor *m, Strings env, const ExecRequest *request,
@@ -142,8 +144,10 @@ static bool supervise(RunMachine *machine, ShimMonitor *m, Strings env, const Ex
     *status = relay.workload.exit;
     read_log(m);
     if (request->require && !m->enabled && *status == 0)
-        return FAIL(err, STATUS_SYSTEM, "the command succeeded, but the shim never became active in it: %s",
-                    why_stock(m));
+        return FAIL(
+            err, STATUS_SYSTEM,
+            "the command succeeded, but the shim never became active in it: %s. See `metalproof doctor`",
+            why_stock(m));
     bool never_ran = *status == 127 && !m->loaded;
     if (!never_ran)
         warn_if_stock(m);

@@ -124,7 +124,7 @@ static bool serve(const Serving *s, Run *run, int port, Error *err) {
     if (works) {
         announce(s, run, &l, work.context);
         listening_wait(&l);
-        error_set(err, STATUS_SYSTEM, "the server has ended");
+        error_set(err, STATUS_SYSTEM, "the server has ended by itself. Read its log, and serve it again");
     }
     if (listening_end(&l, err))
         error_append(err, "\nThe server's log is in %s", l.log_path);

@@ -54,17 +54,21 @@ static void release_arena(void *arena) {
     arena_free(arena);
 }
 
-static bool read_accepted(Arena *a, const char *folder, Strings *names, Error *err) {
+// The night that a line of accepted.txt names, or NULL. A comment starts the line, or follows a blank.
+static const char *name_in_line(Arena *a, const char *line) {
+    line = replace_all(a, line, "\t", " ");
+    const char *comment = strstr(line, " #"),
+               *entry = trimmed(a, line, comment ? (size_t)(comment - line) : strlen(line));
+    return *entry && *entry != '#' ? unpacked_name(a, base_name(absolute(a, entry))) : NULL;
+}
+
+// Empty lines too.
+static bool read_accepted(Arena *a, const char *folder, Strings *lines, Error *err) {
     const char *path = path_join(a, folder, accepted_name), *text = "";
     if (path_exists(path) && !read_text(a, path, MIB, &text, err))
         return false;
-    Strings lines = split(a, text, '\n');
-    *names = (Strings){0};
-    EACH (line, lines) {
-        const char *entry = rest_of_line(a, *line);
-        if (*entry && *entry != '#')
-            PUSH(a, *names, unpacked_name(a, base_name(absolute(a, entry))));
-    }
+    for (; text && *text; text = text_after(text, "\n"))
+        PUSH(a, *lines, copy_n(a, text, strcspn(text, "\n")));
     return true;
 }
 
@@ -101,12 +105,15 @@ static bool is_night(Arena *a, const char *folder, Strings names, const char *na
 }
 
 bool history_load(Arena *a, const char *folder, Summaries *nights, Error *err) {
-    Strings all, accepted;
+    Strings all, lines = {0}, accepted = {0};
     Loading loading = {.folder = folder};
     if (!list_folder(a, folder, &all, err))
         return false;
-    if (!read_accepted(a, folder, &accepted, err))
+    if (!read_accepted(a, folder, &lines, err))
         return false;
+    EACH (line, lines)
+        if (name_in_line(a, *line))
+            PUSH(a, accepted, name_in_line(a, *line));
     EACH (name, all)
         if (is_night(a, folder, all, *name))
             PUSH(a, loading.names, *name);
@@ -186,10 +193,20 @@ bool history_accept(Arena *a, const char *folder, Summaries nights, const char *
                     name, or_else(or_else(chosen->damage, chosen->failure), describe(a, chosen->cause)));
 
     // Going back to an earlier night takes back the later acceptances of its series.
-    Buffer text = {.arena = a};
+    Strings lines = {0}, later = {0};
+    if (!read_accepted(a, folder, &lines, err))
+        return false;
     EACH (night, nights)
-        if (night == chosen || (night->accepted && (night < chosen || !same_series(night, chosen))))
-            buffer_addf(&text, "%s\n", night->name);
+        if (night > chosen && same_series(night, chosen))
+            PUSH(a, later, unpacked_name(a, night->name));
+    Buffer text = {.arena = a};
+    EACH (line, lines)
+        buffer_addf(&text, "%s%s\n",
+                    name_in_line(a, *line) && has_string(later, name_in_line(a, *line)) ? "# taken back: "
+                                                                                        : "",
+                    *line);
+    if (!chosen->accepted)
+        buffer_addf(&text, "%s\n", chosen->name);
     if (!replace_file(path_join(a, folder, accepted_name), buffer_bytes(&text), err))
         return false;
     inform("Accepted %s as the baseline", name);

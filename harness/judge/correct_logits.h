@@ -1,5 +1,5 @@
 // `correct` by saved logits. The host has the unlocked guest's chip, build and kernels, so it is that
-// guest's twin; the CPU only shows that the host itself is sane. docs/certificate.md has the rule.
+// guest's twin; the CPU only shows that the host itself is sane. docs/internals/checks.md has the rule.
 #pragma once
 
 #include "judge/judgement.h"

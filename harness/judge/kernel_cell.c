@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-// Of a probe's error. docs/certificate.md has the margins on either side.
+// Of a probe's error. docs/internals/measurements.md has the margins on either side.
 static const double passing_error = 0.02, failing_error = 0.1;
 // The last bit of a key can move it by a whole step of a coarse cache.
 static const double coarse_passing_error = 0.1, coarse_failing_error = 0.2;

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-// In log-probability. docs/certificate.md has the margins on either side.
+// In log-probability. docs/internals/measurements.md has the margins on either side.
 static const double near_tie = 0.5, most_drift = 0.35;
 
 size_t shared_bytes(const char *one, const char *other) {

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 // The newest Apple GPU family that this release knows of.
-enum { NEWEST_FAMILY = 1010 };
+enum { NEWEST_FAMILY = 1011 };
 
 // Its Apple GPU family, or 0 if the name is no Apple chip's. *newer is set for a chip that is newer
 // than any we know, which gets NEWEST_FAMILY.

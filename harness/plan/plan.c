@@ -103,7 +103,7 @@ size_t balanced_arm(size_t arms, int round, size_t place) {
     return (zigzag + row) % arms;
 }
 
-// docs/plans.md explains each. Changing one damages no bundle.
+// docs/reference.md explains each. Changing one damages no bundle.
 const PlanDefaults plan_defaults = {
     .engine = "llama-bench",
     .rounds = 6,
@@ -258,7 +258,7 @@ static void refuse_unprintable(JsonReader *r, const Json *value) {
             json_fail(r, value, "\"%.48s\" has a control character or is not UTF-8; save the file as UTF-8",
                       texts[i]);
     if (!isfinite(value->valuedouble))
-        json_fail(r, value, "this number is too large");
+        json_fail(r, value, "this number is too large; write a smaller one");
     for (const Json *item = value->child; item; item = item->next)
         refuse_unprintable(r, item);
 }

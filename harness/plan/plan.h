@@ -1,4 +1,4 @@
-// A plan: what to measure. docs/plans.md is the reference. Everything belongs to the arena.
+// A plan: what to measure. docs/reference.md is the reference. Everything belongs to the arena.
 #pragma once
 
 #include "base/json_read.h"

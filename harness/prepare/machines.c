@@ -1,6 +1,7 @@
 #include "prepare/machines.h"
 
 #include "base/clock.h"
+#include "base/json_write.h"
 #include "base/sha256.h"
 #include "prepare/setup.h"
 #include "remote/connect.h"
@@ -57,25 +58,15 @@ bool machines_add_for(Machines *machines, const Plan *plan, Error *err) {
 
 const char *machines_creating_command(const Machines *machines, const Vm *vm) {
     Arena *a = machines->arena;
-    const Request *request = machines->request;
     const VmManager *manager = vm ? vm->manager : vm_usual_manager(a);
-    Strings words = {0};
-    push_all(a, &words, STRINGS("metalproof", "run"));
+    Json *request = json_copy(a, machines->request->saved);
     // `doctor` needs no plan, and `run` does.
-    if (!request->asked_command.count && !request->asked.count)
-        PUSH(a, words, "tinyllama");
-    push_all(a, &words, request->asked);
-    EACH (word, request->asked_options)
-        if (!equal(*word, "--rehearsal"))
-            PUSH(a, words, *word);
-    if (request->out)
-        push_all(a, &words, STRINGS("--out", request->out));
-    push_all(a, &words,
-             STRINGS("--guest", format(a, "%s:%s", manager->name, vm ? vm->name : "bench"), "--create"));
-    push_after_dashes(a, &words, request->asked_command);
-    return vm_manager_is_installed(a, manager)
-               ? shell_line(a, words)
-               : format(a, "%s && %s", manager->install, shell_line(a, words));
+    if (!cJSON_GetArraySize(member(request, "what")) && !cJSON_GetArraySize(member(request, "words")))
+        put_text(request, "what", "tinyllama");
+    put_text(request, "--guest", format(a, "%s:%s", manager->name, vm ? vm->name : "bench"));
+    put_text(request, "--create", "");
+    const char *line = request_line(a, request, "--rehearsal");
+    return vm_manager_is_installed(a, manager) ? line : format(a, "%s && %s", manager->install, line);
 }
 
 bool machines_suffice(const Machines *machines, const Plan *plan, Error *err) {

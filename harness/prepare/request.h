@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/plan_reading.h"
+#include "plan/request_words.h"
 #include "store/cache.h"
 
 #define HISTORY_KEY "private.key"
@@ -14,11 +15,8 @@ typedef struct {
     Overrides overrides;
     int keep;
     bool strict, rehash, create, real_home;
-    // Parts of the command line: the plans and models; the options, without --guest, --create, --out or
-    // secrets; the words after "--".
-    Strings asked, asked_options, asked_command;
     const Json *recalled; // the cache's note of the bundle that is run again or served; see notes.h
-    const Json *saved;    // the options that a resumed run needs, by flag
+    const Json *saved; // all of the above but the notifier, which may hold a secret; see plan/request_words.h
 } Request;
 
 // Names what was asked: the plan or model `what` (or NULL), the server, and the words after "--". The id

@@ -101,7 +101,8 @@ bool setup_override(Setup *setup, Error *err) {
                     "--arms unlocked,host",
                     setup->plan->name);
     if (request->model && !setup->plan->model)
-        return FAIL(err, STATUS_INPUT, "the plan has no \"model\" for --model to stand for");
+        return FAIL(err, STATUS_INPUT,
+                    "the plan has no \"model\" for --model to stand for; leave out --model");
     if (!check_model_fits_program(setup, &spec, err))
         return false;
     return !runs_llama || setup_pin_release(setup, err);

@@ -11,6 +11,7 @@
 #include "store/kernel_models.h"
 #include "store/release.h"
 
+#include <math.h>
 #include <sys/stat.h>
 
 Placement *placement_on(Staging *staging, RunMachine *machine) {
@@ -143,7 +144,8 @@ static bool place_model(Staging *staging, Placement *placement, const char *what
     Pin pin = {.what = what,
                .name = locked->name,
                .locked = model_digest(a, locked),
-               .version = model_version(a, locked)};
+               .version = model_version(a, locked),
+               .size = fmax(0, model_size(locked))};
     add_pin(staging, machine, pin, files, NULL);
     const Plan *plan = staging->setup->plan;
     if (engine_of(plan)->folder_layout)

@@ -117,10 +117,10 @@ static bool find_model(Setup *setup, const char *what, const char **model, Pairs
         !lock_model(setup->arena, &setup->lock, what, &pin, err))
         return false;
     if (pin ? pin->folder : is_folder(what))
-        return FAIL(
-            err, STATUS_INPUT,
-            "%s is a folder, and no sealed bundle. A model that is a folder needs a plan; see docs/plans.md",
-            what);
+        return FAIL(err, STATUS_INPUT,
+                    "%s is a folder, and no sealed bundle. A model that is a folder needs a plan; see "
+                    "docs/reference.md",
+                    what);
     *model = pin ? pin->name : NULL;
     return true;
 }

@@ -21,7 +21,8 @@ static bool hash_remotely(Arena *a, const Target *target, const Cache *cache, co
     for (size_t i = 0; i < files.count && lines.count == files.count; i++)
         files.at[i].sha256 = sha256_parse(a, lines.at[i]);
     return lines.count == files.count ||
-           FAIL(err, STATUS_SYSTEM, "%s could not hash its files%s", target->spec, log_tail(a, reply.err));
+           FAIL(err, STATUS_SYSTEM, "%s could not hash its files; check its disk, and run this again%s",
+                target->spec, log_tail(a, reply.err));
 }
 
 bool target_hash(Arena *a, const Target *target, const Cache *cache, const char *store, Files files,
@@ -74,8 +75,8 @@ bool target_stage(Arena *a, const Target *target, const Cache *cache, const char
             continue;
         }
         double size = file_size(from->path);
-        // A scratch copy goes unmentioned, and so do most of a large folder's small files.
-        if (!target->local && !cache->read_only && (i < 20 || size > 64.0 * MIB))
+        // Only a copy that takes a while is mentioned.
+        if (!target->local && !cache->read_only && size > (i ? 16.0 : 0.25) * MIB)
             inform("Copying %s (%s) to %s", from->name, human_size(a, size), target->spec);
         if (!target_run(a, target, script,
                         STRINGS("receive", to->path, from->sha256, format(a, "%.0f", size / 1024)),

@@ -115,7 +115,9 @@ bool supervised_finish(Arena *a, Supervised *process, Error *err) {
     Reply reply;
     if (!target_reply(a, process->target, &process->child, &reply, err))
         return false;
-    return FAIL(err, STATUS_SYSTEM, "the shell that supervised a process on %s ended early%s",
+    return FAIL(err, STATUS_SYSTEM,
+                "the shell that supervised a process on %s ended early; check that nothing there kills "
+                "processes, and run this again%s",
                 process->target->spec, log_tail(a, reply.err));
 }
 

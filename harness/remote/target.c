@@ -116,8 +116,10 @@ bool target_run(Arena *a, const Target *target, const char *script, Strings args
         return false;
     if (!target_reply(a, target, &child, reply, err))
         return false;
-    return reply->exit == 0 || FAIL(err, STATUS_SYSTEM, "the step \"%s\" failed on %s:%s", args.at[0],
-                                    target->spec, log_tail(a, reply->err));
+    return reply->exit == 0 ||
+           FAIL(err, STATUS_SYSTEM,
+                "the step \"%s\" failed on %s. Mend what its last lines say, and run this again:%s",
+                args.at[0], target->spec, log_tail(a, reply->err));
 }
 
 void target_tidy(const Target *target, const char *script, Strings args) {

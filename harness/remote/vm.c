@@ -119,8 +119,10 @@ bool vm_inspect(Arena *a, Vm *vm, VmState *state, Error *err) {
                     manager->name, manager->usual_place);
     vm->absent = must_not_be_asked(a, manager) && is_unlisted(a, vm);
     if (vm->absent)
-        return FAIL(err, STATUS_SYSTEM, "there is no VM %s:%s, and %s has a download that is not finished",
-                    manager->name, vm->name, manager->name);
+        return FAIL(
+            err, STATUS_SYSTEM,
+            "there is no VM %s:%s, and %s has a download that is not finished; add --create to finish it",
+            manager->name, vm->name, manager->name);
     Child version;
     if (!manager_ask(a, vm, STRINGS("--version"), &version, err))
         return false;

@@ -70,7 +70,7 @@ static bool download(Arena *a, const Cache *cache, const Vm *vm, Strings words, 
         return false;
     int inherited = open(lock, O_RDWR | O_CREAT, 0600);
     if (inherited < 0)
-        return FAIL(err, STATUS_SYSTEM, "cannot create %s: %s", lock, strerror(errno));
+        return fail_on_path(err, STATUS_SYSTEM, "create", lock, errno);
     flock(inherited, LOCK_EX);
 
     // The manager shows its progress on stdout, which is for our results.

@@ -21,6 +21,10 @@ void doc_text(Document *doc, BlockKind kind, const char *format, ...) {
     va_end(args);
 }
 
+void doc_attach(Document *doc) {
+    LAST(doc->blocks).is_attached = true;
+}
+
 void doc_lines(Document *doc, BlockKind kind, Strings lines) {
     Block block = {.kind = kind};
     push_all(doc->arena, &block.lines, lines);
@@ -65,7 +69,8 @@ Document doc_without_withheld(const Document *doc) {
         }
         Table *table = doc_table(&clean, block->table->align, block->table->header);
         EACH (row, block->table->rows)
-            PUSH(a, table->rows, (TableRow){lines_without_withheld(a, row->cells), row->link});
+            PUSH(a, table->rows,
+                 (TableRow){.cells = lines_without_withheld(a, row->cells), .link = row->link});
     }
     return clean;
 }
@@ -73,8 +78,8 @@ Document doc_without_withheld(const Document *doc) {
 Tone tone_of(const char *word) {
     if (!word || *word < 'a')
         return PLAIN;
-    return among(word, "certified pass ok intact reproduced unchanged improved identical") ? GOOD
-           : among(word, "rejected fail failed damaged regressed different differs")       ? BAD
+    return among(word, "certified pass ok intact reproduced unchanged improved identical accepted") ? GOOD
+           : among(word, "rejected fail failed damaged regressed different differs")                ? BAD
            : among(word, "partial stale rehearsal unknown warn noisy dipped inconclusive not-comparable")
                ? DOUBTFUL
                : PLAIN;

@@ -7,7 +7,8 @@
 
 typedef struct {
     Strings cells;
-    const char *link; // for the first cell, or NULL
+    const char *link;   // for the first cell, or NULL
+    const Pairs *items; // or NULL. For each cell, its text again as items, each with its link or NULL
 } TableRow;
 
 typedef struct {
@@ -24,13 +25,15 @@ typedef struct {
     const char *label; // a banner's one word; a chart's or an image's caption
     Strings lines; // of bullets or code; for tiles, figure and caption in turn; for a legend, class and name
     Table *table;
+    bool is_attached; // in plain text, no empty line comes before it
 } Block;
 
 typedef struct {
     Arena *arena;
     const char *title;
     LIST(Block) blocks;
-    bool colour; // for a terminal
+    bool colour;  // for a terminal
+    size_t width; // of that; 0 leaves each paragraph on one line
     // The same facts for programs, where the view has them.
     const Json *json;
     const char *csv;
@@ -42,6 +45,8 @@ void doc_add(Document *doc, Block block);
 // One word, such as a verdict, and a sentence about it.
 void doc_banner(Document *doc, const char *label, const char *text);
 PRINTF(3, 4) void doc_text(Document *doc, BlockKind kind, const char *format, ...);
+// Takes away the empty line before the last block.
+void doc_attach(Document *doc);
 // Adds nothing for no lines.
 void doc_lines(Document *doc, BlockKind kind, Strings lines);
 Table *doc_table(Document *doc, const char *align, Strings header);

@@ -12,6 +12,19 @@ static void add_element(Buffer *b, const char *open, const char *text, const cha
     buffer_add(b, close);
 }
 
+// An item's first word may be a verdict.
+static void add_items(Buffer *b, Pairs items) {
+    buffer_add(b, ">");
+    EACH (item, items) {
+        const char *word = copy_n(b->arena, item->key, word_size(item->key, "-"));
+        buffer_add(b, item->value ? format(b->arena, "<a href=\"%s\">", xml_escaped(b->arena, item->value))
+                                  : "<span>");
+        add_element(b, format(b->arena, "<b class=\"%s\">", tone_classes[tone_of(word)]), word, "</b>");
+        add_element(b, "", item->key + strlen(word), item->value ? "</a>" : "</span>");
+    }
+    buffer_add(b, "</td>");
+}
+
 // On a narrow screen a wide table's rows become cards, and each cell shows its `data-label`.
 static void add_table(Buffer *b, const Table *table) {
     bool wide = table->header.count > 4 || (table->header.count > 2 && !strchr(table->align, 'r'));
@@ -24,12 +37,15 @@ static void add_table(Buffer *b, const Table *table) {
         buffer_add(b, "<tr>");
         for (size_t i = 0; i < row->cells.count; i++) {
             const char *cell = row->cells.at[i];
-            buffer_add(b, table->align[i] == 'r' ? "<td class=\"r\""
-                          : strlen(cell) > 32    ? "<td class=\"long\""
-                                                 : "<td");
+            buffer_add(b, row->items && i          ? "<td class=\"items\""
+                          : table->align[i] == 'r' ? "<td class=\"r\""
+                          : strlen(cell) > 32      ? "<td class=\"long\""
+                                                   : "<td");
             if (wide)
                 add_element(b, " data-label=\"", table->header.at[i], "\"");
-            if (row->link && i == 0)
+            if (row->items && i)
+                add_items(b, row->items[i]);
+            else if (row->link && i == 0)
                 add_element(b, format(b->arena, "><a href=\"%s\">", xml_escaped(b->arena, row->link)), cell,
                             "</a></td>");
             else if (tone_of(cell))

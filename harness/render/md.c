@@ -18,23 +18,34 @@ static void add_escaped(Buffer *b, const char *text) {
     }
 }
 
-static void add_row(Buffer *b, Strings cells, const char *link) {
-    EACH (cell, cells) {
-        bool linked = link && cell == cells.at;
-        buffer_add(b, linked ? "| [" : "| ");
-        add_escaped(b, *cell);
-        buffer_add(b, linked ? format(b->arena, "](%s) ", link) : " ");
+static void add_linked(Buffer *b, const char *text, const char *link) {
+    buffer_add(b, link ? "[" : "");
+    add_escaped(b, text);
+    buffer_add(b, link ? format(b->arena, "](%s)", link) : "");
+}
+
+static void add_row(Buffer *b, const TableRow *row) {
+    for (size_t i = 0; i < row->cells.count; i++) {
+        buffer_add(b, "| ");
+        Pairs items = row->items ? row->items[i] : (Pairs){0};
+        EACH (item, items) {
+            buffer_add(b, item > items.at ? "<br>" : "");
+            add_linked(b, item->key, item->value);
+        }
+        if (!items.count)
+            add_linked(b, row->cells.at[i], i ? NULL : row->link);
+        buffer_add(b, " ");
     }
     buffer_add(b, "|\n");
 }
 
 static void add_table(Buffer *b, const Table *table) {
-    add_row(b, table->header, NULL);
+    add_row(b, &(TableRow){.cells = table->header});
     for (size_t i = 0; i < table->header.count; i++)
         buffer_add(b, table->align[i] == 'r' ? "|---:" : "|---");
     buffer_add(b, "|\n");
     EACH (row, table->rows)
-        add_row(b, row->cells, row->link);
+        add_row(b, row);
 }
 
 const char *render_md(const Document *doc) {

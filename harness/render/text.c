@@ -1,6 +1,9 @@
 // A document for a terminal.
 #include "base/encoding.h"
+#include "base/terminal.h"
 #include "render/formats.h" // declares render_text
+
+#include <string.h>
 
 // A stranger's line break could pass for a line of ours.
 static const char *one_line(Arena *a, const char *text) {
@@ -28,23 +31,10 @@ typedef struct {
     bool colour;
 } Layout;
 
-// A size stays with its unit.
-static Strings words_of(Arena *a, const char *text) {
-    Strings words = {0}, pieces = split(a, one_line(a, text), ' ');
-    EACH (piece, pieces) {
-        if (words.count &&
-            (starts_with(*piece, "KiB") || starts_with(*piece, "MiB") || starts_with(*piece, "GiB")))
-            LAST(words) = format(a, "%s %s", LAST(words), *piece);
-        else
-            PUSH(a, words, *piece);
-    }
-    return words;
-}
-
 static void measure(Arena *a, Layout *layout, Strings cells) {
     for (size_t i = 0; i < cells.count; i++) {
         const char *cell = one_line(a, cells.at[i]);
-        Strings words = words_of(a, cell);
+        Strings words = wrapped(a, cell, 0);
         if (display_width(cell) > layout->widths[i])
             layout->widths[i] = display_width(cell);
         EACH (word, words)
@@ -80,23 +70,11 @@ static bool fit(Layout *layout) {
     return true;
 }
 
-// Lines are only broken between words, so never inside a number.
-static Strings wrapped(Arena *a, const char *text, size_t width) {
-    Strings lines = {0}, words = words_of(a, text);
-    EACH (word, words) {
-        if (lines.count && display_width(LAST(lines)) + 1 + display_width(*word) <= width)
-            LAST(lines) = format(a, "%s %s", LAST(lines), *word);
-        else
-            PUSH(a, lines, *word);
-    }
-    return lines;
-}
-
 static void add_row(Buffer *b, const Layout *layout, Strings cells, const char *style) {
     Strings *lines = NEW(b->arena, Strings, cells.count);
     size_t height = 1;
     for (size_t i = 0; i < cells.count; i++) {
-        lines[i] = wrapped(b->arena, cells.at[i], layout->widths[i]);
+        lines[i] = wrapped(b->arena, one_line(b->arena, cells.at[i]), layout->widths[i]);
         height = lines[i].count > height ? lines[i].count : height;
     }
     for (size_t line = 0; line < height; line++) {
@@ -118,8 +96,10 @@ static void add_row(Buffer *b, const Layout *layout, Strings cells, const char *
 static void add_cards(Buffer *b, const Table *table) {
     EACH (row, table->rows)
         for (size_t i = 0; i < row->cells.count; i++) {
-            Strings lines = wrapped(
-                b->arena, format(b->arena, "%s: %s", table->header.at[i], row->cells.at[i]), COLUMNS - 4);
+            Strings lines =
+                wrapped(b->arena,
+                        one_line(b->arena, format(b->arena, "%s: %s", table->header.at[i], row->cells.at[i])),
+                        COLUMNS - 4);
             EACH (line, lines)
                 buffer_addf(b, "%s%s\n", i || line > lines.at ? "    " : "  ", *line);
         }
@@ -143,27 +123,34 @@ static void add_table(Buffer *b, const Table *table, bool colour) {
         add_row(b, &layout, row->cells, NULL);
 }
 
+static void add_prose(Buffer *b, const Document *doc, const Block *block) {
+    Arena *a = doc->arena;
+    bool is_banner = block->kind == BANNER, is_heading = block->kind == TITLE || block->kind == HEADING;
+    const char *text = one_line(a, is_banner ? format(a, "%s: %s", block->label, block->text) : block->text);
+    text = wrapped_prose(a, text, doc->width, "");
+    bool has_label = is_banner && starts_with(text, block->label);
+    if (has_label)
+        add_styled(b, block->label, style_of(block->label, doc->colour));
+    add_styled(b, text + (has_label ? strlen(block->label) : 0), doc->colour && is_heading ? "1" : NULL);
+    buffer_add(b, "\n");
+}
+
 const char *render_text(const Document *doc) {
-    bool colour = doc->colour;
-    Buffer b = {.arena = doc->arena};
+    Arena *a = doc->arena;
+    Buffer b = {.arena = a};
     bool gap = false;
     EACH (block, doc->blocks) {
         if (block->kind == TILES || block->kind == CHART || block->kind == IMAGE)
             continue;
-        buffer_add(&b, gap ? "\n" : "");
+        buffer_add(&b, gap && !block->is_attached ? "\n" : "");
         gap = block->kind != HEADING && block->kind != TITLE;
-        if (block->kind == BANNER) {
-            add_styled(&b, block->label, style_of(block->label, colour));
-            buffer_add(&b, ": ");
-        }
-        if (block->text) {
-            add_styled(&b, one_line(doc->arena, block->text), colour && !gap ? "1" : NULL);
-            buffer_add(&b, "\n");
-        }
+        if (block->text)
+            add_prose(&b, doc, block);
         EACH (line, block->lines)
-            buffer_addf(&b, "  %s%s\n", block->kind == BULLETS ? "- " : "", one_line(doc->arena, *line));
+            buffer_addf(&b, "  %s%s\n", block->kind == BULLETS ? "- " : "",
+                        wrapped_prose(a, one_line(a, *line), block->kind == CODE ? 0 : doc->width, "    "));
         if (block->table)
-            add_table(&b, block->table, colour);
+            add_table(&b, block->table, doc->colour);
     }
     return buffer_text(&b);
 }

@@ -2,11 +2,13 @@
 
 #include "base/csv.h"
 #include "base/json_write.h"
+#include "report/csv.h"
 #include "report/incident.h"
 #include "report/json.h"
 #include "report/wording.h"
 
 #include <math.h>
+#include <string.h>
 
 static const char *settling(Arena *a, const Comparison *c) {
     int most = 0;
@@ -95,13 +97,29 @@ static void add_figures(Document *doc, const Comparison *c) {
         doc_text(doc, PARAGRAPH, "An outcome in brackets does not affect the exit code.");
 }
 
+void add_falls(Document *doc, const Comparison *c) {
+    Comparison falls = *c;
+    memset(&falls.changes, 0, sizeof falls.changes);
+    EACH (change, c->changes)
+        if (change->decides && (change->outcome == REGRESSED || change->outcome == DIPPED))
+            PUSH(doc->arena, falls.changes, *change);
+    add_figures(doc, &falls);
+    Findings notes = {0};
+    EACH (note, c->notes)
+        if ((*note)->reason != HOW_TO_ACCEPT && (*note)->reason != SMALLEST_FALL)
+            PUSH(doc->arena, notes, *note);
+    doc_lines(doc, BULLETS, describe_all(doc->arena, notes));
+}
+
 void add_changes(Document *doc, const Comparison *c) {
     Arena *a = doc->arena;
     if (c->kind == AGAINST_HISTORY && c->changed.count)
         doc_text(doc, HEADING, "What changed since the night before");
     else if (c->kind != AGAINST_HISTORY && (c->changes.count || c->changed.count))
         doc_text(doc, HEADING,
-                 c->changed.count ? "What changed, against %s" : "Nothing on record changed, against %s",
+                 c->changed.count               ? "What changed, against %s"
+                 : c->outcome == NOT_COMPARABLE ? "Against %s"
+                                                : "Nothing on record changed, against %s",
                  against_words(a, c));
     doc_lines(doc, BULLETS, difference_lines(a, c->changed));
     if (c->kind == AGAINST_HISTORY && c->changes.count)
@@ -113,7 +131,7 @@ void add_changes(Document *doc, const Comparison *c) {
 void add_comparison(Document *doc, const Comparison *c, const char *text) {
     doc_banner(doc, outcome_names[c->outcome], text);
     if (c->incident)
-        doc_lines(doc, BULLETS, incident_lines(doc->arena, c->incident));
+        doc_lines(doc, BULLETS, incident_lines(doc->arena, c->incident, false));
     add_changes(doc, c);
 }
 
@@ -142,13 +160,14 @@ void put_comparison(Arena *a, Json *object, const Comparison *c) {
     }
 }
 
-const char *comparison_csv(Arena *a, const Comparison *c) {
-    Buffer b = {.arena = a};
-    buffer_add(&b, "workload,arm,before,now,ratio,low,high,outcome\n");
+const char *comparison_csv(Arena *a, const Comparison *c, Pairs origin) {
+    RunsCsv csv = runs_csv_begin(a, "workload,arm,before,now,ratio,low,high,outcome");
     EACH (change, c->changes)
-        add_csv_row(&b, STRINGS(change->workload, change->arm, csv_number(a, change->before),
-                                csv_number(a, change->now), csv_number(a, change->ratio.value),
-                                csv_number(a, change->ratio.low), csv_number(a, change->ratio.high),
-                                outcome_names[change->outcome]));
-    return b.data;
+        runs_csv_add(&csv,
+                     STRINGS(change->workload, change->arm, csv_number(a, change->before),
+                             csv_number(a, change->now), csv_number(a, change->ratio.value),
+                             csv_number(a, change->ratio.low), csv_number(a, change->ratio.high),
+                             outcome_names[change->outcome]),
+                     origin);
+    return csv.text.data;
 }

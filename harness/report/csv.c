@@ -10,36 +10,60 @@ static const char *rounded(Arena *a, double value, double scale) {
     return csv_number(a, round(value * scale) / scale);
 }
 
-const char *results_csv(const Judgement *j) {
+RunsCsv runs_csv_begin(Arena *a, const char *columns) {
+    RunsCsv csv = {.text.arena = a};
+    Strings own = split(a, columns, ','),
+            all = STRINGS("bundle", "model", "chip", "host_os", "guest_os", "build", "created");
+    EACH (column, all)
+        if (!has_string(own, *column))
+            PUSH(a, csv.origin, *column);
+    buffer_addf(&csv.text, "%s,%s\n", columns, join(a, csv.origin, ","));
+    return csv;
+}
+
+void runs_csv_add(RunsCsv *csv, Strings fields, Pairs origin) {
+    Strings row = {0};
+    push_all(csv->text.arena, &row, fields);
+    EACH (column, csv->origin)
+        PUSH(csv->text.arena, row, pair_value(origin, *column));
+    add_csv_row(&csv->text, row);
+}
+
+const char *results_csv(const Judgement *j, const char *name) {
     Arena *a = j->arena;
-    Buffer b = {.arena = a};
-    buffer_add(
-        &b, "workload,unit,better,arm,median,low,high,min,max,n,processes,speedup,speedup_low,speedup_high,"
-            "of_host,of_host_low,of_host_high\n");
+    Pairs origin = origin_of(a, j, or_else(name, dated_name(a, j->record)));
+    RunsCsv csv = runs_csv_begin(
+        a, "workload,unit,better,arm,median,low,high,min,max,n,processes,speedup,speedup_low,speedup_high,"
+           "of_host,of_host_low,of_host_high");
     EACH (workload, j->workloads)
         EACH (f, workload->arms) {
             Estimate gain = f->arm->role == HOST ? no_estimate : f->over_stock,
                      share = f->arm->role == STOCK ? no_estimate : f->over_host;
-            add_csv_row(
-                &b, STRINGS(workload->name, workload->unit, workload->lower_is_better ? "lower" : "higher",
-                            f->arm->name, csv_number(a, f->median.value), rounded(a, f->median.low, 1e6),
-                            rounded(a, f->median.high, 1e6), csv_number(a, f->min), csv_number(a, f->max),
-                            csv_number(a, (double)f->n), csv_number(a, (double)f->processes.count),
-                            rounded(a, gain.value, 1e6), rounded(a, gain.low, 1e6),
-                            rounded(a, gain.high, 1e6), rounded(a, share.value, 1e6),
-                            rounded(a, share.low, 1e6), rounded(a, share.high, 1e6)));
+            runs_csv_add(
+                &csv,
+                STRINGS(workload->name, workload->unit, workload->lower_is_better ? "lower" : "higher",
+                        f->arm->name, csv_number(a, f->median.value), rounded(a, f->median.low, 1e6),
+                        rounded(a, f->median.high, 1e6), csv_number(a, f->min), csv_number(a, f->max),
+                        csv_number(a, (double)f->n), csv_number(a, (double)f->processes.count),
+                        rounded(a, gain.value, 1e6), rounded(a, gain.low, 1e6), rounded(a, gain.high, 1e6),
+                        rounded(a, share.value, 1e6), rounded(a, share.low, 1e6),
+                        rounded(a, share.high, 1e6)),
+                origin);
         }
-    return b.data;
+    return csv.text.data;
 }
 
-const char *kernels_csv(const Judgement *j) {
-    Buffer b = {.arena = j->arena};
-    buffer_add(&b, "kernel,shape,status,kld\n");
+const char *kernels_csv(const Judgement *j, const char *name) {
+    Arena *a = j->arena;
+    Pairs origin = origin_of(a, j, name);
+    RunsCsv csv = runs_csv_begin(a, "kernel,shape,status,kld,error");
     EACH (kernel, j->kernels)
         EACH (result, kernel->cells)
-            add_csv_row(&b, STRINGS(kernel->name, result->cell->shape, kernel_status_names[result->status],
-                                    csv_number(j->arena, result->distance.kld)));
-    return b.data;
+            runs_csv_add(&csv,
+                         STRINGS(kernel->name, result->cell->shape, kernel_status_names[result->status],
+                                 csv_number(a, result->distance.kld), csv_number(a, result->distance.error)),
+                         origin);
+    return csv.text.data;
 }
 
 // The fields that say which trial a row is from.

@@ -1,13 +1,22 @@
-// A run as CSV. Text belongs to the judgement's arena.
+// A run as CSV. Text belongs to the arena.
 #pragma once
 
-#include "judge/judgement.h"
+#include "compare/summary.h"
 
-// The three files of a bundle.
-const char *results_csv(const Judgement *j);
+// A table whose rows end with the columns that say which run they are from.
+typedef struct {
+    Buffer text;
+    Strings origin; // those of the columns that the table's own lack
+} RunsCsv;
+
+RunsCsv runs_csv_begin(Arena *a, const char *columns);
+void runs_csv_add(RunsCsv *csv, Strings fields, Pairs origin);
+
+// The three files of a bundle. `name` is the bundle's, or NULL for DATE-PLAN.
+const char *results_csv(const Judgement *j, const char *name);
 const char *samples_csv(const Judgement *j);
 // Whether such a file has the trial's first sample.
 bool samples_csv_has(Arena *a, const char *csv, const Observed *trial);
 const char *telemetry_csv(const Judgement *j);
 // What `show` prints for a grid of kernels, which has no figures for results.csv.
-const char *kernels_csv(const Judgement *j);
+const char *kernels_csv(const Judgement *j, const char *name);

@@ -10,7 +10,7 @@
 Contents table_files(const Judgement *j) {
     Arena *a = j->arena;
     Contents files = {0};
-    contents_add(a, &files, "results.csv", bytes_of(results_csv(j)));
+    contents_add(a, &files, "results.csv", bytes_of(results_csv(j, NULL)));
     contents_add(a, &files, "samples.csv", bytes_of(samples_csv(j)));
     contents_add(a, &files, "telemetry.csv", bytes_of(telemetry_csv(j)));
     return files;

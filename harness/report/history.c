@@ -1,4 +1,5 @@
-// In order: each series' state, its open incident, its trends, its past incidents and its recent nights.
+// First the state of every series, worst first. Then for each: its open incident, its trends, its past
+// incidents and its recent nights.
 #include "report/history.h"
 
 #include "base/clock.h"
@@ -6,11 +7,13 @@
 #include "base/file.h"
 #include "base/json_write.h"
 #include "report/comparison.h"
+#include "report/csv.h"
 #include "report/incident.h"
 #include "report/trend.h"
 #include "report/wording.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { SPARK_NIGHTS = 30, LISTED_NIGHTS = 60 };
 
@@ -41,11 +44,16 @@ static const char *series_name(Arena *a, const FleetSeries *series) {
                   s->rehearsal ? " (rehearsal)" : "");
 }
 
+static const char *night_state(const Night *night) {
+    return night->summary->accepted && night->comparison->outcome == NO_BASELINE
+               ? "accepted"
+               : outcome_names[night->comparison->outcome];
+}
+
 static const char *state_of(const FleetSeries *series) {
-    Outcome outcome = LAST(series->nights).comparison->outcome;
     if (series->superseded || series->stale)
         return series->stale ? "stale" : "ended";
-    return outcome_names[outcome];
+    return night_state(&LAST(series->nights));
 }
 
 // The first night of the open incident, or else of the sound nights since the last one.
@@ -62,29 +70,73 @@ static const char *state_cause(Arena *a, const Fleet *fleet, const FleetSeries *
     const Night *last = &LAST(series->nights);
     if (series->stale)
         return format(a, "no night for %.0f days; the last was %s",
-                      floor((fleet->now - last->summary->began) / 86400),
-                      outcome_names[last->comparison->outcome]);
+                      floor((fleet->now - last->summary->began) / 86400), night_state(last));
     if (open_incident(series))
         return incident_cause(a, open_incident(series));
     return last->comparison->outcome == DIPPED ? headline(a, last->comparison) : NULL;
 }
 
-static void add_states(Document *doc, const Fleet *fleet) {
-    Arena *a = doc->arena;
-    Table *table =
-        doc_table(doc, "llrlr", STRINGS("Machine and series", "State", "Since", "Cause", "Last night"));
-    EACH (series, fleet->series)
-        table_row(doc, table,
-                  STRINGS(format(a, "%s: %s", series->history->name, series_name(a, series)),
-                          state_of(series), night_date(a, state_began(series)), state_cause(a, fleet, series),
-                          night_date(a, LAST(series->nights).summary)));
+typedef struct {
+    int status;
+    const char *name, *state, *since, *cause, *last_night, *link;
+} StateRow;
+typedef LIST(StateRow) StateRows;
+
+static StateRows state_rows(Arena *a, const Fleet *fleet) {
+    StateRows rows = {0};
+    EACH (series, fleet->series) {
+        const History *history = series->history;
+        const Incident *incident = series->stale ? NULL : open_incident(series);
+        const Step *step = incident ? incident_main_step(incident) : NULL;
+        const char *cause = state_cause(a, fleet, series);
+        if (series->superseded ||
+            (!series->stale && !series->status && LAST(series->nights).comparison->outcome != DIPPED))
+            cause = NULL;
+        else if (step && !step->reason)
+            cause = format(a, "%s in speed; %s", change_text(a, step->size), cause);
+        else if (step && step->culprit)
+            cause = format(a, "%s; %s", describe(a, step->reason), cause);
+        PUSH(a, rows,
+             (StateRow){
+                 series->status, format(a, "%s: %s", history->name, series_name(a, series)), state_of(series),
+                 night_date(a, state_began(series)), cause, night_date(a, LAST(series->nights).summary),
+                 history->has_page ? url_encoded(a, path_join(a, history->link, HISTORY_PAGE)) : NULL});
+    }
     for (const History *history = fleet->histories; history < fleet->histories + fleet->count; history++) {
         const Summary *last = history->nights.count ? &LAST(history->nights) : NULL;
         if (!last || last->damage)
-            table_row(doc, table,
-                      STRINGS(history->name, last ? "damaged" : "stale", NULL,
-                              last ? "the last night can't be opened" : "the history has no nights", NULL));
+            PUSH(a, rows,
+                 (StateRow){.status = STATUS_INCONCLUSIVE,
+                            .name = history->name,
+                            .state = last ? "damaged" : "stale",
+                            .cause = last ? "the last night can't be opened" : "the history has no nights"});
     }
+    return rows;
+}
+
+static void add_states(Document *doc, const Fleet *fleet) {
+    Arena *a = doc->arena;
+    StateRows rows = state_rows(a, fleet);
+    size_t bad = 0;
+    EACH (row, rows)
+        bad += row->status != STATUS_OK;
+    doc_text(doc, TITLE, "%zu of %zu need%s attention", bad, rows.count, bad == 1 ? "s" : "");
+    Table *table =
+        doc_table(doc, "llrlr", STRINGS("Machine and series", "State", "Since", "Cause", "Last night"));
+    Pairs said = {0};
+    for (size_t i = 0; i < COUNT(statuses_worst_first); i++)
+        EACH (row, rows) {
+            if (row->status != statuses_worst_first[i])
+                continue;
+            const char *first = row->cause ? pair_value(said, row->cause) : NULL;
+            if (row->cause && !first)
+                PUSH(a, said, (Pair){row->cause, row->name});
+            table_row(doc, table,
+                      STRINGS(row->name, row->state, row->since,
+                              first ? format(a, "as for %.*s", (int)strcspn(first, ":"), first) : row->cause,
+                              row->last_night));
+            LAST(table->rows).link = row->link;
+        }
 }
 
 // A request that was mistyped is never made again, so no later night can end its failure.
@@ -131,25 +183,16 @@ static const char *fact_of(const FleetSeries *series, FactKind kind) {
     return NULL;
 }
 
-static void add_machines(Document *doc, const Fleet *fleet) {
+static void add_machine(Document *doc, const FleetSeries *series) {
     Arena *a = doc->arena;
-    Table *table = NULL;
-    EACH (series, fleet->series) {
-        const Night *night = latest_sound(series);
-        if (series->superseded || series->sample->failure)
-            continue;
-        if (!table)
-            table = doc_table(doc, "lllllr",
-                              STRINGS("Machine and plan", "Chip", "Host OS", "Guest OS",
-                                      "Latest unlocked speeds", "Smallest visible fall"));
-        double fall = night->comparison->smallest_fall;
-        table_row(doc, table,
-                  STRINGS(format(a, "%s: %s", series->history->name, series->sample->plan),
-                          series->sample->chip, fact_of(series, FACT_HOST_OS), fact_of(series, FACT_GUEST_OS),
-                          speeds_of(a, night->summary), fall > 0 ? format(a, "%.0f%%", 100 * fall) : NULL));
-        if (series->history->has_page)
-            LAST(table->rows).link = url_encoded(a, path_join(a, series->history->link, HISTORY_PAGE));
-    }
+    const Night *night = latest_sound(series);
+    double fall = night->comparison->smallest_fall;
+    if (!series->sample->failure)
+        doc_text(
+            doc, PARAGRAPH, "Host %s, guest %s. Latest unlocked speeds: %s.%s",
+            or_else(fact_of(series, FACT_HOST_OS), "unknown"),
+            or_else(fact_of(series, FACT_GUEST_OS), "unknown"), or_else(speeds_of(a, night->summary), "none"),
+            fall > 0 ? format(a, " The smallest fall that this series can see is %.0f%%.", 100 * fall) : "");
 }
 
 // Whether the night has the last word on its incident.
@@ -158,15 +201,14 @@ static bool closes_incident(const FleetSeries *series, const Night *night) {
 }
 
 // The newest first.
-static void add_incidents(Document *doc, const FleetSeries *series, bool past) {
-    Arena *a = doc->arena;
+static void add_past_incidents(Document *doc, const FleetSeries *series) {
     for (size_t i = series->nights.count; i-- > 0;) {
         const Incident *incident = series->nights.at[i].comparison->incident;
-        if (!closes_incident(series, &series->nights.at[i]) || (incident->end != NULL) != past)
+        if (!closes_incident(series, &series->nights.at[i]) || !incident->end)
             continue;
-        doc_text(doc, HEADING, "%s incident: %s, %s", incident->end ? "Past" : "Open", series->history->name,
-                 series_name(a, series));
-        doc_lines(doc, BULLETS, incident_lines(a, incident));
+        doc_text(doc, HEADING, "Past incident: %s, %s", series->history->name,
+                 series_name(doc->arena, series));
+        doc_lines(doc, BULLETS, incident_lines(doc->arena, incident, false));
     }
 }
 
@@ -210,10 +252,16 @@ static void add_trends(Document *doc, const FleetSeries *series) {
         add_trend_row(doc, table, series, *figure);
 }
 
-static void add_series(Document *doc, const FleetSeries *series) {
+// In a fleet, each machine's own page has the rest.
+static void add_series(Document *doc, const FleetSeries *series, bool in_fleet) {
     Arena *a = doc->arena;
     doc_text(doc, HEADING, "%s: %s", series->history->name, series_name(a, series));
+    if (open_incident(series))
+        doc_lines(doc, BULLETS, incident_lines(a, open_incident(series), true));
+    add_machine(doc, series);
     add_trends(doc, series);
+    if (in_fleet)
+        return;
     Strings changes = {0};
     EACH (night, series->nights)
         if (night->comparison->changed.count)
@@ -221,7 +269,7 @@ static void add_series(Document *doc, const FleetSeries *series) {
                  format(a, "Change %zu, at %s: %s", changes.count + 1, night_date(a, night->summary),
                         join(a, difference_lines(a, night->comparison->changed), "; ")));
     doc_lines(doc, BULLETS, changes);
-    add_incidents(doc, series, true);
+    add_past_incidents(doc, series);
     doc_text(doc, HEADING, "Nights of %s: %s", series->history->name, series->sample->plan);
 
     size_t first = series->nights.count > LISTED_NIGHTS ? series->nights.count - LISTED_NIGHTS : 0;
@@ -233,7 +281,7 @@ static void add_series(Document *doc, const FleetSeries *series) {
         const Comparison *c = night->comparison;
         table_row(doc, table,
                   STRINGS(night->summary->failure ? night_date(a, night->summary) : night->summary->name,
-                          outcome_names[c->outcome],
+                          night_state(night),
                           format(a, "%s; %s", verdict_word(night->summary),
                                  c->is_anchor && !c->status ? "the baseline starts here" : headline(a, c))));
         LAST(table->rows).link = night_link(a, series->history, night->summary);
@@ -268,16 +316,18 @@ static void put_night(Arena *a, Json *object, const History *history, Night nigh
     put_comparison(a, put_object(object, "comparison"), night.comparison);
 }
 
-static void add_csv_night(Buffer *b, const History *history, Night night) {
-    Arena *a = b->arena;
+static void add_csv_night(RunsCsv *csv, const History *history, Night night) {
+    Arena *a = csv->text.arena;
     const Summary *s = night.summary;
     for (size_t i = 0; i == 0 || i < s->figures.count; i++) {
         Figure figure = s->figures.count ? s->figures.at[i] : (Figure){.median = no_estimate};
-        add_csv_row(b, STRINGS(s->name, s->damage ? NULL : utc_time(a, s->began), s->chip, s->model_label,
-                               verdict_word(s), outcome_names[night.comparison->outcome], figure.workload,
-                               figure.arm, figure.unit, csv_number(a, figure.median.value),
-                               csv_number(a, figure.median.low), csv_number(a, figure.median.high),
-                               history->name));
+        runs_csv_add(csv,
+                     STRINGS(s->name, s->damage ? NULL : utc_time(a, s->began), s->chip, s->model_label,
+                             verdict_word(s), outcome_names[night.comparison->outcome], figure.workload,
+                             figure.arm, figure.unit, csv_number(a, figure.median.value),
+                             csv_number(a, figure.median.low), csv_number(a, figure.median.high),
+                             history->name),
+                     s->origin);
     }
 }
 
@@ -302,8 +352,8 @@ static void put_series(Arena *a, Json *object, const Fleet *fleet, const FleetSe
 void add_history_data(Document *doc, const Fleet *fleet) {
     Arena *a = doc->arena;
     Json *root = new_object(a), *states = put_array(root, "series"), *nights = put_array(root, "nights");
-    Buffer csv = {.arena = a};
-    buffer_add(&csv, "night,created,chip,model,verdict,outcome,workload,arm,unit,median,low,high,machine\n");
+    RunsCsv csv = runs_csv_begin(
+        a, "night,created,chip,model,verdict,outcome,workload,arm,unit,median,low,high,machine");
     EACH (series, fleet->series)
         put_series(a, put_object(states, NULL), fleet, series);
     for (const History *history = fleet->histories; history < fleet->histories + fleet->count; history++)
@@ -313,28 +363,23 @@ void add_history_data(Document *doc, const Fleet *fleet) {
             add_csv_night(&csv, history, night);
         }
     doc->json = root;
-    doc->csv = csv.data;
+    doc->csv = csv.text.data;
 }
 
 Document history_document(Arena *a, const Fleet *fleet) {
     Document doc = {.arena = a, .title = HISTORY_TITLE};
     Strings damaged = {0};
-    size_t nights = 0;
     for (const History *history = fleet->histories; history < fleet->histories + fleet->count; history++)
-        EACH (night, history->nights) {
-            nights++;
+        EACH (night, history->nights)
             if (night->damage)
                 PUSH(a, damaged, format(a, "%s is damaged: %s", night->name, night->damage));
-        }
-    doc_text(&doc, TITLE, "History of %zu night%s", nights, plural(nights));
     add_states(&doc, fleet);
     EACH (series, fleet->series)
         add_how_to_drop(&doc, series);
-    add_machines(&doc, fleet);
-    EACH (series, fleet->series)
-        add_incidents(&doc, series, false);
     doc_lines(&doc, BULLETS, damaged);
-    EACH (series, fleet->series)
-        add_series(&doc, series);
+    for (size_t i = 0; i < COUNT(statuses_worst_first); i++)
+        EACH (series, fleet->series)
+            if (series->status == statuses_worst_first[i])
+                add_series(&doc, series, fleet->count > 1);
     return doc;
 }

@@ -56,21 +56,23 @@ static const char *how_to_settle(Arena *a, const Step *step) {
                   shell_quoted(a, or_else(step->before->path, step->before->name)));
 }
 
-static void add_step_lines(Arena *a, Strings *lines, const Step *step, const char *lead, bool is_open) {
+static void add_step_lines(Arena *a, Strings *lines, const Step *step, const char *lead, bool is_open,
+                           bool is_said) {
     const char *what =
         step->reason ? describe(a, step->reason) : format(a, "%s in speed", change_text(a, step->size));
-    PUSH(a, *lines, format(a, "%s: %s.", lead, what));
+    if (!is_said)
+        PUSH(a, *lines, format(a, "%s: %s.", lead, what));
     if (step_is_mishap(step) || !step->before)
         return;
-    if (step->culprit)
+    if (step->culprit && !is_said)
         PUSH(a, *lines,
              format(a, "Only one change on that night can be the cause: %s.",
                     difference_line(a, step->culprit)));
-    else if (step->changed.count)
+    else if (!step->culprit && step->changed.count)
         PUSH(a, *lines,
              format(a, "No single change can be named as the cause. These changed on that night: %s.",
                     listed(a, step->changed)));
-    else
+    else if (!is_said)
         PUSH(a, *lines, "Nothing on record changed on that night.");
     if (step->outcome == REGRESSED)
         PUSH(a, *lines, layers[step->layer].sentence);
@@ -78,7 +80,7 @@ static void add_step_lines(Arena *a, Strings *lines, const Step *step, const cha
         PUSH(a, *lines, how_to_settle(a, step));
 }
 
-Strings incident_lines(Arena *a, const Incident *incident) {
+Strings incident_lines(Arena *a, const Incident *incident, bool cause_is_said) {
     Strings lines = {0};
     EACH (step, incident->steps) {
         const char *date = night_date(a, step->night);
@@ -86,7 +88,7 @@ Strings incident_lines(Arena *a, const Incident *incident) {
                        step == incident->steps.at ? format(a, "Since %s (%zu bad night%s)", date,
                                                            incident->nights, plural(incident->nights))
                                                   : format(a, "A further step on %s", date),
-                       !incident->end);
+                       !incident->end, cause_is_said && incident->steps.count == 1);
     }
     if (incident->since.count)
         PUSH(a, lines, format(a, "Changed since, with the same outcome: %s.", listed(a, incident->since)));

@@ -7,8 +7,9 @@
 const char *night_date(Arena *a, const Summary *night);
 // What is to blame, in few words.
 const char *incident_cause(Arena *a, const Incident *incident);
-// Since when, what changed then, where the fault lies, and what has changed since.
-Strings incident_lines(Arena *a, const Incident *incident);
+// Since when, what changed then, where the fault lies, and what has changed since. `cause_is_said` leaves out
+// what a headline has.
+Strings incident_lines(Arena *a, const Incident *incident, bool cause_is_said);
 void put_incident(Arena *a, Json *object, const Incident *incident);
 // Each as "what: before -> now".
 Strings difference_lines(Arena *a, Differences differences);

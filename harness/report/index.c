@@ -6,24 +6,30 @@
 #include "render/document.h"
 #include "render/formats.h"
 #include "report/json.h"
+#include "report/map.h"
 #include "report/table.h"
 #include "report/wording.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 // What others have published for TinyLlama 1.1B Q4_K_M, in tokens/s.
 static const struct {
-    const char *source, *chip, *method;
+    const char *source, *chip, *host_os, *guest_os, *method;
     PublishedRow rows[2];
 } others[] = {
     {"metaspartan/lunchpail, 2026-08-11",
      "Apple M1 Ultra",
+     "27.0",
+     "26.5.2",
      "host 27.0, guest 26.5.2, b10359, means of 3",
      {{"pp512", {[STOCK] = 396.8, [UNLOCKED] = 5122.0, [HOST] = 5163.8}},
       {"tg128", {[STOCK] = 8.06, [UNLOCKED] = 167.4, [HOST] = 250.9}}}},
     {"veertuinc/anka-metal-unlock",
      "Apple M3 Pro",
+     NULL,
+     "26.4.1",
      "guest 26.4.1, b10360, 8 threads, one sample",
      {{"pp64", {[STOCK] = 9.26, [UNLOCKED] = 1921.75, [HOST] = 1981.53}},
       {"tg32", {[STOCK] = 0.14, [UNLOCKED] = 139.59, [HOST] = 151.02}}}},
@@ -41,6 +47,17 @@ static void add_row(Document *doc, Table *table, const char *run, const Publishe
               STRINGS(run, row->workload, figure_text(a, medians[UNLOCKED]),
                       ratio_text(a, medians[UNLOCKED] / medians[STOCK]),
                       percent_text(a, medians[UNLOCKED] / medians[HOST]), source));
+}
+
+// Such as "TinyLlama 11.1x and 16.4x", for reading a prompt and for generating.
+static const char *gains_text(Arena *a, double reading, double generating) {
+    return isnan(reading + generating) ? NULL : format(a, "TinyLlama %.1fx and %.1fx", reading, generating);
+}
+
+static const char *published_gains(Arena *a, const char *source, const PublishedRow *rows) {
+    return format(a, "reported by %.*s: %s", (int)strcspn(source, "/,"), source,
+                  gains_text(a, rows[0].medians[UNLOCKED] / rows[0].medians[STOCK],
+                             rows[1].medians[UNLOCKED] / rows[1].medians[STOCK]));
 }
 
 static void add_cuas(Document *doc, Json *list, Strings *chips) {
@@ -89,9 +106,9 @@ static void add_others(Document *doc, Json *list) {
 }
 
 // Only for the list of gaps. A chip that is not here is indexed like any other.
-static const char *const known_chips[] = {"M1",     "M1 Pro",   "M1 Max", "M1 Ultra", "M2",     "M2 Pro",
-                                          "M2 Max", "M2 Ultra", "M3",     "M3 Pro",   "M3 Max", "M3 Ultra",
-                                          "M4",     "M4 Pro",   "M4 Max", "M5",       "M5 Pro", "M5 Max"};
+static const char *const known_chips[] = {
+    "M1",     "M1 Pro",   "M1 Max", "M1 Ultra", "M2",     "M2 Pro", "M2 Max", "M2 Ultra", "M3", "M3 Pro",
+    "M3 Max", "M3 Ultra", "M4",     "M4 Pro",   "M4 Max", "M5",     "M5 Pro", "M5 Max",   "M6"};
 
 static const char *os_version(Arena *a, const Judgement *j, const char *name) {
     const Machine *machine = record_machine(j->record, name);
@@ -141,22 +158,73 @@ static const char *link_to(Arena *a, const IndexEntry *entry, const char *page) 
                                          : "/results.json");
 }
 
+static double speedup_of(const Summary *s, const char *workload) {
+    const Figure *figure = s->verdict == REJECTED ? NULL : summary_figure(s, workload, SPEEDUP);
+    return figure ? figure->median.value : NAN;
+}
+
+static void add_grid(Document *doc, IndexEntries entries, const char *page) {
+    static const Verdict worst_first[] = {REJECTED, PARTIAL, CERTIFIED};
+    Arena *a = doc->arena;
+    MapMarks marks = {0};
+    for (size_t i = 0; i < COUNT(worst_first); i++)
+        EACH (entry, entries) {
+            const Summary *s = &entry->summary;
+            bool is_tiny = equal(s->model_label, "tinyllama") && equal(s->engine, "llama-bench");
+            const char *gains =
+                is_tiny ? gains_text(a, speedup_of(s, "pp512"), speedup_of(s, "tg128")) : NULL;
+            if (s->verdict == worst_first[i])
+                PUSH(a, marks,
+                     (MapMark){s->chip, entry->host_os, entry->guest_os,
+                               format(a, "%s: %s", verdict_word(s), or_else(gains, s->plan)),
+                               link_to(a, entry, page)});
+        }
+    Plan tiny;
+    const Published *cuas = &tiny.published;
+    if (plan_load(a, "tinyllama", &tiny, &(Error){0}))
+        PUSH(a, marks,
+             (MapMark){cuas->chip, cuas->host_os, cuas->guest_os,
+                       published_gains(a, cuas->source, cuas->rows.at), NULL});
+    for (size_t i = 0; i < COUNT(others); i++)
+        PUSH(a, marks,
+             (MapMark){others[i].chip, others[i].host_os, others[i].guest_os,
+                       published_gains(a, others[i].source, others[i].rows), NULL});
+    map_add_grid(doc, marks);
+    doc_text(doc, PARAGRAPH,
+             "TinyLlama's two figures are the shim's speed-up for reading a prompt and for generating. What "
+             "is only reported has no bundle and no verdict.%s",
+             entries.count ? "" : " No bundle has been submitted yet.");
+}
+
+static bool is_same_subject(const Summary *one, const Summary *other) {
+    return equal(pair_value(one->traits, "model"), pair_value(other->traits, "model")) &&
+           equal(pair_value(one->traits, "engine"), pair_value(other->traits, "engine"));
+}
+
+static void add_speeds(Document *doc, IndexEntries entries, const char *page) {
+    Arena *a = doc->arena;
+    EACH (first, entries) {
+        TableEntries runs = {0};
+        EACH (entry, entries)
+            if (is_same_subject(&entry->summary, &first->summary) && entry->summary.verdict != REJECTED &&
+                entry->summary.figures.count)
+                PUSH(a, runs, (TableEntry){.summary = &entry->summary, .link = link_to(a, entry, page)});
+        if (runs.count && runs.at->summary == &first->summary)
+            map_add_speeds(doc, runs);
+    }
+}
+
 static void add_bundles(Document *doc, IndexEntries entries, const char *page) {
     Arena *a = doc->arena;
-    TableEntries runs = {0};
-    EACH (entry, entries)
-        PUSH(a, runs, (TableEntry){.summary = &entry->summary, .link = link_to(a, entry, page)});
-    add_side_by_side_runs(doc, runs);
     doc_text(doc, HEADING, "Bundles");
-    Table *table =
-        doc_table(doc, "llllll", STRINGS("Bundle", "Chip", "Verdict", "Kernels", "Shim", "Signer"));
+    Table *table = doc_table(doc, "lllll", STRINGS("Bundle", "Verdict", "Detail", "Shim", "Signer"));
     EACH (entry, entries) {
         const char *key = entry->signer.key
                               ? format(a, "key %.8s", or_else(text_after(entry->signer.key, "SHA256:"), "?"))
                               : "unsigned";
         table_row(doc, table,
-                  STRINGS(entry->summary.name, entry->summary.chip, verdict_word(&entry->summary),
-                          kernels_text(a, entry->summary.kernels),
+                  STRINGS(entry->summary.name, verdict_word(&entry->summary),
+                          or_else(describe(a, entry->summary.cause), kernels_text(a, entry->summary.kernels)),
                           entry->shim_sha256 ? format(a, "%.8s", entry->shim_sha256) : NULL,
                           or_else(entry->signer.principal, key)));
         LAST(table->rows).link = link_to(a, entry, page);
@@ -167,26 +235,29 @@ static Document index_document(Arena *a, IndexEntries entries, const char *page,
     Document doc = {.arena = a, .title = "Where the shim works"};
     Strings measured = {0}, gaps = {0};
     doc_text(&doc, TITLE, "%s", doc.title);
-    doc_text(&doc, PARAGRAPH,
-             INDEX_MARK " from each bundle's raw data. A signature shows who sealed a bundle, not that its "
-                        "measurements are true.");
     Json *bundles = put_array(root, "bundles");
     EACH (entry, entries) {
         put_copy(bundles, NULL, entry->json);
         PUSH(a, measured, entry->summary.chip);
     }
+    add_grid(&doc, entries, page);
+    size_t gaps_at = doc.blocks.count;
+    doc_add(&doc, (Block){.kind = PARAGRAPH}); // the gaps are only known at the end
+    add_speeds(&doc, entries, page);
     if (entries.count)
         add_bundles(&doc, entries, page);
-    else
-        doc_text(&doc, PARAGRAPH, "No bundle has been submitted yet.");
     add_cuas(&doc, put_array(root, "published"), &measured);
     add_others(&doc, put_array(root, "published_by_others"));
     for (size_t i = 0; i < COUNT(known_chips); i++)
         if (!has_string(measured, format(a, "Apple %s", known_chips[i])))
             PUSH(a, gaps, known_chips[i]);
     put_strings(root, "unmeasured", gaps);
-    doc_text(&doc, HEADING, "Chips that nobody has measured");
-    doc_text(&doc, PARAGRAPH, "%s.", gaps.count ? join(a, gaps, ", ") : "None that this release knows of");
+    doc.blocks.at[gaps_at].text =
+        format(a, "Chips that nobody has measured: %s.",
+               gaps.count ? join(a, gaps, ", ") : "none that this release knows of");
+    doc_text(&doc, PARAGRAPH,
+             INDEX_MARK " from each bundle's raw data. A signature shows who sealed a bundle, not that its "
+                        "measurements are true.");
     return doc;
 }
 

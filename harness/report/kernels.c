@@ -37,12 +37,16 @@ static void add_table(Document *doc, const Judgement *j, const char *title) {
 
 void kernels_add_grid(Document *doc, const Judgement *j) {
     Arena *a = doc->arena;
-    Strings titles = {0}, reasons = {0}, lines = {0};
+    Strings titles = {0};
     EACH (kernel, j->kernels)
         place_among(a, &titles, kernel->worst.cell->table);
     EACH (title, titles)
         add_table(doc, j, *title);
-    // Kernels with one reason share a line.
+}
+
+void kernels_add_reasons(Document *doc, const Judgement *j) {
+    Arena *a = doc->arena;
+    Strings reasons = {0}, lines = {0};
     EACH (kernel, j->kernels)
         if (kernel->worst.reason)
             place_among(a, &reasons, describe(a, kernel->worst.reason));

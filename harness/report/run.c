@@ -2,20 +2,17 @@
 #include "report/run.h"
 
 #include "base/clock.h"
-#include "base/encoding.h"
-#include "bundle/private_words.h"
 #include "compare/published.h"
 #include "engine/engine.h"
-#include "engine/plan_reading.h"
 #include "judge/checks.h"
 #include "judge/judgement.h"
-#include "plan/workloads.h"
 #include "render/document.h"
 #include "report/chart.h"
 #include "report/comparison.h"
-#include "report/csv.h"
 #include "report/json.h"
 #include "report/kernels.h"
+#include "report/repeat.h"
+#include "report/table.h"
 #include "report/wording.h"
 
 #include <math.h>
@@ -63,12 +60,14 @@ static const char *ratio_interval(Arena *a, Estimate e) {
     return range_text(a, ratio_text(a, e.low), ratio_text(a, e.high));
 }
 
-static void add_results(Document *doc, const Judgement *j) {
+static void add_results(Document *doc, const Judgement *j, bool is_brief) {
     Arena *a = doc->arena;
     Table *table = NULL, *extras = NULL;
     Strings lower_is_better = {0};
     if (j->kernels.count) {
-        kernels_add_grid(doc, j);
+        if (!is_brief)
+            kernels_add_grid(doc, j);
+        kernels_add_reasons(doc, j);
         return;
     }
     EACH (workload, j->workloads) {
@@ -83,12 +82,13 @@ static void add_results(Document *doc, const Judgement *j) {
         table_row(doc, table,
                   STRINGS(workload->name, workload->unit, median_of(a, workload, HOST),
                           median_of(a, workload, STOCK), median_of(a, workload, UNLOCKED),
-                          ratio_text(a, speedup.value), ratio_interval(a, speedup),
+                          ratio_text(a, speedup.value),
+                          is_brief ? short_interval(a, speedup, 1) : ratio_interval(a, speedup),
                           percent_text(a, unlocked ? unlocked->over_host.value : NAN)));
         if (workload->lower_is_better)
             PUSH(a, lower_is_better, workload->name);
     }
-    if (lower_is_better.count)
+    if (lower_is_better.count && !is_brief)
         doc_text(doc, PARAGRAPH, "Lower is better for: %s. A speed-up above 1 is always a gain.",
                  join(a, lower_is_better, ", "));
     EACH (workload, j->workloads)
@@ -113,8 +113,7 @@ static void add_results(Document *doc, const Judgement *j) {
         doc_text(doc, PARAGRAPH, "No trial gave a result.");
 }
 
-// NULL unless the plan has published figures that this run could speak to.
-static const Comparison *against_published(const Judgement *j) {
+const Comparison *against_published(const Judgement *j) {
     if (!j->plan->published.source || j->verdict == REJECTED || j->plan->rehearsal)
         return NULL;
     Comparison *c = NEW(j->arena, Comparison, 1);
@@ -122,13 +121,13 @@ static const Comparison *against_published(const Judgement *j) {
     return c;
 }
 
-static bool is_new_result(const Comparison *published) {
-    return published->reason && published->reason->reason == PUBLISHED_OTHER_CHIP;
+bool is_new_result(const Comparison *published) {
+    return published && published->reason && published->reason->reason == PUBLISHED_OTHER_CHIP;
 }
 
 static void add_standing(Document *doc, const Comparison *published, const char *path) {
     Arena *a = doc->arena;
-    if (published && is_new_result(published))
+    if (is_new_result(published))
         doc_banner(doc, "a new result",
                    format(a, "%s. To share it%s", headline(a, published),
                           path ? format(a, ": metalproof submit %s", shell_quoted(a, path))
@@ -138,21 +137,27 @@ static void add_standing(Document *doc, const Comparison *published, const char 
                    format(a, "%s (%s)", headline(a, published), published->against));
 }
 
+static const char *what_was_covered(const Judgement *j) {
+    Arena *a = j->arena;
+    const Pin *build = record_any_pin(j->record, "build");
+    const char *profile = profile_name(&j->plan->core[UNLOCKED].shim);
+    return format(a, "%s; build %s%s%s",
+                  j->record->imported ? "imported"
+                  : j->kernels.count  ? format(a, "no speed was measured; %s profile", profile)
+                                      : format(a, "medians of %d round%s; %s profile", j->plan->rounds,
+                                               plural((size_t)j->plan->rounds), profile),
+                  or_else(j->build, build && build->start ? format(a, "%.12s", build->start) : "unknown"),
+                  build_label(j) ? format(a, " (%s)", build_label(j)) : "",
+                  j->verdict != CERTIFIED && output_words(j) ? format(a, "; output %s", output_words(j))
+                                                             : "");
+}
+
 static void add_headline(Document *doc, const Judgement *j, const Comparison *published, const char *path) {
     Arena *a = doc->arena;
-    const Pin *build = record_any_pin(j->record, "build");
     doc_add(doc, (Block){.kind = BANNER, .label = verdict_names[j->verdict], .text = verdict_sentence(j)});
     add_standing(doc, published, path);
     doc_text(doc, TITLE, "%s", doc->title);
-    doc_text(doc, PARAGRAPH, "%s; %s; build %s%s%s", utc_time(a, j->record->began),
-             j->record->imported ? "imported"
-             : j->kernels.count
-                 ? format(a, "no speed was measured; %s profile", profile_name(&j->plan->core[UNLOCKED].shim))
-                 : format(a, "medians of %d round%s; %s profile", j->plan->rounds,
-                          plural((size_t)j->plan->rounds), profile_name(&j->plan->core[UNLOCKED].shim)),
-             or_else(j->build, build && build->start ? format(a, "%.12s", build->start) : "unknown"),
-             build_label(j) ? format(a, " (%s)", build_label(j)) : "",
-             j->verdict != CERTIFIED && output_words(j) ? format(a, "; output %s", output_words(j)) : "");
+    doc_text(doc, PARAGRAPH, "%s; %s", utc_time(a, j->record->began), what_was_covered(j));
     Strings tiles = {0};
     EACH (workload, j->workloads) {
         const ArmFigure *unlocked = figure_of(workload, UNLOCKED);
@@ -185,11 +190,48 @@ void add_summary(Document *doc, const Judgement *j, const char *path) {
     doc->title = title_of(j);
     doc->json = results_json(j);
     add_headline(doc, j, published, path);
-    add_results(doc, j);
+    add_results(doc, j, false);
     add_checks(doc, j);
     if (published && !is_new_result(published))
         add_changes(doc, published);
     add_time_spent(doc, j);
+}
+
+// One line for the checks that passed, and one for each that did not.
+static void add_checks_briefly(Document *doc, const Judgement *j) {
+    Arena *a = doc->arena;
+    Strings faults = {0};
+    size_t passed = 0, notes = describe_all(a, j->notes).count;
+    EACH (result, j->checks) {
+        const Finding *found = &result->finding;
+        bool is_cause = found == j->cause || (j->cause && found == j->cause->cause);
+        passed += found->status == PASSED;
+        if (found->status != PASSED && found->status != SKIPPED)
+            PUSH(a, faults,
+                 format(a, "%s %s: %s", result->check->id, found->status == FAILED ? "fails" : "is unknown",
+                        is_cause ? "as the verdict says" : describe(a, found)));
+    }
+    doc_text(doc, PARAGRAPH, "%s%zu check%s passed, for %s: %s.%s", faults.count ? "" : "All ", passed,
+             plural(passed), j->plan->name, what_was_covered(j),
+             notes ? format(a, " The report has %zu note%s.", notes, plural(notes)) : "");
+    doc_lines(doc, BULLETS, faults);
+    if (faults.count)
+        doc_attach(doc);
+}
+
+void add_brief(Document *doc, const Judgement *j, bool with_results, bool with_standing) {
+    const Comparison *published = with_standing ? against_published(j) : NULL;
+    doc->title = title_of(j);
+    doc->json = results_json(j);
+    doc_banner(doc, verdict_names[j->verdict], verdict_sentence(j));
+    if (published) {
+        doc_banner(doc, is_new_result(published) ? "a new result" : outcome_names[published->outcome],
+                   headline(doc->arena, published));
+        doc_attach(doc);
+    }
+    if (with_results)
+        add_results(doc, j, true);
+    add_checks_briefly(doc, j);
 }
 
 static void add_samples(Document *doc, const Judgement *j) {
@@ -338,106 +380,6 @@ const char *command_line(Arena *a, Strings env, Strings argv) {
                   shell_line(a, argv));
 }
 
-static const char *file_name(const Judgement *j, const char *key) {
-    const Pin *pin = record_any_pin(j->record, key);
-    const char *place = member_text(member(j->plan->source, "places"), key);
-    if (place && !starts_with(place, "../"))
-        return place;
-    return pin && pin->files.count ? pin->files.at[0].key : key;
-}
-
-static void add_plan_options(const Judgement *j, Strings *words) {
-    Arena *a = j->arena;
-    const Plan *plan = j->plan;
-    Strings workloads = {0};
-    EACH (workload, plan->workloads)
-        if (workload->prompt || workload->generate)
-            PUSH(a, workloads,
-                 replace_all(a, workload_name(a, workload->prompt, workload->generate, workload->depth), " ",
-                             ""));
-    if (workloads.count)
-        push_all(a, words, STRINGS("--workloads", join(a, workloads, ",")));
-    if (engine_of(plan)->serves)
-        push_all(a, words, STRINGS("--serve", plan->runner));
-    if (plan->build && record_any_pin(j->record, "build") && *plan->build == 'b')
-        push_all(a, words, STRINGS("--build", plan->build));
-    if (engine_of(plan)->serves && pair_value(plan->files, "image"))
-        push_all(a, words, STRINGS("--image", file_name(j, "image")));
-    if (!plan->core[UNLOCKED].shim.native)
-        push_all(a, words, STRINGS("--profile", "published"));
-}
-
-const char *request_line(const Judgement *j) {
-    Arena *a = j->arena;
-    const Plan *plan = j->plan;
-    const Machine *guest = record_guest(j->record);
-    Strings words = {0};
-    push_all(a, &words, STRINGS("metalproof", "run"));
-    if (among(plan->name, BUILTIN_PLANS)) {
-        PUSH(a, words, plan->name);
-    } else if (!engine_of(plan)->folder_layout) {
-        PUSH(a, words, plan->model ? file_name(j, "model") : "MODEL.gguf");
-        add_plan_options(j, &words);
-    }
-    if (plan->rehearsal)
-        PUSH(a, words, "--rehearsal");
-    else
-        push_all(a, &words,
-                 STRINGS("--guest", format(a, "%s:VM", or_else(guest ? guest->manager : NULL, "lume"))));
-    EACH (variable, plan->core[STOCK].env)
-        push_all(a, &words, STRINGS("--env", format(a, "%s=%s", variable->key, variable->value)));
-    const FolderLayout *layout =
-        engine_of(plan)->folder_layout ? engine_of(plan)->folder_layout(plan) : &(FolderLayout){0};
-    if (layout->real_home)
-        PUSH(a, words, "--real-home");
-    if (plan->command.count)
-        PUSH(a, words, "--");
-    EACH (word, plan->command) {
-        PUSH(a, words, *word);
-        EACH (file, plan->files)
-            LAST(words) = replace_all(a, LAST(words), format(a, "{%s}", file->key), file_name(j, file->key));
-    }
-    return printable(a, format(a, "%s%s", shell_line(a, words), layout->input ? " <INPUT" : ""));
-}
-
-const char *next_step(const Judgement *j, const char *path, bool can_serve) {
-    Arena *a = j->arena;
-    const char *bundle = shell_quoted(a, path);
-    const Comparison *published = against_published(j);
-    if (j->not_needed && (j->verdict == CERTIFIED || j->shim_failed))
-        return format(a, "run your work without the shim. To tell others: metalproof submit %s", bundle);
-    if (j->verdict == CERTIFIED && can_serve && !(published && is_new_result(published)))
-        return format(a, "serve it: metalproof serve %s", bundle);
-    if (j->verdict == CERTIFIED || (j->shim_failed && !j->plan->rehearsal))
-        return format(a, "share this %s: metalproof submit %s",
-                      j->shim_failed ? "failure of the shim" : "result", bundle);
-    if (j->noise)
-        return format(a, "quit other programs and VMs, let the Mac cool, then: metalproof run %s", bundle);
-    const CheckResult *first = NULL;
-    bool left_out = false;
-    EACH (result, j->checks) {
-        left_out |= first_fault(result, NOT_ASKED) != NULL;
-        bool is_worse = first_fault(result, ADVERSE) ? !first || !first_fault(first, ADVERSE)
-                                                     : !first && first_fault(result, NOT_SHOWN);
-        if (j->verdict == REJECTED ? &result->finding == j->cause : is_worse)
-            first = result;
-    }
-    // A run of the bundle would repeat the arguments, which may be the cause.
-    if (first && engine_of(j->plan)->serves && j->plan->command.count)
-        return format(
-            a, "%s; change any argument of the server's that the check names, then run your command again",
-            first->check->remedy);
-    if (first)
-        return format(a, "%s, then: metalproof run %s", first->check->remedy, bundle);
-    bool is_timed = !engine_of(j->plan)->is_untimed;
-    bool is_short = !plan_role(j->plan, UNLOCKED) || !plan_role(j->plan, HOST) ||
-                    (is_timed && (j->plan->rounds < MIN_PROCESSES || !plan_role(j->plan, STOCK)));
-    if (left_out && is_short)
-        return format(a, "measure all that a certificate needs: metalproof run %s --arms %s", bundle,
-                      is_timed ? "stock,unlocked,host --rounds 3" : "unlocked,host");
-    return "change the setting that the first line names, and measure again";
-}
-
 static void add_reproduction(Document *doc, const Judgement *j) {
     Arena *a = doc->arena;
     doc_text(doc, HEADING, "Check and reproduce");
@@ -450,22 +392,19 @@ static void add_reproduction(Document *doc, const Judgement *j) {
         return;
     doc_text(doc, PARAGRAPH, "To measure it again, on the machine that sealed it:");
     doc_lines(doc, CODE, copy_strings(a, STRINGS("metalproof run . --out ../again")));
-    const char *line = request_line(j);
-    bool has_gaps = contains(line, SECRET_MARK) || contains(line, WITHHELD_MARK);
-    doc_text(doc, PARAGRAPH, "On any other, once you have read this line%s:",
-             has_gaps ? " and filled in each value that it marks as left out" : "");
-    doc_lines(doc, CODE, copy_strings(a, STRINGS(line)));
+    doc_text(doc, PARAGRAPH, "On any other, once you have read these lines:");
+    doc_lines(doc, CODE, repeat_commands(j));
+    doc_lines(doc, BULLETS, repeat_remarks(j));
 }
 
 Document run_document(const Judgement *j) {
     Document doc = {.arena = j->arena, .title = title_of(j), .json = results_json(j)};
-    doc.csv = j->kernels.count ? kernels_csv(j) : results_csv(j);
     bool any = false;
     EACH (workload, j->workloads)
         any |= workload->arms.count > 0;
     const Comparison *published = against_published(j);
     add_headline(&doc, j, published, NULL);
-    add_results(&doc, j);
+    add_results(&doc, j, false);
     if (any) {
         bool tokens =
             starts_with(j->workloads.at[0].name, "pp") || starts_with(j->workloads.at[0].name, "tg");

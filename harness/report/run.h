@@ -1,16 +1,18 @@
 // What is said about one judged run. Results belong to the judgement's arena.
 #pragma once
 
-#include "judge/judgement.h"
+#include "compare/comparison.h"
 #include "render/document.h"
 
 // The command as a user could type it.
 const char *command_line(Arena *a, Strings env, Strings argv);
-// A `metalproof run` that asks for the same work, as far as the bundle shows it. Files have their bare names.
-const char *request_line(const Judgement *j);
-// What to do after a run that is sealed at `path`, in one line.
-const char *next_step(const Judgement *j, const char *path, bool can_serve);
-// The verdict, the table, the checks and the notes. With the bundle's `path`, also the
+// NULL unless the plan has published figures that this run could speak to.
+const Comparison *against_published(const Judgement *j);
+// Whether that comparison, which may be NULL, is for another chip.
+bool is_new_result(const Comparison *published);
+// The verdict, the table, and the checks that did not pass. The standing is against the published figures.
+void add_brief(Document *doc, const Judgement *j, bool with_results, bool with_standing);
+// The verdict, the table, every check and the notes. With the bundle's `path`, also the
 // comparison with the plan's published figures.
 void add_summary(Document *doc, const Judgement *j, const char *path);
 // The summary, and everything else that is known of the run.

@@ -3,6 +3,7 @@
 #include "base/csv.h"
 #include "base/json_write.h"
 #include "report/chart.h"
+#include "report/csv.h"
 #include "report/json.h"
 #include "report/wording.h"
 
@@ -24,7 +25,7 @@ static const char *traits_text(Arena *a, TableEntries entries, const Summary *su
 }
 
 // Runs that nothing else tells apart go by their names too.
-static Strings labels_of(Arena *a, TableEntries entries) {
+Strings labels_of(Arena *a, TableEntries entries) {
     Strings traits = {0}, labels = {0};
     for (size_t i = 0; i < entries.count; i++) {
         const Summary *s = entries.at[i].summary;
@@ -65,20 +66,36 @@ static bool has_workload(const Summary *summary, const char *workload) {
     return false;
 }
 
-static const char *short_interval(Arena *a, Estimate estimate, double scale) {
+const char *short_interval(Arena *a, Estimate estimate, double scale) {
     int decimals = scale * estimate.high < 10 ? 2 : 1;
     return isnan(estimate.low)
                ? NULL
                : format(a, "%.*f-%.*f", decimals, scale * estimate.low, decimals, scale * estimate.high);
 }
 
-static void add_workload(Document *doc, TableEntries entries, Strings labels, const Figure *figure) {
+// Above 1 is faster than the first run that has the workload.
+static double over_first(const Summary *s, const Summary *first, const Figure *figure) {
+    double ratio = median_of(s, figure->workload, role_names[UNLOCKED]).value /
+                   median_of(first, figure->workload, role_names[UNLOCKED]).value;
+    return figure->lower_is_better ? 1 / ratio : ratio;
+}
+
+// `owner` is the first run that has the workload.
+static void add_workload(Document *doc, TableEntries entries, Strings labels, const Summary *owner,
+                         const Figure *figure) {
     Arena *a = doc->arena;
     const char *workload = figure->workload;
     BarGroups bars = {0};
     doc_text(doc, HEADING, "%s, unlocked%s", workload, figure->lower_is_better ? " (lower is better)" : "");
-    Table *table = doc_table(doc, "lrrrrrl",
-                             STRINGS("Run", figure->unit, "Speed-up", "95%", "Of host", "95%", "Verdict"));
+    // Between models, the sizes and the speeds say more than the intervals of the ratios.
+    bool models_differ = false;
+    EACH (entry, entries)
+        models_differ |= has_workload(entry->summary, workload) &&
+                         !equal(entry->summary->model_sha256, owner->model_sha256);
+    Table *table = doc_table(
+        doc, "lrrrrrl",
+        models_differ ? STRINGS("Run", "Size", figure->unit, "Of first", "Speed-up", "Of host", "Verdict")
+                      : STRINGS("Run", figure->unit, "Speed-up", "95%", "Of host", "95%", "Verdict"));
     for (size_t i = 0; i < entries.count; i++) {
         const Summary *s = entries.at[i].summary;
         if (!has_workload(s, workload))
@@ -88,10 +105,14 @@ static void add_workload(Document *doc, TableEntries entries, Strings labels, co
         for (Role role = STOCK; role < CORE_ARM_COUNT; role++)
             group.arms[role] = median_of(s, workload, role_names[role]);
         PUSH(a, bars, group);
+        const char *speed = figure_text(a, group.arms[UNLOCKED].value), *gain = ratio_text(a, speedup.value),
+                   *of_host = percent_text(a, share.value);
         table_row(doc, table,
-                  STRINGS(labels.at[i], figure_text(a, group.arms[UNLOCKED].value),
-                          ratio_text(a, speedup.value), short_interval(a, speedup, 1),
-                          percent_text(a, share.value), short_interval(a, share, 100), verdict_word(s)));
+                  models_differ
+                      ? STRINGS(labels.at[i], s->model_size > 0 ? human_size(a, s->model_size) : NULL, speed,
+                                ratio_text(a, over_first(s, owner, figure)), gain, of_host, verdict_word(s))
+                      : STRINGS(labels.at[i], speed, gain, short_interval(a, speedup, 1), of_host,
+                                short_interval(a, share, 100), verdict_word(s)));
         LAST(table->rows).link = entries.at[i].link;
     }
     doc_add(doc,
@@ -147,15 +168,15 @@ void add_side_by_side_runs(Document *doc, TableEntries entries) {
         EACH (figure, entry->summary->figures)
             if (!has_string(seen, figure->workload) && has_workload(entry->summary, figure->workload)) {
                 PUSH(a, seen, figure->workload);
-                add_workload(doc, entries, labels, figure);
+                add_workload(doc, entries, labels, entry->summary, figure);
             }
     add_kernels(doc, entries, labels);
     add_causes(doc, entries, labels);
 }
 
-static void add_data(Json *workloads, Buffer *csv, const Summary *s, const char *label,
+static void add_data(Json *workloads, RunsCsv *csv, TableEntries entries, const Summary *s, const char *label,
                      const Figure *figure) {
-    Arena *a = csv->arena;
+    Arena *a = csv->text.arena;
     Json *object = put_object(workloads, NULL);
     Strings row = {0};
     push_all(a, &row, STRINGS(s->name, label, verdict_word(s), figure->workload, figure->unit));
@@ -172,16 +193,22 @@ static void add_data(Json *workloads, Buffer *csv, const Summary *s, const char 
     const double ratios[] = {speedup.value, speedup.low, speedup.high, share.value, share.low, share.high};
     for (size_t i = 0; i < COUNT(ratios); i++)
         PUSH(a, row, csv_number(a, round(1e6 * ratios[i]) / 1e6));
-    PUSH(a, row, kernels_text(a, s->kernels));
-    add_csv_row(csv, row);
+    const TableEntry *first = entries.at;
+    while (first->summary != s && !has_workload(first->summary, figure->workload))
+        first++;
+    double relative = over_first(s, first->summary, figure);
+    put_rounded(object, "of_first", relative, 6);
+    push_all(a, &row,
+             STRINGS(kernels_text(a, s->kernels), csv_number(a, s->model_size > 0 ? s->model_size : NAN),
+                     csv_number(a, round(1e6 * relative) / 1e6)));
+    runs_csv_add(csv, row, s->origin);
 }
 
 Document table_document(Arena *a, TableEntries entries) {
     Json *root = new_object(a), *bundles = put_array(root, "bundles");
-    Buffer csv = {.arena = a};
-    buffer_add(&csv,
-               "bundle,label,verdict,workload,unit,stock,unlocked,host,speedup,speedup_low,speedup_high,of_"
-               "host,of_host_low,of_host_high,kernels\n");
+    RunsCsv csv = runs_csv_begin(
+        a, "bundle,label,verdict,workload,unit,stock,unlocked,host,speedup,speedup_low,speedup_high,of_"
+           "host,of_host_low,of_host_high,kernels,model_size,of_first");
     Strings labels = labels_of(a, entries);
     for (size_t i = 0; i < entries.count; i++) {
         const Summary *s = entries.at[i].summary;
@@ -190,19 +217,20 @@ Document table_document(Arena *a, TableEntries entries) {
         put_text(object, "label", labels.at[i]);
         put_text(object, "verdict", verdict_word(s));
         put_text(object, "cause", describe(a, s->cause));
+        put_number(object, "model_size", s->model_size > 0 ? s->model_size : NAN);
         put_pairs(object, "traits", s->traits);
         put_text(object, "kernels", kernels_text(a, s->kernels));
         Json *workloads = put_array(object, "workloads");
         EACH (figure, s->figures)
             if (figure == s->figures.at || !equal(figure->workload, figure[-1].workload))
-                add_data(workloads, &csv, s, labels.at[i], figure);
+                add_data(workloads, &csv, entries, s, labels.at[i], figure);
         if (!s->figures.count)
-            add_data(put_array(new_object(a), "none"), &csv, s, labels.at[i], &(Figure){0});
+            add_data(put_array(new_object(a), "none"), &csv, entries, s, labels.at[i], &(Figure){0});
     }
     Document doc = {.arena = a,
                     .title = format(a, "%zu runs side by side", entries.count),
                     .json = root,
-                    .csv = csv.data};
+                    .csv = csv.text.data};
     doc_text(&doc, TITLE, "%s", doc.title);
     add_side_by_side_runs(&doc, entries);
     return doc;

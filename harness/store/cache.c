@@ -57,7 +57,7 @@ bool cache_claim(Arena *a, const Cache *cache, const char *purpose, Error *err) 
     const char *claim =
         format(a, "process %d since %s, %s", (int)getpid(), utc_time(a, clock_wall()), purpose);
     if (ftruncate(fd, 0) != 0 || !write_all(fd, claim, strlen(claim)))
-        return FAIL(err, STATUS_SYSTEM, "cannot write %s: %s", path, strerror(errno));
+        return fail_on_path(err, STATUS_SYSTEM, "write", path, errno);
     return true;
 }
 
@@ -78,7 +78,8 @@ static bool hash_open_file(Arena *a, const Cache *cache, int fd, const char *pat
                            Error *err) {
     struct stat info;
     if (fstat(fd, &info) != 0 || !S_ISREG(info.st_mode))
-        return FAIL(err, STATUS_SYSTEM, "%s is not a regular file", path);
+        return FAIL(err, STATUS_SYSTEM, "%s is not a regular file; save its data in one, and name that",
+                    path);
     Bytes bytes;
     if ((size_t)info.st_size < MIB / 4) {
         if (!read_descriptor(a, fd, path, (size_t)info.st_size, MIB, &bytes, err))
@@ -111,7 +112,7 @@ static bool hash_open_file(Arena *a, const Cache *cache, int fd, const char *pat
 bool cache_hash(Arena *a, const Cache *cache, const char *path, const char **hash, Error *err) {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
-        return FAIL(err, STATUS_SYSTEM, "cannot read %s: %s", path, strerror(errno));
+        return fail_on_path(err, STATUS_SYSTEM, "read", path, errno);
     Arena scratch = {0};
     bool ok = hash_open_file(&scratch, cache, fd, path, hash, err);
     *hash = ok ? text_copy(a, *hash) : NULL;

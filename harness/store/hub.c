@@ -50,8 +50,8 @@ static bool pin_listed(Arena *a, PinnedFiles listed, const char *name, ModelPin 
         if (ends_with(file->name, ".gguf") && models.count < MAX_NAMED)
             PUSH(a, models, file->name);
     }
-    return FAIL(err, STATUS_INPUT, "the hub has no hash for %s in %s, whose GGUF files are: %s", name,
-                pin->repository, models.count ? join(a, models, ", ") : "none");
+    return FAIL(err, STATUS_INPUT, "the hub has no hash for %s in %s, so name one of its GGUF files: %s",
+                name, pin->repository, models.count ? join(a, models, ", ") : "none");
 }
 
 // In lower case, with one hyphen before and after each word.

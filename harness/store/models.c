@@ -270,7 +270,8 @@ bool model_pin_files(Arena *a, const Cache *cache, const char *path, Files files
     if (!hash_files(a, cache, files, err))
         return false;
     if (!files.count)
-        return FAIL(err, STATUS_INPUT, "%s is neither a file nor a folder with files in it", path);
+        return FAIL(err, STATUS_INPUT, "%s is neither a file nor a folder with files in it; check the path",
+                    path);
     EACH (file, files)
         PUSH(a, pin->files, (PinnedFile){file->name, file->sha256, file_size(file->path)});
 
@@ -283,5 +284,6 @@ bool model_pin_files(Arena *a, const Cache *cache, const char *path, Files files
         return false;
     // With ".." in it, the link would break when the working folder moves.
     path = path_join(a, or_else(resolved(a, parent_of(a, path)), parent_of(a, path)), base_name(path));
-    return symlink(path, place) == 0 || FAIL(err, STATUS_SYSTEM, "cannot create the link %s", place);
+    return symlink(path, place) == 0 ||
+           FAIL(err, STATUS_SYSTEM, "cannot create the link %s; check the permissions of the cache", place);
 }

@@ -68,7 +68,8 @@ bool bundle_check(Arena *a, const char *path, Bundle *bundle, Error *err) {
 bool bundle_open(Arena *a, const char *path, Bundle *bundle, Error *err) {
     if (!bundle_check(a, path, bundle, err)) {
         if (err->status == STATUS_EVIDENCE)
-            error_set(err, STATUS_EVIDENCE, "%s is damaged: %s", path, err->message);
+            error_set(err, STATUS_EVIDENCE, "%s is damaged: %s. Get a fresh copy of it, or measure again",
+                      path, err->message);
         return false;
     }
     return !bundle->is_cua_evidence ||

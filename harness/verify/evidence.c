@@ -6,6 +6,7 @@
 #include "report/index.h"
 #include "report/wording.h"
 #include "verify/seal.h"
+#include "verify/signers.h"
 
 #include <sys/stat.h>
 
@@ -108,6 +109,11 @@ bool evidence_index(Arena *a, const char *folder, bool check, IndexResult *resul
         if (!expected && (check || looks_like_bundle(a, folder, *name)))
             add_entry(a, folder, *name, check, &entries, &result->problems);
     }
+    const char *bad_line = signers_bad_line(a, path_join(a, folder, SIGNERS_NAME));
+    if (bad_line && check)
+        PUSH(a, result->problems, bad_line);
+    else if (bad_line)
+        inform("warning: %s", bad_line);
     result->bundles = entries.count;
     Contents files = index_files(a, entries);
     EACH (file, files.entries) {

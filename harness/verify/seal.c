@@ -77,7 +77,9 @@ bool bundle_seal(Arena *a, Redactor *redactor, Record *record, const char *out, 
     redact_record(redactor, &redacted);
     *bundle = (Bundle){.contents = record_contents(a, &redacted)};
     if (!record_read(a, &bundle->contents, &bundle->record, &(Strings){0}, err))
-        return FAIL(err, STATUS_SYSTEM, "the run can't be sealed once private names are removed: %s",
+        return FAIL(err, STATUS_SYSTEM,
+                    "the run can't be sealed once private names are removed: %s. Rename the user, host or VM "
+                    "that shares a word with the benchmark's output, and resume the run",
                     err->message);
     bundle->judgement = judge(a, &bundle->record);
     bundle_derive(a, bundle);

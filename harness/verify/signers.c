@@ -2,6 +2,7 @@
 
 #include "bundle/signature.h"
 
+#include <sodium.h>
 #include <string.h>
 
 enum { MAX_NEW_LINES = 100 };
@@ -63,4 +64,39 @@ bool signers_append(Arena *a, const char *path, Strings lines, Error *err) {
         if (!has_string(split(a, b.data, '\n'), *line))
             buffer_addf(&b, "%s\n", *line);
     return replace_file(path, buffer_bytes(&b), err);
+}
+
+// A key is a list of fields in base64, each after its length.
+static bool is_whole_key(Arena *a, const char *word) {
+    size_t size, at = 0, fields = 0;
+    unsigned char *bytes = NEW(a, unsigned char, strlen(word));
+    if (sodium_base642bin(bytes, strlen(word), word, strlen(word), NULL, &size, NULL,
+                          sodium_base64_VARIANT_ORIGINAL) != 0)
+        return false;
+    for (; at + 4 <= size; fields++)
+        at += 4 + ((size_t)bytes[at] << 24 | (size_t)bytes[at + 1] << 16 | (size_t)bytes[at + 2] << 8 |
+                   bytes[at + 3]);
+    return at == size && fields > 1;
+}
+
+const char *signers_bad_line(Arena *a, const char *path) {
+    int number = 1;
+    for (const char *at = read_text_or(a, path, 4 * MIB, ""); at; at = text_after(at, "\n"), number++) {
+        Strings words = split(a, replace_all(a, copy_n(a, at, strcspn(at, "\n")), "\t", " "), ' ');
+        size_t key = 0;
+        while (key < words.count && !starts_with(words.at[key], "AAAA"))
+            key++;
+        if (!words.count || *words.at[0] == '#')
+            continue;
+        const char *fault = key == words.count                ? "has no key"
+                            : key < 2                         ? "has no name before its key"
+                            : !is_whole_key(a, words.at[key]) ? "has a key that is cut short or broken"
+                                                              : NULL;
+        if (fault)
+            return format(
+                a,
+                "%s:%d: this line %s. Write a name, and then the whole of the key's .pub file, on one line",
+                path, number, fault);
+    }
+    return NULL;
 }

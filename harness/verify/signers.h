@@ -13,3 +13,5 @@ bool signers_sort_new(Arena *a, const char *path, const char *known, const Conte
                       NewSigners *lines, Error *err);
 // Adds each of the lines that the file lacks.
 bool signers_append(Arena *a, const char *path, Strings lines, Error *err);
+// A message about the first line of the file that is neither a signer nor a comment; or NULL.
+const char *signers_bad_line(Arena *a, const char *path);

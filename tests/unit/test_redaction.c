@@ -47,7 +47,7 @@ TEST(names_from_the_logs_and_the_plan_change_no_status_or_figure) {
         for (size_t i = 0; i < sealed.judgement.checks.count; i++)
             assert_int_equal(sealed.judgement.checks.at[i].finding.status,
                              original.judgement.checks.at[i].finding.status);
-        assert_string_equal(results_csv(&sealed.judgement), results_csv(&original.judgement));
+        assert_string_equal(results_csv(&sealed.judgement, "x"), results_csv(&original.judgement, "x"));
         arena_free(&a);
     }
 }

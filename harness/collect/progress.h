@@ -1,0 +1,7 @@
+// How long the rest of a run will take, judged by the processes that are on record.
+#pragma once
+
+#include "bundle/record.h"
+
+// Shows the step that is about to begin, with the time that is left of the whole run.
+PRINTF(2, 3) void show_step(const Record *record, const char *format, ...);

@@ -1,0 +1,91 @@
+#include "report/map.h"
+
+#include "report/wording.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *chip_of(const MapMark *mark) {
+    return starts_with(mark->chip, "Apple ") ? text_after(mark->chip, " ") : or_else(mark->chip, "Unknown");
+}
+
+// A column for each patch would make the grid too wide.
+static const char *release_of(Arena *a, const char *version) {
+    Strings numbers = split(a, version, '.');
+    numbers.count = numbers.count < 2 ? numbers.count : 2;
+    return numbers.count ? join(a, numbers, ".") : "unknown";
+}
+
+static const char *column_of(Arena *a, const MapMark *mark) {
+    return format(a, "Guest macOS %s, host %s", release_of(a, mark->guest_os), release_of(a, mark->host_os));
+}
+
+// As people count: M2 before M10, 26.5 before 26.10, and Pro before Max.
+static int by_name(const void *left, const void *right) {
+    const char *l = *(const char *const *)left, *r = *(const char *const *)right;
+    while (*l && *l == *r && !is_digit(*l))
+        l++, r++;
+    if (is_digit(*l) && is_digit(*r)) {
+        char *l_rest, *r_rest;
+        unsigned long one = strtoul(l, &l_rest, 10), other = strtoul(r, &r_rest, 10);
+        return one != other ? (one < other ? -1 : 1) : by_name(&l_rest, &r_rest);
+    }
+    return (equal(l, "Pro") ? 1 : *l) - (equal(r, "Pro") ? 1 : *r);
+}
+
+void map_add_grid(Document *doc, MapMarks marks) {
+    Arena *a = doc->arena;
+    Strings chips = {0}, header = {0};
+    PUSH(a, header, "Chip");
+    EACH (mark, marks) {
+        if (!has_string(chips, chip_of(mark)))
+            PUSH(a, chips, chip_of(mark));
+        if (!has_string(header, column_of(a, mark)))
+            PUSH(a, header, column_of(a, mark));
+    }
+    if (!chips.count)
+        return;
+    qsort(chips.at, chips.count, sizeof *chips.at, by_name);
+    qsort(header.at + 1, header.count - 1, sizeof *header.at, by_name);
+    Table *table = doc_table(doc, memset(NEW(a, char, header.count + 1), 'l', header.count), header);
+    EACH (chip, chips) {
+        Pairs *items = NEW(a, Pairs, header.count);
+        Strings cells = {.at = NEW(a, const char *, header.count), .count = header.count};
+        cells.at[0] = *chip;
+        EACH (mark, marks) {
+            int column = name_index(column_of(a, mark), header.at, (int)header.count);
+            if (!equal(chip_of(mark), *chip))
+                continue;
+            PUSH(a, items[column], (Pair){mark->text, mark->link});
+            cells.at[column] = or_else(cells.at[column], mark->text);
+        }
+        table_row(doc, table, cells);
+        LAST(table->rows).items = items;
+    }
+}
+
+void map_add_speeds(Document *doc, TableEntries runs) {
+    Arena *a = doc->arena;
+    Pairs traits = runs.at->summary->traits;
+    doc_text(doc, HEADING, "%s, with %s", pair_value(traits, "model"), pair_value(traits, "engine"));
+    Table *table =
+        doc_table(doc, "llrrrl", STRINGS("Run", "Workload", "Unlocked", "Speed-up", "Of host", "Verdict"));
+    Strings labels = labels_of(a, runs);
+    EACH (run, runs) {
+        const Summary *s = run->summary;
+        const char *label =
+            runs.count > 1 ? labels.at[run - runs.at] : or_else(pair_value(s->traits, "chip"), s->name);
+        EACH (figure, s->figures) {
+            const Figure *gain = summary_figure(s, figure->workload, SPEEDUP);
+            if (figure->role != UNLOCKED)
+                continue;
+            table_row(doc, table,
+                      STRINGS(label, figure->workload,
+                              format(a, "%s %s", figure_text(a, figure->median.value), figure->unit),
+                              ratio_text(a, gain ? gain->median.value : NAN),
+                              percent_text(a, figure->over_host.value), verdict_word(s)));
+            LAST(table->rows).link = run->link;
+        }
+    }
+}
