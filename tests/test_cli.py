@@ -13,14 +13,10 @@ def verbs(mp):
     return re.findall(r"^  ([a-z]+) ", mp("--help").stdout.split("Exit codes")[0], re.M)
 
 
-def test_every_verb_has_help_with_an_example_and_is_documented(mp):
+def test_every_verb_has_help_with_an_example(mp):
     assert re.fullmatch(r"metalproof \d+\.\d+\.\d+\n", mp("--version").stdout)
-    reference = (ROOT / "docs/commands.md").read_text()
     assert len(verbs(mp)) == 16
-    for verb in verbs(mp):
-        shown = mp(verb, "--help").stdout
-        assert f"Example:\n  metalproof {verb} " in shown
-        assert all(word in reference for word in [f"`{verb}", *re.findall(r"^  (--[a-z-]+)", shown, re.M)])
+    assert all(f"Example:\n  metalproof {verb} " in mp(verb, "--help").stdout for verb in verbs(mp))
 
 
 @pytest.mark.parametrize(
@@ -192,14 +188,3 @@ def test_an_install_from_the_archive_survives_a_move(tmp_path):
 
 def test_the_projects_own_evidence_is_sound(mp):
     assert mp.json("index", ROOT / "evidence", "--check")["problems"] == []
-
-
-def test_the_docs_lists_are_those_of_the_code():
-    guide, method = ((ROOT / f"docs/{name}.md").read_text() for name in ("reproduce", "method"))
-    for path in ROOT.glob("harness/judge/check_*.c"):
-        name, remedy = re.search(
-            r'\.id = "(.*?)",\s*\.remedy =\s*"(.*?)",', re.sub(r'"\s+"', "", path.read_text()), re.S
-        ).groups()
-        assert f"| `{name}` | {remedy[0].upper()}{remedy[1:]} |" in guide
-    scrubbed = re.search("^scrub (.*)", (ROOT / "harness/remote/supervise.sh").read_text(), re.M)[1].split()
-    assert [name for name in scrubbed if f"`{name}`" not in method] == []

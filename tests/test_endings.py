@@ -62,7 +62,7 @@ def test_a_night_of_several_ends_with_its_status_and_what_to_do(mac):
 def test_the_advice_fits_the_finding(mac):
     mac.remove_scorer()
     mac.change_plan(limits={"retries": 0})
-    write(mac.state / "host/pmset", "lowpowermode 1\n")
+    write(mac.state / "host/power", "lowpowermode 1\n")
     assert "Next: turn Low Power Mode off" in mac("run", *mac.options(), "--rounds", 1, status=5).stdout
 
 
