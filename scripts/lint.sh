@@ -19,9 +19,9 @@ while [ -n "$allowed" ]; do
     [ "$layer" != "$allowed" ] || break
     allowed=${allowed#* }
 done
-# Two files only name models and other people's results.
+# Three files only name models, builds and other people's results.
 if grep -niE 'llama|mlx' harness/judge/* harness/compare/* harness/report/* harness/render/* |
-    grep -v -e judge/identity.c -e report/index.c -e 'judge/reasons.def.*llama.cpp'; then
+    grep -v -e judge/identity.c -e report/index.c -e report/repeat.c -e 'judge/reasons.def.*llama.cpp'; then
     echo "the judge and the reports must not know an engine" >&2
     exit 1
 fi
@@ -36,7 +36,7 @@ done
 
 echo "lint: no files call each other in a ring"
 # A table and its rows are left out: the table only takes their addresses, which are data.
-nm -A "$objects"/*/*.o | awk '
+if nm -A "$objects"/*/*.o | awk '
     { sub(/:.*/, "", $1); sub(/.*obj\//, "", $1) }
     $(NF - 1) == "T" { home[$NF] = $1 }
     $(NF - 1) == "U" { needs[$1, $NF] = 1 }
@@ -45,7 +45,9 @@ nm -A "$objects"/*/*.o | awk '
             split(need, part, SUBSEP)
             if (part[2] in home) print part[1], home[part[2]]
         }
-    }' | tsort 2>&1 >/dev/null | { ! grep .; }
+    }' | tsort 2>&1 >/dev/null | grep .; then
+    exit 1
+fi
 
 echo "lint: clang-format"
 find harness shim tests -name '*.[ch]' -print0 | xargs -0 clang-format --dry-run -Werror

@@ -1,7 +1,7 @@
-// Time, and the signals that ask us to stop.
+// Time.
 #pragma once
 
-#include "base/error.h"
+#include "base/text.h"
 
 // Seconds on a clock that stops while the machine sleeps.
 double clock_awake(void);
@@ -11,9 +11,3 @@ double clock_asleep(void);
 double clock_wall(void);
 // Such as 2026-08-09T18:13:03Z.
 const char *utc_time(Arena *a, double wall);
-
-// From here on SIGINT, SIGTERM and SIGHUP are noted instead of fatal.
-void catch_stop_signals(void);
-// Fails with 128 + N once signal N has been noted.
-bool keep_going(Error *err);
-bool pause_for(double seconds, Error *err);

@@ -2,7 +2,7 @@
 // A second thread reads ahead, which takes the copy out of the kernel off the hashing core.
 #include "base/sha256.h"
 
-#include "base/clock.h"
+#include "base/stop.h"
 
 #include <errno.h>
 #include <pthread.h>

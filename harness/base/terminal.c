@@ -2,17 +2,17 @@
 
 #include "base/clock.h"
 #include "base/encoding.h"
-#include "base/file.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 size_t terminal_width(int fd) {
     struct winsize size;
-    if (!isatty(fd) || equal(environment("TERM"), "dumb"))
+    if (!isatty(fd) || equal(getenv("TERM"), "dumb"))
         return 0;
     return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
 }

@@ -1,6 +1,6 @@
 #include "collect/doctor.h"
 
-#include "base/clock.h"
+#include "base/stop.h"
 #include "collect/collector.h"
 #include "judge/judge.h"
 #include "machine/readings.h"

@@ -1,7 +1,7 @@
 // `doctor`: a run's preflight, carried on past each miss.
 #include "collect/doctor.h"
-#include "base/clock.h"
 #include "base/json_write.h"
+#include "base/stop.h"
 #include "commands/output.h"
 #include "report/advice.h"
 #include "report/wording.h"

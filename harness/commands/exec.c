@@ -1,6 +1,6 @@
 // `exec`: the user's own workload under the shim.
 #include "exec/exec.h"
-#include "base/clock.h"
+#include "base/stop.h"
 #include "commands/options.h"
 
 int command_exec(Arena *a, const Options *options, Error *err) {

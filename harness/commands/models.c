@@ -1,7 +1,7 @@
 // `models`: list, fetch, verify and pin what the lock names.
 #include "store/models.h"
-#include "base/clock.h"
 #include "base/json_write.h"
+#include "base/stop.h"
 #include "bundle/disk.h"
 #include "commands/output.h"
 #include "store/release.h"

@@ -1,6 +1,6 @@
 // `run`: measure, seal and report.
-#include "base/clock.h"
 #include "base/json_write.h"
+#include "base/stop.h"
 #include "bundle/disk.h"
 #include "bundle/sums.h"
 #include "collect/doctor.h"

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/json_write.h"
 #include "base/sha256.h"
+#include "base/stop.h"
 #include "commands/options.h"
 #include "engine/engine.h"
 #include "exec/listening.h"

@@ -40,7 +40,7 @@ bool context_did_not_fit(const Judgement *j, const Observed *seen) {
     double context = leading_number(seen->process->label);
     if (seen->process->kind != KIND_CONTEXT || !(context > required_context(j) && context <= MAX_CONTEXT))
         return false;
-    // Ollama moves layers to the CPU where memory is short.
+    // A server may move layers to the CPU where memory is short.
     return lacked_memory(seen) || seen->output.gpu.use == GPU_PARTLY ||
            (seen->conditions.memory_trouble && next_lower(j, (int)context));
 }

@@ -1,7 +1,7 @@
 #include "remote/lease.h"
 
-#include "base/clock.h"
 #include "base/file.h"
+#include "base/stop.h"
 
 #include <errno.h>
 #include <fcntl.h>

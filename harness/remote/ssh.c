@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/encoding.h"
 #include "base/file.h"
+#include "base/stop.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -6,6 +6,7 @@
 #include "base/encoding.h"
 #include "base/file.h"
 #include "base/sha256.h"
+#include "base/stop.h"
 #include "base/withheld.h"
 
 #include <math.h>

@@ -2,8 +2,8 @@
 // leaves the note that the VM is ours to size. That note is "unsized" at first, and then "created".
 #include "remote/vm_create.h"
 
-#include "base/clock.h"
 #include "base/file.h"
+#include "base/stop.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/sha256.h"
+#include "base/stop.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -5,6 +5,7 @@
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/stop.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,0 +1,39 @@
+#include "base/stop.h"
+
+#include "base/clock.h"
+
+#include <math.h>
+#include <signal.h>
+#include <time.h>
+
+static volatile sig_atomic_t stop_signal;
+
+static void note_signal(int number) {
+    stop_signal = number;
+}
+
+void catch_stop_signals(void) {
+    struct sigaction action = {.sa_handler = note_signal}, hangup;
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    // Under nohup the hang-up stays ignored.
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+        sigaction(SIGHUP, &action, NULL);
+    // A closed log or a size limit must not end a run without its clean-up.
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+bool keep_going(Error *err) {
+    return !stop_signal || FAIL(err, STATUS_SIGNAL + stop_signal, "stopped by signal %d", (int)stop_signal);
+}
+
+bool pause_for(double seconds, Error *err) {
+    for (double end = clock_awake() + seconds; keep_going(err);) {
+        double left = end - clock_awake();
+        if (left <= 0)
+            return true;
+        nanosleep(&(struct timespec){.tv_nsec = (long)(fmin(left, 0.25) * 1e9)}, NULL);
+    }
+    return false;
+}
