@@ -5,7 +5,7 @@ import os
 import subprocess
 
 import pytest
-from support import files_of, manifest, reasons, statuses, write
+from support import files_of, manifest, reasons, statuses, wait_until, write
 from test_commands import printed, run
 
 WRONG_WHEN_UNLOCKED = "$([ $arm = unlocked ] && echo wrong || echo right)"
@@ -52,7 +52,13 @@ def test_a_command_that_misses_its_cache_is_told_both_ways_out(mac):
     assert reasons(results)["same-work"] == "home-is-shared"
 
 
-@pytest.mark.parametrize("word", ["-o{}", "--set=out={}", "a.bin,{}", "echo 4 > {}; echo done", "file://{}", "/tmp"])
+@pytest.mark.parametrize(
+    "word",
+    [
+        *("-o{}", "-o/{}", "--set=out={}", "a.bin,{}", "@{}", "echo 4 > {}; echo done", "/tmp"),
+        *("file://{}", "sqlite:///{}", "{.parent}/*.txt", "cat ../{.parent.name}/mine.txt"),
+    ],
+)
 def test_a_path_that_cannot_be_copied_is_refused_before_anything_runs(mac, word):
     mine = write(mac.folder / "mine.txt", "mine")
     mac.script("work", "echo 4")
@@ -94,3 +100,37 @@ def test_a_silent_pipe_and_the_list_of_a_loop_are_no_input(mp):
     loop = 'while read -r name; do "$0" run --rehearsal --arms stock --rounds 1 --out "$name" -- wc -c; done <list'
     subprocess.run(["sh", "-c", loop, mp.program], cwd=mp.folder, env=mp.env, check=True, capture_output=True)
     assert [int((mp.folder / name / "raw/round01-stock.stdout").read_text()) for name in ("one", "two")] == [0, 0]
+
+
+def test_what_a_script_names_arrives(mac):
+    for name in ("globbed/a.txt", "listed/a", "my notes", "home/in.txt", "top.csv"):
+        write(mac.folder / name, "line\n")
+    script = 'cat globbed/*.txt $(find listed -type f) "my notes" $HOME/in.txt *.csv | wc -l; stat -c %Y listed'
+    prompt = "Write a script that cleans /tmp every night"
+    results = run(mac, 'exec sh "$@"', "-c", script, prompt)
+    assert statuses(results)["correct"] == "pass" and printed(mac, "unlocked").startswith("5\n")
+
+
+def test_a_path_that_is_given_twice_has_one_place(mac):
+    run(mac, 'echo hello >"$1"; cat "$2"', mac.folder / "new.bin", mac.folder / "new.bin")
+    assert printed(mac, "unlocked") == "hello\n"
+
+
+@pytest.mark.parametrize(("second", "status"), [("two", 0), (WRONG_WHEN_UNLOCKED, 1)])
+def test_results_whose_names_are_withheld_stay_apart(mac, second, status):
+    body = f'echo one >"$TMPDIR/$1"; echo {second} >"$TMPDIR/$2"; echo one >"$1"; echo two >"$2"'
+    results = run(mac, body, "transcript_english.txt", "transcript_spanish.txt", status=status)
+    assert statuses(results)["correct"] == ("fail" if status else "pass")
+
+
+def test_trials_that_a_slow_pipe_came_too_late_for_are_not_kept(mac):
+    reader, writer = os.pipe()
+    mac.script("work", f"wc -c; touch {mac.folder}/began; until [ -e {mac.folder}/fed ]; do sleep 0.05; done")
+    words = ("run", *mac.guest, "--rounds", 1, "--out", "out", "--", "./work")
+    with mac.start(*words, stdin=reader) as running:
+        wait_until((mac.folder / "began").exists, "the first process")
+        os.write(writer, b"the question")
+        write(mac.folder / "fed", "")
+        assert running.wait() == 2
+    os.close(reader), os.close(writer)
+    assert not list(mac.folder.glob("out*"))

@@ -142,3 +142,19 @@ def test_a_job_says_that_it_holds_a_secret(mac):
     done = mac(*job, "--env", "HF_TOKEN=sesame-0123456789", "--", "./work")
     assert "sesame" in done.stdout and "sesame" not in done.stderr and "chmod 600" in done.stderr
     assert "chmod" not in mac(*job, "--", "./work").stderr
+
+
+def test_short_secrets_in_other_spellings(mac):
+    secrets = [f"madeUp{number}" for number in range(10, 17)]
+    variables = (f"DB_PASSWORD_PROD={secrets[0]}", f"TOKEN_GITLAB={secrets[1]}", f"PASSWORD={secrets[2]}ü")
+    words = (
+        f"--user=bob:{secrets[3]}",
+        f"redis://:{secrets[4]}?x@db",
+        f"login --pw 'a {secrets[5]}'",
+        "0x" + "4c" * 32,
+    )
+    escaped = "python3 -c 'import json, os; print(json.dumps(dict(os.environ)))' >&2; echo 4"
+    run(mac, escaped, *words, options=[word for variable in variables for word in ("--env", variable)])
+    sealed = b"".join(files_of(mac.folder / "out").values())
+    assert [secret for secret in (*secrets, "4c4c4c") if secret.encode() in sealed] == []
+    assert secrets[6] not in mac.fails(2, "run", f"API_KEY={secrets[6]}", "--", "./work")

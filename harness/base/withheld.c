@@ -12,14 +12,17 @@ static void add_value(const char *value, const char *mark) {
         PUSH(&lasting, values, (Pair){text_copy(&lasting, value), text_copy(&lasting, mark)});
 }
 
-// A program that prints a value may escape it for JSON, a shell or a URL.
+// A program that prints a value may escape it for JSON, Python, a shell or a URL.
 void withhold(const char *value, const char *mark) {
     Arena a = {0};
     add_value(value, mark);
     add_value(replace_all(&a, replace_all(&a, value, "\\", "\\\\"), "\"", "\\\""), mark);
     add_value(replace_all(&a, value, "'", "'\\''"), mark);
+    add_value(replace_all(&a, value, "'", "\\'"), mark);
     add_value(url_encoded(&a, value), mark);
-    add_value(replace_all(&a, url_encoded(&a, value), "/", "%2F"), mark);
+    const char *in_query = replace_all(&a, url_encoded(&a, value), "/", "%2F");
+    add_value(in_query, mark);
+    add_value(replace_all(&a, in_query, "%20", "+"), mark);
     arena_free(&a);
 }
 

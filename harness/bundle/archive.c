@@ -239,8 +239,10 @@ static const char *pax_record(Arena *a, const char *key, const char *value) {
 
 static bool pack_file(Arena *a, int out, const TreeFile *file) {
     char extension[BLOCK] = {0}, header[BLOCK] = {0}, chunk[65536];
-    const char *records = format(a, "%s%s", pax_record(a, "path", file->name),
-                                 pax_record(a, "size", format(a, "%zu", file->size)));
+    // Without the first record, BSD's tar refuses an accented name in the C locale.
+    const char *records =
+        format(a, "%s%s%s", pax_record(a, "hdrcharset", "BINARY"), pax_record(a, "path", file->name),
+               pax_record(a, "size", format(a, "%zu", file->size)));
     fill_header(extension, "", "pax", strlen(records), 0600, 'x');
     fill_header(header, "", file->name, file->size, 0700, '0');
     int in = open(file->path, O_RDONLY | O_CLOEXEC);

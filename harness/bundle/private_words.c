@@ -19,12 +19,21 @@ typedef struct {
     Pairs found;
 } Search;
 
-bool is_secret_name(Arena *a, const char *name) {
+static bool ends_as_secret(Arena *a, const char *name) {
     Strings parts = split(a, slug(a, name), '-');
     const char *last = parts.count ? LAST(parts) : "";
     return secret_is_named(name, strlen(name)) ||
            among(last, "hft jwt dsn pw pin passcode session webhook bearer credential authorization") ||
            (ends_with(last, "pass") && !among(last, "bypass compass multipass lowpass highpass bandpass"));
+}
+
+// As in DB_PASSWORD_PROD.
+bool is_secret_name(Arena *a, const char *name) {
+    Strings parts = split(a, slug(a, name), '-');
+    bool has_such_part = starts_with(name, "TOKEN_");
+    EACH (part, parts)
+        has_such_part |= among(*part, "password passwords passwd passphrase secret secrets creds userpass");
+    return ends_as_secret(a, name) || (has_such_part && !among(LAST(parts), "file path dir name"));
 }
 
 bool is_secret_flag(Arena *a, const char *word) {
@@ -63,7 +72,7 @@ static bool would_spoil_logs(Arena *a, const char *name, const char *value) {
     const char *plain = slug(a, name);
     bool is_often_plain = !contains(plain, "api") && (ends_with(plain, "key") || ends_with(plain, "token"));
     if (!value[strspn(value, digits)])
-        return strlen(value) < (is_often_plain ? LONG_PART : 4);
+        return strlen(value) < (is_often_plain || !ends_as_secret(a, name) ? LONG_PART : 4);
     return strlen(value) < 2 || is_judged_word(value) ||
            (is_often_plain && strlen(value) < 10 && !strpbrk(value, "0123456789-_"));
 }
@@ -83,10 +92,16 @@ static void add_named(Search *s, const char *name, const char *value) {
         return;
     add(s, value, SECRET_MARK);
     add_parts(s, value, " \t\n;,&=:@", SECRET_MARK);
+    // Letters beyond ASCII are escaped in many ways, and what lies between them is not.
+    Buffer plain = {.arena = s->arena};
+    for (const char *at = value; *at; at++)
+        buffer_add_bytes(&plain, *at & 0x80 ? " " : at, 1);
+    add_parts(s, buffer_text(&plain), " ", SECRET_MARK);
 }
 
 static bool is_number(const char *token) {
-    return !token[strspn(token, "0123456789.,:+-x")] || !isnan(whole_number(token));
+    return !starts_with(token, "0x") &&
+           (!token[strspn(token, "0123456789.,:+-x")] || !isnan(whole_number(token)));
 }
 
 static bool is_flag(const char *token) {
@@ -104,7 +119,10 @@ static bool is_prose(const char *token, bool in_sentence) {
 }
 
 static void look_at_url(Search *s, const char *url) {
-    const char *host = text_after(url, "://");
+    const char *host = text_after(url, "://"), *last_at = strrchr(host, '@'),
+               *password = text_after(host, ":");
+    if (last_at && password && password < last_at && password - host <= (ptrdiff_t)strcspn(host, "/"))
+        add_named(s, "password", copy_n(s->arena, password, (size_t)(last_at - password)));
     host = memchr(host, '@', strcspn(host, "/")) ? text_after(host, "@") : host;
     size_t size = strcspn(host, "/?#");
     if (!host[size] || !host[size + 1])
@@ -128,6 +146,11 @@ static void look_at_value(Search *s, const char *value, bool in_sentence) {
             add(s, value, WITHHELD_MARK);
         return;
     }
+    Strings quoted = {0};
+    split_words(a, value, &quoted);
+    EACH (word, quoted)
+        if (word > quoted.at && is_secret_flag(a, word[-1]))
+            add_named(s, word[-1], *word);
     const char *previous = "";
     EACH (token, tokens) {
         const char *bare = *token + strspn(*token, "\"'({[");
@@ -145,7 +168,7 @@ static void look_at_word(Search *s, const char *previous, const char *word, bool
     bool has_value = *name && rest[0] == '=' && rest[1] && rest[1] != '=' && strlen(name) <= 2 * LONGEST_WORD;
     if (is_secret_flag(a, previous)) {
         add_named(s, previous, word);
-    } else if (among(previous, "-u --user") && contains(word, ":")) {
+    } else if ((among(previous, "-u --user") || equal(name, "--user")) && contains(word, ":")) {
         add_named(s, previous, text_after(word, ":"));
     } else if ((has_value || (*rest == ':' && !starts_with(rest, "://"))) && is_secret_name(a, name)) {
         add_named(s, name, rest + 1 + strspn(rest + 1, " "));

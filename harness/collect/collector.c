@@ -7,6 +7,7 @@
 #include "engine/engine.h"
 #include "machine/chip.h"
 #include "prepare/staging.h"
+#include "store/private.h"
 
 #include <math.h>
 #include <string.h>
@@ -60,8 +61,8 @@ static bool has_data(Bytes bytes) {
 
 // Lists what the process gave, a line "SHA256 data|blank NAME" for each: first its stdout, then
 // every file that it wrote in or beside the folder.
-static bool trial_folder_leave(Arena *a, const RunMachine *machine, const char *home, Bytes stdout_bytes,
-                               const char **written, Error *err) {
+static bool trial_folder_leave(Arena *a, const Cache *cache, const RunMachine *machine, const char *home,
+                               Bytes stdout_bytes, const char **written, Error *err) {
     Reply reply;
     // One file past the limit shows the judge that there were too many.
     if (!target_run(a, &machine->target, script,
@@ -69,8 +70,19 @@ static bool trial_folder_leave(Arena *a, const RunMachine *machine, const char *
                             format(a, "%d", MAX_WRITTEN_FILES + 1)),
                     NULL, &reply, err))
         return false;
-    *written = format(a, "%s %s stdout\n%s", sha256(a, stdout_bytes),
-                      has_data(stdout_bytes) ? "data" : "blank", without_withheld(a, reply.out));
+    Buffer list = {.arena = a};
+    buffer_addf(&list, "%s %s stdout\n", sha256(a, stdout_bytes), has_data(stdout_bytes) ? "data" : "blank");
+    Strings lines = split(a, reply.out, '\n');
+    EACH (line, lines) {
+        // Two names that are withheld must still be two, and each the same in every process.
+        const char *shown = without_withheld(a, *line),
+                   *name = or_else(text_after(text_after(*line, " "), " "), "");
+        buffer_add(&list, shown);
+        buffer_add(&list, equal(shown, *line)
+                              ? "\n"
+                              : format(a, " (%.8s)\n", private_digest_in_cache(a, cache, name)));
+    }
+    *written = buffer_text(&list);
     return true;
 }
 
@@ -249,8 +261,9 @@ bool collector_run(Arena *a, Collector *c, const Arm *arm, Process *process, Err
     process->out = running.out;
     process->err = running.err;
     process->readings = watch.log.data;
-    return !spec.root || trial_folder_leave(a, machine, home_name(arm, process->kind), running.raw_out,
-                                            &process->written, err);
+    return !spec.root ||
+           trial_folder_leave(a, c->staging->setup->cache, machine, home_name(arm, process->kind),
+                              running.raw_out, &process->written, err);
 }
 
 void collector_add(Collector *c, const Process *process) {

@@ -75,7 +75,7 @@ enter() {
         fi
     done <"$scratch/layout"
     rm -f "$scratch/is-whole"
-    cd "$trial" && survey >"$scratch/restored" && cd "$scratch" || exit
+    cd "$trial" && search -type d -exec touch -t 200101010000 {} + && survey >"$scratch/restored" && cd "$scratch" || exit
     # Anyone may have made that name since it was removed.
     # shellcheck disable=SC3067 # -O is in every sh that macOS and Debian ship
     mv "$trial" "$root" && [ ! -L "$root" ] && [ -O "$root" ] && [ -d "$root/work" ]

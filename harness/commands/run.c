@@ -36,6 +36,10 @@ static bool check_options(Arena *a, const Options *options, Error *err) {
             err, STATUS_INPUT,
             "run takes a plan (%s, or a JSON file), a GGUF model, a bundle, -- COMMAND, or --resume DIR",
             BUILTIN_PLANS);
+    EACH (word, options->arguments)
+        if (!path_exists(*word) && (*word)[word_size(*word, "_")] == '=')
+            return FAIL(err, STATUS_INPUT, "%.*s=... is a variable, so put --env before it",
+                        (int)word_size(*word, "_"), *word);
     if (request->out && request->history && !options->resume)
         return FAIL(err, STATUS_INPUT, "a run goes to one place, so give --out or --history, not both");
     if (request->create && !(request->guest && vm_manager_for(request->guest)))

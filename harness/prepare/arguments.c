@@ -12,6 +12,7 @@
 #include "engine/server_arguments.h"
 #include "store/models.h"
 
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -33,6 +34,14 @@ typedef struct {
 
 static void add_to_list(Json *document, const char *key, const char *text) {
     put_text(member(document, key) ? member(document, key) : put_array(document, key), NULL, text);
+}
+
+static bool has_value(const Json *object, const char *text) {
+    const Json *item;
+    cJSON_ArrayForEach (item, object)
+        if (equal(item->valuestring, text))
+            return true;
+    return false;
 }
 
 static bool is_no_input(const char *name) {
@@ -134,6 +143,16 @@ static bool place_folder(const Argument *argument, const char **word, Error *err
     return !files.count || pin_input(argument, as_files(a, files), word, err);
 }
 
+static Strings words_of_imports(Arena *a, const char *source) {
+    Strings lines = split(a, source, '\n'), words = {0};
+    EACH (line, lines)
+        for (const char *at = contains(*line, "import ") ? *line : ""; *at; at += *at != '\0') {
+            PUSH(a, words, copy_n(a, at, word_size(at, "_")));
+            at += strlen(LAST(words));
+        }
+    return words;
+}
+
 // Python looks for a script's imports beside it. A module is taken if a file that was taken names it.
 static bool pin_modules(const Argument *script, Error *err) {
     Arena *a = script->setup->arena;
@@ -142,14 +161,11 @@ static bool pin_modules(const Argument *script, Error *err) {
     Files files = {0}, unread = {0};
     PUSH(a, unread, (File){.path = script->path});
     while (unread.count) {
-        const char *text = read_text_or(a, unread.at[--unread.count].path, MIB, "");
+        Strings imported = words_of_imports(a, read_text_or(a, unread.at[--unread.count].path, MIB, ""));
         EACH (name, names) {
             const char *path = path_join(a, folder, *name), *module = without_suffix(a, *name, ".py");
             TreeFiles found = {0};
-            if (!**name || equal(*name, base_name(script->path)) ||
-                !(contains(text, format(a, "import %s", module)) ||
-                  contains(text, format(a, "from %s", module)) ||
-                  contains(text, format(a, ", %s\n", module))))
+            if (!**name || equal(*name, base_name(script->path)) || !has_string(imported, module))
                 continue;
             if (module != *name && is_file(path))
                 PUSH(a, found, (TreeFile){.path = path});
@@ -227,38 +243,84 @@ static bool place_as_typed(const Argument *argument, Error *err) {
     return true;
 }
 
-// A word may hold paths among other text, as a list, a URL or a shell's script does, and can't be rewritten
-// then. A relative one, or one under ~, only needs its copy to be there. Any other would reach the user's own
-// file.
+// One path among the text of a word, which can't be rewritten. A relative one, or one under the home, only
+// needs its copy to be there. Any other would reach the user's own file, or nothing.
+static bool place_part(Setup *setup, Json *document, const char *key, const char *path, bool is_prose,
+                       Error *err) {
+    Arena *a = setup->arena;
+    path = without_suffix(a, path, path[0] && path[1] ? "/" : "");
+    Strings homes = STRINGS("$HOME/", "${HOME}/");
+    EACH (home, homes)
+        path = starts_with(path, *home) ? format(a, "~/%s", path + strlen(*home)) : path;
+    bool is_in_home = starts_with(path, "~/");
+    Argument part = {.setup = setup,
+                     .document = document,
+                     .key = format(a, "%s-%d", key, cJSON_GetArraySize(member(document, "files")) + 1),
+                     .path = is_in_home ? in_home(a, path) : path,
+                     .place = is_in_home ? format(a, "../own-home/%s", path + strlen("~/")) : path};
+    // A sentence may speak of /tmp, or use a word that is also a folder's name.
+    if (is_prose && is_folder(part.path) && !contains(path + 1, "/"))
+        return true;
+    if (*path == '/' ? !is_systems(a, path) && !may_be_the_guests(setup->request, path) &&
+                           (path_exists(path) || is_output_path(a, path))
+                     : starts_with(path, "../") && path_exists(path))
+        return FAIL(
+            err, STATUS_INPUT,
+            "%s stands inside a longer word, so no arm can be given a copy of it. Give that path as a "
+            "word of its own, or as a relative path below this folder.\n" ALLOW_IN_PLAN,
+            path);
+    if (!is_place_in_trial(part.place) || starts_with(path, "../") ||
+        has_value(member(document, "places"), part.place))
+        return true;
+    return !(is_in_home || path_exists(path)) || place_as_typed(&part, err);
+}
+
+// A pattern stands for the folder before its first wildcard, or else for the files here that it matches.
+static Strings paths_meant(Arena *a, const char *text, bool is_prose) {
+    Strings paths = {0};
+    size_t fixed = strcspn(text, "*?[");
+    while (text[fixed] && fixed && text[fixed] != '/')
+        fixed--;
+    if (path_exists(text) || !text[fixed] || fixed) {
+        PUSH(a, paths, path_exists(text) ? text : copy_n(a, text, fixed));
+        return paths;
+    }
+    Strings names = is_prose ? paths : names_in(a, ".");
+    EACH (name, names)
+        if (paths.count < MAX_LOOSE_FILES && contains(text, ".") && is_file(*name) &&
+            fnmatch(text, *name, FNM_PERIOD) == 0)
+            PUSH(a, paths, *name);
+    return paths;
+}
+
+// A word may hold paths among other text, as a list, a URL or a shell's script does.
 static bool look_inside(Setup *setup, Json *document, const char *key, const char *word, Error *err) {
     Arena *a = setup->arena;
-    static const char separators[] = " \t\n,:;=|&<>()'\"";
-    int count = 0;
+    static const char separators[] = " \t\n,:;=|&<>()'\"@";
+    const Json *command = member(document, "command");
+    const char *flag = cJSON_GetStringValue(cJSON_GetArrayItem(command, cJSON_GetArraySize(command) - 1));
+    bool is_script = starts_with(flag, "-") && !starts_with(flag, "--") && ends_with(flag, "c");
+    bool is_prose = contains(word, " ") && !is_script;
+    Strings quoted = {0}, paths = {0};
+    split_words(a, word, &quoted);
+    EACH (path, quoted)
+        if (strpbrk(*path, separators) && path_exists(*path))
+            PUSH(a, paths, *path);
     for (const char *at = word; *(at += strspn(at, separators)); at += strcspn(at, separators)) {
-        const char *path = copy_n(a, at, strcspn(at, separators));
-        path += *path == '-' && is_alnum(path[1]) ? 2 : 0; // as in -oFILE
-        path += starts_with(path, "///") ? strlen("//") : 0;
-        path += starts_with(path, "//localhost/") && contains(word, "file:") ? strlen("//localhost") : 0;
-        path = without_suffix(a, path, path[0] && path[1] ? "/" : "");
-        bool is_in_home = starts_with(path, "~/");
-        Argument part = {.setup = setup,
-                         .document = document,
-                         .key = format(a, "%s-%d", key, count + 1),
-                         .path = is_in_home ? in_home(a, path) : path,
-                         .place = is_in_home ? format(a, "../own-home/%s", path + strlen("~/")) : path};
-        if (*path == '/' && path[1] != '/' && !is_systems(a, path) &&
-            !may_be_the_guests(setup->request, path) && (path_exists(path) || is_output_path(a, path)))
-            return FAIL(
-                err, STATUS_INPUT,
-                "%s stands inside a longer word, so the command would get your own file and could change it. "
-                "Give that path as a word of its own, or as a relative path.\n" ALLOW_IN_PLAN,
-                path);
-        if (!is_place_in_trial(part.place) || starts_with(path, "../"))
-            continue;
-        if ((is_in_home || is_file(path)) && !place_as_typed(&part, err))
-            return false;
-        count += path_exists(part.path);
+        const char *text = copy_n(a, at, strcspn(at, separators));
+        text += *text == '-' && is_alnum(text[1]) ? 2 : 0; // as in -oFILE
+        text += starts_with(text, "//localhost/") && contains(word, "file:") ? strlen("//localhost") : 0;
+        size_t slashes = strspn(text, "/");
+        // After a URL's scheme, two slashes begin a host's name.
+        if (slashes != 2 || at == word || at[-1] != ':')
+            push_all(a, &paths, paths_meant(a, text + (slashes ? slashes - 1 : 0), is_prose));
+        if (slashes == 3 && is_file(text + slashes)) // as in sqlite:///FILE
+            PUSH(a, paths, text + slashes);
     }
+    EACH (path, paths)
+        if (**path && !(equal(*path, ".") && !is_script) &&
+            !place_part(setup, document, key, *path, is_prose, err))
+            return false;
     return true;
 }
 
@@ -379,14 +441,18 @@ bool arguments_place_variables(Setup *setup, Pairs env, Json *document, Error *e
 
 bool arguments_put(Setup *setup, Strings words, Json *document, Error *err) {
     Arena *a = setup->arena;
+    Pairs placed = {0}; // a path that is given twice has one copy
     object_at(document, "files");
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.at[i], *flag = copy_n(a, word, strcspn(word, "="));
         const char *value =
             !path_exists(word) && made_of(flag, "_-.") ? or_else(text_after(word, "="), word) : word;
         int kept = (int)(value - word);
-        if (*value && !place_path(setup, document, format(a, "argument%zu", i + 1), &value, err))
+        if (pair_value(placed, value))
+            value = pair_value(placed, value);
+        else if (*value && !place_path(setup, document, format(a, "argument%zu", i + 1), &value, err))
             return false;
+        set_pair(a, &placed, word + kept, value);
         add_to_list(document, "command", format(a, "%.*s%s", kept, word, value));
     }
     return true;
