@@ -58,6 +58,7 @@ def pull_tuned(mp, **more):
     texts = {
         "template": TEMPLATE,
         "system": "You are terse.",
+        "messages": json.dumps([{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Good day"}]),
         "params": json.dumps({"stop": ["<|im_end|>"], "num_thread": 1}),
     }
     layers = {kind: write(mp.folder / kind, text) for kind, text in texts.items()}
@@ -73,6 +74,7 @@ def test_ollama_with_a_modelfile(mp, tokens):
     with serving(mp, "out", "--port", free_port()) as served:
         client = client_library("ollama").Client(served.url)
         assert client.show("tuned").template == TEMPLATE and "You are terse." in client.show("tuned").modelfile
+        assert "Good day" in client.show("tuned").modelfile
         reply = client.chat("tuned", QUESTION, tools=[TOOL], options={"temperature": 0, "num_predict": 12})
         assert "France" in reply.message.content
         check_with_openai(served, tokens)

@@ -119,4 +119,6 @@ def test_the_map_opens_with_a_grid_in_which_a_failure_shows(mp):
         fixture(3, name, mp.folder / "map")
     mp("index", "map")
     grid = (mp.folder / "map/README.md").read_text().split("\n\n")[1]
-    assert re.search(r"\| M1 Ultra \|.*\[rejected: standin\]\(rejected/.*<br>\[certified: standin\]", grid)
+    assert re.search(
+        r"\| M1 Ultra \|.*\[rejected: standin \(guest 26.5.2 on 26.6.1\)\]\(rejected/.*<br>\[certified: ", grid
+    )

@@ -105,6 +105,8 @@ def test_a_result_that_changes_in_every_arm_is_red_until_it_is_accepted(mac):
     accept_last(mac)
     night("1", 0)
     night("2", 5)
+    accept_last(mac)
+    night("1", 5)
     edit(mac.folder / "work", "rate: 100", "rate: 101")
     night("3", 0)
 
@@ -116,6 +118,9 @@ def test_a_result_with_the_date_in_it_is_no_longer_compared(mac):
     accept_last(mac)
     for day in ("Wednesday", "Thursday", "Thursday", "Friday"):
         assert "not compared between nights" in night(day, 0)
+    edit(mac.folder / "work", "rate: 100", "rate: 101")
+    for result, status in (("12", 0), ("12", 0), ("0", 5)):
+        night(result, status)
 
 
 def test_an_accepted_bad_kernel_alarms_no_more_and_a_further_one_does(mac):

@@ -77,3 +77,12 @@ def test_a_servers_own_cause_is_quoted_above_its_backtrace(mac):
     mac.configure(faults=[{"in": "llama-server", "arm": "unlocked", "do": "no-library"}])
     results = mac.json("run", *mac.serving("llama-server"), "--quick", "--samples", 1, status=1)
     assert "failed to initialize the Metal library" in results["cause"]
+
+
+def test_another_failure_in_stock_excuses_nothing(mac):
+    first = f"[ $arm != stock ] || [ -e {mac.state}/once ] || {{ touch {mac.state}/once; echo 'download failed' >&2; exit 1; }}"
+    work = once_under_the_shim(mac, f"{LOST_BUFFER} 1")
+    edit(work, "echo 42", f"{first}\necho 42")
+    assert reasons(mac.json("run", *mac.guest, "--quick", "--", work, status=5)) == {
+        "complete": "failed-once-under-shim"
+    }

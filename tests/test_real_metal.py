@@ -86,7 +86,7 @@ def test_a_config_file_that_the_log_names_stops_a_certificate_and_a_server(mac):
 
 def test_a_cache_that_metal_declines_is_doubted_though_both_twins_agree(mac):
     options = ("--serve", "llama-server", *on_real(mac), *SHORT, "--arms", "unlocked,host", "--rounds", 2)
-    results = mac.json("run", tiny_model(mac), *options, "--", "-ctk", "q8_0", "-ctv", "q4_0", status=5)
+    results = mac.json("run", tiny_model(mac), *options, "--", "-ngl", 33, "-ctk", "q8_0", "-ctv", "q4_0", status=5)
     assert reasons(results)["gpu"] == "graph-is-split"
 
 

@@ -3,9 +3,9 @@
 
 #include "base/text.h"
 
-// Seconds on a clock that stops while the machine sleeps.
+// Seconds since the machine started, on a clock that stops while the machine sleeps.
 double clock_awake(void);
-// Seconds that the machine has slept since some fixed point.
+// Seconds that the machine has slept since it started.
 double clock_asleep(void);
 // Seconds since 1970.
 double clock_wall(void);

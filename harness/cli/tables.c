@@ -128,7 +128,7 @@ const Option option_table[] = {
     {"--launchd", SWITCH, FIELD(launchd), NULL, "serve", 0, 0,
      "print a launchd job that keeps the server running"},
     {"--job", SWITCH, FIELD(job), NULL, "serve", 0, 0,
-     "as that job runs it: after a refusal, leave the VM alone until there is a new certificate"},
+     "as that job runs it: after a refusal, leave the VM alone for a growing pause"},
     {"--at", TEXT, FIELD(at), "HH:MM", "schedule", 0, 0,
      "the local time to start (default: 03:00)"},
     {"--json", SWITCH, FIELD(json), NULL,

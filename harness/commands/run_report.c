@@ -225,6 +225,9 @@ static void add_closing(const Report *r, const Ending *end, bool was_said, Docum
     const char *step = ending_next_step(r, end);
     if (end->judgement && !r->history && !contains(step, end->entry->out))
         doc_text(doc, PARAGRAPH, "Sealed in %s", end->entry->out);
+    EACH (note, end->comparison.notes)
+        if ((*note)->reason == RESULT_VARIES && !r->options->verbose)
+            doc_text(doc, PARAGRAPH, "%s", describe(r->arena, *note));
     if (r->history)
         doc_banner(doc, outcome_names[end->comparison.outcome],
                    was_said ? format(r->arena, "this night exits %d%s", exit_code(r, end),

@@ -5,12 +5,14 @@
 #include "base/stop.h"
 #include "commands/options.h"
 #include "engine/engine.h"
+#include "engine/served.h"
 #include "exec/listening.h"
 #include "exec/serving.h"
 #include "report/launchd.h"
 #include "report/next_step.h"
 #include "report/wording.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -69,29 +71,50 @@ static Serving serving_of(const Options *options, Machines *machines) {
                      .force = options->force};
 }
 
-// If none holds, the newest one's error is kept.
+// Clients must not get another model at the same address. If none holds, the newest one's error is kept.
 static bool serve_first_that_holds(const Options *options, Machines *machines, int port, Error *err) {
-    Error *older = NEW(machines->arena, Error, 1);
+    Arena *a = machines->arena;
+    Error *older = NEW(a, Error, 1);
+    const char *model = served_name(a, options->bundle->judgement.plan);
     for (const Options *choice = options; choice && keep_going(err); choice = choice->older) {
+        if (!equal(served_name(a, choice->bundle->judgement.plan), model))
+            continue;
         Serving serving = serving_of(choice, machines);
-        if (certificate_holds(&serving, choice == options ? err : older))
-            return serving_run(&serving, port, err);
+        if (!certificate_holds(&serving, choice == options ? err : older))
+            continue;
+        if (choice != options)
+            inform("An earlier certificate is served, since %s", rest_of_line(a, err->message));
+        return serving_run(&serving, port, err);
     }
     return false;
 }
 
-// launchd starts a job again every minute, and each refusal would boot the VM. So a file remembers it.
+// launchd starts a job again every minute, and each refusal would boot the VM. So a file remembers
+// "TIME PAUSE" in seconds. The pause grows, since a first fault may pass.
 static const char *refusal_path(Arena *a, const Cache *cache, const Options *options) {
     const char *asked = format(a, "%s %d %s", absolute(a, options->bundle_path), options->force,
                                request_line(a, options->request.saved, ""));
     return format(a, "%s/logs/refused-%.12s", cache->folder, sha256(a, bytes_of(asked)));
 }
 
+static double pause_after(const char *remembered) {
+    return leading_number(text_after(remembered, " "));
+}
+
 static bool is_due_again(Arena *a, const char *refusal, Error *err) {
-    enum { PAUSE_HOURS = 6 };
-    double age = clock_wall() - leading_number(read_text_or(a, refusal, 64, NULL));
-    return !(age >= 0 && age < PAUSE_HOURS * 3600.0) ||
+    const char *remembered = read_text_or(a, refusal, 64, NULL);
+    double age = clock_wall() - leading_number(remembered);
+    return !(age >= 0 && age < pause_after(remembered)) ||
            FAIL(err, STATUS_SYSTEM, "still refused, as above. To try again now, delete %s", refusal);
+}
+
+static void remember_refusal(Arena *a, const char *refusal) {
+    enum { FIRST_PAUSE = 120, LONGEST_PAUSE = 6 * 3600 };
+    double pause =
+        fmin(LONGEST_PAUSE, fmax(FIRST_PAUSE, 4 * pause_after(read_text_or(a, refusal, 64, NULL))));
+    Error ignored;
+    if (make_private_folder(parent_of(a, refusal), &ignored))
+        write_file(refusal, bytes_of(format(a, "%.0f %.0f\n", clock_wall() - 1, pause)), &ignored);
 }
 
 int command_serve(Arena *a, const Options *options, Error *err) {
@@ -112,10 +135,9 @@ int command_serve(Arena *a, const Options *options, Error *err) {
     catch_stop_signals();
     bool has_served = serve_first_that_holds(options, &machines, port, err);
     machines_close(&machines);
-    unlink(refusal);
-    Error ignored;
-    if (options->job && !has_served && !machines.unreachable && err->status < STATUS_SIGNAL &&
-        make_private_folder(parent_of(a, refusal), &ignored))
-        write_file(refusal, bytes_of(format(a, "%.0f\n", clock_wall() - 1)), &ignored);
+    if (options->job && !has_served && err->status < STATUS_SIGNAL)
+        remember_refusal(a, refusal);
+    else
+        unlink(refusal);
     return COMMAND_FAILED;
 }

@@ -2,6 +2,9 @@
 
 typedef enum { NO_ARM_IN_COMMON, SAME_IN_SOME_ARM, DIFFERS_IN_EVERY_ARM } Likeness;
 
+// A result that has repeated is taken to vary only after this many changes in a row were accepted.
+enum { FULL_TRUST = 2 };
+
 static Likeness likeness(const Summary *one, const Summary *other) {
     Likeness found = NO_ARM_IN_COMMON;
     for (Role role = STOCK; role < CORE_ARM_COUNT && found != SAME_IN_SOME_ARM; role++)
@@ -23,16 +26,17 @@ static bool is_same_work(Arena *a, const Summary *one, const Summary *other) {
 const Finding *result_track_add(Arena *a, ResultTrack *track, const Summary *night, Comparison *c) {
     if (likeness(night, night) == NO_ARM_IN_COMMON)
         return NULL;
-    if (!track->varies && (!track->usual || !is_same_work(a, track->usual, night)))
+    if (!track->usual || !is_same_work(a, track->usual, night))
         *track = (ResultTrack){.usual = night, .last = night};
     Likeness to_usual = likeness(track->usual, night);
     bool has_moved = likeness(track->last, night) == DIFFERS_IN_EVERY_ARM;
     if (!track->varies && to_usual != NO_ARM_IN_COMMON) {
         bool is_second_change = has_moved && track->nights_as_last == 1 && track->witnesses.count > 1;
-        track->varies = is_second_change && !track->has_repeated;
+        track->varies = is_second_change && !track->trust;
         track->nights_as_last = has_moved ? 1 : track->nights_as_last + 1;
         track->last = night;
-        track->has_repeated |= to_usual == SAME_IN_SOME_ARM && night != track->usual;
+        if (to_usual == SAME_IN_SOME_ARM && night != track->usual)
+            track->trust = FULL_TRUST;
         if (track->nights_as_last <= 2)
             PUSH(a, track->witnesses, c);
     }
@@ -43,6 +47,6 @@ const Finding *result_track_add(Arena *a, ResultTrack *track, const Summary *nig
     if (!night->accepted)
         return FINDING(a, RESULT_CHANGED, .texts = {track->usual->name});
     track->usual = night;
-    track->has_repeated = track->nights_as_last > 1;
+    track->trust = track->nights_as_last > 1 ? FULL_TRUST : track->trust - (track->trust > 0);
     return NULL;
 }

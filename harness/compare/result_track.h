@@ -8,7 +8,7 @@
 typedef struct {
     const Summary *usual, *last;
     int nights_as_last;           // in a row
-    bool has_repeated;            // the usual result has been seen on two nights
+    int trust;                    // gained when a result repeats, and spent by accepting one that has not
     bool varies;                  // so it is no longer compared
     LIST(Comparison *) witnesses; // the nights that show all that, and so must outlive pruning
 } ResultTrack;

@@ -56,8 +56,9 @@ typedef struct {
     Planned (*planned)(Arena *a, const Plan *plan, int group);
     // Whether a word of the plan's command, after `previous`, has a value that the judge reads. May be NULL.
     bool (*judges_value)(Arena *a, const char *previous, const char *word);
-    // A flag of the plan that leaves work on the CPU, or NULL. May be NULL.
-    const char *(*flag_for_cpu)(const Plan *plan);
+    // A flag of the plan that leaves work on the CPU, or NULL. A count of layers is none if the log has them
+    // all on the GPU. May be NULL.
+    const char *(*flag_for_cpu)(const Plan *plan, bool has_all_layers);
     void (*read)(Arena *a, const Plan *plan, const Printed *printed, Output *output);
     // Whether an imported file is this engine's; NULL if it has no format of its own.
     bool (*recognises)(const char *json);

@@ -176,13 +176,13 @@ static Planned planned(Arena *a, const Plan *plan, int group) {
     return found;
 }
 
-static const char *flag_for_cpu(const Plan *plan) {
+static const char *flag_for_cpu(const Plan *plan, bool has_all_layers) {
     EACH (workload, plan->workloads)
         EACH (flag, workload->flags) {
             unsigned traits = llama_flag(flag->key)->traits;
             double count = leading_number(flag->value);
             if ((traits & USES_CPU && !among(flag->value, "0 false")) ||
-                (traits & COUNTS_LAYERS && count >= 0 && count < 99))
+                (traits & COUNTS_LAYERS && !has_all_layers && count >= 0 && count < 99))
                 return flag->key;
         }
     return NULL;

@@ -15,6 +15,12 @@ static bool put_layer(Arena *a, const Pair *layer, Json *request, Error *err) {
         put_text(request, layer->key, text);
         return true;
     }
+    if (equal(layer->key, "messages")) {
+        const Json *messages = json_next(a, &text);
+        put_copy(request, layer->key, messages);
+        return cJSON_IsArray(messages) ||
+               FAIL(err, STATUS_INPUT, "%s is no list of messages; create the model again", layer->value);
+    }
     if (!json_open(&r, a, layer->value, text, err))
         return false;
     if (equal(layer->key, "config")) {
@@ -22,7 +28,7 @@ static bool put_layer(Arena *a, const Pair *layer, Json *request, Error *err) {
         put_text(request, "renderer", member_text(r.root, "renderer"));
         put_text(request, "parser", member_text(r.root, "parser"));
     } else {
-        put_copy(request, equal(layer->key, "params") ? "parameters" : layer->key, r.root);
+        put_copy(request, "parameters", r.root);
     }
     return true;
 }

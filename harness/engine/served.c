@@ -66,6 +66,10 @@ int served_own_context(Arena *a, const Plan *plan) {
     return tokens > 0 ? (int)fmin(MAX_CONTEXT, tokens / separate_slots(a, plan)) : 0;
 }
 
+const char *served_logged_context(const char *log) {
+    return or_else(text_after(log, "new slot, n_ctx = "), text_after(log, "new slot n_ctx_slot = "));
+}
+
 Strings served_script_words(Arena *a, const Plan *plan, const StagedBuild *build, const char *task,
                             int context) {
     Strings argv = {0}, keys = STRINGS("--api-key", "--api-key-file"),

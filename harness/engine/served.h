@@ -34,3 +34,5 @@ Planned served_planned(Arena *a, const Plan *plan);
 // Whether the plan was timed without flash attention, to judge by that row. Some builds of llama-bench leave
 // it off, while their server turns it on.
 bool served_lacks_flash_attention(const Row *row);
+// The rest of llama-server's log, from the number of tokens that it gives one request; or NULL.
+const char *served_logged_context(const char *log);

@@ -4,6 +4,7 @@
 #include "engine/engine.h"
 #include "engine/llama_flags.h"
 #include "engine/llama_perplexity.h"
+#include "engine/served.h"
 #include "engine/server_arguments.h"
 #include "engine/server_odds.h"
 #include "engine/server_requests.h"
@@ -165,8 +166,8 @@ static bool judges_value(Arena *a, const char *previous, const char *word) {
     return row->effect == IN_A_MODE || row->effect == REPEATED || row == llama_flag("--spec-type");
 }
 
-static const char *flag_for_cpu(const Plan *plan) {
-    return server_flag_for_cpu(settings_of(plan)->flags, false);
+static const char *flag_for_cpu(const Plan *plan, bool has_all_layers) {
+    return server_flag_for_cpu(settings_of(plan)->flags, has_all_layers);
 }
 
 // One reply, in either server's words.
@@ -339,8 +340,7 @@ static void read_fit(Arena *a, Pairs flags, const char *log, Output *output) {
     if (for_cpu)
         gpu_claim_add(&output->gpu, GPU_PARTLY,
                       format(a, "the server's %s can leave work on the CPU", for_cpu));
-    const char *context =
-        or_else(text_after(log, "new slot, n_ctx = "), text_after(log, "new slot n_ctx_slot = "));
+    const char *context = served_logged_context(log);
     if (context && output->rows.count)
         PUSH(a, output->rows.at[0].settings, (Pair){"context", rest_of_line(a, context)});
     output->context_unknown = !context && leading_number(llama_flag_value(flags, "-c")) == 0;

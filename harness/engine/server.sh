@@ -26,13 +26,13 @@ fail() {
 # The server takes the carriage return for a part of the key, which no client can then send.
 case $key in *"$(printf '\r')") fail "can't read a key file with Windows line ends. Save the file with Unix ones" ;; esac
 
-# A signal that ended the server tells a crash from a kill.
+# A signal that ended the server tells a crash from a kill. A server exits 0 only when it has caught SIGTERM or SIGINT.
 # shellcheck disable=SC2317 # a trap calls it
 end_as_server_did() {
     sleep 0.2
     ! kill -0 "$server" 2>/dev/null || exit 1
     wait "$server" 2>/dev/null
-    exit $(($? > 128 ? $? : 1))
+    exit $(($? > 128 ? $? : $? == 0 ? 143 : 1))
 }
 
 fetch() {

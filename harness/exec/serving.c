@@ -122,7 +122,9 @@ static bool serve(const Serving *s, Run *run, int port, Error *err) {
     bool works = listening_greet(&l, server_greeting(a, plan), err) &&
                  check_at_work(s, &run->record, buffer_text(&l.early_log), err);
     if (works) {
-        announce(s, run, &l, work.context);
+        // The user's own arguments may have cut it up.
+        announce(s, run, &l,
+                 (int)fmin(work.context, leading_number(served_logged_context(buffer_text(&l.early_log)))));
         listening_wait(&l);
         error_set(err, STATUS_SYSTEM, "the server has ended by itself. Read its log, and serve it again");
     }

@@ -1,8 +1,10 @@
 // `complete`: was every planned trial run, and did each give what was asked?
 #include "engine/engine.h"
+#include "engine/logs.h"
 #include "judge/checks.h"
 
 #include <signal.h>
+#include <string.h>
 
 // Short memory, sleep, a signal from outside, or a log that was not all written when the program ended well.
 static bool is_accident(const Observed *seen) {
@@ -12,6 +14,15 @@ static bool is_accident(const Observed *seen) {
     return signal == SIGHUP || signal == SIGINT || signal == SIGTERM || lacked_memory(seen) ||
            process_slept(process, &seen->conditions) ||
            (seen->failure->reason == PROCESS_NO_RESULT && seen->output.log_is_cut);
+}
+
+// The line that names a failure's cause, less the words with digits, such as addresses and counts.
+static const char *gist_of_failure(Arena *a, const Process *process) {
+    Strings words = split(a, or_else(log_cause(a, process->err), ""), ' '), plain = {0};
+    EACH (word, words)
+        if (!strpbrk(*word, "0123456789"))
+            PUSH(a, plain, *word);
+    return join(a, plain, " ");
 }
 
 // Whether the same work failed in the same way with no shim. A stock that never runs says nothing about that.
@@ -29,6 +40,7 @@ static bool failed_elsewhere_too(const Judgement *j, const Observed *seen) {
                                       !kind_runs_program(process->kind) && equal(process->label, own->label);
         if (is_same_work && other->failure && !other->arm->shimmed && other->arm->role != EXTRA &&
             other->failure->reason == seen->failure->reason && process->exit == own->exit &&
+            equal(gist_of_failure(j->arena, process), gist_of_failure(j->arena, own)) &&
             !(other->arm->role == STOCK && j->plan->stock_is_unable))
             return true;
     }

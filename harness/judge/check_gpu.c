@@ -48,7 +48,8 @@ void prove_device(const Judgement *j, const Observed *seen, CheckResult *c) {
 // `found` says what ran on the CPU. That is no fault if the plan asked for it.
 static void doubt_work_on_cpu(const Judgement *j, const Observed *seen, CheckResult *c, Finding found) {
     const Engine *engine = engine_of(j->plan);
-    const char *flag = engine->flag_for_cpu ? engine->flag_for_cpu(j->plan) : NULL;
+    const char *flag =
+        engine->flag_for_cpu ? engine->flag_for_cpu(j->plan, seen->output.gpu.use == GPU_METAL) : NULL;
     if (flag)
         found = (Finding){.reason = CPU_WAS_ASKED_FOR, .texts = {flag}};
     found.who = seen->who;

@@ -93,9 +93,10 @@ static void check_speed(Judgement *j, CheckResult *c, const WorkloadFigures *wor
     if (!guest || j->plan->rehearsal || !(guest->over_host.value > most_of_host))
         return;
     double percent = 100 * guest->over_host.value;
-    if (guest->over_host.low > most_of_host && among(workload->unit, "tokens/s tok/s t/s"))
+    bool is_token_rate = among(workload->unit, "tokens/s tok/s t/s");
+    if (guest->over_host.low > most_of_host && is_token_rate)
         DOUBTS(c, FASTER_THAN_HOST, .texts = {workload->name}, .numbers = {percent});
-    else if (!(guest->over_host.low <= most_of_host))
+    else if (is_token_rate || !(guest->over_host.low <= most_of_host))
         NOTES(j, BETTER_THAN_HOST, .texts = {workload->name}, .numbers = {percent});
 }
 

@@ -17,7 +17,8 @@ static const Finding *exit_failure(Arena *a, const Record *record, const Process
         return FINDING(a, PROCESS_HUNG, .numbers = {record->plan.limits.timeout_seconds});
     if (process->stopped == STOPPED_FOR_OUTPUT)
         return FINDING(a, PROCESS_FLOODED, .numbers = {OUTPUT_LIMIT});
-    if (process->exit > STATUS_SIGNAL)
+    // A program may itself exit 255, which no signal gives.
+    if (process->exit > STATUS_SIGNAL && process->exit <= STATUS_SIGNAL + 64)
         return FINDING(a, PROCESS_CRASHED, .numbers = {process->exit - STATUS_SIGNAL},
                        .cause = logged_cause(a, process));
     if (process->exit > 0)

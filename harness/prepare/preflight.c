@@ -302,7 +302,8 @@ static void inspect_absent_model(Preflight *p, const Setup *setup, const char *w
     if (pin->generated) {
         advise(p, FINE, what, NULL, "%s is generated when needed", pin->name);
     } else if (!pin->repository) {
-        advise(p, BLOCKER, what, "pass it with --model, or pin it again",
+        advise(p, BLOCKER, what,
+               "put it back or pass it with --model. If it has changed, give the model to `run` by its name",
                "%s is not here, and the lock names no repository for it", pin->name);
     } else {
         advise(p, PENDING, what, fetch_command(setup, pin->name), "%s is not here yet; `run` downloads it",

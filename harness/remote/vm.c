@@ -161,15 +161,18 @@ static bool start(Arena *a, const Cache *cache, Vm *vm, const char **log, Error 
     inform("Starting %s:%s", vm->manager->name, vm->name);
     if (!child_start(a, &run, &vm->process, err))
         return false;
-    return write_file(vm->claim, bytes_of(format(a, "%d\n", (int)vm->process.pid)), err);
+    return write_file(vm->claim, bytes_of(format(a, "%d %.0f\n", (int)vm->process.pid, clock_wall())), err);
 }
 
 // If the manager's `run` is gone, someone else has started the VM since.
 static bool was_started_by_us(Arena *a, Vm *vm) {
     if (vm->process.pid && child_wait(&vm->process, 0))
         return false;
-    double pid = leading_number(read_text_or(a, vm->claim, 64, NULL));
-    return pid > 1 && pid < 1e9 && kill((pid_t)pid, 0) == 0;
+    // After a restart, that number is some other process's.
+    const char *claim = read_text_or(a, vm->claim, 64, NULL);
+    double pid = leading_number(claim), booted = clock_wall() - clock_awake() - clock_asleep();
+    return leading_number(text_after(claim, " ")) >= booted && pid > 1 && pid < 1e9 &&
+           kill((pid_t)pid, 0) == 0;
 }
 
 bool vm_join(Arena *a, const Cache *cache, Vm *vm, VmState *state, const char **log, Error *err) {

@@ -10,18 +10,20 @@ static const char *chip_of(const MapMark *mark) {
     return starts_with(mark->chip, "Apple ") ? text_after(mark->chip, " ") : or_else(mark->chip, "Unknown");
 }
 
-// A column for each patch would make the grid too wide.
-static const char *release_of(Arena *a, const char *version) {
-    Strings numbers = split(a, version, '.');
-    numbers.count = numbers.count < 2 ? numbers.count : 2;
-    return numbers.count ? join(a, numbers, ".") : "unknown";
+static const char *line_of(Arena *a, const MapMark *mark) {
+    if (!mark->guest_os)
+        return mark->text;
+    return format(a, "%s (guest %s%s%s)", mark->text, mark->guest_os, mark->host_os ? " on " : "",
+                  or_else(mark->host_os, ""));
 }
 
+// A column for each update or guest would make the grid too wide, so each line of a cell names its own.
 static const char *column_of(Arena *a, const MapMark *mark) {
-    return format(a, "Guest macOS %s, host %s", release_of(a, mark->guest_os), release_of(a, mark->host_os));
+    return mark->host_os ? format(a, "Host macOS %.*s", (int)strcspn(mark->host_os, "."), mark->host_os)
+                         : "Host not recorded";
 }
 
-// As people count: M2 before M10, 26.5 before 26.10, and Pro before Max.
+// As people count: M2 before M10, and Pro before Max.
 static int by_name(const void *left, const void *right) {
     const char *l = *(const char *const *)left, *r = *(const char *const *)right;
     while (*l && *l == *r && !is_digit(*l))
@@ -57,7 +59,7 @@ void map_add_grid(Document *doc, MapMarks marks) {
             int column = name_index(column_of(a, mark), header.at, (int)header.count);
             if (!equal(chip_of(mark), *chip))
                 continue;
-            PUSH(a, items[column], (Pair){mark->text, mark->link});
+            PUSH(a, items[column], (Pair){line_of(a, mark), mark->link});
             cells.at[column] = or_else(cells.at[column], mark->text);
         }
         table_row(doc, table, cells);

@@ -192,6 +192,10 @@ static bool fetch_model(Arena *a, const Cache *cache, const ModelPin *pin, Error
     const char *folder = own_folder(a, cache, pin), *partial = format(a, "%s.partial", folder);
     if (pin->generated)
         return generate_model(a, pin, folder, err);
+    if (!pin->repository && contains(link_target(a, pinned_place(a, cache, pin)), "/blobs/sha256-"))
+        return FAIL(err, STATUS_SYSTEM,
+                    "Ollama has changed or removed a part of this model. Certify it as it is now: metalproof "
+                    "run ollama:NAME");
     if (!pin->repository)
         return FAIL(err, STATUS_SYSTEM,
                     "the pinned file \"%s\" is missing, and the lock names no repository for it. Put it back "
