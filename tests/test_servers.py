@@ -89,6 +89,12 @@ def test_a_reply_is_close_only_if_it_parts_at_a_near_tie(mac, server, faults, co
     assert (words or "parted at a near tie") in details(results)["correct"] or server == "llama-server"
 
 
+def test_a_tie_that_both_timed_replies_took_alike_explains_nothing(mac):
+    mac.configure(faults=[{"in": "ollama", "arm": "unlocked", "do": "rubbish-after-tie"}], early_tie=True)
+    results = mac.json("run", *mac.serving("ollama"), "--rounds", 2, "--samples", 1, status=(0, 5))
+    assert reasons(results)["correct"] == "race-not-explained"
+
+
 def test_a_stock_that_only_rounds_otherwise_is_not_mended(mac):
     assert not any("mends" in note for note in serve(mac, "ollama", ("stock", "near-tie"))["notes"])
 

@@ -50,3 +50,12 @@ def test_a_short_stock_decides_a_comparison_only_when_it_has_clearly_regressed(m
     assert deciding("first", 0) == {"unlocked", "host"}
     mac.configure(scale={"stock": 0.3})
     assert deciding("second", 4) == {"stock", "unlocked", "host"}
+
+
+def test_a_change_of_speed_after_stock_has_stopped_is_not_in_the_speed_up(mac):
+    mac.remove_scorer()
+    mac.change_plan(rounds=7, samples=1)
+    slower = {"config": repr({"scale": {"unlocked": 0.8, "host": 0.8}})}
+    mac.configure(faults=[{"arm": "host", "calls": [4], "write": slower}])
+    prompt = mac.run()["workloads"][0]
+    assert prompt["arms"]["unlocked"]["min"] < 4000 and prompt["speedup"]["ratio"] == pytest.approx(12, rel=0.01)

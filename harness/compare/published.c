@@ -122,6 +122,7 @@ static Change against_constant(const Summary *now, const char *workload, const c
             ratio.low < tolerance && (ratio.value < 1 || ratio.high <= 1 / tolerance) ? tolerance
                                                                                       : 1 / tolerance,
             figure->scores.count ? figure->scores.count : 1);
+    change.decides = !figure->is_shortened || change.outcome == DIFFERENT;
     return change;
 }
 

@@ -61,6 +61,8 @@ static Json *completion(Arena *a, const ServerWork *work, const char *prompt, in
         put_array(options, "stop"); // a model's own would end the reply early
     } else {
         put_greedy(root);
+        put_number(root, "dry_multiplier", 0);
+        put_number(root, "xtc_probability", 0);
         put_number(root, "n_predict", tokens);
         put_bool(root, "cache_prompt", false);
         put_bool(root, "ignore_eos", true);

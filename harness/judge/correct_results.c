@@ -158,6 +158,26 @@ static const Finding *with_why(Arena *a, const Finding *difference, const Findin
     return finding_new(a, both);
 }
 
+// A sound host may take an early tie otherwise when it is asked alone. But the other replies must then speak
+// for those that the odds could not reach.
+static void check_reach_of_odds(const Comparing *m, bool may_race) {
+    const Result *unreached = NULL;
+    int balance = 0;
+    EACH (run, m->unlocked)
+        EACH (got, (*run)->output.results) {
+            if (!got->request || got->may_race != may_race)
+                continue;
+            const Odds *odds =
+                agreement(m->reference, got) == DIFFERS ? odds_of(m->j, m->role, got->request, 0) : NULL;
+            const Result *expected = counterpart(m->reference.at[0], got);
+            bool stops_short = odds && expected && odds_stop_short(odds, expected->text, got->text);
+            unreached = stops_short ? got : unreached;
+            balance += stops_short ? -1 : 1;
+        }
+    if (unreached && balance < 0)
+        DOUBTS(m->c, RACE_NOT_EXPLAINED, .texts = {unreached->name});
+}
+
 // Gives the number of results that differ only by rounding.
 static int check_unlocked(const Comparing *m) {
     Arena *a = m->j->arena;
@@ -236,6 +256,8 @@ const Finding *outputs_check(Judgement *j, CheckResult *c) {
     }
     doubt_if_unlocked_did_nothing(j, c);
     int close = check_unlocked(&m);
+    check_reach_of_odds(&m, false);
+    check_reach_of_odds(&m, true);
     check_warm_ups(&m);
     check_recorded(&m, m.reference);
     check_recorded(&m, m.unlocked);

@@ -54,6 +54,18 @@ static ArmFigure gather(const Judgement *j, const Arm *arm, const char *workload
     return figure;
 }
 
+// A machine's speed may change after a shortened stock has stopped, so only the rounds of both count.
+static double median_beside(const Judgement *j, const ArmFigure *arm, const ArmFigure *other) {
+    if (other->arm->role != STOCK || !j->record->stock_rounds)
+        return arm->median.value;
+    Numbers samples = {0};
+    EACH (process, arm->processes)
+        EACH (sample, process->samples)
+            if (record_has_turn(j->record, other->arm, process->round))
+                PUSH(j->arena, samples, *sample);
+    return median(j->arena, samples);
+}
+
 // Paired by round, except in an import, whose files were not made in rounds.
 static Estimate ratio(const Judgement *j, const WorkloadFigures *workload, const ArmFigure *arm,
                       const ArmFigure *base, Numbers *differences) {
@@ -61,7 +73,7 @@ static Estimate ratio(const Judgement *j, const WorkloadFigures *workload, const
         return no_estimate;
     const ArmFigure *over = workload->lower_is_better ? base : arm,
                     *under = workload->lower_is_better ? arm : base;
-    double value = over->median.value / under->median.value;
+    double value = median_beside(j, over, under) / median_beside(j, under, over);
     if (j->record->imported)
         return estimate_welch(value, over->logs, under->logs);
     for (size_t i = 0; i < over->processes.count; i++)

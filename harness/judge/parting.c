@@ -54,6 +54,8 @@ static Parting find_parting(const Odds *reference, const char *text) {
 }
 
 static double log_probability_in(const TokenOdds *token, const char *text) {
+    if (equal(token->chosen.text, text))
+        return token->chosen.log_probability;
     EACH (rival, token->likeliest)
         if (equal(rival->text, text))
             return rival->log_probability;
@@ -100,4 +102,9 @@ const Finding *why_not_rounding(Arena *a, const Odds *reference, const Odds *oth
     if (isnan(drift))
         return FINDING(a, NO_PROBABILITIES);
     return drift > most_drift ? FINDING(a, PROBABILITIES_DRIFT, .numbers = {drift, most_drift}) : NULL;
+}
+
+bool odds_stop_short(const Odds *reference, const char *expected, const char *got) {
+    size_t followed = shared_bytes(reference->text, got);
+    return reference->text[followed] && followed < shared_bytes(expected, got);
 }

@@ -15,3 +15,6 @@ const Finding *why_not_rounding(Arena *a, const Odds *reference, const Odds *oth
 double odds_drift(const Odds *reference, const Odds *others);
 // NULL if that difference is small enough for rounding, or if the server gives no probabilities at all.
 const Finding *why_odds_differ(Arena *a, const Odds *reference, const Odds *others);
+// Whether the reference, asked alone, left both timed replies before they parted. Its odds then say nothing
+// of that place.
+bool odds_stop_short(const Odds *reference, const char *expected, const char *got);

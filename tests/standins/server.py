@@ -19,11 +19,15 @@ def story(seed, tokens):
     return [" " + words.choice(WORDS) for _ in range(tokens)]
 
 
-def reply(prompt, tokens, faults):
+def reply(prompt, tokens, faults, wants_odds):
     """The tokens of the reply. Each prompt starts with a label: B for a single request, C to F for concurrent ones."""
     concurrent = prompt[0] in "CDEF"
     has_tensor_path = CONFIG.get("tensor") and not GUEST and "GGML_METAL_TENSOR_DISABLE" not in os.environ
     right = story(prompt + "with other kernels" * bool(has_tensor_path), tokens)
+    if CONFIG.get("early_tie") and concurrent and wants_odds:
+        return [*right[:TIE], " other"]
+    if "rubbish-after-tie" in faults and concurrent:
+        return right[: TIE + 9] + ["7|7<"] * (tokens - TIE - 9)
     if "less-work" in faults or ("less-work-together" in faults and concurrent):
         return right[:1]
     if "stops-at-second" in faults and prompt.startswith("B2"):
@@ -91,9 +95,10 @@ class Handler(http.server.BaseHTTPRequestHandler):
         if "prompt" not in request:
             return self.send({"status": "success"})
         asked = request["options"]["num_predict"] if OLLAMA else request["n_predict"]
-        tokens = reply(request["prompt"], asked, self.server.faults)
+        wants_odds = request.get("n_probs") or request.get("logprobs")
+        tokens = reply(request["prompt"], asked, self.server.faults, wants_odds)
         read, ms = len(request["prompt"].split()), (len(tokens) - 1) * (80 if ARM == "stock" else 5)
-        if request.get("n_probs") or request.get("logprobs"):
+        if wants_odds:
             text, entries = ("response", "logprobs") if OLLAMA else ("content", "completion_probabilities")
             found = odds(request["prompt"], tokens, self.server.faults)
             return self.send(
