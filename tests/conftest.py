@@ -1,3 +1,4 @@
+import collections
 import os
 
 import pytest
@@ -63,6 +64,10 @@ FOR_A_NEWCOMER = ("test_ci_jobs", "test_contract", "test_evidence", "test_guests
 
 
 def pytest_collection_modifyitems(items):
+    cases = collections.Counter()
     for item in items:
+        cases[item.function] += 1
+        if item.get_closest_marker("sampled") and cases[item.function] % 3 != 1:
+            item.add_marker("slow")
         if "mac" in item.fixturenames and item.path.stem not in FOR_A_NEWCOMER:
             item.add_marker("more")

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import os
+import re
 import tarfile
 
 import pytest
@@ -45,8 +46,10 @@ def test_sums_as_people_save_them(mp, bundle):
 
 
 def test_show_in_every_format(mp, bundle):
-    for form, name in (("json", "results.json"), ("csv", "results.csv"), ("html", "report.html")):
+    for form, name in (("json", "results.json"), ("html", "report.html")):
         assert mp("show", bundle, "--format", form).stdout == (bundle / name).read_text()
+    sealed = re.sub(r",[-\dT]+Z-standin,", ",bundle,", (bundle / "results.csv").read_text())
+    assert mp("show", bundle, "--format", "csv").stdout == sealed
     assert "| pp512 | tokens/s |" in mp("show", bundle, "--format", "md").stdout
     assert "\033" not in mp("show", bundle).stdout
     readings = list(csv.DictReader(io.StringIO((bundle / "telemetry.csv").read_text())))

@@ -31,6 +31,7 @@ def printed(mac, arm):
     return (mac.folder / f"out/raw/round01-{arm}.stdout").read_text()
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("stock", "unlocked", "host", "status", "correct", "words"),
     [
@@ -263,6 +264,7 @@ WEIGHTS_ON_CPU = 'echo "load_tensors:   CPU_Mapped model buffer size =    85.77 
 DETECTOR = 'printf "whisper_vad_init_with_params: loading\\nwhisper_backend_init_gpu: no GPU found\\n" >&2; echo 4'
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("body", "status", "check", "found"),
     [

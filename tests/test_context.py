@@ -40,6 +40,7 @@ def test_the_same_text_with_other_probabilities_is_a_doubt(mac):
     assert reasons(mac.json("run", *mac.serving("ollama"), *TWINS, status=5))["correct"] == "output-differs"
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(("server", "room", "checked"), [("llama-server", 5000, 4096), ("ollama", 5000, 4096)])
 def test_short_memory_lowers_the_default_and_a_series_keeps_that(mac, server, room, checked):
     mac.configure(room=room)

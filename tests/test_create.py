@@ -28,7 +28,7 @@ def test_create_can_be_run_again_and_never_changes_a_vm_that_exists(mac, manager
     write(mac.state / "vm/name", "")
     args = mac.options(f"{manager}:new")
     for verb in ("doctor", "run"):
-        assert re.search(rf"metalproof run \S+ .*--guest {manager}:new --create\n", mac.fails(3, verb, *args))
+        assert re.search(rf"metalproof run \S+ --guest {manager}:new .*--create\n", mac.fails(3, verb, *args))
     for obstacle in ("offline", "locked"):
         path = write(mac.state / "vm" / obstacle, "")
         assert "run this again" in mac.json("run", *args, "--create", status=3)["error"]

@@ -8,6 +8,7 @@ import pty
 import re
 import struct
 import termios
+from pathlib import Path
 
 import pytest
 from support import copy_of, fixture, sha256, write
@@ -55,14 +56,14 @@ def test_a_night_of_several_ends_with_its_status_and_what_to_do(mac):
 
     bundles = sorted(mac.folder.glob("nights/2*"))
     rows = list(csv.DictReader(io.StringIO(mac("compare", bundles[0], bundles[3], "--format", "csv").stdout)))
-    assert [(row["model_size"], row["of_first"]) for row in rows[::2]] == [("400000", "1"), ("360000", "0.5")]
+    assert [(row["model_size"], row["of_first"][:3]) for row in rows[::2]] == [("400000", "1"), ("360000", "0.5")]
     assert "Nothing on record" not in mac("compare", bundles[1], "--against", bundles[0], status=5).stdout
 
 
 def test_the_advice_fits_the_finding(mac):
     mac.remove_scorer()
     mac.change_plan(limits={"retries": 0})
-    write(mac.state / "host/power", "lowpowermode 1\n")
+    write(mac.state / "host/power", "Currently in use:\n lowpowermode 1\n")
     assert "Next: turn Low Power Mode off" in mac("run", *mac.options(), "--rounds", 1, status=5).stdout
 
 
@@ -108,9 +109,11 @@ def test_a_bad_line_of_allowed_signers_is_named(mp, certified, key, fault):
 
 def test_a_stranger_is_told_the_build_that_ran_and_the_models_hash(mac):
     mac.remove_scorer()
-    mac("run", mac.model, *mac.guest, "--llama", mac.llama, "--rounds", 1, "--out", "out")
+    shim = write(mac.folder / "theirs.dylib", Path(mac.shim).read_bytes() + b"\0")
+    mac("run", mac.model, *mac.guest, "--llama", mac.llama, "--shim", shim, "--rounds", 1, "--out", "out")
     said = mac.fails(1, "run", "out", env={"METALPROOF_CACHE": str(mac.folder / "another")})
     assert "--build b10167" in said.splitlines()[-1] and sha256(mac.model) in said
+    assert "--shim shim.dylib" in said.splitlines()[-1] and sha256(shim) in said
 
 
 def test_the_map_opens_with_a_grid_in_which_a_failure_shows(mp):

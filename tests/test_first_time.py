@@ -166,6 +166,7 @@ def test_no_command_that_is_shown_or_printed_has_a_comment():
     assert len(blocks) > 15 and [block for block in blocks if re.search(r"(^|\s)#", block)] == []
     sources = [*ROOT.glob("harness/*/*.c"), *ROOT.glob("harness/*/*.def")]
     texts = [text for source in sources for text in re.findall(r'"(?:[^"\\\n]|\\.)*"', source.read_text())]
+    texts.remove('"# taken back: "')  # a line of accepted.txt
     assert len(texts) > 1000 and [text for text in texts if re.search(r'( |\\n|^")# \w\w', text)] == []
 
 
@@ -174,7 +175,7 @@ def test_every_built_in_plan_gets_as_far_as_its_guest(mp, plan):
     for place in (("--out", "runs/mine"), ("--history", "nights")):
         said = mp.fails(3, "run", plan, "--guest", "lume:bench", *place)
         assert "lume is not on PATH" in said
-        assert f"metalproof run {plan} {place[0]} {mp.folder}/{place[1]} --guest lume:bench --create" in said
+        assert f"metalproof run {plan} --guest lume:bench {place[0]} {mp.folder}/{place[1]} --create" in said
     assert "<plist" in mp("schedule", plan, "--guest", "lume:bench", "--history", "nights").stdout
 
 

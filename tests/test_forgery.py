@@ -243,7 +243,7 @@ BREAKS = {
     "unlocked was given no device": ("gpu", FAIL, every_row(f"{UNLOCKED}.stdout", devices="none")),
     "unlocked offloaded no layer": ("gpu", FAIL, append(f"{UNLOCKED}.stderr", "load_tensors: offloaded 0/23 layers to GPU\n")),
     "a mode that was never scored": ("correct", UNKNOWN, record(lambda m: m["modes"].append({**m["modes"][0], "id": "more"}))),
-    "no modes": ("correct", UNKNOWN, record(lambda m: m.update(modes=[]))),
+    "no modes": ("correct", UNKNOWN, record(lambda m: m.update(modes=[], kernels=[]))),
 }  # fmt: skip
 
 # Format 1 kept only each scorer's own figure. It proves nothing, but what is adverse in it counts.

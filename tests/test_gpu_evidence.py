@@ -93,6 +93,7 @@ def under_the_shim(mac, path, real):
     return write(path, f'#!/bin/sh\n{mac.probe} 1007 >/dev/null\nexec {real} "$@"\n', 0o755)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("server", ["llama-server", "ollama"])
 def test_a_real_server_on_this_cpu_is_rejected(mac, server):
     options = mac.serving(server)[1:]

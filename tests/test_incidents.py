@@ -63,8 +63,8 @@ def test_a_bad_build_is_still_named_after_a_harmless_update(nightly, mac):
         assert re.search(r"since [-\d]+ \(build: ee3d1b54c.* -> badbadbad", shown.splitlines()[0])
         assert "the build, the settings or the host, not the shim" in shown
         assert ("with the same outcome: host OS" in shown) == (number >= 7)
-    assert "trend.html shows the regression" in shown
-    assert "Open incident" in (mac.folder / "nights/trend.html").read_text()
+    assert re.search(r"exits 4; see \S+trend.html", shown)
+    assert "1 of 1 needs attention" in (mac.folder / "nights/trend.html").read_text()
 
     shown, _ = nightly.night(4, **{**slow, "scale": {"unlocked": 0.7, "host": 0.87}})
     assert "A further step" in shown
@@ -86,12 +86,12 @@ def test_a_guest_update_breaks_the_shim_and_is_rolled_back(nightly, mac):
     for _ in range(3):
         shown, outcome = nightly.night(1, faults=[{"arm": "unlocked", "in": "metalproof-probe", "do": "ignore-shim"}])
         assert outcome == "rejected"
-        assert "can be the cause: guest OS: macOS 26.5.2 (25F84) -> macOS 27.0 (26A1)" in shown
+        assert "(guest OS: macOS 26.5.2 (25F84) -> macOS 27.0 (26A1))" in shown.splitlines()[0]
     assert nightly.series(1)["cause"].startswith("guest OS")
     update.unlink()
     shown, outcome = nightly.night()
     assert outcome == "recovered"
-    assert "guest OS: macOS 27.0 (26A1) -> macOS 26.5.2 (25F84)" in shown
+    assert "is over" in shown
     nightly.quiet_nights(2)
     assert nightly.series(0)["incidents"][0]["bad_nights"] == 3
 

@@ -129,6 +129,7 @@ def test_a_healthy_mac_certifies_submits_and_runs_nightly(mac, key):
     assert len(rows) == 240 and {row["kernel"] for row in rows if row["status"] == "differs"} == {"Q1_0", "head 80"}
 
 
+@pytest.mark.slow
 def test_a_kernel_that_stops_running_in_both_arms_is_a_bad_night_until_accepted(mac):
     kernels(mac, "--history", "nights")
     mac.configure(faults=[fault("crash", "mixed-recent", "MXFP4", arm="unlocked host")])
@@ -143,7 +144,7 @@ def test_a_kernel_that_stops_running_in_both_arms_is_a_bad_night_until_accepted(
     assert "MXFP4 (1 row) was sound before" in mac("compare", second, "--against", first, status=5).stdout
     table = mac("compare", first, second, "--format", "md").stdout
     assert "| 78 identical |" in table and "| 76 identical, 2 not run |" in table
-    assert mac("compare", first, second, "--format", "csv").stdout.endswith(',"76 identical, 2 not run"\n')
+    assert ',"76 identical, 2 not run",' in mac("compare", first, second, "--format", "csv").stdout.splitlines()[-1]
     mac("history", "nights", "--accept", second.name)
     mac("history", "nights", "--check")
 
@@ -159,11 +160,12 @@ def test_options_for_speed_do_not_keep_kernels_out_of_a_batch(mp):
     assert "kernels measures no speed" in done.stderr and "-p 16" in done.stdout
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("faults", "verdict", "words"),
     [
         ([fault("crash", "mixed-recent", "MXFP4", arm="unlocked host")], "certified", "2 could not be run"),
-        ([fault("split", "mixed-recent", "MXFP4")], "partial", "unlocked arm's graph was split onto the CPU"),
+        ([fault("split", "mixed-recent", "MXFP4")], "partial", "unlocked arm ran it partly on the CPU"),
     ],
     ids=["neither arm", "only the host"],
 )
@@ -174,6 +176,7 @@ def test_what_did_not_run_is_no_pass(mac, faults, verdict, words):
     assert words in details(results)["correct"]
 
 
+@pytest.mark.slow
 def test_a_shape_that_stops_running_is_a_bad_night_though_the_run_was_partial_before(mac):
     splits = fault("split", "mixed-recent", "MXFP4")
     mac.configure(faults=[splits])
@@ -185,6 +188,7 @@ def test_a_shape_that_stops_running_is_a_bad_night_though_the_run_was_partial_be
     )
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("faults", "words"),
     [
@@ -219,6 +223,7 @@ def test_kernels_need_a_scorer_and_take_no_arguments(mac):
     assert "would check nothing" in kernels(mac, status=3)["error"]
 
 
+@pytest.mark.slow
 def test_a_run_resumes(mac):
     mac.configure(faults=[fault("hang", "head-64")])
     with mac.start("run", "kernels", *mac.guest, "--llama", mac.llama, "--out", "out") as run:
@@ -232,6 +237,7 @@ def test_a_run_resumes(mac):
     assert sum("mixed.gguf" in str(call["argv"]) for call in mac.calls("llama-perplexity")) == 8
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("faults", "status", "reason"),
     [

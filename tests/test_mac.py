@@ -32,7 +32,7 @@ def test_replaying_cuas_logs_gives_the_published_table(mac):
         shown.startswith("certified: with the shim, pp512 is 11.1x faster")
         and "macOS 26.6.1 (25G76)" in shown.splitlines()[0]
     )
-    assert "Wide spread: stock tg128 runs from 8.638 to 12.79" in shown
+    assert "Wide spread: stock tg128 runs from 8.638 to 12.79" in mac("show", "out").stdout
     assert "llama-bench[2738" not in (mac.folder / "out/raw/round01-unlocked.stderr").read_text()
 
 
@@ -78,13 +78,14 @@ def test_a_bundle_holds_nothing_private(mac):
 EVERYWHERE = "llama-bench llama-perplexity metalproof-probe"
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("fault", "cause", "trials"),
     [
         ({"do": "ignore-shim", "in": EVERYWHERE}, "the shim did not work in the unlocked probe", 0),
         ({"do": "ineffective", "in": EVERYWHERE}, "reports Apple5, not Apple9", 0),
         ({"do": "crash", "in": EVERYWHERE}, "the probe crashed with signal 6", 0),
-        ({"do": "lenient", "in": EVERYWHERE}, "malformed setting", 0),
+        ({"do": "lenient", "in": EVERYWHERE}, "a wrong setting on purpose", 0),
         ({"do": "ignore-shim"}, "the shim did not work in the unlocked trial of round 1", 3),
         ({"do": "ignore-shim", "calls": [2]}, "the shim did not work in the unlocked trial of round 2", 6),
         ({"do": "crash"}, "failed twice under the shim, and works without the shim: the benchmark crashed", 4),
@@ -243,7 +244,7 @@ def test_extra_arms_are_reported_but_take_no_part_in_the_certificate(mac):
 def test_from_inside_a_guest_there_is_no_host_arm(mac):
     results = mac.json("run", *mac.options("local"), env={"STANDIN_ROLE": "guest"})
     assert set(results["workloads"][0]["arms"]) == {"stock", "unlocked"}
-    assert results["verdict"] == "partial" and "from inside the guest" in details(results)["quiet"]
+    assert results["verdict"] == "partial" and "inside the guest" in details(results)["quiet"]
 
 
 def test_the_published_comparison_names_what_differs(mac):

@@ -4,6 +4,7 @@ import re
 import shlex
 from xml.etree import ElementTree
 
+import pytest
 from support import edit, fixture, reasons, shell, write
 
 DRIFT = {"in": "llama-perplexity", "arm": "unlocked", "do": "drift"}
@@ -123,6 +124,7 @@ def test_a_result_with_the_date_in_it_is_no_longer_compared(mac):
         night(result, status)
 
 
+@pytest.mark.slow
 def test_an_accepted_bad_kernel_alarms_no_more_and_a_further_one_does(mac):
     def night(status, *bad):
         mac.configure(faults=[{**DRIFT, "do": "garbage", "models": bad}])

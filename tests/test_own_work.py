@@ -20,7 +20,7 @@ def test_two_files_need_no_plan_and_end_in_one_table(mac):
     assert (mac.state / "vm/calls").read_text().count("lume run") == 1
     table = shown.split("All 2 runs")[1]
     assert max(len(line) for line in shown.splitlines() if line.startswith("  ") and line[2] != "-") <= 80
-    assert table.count("certified") == 4
+    assert table.partition("Bundle")[0].count("certified") == 4
     bundles = sorted((mac.folder / "out").iterdir())
     assert [bundle.name for bundle in bundles] == ["my-model-q4-0", "own-tinyllama"]
     results = mac.json("show", bundles[0])
@@ -168,6 +168,6 @@ def test_a_reproduction_says_so_in_its_pages_and_another_chip_is_a_new_result(ma
     for role in ("guest", "host"):
         mac.change_hardware(role, "Apple M4")
     shown = mac("run", *mac.options(), "--rounds", 1, "--out", "out").stdout
-    assert shown.splitlines()[2].startswith("a new result")
-    assert "metalproof submit" in shown
+    assert shown.splitlines()[1].startswith("a new result")
+    assert "Next: measure all that a certificate needs" in shown
     assert "not-comparable" not in shown

@@ -69,6 +69,7 @@ def test_a_command_certifies(mac, build):
     assert_certified(run_scorer(mac, build))
 
 
+@pytest.mark.slow
 def test_a_config_file_that_the_log_names_stops_a_certificate_and_a_server(mac):
     model, options = tiny_model(mac), (*on_real(mac), *SHORT)
     settings = f"XDG_CONFIG_HOME={write(mac.folder / 'all/llama.cpp/config.ini', 'keep = 1').parent.parent}"

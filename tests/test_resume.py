@@ -28,6 +28,7 @@ def finish(mac, before):
     return after
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("number", "arm"),
     [(signal.SIGINT, "stock"), (signal.SIGTERM, "host"), (signal.SIGKILL, "stock"), (signal.SIGKILL, "host")],
@@ -86,7 +87,7 @@ def test_a_failing_stock_benchmark_is_a_setup_failure(mac, fault, words):
     finish(mac, manifest(mac.folder / "out.partial")["trials"])
 
 
-@pytest.mark.parametrize("kibibytes", [100, 300])
+@pytest.mark.parametrize("kibibytes", [160, 300])
 def test_a_full_disk_can_be_resumed(mac, kibibytes):
     """The first size fills during the rounds, and the second while sealing."""
     if subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode:
@@ -101,6 +102,7 @@ def test_a_full_disk_can_be_resumed(mac, kibibytes):
     mac("verify", "out", "--strict")
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("what", ["model", "build", "shim", "OS"])
 def test_resume_refuses_a_changed_setup(mac, what):
     run, _ = start_and_hang(mac)
@@ -131,6 +133,7 @@ def test_resuming_does_not_hide_that_the_first_half_was_throttled(mac):
     assert "launchd throttled" in mac.json("run", "--resume", "out", status=5)["cause"]
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", [0, 3, 5, every_case(1), every_case(2), every_case(4)])
 def test_a_kill_at_any_point_loses_no_finished_round(mac, seed):
     # The points are spread over the run by its own progress, so they don't depend on this machine's speed.

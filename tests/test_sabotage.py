@@ -28,6 +28,7 @@ def run(mac, engine, rounds, *, status=(0, 1, 5), arms="stock,unlocked,host"):
     return mac.json("run", *(mac.mlx() if engine == "mlx" else mac.options()), *common, status=status)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("engine", ENGINES)
 def test_the_healthy_control_certifies(mac, engine):
     results = run(mac, engine, 3, status=0)
@@ -35,6 +36,7 @@ def test_the_healthy_control_certifies(mac, engine):
     mac("verify", "out", "--strict")
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("sabotage", SABOTAGES)
 @pytest.mark.parametrize("engine", ENGINES)
 def test_a_sabotage_is_caught_by_its_check(mac, engine, sabotage):

@@ -42,6 +42,7 @@ def test_ollama_gets_its_batch_size_no_prompt_cache_and_its_model_once(mac):
     assert [workload["effect"] for workload in results["workloads"][:2]] == ["unclear"] * 2
 
 
+@pytest.mark.slow
 def test_llama_server_has_its_logits_checked_with_several_sequences(mac):
     mac.configure(faults=[{"in": "llama-perplexity", "arm": "unlocked", "do": "garbage", "calls": [5, 6]}])
     results = mac.json("run", *mac.serving("llama-server"), "--rounds", 2, "--samples", 1, status=1)

@@ -241,6 +241,7 @@ def test_a_scaled_adapter_is_scored_whole_and_each_scale_has_its_own_reference(m
     assert mac.calls("llama-perplexity")[-1]["argv"][-3::2] == ["--lora-scaled", "0.25"]
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("words", "status"),
     [
@@ -280,6 +281,7 @@ def test_a_fit_that_may_have_moved_work_or_shrunk_the_context_unseen_is_a_doubt(
     assert "did not log the size" in details(mac.json(*run, "-c", 0, "-lv", 1))["same-work"]
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("tokens", "correct"),
     [(["A", " red", " disc"], "pass"), (["G"] * 12, "unknown"), ([" the"] * 12, "unknown"), (["I"], "unknown")],
@@ -455,7 +457,7 @@ def test_only_a_bundle_that_this_cache_sealed_is_acted_on(mp):
     assert re.search("in.txt is not the pinned .* name it in a new `metalproof run`", mp.fails(3, "run", "out"))
     shutil.rmtree(mp.cache)
     for args in (("run", "out"), ("serve", "out", "--force")):
-        assert re.search(r"metalproof run --rehearsal --env N=1 -- \S+ sh w.sh in.txt", mp.fails(1, *args))
+        assert re.search(r"metalproof run --env N=1 --rehearsal -- \S+ sh w.sh in.txt", mp.fails(1, *args))
     assert not marker.exists()
 
 

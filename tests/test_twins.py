@@ -76,7 +76,7 @@ def test_damage_in_the_unlocked_arm_is_never_identical(mac, model, change, allow
 
 
 @pytest.mark.parametrize(
-    "flags", [("-ub", 16), every_case(("-fa", "on"))], ids=["8 bits against floats", "flash attention"]
+    "flags", [every_case(("-ub", 16)), every_case(("-fa", "on"))], ids=["8 bits against floats", "flash attention"]
 )
 def test_a_guest_that_only_rounds_otherwise_certifies(mac, flags):
     results = run_real(mac, "smol-Q4_0", instead=flags)

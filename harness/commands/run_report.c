@@ -166,7 +166,9 @@ static const char *step_after_night(const Report *r, const Ending *end) {
     const char *remedy =
         end->judgement && end->comparison.outcome != REGRESSED ? remedy_of(end->judgement) : NULL;
     if (!exit_code(r, end))
-        return "nothing needs doing";
+        return remedy && end->judgement->verdict == PARTIAL
+                   ? format(a, "nothing is urgent. For a certificate, %s", remedy)
+                   : "nothing needs doing";
     if (end->comparison.can_be_accepted)
         return format(a, "%s, or accept this night: metalproof history %s --accept %s",
                       or_else(remedy, "mend the cause"), shell_quoted(a, r->history),

@@ -97,6 +97,7 @@ static void describe_traits(Arena *a, const Judgement *j, Summary *s) {
     add_trait(a, s, "build", "", label_build(j, j->build));
     add_trait(a, s, "host_os", "host ", host ? host->os_version : NULL);
     add_trait(a, s, "guest_os", "guest ", guest ? guest->os_version : NULL);
+    add_trait(a, s, "shim", "shim ", j->shim_sha256 ? format(scratch, "%.8s", j->shim_sha256) : NULL);
     add_trait(a, s, "profile", "",
               j->record->imported
                   ? NULL

@@ -102,6 +102,11 @@ const char *log_cause(Arena *a, const char *log) {
     return cause;
 }
 
+const char *log_sure_cause(Arena *a, const char *log) {
+    const char *cause = log_cause(a, log);
+    return cause && cause_weight(cause) == SURE ? cause : NULL;
+}
+
 // Every one of these messages also says "no such file", about a fallback path.
 const char *dyld_complaint(const char *log) {
     const char *why = text_after(log, "terminating because inserted dylib");

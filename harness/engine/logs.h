@@ -16,6 +16,8 @@ typedef struct {
 ShimLog shim_log_read(Arena *a, const char *log);
 // The line that most likely says why the program failed, or NULL.
 const char *log_cause(Arena *a, const char *log);
+// The same, but only a line such as an assertion or a lost command buffer.
+const char *log_sure_cause(Arena *a, const char *log);
 // Why dyld refused an inserted library, with the fix; NULL if the log shows no such thing.
 const char *dyld_complaint(const char *log);
 // Whether a loader passed over an inserted library and ran the program without it.

@@ -16,9 +16,10 @@ static bool is_accident(const Observed *seen) {
            (seen->failure->reason == PROCESS_NO_RESULT && seen->output.log_is_cut);
 }
 
-// The line that names a failure's cause, less the words with digits, such as addresses and counts.
+// The line that surely names the cause, less words with digits, such as addresses. A mere error is left out,
+// since llama.cpp often exits before it has logged one.
 static const char *gist_of_failure(Arena *a, const Process *process) {
-    Strings words = split(a, or_else(log_cause(a, process->err), ""), ' '), plain = {0};
+    Strings words = split(a, or_else(log_sure_cause(a, process->err), ""), ' '), plain = {0};
     EACH (word, words)
         if (!strpbrk(*word, "0123456789"))
             PUSH(a, plain, *word);

@@ -160,8 +160,9 @@ static bool find_executable(const Setup *setup, const RunMachine *machine, const
         return true;
     if (choice->spec.kind != BUILD_DRIVER)
         return FAIL(err, STATUS_SYSTEM,
-                    "there is no program %s on %s; install it there, or give its whole path", choice->path,
-                    machine->target.spec);
+                    "there is no program %s on %s; install it there, on PATH. A command can also be given by "
+                    "its whole path",
+                    choice->path, machine->target.spec);
     return FAIL(err, STATUS_SYSTEM,
                 "there is no Python at %s on %s. Name one with %s, or install it with the commands that "
                 "`metalproof doctor %s` prints",

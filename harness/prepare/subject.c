@@ -116,6 +116,9 @@ static bool find_model(Setup *setup, const char *what, const char **model, Pairs
     if (!is_file(what) && lock_has_model(&setup->lock, what) &&
         !lock_model(setup->arena, &setup->lock, what, &pin, err))
         return false;
+    if (!pin && is_folder(what) && ends_with(what, ".partial"))
+        return FAIL(err, STATUS_INPUT, "this run is unfinished; go on with: metalproof run --resume %s",
+                    shell_quoted(setup->arena, what));
     if (pin ? pin->folder : is_folder(what))
         return FAIL(err, STATUS_INPUT,
                     "%s is a folder, and no sealed bundle. A model that is a folder needs a plan; see "

@@ -71,6 +71,8 @@ static const char *state_cause(Arena *a, const Fleet *fleet, const FleetSeries *
     if (series->stale)
         return format(a, "no night for %.0f days; the last was %s",
                       floor((fleet->now - last->summary->began) / 86400), night_state(last));
+    if (last->summary->failure)
+        return headline(a, last->comparison);
     if (open_incident(series))
         return incident_cause(a, open_incident(series));
     return last->comparison->outcome == DIPPED ? headline(a, last->comparison) : NULL;

@@ -22,7 +22,13 @@ static const char *file_name(const Judgement *j, const char *key) {
 
 // Whether a plan file said what the work was, and not the command line.
 static bool needs_plan_file(const Judgement *j) {
-    return !among(j->plan->name, BUILTIN_PLANS) && !is_named_for_work(j->arena, j->plan);
+    return (!among(j->plan->name, BUILTIN_PLANS) && !is_named_for_work(j->arena, j->plan)) ||
+           equal(profile_name(&j->plan->core[UNLOCKED].shim), "custom");
+}
+
+// Only metalproof's own shim is sealed with its source.
+static bool has_other_shim(const Judgement *j) {
+    return j->shim_sha256 && !j->record->shim_source.entries.count;
 }
 
 // A file from the hub is named with its commit, so that it is the same file.
@@ -63,6 +69,10 @@ static void put_settings(const Judgement *j, const Plan *usual, Json *request) {
     const Plan *plan = j->plan;
     const char *release = release_that_ran(j), *workloads = workloads_word(a, plan);
     put_text(request, "--workloads", equal(workloads, workloads_word(a, usual)) ? NULL : workloads);
+    if (!engine_of(plan)->is_untimed && usual->rounds && plan->rounds != usual->rounds) {
+        put_number(request, "--rounds", plan->rounds);
+        put_number(request, "--samples", plan->core[UNLOCKED].samples);
+    }
     put_text(request, "--serve", engine_of(plan)->serves ? plan->runner : NULL);
     put_text(request, "--build", equal(release, usual->build) ? NULL : release);
     put_text(request, "--image",
@@ -105,6 +115,7 @@ Strings repeat_commands(const Judgement *j) {
                                                   : model_word(j));
         put_settings(j, &usual, request);
     }
+    put_text(request, "--shim", has_other_shim(j) ? "shim.dylib" : NULL);
     if (plan->rehearsal)
         put_text(request, "--rehearsal", "");
     else
@@ -122,9 +133,17 @@ Strings repeat_remarks(const Judgement *j) {
     Pairs files = plan_models(a, j->plan);
     EACH (file, files) {
         const Pin *pin = record_any_pin(j->record, file->key);
-        if (pin && pin->start)
+        if (pin && pin->start && pin->files.count > 1)
+            PUSH(a, lines,
+                 format(a, "The %zu files of the %s had the digest %s. A run's report has that of yours.",
+                        pin->files.count, file->key, pin->start));
+        else if (pin && pin->start)
             PUSH(a, lines, format(a, "The SHA-256 of %s was %s.", file_name(j, file->key), pin->start));
     }
+    if (has_other_shim(j))
+        PUSH(a, lines,
+             format(a, "The shim was the user's own, with the SHA-256 %s. Save that library as shim.dylib.",
+                    j->shim_sha256));
     const Pin *build = record_any_pin(j->record, "build");
     if (build && build->start && !j->build_pinned)
         PUSH(a, lines,

@@ -143,9 +143,10 @@ static const char *what_was_covered(const Judgement *j) {
     const char *profile = profile_name(&j->plan->core[UNLOCKED].shim);
     return format(a, "%s; build %s%s%s",
                   j->record->imported ? "imported"
-                  : j->kernels.count  ? format(a, "no speed was measured; %s profile", profile)
-                                      : format(a, "medians of %d round%s; %s profile", j->plan->rounds,
-                                               plural((size_t)j->plan->rounds), profile),
+                  : !j->workloads.count || !j->workloads.at->arms.count
+                      ? format(a, "no speed was measured; %s profile", profile)
+                      : format(a, "medians of %d round%s; %s profile", j->plan->rounds,
+                               plural((size_t)j->plan->rounds), profile),
                   or_else(j->build, build && build->start ? format(a, "%.12s", build->start) : "unknown"),
                   build_label(j) ? format(a, " (%s)", build_label(j)) : "",
                   j->verdict != CERTIFIED && output_words(j) ? format(a, "; output %s", output_words(j))
@@ -206,7 +207,8 @@ static void add_checks_briefly(Document *doc, const Judgement *j) {
         const Finding *found = &result->finding;
         bool is_cause = found == j->cause || (j->cause && found == j->cause->cause);
         passed += found->status == PASSED;
-        if (found->status != PASSED && found->status != SKIPPED)
+        // A rejected run often stops early, and what it left unknown would bury the cause.
+        if (found->status == FAILED || (found->status == UNKNOWN && j->verdict != REJECTED))
             PUSH(a, faults,
                  format(a, "%s %s: %s", result->check->id, found->status == FAILED ? "fails" : "is unknown",
                         is_cause ? "as the verdict says" : describe(a, found)));
@@ -226,7 +228,9 @@ void add_brief(Document *doc, const Judgement *j, bool with_results, bool with_s
     doc_banner(doc, verdict_names[j->verdict], verdict_sentence(j));
     if (published) {
         doc_banner(doc, is_new_result(published) ? "a new result" : outcome_names[published->outcome],
-                   headline(doc->arena, published));
+                   format(doc->arena, "%s%s",
+                          published->reason || !published->status ? "" : "against the published figures, ",
+                          headline(doc->arena, published)));
         doc_attach(doc);
     }
     if (with_results)

@@ -140,7 +140,7 @@ def device_fields():
 
 
 def is_generated():
-    return os.path.basename(option("-m")).startswith(("F16", "F32", "BF16", "Q", "IQ", "TQ", "MXFP4", "head"))
+    return os.path.basename(option("-m", "")).startswith(("F16", "F32", "BF16", "Q", "IQ", "TQ", "MXFP4", "head"))
 
 
 def run_real():
