@@ -55,7 +55,7 @@ bool read_file(Arena *a, const char *path, size_t limit, Bytes *out, Error *err)
 }
 
 bool read_text(Arena *a, const char *path, size_t limit, const char **out, Error *err) {
-    Bytes bytes;
+    Bytes bytes = {0};
     if (!read_file(a, path, limit, &bytes, err))
         return false;
     *out = normalized(a, bytes);

@@ -165,7 +165,8 @@ static void look_at_value(Search *s, const char *value, bool in_sentence) {
 static void look_at_word(Search *s, const char *previous, const char *word, bool in_sentence) {
     Arena *a = s->arena;
     const char *name = copy_n(a, word, word_size(word, "_-.")), *rest = word + strlen(name);
-    bool has_value = *name && rest[0] == '=' && rest[1] && rest[1] != '=' && strlen(name) <= 2 * LONGEST_WORD;
+    bool has_value =
+        *name && rest[0] == '=' && rest[1] && rest[1] != '=' && strlen(name) <= (size_t)2 * LONGEST_WORD;
     if (is_secret_flag(a, previous)) {
         add_named(s, previous, word);
     } else if ((among(previous, "-u --user") || equal(name, "--user")) && contains(word, ":")) {

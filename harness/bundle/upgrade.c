@@ -185,7 +185,7 @@ void upgrade(Arena *a, Record *record) {
     if (equal(record->plan.engine, "kernels")) {
         record->grid = old_grid(a);
         record->modes = grid_modes(a, record->grid);
-    } else if (record->plan.workloads.count && among(record->plan.runner, "llama-bench llama-server")) {
+    } else if (record->plan.workloads.at && among(record->plan.runner, "llama-bench llama-server")) {
         add_old_modes(a, &record->plan, &record->modes);
     }
 }

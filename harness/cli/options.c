@@ -291,7 +291,7 @@ static const char *with_absolute_program(Arena *a, const char *line) {
 }
 
 static bool settle_one(Arena *a, const Verb *verb, Options *options, Error *err) {
-    bool recalls = verb->run == command_serve;
+    bool recalls = verb->run == command_serve && options->arguments.at;
     EACH (what, options->arguments)
         recalls |= !options->resume && names_a_bundle(a, *what);
     if (recalls && !recall_bundle(a, verb, options, err))

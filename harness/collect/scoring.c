@@ -126,7 +126,7 @@ static const Saved *saved_by(const LogitsJob *job, const Process *process) {
 
 static bool pay(LogitsJob *job, Owed owed, Error *err) {
     Record *record = job->collector->record;
-    if (!owed.base)
+    if (!owed.base || !owed.other)
         return save_logits(job, &record->plan.core[owed.role], owed.kind, err);
     const Saved *base = saved_by(job, owed.base), *other = saved_by(job, owed.other);
     // An earlier mode made this reference, and its file is gone.

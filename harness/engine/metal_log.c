@@ -101,7 +101,7 @@ static void read_used_device(LogReader *r, const char *line) {
     r->found.loaded_on_device |= device != NULL;
     if (name && is_metal_device(device))
         name_device(r, name, strcspn(name, ")"));
-    if (!contains(device, "MiB free"))
+    if (!device || !contains(device, "MiB free"))
         return;
     choose_device(r, device);
     r->found.claim.device = name ? copy_n(r->arena, name, strcspn(name, "()")) : NULL;

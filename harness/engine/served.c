@@ -52,7 +52,7 @@ int served_threads(const Plan *plan, const StagedBuild *build) {
 // The number of parts into which the user's settings cut the context.
 static int separate_slots(Arena *a, const Plan *plan) {
     double slots = leading_number(own_setting(a, plan, "-np", "LLAMA_ARG_N_PARALLEL"));
-    return slots > 1 && slots < MAX_CONTEXT && !own_setting(a, plan, "-kvu", "LLAMA_ARG_KV_UNIFIED")
+    return slots > 1 && slots < (double)MAX_CONTEXT && !own_setting(a, plan, "-kvu", "LLAMA_ARG_KV_UNIFIED")
                ? (int)slots
                : 1;
 }

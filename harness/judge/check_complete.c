@@ -17,7 +17,7 @@ static bool is_accident(const Observed *seen) {
 }
 
 // The line that surely names the cause, less words with digits, such as addresses. A mere error is left out,
-// since llama.cpp often exits before it has logged one.
+// since a program often exits before it has logged one.
 static const char *gist_of_failure(Arena *a, const Process *process) {
     Strings words = split(a, or_else(log_sure_cause(a, process->err), ""), ' '), plain = {0};
     EACH (word, words)

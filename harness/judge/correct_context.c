@@ -20,8 +20,9 @@ int context_for_workloads(const Plan *plan) {
     double most = 0;
     EACH (workload, plan->workloads)
         most = fmax(most, tokens_of(workload));
-    return most > MAX_SCORED_CONTEXT ? (int)fmin(MAX_CONTEXT, STEP * ceil(most / least_filled / (int)STEP))
-                                     : 0;
+    return most > (double)MAX_SCORED_CONTEXT
+               ? (int)fmin(MAX_CONTEXT, (int)STEP * ceil(most / least_filled / (int)STEP))
+               : 0;
 }
 
 // 0 if every context may be given up.
@@ -38,7 +39,8 @@ static int next_lower(const Judgement *j, int context) {
 
 bool context_did_not_fit(const Judgement *j, const Observed *seen) {
     double context = leading_number(seen->process->label);
-    if (seen->process->kind != KIND_CONTEXT || !(context > required_context(j) && context <= MAX_CONTEXT))
+    if (seen->process->kind != KIND_CONTEXT ||
+        !(context > required_context(j) && context <= (double)MAX_CONTEXT))
         return false;
     // A server may move layers to the CPU where memory is short.
     return lacked_memory(seen) || seen->output.gpu.use == GPU_PARTLY ||

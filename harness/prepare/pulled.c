@@ -30,7 +30,7 @@ static bool check_layer(const Setup *setup, const char *name, Pairs layers, cons
 static void take_context(Arena *a, const char *parameters, Json *document) {
     const char *text = read_text_or(a, parameters, MIB, "");
     double context = member_number(json_next(a, &text), "num_ctx");
-    if (member(document, "context") && context >= LEAST_CONTEXT && context <= MAX_CONTEXT)
+    if (member(document, "context") && context >= (double)LEAST_CONTEXT && context <= (double)MAX_CONTEXT)
         put_number(document, "context", (int)context);
 }
 

@@ -23,7 +23,7 @@ static const struct {
     {{NOT_READ, NOT_READ_AROUND}, "see what `metalproof doctor` says of the readings"},
     {{SHIM_WHERE_NONE_BELONGS}, "remove the shim from the guest's image and start-up files"},
     {{SHIM_FAILS_AUDIT, SHIM_IS_SILENT, SHIM_TOO_BROAD, MALFORMED_NOT_REFUSED}, "leave out --shim"},
-    {{NOT_SCORED, KERNEL_NOT_SCORED}, "use a whole llama.cpp release, which has the scorer"},
+    {{NOT_SCORED, KERNEL_NOT_SCORED}, "use a whole release of the build, with its scorer"},
     {{FASTER_THAN_HOST}, "look for what slows the host"},
     {{CONTEXT_FAILED}, "ask for a smaller --context, or give the VM more memory"},
     {{STOCK_CANNOT_RUN}, "use the shim for this work. To try stock once more, change nothing"},

@@ -58,7 +58,7 @@ static bool pin_listed(Arena *a, PinnedFiles listed, const char *name, ModelPin 
 static const char *words_of(Arena *a, const char *name) {
     char *lower = copy_n(a, name, strlen(name));
     for (char *at = lower; *at; at++)
-        *at = is_alnum(*at) ? (char)tolower(*at) : '-';
+        *at = (char)(is_alnum(*at) ? tolower(*at) : '-');
     return format(a, "-%s-", join(a, split(a, lower, '-'), "-"));
 }
 

@@ -255,7 +255,7 @@ static void fuzz_logits(Arena *a, Bytes input) {
     LogitsFile file = {.path = path_join(a, folder, "logits")};
     require(write_file(file.path, input, &err));
     logits_read(a, file, &(ScoreMode){.context = 4, .chunks = 1}, &(Logits){0}, &err);
-    logits_divergence(file, file);
+    logits_distance(file, file);
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
