@@ -34,7 +34,7 @@ def stamp_today():
 
 def judges_fingerprint():
     """A hash of all the code that turns a record into a verdict, without its comments and layout."""
-    patterns = ("judge/*.[ch]", "engine/*.c", "machine/*.c", "bundle/record.c", "bundle/upgrade.c")
+    patterns = ("judge/*", "engine/*.c", "engine/*.def", "machine/*.c", "bundle/record.c", "bundle/upgrade.c")
     paths = sorted(path for pattern in patterns for path in ROOT.glob(f"harness/{pattern}") if path.name != "stamp.h")
     tokens = (token for path in paths for token in re.findall(r'"(?:[^"\\\n]|\\.)*"|//.*|\S', path.read_text()))
     return hashlib.sha256("".join(token for token in tokens if not token.startswith("//")).encode()).hexdigest()[:16]

@@ -9,7 +9,8 @@ static const struct {
 #undef REASON
 };
 
-const Finding *finding_core(const Finding *finding) {
+// The finding itself, or the cause that gives it its class.
+static const Finding *finding_core(const Finding *finding) {
     while (reasons[finding->reason].class == AS_CAUSE && finding->cause)
         finding = finding->cause;
     return finding;

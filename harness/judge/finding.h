@@ -56,8 +56,6 @@ typedef const char *Describe(Arena *a, const Finding *finding);
 const Finding *finding_new(Arena *a, Finding finding);
 // A copy that shares nothing. NULL stays NULL.
 const Finding *finding_copy(Arena *a, const Finding *finding);
-// The finding itself, or the cause that gives it its class.
-const Finding *finding_core(const Finding *finding);
 FindingClass finding_class(const Finding *finding);
 // Equal for two findings that tell of the same thing, in whichever process.
 int finding_kind(const Finding *finding);

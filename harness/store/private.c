@@ -13,7 +13,7 @@
 #define MARK_START "<private:"
 enum { DIGEST_DIGITS = 16 };
 
-const char *private_folder(Arena *a, const Cache *cache) {
+static const char *private_folder(Arena *a, const Cache *cache) {
     const char *folder = path_join(a, cache->lasting, "private");
     if (!cache->read_only)
         make_private_folder(folder, &(Error){0});

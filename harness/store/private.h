@@ -5,8 +5,6 @@
 #include "base/json.h"
 #include "store/cache.h"
 
-// The cache's folder for such things. It is made unless the cache is read-only.
-const char *private_folder(Arena *a, const Cache *cache);
 // A digest of the text that nobody can test a guess against without the key at that path. With `may_write`, a
 // missing key is made. If it stays missing, the digest is another each time.
 const char *private_digest(Arena *a, const char *key_path, bool may_write, const char *text);
