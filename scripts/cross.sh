@@ -6,7 +6,7 @@ set -eu
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/tools.sh
 . scripts/tools.sh
-out=$1
+out=$1 only=${2:-}
 mkdir -p "$out/stubs/cjson"
 flags="$(MAKEFLAGS='' make -s warnings WERROR=-Werror) -O2"
 
@@ -55,7 +55,8 @@ stub Metal /System/Library/Frameworks/Metal.framework/Versions/A/Metal MTLCreate
 stub CoreGraphics /System/Library/Frameworks/CoreGraphics.framework/Versions/A/CoreGraphics CGMainDisplayID
 stub z /usr/lib/libz.1.dylib gzopen gzread gzclose gzerror gzdirect deflate deflateInit2_ deflateSetHeader deflateEnd
 stub iconv /usr/lib/libiconv.2.dylib iconv iconv_open iconv_close
-stub sodium /opt/homebrew/opt/libsodium/lib/libsodium.dylib sodium_init sodium_bin2hex crypto_hash_sha256 randombytes_buf
+stub sodium /opt/homebrew/opt/libsodium/lib/libsodium.dylib sodium_init sodium_bin2hex crypto_hash_sha256 randombytes_buf \
+    sodium_base642bin sodium_base64_encoded_len sodium_bin2base64
 headers=$(pkg-config --variable=includedir libcjson)
 # shellcheck disable=SC2046 # a list of words
 stub cjson /opt/homebrew/opt/cjson/lib/libcjson.1.dylib \
@@ -75,6 +76,6 @@ else
         -o "$out/metalproof-shim.dylib"
 fi
 zig_cc shim/probe.c "$@" -o "$out/metalproof-probe"
-[ "${2:-}" = shim ] || zig_cc -Iharness -isystem "$out/stubs" harness/main.c harness/*/*.c "$(dirname "$out")/obj/embedded.c" \
+[ "$only" = shim ] || zig_cc -Iharness -isystem "$out/stubs" harness/main.c harness/*/*.c "$(dirname "$out")/obj/embedded.c" \
     "$out/stubs/z.tbd" "$out/stubs/iconv.tbd" "$out/stubs/sodium.tbd" "$out/stubs/cjson.tbd" -o "$out/metalproof"
 echo "built for macOS in $out"
