@@ -15,6 +15,11 @@ TOOLS = """uname sw_vers sysctl vm_stat ps ioreg pmset notifyutil csrutil defaul
 system_profiler"""
 TITLE = "Stand-in Mac: not a measurement"
 SWAPPED = "Mach Virtual Memory Statistics: (page size of 16384 bytes)\nSwapins: 0.\nSwapouts: {}.\n"
+# A VM's image needs more room than the machine that runs the tests may have.
+DF = """#!/bin/sh
+read -r kib 2>/dev/null <"$STANDIN/$STANDIN_ROLE/room" || kib=900000000
+echo "disk 999000000 1 $kib 1% /"
+"""
 
 
 SCRIPT = """#!/bin/sh
@@ -37,6 +42,7 @@ class Mac(Harness):
             (self.state / "bin" / tool).symlink_to(STANDINS / "mac-tool.sh")
         for tool in ("lume", "tart"):
             (self.state / "bin" / tool).symlink_to(STANDINS / "vm-manager.sh")
+        write(self.state / "bin/df", DF, 0o755)
         self.configure()
 
         # An installed harness, with the real Mach-O shim and a probe that Linux can run.

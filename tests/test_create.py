@@ -1,11 +1,10 @@
 """`run --create`: a long download that may be cut off at any moment."""
 
-import os
 import re
 import signal
 
 import pytest
-from support import need, shell, wait_until, write
+from support import wait_until, write
 
 IMAGES = {"lume": "pull macos-tahoe-cua:26.5.2", "tart": "clone ghcr.io/cirruslabs/macos-tahoe-base:latest"}
 TART_DISK = '"$HOME/.tart/tmp/0f3c/disk.img"'
@@ -116,11 +115,8 @@ def test_a_vm_that_the_user_made_after_a_cut_download_is_theirs(mac):
 
 
 def test_an_image_that_is_here_needs_no_room(mac):
-    full = "/proc"  # which reports no free space
-    need(os.statvfs(full).f_bavail == 0, "a file system with no room")
+    write(mac.state / "host/room", "1000000\n")
     run = (*without_a_vm(mac, ""), "--create")
-    shell("mkdir", "-p", mac.folder / "home/.tart")
-    (mac.folder / "home/.tart/vms").symlink_to(full)
-    assert "Make room" in mac.fails(3, *run)
+    assert "make room" in mac.fails(3, *run)
     (mac.folder / TART_CACHE / "latest").mkdir(parents=True)
     mac(*run)

@@ -185,7 +185,7 @@ def test_an_m5_host_is_a_twin_without_its_tensor_path(mac):
 
 
 def test_a_full_disk_is_named_at_once(mac):
-    write(mac.state / "bin/df", "#!/bin/sh\necho 'disk 900 900 500 99% /'\n", 0o755)
+    write(mac.state / "host/room", "500\n")
     mac.model.write_bytes(b"GGUF")
     mac("models", "pin", "standin", mac.model, "--lock", mac.lock)
     assert "checking the output needs" in mac.run(status=3)["error"]

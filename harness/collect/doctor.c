@@ -5,6 +5,7 @@
 #include "judge/judge.h"
 #include "machine/readings.h"
 #include "prepare/fit.h"
+#include "prepare/placeholders.h"
 #include "prepare/preflight.h"
 #include "remote/vm.h"
 
@@ -118,6 +119,7 @@ bool doctor_examine(Run *run, Describe *describe, Error *err) {
 
 bool doctor_dry_run(Run *run, Error *err) {
     Machines *machines = run->staging.machines;
+    run->staging.supply = &placeholder_supply;
     if (!machines_pretend(machines, &run->record.plan, err))
         return false;
     if (!fit_plan(&run->setup, machines, err))

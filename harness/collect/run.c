@@ -38,7 +38,7 @@ Run *run_new(Machines *machines, const char *what, Strings words) {
         run->record.request = member_text(recalled, "request");
     run->setup = (Setup){
         .arena = a, .request = machines->request, .cache = machines->cache, .plan = &run->record.plan};
-    run->staging = (Staging){.setup = &run->setup, .machines = machines};
+    run->staging = (Staging){.setup = &run->setup, .machines = machines, .supply = &real_supply};
     run->preflight.arena = a;
     return run;
 }

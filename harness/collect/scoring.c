@@ -27,25 +27,13 @@ typedef struct {
     LIST(Saved) saved;
 } LogitsJob;
 
-static bool disk_is_full(Arena *a, const char *folder, const char *machine, double needed, double free,
-                         Error *err) {
-    return FAIL(err, STATUS_SYSTEM,
-                "the disk of %s on %s has %s free, and checking the output needs %s; make room there", folder,
-                machine, human_size(a, free), human_size(a, needed));
-}
-
 // Until the vocabulary is known, any file needs a megabyte.
 static bool check_room(const LogitsJob *job, const RunMachine *machine, Error *err) {
+    const char *purpose = "checking the output";
     double needed = fmax(MIB, logits_size(job->mode, *job->vocabulary));
-    Reply reply;
-    if (!machine_step(job->arena, &machine->target, STRINGS("room", machine->scratch), &reply, err))
-        return false;
-    double there = 1024 * leading_number(reply.out), here = free_space(job->folder);
-    if (there < needed)
-        return disk_is_full(job->arena, machine->scratch, machine->target.spec, needed, there, err);
-    if (!machine->target.local && here < needed)
-        return disk_is_full(job->arena, job->folder, "this machine", needed, here, err);
-    return true;
+    return target_check_room(job->arena, &machine->target, machine->scratch, needed, purpose, err) &&
+           (machine->target.local ||
+            target_check_room(job->arena, &this_machine, job->folder, needed, purpose, err));
 }
 
 // The scorer refuses a text that is shorter than two contexts, though it reads only the first.
@@ -82,7 +70,7 @@ static bool save_logits(LogitsJob *job, const Arm *arm, ProcessKind kind, Error 
     Placement *placement = placement_on(c->staging, machine);
     const char *text = scoring_text(a, scorer), *there = path_join(a, machine->scratch, "logits");
     if (!placement->scoring_text.path &&
-        !stage_text(setup, machine, base_name(scorer->text), text, &placement->scoring_text, err))
+        !stage_bytes(setup, machine, base_name(scorer->text), bytes_of(text), &placement->scoring_text, err))
         return false;
 
     StagedBuild build = *arm_build(c->staging, arm);

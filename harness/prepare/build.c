@@ -5,8 +5,6 @@
 #include "remote/files.h"
 #include "store/release.h"
 
-const Target this_machine = {.spec = "this machine", .local = true};
-
 static const char *chosen_python(const Request *request, const RunMachine *machine) {
     const char *python = request->python;
     if (machine->role == MACHINE_GUEST)

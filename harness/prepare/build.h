@@ -17,9 +17,6 @@ typedef struct {
     bool is_release;     // it is the pin's release, which may still have to be downloaded
 } BuildChoice;
 
-// This machine, for builds that are ours.
-extern const Target this_machine;
-
 // Contacts no machine. `machine` needs its system.
 bool build_choose(const Setup *setup, const RunMachine *machine, const Arm *arm, BuildChoice *choice,
                   Error *err);

@@ -85,7 +85,7 @@ static bool fit_profile(const Setup *setup, const Machines *machines, Error *err
     Json *document = json_copy(a, setup->plan->source);
     put_number(object_at(document, "shim"), "family_max",
                native_family(a, setup->cache,
-                             host && host->target.dry && host->target.local ? machines->here : host, chip));
+                             machines->here && host && host->target.local ? machines->here : host, chip));
     return plan_amend(a, setup->plan, document, "with the native profile", err);
 }
 

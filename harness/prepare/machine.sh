@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154
-# prepare ID [owned] | clean SCRATCH ROOT | room FOLDER | awake | build PATH PROGRAM SCORER | which NAME | inspect FILE
+# prepare ID [owned] | clean SCRATCH ROOT | awake | build PATH PROGRAM SCORER | which NAME | inspect FILE
 # | installed PATH NAME | missing-libraries FILE | existing FILE... | size FILE | shim-log FILE OFFSET
 
 # Ends the process that a cut connection left behind, known by its process id and its token together.
@@ -135,7 +135,6 @@ build() {
 case $1 in
 prepare) prepare "$2" "${3-}" ;;
 clean) remove "$2" && remove "$3" ;;
-room) free_kib "$2" ;;
 size) [ ! -f "$2" ] || wc -c <"$2" | tr -d ' ' ;;
 shim-log) for words in 'Enabled for' 'Staying stock' 'Loaded into'; do tail -c "+$(($3 + 1))" "$2" | grep -m 1 "$words"; done ;;
 awake) exec caffeinate -i -s cat ;;

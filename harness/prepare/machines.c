@@ -160,27 +160,6 @@ bool machine_open(Machines *machines, RunMachine *machine, Error *err) {
     return machine->open;
 }
 
-bool machines_pretend(Machines *machines, const Plan *plan, Error *err) {
-    if (!machines->here) {
-        machines->here = NEW(machines->arena, RunMachine, 1);
-        *machines->here =
-            (RunMachine){.name = "here", .role = MACHINE_HOST, .description = machine_unknown("here")};
-        if (!target_parse(machines->arena, "local", &machines->here->target, err) ||
-            !machine_open(machines, machines->here, err))
-            return false;
-    }
-    EACH (entry, machines->all) {
-        RunMachine *machine = *entry;
-        bool local = machine->target.local;
-        machine->os = local || plan->rehearsal ? machines->here->os : &os_macos;
-        machine->store = local ? machines->cache->folder : "$CACHE";
-        machine->scratch = "$SCRATCH";
-        machine->target.dry = true;
-        machine->description = local ? machines->here->description : machine->description;
-    }
-    return true;
-}
-
 bool machines_open_here(Machines *machines, RunMachine **here, Error *err) {
     EACH (machine, machines->all)
         if ((*machine)->target.local) {
@@ -226,7 +205,7 @@ void machines_close(Machines *machines) {
         child_close_input(&machine->caffeinate);
         child_wait(&machine->caffeinate, 1);
         child_kill(&machine->caffeinate);
-        if (machine->scratch && !machine->target.dry)
+        if (machine->scratch)
             target_tidy(&machine->target, script,
                         STRINGS("clean", machine->scratch, trial_root(machines->arena, machine)));
         machine->scratch = NULL;
@@ -246,7 +225,7 @@ static bool link_in_scratch(Arena *a, const RunMachine *machine, const char *tar
 }
 
 bool plain_path(Arena *a, RunMachine *machine, const char **path, Error *err) {
-    if (made_of(*path + (machine->target.dry && **path == '$'), "/._-+@"))
+    if (made_of(*path + (**path == '$'), "/._-+@")) // a placeholder is plain too
         return true;
     // The folder is linked where it can be, so that a library still finds its siblings.
     bool by_folder = made_of(base_name(*path), "._-+@");

@@ -55,8 +55,6 @@ const char *machines_creating_command(const Machines *machines, const Vm *vm);
 
 // Does nothing for a machine that is open already.
 bool machine_open(Machines *machines, RunMachine *machine, Error *err);
-// For a dry run: nothing will be run on any of the machines. Opens `here` in their place.
-bool machines_pretend(Machines *machines, const Plan *plan, Error *err);
 // An open machine that is this one, added if there is none.
 bool machines_open_here(Machines *machines, RunMachine **here, Error *err);
 // Keeps the machines that are open awake until they are closed.

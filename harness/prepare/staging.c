@@ -1,15 +1,12 @@
 #include "prepare/staging.h"
 
 #include "base/embedded.h"
-#include "base/sha256.h"
 #include "bundle/contents.h"
 #include "engine/engine.h"
 #include "engine/server_requests.h"
-#include "prepare/build.h"
 #include "prepare/fit.h"
 #include "remote/files.h"
 #include "store/kernel_models.h"
-#include "store/release.h"
 
 #include <math.h>
 #include <sys/stat.h>
@@ -71,7 +68,7 @@ static void add_pin(Staging *staging, const RunMachine *machine, Pin pin, Files 
     Arena *a = staging->setup->arena;
     pin.machine = machine->name;
     pin.files = file_hashes(a, files);
-    pin.start = machine->target.dry ? NULL : files_digest(a, pin.files);
+    pin.start = files_digest(a, pin.files);
     PUSH(a, staging->pins, (StagedPin){.pin = pin, .machine = machine, .files = files, .build = build});
 }
 
@@ -89,11 +86,8 @@ bool staging_obtain_models(Staging *staging, Error *err) {
         const ModelPin *pin;
         if (!lock_model(setup->arena, &setup->lock, entry->value, &pin, err))
             return false;
-        if (staging->machines->here)
-            models[entry - wanted.at] =
-                model_foresee(setup->arena, setup->cache, pin, model_given(setup, entry->key));
-        else if (!model_obtain(setup->arena, setup->cache, pin, model_given(setup, entry->key),
-                               &models[entry - wanted.at], err))
+        if (!staging->supply->model(setup, pin, model_given(setup, entry->key), &models[entry - wanted.at],
+                                    err))
             return false;
     }
     staging->models = models;
@@ -171,11 +165,8 @@ bool staging_place_shim(Staging *staging, RunMachine *machine, Error *err) {
     ShimFiles shim;
     if (staged->library)
         return true;
-    if (!shim_find(setup->arena, setup->cache, setup->request->shim, machine->os, &shim, err)) {
-        if (!machine->target.dry)
-            return false;
-        shim = shim_foresee(setup->arena, machine->os);
-    }
+    if (!staging->supply->shim(setup, machine->os, &shim, err))
+        return false;
     if (!staging->shim.files.count)
         staging->shim = shim;
     if (!shim_stage(setup->arena, setup->cache, &shim, machine, staged, err))
@@ -183,41 +174,6 @@ bool staging_place_shim(Staging *staging, RunMachine *machine, Error *err) {
     add_pin(staging, machine, (Pin){.what = "shim"}, only(&staged->files.at[0]), NULL);
     add_pin(staging, machine, (Pin){.what = "probe"}, only(&staged->files.at[1]), NULL);
     return true;
-}
-
-// Puts the contents on a machine, as the files of one folder. *first is the first of them.
-static bool stage_contents(const Setup *setup, const RunMachine *machine, Contents contents, File *first,
-                           Error *err) {
-    Arena *a = setup->arena;
-    const char *folder;
-    Files files = {0}, there;
-    if (!make_temporary_folder(a, &folder, err))
-        return false;
-    EACH (entry, contents.entries) {
-        PUSH(a, files,
-             (File){.name = entry->name,
-                    .path = path_join(a, folder, entry->name),
-                    .sha256 = sha256(a, entry->bytes)});
-        if (!write_file(LAST(files).path, entry->bytes, err))
-            return false;
-    }
-    if (!target_stage(a, &machine->target, setup->cache, machine->store, files, &there, err))
-        return false;
-    remove_tree(folder);
-    *first = there.at[0];
-    return true;
-}
-
-static bool stage_bytes(const Setup *setup, const RunMachine *machine, const char *name, Bytes bytes,
-                        File *staged, Error *err) {
-    Contents contents = {0};
-    contents_add(setup->arena, &contents, name, bytes);
-    return stage_contents(setup, machine, contents, staged, err);
-}
-
-bool stage_text(const Setup *setup, const RunMachine *machine, const char *name, const char *text,
-                File *staged, Error *err) {
-    return stage_bytes(setup, machine, name, bytes_of(text), staged, err);
 }
 
 bool staging_place_probe(Staging *staging, RunMachine *machine, const char *name, Pairs *files, Error *err) {
@@ -259,121 +215,16 @@ static bool place_script(const Staging *staging, const RunMachine *machine, cons
     return true;
 }
 
-static bool list_and_hash(const Setup *setup, const BuildSpec *spec, const RunMachine *machine,
-                          const char *path, Files *files, Error *err) {
-    const Target *target = machine ? &machine->target : &this_machine;
-    if (!build_list(setup->arena, spec, target, path, files, err))
-        return false;
-    return target_hash(setup->arena, target, setup->cache, machine ? machine->store : NULL, *files, err);
-}
-
-// *path becomes the build's place on the machine.
-static bool send_build(const Setup *setup, const BuildSpec *spec, const RunMachine *machine,
-                       const char **path, Error *err) {
-    Arena *a = setup->arena;
-    Files ours, theirs;
-    Error absent;
-    if (!list_and_hash(setup, spec, NULL, *path, &ours, err))
-        return false;
-    if (!build_can_move(a, machine, ours.at[0].path, err))
-        return false;
-    // An installed build may depend on files around it, so an identical one in the guest is
-    // better than a copy.
-    bool is_there =
-        contains(ours.at[0].name, "/") && list_and_hash(setup, spec, machine, *path, &theirs, &absent);
-    if (is_there && equal(files_digest(a, file_hashes(a, ours)), files_digest(a, file_hashes(a, theirs))))
-        return true;
-    if (!target_stage(a, &machine->target, setup->cache, machine->store, ours, &theirs, err))
-        return false;
-    *path = theirs.at[0].path;
-    return true;
-}
-
-static bool place_llama(const Setup *setup, const BuildChoice *choice, const RunMachine *machine,
-                        StagedBuild *build, Files *files, Error *err) {
-    const char *path = choice->path;
-    if (choice->is_release && !release_obtain(setup->arena, setup->cache, choice->pin, err))
-        return false;
-    if (choice->is_ours && !machine->target.local && !send_build(setup, &choice->spec, machine, &path, err))
-        return false;
-    if (!list_and_hash(setup, &choice->spec, machine, path, files, err))
-        return false;
-    build_locate_programs(setup->arena, &choice->spec, *files, build);
-    if (build_ask_help(setup->arena, &choice->spec, machine, build, err))
-        return true;
-    if (path != choice->path && !choice->is_release && err->status == STATUS_SYSTEM)
-        return build_cannot_move(machine, choice->path, err->message, err);
-    return false;
-}
-
-// A build that this machine has is asked for its flags. Of any other, only the path can be guessed.
-static bool foresee_llama(const Staging *staging, const BuildChoice *choice, const RunMachine *machine,
-                          StagedBuild *build, Files *files, Error *err) {
-    const Setup *setup = staging->setup;
-    Arena *a = setup->arena;
-    const char *program = choice->spec.program, *path = or_else(choice->path, "$LLAMA");
-    bool is_here = choice->is_ours || machine->target.local;
-    if (is_here && list_and_hash(setup, &choice->spec, NULL, path, files, err)) {
-        build_locate_programs(a, &choice->spec, *files, build);
-        build_ask_help(a, &choice->spec, staging->machines->here, build, err);
-    } else {
-        *files = (Files){0};
-        PUSH(a, *files,
-             (File){.name = program,
-                    .path = equal(base_name(path), program) ? path : path_join(a, path, program)});
-    }
-    if (choice->is_ours && !machine->target.local &&
-        !target_stage(a, &machine->target, setup->cache, machine->store, *files, files, err))
-        return false;
-    build_locate_programs(a, &choice->spec, *files, build);
-    return true;
-}
-
-// A driver is pinned as our script, and any other program as its executable.
-static bool place_executable(const Staging *staging, const BuildChoice *choice, const RunMachine *machine,
-                             StagedBuild *build, Files *files, Error *err) {
-    const Setup *setup = staging->setup;
-    const char *program = choice->spec.program;
-    File *file = NEW(setup->arena, File, 1);
-    *files = only(file);
-    file->name = base_name(program);
-    if (machine->target.dry) {
-        if (!machine->target.local ||
-            !build_place_executable(setup, staging->machines->here, choice, &file->path, err))
-            file->path = choice->path;
-    } else if (!build_place_executable(setup, machine, choice, &file->path, err)) {
-        return false;
-    }
-    if (choice->spec.kind == BUILD_INSTALLED && !machine->target.dry) {
-        build->program = file->path;
-        return build_identify(setup, &choice->spec, machine, file->path, files, &build->version, err);
-    }
-    if (choice->spec.kind == BUILD_DRIVER) {
-        build->interpreter = file->path;
-        if (!stage_text(setup, machine, file->name, embedded(program), file, err))
-            return false;
-    }
-    build->program = file->path;
-    return target_hash(setup->arena, &machine->target, setup->cache, machine->store, *files, err);
-}
-
 static bool place_build(Staging *staging, RunMachine *machine, const Arm *arm, Error *err) {
     const Setup *setup = staging->setup;
     StagedBuild build = {.on_macos = machine->os == &os_macos,
                          .threads = common_threads(staging->machines),
                          .files = placement_on(staging, machine)->files};
-    BuildChoice choice;
-    Files files;
-    // What this machine lacks may be there by the time of the real run.
-    if (!build_choose(setup, machine, arm, &choice, err) && !machine->target.dry)
-        return false;
-    bool placed = choice.spec.kind != BUILD_LLAMA_CPP
-                      ? place_executable(staging, &choice, machine, &build, &files, err)
-                  : machine->target.dry ? foresee_llama(staging, &choice, machine, &build, &files, err)
-                                        : place_llama(setup, &choice, machine, &build, &files, err);
-    if (!placed)
+    Delivery delivery = {.machine = machine, .build = &build};
+    if (!staging->supply->build(setup, staging->machines, arm, &delivery, err))
         return false;
 
+    BuildChoice choice = delivery.choice;
     if (choice.spec.script && !place_script(staging, machine, choice.spec.script, &build, err))
         return false;
     Pin pin = {.what = arm->llama ? format(setup->arena, "build:%s", arm->name) : "build",
@@ -383,7 +234,7 @@ static bool place_build(Staging *staging, RunMachine *machine, const Arm *arm, E
         pin.version = choice.pin->version;
         pin.locked = choice.spec.is_in_lock ? choice.pin->executable_sha256 : NULL;
     }
-    add_pin(staging, machine, pin, files,
+    add_pin(staging, machine, pin, delivery.files,
             choice.spec.kind == BUILD_LLAMA_CPP || choice.spec.kind == BUILD_INSTALLED ? build.program
                                                                                        : NULL);
     LAST(staging->pins).spec = choice.spec;
@@ -427,15 +278,14 @@ static bool choose_server(const Setup *setup, const RunMachine *machine, const A
 bool staging_place_server(Staging *staging, const Arm *arm, Error *err) {
     RunMachine *machine = machine_named(staging->machines, arm->machine);
     StagedBuild *server = &placement_on(staging, machine)->server;
-    BuildChoice choice;
-    Files files;
+    Delivery delivery = {.machine = machine, .build = server};
     *server = *arm_build(staging, arm);
-    if (!choose_server(staging->setup, machine, arm, &choice, err) ||
-        !place_llama(staging->setup, &choice, machine, server, &files, err) ||
-        !place_script(staging, machine, choice.spec.script, server, err))
+    if (!choose_server(staging->setup, machine, arm, &delivery.choice, err) ||
+        !deliver_llama(staging->setup, &delivery, err) ||
+        !place_script(staging, machine, delivery.choice.spec.script, server, err))
         return false;
-    add_pin(staging, machine, (Pin){.what = "server"}, files, server->program);
-    LAST(staging->pins).spec = choice.spec;
+    add_pin(staging, machine, (Pin){.what = "server"}, delivery.files, server->program);
+    LAST(staging->pins).spec = delivery.choice.spec;
     return true;
 }
 

@@ -1,8 +1,7 @@
 // Getting the model, the build and the shim onto each machine, and pinning them there.
 #pragma once
 
-#include "prepare/injection.h"
-#include "prepare/setup.h"
+#include "prepare/supply.h"
 
 // What one machine has been given.
 typedef struct {
@@ -31,10 +30,11 @@ typedef struct {
     BuildSpec spec;    // of that build
 } StagedPin;
 
-// Set the first two fields, which are borrowed, and zero the rest. The rest belongs to the setup's arena.
+// Set the first three fields, which are borrowed, and zero the rest. The rest belongs to the setup's arena.
 typedef struct {
     const Setup *setup;
     Machines *machines;
+    const Supply *supply;
     Model *models;  // in the order of plan_models; NULL until they are obtained
     ShimFiles shim; // the guest's, which is staged first; it has no files until then
     LIST(Placement *) placements;
@@ -51,9 +51,6 @@ bool staging_place_all(Staging *staging, Error *err);
 bool staging_place_server(Staging *staging, const Arm *arm, Error *err);
 // The most context that the plan's model allows, once it is obtained; MAX_CONTEXT if it does not say.
 int staging_model_context(const Staging *staging);
-// Puts a text on a machine as a file, and pins nothing.
-bool stage_text(const Setup *setup, const RunMachine *machine, const char *name, const char *text,
-                File *staged, Error *err);
 // Generates one probe model, and puts it on the machine. *files then stand in for the plan's own.
 bool staging_place_probe(Staging *staging, RunMachine *machine, const char *name, Pairs *files, Error *err);
 // The hash that the server beside the guest's build would have; NULL if there is none.

@@ -118,3 +118,15 @@ bool target_take(Arena *a, const Target *target, const char *there, const char *
     *offset = past_banner(here);
     return true;
 }
+
+bool target_check_room(Arena *a, const Target *target, const char *folder, double needed, const char *purpose,
+                       Error *err) {
+    Reply reply;
+    if (!target_run(a, target, script, STRINGS("room", folder), NULL, &reply, err))
+        return false;
+    double free = 1024 * leading_number(reply.out);
+    return !(free < needed) ||
+           FAIL(err, STATUS_SYSTEM, "the disk of %s on %s has %s free, and %s needs %s; make room there",
+                folder, target->local ? this_machine.spec : target->spec, human_size(a, free), purpose,
+                human_size(a, needed));
+}

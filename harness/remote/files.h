@@ -17,3 +17,6 @@ bool target_stage(Arena *a, const Target *target, const Cache *cache, const char
 // leaves nothing there.
 bool target_take(Arena *a, const Target *target, const char *there, const char *here, long *offset,
                  Error *err);
+// Fails if the disk of that folder has under `needed` bytes free. `purpose` is what needs them.
+bool target_check_room(Arena *a, const Target *target, const char *folder, double needed, const char *purpose,
+                       Error *err);

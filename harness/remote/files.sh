@@ -1,5 +1,6 @@
 # shellcheck shell=sh
 # hash STORE recall|forget FILE... | receive PATH SHA256 KIB | send PATH | link TARGET PATH... | flush
+# | room FOLDER
 
 stamp() {
     stat -L -c '%d-%i %s %y %z' "$1" 2>/dev/null || stat -L -f '%d-%i %z %Fm %Fc' "$1"
@@ -55,4 +56,5 @@ link)
     done
     ;;
 flush) sync ;;
+room) free_kib "$2" ;;
 esac

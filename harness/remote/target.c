@@ -8,6 +8,8 @@
 
 enum { SSH_FAILED = 255 };
 
+const Target this_machine = {.spec = "this machine", .local = true};
+
 static bool is_word(const char *text, const char *extra) {
     return !text || (made_of(text, extra) && *text != '-');
 }
@@ -123,7 +125,7 @@ bool target_run(Arena *a, const Target *target, const char *script, Strings args
 }
 
 void target_tidy(const Target *target, const char *script, Strings args) {
-    if (!target->local && !target->socket)
+    if (target->dry || (!target->local && !target->socket))
         return;
     Arena a = {0};
     Command command = target_command(&a, target, script, args);

@@ -19,6 +19,9 @@ typedef struct {
     Vm vm; // its manager is NULL unless the spec names a VM
 } Target;
 
+// It needs no opening.
+extern const Target this_machine;
+
 // What a script printed, without any banner of the login shell.
 typedef struct {
     int exit;

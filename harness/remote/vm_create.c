@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/stop.h"
+#include "remote/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -56,10 +57,7 @@ static bool check_room(Arena *a, const VmManager *manager, Error *err) {
     const char *disk = or_else(manager->vms_folder(a, &(VmState){0}), in_home(a, "~"));
     while (!is_folder(disk))
         disk = parent_of(a, disk);
-    return !(free_space(disk) < needed) ||
-           FAIL(err, STATUS_SYSTEM,
-                "the VM's image needs %s, and the disk of %s has %s free. Make room, then run this again",
-                human_size(a, needed), disk, human_size(a, free_space(disk)));
+    return target_check_room(a, &this_machine, disk, needed, "the VM's image", err);
 }
 
 // Runs the manager with `words`, and makes the file `note` if that succeeds.
