@@ -37,8 +37,8 @@ def printed(mac, arm):
     [
         ("echo 4", "echo 5", "echo 4", 1, "fail", 'at line 1 of stdout, stock and host gave "4" and unlocked gave "5"'),
         ("echo 3", "echo 5", "echo 4", 5, "unknown", 'host gave "4" and unlocked gave "5"'),
-        ("echo 10.0.0.1", "echo 10.0.0.2", "echo 10.0.0.1", 1, "fail", "stdout has other bytes"),
-        (r"printf 'a\0\r\n'", r"printf 'a?\n'", r"printf 'a\0\r\n'", 1, "fail", "stdout has other bytes"),
+        ("echo 10.0.0.1", "echo 10.0.0.2", "echo 10.0.0.1", 1, "fail", "stdout from unlocked is not the same"),
+        (r"printf 'a\0\r\n'", r"printf 'a?\n'", r"printf 'a\0\r\n'", 1, "fail", "stdout from unlocked is not the same"),
         ("echo 4 >a", "echo 4 >a; echo 4 >b", "echo 4 >a", 1, "fail", "the list of written files"),
         ("echo 4; echo 4 >a", "echo 4", "echo 4; echo 4 >a", 1, "fail", "the list of written files"),
         ("echo $$", "echo $$", "echo $$", 0, "unknown", "does not repeat"),

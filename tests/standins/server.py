@@ -135,7 +135,10 @@ def main():
         fit = "cannot meet free memory target" if "short-of-memory" in faults else "will leave 9 MiB, no changes needed"
         log(f"common_params_fit_impl: {fit}")
         log_offload(faults)
-        log(f"slot         init: id  0 | task -1 | new slot, n_ctx = {1024 if 'shrinks-context' in faults else 2048}")
+        context = int(option("-c", os.environ.get("LLAMA_ARG_CTX_SIZE", 0))) or 2048
+        log(
+            f"slot         init: id  0 | task -1 | new slot, n_ctx = {context // (2 if 'shrinks-context' in faults else 1)}"
+        )
     port = os.environ["OLLAMA_HOST"].split(":")[1] if OLLAMA else option("--port")
     server = socketserver.ThreadingTCPServer(("127.0.0.1", int(port)), Handler, bind_and_activate=False)
     server.faults, server.allow_reuse_address = faults, True
