@@ -107,6 +107,7 @@ def test_with_no_manager_the_one_command_installs_it(mp):
 
 
 def test_a_host_that_is_short_of_memory_is_told_the_size_that_fits(mac):
+    mac.give_model_types()
     mac.change_hardware("host", cores=10, gibibytes=16)
     mac.change_hardware("guest", cores=4, gibibytes=8)
     mac.change_plan(rounds=1, arms=["unlocked"], limits={"retries": 0})

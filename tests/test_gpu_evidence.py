@@ -136,6 +136,7 @@ def test_a_long_trial_that_leaves_the_gpu_alone_is_not_covered_by_the_untimed_ru
 
 
 def test_an_extra_arm_says_what_it_really_ran_on(mac):
+    mac.give_model_types()
     mac.change_plan(extra_arms=[{"name": "other", "target": "private-guest"}], rounds=1, arms=["unlocked", "other"])
     mac.configure(faults=[{"arm": "stock", "do": "cpu"}])
     results = mac.run()

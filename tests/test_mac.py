@@ -242,6 +242,7 @@ def test_extra_arms_are_reported_but_take_no_part_in_the_certificate(mac):
 
 
 def test_from_inside_a_guest_there_is_no_host_arm(mac):
+    mac.give_model_types()
     results = mac.json("run", *mac.options("local"), env={"STANDIN_ROLE": "guest"})
     assert set(results["workloads"][0]["arms"]) == {"stock", "unlocked"}
     assert results["verdict"] == "partial" and "inside the guest" in details(results)["quiet"]

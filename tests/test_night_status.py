@@ -123,6 +123,7 @@ def test_a_night_that_a_full_disk_left_empty_still_counts(mp):
 
 
 def test_a_plan_that_failed_to_load_recovers_under_its_own_name(mac):
+    mac.give_model_types()
     mac.change_plan(rounds=1, arms=["unlocked"])
     whole = mac.plan.read_text()
     write(mac.plan, whole[:20])

@@ -222,7 +222,8 @@ def test_the_server_ends_with_a_killed_harness(mp):
 
 
 @pytest.mark.more
-@pytest.mark.parametrize("server", ["llama-server", every_case("ollama")])
+@pytest.mark.slow
+@pytest.mark.parametrize("server", ["llama-server", "ollama"])
 def test_a_real_server_that_rounds_otherwise_is_close(mp, server):
     """Only the unlocked arm has the shim's variable, and only it gets flash attention."""
     real = real_llama() / server if server == "llama-server" else need_program("ollama")
