@@ -164,8 +164,8 @@ def kernels(mp, _):
 
     mp("run", "kernels", "--rehearsal", "--llama", real_llama(), "--out", "kernels")
     count, size = len(scorings("kernels")), sum(path.stat().st_size for path in mp.cache.glob("models/kernels-*/*"))
-    row("Its scoring processes", count, "", "", 120, count <= 120)
-    row("Its models", f"{size / 1e6:.0f} MB", "", "", "150 MB", size <= 150e6)
+    row("Scoring processes of `kernels`", count, "", "", 120, count <= 120)
+    row("Models of `kernels`", f"{size / 1e6:.0f} MB", "", "", "150 MB", size <= 150e6)
 
 
 @contextmanager
