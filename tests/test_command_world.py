@@ -5,7 +5,7 @@ import os
 import subprocess
 
 import pytest
-from support import files_of, manifest, reasons, statuses, wait_until, write
+from support import every_case, files_of, manifest, need_program, reasons, statuses, wait_until, write
 from test_commands import printed, run
 
 WRONG_WHEN_UNLOCKED = "$([ $arm = unlocked ] && echo wrong || echo right)"
@@ -66,9 +66,11 @@ def test_a_path_that_cannot_be_copied_is_refused_before_anything_runs(mac, word)
     assert not mac.sshd.logins()
 
 
-def test_a_data_set_travels_whole_and_each_trial_finds_it_untouched(mac):
+@pytest.mark.parametrize("tar", ["bsdtar", every_case("tar")])
+def test_a_data_set_travels_whole_and_each_trial_finds_it_untouched(mac, tar):
+    (mac.state / "bin/tar").symlink_to(need_program(tar))
     for number in range(1200):
-        write(mac.folder / f"many/{number % 7}/{'long name ' * 12}{number}", f"{number}\n")
+        write(mac.folder / f"many/{number % 7}/{'long name ' * 12}é{number}", f"{number}\n")
     write(mac.folder / "many/log", "")
     before = files_of(mac.folder / "many")
     results = run(mac, 'echo again >>"$1/log"; find "$1" -type f -exec cat {} + | wc -l', "many")

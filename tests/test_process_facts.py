@@ -18,6 +18,18 @@ def test_one_failure_under_the_shim_is_adverse_and_is_run_again(mac, what):
     assert results["workloads"][0]["arms"]["unlocked"]["n"] == 3
 
 
+@pytest.mark.parametrize(
+    ("logged", "found"),
+    [("error: cannot load", {}), ("GGML_ASSERT(rows) failed", {"complete": "failed-once-under-shim"})],
+    ids=["a line that the host's cut log may lack", "a cause of its own"],
+)
+def test_a_failure_that_the_host_has_too_is_excused_unless_its_cause_differs(mac, logged, found):
+    count = f"echo >>{mac.state}/runs-$arm\nif [ $arm != stock ] && [ $(wc -l <{mac.state}/runs-$arm) = 3 ]"
+    work = mac.script("work", f"{count}; then [ $arm = host ] || echo '{logged}' >&2; exit 1; fi\necho 42")
+    mac("run", *mac.guest, "--quick", "--out", "out", "--", work, status=3)
+    assert reasons(mac.json("run", "--resume", "out", status=5 if found else 0)) == found
+
+
 def test_a_signal_from_outside_is_not_the_shims_doing(mac):
     assert not reasons(mac.json("run", *mac.guest, "--quick", "--", once_under_the_shim(mac, "kill -KILL $$")))
 
