@@ -9,7 +9,5 @@ bool arguments_put(Setup *setup, Strings words, Json *document, Error *err);
 // For a server, which is started in no folder of the user's: pins each file or folder that the words name,
 // even in a list such as A.gguf:0.5,B.gguf:1, and adds the words to the document's "arguments".
 bool arguments_put_for_server(Setup *setup, Strings words, Json *document, Error *err);
-// Pins the file or folder at `path` as the plan's file `key`.
-bool arguments_pin(Setup *setup, const char *key, const char *path, Json *document, Error *err);
 // As arguments_put does, for paths that are the values of variables. Those are changed in place.
 bool arguments_place_variables(Setup *setup, Pairs env, Json *document, Error *err);

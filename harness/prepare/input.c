@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/json_write.h"
-#include "prepare/arguments.h"
+#include "prepare/copies.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -56,5 +56,5 @@ bool input_take(Setup *setup, Json *document, Error *err) {
     if (!make_folders(parent_of(a, path), err) || !move_path(aside, path, err))
         return false;
     put_text(document, "stdin", STDIN_KEY);
-    return arguments_pin(setup, STDIN_KEY, path, document, err);
+    return copy_as_plans_file(setup, STDIN_KEY, path, document, err);
 }

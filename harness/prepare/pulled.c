@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/json_write.h"
 #include "engine/ollama_create.h"
-#include "prepare/arguments.h"
+#include "prepare/copies.h"
 
 static bool check_layer(const Setup *setup, const char *name, Pairs layers, const Pair *layer, bool is_ollama,
                         Error *err) {
@@ -45,7 +45,7 @@ bool pulled_put_layers(Setup *setup, const char *name, Pairs layers, const char 
             return false;
         if (equal(layer->key, "model"))
             continue;
-        if (!arguments_pin(setup, layer->key, layer->value, document, err))
+        if (!copy_as_plans_file(setup, layer->key, layer->value, document, err))
             return false;
         if (equal(layer->key, "params"))
             take_context(a, layer->value, document);

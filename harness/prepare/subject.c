@@ -7,6 +7,7 @@
 #include "engine/server_arguments.h"
 #include "plan/workloads.h"
 #include "prepare/arguments.h"
+#include "prepare/copies.h"
 #include "prepare/input.h"
 #include "prepare/pulled.h"
 #include "store/gguf.h"
@@ -174,7 +175,7 @@ static bool add_server_arguments(Setup *setup, Strings words, Error *err) {
         return FAIL(err, STATUS_INPUT, "%s", refusal);
     Json *document = json_copy(setup->arena, setup->plan->source);
     return arguments_put_for_server(setup, words, document, err) &&
-           (!image || arguments_pin(setup, "image", image, document, err)) &&
+           (!image || copy_as_plans_file(setup, "image", image, document, err)) &&
            plan_amend(setup->arena, setup->plan, document, "with these arguments", err);
 }
 
