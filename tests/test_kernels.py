@@ -69,7 +69,8 @@ def test_the_lock_pins_what_the_writer_makes():
 
 @pytest.mark.slow
 def test_a_guest_that_rounds_to_8_bits_passes_against_a_host_that_uses_floats(mac):
-    mac.configure(real=str(real_llama()), instead={"unlocked": ["-ub", "16"]})
+    """Small batches also make the CPU sum attention in 16 bits, which a long context shows: see measurements.md."""
+    mac.configure(real=str(real_llama()), instead={"unlocked": ["-ub", "16"]}, spared="4352")
     with mac.start("run", "kernels", *mac.guest, "--llama", mac.llama, "--json") as run:
         results = json.loads(run.communicate()[0])
     print({kernel["name"]: max(shape["error"] or 0 for shape in kernel["shapes"]) for kernel in results["kernels"]})

@@ -23,7 +23,7 @@ def tiny_model(mac):
 
 
 def logs(mac, pattern):
-    return "".join(path.read_text() for path in (mac.folder / "out/raw").glob(f"{pattern}.stderr"))
+    return "".join(path.read_text(errors="replace") for path in (mac.folder / "out/raw").glob(f"{pattern}.stderr"))
 
 
 def assert_certified(results):

@@ -148,7 +148,7 @@ def run_real():
     import subprocess
 
     instead = CONFIG.get("instead", {}).get(ARM, []) if NAME == "llama-perplexity" else []
-    instead = [] if "-m" in instead and is_generated() else instead
+    instead = [] if "-m" in instead and is_generated() or CONFIG.get("spared") in sys.argv else instead
     done = subprocess.run([f"{CONFIG['real']}/{NAME}", *sys.argv[1:], *instead], capture_output=True)
     of_the_cpu = ("offloaded", "graph splits", "no usable GPU", "model buffer size")
     lines = done.stderr.decode(errors="replace").splitlines()
