@@ -60,7 +60,9 @@ static bool folder_read(Arena *a, const char *path, Contents *contents, Error *e
                                       .status = STATUS_EVIDENCE,
                                       .skip = is_litter};
     if (!is_bundle_folder(a, path))
-        return FAIL(err, STATUS_INPUT, "%s is not a bundle: it has neither SHA256SUMS nor manifest.json",
+        return FAIL(err, STATUS_INPUT,
+                    "%s is not a bundle: it has neither SHA256SUMS nor manifest.json. Name one run's folder, "
+                    "such as runs/NAME",
                     path);
     TreeFiles files;
     if (!tree_list(a, path, &limits, &files, err))

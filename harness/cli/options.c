@@ -133,7 +133,7 @@ static bool take_option(Arena *a, const Verb *verb, int code, const char *word, 
 
 static bool check_arguments(Arena *a, const Verb *verb, const Options *options, Error *err) {
     size_t count = options->arguments.count;
-    const char *usage = format(a, "usage: metalproof %s %s [OPTIONS]", verb->name, verb->arguments);
+    const char *usage = format(a, "usage: metalproof %s [OPTIONS] %s", verb->name, verb->arguments);
     if (count < verb->least || (verb->command == COMMAND_AT_FIRST_ARGUMENT && !options->command.count))
         return FAIL(err, STATUS_INPUT, "an argument is missing; %s", usage);
     if (count > verb->most)

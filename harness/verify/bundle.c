@@ -54,11 +54,15 @@ bool bundle_check_contents(Arena *a, Bundle *bundle, Error *err) {
     return check_accounted_for(a, contents, used, err);
 }
 
+static bool is_unfinished(Arena *a, const char *path) {
+    return is_checkpoint(a, path_exists(path) ? path : checkpoint_folder(a, path));
+}
+
 bool bundle_check(Arena *a, const char *path, Bundle *bundle, Error *err) {
     *bundle = (Bundle){0};
-    if (is_checkpoint(a, path_exists(path) ? path : checkpoint_folder(a, path)))
+    if (is_unfinished(a, path))
         return FAIL(err, STATUS_EVIDENCE,
-                    "this is an unfinished run; finish the run with: metalproof run --resume %s",
+                    "this run is unfinished. Finish it with: metalproof run --resume %s",
                     shell_quoted(a, path));
     if (!contents_load(a, path, &bundle->contents, err))
         return false;
@@ -67,7 +71,7 @@ bool bundle_check(Arena *a, const char *path, Bundle *bundle, Error *err) {
 
 bool bundle_open(Arena *a, const char *path, Bundle *bundle, Error *err) {
     if (!bundle_check(a, path, bundle, err)) {
-        if (err->status == STATUS_EVIDENCE)
+        if (err->status == STATUS_EVIDENCE && !is_unfinished(a, path))
             error_set(err, STATUS_EVIDENCE, "%s is damaged: %s. Get a fresh copy of it, or measure again",
                       path, err->message);
         return false;
