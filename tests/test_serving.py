@@ -79,9 +79,8 @@ def streamed_chat(url, **headers):
 def test_a_real_drafter_is_measured_and_then_served(mp, sshd, model):
     build = ("--llama", real_llama()) if model == "smol360" else unscored_build(mp.folder / "build")
     words = ("-md", trained("smol-Q4_0"), "--spec-type", "draft-simple", "-c", 2048, "--api-key", "k3y-of-mine")
-    results = mp.json(
-        "run", larger(model), "--serve", "llama-server", *LEAN, *sshd.guest, *build, "--out", "out", "--", *words
-    )
+    options = ("--serve", "llama-server", *LEAN, *sshd.guest, *build, "--out", "out")
+    results = mp.json("run", larger(model), *options, "--", *words, timeout=1200)
     accepted = next(workload for workload in results["workloads"] if workload["name"] == "accepted")
     assert 0.2 < accepted["arms"]["unlocked"]["median"] <= 1
     assert statuses(results)["correct"] == ("pass" if model == "smol360" else "unknown")
