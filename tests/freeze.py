@@ -57,11 +57,21 @@ def bundles(mac, into):
 
 
 def engines(mac, into):
-    mac("run", *mac.guest, "--quick", "--out", "command", "--", mac.script("work", "echo 4"))
+    with write(mac.folder / "question", "2 + 2\n").open() as question:
+        options = ("--quick", "--out", "command", "--env", "LABEL=a1b2c3d4e5f6a7b8c9d0")
+        mac("run", *mac.guest, *options, "--", mac.script("work", 'cat; echo 4 >"$HOME/answer"'), stdin=question)
     mac("run", *mac.serving("llama-server"), "--quick", "--out", "llama-server", "--", "-ctk", "q8_0")
     mac("run", "kernels", *mac.guest, "--llama", mac.llama, "--out", "kernels")
     for name in ("command", "llama-server", "kernels"):
         keep(mac.folder / name, name, into)
+
+
+def close(mac, into):
+    """A guest that rounds otherwise, so that probe models are scored."""
+    mac.give_model_types()
+    mac.configure(faults=[{"arm": "unlocked", "in": "llama-perplexity", "do": "last-bit", "models": "model"}])
+    mac("run", *mac.options(), "--strict", "--out", "close")
+    keep(mac.folder / "close", "close", into)
 
 
 def history(mac, into):
@@ -97,7 +107,7 @@ def promises(mac, into):
 
 def main(into):
     into.mkdir(parents=True)  # fails if it exists, since a fixture is never remade
-    for make in (bundles, engines, history, unfinished, rehearsal, promises):
+    for make in (bundles, engines, close, history, unfinished, rehearsal, promises):
         with standin() as mac:
             make(mac, into)
 

@@ -117,7 +117,9 @@ EDITS = {
 
 
 @pytest.mark.parametrize("what", EDITS)
-@pytest.mark.parametrize(("version", "name"), [(1, "certified"), (2, "llama-server"), (3, "certified")])
+@pytest.mark.parametrize(
+    ("version", "name"), [(1, "certified"), (2, "llama-server"), (3, "certified"), (4, "certified")]
+)
 def test_an_edited_figure_is_damage_whatever_stamp_the_bundle_names(mp, version, name, what):
     bundle = fixture(version, name, mp.folder)
     EDITS[what](bundle)
@@ -303,6 +305,20 @@ def test_a_later_release_opens_every_fixture(tmp_path, certified):
         assert statuses(found)["correct"] == ("unknown" if "format-1" in str(bundle) else "pass")
 
 
-@pytest.mark.parametrize("name", ["command", "llama-server", "kernels"])
-def test_the_other_engines_of_format_3_stay_certified(mp, name):
-    mp("verify", frozen(3, f"{name}.tar.gz"), "--strict")
+@pytest.mark.parametrize(
+    ("version", "name"),
+    [
+        (version, name)
+        for version, name in BUNDLES
+        if version >= 3 and name not in ("imported", "rehearsal", "rejected")
+    ],
+)
+def test_a_certificate_of_format_3_or_later_stays_one(mp, version, name):
+    mp("verify", frozen(version, f"{name}.tar.gz"), "--strict")
+
+
+def test_an_unfinished_run_is_not_called_damaged(mp):
+    fixture(3, "unfinished", mp.folder).rename(mp.folder / "out.partial")
+    for command in ("show", "submit"):
+        said = mp.fails(1, command, "out")
+        assert said.endswith("metalproof run --resume out\n") and "damaged" not in said
