@@ -32,6 +32,7 @@ DEVICE = $(BUILD)/metalproof-device.so
 METAL = -Wl,--no-as-needed $(DEVICE) -lobjc -pthread -Wl,-rpath,'$$ORIGIN'
 SHIM_LINK = -shared -fPIC
 SHIM_CC ?= gcc
+STANDIN_HARNESS = $(BUILD)/unit/metalproof-on-darwin
 LIBCRYPTO ?= $(shell $(PKG_CONFIG) --exists libcrypto 2>/dev/null && echo libcrypto)
 endif
 SHIM_FILES = $(SHIM) $(BUILD)/metalproof-probe $(DEVICE)
@@ -121,9 +122,13 @@ $(BUILD)/unit/launch: tests/unit/launch.c
 	@mkdir -p $(@D)
 	@$(CC) $(LANGUAGE) $(WARNINGS) $< -o $@
 
-unit-tests: $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
+unit-tests: $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c)) $(STANDIN_HARNESS)
 
-$(BUILD)/unit/%: tests/unit/%.c tests/unit/unit.h $(OBJECTS)
+$(BUILD)/unit/metalproof-on-darwin: tests/standins/darwin-libc.c $(BUILD)/obj/main.o $(OBJECTS)
+	@mkdir -p $(@D)
+	@$(COMPILE) -U_FORTIFY_SOURCE $(LDFLAGS) $^ $(LIBRARIES) -ldl -o $@
+
+$(BUILD)/unit/%: tests/unit/%.c $(wildcard tests/unit/*.h) $(OBJECTS)
 	@mkdir -p $(@D)
 	@$(COMPILE) $(LDFLAGS) $< $(OBJECTS) $(shell $(PKG_CONFIG) --cflags --libs cmocka) $(LIBRARIES) -o $@
 

@@ -45,11 +45,11 @@ class Mac(Harness):
         write(self.state / "bin/df", DF, 0o755)
         self.configure()
 
-        # An installed harness, with the real Mach-O shim and a probe that Linux can run.
+        # An installed harness that meets Apple's C library, with the real Mach-O shim and a probe that Linux can run.
         script = f"#!{os.path.realpath(sys.executable)} -IS\n{(STANDINS / 'metal.py').read_text()}"
         self.probe = write(folder / "prefix/macos/metalproof-probe", script, 0o755)
         self.shim = shutil.copy(BUILD / "macos/metalproof-shim.dylib", folder / "prefix/macos")
-        shutil.copy(BUILD / "metalproof", self.program)
+        shutil.copy(BUILD / "unit/metalproof-on-darwin", self.program)
         self.llama = folder / "llama-b10167"
         for name in ("llama-bench", "llama-perplexity"):
             write(self.llama / name, script, 0o755)

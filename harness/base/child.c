@@ -14,6 +14,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -119,7 +120,8 @@ bool child_start(Arena *a, const Command *command, Child *child, Error *err) {
                 problem == ENOENT ? "; install it, or add its folder to PATH" : "");
 }
 
-static void take_output(Child *child, size_t stream) {
+// Returns how many bytes it read.
+static ssize_t take_output(Child *child, size_t stream) {
     Buffer *into = stream ? &child->err : &child->out;
     char chunk[16384];
     ssize_t got = read(child->streams[stream], chunk, sizeof chunk);
@@ -129,6 +131,17 @@ static void take_output(Child *child, size_t stream) {
         buffer_add_bytes(into, chunk, (size_t)got);
     else if (got == 0 || errno != EINTR)
         close_descriptor(&child->streams[stream]);
+    return got;
+}
+
+// Takes what is in the pipes now, and no more, since a grandchild may go on writing for ever.
+static void take_last_output(Child *child) {
+    for (size_t stream = 0; stream < COUNT(child->streams); stream++) {
+        int waiting = 0;
+        ioctl(child->streams[stream], FIONREAD, &waiting);
+        while (waiting > 0 && child->streams[stream] >= 0)
+            waiting -= (int)take_output(child, stream);
+    }
 }
 
 static void reap(Child *child, int options) {
@@ -184,8 +197,10 @@ void children_poll(Child *const *children, size_t count, double seconds) {
         if (!under_way(child))
             continue;
         reap(child, WNOHANG);
-        if (child->exited && (silent(child) || clock_awake() > child->exited_at + 1))
+        if (child->exited && (silent(child) || clock_awake() > child->exited_at + 1)) {
+            take_last_output(child);
             finish(child);
+        }
     }
 }
 

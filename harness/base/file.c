@@ -5,7 +5,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
+#include <fts.h>
 #include <limits.h>
 #include <math.h>
 #include <signal.h>
@@ -14,10 +14,12 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 #ifdef __APPLE__
 #include <mach-o/dyld.h>
+#include <sys/mount.h>
+#else
+#include <sys/vfs.h>
 #endif
 
 bool read_descriptor(Arena *a, int fd, const char *name, size_t expected, size_t limit, Bytes *out,
@@ -132,7 +134,12 @@ static bool write_and_rename(Arena *a, const char *temporary, const char *path, 
 }
 
 const char *aside_path(Arena *a, const char *path) {
-    return format(a, "%s/.metalproof.%d.%.200s", parent_of(a, path), (int)getpid(), base_name(path));
+    // A long name is cut between characters, since APFS refuses one that is not UTF-8.
+    const char *name = base_name(path);
+    size_t size = strnlen(name, 200);
+    while (size && ((unsigned char)name[size] & 0xc0) == 0x80)
+        size--;
+    return format(a, "%s/.metalproof.%d.%.*s", parent_of(a, path), (int)getpid(), (int)size, name);
 }
 
 bool replace_file(const char *path, Bytes contents, Error *err) {
@@ -172,17 +179,19 @@ bool make_temporary_folder(Arena *a, const char **path, Error *err) {
     return true;
 }
 
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place) {
-    (void)info;
-    (void)kind;
-    (void)place;
-    remove(path);
-    return 0;
-}
-
+// Apple's nftw would not do: it follows a link that it is given, and refuses a plain file.
 void remove_tree(const char *path) {
-    enum { OPEN_FOLDERS = 16 };
-    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    // With a slash at its end, a link would stand for its target.
+    Arena a = {0};
+    FTS *tree = *path
+                    ? fts_open((char *[]){(char *)absolute(&a, path), NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL)
+                    : NULL;
+    for (FTSENT *entry; tree && (entry = fts_read(tree));)
+        if (entry->fts_info != FTS_D)
+            remove(entry->fts_accpath);
+    if (tree)
+        fts_close(tree);
+    arena_free(&a);
 }
 
 // `pid` is the text after the prefix of a name.
@@ -271,9 +280,10 @@ double file_size(const char *path) {
     return stat(path, &info) == 0 && S_ISREG(info.st_mode) ? (double)info.st_size : NAN;
 }
 
+// Apple's statvfs counts blocks in 32 bits, which is too few for a large network disk.
 double free_space(const char *folder) {
-    struct statvfs info;
-    return statvfs(folder, &info) == 0 ? (double)info.f_bavail * (double)info.f_frsize : NAN;
+    struct statfs info;
+    return statfs(folder, &info) == 0 ? (double)info.f_bavail * (double)info.f_bsize : NAN;
 }
 
 const char *path_join(Arena *a, const char *folder, const char *name) {

@@ -301,11 +301,22 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
     }
 }
 
+static const char *refusal(Arena *a, const Plan *plan) {
+    EACH (figure, plan->workloads)
+        if (figure->pattern && !pattern_is_portable(figure->pattern))
+            return format(a,
+                          "macOS and Linux would read the pattern of %s differently. Write <, >, ' and ` "
+                          "without a backslash, and leave out [[:<:]] and [[:>:]]",
+                          figure->name);
+    return NULL;
+}
+
 const Engine engine_command = {
     .name = "command",
     .plan_keys = "command files figures inject_children compare_output stock_may_fail verbatim places "
                  "folders packed unpinned stdin real_home",
     .read_plan = read_plan,
+    .refusal = refusal,
     .put_defaults = put_defaults,
     .gets_base_environment = true,
     .folder_layout = folder_layout,

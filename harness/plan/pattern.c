@@ -29,6 +29,13 @@ const char *pattern_problem(const char *pattern) {
     return has_group ? NULL : "needs a group around the number, such as ([0-9.]+)";
 }
 
+bool pattern_is_portable(const char *pattern) {
+    for (const char *at = pattern; *at; at++)
+        if (*at == '\\' && at[1] && strchr("<>'`", *++at))
+            return false;
+    return !contains(pattern, "[[:<:]]") && !contains(pattern, "[[:>:]]");
+}
+
 Strings pattern_matches(Arena *a, const char *pattern, const char *text) {
     Strings found = {0}, lines = split(a, text, '\n');
     regex_t compiled;

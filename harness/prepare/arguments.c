@@ -143,6 +143,14 @@ static bool look_inside(Setup *setup, Json *document, const char *key, const cha
 // *word is the path as typed, and becomes what the plan has for it.
 static bool place_path(Setup *setup, Json *document, const char *key, const char **word, Error *err) {
     Arena *a = setup->arena;
+    // These name the trial's own streams. To open one here would, on macOS, use up our own stdin.
+    if (among(*word, "/dev/stdin /dev/stdout /dev/stderr /dev/fd/0 /dev/fd/1 /dev/fd/2"))
+        return true;
+    if (starts_with(*word, "/dev/fd/"))
+        return FAIL(
+            err, STATUS_INPUT,
+            "%s can be read only once, and each trial needs it. Save the data in a file, and name that",
+            *word);
     size_t size = strlen(*word);
     while (size > 1 && (*word)[size - 1] == '/')
         size--;
