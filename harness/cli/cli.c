@@ -7,6 +7,7 @@
 #include "bundle/private_words.h"
 #include "cli/help.h"
 #include "cli/options.h"
+#include "commands/output_file.h"
 #include "remote/ssh.h"
 
 #include <fcntl.h>
@@ -49,6 +50,8 @@ static int run_verb(Arena *a, const Verb *verb, Options *options, Error *err) {
     if (verb->has_request && !settle_request(a, verb, options, err))
         return COMMAND_FAILED;
     withhold_options(a, options);
+    if (!check_output_files(a, options, err))
+        return COMMAND_FAILED;
     if (verb->run)
         return verb->run(a, options, err);
     // Of the two that print from the tables, only `completions` takes an argument.

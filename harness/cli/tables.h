@@ -16,7 +16,7 @@ typedef enum {
     IN_PATH = 16,  // a bare name is looked for in PATH
     SECRET = 32,   // may hold one, so it is never written beside a run
     RECALLED = 64, // says where things are, so `run BUNDLE` and `serve` take it from the bundle's own run
-    WRITTEN = 128, // a path that is written to
+    WRITTEN = 128, // a bundle or history to make, which may not lie in a sealed bundle
 } OptionTrait;
 
 typedef struct {

@@ -273,10 +273,8 @@ bool run_measure(Run *run, Describe *describe, Error *err) {
     Error unsaved; // the first error is the one to report
     if (!checkpoint_save(&run->checkpoint, &run->record, collected ? err : &unsaved) || !collected)
         return false;
-    if (engine_of(&run->record.plan)->folder_layout && !input_refuse_pipe(err)) {
-        run->under_way = false; // these trials lacked their input, so none is kept
+    if (engine_of(&run->record.plan)->folder_layout && !input_refuse_late_data(err))
         return false;
-    }
     began = clock_awake();
     if (!staging_hash_again(&run->staging, err))
         return false;

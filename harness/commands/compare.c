@@ -53,7 +53,7 @@ static int compare_against(Arena *a, const Options *options, Error *err) {
                  shell_line(a, STRINGS(options->against, options->arguments.at[0])));
     put_comparison(a, root, &c);
     JunitSuite suite = {.judgement = &bundle.judgement, .comparison = &c};
-    if (!write_ci_reports(&options->request, (JunitSuites){.at = &suite, .count = 1}, &doc, err))
+    if (!write_ci_reports(options, (JunitSuites){.at = &suite, .count = 1}, &doc, err))
         return COMMAND_FAILED;
     print_document(options, &doc);
     return c.status;
@@ -83,7 +83,7 @@ static int compare_side_by_side(Arena *a, const Options *options, Error *err) {
         if (!add_entry(a, *path, &entries, err))
             return COMMAND_FAILED;
     Document doc = table_document(a, entries);
-    if (!write_ci_reports(&options->request, (JunitSuites){0}, &doc, err))
+    if (!write_ci_reports(options, (JunitSuites){0}, &doc, err))
         return COMMAND_FAILED;
     print_document(options, &doc);
     return STATUS_OK;

@@ -1,7 +1,7 @@
 #include "commands/output.h"
 
 #include "base/terminal.h"
-#include "bundle/disk.h"
+#include "commands/output_file.h"
 #include "render/formats.h"
 
 #include <fcntl.h>
@@ -25,13 +25,12 @@ static bool append_summary(const char *path, const char *text, Error *err) {
     return ok || FAIL(err, STATUS_SYSTEM, "cannot write the summary %s; check its folder", path);
 }
 
-bool write_ci_reports(const Request *request, JunitSuites suites, const Document *doc, Error *err) {
+bool write_ci_reports(const Options *options, JunitSuites suites, const Document *doc, Error *err) {
     Arena *a = doc->arena;
-    // The place may be a bundle that was sealed since the options were checked.
-    Strings reports = STRINGS(request->junit, request->summary);
-    EACH (report, reports)
-        if (*report && !check_outside_bundles(a, *report, err))
-            return false;
+    const Request *request = &options->request;
+    // Hours may have passed since the options were checked.
+    if (!check_output_files(a, options, err))
+        return false;
     if (request->junit && !make_folders(parent_of(a, request->junit), err))
         return false;
     if (request->junit && !write_file(request->junit, bytes_of(junit_report(a, suites)), err))

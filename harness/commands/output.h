@@ -8,7 +8,7 @@
 // In the format that the options ask for.
 void print_document(const Options *options, const Document *doc);
 // Writes the request's --junit and --summary files, if any.
-bool write_ci_reports(const Request *request, JunitSuites suites, const Document *doc, Error *err);
+bool write_ci_reports(const Options *options, JunitSuites suites, const Document *doc, Error *err);
 // The exit code that a verdict earns by itself.
 int verdict_status(const Judgement *j, bool strict);
 // Of two exit codes, the one to end with.

@@ -326,7 +326,7 @@ static bool tell_others(const Report *r, const Document *doc, Error *err) {
                           .alone = !r->history && end->judgement});
         notify_of(r, end);
     }
-    return write_ci_reports(&r->options->request, suites, doc, err);
+    return write_ci_reports(r->options, suites, doc, err);
 }
 
 static bool gather(Report *r, Batch batch, Error *err) {

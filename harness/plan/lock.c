@@ -6,8 +6,12 @@
 #include "base/json_write.h"
 #include "base/sha256.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 bool is_plain_name(const char *name) {
     return made_of(name, "._-") && is_alnum(*name) && strlen(name) <= 48;
@@ -211,7 +215,7 @@ void lock_put_model(Json *entry, const ModelPin *pin) {
     }
 }
 
-bool lock_save_model(Arena *a, const char *path, const ModelPin *pin, Error *err) {
+static bool add_to_file(Arena *a, const char *path, const ModelPin *pin, Error *err) {
     const char *text = "{\"format\": 1}";
     JsonReader r;
     if (path_exists(path) && !read_text(a, path, MIB, &text, err))
@@ -223,6 +227,17 @@ bool lock_save_model(Arena *a, const char *path, const ModelPin *pin, Error *err
     if (!lock_parse(a, path, text, &(Lock){0}, err))
         return false;
     return replace_file(or_else(resolved(a, path), path), bytes_of(text), err);
+}
+
+// Several pins at once take turns. They lock the folder, since each replaces the file.
+bool lock_save_model(Arena *a, const char *path, const ModelPin *pin, Error *err) {
+    int folder = open(parent_of(a, real_place(a, path)), O_RDONLY | O_CLOEXEC);
+    if (folder < 0)
+        return fail_on_path(err, STATUS_SYSTEM, "write", path, errno);
+    flock(folder, LOCK_EX);
+    bool saved = add_to_file(a, path, pin, err);
+    close(folder);
+    return saved;
 }
 
 const char *files_digest(Arena *a, Pairs files) {

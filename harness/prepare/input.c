@@ -6,21 +6,34 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool input_refuse_pipe(Error *err) {
+// The bytes that wait in stdin, if that is a pipe.
+static int waiting_in_pipe(void) {
     enum { PATIENCE_MS = 200 };
     struct stat info;
     int waiting = 0;
     if (fstat(STDIN_FILENO, &info) != 0 || !(S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode)))
-        return true;
+        return 0;
     poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, PATIENCE_MS);
-    return ioctl(STDIN_FILENO, FIONREAD, &waiting) != 0 || !waiting ||
+    return ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 ? waiting : 0;
+}
+
+bool input_refuse_late_data(Error *err) {
+    char keys[256] = "";
+    int waiting = waiting_in_pipe();
+    bool is_blank =
+        !waiting || (waiting < (int)sizeof keys && read(STDIN_FILENO, keys, (size_t)waiting) > 0 &&
+                     (int)strspn(keys, " \t\r\n") == waiting);
+    return is_blank ||
            FAIL(err, STATUS_INPUT,
-                "stdin is a pipe with data in it, and a pipe can't be read again for each trial. Save the "
-                "data, and add <FILE after the command. If the data is not for the command, add </dev/null");
+                "data came down the pipe on stdin during the run, and no trial got it. If it was meant for "
+                "the "
+                "command, save it, add <FILE after the command, and start a new run. If it was not, resume "
+                "this run, which only needs to be sealed");
 }
 
 // Our own stdin is left unread.
@@ -39,8 +52,11 @@ static bool copy_stdin(const char *path, Error *err) {
 bool input_take(Setup *setup, Json *document, Error *err) {
     Arena *a = setup->arena;
     struct stat info;
-    if (!input_refuse_pipe(err))
-        return false;
+    if (waiting_in_pipe())
+        return FAIL(
+            err, STATUS_INPUT,
+            "stdin is a pipe with data in it, and a pipe can't be read again for each trial. Save the "
+            "data, and add <FILE after the command. If the data is not for the command, add </dev/null");
     // A file that has been read from is the list of a loop around us.
     if (fstat(STDIN_FILENO, &info) != 0 || !S_ISREG(info.st_mode) || !info.st_size ||
         lseek(STDIN_FILENO, 0, SEEK_CUR) != 0)
