@@ -12,13 +12,16 @@ static void note_signal(int number) {
     stop_signal = number;
 }
 
+void catch_signal(int number, void (*handler)(int)) {
+    struct sigaction before;
+    if (number != SIGHUP || (sigaction(number, NULL, &before) == 0 && before.sa_handler != SIG_IGN))
+        sigaction(number, &(struct sigaction){.sa_handler = handler}, NULL);
+}
+
 void catch_stop_signals(void) {
-    struct sigaction action = {.sa_handler = note_signal}, hangup;
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    // Under nohup the hang-up stays ignored.
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
-        sigaction(SIGHUP, &action, NULL);
+    catch_signal(SIGINT, note_signal);
+    catch_signal(SIGTERM, note_signal);
+    catch_signal(SIGHUP, note_signal);
     // A closed log or a size limit must not end a run without its clean-up.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

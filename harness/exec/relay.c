@@ -1,5 +1,7 @@
 #include "exec/relay.h"
 
+#include "base/stop.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -110,7 +112,7 @@ static bool start_remote(Relay *r, Strings env, Strings argv, Error *err) {
 
 bool relay_start(Relay *r, Strings env, Strings argv, Error *err) {
     for (size_t i = 0; i < COUNT(forwarded); i++)
-        sigaction(forwarded[i].number, &(struct sigaction){.sa_handler = note_signal}, NULL);
+        catch_signal(forwarded[i].number, note_signal);
     if (!r->machine->target.local)
         return start_remote(r, env, argv, err);
     r->past_banner[0] = r->past_banner[1] = true;
