@@ -152,7 +152,9 @@ def test_exec_passes_signals_on(mp, where, number):
 
 def test_under_nohup_a_job_survives_a_hang_up(mp, where):
     options = {"stdin": subprocess.PIPE, "preexec_fn": lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN)}
-    with mp.start("exec", *where, "--", "sh", "-c", "echo began; read -r _; sleep 0.5; echo finished", **options) as run:
+    with mp.start(
+        "exec", *where, "--", "sh", "-c", "echo began; read -r _; sleep 0.5; echo finished", **options
+    ) as run:
         assert run.stdout.readline() == "began\n"
         os.killpg(run.pid, signal.SIGHUP)
         assert (run.communicate("\n")[0], run.returncode) == ("finished\n", 0)

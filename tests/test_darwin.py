@@ -4,7 +4,7 @@ import hashlib
 import time
 
 import pytest
-from support import BUILD, LINUX, files_of, need, write
+from support import BUILD, LINUX, ROOT, files_of, need, shell, write
 
 ONCE = ("--rehearsal", "--arms", "stock", "--rounds", 1)
 
@@ -40,7 +40,20 @@ def test_pruning_deletes_a_failed_night_and_spares_what_a_link_leads_to(darwin):
 
 def test_a_disk_with_more_blocks_than_32_bits_count_has_room(darwin, hub):
     hub.files["/o/r/resolve/v/m.gguf"] = model = b"GGUF" * 100000
-    write(darwin.folder / "models.lock", {"models": {"m": {"repository": "o/r", "revision": "v", "file": "m.gguf", "size": len(model), "sha256": hashlib.sha256(model).hexdigest()}}})
+    write(
+        darwin.folder / "models.lock",
+        {
+            "models": {
+                "m": {
+                    "repository": "o/r",
+                    "revision": "v",
+                    "file": "m.gguf",
+                    "size": len(model),
+                    "sha256": hashlib.sha256(model).hexdigest(),
+                }
+            }
+        },
+    )
     assert darwin.json("models", "fetch", "m", env={"HF_ENDPOINT": hub.url})["name"] == "m"
 
 
@@ -72,3 +85,27 @@ def test_a_slow_reader_gets_all_that_a_workload_printed(mp, sshd):
             size += len(chunk)
             time.sleep(0.6 if size < 130000 else 0)
     assert size == 190000
+
+
+def test_nothing_that_a_trial_needs_lies_where_macos_cleans_up_each_night(mp, sshd):
+    script = 'for folder in "$PWD" "$HOME" "$TMPDIR"; do echo "in $folder"; done'
+    mp("run", *ONCE, *sshd.guest, "--out", "out", "--", "sh", "-c", script)
+    folders = (mp.folder / "out/raw/round01-stock.stdout").read_text().splitlines()
+    assert [line.startswith("in /var/tmp/") for line in folders] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    ("path", "how", "found"),
+    [
+        ("/usr/bin:/bin:/usr/sbin:/sbin", "", "{}/homebrew/bin/sh"),
+        ("/usr/bin:{}/own folder", "", "{}/own folder/sh"),
+        ("/bin:{}/homebrew/bin", "as-typed", "/bin/sh"),
+    ],
+)
+def test_a_program_is_found_as_the_trial_would_find_it(tmp_path, path, how, found):
+    for folder in ("homebrew/bin", "own folder"):
+        write(tmp_path / folder / "sh", "#!/bin/sh\n", 0o755)
+    script = "".join((ROOT / f"harness/{name}.sh").read_text() for name in ("remote/prelude", "prepare/machine"))
+    script = script.replace("/opt/homebrew", f"{tmp_path}/homebrew")
+    said = shell("/bin/sh", "-c", script, "metalproof", "which", "sh", how, env={"PATH": path.format(tmp_path)})
+    assert said.splitlines()[-1] == found.format(tmp_path)

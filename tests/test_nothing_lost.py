@@ -10,7 +10,11 @@ ONCE = ("--rehearsal", "--arms", "stock", "--rounds", 1)
 
 
 def typed_during_a_run(mp, keys):
-    work = write(mp.folder / "work", f"#!/bin/sh\n: >{mp.folder}/began; until [ -f {mp.folder}/typed ]; do sleep 0.02; done; echo 4\n", 0o755)
+    work = write(
+        mp.folder / "work",
+        f"#!/bin/sh\n: >{mp.folder}/began; until [ -f {mp.folder}/typed ]; do sleep 0.02; done; echo 4\n",
+        0o755,
+    )
     with mp.start("run", *ONCE, "--out", "out", "--", work, stdin=subprocess.PIPE) as run:
         wait_until((mp.folder / "began").exists, "the command")
         run.stdin.write(keys)

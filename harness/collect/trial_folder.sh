@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # lay SCRATCH | enter SCRATCH ROOT HOME | leave SCRATCH ROOT HOME MOST
 # A command runs in ROOT, which is spelt alike on every machine and holds work, own-home and tmp. Two machines may share one
-# /tmp, so the tree lies there only while a process runs. Each HOME, such as an arm's, keeps its dot files and Library.
+# /var/tmp, so the tree lies there only while a process runs. Each HOME, such as an arm's, keeps its dot files and Library.
 # `lay` reads a line "PLACE<tab>SOURCE" for each file, "PLACE/<tab>SOURCE" for a tar to unpack there, and "PLACE" alone
 # for each empty folder. Places are relative to ROOT/work.
 scratch=$2 trial=$2/trial root=${3-} home=$2/home-${4-}

@@ -105,7 +105,7 @@ void prove_variables(const Judgement *j, const Observed *seen, CheckResult *c) {
 void prove_no_settings_file(const Judgement *j, const Observed *seen, CheckResult *c) {
     const char *path = seen->capabilities.settings_file;
     bool is_pinned_input = path && engine_of(j->plan)->folder_layout &&
-                           (is_place_in_trial(path) || starts_with(path, "/tmp/metalproof-"));
+                           (is_place_in_trial(path) || contains(path, "/tmp/metalproof-"));
     if (path && !is_pinned_input)
         DOUBTS(c, SETTINGS_FILE_READ, .who = seen->who, .texts = {path});
     PASSES(c, FACT_PROVEN);

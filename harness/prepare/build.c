@@ -151,7 +151,9 @@ bool build_ask_help(Arena *a, const BuildSpec *spec, const RunMachine *machine, 
 static bool find_executable(const Setup *setup, const RunMachine *machine, const BuildChoice *choice,
                             const char **path, Error *err) {
     Reply reply;
-    if (!machine_step(setup->arena, &machine->target, STRINGS("which", choice->path), &reply, err))
+    bool is_all_local = machine->target.local && equal(or_else(setup->request->guest, "local"), "local");
+    if (!machine_step(setup->arena, &machine->target,
+                      STRINGS("which", choice->path, is_all_local ? "as-typed" : ""), &reply, err))
         return false;
     *path = rest_of_line(setup->arena, reply.out);
     if (**path)

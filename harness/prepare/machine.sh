@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154
-# prepare ID [owned] | clean SCRATCH ROOT | awake | build PATH PROGRAM SCORER | which NAME | inspect FILE
+# prepare ID [owned] | clean SCRATCH ROOT | awake | build PATH PROGRAM SCORER | which NAME [as-typed] | inspect FILE
 # | installed PATH NAME | missing-libraries FILE | existing FILE... | size FILE | shim-log FILE OFFSET
 
 # Ends the process that a cut connection left behind, known by its process id and its token together.
@@ -22,11 +22,12 @@ clear_away() {
 
 # A run's scratch has the same name each time. Any other has an owner: our parent, which is the harness or its
 # connection's sshd. Once that is gone, so is the need for the folder.
+# It lies in /var/tmp, since each night macOS deletes the files in /tmp that are three days old, even under a server.
 prepare() {
-    for file in /tmp/metalproof-*/owner; do
+    for file in /var/tmp/metalproof-*/owner; do
         [ -f "$file" ] && read -r owner <"$file" && ! kill -0 "$owner" && clear_away "${file%/owner}"
     done 2>/dev/null
-    scratch=/tmp/metalproof-$1
+    scratch=/var/tmp/metalproof-$1
     clear_away "$scratch"
     mkdir -m 700 "$scratch" || exit
     [ -z "$2" ] || echo "$PPID" >"$scratch/owner"
@@ -132,6 +133,20 @@ build() {
     printf '%s\n' "$found"
 }
 
+# sshd and launchd give only Apple's folders, while a trial's PATH has Homebrew's before them; see supervise.sh.
+# Folders that the user added come first. With a second argument, the trial inherits this PATH, so its order holds.
+find_on_path() {
+    own=
+    set -f
+    IFS=:
+    for folder in $PATH; do
+        case $folder in /usr/bin | /bin | /usr/sbin | /sbin) ;; *) own=$own$folder: ;; esac
+    done
+    for folder in ${2:+$PATH} $own /opt/homebrew/bin /usr/local/bin $PATH; do
+        [ -f "$folder/$1" ] && [ -x "$folder/$1" ] && echo "$folder/$1" && return
+    done
+}
+
 case $1 in
 prepare) prepare "$2" "${3-}" ;;
 clean) remove "$2" && remove "$3" ;;
@@ -145,7 +160,7 @@ existing) shift && for file; do [ ! -f "$file" ] || printf '%s\n' "$file"; done 
 which)
     case $2 in
     */*) in_home "$2" ;;
-    *) path=$(IFS=: && for folder in $PATH /opt/homebrew/bin /usr/local/bin; do [ -f "$folder/$2" ] && echo "$folder/$2" && break; done) ;;
+    *) path=$(find_on_path "$2" "${3-}") ;;
     esac
     [ ! -f "$path" ] || [ ! -x "$path" ] || printf '%s\n' "$path"
     ;;

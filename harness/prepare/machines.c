@@ -214,7 +214,7 @@ void machines_close(Machines *machines) {
 }
 
 const char *trial_root(Arena *a, const RunMachine *machine) {
-    return machine->owner ? format(a, "/tmp/metalproof-%s", machine->owner) : "$ROOT";
+    return machine->owner ? format(a, "/var/tmp/metalproof-%s", machine->owner) : "$ROOT";
 }
 
 static bool link_in_scratch(Arena *a, const RunMachine *machine, const char *target, const char *name,
