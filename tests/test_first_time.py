@@ -86,7 +86,7 @@ def test_the_readmes_own_commands(mac, hub):
         start_new_session=True,
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "\ncertified: " in "\n" + done.stdout and "25 GB" in done.stderr
+    assert "\ncertified: " in "\n" + done.stdout and "27 GB" in done.stderr
     assert changes(mac) == [f"tart {IMAGES['tart']} bench", "tart set bench --cpu 8 --memory 5120"]
     record = manifest(checkout / "runs/mine")
     calm_from = int((mac.state / "guest/booted").read_text()) + 11

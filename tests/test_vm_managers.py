@@ -54,3 +54,41 @@ def test_doctor_lists_the_vms_that_it_finds(mac):
         fix = next(finding["fix"] for finding in findings if finding["subject"] == "guest")
         assert "lume:private-vm, tart:private-vm" in fix
         assert "UTM" in fix
+
+
+@pytest.mark.parametrize("manager", ["lume", "tart"])
+def test_a_vm_that_does_not_start_has_its_managers_words_quoted_in_the_nights_record_too(mac, manager):
+    write(
+        mac.state / "vm/boot", "echo 'VNC at vnc://:VNCSECRET@127.0.0.1:1'; echo 'Error: the storage is locked' >&2\n"
+    )
+    write(mac.state / "vm/broken", "")
+    assert "the storage is locked" in mac.fails(3, "run", *mac.options(f"{manager}:private-vm"), "--history", "nights")
+    record = next(mac.folder.glob("nights/*.failed.json")).read_text()
+    assert "the storage is locked" in record and "VNCSECRET" not in record
+
+
+def refusing_ssh(mac, said, times):
+    """An ssh whose first so many connections fail with those words."""
+    count = mac.state / "dialled"
+    refuse = f'echo >>{count}; [ "$(wc -l <{count})" -gt {times} ] || {{ echo "{said}" >&2; exit 255; }}'
+    write(mac.state / "bin/ssh", f'#!/bin/sh\ncase "$*" in *" -M "*) {refuse} ;; esac\nexec /usr/bin/ssh "$@"\n', 0o755)
+    return ("exec", "--guest", "tart:private-vm", "--ssh-config", mac.sshd.config, "true")
+
+
+def test_a_refused_login_is_tried_again_only_on_the_first_boot(mac):
+    mac(*refusing_ssh(mac, "Permission denied (publickey,password).", 2))
+    (mac.state / "dialled").unlink()
+    assert "login was refused" in mac.fails(3, *refusing_ssh(mac, "Permission denied (publickey,password).", 1))
+
+
+def test_no_route_names_the_app_at_once_and_is_not_waited_out(mac):
+    words = refusing_ssh(mac, "ssh: connect to host 192.0.2.1 port 22: No route to host", 1000)
+    said = mac.fails(3, *words, env={"TERM_PROGRAM": "ghostty"})
+    assert said.count("Allow Ghostty under") == 2
+    assert len((mac.state / "dialled").read_text()) < 12
+    assert "Allow iTerm" in mac.fails(3, "exec", *mac.guest, "true", env={"TERM_PROGRAM": "iTerm.app"})
+    assert "Local Network" not in mac.fails(3, "exec", *mac.guest, "true", env={"TERM_PROGRAM": "Apple_Terminal"})
+
+
+def test_a_moment_with_no_route_is_part_of_a_boot(mac):
+    mac(*refusing_ssh(mac, "No route to host", 2))

@@ -105,7 +105,11 @@ post() {
     200*) echo "${answer#* }" ;;
     000*) fail "died, or hung up on a request" ;;
     400*/deep-odds) return 1 ;;
-    *) fail "answered HTTP ${answer% *}: $(head -c 400 "$reply" | tr -s '\n ' ' ')" ;;
+    *)
+        ! grep -q 'adapters are no longer supported' "$reply" ||
+            fail "refuses this model's LoRA adapter, since its newer releases support none. Merge the adapter into the weights, or use --serve llama-server"
+        fail "answered HTTP ${answer% *}: $(head -c 400 "$reply" | tr -s '\n ' ' ')"
+        ;;
     esac
 }
 

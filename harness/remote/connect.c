@@ -7,18 +7,20 @@
 
 #include <math.h>
 
-enum { BOOT_SECONDS = 300 };
+// How long each kind of failure may last. A new VM's sshd answers before its account is ready. A VM that
+// boots has no route for a moment, while an app that lacks the Local Network permission never gets one.
+enum { BOOT_SECONDS = 300, FIRST_LOGIN_SECONDS = 45, NO_ROUTE_SECONDS = 20 };
 
-static bool try_address(Target *target, const TargetOptions *options, const VmState *state, bool *transient,
-                        Error *err) {
-    *transient = true;
+static bool try_address(Target *target, const TargetOptions *options, const VmState *state,
+                        SshFailure *failure, Error *err) {
+    *failure = SSH_NO_ANSWER;
     target->address = state->address;
     if (!state->address)
         return FAIL(err, STATUS_SYSTEM,
                     "%s has no address yet; check that it has booted, with Remote Login on", target->spec);
-    if (ssh_connect(target, options, transient, err))
+    if (ssh_connect(target, options, failure, err))
         return true;
-    if (*transient && state->unanswered)
+    if (state->unanswered && (*failure == SSH_NO_ANSWER || *failure == SSH_NO_ROUTE))
         error_append(
             err,
             "\n%s can't reach the VM either. Allow both programs under Privacy & Security > Local Network",
@@ -26,27 +28,45 @@ static bool try_address(Target *target, const TargetOptions *options, const VmSt
     return false;
 }
 
+static bool did_not_start(const Target *target, const char *log, Error *err) {
+    Arena *a = target->arena;
+    const char *said = log_tail(a, read_text_or(a, log, MIB, "")), *manager = target->vm.manager->name;
+    if (*said)
+        return FAIL(err, STATUS_SYSTEM, "%s did not start. Mend what %s said, and run this again:%s",
+                    target->spec, manager, said);
+    return FAIL(err, STATUS_SYSTEM,
+                "%s did not start, and %s did not say why. The login keychain must be unlocked, and at most "
+                "two macOS guests can run",
+                target->spec, manager);
+}
+
 // `log` is the manager's, if we started the VM.
-static bool wait_for_ssh(Target *target, const TargetOptions *options, VmState state, const char *log,
-                         Error *err) {
+static bool wait_for_ssh(Target *target, TargetOptions options, VmState state, const char *log, Error *err) {
     Vm *vm = &target->vm;
-    double end = clock_awake() + (options->cache->read_only ? 0 : BOOT_SECONDS);
+    bool is_first_boot = log && !is_file(vm_note(target->arena, options.cache, vm, "known_hosts"));
+    const double patience[] = {[SSH_NO_ANSWER] = BOOT_SECONDS,
+                               [SSH_NO_ROUTE] = NO_ROUTE_SECONDS,
+                               [SSH_LOGIN_REFUSED] = is_first_boot ? FIRST_LOGIN_SECONDS : 0};
+    double end = clock_awake() + (options.cache->read_only ? 0 : BOOT_SECONDS), since = 0;
+    SshFailure failure = SSH_WILL_NOT_WORK;
     for (int tries = 0;; tries++) {
-        bool transient;
-        if (try_address(target, options, &state, &transient, err))
+        SshFailure before = failure;
+        bool is_last = tries && clock_awake() - since >= patience[before];
+        options.is_patient = is_first_boot && !is_last;
+        if (try_address(target, &options, &state, &failure, err))
             return true;
-        if (!transient || clock_awake() > end)
+        since = failure == before ? since : clock_awake();
+        if (!patience[failure] || (is_last && failure == before) || clock_awake() > end)
             return false;
-        if (tries == 2)
+        if (failure != before && failure == SSH_NO_ROUTE)
+            inform("Still trying, though we %s", rest_of_line(target->arena, err->message));
+        else if (tries == 2)
             inform("Waiting for %s to accept ssh", target->spec);
         // Slowly: the guest's sshd penalises connections that never log in.
-        if (!pause_for(fmin(0.25 * pow(2, tries), 5), err))
+        if (!pause_for(fmin(0.25 * pow(2, tries), failure == SSH_LOGIN_REFUSED ? 8 : 5), err))
             return false;
         if (log && child_wait(&vm->process, 0))
-            return FAIL(err, STATUS_SYSTEM,
-                        "%s did not start; %s says why. The login keychain must be unlocked, and at most two "
-                        "macOS guests can run",
-                        target->spec, log);
+            return did_not_start(target, log, err);
         if (!vm->manager->state(target->arena, vm, &state, err))
             return false;
     }
@@ -56,7 +76,7 @@ static bool open_vm(Target *target, const TargetOptions *options, Error *err) {
     VmState state;
     const char *log = NULL;
     return vm_join(target->arena, options->cache, &target->vm, &state, &log, err) &&
-           wait_for_ssh(target, options, state, log, err);
+           wait_for_ssh(target, *options, state, log, err);
 }
 
 bool target_open(Target *target, const TargetOptions *options, Error *err) {
@@ -68,8 +88,8 @@ bool target_open(Target *target, const TargetOptions *options, Error *err) {
         target->usual_password = vm_known_password(target->arena, options->cache, &target->vm);
     if (target->vm.manager)
         return open_vm(target, options, err);
-    bool transient;
-    return ssh_connect(target, options, &transient, err);
+    SshFailure failure;
+    return ssh_connect(target, options, &failure, err);
 }
 
 void target_close(Target *target) {

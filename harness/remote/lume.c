@@ -48,6 +48,7 @@ const VmManager manager_lume = {
     .pull = "pull",
     .image = "macos-tahoe-cua:26.5.2",
     .image_gb = 23,
+    .room_gb = 46, // the download lies beside the unpacked disk for a while
     .image_password = "lume",
     .memory_units_in_gib = 1,
     .memory_suffix = "GB",

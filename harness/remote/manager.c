@@ -1,9 +1,8 @@
 #include "remote/manager.h"
 
 ImageState manager_image(Arena *a, const VmManager *manager) {
-    // Lume's download lies beside the unpacked disk for a while.
     return manager->image_state ? manager->image_state(a)
-                                : (ImageState){.room_needed = 2e9 * manager->image_gb};
+                                : (ImageState){.room_needed = 1e9 * manager->room_gb};
 }
 
 Command manager_command(Arena *a, const Vm *vm, Strings args) {

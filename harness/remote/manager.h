@@ -36,13 +36,15 @@ typedef struct {
 
 struct VmManager {
     const char *name, *default_user;
-    const char *usual_place;  // where its installer puts it, which a scheduled job's PATH lacks
+    const char *usual_place;  // where its installer puts it, which a scheduled job's PATH lacks; NULL for
+                              // Homebrew's bin
     const char *run_flags;    // separated by spaces: no window, microphone or clipboard
     const char *list;         // the command that lists VMs
     const char *name_key;     // in that command's JSON
     const char *install;      // the command that installs it
     const char *pull, *image; // the command that makes a VM, and the image that --create gives it
     double image_gb;          // to download
+    double room_gb;           // that the download needs on disk, at its peak
     const char *image_password;
     double memory_units_in_gib; // of `set --memory`
     const char *memory_suffix;

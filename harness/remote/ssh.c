@@ -102,34 +102,57 @@ static Command master_command(Target *target, const TargetOptions *options, cons
     return command;
 }
 
-static bool explain(Target *target, const char *known_hosts, bool *transient, Error *err) {
+// macOS gives the Local Network permission to the app that a program was started from. Its own Terminal needs
+// none.
+static const char *local_network_fix(Arena *a) {
+    static const Pair apps[] = {{"iTerm.app", "iTerm"},
+                                {"vscode", "Visual Studio Code"},
+                                {"ghostty", "Ghostty"},
+                                {"WarpTerminal", "Warp"},
+                                {"tmux", "the terminal app that started tmux"}};
+    const char *terminal = environment("TERM_PROGRAM");
+    if (equal(terminal, "Apple_Terminal"))
+        return "there is no route to it. Check that it is running, and that no VPN is in the way";
+    const char *app = pair_value((Pairs){(Pair *)apps, COUNT(apps), 0}, terminal);
+    return format(
+        a,
+        "there is no route to it, which is what macOS says to an app that may not use the local "
+        "network. Allow %s under System Settings > Privacy & Security > Local Network, and start it "
+        "again. Or run this in Apple's Terminal",
+        or_else(app, or_else(terminal, "metalproof, or the app that started it,")));
+}
+
+static bool explain(Target *target, const char *known_hosts, SshFailure *failure, Error *err) {
     Arena *a = target->arena;
     const char *said = normalized(a, buffer_bytes(&target->master.err)), *fix;
-    *transient = false;
-    if (contains(said, "Host key verification failed") || contains(said, "IDENTIFICATION HAS CHANGED"))
+    *failure = SSH_WILL_NOT_WORK;
+    if (contains(said, "Host key verification failed") || contains(said, "IDENTIFICATION HAS CHANGED")) {
         fix = known_hosts ? format(a, "its host key has changed. If you made the VM again, run: rm %s",
                                    shell_quoted(a, known_hosts))
                           : "its host key is unknown or has changed. Connect once with ssh and check the key";
-    else if (contains(said, "Permission denied") || contains(said, "Too many authentication failures"))
+    } else if (contains(said, "Permission denied") || contains(said, "Too many authentication failures")) {
+        *failure = SSH_LOGIN_REFUSED;
         fix = target->password ? "the password was refused. Check METALPROOF_SSH_PASSWORD and the user's name"
                                : "the login was refused. Install your key there (ssh-copy-id), or set "
                                  "METALPROOF_SSH_PASSWORD";
-    else if (contains(said, "onfiguration") || contains(said, "config file") ||
-             contains(said, "too long for Unix domain socket"))
+    } else if (contains(said, "onfiguration") || contains(said, "config file") ||
+               contains(said, "too long for Unix domain socket")) {
         fix = "ssh refused its own settings. Correct them";
-    else {
-        *transient = true;
-        fix = contains(said, "No route to host") ? "there is no route. If a shell can reach it, allow this "
-                                                   "job under Privacy & Security > Local Network"
-                                                 : "check that it is running, with Remote Login on";
+    } else if (contains(said, "No route to host")) {
+        *failure = SSH_NO_ROUTE;
+        fix = local_network_fix(a);
+    } else {
+        *failure = SSH_NO_ANSWER;
+        fix = "check that it is running, with Remote Login on";
     }
     return FAIL(err, STATUS_SYSTEM, "cannot reach %s: %s%s", target->spec, fix, log_tail(a, said));
 }
 
-bool ssh_connect(Target *target, const TargetOptions *options, bool *transient, Error *err) {
-    // Under /tmp, since macOS allows a socket's path only 86 characters here.
+bool ssh_connect(Target *target, const TargetOptions *options, SshFailure *failure, Error *err) {
+    // Under /tmp, since macOS allows a socket's path only 86 characters here. Its nightly cleaning spares
+    // sockets.
     const char *folder, *known_hosts = NULL;
-    *transient = false;
+    *failure = SSH_WILL_NOT_WORK;
     if (!make_temporary_folder(target->arena, &folder, err))
         return false;
     if (target->vm.manager && !vm_known_hosts(target, options->cache, folder, &known_hosts, err))
@@ -151,16 +174,20 @@ bool ssh_connect(Target *target, const TargetOptions *options, bool *transient, 
 
     const char *methods = rest_of_line(target->arena, text_after(master->err.data, "Permission denied ("));
     bool could_ask = options->use_password && !target->password &&
+                     !(options->is_patient && target->usual_password) &&
                      (contains(methods, "password") || contains(methods, "keyboard-interactive"));
     if (could_ask) {
         target->usual_password = NULL;
         target->password = ask_password(target->arena, target);
     }
-    if (could_ask && target->password)
-        return ssh_connect(target, options, transient, err);
+    if (could_ask && target->password) {
+        bool connected = ssh_connect(target, options, failure, err);
+        *failure = *failure == SSH_LOGIN_REFUSED ? SSH_WILL_NOT_WORK : *failure; // it was mistyped
+        return connected;
+    }
     if (!keep_going(err))
         return false;
-    return explain(target, known_hosts, transient, err);
+    return explain(target, known_hosts, failure, err);
 }
 
 bool ssh_forward(const Target *target, int here, int there, Error *err) {

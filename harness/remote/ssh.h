@@ -9,10 +9,13 @@ typedef struct {
     const Cache *cache; // when read-only, no VM is started and no host key is kept
     const char *ssh_config;
     bool use_password;
+    bool is_patient; // a refused password may yet work, so the user is not asked for another
 } TargetOptions;
 
-// On failure, *transient says whether a guest that is still booting would fail in that way.
-bool ssh_connect(Target *target, const TargetOptions *options, bool *transient, Error *err);
+// How a connection failed. A guest that is still booting can fail in any way but the first.
+typedef enum { SSH_WILL_NOT_WORK, SSH_NO_ANSWER, SSH_NO_ROUTE, SSH_LOGIN_REFUSED } SshFailure;
+
+bool ssh_connect(Target *target, const TargetOptions *options, SshFailure *failure, Error *err);
 // Forwards a loopback port here to one on the target, until the connection ends.
 bool ssh_forward(const Target *target, int here, int there, Error *err);
 void ssh_disconnect(Target *target);

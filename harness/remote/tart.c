@@ -49,7 +49,7 @@ static const char *vms_folder(Arena *a, const VmState *state) {
 static ImageState image_state(Arena *a) {
     if (is_folder(path_join(a, in_tart_home(a, "cache/OCIs"), replace_all(a, manager_tart.image, ":", "/"))))
         return (ImageState){.cached = true};
-    ImageState state = {.room_needed = 1e9 * manager_tart.image_gb};
+    ImageState state = {.room_needed = 1e9 * manager_tart.room_gb};
     Strings downloads = names_in(a, in_tart_home(a, "tmp"));
     EACH (name, downloads) {
         struct stat disk;
@@ -63,14 +63,14 @@ static ImageState image_state(Arena *a) {
 const VmManager manager_tart = {
     .name = "tart",
     .default_user = "admin",
-    .usual_place = "/opt/homebrew/bin/tart",
     .run_flags = "--no-graphics --no-audio --no-clipboard",
     .list = "list",
     .name_key = "Name",
     .install = "brew install openai/tools/softnet openai/tools/tart",
     .pull = "clone",
     .image = "ghcr.io/cirruslabs/macos-tahoe-base:latest",
-    .image_gb = 25,
+    .image_gb = 27,
+    .room_gb = 31,
     .image_password = "admin",
     .memory_units_in_gib = 1024,
     .memory_suffix = "",

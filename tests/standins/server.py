@@ -86,6 +86,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         if "dead" in self.server.faults and "prompt" in request:
             log("error: Insufficient Memory (00000008:kIOGPUCommandBufferCallbackErrorOutOfMemory)")
             return self.send({"error": "Compute error."}, 500)
+        if "adapters" in request and CONFIG.get("refuses_adapters"):
+            return self.send({"error": "LoRA adapters are no longer supported"}, 400)
         if "chatty" in self.server.faults:
             log("a prompt with \0 in it\n" + ("x" * 999 + "\n") * 9000)
         if "messages" in request and self.path != "/api/create":
