@@ -132,8 +132,8 @@ $(BUILD)/unit/%: tests/unit/%.c $(wildcard tests/unit/*.h) $(OBJECTS)
 	@mkdir -p $(@D)
 	@$(COMPILE) $(LDFLAGS) $< $(OBJECTS) $(shell $(PKG_CONFIG) --cflags --libs cmocka) $(LIBRARIES) -o $@
 
-$(BUILD)/fuzzer: tests/fuzz/targets.c $(OBJECTS)
-	@$(COMPILE) -fsanitize=fuzzer $^ $(LIBRARIES) -o $@
+$(BUILD)/fuzzer: tests/fuzz/targets.c tests/unit/mutation.h $(OBJECTS)
+	@$(COMPILE) -fsanitize=fuzzer $< $(OBJECTS) $(LIBRARIES) -o $@
 
 # The cross-build compiles with these too.
 warnings:

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 . scripts/tools.sh
 build=$1 out=$1/fuzz seconds=${2:-120}
 shift $(($# > 1 ? 2 : 1))
-[ $# -gt 0 ] || set -- plan lock manifest trial results sums cua archive macho output pattern logs machine target text logits
+[ $# -gt 0 ] || set -- plan lock manifest fields trial results sums cua archive macho output pattern logs machine target text logits
 
 make -s -j2 CC=clang BUILD="$out" "$out/fuzzer" \
     CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow -fno-sanitize-recover=all' >/dev/null
@@ -27,6 +27,7 @@ seed() {
         sed 's/"rehearsal": true/"rehearsal": false/' "$bundle/manifest.json" >"$2/real"
         sed 's/"imported": false/"imported": true/' "$2/real" >"$2/imported"
         ;;
+    fields) head -c 64 "$bundle/SHA256SUMS" >"$2/choices" ;;
     trial) cp "$bundle"/raw/round01-unlocked.* "$2" ;;
     results) cp "$bundle/results.json" "$2" ;;
     sums) cp "$bundle/SHA256SUMS" "$2" ;;

@@ -213,6 +213,19 @@ def test_with_no_host_a_kernel_may_fail_only_if_it_fails_on_the_cpu(mac, arms, c
     assert statuses(results)["correct"] == correct and named(results, "not run") == ["Q4_K", "Q4_K experts"]
 
 
+@pytest.mark.parametrize("host", [False, True])
+def test_a_kernel_that_the_build_lacks_is_named_as_not_run_unless_the_host_has_it(mac, host):
+    mac.configure(faults=[fault("no-kernel", "TQ2_0", "heads-96-64")])
+    where = mac.guest if host else ("--guest", "local")
+    env = {} if host else {"STANDIN_ROLE": "guest"}
+    done = mac("run", "kernels", *where, "--llama", mac.llama, "--out", "out", env=env, status=5 if host else 0)
+    results = mac.json("show", "out")
+    assert statuses(results)["correct"] == ("unknown" if host else "pass")
+    if not host:
+        assert named(results, "not run") == ["TQ2_0", "TQ2_0 experts", "head 96/64"]
+        assert "TQ2_0, TQ2_0 experts, head 96/64: " in done.stdout and "has no Metal kernel" in done.stdout
+
+
 def test_one_crash_under_the_shim_is_adverse_though_the_second_try_is_identical(mac):
     mac.configure(faults=[{**fault("crash", ""), "calls": [1]}])
     assert reasons(kernels(mac, status=5)) == {"complete": "failed-once-under-shim"}

@@ -124,3 +124,11 @@ def test_a_layer_is_used_or_refused(mp, server, kind, status):
     pull(mp.folder / "home/.ollama/models", "registry.ollama.ai/library/tuned/latest", model, **{kind: layer})
     said = mp.fails(status, "run", "ollama:tuned", "--serve", server, "--guest", "vm", "--dry-run")
     assert (f"has a {kind} layer" if status else "--lora") in said
+
+
+def test_an_ollama_that_refuses_adapters_is_quoted_plainly(mac):
+    adapter = write(mac.folder / "layer", b"GGUF more")
+    pull(mac.folder / "home/.ollama/models", "registry.ollama.ai/library/tuned/latest", mac.model, adapter=adapter)
+    mac.configure(refuses_adapters=True)
+    said = mac.fails(3, "run", "ollama:tuned", *mac.serving("ollama")[1:], "--quick")
+    assert "refuses this model's LoRA adapter" in said and "--serve llama-server" in said

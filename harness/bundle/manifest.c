@@ -6,6 +6,7 @@
 #include "base/json_write.h"
 #include "bundle/modes.h"
 #include "bundle/upgrade.h"
+#include "engine/engine.h"
 #include "engine/plan_reading.h"
 
 #include <math.h>
@@ -222,6 +223,10 @@ static Process read_process(Reader *reader, const Record *record, const Json *ob
         json_fail(r, object, "a process needs a plain \"id\" and an \"arm\" of the plan");
     if (!trial && process.kind == KIND_TRIAL)
         json_fail(r, object, "an untimed process needs a \"kind\"");
+    if (!kind_suits_plan(process.kind, &record->plan) || (record->imported && !trial))
+        json_fail(r, object, "%s has no process of the kind \"%s\"",
+                  record->imported ? "an import" : format(r->arena, "the engine %s", record->plan.engine),
+                  kind_names[process.kind]);
     EACH (other, record->trials)
         if (equal(other->id, process.id))
             json_fail(r, object, "two processes have the id %s", process.id);
@@ -301,6 +306,9 @@ bool record_read(Arena *a, const Contents *contents, Record *record, Strings *us
     record->redacted = json_strings(r, root, "redacted");
     if (!r->failed)
         plan_read(r, member(root, "plan"), &upgrade_plan_defaults, record->imported, &record->plan);
+    if (!r->failed && record->imported && !engine_of(&record->plan)->recognises)
+        json_fail(r, member(root, "imported"), "results of the engine %s can't be imported",
+                  record->plan.engine);
 
     const Json *machines = json_array(r, root, "machines", 16), *pins = json_array(r, root, "pins", 256);
     const Json *untimed = json_array(r, root, "proofs", MAX_PROCESSES),

@@ -21,6 +21,15 @@ bool kind_runs_program(ProcessKind kind) {
     return kind_does_work(kind) || kind_gives_odds(kind);
 }
 
+bool kind_suits_plan(ProcessKind kind, const Plan *plan) {
+    const Engine *engine = engine_of(plan);
+    if (kind_does_work(kind))
+        return engine->read;
+    if (kind_gives_odds(kind))
+        return engine->odds_command || (kind == KIND_CONTEXT && engine->has_gguf_model);
+    return kind == KIND_PROBE || engine->scorer;
+}
+
 ScorePath kind_score_path(ProcessKind kind) {
     return kind == KIND_CPU_FLOAT ? ON_CPU_FLOAT : kind == KIND_CPU_ROUNDED ? ON_CPU_ROUNDED : ON_DEVICE;
 }

@@ -115,6 +115,9 @@ bool kind_gives_odds(ProcessKind kind);
 // Whether it is the plan's own program or its server, and no probe or scorer.
 bool kind_runs_program(ProcessKind kind);
 
+// Whether the plan's engine ever runs such a process. The judge relies on that.
+bool kind_suits_plan(ProcessKind kind, const Plan *plan);
+
 // How a scorer of that kind computes.
 ScorePath kind_score_path(ProcessKind kind);
 bool kind_saves_logits(ProcessKind kind);

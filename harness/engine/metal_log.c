@@ -190,6 +190,17 @@ static void sum_up(LogReader *r) {
         gpu_claim_add(&found->claim, GPU_METAL, NULL);
 }
 
+// A build may accept an operation some releases before it has the kernel. Metal then says "Function NAME was
+// not found in the library".
+static const char *missing_kernel(Arena *a, const char *log) {
+    for (const char *name = log; (name = text_after(name, "Function "));) {
+        size_t size = word_size(name, "_");
+        if (starts_with(name, "kernel_") && starts_with(name + size, " was not found in the library"))
+            return copy_n(a, name, size);
+    }
+    return NULL;
+}
+
 Capabilities metal_log_read(Arena *a, const char *log) {
     LogReader r = {.arena = a, .found = unsaid, .layers = NAN};
     Arena scratch = {0};
@@ -213,6 +224,7 @@ Capabilities metal_log_read(Arena *a, const char *log) {
     r.found.out_of_memory = contains(log, "ErrorOutOfMemory") || contains(log, "Insufficient Memory") ||
                             contains(log, "failed to allocate buffer") ||
                             contains(log, "requires more system memory");
+    r.found.missing_kernel = missing_kernel(a, log);
     r.found.gpu_error = contains(log, "failed with status") || contains(log, "failed to decode");
     return r.found;
 }

@@ -31,6 +31,7 @@ typedef struct {
     bool command_buffer_failed;      // Metal's own error, in any ggml program
     bool gpu_error;                  // that, or llama.cpp's word for a batch that it could not compute
     bool out_of_memory;
+    const char *missing_kernel; // that the build asked its own Metal library for in vain
 } Capabilities;
 
 // The CPU always looks up the tokens, which makes one split. The GPU's work is the other.

@@ -48,12 +48,18 @@ static bool failed_elsewhere_too(const Judgement *j, const Observed *seen) {
     return false;
 }
 
+// The grid of kernels names these as not run. With a host, the host must lack the kernel too.
+static bool is_beyond_the_build(const Judgement *j, const Observed *seen) {
+    return seen->failure->reason == PROCESS_LACKS_KERNEL && engine_of(j->plan)->is_untimed &&
+           !plan_role(j->plan, HOST);
+}
+
 // A process that failed is run again. What it proves here is that its failure is no fault of the shim's.
 void prove_ending(const Judgement *j, const Observed *seen, CheckResult *c) {
     if (seen->failure && seen->process->kind == KIND_TRIAL && is_kept_trial(seen))
         FAILS(c, TRIAL_FAILED, .who = seen->who, .cause = seen->failure);
     else if (seen->failure && seen->arm->role == UNLOCKED && !is_accident(seen) &&
-             !failed_elsewhere_too(j, seen))
+             !is_beyond_the_build(j, seen) && !failed_elsewhere_too(j, seen))
         DOUBTS(c, FAILED_ONCE_UNDER_SHIM, .who = seen->who, .cause = seen->failure);
     PASSES(c, FACT_PROVEN);
 }

@@ -42,7 +42,8 @@ static bool shows_inability(const Finding *why) {
                    (why->reason == KERNEL_REFUSED && why->cause->reason != PROCESS_HUNG));
 }
 
-// What neither arm can run is outside the certificate. With no host, the CPU must refuse the model too.
+// What neither arm can run is outside the certificate. With no host, the build must say that it lacks
+// the kernel, or the CPU must refuse the model too.
 static bool is_outside(Judgement *j, const ScoreMode *mode, const Finding *host, const Finding *guest) {
     // A mixed model that fails in both arms leaves the question to its single types.
     if (mode->is_mixed && host && guest && host->reason == KERNEL_REFUSED && guest->reason == KERNEL_REFUSED)
@@ -53,6 +54,8 @@ static bool is_outside(Judgement *j, const ScoreMode *mode, const Finding *host,
         return true;
     if (host)
         return host->cause && host->cause->reason == guest->cause->reason;
+    if (guest->cause->reason == PROCESS_LACKS_KERNEL)
+        return true;
     scores_owe(j, KIND_CPU_FLOAT, STOCK, mode, 1);
     const Observed *cpu = find_untimed(j, KIND_CPU_FLOAT, role_names[STOCK], mode->reference);
     return cpu && cpu->failure && cpu->failure->reason == guest->cause->reason;

@@ -52,6 +52,8 @@ Observed observe(Arena *a, const Record *record, const Process *process) {
     seen.failure = either(exit_failure(a, record, process), logged_failure(a, &seen));
     if (seen.failure && seen.capabilities.out_of_memory)
         seen.failure = FINDING(a, PROCESS_OUT_OF_MEMORY);
+    if (seen.failure && seen.capabilities.missing_kernel)
+        seen.failure = FINDING(a, PROCESS_LACKS_KERNEL, .texts = {seen.capabilities.missing_kernel});
     GpuClaim logged = seen.output.gpu = seen.capabilities.claim;
     if (!kind_runs_program(process->kind))
         return seen;

@@ -2,4 +2,4 @@
 // judge, and no check ever reads it. Raise it with any change to a check; tests/stamps.txt sees to that.
 #pragma once
 
-enum { RULES_STAMP = 4 };
+enum { RULES_STAMP = 5 };

@@ -1,5 +1,6 @@
 // A libFuzzer target for each parser; $FUZZ_TARGET chooses one. scripts/fuzz.sh runs them from the
 // project's root, where the fixture bundle is.
+#include "../unit/mutation.h"
 #include "base/encoding.h"
 #include "base/json_write.h"
 #include "bundle/disk.h"
@@ -44,17 +45,6 @@ static void require(bool holds) {
         abort();
 }
 
-// The fixture, unsealed, with one file replaced.
-static Contents fixture_with(Arena *a, const char *name, Bytes bytes) {
-    Contents contents = {0};
-    EACH (entry, fixture.entries)
-        if (!equal(entry->name, name) && !equal(entry->name, SUMS_NAME))
-            contents_add(a, &contents, entry->name, entry->bytes);
-    contents_add(a, &contents, name, bytes);
-    contents_sort(&contents);
-    return contents;
-}
-
 static bool parse_plan(Arena *a, const char *text, Plan *plan) {
     JsonReader r;
     if (!json_open(&r, a, "plan", text, &err))
@@ -87,42 +77,50 @@ static void fuzz_lock(Arena *a, Bytes input) {
             model_digest(a, pin);
 }
 
-static void judge_and_report(Arena *a, const Contents *contents) {
-    Record record;
-    if (!record_read(a, contents, &record, &(Strings){0}, &err))
-        return;
-    Judgement j = judge(a, &record);
-    // No edit of one file turns what ran on a CPU into a certificate.
-    require(j.verdict != CERTIFIED);
-    data_files(&j);
-    page_files(&j);
-    Summary nights[] = {summarize(a, &j, "first"), summarize(a, &j, "second")};
-    compare_runs(a, &nights[1], &nights[0], DEFAULT_MARGIN);
-    compare_history(a, (Summaries){nights, COUNT(nights), 0}, DEFAULT_MARGIN);
-    compare_published(a, &j);
+// No edit of one file turns what ran on a CPU into a certificate.
+static void judge_rehearsal(Arena *a, const Contents *contents) {
+    const Judgement *j = judge_and_report(a, contents);
+    require(!j || j->verdict != CERTIFIED);
+}
+
+static size_t choose_by_input(void *source, size_t bound) {
+    Bytes *input = source;
+    size_t choice = 0;
+    for (int i = 0; i < 2 && input->size; i++, input->data++, input->size--)
+        choice = choice << 8 | (unsigned char)*input->data;
+    return choice % bound;
+}
+
+// The input is a list of choices: which bundle, which of its manifest's fields, and what they become.
+static void fuzz_fields(Arena *a, Bytes input) {
+    static Specimens all;
+    if (!all.specimens.count)
+        all = load_specimens(&lasting);
+    judge_mutant(a, &all, &all.specimens.at[choose_by_input(&input, all.specimens.count)], choose_by_input,
+                 &input);
 }
 
 static void fuzz_manifest(Arena *a, Bytes input) {
-    Contents contents = fixture_with(a, "manifest.json", input);
-    judge_and_report(a, &contents);
+    Contents contents = contents_with(a, &fixture, "manifest.json", input);
+    judge_rehearsal(a, &contents);
 }
 
 static void fuzz_trial(Arena *a, Bytes input) {
     const char *stream = starts_with(input.data, "==")    ? "readings"
                          : starts_with(input.data, "[\n") ? "stdout"
                                                           : "stderr";
-    Contents contents = fixture_with(a, format(a, "raw/round01-unlocked.%s", stream), input);
-    judge_and_report(a, &contents);
+    Contents contents = contents_with(a, &fixture, format(a, "raw/round01-unlocked.%s", stream), input);
+    judge_rehearsal(a, &contents);
 }
 
 static void fuzz_results(Arena *a, Bytes input) {
-    Bundle bundle = {.contents = fixture_with(a, "results.json", input)};
+    Bundle bundle = {.contents = contents_with(a, &fixture, "results.json", input)};
     sums_add(a, &bundle.contents);
     bundle_check_contents(a, &bundle, &err);
 }
 
 static void fuzz_sums(Arena *a, Bytes input) {
-    Contents contents = fixture_with(a, SUMS_NAME, input);
+    Contents contents = contents_with(a, &fixture, SUMS_NAME, input);
     sums_check(a, &contents, &(Strings){0}, &err);
 }
 
@@ -267,7 +265,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
                    {"cua", fuzz_cua},         {"archive", fuzz_archive}, {"macho", fuzz_macho},
                    {"output", fuzz_output},   {"pattern", fuzz_pattern}, {"logs", fuzz_logs},
                    {"machine", fuzz_machine}, {"target", fuzz_target},   {"text", fuzz_text},
-                   {"logits", fuzz_logits}};
+                   {"logits", fuzz_logits},   {"fields", fuzz_fields}};
     (void)argc;
     (void)argv;
     for (size_t i = 0; i < COUNT(targets); i++)

@@ -69,6 +69,9 @@ def misbehave(call):
     if "crash" in names:
         log("ggml_metal: my last words")
         os.abort()
+    if "no-kernel" in names:
+        log('Error Domain=MTLLibraryErrorDomain Code=5 "Function kernel_mul_mv_x was not found in the library"')
+        os.abort()
     if "out-of-memory" in names:
         log(
             "error: Insufficient Memory" * ("-v" in sys.argv) + "\ntest_prompt: failed to decode prompt batch, res = -3"
