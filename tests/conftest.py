@@ -4,7 +4,7 @@ import os
 import pytest
 from mac import Mac
 from servers import Hub, Sshd, make_key
-from support import Harness
+from support import SHARED, Harness, need
 
 
 @pytest.fixture
@@ -35,6 +35,11 @@ def mac(tmp_path, request):
 
 
 @pytest.fixture
+def shared():
+    need(SHARED.is_dir(), "the outside test data in ../shared")
+
+
+@pytest.fixture
 def key(tmp_path):
     return make_key(tmp_path / "signing-key")
 
@@ -59,15 +64,12 @@ def pytest_unconfigure(config):
         print(f"{passed} passed, {failed + errors} failed" + (f", {skipped} skipped" if skipped else ""))
 
 
-# `make test` keeps to a few minutes, so it leaves out the many runs of the stand-in Mac in the other files.
-FOR_A_NEWCOMER = ("test_ci_jobs", "test_contract", "test_evidence", "test_guests", "test_own_work", "test_versions")
-
-
 def pytest_collection_modifyitems(items):
     cases = collections.Counter()
     for item in items:
         cases[item.function] += 1
         if item.get_closest_marker("sampled") and cases[item.function] % 3 != 1:
             item.add_marker("slow")
-        if "mac" in item.fixturenames and item.path.stem not in FOR_A_NEWCOMER:
+        # `make test` needs nothing outside the clone, and has time for only a few runs of the stand-in Mac.
+        if "shared" in item.fixturenames or ("mac" in item.fixturenames and not item.get_closest_marker("quick")):
             item.add_marker("more")

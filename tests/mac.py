@@ -8,7 +8,7 @@ import struct
 import sys
 
 from servers import Sshd
-from support import BUILD, LINUX, ROOT, Harness, need, sha256, write
+from support import BUILD, LINUX, ROOT, SYSTEM_PATH, Harness, need, sha256, write
 
 STANDINS = ROOT / "tests/standins"
 TOOLS = """uname sw_vers sysctl vm_stat ps ioreg pmset notifyutil csrutil defaults codesign xattr caffeinate
@@ -63,7 +63,7 @@ class Mac(Harness):
         self.plan = folder / "plan.json"
         self.change_plan()
 
-        shared = {"STANDIN": str(self.state), "PATH": f"{self.state}/bin:/usr/bin:/bin"}
+        shared = {"STANDIN": str(self.state), "PATH": f"{self.state}/bin:{SYSTEM_PATH}"}
         self.env.update(shared, STANDIN_ROLE="host")
         (folder / "sshd").mkdir()
         self.sshd = Sshd(folder / "sshd", {**shared, "STANDIN_ROLE": "guest"}, **login)

@@ -1,5 +1,6 @@
 """Runs the product as a user would, and edits bundles as a forger would."""
 
+import atexit
 import hashlib
 import json
 import os
@@ -7,6 +8,7 @@ import shutil
 import struct
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -28,6 +30,30 @@ TINY, GEMMA, MUSE = (
 TINY_ARMS = {"stock": "tiny-stock-minimal", "unlocked": "tiny-safe-shim-10x-final", "host": "tiny-host-minimal"}
 
 
+def without_users_programs(path):
+    """That PATH, less the VM managers and Ollama. They would find the user's own VMs and models, whatever HOME says."""
+    hidden, folders = {"lume", "tart", "ollama"}, []
+    for folder in map(Path, filter(os.path.isdir, path.split(":"))):
+        if any(os.path.lexists(folder / name) for name in hidden):
+            links = Path(tempfile.mkdtemp(prefix="metalproof-path-"))
+            atexit.register(shutil.rmtree, links)
+            for program in folder.iterdir():
+                if program.name not in hidden:
+                    (links / program.name).symlink_to(program.absolute())
+            folder = links
+        folders.append(str(folder))
+    return ":".join(folders)
+
+
+# No program that a test starts gets the user's own VMs, models or keys.
+SYSTEM_PATH = without_users_programs("/usr/bin:/bin")
+os.environ.update(
+    PATH=without_users_programs(os.environ["PATH"]), GIT_CONFIG_GLOBAL="/dev/null", GIT_CONFIG_NOSYSTEM="1"
+)
+for variable in [name for name in os.environ if name.startswith(("SSH_AUTH", "OLLAMA_", "TART_", "LUME_", "HF_TOKEN"))]:
+    del os.environ[variable]
+
+
 def need(present, what):
     if not present:
         (pytest.fail if os.environ.get("METALPROOF_TEST_NO_SKIPS") and not SIP else pytest.skip)(f"needs {what}")
@@ -37,10 +63,6 @@ def need(present, what):
 def every_case(*values):
     """A slow case, which runs with `make test-all ARGS='-m slow -n 0'`."""
     return pytest.param(*values, marks=pytest.mark.slow)
-
-
-def need_shared():
-    need(SHARED.is_dir(), "the outside test data in ../shared")
 
 
 def need_program(name):
@@ -170,6 +192,7 @@ class Harness:
             "PATH": os.environ["PATH"],
             "HOME": str(folder / "home"),
             "METALPROOF_CACHE": str(self.cache),
+            "HOMEBREW_PREFIX": str(folder / "no-homebrew"),
             # Nothing listens here, so no test can reach a real hub by accident.
             "HF_ENDPOINT": "http://127.0.0.1:9",
             "ASAN_OPTIONS": "exitcode=99:verify_asan_link_order=0",

@@ -149,6 +149,7 @@ def test_the_manual_page_and_completions(mp):
     assert "--signers[" in shell(need_program("zsh"), "-c", spy)
 
 
+@pytest.mark.more
 def test_an_install_from_the_archive_survives_a_move(tmp_path):
     need((ROOT / ".git").exists(), "a git checkout")
     env = {

@@ -1,6 +1,7 @@
 """From a bare Mac to a certificate and a pull request."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -9,8 +10,20 @@ import time
 from pathlib import Path
 
 import pytest
-from mac import SWAPPED
-from support import LAUNCH, ROOT, arm64_slice, details, manifest, need_program, sha256, shell, write
+from mac import STANDINS, SWAPPED
+from support import (
+    LAUNCH,
+    ROOT,
+    arm64_slice,
+    details,
+    manifest,
+    need_program,
+    real_llama,
+    sha256,
+    shell,
+    without_users_programs,
+    write,
+)
 from test_create import IMAGES, changes
 
 # From the moment that the VM starts: a burst, a lull of a few seconds, and another burst.
@@ -25,22 +38,25 @@ def readme_commands():
 
 
 def stand_in_for_github(mac, hub):
-    """A copy of this project whose lock pins the stand-in's model and build, and a build of that copy."""
+    """A copy of this project whose lock pins a tiny model and the real llama.cpp, built to meet Apple's C library."""
+    real, weights = real_llama("llama-b12651"), Path(mac.json("models", "fetch", "rehearsal")["path"])
     upstream = mac.folder / "upstream/metalproof"
     shutil.copytree(ROOT, upstream, ignore=shutil.ignore_patterns("build", ".git", "tests"))
     with tarfile.open(mac.folder / "release.tar.gz", "w:gz") as release:
-        release.add(mac.llama, mac.llama.name)
+        release.add(real, "llama-b10167")
     lock = json.loads((ROOT / "models.lock").read_text())
     model, build = lock["models"]["tinyllama"], lock["builds"]["b10167"]
     hub.files["/b.tar.gz"] = (mac.folder / "release.tar.gz").read_bytes()
-    hub.files[f"/{model['repository']}/resolve/{model['revision']}/{model['file']}"] = mac.model.read_bytes()
+    hub.files[f"/{model['repository']}/resolve/{model['revision']}/{model['file']}"] = weights.read_bytes()
     for name in ("models.lock", "plans/tinyllama.json", "harness/judge/identity.c"):
-        text = (upstream / name).read_text().replace(model["sha256"], sha256(mac.model))
-        text = text.replace(build["executable_sha256"], sha256(mac.llama / "llama-bench"))
-        write(upstream / name, text.replace(build["url"], f"{hub.url}/b.tar.gz").replace(str(model["size"]), "400000"))
+        text = (upstream / name).read_text().replace(model["sha256"], sha256(weights))
+        text = text.replace(build["executable_sha256"], sha256(real / "llama-bench"))
+        text = text.replace(build["url"], f"{hub.url}/b.tar.gz").replace(build["version"], "f5e6915c2")
+        write(upstream / name, text.replace(str(model["size"]), str(weights.stat().st_size)))
     for words in ("init -q -b main", "add .", "-c user.name=t -c user.email=t@example.org commit -qm first"):
         shell("git", *words.split(), cwd=upstream)
-    shell("make", "-s", "-j2", "BUILD=build", "CFLAGS=-O0", "build/metalproof", cwd=upstream)
+    darwin = f"LDFLAGS=-D_GNU_SOURCE {STANDINS}/darwin-libc.c"
+    shell("make", "-s", "-j2", "BUILD=build", "CFLAGS=-O0", darwin, "build/metalproof", cwd=upstream)
     shutil.copytree(mac.folder / "prefix/macos", upstream / "build/macos")
     for name in ("metalproof-shim.dylib", "metalproof-probe"):
         shutil.copy(upstream / "build/macos" / name, upstream / "build")
@@ -65,9 +81,8 @@ def test_the_readmes_own_commands(mac, hub):
         write(tools / name, f"#!/bin/sh\n{body}\n", 0o755)
     write(mac.state / "vm/name", "")
     write(mac.state / "vm/boot", BOOT)
-    mac.configure(chip="Apple M4", family=1009)
-    mac.change_hardware("host", "Apple M4", cores=10, gibibytes=16)
-    mac.change_hardware("guest", "Apple M4", cores=8, gibibytes=5)
+    mac.change_hardware("host", cores=10, gibibytes=16)
+    mac.change_hardware("guest", cores=1, gibibytes=5)  # llama.cpp crawls with more threads than free cores
     write(mac.folder / "home/.gitconfig", "[user]\nname = t\nemail = t@example.org\n")
     (mac.folder / "home/.ssh").mkdir()
 
@@ -100,10 +115,14 @@ def test_the_readmes_own_commands(mac, hub):
 
 def test_with_no_manager_the_one_command_installs_it(mp):
     wanted = "brew install openai/tools/softnet openai/tools/tart && metalproof run tinyllama --quick --guest tart:bench --create"
-    assert (
-        wanted in mp.fails(2, "run", "tinyllama", "--quick", env={"PATH": "/usr/bin:/bin"})
-        or Path("/opt/homebrew/bin/tart").exists()
-    )
+    assert wanted in mp.fails(2, "run", "tinyllama", "--quick")
+
+
+def test_the_tests_are_kept_from_the_users_own_programs(tmp_path):
+    for name in ("lume", "tart", "ollama", "harmless"):
+        write(tmp_path / name, "#!/bin/sh\n", 0o755)
+    path = without_users_programs(str(tmp_path))
+    assert [name for name in os.listdir(tmp_path) if shutil.which(name, path=path)] == ["harmless"]
 
 
 def test_a_host_that_is_short_of_memory_is_told_the_size_that_fits(mac):

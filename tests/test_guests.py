@@ -7,14 +7,12 @@ import tarfile
 from pathlib import Path
 
 import pytest
+from cua import write_results
 from servers import PASSWORD, make_key
 from support import (
-    TINY,
-    TINY_ARMS,
     arm64_slice,
     files_of,
     manifest,
-    need_shared,
     sha256,
     write,
 )
@@ -28,10 +26,9 @@ def manager_calls(mac):
 
 
 @password_only
-@pytest.mark.parametrize("manager", ["lume", "tart"])
+@pytest.mark.parametrize("manager", ["lume", pytest.param("tart", marks=pytest.mark.quick)])
 def test_from_an_empty_cache_to_the_published_figures(mac, hub, manager):
-    need_shared()
-    mac.configure(replay={arm: str(TINY / name) for arm, name in TINY_ARMS.items()})
+    mac.configure(replay=write_results("tinyllama", mac.folder))
     with tarfile.open(mac.folder / "release.tar.gz", "w:gz") as release:
         release.add(mac.llama, mac.llama.name)
     hub.files = {

@@ -3,14 +3,12 @@
 import json
 
 import pytest
-from support import SHARED, details, files_of, need_shared, statuses, write
+from support import SHARED, details, files_of, statuses, write
 
 CASES = SHARED / "cases/imports"
 
 
-@pytest.fixture(autouse=True)
-def shared():
-    need_shared()
+pytestmark = pytest.mark.usefixtures("shared")
 
 
 def imported(mp, status=0, **files):

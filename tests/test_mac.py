@@ -14,7 +14,6 @@ from support import (
     edit,
     files_of,
     manifest,
-    need_shared,
     sha256,
     statuses,
     wait_until,
@@ -22,8 +21,7 @@ from support import (
 )
 
 
-def test_replaying_cuas_logs_gives_the_published_table(mac):
-    need_shared()
+def test_replaying_cuas_logs_gives_the_published_table(mac, shared):
     mac.configure(replay={arm: str(TINY / name) for arm, name in TINY_ARMS.items()})
     shown = mac("run", *mac.options(), "--samples", 10, "--out", "out").stdout
     for words in ("11.08x", "16.36x", "98.25%", "72.06%", "4871.99", "reproduced: every figure"):

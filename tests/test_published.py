@@ -3,14 +3,9 @@
 import json
 
 import pytest
-from support import GEMMA, MUSE, SHARED, TINY, TINY_ARMS, copy_of, edit, need_shared, redo_sums, statuses, write
+from support import GEMMA, MUSE, SHARED, TINY, TINY_ARMS, copy_of, edit, redo_sums, statuses, write
 
 pytestmark = pytest.mark.usefixtures("shared")
-
-
-@pytest.fixture
-def shared():
-    need_shared()
 
 
 def flags(folder, **arms):

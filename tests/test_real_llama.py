@@ -69,6 +69,7 @@ def test_flags_adapt_to_each_build_and_rows_keep_apart(mp, build):
     assert results["workloads"][4]["arms"]["unlocked"]["max"] == max(raw["samples_ts"])
 
 
+@pytest.mark.more
 def test_a_real_plan_on_the_cpu_is_rejected(mp):
     need(LINUX, "a machine without Metal")
     plan = small_plan(mp, rehearsal=False, limits={"calm_seconds": 0, "retries": 0})
@@ -79,6 +80,7 @@ def test_a_real_plan_on_the_cpu_is_rejected(mp):
 
 
 @pytest.mark.parametrize(("damage", "words"), [("zeros", "differs from the host"), ("nan", "not finite")])
+@pytest.mark.more
 def test_damaged_weights_in_one_arm_are_rejected(mp, damage, words):
     need(LINUX, "a wrapper script that takes the injection")
     weights = bytearray((mp.folder / mp.json("models", "fetch", "rehearsal")["path"]).read_bytes())
@@ -90,6 +92,7 @@ def test_damaged_weights_in_one_arm_are_rejected(mp, damage, words):
     assert words in details(results)["correct"] and "unlocked" in details(results)["correct"]
 
 
+@pytest.mark.more
 def test_any_path_works_and_is_copied_once(mp, sshd):
     model = mp.folder / 'a, "b" é: $(x)' / "it's, a model.gguf"
     write(model, (mp.folder / mp.json("models", "fetch", "rehearsal")["path"]).read_bytes())
@@ -107,6 +110,7 @@ def test_any_path_works_and_is_copied_once(mp, sshd):
     assert "Copying rehearsal.gguf" in mp(*args, "--guest", "private-guest").stderr
 
 
+@pytest.mark.more
 def test_a_homebrew_build_is_not_copied(mp, sshd):
     cellar = shutil.copytree(wrapped_build(mp), mp.folder / "Cellar/llama.cpp/1/bin")
     write(mp.folder / "Cellar/llama.cpp/1/lib/libllama.dylib", "llama")
@@ -126,6 +130,7 @@ def test_a_wrong_model_is_refused_before_any_trial(mp):
     assert not list(mp.folder.glob("out*"))
 
 
+@pytest.mark.more
 def test_every_part_of_a_split_model_is_pinned_and_copied(mp, sshd):
     whole = mp.json("models", "fetch", "rehearsal")["path"]
     shell(real_llama() / "llama-gguf-split", "--split-max-tensors", 8, whole, mp.folder / "my m")

@@ -31,7 +31,12 @@ def finish(mac, before):
 @pytest.mark.sampled
 @pytest.mark.parametrize(
     ("number", "arm"),
-    [(signal.SIGINT, "stock"), (signal.SIGTERM, "host"), (signal.SIGKILL, "stock"), (signal.SIGKILL, "host")],
+    [
+        pytest.param(signal.SIGINT, "stock", marks=pytest.mark.quick),
+        (signal.SIGTERM, "host"),
+        (signal.SIGKILL, "stock"),
+        (signal.SIGKILL, "host"),
+    ],
 )
 def test_a_signal_leaves_no_benchmark_and_can_be_resumed(mac, number, arm):
     run, benchmark = start_and_hang(mac, arm)

@@ -1,11 +1,17 @@
 """The cmocka suites in tests/unit."""
 
 import pytest
-from support import BUILD, ROOT, need_shared, shell
+from support import BUILD, ROOT, shell
+
+NEED_SHARED = ["test_samples", "test_real_series"]
+SUITES = sorted({path.stem for path in (ROOT / "tests/unit").glob("test_*.c")} - set(NEED_SHARED))
 
 
-@pytest.mark.parametrize("suite", sorted(path.stem for path in (ROOT / "tests/unit").glob("test_*.c")))
+@pytest.mark.parametrize("suite", SUITES)
 def test_unit_suite(suite):
-    if suite == "test_samples":
-        need_shared()
     assert "[       OK ]" in shell(BUILD / "unit" / suite, cwd=ROOT)
+
+
+@pytest.mark.parametrize("suite", NEED_SHARED)
+def test_unit_suite_on_outside_data(suite, shared):
+    test_unit_suite(suite)

@@ -281,6 +281,7 @@ const Check check_novelty = {.id = "novelty", .run = run};
 """
 
 
+@pytest.mark.more
 def test_a_later_release_opens_every_fixture(tmp_path, certified):
     """Builds one that has a new check, mode, default, sentence, field and column."""
     source = tmp_path / "later"

@@ -1,5 +1,5 @@
 // Known answers, and seeded simulations through the real engine reader, judge and history rule.
-#include "unit.h"
+#include "simulation.h"
 
 #include "base/json_write.h"
 #include "compare/baseline.h"
@@ -57,77 +57,6 @@ TEST(every_arm_has_every_place_and_predecessor_equally_often) {
             assert_int_equal(follows[i / arms][i % arms], i / arms == i % arms ? 0 : rounds / (int)arms);
         }
     }
-}
-
-typedef struct {
-    double process_noise, night_noise;
-    double unlocked; // its true speed, where every other is 1
-    double stock_loss, host_loss;
-    int stock_rounds;        // 0 for all
-    int rounds;              // 0 for the default
-    const double *workloads; // the speed of each in every arm, or NULL
-    double slow_process;     // what the first unlocked process loses
-} World;
-
-// As by default, stock takes one sample and the others three.
-static const char *simulated_row(Arena *a, uint64_t *seed, size_t arm, const char *test, double speed) {
-    long long times[3];
-    double rates[3];
-    for (size_t i = 0; i < 3; i++) {
-        rates[i] = 1000 * speed * exp(0.005 * normal(seed));
-        times[i] = llround(128e9 / rates[i]);
-    }
-    if (arm == STOCK)
-        return format(a, "{\"%s\":128,\"samples_ns\":[%lld],\"samples_ts\":[%.6g]}", test, times[0],
-                      rates[0]);
-    return format(a, "{\"%s\":128,\"samples_ns\":[%lld,%lld,%lld],\"samples_ts\":[%.6g,%.6g,%.6g]}", test,
-                  times[0], times[1], times[2], rates[0], rates[1], rates[2]);
-}
-
-// Each figure has a night's luck of its own, which is the hardest case for false alarms.
-static Summary simulate_night(Arena *lasting, uint64_t *seed, World world) {
-    static Record blank;
-    Arena a = {0};
-    if (!blank.plan.source) {
-        JsonReader r;
-        Error err;
-        assert_true(json_open(&r, arena, "plan",
-                              "{\"name\":\"s\",\"model\":\"m\",\"rehearsal\":true,\"workloads\":[{\"prompt\":"
-                              "128},{\"generate\":128}]}",
-                              &err));
-        put_lean_samples(r.root);
-        plan_read(&r, r.root, &plan_defaults, false, &blank.plan);
-    }
-    Record record = blank;
-    record.plan.rounds = world.rounds ? world.rounds : record.plan.rounds;
-    record.stock_rounds = world.stock_rounds;
-    const double speeds[CORE_ARM_COUNT] = {1 - world.stock_loss, world.unlocked, 1 - world.host_loss};
-    double levels[CORE_ARM_COUNT][2];
-    for (size_t i = 0; i < 6; i++)
-        levels[i / 2][i % 2] = speeds[i / 2] * (world.workloads ? world.workloads[i % 2] : 1) *
-                               exp(world.night_noise * normal(seed));
-    for (int i = 0; i < 3 * record.plan.rounds; i++) {
-        size_t arm = balanced_arm(3, i / 3, (size_t)i % 3);
-        if (!record_has_turn(&record, &record.plan.core[arm], i / 3 + 1))
-            continue;
-        double kept = arm == UNLOCKED && i < 3 ? 1 - world.slow_process : 1;
-        const char *prompt = simulated_row(&a, seed, arm, "n_prompt",
-                                           kept * levels[arm][0] * exp(world.process_noise * normal(seed)));
-        const char *generation =
-            simulated_row(&a, seed, arm, "n_gen", levels[arm][1] * exp(world.process_noise * normal(seed)));
-        PUSH(&a, record.trials,
-             (Process){.kind = KIND_TRIAL,
-                       .arm = role_names[arm],
-                       .round = i / 3 + 1,
-                       .attempt = 1,
-                       .out = format(&a, "[%s,%s]", prompt, generation),
-                       .err = arm == UNLOCKED ? "[MetalproofShim] Loaded" : ""});
-    }
-    Judgement j = judge(&a, &record);
-    assert_int_equal(j.verdict, REHEARSAL);
-    Summary summary = summarize(lasting, &j, "night");
-    arena_free(&a);
-    return summary;
 }
 
 TEST(the_speedups_interval_covers_the_truth) {
@@ -214,43 +143,6 @@ TEST(a_noisy_machines_scatter_is_learnt) {
                       100 * scatters[k], 100 * alarms, 20 * soonest / (double)HISTORIES, 100 * smallest);
         assert_true(alarms <= 0.02);
     }
-}
-
-// The share of nights that regress before the row of `fall`, a date; and that night must regress.
-static double play_real_series(const char *name, const char *fall) {
-    const char *text = read_text_or(arena, format(arena, "../shared/samples/series/%s.csv", name), MIB, NULL);
-    if (!text) {
-        print_message("skipped: there is no ../shared/samples/series\n");
-        skip();
-    }
-    uint64_t seed = 5;
-    Strings rows = split(arena, text_after(text, "\n"), '\n');
-    Summaries nights = {0};
-    size_t before = rows.count;
-    EACH (row, rows) {
-        Strings cells = split(arena, *row, ',');
-        const double speeds[] = {leading_number(cells.at[1]), leading_number(LAST(cells))};
-        before = equal(cells.at[0], fall) ? nights.count : before;
-        PUSH(arena, nights,
-             simulate_night(arena, &seed,
-                            (World){.process_noise = 0.001, .unlocked = 1, .workloads = speeds}));
-    }
-    const Comparison *c = compare_history(arena, nights, DEFAULT_MARGIN);
-    double alarms = 0;
-    for (size_t i = 0; i < before; i++)
-        alarms += c[i].status != STATUS_OK;
-    for (size_t i = before; i < nights.count; i++)
-        assert_int_equal(c[i].status, STATUS_REGRESSED);
-    assert_true(!fall || before < nights.count);
-    print_message("%s: %.1f%% of %zu nights regress\n", name, 100 * alarms / (double)before, before);
-    return alarms / (double)before;
-}
-
-TEST(real_macs_seldom_raise_the_alarm) {
-    double m2_pro = play_real_series("m2-pro-metal", "2025-04-23"),
-           hosted = play_real_series("hosted-runner", NULL);
-    assert_true(m2_pro <= 0.05);
-    assert_true(hosted <= 0.05);
 }
 
 // Each history has one fall of 10% to 15% with its cause, and three harmless changes on other nights.
@@ -376,7 +268,6 @@ TEST(one_slow_process_is_no_regression) {
 }
 
 RUN_TESTS(cmocka_unit_test(a_noisy_machines_scatter_is_learnt),
-          cmocka_unit_test(real_macs_seldom_raise_the_alarm),
           cmocka_unit_test(a_machines_bad_night_is_forgiven_once),
           cmocka_unit_test(one_slow_process_is_no_regression),
           cmocka_unit_test(the_culprit_and_its_layer_are_named),
