@@ -3,7 +3,7 @@
 #   make run        set up, build and run PLAN (default: rehearsal), with GUEST=... and ARGS=...
 #   make test       set up and run the quick tests; with SIP=1, on Linux, only a Mac's, as macOS would run them
 #   make test-all   the same for every test, with more and larger tools
-#   make first-mac  try each assumption about macOS on this Mac, with GUEST=...
+#   make first-mac  try each assumption about macOS on this Mac, with GUEST=...; see docs/internals/first-mac.md
 #   make shim | cross | lint | fuzz | bench | verify-evidence | install | uninstall | dist | clean
 
 BUILD ?= build
@@ -92,7 +92,7 @@ $(BUILD)/metalproof-device.so: shim/rehearsal-device.m
 	@$(SHIM_CC) -std=gnu11 -Wall $(WERROR) -O2 -shared -fPIC -Wl,-soname,$(@F) $< -lobjc -o $@
 
 # Read by the shell, so that any plan path or guest name stays one word.
-export PLAN GUEST
+export PLAN GUEST LOOPBACK
 run:
 	@sh scripts/setup.sh run
 	@$(MAKE) -s -j4 all

@@ -1,22 +1,33 @@
 #!/bin/sh
-# Tries each assumption about macOS: scripts/first-mac.sh METALPROOF [PLAN [OPTION...]], with $GUEST if there is one.
-# Leaves first-mac.txt in the working folder, and exits 1 if any failed.
+# Tries each assumption about macOS: scripts/first-mac.sh METALPROOF [PLAN [OPTION...]]
+#   $GUEST      the guest, if there is one
+#   $LOOPBACK   with GUEST=local, a name by which ssh reaches this same machine, such as localhost
+# Every step runs even if an earlier one failed. Each leaves its bundle and its log in a new folder under first-mac/.
+# first-mac.txt has the outcome, redacted, and is current after each step. Exits 1 if any assumption failed.
 set -u
 metalproof=$1 plan=${2:-tinyllama}
 shift $(($# > 1 ? 2 : 1))
-work=$(mktemp -d) || exit
-trap 'rm -rf "$work"' EXIT
+out=first-mac/$(date +%Y-%m-%d-%H%M%S)-$$ summary=${GITHUB_STEP_SUMMARY:-/dev/null}
+mkdir -p "$out" || exit
 failures=0
 
+# OUTCOME ASSUMPTION
 say() {
-    printf '%-10s %s\n' "$1" "$2" | tee -a "$work/list"
+    printf '%-10s %s\n' "$1" "$2" | tee -a "$out/assumptions.txt"
+    printf '| %s | %s |\n' "$2" "$1" >>"$summary"
+    # The harness has redacted all of these.
+    for part in "$out/assumptions.txt" "$out"/*/*.failed.json "$out"/*/*/README.md "$out/doctor.txt"; do
+        [ ! -f "$part" ] || { echo "======== ${part#"$out"/}" && cat "$part" && echo; }
+    done >first-mac.txt
 }
 
-# ASSUMPTION COMMAND...
-try() {
-    assumption=$1
-    shift
-    if "$@" >/dev/null 2>&1; then
+# REASON-TO-SKIP ASSUMPTION COMMAND...
+try_unless() {
+    reason=$1 assumption=$2
+    shift 2
+    if [ -n "$reason" ]; then
+        say 'not tried' "$assumption ($reason)"
+    elif "$@" >/dev/null 2>&1; then
         say held "$assumption"
     else
         say failed "$assumption"
@@ -24,87 +35,134 @@ try() {
     fi
 }
 
-# REASON-TO-SKIP ASSUMPTION COMMAND...
-try_unless() {
-    reason=$1
-    shift
-    if [ -n "$reason" ]; then say 'not tried' "$1 ($reason)"; else try "$@"; fi
+# REASON-TO-SKIP STEP WHAT OPTION...
+# Sets $bundle, or else $no_bundle to the reason. A history is used, since it keeps a redacted record of a run that fails.
+measure_unless() {
+    bundle='' no_bundle=$1 step=$2
+    shift 2
+    [ -z "$no_bundle" ] || return 0
+    echo "Measuring: $step. Its log is $out/$step.log" >&2
+    "$metalproof" run "$@" --timeout 900 --history "$out/$step" </dev/null >"$out/$step.log" 2>&1
+    echo "metalproof exited with $?" >>"$out/$step.log"
+    rm -f "$out/$step/private.key"
+    no_bundle='its run gave no bundle'
+    for sums in "$out/$step"/*/SHA256SUMS; do
+        [ ! -f "$sums" ] || bundle=${sums%/*} no_bundle=''
+    done
 }
 
-# FILE PATTERN, across lines.
-has() {
-    tr -s ' \n' '  ' <"$work/$1" | grep -Eq -- "$2"
-}
-
-passes() {
-    for check; do has out/results.json "\"id\": \"$check\", \"status\": \"pass\"" || return; done
-}
-
-is_fine() {
-    has doctor.json "\{[^{]*\"subject\": \"$1\"" && ! tr -s ' \n' '  ' <"$work/doctor.json" | tr '{' '\n' |
-        grep "\"subject\": \"$1\"" | grep -qv '"status": "ok"'
-}
-
-# Runs the counter's plan with the run's options, but for those that name the other plan's model.
-without_model_options() {
+# COMMAND...: runs it without --model, which is for the main plan.
+without_model() {
     skip=
     for word; do
         shift
         if [ -n "$skip" ]; then skip=; elif [ "$word" = --model ]; then skip=1; else set -- "$@" "$word"; fi
     done
-    "$metalproof" run "$work/counted.json" "$@" --out "$work/counted"
+    "$@"
+}
+
+# FILE PATTERN, across lines.
+has() {
+    tr -s ' \n' '  ' <"$1" | grep -Eq -- "$2"
+}
+
+passes() {
+    for check; do has "$bundle/results.json" "\"id\": \"$check\", \"status\": \"pass\"" || return; done
+}
+
+# The work of the last step ran on the GPU under the shim, gave a sound result, and never failed.
+is_sound() {
+    passes gpu shim capabilities correct && ! has "$bundle/results.json" '"id": "complete", [^}]*"class": "adverse"'
+}
+
+doctor_accepts() {
+    has "$out/doctor.json" "\{[^{]*\"subject\": \"$1\"" && ! tr -s ' \n' '  ' <"$out/doctor.json" | tr '{' '\n' |
+        grep "\"subject\": \"$1\"" | grep -qv '"status": "ok"'
 }
 
 # ARM: whether the host counted 5 ms or more of GPU time for that arm's untimed run.
 was_counted() {
-    awk '/^trial gpu seconds: / && $4 >= 0.005 { found = 1 } END { exit !found }' "$work/counted/raw/warm-up-$1.readings"
+    awk '/^trial gpu seconds: / && $4 >= 0.005 { found = 1 } END { exit !found }' "$bundle/raw/warm-up-$1.readings"
 }
 
-no_mac='' no_guest='' no_host=''
+serves_one_request() {
+    "$metalproof" serve "$bundle" --force </dev/null >"$out/serve.log" 2>&1 &
+    server=$! url='' waited=0
+    while [ -z "$url" ] && kill -0 "$server" && [ $((waited += 1)) -le 900 ]; do
+        sleep 1
+        url=$(sed -n 's/^Serving at //p' "$out/serve.log")
+    done
+    [ -z "$url" ] || curl -q --silent --noproxy '*' --max-time 300 -H 'Content-Type: application/json' \
+        -d '{"prompt": "A town grew by the sea", "n_predict": 8}' "$url/completion" >"$out/serve-reply.json"
+    kill "$server"
+    wait "$server"
+    cp "$(sed -n 's/^ *Log  *//p' "$out/serve.log")" "$out/serve-server.log"
+    has "$out/serve-reply.json" '"content": ?"[^"]'
+}
+
+no_mac='' no_guest='' no_host='' no_server='' no_loopback='' previous='' names_build=''
 [ "$(uname -s)" = Darwin ] || no_mac='this is no Mac'
 [ -n "${GUEST:-}" ] || no_guest='no GUEST was named'
 [ "${GUEST:-}" != local ] || no_host='this is the guest'
+[ -n "${LOOPBACK:-}" ] || no_loopback='no LOOPBACK was named'
+for word; do
+    [ "$previous" != --llama ] || [ -f "${word%/llama-bench}/llama-server" ] || no_server='that build has no llama-server'
+    case $word in --llama* | --build*) names_build=yes ;; esac
+    previous=$word
+done
+# The build that Cua measured needs macOS 26.
+case $names_build/$(sw_vers -productVersion 2>/dev/null) in /1[0-9].*) set -- "$@" --build b10359 ;; esac
 [ -n "$no_guest" ] || set -- "$@" --guest "$GUEST"
-no_guest=${no_mac:-$no_guest} no_host=${no_mac:-$no_host}
+no_guest=${no_mac:-$no_guest}
+no_host=${no_guest:-$no_host}
+printf '\n| Assumption | Outcome |\n|---|---|\n' >>"$summary"
 
-try "the system's SHA-256 agrees with a pinned hash" "$metalproof" models verify rehearsal
-# The run goes first, since it fetches what doctor would find missing.
-if [ -z "$no_guest" ]; then
-    echo "Running $plan briefly; this takes a few minutes, and may download its model" >&2
-    "$metalproof" run "$plan" "$@" --quick --out "$work/out" >/dev/null
-fi
+try_unless '' "the system's SHA-256 agrees with a pinned hash" "$metalproof" models verify rehearsal
+
+# The run goes before doctor, since it fetches what doctor would find missing.
+measure_unless "$no_guest" benchmark "$plan" "$@" --quick
+try_unless "$no_guest" 'the guest is reached, and the pinned build and model run there' has "$bundle/results.json" '"processes": 3'
+try_unless "$no_bundle" 'Metal works in the guest, and on its own GPU in the host' passes gpu
+try_unless "$no_bundle" 'dyld loads the shim, and its hook is reached' passes shim
+try_unless "$no_bundle" 'the device claims what was asked, and no more' passes capabilities
+try_unless "$no_bundle" 'the arms run the same files and work' passes pins same-work
+try_unless "$no_bundle" "the unlocked guest's output is sound" passes correct
+try_unless "${no_host:-$no_bundle}" "it is identical to the host's" has "$bundle/results.json" '"output": "identical"'
+try_unless "${no_host:-$no_bundle}" 'an idle Mac is within the limits on memory' passes memory
+try_unless "${no_host:-$no_bundle}" 'it is within those on load and heat' passes quiet
+
+"$metalproof" doctor "$plan" "$@" --json --save "$out/doctor.txt" >"$out/doctor.json" 2>"$out/doctor.log"
+try_unless "$no_mac" 'sw_vers and sysctl describe the machine' has "$out/doctor.txt" 'ProductVersion:.*hw.memsize: [0-9]'
+try_unless "$no_mac" 'vm_stat has the swap counters' has "$out/doctor.txt" 'Swapouts: [0-9]'
+try_unless "$no_mac" 'the audit accepts the library that was built here' doctor_accepts shim
+no_counters=$no_mac
+[ "${GUEST:-}" != local ] || no_counters=$no_host
+try_unless "$no_counters" "ioreg has the GPU's load" has "$out/doctor.txt" '"Device Utilization %"=[0-9]'
+try_unless "$no_counters" 'notifyutil gives the thermal pressure' has "$out/doctor.txt" 'thermalpressurelevel [0-4]'
+
 # As a command, llama-bench gets an untimed run during which the host's counter is read often.
-if [ -z "${no_guest:-$no_host}" ] && [ -f "$work/out/manifest.json" ]; then
-    cat >"$work/counted.json" <<'PLAN'
-{"name": "counted", "engine": "command", "model": "rehearsal", "build": "b10359", "rounds": 1, "arms": ["unlocked", "host"],
+cat >"$out/command.json" <<'PLAN'
+{"name": "command", "engine": "command", "model": "rehearsal", "build": "b10359", "rounds": 1,
  "command": ["{llama}/llama-bench", "-m", "{model}", "-p", "512", "-n", "128", "-r", "20"],
  "figures": [{"name": "time", "unit": "s", "better": "lower", "from": "wall"}]}
 PLAN
-    without_model_options "$@" >/dev/null
-fi
-"$metalproof" doctor "$plan" "$@" --json --save "$work/doctor.txt" >"$work/doctor.json" 2>/dev/null
+without_model measure_unless "$no_guest" command "$out/command.json" "$@"
+try_unless "$no_guest" 'a command runs in a folder and a home of its own, with the shim' passes shim
+try_unless "${no_host:-$no_bundle}" 'the host counts the GPU time of its own process' was_counted host
+try_unless "${no_host:-$no_bundle}" "it counts that of a guest's process" was_counted unlocked
 
-try_unless "$no_mac" 'sw_vers and sysctl describe the machine' has doctor.txt 'ProductVersion:.*hw.memsize: [0-9]'
-try_unless "$no_mac" 'vm_stat has the swap counters' has doctor.txt 'Swapouts: [0-9]'
-try_unless "$no_mac" "the audit accepts the library that was built here" is_fine shim
-try_unless "$no_host" "ioreg has the GPU's load" has doctor.txt '"Device Utilization %"=[0-9]'
-try_unless "$no_host" 'notifyutil gives the thermal pressure' has doctor.txt 'thermalpressurelevel [0-4]'
-try_unless "$no_guest" 'the guest is reached, and the pinned build and model run there' has out/results.json '"processes": 3'
-try_unless "$no_guest" 'Metal works in the guest, and on its own GPU in the host' passes gpu
-try_unless "${no_guest:-$no_host}" 'the host counts the GPU time of its own process' was_counted host
-try_unless "${no_guest:-$no_host}" "and that of a guest's process" was_counted unlocked
-try_unless "$no_guest" 'dyld loads the shim, and its hook is reached' passes shim
-try_unless "$no_guest" 'the device claims what was asked, and no more' passes capabilities
-try_unless "$no_guest" 'the arms run the same files and work' passes pins same-work
-try_unless "$no_guest" "the unlocked guest's output is sound" passes correct
-try_unless "${no_guest:-$no_host}" 'and is identical to the host' has out/results.json '"output": "identical"'
-try_unless "$no_guest" 'an idle Mac is within the limits on memory' passes memory
-try_unless "${no_guest:-$no_host}" 'and within those on load and heat' passes quiet
+measure_unless "${no_guest:-$no_server}" server "$plan" "$@" --serve llama-server --rounds 2 --samples 1
+try_unless "${no_guest:-$no_server}" 'llama-server takes the shim, and its replies are sound' is_sound
+try_unless "$no_bundle" 'serve starts that server, which answers a request' serves_one_request
+
+if [ -z "$no_host" ]; then no_loopback='the runs above were over ssh'; fi
+measure_unless "${no_guest:-$no_loopback}" ssh "$plan" "$@" --guest "${LOOPBACK:-}" --arms stock,unlocked --rounds 1 --samples 1
+try_unless "${no_guest:-$no_loopback}" "a run works through this Mac's own sshd" passes pins shim capabilities correct
+
+without_model measure_unless "$no_guest" kernels kernels "$@"
+try_unless "$no_guest" 'every kernel that the build has is sound under the shim' is_sound
+
 say 'not tried' 'what needs a person: see docs/internals/first-mac.md'
-
-# The harness has redacted the readings and the report.
-for part in list out/README.md doctor.txt; do
-    [ ! -f "$work/$part" ] || { cat "$work/$part" && echo; }
-done >first-mac.txt
-echo "Wrote first-mac.txt. Please read it, and attach it to your report." >&2
+echo "Wrote first-mac.txt, which is redacted. Please read it, and attach it to your report." >&2
+echo "The whole bundles are in $out. The logs beside them are not redacted." >&2
 [ "$failures" = 0 ]

@@ -6,6 +6,11 @@ cd "$(dirname "$0")/.."
 . scripts/tools.sh
 objects=$1
 shift
+PATH=$tools/shellcheck/bin:/usr/lib/llvm-$clang_linters/bin:/opt/homebrew/opt/llvm@$clang_linters/bin:$PATH
+for linter in "clang-format $clang_linters." "clang-tidy $clang_linters." "shellcheck $shellcheck_version"; do
+    "${linter% *}" --version | grep -q "version:* ${linter#* }" ||
+        { echo "lint: ${linter% *} is not version ${linter#* }; scripts/setup.sh lint installs it, with a conda client" >&2 && exit 1; }
+done
 
 echo "lint: layers"
 # Each folder may include only itself and those after it.

@@ -122,7 +122,9 @@ test_tools() {
 
 further_test_tools() {
     if [ "$system" != Darwin ]; then
-        apt_install llvm chromium fonts-dejavu-core
+        apt_install llvm fonts-dejavu-core
+        # Ubuntu has Chromium only as a snap, and GitHub's runners come with their own.
+        have chromium || apt_install chromium
         # Debian's own lavapipe is far slower at compiling llama.cpp's shaders.
         for tool in 'llama-b7423 bin/llama-bench llama.cpp=7423=cpu*' 'llama-b5649 bin/llama-bench llama.cpp=5649=cpu*' \
             'actionlint bin/actionlint actionlint' 'bash bin/bash bash=4.4' 'ollama bin/ollama ollama=0.24.0=cpu*' \
@@ -164,12 +166,14 @@ cross)
     ;;
 lint)
     if [ "$system" = Darwin ]; then
-        brew_install llvm shellcheck
+        brew_install "llvm@$clang_linters"
     else
-        apt_install clang clang-format clang-tidy libclang-rt-dev shellcheck libcmocka-dev python3 python3-venv
+        apt_install clang "clang-format-$clang_linters" "clang-tidy-$clang_linters" libclang-rt-dev libcmocka-dev python3 python3-venv
         # Xcode's compiler and Homebrew's cmocka are far newer than Debian's.
         conda_install newest bin/clang-23 clang=23 cmocka=2 || say "could not get clang 23 and cmocka 2"
     fi
+    conda_install shellcheck bin/shellcheck "shellcheck=$shellcheck_version" ||
+        if [ "$system" = Darwin ]; then brew_install shellcheck; else apt_install shellcheck; fi
     pip_install ruff==0.14.0 mypy==1.18.2
     ;;
 *) die "usage: scripts/setup.sh [run|test|test-all|cross|lint]" ;;

@@ -10,6 +10,9 @@ esac
 tools=$cache/tools
 python=$tools/python/bin/python
 
+# Each version of a linter formats and warns differently. Debian 12 and Ubuntu 24.04 both have these.
+clang_linters=14 shellcheck_version=0.9.0
+
 have() {
     command -v "$1" >/dev/null 2>&1
 }

@@ -1,3 +1,3 @@
 #pragma once
 
-#define METALPROOF_VERSION "0.4.0"
+#define METALPROOF_VERSION "0.5.0"
