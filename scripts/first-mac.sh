@@ -15,8 +15,10 @@ failures=0
 say() {
     printf '%-10s %s\n' "$1" "$2" | tee -a "$out/assumptions.txt"
     printf '| %s | %s |\n' "$2" "$1" >>"$summary"
-    # The harness has redacted all of these.
-    for part in "$out/assumptions.txt" "$out"/*/*.failed.json "$out"/*/*/README.md "$out/doctor.txt"; do
+    # The harness has redacted all of these, except in a run that is unfinished.
+    for part in "$out/assumptions.txt" "$out"/*/*.failed.json "$out"/*/*/README.md \
+        "$out"/benchmark/*/raw/round01-unlocked.stderr "$out/doctor.txt"; do
+        case $part in *.partial/*) continue ;; esac
         [ ! -f "$part" ] || { echo "======== ${part#"$out"/}" && cat "$part" && echo; }
     done >first-mac.txt
 }
