@@ -94,6 +94,12 @@ def test_nothing_that_a_trial_needs_lies_where_macos_cleans_up_each_night(mp, ss
     assert [line.startswith("in /var/tmp/") for line in folders] == [True] * 3
 
 
+def test_exec_finds_a_guests_program_where_a_run_does(mp, sshd):
+    write(mp.folder / "brew/bin/true", "#!/bin/sh\necho brewed\n", 0o755)
+    write(sshd.home / ".zshenv", f"export HOMEBREW_PREFIX={mp.folder}/brew PATH=/usr/bin:/bin\n")
+    assert mp("exec", *sshd.guest, "env", "true").stdout == "brewed\n"
+
+
 @pytest.mark.parametrize(
     ("path", "how", "found"),
     [

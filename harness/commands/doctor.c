@@ -3,6 +3,7 @@
 #include "base/json_write.h"
 #include "base/stop.h"
 #include "commands/output.h"
+#include "commands/output_file.h"
 #include "report/advice.h"
 #include "report/wording.h"
 
@@ -11,7 +12,8 @@ static bool save_readings(const Run *run, const Document *doc, const char *path,
     redactor_know_machines(&redactor, run->staging.machines);
     redactor_spare(&redactor, &run->record);
     inform("Saving the raw readings to %s; read it before you share it", path);
-    return write_file(path, bytes_of(redact(&redactor, advice_with_readings(&run->preflight, doc))), err);
+    return write_output_file(doc->arena, path, redact(&redactor, advice_with_readings(&run->preflight, doc)),
+                             REPLACE, err);
 }
 
 int command_doctor(Arena *a, const Options *options, Error *err) {

@@ -3,6 +3,7 @@
 #include "base/encoding.h"
 #include "bundle/disk.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -38,6 +39,11 @@ static bool is_doctors(Arena *a, const char *path, const char *start) {
     return starts_with(start, "metalproof ") && contains(rest_of_line(a, start), " doctor, ");
 }
 
+// To open one of these afresh would empty a log that the shell is appending to.
+static FILE *own_stream(const char *path) {
+    return equal(path, "/dev/stdout") ? stdout : equal(path, "/dev/stderr") ? stderr : NULL;
+}
+
 typedef struct {
     const char *option, *path, *kind;
     bool (*is_of_kind)(Arena *a, const char *path, const char *start);
@@ -49,8 +55,8 @@ static bool check_output_file(Arena *a, const OutputFile *file, Error *err) {
     if (is_folder(file->path))
         return FAIL(err, STATUS_INPUT, "%s is a folder. %s takes the name of a file to write", file->path,
                     file->option);
-    // A pipe or a terminal has nothing to lose, and neither has a file that a shell opened for our output.
-    if (!(file_size(file->path) > 0) || among(file->path, "/dev/stdout /dev/stderr"))
+    // A pipe or a terminal has nothing to lose.
+    if (!(file_size(file->path) > 0) || own_stream(file->path))
         return true;
     const char *start = start_of(a, file->path);
     return (start && file->is_of_kind(a, file->path, start)) ||
@@ -69,5 +75,16 @@ bool check_output_files(Arena *a, const Options *options, Error *err) {
     for (size_t i = 0; i < COUNT(files); i++)
         if (files[i].path && !check_output_file(a, &files[i], err))
             return false;
-    return true;
+    const char *junit = options->request.junit, *summary = options->request.summary;
+    return !junit || !summary || own_stream(junit) || !equal(real_place(a, junit), real_place(a, summary)) ||
+           FAIL(err, STATUS_INPUT, "--junit and --summary name one file, %s. Give each its own", junit);
+}
+
+bool write_output_file(Arena *a, const char *path, const char *text, WriteMode mode, Error *err) {
+    if (!make_folders(parent_of(a, path), err))
+        return false;
+    FILE *file = own_stream(path) ? own_stream(path) : fopen(path, mode == APPEND ? "a" : "w");
+    bool is_written = file && fputs(text, file) >= 0;
+    is_written = file && (own_stream(path) ? fflush(file) : fclose(file)) == 0 && is_written;
+    return is_written || fail_on_path(err, STATUS_SYSTEM, "write", path, errno);
 }

@@ -4,6 +4,7 @@ case $1 in
 workload)
     shift
     if [ -n "$users_locale" ]; then LC_ALL=$users_locale; else unset LC_ALL; fi
+    PATH=$(path_with_homebrew)
     for program; do
         [ "${previous-}" != -- ] || break
         previous=$program

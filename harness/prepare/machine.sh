@@ -133,16 +133,12 @@ build() {
     printf '%s\n' "$found"
 }
 
-# sshd and launchd give only Apple's folders, while a trial's PATH has Homebrew's before them; see supervise.sh.
-# Folders that the user added come first. With a second argument, the trial inherits this PATH, so its order holds.
+# NAME [as-typed]. With the second word, the trial inherits this PATH, so its order holds.
 find_on_path() {
-    own=
+    folders=${2:+$PATH:}$(path_with_homebrew)
     set -f
     IFS=:
-    for folder in $PATH; do
-        case $folder in /usr/bin | /bin | /usr/sbin | /sbin) ;; *) own=$own$folder: ;; esac
-    done
-    for folder in ${2:+$PATH} $own /opt/homebrew/bin /usr/local/bin $PATH; do
+    for folder in $folders; do
         [ -f "$folder/$1" ] && [ -x "$folder/$1" ] && echo "$folder/$1" && return
     done
 }

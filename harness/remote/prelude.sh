@@ -27,6 +27,17 @@ become() {
     exec "$@"
 }
 
+# sshd and launchd give only Apple's folders, while a trial's PATH has Homebrew's before them; see supervise.sh. This
+# prints such a PATH, in which the folders that the user added come first.
+path_with_homebrew() {
+    set -f
+    IFS=:
+    for folder in $PATH; do
+        case $folder in /usr/bin | /bin | /usr/sbin | /sbin) ;; *) printf '%s:' "$folder" ;; esac
+    done
+    printf '%s/bin:%s\n' "${HOMEBREW_PREFIX:-/opt/homebrew/bin:/usr/local}" "$PATH"
+}
+
 free_kib() {
     df -Pk "$1" | sed -n 's/.* \([0-9][0-9]*\)  *[0-9][0-9]*% .*/\1/p'
 }

@@ -58,7 +58,7 @@ const char *launchd_plist(Arena *a, const LaunchdJob *job) {
         add_string(&b, "    ", NULL, *word);
     buffer_add(&b, "  </array>\n  <key>EnvironmentVariables</key>\n  <dict>\n");
     // Apple's own ssh comes first: Local Network privacy treats it differently from others.
-    add_string(&b, "    ", "PATH", "/usr/bin:/bin:/usr/sbin:/sbin:/opt/homebrew/bin:/usr/local/bin");
+    add_string(&b, "    ", "PATH", "/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin");
     Strings settings = STRINGS(STORE_VARIABLES, "XDG_CONFIG_HOME", "TART_HOME");
     EACH (name, settings)
         if (environment(*name))
