@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from support import fixture, manifest, wait_until, write
+from support import fixture, manifest, reasons, wait_until, write
 
 ONCE = ("--rehearsal", "--arms", "stock", "--rounds", 1)
 
@@ -28,13 +28,30 @@ def test_enter_pressed_over_ssh_changes_nothing(mp):
     assert len(manifest(mp.folder / "out")["trials"]) == 1
 
 
-def test_data_that_comes_late_stops_the_seal_and_keeps_the_rounds(mp):
-    said, status = typed_during_a_run(mp, "\nthe input\n")
-    assert status == 2 and "no trial got it" in said and "--resume" in said
-    assert not (mp.folder / "out").exists()
-    measured = manifest(mp.folder / "out.partial")["trials"]
-    mp("run", "--resume", "out")
-    assert [trial["started"] for trial in manifest(mp.folder / "out")["trials"]] == [measured[0]["started"]]
+def test_data_that_comes_late_leaves_the_rounds_sealed_and_in_doubt(mp):
+    assert typed_during_a_run(mp, "\nthe input\n")[1] == 5
+    assert reasons(mp.json("show", "out"))["same-work"] == "input-came-late"
+
+
+def test_a_report_on_our_own_stdout_spares_the_log_that_it_is_appended_to(mp):
+    with write(mp.folder / "log", "earlier\n").open("a") as log:
+        mp(
+            "run",
+            *ONCE,
+            "--junit",
+            "/dev/stdout",
+            "--summary",
+            "new/folder/s.md",
+            "--",
+            "echo",
+            "4",
+            stdout=log,
+            feed="\n",
+        )
+    assert (mp.folder / "log").read_text().startswith("earlier\nrehearsal") and "<testsuites" in (
+        mp.folder / "log"
+    ).read_text()
+    assert "one file" in mp.fails(2, "run", *ONCE, "--junit", "both", "--summary", "./both", "--", "echo", "4")
 
 
 OTHER_FILES = {

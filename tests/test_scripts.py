@@ -38,7 +38,7 @@ def those(outcomes, outcome):
 def test_first_mac_with_a_vm_tries_each_assumption(mac):
     mac.serving("llama-server")
     outcomes, status = first_mac(mac, "private-guest")
-    assert (status, those(outcomes, "failed"), len(those(outcomes, "held"))) == (0, [], 21), outcomes
+    assert (status, those(outcomes, "failed"), len(those(outcomes, "held"))) == (0, [], 22), outcomes
     report = (mac.folder / "first-mac.txt").read_text()
     assert not any(private in report for private in ("privateuser", "Diary", "private-guest"))
 
@@ -46,7 +46,7 @@ def test_first_mac_with_a_vm_tries_each_assumption(mac):
 def test_first_mac_on_a_hosted_runner_keeps_every_bundle_and_one_table(mac):
     mac.serving("llama-server")
     outcomes, status = first_mac(mac, "local", STANDIN_ROLE="guest", LOOPBACK="private-guest")
-    assert (status, those(outcomes, "failed"), len(those(outcomes, "held"))) == (0, [], 15), outcomes
+    assert (status, those(outcomes, "failed"), len(those(outcomes, "held"))) == (0, [], 16), outcomes
     bundles = [path.parent for path in mac.folder.glob("first-mac/*/*/*/SHA256SUMS")]
     assert sorted(bundle.parent.name for bundle in bundles) == ["benchmark", "command", "kernels", "server", "ssh"]
     mac("verify", *bundles, status=(0, 1))

@@ -13,7 +13,8 @@
 
 enum { MAX_PROCESSES = 3000 };
 
-static const char *const stop_names[] = {[STOPPED_FOR_TIME] = "timeout", [STOPPED_FOR_OUTPUT] = "output"};
+static const char *const stop_names[] = {
+    [STOPPED_FOR_TIME] = "timeout", [STOPPED_FOR_OUTPUT] = "output", [CONNECTION_LOST] = "connection"};
 
 static void put_process(Json *list, const Process *process) {
     Json *object = put_object(list, NULL);
@@ -91,6 +92,8 @@ Json *manifest_json(Arena *a, const Record *record) {
     put_text(root, "request", record->request);
     put_text(root, "withheld", record->withheld);
     put_copy(root, "plan", record->plan.source);
+    put_bool(root, "unread_input", record->unread_input);
+    put_bool(root, "host_apart", record->host_apart);
     put_number(root, "stock_rounds", record->stock_rounds ? (double)record->stock_rounds : NAN);
     put_number(root, "context", record->context ? (double)record->context : NAN);
     Json *list = put_array(root, "machines");
@@ -300,6 +303,8 @@ bool record_read(Arena *a, const Contents *contents, Record *record, Strings *us
                                    .baseline_lost = json_bool(r, root, "baseline_lost", false),
                                    .strict = json_bool(r, root, "strict", false)};
     record->request = json_string(r, root, "request", NULL);
+    record->unread_input = json_bool(r, root, "unread_input", false);
+    record->host_apart = json_bool(r, root, "host_apart", false);
     record->stock_rounds = json_int(r, root, "stock_rounds", 1, MAX_ROUNDS, 0);
     record->context = json_int(r, root, "context", 1, MAX_CONTEXT, 0);
     record->withheld = json_string(r, root, "withheld", NULL);

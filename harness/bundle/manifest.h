@@ -4,7 +4,7 @@
 #include "bundle/record.h"
 
 // The format that this release writes. It reads every earlier one.
-enum { BUNDLE_FORMAT = 4 };
+enum { BUNDLE_FORMAT = 5 };
 #define MANIFEST_NAME "manifest.json"
 #define MANIFEST_MAX_BYTES (4 * MIB)
 #define RAW_FILE_MAX_BYTES (4 * MIB)

@@ -48,10 +48,15 @@ bool record_has_turn(const Record *record, const Arm *arm, int round) {
     return arm->role != STOCK || !record->stock_rounds || round <= record->stock_rounds;
 }
 
-size_t record_trials_in_round(const Record *record, int round) {
+bool runs_apart(const Record *record, const Arm *arm) {
+    return record->host_apart && arm->runs_on == MACHINE_HOST;
+}
+
+size_t record_trials_in_round(const Record *record, int round, bool apart) {
     size_t trials = 0;
     EACH (arm, record->plan.arms)
-        trials += record_has_turn(record, arm, round) ? (size_t)record->plan.groups : 0;
+        if (record_has_turn(record, arm, round) && runs_apart(record, arm) == apart)
+            trials += (size_t)record->plan.groups;
     return trials;
 }
 

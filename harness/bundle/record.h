@@ -88,6 +88,8 @@ typedef struct {
     HistoryPlace place;
     double copying_seconds; // fetching, hashing and copying; NAN if unknown
     Plan plan;
+    bool unread_input;          // data came down a pipe to our stdin during the run, and no trial got it
+    bool host_apart;            // the host's rounds are apart from the guest's, so that the VM can be stopped
     int stock_rounds;           // the first so many, once stock has proved slow; or 0 for all
     int context;                // the first at which the run set out to check the server; or 0
     ScoreModes modes;           // that the run set out to score
@@ -129,7 +131,11 @@ int samples_asked(const Plan *plan, const Arm *arm, ProcessKind kind);
 const char *dated_name(Arena *a, const Record *record);
 
 bool record_has_turn(const Record *record, const Arm *arm, int round);
-size_t record_trials_in_round(const Record *record, int round);
+// Whether the arm's rounds are apart from the guest's. A round then has two parts, each kept or discarded
+// alone.
+bool runs_apart(const Record *record, const Arm *arm);
+// In the part of the round that is apart, or in the other.
+size_t record_trials_in_round(const Record *record, int round, bool apart);
 
 // These give NULL when it is absent.
 const Machine *record_machine(const Record *record, const char *name);

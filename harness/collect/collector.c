@@ -150,10 +150,14 @@ static Sampler *sampler_of(Collector *c, const RunMachine *machine) {
 }
 
 TrialWatch collector_watch(Arena *a, Collector *c, const RunMachine *running) {
-    TrialWatch watch = {.running = running, .began = c->record->began, .log.arena = a};
+    TrialWatch watch = {.running = running, .record = c->record, .log.arena = a};
+    const RunMachine *guest = machine_in_role(c->staging->machines, MACHINE_GUEST);
     EACH (machine, c->staging->machines->all)
-        if ((*machine)->open && (*machine == running || (*machine)->role != MACHINE_OTHER))
-            watch.samplers[watch.count++] = sampler_of(c, *machine);
+        if ((*machine)->open && !(*machine)->is_resting &&
+            (*machine == running || (*machine)->role != MACHINE_OTHER)) {
+            watch.samplers[watch.count] = sampler_of(c, *machine);
+            watch.samplers[watch.count++]->usage.guest_is_stopped = guest && guest->is_resting;
+        }
     return watch;
 }
 
@@ -166,14 +170,36 @@ const char *collector_twin_variable(const Collector *c) {
 void collector_close(Collector *c) {
     EACH (sampler, c->samplers)
         sampler_close(*sampler);
+    if (c->lost.arm)
+        collector_add(c, &c->lost);
+    c->lost.arm = NULL;
 }
 
-// A guest that has just booted has bursts of load, and the lull between two must not pass for calm.
+bool collector_turn_to(Collector *c, const Arm *arm, Error *err) {
+    Machines *machines = c->staging->machines;
+    RunMachine *guest = machine_in_role(machines, MACHINE_GUEST);
+    if (!c->record->host_apart || !guest || guest->is_resting == runs_apart(c->record, arm))
+        return true;
+    sampler_close(sampler_of(c, guest));
+    c->has_waited = false;
+    if (guest->is_resting)
+        return machine_wake(machines, guest, err);
+    machine_rest(guest);
+    return true;
+}
+
+// A guest that has just booted has bursts of load, and the lull between two must not pass for calm. A machine
+// that has not been calm once in this run is probably in use, so it gets little patience. From inside a guest
+// the speeds are rough in any case.
 static CalmWait calm_wait(const Collector *c) {
-    enum { YOUNG_SECONDS = 600, LASTING_SECONDS = 15 };
+    enum { YOUNG_SECONDS = 600, LASTING_SECONDS = 15, SHORT_PATIENCE = 20 };
     const RunMachine *guest = machine_in_role(c->staging->machines, MACHINE_GUEST);
-    bool is_young = guest && clock_awake() - guest->booted_at < (int)YOUNG_SECONDS;
+    bool sees_host = record_host(c->record);
+    bool is_young =
+        guest && sees_host && !guest->is_resting && clock_awake() - guest->booted_at < (int)YOUNG_SECONDS;
     return (CalmWait){.longest = c->cannot_certify ? 0 : c->record->plan.limits.calm_seconds,
+                      .patience = c->was_calm && sees_host ? INFINITY : (double)SHORT_PATIENCE,
+                      .guest_is_young = is_young,
                       .lasting = c->was_disturbed || (is_young && !c->has_waited) ? LASTING_SECONDS : 0,
                       .lasting_after_disturbance = is_young ? LASTING_SECONDS : 0};
 }
@@ -183,12 +209,15 @@ static bool read_before(Collector *c, ProcessKind kind, TrialWatch *watch, Error
     if (plan->rehearsal || kind != KIND_TRIAL)
         return watch_read(watch, PHASE_BEFORE, err);
     const char *trouble;
-    if (!watch_wait_for_calm(watch, &plan->limits, calm_wait(c), c->describe, &trouble, err))
+    if (!watch_wait_for_calm(watch, calm_wait(c), c->describe, &trouble, err))
         return false;
     c->has_waited = true;
     c->was_disturbed = false;
+    c->was_calm |= !trouble;
     if (trouble && !c->cannot_certify)
         inform("  not calm: %s", trouble);
+    // If waiting did not help, neither will repeating the round.
+    c->cannot_certify |= trouble && (!c->was_calm || plan->limits.calm_seconds > 0);
     return true;
 }
 
@@ -197,7 +226,7 @@ static TrialWatch watch_for(Arena *a, Collector *c, ProcessKind kind, const RunM
     if (kind == KIND_TRIAL || kind == KIND_CONTEXT)
         return collector_watch(a, c, running);
     TrialWatch watch = {
-        .running = running, .began = c->record->began, .only_counts_gpu_time = true, .log.arena = a};
+        .running = running, .record = c->record, .only_counts_gpu_time = true, .log.arena = a};
     const RunMachine *host = machine_in_role(c->staging->machines, MACHINE_HOST);
     if (kind == KIND_WARM_UP && host && host->os == &os_macos)
         watch.samplers[watch.count++] = sampler_of(c, host);
@@ -229,10 +258,48 @@ static bool prepare_process(Arena *a, Collector *c, const Arm *arm, RunMachine *
            trial_folder_enter(a, c->staging, machine, home_name(arm, process->kind), spec, err);
 }
 
+// The guest may have panicked, so the judge must hear of it when the run is resumed.
+static void remember_lost(Collector *c, const Process *process, const Supervised *running) {
+    Arena *a = c->staging->setup->arena;
+    size_t number = c->record->trials.count + c->record->untimed.count;
+    c->lost = (Process){.id = format(a, "lost%zu-%s", number, process->arm),
+                        .kind = process->kind,
+                        .arm = process->arm,
+                        .label = text_copy(a, process->label),
+                        .round = process->round,
+                        .attempt = process->attempt,
+                        .group = process->group,
+                        .argv = copy_strings(a, process->argv),
+                        .env = copy_strings(a, process->env),
+                        .base_environment = process->base_environment,
+                        .exit = -1,
+                        .stopped = CONNECTION_LOST,
+                        .started = process->started,
+                        .seconds = running->ended - running->began,
+                        .cpu_seconds = NAN,
+                        .slept_seconds = process->slept_seconds,
+                        .out = "",
+                        .err = text_copy(a, running->err)};
+}
+
+// Work that is simply too long would otherwise wait out the limit again in every arm and every try.
+static bool check_timeouts(Collector *c, const Arm *arm, const Process *process, Error *err) {
+    enum { MOST_IN_A_ROW = 3 };
+    c->timeouts = process->stopped == STOPPED_FOR_TIME ? c->timeouts + 1 : 0;
+    return c->timeouts < MOST_IN_A_ROW || arm->shimmed ||
+           FAIL(err, STATUS_SYSTEM,
+                "%d processes in a row reached the time limit of %.0f s. If the work needs longer, raise "
+                "--timeout",
+                c->timeouts, c->record->plan.limits.timeout_seconds);
+}
+
 bool collector_run(Arena *a, Collector *c, const Arm *arm, Process *process, Error *err) {
     const Record *record = c->record;
     RunMachine *machine = machine_named(c->staging->machines, arm->machine);
     SupervisedSpec spec;
+    // A probe loads no model, so the VM may stay up for the host's. Scoring turns to its arm by itself.
+    if (kind_runs_program(process->kind) && !collector_turn_to(c, arm, err))
+        return false;
     if (!prepare_process(a, c, arm, machine, process, &spec, err))
         return false;
     TrialWatch watch = watch_for(a, c, process->kind, machine);
@@ -248,7 +315,11 @@ bool collector_run(Arena *a, Collector *c, const Arm *arm, Process *process, Err
     if (!supervised_start(a, &machine->target, &spec, &running, err))
         return false;
     watch_process(&watch, &running);
-    if (!supervised_finish(a, &running, err))
+    bool has_ended = supervised_finish(a, &running, err);
+    process->slept_seconds = fmax(0, clock_asleep() - asleep);
+    if (!has_ended && err->status < STATUS_SIGNAL)
+        remember_lost(c, process, &running);
+    if (!has_ended)
         return false;
     if (!watch_read(&watch, PHASE_AFTER, err))
         return false;
@@ -257,10 +328,11 @@ bool collector_run(Arena *a, Collector *c, const Arm *arm, Process *process, Err
     process->stopped = running.stopped;
     process->seconds = running.ended - running.began;
     process->cpu_seconds = running.cpu_seconds;
-    process->slept_seconds = fmax(0, clock_asleep() - asleep);
     process->out = running.out;
     process->err = running.err;
     process->readings = watch.log.data;
+    if (!check_timeouts(c, arm, process, err))
+        return false;
     return !spec.root ||
            trial_folder_leave(a, c->staging->setup->cache, machine, home_name(arm, process->kind),
                               running.raw_out, &process->written, err);

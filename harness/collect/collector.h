@@ -16,15 +16,22 @@ typedef struct {
     Describe *describe;
     LIST(Sampler *) samplers;
     RecordSize size;
-    bool has_waited;     // for calm, at least once
-    bool was_disturbed;  // a round was discarded since the last wait
-    bool is_full;        // a bundle could hold no more, so the last process was dropped
-    bool cannot_certify; // a disturbed round was kept, so waiting and retrying can't save the certificate
+    Process lost;         // whose connection was lost, which ends the run; its `arm` is NULL if there is none
+    bool has_waited;      // for calm, at least once since the guest booted
+    bool was_calm;        // at the end of some wait
+    int timeouts;         // of the last processes in a row
+    bool was_disturbed;   // a round was discarded since the last wait
+    bool rounds_are_over; // before their time, since more would show nothing new
+    bool is_full;         // a bundle could hold no more, so the last process was dropped
+    bool cannot_certify;  // the speeds will be rough, whatever more waiting and retrying is done
 } Collector;
 
 // Runs `process`, whose id, kind, argv and env are set, and fills in the rest with text from `a`.
 // A trial also gets its wait for calm and its readings.
 bool collector_run(Arena *a, Collector *c, const Arm *arm, Process *process, Error *err);
+// Where the host runs apart, stops the VM for an arm on the host, and starts it for an arm in the guest.
+// collector_run does this itself for the plan's own program.
+bool collector_turn_to(Collector *c, const Arm *arm, Error *err);
 // Copies the process into the record, if there is room. The checkpoint is not saved.
 void collector_add(Collector *c, const Process *process);
 // The id for the next untimed process of that kind, arm and label. It belongs to `a`.
@@ -33,5 +40,6 @@ const char *untimed_id(Arena *a, const Record *record, ProcessKind kind, const A
 TrialWatch collector_watch(Arena *a, Collector *c, const RunMachine *running);
 // The variable that keeps the host arm on a guest's kernels; NULL if it has no others.
 const char *collector_twin_variable(const Collector *c);
+// Also records the process whose connection was lost, if any.
 void collector_close(Collector *c);
 bool collect_probes(Collector *c, Error *err);

@@ -47,7 +47,7 @@ static void examine_conditions(Preflight *p, Collector *c) {
     Error err;
     if (!watch.count)
         return;
-    if (!watch_wait_for_calm(&watch, &plan->limits, (CalmWait){0}, c->describe, &trouble, &err)) {
+    if (!watch_wait_for_calm(&watch, (CalmWait){0}, c->describe, &trouble, &err)) {
         advise_of_error(p, "readings", &err);
         return;
     }

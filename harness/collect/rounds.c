@@ -2,6 +2,7 @@
 // killed at any point picks up by the same steps as one that was not.
 #include "collect/rounds.h"
 
+#include "base/clock.h"
 #include "base/json_write.h"
 #include "collect/progress.h"
 #include "engine/engine.h"
@@ -18,8 +19,11 @@ static const Arm *arm_at(const Plan *plan, int round, size_t step) {
 
 typedef struct {
     Collector *collector;
-    int round;    // past the plan's last when the run is over
-    bool has_run; // this process has run a trial, so a failure on record is a fresh one
+    bool apart; // these are the rounds of a host that runs apart
+    int round, last_round;
+    double began;    // as a process's `started`. Earlier trials are from before the run was resumed
+    bool has_run;    // this process has run a trial
+    bool has_warned; // that the speeds will be rough
 } Schedule;
 
 typedef struct {
@@ -33,15 +37,34 @@ bool shim_is_broken(const Judgement *j) {
                               finding_of(j, &check_capabilities)->status == FAILED);
 }
 
+static bool is_scheduled(const Schedule *s, const Process *trial) {
+    const Record *record = s->collector->record;
+    return runs_apart(record, plan_arm(&record->plan, trial->arm)) == s->apart;
+}
+
 // Finished rounds can't change what to do next, so only this one and the discarded ones are judged.
-static Judgement judge_round(Arena *a, const Record *record, int round) {
+static Judgement judge_round(Arena *a, const Schedule *s) {
+    const Record *record = s->collector->record;
     Record *part = NEW(a, Record, 1);
     *part = *record;
     part->trials = (Processes){0};
     EACH (trial, record->trials)
-        if (trial->round == round || trial->discarded)
+        if ((trial->round == s->round || trial->discarded) && is_scheduled(s, trial))
             PUSH(a, part->trials, *trial);
     return judge(a, part);
+}
+
+// A failure costs the whole round. An extra arm bears on no verdict, so it gets only one second try in a run.
+static bool is_tried_again(const Record *record, const Process *failed) {
+    if (plan_arm(&record->plan, failed->arm)->role != EXTRA)
+        return true;
+    Arena a = {0};
+    bool is_first = true;
+    EACH (trial, record->trials)
+        is_first = is_first && !(trial->discarded && equal(trial->arm, failed->arm) &&
+                                 observe(&a, record, trial).failure);
+    arena_free(&a);
+    return is_first;
 }
 
 static RoundState round_state(const Judgement *j, int round) {
@@ -60,7 +83,7 @@ static RoundState round_state(const Judgement *j, int round) {
         if (process->discarded)
             continue;
         state.kept++;
-        state.failed = trial->failure && trial->arm->role != EXTRA ? trial : state.failed;
+        state.failed = trial->failure && is_tried_again(j->record, process) ? trial : state.failed;
         state.disturbed = disturbed ? trial : state.disturbed;
     }
     return state;
@@ -86,9 +109,14 @@ static bool run_trial(Arena *a, Schedule *s, int attempt, size_t step, bool may_
 
     Observed seen = observe(a, c->record, &process);
     bool disturbed = conditions_trouble(&seen.conditions);
-    *abort_round = c->is_full || (seen.failure && arm->role != EXTRA) || (may_discard && disturbed);
+    *abort_round = c->is_full || (seen.failure && is_tried_again(c->record, &process)) ||
+                   (may_discard && disturbed && !c->cannot_certify);
     c->was_disturbed |= disturbed;
     c->cannot_certify |= disturbed && !*abort_round;
+    if (disturbed && *abort_round && seen.conditions.quiet_trouble) {
+        TrialWatch watch = collector_watch(a, c, NULL);
+        inform("  not calm: %s", watch_name_culprit(a, &watch, seen.conditions.quiet_trouble, c->describe));
+    }
     if (seen.failure && (arm->role == EXTRA || arm->role == UNLOCKED))
         inform("warning: the %s trial %s%s", arm->name, c->describe(a, seen.failure),
                log_tail(a, process.err));
@@ -101,7 +129,9 @@ static bool run_round(Schedule *s, int attempt, bool may_discard, Error *err) {
     s->has_run = true;
     for (size_t step = 0; ok && !abort_round && step < plan->arms.count * (size_t)plan->groups; step++) {
         Arena a = {0};
-        ok = !record_has_turn(s->collector->record, arm_at(plan, s->round, step), s->round) ||
+        const Arm *arm = arm_at(plan, s->round, step);
+        ok = !record_has_turn(s->collector->record, arm, s->round) ||
+             runs_apart(s->collector->record, arm) != s->apart ||
              run_trial(&a, s, attempt, step, may_discard, &abort_round, err);
         arena_free(&a);
     }
@@ -112,7 +142,7 @@ static bool discard(const Schedule *s, const char *reason, Error *err) {
     Collector *c = s->collector;
     reason = text_copy(c->staging->setup->arena, reason);
     EACH (trial, c->record->trials)
-        if (trial->round == s->round && !trial->discarded)
+        if (trial->round == s->round && !trial->discarded && is_scheduled(s, trial))
             trial->discarded = reason;
     inform("round %d is discarded: %s", s->round, reason);
     return checkpoint_save(c->checkpoint, c->record, err);
@@ -142,16 +172,24 @@ static bool run_outside_rounds(Arena *a, Collector *c, const Arm *arm, const cha
     return collector_run(a, c, arm, process, err);
 }
 
-// The benchmark only says why the GPU failed when it is verbose, which would disturb a timed trial.
-static bool explain_failure(Arena *a, Collector *c, const Observed *failed, Error *err) {
+// The benchmark only says why the GPU failed when it is verbose, which would disturb a timed trial. So the
+// work is run once more, untimed. *cause is that run if it failed too, and else the trial.
+static bool ask_for_cause(Arena *a, Collector *c, const Observed *failed, Observed *cause, Error *err) {
     const char *verbose = engine_of(&c->record->plan)->verbose_flag;
+    *cause = *failed;
     if (!verbose || !failed->capabilities.gpu_error || failed->capabilities.out_of_memory)
-        return benchmark_failed(a, c->describe, failed, err);
-    Process process = {.kind = KIND_CONTROL, .group = failed->process->group};
-    if (!run_outside_rounds(a, c, failed->arm, verbose, &process, err))
+        return true;
+    Process *process = NEW(a, Process, 1);
+    *process = (Process){.id = untimed_id(a, c->record, KIND_CONTROL, failed->arm, NULL),
+                         .kind = KIND_CONTROL,
+                         .group = failed->process->group};
+    if (!run_outside_rounds(a, c, failed->arm, verbose, process, err))
         return false;
-    Observed again = observe(a, c->record, &process);
-    return benchmark_failed(a, c->describe, again.failure ? &again : failed, err);
+    Observed again = observe(a, c->record, process);
+    *cause = again.failure ? again : *failed;
+    if (again.failure && failed->arm->role == UNLOCKED)
+        collector_add(c, process);
+    return true;
 }
 
 // Whether the plan lets stock be unable to run, and stock has yet to show that it can.
@@ -180,17 +218,31 @@ static bool go_on_without_stock(Collector *c, Error *err) {
     return plan_amend(a, plan, document, "without stock", err);
 }
 
-// The unlocked arm gets a second try, and so does a trial that was short of memory. Any other
-// failure means that the set-up is wrong.
-static bool after_failure(Arena *a, const Schedule *s, const Observed *failed, bool may_discard, Error *err) {
-    Describe *describe = s->collector->describe;
-    if (!discard(s, format(a, "the %s trial %s", failed->arm->name, describe(a, failed->failure)), err))
+// How often the arm has failed in this round, since this process began.
+static int fresh_failures(const Schedule *s, const Judgement *j, const Arm *arm) {
+    int failures = 0;
+    EACH (trial, j->trials)
+        failures += trial->failure && trial->arm == arm && trial->process->round == s->round &&
+                    trial->process->started >= s->began;
+    return failures;
+}
+
+// A failed trial is tried once more, in any arm. After a second failure without the shim, the set-up is
+// wrong. One under the shim is the judge's business, so the run is sealed.
+static bool after_failure(Arena *a, const Schedule *s, const Judgement *j, const Observed *failed,
+                          Error *err) {
+    Collector *c = s->collector;
+    Observed cause;
+    if (!discard(s, format(a, "the %s trial %s", failed->arm->name, c->describe(a, failed->failure)), err))
         return false;
-    bool again = failed->conditions.memory_trouble
-                     ? may_discard
-                     : failed->arm->role == UNLOCKED ||
-                           (failed->arm->role == STOCK && stock_may_be_unable(a, s->collector->record));
-    return again || !s->has_run || explain_failure(a, s->collector, failed, err);
+    if (fresh_failures(s, j, failed->arm) < 2)
+        return true;
+    if (failed->arm->role == STOCK && stock_may_be_unable(a, c->record) && stock_cannot_run(j))
+        return true;
+    if (failed->arm->role != UNLOCKED)
+        return ask_for_cause(a, c, failed, &cause, err) && benchmark_failed(a, c->describe, &cause, err);
+    c->rounds_are_over = !repeated_shim_failure(j);
+    return true;
 }
 
 // The stock arm's work, outside the rounds, tells a broken shim from a broken set-up.
@@ -224,10 +276,11 @@ static void finish_round(Arena *a, Schedule *s, const Judgement *j, const RoundS
     // Stock and unlocked run in both orders within the first two rounds.
     if (s->round == 1 && rounds > MIN_PROCESSES && !c->record->plan.full_stock && is_stock_slow(j))
         c->record->stock_rounds = MIN_PROCESSES;
-    if (state->disturbed && s->has_run)
-        inform("warning: round %d is kept, though %s. This run can't certify now, so later rounds will not "
+    if (state->disturbed && s->has_run && !s->has_warned)
+        inform("warning: round %d is kept, though %s. The speeds will be rough, so later rounds will not "
                "wait for calm or be repeated",
                s->round, c->describe(a, conditions_trouble(&state->disturbed->conditions)));
+    s->has_warned |= state->disturbed && s->has_run;
     c->cannot_certify |= state->disturbed != NULL;
     double share = record_size_share(&c->size);
     if (s->round == 1 && s->has_run && share * rounds > 1 && share > 0.1)
@@ -241,19 +294,21 @@ static void finish_round(Arena *a, Schedule *s, const Judgement *j, const RoundS
 static bool advance(Arena *a, Schedule *s, Error *err) {
     Collector *c = s->collector;
     const Plan *plan = &c->record->plan;
-    Judgement j = judge_round(a, c->record, s->round);
+    Judgement j = judge_round(a, s);
     RoundState state = round_state(&j, s->round);
     bool may_discard = !c->cannot_certify && state.disturbed_attempts < plan->limits.retries;
-    bool whole = state.kept == record_trials_in_round(c->record, s->round);
+    bool whole = state.kept == record_trials_in_round(c->record, s->round, s->apart);
     const Observed *repeated = repeated_shim_failure(&j);
 
     if (state.failed)
-        return after_failure(a, s, state.failed, may_discard, err);
+        return after_failure(a, s, &j, state.failed, err);
     if (s->has_run && plan_role(plan, STOCK) && stock_may_be_unable(a, c->record) && stock_cannot_run(&j))
         return go_on_without_stock(c, err);
     if (repeated) {
-        s->round = plan->rounds + 1;
-        return run_control(a, c, repeated->process->group, err);
+        Observed cause;
+        c->rounds_are_over = true;
+        return ask_for_cause(a, c, repeated, &cause, err) &&
+               (lacked_memory(&cause) || run_control(a, c, repeated->process->group, err));
     }
     if (state.disturbed && may_discard)
         return discard(s, c->describe(a, conditions_trouble(&state.disturbed->conditions)), err);
@@ -265,7 +320,7 @@ static bool advance(Arena *a, Schedule *s, Error *err) {
         inform("warning: a bundle can hold no more, so the rounds that are done are sealed. Make the "
                "benchmark quieter or the run shorter");
     if (!whole || shim_is_broken(&j))
-        s->round = plan->rounds + 1;
+        c->rounds_are_over = true;
     else
         finish_round(a, s, &j, &state);
     return true;
@@ -313,18 +368,24 @@ static bool collect_twins(Collector *c, Error *err) {
     return true;
 }
 
-bool collect_rounds(Collector *c, Error *err) {
-    if (engine_of(&c->record->plan)->is_untimed)
+bool collect_rounds(Collector *c, RoundsPart part, Error *err) {
+    const Plan *plan = &c->record->plan;
+    if (engine_of(plan)->is_untimed || (part != GUESTS_ROUNDS && !c->record->host_apart))
         return true;
-    if (!warm_up(c, err))
+    if (part == GUESTS_ROUNDS && !warm_up(c, err))
         return false;
-    if (!collect_twins(c, err))
+    if (part == (c->record->host_apart ? HOSTS_EARLY_ROUNDS : GUESTS_ROUNDS) && !collect_twins(c, err))
         return false;
     const Machine *host = record_host(c->record);
-    c->cannot_certify = host && host->priority <= THROTTLED_PRIORITY;
-    Schedule schedule = {.collector = c, .round = 1};
+    c->cannot_certify |= host && host->priority <= THROTTLED_PRIORITY;
+    int half = (plan->rounds + 1) / 2;
+    Schedule schedule = {.collector = c,
+                         .began = clock_wall() - c->record->began,
+                         .apart = part != GUESTS_ROUNDS,
+                         .round = part == HOSTS_LATE_ROUNDS ? half + 1 : 1,
+                         .last_round = part == HOSTS_EARLY_ROUNDS ? half : plan->rounds};
     bool ok = true;
-    while (ok && schedule.round <= c->record->plan.rounds) {
+    while (ok && !c->rounds_are_over && schedule.round <= schedule.last_round) {
         Arena a = {0};
         ok = advance(&a, &schedule, err);
         arena_free(&a);

@@ -18,6 +18,7 @@
 #include "prepare/input.h"
 #include "prepare/notes.h"
 #include "prepare/preflight.h"
+#include "prepare/sizing.h"
 #include "prepare/subject.h"
 #include "store/private.h"
 
@@ -246,8 +247,11 @@ static bool collect(Run *run, Collector *c, Error *err) {
            shell_quoted(run->setup.arena, run->out));
     if (broken)
         return true;
-    return collect_scores(c, BEFORE_ROUNDS, err) && collect_rounds(c, err) &&
-           collect_scores(c, AFTER_ROUNDS, err) && collect_odds(c, err) && collect_context(c, err);
+    // Where the host runs apart, this order restarts the VM least often. The guest's files are hashed last.
+    return collect_rounds(c, HOSTS_EARLY_ROUNDS, err) && collect_scores(c, BEFORE_ROUNDS, err) &&
+           collect_rounds(c, GUESTS_ROUNDS, err) && collect_scores(c, AFTER_ROUNDS, err) &&
+           collect_context(c, err) && collect_rounds(c, HOSTS_LATE_ROUNDS, err) && collect_odds(c, err) &&
+           collector_turn_to(c, &run->record.plan.core[UNLOCKED], err);
 }
 
 Collector run_collector(Run *run, Describe *describe) {
@@ -259,6 +263,11 @@ Collector run_collector(Run *run, Describe *describe) {
 
 bool run_measure(Run *run, Describe *describe, Error *err) {
     double began = clock_awake();
+    // An earlier run of the batch may have failed while the VM was stopped.
+    if (!machines_open_all(run->staging.machines, err))
+        return false;
+    if (!run->record.trials.count)
+        run->record.host_apart = sizing_puts_host_apart(&run->setup, run->staging.machines);
     if (!staging_place_all(&run->staging, err) || !context_prepare(&run->record, &run->staging, err))
         return false;
     run->record.copying_seconds += clock_awake() - began;
@@ -270,10 +279,10 @@ bool run_measure(Run *run, Describe *describe, Error *err) {
     bool collected = collect(run, &collector, err);
     progress_end();
     collector_close(&collector);
+    run->record.unread_input |=
+        collected && engine_of(&run->record.plan)->folder_layout && input_is_waiting();
     Error unsaved; // the first error is the one to report
     if (!checkpoint_save(&run->checkpoint, &run->record, collected ? err : &unsaved) || !collected)
-        return false;
-    if (engine_of(&run->record.plan)->folder_layout && !input_refuse_late_data(err))
         return false;
     began = clock_awake();
     if (!staging_hash_again(&run->staging, err))

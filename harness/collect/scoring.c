@@ -68,6 +68,9 @@ static bool save_logits(LogitsJob *job, const Arm *arm, ProcessKind kind, Error 
     const Scorer *scorer = scorer_of(setup->plan);
     RunMachine *machine = machine_named(c->staging->machines, arm->machine);
     Placement *placement = placement_on(c->staging, machine);
+    // A generated model is small, so the host can score it beside the VM.
+    if (!collector_turn_to(c, job->mode->model ? &setup->plan->core[UNLOCKED] : arm, err))
+        return false;
     const char *text = scoring_text(a, scorer), *there = path_join(a, machine->scratch, "logits");
     if (!placement->scoring_text.path &&
         !stage_bytes(setup, machine, base_name(scorer->text), bytes_of(text), &placement->scoring_text, err))
@@ -139,18 +142,53 @@ static bool has_scorers(const Collector *c) {
     return any;
 }
 
-// *vocabulary is NAN until some file has shown it.
-static bool collect_mode(Collector *c, const ScoreMode *mode, double *vocabulary, Error *err) {
+// These point into the record, since the judge knows a mode by its address.
+typedef LIST(const ScoreMode *) Modes;
+
+// Whether paying it would stop or start the VM.
+static bool needs_a_turn(const Collector *c, Owed owed) {
+    const RunMachine *guest = machine_in_role(c->staging->machines, MACHINE_GUEST);
+    return !owed.base && guest &&
+           guest->is_resting != runs_apart(c->record, &c->record->plan.core[owed.role]);
+}
+
+// Sets the job's mode to the first that owes something, or to one whose debt needs no turn of the VM.
+static Owed next_owed(LogitsJob *job, Modes modes) {
+    Owed first = {0};
+    EACH (mode, modes) {
+        Owed owed = owed_for_mode(job->collector->record, *mode);
+        bool is_at_hand = owed.is_due && !needs_a_turn(job->collector, owed);
+        if (is_at_hand || (owed.is_due && !first.is_due)) {
+            job->mode = *mode;
+            first = owed;
+        }
+        if (is_at_hand)
+            break;
+    }
+    return first;
+}
+
+// Settles those modes together. *vocabulary is NAN until some file has shown it.
+static bool collect_modes(Collector *c, Modes modes, double *vocabulary, Error *err) {
     Arena a = {0};
-    LogitsJob job = {.arena = &a, .collector = c, .mode = mode, .vocabulary = vocabulary};
+    LogitsJob job = {.arena = &a, .collector = c, .vocabulary = vocabulary};
     size_t before = c->record->untimed.count;
     bool ok = make_temporary_folder(&a, &job.folder, err);
-    for (Owed owed; ok && !c->is_full && (owed = owed_for_mode(c->record, mode)).is_due;)
+    const ScoreMode *shown = NULL;
+    for (Owed owed; ok && !c->is_full && (owed = next_owed(&job, modes)).is_due;) {
+        if (job.mode != shown && !job.mode->model)
+            show_step(c->record, "output  %s", job.mode->id);
+        shown = job.mode;
         ok = pay(&job, owed, err);
+    }
     arena_free(&a);
     if (!ok)
         c->record->untimed.count = before;
     return ok && checkpoint_save_soon(c->checkpoint, c->record, err);
+}
+
+static bool collect_mode(Collector *c, const ScoreMode *mode, double *vocabulary, Error *err) {
+    return collect_modes(c, (Modes){.at = &mode, .count = 1}, vocabulary, err);
 }
 
 // Every kernel is settled. Of a model's types only those shapes that need it are, up to the first that
@@ -199,15 +237,16 @@ void collect_list_modes(Collector *c) {
 bool collect_scores(Collector *c, ScoringTime time, Error *err) {
     if (!scorer_of(&c->record->plan) || !has_scorers(c))
         return true;
-    ScoreModes modes = c->record->modes;
+    Modes due = {0};
     double vocabulary = NAN;
-    EACH (mode, modes) {
-        if (mode->model || (mode->repeats != NULL) != (time == AFTER_ROUNDS) || c->is_full ||
-            !owed_for_mode(c->record, mode).is_due)
-            continue;
-        show_step(c->record, "output  %s", mode->id);
-        if (!collect_mode(c, mode, &vocabulary, err))
+    EACH (mode, c->record->modes)
+        if (!mode->model && (mode->repeats != NULL) == (time == AFTER_ROUNDS))
+            PUSH(c->staging->setup->arena, due, mode);
+    // One at a time takes the least disk. Together, they take the fewest restarts of the VM.
+    if (c->record->host_apart && !collect_modes(c, due, &vocabulary, err))
+        return false;
+    EACH (mode, due)
+        if (owed_for_mode(c->record, *mode).is_due && !collect_mode(c, *mode, &vocabulary, err))
             return false;
-    }
     return time == BEFORE_ROUNDS || collect_grid(c, err);
 }

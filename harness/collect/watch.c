@@ -96,7 +96,14 @@ static const double timed_interval = 5, untimed_interval = 0.05;
 // Between two readings of the wait for calm: at first just enough to measure load, and later at leisure.
 static const double short_pause = 0.25, long_pause = 2;
 
-static bool log_reading(TrialWatch *watch, size_t index, Phase phase, Error *err) {
+static bool is_whole(const RunMachine *machine, const char *condensed) {
+    Reading reading = reading_unknown(machine->name);
+    machine->os->read(condensed, &reading);
+    return machine->os != &os_macos || reading_is_whole(&reading);
+}
+
+// With `may_retake`, this fails and logs nothing if one of the machine's tools gave no answer.
+static bool log_reading(TrialWatch *watch, size_t index, Phase phase, bool may_retake, Error *err) {
     Sampler *sampler = watch->samplers[index];
     const RunMachine *machine = sampler->machine;
     Arena a = {0};
@@ -107,11 +114,16 @@ static bool log_reading(TrialWatch *watch, size_t index, Phase phase, Error *err
         own_pid = (int)getpid();
     const char *condensed =
         ok && machine->os->condense ? machine->os->condense(&a, text, own_pid, &sampler->usage) : text;
+    if (ok && phase != PHASE_DURING) {
+        bool lacks = !is_whole(machine, condensed);
+        ok = !lacks || !may_retake || sampler->always_lacks;
+        sampler->always_lacks = lacks && ok;
+    }
     // The last reading has the sum of the frequent ones.
     if (ok && !(watch->only_counts_gpu_time && phase == PHASE_DURING))
-        readings_add(&watch->log, machine->name, machine->os->name, phase, clock_wall() - watch->began,
-                     condensed);
-    if (phase == PHASE_AFTER)
+        readings_add(&watch->log, machine->name, machine->os->name, phase,
+                     clock_wall() - watch->record->began, condensed);
+    if (ok && phase == PHASE_AFTER)
         usage_begin_trial(&sampler->usage, NO_TRIAL);
     if (ok && !watch->first_raw[index])
         watch->first_raw[index] = text_copy(watch->log.arena, text);
@@ -124,14 +136,14 @@ bool watch_read(TrialWatch *watch, Phase phase, Error *err) {
         if (!sampler_ask(watch->samplers[i], READ_ALL, err))
             return false;
     for (size_t i = 0; i < watch->count; i++) {
-        if (log_reading(watch, i, phase, err))
+        if (log_reading(watch, i, phase, true, err))
             continue;
-        // A shell that has died gets one fresh start; one that hangs does not.
+        // A reading that failed is taken once more, unless its shell hung.
         if (watch->samplers[i]->child.timed_out)
             return false;
         if (!sampler_ask(watch->samplers[i], READ_ALL, err))
             return false;
-        if (!log_reading(watch, i, phase, err))
+        if (!log_reading(watch, i, phase, false, err))
             return false;
     }
     return true;
@@ -153,15 +165,14 @@ static void age_log(TrialWatch *watch) {
     arena_free(&a);
 }
 
-// The busiest process's name is private, so only this sentence for the terminal has it.
-static const char *with_culprit(Arena *a, const TrialWatch *watch, const Reading *reading,
-                                const Finding *trouble, Describe *describe) {
+const char *watch_name_culprit(Arena *a, const TrialWatch *watch, const Finding *trouble,
+                               Describe *describe) {
     const char *culprit = NULL;
     for (size_t i = 0; i < watch->count; i++) {
         const Sampler *sampler = watch->samplers[i];
-        if (equal(sampler->machine->name, reading->machine) && trouble->reason == CPU_BUSY)
+        if (equal(sampler->machine->name, trouble->texts[0]) && trouble->reason == CPU_BUSY)
             culprit = sampler->usage.busiest_on_cpu;
-        if (equal(sampler->machine->name, reading->machine) && trouble->reason == GPU_BUSY)
+        if (equal(sampler->machine->name, trouble->texts[0]) && trouble->reason == GPU_BUSY)
             culprit = sampler->usage.busiest_on_gpu;
     }
     return culprit ? format(a, "%s (busiest: %s)", describe(a, trouble), culprit) : describe(a, trouble);
@@ -170,31 +181,35 @@ static const char *with_culprit(Arena *a, const TrialWatch *watch, const Reading
 typedef struct {
     const char *words; // NULL when all is calm
     bool transient;    // waiting could end the disturbance
+    bool should_pass;  // it is heat, or the load of a guest that has just booted
     bool is_gpu;
 } Disturbance;
 
 // A disturbance that may pass by itself is reported before one that won't.
-static Disturbance find_disturbance(const TrialWatch *watch, const Limits *limits, Describe *describe) {
+static Disturbance find_disturbance(const TrialWatch *watch, const CalmWait *wait, Describe *describe) {
     Arena a = {0};
     Disturbance disturbance = {0};
     Readings readings = readings_parse(&a, watch->log.data, NULL, NAN);
     EACH (reading, readings) {
         bool transient;
-        const Finding *trouble =
-            reading->phase == PHASE_BEFORE ? why_not_calm(&a, limits, readings, reading, &transient) : NULL;
+        const Finding *trouble = reading->phase == PHASE_BEFORE
+                                     ? why_not_calm(&a, watch->record, readings, reading, &transient)
+                                     : NULL;
         if (trouble && !disturbance.transient)
             disturbance = (Disturbance){
-                .words = text_copy(watch->log.arena, with_culprit(&a, watch, reading, trouble, describe)),
+                .words = text_copy(watch->log.arena, watch_name_culprit(&a, watch, trouble, describe)),
                 .transient = transient,
+                .should_pass =
+                    trouble->reason == THROTTLED || (wait->guest_is_young && reading->role == MACHINE_GUEST),
                 .is_gpu = trouble->reason == GPU_BUSY};
     }
     arena_free(&a);
     return disturbance;
 }
 
-bool watch_wait_for_calm(TrialWatch *watch, const Limits *limits, CalmWait wait, Describe *describe,
-                         const char **trouble, Error *err) {
-    double calm_since = clock_awake(), end = calm_since + wait.longest;
+bool watch_wait_for_calm(TrialWatch *watch, CalmWait wait, Describe *describe, const char **trouble,
+                         Error *err) {
+    double calm_since = clock_awake(), hopeful_at = calm_since, end = calm_since + wait.longest;
     if (wait.lasting > 0 && wait.longest > 0)
         inform("  waiting for %s of calm, since load may come in bursts",
                human_duration(watch->log.arena, wait.lasting));
@@ -207,7 +222,7 @@ bool watch_wait_for_calm(TrialWatch *watch, const Limits *limits, CalmWait wait,
             return false;
         if (!watch_read(watch, PHASE_BEFORE, err))
             return false;
-        Disturbance disturbance = find_disturbance(watch, limits, describe);
+        Disturbance disturbance = find_disturbance(watch, &wait, describe);
         *trouble = disturbance.words;
         // However short the wait, it takes several samples to know a busy GPU from an odd counter.
         bool needs_samples = disturbance.is_gpu && samples < GPU_SAMPLES;
@@ -216,10 +231,13 @@ bool watch_wait_for_calm(TrialWatch *watch, const Limits *limits, CalmWait wait,
             wait.lasting = fmax(wait.lasting, wait.lasting_after_disturbance);
         }
         bool is_calm = !disturbance.transient && clock_awake() >= calm_since + wait.lasting;
-        if (is_calm || (clock_awake() >= end && !needs_samples))
+        hopeful_at = !disturbance.transient || disturbance.should_pass ? clock_awake() : hopeful_at;
+        if (is_calm || (clock_awake() >= fmin(end, hopeful_at + wait.patience) && !needs_samples))
             return true;
         if (samples == GPU_SAMPLES && disturbance.transient)
-            inform("  waiting up to %s for calm: %s", human_duration(watch->log.arena, wait.longest),
+            inform("  waiting up to %s for calm: %s",
+                   human_duration(watch->log.arena,
+                                  disturbance.should_pass ? wait.longest : fmin(wait.longest, wait.patience)),
                    disturbance.words);
         age_log(watch);
     }
@@ -247,7 +265,7 @@ void watch_process(TrialWatch *watch, Supervised *process) {
             next = clock_awake() + reading_interval;
         for (size_t i = 0; i < watch->count; i++) {
             if (sampler_ready(watch->samplers[i]))
-                log_reading(watch, i, PHASE_DURING, &ignored);
+                log_reading(watch, i, PHASE_DURING, false, &ignored);
             if (due && !watch->samplers[i]->asked)
                 sampler_ask(watch->samplers[i], watch->only_counts_gpu_time ? READ_BRIEFLY : READ_ALL,
                             &ignored);
@@ -258,5 +276,5 @@ void watch_process(TrialWatch *watch, Supervised *process) {
     // The reading under way may be the only one that saw the process.
     for (size_t i = 0; watch->only_counts_gpu_time && i < watch->count; i++)
         if (watch->samplers[i]->asked)
-            log_reading(watch, i, PHASE_DURING, &ignored);
+            log_reading(watch, i, PHASE_DURING, false, &ignored);
 }

@@ -10,7 +10,8 @@ typedef struct {
     const RunMachine *machine;
     Arena arena;
     Child child;
-    bool asked; // a reading is under way, or waits to be taken
+    bool asked;        // a reading is under way, or waits to be taken
+    bool always_lacks; // a part of its readings, even when they are taken again
     Usage usage;
 } Sampler;
 
@@ -20,12 +21,12 @@ void sampler_close(Sampler *sampler);
 
 enum { MAX_WATCHED = 3 }; // the guest, the host, and an extra arm's own machine
 
-// Set the fields down to `began`, which are borrowed, and the log's arena.
+// Set the fields down to `record`, which are borrowed, and the log's arena.
 typedef struct {
     Sampler *samplers[MAX_WATCHED];
     size_t count;
     const RunMachine *running; // the trial's own machine
-    double began;              // of the run
+    const Record *record;
     bool only_counts_gpu_time; // so the host's counter is read often, and nothing else
     int supervisor;            // the trial's process there, once it is known
     Buffer log;
@@ -37,14 +38,19 @@ bool watch_read(TrialWatch *watch, Phase phase, Error *err);
 // In seconds.
 typedef struct {
     double longest;
+    double patience;                  // with a disturbance that never lets up, and has no reason to
+    bool guest_is_young;              // so its own load should pass
     double lasting;                   // how long the calm must have lasted
     double lasting_after_disturbance; // the same, once this wait has seen a disturbance
 } CalmWait;
 
+// The trouble in words, with the name of the busiest program. That name is private, so it is only for the
+// terminal.
+const char *watch_name_culprit(Arena *a, const TrialWatch *watch, const Finding *trouble, Describe *describe);
 // Waits for calm. The log keeps the wait's last few readings, and the very last is the trial's
 // "before". *trouble gets what was still wrong then, or NULL.
-bool watch_wait_for_calm(TrialWatch *watch, const Limits *limits, CalmWait wait, Describe *describe,
-                         const char **trouble, Error *err);
+bool watch_wait_for_calm(TrialWatch *watch, CalmWait wait, Describe *describe, const char **trouble,
+                         Error *err);
 // Reads now and then until the process ends, and counts its GPU time. Readings are never waited for here, so
 // that a slow one can't stall the benchmark's pipes or its clock.
 void watch_process(TrialWatch *watch, Supervised *process);

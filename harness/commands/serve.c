@@ -24,14 +24,16 @@ static bool check_servable(Arena *a, const Options *options, Error *err) {
                     "%s measured no GGUF model, so there is nothing to serve. To run a program of yours "
                     "under the shim, use `metalproof exec`",
                     path);
-    bool is_fit = j->verdict == CERTIFIED || j->verdict == REHEARSAL;
+    bool is_fit = j->works == WORKS_YES || j->verdict == REHEARSAL;
+    const char *why = describe(a, either(j->why_unsure, j->cause));
     if (!is_fit && !options->force)
-        return FAIL(err, STATUS_EVIDENCE,
-                    "%s is %s, not certified: %s.\nNext: %s\nTo serve it anyway, add --force", path,
-                    verdict_names[j->verdict], describe(a, j->cause), next_step(j, path, false));
+        return FAIL(
+            err, STATUS_EVIDENCE,
+            "%s is %s, and does not show that the shim works: %s.\nNext: %s\nTo serve it anyway, add --force",
+            path, verdict_names[j->verdict], why, next_step(j, path, false));
     if (!is_fit)
-        inform("warning: %s is %s, not certified: %s", path, verdict_names[j->verdict],
-               describe(a, j->cause));
+        inform("warning: %s is %s, and does not show that the shim works: %s", path,
+               verdict_names[j->verdict], why);
     if (j->plan->rehearsal)
         inform("This is a rehearsal. Nothing that it serves is certified.");
     if (options->command.count || options->request.overrides.env.count)

@@ -4,6 +4,9 @@
 // A figure's baseline is its first ten sound nights since the accepted one. It does not slide, or it
 // would follow a slow decay down; a night that fell never joins it; and three improved nights in a
 // row replace it, so that a gain is defended too.
+//
+// A night with rough speeds is compared with a clean baseline, and teaches it nothing. Until a figure has had
+// a clean night, its rough nights are its baseline.
 #include "compare/baseline.h"
 
 #include "base/arena.h"
@@ -88,11 +91,14 @@ static const double young_limit = 0.06;
 static const double anchor_margin = 0.10;
 // No machine has a bad night as large as this by itself.
 static const double largest_dip = 0.25;
+// Measured speeds are rounded, so one that has halved may come out a hair above a half.
+static const double halved = 0.5005;
 
 typedef struct {
     const Figure *first;
     Numbers baseline, better; // each night's score
     Comparison *better_nights[NIGHTS_TO_RAISE];
+    bool is_rough; // so are all the nights that it has learnt from
     double anchor;
     double fall;     // on the night that raised the alarm, as a log; 0 while there is no alarm
     Comparison *dip; // the night that it was last measured, if it dipped then
@@ -109,6 +115,7 @@ typedef struct {
     Tracks tracks;
     Tracks earlier; // from before the accepted night, for their scatter
     LIST(Comparison *) members;
+    int rough_nights; // in a row, against a clean baseline
 } Series;
 
 static bool raises_alarm(const Figure *figure) {
@@ -184,12 +191,46 @@ static bool has_changed(Arena *a, const Series *series, const Summary *night) {
     return series->last && environment_changes(a, series->last->environment, night->environment).count;
 }
 
+// Whether the night is too rough for that figure's baseline to learn from.
+static bool is_beneath(const Summary *night, const Track *track) {
+    return night->speeds == SPEEDS_ROUGH && !track->is_rough;
+}
+
+// The figure that fell furthest, or NULL.
+static const Change *largest_fall(const Comparison *c) {
+    const Change *largest = NULL;
+    EACH (change, c->changes)
+        if (change->decides && change->outcome == REGRESSED &&
+            (!largest || change->ratio.value < largest->ratio.value))
+            largest = change;
+    return largest;
+}
+
+// A busy machine can explain a fall, unless the speed has halved.
+static void allow_for_roughness(Arena *a, Series *series, const Summary *night, Comparison *c) {
+    const Change *fall = largest_fall(c);
+    bool has_turned = false;
+    EACH (track, series->tracks)
+        has_turned |= is_beneath(night, track);
+    series->rough_nights = has_turned ? series->rough_nights + 1 : 0;
+    if (has_turned) {
+        c->turned_rough =
+            FINDING(a, TURNED_ROUGH, .numbers = {series->rough_nights}, .cause = night->why_rough);
+        PUSH(a, c->notes, c->turned_rough);
+    }
+    if (night->speeds == SPEEDS_ROUGH && fall && fall->ratio.value > halved) {
+        c->outcome = INCONCLUSIVE;
+        c->reason = FINDING(a, FELL_ON_ROUGH_NIGHT, .texts = {fall->arm, fall->workload},
+                            .numbers = {100 * (1 - fall->ratio.value)}, .cause = night->why_rough);
+    }
+}
+
 // Whether tonight's falls may be only the machine's bad night.
 static bool is_dip(Arena *a, const Series *series, const Summary *night, const Comparison *c) {
     if (has_changed(a, series, night))
         return false;
     EACH (track, series->tracks)
-        if (raises_alarm(track->first) && (track->dip || track->fall > 0))
+        if (raises_alarm(track->first) && (track->dip || track->fall > 0 || is_beneath(night, track)))
             return false;
     EACH (change, c->changes)
         if (change->decides && change->outcome == REGRESSED &&
@@ -263,7 +304,7 @@ static bool absorb(Arena *a, Track *track, double score, Outcome outcome, Compar
 }
 
 static void learn_figures(Arena *a, Series *series, const Summary *night, Comparison *c) {
-    bool joined = false, changed = has_changed(a, series, night);
+    bool joined = false, starts_again = false, changed = has_changed(a, series, night);
     const Change *change = c->changes.at;
     EACH (track, series->tracks)
         if (track->dip && c->outcome == REGRESSED)
@@ -272,10 +313,20 @@ static void learn_figures(Arena *a, Series *series, const Summary *night, Compar
         Track *track = track_of(series->tracks, figure);
         Outcome outcome = track && change ? (change++)->outcome : UNCHANGED;
         double score = night_score(a, figure);
+        if (track && is_beneath(night, track))
+            continue;
+        // The first clean night that has not fallen starts the figure's baseline again.
+        if (track && track->is_rough && night->speeds != SPEEDS_ROUGH && c->outcome != REGRESSED &&
+            c->outcome != DIPPED) {
+            *track = (Track){.first = figure, .anchor = score};
+            outcome = UNCHANGED;
+            starts_again |= raises_alarm(figure);
+        }
         if (!track) {
             const Track *earlier = track_of(series->earlier, figure);
             PUSH(a, series->tracks,
                  (Track){.first = figure,
+                         .is_rough = night->speeds == SPEEDS_ROUGH,
                          .anchor = score,
                          .scatter.steps = earlier ? earlier->scatter.steps : (Numbers){0}});
             track = &LAST(series->tracks);
@@ -284,7 +335,7 @@ static void learn_figures(Arena *a, Series *series, const Summary *night, Compar
         joined |= absorb(a, track, score, outcome, c) && raises_alarm(figure);
     }
     bool fell = c->outcome == REGRESSED || c->outcome == DIPPED;
-    c->is_anchor = !series->last_good;
+    c->is_anchor = !series->last_good || starts_again;
     if (c->is_anchor)
         series->anchor = night;
     if (!fell)
@@ -351,6 +402,8 @@ Comparison *compare_history(Arena *a, Summaries nights, double margin) {
         }
         if (is_usable(night) && !(orphaned && night->baseline_lost))
             learn_figures(a, series, night, c);
+        if (is_usable(night))
+            allow_for_roughness(a, series, night, c);
         settle_status(a, c, night,
                       either(judge_proofs(a, series, night, c), unmeasured_fall(a, series, night)));
     }

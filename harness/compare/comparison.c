@@ -56,7 +56,7 @@ void conclude(Arena *a, Comparison *c, const Summary *now) {
     if (now->failure) {
         c->outcome = NOT_RUN;
         c->reason = FINDING(a, NIGHT_FAILED, .texts = {now->failure});
-    } else if (!is_usable(now)) {
+    } else if (!is_usable(now) || (now->noisy && c->kind != AGAINST_HISTORY)) {
         c->outcome = now->damage || now->verdict == REJECTED ? NOT_JUDGED : INCONCLUSIVE;
         c->reason = now->damage ? FINDING(a, QUOTED, .texts = {now->damage}) : now->cause;
         overrule_figures(c, INCONCLUSIVE);
@@ -64,8 +64,16 @@ void conclude(Arena *a, Comparison *c, const Summary *now) {
     c->status = statuses[c->outcome];
 }
 
+void set_figures_aside(Comparison *c, const Finding *reason) {
+    c->outcome = INCONCLUSIVE;
+    c->status = statuses[INCONCLUSIVE];
+    c->reason = reason;
+    overrule_figures(c, INCONCLUSIVE);
+}
+
 void settle_status(Arena *a, Comparison *c, const Summary *now, const Finding *doubt) {
-    c->can_be_accepted = can_be_accepted(now) && (doubt || c->outcome == REGRESSED);
+    c->can_be_accepted =
+        can_be_accepted(now) && (doubt || c->outcome == REGRESSED || has_outcome(c, REGRESSED));
     if (c->outcome == NOT_JUDGED && now->is_rejected_for_kernels) {
         c->outcome = doubt ? NOT_JUDGED : UNCHANGED;
         c->reason = either(doubt, FINDING(a, ONLY_ACCEPTED_FAULTS));
@@ -74,7 +82,7 @@ void settle_status(Arena *a, Comparison *c, const Summary *now, const Finding *d
     if (is_judged && now->strict && now->verdict != CERTIFIED) {
         c->outcome = UNCERTIFIED;
         c->reason = FINDING(a, NOT_CERTIFIED, .cause = now->cause);
-    } else if (doubt && c->outcome == REGRESSED) {
+    } else if (doubt && is_judged && has_outcome(c, REGRESSED)) {
         PUSH(a, c->notes, FINDING(a, ALSO_IN_DOUBT, .cause = doubt));
     } else if (doubt && statuses[c->outcome] == STATUS_OK) {
         c->outcome = INCONCLUSIVE;
@@ -86,7 +94,9 @@ void settle_status(Arena *a, Comparison *c, const Summary *now, const Finding *d
 Comparison status_alone(Arena *a, const Summary *run) {
     Comparison c = {.kind = AGAINST_HISTORY, .outcome = NO_BASELINE, .reason = FINDING(a, FIRST_NIGHT)};
     conclude(a, &c, run);
-    settle_status(a, &c, run, proofs_alarm(a, run->proofs, (Proofs){0}, (Proofs){0}));
+    settle_status(
+        a, &c, run,
+        either(run->noisy ? run->cause : NULL, proofs_alarm(a, run->proofs, (Proofs){0}, (Proofs){0})));
     return c;
 }
 
@@ -122,7 +132,7 @@ Comparison compare_runs(Arena *a, const Summary *now, const Summary *before, dou
                     .against = before->name,
                     .changed = environment_changes(a, before->environment, now->environment),
                     .reason = why_not_comparable(a, before, now)};
-    if (!c.reason && !is_usable(before))
+    if (!c.reason && (!is_usable(before) || before->noisy))
         c.reason = FINDING(a, before->verdict == REJECTED ? BASELINE_REJECTED : BASELINE_NOISY,
                            .cause = before->cause);
     if (c.reason) {

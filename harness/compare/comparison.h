@@ -44,15 +44,16 @@ typedef struct {
     Differences changed;   // in the environment
     Findings notes;
     LIST(Change) changes;
-    bool in_baseline;     // the night is part of its series' present baseline
-    bool is_anchor;       // and is the first or the accepted one
-    bool proved_check;    // the first since then to pass one of the checks
-    bool shows_result;    // a command's usual result, or how it has changed
-    bool can_be_accepted; // it is bad, and --accept would clear that
-    bool raised_baseline; // one of the faster nights that raised the baseline, or could still raise it
-    bool raised_alarm;    // or dipped just before the night that did
-    double smallest_fall; // that the series can see in every figure, as a share; 0 with no baseline
-    size_t series;        // a number for the night's series; NO_SERIES for a damaged night
+    bool in_baseline;            // the night is part of its series' present baseline
+    bool is_anchor;              // and is the first or the accepted one
+    bool proved_check;           // the first since then to pass one of the checks
+    bool shows_result;           // a command's usual result, or how it has changed
+    bool can_be_accepted;        // it is bad, and --accept would clear that
+    bool raised_baseline;        // one of the faster nights that raised the baseline, or could still raise it
+    bool raised_alarm;           // or dipped just before the night that did
+    const Finding *turned_rough; // the night is rough, and its baseline is clean; or NULL
+    double smallest_fall;        // that the series can see in every figure, as a share; 0 with no baseline
+    size_t series;               // a number for the night's series; NO_SERIES for a damaged night
     const struct Incident *incident; // as of this night, if this night is in an incident or ends one
     bool recovered;                  // this night ends the incident
 } Comparison;
@@ -60,6 +61,8 @@ typedef struct {
 Comparison compare_runs(Arena *a, const Summary *now, const Summary *before, double margin);
 // Sets the outcome, status and reason from the changes and from the run's own verdict.
 void conclude(Arena *a, Comparison *c, const Summary *now);
+// Makes the comparison inconclusive, whatever its figures say.
+void set_figures_aside(Comparison *c, const Finding *reason);
 // The one status of a run or a night, which every output shows. `c` comes with what the figures say against
 // any history, and `doubt` is what else makes it bad, or NULL.
 void settle_status(Arena *a, Comparison *c, const Summary *now, const Finding *doubt);

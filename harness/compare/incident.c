@@ -104,7 +104,8 @@ static bool could_be_cause(Differences changed, const Difference *difference, La
 }
 
 bool step_is_mishap(const Step *step) {
-    return step->night->failure || (step->outcome == INCONCLUSIVE && step->night->noisy);
+    return step->night->failure ||
+           (step->reason && step->reason->reason == FELL_ON_ROUGH_NIGHT && step->night->noisy);
 }
 
 const Step *incident_main_step(const Incident *incident) {
@@ -204,7 +205,7 @@ static void replay_night(const Replay *r, Timeline *line, size_t index) {
 
     bool is_bad = c->status != STATUS_OK;
     bool is_step = is_bad && (c->outcome == REGRESSED ? add_fall : add_breakage)(r, line, index);
-    if (is_usable(night))
+    if (is_usable(night) && !c->turned_rough)
         PUSH(a, line->sound, index);
     if (!line->incident.steps.count)
         return;

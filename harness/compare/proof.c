@@ -29,8 +29,10 @@ Proofs proofs_of(Arena *a, const Judgement *j) {
     EACH (kernel, j->kernels)
         EACH (result, kernel->cells)
             PUSH(a, proofs, proof_of_kernel(a, result));
+    // The doubts of the other checks only make the speeds rough.
     EACH (result, j->checks)
-        PUSH(a, proofs, proof_of_check(a, j, result));
+        if (!result->check->guards_speed)
+            PUSH(a, proofs, proof_of_check(a, j, result));
     return proofs;
 }
 

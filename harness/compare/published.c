@@ -149,5 +149,7 @@ Comparison compare_published(Arena *a, const Judgement *j) {
     if (table)
         list_differences(a, j, table, &c);
     conclude(a, &c, &now);
+    if (j->speeds == SPEEDS_ROUGH && (c.outcome == REPRODUCED || c.outcome == DIFFERENT))
+        set_figures_aside(&c, FINDING(a, SPEEDS_ARE_ROUGH, .cause = j->why_rough));
     return c;
 }

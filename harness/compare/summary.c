@@ -230,7 +230,10 @@ Summary summarize(Arena *a, const Judgement *j, const char *name) {
                  .is_untimed = engine_of(j->plan)->is_untimed,
                  .is_servable = engine_of(j->plan)->has_gguf_model && !j->record->imported,
                  .context = j->filled_context,
+                 .works = j->works,
+                 .speeds = j->speeds,
                  .cause = finding_copy(a, j->cause),
+                 .why_rough = finding_copy(a, j->why_rough),
                  .noisy = j->noise,
                  .rehearsal = j->plan->rehearsal,
                  .plan = text_copy(a, j->plan->name),
@@ -280,7 +283,7 @@ const Figure *summary_figure(const Summary *summary, const char *workload, const
 }
 
 bool is_usable(const Summary *summary) {
-    return !summary->damage && !summary->failure && summary->verdict != REJECTED && !summary->noisy;
+    return !summary->damage && !summary->failure && summary->verdict != REJECTED;
 }
 
 bool can_be_accepted(const Summary *summary) {

@@ -58,7 +58,9 @@ typedef struct {
     int format;
     Asked asked;
     Verdict verdict;
-    const Finding *cause;
+    Works works;
+    Speeds speeds;
+    const Finding *cause, *why_rough;
     Proofs proofs;
     KernelCounts kernels;
     bool is_rejected_for_kernels;        // and for nothing else
@@ -98,7 +100,7 @@ Differences environment_changes(Arena *a, Facts before, Facts now);
 double night_order(const Record *record);
 // Such as "b10167", or "b10400, unpinned"; NULL if there is no build. It belongs to the judgement's arena.
 const char *build_label(const Judgement *j);
-// Fit to be, or to join, a baseline.
+// Measured, and not rejected, so that its figures can be compared. Its speeds may be rough.
 bool is_usable(const Summary *summary);
 // Fit to be made the baseline by the user, who may know of a bad kernel.
 bool can_be_accepted(const Summary *summary);

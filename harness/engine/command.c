@@ -292,8 +292,6 @@ static void read_output(Arena *a, const Plan *plan, const Printed *printed, Outp
             read_pattern(a, text, figure->pattern, &row.samples);
         else
             PUSH(a, row.samples, printed->seconds * (equal(figure->unit, "ms") ? 1000 : 1));
-        output->log_is_cut |=
-            !output->problem && figure->from == FROM_STDERR && row.samples.count < (size_t)printed->samples;
         if (!row.samples.count)
             output_problem(a, output, "%s has 0 samples: nothing on %s matches %s", figure->name,
                            source_names[figure->from], or_else(figure->json, figure->pattern));

@@ -142,6 +142,8 @@ const Engine engine_mlx = {
     .read_plan = read_plan,
     .put_defaults = put_defaults,
     .samples_cover_work = true,
+    // MLX picks its kernels by the name of the GPU's architecture, and this is a guest's.
+    .without_tensor_path = "MLX_METAL_GPU_ARCH=air64_v27",
     .build_spec = build_spec,
     .command = command,
     .planned = planned,

@@ -58,7 +58,6 @@ typedef struct {
     const char *chip, *model, *build; // NULL where the engine does not say
     const char *model_label;
     int build_number;  // 0 where the engine does not say
-    bool log_is_cut;   // the problem is only that stderr lacks a figure
     bool inconsistent; // the output was understood, but its own figures disagree
     Results results;   // where the plan compares those
     LIST(Leftover) leftovers;

@@ -89,7 +89,7 @@ static const char *find_successor(const Run *run) {
     Strings paths = note_successors(a, run->setup.cache, run->setup.request->recalled);
     for (size_t i = 0; i < paths.count && i < MOST_OPENED; i++) {
         Bundle *later = NEW(a, Bundle, 1);
-        if (!bundle_open(a, paths.at[i], later, &(Error){0}) || later->judgement.verdict != CERTIFIED)
+        if (!bundle_open(a, paths.at[i], later, &(Error){0}) || later->judgement.works != WORKS_YES)
             continue;
         const Json *note = note_find(a, run->setup.cache, *contents_find(&later->contents, SUMS_NAME));
         if (note && !changes_since(&later->record, note, run, &(bool){false}).count)

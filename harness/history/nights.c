@@ -188,8 +188,7 @@ bool history_accept(Arena *a, const char *folder, Summaries nights, const char *
                     folder, name);
     if (!can_be_accepted(chosen))
         return FAIL(err, STATUS_EVIDENCE,
-                    "%s can't be a baseline: %s. Give --accept a night that was measured and is not rejected "
-                    "or noisy",
+                    "%s can't be a baseline: %s. Give --accept a night that was measured and is not rejected",
                     name, or_else(or_else(chosen->damage, chosen->failure), describe(a, chosen->cause)));
 
     // Going back to an earlier night takes back the later acceptances of its series.

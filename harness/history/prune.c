@@ -16,6 +16,12 @@ static bool prune(Arena *a, const char *folder, const char *name, Error *err) {
     return true;
 }
 
+typedef enum { UNUSABLE, TOO_ROUGH, FIT_FOR_BASELINE } Worth;
+
+static Worth worth(const Summary *night, const Comparison *c) {
+    return !is_usable(night) ? UNUSABLE : c->turned_rough ? TOO_ROUGH : FIT_FOR_BASELINE;
+}
+
 static bool is_needed(Summaries nights, const Comparison *comparisons, size_t index, int keep) {
     const Summary *night = &nights.at[index];
     const Comparison *c = &comparisons[index];
@@ -26,9 +32,9 @@ static bool is_needed(Summaries nights, const Comparison *comparisons, size_t in
         if (comparisons[k].series != c->series)
             continue;
         last = &comparisons[k];
-        // A run of unsound nights must not push the sound ones out.
-        newer += is_usable(&nights.at[k]) || !is_usable(night);
-        alarm = is_usable(&nights.at[k]) ? has_outcome(&comparisons[k], REGRESSED) : alarm;
+        // A run of failed or rough nights must not push the better ones out.
+        newer += worth(&nights.at[k], last) >= worth(night, c);
+        alarm = worth(&nights.at[k], last) == FIT_FOR_BASELINE ? has_outcome(last, REGRESSED) : alarm;
     }
     // An incident keeps the nights that explain it, for as long as it lasts.
     bool explains = last->incident && !last->recovered && incident_rests_on(last->incident, night);

@@ -2,18 +2,23 @@
 #include "engine/engine.h"
 #include "engine/logs.h"
 #include "judge/checks.h"
+#include "judge/correct_context.h"
 
-#include <signal.h>
 #include <string.h>
 
-// Short memory, sleep, a signal from outside, or a log that was not all written when the program ended well.
-static bool is_accident(const Observed *seen) {
-    const Process *process = seen->process;
-    int signal = process->exit - STATUS_SIGNAL;
-    // macOS and Linux give these three the same numbers.
-    return signal == SIGHUP || signal == SIGINT || signal == SIGTERM || lacked_memory(seen) ||
-           process_slept(process, &seen->conditions) ||
-           (seen->failure->reason == PROCESS_NO_RESULT && seen->output.log_is_cut);
+// Only what metalproof saw for itself excuses a failure: the host's sleep, or an arm's first lost connection.
+// Our own signal needs no excuse, since a process that we stop for it is never recorded.
+static bool is_excused(const Judgement *j, const Observed *seen) {
+    if (process_slept(seen->process, &seen->conditions))
+        return true;
+    bool is_first = seen->failure->reason == PROCESS_CUT_OFF;
+    Runs all = all_processes(j);
+    EACH (other, all)
+        is_first = is_first && !((*other)->process->stopped == CONNECTION_LOST && *other != seen &&
+                                 equal((*other)->arm->name, seen->arm->name) &&
+                                 !process_slept((*other)->process, &(*other)->conditions) &&
+                                 !((*other)->process->started > seen->process->started));
+    return is_first;
 }
 
 // The line that surely names the cause, less words with digits, such as addresses. A mere error is left out,
@@ -54,12 +59,23 @@ static bool is_beyond_the_build(const Judgement *j, const Observed *seen) {
            !plan_role(j->plan, HOST);
 }
 
+// A default context is tried in order to learn whether it fits, so one that does not is an answer.
+static bool is_the_shims_alone(const Judgement *j, const Observed *seen) {
+    return seen->failure && seen->arm->role == UNLOCKED && !is_excused(j, seen) &&
+           !context_did_not_fit(j, seen) && !is_beyond_the_build(j, seen) && !failed_elsewhere_too(j, seen);
+}
+
 // A process that failed is run again. What it proves here is that its failure is no fault of the shim's.
 void prove_ending(const Judgement *j, const Observed *seen, CheckResult *c) {
     if (seen->failure && seen->process->kind == KIND_TRIAL && is_kept_trial(seen))
         FAILS(c, TRIAL_FAILED, .who = seen->who, .cause = seen->failure);
-    else if (seen->failure && seen->arm->role == UNLOCKED && !is_accident(seen) &&
-             !is_beyond_the_build(j, seen) && !failed_elsewhere_too(j, seen))
+    else if (is_the_shims_alone(j, seen) && lacked_memory(seen))
+        DOUBTS(c, SHORT_OF_MEMORY_UNDER_SHIM, .who = seen->who,
+               .cause = seen->failure->reason == PROCESS_OUT_OF_MEMORY
+                            ? seen->failure
+                            : with_memory_needed(j->arena, j->record, seen->arm, SEEMS_SHORT_OF_MEMORY,
+                                                 seen->failure));
+    else if (is_the_shims_alone(j, seen))
         DOUBTS(c, FAILED_ONCE_UNDER_SHIM, .who = seen->who, .cause = seen->failure);
     PASSES(c, FACT_PROVEN);
 }

@@ -18,8 +18,13 @@ static void run(Judgement *j, CheckResult *c) {
     EACH (trial, j->trials)
         if (is_kept_trial(trial) && trial->conditions.memory_gap)
             DOUBTS(c, IN_TRIAL, .who = trial->who, .cause = trial->conditions.memory_gap);
+    const Finding *remark = NULL;
+    EACH (trial, j->trials)
+        remark = either(remark, is_kept_trial(trial) ? trial->conditions.memory_remark : NULL);
+    if (remark)
+        PUSH(j->arena, j->notes, remark);
     if (kept)
-        PASSES(c, NONE_IN_TRIALS, .texts = {"memory pressure or swapping"}, .numbers = {kept});
+        PASSES(c, NONE_IN_TRIALS, .texts = {"shortage of memory"}, .numbers = {kept});
 }
 
 const Check check_memory = {.id = "memory",

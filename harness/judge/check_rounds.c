@@ -5,9 +5,10 @@
 static void check_discard(Judgement *j, CheckResult *c, const Observed *first) {
     int round = first->process->round;
     size_t trials = 0;
-    bool grounds = false;
+    bool grounds = false, apart = runs_apart(j->record, first->arm);
     EACH (trial, j->trials) {
-        if (trial->process->round != round || trial->process->attempt != first->process->attempt)
+        if (trial->process->round != round || trial->process->attempt != first->process->attempt ||
+            runs_apart(j->record, trial->arm) != apart)
             continue;
         if (trial < first && trial->process->discarded)
             return;
@@ -16,7 +17,7 @@ static void check_discard(Judgement *j, CheckResult *c, const Observed *first) {
         grounds |= trial->failure || conditions_trouble(&trial->conditions);
         trials++;
     }
-    if (!grounds && trials >= record_trials_in_round(j->record, round))
+    if (!grounds && trials >= record_trials_in_round(j->record, round, apart))
         FAILS(c, DISCARDED_WITHOUT_CAUSE, .numbers = {round});
     NOTES(j, ROUND_DISCARDED, .texts = {first->process->discarded}, .numbers = {round});
 }
@@ -70,6 +71,8 @@ static void run(Judgement *j, CheckResult *c) {
                .numbers = {pairing.rounds, MIN_PROCESSES - pairing.rounds});
     else if (pairing.stock_first == 0 || pairing.stock_first == pairing.rounds)
         DOUBTS(c, ONE_ORDER_ONLY);
+    if (j->record->host_apart)
+        NOTES(j, HOST_RAN_APART);
     if (j->record->stock_rounds)
         NOTES(j, STOCK_SHORTENED, .numbers = {j->record->stock_rounds, j->plan->rounds});
     PASSES(c, ROUNDS_INTERLEAVED, .numbers = {pairing.rounds, pairing.stock_first});

@@ -136,6 +136,8 @@ static void run(Judgement *j, CheckResult *c) {
         DOUBTS(c, CHIP_UNNAMED);
     if (j->record->imported && (!j->build || !j->model))
         DOUBTS(c, IMPORT_LACKS, .texts = {"name of their build and model"});
+    if (j->record->unread_input)
+        DOUBTS(c, INPUT_CAME_LATE);
     PASSES(c, ARMS_AGREE);
 }
 

@@ -11,21 +11,30 @@ static const double longest_silence = 20;
 // A guest's CPU time shows in its VM's process. Under this share of it, that VM is some other one.
 static const double least_vm_share = 0.25;
 
-static const Finding *pressure(Arena *a, const Reading *reading) {
-    return reading->pressure > PRESSURE_NORMAL ? FINDING(a, MEMORY_PRESSURE, .texts = {reading->machine})
-                                               : NULL;
+// Pressure slows nothing until macOS acts on it, by compressing pages or swapping them out.
+static bool was_squeezed(const Limits *limits, const Reading *from, const Reading *to) {
+    double compressed =
+        fmax(to->compressed_bytes - from->compressed_bytes, to->compressor_bytes - from->compressor_bytes);
+    return !(compressed <= limits->swap_out_mib * MIB) || to->swapped_out_bytes > from->swapped_out_bytes;
 }
 
-static const Finding *cpu_load(Arena *a, const Limits *limits, const char *machine, double cores) {
-    return cores > limits->other_cpu_cores ? FINDING(a, CPU_BUSY, .texts = {machine}, .numbers = {cores})
-                                           : NULL;
+// The benchmark may use as many cores as the guest has. Other load may take half of the rest, since the rest
+// are often efficiency cores and share the memory bus.
+static const Finding *cpu_load(Arena *a, const Record *record, const char *machine, double cores) {
+    const Machine *own = record_machine(record, machine), *guest = record_guest(record);
+    double spare = own && guest ? fmax(0, own->cores - guest->cores) : 0;
+    return cores > record->plan.limits.other_cpu_cores + spare / 2
+               ? FINDING(a, CPU_BUSY, .texts = {machine}, .numbers = {cores})
+               : NULL;
 }
 
-// Low Power Mode and other VMs: waiting for calm won't end these.
+// Waiting for calm won't end these. Another VM counts by its load, or by being there where its load was not
+// read.
 static const Finding *lasting_hindrance(Arena *a, const Limits *limits, const Reading *reading) {
     if (reading->low_power > 0)
         return FINDING(a, LOW_POWER, .texts = {reading->machine});
-    if (reading->role == MACHINE_HOST && reading->vms > 1 + limits->other_vms)
+    if (reading->role == MACHINE_HOST && reading->vms > 1 + limits->other_vms &&
+        isnan(reading->other_vm_cpu_seconds))
         return FINDING(a, OTHER_VMS, .numbers = {reading->vms});
     return NULL;
 }
@@ -78,24 +87,33 @@ static const Finding *gpu_load(Arena *a, const Limits *limits, Readings readings
                    .numbers = {fmin(100, fmax(before->gpu_percent, wait.clients_percent))});
 }
 
-static const Finding *load_before(Arena *a, const Limits *limits, Readings readings, const Reading *before) {
-    return either(gpu_load(a, limits, readings, before),
-                  cpu_load(a, limits, before->machine, before->other_cpu_cores));
+static const Finding *load_before(Arena *a, const Record *record, Readings readings, const Reading *before) {
+    return either(gpu_load(a, &record->plan.limits, readings, before),
+                  cpu_load(a, record, before->machine, before->other_cpu_cores));
 }
 
-const Finding *why_not_calm(Arena *a, const Limits *limits, Readings readings, const Reading *before,
+const Finding *why_not_calm(Arena *a, const Record *record, Readings readings, const Reading *before,
                             bool *transient) {
+    const Limits *limits = &record->plan.limits;
     const Finding *lasting = lasting_hindrance(a, limits, before);
+    const Reading *first = readings.at;
+    while (!equal(first->machine, before->machine))
+        first++;
+    bool is_short = before->pressure > PRESSURE_NORMAL && was_squeezed(limits, first, before);
     *transient = !lasting;
     return either(either(lasting, heat(a, before)),
-                  either(pressure(a, before), load_before(a, limits, readings, before)));
+                  is_short ? FINDING(a, MEMORY_PRESSURE, .texts = {before->machine})
+                           : load_before(a, record, readings, before));
 }
 
 // One machine through one trial.
 typedef struct {
     Arena *arena;
+    const Record *record;
     const Limits *limits;
     const char *machine;
+    bool had_pressure;
+    bool needs_vm; // the guest was to be running
     const Reading *before, *last;
     double longest_gap; // between two of its readings
     Conditions *found;
@@ -117,14 +135,14 @@ static void watch_readings(Watch *w, Readings readings) {
         w->last = reading->phase == PHASE_AFTER ? reading : w->last;
         w->longest_gap = fmax(w->longest_gap, reading->seconds - previous);
         previous = reading->seconds;
-        keep_first(&c->memory_trouble, pressure(a, reading));
+        w->had_pressure |= reading->pressure > PRESSURE_NORMAL;
         keep_first(&c->quiet_trouble, either(lasting_hindrance(a, w->limits, reading), heat(a, reading)));
         if (reading == w->before)
-            keep_first(&c->quiet_trouble, load_before(a, w->limits, readings, reading));
+            keep_first(&c->quiet_trouble, load_before(a, w->record, readings, reading));
         else if (!isnan(reading->other_cpu_cores))
             PUSH(a, load, reading->other_cpu_cores);
     }
-    keep_first(&c->quiet_trouble, cpu_load(a, w->limits, w->machine, mean(load)));
+    keep_first(&c->quiet_trouble, cpu_load(a, w->record, w->machine, mean(load)));
 }
 
 static void compare_ends(const Watch *w) {
@@ -132,12 +150,16 @@ static void compare_ends(const Watch *w) {
     Conditions *c = w->found;
     const Reading *before = w->before, *last = w->last;
     double swapped = last->swapped_out_bytes - before->swapped_out_bytes;
+    if (w->had_pressure && was_squeezed(w->limits, before, last))
+        keep_first(&c->memory_trouble, FINDING(a, MEMORY_PRESSURE, .texts = {w->machine}));
+    else if (w->had_pressure)
+        keep_first(&c->memory_remark, FINDING(a, HARMLESS_PRESSURE, .texts = {w->machine}));
     if (swapped > w->limits->swap_out_mib * MIB)
         keep_first(&c->memory_trouble, FINDING(a, SWAPPED_OUT, .texts = {w->machine}, .numbers = {swapped}));
     if (!(swapped >= 0) || isnan(before->pressure + last->pressure))
         keep_first(&c->memory_gap, FINDING(a, NOT_READ, .texts = {w->machine, "swap or pressure"}));
     if (fabs(last->woke_at - before->woke_at) > 0) {
-        c->has_slept = true;
+        c->host_slept |= before->role == MACHINE_HOST;
         keep_first(&c->quiet_trouble, FINDING(a, MACHINE_SLEPT, .texts = {w->machine}));
     }
     // A counter gives no figure for a window that is very short, or that it shares with a VM.
@@ -149,7 +171,7 @@ static void compare_ends(const Watch *w) {
               last->low_power))
         keep_first(&c->quiet_gap,
                    FINDING(a, NOT_READ, .texts = {w->machine, "GPU load, heat or power mode"}));
-    if (before->vms < 1 || last->vms < 1)
+    if (w->needs_vm && (before->vms < 1 || last->vms < 1))
         keep_first(&c->quiet_gap, FINDING(a, HOST_RUNS_NO_VM));
 }
 
@@ -163,11 +185,9 @@ static void compare_counters(const Watch *w, double guest_cpu_seconds) {
         keep_first(&c->memory_trouble, FINDING(a, SWAPPED_IN, .texts = {w->machine}, .numbers = {swapped}));
     if (!(swapped >= 0))
         keep_first(&c->memory_gap, FINDING(a, NOT_READ, .texts = {w->machine, "swap or pressure"}));
-    if (w->longest_gap > longest_silence) {
-        c->has_slept = true;
+    if (w->longest_gap > longest_silence)
         keep_first(&c->quiet_trouble,
                    FINDING(a, MACHINE_FROZE, .texts = {w->machine}, .numbers = {w->longest_gap}));
-    }
     if (before->role == MACHINE_HOST && isnan(before->heat + last->heat))
         keep_first(&c->quiet_gap, FINDING(a, NOT_READ, .texts = {w->machine, "thermal pressure"}));
     if (!(last->busy_seconds >= before->busy_seconds))
@@ -196,8 +216,14 @@ Conditions conditions_assess(Arena *a, const Record *record, const Process *tria
     if (arm->role == EXTRA || record->plan.rehearsal)
         return c;
     for (MachineRole role = MACHINE_GUEST; role < MACHINE_OTHER; role++) {
-        Watch watch = {
-            .arena = a, .limits = &record->plan.limits, .machine = machine_role_names[role], .found = &c};
+        Watch watch = {.arena = a,
+                       .record = record,
+                       .limits = &record->plan.limits,
+                       .machine = machine_role_names[role],
+                       .needs_vm = !runs_apart(record, arm),
+                       .found = &c};
+        if (role == MACHINE_GUEST && !watch.needs_vm)
+            continue;
         if (record_machine(record, watch.machine) || arm->runs_on == role)
             assess_machine(watch, readings, arm->runs_on == MACHINE_GUEST ? trial->cpu_seconds : NAN);
         else if (role == MACHINE_HOST)
@@ -215,5 +241,5 @@ const Finding *conditions_trouble(const Conditions *conditions) {
 }
 
 bool process_slept(const Process *process, const Conditions *conditions) {
-    return process->slept_seconds > notable_sleep || conditions->has_slept;
+    return process->slept_seconds > notable_sleep || conditions->host_slept;
 }

@@ -9,7 +9,8 @@
 typedef struct {
     const Finding *memory_trouble, *memory_gap;
     const Finding *quiet_trouble, *quiet_gap;
-    bool has_slept; // or frozen
+    const Finding *memory_remark; // pressure that cost nothing
+    bool host_slept;
 } Conditions;
 
 // The GPU's counter is judged by this many readings at most, after one that primes it.
@@ -17,11 +18,11 @@ enum { GPU_SAMPLES = 6 };
 
 Conditions conditions_assess(Arena *a, const Record *record, const Process *trial, Readings readings);
 const Finding *conditions_trouble(const Conditions *conditions);
-// Whether either machine slept or froze while the process ran.
+// Whether the host, or the machine that metalproof ran on, slept while the process ran.
 bool process_slept(const Process *process, const Conditions *conditions);
 // Why a machine is not calm at `before`, its last reading of the wait; or NULL. *transient says
 // whether waiting could help.
-const Finding *why_not_calm(Arena *a, const Limits *limits, Readings readings, const Reading *before,
+const Finding *why_not_calm(Arena *a, const Record *record, Readings readings, const Reading *before,
                             bool *transient);
 // Whether the GPU's counter stood at 100 through the wait while the GPU did nothing.
 bool gpu_counter_is_stuck(const Limits *limits, Readings readings, const Reading *before);

@@ -197,8 +197,11 @@ static bool is_settled_by_repeat(const Scoring *s) {
         return true; // the first scoring has been doubted, or was not asked for
     scores_owe(s->j, KIND_LOGITS, UNLOCKED, s->mode, 1);
     Tries late = scores_tries(s, KIND_LOGITS, UNLOCKED);
-    if (late.first && s->j->trials.count &&
-        !(late.first > earlier.last && late.first->process->started >= LAST(s->j->trials).process->started))
+    const Process *last_trial = NULL;
+    EACH (trial, s->j->trials)
+        last_trial = runs_apart(s->j->record, trial->arm) ? last_trial : trial->process;
+    if (late.first && last_trial &&
+        !(late.first > earlier.last && late.first->process->started >= last_trial->started))
         DOUBTS(s->c, NOT_SCORED_LATE, .texts = {s->mode->repeats});
     if (!late.first && !find_untimed(s->j, KIND_LOGITS, role_names[UNLOCKED], s->mode->id)) {
         DOUBTS(s->c, NOT_SCORED_LATE, .texts = {s->mode->repeats});

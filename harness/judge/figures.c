@@ -66,7 +66,7 @@ static double median_beside(const Judgement *j, const ArmFigure *arm, const ArmF
     return median(j->arena, samples);
 }
 
-// Paired by round, except in an import, whose files were not made in rounds.
+// Paired by round, except in an import, whose files were not made in rounds, and with a host that ran apart.
 static Estimate ratio(const Judgement *j, const WorkloadFigures *workload, const ArmFigure *arm,
                       const ArmFigure *base, Numbers *differences) {
     if (!base || base == arm)
@@ -74,7 +74,7 @@ static Estimate ratio(const Judgement *j, const WorkloadFigures *workload, const
     const ArmFigure *over = workload->lower_is_better ? base : arm,
                     *under = workload->lower_is_better ? arm : base;
     double value = median_beside(j, over, under) / median_beside(j, under, over);
-    if (j->record->imported)
+    if (j->record->imported || runs_apart(j->record, arm->arm) != runs_apart(j->record, base->arm))
         return estimate_welch(value, over->logs, under->logs);
     for (size_t i = 0; i < over->processes.count; i++)
         for (size_t k = 0; k < under->processes.count; k++)

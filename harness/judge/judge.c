@@ -1,6 +1,7 @@
 #include "judge/judge.h"
 
 #include "engine/engine.h"
+#include "judge/answers.h"
 #include "judge/checks.h"
 #include "judge/figures.h"
 #include "judge/identity.h"
@@ -127,6 +128,7 @@ static void decide(Judgement *j) {
         j->cause = either(why_unproven(j), loosened.count ? loosened.at[0] : NULL);
         j->verdict = j->cause ? PARTIAL : CERTIFIED;
     }
+    give_answers(j, loosened);
 }
 
 Judgement judge(Arena *a, const Record *record) {

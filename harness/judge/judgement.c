@@ -109,15 +109,20 @@ Runs successful_work(const Judgement *j) {
 }
 
 const Observed *repeated_shim_failure(const Judgement *j) {
-    // Failures from when stock was failing too, or memory was short, say nothing about the shim.
+    // Failures from when stock was failing too say nothing about the shim.
     double since = -INFINITY;
-    EACH (seen, j->untimed)
-        if (seen->failure && seen->process->kind == KIND_CONTROL)
-            since = seen->process->started;
+    EACH (seen, j->untimed) {
+        if (!seen->failure || seen->process->kind != KIND_CONTROL)
+            continue;
+        // Unlocked's own control is its work again, with a log that names the cause.
+        if (seen->arm->role == UNLOCKED && lacked_memory(seen))
+            return NULL;
+        since = seen->arm->role == UNLOCKED ? since : seen->process->started;
+    }
     size_t failures = 0;
     EACH (trial, j->trials)
-        if (trial->failure && trial->arm->role == UNLOCKED && !(trial->process->started < since) &&
-            !trial->conditions.memory_trouble && ++failures == 2)
+        if (is_telling_failure(trial) && trial->arm->role == UNLOCKED && !(trial->process->started < since) &&
+            ++failures == 2)
             return trial;
     return NULL;
 }
@@ -126,7 +131,8 @@ const Finding *stock_cannot_run(const Judgement *j) {
     const Finding *failure = NULL;
     int failures = 0;
     EACH (trial, j->trials) {
-        if (trial->arm->role != STOCK || trial->conditions.memory_trouble)
+        if (trial->arm->role != STOCK || trial->conditions.memory_trouble ||
+            trial->process->stopped == CONNECTION_LOST)
             continue;
         if (!trial->failure)
             return NULL;

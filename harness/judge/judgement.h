@@ -7,6 +7,9 @@
 #include "judge/stats.h"
 
 typedef enum { CERTIFIED, PARTIAL, REHEARSAL, REJECTED, VERDICT_COUNT } Verdict;
+// The two answers that a verdict joins: does the shim work here, and can the speeds be trusted?
+typedef enum { WORKS_UNKNOWN, WORKS_YES, WORKS_NO } Works;
+typedef enum { SPEEDS_NONE, SPEEDS_CLEAN, SPEEDS_ROUGH } Speeds;
 
 typedef struct {
     int round;
@@ -119,8 +122,11 @@ typedef struct {
     bool mends;                              // stock's output is wrong, and unlocked's is the host's
     LIST(CheckResult) checks;
     Verdict verdict;
-    const Finding *cause;      // of any verdict but `certified`
-    const Finding *noise;      // why a round that was kept can't be trusted, or NULL
+    const Finding *cause; // of any verdict but `certified`
+    Works works;
+    Speeds speeds;
+    const Finding *why_unsure, *why_rough; // behind WORKS_UNKNOWN and SPEEDS_ROUGH
+    const Finding *noise;                  // why a round that was kept can't be trusted, or NULL
     bool shim_failed;          // the experiment was sound and the shim did not work: a finding, not a mistake
     const Finding *not_needed; // why the guest has no use for the shim, or NULL
     Findings notes;

@@ -4,6 +4,7 @@
 #include "engine/server_odds.h"
 #include "machine/readings.h"
 
+#include <math.h>
 #include <signal.h>
 
 // The line of its log that names the cause, or NULL.
@@ -15,6 +16,8 @@ static const Finding *logged_cause(Arena *a, const Process *process) {
 static const Finding *exit_failure(Arena *a, const Record *record, const Process *process) {
     if (process->stopped == STOPPED_FOR_TIME)
         return FINDING(a, PROCESS_HUNG, .numbers = {record->plan.limits.timeout_seconds});
+    if (process->stopped == CONNECTION_LOST)
+        return FINDING(a, PROCESS_CUT_OFF);
     if (process->stopped == STOPPED_FOR_OUTPUT)
         return FINDING(a, PROCESS_FLOODED, .numbers = {OUTPUT_LIMIT});
     // A program may itself exit 255, which no signal gives.
@@ -34,6 +37,19 @@ static const Finding *logged_failure(Arena *a, const Observed *seen) {
     return NULL;
 }
 
+// Metal lets one process have about two thirds of a small Mac's memory, and the work needs about 1 GiB beside
+// its files. Where that is not even what the machine has, we can only suggest a quarter more.
+const Finding *with_memory_needed(Arena *a, const Record *record, const Arm *arm, Reason reason,
+                                  const Finding *cause) {
+    static const double gib = 0x1p30;
+    const Machine *machine = record_machine(record, arm->machine);
+    double has = machine ? machine->memory_bytes : NAN, files = 0;
+    EACH (pin, record->pins)
+        files += equal(pin->machine, arm->machine) ? pin->size : 0;
+    return FINDING(a, reason, .texts = {arm->machine},
+                   .numbers = {has, gib * ceil(fmax(1.5 * (files + gib), 1.25 * has) / gib)}, .cause = cause);
+}
+
 Observed observe(Arena *a, const Record *record, const Process *process) {
     Observed seen = {
         .process = process,
@@ -51,7 +67,7 @@ Observed observe(Arena *a, const Record *record, const Process *process) {
         seen.capabilities.gpu_error = seen.capabilities.command_buffer_failed;
     seen.failure = either(exit_failure(a, record, process), logged_failure(a, &seen));
     if (seen.failure && seen.capabilities.out_of_memory)
-        seen.failure = FINDING(a, PROCESS_OUT_OF_MEMORY);
+        seen.failure = with_memory_needed(a, record, seen.arm, PROCESS_OUT_OF_MEMORY, NULL);
     if (seen.failure && seen.capabilities.missing_kernel)
         seen.failure = FINDING(a, PROCESS_LACKS_KERNEL, .texts = {seen.capabilities.missing_kernel});
     GpuClaim logged = seen.output.gpu = seen.capabilities.claim;
@@ -86,6 +102,11 @@ bool lacked_memory(const Observed *seen) {
                       (seen->process->exit > 0 && contains(seen->process->err, "signal: killed"));
     return seen->failure &&
            (was_killed || seen->conditions.memory_trouble || seen->failure->reason == PROCESS_OUT_OF_MEMORY);
+}
+
+bool is_telling_failure(const Observed *seen) {
+    return seen->failure && !lacked_memory(seen) && seen->process->stopped != CONNECTION_LOST &&
+           !process_slept(seen->process, &seen->conditions);
 }
 
 bool is_kept_trial(const Observed *trial) {

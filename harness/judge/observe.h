@@ -34,8 +34,13 @@ typedef struct {
 typedef LIST(Observed) Observations;
 
 Observed observe(Arena *a, const Record *record, const Process *process);
+// A finding that says how much memory the arm's machine has, and how much should do.
+const Finding *with_memory_needed(Arena *a, const Record *record, const Arm *arm, Reason reason,
+                                  const Finding *cause);
 // Whether it failed, and short memory may be why.
 bool lacked_memory(const Observed *seen);
+// Whether it failed in a way that can reject the shim: not for want of memory, a connection or a waking host.
+bool is_telling_failure(const Observed *seen);
 // Of one of the three arms that the certificate is about, and not discarded.
 bool is_kept_trial(const Observed *trial);
 // Of those arms and without a failure, even if discarded: a busy machine does not excuse a wrong device.

@@ -37,7 +37,7 @@ void scores_owe(Judgement *j, ProcessKind kind, Role role, const ScoreMode *mode
         role = guest ? role : UNLOCKED;
     }
     EACH (seen, j->untimed) {
-        if (!is_try(seen, kind, role, mode))
+        if (!is_try(seen, kind, role, mode) || seen->process->stopped == CONNECTION_LOST)
             continue;
         const Finding *unproven = first_unproven(seen);
         bool is_cut = unproven && unproven->status == UNKNOWN && finding_class(unproven) == NOT_SHOWN;
@@ -79,7 +79,7 @@ static void report_no_logits(const Scoring *s, ProcessKind kind, Role role) {
     const Observed *tried = find_untimed(s->j, kind, arm, mode);
     if (!tried)
         DOUBTS(s->c, NOT_SCORED, .texts = {arm, mode});
-    else if (tried->failure && role == UNLOCKED && scores_tries(s, KIND_LOGITS, STOCK).first)
+    else if (is_telling_failure(tried) && role == UNLOCKED && scores_tries(s, KIND_LOGITS, STOCK).first)
         FAILS(s->c, SCORING_FAILS_UNDER_SHIM, .blame = BLAME_SHIM, .texts = {mode}, .cause = tried->failure);
     else
         DOUBTS(s->c, SCORING_FAILED, .texts = {arm, mode},

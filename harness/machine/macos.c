@@ -123,6 +123,7 @@ static void read_reading(const char *text, Reading *reading) {
     double page = leading_number(text_after(text, "(page size of "));
     reading->free_bytes = page * pages(text, "Pages free:");
     reading->compressor_bytes = page * pages(text, "Pages occupied by compressor:");
+    reading->compressed_bytes = page * pages(text, "Compressions:");
     reading->swapped_in_bytes = page * pages(text, "Swapins:");
     reading->swapped_out_bytes = page * pages(text, "Swapouts:");
     reading->swap_used_bytes = 1048576 * leading_number(text_after(text, " used = "));
@@ -131,7 +132,9 @@ static void read_reading(const char *text, Reading *reading) {
     reading->pressure = labelled(text, "kern.memorystatus_vm_pressure_level:");
     reading->woke_at = labelled(text, "kern.waketime: { sec =");
     reading->busy_seconds = labelled(text, "all cpu seconds:");
-    reading->other_cpu_seconds = labelled(text, "other cpu seconds:");
+    reading->other_vm_cpu_seconds = labelled(text, "other vm cpu seconds:");
+    reading->other_cpu_seconds =
+        labelled(text, "other cpu seconds:") + fmax(0, reading->other_vm_cpu_seconds);
     reading->vm_cpu_seconds = labelled(text, "vm cpu seconds:");
     reading->gpu_seconds = labelled(text, "gpu seconds:");
     reading->trial_gpu_seconds = labelled(text, "trial gpu seconds:");

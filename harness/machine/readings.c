@@ -26,6 +26,11 @@ Reading reading_unknown(const char *machine) {
     return reading;
 }
 
+bool reading_is_whole(const Reading *r) {
+    double of_host = r->role == MACHINE_HOST ? r->gpu_percent + r->heat + r->low_power + r->vms : 0;
+    return !isnan(r->swapped_in_bytes + r->swapped_out_bytes + r->pressure + r->busy_seconds + of_host);
+}
+
 const char *section(Arena *a, const char *text, const char *name) {
     const char *heading = format(a, "\n-- %s\n", name);
     const char *start =

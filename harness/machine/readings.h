@@ -21,21 +21,23 @@ typedef struct {
     // Every field from here on is a double, and starts unknown.
     double seconds; // since the run began
     double free_bytes, free_percent, swap_used_bytes, compressor_bytes;
-    double swapped_in_bytes, swapped_out_bytes; // since boot
-    double pressure;                            // 1 normal, 2 warning, 4 critical
-    double cpu_cores;                           // all load
-    double other_cpu_cores;                     // load that is neither ours nor a VM's
+    double swapped_in_bytes, swapped_out_bytes, compressed_bytes; // since boot
+    double pressure;                                              // 1 normal, 2 warning, 4 critical
+    double cpu_cores;                                             // all load
+    double other_cpu_cores;                                       // load that is neither ours nor our guest's
     double vms;
     double gpu_percent, gpu_drawing_percent, gpu_memory_bytes;
     double heat, throttled, on_battery, low_power;
     // Since the trial began: its GPU time, the readings taken, and those that found the trial on the GPU.
     double trial_gpu_seconds, trial_readings, trial_readings_on_gpu;
     // These only mean something as differences.
-    double busy_seconds, other_cpu_seconds, vm_cpu_seconds, gpu_seconds, woke_at;
+    double busy_seconds, other_cpu_seconds, vm_cpu_seconds, other_vm_cpu_seconds, gpu_seconds, woke_at;
 } Reading;
 typedef LIST(Reading) Readings;
 
 Reading reading_unknown(const char *machine);
+// Whether it has all that a Mac in its role should give.
+bool reading_is_whole(const Reading *reading);
 
 void readings_add(Buffer *log, const char *machine, const char *os_name, Phase phase, double seconds,
                   const char *condensed);

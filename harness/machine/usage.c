@@ -80,15 +80,24 @@ static bool descends_from(Tasks tasks, const Task *task, double first, double se
     return false;
 }
 
+// Nothing says which VM is the guest. While the guest works, we take it to be the busiest. At other times it
+// should be idle, so beside other VMs all of them count.
+static double used_by_other_vms(const Usage *usage, double vms, double used, double busiest) {
+    if (usage->guest_is_stopped)
+        return used;
+    return vms < 2 || usage->trial == TRIAL_IN_GUEST ? used - busiest : used;
+}
+
 static void count_cpu(Usage *usage, Tasks tasks, double own_pid, double script_pid, Buffer *out) {
-    double most = 0, vms = 0;
+    double most = 0, vms = 0, by_vms = 0, by_busiest_vm = 0;
     usage->busiest_on_cpu = NULL;
     EACH (task, tasks) {
         double used = used_since(usage->cpu, task);
         usage->all_seconds += used;
         if (equal(task->name, vm_process)) {
             vms++;
-            usage->vm_seconds += used;
+            by_vms += used;
+            by_busiest_vm = fmax(by_busiest_vm, used);
         } else if (used > 0 && !among(task->name, helpers) &&
                    !descends_from(tasks, task, own_pid, script_pid)) {
             usage->other_seconds += used;
@@ -96,12 +105,16 @@ static void count_cpu(Usage *usage, Tasks tasks, double own_pid, double script_p
             most = fmax(most, used);
         }
     }
+    double by_other_vms = used_by_other_vms(usage, vms, by_vms, by_busiest_vm);
+    usage->vm_seconds += by_vms;
+    usage->other_vm_seconds += by_other_vms;
+    usage->busiest_on_cpu = by_other_vms > most ? "another VM, such as Docker's" : usage->busiest_on_cpu;
     if (tasks.count)
-        buffer_addf(
-            out,
-            "-- ps, summed\nall cpu seconds: %.2f\nother cpu seconds: %.2f\nvm cpu seconds: %.2f\nvirtual "
-            "machines: %.0f\n",
-            usage->all_seconds, usage->other_seconds, usage->vm_seconds, vms);
+        buffer_addf(out,
+                    "-- ps, summed\nall cpu seconds: %.2f\nother cpu seconds: %.2f\nvm cpu seconds: %.2f\n"
+                    "other vm cpu seconds: %.2f\nvirtual machines: %.0f\n",
+                    usage->all_seconds, usage->other_seconds, usage->vm_seconds, usage->other_vm_seconds,
+                    vms);
 }
 
 static void count_gpu(Usage *usage, Tasks clients, Buffer *out) {

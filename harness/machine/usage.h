@@ -20,6 +20,8 @@ typedef struct {
     Arena arena;
     Tasks cpu, gpu;
     double all_seconds, other_seconds, vm_seconds, gpu_seconds;
+    double other_vm_seconds;
+    bool guest_is_stopped; // so every VM is someone else's. The owner sets this
     TrialPlace trial;
     double trial_gpu_seconds;
     int trial_readings, trial_readings_on_gpu;

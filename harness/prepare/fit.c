@@ -105,8 +105,20 @@ static bool fit_samples(const Setup *setup, const Machines *machines, Error *err
     return plan_amend(setup->arena, plan, document, "for this chip", err);
 }
 
+// With no host, the replies are compared with stock's. So stock must be sent every request that unlocked is.
+static bool fit_reference(const Setup *setup, Error *err) {
+    Plan *plan = setup->plan;
+    int samples = plan->core[UNLOCKED].samples;
+    if (plan_role(plan, HOST) || !engine_of(plan)->samples_differ || plan->core[STOCK].samples >= samples)
+        return true;
+    Json *document = json_copy(setup->arena, plan->source);
+    put_number(document, "samples", samples);
+    return plan_amend(setup->arena, plan, document, "with no host", err);
+}
+
 bool fit_plan(const Setup *setup, const Machines *machines, Error *err) {
-    if (!fit_threads(setup, machines, err) || !fit_samples(setup, machines, err))
+    if (!fit_threads(setup, machines, err) || !fit_samples(setup, machines, err) ||
+        !fit_reference(setup, err))
         return false;
     return fit_profile(setup, machines, err);
 }

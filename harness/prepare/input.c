@@ -11,29 +11,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// The bytes that wait in stdin, if that is a pipe.
-static int waiting_in_pipe(void) {
+bool input_is_waiting(void) {
     enum { PATIENCE_MS = 200 };
     struct stat info;
     int waiting = 0;
+    char keys[64] = "";
     if (fstat(STDIN_FILENO, &info) != 0 || !(S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode)))
-        return 0;
+        return false;
     poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, PATIENCE_MS);
-    return ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 ? waiting : 0;
-}
-
-bool input_refuse_late_data(Error *err) {
-    char keys[256] = "";
-    int waiting = waiting_in_pipe();
-    bool is_blank =
-        !waiting || (waiting < (int)sizeof keys && read(STDIN_FILENO, keys, (size_t)waiting) > 0 &&
-                     (int)strspn(keys, " \t\r\n") == waiting);
-    return is_blank ||
-           FAIL(err, STATUS_INPUT,
-                "data came down the pipe on stdin during the run, and no trial got it. If it was meant for "
-                "the "
-                "command, save it, add <FILE after the command, and start a new run. If it was not, resume "
-                "this run, which only needs to be sealed");
+    if (ioctl(STDIN_FILENO, FIONREAD, &waiting) != 0 || !waiting)
+        return false;
+    return waiting >= (int)sizeof keys || read(STDIN_FILENO, keys, (size_t)waiting) < 0 ||
+           (int)strspn(keys, " \t\r\n") != waiting;
 }
 
 // Our own stdin is left unread.
@@ -52,7 +41,7 @@ static bool copy_stdin(const char *path, Error *err) {
 bool input_take(Setup *setup, Json *document, Error *err) {
     Arena *a = setup->arena;
     struct stat info;
-    if (waiting_in_pipe())
+    if (input_is_waiting())
         return FAIL(
             err, STATUS_INPUT,
             "stdin is a pipe with data in it, and a pipe can't be read again for each trial. Save the "

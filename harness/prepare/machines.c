@@ -121,15 +121,19 @@ static const char *labelled(Arena *a, const Reply *reply, const char *label) {
     return rest_of_line(a, after_label(reply->out, label));
 }
 
+static bool connect_to(const Machines *machines, RunMachine *machine, Error *err) {
+    TargetOptions options = {.cache = machines->cache,
+                             .ssh_config = machines->request->ssh_config,
+                             .use_password = machine->role == MACHINE_GUEST};
+    return target_open(&machine->target, &options, err);
+}
+
 bool machine_open(Machines *machines, RunMachine *machine, Error *err) {
     Arena *a = machines->arena;
     const Cache *cache = machines->cache;
     if (machine->open)
-        return true;
-    TargetOptions options = {.cache = cache,
-                             .ssh_config = machines->request->ssh_config,
-                             .use_password = machine->role == MACHINE_GUEST};
-    if (!target_open(&machine->target, &options, err)) {
+        return machine_wake(machines, machine, err);
+    if (!connect_to(machines, machine, err)) {
         if (machine->target.vm.absent && machine->role == MACHINE_GUEST)
             error_append(err, "\nTo make the VM and go on: %s",
                          machines_creating_command(machines, &machine->target.vm));
@@ -175,7 +179,7 @@ bool machines_open_here(Machines *machines, RunMachine **here, Error *err) {
 void machines_keep_awake(Machines *machines) {
     EACH (entry, machines->all) {
         RunMachine *machine = *entry;
-        if (machine->os != &os_macos || machine->caffeinate.pid)
+        if (machine->os != &os_macos || machine->caffeinate.pid || machine->is_resting)
             continue;
         Command command = target_command(machines->arena, &machine->target, script, STRINGS("awake"));
         command.input_pipe = true;
@@ -197,14 +201,41 @@ bool machines_open_all(Machines *machines, Error *err) {
     return true;
 }
 
+static void let_sleep(RunMachine *machine) {
+    child_close_input(&machine->caffeinate);
+    child_wait(&machine->caffeinate, 1);
+    child_kill(&machine->caffeinate);
+    machine->caffeinate = (Child){0};
+}
+
+void machine_rest(RunMachine *machine) {
+    let_sleep(machine);
+    target_close(&machine->target);
+    machine->is_resting = true;
+}
+
+bool machine_wake(Machines *machines, RunMachine *machine, Error *err) {
+    Arena *a = machines->arena;
+    if (!machine->is_resting)
+        return true;
+    const char *before = machine_system(a, &machine->description);
+    if (!connect_to(machines, machine, err) || !read_description(a, machine, err))
+        return false;
+    machine->is_resting = false;
+    machines_keep_awake(machines);
+    const char *now = machine_system(a, &machine->description);
+    return equal(before, now) ||
+           FAIL(err, STATUS_SYSTEM, "%s went from %s to %s when it restarted. Start a new run",
+                machine->target.spec, or_else(before, "an unknown system"),
+                or_else(now, "an unknown system"));
+}
+
 void machines_close(Machines *machines) {
     if (machines->here)
         PUSH(machines->arena, machines->all, machines->here);
     EACH (entry, machines->all) {
         RunMachine *machine = *entry;
-        child_close_input(&machine->caffeinate);
-        child_wait(&machine->caffeinate, 1);
-        child_kill(&machine->caffeinate);
+        let_sleep(machine);
         if (machine->scratch)
             target_tidy(&machine->target, script,
                         STRINGS("clean", machine->scratch, trial_root(machines->arena, machine)));

@@ -12,7 +12,8 @@ typedef struct {
     MachineRole role;
     Target target;
     bool open;
-    const Os *os; // NULL until it is open, or a dry run has assumed one
+    bool is_resting; // it is open, but we have let go of its VM for a while
+    const Os *os;    // NULL until it is open, or a dry run has assumed one
 
     Machine description;
     const char *raw_description;
@@ -62,6 +63,10 @@ void machines_keep_awake(Machines *machines);
 // Also keeps them awake. A failure is remembered, since it may have taken minutes.
 bool machines_open_all(Machines *machines, Error *err);
 void machines_close(Machines *machines);
+// Lets go of an open machine's VM, which stops it unless someone else uses it. What is staged there stays.
+void machine_rest(RunMachine *machine);
+// Starts it again. Does nothing for a machine that is not resting.
+bool machine_wake(Machines *machines, RunMachine *machine, Error *err);
 
 // Runs a step of machine.sh.
 bool machine_step(Arena *a, const Target *target, Strings args, Reply *reply, Error *err);

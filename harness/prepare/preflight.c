@@ -84,14 +84,12 @@ static void inspect_machine(Preflight *p, const Plan *plan, const RunMachine *ma
 
 // Skips a machine that is not open.
 static void inspect_machines(Preflight *p, const Setup *setup, const Machines *machines) {
-    const RunMachine *guest = machine_in_role(machines, MACHINE_GUEST),
-                     *host = machine_in_role(machines, MACHINE_HOST);
+    const RunMachine *guest = machine_in_role(machines, MACHINE_GUEST);
     EACH (machine, machines->all)
         if ((*machine)->open)
             inspect_machine(p, setup->plan, *machine, guest);
-    Machine unknown = machine_unknown("host");
-    if (guest && guest->open && guest->os == &os_macos && !setup->plan->rehearsal)
-        sizing_inspect(p, setup, guest, host ? &host->description : &unknown);
+    if (!setup->plan->rehearsal)
+        sizing_inspect(p, setup, machines);
 }
 
 // The flags of a code signature that keep dyld from inserting a library.

@@ -1,5 +1,7 @@
 #include "prepare/sizing.h"
 
+#include "engine/engine.h"
+#include "engine/plan_reading.h"
 #include "remote/vm_create.h"
 
 #include <math.h>
@@ -22,15 +24,16 @@ static const int images_macos = 26;
 typedef struct {
     double model;
     double least;       // that holds the model
-    double most;        // that leaves the host room; NAN if the host is unknown
+    double most;        // that leaves the host room for itself; NAN if the host is unknown
+    double most_beside; // that also leaves it room for the host arm's copy of the model
     double comfortable; // for a host that is in use, but never under `least`
     double enough;
     bool published_fits;
 } Sizes;
 
-double sizing_of_models(const Setup *setup) {
+static double size_of_plan(const Setup *setup, const Plan *plan) {
     double size = 0;
-    Pairs wanted = plan_models(setup->arena, setup->plan);
+    Pairs wanted = plan_models(setup->arena, plan);
     EACH (entry, wanted) {
         const ModelPin *pin;
         Error unknown;
@@ -40,23 +43,48 @@ double sizing_of_models(const Setup *setup) {
     return size;
 }
 
+double sizing_of_models(const Setup *setup) {
+    return size_of_plan(setup, setup->plan);
+}
+
+// NAN if the host's memory is unknown.
+static double guest_within(double room) {
+    return room < least_guest ? least_guest : floor(room);
+}
+
 static Sizes sizes_for(const Setup *setup, const Machine *host) {
     const Published *table = &setup->plan->published;
+    double memory = host->memory_bytes / GIB;
     Sizes s = {.model = sizing_of_models(setup) / GIB};
     s.least = fmax(least_guest, ceil(s.model + least_spare));
-    // The guest keeps its memory while the host arm loads a copy of its own.
-    s.most = floor(host->memory_bytes / GIB - least_host - (plan_role(setup->plan, HOST) ? s.model : 0));
-    s.most = s.most < least_guest ? least_guest : s.most;
-    s.comfortable =
-        isnan(s.most) ? INFINITY : fmax(s.least, fmin(s.most, floor(host->memory_bytes / GIB - ample_host)));
+    s.most = guest_within(memory - least_host);
+    s.most_beside = guest_within(memory - least_host - (plan_role(setup->plan, HOST) ? s.model : 0));
+    s.comfortable = isnan(s.most) ? INFINITY : fmax(s.least, fmin(s.most_beside, floor(memory - ample_host)));
+    // Such a model takes the whole Mac in any case, and a guest that is too tight gives no answer at all.
+    if (s.least > s.most_beside)
+        s.comfortable = fmax(s.least, fmin(s.most, ceil(s.model + ample_spare)));
     s.enough = fmin(s.comfortable, fmax(ceil(s.model + ample_spare), setup->plan->model ? 0 : usual_guest));
     s.published_fits = table->guest_memory_gib <= s.comfortable && !(table->guest_cores > host->cores);
     return s;
 }
 
 static const char *too_large_words(Arena *a, const Machine *host, const Sizes *s) {
-    return format(a, "the host's %s can't hold a guest for a model of %s beside its own work",
-                  human_size(a, host->memory_bytes), human_size(a, s->model * GIB));
+    return format(
+        a, "a model of %s needs a guest of %.0f GiB, which this Mac's %s can't hold beside its own work",
+        human_size(a, s->model * GIB), s->least, human_size(a, host->memory_bytes));
+}
+
+static const char *what_would_fit(const Setup *setup, const Sizes *s) {
+    Arena *a = setup->arena;
+    Strings names = split(a, BUILTIN_PLANS, ' '), fitting = {0};
+    EACH (name, names) {
+        Plan plan;
+        if (plan_load(a, *name, &plan, &(Error){0}) && plan.published.source &&
+            size_of_plan(setup, &plan) / GIB + least_spare <= s->most)
+            PUSH(a, fitting, *name);
+    }
+    return format(a, "choose a model of at most %.0f GiB. These built-in plans fit: %s",
+                  s->most - least_spare, join(a, fitting, ", "));
 }
 
 bool sizing_create_guest(const Setup *setup, Machines *machines, Error *err) {
@@ -76,8 +104,8 @@ bool sizing_create_guest(const Setup *setup, Machines *machines, Error *err) {
                     "Mac, or make a VM of its own version and add --build b10359",
                     images_macos, host->os_version);
     if (s.least > s.most)
-        return FAIL(err, STATUS_SYSTEM, "no VM was made, since %s. Choose a smaller model, such as tinyllama",
-                    too_large_words(a, host, &s));
+        return FAIL(err, STATUS_SYSTEM, "no VM was made, since %s; %s", too_large_words(a, host, &s),
+                    what_would_fit(setup, &s));
     VmSize size = {.cores = fmax(fmin(4, host->cores), fmin(usual_cores, host->cores - 2)), .gib = s.enough};
     if (s.published_fits)
         size = (VmSize){.cores = table->guest_cores > 0 ? table->guest_cores : size.cores,
@@ -92,11 +120,33 @@ static const char *resize_advice(Arena *a, const RunMachine *guest, VmSize size)
     return vm->manager ? format(a, "%s: %s", words, vm_resize_command(a, vm, size)) : words;
 }
 
+static bool is_too_large_to_share(const Setup *setup, const RunMachine *guest, const Sizes *s) {
+    return plan_role(setup->plan, HOST) && setup->plan->model && !engine_of(setup->plan)->is_untimed &&
+           !setup->plan->rehearsal && guest->description.memory_bytes / GIB > s->most_beside;
+}
+
+bool sizing_puts_host_apart(const Setup *setup, const Machines *machines) {
+    const RunMachine *guest = machine_in_role(machines, MACHINE_GUEST),
+                     *host = machine_in_role(machines, MACHINE_HOST);
+    if (!guest || !host || !host->target.local)
+        return false;
+    Sizes s = sizes_for(setup, &host->description);
+    return is_too_large_to_share(setup, guest, &s) && vm_is_ours_alone(setup->arena, &guest->target.vm);
+}
+
 // One piece of advice, so that none contradicts another.
-void sizing_inspect(Preflight *p, const Setup *setup, const RunMachine *guest, const Machine *host) {
+void sizing_inspect(Preflight *p, const Setup *setup, const Machines *machines) {
     Arena *a = p->arena;
+    const RunMachine *guest = machine_in_role(machines, MACHINE_GUEST),
+                     *known = machine_in_role(machines, MACHINE_HOST);
+    Machine unknown = machine_unknown("host");
+    const Machine *host = known ? &known->description : &unknown;
     const Published *table = &setup->plan->published;
     Sizes s = sizes_for(setup, host);
+    if (guest && !guest->open && s.least > s.most)
+        advise(p, BLOCKER, "guest size", what_would_fit(setup, &s), "%s", too_large_words(a, host, &s));
+    if (!guest || !guest->open || guest->os != &os_macos)
+        return;
     double cores = guest->description.cores, gib = guest->description.memory_bytes / GIB;
     const char *size = or_else(machine_size(a, &guest->description), "?");
     const char *as_published = resize_advice(a, guest, (VmSize){table->guest_cores, table->guest_memory_gib});
@@ -104,11 +154,17 @@ void sizing_inspect(Preflight *p, const Setup *setup, const RunMachine *guest, c
     bool too_small = gib < s.model + least_spare;
 
     if (s.least > s.most)
-        advise(p, too_small ? BLOCKER : WARNING, "guest size", "choose a smaller model, such as tinyllama",
-               "%s", too_large_words(a, host, &s));
+        advise(p, too_small ? BLOCKER : WARNING, "guest size", what_would_fit(setup, &s), "%s",
+               too_large_words(a, host, &s));
     else if (too_small)
         advise(p, BLOCKER, "guest size", s.published_fits ? as_published : enough,
                "a model of %s does not fit the guest (%s)", human_size(a, s.model * GIB), size);
+    else if (s.least > s.most_beside && !sizing_puts_host_apart(setup, machines))
+        advise(p, WARNING, "guest size",
+               "stop the VM and name it as one of" VM_SPELLINGS
+               ". metalproof then starts it, and stops it for the host's work",
+               "this Mac can't hold the model in the guest and on the host at once, and the VM is not "
+               "metalproof's to stop");
     else if (s.published_fits && (cores < table->guest_cores || gib < table->guest_memory_gib))
         advise(p, WARNING, "guest size", as_published,
                "the guest (%s) can certify, but is smaller than the published one", size);

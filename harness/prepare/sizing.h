@@ -9,7 +9,10 @@
 double sizing_of_models(const Setup *setup);
 // Makes the guest's VM, sized for this Mac and this plan, if there is none of its name.
 bool sizing_create_guest(const Setup *setup, Machines *machines, Error *err);
-// The host's size may be unknown.
-void sizing_inspect(Preflight *p, const Setup *setup, const RunMachine *guest, const Machine *host);
+// Whether the host can't hold its own copy of the model beside the guest, and the VM is ours to stop
+// meanwhile.
+bool sizing_puts_host_apart(const Setup *setup, const Machines *machines);
+// Of a guest that is open, or of the one that --create would make.
+void sizing_inspect(Preflight *p, const Setup *setup, const Machines *machines);
 // What to do when the host was short of memory.
 const char *sizing_relieve_host(const Setup *setup, const Machines *machines);

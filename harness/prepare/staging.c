@@ -90,6 +90,9 @@ bool staging_obtain_models(Staging *staging, Error *err) {
                                     err))
             return false;
     }
+    if (engine_of(setup->plan)->has_gguf_model && wanted.count &&
+        !gguf_check_generates(setup->arena, models->path, err))
+        return false;
     staging->models = models;
     return true;
 }

@@ -24,7 +24,8 @@ static const char *const usual_build = "b10359";
 // The pin is named after `label`.
 static bool pin_model_file(Setup *setup, const char *path, const char *label, const char **name, Error *err) {
     ModelPin pin = {0};
-    if (!model_pin(setup->arena, setup->cache, path, &pin, err))
+    if (!gguf_check_generates(setup->arena, path, err) ||
+        !model_pin(setup->arena, setup->cache, path, &pin, err))
         return false;
     set_pair(setup->arena, &setup->given, "model", absolute(setup->arena, path));
     *name = setup_add_new_pin(setup, &pin, label);

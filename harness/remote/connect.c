@@ -7,9 +7,10 @@
 
 #include <math.h>
 
-// How long each kind of failure may last. A new VM's sshd answers before its account is ready. A VM that
-// boots has no route for a moment, while an app that lacks the Local Network permission never gets one.
-enum { BOOT_SECONDS = 300, FIRST_LOGIN_SECONDS = 45, NO_ROUTE_SECONDS = 20 };
+// How long each kind of failure may last. A new VM's sshd answers before its account is ready. An app that lacks
+// the Local Network permission never gets a route. But a VM that has run before is listed at its old address
+// while it boots, and has no route for that long.
+enum { BOOT_SECONDS = 300, FIRST_LOGIN_SECONDS = 45, NO_ROUTE_SECONDS = 20, OLD_ADDRESS_SECONDS = 120 };
 
 static bool try_address(Target *target, const TargetOptions *options, const VmState *state,
                         SshFailure *failure, Error *err) {
@@ -45,7 +46,8 @@ static bool wait_for_ssh(Target *target, TargetOptions options, VmState state, c
     Vm *vm = &target->vm;
     bool is_first_boot = log && !is_file(vm_note(target->arena, options.cache, vm, "known_hosts"));
     const double patience[] = {[SSH_NO_ANSWER] = BOOT_SECONDS,
-                               [SSH_NO_ROUTE] = NO_ROUTE_SECONDS,
+                               [SSH_NO_ROUTE] =
+                                   log && !is_first_boot ? OLD_ADDRESS_SECONDS : NO_ROUTE_SECONDS,
                                [SSH_LOGIN_REFUSED] = is_first_boot ? FIRST_LOGIN_SECONDS : 0};
     double end = clock_awake() + (options.cache->read_only ? 0 : BOOT_SECONDS), since = 0;
     SshFailure failure = SSH_WILL_NOT_WORK;
@@ -83,7 +85,7 @@ bool target_open(Target *target, const TargetOptions *options, Error *err) {
     if (target->local)
         return true;
     if (options->use_password)
-        target->password = environment("METALPROOF_SSH_PASSWORD");
+        target->password = or_else(target->password, environment("METALPROOF_SSH_PASSWORD"));
     if (options->use_password && !target->password)
         target->usual_password = vm_known_password(target->arena, options->cache, &target->vm);
     if (target->vm.manager)

@@ -37,11 +37,25 @@ bool lease_take(Arena *a, const char *stem, Lease *lease, bool *has_others, Erro
     return true;
 }
 
+static void close_gate(const Lease *lease) {
+    while (flock(lease->gate, LOCK_EX) != 0 && errno == EINTR)
+        continue;
+}
+
+bool lease_is_sole(const Lease *lease) {
+    if (!lease->is_held)
+        return false;
+    close_gate(lease);
+    bool is_sole = is_alone(lease);
+    flock(lease->use, LOCK_SH);
+    lease_open_gate(lease);
+    return is_sole;
+}
+
 bool lease_end(Lease *lease) {
     if (!lease->is_held)
         return false;
-    while (flock(lease->gate, LOCK_EX) != 0 && errno == EINTR)
-        continue;
+    close_gate(lease);
     lease->is_held = false;
     return is_alone(lease);
 }

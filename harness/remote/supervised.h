@@ -5,7 +5,7 @@
 #include "remote/target.h"
 
 // Why we ended a process before it ended by itself.
-typedef enum { NOT_STOPPED, STOPPED_FOR_TIME, STOPPED_FOR_OUTPUT } StopReason;
+typedef enum { NOT_STOPPED, STOPPED_FOR_TIME, STOPPED_FOR_OUTPUT, CONNECTION_LOST } StopReason;
 
 // Strings are borrowed.
 typedef struct {

@@ -170,15 +170,18 @@ static bool start(Arena *a, const Cache *cache, Vm *vm, const char **log, Error 
     return write_file(vm->claim, bytes_of(format(a, "%d %.0f\n", (int)vm->process.pid, clock_wall())), err);
 }
 
-// If the manager's `run` is gone, someone else has started the VM since.
-static bool was_started_by_us(Arena *a, Vm *vm) {
-    if (vm->process.pid && child_wait(&vm->process, 0))
-        return false;
+// Whether the manager's `run` that some metalproof started is still alive.
+static bool is_claimed(Arena *a, const Vm *vm) {
     // After a restart, that number is some other process's.
     const char *claim = read_text_or(a, vm->claim, 64, NULL);
     double pid = leading_number(claim), booted = clock_wall() - clock_awake() - clock_asleep();
     return leading_number(text_after(claim, " ")) >= booted && pid > 1 && pid < 1e9 &&
            kill((pid_t)pid, 0) == 0;
+}
+
+// If the manager's `run` is gone, someone else has started the VM since.
+static bool was_started_by_us(Arena *a, Vm *vm) {
+    return !(vm->process.pid && child_wait(&vm->process, 0)) && is_claimed(a, vm);
 }
 
 bool vm_join(Arena *a, const Cache *cache, Vm *vm, VmState *state, const char **log, Error *err) {
@@ -193,6 +196,10 @@ bool vm_join(Arena *a, const Cache *cache, Vm *vm, VmState *state, const char **
         ok = start(a, cache, vm, log, err);
     lease_open_gate(&vm->lease);
     return ok;
+}
+
+bool vm_is_ours_alone(Arena *a, const Vm *vm) {
+    return lease_is_sole(&vm->lease) && is_claimed(a, vm);
 }
 
 bool vm_is_ours_to_stop(Arena *a, Vm *vm) {
@@ -224,6 +231,7 @@ static void stop_vm(Vm *vm) {
         kill(vm->process.pid, SIGINT);
     child_wait(&vm->process, 5);
     child_kill(&vm->process);
+    vm->process = (Child){0};
     arena_free(&a);
 }
 

@@ -20,6 +20,8 @@ const char *vm_note(Arena *a, const Cache *cache, const Vm *vm, const char *suff
 // Takes a lease on the VM, and starts it if it is stopped. Then *log is the file that gets the manager's
 // output.
 bool vm_join(Arena *a, const Cache *cache, Vm *vm, VmState *state, const char **log, Error *err);
+// Whether some metalproof started the VM, and we are its only user.
+bool vm_is_ours_alone(Arena *a, const Vm *vm);
 // Ends the lease. True if some metalproof started the VM, and this was its last user.
 bool vm_is_ours_to_stop(Arena *a, Vm *vm);
 // Follows that, and stops the VM if told to.

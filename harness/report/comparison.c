@@ -52,6 +52,9 @@ static const char *against_words(Arena *a, const Comparison *c) {
 }
 
 const char *night_headline(Arena *a, const Comparison *c) {
+    if (!c->incident && c->turned_rough)
+        return format(a, "%s; the speeds have been rough for %.0f night%s", headline(a, c),
+                      c->turned_rough->numbers[0], plural((size_t)c->turned_rough->numbers[0]));
     if (!c->incident)
         return headline(a, c);
     const char *since = night_date(a, c->incident->steps.at[0].night);

@@ -9,6 +9,7 @@
 #include "report/comparison.h"
 #include "report/csv.h"
 #include "report/incident.h"
+#include "report/json.h"
 #include "report/trend.h"
 #include "report/wording.h"
 
@@ -299,6 +300,7 @@ static void put_night(Arena *a, Json *object, const History *history, Night nigh
     put_text(object, "chip", s->chip);
     put_text(object, "model", s->model_label);
     put_bool(object, "noisy", s->noisy);
+    put_answers(object, s->works, s->speeds);
     put_bool(object, "accepted", s->accepted);
     put_bool(object, "in_baseline", night.comparison->in_baseline);
     put_text(object, "request", s->asked.request);

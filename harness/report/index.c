@@ -128,6 +128,7 @@ IndexEntry index_entry(Arena *a, const Judgement *j, const char *name, Signer si
     put_text(entry.json, "bundle", name);
     put_text(entry.json, "verdict", verdict_names[j->verdict]);
     put_text(entry.json, "cause", describe(j->arena, j->cause));
+    put_answers(entry.json, j->works, j->speeds);
     put_identity(entry.json, j);
     put_text(entry.json, "signing_key", signer.key);
     put_text(entry.json, "signer", signer.principal);
@@ -176,7 +177,7 @@ static void add_grid(Document *doc, IndexEntries entries, const char *page) {
             if (s->verdict == worst_first[i])
                 PUSH(a, marks,
                      (MapMark){s->chip, entry->host_os, entry->guest_os,
-                               format(a, "%s: %s", verdict_word(s), or_else(gains, s->plan)),
+                               format(a, "%s: %s", standing_words(a, s), or_else(gains, s->plan)),
                                link_to(a, entry, page)});
         }
     Plan tiny;

@@ -73,6 +73,14 @@ void put_workloads(Json *parent, const Judgement *j) {
     }
 }
 
+void put_answers(Json *object, Works works, Speeds speeds) {
+    if (works == WORKS_UNKNOWN)
+        put_text(object, "works", NULL);
+    else
+        put_bool(object, "works", works == WORKS_YES);
+    put_text(object, "speeds", speeds == SPEEDS_CLEAN ? "clean" : speeds == SPEEDS_ROUGH ? "rough" : NULL);
+}
+
 void put_identity(Json *object, const Judgement *j) {
     const Pin *build = record_any_pin(j->record, "build");
     put_text(object, "created", utc_time(j->arena, j->record->began));
@@ -110,6 +118,7 @@ Json *results_json(const Judgement *j) {
     put_text(root, "verdict", verdict_names[j->verdict]);
     put_text(root, "cause", describe(j->arena, j->cause));
     put_bool(root, "noisy", j->noise);
+    put_answers(root, j->works, j->speeds);
     put_identity(root, j);
     put_checks(root, j);
     put_workloads(root, j);

@@ -10,3 +10,4 @@ void put_checks(Json *parent, const Judgement *j);
 void put_workloads(Json *parent, const Judgement *j);
 // null when there is no estimate.
 void put_estimate(Json *parent, const char *key, Estimate estimate);
+void put_answers(Json *object, Works works, Speeds speeds);

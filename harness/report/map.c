@@ -86,7 +86,7 @@ void map_add_speeds(Document *doc, TableEntries runs) {
                       STRINGS(label, figure->workload,
                               format(a, "%s %s", figure_text(a, figure->median.value), figure->unit),
                               ratio_text(a, gain ? gain->median.value : NAN),
-                              percent_text(a, figure->over_host.value), verdict_word(s)));
+                              percent_text(a, figure->over_host.value), standing_words(a, s)));
             LAST(table->rows).link = run->link;
         }
     }

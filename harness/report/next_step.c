@@ -25,6 +25,8 @@ static const struct {
     {{SHIM_FAILS_AUDIT, SHIM_IS_SILENT, SHIM_TOO_BROAD, MALFORMED_NOT_REFUSED}, "leave out --shim"},
     {{NOT_SCORED, KERNEL_NOT_SCORED}, "use a whole release of the build, with its scorer"},
     {{FASTER_THAN_HOST}, "look for what slows the host"},
+    {{SHORT_OF_MEMORY_UNDER_SHIM}, "give the VM that much memory, or use a smaller model"},
+    {{PROCESS_HUNG}, "raise --timeout if the work needs longer"},
     {{CONTEXT_FAILED}, "ask for a smaller --context, or give the VM more memory"},
     {{STOCK_CANNOT_RUN}, "use the shim for this work. To try stock once more, change nothing"},
     {{OUTPUT_NEVER_REPEATS, RESULT_IS_BLANK}, "make the program give one result, the same each time"},
@@ -69,6 +71,9 @@ const char *next_step(const Judgement *j, const char *path, bool can_serve) {
     if (j->verdict == CERTIFIED || (j->shim_failed && !j->plan->rehearsal))
         return format(a, "share this %s: metalproof submit %s",
                       j->shim_failed ? "failure of the shim" : "result", bundle);
+    if (j->works == WORKS_YES && remedy)
+        return format(a, "%sfor a certificate, %s, then: metalproof run %s",
+                      can_serve ? "`metalproof serve` accepts this bundle as it is; " : "", remedy, bundle);
     // A run of the bundle would repeat the arguments, which may be the cause.
     if (remedy && !j->noise && engine_of(j->plan)->serves && j->plan->command.count)
         return format(

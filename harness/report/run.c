@@ -149,8 +149,7 @@ static const char *what_was_covered(const Judgement *j) {
                                plural((size_t)j->plan->rounds), profile),
                   or_else(j->build, build && build->start ? format(a, "%.12s", build->start) : "unknown"),
                   build_label(j) ? format(a, " (%s)", build_label(j)) : "",
-                  j->verdict != CERTIFIED && output_words(j) ? format(a, "; output %s", output_words(j))
-                                                             : "");
+                  j->works != WORKS_YES && output_words(j) ? format(a, "; output %s", output_words(j)) : "");
 }
 
 static void add_headline(Document *doc, const Judgement *j, const Comparison *published, const char *path) {
@@ -198,6 +197,10 @@ void add_summary(Document *doc, const Judgement *j, const char *path) {
     add_time_spent(doc, j);
 }
 
+static bool is_same_finding(const Finding *one, const Finding *other) {
+    return other && finding_kind(one) == finding_kind(other);
+}
+
 // One line for the checks that passed, and one for each that did not.
 static void add_checks_briefly(Document *doc, const Judgement *j) {
     Arena *a = doc->arena;
@@ -205,7 +208,8 @@ static void add_checks_briefly(Document *doc, const Judgement *j) {
     size_t passed = 0, notes = describe_all(a, j->notes).count;
     EACH (result, j->checks) {
         const Finding *found = &result->finding;
-        bool is_cause = found == j->cause || (j->cause && found == j->cause->cause);
+        bool is_cause = found == j->cause || is_same_finding(found, j->why_unsure) ||
+                        is_same_finding(found, j->why_rough);
         passed += found->status == PASSED;
         // A rejected run often stops early, and what it left unknown would bury the cause.
         if (found->status == FAILED || (found->status == UNKNOWN && j->verdict != REJECTED))

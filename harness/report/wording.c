@@ -184,17 +184,51 @@ static const char *certificate_words(const Judgement *j) {
                   or_else(machine_system(a, record_guest(j->record)), "?"));
 }
 
+// Both answers of a run that is partial, and then whatever else keeps it from a certificate.
+static const char *answers_in_words(const Judgement *j) {
+    Arena *a = j->arena;
+    Buffer b = {.arena = a};
+    if (j->works == WORKS_YES)
+        buffer_addf(&b, "the shim %s on this %s, and the output is %s",
+                    j->not_needed ? "does no harm" : "works", or_else(j->chip, "Mac"),
+                    or_else(output_words(j), "sound"));
+    else
+        buffer_addf(&b, "we can't tell that the shim works here, because %s", describe(a, j->why_unsure));
+    if (j->speeds == SPEEDS_ROUGH)
+        buffer_addf(&b, ". The speeds are rough, because %s", describe(a, j->why_rough));
+    else if (j->speeds == SPEEDS_CLEAN)
+        buffer_add(&b, ". The speeds are clean");
+    if (j->cause->reason == ONLY_WITH_SHIM)
+        buffer_addf(&b, ". There is no speed-up, since %s", describe(a, j->cause));
+    else if (!j->why_unsure && !j->why_rough)
+        buffer_addf(&b, ". There is no certificate, because %s",
+                    describe(a, either(j->cause->cause, j->cause)));
+    return buffer_text(&b);
+}
+
+static const char *why_not_certified(const Judgement *j) {
+    Arena *a = j->arena;
+    if (j->verdict == PARTIAL && !j->record->imported)
+        return answers_in_words(j);
+    if (j->verdict != REJECTED || j->plan->rehearsal || j->record->imported)
+        return describe(a, j->cause);
+    return format(a, "%s. So %s, and the speeds do not count", describe(a, j->cause),
+                  j->shim_failed ? "the shim does not work here"
+                                 : "this run does not show that the shim works");
+}
+
 static const char *what_was_found(const Judgement *j) {
     Arena *a = j->arena;
     if (j->kernels.count && j->verdict == CERTIFIED)
         return format(a, "of %zu kernels, against the host's: %s. %s", j->kernels.count,
                       kernels_text(a, j->kernel_counts), certificate_words(j));
     if (j->kernels.count)
-        return format(a, "%s. Of %zu kernels: %s", describe(a, j->cause), j->kernels.count,
+        return format(a, "%s. Of %zu kernels: %s",
+                      j->verdict == PARTIAL ? answers_in_words(j) : describe(a, j->cause), j->kernels.count,
                       kernels_text(a, j->kernel_counts));
     const char *effects = j->verdict == REJECTED ? NULL : effect_words(j);
     if (j->verdict != CERTIFIED)
-        return format(a, "%s%s", describe(a, j->cause),
+        return format(a, "%s%s", why_not_certified(j),
                       effects ? format(a, ". With the shim, %s", effects) : "");
     return format(a, "with the shim, %s. The output is %s. %s", or_else(effects, "the work runs"),
                   or_else(output_words(j), "sound"), certificate_words(j));
@@ -211,4 +245,10 @@ const char *verdict_word(const Summary *summary) {
     if (summary->damage)
         return "damaged";
     return summary->failure ? outcome_names[NOT_RUN] : verdict_names[summary->verdict];
+}
+
+const char *standing_words(Arena *a, const Summary *summary) {
+    bool only_works = summary->verdict == PARTIAL && summary->works == WORKS_YES;
+    return format(a, "%s%s", only_works ? "works" : verdict_word(summary),
+                  summary->speeds == SPEEDS_ROUGH ? ", rough speeds" : "");
 }

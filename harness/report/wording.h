@@ -19,3 +19,5 @@ const char *output_words(const Judgement *j);
 const char *kernels_text(Arena *a, KernelCounts counts);
 // Its verdict, or that it is damaged or failed.
 const char *verdict_word(const Summary *summary);
+// The verdict, or for a partial run whose shim works, such as "works, rough speeds". It belongs to the arena.
+const char *standing_words(Arena *a, const Summary *summary);

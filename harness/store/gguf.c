@@ -108,12 +108,28 @@ bool gguf_read(Arena *a, const char *path, GgufContents *contents) {
     for (; keys && !r.failed; keys--) {
         read_string(&r);
         // The key is ARCHITECTURE.context_length. A projector or an encoder has a longer one.
-        bool is_context = equal(text_after(r.name, "."), "context_length");
+        const char *key = text_after(r.name, ".");
+        bool is_context = equal(key, "context_length"), is_pooling = equal(key, "pooling_type"),
+             is_causal = equal(key, "attention.causal");
         uint64_t value = read_value(&r);
+        contents->embeds |= !r.failed && ((is_pooling && value) || (is_causal && !value));
         contents->context = is_context && value < INT32_MAX ? (int)value : contents->context;
     }
     for (; tensors && !r.failed; tensors--)
         read_tensor(a, &r, contents);
     fclose(r.stream);
     return !r.failed;
+}
+
+bool gguf_check_generates(Arena *a, const char *path, Error *err) {
+    GgufContents contents = {0};
+    gguf_read(a, path, &contents);
+    return !contents.embeds ||
+           FAIL(
+               err, STATUS_INPUT,
+               "%s is an embedding model or another encoder, which is not supported: the output check needs "
+               "a "
+               "model that predicts the next token. To compare its vectors in each arm, run it as a command: "
+               "metalproof run --guest VM -- llama-embedding -m FILE -p TEXT",
+               base_name(path));
 }

@@ -1,6 +1,7 @@
 // GGUF files: their types of weight, and what a model's header says. Results belong to the arena.
 #pragma once
 
+#include "base/error.h"
 #include "base/text.h"
 
 // One of ggml's ways to store weights.
@@ -24,8 +25,11 @@ typedef struct {
     Strings dense, experts; // the types of its matrices, each once
     const char *other_type; // such as "type 40", if it has one that is not among ours
     int context;            // the most tokens that it was trained on; 0 if it does not say
+    bool embeds;            // it turns text into vectors, and predicts no next token
 } GgufContents;
 
 bool is_gguf(const char *path);
 // Adds what one file of a model holds. False if its header can't be read.
 bool gguf_read(Arena *a, const char *path, GgufContents *contents);
+// Fails if its header says that it is an embedding model.
+bool gguf_check_generates(Arena *a, const char *path, Error *err);

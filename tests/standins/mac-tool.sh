@@ -85,8 +85,11 @@ vm_stat*)
     # Each line is "FROM TO", in hundredths of a second since this machine's boot: a burst that takes three cores.
     [ ! -f "$state/bursts" ] || awk -v now="$now" '$1 < now { used += 3 * (($2 < now ? $2 : now) - $1) }
         END { printf "1000004 1 0:%.2f /usr/libexec/mds_stores\n", used / 100 }' "$state/bursts"
-    setting vm-load 412
-    [ "$vm" = 1 ] || process 1000003 "$value" /System/Library/V.framework/com.apple.Virtualization.VirtualMachine
+    setting vm-load 60
+    # The guest's own process is gone once a manager has stopped it.
+    [ "$vm" = 1 ] || [ -f "$STANDIN/vm/stopped" ] || process 1000003 "$value" /System/Library/V.framework/com.apple.Virtualization.VirtualMachine
+    setting other-vm-load ''
+    [ -z "$value" ] || process 1000005 "$value" /System/Library/V.framework/com.apple.Virtualization.VirtualMachine
     [ "$vm" = 1 ] || gpu_processes
     # A real process that a test wants seen.
     [ ! -f "$state/pid" ] || awk '{ printf "%d %d 0:%.2f hog\n", $1, $4, ($14 + $15) / 100 }' "/proc/$(cat "$state/pid")/stat"

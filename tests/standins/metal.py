@@ -47,6 +47,7 @@ def log(text):
 def record_call():
     """Returns which call of this program in this arm it is, from 1."""
     call = {"name": NAME, "arm": ARM, "argv": sys.argv, "env": dict(os.environ), "pid": os.getpid()}
+    call["vm_is_up"] = os.path.exists(f"{STATE}/vm/running")
     with open(f"{STATE}/calls", "a+") as calls:
         calls.write(f"{call}\n")
         calls.seek(0)

@@ -1,8 +1,9 @@
 """Stands in for a Mac's Python as it runs mlx_driver.py. metal.py has the faults."""
 
 import json
+import os
 
-from metal import DEVICE, load_metal, log_offload, misbehave, option, record_call, speed_of
+from metal import CONFIG, DEVICE, GUEST, load_metal, log_offload, misbehave, option, record_call, speed_of
 
 
 def main():
@@ -14,6 +15,8 @@ def main():
         int(option(flag)) for flag in ("--prompt-tokens", "--generation-tokens", "--repeats", "--seed")
     )
     tokens = [] if "blank" in faults else [*range(generate - 1), 7 if "wrong" in faults else 0]
+    if CONFIG.get("tensor") and not GUEST and "MLX_METAL_GPU_ARCH" not in os.environ:
+        tokens.reverse()
     sample = {
         "prompt_tokens": prompt,
         "prompt_tps": speed_of("host", True),

@@ -39,9 +39,10 @@ case "${0##*/} $1" in
 *' run')
     [ ! -f "$vm/boot" ] || sh "$vm/boot"
     [ ! -f "$vm/broken" ] || exit 1
+    rm -f "$vm/stopped"
     : >"$vm/running"
     tries=0
     while [ -f "$vm/running" ] && [ $((tries += 1)) -lt 1200 ]; do sleep 0.1; done
     ;;
-*' stop') rm "$vm/running" "$vm/looks" ;;
+*' stop') rm "$vm/running" "$vm/looks" && : >"$vm/stopped" ;;
 esac
