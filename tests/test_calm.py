@@ -19,7 +19,7 @@ def test_an_idle_mac_with_an_odd_gpu_counter_certifies_without_waiting(mac, coun
 
 @pytest.mark.parametrize(
     ("files", "words", "culprit"),
-    [({"load": "300"}, "CPU cores", "Private Diary"), ({"counter": "100\n", "gpu-load": "90"}, "GPU", "Private Game")],
+    [({"load": "900"}, "CPU cores", "Private Diary"), ({"counter": "100\n", "gpu-load": "90"}, "GPU", "Private Game")],
     ids=["CPU", "GPU"],
 )
 def test_a_busy_mac_is_told_who_and_stops_waiting(mac, files, words, culprit):

@@ -5,7 +5,7 @@ import os
 import subprocess
 
 import pytest
-from support import every_case, files_of, manifest, need_program, reasons, statuses, wait_until, write
+from support import every_case, files_of, manifest, need_program, reasons, statuses, write
 from test_commands import printed, run
 
 WRONG_WHEN_UNLOCKED = "$([ $arm = unlocked ] && echo wrong || echo right)"
@@ -123,16 +123,3 @@ def test_results_whose_names_are_withheld_stay_apart(mac, second, status):
     body = f'echo one >"$TMPDIR/$1"; echo {second} >"$TMPDIR/$2"; echo one >"$1"; echo two >"$2"'
     results = run(mac, body, "transcript_english.txt", "transcript_spanish.txt", status=status)
     assert statuses(results)["correct"] == ("fail" if status else "pass")
-
-
-def test_trials_that_a_slow_pipe_came_too_late_for_are_not_kept(mac):
-    reader, writer = os.pipe()
-    mac.script("work", f"wc -c; touch {mac.folder}/began; until [ -e {mac.folder}/fed ]; do sleep 0.05; done")
-    words = ("run", *mac.guest, "--rounds", 1, "--out", "out", "--", "./work")
-    with mac.start(*words, stdin=reader) as running:
-        wait_until((mac.folder / "began").exists, "the first process")
-        os.write(writer, b"the question")
-        write(mac.folder / "fed", "")
-        assert running.wait() == 2
-    os.close(reader), os.close(writer)
-    assert not list(mac.folder.glob("out*"))

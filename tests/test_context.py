@@ -53,7 +53,7 @@ def test_short_memory_lowers_the_default_and_a_series_keeps_that(mac, server, ro
 
 def test_a_context_that_was_asked_for_is_not_lowered(mac):
     mac.configure(room=5000)
-    assert reasons(own_model(mac, *TWINS, "--context", 8192))["correct"] == "context-failed"
+    assert reasons(own_model(mac, *TWINS, "--context", 8192, status=5))["correct"] == "context-failed"
 
 
 def test_the_models_own_limit_counts(mac):

@@ -40,6 +40,17 @@ def drop(name):
     return lambda bundle: (bundle / "raw" / name).unlink()
 
 
+def compressed_under_pressure(bundle):
+    after_trial(f"{HOST}.readings", "pressure_level: 1", "pressure_level: 2")(bundle)
+    after_trial(f"{HOST}.readings", "compressor:   0.", "compressor:   99999.")(bundle)
+
+
+def second_vm_with_no_load_read(bundle):
+    swap(f"{HOST}.readings", "machines: 1", "machines: 2")(bundle)
+    for path in bundle.glob("raw/*.readings"):
+        path.write_text(path.read_text().replace("other vm cpu seconds", "unread"))
+
+
 def after_trial(name, old, new):
     """Changes only the readings taken after the trial."""
 
@@ -206,12 +217,12 @@ BREAKS = {
     "scored at another ceiling": ("correct", UNKNOWN, swap(f"{SCORING}.stderr", "Max=1009", "Max=1006")),
     "only batched": ("correct", UNKNOWN, without("proofs", {"label": "single"})),
     "swapping": ("memory", UNKNOWN, after_trial(f"{STOCK}.readings", "Swapouts:   0.", "Swapouts:   1025.")),
-    "pressure": ("memory", UNKNOWN, after_trial(f"{HOST}.readings", "pressure_level: 1", "pressure_level: 2")),
+    "pressure": ("memory", UNKNOWN, compressed_under_pressure),
     "no swap counter": ("memory", UNKNOWN, swap(f"{STOCK}.readings", "Swapouts", "")),
     "no readings": ("memory", UNKNOWN, drop(f"{UNLOCKED}.readings")),
     "a busy GPU": ("quiet", UNKNOWN, swap(f"{HOST}.readings", '%"=3', '%"=60')),
     "no GPU counter": ("quiet", UNKNOWN, swap(f"{HOST}.readings", "Device Utilization", "")),
-    "a second VM": ("quiet", UNKNOWN, swap(f"{HOST}.readings", "machines: 1", "machines: 2")),
+    "a second VM": ("quiet", UNKNOWN, second_vm_with_no_load_read),
     "the guest is on another Mac": ("quiet", UNKNOWN, swap(f"{HOST}.readings", "machines: 1", "machines: 0")),
     "a setting that is not scored": ("correct", UNKNOWN, record(lambda m: m["plan"]["flags"].update({"-nkvo": 1}))),
     "low power": ("quiet", UNKNOWN, swap(f"{HOST}.readings", "lowpowermode 0", "lowpowermode 1")),

@@ -193,7 +193,7 @@ def test_a_shape_that_stops_running_is_a_bad_night_though_the_run_was_partial_be
 @pytest.mark.parametrize(
     ("faults", "words"),
     [
-        ([fault("hang", "head-256", arm="unlocked host")], "hung, and was stopped"),
+        ([fault("hang", "head-256", arm="unlocked host")], "needs a longer --timeout"),
         ([fault("crash", "head-256"), fault("blank", "head-256", arm="host")], "crashed with signal 6"),
         every_case([fault("crash", "mixed", "Q", "I", arm="unlocked host")], "a certificate needs half of them"),
     ],
@@ -201,7 +201,7 @@ def test_a_shape_that_stops_running_is_a_bad_night_though_the_run_was_partial_be
 )
 def test_failures_in_both_arms_that_prove_too_little_do_not_certify(mac, faults, words):
     mac.configure(faults=faults)
-    results = kernels(mac, *(("--timeout", 3) if "hung" in words else ()), status=5)
+    results = kernels(mac, *(("--timeout", 3) if "--timeout" in words else ()), status=5)
     assert results["verdict"] == "partial" and words in details(results)["correct"]
 
 

@@ -121,7 +121,8 @@ def test_a_short_night_still_catches_a_scorer_that_the_shim_crashes(mac):
 def test_crashes_for_lack_of_memory_are_not_blamed_on_the_shim(mac):
     write(mac.state / "guest/sysctl", "kern.memorystatus_vm_pressure_level: 4\n")
     mac.configure(faults=[{"arm": "unlocked", "do": "crash"}])
-    assert "while the guest was under memory pressure" in mac.run("--arms", "unlocked", status=3)["error"]
+    mac.give_model_types()
+    assert "memory seems to have been short" in mac.run("--arms", "unlocked", status=5)["cause"]
 
 
 def test_arms_get_one_thread_count_when_the_plan_has_none(mac):
@@ -166,6 +167,7 @@ def test_swapping_discards_the_round_which_stays_on_record(mac):
 def test_a_real_cpu_hog_makes_the_run_inconclusive(mac):
     # Other tests share the cores, so the limit is tightened to what a hog surely gets.
     mac.change_plan(rounds=1, limits={"retries": 1, "other_cpu_cores": 0.1})
+    mac.change_hardware("host", cores=8, gibibytes=128)
     with subprocess.Popen(["sh", "-c", "while :; do :; done"]) as hog:
         try:
             write(mac.state / "host/pid", str(hog.pid))
@@ -190,8 +192,8 @@ def test_a_trial_waits_for_calm(mac):
 
 def test_a_long_trial_is_read_while_it_runs(mac):
     mac.configure(faults=[{"arm": "host", "do": "hang", "calls": [1]}])
-    mac.fails(3, "run", *mac.options(), "--arms", "host", "--timeout", 8, "--out", "out")
-    readings = (mac.folder / "out.partial/raw/round01-host.readings").read_text()
+    mac("run", *mac.options(), "--arms", "host", "--timeout", 8, "--out", "out")
+    readings = (mac.folder / "out/raw/round01-host.readings").read_text()
     assert "== guest macOS during" in readings and "== host macOS during" in readings
 
 

@@ -65,7 +65,7 @@ def test_unsound_nights_never_become_the_baseline(mac):
     night(mac, status=1, faults=[{"arm": "unlocked", "do": "ignore-shim"}])
     low_power = write(mac.state / "host/power", "Currently in use:\n lowpowermode 1\n")
     mac.change_plan(limits={"retries": 0})
-    assert "inconclusive: too noisy" in night(mac, status=5, scale={"unlocked": 2})
+    assert "The speeds are rough" in night(mac, scale={"unlocked": 2})
     low_power.unlink()
     night(mac, scale={"unlocked": 2})
     *_, damaged = names(mac)

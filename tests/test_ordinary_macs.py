@@ -150,7 +150,7 @@ def test_where_both_do_not_fit_the_host_works_while_the_vm_is_stopped(mac):
     mac.give_model_types()
     mac.serving("llama-server")
     mac.configure(faults=[{"arm": "host", "calls": [3], "do": "crash"}])
-    results = mac.json("run", *small_mac(mac, 16, 12), "--rounds", 4, "--out", "out", "--strict")
+    results = mac.json("run", *small_mac(mac, 16, 12), "--rounds", 4, "--context", 8192, "--out", "out", "--strict")
     assert arms_of_trials(mac).replace("s", "u") == "hh" + "u" * 8 + "hhh"
     work = [call for name in ("llama-bench", "llama-perplexity", "llama-server") for call in mac.calls(name)]
     assert all(call["vm_is_up"] == (call["arm"] != "host") for call in work)

@@ -35,7 +35,7 @@ def test_two_files_need_no_plan_and_end_in_one_table(mac):
 
 def test_a_batch_goes_on_past_a_failure_and_resumes_as_one(mac):
     small, large = (write(mac.folder / name, b"GGUF" + name.encode()) for name in ("small.gguf", "large.gguf"))
-    mac.configure(faults=[{"arm": "stock", "do": "crash", "calls": [1]}])
+    mac.configure(faults=[{"arm": "stock", "do": "crash", "calls": [1, 2]}])
     options = (*mac.sshd.guest, "--llama", mac.llama, "--rounds", 1, "--out", "out", "--junit", "junit.xml")
     first, second = mac.json("run", large, small, *options, status=3)["runs"]
     assert (first["exit"], second["verdict"]) == (3, "partial")

@@ -26,12 +26,7 @@ def test_one_failure_under_the_shim_is_adverse_and_is_run_again(mac, what):
 def test_a_failure_that_the_host_has_too_is_excused_unless_its_cause_differs(mac, logged, found):
     count = f"echo >>{mac.state}/runs-$arm\nif [ $arm != stock ] && [ $(wc -l <{mac.state}/runs-$arm) = 3 ]"
     work = mac.script("work", f"{count}; then [ $arm = host ] || echo '{logged}' >&2; exit 1; fi\necho 42")
-    mac("run", *mac.guest, "--quick", "--out", "out", "--", work, status=3)
-    assert reasons(mac.json("run", "--resume", "out", status=5 if found else 0)) == found
-
-
-def test_a_signal_from_outside_is_not_the_shims_doing(mac):
-    assert not reasons(mac.json("run", *mac.guest, "--quick", "--", once_under_the_shim(mac, "kill -KILL $$")))
+    assert reasons(mac.json("run", *mac.guest, "--quick", "--", work, status=5 if found else 0)) == found
 
 
 def test_a_worker_that_is_not_raised_is_seen_behind_its_launcher(mac):

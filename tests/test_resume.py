@@ -86,7 +86,7 @@ def test_a_rebooted_guest_can_be_resumed(mac):
 
 @pytest.mark.parametrize(("fault", "words"), [("crash", "| ggml_metal: my last words"), ("hang", "hung")])
 def test_a_failing_stock_benchmark_is_a_setup_failure(mac, fault, words):
-    mac.configure(faults=[{"arm": "stock", "do": fault, "calls": [2]}])
+    mac.configure(faults=[{"arm": "stock", "do": fault, "calls": [2, 3]}])
     assert words in mac.fails(3, "run", *mac.options(), "--out", "out", "--timeout", 4)
     assert not is_alive(mac.calls()[-1]["pid"])
     finish(mac, manifest(mac.folder / "out.partial")["trials"])

@@ -49,5 +49,6 @@ def test_the_map_and_serve_take_a_shim_that_works_and_a_match_needs_clean_speeds
     mac("submit", "out", "--key", key)
     assert "works, rough speeds" in (mac.folder / "evidence/README.md").read_text()
     mac.configure(replay=write_results("tinyllama", mac.folder))
+    mac.change_plan()
     mac("run", *mac.options("local"), "--samples", 10, "--out", "cuas")
     assert "the speeds are rough" in mac.fails(5, "compare", "cuas", "--against", "published")

@@ -438,8 +438,9 @@ def test_serve_refuses_what_is_not_as_certified(mac):
     assert "guest OS: macOS 26.5.2" in again and again.splitlines()[-1].endswith(
         "--arms stock,unlocked,host --rounds 3"
     )
-    said = mac.fails(1, "serve", "short")
-    assert "not certified" in said and "metalproof run short --arms stock,unlocked,host --rounds 3" in said
+    mac("run", "out", "--rounds", 1, "--arms", "stock,host", "--out", "no-shim")
+    said = mac.fails(1, "serve", "no-shim")
+    assert "does not show that the shim works" in said and "run no-shim --arms stock,unlocked,host" in said
 
 
 def test_only_a_bundle_that_this_cache_sealed_is_acted_on(mp):

@@ -23,7 +23,7 @@ def test_stock_stops_after_three_rounds_if_it_is_slow(mac, options, scale, round
 
 def test_a_resumed_run_keeps_stock_short(mac):
     mac.change_plan(rounds=5, samples=1)
-    mac.configure(faults=[{"arm": "host", "do": "crash", "calls": [4]}])
+    mac.configure(faults=[{"arm": "host", "do": "crash", "calls": [4, 5]}])
     mac.run(status=3)
     assert mac.json("run", "--resume", "out")["verdict"] == "certified" and rounds_of(mac, "stock") == [1, 2, 3]
 

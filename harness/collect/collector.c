@@ -286,7 +286,8 @@ static void remember_lost(Collector *c, const Process *process, const Supervised
 static bool check_timeouts(Collector *c, const Arm *arm, const Process *process, Error *err) {
     enum { MOST_IN_A_ROW = 3 };
     c->timeouts = process->stopped == STOPPED_FOR_TIME ? c->timeouts + 1 : 0;
-    return c->timeouts < MOST_IN_A_ROW || arm->shimmed ||
+    // Each kernel is other work, and the report names those that hang.
+    return c->timeouts < MOST_IN_A_ROW || arm->shimmed || engine_of(&c->record->plan)->is_untimed ||
            FAIL(err, STATUS_SYSTEM,
                 "%d processes in a row reached the time limit of %.0f s. If the work needs longer, raise "
                 "--timeout",

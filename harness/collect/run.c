@@ -251,7 +251,7 @@ static bool collect(Run *run, Collector *c, Error *err) {
     return collect_rounds(c, HOSTS_EARLY_ROUNDS, err) && collect_scores(c, BEFORE_ROUNDS, err) &&
            collect_rounds(c, GUESTS_ROUNDS, err) && collect_scores(c, AFTER_ROUNDS, err) &&
            collect_context(c, err) && collect_rounds(c, HOSTS_LATE_ROUNDS, err) && collect_odds(c, err) &&
-           collector_turn_to(c, &run->record.plan.core[UNLOCKED], err);
+           collect_context_probes(c, err) && collector_turn_to(c, &run->record.plan.core[UNLOCKED], err);
 }
 
 Collector run_collector(Run *run, Describe *describe) {

@@ -3,14 +3,19 @@
 #include "collect/scoring.h"
 
 #include "base/embedded.h"
+#include "base/sha256.h"
 #include "collect/progress.h"
 #include "collect/references.h"
 #include "engine/engine.h"
 #include "engine/kernel_grid.h"
+#include "judge/correct_context.h"
+#include "judge/correct_grid.h"
+#include "judge/judge.h"
 #include "judge/owed.h"
 #include "remote/files.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef struct {
     const char *sha256;
@@ -23,6 +28,7 @@ typedef struct {
     Collector *collector;
     const char *folder; // on this machine, for logits from others
     const ScoreMode *mode;
+    ProbeNeed need;
     double *vocabulary; // NAN until a file has shown it
     LIST(Saved) saved;
 } LogitsJob;
@@ -36,10 +42,14 @@ static bool check_room(const LogitsJob *job, const RunMachine *machine, Error *e
             target_check_room(job->arena, &this_machine, job->folder, needed, purpose, err));
 }
 
-// The scorer refuses a text that is shorter than two contexts, though it reads only the first.
-static const char *scoring_text(Arena *a, const Scorer *scorer) {
+// The scorer refuses a text that is shorter than two contexts, though it reads only the first. A generated
+// model takes a token for each byte.
+static const char *scoring_text(Arena *a, const Scorer *scorer, const ScoreMode *mode) {
     const char *text = embedded(scorer->text);
-    return join(a, STRINGS(text, text, text), "\n");
+    Strings copies = {0};
+    while (copies.count < 3 || copies.count * strlen(text) < (size_t)2 * (size_t)mode->context)
+        PUSH(a, copies, text);
+    return join(a, copies, "\n");
 }
 
 static bool run_and_fetch(const LogitsJob *job, const Arm *arm, Process *process, const char *there,
@@ -71,8 +81,8 @@ static bool save_logits(LogitsJob *job, const Arm *arm, ProcessKind kind, Error 
     // A generated model is small, so the host can score it beside the VM.
     if (!collector_turn_to(c, job->mode->model ? &setup->plan->core[UNLOCKED] : arm, err))
         return false;
-    const char *text = scoring_text(a, scorer), *there = path_join(a, machine->scratch, "logits");
-    if (!placement->scoring_text.path &&
+    const char *text = scoring_text(a, scorer, job->mode), *there = path_join(a, machine->scratch, "logits");
+    if (!equal(placement->scoring_text.sha256, sha256(a, bytes_of(text))) &&
         !stage_bytes(setup, machine, base_name(scorer->text), bytes_of(text), &placement->scoring_text, err))
         return false;
 
@@ -156,7 +166,7 @@ static bool needs_a_turn(const Collector *c, Owed owed) {
 static Owed next_owed(LogitsJob *job, Modes modes) {
     Owed first = {0};
     EACH (mode, modes) {
-        Owed owed = owed_for_mode(job->collector->record, *mode);
+        Owed owed = owed_for_mode(job->collector->record, *mode, job->need);
         bool is_at_hand = owed.is_due && !needs_a_turn(job->collector, owed);
         if (is_at_hand || (owed.is_due && !first.is_due)) {
             job->mode = *mode;
@@ -169,9 +179,9 @@ static Owed next_owed(LogitsJob *job, Modes modes) {
 }
 
 // Settles those modes together. *vocabulary is NAN until some file has shown it.
-static bool collect_modes(Collector *c, Modes modes, double *vocabulary, Error *err) {
+static bool collect_modes(Collector *c, Modes modes, ProbeNeed need, double *vocabulary, Error *err) {
     Arena a = {0};
-    LogitsJob job = {.arena = &a, .collector = c, .vocabulary = vocabulary};
+    LogitsJob job = {.arena = &a, .collector = c, .need = need, .vocabulary = vocabulary};
     size_t before = c->record->untimed.count;
     bool ok = make_temporary_folder(&a, &job.folder, err);
     const ScoreMode *shown = NULL;
@@ -187,29 +197,73 @@ static bool collect_modes(Collector *c, Modes modes, double *vocabulary, Error *
     return ok && checkpoint_save_soon(c->checkpoint, c->record, err);
 }
 
-static bool collect_mode(Collector *c, const ScoreMode *mode, double *vocabulary, Error *err) {
-    return collect_modes(c, (Modes){.at = &mode, .count = 1}, vocabulary, err);
+static bool collect_mode(Collector *c, const ScoreMode *mode, ProbeNeed need, double *vocabulary,
+                         Error *err) {
+    return collect_modes(c, (Modes){.at = &mode, .count = 1}, need, vocabulary, err);
 }
 
-// Every kernel is settled. Of a model's types only those shapes that need it are, up to the first that
+static bool collect_cell(Collector *c, const GridCell *cell, ProbeNeed need, bool *differs,
+                         double *vocabulary, Error *err) {
+    const Record *record = c->record;
+    for (const ScoreMode *mode; !c->is_full && (mode = owed_mode(record, cell, need, differs));) {
+        show_step(record, "kernels %zu/%zu  %s", (size_t)(cell - record->grid.at) + 1, record->grid.count,
+                  mode->id);
+        if (!collect_mode(c, mode, need, vocabulary, err))
+            return false;
+    }
+    return true;
+}
+
+// Every kernel is settled. Of a model's probes only those shapes that need it are, up to the first that
 // differs.
 static bool collect_grid(Collector *c, Error *err) {
     const Record *record = c->record;
-    bool is_whole = scorer_of(&record->plan)->scores_every_kernel, is_due[BATCH_SHAPE_COUNT], differs = false;
-    for (BatchShape shape = 0; shape < BATCH_SHAPE_COUNT; shape++)
-        is_due[shape] = plan_role(&record->plan, UNLOCKED) && (is_whole || owes_probes(record, shape));
+    bool is_whole = scorer_of(&record->plan)->scores_every_kernel, differs = false;
+    ProbeNeed needs[BATCH_SHAPE_COUNT] = {0};
+    for (BatchShape shape = 0; shape < BATCH_SHAPE_COUNT && plan_role(&record->plan, UNLOCKED); shape++)
+        needs[shape] = is_whole ? PROBE_THE_GUEST : owed_probes(record, shape);
     double vocabulary = NAN;
     EACH (cell, record->grid) {
-        if (!is_due[batch_shape(LAST(cell->modes).rows)] || (differs && !is_whole))
-            continue;
-        for (const ScoreMode *mode; !c->is_full && (mode = owed_mode(record, cell, &differs));) {
-            show_step(record, "kernels %zu/%zu  %s", (size_t)(cell - record->grid.at) + 1, record->grid.count,
-                      mode->id);
-            if (!collect_mode(c, mode, &vocabulary, err))
-                return false;
-        }
+        ProbeNeed need = needs[batch_shape(LAST(cell->modes).rows)];
+        if (need != NO_PROBES_DUE && !equal(cell->table, CONTEXT_TABLE) && (is_whole || !differs) &&
+            !collect_cell(c, cell, need, &differs, &vocabulary, err))
+            return false;
     }
     return true;
+}
+
+bool collect_context_probes(Collector *c, Error *err) {
+    if (!scorer_of(&c->record->plan) || !has_scorers(c))
+        return true;
+    Arena a = {0};
+    int context = c->record->context ? judge(&a, c->record).context_to_probe : 0;
+    arena_free(&a);
+    double vocabulary = NAN;
+    EACH (cell, c->record->grid)
+        if (probes_context(cell, context) &&
+            !collect_cell(c, cell, PROBE_THE_GUEST, &(bool){false}, &vocabulary, err))
+            return false;
+    return true;
+}
+
+// At each context that may be checked: with the kernel that generates, and with the one that reads a prompt.
+// They take the plan's caches, which all its modes of a few rows have.
+static void list_context_probes(Arena *a, Record *record, const GgufContents *model) {
+    static const int rows[] = {4, 512};
+    const ScoreMode *usual = record->modes.at;
+    EACH (mode, record->modes)
+        usual = mode->repeats ? mode : usual;
+    Judgement j = {.arena = a, .record = record, .plan = &record->plan};
+    for (int context = record->context; usual && context; context = context_next_lower(&j, context))
+        for (size_t i = 0; i < COUNT(rows); i++) {
+            ScoreMode deep = *usual;
+            deep.id = format(a, "context %d, %d rows", context, rows[i]);
+            deep.repeats = NULL;
+            deep.context = context;
+            deep.chunks = 1;
+            deep.rows = rows[i] < context ? rows[i] : context;
+            grid_add_attention(a, &record->grid, model, deep, CONTEXT_TABLE);
+        }
 }
 
 void collect_list_modes(Collector *c) {
@@ -230,6 +284,10 @@ void collect_list_modes(Collector *c) {
     record->grid = grid_of_types(a, is_read ? &contents : NULL);
     record->unprobed = contents.other_type;
     record->modes = scorer->modes(a, &record->plan);
+    EACH (mode, record->modes)
+        if (!mode->repeats)
+            grid_add_attention(a, &record->grid, &contents, *mode, ATTENTION_TABLE);
+    list_context_probes(a, record, &contents);
     EACH (cell, record->grid)
         modes_add(a, &record->modes, LAST(cell->modes));
 }
@@ -243,10 +301,11 @@ bool collect_scores(Collector *c, ScoringTime time, Error *err) {
         if (!mode->model && (mode->repeats != NULL) == (time == AFTER_ROUNDS))
             PUSH(c->staging->setup->arena, due, mode);
     // One at a time takes the least disk. Together, they take the fewest restarts of the VM.
-    if (c->record->host_apart && !collect_modes(c, due, &vocabulary, err))
+    if (c->record->host_apart && !collect_modes(c, due, NO_PROBES_DUE, &vocabulary, err))
         return false;
     EACH (mode, due)
-        if (owed_for_mode(c->record, *mode).is_due && !collect_mode(c, *mode, &vocabulary, err))
+        if (owed_for_mode(c->record, *mode, NO_PROBES_DUE).is_due &&
+            !collect_mode(c, *mode, NO_PROBES_DUE, &vocabulary, err))
             return false;
     return time == BEFORE_ROUNDS || collect_grid(c, err);
 }

@@ -12,6 +12,13 @@ search() {
     find . \( -path './own-home/*' -o -path './tmp/*' \) \( -name '.*' -o -path ./own-home/Library \) -prune -o "$@"
 }
 
+# A home's dot folders last from one process to the next, so they are never restored. But what this process wrote in
+# them may be a result, unless it is in the usual folder for caches.
+written_in_dot_folders() {
+    find ./own-home ./tmp -path ./own-home/Library -prune -o -name .cache -prune -o \
+        -path '*/*/.*' -type f -cnewer "$scratch/restored" -print 2>/dev/null | sort
+}
+
 # Prints "INODE SIZE TIME MODE NAME" for all but folders, with GNU's stat or BSD's.
 survey() {
     if stat -c %i . >/dev/null 2>&1; then set -- -c '%i %s %Y %a %n'; else set -- -f '%i %z %m %p %N'; fi
@@ -103,7 +110,8 @@ leave() {
     open_folders "$root"
     mv "$root" "$trial" && cd "$trial" || exit
     changed >"$scratch/changed"
-    grep -v -e '/__pycache__/' -e '/\.DS_Store$' "$scratch/changed" | head -n "$1" | while IFS= read -r name; do describe "$name"; done
+    { cat "$scratch/changed" && written_in_dot_folders | head -n 100; } | grep -v -e '/__pycache__/' -e '/\.DS_Store$' |
+        head -n "$1" | while IFS= read -r name; do describe "$name"; done
     is_clean=$(remove_changes 2>/dev/null && echo yes)
     [ -z "$is_clean" ] || [ ! -d own-home ] || mv own-home "$home"
     rm -rf tmp own-home

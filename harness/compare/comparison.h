@@ -26,7 +26,9 @@ typedef struct {
     double alarm;   // the figure past which a night of a history has fallen
     Outcome outcome;
     Role role;
-    bool decides;    // the comparison's outcome; otherwise the change is only reported
+    bool decides;             // the comparison's outcome; otherwise the change is only reported
+    bool is_large;            // a fall that is a regression whatever the history has seen
+    bool may_be_the_machines; // any fall is under 25%, and the host shares it or was not measured
     int more_rounds; // that would settle the outcome; 0 when settled, negative when no likely number would
 } Change;
 
@@ -52,6 +54,7 @@ typedef struct {
     bool raised_baseline;        // one of the faster nights that raised the baseline, or could still raise it
     bool raised_alarm;           // or dipped just before the night that did
     const Finding *turned_rough; // the night is rough, and its baseline is clean; or NULL
+    bool is_too_noisy;           // the series can see no fall short of a halving
     double smallest_fall;        // that the series can see in every figure, as a share; 0 with no baseline
     size_t series;               // a number for the night's series; NO_SERIES for a damaged night
     const struct Incident *incident; // as of this night, if this night is in an incident or ends one

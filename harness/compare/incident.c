@@ -104,8 +104,7 @@ static bool could_be_cause(Differences changed, const Difference *difference, La
 }
 
 bool step_is_mishap(const Step *step) {
-    return step->night->failure ||
-           (step->reason && step->reason->reason == FELL_ON_ROUGH_NIGHT && step->night->noisy);
+    return step->night->failure;
 }
 
 const Step *incident_main_step(const Incident *incident) {
@@ -140,9 +139,9 @@ static Shifts level_of(const Replay *r, const Timeline *line, const Comparison *
     return level;
 }
 
-static bool has_step(const Incident *incident, Outcome outcome, const Summary *night) {
+static bool has_step(const Incident *incident, Outcome outcome) {
     EACH (step, incident->steps)
-        if (step->outcome == outcome && (outcome != INCONCLUSIVE || step->night->noisy == night->noisy))
+        if (step->outcome == outcome)
             return true;
     return false;
 }
@@ -151,7 +150,7 @@ static bool has_step(const Incident *incident, Outcome outcome, const Summary *n
 static bool add_fall(const Replay *r, Timeline *line, size_t index) {
     const Comparison *c = &r->comparisons[index];
     Shifts shifts = shifts_of(c, c);
-    bool is_further = has_step(&line->incident, REGRESSED, &r->nights.at[index]);
+    bool is_further = has_step(&line->incident, REGRESSED);
     Shifts level = is_further ? level_of(r, line, c) : (Shifts){{0}};
     for (Role role = STOCK; role < CORE_ARM_COUNT; role++)
         shifts.arms[role] -= level.arms[role];
@@ -177,7 +176,7 @@ static bool add_fall(const Replay *r, Timeline *line, size_t index) {
 // False if the incident already has a night of that kind.
 static bool add_breakage(const Replay *r, Timeline *line, size_t index) {
     const Comparison *c = &r->comparisons[index];
-    if (has_step(&line->incident, c->outcome, &r->nights.at[index]))
+    if (has_step(&line->incident, c->outcome))
         return false;
     bool shim = c->outcome == NOT_JUDGED && c->reason->blame == BLAME_SHIM;
     add_step(r->arena, line,
@@ -204,7 +203,8 @@ static void replay_night(const Replay *r, Timeline *line, size_t index) {
     }
 
     bool is_bad = c->status != STATUS_OK;
-    bool is_step = is_bad && (c->outcome == REGRESSED ? add_fall : add_breakage)(r, line, index);
+    bool has_fallen = c->outcome == REGRESSED || (c->reason && c->reason->reason == FELL_ON_ROUGH_NIGHT);
+    bool is_step = is_bad && (has_fallen ? add_fall : add_breakage)(r, line, index);
     if (is_usable(night) && !c->turned_rough)
         PUSH(a, line->sound, index);
     if (!line->incident.steps.count)

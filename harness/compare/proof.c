@@ -20,7 +20,18 @@ static Proof proof_of_kernel(Arena *a, const CellResult *result) {
         return proof;
     // What neither arm can run is outside the certificate, and is a loss only if it ran before.
     FindingClass class = result->reason->status == UNJUDGED ? NOT_SHOWN : finding_class(result->reason);
-    PUSH(a, proof.doubts, (Doubt){class, (int)result->status, finding_copy(a, result->reason)});
+    Finding reason = *result->reason;
+    reason.extent = finding_size(&reason);
+    PUSH(a, proof.doubts, (Doubt){class, finding_kind(&reason), finding_copy(a, &reason)});
+    return proof;
+}
+
+// This is apart from the check `complete`, so that it holds whichever other arms a night has.
+static Proof proof_of_stock(Arena *a, const Judgement *j) {
+    Proof proof = {.subject = "complete", .is_of_stock = true, .has_passed = plan_role(j->plan, STOCK)};
+    const Finding *unable = FINDING(a, STOCK_CANNOT_RUN);
+    if (j->plan->stock_is_unable)
+        PUSH(a, proof.doubts, (Doubt){NOT_SHOWN, finding_kind(unable), unable});
     return proof;
 }
 
@@ -33,7 +44,12 @@ Proofs proofs_of(Arena *a, const Judgement *j) {
     EACH (result, j->checks)
         if (!result->check->guards_speed)
             PUSH(a, proofs, proof_of_check(a, j, result));
+    PUSH(a, proofs, proof_of_stock(a, j));
     return proofs;
+}
+
+static bool is_about(const Proof *one, const Proof *other) {
+    return equal(one->subject, other->subject) && one->is_of_stock == other->is_of_stock;
 }
 
 static bool has_doubt(const Proof *proof, const Doubt *doubt) {
@@ -45,7 +61,7 @@ static bool has_doubt(const Proof *proof, const Doubt *doubt) {
 
 // Whether `earlier` is about the same subject, and its options left out nothing that those of `now` ask for.
 static bool speaks_for(const Proof *earlier, const Proof *now) {
-    if (!equal(earlier->subject, now->subject))
+    if (!is_about(earlier, now))
         return false;
     EACH (doubt, earlier->doubts)
         if (doubt->class == NOT_ASKED && !has_doubt(now, doubt))
@@ -60,10 +76,16 @@ static bool was_free_of(Proofs earlier, const Proof *now, const Doubt *doubt) {
     return false;
 }
 
+// Accepting a night accepts what was measured then, and nothing worse. A measurement may wobble by a tenth.
 static bool was_accepted(Proofs accepted, const Proof *now, const Doubt *doubt) {
+    static const double wobble = 1.1;
+    const Finding *found = doubt->finding;
     EACH (proof, accepted)
-        if (equal(proof->subject, now->subject) && has_doubt(proof, doubt))
-            return true;
+        EACH (known, proof->doubts)
+            if (is_about(proof, now) && known->kind == doubt->kind &&
+                found->status <= known->finding->status &&
+                found->extent <= (finding_is_failure(found) ? 1 : wobble) * known->finding->extent)
+                return true;
     return false;
 }
 
@@ -88,7 +110,7 @@ const Finding *proofs_alarm(Arena *a, Proofs now, Proofs earlier, Proofs accepte
 
 // Whether `earlier` has no doubt that `now` lacks.
 static bool covers(const Proof *earlier, const Proof *now) {
-    bool is_as_good = equal(earlier->subject, now->subject);
+    bool is_as_good = is_about(earlier, now);
     EACH (doubt, earlier->doubts)
         is_as_good = is_as_good && has_doubt(now, doubt);
     return is_as_good;

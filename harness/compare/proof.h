@@ -14,7 +14,8 @@ typedef struct {
 typedef struct {
     const char *subject;
     bool is_kernel;
-    bool has_passed; // apart from its doubts
+    bool is_of_stock; // it only says whether stock can do the work
+    bool has_passed;  // apart from its doubts
     LIST(Doubt) doubts;
 } Proof;
 typedef LIST(Proof) Proofs;

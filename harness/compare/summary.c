@@ -211,6 +211,12 @@ Pairs origin_of(Arena *a, const Judgement *j, const char *name) {
     return origin;
 }
 
+// A run sets out with no context if the build lacks its server, and then the plan still says what was wanted.
+static int context_asked(const Judgement *j) {
+    bool has_both = plan_role(j->plan, UNLOCKED) && plan_role(j->plan, HOST);
+    return !has_both ? 0 : j->record->context ? j->record->context : j->plan->context;
+}
+
 Summary summarize(Arena *a, const Judgement *j, const char *name) {
     const Machine *host = record_host(j->record);
     const Pin *model = record_any_pin(j->record, "model");
@@ -230,11 +236,14 @@ Summary summarize(Arena *a, const Judgement *j, const char *name) {
                  .is_untimed = engine_of(j->plan)->is_untimed,
                  .is_servable = engine_of(j->plan)->has_gguf_model && !j->record->imported,
                  .context = j->filled_context,
+                 .context_asked = context_asked(j),
                  .works = j->works,
                  .speeds = j->speeds,
                  .cause = finding_copy(a, j->cause),
                  .why_rough = finding_copy(a, j->why_rough),
                  .noisy = j->noise,
+                 .is_rough_night = j->why_rough && j->why_rough->reason != TOO_FEW_ROUNDS_ASKED &&
+                                   j->why_rough->reason != FEW_PROCESSES,
                  .rehearsal = j->plan->rehearsal,
                  .plan = text_copy(a, j->plan->name),
                  .engine = text_copy(a, j->plan->engine),

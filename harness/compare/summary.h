@@ -66,6 +66,9 @@ typedef struct {
     bool is_rejected_for_kernels;        // and for nothing else
     const char *results[CORE_ARM_COUNT]; // a digest of a command's, where the arm always gave the same
     int context;                         // at which its server was checked; or 0
+    int context_asked;                   // at which its options ask for that; or 0
+    bool is_rough_night; // its speeds are rough for more than having few rounds, which a history makes up for
+                         // with nights
     bool noisy, rehearsal, is_untimed, is_servable;
     bool accepted;              // as the baseline of its series
     bool baseline_lost, strict; // see HistoryPlace

@@ -256,7 +256,7 @@ static void read_results(Arena *a, const Plan *plan, const Printed *printed, Out
         }
         bool has_data = starts_with(text_after(*line, " "), "data ");
         const char *aside = aside_folder(a, plan, name);
-        if (aside && !contains(name + strlen(aside), "/."))
+        if (aside)
             PUSH(a, output->leftovers,
                  (Leftover){.name = format(a, "the file %s", name), .sha256 = hash, .has_data = has_data});
         if (aside)

@@ -53,6 +53,21 @@ static void add_type(Arena *a, Grid *grid, size_t type, KernelModelKind kind, bo
     }
 }
 
+static void add_short_rows(Arena *a, Grid *grid, size_t type) {
+    const char *name = gguf_types[type].name;
+    GridCell cell = {
+        .kernel = name, .shape = "short rows", .table = "Type", .row = name, .column = "short rows"};
+    int rows = shapes[RAGGED_BATCH].rows;
+    PUSH(a, cell.rests_on, "F16");
+    add_mode(
+        a, &cell,
+        (ScoreMode){
+            .id = "", .context = 2 * rows, .chunks = 1, .rows = rows, .sequences = 1, .attention = "off"},
+        SHORT_ROW_PROBE, type);
+    if (cell.modes.count)
+        PUSH(a, *grid, cell);
+}
+
 Grid grid_of_types(Arena *a, const GgufContents *model) {
     Grid grid = {0};
     for (size_t type = 0; type < GGUF_TYPE_COUNT; type++) {
@@ -67,7 +82,7 @@ Grid grid_of_types(Arena *a, const GgufContents *model) {
 static void add_attention(Arena *a, Grid *grid, const char *name, size_t head, ScoreMode mode) {
     GridCell cell = {.kernel = name,
                      .shape = format(a, "flash attention %s", mode.attention),
-                     .table = "Attention",
+                     .table = ATTENTION_TABLE,
                      .row = name,
                      .column = format(a, "Flash attention %s", mode.attention)};
     PUSH(a, cell.rests_on, "F16");
@@ -81,9 +96,34 @@ static void add_attention(Arena *a, Grid *grid, const char *name, size_t head, S
 static const ScoreMode flash = {
     .context = CONTEXT, .chunks = 1, .rows = BOTH_KERNELS, .sequences = 1, .attention = "on"};
 
-// Gives the place of the usual size.
-static size_t add_head_sizes(Arena *a, Grid *grid) {
-    size_t usual = 0;
+// Its index among kernel_head_sizes, or HEAD_SIZE_COUNT.
+static size_t find_head(unsigned key, unsigned value) {
+    size_t head = 0;
+    while (head < HEAD_SIZE_COUNT &&
+           (kernel_head_sizes[head].key != key || kernel_head_sizes[head].value != value))
+        head++;
+    return head;
+}
+
+void grid_add_attention(Arena *a, Grid *grid, const GgufContents *model, ScoreMode mode, const char *table) {
+    const char *id = mode.id;
+    for (size_t i = 0; i < COUNT(model->keys); i++) {
+        if (i &&
+            (!model->keys[i] || (model->keys[i] == model->keys[0] && model->values[i] == model->values[0])))
+            continue;
+        size_t head = find_head(model->keys[i], model->values[i]);
+        // Flash attention has no kernel for any other size, and without it all sizes share one.
+        if (head == HEAD_SIZE_COUNT && !mode.value_type)
+            mode.attention = "off";
+        head = head == HEAD_SIZE_COUNT ? find_head(USUAL_HEAD, USUAL_HEAD) : head;
+        const char *name = format(a, "head %u", kernel_head_sizes[head].key);
+        GridCell cell = {.kernel = name, .shape = id, .table = table, .row = name, .column = id};
+        add_mode(a, &cell, mode, ATTENTION_PROBE, head);
+        PUSH(a, *grid, cell);
+    }
+}
+
+static void add_head_sizes(Arena *a, Grid *grid) {
     ScoreMode plain = flash;
     plain.attention = "off";
     for (size_t head = 0; head < HEAD_SIZE_COUNT; head++) {
@@ -95,18 +135,18 @@ static size_t add_head_sizes(Arena *a, Grid *grid) {
         // Without flash attention no size has a kernel of its own, so the common ones stand for all.
         if (among(sizes, "64 80 96 128 256 512"))
             add_attention(a, grid, name, head, plain);
-        usual = size.key == USUAL_HEAD && size.value == USUAL_HEAD ? head : usual;
     }
-    return usual;
 }
 
 Grid grid_of_every_kernel(Arena *a) {
     Grid grid = {0};
     for (size_t type = 0; type < GGUF_TYPE_COUNT; type++) {
         add_type(a, &grid, type, DENSE_PROBE, true);
+        add_short_rows(a, &grid, type);
         add_type(a, &grid, type, EXPERT_PROBE, true);
     }
-    size_t head = add_head_sizes(a, &grid);
+    add_head_sizes(a, &grid);
+    size_t head = find_head(USUAL_HEAD, USUAL_HEAD);
     Strings caches = STRINGS("f32", "bf16", "q8_0", "q5_1", "q5_0", "q4_1", "q4_0");
     EACH (type, caches) {
         ScoreMode cached = flash;

@@ -256,19 +256,6 @@ static bool has_name(Summaries nights, const char *plan) {
     return false;
 }
 
-// So that a night with more free memory, or a later release, does not change what is checked.
-static void keep_first_context(Arena *a, Summaries nights, const Summary *kin, Plan *plan) {
-    EACH (night, nights) {
-        if (!plan->context_may_shrink || !night->path || !is_usable(night) ||
-            !equal(night->asked.series, kin->asked.series))
-            continue;
-        Json *document = json_copy(a, plan->source);
-        put_number(document, "context", night->context ? (double)night->context : NAN);
-        plan_amend(a, plan, document, "with the series' context", &(Error){0});
-        return;
-    }
-}
-
 void history_name_runs(Arena *a, Summaries nights, Batch batch) {
     Summaries tonight = {0};
     nights.capacity = nights.count; // the runs are added to a copy
@@ -286,8 +273,6 @@ void history_name_runs(Arena *a, Summaries nights, Batch batch) {
             plan_rename(a, plan, kin->plan);
         else if (is_named_for_work(a, plan) && has_name(nights, plan->name))
             plan_rename(a, plan, format(a, "%.41s-%.*s", plan->name, REQUEST_MARK, record->request));
-        if (kin)
-            keep_first_context(a, nights, kin, plan);
         run.plan = plan->name;
         run.asked.series =
             kin ? kin->asked.series

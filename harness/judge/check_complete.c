@@ -65,18 +65,28 @@ static bool is_the_shims_alone(const Judgement *j, const Observed *seen) {
            !context_did_not_fit(j, seen) && !is_beyond_the_build(j, seen) && !failed_elsewhere_too(j, seen);
 }
 
+// How a process of the unlocked arm ran short of memory, or NULL. A trial may fail without saying why, and
+// its control then does the same work with a fuller log.
+static const Finding *shortage_behind(const Judgement *j, const Observed *seen) {
+    const Observed *control = find_untimed(j, KIND_CONTROL, seen->arm->name, NULL);
+    if (!lacked_memory(seen) && seen->capabilities.gpu_error && control)
+        seen = control;
+    if (!lacked_memory(seen))
+        return NULL;
+    return seen->failure->reason == PROCESS_OUT_OF_MEMORY
+               ? seen->failure
+               : with_memory_needed(j->arena, j->record, seen->arm, SEEMS_SHORT_OF_MEMORY, seen->failure);
+}
+
 // A process that failed is run again. What it proves here is that its failure is no fault of the shim's.
 void prove_ending(const Judgement *j, const Observed *seen, CheckResult *c) {
-    if (seen->failure && seen->process->kind == KIND_TRIAL && is_kept_trial(seen))
+    if (seen->failure && seen->process->kind == KIND_TRIAL && is_kept_trial(seen)) {
         FAILS(c, TRIAL_FAILED, .who = seen->who, .cause = seen->failure);
-    else if (is_the_shims_alone(j, seen) && lacked_memory(seen))
-        DOUBTS(c, SHORT_OF_MEMORY_UNDER_SHIM, .who = seen->who,
-               .cause = seen->failure->reason == PROCESS_OUT_OF_MEMORY
-                            ? seen->failure
-                            : with_memory_needed(j->arena, j->record, seen->arm, SEEMS_SHORT_OF_MEMORY,
-                                                 seen->failure));
-    else if (is_the_shims_alone(j, seen))
-        DOUBTS(c, FAILED_ONCE_UNDER_SHIM, .who = seen->who, .cause = seen->failure);
+    } else if (is_the_shims_alone(j, seen)) {
+        const Finding *shortage = shortage_behind(j, seen);
+        DOUBTS(c, shortage ? SHORT_OF_MEMORY_UNDER_SHIM : FAILED_ONCE_UNDER_SHIM, .who = seen->who,
+               .cause = either(shortage, seen->failure));
+    }
     PASSES(c, FACT_PROVEN);
 }
 

@@ -85,19 +85,35 @@ static void check_threads(Judgement *j, CheckResult *c, const Observed *trial) {
                .numbers = {trial->output.threads, machine->cores});
 }
 
+// How many times as fast as the host's fastest process the guest's median one is, or its fastest. 0 with too
+// few.
+static double lead_over_host(Arena *a, const WorkloadFigures *workload, bool of_fastest) {
+    const ArmFigure *guest = figure_of(workload, UNLOCKED), *host = figure_of(workload, HOST);
+    double fastest[2] = {-INFINITY, -INFINITY};
+    if (host->logs.count < MIN_PROCESSES || workload->lower_is_better)
+        return 0;
+    EACH (score, guest->logs)
+        fastest[0] = fmax(fastest[0], *score);
+    EACH (score, host->logs)
+        fastest[1] = fmax(fastest[1], *score);
+    return exp((of_fastest ? fastest[0] : median(a, guest->logs)) - fastest[1]);
+}
+
 // Timed work can't be checked by its output. But a guest has the host's GPU, so it can't do that work much
-// faster.
+// faster. Rounds that disagree widen the interval, so the guest's own processes are held against the host's
+// best too.
 static void check_speed(Judgement *j, CheckResult *c, const WorkloadFigures *workload) {
-    static const double most_of_host = 1.25;
+    static const double most_of_host = 1.25, most_of_its_best = 1.5, most_in_one_round = 3;
     const ArmFigure *guest = figure_of(workload, UNLOCKED);
-    if (!guest || j->plan->rehearsal || !(guest->over_host.value > most_of_host))
+    if (!guest || !figure_of(workload, HOST) || j->plan->rehearsal)
         return;
-    double percent = 100 * guest->over_host.value;
+    double share = guest->over_host.value, once = lead_over_host(j->arena, workload, true);
     bool is_token_rate = among(workload->unit, "tokens/s tok/s t/s");
-    if (guest->over_host.low > most_of_host && is_token_rate)
-        DOUBTS(c, FASTER_THAN_HOST, .texts = {workload->name}, .numbers = {percent});
-    else if (is_token_rate || !(guest->over_host.low <= most_of_host))
-        NOTES(j, BETTER_THAN_HOST, .texts = {workload->name}, .numbers = {percent});
+    if (is_token_rate && (guest->over_host.low > most_of_host || once > most_in_one_round ||
+                          lead_over_host(j->arena, workload, false) > most_of_its_best))
+        DOUBTS(c, FASTER_THAN_HOST, .texts = {workload->name}, .numbers = {100 * fmax(share, once)});
+    else if (share > most_of_host && (is_token_rate || !(guest->over_host.low <= most_of_host)))
+        NOTES(j, BETTER_THAN_HOST, .texts = {workload->name}, .numbers = {100 * share});
 }
 
 static void run(Judgement *j, CheckResult *c) {

@@ -3,6 +3,7 @@
 #include "judge/correct_context.h"
 
 #include "engine/server_requests.h"
+#include "judge/correct_grid.h"
 #include "judge/parting.h"
 
 #include <math.h>
@@ -31,8 +32,7 @@ static int required_context(const Judgement *j) {
     return is_default ? (int)fmin(j->record->context, context_for_workloads(j->plan)) : j->record->context;
 }
 
-// 0 after the last.
-static int next_lower(const Judgement *j, int context) {
+int context_next_lower(const Judgement *j, int context) {
     int least = (int)fmax(required_context(j), LEAST_SERVED_CONTEXT);
     return context > least ? (int)fmax(least, floor(context / 2.0)) : 0;
 }
@@ -44,7 +44,7 @@ bool context_did_not_fit(const Judgement *j, const Observed *seen) {
         return false;
     // A server may move layers to the CPU where memory is short.
     return lacked_memory(seen) || seen->output.gpu.use == GPU_PARTLY ||
-           (seen->conditions.memory_trouble && next_lower(j, (int)context));
+           (seen->conditions.memory_trouble && context_next_lower(j, (int)context));
 }
 
 typedef struct {
@@ -87,12 +87,12 @@ static bool owes(Judgement *j, Role role, int context, const Attempts *attempts,
 }
 
 // NULL if rounding explains whatever differs.
-static const Finding *why_unlike(Arena *a, const Odds *host, const Odds *guest) {
+static const Finding *why_unlike(Arena *a, const Odds *host, const Odds *guest, double most_drift) {
     const Finding *why = host->prompt_tokens != guest->prompt_tokens
                              ? FINDING(a, PROMPTS_DIFFER, .numbers = {guest->prompt_tokens})
                          : equal(host->text, guest->text)
-                             ? why_odds_differ(a, host, guest)
-                             : why_not_rounding(a, host, guest, host->text, guest->text);
+                             ? why_odds_differ(a, host, guest, most_drift)
+                             : why_not_rounding(a, host, guest, host->text, guest->text, most_drift);
     if (!why)
         return NULL;
     Finding whole = *why;
@@ -104,19 +104,48 @@ static bool is_far(const Finding *why) {
     return why && (why->reason == TOKEN_IS_UNLIKELY || why->reason == NO_NEAR_TIE);
 }
 
+static bool has_probes(const Judgement *j, int context) {
+    EACH (cell, j->record->grid)
+        if (probes_context(cell, context))
+            return true;
+    return false;
+}
+
+// Two replies that part at a near tie say nothing of the tokens after it. So a context whose bits differ
+// counts as checked only if the model's attention passes its probes at that depth.
+static void settle_close(Judgement *j, CheckResult *c, int context) {
+    Finding unprobed = {.reason = CONTEXT_ONLY_CLOSE, .numbers = {context}};
+    j->match = j->match > MATCH_CLOSE ? j->match : MATCH_CLOSE;
+    if (has_probes(j, context)) {
+        CheckResult probed = {.arena = j->arena};
+        j->context_to_probe = context;
+        grid_check_context(j, &probed, context);
+        EACH (fault, probed.faults)
+            check_report(c, (*fault)->status, **fault);
+        j->filled_context = probed.faults.count ? 0 : context;
+    } else if (!j->plan->context_may_shrink && j->plan->context) {
+        check_report(c, UNKNOWN, unprobed);
+    } else {
+        NOTES(j, CONTEXT_NOT_COUNTED, .numbers = {context}, .cause = finding_new(j->arena, unprobed));
+    }
+}
+
 static void compare(Judgement *j, CheckResult *c, int context, const Attempts *host, const Attempts *guest) {
+    double most_drift = has_probes(j, context) ? MOST_DRIFT_BESIDE_PROBES : MOST_DRIFT;
     const Finding *why = NULL;
     size_t far = 0;
     EACH (answer, guest->answers) {
-        const Finding *own = why_unlike(j->arena, host->answers.at[0], *answer);
+        const Finding *own = why_unlike(j->arena, host->answers.at[0], *answer, most_drift);
         why = either(why, own);
         far += is_far(own);
     }
     if (!why) {
         bool is_identical = equal(host->answers.at[0]->text, guest->answers.at[0]->text) &&
                             !(odds_drift(host->answers.at[0], guest->answers.at[0]) > 0);
-        j->match = is_identical || j->match > MATCH_CLOSE ? j->match : MATCH_CLOSE;
-        j->filled_context = context;
+        if (is_identical)
+            j->filled_context = context;
+        else
+            settle_close(j, c, context);
         return;
     }
     // One difference proves nothing, so both are asked again.
@@ -146,11 +175,12 @@ static bool settle(Judgement *j, CheckResult *c, int context) {
 }
 
 void context_check(Judgement *j, CheckResult *c) {
-    if (!j->record->context &&
-        ((j->plan->context && !j->plan->context_may_shrink) || served_own_context(j->arena, j->plan)))
+    if (!j->record->context && j->plan->context && !j->plan->context_may_shrink)
+        DOUBTS(c, CONTEXT_NOT_CHECKABLE, .numbers = {j->plan->context});
+    else if (!j->record->context && served_own_context(j->arena, j->plan))
         NOTES(j, CONTEXT_NEEDS_SERVERS);
     for (int context = j->record->context; context && !settle(j, c, context);
-         context = next_lower(j, context))
+         context = context_next_lower(j, context))
         NOTES(j, CONTEXT_TOO_LARGE, .numbers = {context});
     j->checked_context = (int)fmax(j->checked_context, j->filled_context);
 }

@@ -11,3 +11,5 @@ bool context_did_not_fit(const Judgement *j, const Observed *seen);
 void context_check(Judgement *j, CheckResult *c);
 // Whether that check reached as deep as the workload, with the workload's own settings.
 bool context_covers(const Judgement *j, const Workload *workload);
+// The context to try if memory is too short for that one; 0 after the last.
+int context_next_lower(const Judgement *j, int context);

@@ -1,5 +1,6 @@
 #include "judge/correct_grid.h"
 
+#include "engine/kernel_grid.h"
 #include "judge/kernel_cell.h"
 
 enum { MOST_NAMED = 6 };
@@ -26,10 +27,13 @@ static void add_result(Judgement *j, CellResult result) {
 static void report_kernels(const Judgement *j, CheckResult *c, KernelStatus status, Reason reason) {
     Strings names = {0};
     const CellResult *worst = NULL;
+    double cases = 0;
     EACH (kernel, j->kernels) {
         if (kernel->worst.status != status || kernel->worst.reason->status == UNJUDGED)
             continue;
         PUSH(j->arena, names, kernel->name);
+        EACH (result, kernel->cells)
+            cases += result->status == status;
         worst = !worst || is_graver(&kernel->worst, worst) ? &kernel->worst : worst;
     }
     if (!worst)
@@ -41,6 +45,7 @@ static void report_kernels(const Judgement *j, CheckResult *c, KernelStatus stat
                  (Finding){.reason = reason,
                            .blame = worst->reason->blame,
                            .texts = {named, worst->cell->kernel, worst->cell->shape},
+                           .numbers = {cases},
                            .cause = worst->reason});
 }
 
@@ -57,39 +62,62 @@ static CellResult without_borrowed_fault(const Judgement *j, SettledCells all, C
     return result;
 }
 
-// A mixed model's failure is still a failure if no probe accounts for it.
-static void check_mixed(const Judgement *j, CheckResult *c, SettledCells all) {
-    Strings explained = {0};
-    EACH (s, all)
-        if (s->broken && s->result.reason && s->result.reason->status != UNJUDGED)
-            PUSH(j->arena, explained, s->broken->id);
-    EACH (s, all)
-        if (s->broken && !has_string(explained, s->broken->id))
-            DOUBTS(c, ONLY_MIXED_FAILS, .texts = {s->broken->id});
+// A mixed model's failure is still a failure, of each of its kernels, if no probe accounts for it. A kernel
+// that the build can't run accounts only for a model that no arm could run.
+static CellResult with_mixed_failure(const Judgement *j, SettledCells all, const SettledCell *settled) {
+    if (!settled->broken || settled->result.reason)
+        return settled->result;
+    EACH (other, all)
+        if (other->broken && equal(other->broken->id, settled->broken->id) && other->result.reason &&
+            (other->result.reason->status != UNJUDGED || settled->of_broken.reason->status == UNJUDGED))
+            return settled->result;
+    CellResult result = settled->result;
+    result.status = KERNEL_DIFFERS;
+    result.reason = FINDING(j->arena, ONLY_MIXED_FAILS, .status = UNKNOWN, .texts = {settled->broken->id},
+                            .cause = settled->of_broken.reason);
+    return result;
+}
+
+static void check_probe(Judgement *j, CheckResult *c, const GridCell *cell) {
+    bool is_of_attention = among(cell->table, ATTENTION_TABLE " " CONTEXT_TABLE);
+    CellResult result = kernel_cell_settle(j, cell).result;
+    if (result.reason && (result.reason->status != UNJUDGED || is_of_attention))
+        check_report(c, result.reason->status == UNJUDGED ? UNKNOWN : result.reason->status,
+                     (Finding){.reason = is_of_attention ? ATTENTION_IN_DOUBT : TYPE_IN_DOUBT,
+                               .blame = result.reason->blame,
+                               .texts = {cell->kernel, cell->shape},
+                               .cause = result.reason});
+    else if (result.reason)
+        DOUBTS(c, TYPE_NOT_PROBED, .texts = {cell->kernel});
 }
 
 void grid_check_types(Judgement *j, CheckResult *c) {
-    bool is_needed = false, was_probed = false;
-    for (BatchShape shape = 0; shape < BATCH_SHAPE_COUNT; shape++)
-        is_needed |= j->shapes_to_probe[shape];
-    EACH (cell, j->record->grid) {
-        if (!j->shapes_to_probe[batch_shape(LAST(cell->modes).rows)])
-            continue;
-        CellResult result = kernel_cell_settle(j, cell).result;
-        was_probed = true;
-        if (result.reason && result.reason->status != UNJUDGED)
-            check_report(c, result.reason->status,
-                         (Finding){.reason = TYPE_IN_DOUBT,
-                                   .blame = result.reason->blame,
-                                   .texts = {cell->kernel, cell->shape},
-                                   .cause = result.reason});
-        else if (result.reason)
-            DOUBTS(c, TYPE_NOT_PROBED, .texts = {cell->kernel});
+    bool is_unlike_host = false, is_off_cpu = false, was_probed = false;
+    for (BatchShape shape = 0; shape < BATCH_SHAPE_COUNT; shape++) {
+        is_unlike_host |= j->shapes_to_probe[shape];
+        is_off_cpu |= j->shapes_off_cpu[shape];
     }
-    if (is_needed && j->record->unprobed)
+    EACH (cell, j->record->grid) {
+        BatchShape shape = batch_shape(LAST(cell->modes).rows);
+        if (equal(cell->table, CONTEXT_TABLE) || !(j->shapes_to_probe[shape] || j->shapes_off_cpu[shape]))
+            continue;
+        check_probe(j, c, cell);
+        was_probed = true;
+    }
+    if ((is_unlike_host || is_off_cpu) && j->record->unprobed)
         DOUBTS(c, TYPE_NOT_PROBED, .texts = {j->record->unprobed});
-    else if (is_needed && !was_probed)
-        DOUBTS(c, NO_PROBES);
+    else if ((is_unlike_host || is_off_cpu) && !was_probed)
+        DOUBTS(c, is_unlike_host ? NO_PROBES : HOST_NOT_PROBED);
+}
+
+bool probes_context(const GridCell *cell, int context) {
+    return equal(cell->table, CONTEXT_TABLE) && LAST(cell->modes).context == context;
+}
+
+void grid_check_context(Judgement *j, CheckResult *c, int context) {
+    EACH (cell, j->record->grid)
+        if (probes_context(cell, context))
+            check_probe(j, c, cell);
 }
 
 void grid_check(Judgement *j, CheckResult *c) {
@@ -97,9 +125,8 @@ void grid_check(Judgement *j, CheckResult *c) {
     EACH (cell, j->record->grid)
         PUSH(j->arena, all, kernel_cell_settle(j, cell));
     EACH (s, all)
-        add_result(j, without_borrowed_fault(j, all, s->result));
+        add_result(j, without_borrowed_fault(j, all, with_mixed_failure(j, all, s)));
     report_kernels(j, c, KERNEL_DIFFERS, KERNELS_DIFFER);
-    check_mixed(j, c, all);
     report_kernels(j, c, KERNEL_NOT_RUN, KERNELS_NOT_RUN);
     NOTES(j, KERNELS_LEFT_OUT);
 

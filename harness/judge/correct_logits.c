@@ -77,6 +77,10 @@ static bool check_host(const Scoring *s, ProcessKind kind, Tries *runs) {
     if (!take_score(s, kind, HOST, runs))
         return false;
     const Score *score = &LAST(s->j->scores);
+    // With no host this much would be doubted, so the probes must clear it.
+    if (kind == KIND_LOGITS &&
+        score->divergence > allowance_for(s, &(CheckResult){.arena = s->j->arena}, score->divergence))
+        s->j->shapes_off_cpu[batch_shape(s->mode->rows)] = true;
     if (score->divergence >= garbage && s->twins_agree && host_from_cpu(s) >= garbage)
         DOUBTS(s->c, HOST_FAR_FROM_CPU, .texts = {score->mode}, .numbers = {score->divergence});
     else if (score->divergence >= garbage)

@@ -100,7 +100,7 @@ static const Finding *why_unexplained(const Comparing *m, Role role, const Resul
     const Odds *own = role == UNLOCKED ? odds_of(m->j, role, got->request, tokens) : NULL;
     if (!reference || (role == UNLOCKED && !own))
         return FINDING(m->j->arena, ODDS_NOT_ON_RECORD);
-    return why_not_rounding(m->j->arena, reference, own, expected->text, got->text);
+    return why_not_rounding(m->j->arena, reference, own, expected->text, got->text, MOST_DRIFT);
 }
 
 // How many of the runs that gave that result agree with the reference. *asked counts those runs.
@@ -225,6 +225,22 @@ static void check_recorded(const Comparing *m, Runs runs) {
     }
 }
 
+// With one round, the reference can still be seen to repeat itself: in its untimed first run, or in stock's
+// trial.
+static void add_second_witness(Comparing *m) {
+    Runs others = runs_of(m->j, KIND_WARM_UP, m->role);
+    EACH (run, m->stock)
+        if (m->role == HOST)
+            PUSH(m->j->arena, others, *run);
+    EACH (run, others) {
+        bool agrees = m->reference.count == 1 && (*run)->output.results.count;
+        EACH (got, (*run)->output.results)
+            agrees = agrees && (got->may_race || agreement(m->reference, got) == SAME);
+        if (agrees)
+            PUSH(m->j->arena, m->reference, *run);
+    }
+}
+
 // From the M5 on, the host's trials use kernels that no guest has. Its runs without those are the reference.
 static Comparing choose_runs(Judgement *j, CheckResult *c) {
     Comparing m = {.j = j, .c = c, .role = plan_role(j->plan, HOST) ? HOST : STOCK};
@@ -236,6 +252,7 @@ static Comparing choose_runs(Judgement *j, CheckResult *c) {
     m.is_twin = m.role == HOST && (m.reference.count > 1 || !has_other_kernels);
     if (m.reference.count < 2)
         m.reference = runs_of(j, KIND_TRIAL, m.role);
+    add_second_witness(&m);
     return m;
 }
 

@@ -28,6 +28,37 @@ int finding_kind(const Finding *finding) {
     return (int)core->reason * (REASON_COUNT + 1) + (int)(core->cause ? core->cause->reason : REASON_COUNT);
 }
 
+double finding_size(const Finding *finding) {
+    for (; finding; finding = finding->cause)
+        switch (finding->reason) {
+        case FAR_FROM_CPU:
+        case HOST_FAR_FROM_CPU:
+        case FAR_FROM_HOST:
+        case UNLIKE_THE_HOST:
+        case PROBE_IS_WRONG:
+        case PROBE_DIFFERS:
+        case HOSTS_PROBE_DIFFERS:
+        case NO_NEAR_TIE:
+        case PROBABILITIES_DRIFT:
+        case FASTER_THAN_HOST:
+        case GRAPH_IS_SPLIT:
+        case TRIALS_MISSING:
+        case MOST_KERNELS_NOT_RUN:
+            return finding->numbers[0];
+        case DRAFTS_REFUSED:
+            return finding->numbers[1] - finding->numbers[0];
+        default:
+            break;
+        }
+    return 0;
+}
+
+bool finding_is_failure(const Finding *finding) {
+    Reason reason = finding_core(finding)->reason;
+    return reason == FAILED_ONCE_UNDER_SHIM || reason == SHORT_OF_MEMORY_UNDER_SHIM ||
+           reason == NOT_FINITE_ONCE;
+}
+
 const char *finding_name(Arena *a, const Finding *finding) {
     return slug(a, reasons[finding_core(finding)->reason].name);
 }

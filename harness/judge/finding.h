@@ -45,6 +45,8 @@ typedef struct Finding {
     const char *texts[4];
     double numbers[4];
     const struct Finding *cause; // that explains this one, or NULL
+    double
+        extent; // of a check's fault: the largest finding_size of its kind, or how many processes failed so
 } Finding;
 typedef LIST(const Finding *) Findings;
 
@@ -59,6 +61,10 @@ const Finding *finding_copy(Arena *a, const Finding *finding);
 FindingClass finding_class(const Finding *finding);
 // Equal for two findings that tell of the same thing, in whichever process.
 int finding_kind(const Finding *finding);
+// How bad its measurement is, where larger is worse; 0 if it has none.
+double finding_size(const Finding *finding);
+// Whether it tells of one process that failed.
+bool finding_is_failure(const Finding *finding);
 // A stable name for its reason, such as "unlike-the-host". It belongs to the arena.
 const char *finding_name(Arena *a, const Finding *finding);
 // The first that is not NULL.

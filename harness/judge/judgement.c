@@ -6,9 +6,16 @@
 
 static void add_fault(CheckResult *result, const Finding *finding) {
     EACH (fault, result->faults)
-        if ((*fault)->status == finding->status && finding_kind(*fault) == finding_kind(finding))
+        if ((*fault)->status == finding->status && finding_kind(*fault) == finding_kind(finding)) {
+            Finding first = **fault;
+            first.extent =
+                finding_is_failure(finding) ? first.extent + 1 : fmax(first.extent, finding_size(finding));
+            *fault = finding_new(result->arena, first);
             return;
-    PUSH(result->arena, result->faults, finding_new(result->arena, *finding));
+        }
+    Finding first = *finding;
+    first.extent = finding_is_failure(finding) ? 1 : finding_size(finding);
+    PUSH(result->arena, result->faults, finding_new(result->arena, first));
 }
 
 void check_report(CheckResult *result, CheckStatus status, Finding finding) {

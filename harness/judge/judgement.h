@@ -116,6 +116,9 @@ typedef struct {
     LIST(ExtraArm) extra_arms;
     OutputMatch match;
     bool shapes_to_probe[BATCH_SHAPE_COUNT]; // at which the model's logits are not the host's
+    bool shapes_off_cpu[BATCH_SHAPE_COUNT];  // at which the host's are further from the CPU's than rounding
+                                             // explains
+    int context_to_probe;                    // at which the servers' probabilities are not identical; or 0
     int checked_context;                     // the longest, in tokens, whose output was found right; or 0
     int filled_context;                      // the same, of a server that ran as it is served; or 0
     const Finding *stock_fault;              // how stock's output is wrong, or NULL

@@ -68,11 +68,25 @@ static CellResult not_run(Judgement *j, const ScoreMode *mode, const Finding *ho
                         .reason = with_status(j->arena, either(guest, host), status)};
 }
 
+static bool has_coarse_cache(const ScoreMode *mode) {
+    return starts_with(mode->key_type, "q4") || starts_with(mode->key_type, "q5") ||
+           starts_with(mode->key_type, "iq4") || starts_with(mode->value_type, "q4") ||
+           starts_with(mode->value_type, "q5");
+}
+
+static void compare_host_with_cpu(const Scoring *s, const Observed *host) {
+    double passing = has_coarse_cache(s->mode) ? coarse_passing_error : passing_error;
+    double error = scores_distance(s, scores_of_cpu(s, KIND_CPU_FLOAT), host).error;
+    if (error > passing)
+        DOUBTS(s->c, HOSTS_PROBE_DIFFERS, .numbers = {error, passing});
+    else if (isnan(error))
+        DOUBTS(s->c, PROBE_NOT_COMPARED, .texts = {"CPU"});
+}
+
 static Distance compare_probes(const Scoring *s, Tries base, Tries guest) {
-    const char *cache = s->mode->key_type, *whose = plan_role(s->j->plan, HOST) ? "host" : "CPU";
-    bool is_coarse = starts_with(cache, "q4") || starts_with(cache, "q5");
-    double passing = is_coarse ? coarse_passing_error : passing_error,
-           failing = is_coarse ? coarse_failing_error : failing_error;
+    const char *whose = plan_role(s->j->plan, HOST) ? "host" : "CPU";
+    double passing = has_coarse_cache(s->mode) ? coarse_passing_error : passing_error,
+           failing = has_coarse_cache(s->mode) ? coarse_failing_error : failing_error;
     Distance first = scores_distance(s, base.first, guest.first);
     if (first.error > passing && plan_role(s->j->plan, HOST))
         scores_owe(s->j, KIND_LOGITS, HOST, s->mode, 2);
@@ -101,6 +115,8 @@ static CellResult compare_arms(const Scoring *s) {
     if ((has_host && !scores_take(s, KIND_LOGITS, HOST, &base)) ||
         !scores_take(s, KIND_LOGITS, UNLOCKED, &guest))
         return result;
+    if (has_host && s->mode->is_probe && s->j->shapes_off_cpu[batch_shape(s->mode->rows)])
+        compare_host_with_cpu(s, base.first);
     if (has_host && scores_are_same(base.first, guest.first) && scores_are_same(base.last, guest.last))
         return (CellResult){.status = KERNEL_IDENTICAL};
     if (s->mode->is_probe) {
@@ -137,9 +153,12 @@ SettledCell kernel_cell_settle(Judgement *j, const GridCell *cell) {
         settled.result = kernel_cell_judge_mode(j, mode);
         bool was_scored = find_untimed(j, KIND_LOGITS, role_names[UNLOCKED], mode->id);
         settled.next = settled.next || was_scored ? settled.next : mode;
-        if (mode->is_mixed && was_scored && settled.result.reason &&
-            settled.result.reason->status != UNJUDGED)
+        const Finding *reason = settled.result.reason;
+        if (mode->is_mixed && was_scored && reason &&
+            (reason->status != UNJUDGED || reason->reason == KERNEL_REFUSED)) {
             settled.broken = mode;
+            settled.of_broken = settled.result;
+        }
         if (settled.result.status == KERNEL_IDENTICAL)
             break;
     }

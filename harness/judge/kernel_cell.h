@@ -8,6 +8,7 @@ typedef struct {
     CellResult result;
     const ScoreMode *next;   // that the record lacks, or NULL
     const ScoreMode *broken; // a mixed mode that only one arm could run, or that was not finite; or NULL
+    CellResult of_broken;    // what came of that model
 } SettledCell;
 
 SettledCell kernel_cell_settle(Judgement *j, const GridCell *cell);

@@ -101,7 +101,8 @@ bool lacked_memory(const Observed *seen) {
     bool was_killed = seen->process->exit == STATUS_SIGNAL + SIGKILL ||
                       (seen->process->exit > 0 && contains(seen->process->err, "signal: killed"));
     return seen->failure &&
-           (was_killed || seen->conditions.memory_trouble || seen->failure->reason == PROCESS_OUT_OF_MEMORY);
+           (was_killed || seen->conditions.memory_trouble || seen->conditions.memory_remark ||
+            seen->failure->reason == PROCESS_OUT_OF_MEMORY);
 }
 
 bool is_telling_failure(const Observed *seen) {

@@ -1,11 +1,14 @@
-// What the collector must score next. The checks themselves say so, as they meet what is missing.
+// What the output check still needs, for the collector to get. Only the processes that bear on a question are
+// judged.
 #pragma once
 
 #include "judge/judgement.h"
 
-// The mode that must be scored next for that cell, or NULL if the record has settled it. *differs says how.
-const ScoreMode *owed_mode(const Record *record, const GridCell *cell, bool *differs);
-// Whether the plan's own model has logits of that shape that only its types' probes can explain.
-bool owes_probes(const Record *record, BatchShape shape);
-// What one of the record's modes still lacks. It points into the record, until a process is added.
-Owed owed_for_mode(const Record *record, const ScoreMode *mode);
+typedef enum { NO_PROBES_DUE, PROBE_THE_GUEST, PROBE_THE_HOST_TOO } ProbeNeed;
+
+// Which probes a model's logits at that shape call for.
+ProbeNeed owed_probes(const Record *record, BatchShape shape);
+// The first of the cell's modes that must still be scored, or NULL. *differs says that the kernel is wrong.
+const ScoreMode *owed_mode(const Record *record, const GridCell *cell, ProbeNeed need, bool *differs);
+// The next step for one mode. `need` matters only for a probe.
+Owed owed_for_mode(const Record *record, const ScoreMode *mode, ProbeNeed need);

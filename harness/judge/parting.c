@@ -4,7 +4,7 @@
 #include <string.h>
 
 // In log-probability. docs/internals/measurements.md has the margins on either side.
-static const double near_tie = 0.5, most_drift = 0.35;
+static const double near_tie = 0.5;
 
 size_t shared_bytes(const char *one, const char *other) {
     size_t size = 0;
@@ -81,7 +81,7 @@ double odds_drift(const Odds *reference, const Odds *others) {
     return reference->tokens.count ? drift_until(reference, others, reference->tokens.count - 1) : NAN;
 }
 
-const Finding *why_odds_differ(Arena *a, const Odds *reference, const Odds *others) {
+const Finding *why_odds_differ(Arena *a, const Odds *reference, const Odds *others, double most_drift) {
     double drift = odds_drift(reference, others);
     if (reference->tokens.count && !others->tokens.count)
         return FINDING(a, NO_PROBABILITIES);
@@ -89,7 +89,7 @@ const Finding *why_odds_differ(Arena *a, const Odds *reference, const Odds *othe
 }
 
 const Finding *why_not_rounding(Arena *a, const Odds *reference, const Odds *others, const char *expected,
-                                const char *got) {
+                                const char *got, double most_drift) {
     if (!reference->tokens.count || (others && !others->tokens.count))
         return FINDING(a, NO_PROBABILITIES);
     // Asked alone, the reference may go the other's way. Then its own timed reply is the one that parted.

@@ -3,6 +3,11 @@
 
 #include "judge/judgement.h"
 
+// How far two log-probabilities of one token may be apart. The second holds where a probe looks for smaller
+// damage. docs/internals/measurements.md has the margins on either side.
+#define MOST_DRIFT 0.35
+#define MOST_DRIFT_BESIDE_PROBES 0.96
+
 size_t shared_bytes(const char *one, const char *other);
 // That arm's odds for the request. If it has yet to give them, NULL, and the judgement gains the question.
 const Odds *odds_of(Judgement *j, Role role, const char *request, int tokens);
@@ -10,11 +15,11 @@ const Odds *odds_of(Judgement *j, Role role, const char *request, int tokens);
 // `got`, the probabilities must also agree until then. `expected` is what the reference gave when it was
 // timed.
 const Finding *why_not_rounding(Arena *a, const Odds *reference, const Odds *others, const char *expected,
-                                const char *got);
+                                const char *got, double most_drift);
 // For two replies with the same text: the largest difference in log-probability, or NAN if there are none.
 double odds_drift(const Odds *reference, const Odds *others);
 // NULL if that difference is small enough for rounding, or if the server gives no probabilities at all.
-const Finding *why_odds_differ(Arena *a, const Odds *reference, const Odds *others);
+const Finding *why_odds_differ(Arena *a, const Odds *reference, const Odds *others, double most_drift);
 // Whether the reference, asked alone, left both timed replies before they parted. Its odds then say nothing
 // of that place.
 bool odds_stop_short(const Odds *reference, const char *expected, const char *got);

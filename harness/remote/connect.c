@@ -7,9 +7,9 @@
 
 #include <math.h>
 
-// How long each kind of failure may last. A new VM's sshd answers before its account is ready. An app that lacks
-// the Local Network permission never gets a route. But a VM that has run before is listed at its old address
-// while it boots, and has no route for that long.
+// How long each kind of failure may last. A new VM's sshd answers before its account is ready. An app that
+// lacks the Local Network permission never gets a route. But a VM that has run before is listed at its old
+// address while it boots, and has no route for that long.
 enum { BOOT_SECONDS = 300, FIRST_LOGIN_SECONDS = 45, NO_ROUTE_SECONDS = 20, OLD_ADDRESS_SECONDS = 120 };
 
 static bool try_address(Target *target, const TargetOptions *options, const VmState *state,
@@ -58,7 +58,7 @@ static bool wait_for_ssh(Target *target, TargetOptions options, VmState state, c
         if (try_address(target, &options, &state, &failure, err))
             return true;
         since = failure == before ? since : clock_awake();
-        if (!patience[failure] || (is_last && failure == before) || clock_awake() > end)
+        if (patience[failure] == 0 || (is_last && failure == before) || clock_awake() > end)
             return false;
         if (failure != before && failure == SSH_NO_ROUTE)
             inform("Still trying, though we %s", rest_of_line(target->arena, err->message));

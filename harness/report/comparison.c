@@ -51,17 +51,24 @@ static const char *against_words(Arena *a, const Comparison *c) {
     return or_else(c->against, "the history");
 }
 
+const char *night_outcome_words(Arena *a, const Comparison *c) {
+    double rough = c->turned_rough && !c->status ? c->turned_rough->numbers[0] : 0;
+    return format(
+        a, "%s%s%s", headline(a, c),
+        c->is_too_noisy && !c->status ? "; but this series is too noisy to judge a fall of less than 50%"
+                                      : "",
+        rough > 0 ? format(a, "; the speeds have been rough for %.0f night%s", rough, plural((size_t)rough))
+                  : "");
+}
+
 const char *night_headline(Arena *a, const Comparison *c) {
-    if (!c->incident && c->turned_rough)
-        return format(a, "%s; the speeds have been rough for %.0f night%s", headline(a, c),
-                      c->turned_rough->numbers[0], plural((size_t)c->turned_rough->numbers[0]));
     if (!c->incident)
-        return headline(a, c);
+        return night_outcome_words(a, c);
     const char *since = night_date(a, c->incident->steps.at[0].night);
     const Step *step = incident_main_step(c->incident);
     bool is_said = !step->culprit && step->reason && c->reason && step->reason->reason == c->reason->reason;
     if (c->recovered)
-        return format(a, "%s; the incident that began on %s is over", headline(a, c), since);
+        return format(a, "%s; the incident that began on %s is over", night_outcome_words(a, c), since);
     return format(a, "%s; since %s%s", headline(a, c), since,
                   is_said ? "" : format(a, " (%s)", incident_cause(a, c->incident)));
 }

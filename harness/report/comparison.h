@@ -16,3 +16,5 @@ void add_changes(Document *doc, const Comparison *c);
 void add_comparison(Document *doc, const Comparison *c, const char *text);
 void put_comparison(Arena *a, Json *object, const Comparison *c);
 const char *comparison_csv(Arena *a, const Comparison *c, Pairs origin);
+// The headline of a night, with what weakens it if it is green.
+const char *night_outcome_words(Arena *a, const Comparison *c);

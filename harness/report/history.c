@@ -286,7 +286,8 @@ static void add_series(Document *doc, const FleetSeries *series, bool in_fleet) 
                   STRINGS(night->summary->failure ? night_date(a, night->summary) : night->summary->name,
                           night_state(night),
                           format(a, "%s; %s", verdict_word(night->summary),
-                                 c->is_anchor && !c->status ? "the baseline starts here" : headline(a, c))));
+                                 c->is_anchor && !c->status ? "the baseline starts here"
+                                                            : night_outcome_words(a, c))));
         LAST(table->rows).link = night_link(a, series->history, night->summary);
     }
 }

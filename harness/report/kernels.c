@@ -44,19 +44,26 @@ void kernels_add_grid(Document *doc, const Judgement *j) {
         add_table(doc, j, *title);
 }
 
+// Each case that is not sound is named once, beside the others that have its reason.
 void kernels_add_reasons(Document *doc, const Judgement *j) {
     Arena *a = doc->arena;
-    Strings reasons = {0}, lines = {0};
-    EACH (kernel, j->kernels)
-        if (kernel->worst.reason)
-            place_among(a, &reasons, describe(a, kernel->worst.reason));
-    EACH (reason, reasons) {
-        Strings names = {0};
-        EACH (kernel, j->kernels)
-            if (kernel->worst.reason && equal(describe(a, kernel->worst.reason), *reason))
-                PUSH(a, names, kernel->name);
-        PUSH(a, lines, format(a, "%s: %s.", join(a, names, ", "), *reason));
+    Pairs names_by_reason = {0};
+    EACH (kernel, j->kernels) {
+        bool is_uniform = true;
+        EACH (result, kernel->cells)
+            is_uniform = is_uniform && equal(describe(a, result->reason), describe(a, kernel->worst.reason));
+        EACH (result, kernel->cells) {
+            if (!result->reason || (is_uniform && result != kernel->cells.at))
+                continue;
+            const char *reason = describe(a, result->reason), *earlier = pair_value(names_by_reason, reason);
+            const char *name =
+                is_uniform ? kernel->name : format(a, "%s (%s)", kernel->name, result->cell->shape);
+            set_pair(a, &names_by_reason, reason, earlier ? format(a, "%s, %s", earlier, name) : name);
+        }
     }
+    Strings lines = {0};
+    EACH (group, names_by_reason)
+        PUSH(a, lines, format(a, "%s: %s.", group->value, group->key));
     doc_lines(doc, BULLETS, lines);
 }
 
@@ -72,6 +79,7 @@ void kernels_put(Json *root, const Judgement *j) {
             Json *shape = put_object(shapes, NULL);
             put_text(shape, "name", result->cell->shape);
             put_text(shape, "status", kernel_status_names[result->status]);
+            put_text(shape, "detail", describe(j->arena, result->reason));
             put_number(shape, "kld", result->distance.kld);
             put_number(shape, "error", result->distance.error);
         }

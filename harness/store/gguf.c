@@ -99,22 +99,57 @@ static void read_tensor(Arena *a, Reader *r, GgufContents *contents) {
         PUSH(a, *types, name);
 }
 
+// Each key starts with the model's architecture, as in llama.context_length. A projector or an encoder has a
+// longer one.
+enum {
+    CONTEXT_LENGTH,
+    WIDTH,
+    HEADS,
+    KEY_SIZE,
+    VALUE_SIZE,
+    WINDOW_KEY_SIZE,
+    WINDOW_VALUE_SIZE,
+    POOLING,
+    CAUSAL,
+    KEY_COUNT
+};
+static const char *const key_names[KEY_COUNT] = {"context_length",
+                                                 "embedding_length",
+                                                 "attention.head_count",
+                                                 "attention.key_length",
+                                                 "attention.value_length",
+                                                 "attention.key_length_swa",
+                                                 "attention.value_length_swa",
+                                                 "pooling_type",
+                                                 "attention.causal"};
+
+static void read_metadata(Reader *r, uint64_t count, GgufContents *contents) {
+    unsigned found[KEY_COUNT] = {[CAUSAL] = 1};
+    for (; count && !r->failed; count--) {
+        read_string(r);
+        int key = name_index(text_after(r->name, "."), key_names, KEY_COUNT);
+        uint64_t value = read_value(r);
+        if (key >= 0 && !r->failed && value < INT32_MAX)
+            found[key] = (unsigned)value;
+    }
+    contents->embeds |= found[POOLING] || !found[CAUSAL];
+    // Only the first file of a split model has these.
+    contents->context = found[CONTEXT_LENGTH] ? (int)found[CONTEXT_LENGTH] : contents->context;
+    if (!found[HEADS])
+        return;
+    contents->keys[0] = found[KEY_SIZE] ? found[KEY_SIZE] : found[WIDTH] / found[HEADS];
+    contents->values[0] = found[VALUE_SIZE] ? found[VALUE_SIZE] : found[WIDTH] / found[HEADS];
+    contents->keys[1] = found[WINDOW_KEY_SIZE];
+    contents->values[1] = found[WINDOW_VALUE_SIZE];
+}
+
 bool gguf_read(Arena *a, const char *path, GgufContents *contents) {
     Reader r = {.stream = is_gguf(path) ? fopen(path, "rb") : NULL};
     if (!r.stream)
         return false;
     uint64_t version = read_integer(&r, 8) >> 32, tensors = read_count(&r), keys = read_count(&r);
     r.failed |= version != 2 && version != 3;
-    for (; keys && !r.failed; keys--) {
-        read_string(&r);
-        // The key is ARCHITECTURE.context_length. A projector or an encoder has a longer one.
-        const char *key = text_after(r.name, ".");
-        bool is_context = equal(key, "context_length"), is_pooling = equal(key, "pooling_type"),
-             is_causal = equal(key, "attention.causal");
-        uint64_t value = read_value(&r);
-        contents->embeds |= !r.failed && ((is_pooling && value) || (is_causal && !value));
-        contents->context = is_context && value < INT32_MAX ? (int)value : contents->context;
-    }
+    read_metadata(&r, keys, contents);
     for (; tensors && !r.failed; tensors--)
         read_tensor(a, &r, contents);
     fclose(r.stream);

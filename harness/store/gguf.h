@@ -25,7 +25,10 @@ typedef struct {
     Strings dense, experts; // the types of its matrices, each once
     const char *other_type; // such as "type 40", if it has one that is not among ours
     int context;            // the most tokens that it was trained on; 0 if it does not say
-    bool embeds;            // it turns text into vectors, and predicts no next token
+    // The sizes of an attention head, in its full layers and in those with a sliding window; 0 where it has
+    // none.
+    unsigned keys[2], values[2];
+    bool embeds; // it turns text into vectors, and predicts no next token
 } GgufContents;
 
 bool is_gguf(const char *path);

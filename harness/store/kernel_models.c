@@ -103,12 +103,12 @@ static Bytes attention_model(Arena *a, HeadSize head, bool is_probe) {
 }
 
 // Every block has a 127, so rounding these to 8 bits is exact. The router's inputs have no ties.
-static void add_exact_inputs(Arena *a, GgufWriter *w) {
-    signed char *inputs = NEW(a, signed char, (size_t)GGUF_VOCABULARY *WIDE);
+static void add_exact_inputs(Arena *a, GgufWriter *w, unsigned width) {
+    signed char *inputs = NEW(a, signed char, (size_t)GGUF_VOCABULARY *width);
     for (size_t token = 0; token < GGUF_VOCABULARY; token++) {
-        signed char *row = inputs + token * WIDE;
+        signed char *row = inputs + token * width;
         const signed char choices[EXPERTS] = {120, 90, -60, -120};
-        for (size_t at = 0; at < WIDE; at++)
+        for (size_t at = 0; at < width; at++)
             row[at] =
                 (signed char)(at % SMALLEST == SMALLEST - 1 || at == GATE_INPUT ? 127
                                                                                 : gguf_random_weight(w));
@@ -118,7 +118,7 @@ static void add_exact_inputs(Arena *a, GgufWriter *w) {
             row[place] = choices[at];
         }
     }
-    gguf_add_integers(w, "token_embd", (GgufShape){WIDE, GGUF_VOCABULARY, 0}, inputs, 1.0 / 64);
+    gguf_add_integers(w, "token_embd", (GgufShape){width, GGUF_VOCABULARY, 0}, inputs, 1.0 / 64);
 }
 
 static double router_weight(unsigned row, unsigned column) {
@@ -139,16 +139,17 @@ static double output_weight(unsigned row, unsigned column) {
     return column == HIDDEN + row % HIDDEN ? 0.5 : 0;
 }
 
-static Bytes type_probe(Arena *a, const GgufType *type, bool has_experts) {
-    Layout layout = {.width = WIDE,
+static Bytes type_probe(Arena *a, const GgufType *type, KernelModelKind kind) {
+    bool has_experts = kind == EXPERT_PROBE;
+    Layout layout = {.width = kind == SHORT_ROW_PROBE ? HIDDEN : WIDE,
                      .layers = 1,
                      .feed_forward = has_experts ? HIDDEN : SMALLEST,
                      .heads = 1,
                      .head = {SMALLEST, SMALLEST},
                      .experts = has_experts ? EXPERTS : 0};
-    GgufShape output = {WIDE, GGUF_VOCABULARY, 0}, up = {WIDE, HIDDEN, EXPERTS};
+    GgufShape output = {layout.width, GGUF_VOCABULARY, 0}, up = {WIDE, HIDDEN, EXPERTS};
     GgufWriter w = begin(a, layout, 4 * MIB);
-    add_exact_inputs(a, &w);
+    add_exact_inputs(a, &w, layout.width);
     add_attention(&w, layout, NULL);
     if (has_experts) {
         gguf_add_halves(&w, "blk.0.ffn_gate_inp", (GgufShape){WIDE, EXPERTS, 0}, router_weight);
@@ -196,6 +197,12 @@ const char *kernel_model_name(Arena *a, KernelModelKind kind, size_t index) {
         return index < GGUF_USUAL_TYPES                       ? "mixed.gguf"
                : index < GGUF_USUAL_TYPES + GGUF_RECENT_TYPES ? "mixed-recent.gguf"
                                                               : NULL;
+    // A real GPU was seen to read past the end of quantised rows of 64, in the types that llama.cpp
+    // multiplies as integers.
+    if (kind == SHORT_ROW_PROBE)
+        return among(gguf_types[index].name, "Q4_0 Q8_0")
+                   ? format(a, "%s-short-rows.gguf", gguf_types[index].name)
+                   : NULL;
     if (kind < MIXED_ATTENTION)
         return format(a, "%s%s.gguf", gguf_types[index].name, kind == EXPERT_PROBE ? "-experts" : "");
     HeadSize head = kernel_head_sizes[index];
@@ -207,7 +214,7 @@ const char *kernel_model_name(Arena *a, KernelModelKind kind, size_t index) {
 static Bytes generate(Arena *a, KernelModelKind kind, size_t index) {
     if (kind == MIXED_TYPES)
         return mixed_model(a, &gguf_types[index], index ? GGUF_RECENT_TYPES : GGUF_USUAL_TYPES);
-    return kind < MIXED_ATTENTION ? type_probe(a, &gguf_types[index], kind == EXPERT_PROBE)
+    return kind < MIXED_ATTENTION ? type_probe(a, &gguf_types[index], kind)
                                   : attention_model(a, kernel_head_sizes[index], kind == ATTENTION_PROBE);
 }
 

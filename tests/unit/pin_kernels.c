@@ -8,8 +8,8 @@ int main(void) {
     Arena a = {0};
     Strings names = {0};
     for (KernelModelKind kind = 0; kind < KERNEL_MODEL_KINDS; kind++)
-        for (size_t index = 0; kernel_model_name(&a, kind, index); index++)
-            if (!has_string(names, kernel_model_name(&a, kind, index)))
+        for (size_t index = 0; index < GGUF_TYPE_COUNT; index++)
+            if (kernel_model_name(&a, kind, index) && !has_string(names, kernel_model_name(&a, kind, index)))
                 PUSH(&a, names, kernel_model_name(&a, kind, index));
     EACH (name, names) {
         Arena scratch = {0};

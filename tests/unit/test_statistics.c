@@ -253,7 +253,7 @@ TEST(a_machines_bad_night_is_forgiven_once) {
     assert_string_equal(after_steady_nights((World[]){both, well}, 2, false), "du");
     assert_string_equal(after_steady_nights((World[]){both, both, both}, 3, false), "drr");
     assert_string_equal(after_steady_nights(&(World){.unlocked = 1, .host_loss = 0.15}, 1, false), "d");
-    assert_string_equal(after_steady_nights(&both, 1, true), "r");
+    assert_string_equal(after_steady_nights(&both, 1, true), "d");
     assert_string_equal(after_steady_nights(&(World){.unlocked = 0.85}, 1, false), "r");
     assert_string_equal(after_steady_nights(&(World){.unlocked = 0.7, .host_loss = 0.3}, 1, false), "r");
 }

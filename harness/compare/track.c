@@ -1,0 +1,121 @@
+#include "compare/track.h"
+
+#include <math.h>
+
+enum { BASELINE_NIGHTS = 10, NIGHTS_TO_RAISE = 3 };
+// Under ten nights say little about the scatter, so the limit is at least three times a typical night's 2%.
+static const double young_limit = 0.06;
+// Pruning can make a baseline slide, so a fall this far below the anchor always counts.
+static const double anchor_margin = 0.10;
+
+bool raises_alarm(const Figure *figure) {
+    return figure->role == UNLOCKED || figure->role == HOST;
+}
+
+// The log of the median process, or of the better of two, so that one slow process decides nothing.
+static double score_of(Arena *a, const Figure *figure) {
+    if (figure->scores.count == 2)
+        return fmax(figure->scores.at[0], figure->scores.at[1]);
+    return figure->scores.count ? median(a, figure->scores) : log(figure->median.value);
+}
+
+Track *track_of(Tracks tracks, const Figure *figure) {
+    EACH (track, tracks)
+        if (equal(track->first->workload, figure->workload) && equal(track->first->arm, figure->arm) &&
+            equal(track->first->unit, figure->unit) &&
+            track->first->lower_is_better == figure->lower_is_better)
+            return track;
+    return NULL;
+}
+
+Track track_new(Arena *a, const Figure *figure, bool is_rough) {
+    return (Track){.first = figure, .is_rough = is_rough, .anchor = score_of(a, figure)};
+}
+
+// Stock is far noisier than the other arms, and would dull their alarm.
+static double chance_limit(Tracks tracks, const Track *track) {
+    Arena a = {0};
+    Scatters peers = {0};
+    EACH (other, tracks)
+        if (raises_alarm(other->first) == raises_alarm(track->first))
+            PUSH(&a, peers, &other->scatter);
+    double limit = scatter_limit(&track->scatter, peers);
+    arena_free(&a);
+    return limit;
+}
+
+// How far the host's figure for the same work is from its own baseline tonight, as a log; NAN if unknown.
+static double hosts_shift(Arena *a, Tracks tracks, const Summary *night, const Figure *figure) {
+    const Figure *host = summary_figure(night, figure->workload, role_names[HOST]);
+    const Track *track = host ? track_of(tracks, host) : NULL;
+    return track ? score_of(a, host) - mean(track->baseline) : NAN;
+}
+
+Change track_judge(Arena *a, Tracks tracks, const Track *track, const Summary *night, const Figure *figure,
+                   double margin) {
+    double n = (double)track->baseline.count, centre = mean(track->baseline), score = score_of(a, figure);
+    double chance = chance_limit(tracks, track), least = -log1p(-margin), half = -log(HALVED),
+           shift = score - centre;
+    double limit =
+        fmin(half, fmax(fmax(chance, n < (int)BASELINE_NIGHTS ? young_limit : 0) * sqrt(1 + 1 / n), least));
+    // Once raised, the alarm holds until the figure has come at least half way back.
+    double allowed = track->fall > 0 ? fmax(least, fmin(limit, fmax(track->fall, limit) / 2)) : limit;
+    // One night against one other has the luck of both.
+    double under_anchor = fmin(half, fmax(-log1p(-fmax(anchor_margin, margin)), 1.25 * M_SQRT2 * chance));
+    // What the host lost too may be the machine's doing. The rest is the figure's own.
+    double own_shift = shift - fmin(0, hosts_shift(a, tracks, night, figure));
+    bool has_host = !isnan(hosts_shift(a, tracks, night, figure));
+    bool is_large = shift <= -half || (has_host && own_shift <= log(QUARTER_LOST));
+    double alarm = fmax(centre - allowed, track->anchor - under_anchor),
+           sign = figure->lower_is_better ? -1 : 1;
+    Outcome outcome = shift > limit ? IMPROVED : UNCHANGED;
+    return (Change){
+        .workload = figure->workload,
+        .arm = figure->arm,
+        .unit = figure->unit,
+        .before = exp(sign * centre),
+        .now = exp(sign * score),
+        .ratio = {.value = exp(shift), .low = exp(shift - limit), .high = exp(shift + limit)},
+        .alarm = exp(sign * alarm),
+        .outcome = is_large || score < alarm ? REGRESSED : outcome,
+        .role = figure->role,
+        .decides = raises_alarm(figure),
+        .is_large = is_large,
+        .may_be_the_machines = shift > log(QUARTER_LOST) && (!has_host || own_shift > -least),
+    };
+}
+
+static void raise_baseline(Track *track) {
+    track->baseline = track->better;
+    track->anchor = mean(track->better);
+    track->better = (Numbers){0};
+    scatter_settle(&track->scatter);
+    witnesses_keep_gain(&track->witnesses);
+}
+
+bool track_learn(Arena *a, Track *track, const Figure *figure, const Change *change, Comparison *night) {
+    Outcome outcome = change ? change->outcome : UNCHANGED;
+    double score = score_of(a, figure);
+    bool alarm_begins = outcome == REGRESSED && track->fall == 0;
+    if (!change || !change->is_large)
+        scatter_add(a, &track->scatter, score, outcome != UNCHANGED);
+    if (raises_alarm(figure))
+        witnesses_add(a, &track->witnesses, night, outcome, alarm_begins);
+    if (alarm_begins)
+        track->fall = fmax(mean(track->baseline) - score, 1e-9);
+    else if (outcome != REGRESSED)
+        track->fall = 0;
+    track->has_dipped = outcome == DIPPED;
+
+    if (outcome == IMPROVED) {
+        PUSH(a, track->better, score);
+        if (track->better.count == NIGHTS_TO_RAISE)
+            raise_baseline(track);
+        return true;
+    }
+    track->better = (Numbers){0};
+    if (outcome != UNCHANGED || track->baseline.count == BASELINE_NIGHTS)
+        return false;
+    PUSH(a, track->baseline, score);
+    return true;
+}

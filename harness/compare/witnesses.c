@@ -1,0 +1,25 @@
+#include "compare/witnesses.h"
+
+void witnesses_add(Arena *a, Witnesses *witnesses, Comparison *night, Outcome outcome, bool alarm_begins) {
+    night->raised_alarm |= alarm_begins;
+    // Without the dip before it, this night would itself be only a dip.
+    if (witnesses->dip && night->outcome == REGRESSED)
+        witnesses->dip->raised_alarm = true;
+    witnesses->dip = outcome == DIPPED ? night : NULL;
+    if (outcome == IMPROVED)
+        PUSH(a, witnesses->better, night);
+    else
+        witnesses->better.count = 0;
+}
+
+void witnesses_keep_gain(Witnesses *witnesses) {
+    EACH (night, witnesses->better)
+        (*night)->raised_baseline = true;
+    witnesses->better.count = 0;
+}
+
+void witnesses_release(Nights baseline) {
+    EACH (night, baseline)
+        (*night)->in_baseline = (*night)->is_anchor = (*night)->raised_baseline = (*night)->proved_check =
+            false;
+}
