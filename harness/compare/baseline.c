@@ -37,7 +37,8 @@ static bool is_dip(const Series *series, const Summary *night, const Comparison 
             (track->has_dipped || track->fall > 0 || is_too_rough(night, track)))
             return false;
     EACH (change, c->changes)
-        if (change->decides && change->outcome == REGRESSED && !change->may_be_the_machines)
+        if (change->decides && change->outcome == REGRESSED &&
+            (change->is_its_own || change->ratio.value <= QUARTER_LOST))
             return false;
     return true;
 }

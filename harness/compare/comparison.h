@@ -26,9 +26,9 @@ typedef struct {
     double alarm;   // the figure past which a night of a history has fallen
     Outcome outcome;
     Role role;
-    bool decides;             // the comparison's outcome; otherwise the change is only reported
-    bool is_large;            // a fall that is a regression whatever the history has seen
-    bool may_be_the_machines; // any fall is under 25%, and the host shares it or was not measured
+    bool decides;    // the comparison's outcome; otherwise the change is only reported
+    bool is_large;   // a fall that is a regression whatever the history has seen
+    bool is_its_own; // the host was measured, and did not share the fall
     int more_rounds; // that would settle the outcome; 0 when settled, negative when no likely number would
 } Change;
 

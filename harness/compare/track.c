@@ -81,7 +81,7 @@ Change track_judge(Arena *a, Tracks tracks, const Track *track, const Summary *n
         .role = figure->role,
         .decides = raises_alarm(figure),
         .is_large = is_large,
-        .may_be_the_machines = shift > log(QUARTER_LOST) && (!has_host || own_shift > -least),
+        .is_its_own = has_host && own_shift <= -least,
     };
 }
 
@@ -97,7 +97,9 @@ bool track_learn(Arena *a, Track *track, const Figure *figure, const Change *cha
     Outcome outcome = change ? change->outcome : UNCHANGED;
     double score = score_of(a, figure);
     bool alarm_begins = outcome == REGRESSED && track->fall == 0;
-    if (!change || !change->is_large)
+    // A hosted runner swings by 40% from night to night, so a fall that the host shares must count as
+    // scatter.
+    if (outcome != REGRESSED || !(change->is_large || change->is_its_own))
         scatter_add(a, &track->scatter, score, outcome != UNCHANGED);
     if (raises_alarm(figure))
         witnesses_add(a, &track->witnesses, night, outcome, alarm_begins);

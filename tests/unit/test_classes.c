@@ -5,7 +5,7 @@
 #include "judge/checks.h"
 
 static Summary night_with(Reason reason) {
-    Judgement j = {.arena = arena};
+    Judgement j = {.arena = arena, .record = &(Record){0}, .plan = &(Plan){0}};
     CheckResult result = {.check = &check_correct, .arena = arena};
     PASSES(&result, FACT_PROVEN);
     if (reason != FACT_PROVEN)

@@ -117,6 +117,22 @@ TEST(a_fall_that_comes_and_goes_is_not_learnt_as_scatter) {
     }
 }
 
+// The guest alone falls, by under 25%. One good night follows, and then the fall stays.
+TEST(a_red_night_does_not_widen_the_limit) {
+    uint64_t seed = 18;
+    for (int i = 0; i < HISTORIES; i++) {
+        Arena a = {0};
+        Summaries nights = {0};
+        double guest = 0.77 + 0.08 * uniform(&seed);
+        for (int n = 0; n < 7; n++)
+            PUSH(&a, nights, night_at(&a, 1, n == 3 || n > 4 ? guest : 1, 0.01, next_random(&seed)));
+        const Comparison *c = compare_history(&a, nights, DEFAULT_MARGIN);
+        assert_int_equal(c[5].status, STATUS_REGRESSED);
+        assert_int_equal(c[6].status, STATUS_REGRESSED);
+        arena_free(&a);
+    }
+}
+
 TEST(a_series_that_can_see_only_a_halving_says_so) {
     Summaries nights = {0};
     for (uint64_t n = 0; n < 12; n++)
@@ -307,6 +323,7 @@ TEST(an_error_that_the_host_shares_is_not_hidden_by_the_host) {
 RUN_TESTS(cmocka_unit_test(a_slower_night_is_never_greener),
           cmocka_unit_test(a_large_fall_is_always_a_regression),
           cmocka_unit_test(a_fall_that_comes_and_goes_is_not_learnt_as_scatter),
+          cmocka_unit_test(a_red_night_does_not_widen_the_limit),
           cmocka_unit_test(a_series_that_can_see_only_a_halving_says_so),
           cmocka_unit_test(a_recorded_change_decides_nothing),
           cmocka_unit_test(a_shorter_context_is_red_unless_the_options_asked_for_it),
