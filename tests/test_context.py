@@ -42,13 +42,13 @@ def test_the_same_text_with_other_probabilities_is_a_doubt(mac):
 
 @pytest.mark.sampled
 @pytest.mark.parametrize(("server", "room", "checked"), [("llama-server", 5000, 4096), ("ollama", 5000, 4096)])
-def test_short_memory_lowers_the_default_and_a_series_keeps_that(mac, server, room, checked):
+def test_short_memory_lowers_the_default_for_that_night_alone(mac, server, room, checked):
     mac.configure(room=room)
     night = ("run", *mac.serving(server), "--quick", "--samples", 1, "--history", "nights")
     first = mac.json(*night)
     assert (first["verdict"], first["checked_context"]) == ("certified", checked), first["cause"]
     mac.configure()
-    assert mac.json(*night, "--arms", "unlocked,host", status=(0, 4))["checked_context"] == checked
+    assert mac.json(*night, "--arms", "unlocked,host", status=(0, 4))["checked_context"] == 8192
 
 
 def test_a_context_that_was_asked_for_is_not_lowered(mac):
@@ -69,7 +69,7 @@ def test_a_long_workload_certifies_once_the_server_reaches_as_far(mac):
 
 
 def test_a_built_in_plan_pays_only_when_asked_and_no_server_leaves_what_was_scored(mac):
-    assert mac.run("--context", 8192)["checked_context"] == 512
+    assert mac.run()["checked_context"] == 512
     mac.install("server", mac.llama / "llama-server")
     mac.json("run", *mac.options(), *TWINS)
     assert not mac.calls("llama-server")

@@ -118,7 +118,7 @@ def test_one_damaged_type_is_named_and_no_other(mp, tmp_path_factory, name):
 def test_a_healthy_mac_certifies_submits_and_runs_nightly(mac, key):
     assert kernels(mac, "--history", "nights")["verdict"] == "certified"
     assert {call["arm"] for call in mac.calls("llama-perplexity")} == {"host", "unlocked"}
-    assert len(mac.calls("llama-perplexity")) <= 120
+    assert len(mac.calls("llama-perplexity")) <= 180
     (bundle,) = mac.folder.glob("nights/2*")
     assert "| identical" in mac("submit", bundle, "--key", key).stdout
     assert "78 identical" in (mac.folder / "evidence/README.md").read_text()
@@ -127,7 +127,7 @@ def test_a_healthy_mac_certifies_submits_and_runs_nightly(mac, key):
     assert "the kernel Q1_0 (1 row) was sound before" in night["detail"]
     shown = mac("show", max(mac.folder.glob("nights/2*")), "--format", "csv").stdout
     rows = list(csv.DictReader(shown.splitlines()))
-    assert len(rows) == 240 and {row["kernel"] for row in rows if row["status"] == "differs"} == {"Q1_0", "head 80"}
+    assert len(rows) == 242 and {row["kernel"] for row in rows if row["status"] == "differs"} == {"Q1_0", "head 80"}
 
 
 @pytest.mark.slow

@@ -89,7 +89,8 @@ def test_one_round_is_enough_to_see_a_commands_wrong_output(mac):
 @pytest.mark.parametrize(("folder", "works"), [(".tool", False), (".cache/tool", True)])
 def test_a_result_in_a_dot_folder_of_the_home_is_compared_unless_it_is_a_cache(mac, folder, works):
     work = mac.script(
-        "work", f"mkdir -p ~/{folder}; {{ [ $arm = unlocked ] && echo rubbish || echo 42; }} >~/{folder}/out; echo done"
+        "work",
+        f"mkdir -p ~/{folder}; seq -f ~/{folder}/file%g 110 | xargs touch\n{{ [ $arm = unlocked ] && echo rubbish || echo 42; }} >~/{folder}/out; echo done",
     )
     assert mac.json("run", *mac.guest, "--rounds", 2, "--", work, status=0 if works else 1)["works"] is works
 
@@ -103,3 +104,36 @@ def test_stock_that_starts_to_crash_is_seen_on_the_night_that_a_host_is_added(ma
     write(mac.state / "broken", ""), write(mac.state / "seconds", "0")
     night = mac.json("run", *mac.guest, "--rounds", 1, "--history", "nights", "--", work, status=5)["night"]
     assert "stock could not do the work" in night["detail"]
+
+
+@pytest.mark.parametrize("probes_too", [False, True])
+def test_kernels_sees_a_fault_that_the_host_shares(mac, probes_too):
+    edit(mac.llama / "llama-perplexity", '"drift": 0.2', '"drift": 0.03 if on_cpu else 1.5')
+    mac.configure(faults=[scorer_fault("drift", "unlocked host", models="head-80" if probes_too else "head-80-on.")])
+    results = mac.json("run", "kernels", "--llama", mac.llama, *mac.guest, status=5 if probes_too else 0)
+    assert ("llama.cpp or Metal is at fault" in details(results)["correct"]) == probes_too
+
+
+def test_a_kernel_that_is_not_finite_does_not_hide_behind_one_that_drifts(mac):
+    edit(mac.llama / "llama-perplexity", '"drift": 0.2', '"drift": 0.12')
+    drift = scorer_fault("drift", "unlocked", models=("F16", "mixed."))
+    mac.configure(faults=[drift, scorer_fault("nan", "unlocked", models="head-80")])
+    kernels = mac.json("run", "kernels", "--llama", mac.llama, *mac.guest, status=1)["kernels"]
+    assert {kernel["name"]: kernel["status"] for kernel in kernels}["head 80"] == "differs"
+
+
+def test_accepting_one_wrong_output_accepts_no_second(mac):
+    work = mac.script(
+        "work",
+        f"[ $arm = unlocked ] || exec echo 42\necho >>{mac.state}/runs\n"
+        f"grep -qx $(wc -l <{mac.state}/runs) {mac.state}/wrong && echo rubbish || echo 42",
+    )
+
+    def night(wrong):
+        write(mac.state / "runs", ""), write(mac.state / "wrong", wrong)
+        words = (*mac.guest, "--rounds", 3, "--arms", "unlocked,host", "--history", "nights", "--", work)
+        return mac.json("run", *words, status=(4, 5))["night"]["detail"]
+
+    night("2\n")
+    mac("history", "nights", "--accept", max(mac.folder.glob("nights/2*")).name)
+    assert "rubbish" in night("2\n3\n")

@@ -155,7 +155,7 @@ def test_the_migration_writes_the_modes_that_format_3_scored(mp, name):
     sealed, shown = sealed_results(bundle), mp.json("show", bundle)
     for kernel in shown.get("kernels", []):
         for shape in kernel["shapes"]:
-            del shape["error"]
+            del shape["error"], shape["detail"]
     assert (shown["divergences"], shown.get("kernels")) == (sealed["divergences"], sealed.get("kernels"))
 
 

@@ -221,7 +221,7 @@ static bool collect_grid(Collector *c, Error *err) {
     bool is_whole = scorer_of(&record->plan)->scores_every_kernel, differs = false;
     ProbeNeed needs[BATCH_SHAPE_COUNT] = {0};
     for (BatchShape shape = 0; shape < BATCH_SHAPE_COUNT && plan_role(&record->plan, UNLOCKED); shape++)
-        needs[shape] = is_whole ? PROBE_THE_GUEST : owed_probes(record, shape);
+        needs[shape] = is_whole ? PROBE_THE_HOST_TOO : owed_probes(record, shape);
     double vocabulary = NAN;
     EACH (cell, record->grid) {
         ProbeNeed need = needs[batch_shape(LAST(cell->modes).rows)];

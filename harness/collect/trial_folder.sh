@@ -110,7 +110,7 @@ leave() {
     open_folders "$root"
     mv "$root" "$trial" && cd "$trial" || exit
     changed >"$scratch/changed"
-    { cat "$scratch/changed" && written_in_dot_folders | head -n 100; } | grep -v -e '/__pycache__/' -e '/\.DS_Store$' |
+    { cat "$scratch/changed" && written_in_dot_folders; } | grep -v -e '/__pycache__/' -e '/\.DS_Store$' |
         head -n "$1" | while IFS= read -r name; do describe "$name"; done
     is_clean=$(remove_changes 2>/dev/null && echo yes)
     [ -z "$is_clean" ] || [ ! -d own-home ] || mv own-home "$home"

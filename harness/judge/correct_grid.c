@@ -51,11 +51,17 @@ static void report_kernels(const Judgement *j, CheckResult *c, KernelStatus stat
 
 typedef LIST(SettledCell) SettledCells;
 
-// A probe that differs says nothing of its own kernel if another that it needs differs too.
+// From a doubtful error, over a failing one, to no number at all.
+static int harm_of(const CellResult *result) {
+    return finding_size(result->reason) > 0 ? result->reason->status == FAILED : 2;
+}
+
+// A probe that differs says nothing of its own kernel if another that it needs does as much harm.
 static CellResult without_borrowed_fault(const Judgement *j, SettledCells all, CellResult result) {
     EACH (other, all)
         if (result.status == KERNEL_DIFFERS && other->result.status == KERNEL_DIFFERS &&
-            has_string(result.cell->rests_on, other->result.cell->kernel)) {
+            has_string(result.cell->rests_on, other->result.cell->kernel) &&
+            harm_of(&result) <= harm_of(&other->result)) {
             result.status = KERNEL_NOT_RUN;
             result.reason = FINDING(j->arena, KERNEL_RESTS_ON_BAD, .texts = {other->result.cell->kernel});
         }

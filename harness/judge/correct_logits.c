@@ -72,15 +72,24 @@ static double host_from_cpu(const Scoring *s) {
     return from_cpu(s, scores_tries(s, KIND_LOGITS, HOST).first);
 }
 
+// A sound GPU rounds no more coarsely than the CPU's 8 bits. Being past this costs only the probes, so it is
+// tight.
+bool mark_if_off_cpu(const Scoring *s, const Observed *host) {
+    static const double slack = 1.25;
+    double divergence = from_cpu(s, host);
+    bool is_off = divergence > fmin(least_allowance, s->j->plan->limits.kld) &&
+                  divergence > fmin(slack * cost_of_rounding(s), s->j->plan->limits.kld);
+    s->j->shapes_off_cpu[batch_shape(s->mode->rows)] |= is_off;
+    return is_off;
+}
+
 // False if the host has no finite logits.
 static bool check_host(const Scoring *s, ProcessKind kind, Tries *runs) {
     if (!take_score(s, kind, HOST, runs))
         return false;
     const Score *score = &LAST(s->j->scores);
-    // With no host this much would be doubted, so the probes must clear it.
-    if (kind == KIND_LOGITS &&
-        score->divergence > allowance_for(s, &(CheckResult){.arena = s->j->arena}, score->divergence))
-        s->j->shapes_off_cpu[batch_shape(s->mode->rows)] = true;
+    if (kind == KIND_LOGITS)
+        mark_if_off_cpu(s, runs->first);
     if (score->divergence >= garbage && s->twins_agree && host_from_cpu(s) >= garbage)
         DOUBTS(s->c, HOST_FAR_FROM_CPU, .texts = {score->mode}, .numbers = {score->divergence});
     else if (score->divergence >= garbage)

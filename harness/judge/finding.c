@@ -56,7 +56,7 @@ double finding_size(const Finding *finding) {
 bool finding_is_failure(const Finding *finding) {
     Reason reason = finding_core(finding)->reason;
     return reason == FAILED_ONCE_UNDER_SHIM || reason == SHORT_OF_MEMORY_UNDER_SHIM ||
-           reason == NOT_FINITE_ONCE;
+           reason == NOT_FINITE_ONCE || (reason == OUTPUT_DIFFERS && finding_size(finding) == 0);
 }
 
 const char *finding_name(Arena *a, const Finding *finding) {

@@ -115,6 +115,9 @@ static CellResult compare_arms(const Scoring *s) {
     if ((has_host && !scores_take(s, KIND_LOGITS, HOST, &base)) ||
         !scores_take(s, KIND_LOGITS, UNLOCKED, &guest))
         return result;
+    // Equal hashes of a mixed model would hide a fault that both arms have.
+    if (has_host && s->mode->is_mixed && mark_if_off_cpu(s, base.first))
+        return result;
     if (has_host && s->mode->is_probe && s->j->shapes_off_cpu[batch_shape(s->mode->rows)])
         compare_host_with_cpu(s, base.first);
     if (has_host && scores_are_same(base.first, guest.first) && scores_are_same(base.last, guest.last))
