@@ -176,7 +176,9 @@ def test_a_real_cpu_hog_makes_the_run_inconclusive(mac):
             hog.kill()
     assert (results["verdict"], results["noisy"], statuses(results)["quiet"]) == ("partial", True, "unknown")
     assert "CPU cores on the host" in details(results)["quiet"]
-    assert [trial["attempt"] for trial in manifest(mac.folder / "out")["trials"]] == [1, 2, 2, 2]
+    assert [trial["attempt"] for trial in manifest(mac.folder / "out")["trials"]] == [1, 1, 1], (
+        "retrying would not help"
+    )
 
 
 def test_a_trial_waits_for_calm(mac):

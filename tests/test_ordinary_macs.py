@@ -210,3 +210,28 @@ def test_mlx_on_an_m5_is_compared_with_a_host_that_has_a_guests_kernels(mac, wro
     mac.become_m5(faults=[{"arm": "unlocked", "in": "python", "do": "wrong"}] * wrong)
     results = mac.json("run", *mac.mlx(), status=int(wrong))
     assert results["works"] == (not wrong), details(results)
+
+
+def test_pressure_that_costs_nothing_hides_no_crash(mac):
+    mac.give_model_types()
+    lay(mac, {"host/sysctl": PRESSURE, "host/vm_stat": COMPRESSED.format(0)})
+    mac.configure(faults=[{"arm": "unlocked", "do": "crash"}])
+    assert mac.run(status=1)["works"] is False
+    mac.serving("llama-server")
+    mac.configure(faults=[{"arm": "unlocked", "in": "llama-server", "do": "crash"}])
+    assert mac.json("run", mac.model, *mac.guest, "--llama", mac.llama, "--quick", status=5)["works"] is None
+
+
+def test_a_hang_within_a_shorter_limit_excuses_none_within_a_longer(mac):
+    mac.give_model_types()
+    hangs = {"stock": [1, 2], "unlocked": [2]}
+    mac.configure(faults=[{"arm": arm, "calls": calls, "do": "hang"} for arm, calls in hangs.items()])
+    mac.fails(3, "run", *mac.options(), "--timeout", 3, "--out", "out")
+    assert mac.json("run", "--resume", "out", "--timeout", 15, status=5)["works"] is None
+
+
+def test_a_scorer_that_hangs_is_tried_twice_and_not_in_every_mode(mac):
+    mac.give_model_types()
+    mac.configure(faults=[{"arm": "unlocked", "in": "llama-perplexity", "do": "hang"}])
+    assert not mac.run("--timeout", 4, status=(1, 5))["works"]
+    assert sum(call["arm"] == "unlocked" for call in mac.calls("llama-perplexity")) == 2

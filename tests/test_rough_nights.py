@@ -50,5 +50,7 @@ def test_the_map_and_serve_take_a_shim_that_works_and_a_match_needs_clean_speeds
     assert "works, rough speeds" in (mac.folder / "evidence/README.md").read_text()
     mac.configure(replay=write_results("tinyllama", mac.folder))
     mac.change_plan()
-    mac("run", *mac.options("local"), "--samples", 10, "--out", "cuas")
+    mac.env["STANDIN_ROLE"] = "host"
+    write(mac.state / "host/power", "Currently in use:\n lowpowermode 1\n")
+    mac("run", *mac.options(), "--samples", 10, "--out", "cuas", status=5)
     assert "the speeds are rough" in mac.fails(5, "compare", "cuas", "--against", "published")

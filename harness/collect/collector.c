@@ -7,6 +7,7 @@
 #include "engine/engine.h"
 #include "machine/chip.h"
 #include "prepare/staging.h"
+#include "remote/vm.h"
 #include "store/private.h"
 
 #include <math.h>
@@ -184,6 +185,9 @@ bool collector_turn_to(Collector *c, const Arm *arm, Error *err) {
     c->has_waited = false;
     if (guest->is_resting)
         return machine_wake(machines, guest, err);
+    if (!vm_is_ours_alone(c->staging->setup->arena, &guest->target.vm))
+        inform("warning: someone else is using %s, so it stays up during the host's work",
+               guest->target.spec);
     machine_rest(guest);
     return true;
 }

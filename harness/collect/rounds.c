@@ -148,7 +148,7 @@ static bool discard(const Schedule *s, const char *reason, Error *err) {
     return checkpoint_save(c->checkpoint, c->record, err);
 }
 
-static bool benchmark_failed(Arena *a, Describe *describe, const Observed *seen, Error *err) {
+static bool benchmark_failed(Arena *a, const Collector *c, const Observed *seen, Error *err) {
     const Process *process = seen->process;
     const Finding *memory = seen->conditions.memory_trouble;
     const char *said = *or_else(process->err, "") ? process->err : process->out;
@@ -158,7 +158,8 @@ static bool benchmark_failed(Arena *a, Describe *describe, const Observed *seen,
                              "--real-home to keep each machine's own, which leaves same-work unknown"
                            : NULL;
     return FAIL(err, STATUS_SYSTEM, "the %s benchmark %s%s. Its last lines:%s%s%s", seen->arm->name,
-                describe(a, seen->failure), memory ? format(a, ", while %s", describe(a, memory)) : "",
+                c->describe(a, either(memory_shortage(a, c->record, seen), seen->failure)),
+                memory ? format(a, ", while %s", c->describe(a, memory)) : "",
                 log_tail(a, *said ? said : "(none)"), hint ? "\n" : "", or_else(hint, ""));
 }
 
@@ -211,7 +212,7 @@ static bool go_on_without_stock(Collector *c, Error *err) {
         return false;
     Observed unlocked = observe(a, c->record, &process);
     if (unlocked.failure)
-        return benchmark_failed(a, c->describe, &unlocked, err);
+        return benchmark_failed(a, c, &unlocked, err);
     Json *document = plan_resolved(a, plan);
     put_bool(document, "stock_is_unable", true);
     inform("Stock failed twice, so the run goes on without the stock arm");
@@ -240,7 +241,7 @@ static bool after_failure(Arena *a, const Schedule *s, const Judgement *j, const
     if (failed->arm->role == STOCK && stock_may_be_unable(a, c->record) && stock_cannot_run(j))
         return true;
     if (failed->arm->role != UNLOCKED)
-        return ask_for_cause(a, c, failed, &cause, err) && benchmark_failed(a, c->describe, &cause, err);
+        return ask_for_cause(a, c, failed, &cause, err) && benchmark_failed(a, c, &cause, err);
     c->rounds_are_over = !repeated_shim_failure(j);
     return true;
 }
@@ -255,7 +256,7 @@ static bool run_control(Arena *a, Collector *c, int group, Error *err) {
         return false;
     collector_add(c, &process);
     Observed control = observe(a, c->record, &process);
-    return !control.failure || benchmark_failed(a, c->describe, &control, err);
+    return !control.failure || benchmark_failed(a, c, &control, err);
 }
 
 // By the geometric mean of the speed-ups. So large a gain is proven by a few rounds.

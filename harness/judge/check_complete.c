@@ -31,6 +31,13 @@ static const char *gist_of_failure(Arena *a, const Process *process) {
     return join(a, plain, " ");
 }
 
+// Work that outlasted a shorter time limit says nothing about a longer one.
+static bool is_same_ending(const Observed *other, const Observed *seen) {
+    const Finding *theirs = other->failure, *own = seen->failure;
+    return theirs->reason == own->reason && other->process->exit == seen->process->exit &&
+           (own->reason != PROCESS_HUNG || theirs->numbers[0] >= own->numbers[0]);
+}
+
 // Whether the same work failed in the same way with no shim. A stock that never runs says nothing about that.
 static bool failed_elsewhere_too(const Judgement *j, const Observed *seen) {
     const Process *own = seen->process;
@@ -45,7 +52,7 @@ static bool failed_elsewhere_too(const Judgement *j, const Observed *seen) {
                                 : (own->kind == KIND_PROBE) == (process->kind == KIND_PROBE) &&
                                       !kind_runs_program(process->kind) && equal(process->label, own->label);
         if (is_same_work && other->failure && !other->arm->shimmed && other->arm->role != EXTRA &&
-            other->failure->reason == seen->failure->reason && process->exit == own->exit &&
+            !is_excused(j, other) && is_same_ending(other, seen) &&
             equal(gist_of_failure(j->arena, process), gist_of_failure(j->arena, own)) &&
             !(other->arm->role == STOCK && j->plan->stock_is_unable))
             return true;
@@ -71,11 +78,7 @@ static const Finding *shortage_behind(const Judgement *j, const Observed *seen) 
     const Observed *control = find_untimed(j, KIND_CONTROL, seen->arm->name, NULL);
     if (!lacked_memory(seen) && seen->capabilities.gpu_error && control)
         seen = control;
-    if (!lacked_memory(seen))
-        return NULL;
-    return seen->failure->reason == PROCESS_OUT_OF_MEMORY
-               ? seen->failure
-               : with_memory_needed(j->arena, j->record, seen->arm, SEEMS_SHORT_OF_MEMORY, seen->failure);
+    return memory_shortage(j->arena, j->record, seen);
 }
 
 // A process that failed is run again. What it proves here is that its failure is no fault of the shim's.

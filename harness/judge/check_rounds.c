@@ -55,6 +55,19 @@ static Pairing check_order(const Judgement *j, CheckResult *c) {
     return pairing;
 }
 
+static void note_host_apart(Judgement *j) {
+    int beside_vm = 0;
+    EACH (trial, j->trials) {
+        bool had_vm = false;
+        EACH (reading, trial->readings)
+            had_vm |= reading->vms > 0;
+        beside_vm += had_vm && is_kept_trial(trial) && trial->arm->role == HOST;
+    }
+    NOTES(j, HOST_RAN_APART);
+    if (beside_vm)
+        NOTES(j, HOST_RAN_BESIDE_VM, .numbers = {beside_vm});
+}
+
 static void run(Judgement *j, CheckResult *c) {
     EACH (trial, j->trials)
         if (trial->process->discarded)
@@ -72,7 +85,7 @@ static void run(Judgement *j, CheckResult *c) {
     else if (pairing.stock_first == 0 || pairing.stock_first == pairing.rounds)
         DOUBTS(c, ONE_ORDER_ONLY);
     if (j->record->host_apart)
-        NOTES(j, HOST_RAN_APART);
+        note_host_apart(j);
     if (j->record->stock_rounds)
         NOTES(j, STOCK_SHORTENED, .numbers = {j->record->stock_rounds, j->plan->rounds});
     PASSES(c, ROUNDS_INTERLEAVED, .numbers = {pairing.rounds, pairing.stock_first});

@@ -43,7 +43,7 @@ bool context_did_not_fit(const Judgement *j, const Observed *seen) {
         !(context > required_context(j) && context <= (double)MAX_CONTEXT))
         return false;
     // A server may move layers to the CPU where memory is short.
-    return lacked_memory(seen) || seen->output.gpu.use == GPU_PARTLY ||
+    return ran_out_of_memory(seen) || seen->output.gpu.use == GPU_PARTLY ||
            (seen->conditions.memory_trouble && context_next_lower(j, (int)context));
 }
 

@@ -261,8 +261,11 @@ const Finding *outputs_check(Judgement *j, CheckResult *c) {
     Comparing m = choose_runs(j, c);
     const char *reference = role_names[m.role];
     if (m.reference.count < 2) {
-        bool was_asked = j->plan->rounds >= 2 && plan_role(j->plan, m.role);
-        DOUBTS(c, was_asked ? TOO_FEW_TO_REPEAT : TOO_FEW_ASKED_TO_REPEAT, .texts = {reference});
+        if (!plan_role(j->plan, m.role))
+            doubt_missing_arm(j, c, m.role);
+        else
+            DOUBTS(c, j->plan->rounds >= 2 ? TOO_FEW_TO_REPEAT : TOO_FEW_ASKED_TO_REPEAT,
+                   .texts = {reference});
         return NULL;
     }
     leftovers_adopt(j, m.reference);

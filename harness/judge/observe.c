@@ -14,8 +14,10 @@ static const Finding *logged_cause(Arena *a, const Process *process) {
 }
 
 static const Finding *exit_failure(Arena *a, const Record *record, const Process *process) {
+    // The limit may have been raised since, when the run was resumed.
     if (process->stopped == STOPPED_FOR_TIME)
-        return FINDING(a, PROCESS_HUNG, .numbers = {record->plan.limits.timeout_seconds});
+        return FINDING(a, PROCESS_HUNG,
+                       .numbers = {fmin(record->plan.limits.timeout_seconds, ceil(process->seconds))});
     if (process->stopped == CONNECTION_LOST)
         return FINDING(a, PROCESS_CUT_OFF);
     if (process->stopped == STOPPED_FOR_OUTPUT)
@@ -39,15 +41,16 @@ static const Finding *logged_failure(Arena *a, const Observed *seen) {
 
 // Metal lets one process have about two thirds of a small Mac's memory, and the work needs about 1 GiB beside
 // its files. Where that is not even what the machine has, we can only suggest a quarter more.
-const Finding *with_memory_needed(Arena *a, const Record *record, const Arm *arm, Reason reason,
-                                  const Finding *cause) {
+static const Finding *with_memory_needed(Arena *a, const Record *record, const char *name, Reason reason,
+                                         const Finding *cause) {
     static const double gib = 0x1p30;
-    const Machine *machine = record_machine(record, arm->machine);
+    const Machine *machine = record_machine(record, name);
     double has = machine ? machine->memory_bytes : NAN, files = 0;
     EACH (pin, record->pins)
-        files += equal(pin->machine, arm->machine) ? pin->size : 0;
-    return FINDING(a, reason, .texts = {arm->machine},
-                   .numbers = {has, gib * ceil(fmax(1.5 * (files + gib), 1.25 * has) / gib)}, .cause = cause);
+        files += equal(pin->machine, name) ? pin->size : 0;
+    double needs = gib * ceil(fmax(1.5 * (files + gib), 1.25 * has) / gib);
+    double of_host = machine == record_guest(record) ? gib * LEAST_HOST_GIB : 0;
+    return FINDING(a, reason, .texts = {name}, .numbers = {has, needs, needs + of_host}, .cause = cause);
 }
 
 Observed observe(Arena *a, const Record *record, const Process *process) {
@@ -67,7 +70,7 @@ Observed observe(Arena *a, const Record *record, const Process *process) {
         seen.capabilities.gpu_error = seen.capabilities.command_buffer_failed;
     seen.failure = either(exit_failure(a, record, process), logged_failure(a, &seen));
     if (seen.failure && seen.capabilities.out_of_memory)
-        seen.failure = with_memory_needed(a, record, seen.arm, PROCESS_OUT_OF_MEMORY, NULL);
+        seen.failure = with_memory_needed(a, record, seen.arm->machine, PROCESS_OUT_OF_MEMORY, NULL);
     if (seen.failure && seen.capabilities.missing_kernel)
         seen.failure = FINDING(a, PROCESS_LACKS_KERNEL, .texts = {seen.capabilities.missing_kernel});
     GpuClaim logged = seen.output.gpu = seen.capabilities.claim;
@@ -96,13 +99,25 @@ Observed observe(Arena *a, const Record *record, const Process *process) {
     return seen;
 }
 
-bool lacked_memory(const Observed *seen) {
+bool ran_out_of_memory(const Observed *seen) {
     // macOS and Linux both kill a process that takes too much.
     bool was_killed = seen->process->exit == STATUS_SIGNAL + SIGKILL ||
                       (seen->process->exit > 0 && contains(seen->process->err, "signal: killed"));
-    return seen->failure &&
-           (was_killed || seen->conditions.memory_trouble || seen->conditions.memory_remark ||
-            seen->failure->reason == PROCESS_OUT_OF_MEMORY);
+    return seen->failure && (was_killed || seen->failure->reason == PROCESS_OUT_OF_MEMORY);
+}
+
+bool lacked_memory(const Observed *seen) {
+    return ran_out_of_memory(seen) || (seen->failure && seen->conditions.memory_trouble);
+}
+
+const Finding *memory_shortage(Arena *a, const Record *record, const Observed *seen) {
+    if (!lacked_memory(seen))
+        return NULL;
+    if (seen->failure->reason == PROCESS_OUT_OF_MEMORY)
+        return seen->failure;
+    const char *machine =
+        ran_out_of_memory(seen) ? seen->arm->machine : seen->conditions.memory_trouble->texts[0];
+    return with_memory_needed(a, record, machine, SEEMS_SHORT_OF_MEMORY, seen->failure);
 }
 
 bool is_telling_failure(const Observed *seen) {

@@ -34,11 +34,12 @@ typedef struct {
 typedef LIST(Observed) Observations;
 
 Observed observe(Arena *a, const Record *record, const Process *process);
-// A finding that says how much memory the arm's machine has, and how much should do.
-const Finding *with_memory_needed(Arena *a, const Record *record, const Arm *arm, Reason reason,
-                                  const Finding *cause);
-// Whether it failed, and short memory may be why.
+// Whether it said that memory ran out, or was killed as such a process is.
+bool ran_out_of_memory(const Observed *seen);
+// Whether it did, or failed while a machine was seen to be short.
 bool lacked_memory(const Observed *seen);
+// Such a failure, with how much memory the machine has and how much should do. NULL for any other process.
+const Finding *memory_shortage(Arena *a, const Record *record, const Observed *seen);
 // Whether it failed in a way that can reject the shim: not for want of memory, a connection or a waking host.
 bool is_telling_failure(const Observed *seen);
 // Of one of the three arms that the certificate is about, and not discarded.

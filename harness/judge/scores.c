@@ -1,5 +1,6 @@
 #include "judge/scores.h"
 
+#include "engine/engine.h"
 #include "judge/process_facts.h"
 
 #include <math.h>
@@ -26,6 +27,15 @@ static bool is_try(const Observed *seen, ProcessKind kind, Role role, const Scor
            equal(seen->process->label, label_for(kind, mode));
 }
 
+// Every further mode would wait out the time limit twice more. But each kernel of a grid is other work.
+static bool keeps_hanging(const Judgement *j) {
+    int hangs = 0;
+    EACH (process, j->record->untimed)
+        hangs += equal(process->arm, role_names[UNLOCKED]) && kind_saves_logits(process->kind) &&
+                 process->stopped == STOPPED_FOR_TIME;
+    return hangs >= 2 && !scorer_of(j->plan)->scores_every_kernel;
+}
+
 // One crash proves nothing, and neither does one NaN or a log that was cut short. Two are enough. For
 // a generated model they may be one in each arm, as when the build lacks its type.
 void scores_owe(Judgement *j, ProcessKind kind, Role role, const ScoreMode *mode, int wanted) {
@@ -43,7 +53,7 @@ void scores_owe(Judgement *j, ProcessKind kind, Role role, const ScoreMode *mode
         bool is_cut = unproven && unproven->status == UNKNOWN && finding_class(unproven) == NOT_SHOWN;
         *(gave_logits(seen, mode) && is_finite(seen) && !is_cut ? &good : &bad) += 1;
     }
-    if (!j->owed.is_due && good < wanted && bad < 2)
+    if (!j->owed.is_due && good < wanted && bad < 2 && !(role == UNLOCKED && keeps_hanging(j)))
         j->owed = (Owed){.is_due = true, .kind = kind, .role = role};
 }
 

@@ -19,6 +19,8 @@ typedef struct {
 
 // launchd holds a job that is not Interactive at this priority or below.
 #define THROTTLED_PRIORITY 20
+// What a host needs for itself, beside its guest.
+#define LEAST_HOST_GIB 4
 
 Machine machine_unknown(const char *name);
 Machine machine_read(JsonReader *r, const Json *object);

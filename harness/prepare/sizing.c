@@ -15,7 +15,7 @@ static const double least_guest = 4;
 static const double least_spare = 2, ample_spare = 4;
 // What the host needs for itself: the least, and enough while someone uses the Mac. An 8 GiB
 // guest has put a 16 GiB Mac under memory pressure, where a 4 GiB guest did not.
-static const double least_host = 4, ample_host = 10;
+static const double least_host = LEAST_HOST_GIB, ample_host = 10;
 static const double usual_cores = 8;
 // A command's needs are unknown, so it gets what the managers give by default.
 static const double usual_guest = 8;
@@ -160,11 +160,14 @@ void sizing_inspect(Preflight *p, const Setup *setup, const Machines *machines) 
         advise(p, BLOCKER, "guest size", s.published_fits ? as_published : enough,
                "a model of %s does not fit the guest (%s)", human_size(a, s.model * GIB), size);
     else if (s.least > s.most_beside && !sizing_puts_host_apart(setup, machines))
-        advise(p, WARNING, "guest size",
-               "stop the VM and name it as one of" VM_SPELLINGS
-               ". metalproof then starts it, and stops it for the host's work",
-               "this Mac can't hold the model in the guest and on the host at once, and the VM is not "
-               "metalproof's to stop");
+        advise(
+            p, WARNING, "guest size",
+            format(
+                a,
+                "stop the VM before the run%s. metalproof then starts it, and stops it for the host's work",
+                guest->target.vm.manager ? "" : ", and name it as one of" VM_SPELLINGS),
+            "this Mac can't hold the model in the guest and on the host at once, and the VM is not "
+            "metalproof's to stop");
     else if (s.published_fits && (cores < table->guest_cores || gib < table->guest_memory_gib))
         advise(p, WARNING, "guest size", as_published,
                "the guest (%s) can certify, but is smaller than the published one", size);

@@ -25,7 +25,7 @@ static const struct {
     {{SHIM_FAILS_AUDIT, SHIM_IS_SILENT, SHIM_TOO_BROAD, MALFORMED_NOT_REFUSED}, "leave out --shim"},
     {{NOT_SCORED, KERNEL_NOT_SCORED}, "use a whole release of the build, with its scorer"},
     {{FASTER_THAN_HOST}, "look for what slows the host"},
-    {{SHORT_OF_MEMORY_UNDER_SHIM}, "give the VM that much memory, or use a smaller model"},
+    {{SHORT_OF_MEMORY_UNDER_SHIM}, "give it that much memory if this Mac has it, or use a smaller model"},
     {{PROCESS_HUNG}, "raise --timeout if the work needs longer"},
     {{CONTEXT_FAILED}, "ask for a smaller --context, or give the VM more memory"},
     {{STOCK_CANNOT_RUN}, "use the shim for this work. To try stock once more, change nothing"},
