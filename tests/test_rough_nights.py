@@ -53,4 +53,4 @@ def test_the_map_and_serve_take_a_shim_that_works_and_a_match_needs_clean_speeds
     mac.env["STANDIN_ROLE"] = "host"
     write(mac.state / "host/power", "Currently in use:\n lowpowermode 1\n")
     mac("run", *mac.options(), "--samples", 10, "--out", "cuas", status=5)
-    assert "the speeds are rough" in mac.fails(5, "compare", "cuas", "--against", "published")
+    assert "too noisy" in mac.fails(5, "compare", "cuas", "--against", "published")

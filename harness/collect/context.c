@@ -2,7 +2,7 @@
 
 #include "collect/progress.h"
 #include "engine/served.h"
-#include "judge/correct_context.h"
+#include "judge/context_sizes.h"
 #include "judge/judge.h"
 
 #include <math.h>

@@ -8,7 +8,7 @@
 #include "collect/references.h"
 #include "engine/engine.h"
 #include "engine/kernel_grid.h"
-#include "judge/correct_context.h"
+#include "judge/context_sizes.h"
 #include "judge/correct_grid.h"
 #include "judge/judge.h"
 #include "judge/owed.h"
@@ -186,7 +186,7 @@ static bool collect_modes(Collector *c, Modes modes, ProbeNeed need, double *voc
     bool ok = make_temporary_folder(&a, &job.folder, err);
     const ScoreMode *shown = NULL;
     for (Owed owed; ok && !c->is_full && (owed = next_owed(&job, modes)).is_due;) {
-        if (job.mode != shown && !job.mode->model)
+        if (!job.mode->model && job.mode != shown)
             show_step(c->record, "output  %s", job.mode->id);
         shown = job.mode;
         ok = pay(&job, owed, err);

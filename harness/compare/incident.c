@@ -178,7 +178,7 @@ static bool add_breakage(const Replay *r, Timeline *line, size_t index) {
     const Comparison *c = &r->comparisons[index];
     if (has_step(&line->incident, c->outcome))
         return false;
-    bool shim = c->outcome == NOT_JUDGED && c->reason->blame == BLAME_SHIM;
+    bool shim = c->outcome == NOT_JUDGED && c->reason && c->reason->blame == BLAME_SHIM;
     add_step(r->arena, line,
              (Step){.night = &r->nights.at[index],
                     .before = line->sound.count ? &r->nights.at[LAST(line->sound)] : NULL,

@@ -2,7 +2,7 @@
 #include "engine/engine.h"
 #include "engine/logs.h"
 #include "judge/checks.h"
-#include "judge/correct_context.h"
+#include "judge/context_sizes.h"
 
 #include <string.h>
 

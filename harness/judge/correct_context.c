@@ -3,49 +3,13 @@
 #include "judge/correct_context.h"
 
 #include "engine/server_requests.h"
+#include "judge/context_sizes.h"
 #include "judge/correct_grid.h"
 #include "judge/parting.h"
 
 #include <math.h>
 
-// Of the context, by the prompt and the room that is left for the reply.
-static const double least_filled = 0.9;
 enum { MOST_FAILURES = 2 };
-
-static int tokens_of(const Workload *workload) {
-    return workload->depth + workload->prompt + workload->generate;
-}
-
-int context_for_workloads(const Plan *plan) {
-    enum { STEP = 256 };
-    double most = 0;
-    EACH (workload, plan->workloads)
-        most = fmax(most, tokens_of(workload));
-    return most > (double)MAX_SCORED_CONTEXT
-               ? (int)fmin(MAX_CONTEXT, (int)STEP * ceil(most / least_filled / (int)STEP))
-               : 0;
-}
-
-// 0 if every context may be given up.
-static int required_context(const Judgement *j) {
-    bool is_default = j->plan->context_may_shrink && !served_own_context(j->arena, j->plan);
-    return is_default ? (int)fmin(j->record->context, context_for_workloads(j->plan)) : j->record->context;
-}
-
-int context_next_lower(const Judgement *j, int context) {
-    int least = (int)fmax(required_context(j), LEAST_SERVED_CONTEXT);
-    return context > least ? (int)fmax(least, floor(context / 2.0)) : 0;
-}
-
-bool context_did_not_fit(const Judgement *j, const Observed *seen) {
-    double context = leading_number(seen->process->label);
-    if (seen->process->kind != KIND_CONTEXT ||
-        !(context > required_context(j) && context <= (double)MAX_CONTEXT))
-        return false;
-    // A server may move layers to the CPU where memory is short.
-    return ran_out_of_memory(seen) || seen->output.gpu.use == GPU_PARTLY ||
-           (seen->conditions.memory_trouble && context_next_lower(j, (int)context));
-}
 
 typedef struct {
     LIST(const Odds *) answers;
@@ -58,7 +22,7 @@ static const Finding *why_no_answer(const Judgement *j, const Observed *seen, in
     const Odds *odds = seen->output.odds.at;
     if (seen->failure)
         return seen->failure;
-    if (!(odds->prompt_tokens + (int)DEEP_REPLY_TOKENS >= least_filled * context))
+    if (!(odds->prompt_tokens + (int)DEEP_REPLY_TOKENS >= LEAST_FILLED * context))
         return FINDING(j->arena, CONTEXT_NOT_FILLED, .numbers = {odds->prompt_tokens});
     return !odds->tokens.count && is_blank(odds->text) ? FINDING(j->arena, REPLY_IS_EMPTY) : NULL;
 }
@@ -166,7 +130,7 @@ static bool settle(Judgement *j, CheckResult *c, int context) {
         DOUBTS(c, CONTEXT_NOT_TRIED, .numbers = {context});
     else if (guest.answers.count && host.answers.count)
         compare(j, c, context, &host, &guest);
-    else if (!host.answers.count && !required_context(j))
+    else if (!host.answers.count && !context_required(j))
         NOTES(j, CONTEXT_LEFT_UNCHECKED, .numbers = {context}, .cause = host.failure);
     else
         DOUBTS(c, CONTEXT_FAILED, .texts = {role_names[host.answers.count ? UNLOCKED : HOST]},
@@ -183,11 +147,4 @@ void context_check(Judgement *j, CheckResult *c) {
          context = context_next_lower(j, context))
         NOTES(j, CONTEXT_TOO_LARGE, .numbers = {context});
     j->checked_context = (int)fmax(j->checked_context, j->filled_context);
-}
-
-bool context_covers(const Judgement *j, const Workload *workload) {
-    Arena *a = j->arena;
-    return tokens_of(workload) <= j->filled_context &&
-           equal(join(a, assignments(a, workload->flags), " "),
-                 join(a, assignments(a, j->plan->workloads.at[0].flags), " "));
 }

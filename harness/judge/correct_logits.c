@@ -1,6 +1,6 @@
 #include "judge/correct_logits.h"
 
-#include "judge/correct_context.h"
+#include "judge/context_sizes.h"
 #include "judge/scores.h"
 #include "machine/chip.h"
 

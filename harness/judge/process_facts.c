@@ -5,7 +5,7 @@
 #include "engine/engine.h"
 #include "judge/as_planned.h"
 #include "judge/checks.h"
-#include "judge/correct_context.h"
+#include "judge/context_sizes.h"
 
 const char *const process_fact_names[PROCESS_FACT_COUNT] = {[SHOWS_ENDING] = "the ending",
                                                             [SHOWS_LAYERS] = "the layers",

@@ -88,7 +88,7 @@ static size_t choose_by_input(void *source, size_t bound) {
     size_t choice = 0;
     for (int i = 0; i < 2 && input->size; i++, input->data++, input->size--)
         choice = choice << 8 | (unsigned char)*input->data;
-    return choice % bound;
+    return bound ? choice % bound : 0;
 }
 
 // The input is a list of choices: which bundle, which of its manifest's fields, and what they become.
