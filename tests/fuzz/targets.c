@@ -88,7 +88,7 @@ static size_t choose_by_input(void *source, size_t bound) {
     size_t choice = 0;
     for (int i = 0; i < 2 && input->size; i++, input->data++, input->size--)
         choice = choice << 8 | (unsigned char)*input->data;
-    return bound ? choice % bound : 0;
+    return choice % bound;
 }
 
 // The input is a list of choices: which bundle, which of its manifest's fields, and what they become.
@@ -96,6 +96,8 @@ static void fuzz_fields(Arena *a, Bytes input) {
     static Specimens all;
     if (!all.specimens.count)
         all = load_specimens(&lasting);
+    if (!all.specimens.count)
+        abort();
     judge_mutant(a, &all, &all.specimens.at[choose_by_input(&input, all.specimens.count)], choose_by_input,
                  &input);
 }
