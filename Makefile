@@ -67,7 +67,7 @@ $(BUILD)/obj/%.o: harness/%.c | libraries
 	@echo "cc $<"
 	@$(COMPILE) -MMD -MP -c $< -o $@
 
-$(BUILD)/obj/embedded.o: scripts/embed.sh $(EMBEDDED)
+$(BUILD)/obj/embedded.o: scripts/embed.sh $(EMBEDDED) $(wildcard harness/*/*.[ch] harness/*/*.def)
 	@mkdir -p $(@D)
 	@sh scripts/embed.sh $(EMBEDDED) >$(@:.o=.c)
 	@$(COMPILE) -c $(@:.o=.c) -o $@

@@ -1,6 +1,5 @@
 """A bundle outlives the release that sealed it, and nothing that it says switches a check off."""
 
-import hashlib
 import json
 import re
 import shutil
@@ -26,26 +25,6 @@ every_format = pytest.mark.parametrize("version", FORMATS)
 
 def frozen(version, name):
     return ROOT / f"tests/fixtures/format-{version}" / name
-
-
-def stamp_today():
-    return int(re.search(r"RULES_STAMP = (\d+)", (ROOT / "harness/judge/stamp.h").read_text())[1])
-
-
-def judges_fingerprint():
-    """A hash of all the code that turns a record into a verdict, without its comments and layout."""
-    patterns = ("judge/*", "engine/*.c", "engine/*.def", "machine/*.c", "bundle/record.c", "bundle/upgrade.c")
-    paths = sorted(path for pattern in patterns for path in ROOT.glob(f"harness/{pattern}") if path.name != "stamp.h")
-    tokens = (token for path in paths for token in re.findall(r'"(?:[^"\\\n]|\\.)*"|//.*|\S', path.read_text()))
-    return hashlib.sha256("".join(token for token in tokens if not token.startswith("//")).encode()).hexdigest()[:16]
-
-
-def test_the_stamp_is_raised_with_any_change_to_the_judge():
-    lines = [line.split() for line in (ROOT / "tests/stamps.txt").read_text().splitlines() if line[0] != "#"]
-    stamps = [int(stamp) for stamp, _ in lines]
-    assert stamps == sorted(set(stamps)), "each stamp has one line"
-    fix = f"raise RULES_STAMP, and add this line to tests/stamps.txt: {stamps[-1] + 1} {judges_fingerprint()}"
-    assert lines[-1] == [str(stamp_today()), judges_fingerprint()], fix
 
 
 def change_json(path, **changes):
@@ -76,14 +55,15 @@ def sealed_results(bundle):
 
 
 @pytest.mark.parametrize(("version", "name"), BUNDLES)
-def test_a_fixture_opens_with_its_figures_and_its_verdict_is_only_a_claim(mp, version, name):
+def test_a_fixture_opens_with_its_figures_and_is_vouched_for_only_if_we_agree(mp, version, name):
     fixture(version, name, mp.folder)
     bundle = next(mp.folder.glob("**/results.json")).parent
     sealed = sealed_results(bundle)
     (found,) = mp.json("verify", bundle, status=(0, 1))["bundles"]
     assert (found["intact"], found["sealed_verdict"]) == (True, sealed["verdict"])
-    assert found["results_vouched"] == (sealed["rules"] == stamp_today())
-    shown = mp.json("show", bundle, status=(0, 1))["workloads"]
+    today = mp.json("show", bundle, status=(0, 1))
+    assert today["verdict"] == sealed["verdict"] or not found["results_vouched"]
+    shown = today["workloads"]
     if (version, name) in COUNTED_OTHERWISE:
         now, then = (workloads.pop(1)["arms"]["host"]["median"] for workloads in (shown, sealed["workloads"]))
         assert now == pytest.approx(then * 127 / 128) and any("first token" in note for note in found["notes"])
@@ -123,8 +103,9 @@ EDITS = {
 def test_an_edited_figure_is_damage_whatever_stamp_the_bundle_names(mp, version, name, what):
     bundle = fixture(version, name, mp.folder)
     EDITS[what](bundle)
-    for stamp in {1, version, stamp_today()}:
-        change_json(bundle / "results.json", rules=stamp)
+    today = mp.json("show", frozen(4, "certified.tar.gz"))
+    for rules, stamp in ((1, None), (version, None), (today["rules"], today["stamp"])):
+        change_json(bundle / "results.json", rules=rules, stamp=stamp)
         assert "the bundle was edited" in mp.fails(1, "verify", bundle)
 
 
@@ -232,6 +213,18 @@ def test_a_later_version_is_neither_intact_nor_damaged(mp, bundle, key, name):
         assert "upgrade metalproof" in mp.fails(2, command, bundle)
 
 
+def test_the_stamp_only_tells_an_edit_from_another_judges_opinion(mp, bundle):
+    def is_vouched(**changes):
+        change_json(bundle / "results.json", **changes)
+        return mp.json("verify", bundle)["bundles"][0]["results_vouched"]
+
+    stamp = sealed_results(bundle)["stamp"]
+    assert is_vouched(stamp="another") and is_vouched(rules=4)
+    assert not is_vouched(verdict="partial")
+    change_json(bundle / "results.json", stamp=stamp, rules=5)
+    assert "the bundle was edited" in mp.fails(1, "verify", bundle)
+
+
 def test_a_later_plan_key_asks_for_an_upgrade(mp, bundle):
     change_json(bundle / "manifest.json", plan={**manifest(bundle)["plan"], "novelty": 1})
     assert "upgrade metalproof" in mp.fails(2, "verify", bundle)
@@ -290,7 +283,6 @@ def test_a_later_release_opens_every_fixture(tmp_path, certified):
     for name in ("Makefile", "models.lock"):
         shutil.copy(ROOT / name, source)
     code = source / "harness"
-    edit(code / "judge/stamp.h", "RULES_STAMP = ", "RULES_STAMP = 1 + ")
     edit(code / "engine/llama_perplexity.c", "SMALL_BATCH = 4", "SMALL_BATCH = 5")
     edit(code / "judge/checks.h", "ROW(rounds)", "ROW(rounds) ROW(novelty)")
     write(code / "judge/check_novelty.c", NEW_CHECK)

@@ -190,8 +190,8 @@ void upgrade(Arena *a, Record *record) {
     }
 }
 
-const char *upgrade_as_counted(Record *record, int stamp) {
-    record->counts_first_token = record->format < 3 && stamp < 3 && engine_of(&record->plan)->serves;
+const char *upgrade_as_counted(Record *record, int rules) {
+    record->counts_first_token = record->format < 3 && rules < 3 && engine_of(&record->plan)->serves;
     return record->counts_first_token
                ? "its release counted the first token, which comes with the prompt, in a "
                  "server's rate of generation. Today's figure leaves it out, and is lower"

@@ -114,7 +114,8 @@ static void put_extra_arms(Json *root, const Judgement *j) {
 Json *results_json(const Judgement *j) {
     Json *root = new_object(j->arena);
     put_number(root, "format", j->record->format);
-    put_number(root, "rules", RULES_STAMP);
+    put_number(root, "rules", RULES_VERSION);
+    put_text(root, "stamp", judge_stamp);
     put_text(root, "verdict", verdict_names[j->verdict]);
     put_text(root, "cause", describe(j->arena, j->cause));
     put_bool(root, "noisy", j->noise);

@@ -1,5 +1,6 @@
-// Under today's stamp, every file must be what the judge makes of the record. Another judge made the files of
-// an older stamp, so its verdict is only a claim. Its figures must still follow from raw/.
+// Files that today's judge agrees with are vouched for, whoever wrote them. Where it does not agree, its own
+// stamp means an edit. Another judge's verdict is then only a claim, but its figures must still follow from
+// raw/.
 #include "verify/derived.h"
 
 #include "base/encoding.h"
@@ -13,8 +14,8 @@
 #include "report/wording.h"
 #include "verify/difference.h"
 
-// Any release may word a sentence otherwise.
-static const char *const sentences = "cause detail notes";
+// Any release may word a sentence otherwise, and two judges may agree.
+static const char *const passed_over = "cause detail notes rules stamp";
 
 static const char *sealed_text(Arena *a, const Contents *contents, const char *name) {
     return normalized(a, *contents_find(contents, name));
@@ -69,7 +70,7 @@ static bool check_older_figures(const Contents *contents, const Judgement *today
             PUSH(a, claim->unvouched, table->name);
 
     Record record = *today->record;
-    claim->note = upgrade_as_counted(&record, claim->stamp);
+    claim->note = upgrade_as_counted(&record, claim->rules);
     bool counted_alike = claim->unvouched.count == 1;
     Judgement then = counted_alike ? *today : count_as_sealed(contents, today, &record, claim);
     if (!counted_alike && !check_tables(contents, &then, err))
@@ -80,15 +81,15 @@ static bool check_older_figures(const Contents *contents, const Judgement *today
 }
 
 static bool read_claim(JsonReader *r, Claim *claim, Error *err) {
-    *claim = (Claim){.stamp = json_int(r, r->root, "rules", 1, 1000000, 0)};
+    *claim = (Claim){.rules = json_int(r, r->root, "rules", 1, 1000000, 0)};
     int verdict = name_index(member_text(r->root, "verdict"), verdict_names, VERDICT_COUNT);
     claim->verdict = verdict < 0 ? NULL : verdict_names[verdict];
-    if (claim->stamp > RULES_STAMP)
+    if (claim->rules > RULES_VERSION)
         return FAIL(
             err, STATUS_INPUT,
             "the bundle was sealed under rules %d, and this release knows up to %d; upgrade metalproof",
-            claim->stamp, RULES_STAMP);
-    return (claim->stamp && claim->verdict) ||
+            claim->rules, RULES_VERSION);
+    return (claim->rules && claim->verdict) ||
            FAIL(err, STATUS_EVIDENCE, RESULTS_NAME " names no rules or no verdict; the bundle was edited");
 }
 
@@ -103,8 +104,9 @@ bool derived_check(const Contents *contents, const Judgement *j, Claim *claim, E
         return FAIL(err, STATUS_EVIDENCE, "%s", err->message);
     if (!read_claim(&r, claim, err))
         return false;
-    if (claim->stamp < RULES_STAMP)
-        return check_older_figures(contents, j, r.root, claim, err);
-    return check_same(RESULTS_NAME, json_difference(a, results_json(j), r.root, sentences, ""), err) &&
-           check_tables(contents, j, err);
+    const char *difference = json_difference(a, results_json(j), r.root, passed_over, "");
+    if (check_same(RESULTS_NAME, difference, err) && check_tables(contents, j, err))
+        return true;
+    bool is_ours = claim->rules == RULES_VERSION && equal(member_text(r.root, "stamp"), judge_stamp);
+    return !is_ours && check_older_figures(contents, j, r.root, claim, err);
 }

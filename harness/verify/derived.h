@@ -7,11 +7,11 @@
 
 // What a bundle's own files say of it.
 typedef struct {
-    int stamp;
+    int rules;
     const char *verdict;
     Strings unvouched; // the data files that today's judge would not have written
     const char *note;  // on how its release counted otherwise; or NULL
 } Claim;
 
-// An edited file fails with STATUS_EVIDENCE, and a later stamp with STATUS_INPUT.
+// An edited file fails with STATUS_EVIDENCE, and later rules with STATUS_INPUT.
 bool derived_check(const Contents *contents, const Judgement *j, Claim *claim, Error *err);
