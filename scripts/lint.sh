@@ -14,7 +14,7 @@ done
 
 echo "lint: layers"
 # Each folder may include only itself and those after it.
-allowed='cli commands exec history verify report render collect prepare compare judge bundle engine machine remote store plan base'
+allowed='cli commands serve exec submit history verify report render collect prepare compare judge redact bundle engine machine remote store plan base'
 while [ -n "$allowed" ]; do
     layer=${allowed%% *}
     if grep -n '^#include "' harness/"$layer"/*.[ch] | grep -Ev "#include \"($(echo "$allowed" | tr ' ' '|'))/"; then
@@ -24,9 +24,9 @@ while [ -n "$allowed" ]; do
     [ "$layer" != "$allowed" ] || break
     allowed=${allowed#* }
 done
-# Three files only name models, builds and other people's results.
-if grep -niE 'llama|mlx' harness/judge/* harness/compare/* harness/report/* harness/render/* |
-    grep -v -e judge/identity.c -e report/index.c -e report/repeat.c -e 'judge/reasons.def.*llama.cpp'; then
+# These files only name models, builds and other people's results.
+if grep -niE 'llama|mlx' harness/judge/* harness/compare/* harness/history/* harness/report/* harness/render/* |
+    grep -v -e judge/identity.c -e report/repeat.c -e 'judge/reasons.def.*llama.cpp'; then
     echo "the judge and the reports must not know an engine" >&2
     exit 1
 fi

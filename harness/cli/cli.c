@@ -4,10 +4,10 @@
 #include "base/version.h"
 #include "base/withheld.h"
 #include "bundle/disk.h"
-#include "bundle/private_words.h"
 #include "cli/help.h"
 #include "cli/options.h"
 #include "commands/output_file.h"
+#include "redact/private_words.h"
 #include "remote/ssh.h"
 
 #include <fcntl.h>

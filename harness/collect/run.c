@@ -6,7 +6,6 @@
 #include "base/version.h"
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
-#include "bundle/private_words.h"
 #include "collect/collector.h"
 #include "collect/context.h"
 #include "collect/odds.h"
@@ -20,6 +19,7 @@
 #include "prepare/preflight.h"
 #include "prepare/sizing.h"
 #include "prepare/subject.h"
+#include "redact/private_words.h"
 #include "store/private.h"
 
 #include <math.h>

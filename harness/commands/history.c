@@ -1,12 +1,12 @@
 // `history`: the state and trend of folders of nights, and accepting or pruning them.
-#include "report/history.h"
 #include "base/clock.h"
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
 #include "collect/checkpoint.h"
 #include "commands/output.h"
-#include "compare/baseline.h"
+#include "history/baseline.h"
 #include "history/nights.h"
+#include "history/overview.h"
 #include "history/prune.h"
 
 static void mention_unfinished(Arena *a, const char *folder) {

@@ -2,7 +2,7 @@
 #include "base/json_write.h"
 #include "bundle/disk.h"
 #include "commands/output.h"
-#include "verify/evidence.h"
+#include "submit/evidence.h"
 
 int command_index(Arena *a, const Options *options, Error *err) {
     const char *folder = options->arguments.at[0];

@@ -6,11 +6,11 @@
 #include "commands/options.h"
 #include "engine/engine.h"
 #include "engine/served.h"
-#include "exec/listening.h"
-#include "exec/serving.h"
 #include "report/launchd.h"
 #include "report/next_step.h"
 #include "report/wording.h"
+#include "serve/listening.h"
+#include "serve/serving.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -5,8 +5,8 @@
 #include "render/formats.h"
 #include "report/run.h"
 #include "report/wording.h"
-#include "verify/branch.h"
-#include "verify/evidence.h"
+#include "submit/branch.h"
+#include "submit/evidence.h"
 
 #include <stdio.h>
 

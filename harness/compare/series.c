@@ -2,9 +2,9 @@
 
 #include "base/file.h"
 #include "base/sha256.h"
-#include "bundle/redact.h"
 #include "engine/engine.h"
 #include "plan/lock.h"
+#include "redact/redact.h"
 
 #include <math.h>
 #include <string.h>

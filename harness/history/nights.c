@@ -5,11 +5,11 @@
 #include "base/parallel.h"
 #include "bundle/archive.h"
 #include "collect/checkpoint.h"
-#include "compare/baseline.h"
 #include "compare/series.h"
+#include "history/baseline.h"
 #include "history/failures.h"
+#include "history/overview.h"
 #include "render/formats.h"
-#include "report/history.h"
 #include "report/wording.h"
 #include "verify/bundle.h"
 

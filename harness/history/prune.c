@@ -1,8 +1,8 @@
 #include "history/prune.h"
 
 #include "collect/checkpoint.h"
-#include "compare/baseline.h"
 #include "compare/incident.h"
+#include "history/baseline.h"
 
 #include <string.h>
 

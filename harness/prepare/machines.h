@@ -1,9 +1,9 @@
 // The machines of a run: connecting to them, learning what they are, and leaving them as they were.
 #pragma once
 
-#include "bundle/redact.h"
 #include "machine/os.h"
 #include "prepare/request.h"
+#include "redact/redact.h"
 #include "store/cache.h"
 
 // It owns its target, and while it is open a scratch folder there.

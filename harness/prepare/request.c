@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/sha256.h"
-#include "bundle/private_words.h"
-#include "bundle/redact.h"
+#include "redact/private_words.h"
+#include "redact/redact.h"
 #include "store/private.h"
 
 #include <string.h>

@@ -2,13 +2,13 @@
 
 #include "base/encoding.h"
 #include "base/json_write.h"
-#include "bundle/private_words.h"
 #include "compare/series.h"
 #include "engine/plan_reading.h"
 #include "engine/served.h"
 #include "plan/lock.h"
 #include "plan/request_words.h"
 #include "plan/workloads.h"
+#include "redact/private_words.h"
 
 #include <string.h>
 

@@ -3,10 +3,10 @@
 #include "base/sha256.h"
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
-#include "bundle/redact_record.h"
 #include "bundle/sums.h"
 #include "engine/plan_reading.h"
 #include "judge/judge.h"
+#include "redact/redact_record.h"
 #include "report/csv.h"
 #include "report/files.h"
 

@@ -1,7 +1,7 @@
 // Making a bundle of a record. Everything belongs to the arena.
 #pragma once
 
-#include "bundle/redact.h"
+#include "redact/redact.h"
 #include "verify/bundle.h"
 
 // Redacts the record, judges it as a reader would, and writes the bundle at `out`.

@@ -5,11 +5,11 @@
 #include "base/json_write.h"
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
-#include "compare/baseline.h"
 #include "compare/published.h"
+#include "history/baseline.h"
 #include "judge/judge.h"
 #include "report/files.h"
-#include "report/index.h"
+#include "submit/index.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 
 #include "unit.h"
 
-#include "compare/baseline.h"
 #include "engine/plan_reading.h"
+#include "history/baseline.h"
 #include "judge/judge.h"
 
 typedef struct {

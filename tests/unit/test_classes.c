@@ -1,7 +1,7 @@
 // A night's status follows from the class of each reason, whichever check gave it.
 #include "unit.h"
 
-#include "compare/baseline.h"
+#include "history/baseline.h"
 #include "judge/checks.h"
 
 static Summary night_with(Reason reason) {

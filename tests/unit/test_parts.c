@@ -4,11 +4,11 @@
 #include "base/child.h"
 #include "base/csv.h"
 #include "base/sha256.h"
-#include "bundle/redact.h"
 #include "engine/logs.h"
 #include "engine/metal_log.h"
 #include "machine/os.h"
 #include "machine/readings.h"
+#include "redact/redact.h"
 #include "remote/supervised.h"
 #include "render/formats.h"
 

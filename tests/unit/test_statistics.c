@@ -2,9 +2,9 @@
 #include "simulation.h"
 
 #include "base/json_write.h"
-#include "compare/baseline.h"
 #include "compare/incident.h"
 #include "engine/plan_reading.h"
+#include "history/baseline.h"
 #include "judge/judge.h"
 #include "plan/plan.h"
 #include "report/wording.h"

@@ -1,7 +1,7 @@
 // Redaction of a whole record.
 #pragma once
 
-#include "bundle/redact.h"
+#include "redact/redact.h"
 
 // Afterwards the record's plan is only its `source`: write the record and read it back.
 void redact_record(Redactor *r, Record *record);

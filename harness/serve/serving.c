@@ -1,12 +1,12 @@
-#include "exec/serving.h"
+#include "serve/serving.h"
 
 #include "base/sha256.h"
 #include "base/withheld.h"
 #include "engine/server_requests.h"
-#include "exec/listening.h"
 #include "judge/checks.h"
 #include "judge/judge.h"
 #include "judge/process_facts.h"
+#include "serve/listening.h"
 
 #include <math.h>
 #include <stdio.h>

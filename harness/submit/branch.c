@@ -1,10 +1,10 @@
 // The commit is made in a temporary worktree, which has none of the user's other commits, bundles or edits.
-#include "verify/branch.h"
+#include "submit/branch.h"
 
 #include "base/child.h"
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
-#include "verify/evidence.h"
+#include "submit/evidence.h"
 #include "verify/signers.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 // What is said about histories, in every format. It belongs to the arena.
 #pragma once
 
-#include "compare/fleet.h"
+#include "history/fleet.h"
 #include "render/document.h"
 
 #define HISTORY_TITLE "metalproof history"

@@ -1,4 +1,4 @@
-#include "compare/scatter.h"
+#include "history/scatter.h"
 
 #include "judge/stats.h"
 

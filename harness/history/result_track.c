@@ -1,4 +1,4 @@
-#include "compare/result_track.h"
+#include "history/result_track.h"
 
 typedef enum { NO_ARM_IN_COMMON, SAME_IN_SOME_ARM, DIFFERS_IN_EVERY_ARM } Likeness;
 

@@ -1,7 +1,7 @@
 // Serving what a bundle measured: in the guest, under the shim, behind a loopback port on this machine.
 #pragma once
 
-#include "exec/certificate.h"
+#include "serve/certificate.h"
 
 // Refuses further arguments that the server can't be given. No machine is opened.
 bool serving_check_arguments(const Serving *serving, Error *err);

@@ -6,8 +6,8 @@
 // that a gain is defended too.
 #pragma once
 
-#include "compare/scatter.h"
-#include "compare/witnesses.h"
+#include "history/scatter.h"
+#include "history/witnesses.h"
 
 // Shares of the baseline's speed. Each takes in whatever is printed as a fall of 50% or 25%.
 #define HALVED 0.505

@@ -1,16 +1,16 @@
 // First the state of every series, worst first. Then for each: its open incident, its trends, its past
 // incidents and its recent nights.
-#include "report/history.h"
+#include "history/overview.h"
 
 #include "base/clock.h"
 #include "base/csv.h"
 #include "base/file.h"
 #include "base/json_write.h"
+#include "history/trend.h"
 #include "report/comparison.h"
 #include "report/csv.h"
 #include "report/incident.h"
 #include "report/json.h"
-#include "report/trend.h"
 #include "report/wording.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "exec/certificate.h"
+#include "serve/certificate.h"
 
 #include "base/json_write.h"
 #include "bundle/sums.h"

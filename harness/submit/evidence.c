@@ -1,10 +1,10 @@
-#include "verify/evidence.h"
+#include "submit/evidence.h"
 
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
-#include "bundle/redact_record.h"
-#include "report/index.h"
+#include "redact/redact_record.h"
 #include "report/wording.h"
+#include "submit/index.h"
 #include "verify/seal.h"
 #include "verify/signers.h"
 

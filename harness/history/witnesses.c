@@ -1,4 +1,4 @@
-#include "compare/witnesses.h"
+#include "history/witnesses.h"
 
 void witnesses_add(Arena *a, Witnesses *witnesses, Comparison *night, Outcome outcome, bool alarm_begins) {
     night->raised_alarm |= alarm_begins;

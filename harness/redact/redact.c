@@ -1,9 +1,9 @@
 // One pass over the text. At each place, each recogniser says how many bytes it would remove.
-#include "bundle/redact.h"
+#include "redact/redact.h"
 
 #include "base/withheld.h"
-#include "bundle/private_words.h"
-#include "bundle/secrets.h"
+#include "redact/private_words.h"
+#include "redact/secrets.h"
 
 #include <pwd.h>
 #include <string.h>

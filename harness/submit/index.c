@@ -1,4 +1,4 @@
-#include "report/index.h"
+#include "submit/index.h"
 
 #include "base/json_write.h"
 #include "bundle/archive.h"
@@ -6,9 +6,9 @@
 #include "render/document.h"
 #include "render/formats.h"
 #include "report/json.h"
-#include "report/map.h"
 #include "report/table.h"
 #include "report/wording.h"
+#include "submit/map.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
-#include "bundle/redact_record.h"
+#include "redact/redact_record.h"
 
 #include "base/json_write.h"
-#include "bundle/private_words.h"
+#include "redact/private_words.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "bundle/secrets.h"
+#include "redact/secrets.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 // The arms can be ten times apart, so each is drawn against its own first sound night, on one scale.
-#include "report/trend.h"
+#include "history/trend.h"
 
 #include "bundle/archive.h"
 #include "report/chart.h"

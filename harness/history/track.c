@@ -1,4 +1,4 @@
-#include "compare/track.h"
+#include "history/track.h"
 
 #include <math.h>
 

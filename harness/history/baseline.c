@@ -4,11 +4,11 @@
 //
 // A night with rough speeds is compared with a clean baseline, and teaches it nothing. Until a figure has had
 // a clean night, its rough nights are its baseline.
-#include "compare/baseline.h"
+#include "history/baseline.h"
 
-#include "compare/fleet.h"
-#include "compare/result_track.h"
-#include "compare/track.h"
+#include "history/fleet.h"
+#include "history/result_track.h"
+#include "history/track.h"
 
 #include <math.h>
 

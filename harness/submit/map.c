@@ -1,4 +1,4 @@
-#include "report/map.h"
+#include "submit/map.h"
 
 #include "report/wording.h"
 

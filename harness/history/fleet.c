@@ -1,4 +1,4 @@
-#include "compare/fleet.h"
+#include "history/fleet.h"
 
 #include "compare/series.h"
 

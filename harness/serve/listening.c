@@ -1,4 +1,4 @@
-#include "exec/listening.h"
+#include "serve/listening.h"
 
 #include "base/clock.h"
 #include "base/encoding.h"

@@ -1,7 +1,7 @@
 // The chart of one workload over the nights of a series. Results belong to the arena.
 #pragma once
 
-#include "compare/fleet.h"
+#include "history/fleet.h"
 #include "render/document.h"
 
 // `figure` is any of that workload's.

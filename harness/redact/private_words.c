@@ -1,9 +1,9 @@
-#include "bundle/private_words.h"
+#include "redact/private_words.h"
 
 #include "base/file.h"
 #include "base/withheld.h"
-#include "bundle/secrets.h"
 #include "engine/engine.h"
+#include "redact/secrets.h"
 
 #include <math.h>
 #include <string.h>
