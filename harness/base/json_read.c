@@ -2,6 +2,7 @@
 // before it in the tree and then that many in the text.
 #include "base/json_read.h"
 
+#include "base/phrase.h"
 #include "base/sha256.h"
 
 #include <math.h>

@@ -209,37 +209,6 @@ int name_index(const char *word, const char *const *names, int count) {
     return -1;
 }
 
-static size_t edit_distance(Arena *a, const char *from, const char *to) {
-    size_t size = strlen(to);
-    size_t *row = NEW(a, size_t, size + 1);
-    for (size_t j = 0; j <= size; j++)
-        row[j] = j;
-    for (; *from; from++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 1; j <= size; j++) {
-            size_t replaced = diagonal + ((*from | 0x20) != (to[j - 1] | 0x20));
-            size_t gapped = 1 + (row[j] < row[j - 1] ? row[j] : row[j - 1]);
-            diagonal = row[j];
-            row[j] = replaced < gapped ? replaced : gapped;
-        }
-    }
-    return row[size];
-}
-
-const char *nearest(Arena *a, const char *word, const char *words) {
-    const char *best = "";
-    size_t shortest = (size_t)-1;
-    Strings candidates = split(a, words, ' ');
-    EACH (candidate, candidates) {
-        size_t distance = edit_distance(a, word, *candidate);
-        if (distance < shortest) {
-            shortest = distance;
-            best = *candidate;
-        }
-    }
-    return best;
-}
-
 Strings split(Arena *a, const char *text, char separator) {
     Strings parts = {0};
     for (char *at = text ? copy_n(a, text, strlen(text)) : NULL; at;) {
@@ -312,72 +281,6 @@ void set_pair(Arena *a, Pairs *pairs, const char *key, const char *value) {
     PUSH(a, *pairs, (Pair){key, value});
 }
 
-bool is_assignment(const char *word) {
-    size_t size = word_size(word, "_");
-    return size && !is_digit(*word) && word[size] == '=';
-}
-
-void set_assignment(Arena *a, Pairs *pairs, const char *word) {
-    set_pair(a, pairs, copy_n(a, word, strcspn(word, "=")), text_after(word, "="));
-}
-
-Strings assignments(Arena *a, Pairs pairs) {
-    Strings words = {0};
-    EACH (pair, pairs)
-        PUSH(a, words, format(a, "%s=%s", pair->key, pair->value));
-    return words;
-}
-
-const char *log_tail(Arena *a, const char *text) {
-    Strings lines = split(a, text, '\n');
-    Buffer b = {.arena = a};
-    for (size_t i = lines.count > 6 ? lines.count - 6 : 0; i < lines.count; i++)
-        buffer_addf(&b, "\n  | %.300s", lines.at[i]);
-    return buffer_text(&b);
-}
-
-const char *log_gist(Arena *a, const char *message) {
-    const char *first = rest_of_line(a, message), *last = NULL;
-    for (const char *rest = message; (rest = text_after(rest, "\n  | "));)
-        last = rest_of_line(a, rest);
-    return last ? format(a, "%s %s", first, last) : first;
-}
-
-const char *shell_quoted(Arena *a, const char *word) {
-    // zsh expands a word that starts with '='.
-    if (made_of(word, "_-+./:,@=") && *word != '=')
-        return word;
-    return format(a, "'%s'", replace_all(a, word, "'", "'\\''"));
-}
-
-const char *shell_line(Arena *a, Strings words) {
-    Strings quoted = {0};
-    EACH (word, words)
-        PUSH(a, quoted, shell_quoted(a, *word));
-    return join(a, quoted, " ");
-}
-
-bool split_words(Arena *a, const char *line, Strings *words) {
-    while (*(line += strspn(line, " \t\n"))) {
-        Buffer word = {.arena = a};
-        char quote = '\0';
-        for (; *line && (quote || !strchr(" \t\n", *line)); line++) {
-            if (*line == '\\' && line[1] && (!quote || (quote == '"' && strchr("\"\\", line[1]))))
-                buffer_add_bytes(&word, ++line, 1);
-            else if (*line == quote)
-                quote = '\0';
-            else if (!quote && strchr("'\"", *line))
-                quote = *line;
-            else
-                buffer_add_bytes(&word, line, 1);
-        }
-        if (quote)
-            return false;
-        PUSH(a, *words, buffer_text(&word));
-    }
-    return true;
-}
-
 const char *url_encoded(Arena *a, const char *path) {
     Buffer encoded = {.arena = a};
     for (; *path; path++)
@@ -397,24 +300,4 @@ const char *slug(Arena *a, const char *text) {
         buffer_add_bytes(&b, &lower, 1);
     }
     return or_else(b.data, "unknown");
-}
-
-const char *human_size(Arena *a, double bytes) {
-    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
-    if (isnan(bytes))
-        return "unknown";
-    size_t unit = 0;
-    for (; bytes >= 1024 && unit + 1 < COUNT(units); unit++)
-        bytes /= 1024;
-    return format(a, "%.*f %s", bytes < 100 && bytes != floor(bytes), bytes, units[unit]);
-}
-
-const char *human_duration(Arena *a, double seconds) {
-    if (seconds < 90)
-        return format(a, "%.0f s", ceil(seconds));
-    return seconds < 5400 ? format(a, "%.0f min", seconds / 60) : format(a, "%.1f h", seconds / 3600);
-}
-
-const char *plural(size_t count) {
-    return count == 1 ? "" : "s";
 }

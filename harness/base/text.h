@@ -73,8 +73,6 @@ bool made_of(const char *text, const char *extra);
 bool among(const char *word, const char *words);
 // The place of `word` among `names`, or -1. NULL is never found.
 int name_index(const char *word, const char *const *names, int count);
-// The one of `words` that a misspelt `word` is closest to.
-const char *nearest(Arena *a, const char *word, const char *words);
 
 // Empty pieces are dropped.
 Strings split(Arena *a, const char *text, char separator);
@@ -89,30 +87,11 @@ const char *pair_value(Pairs pairs, const char *key);
 // Replaces the key's value, or adds the pair.
 void set_pair(Arena *a, Pairs *pairs, const char *key, const char *value);
 
-// Whether the word is NAME=VALUE, with a name that a shell would take.
-bool is_assignment(const char *word);
-// set_pair, for such a word.
-void set_assignment(Arena *a, Pairs *pairs, const char *word);
-// Each as KEY=VALUE.
-Strings assignments(Arena *a, Pairs pairs);
-
 // A list that lives until the end of the enclosing block.
 #define STRINGS(...)                                                                                         \
     ((Strings){(const char *[]){__VA_ARGS__}, sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *), 0})
 
-// The last few lines, each indented on a line of its own.
-const char *log_tail(Arena *a, const char *text);
-// A message in one line: its first, and the last line of any log_tail in it.
-const char *log_gist(Arena *a, const char *message);
-const char *shell_quoted(Arena *a, const char *word);
-const char *shell_line(Arena *a, Strings words);
-// Splits a line into words at its blanks, but not inside quotes. False if a quote is left open.
-bool split_words(Arena *a, const char *line, Strings *words);
 // A path, fit for a URL.
 const char *url_encoded(Arena *a, const char *path);
 // Lower case, with hyphens between the words.
 const char *slug(Arena *a, const char *text);
-const char *human_size(Arena *a, double bytes);
-const char *human_duration(Arena *a, double seconds);
-// "s" unless the count is one.
-const char *plural(size_t count);

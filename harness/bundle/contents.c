@@ -1,5 +1,7 @@
 #include "bundle/contents.h"
 
+#include "base/path.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>

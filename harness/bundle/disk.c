@@ -1,5 +1,7 @@
 #include "bundle/disk.h"
 
+#include "base/folder.h"
+#include "base/path.h"
 #include "base/tree.h"
 #include "bundle/archive.h"
 

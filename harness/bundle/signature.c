@@ -2,6 +2,10 @@
 #include "bundle/signature.h"
 
 #include "base/child.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/phrase.h"
+#include "base/system.h"
 #include "bundle/sums.h"
 
 #include <unistd.h>

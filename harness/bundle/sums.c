@@ -1,6 +1,7 @@
 #include "bundle/sums.h"
 
 #include "base/encoding.h"
+#include "base/path.h"
 #include "base/sha256.h"
 
 #include <stddef.h>

@@ -1,6 +1,9 @@
 #include "cli/cli.h"
 
 #include "base/json_write.h"
+#include "base/phrase.h"
+#include "base/shell.h"
+#include "base/system.h"
 #include "base/version.h"
 #include "base/withheld.h"
 #include "bundle/disk.h"

@@ -1,6 +1,7 @@
 // Completions first (for bash 3.2, zsh and fish), then the manual page, then --help.
 #include "cli/help.h"
 
+#include "base/shell.h"
 #include "base/version.h"
 #include "cli/tables.h"
 

@@ -3,6 +3,9 @@
 #include "cli/options.h"
 
 #include "base/json_write.h"
+#include "base/path.h"
+#include "base/phrase.h"
+#include "base/shell.h"
 #include "bundle/disk.h"
 #include "bundle/sums.h"
 #include "cli/tables.h"

@@ -1,5 +1,8 @@
 #include "collect/batch.h"
 
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/shell.h"
 #include "bundle/disk.h"
 #include "bundle/sums.h"
 

@@ -3,7 +3,9 @@
 #include "collect/checkpoint.h"
 
 #include "base/clock.h"
+#include "base/folder.h"
 #include "base/json_write.h"
+#include "base/path.h"
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
 #include "bundle/sums.h"

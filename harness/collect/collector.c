@@ -2,6 +2,8 @@
 #include "collect/collector.h"
 
 #include "base/clock.h"
+#include "base/folder.h"
+#include "base/path.h"
 #include "base/sha256.h"
 #include "base/withheld.h"
 #include "engine/engine.h"

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/encoding.h"
 #include "base/json_write.h"
+#include "base/path.h"
 #include "base/version.h"
 #include "bundle/manifest.h"
 #include "engine/capture.h"

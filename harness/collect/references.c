@@ -1,7 +1,9 @@
 #include "collect/references.h"
 
 #include "base/child.h"
+#include "base/folder.h"
 #include "base/json_write.h"
+#include "base/path.h"
 #include "base/sha256.h"
 #include "engine/metal_log.h"
 

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/json_write.h"
+#include "base/phrase.h"
 #include "collect/progress.h"
 #include "engine/engine.h"
 #include "engine/plan_reading.h"

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/json_write.h"
+#include "base/path.h"
+#include "base/shell.h"
 #include "base/terminal.h"
 #include "base/version.h"
 #include "bundle/disk.h"

@@ -3,6 +3,8 @@
 #include "collect/scoring.h"
 
 #include "base/embedded.h"
+#include "base/folder.h"
+#include "base/path.h"
 #include "base/sha256.h"
 #include "collect/progress.h"
 #include "collect/references.h"

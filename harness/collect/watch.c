@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/encoding.h"
+#include "base/phrase.h"
 #include "base/stop.h"
 #include "base/terminal.h"
 #include "judge/conditions.h"

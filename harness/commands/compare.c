@@ -1,4 +1,6 @@
 // `compare`: bundles side by side, or one against another, a history or the published figures.
+#include "base/path.h"
+#include "base/shell.h"
 #include "bundle/disk.h"
 #include "collect/checkpoint.h"
 #include "commands/output.h"

@@ -1,6 +1,7 @@
 // `doctor`: a run's preflight, carried on past each miss.
 #include "collect/doctor.h"
 #include "base/json_write.h"
+#include "base/shell.h"
 #include "base/stop.h"
 #include "commands/output.h"
 #include "commands/output_file.h"

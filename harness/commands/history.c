@@ -1,5 +1,7 @@
 // `history`: the state and trend of folders of nights, and accepting or pruning them.
 #include "base/clock.h"
+#include "base/folder.h"
+#include "base/path.h"
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
 #include "collect/checkpoint.h"

@@ -1,5 +1,6 @@
 // `index`: the map over a folder of bundles. With --check it is the maintainer's whole review.
 #include "base/json_write.h"
+#include "base/phrase.h"
 #include "bundle/disk.h"
 #include "commands/output.h"
 #include "submit/evidence.h"

@@ -1,6 +1,8 @@
 // `models`: list, fetch, verify and pin what the lock names.
 #include "store/models.h"
 #include "base/json_write.h"
+#include "base/phrase.h"
+#include "base/shell.h"
 #include "base/stop.h"
 #include "bundle/disk.h"
 #include "commands/output.h"

@@ -3,6 +3,9 @@
 #include "base/child.h"
 #include "base/encoding.h"
 #include "base/file.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/shell.h"
 #include "base/withheld.h"
 
 static const double time_limit = 30;

@@ -1,5 +1,6 @@
 #include "commands/output.h"
 
+#include "base/system.h"
 #include "base/terminal.h"
 #include "commands/output_file.h"
 #include "render/formats.h"

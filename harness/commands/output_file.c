@@ -1,6 +1,9 @@
 #include "commands/output_file.h"
 
 #include "base/encoding.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/system.h"
 #include "bundle/disk.h"
 
 #include <errno.h>

@@ -1,5 +1,8 @@
 // `pack`: one bundle as a reproducible archive.
+#include "base/folder.h"
 #include "base/json_write.h"
+#include "base/path.h"
+#include "base/phrase.h"
 #include "bundle/archive.h"
 #include "commands/output.h"
 #include "verify/bundle.h"

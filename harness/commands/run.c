@@ -1,5 +1,7 @@
 // `run`: measure, seal and report.
+#include "base/folder.h"
 #include "base/json_write.h"
+#include "base/path.h"
 #include "base/stop.h"
 #include "bundle/disk.h"
 #include "bundle/sums.h"

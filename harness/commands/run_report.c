@@ -1,8 +1,10 @@
 // Every output of a run shows one value, its Comparison's status, so that none can disagree with another.
 #include "commands/run_report.h"
 
-#include "base/file.h"
 #include "base/json_write.h"
+#include "base/path.h"
+#include "base/shell.h"
+#include "base/system.h"
 #include "commands/notify.h"
 #include "commands/output.h"
 #include "engine/engine.h"

@@ -1,5 +1,6 @@
 // `schedule`: a launchd job for the nightly, on stdout. It installs nothing.
 #include "base/json_write.h"
+#include "base/path.h"
 #include "base/sha256.h"
 #include "commands/options.h"
 #include "history/nights.h"

@@ -1,6 +1,8 @@
 // `serve`: what a bundle certified, kept running.
 #include "base/clock.h"
+#include "base/folder.h"
 #include "base/json_write.h"
+#include "base/path.h"
 #include "base/sha256.h"
 #include "base/stop.h"
 #include "commands/options.h"

@@ -1,4 +1,5 @@
 // `show`: one bundle's report, as this release derives it.
+#include "base/path.h"
 #include "commands/output.h"
 #include "report/csv.h"
 #include "report/run.h"

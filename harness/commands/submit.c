@@ -1,5 +1,8 @@
 // `submit`: a signed copy under evidence/, and the words for the pull request. Nothing is uploaded.
 #include "base/json_write.h"
+#include "base/path.h"
+#include "base/shell.h"
+#include "base/system.h"
 #include "bundle/disk.h"
 #include "commands/options.h"
 #include "render/formats.h"

@@ -1,7 +1,8 @@
 #include "compare/series.h"
 
-#include "base/file.h"
+#include "base/path.h"
 #include "base/sha256.h"
+#include "base/shell.h"
 #include "engine/engine.h"
 #include "plan/lock.h"
 #include "redact/redact.h"

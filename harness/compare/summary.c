@@ -1,7 +1,8 @@
 #include "compare/summary.h"
 
 #include "base/clock.h"
-#include "base/file.h"
+#include "base/path.h"
+#include "base/phrase.h"
 #include "base/sha256.h"
 #include "compare/series.h"
 #include "engine/engine.h"

@@ -1,6 +1,7 @@
 // Any program. The plan gives its argv and says where each figure is read.
-#include "base/file.h"
 #include "base/json_write.h"
+#include "base/path.h"
+#include "base/phrase.h"
 #include "base/sha256.h"
 #include "engine/engine.h"
 #include "plan/lock.h"

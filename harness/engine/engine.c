@@ -1,5 +1,7 @@
 #include "engine/engine.h"
 
+#include "base/phrase.h"
+
 #define ENGINE_ADDRESS(name) &engine_##name,
 const Engine *const engines[] = {ENGINES(ENGINE_ADDRESS) NULL};
 

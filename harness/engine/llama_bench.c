@@ -1,6 +1,7 @@
 // llama-bench. Its flags differ between builds and are learnt from -h, since build numbers can't be
 // trusted. Its rows have no names: they are known by their token counts, and must echo the settings.
 #include "base/json_write.h"
+#include "base/phrase.h"
 #include "engine/engine.h"
 #include "engine/llama_flags.h"
 #include "engine/llama_perplexity.h"

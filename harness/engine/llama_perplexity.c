@@ -2,7 +2,7 @@
 // exit before their log is written, so only the file that it saves counts.
 #include "engine/llama_perplexity.h"
 
-#include "base/file.h"
+#include "base/path.h"
 #include "engine/engine.h"
 #include "engine/llama_flags.h"
 #include "engine/scorer.h"

@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/json_write.h"
+#include "base/phrase.h"
 #include "engine/engine.h"
 #include "plan/workloads.h"
 

@@ -1,6 +1,10 @@
 #include "exec/exec.h"
 
 #include "base/clock.h"
+#include "base/path.h"
+#include "base/phrase.h"
+#include "base/shell.h"
+#include "base/system.h"
 #include "engine/logs.h"
 #include "engine/metal_log.h"
 #include "exec/relay.h"

@@ -2,7 +2,10 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/folder.h"
 #include "base/json_write.h"
+#include "base/path.h"
+#include "base/phrase.h"
 #include "bundle/manifest.h"
 #include "collect/checkpoint.h"
 

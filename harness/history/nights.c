@@ -1,8 +1,11 @@
 #include "history/nights.h"
 
 #include "base/clock.h"
+#include "base/folder.h"
 #include "base/json_write.h"
 #include "base/parallel.h"
+#include "base/path.h"
+#include "base/shell.h"
 #include "bundle/archive.h"
 #include "collect/checkpoint.h"
 #include "compare/series.h"

@@ -4,8 +4,9 @@
 
 #include "base/clock.h"
 #include "base/csv.h"
-#include "base/file.h"
 #include "base/json_write.h"
+#include "base/path.h"
+#include "base/shell.h"
 #include "history/trend.h"
 #include "report/comparison.h"
 #include "report/csv.h"

@@ -1,5 +1,7 @@
 #include "history/prune.h"
 
+#include "base/folder.h"
+#include "base/path.h"
 #include "collect/checkpoint.h"
 #include "compare/incident.h"
 #include "history/baseline.h"

@@ -1,6 +1,7 @@
 // The arms can be ten times apart, so each is drawn against its own first sound night, on one scale.
 #include "history/trend.h"
 
+#include "base/path.h"
 #include "bundle/archive.h"
 #include "report/chart.h"
 #include "report/incident.h"

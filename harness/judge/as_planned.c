@@ -1,5 +1,6 @@
 #include "judge/as_planned.h"
 
+#include "base/path.h"
 #include "engine/engine.h"
 #include "engine/served.h"
 

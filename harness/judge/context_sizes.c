@@ -1,5 +1,6 @@
 #include "judge/context_sizes.h"
 
+#include "base/shell.h"
 #include "engine/server_requests.h"
 
 #include <math.h>

@@ -1,6 +1,7 @@
 #include "machine/machine.h"
 
 #include "base/json_write.h"
+#include "base/phrase.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "machine/usage.h"
 
-#include "base/file.h"
+#include "base/path.h"
 
 #include <math.h>
 #include <string.h>

@@ -4,7 +4,9 @@
 #include "base/file.h"
 #include "base/json_read.h"
 #include "base/json_write.h"
+#include "base/path.h"
 #include "base/sha256.h"
+#include "base/shell.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,7 @@
 #include "plan/request_words.h"
 
+#include "base/shell.h"
+
 static Strings texts_of(Arena *a, const Json *value) {
     Strings texts = {0};
     const Json *item;

@@ -2,7 +2,11 @@
 // other path becomes ../argumentN/NAME, which reads the same in every arm.
 #include "prepare/arguments.h"
 
+#include "base/folder.h"
 #include "base/json_write.h"
+#include "base/path.h"
+#include "base/shell.h"
+#include "base/system.h"
 #include "bundle/contents.h"
 #include "engine/engine.h"
 #include "engine/llama_flags.h"

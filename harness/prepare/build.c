@@ -1,6 +1,9 @@
 #include "prepare/build.h"
 
 #include "base/macho.h"
+#include "base/path.h"
+#include "base/phrase.h"
+#include "base/system.h"
 #include "engine/engine.h"
 #include "remote/files.h"
 #include "store/release.h"

@@ -1,7 +1,10 @@
 #include "prepare/copies.h"
 
+#include "base/folder.h"
 #include "base/json_write.h"
+#include "base/path.h"
 #include "base/sha256.h"
+#include "base/system.h"
 #include "base/tree.h"
 #include "bundle/archive.h"
 #include "bundle/contents.h"

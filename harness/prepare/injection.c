@@ -3,6 +3,8 @@
 #include "prepare/injection.h"
 
 #include "base/embedded.h"
+#include "base/path.h"
+#include "base/system.h"
 #include "remote/files.h"
 
 static const char *library_name(Arena *a, const Os *os) {

@@ -1,7 +1,9 @@
 #include "prepare/input.h"
 
 #include "base/file.h"
+#include "base/folder.h"
 #include "base/json_write.h"
+#include "base/path.h"
 #include "prepare/copies.h"
 
 #include <fcntl.h>

@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "base/json_write.h"
+#include "base/path.h"
 #include "base/sha256.h"
+#include "base/system.h"
 #include "prepare/setup.h"
 #include "remote/connect.h"
 #include "remote/vm.h"

@@ -1,5 +1,6 @@
 #include "prepare/placeholders.h"
 
+#include "base/path.h"
 #include "remote/files.h"
 
 bool machines_pretend(Machines *machines, const Plan *plan, Error *err) {

@@ -2,7 +2,11 @@
 // and last the probes.
 #include "prepare/preflight.h"
 
+#include "base/folder.h"
 #include "base/macho.h"
+#include "base/path.h"
+#include "base/phrase.h"
+#include "base/shell.h"
 #include "engine/engine.h"
 #include "engine/server_arguments.h"
 #include "judge/audit.h"

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/json_write.h"
+#include "base/shell.h"
 #include "engine/ollama_create.h"
 #include "prepare/copies.h"
 

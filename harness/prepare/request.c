@@ -1,7 +1,9 @@
 #include "prepare/request.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "base/sha256.h"
+#include "base/shell.h"
 #include "redact/private_words.h"
 #include "redact/redact.h"
 #include "store/private.h"

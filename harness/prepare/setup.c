@@ -1,7 +1,9 @@
 #include "prepare/setup.h"
 
 #include "base/file.h"
+#include "base/folder.h"
 #include "base/json_write.h"
+#include "base/path.h"
 #include "engine/engine.h"
 #include "judge/identity.h"
 #include "store/release.h"

@@ -1,5 +1,6 @@
 #include "prepare/sizing.h"
 
+#include "base/phrase.h"
 #include "engine/engine.h"
 #include "engine/plan_reading.h"
 #include "remote/vm_create.h"

@@ -1,6 +1,8 @@
 #include "prepare/staging.h"
 
 #include "base/embedded.h"
+#include "base/path.h"
+#include "base/shell.h"
 #include "bundle/contents.h"
 #include "engine/engine.h"
 #include "engine/server_requests.h"

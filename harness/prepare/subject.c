@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "base/json_write.h"
+#include "base/path.h"
+#include "base/shell.h"
 #include "engine/engine.h"
 #include "engine/served.h"
 #include "engine/server_arguments.h"

@@ -1,6 +1,8 @@
 #include "prepare/supply.h"
 
 #include "base/embedded.h"
+#include "base/folder.h"
+#include "base/path.h"
 #include "base/sha256.h"
 #include "remote/files.h"
 #include "store/release.h"

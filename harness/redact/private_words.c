@@ -1,6 +1,9 @@
 #include "redact/private_words.h"
 
 #include "base/file.h"
+#include "base/path.h"
+#include "base/shell.h"
+#include "base/system.h"
 #include "base/withheld.h"
 #include "engine/engine.h"
 #include "redact/secrets.h"

@@ -1,6 +1,7 @@
 // One pass over the text. At each place, each recogniser says how many bytes it would remove.
 #include "redact/redact.h"
 
+#include "base/system.h"
 #include "base/withheld.h"
 #include "redact/private_words.h"
 #include "redact/secrets.h"

@@ -1,6 +1,7 @@
 #include "redact/redact_record.h"
 
 #include "base/json_write.h"
+#include "base/shell.h"
 #include "redact/private_words.h"
 
 #include <string.h>

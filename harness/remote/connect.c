@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/phrase.h"
 #include "base/stop.h"
+#include "base/system.h"
 #include "remote/vm_create.h"
 
 #include <math.h>

@@ -1,6 +1,8 @@
 #include "remote/files.h"
 
 #include "base/file.h"
+#include "base/path.h"
+#include "base/phrase.h"
 #include "base/sha256.h"
 
 #include <stdio.h>

@@ -1,6 +1,8 @@
 #include "remote/lease.h"
 
 #include "base/file.h"
+#include "base/folder.h"
+#include "base/path.h"
 #include "base/stop.h"
 
 #include <errno.h>

@@ -1,5 +1,6 @@
 // Lume, Cua's VM manager.
 #include "base/file.h"
+#include "base/system.h"
 #include "remote/manager.h"
 
 static bool read_state(Arena *a, const Vm *vm, VmState *state, Error *err) {

@@ -1,5 +1,7 @@
 #include "remote/manager.h"
 
+#include "base/phrase.h"
+
 ImageState manager_image(Arena *a, const VmManager *manager) {
     return manager->image_state ? manager->image_state(a)
                                 : (ImageState){.room_needed = 1e9 * manager->room_gb};

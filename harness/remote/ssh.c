@@ -5,7 +5,12 @@
 #include "base/clock.h"
 #include "base/encoding.h"
 #include "base/file.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/phrase.h"
+#include "base/shell.h"
 #include "base/stop.h"
+#include "base/system.h"
 
 #include <fcntl.h>
 #include <stdio.h>

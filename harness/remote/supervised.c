@@ -5,7 +5,9 @@
 #include "base/clock.h"
 #include "base/encoding.h"
 #include "base/file.h"
+#include "base/phrase.h"
 #include "base/sha256.h"
+#include "base/shell.h"
 #include "base/stop.h"
 #include "base/withheld.h"
 

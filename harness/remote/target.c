@@ -2,6 +2,8 @@
 
 #include "base/embedded.h"
 #include "base/encoding.h"
+#include "base/phrase.h"
+#include "base/shell.h"
 #include "remote/vm.h"
 
 #include <string.h>

@@ -1,5 +1,8 @@
 // Tart, Cirrus Labs' VM manager.
 #include "base/file.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/system.h"
 #include "remote/manager.h"
 
 #include <sys/stat.h>

@@ -2,7 +2,11 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/folder.h"
+#include "base/path.h"
 #include "base/sha256.h"
+#include "base/shell.h"
+#include "base/system.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -3,7 +3,12 @@
 #include "remote/vm_create.h"
 
 #include "base/file.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/phrase.h"
+#include "base/shell.h"
 #include "base/stop.h"
+#include "base/system.h"
 #include "remote/files.h"
 
 #include <errno.h>

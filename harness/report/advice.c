@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/json_write.h"
+#include "base/phrase.h"
 #include "base/version.h"
 #include "render/formats.h"
 

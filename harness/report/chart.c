@@ -2,6 +2,7 @@
 #include "report/chart.h"
 
 #include "base/embedded.h"
+#include "base/phrase.h"
 #include "render/document.h"
 #include "report/wording.h"
 

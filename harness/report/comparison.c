@@ -2,6 +2,7 @@
 
 #include "base/csv.h"
 #include "base/json_write.h"
+#include "base/phrase.h"
 #include "report/csv.h"
 #include "report/incident.h"
 #include "report/json.h"

@@ -1,6 +1,7 @@
 #include "report/dry_run.h"
 
 #include "base/json_write.h"
+#include "base/phrase.h"
 #include "engine/engine.h"
 #include "plan/plan.h"
 #include "report/run.h"

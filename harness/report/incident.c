@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/json_write.h"
+#include "base/phrase.h"
+#include "base/shell.h"
 #include "render/document.h"
 #include "report/wording.h"
 

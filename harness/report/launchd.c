@@ -1,6 +1,7 @@
 #include "report/launchd.h"
 
-#include "base/file.h"
+#include "base/path.h"
+#include "base/system.h"
 #include "base/withheld.h"
 #include "render/document.h"
 #include "store/cache.h"

@@ -1,5 +1,6 @@
 #include "report/next_step.h"
 
+#include "base/shell.h"
 #include "engine/engine.h"
 #include "judge/checks.h"
 #include "report/run.h"

@@ -2,6 +2,7 @@
 
 #include "base/encoding.h"
 #include "base/json_write.h"
+#include "base/shell.h"
 #include "compare/series.h"
 #include "engine/plan_reading.h"
 #include "engine/served.h"

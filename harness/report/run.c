@@ -2,6 +2,8 @@
 #include "report/run.h"
 
 #include "base/clock.h"
+#include "base/phrase.h"
+#include "base/shell.h"
 #include "compare/published.h"
 #include "engine/engine.h"
 #include "judge/checks.h"

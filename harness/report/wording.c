@@ -1,6 +1,7 @@
 // Fills in the templates of judge/reasons.def.
 #include "report/wording.h"
 
+#include "base/phrase.h"
 #include "compare/comparison.h"
 
 #include <math.h>

@@ -1,6 +1,8 @@
 #include "serve/certificate.h"
 
 #include "base/json_write.h"
+#include "base/path.h"
+#include "base/shell.h"
 #include "bundle/sums.h"
 #include "engine/served.h"
 #include "prepare/notes.h"

@@ -2,6 +2,9 @@
 
 #include "base/clock.h"
 #include "base/encoding.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/phrase.h"
 #include "base/withheld.h"
 #include "remote/ssh.h"
 

@@ -2,8 +2,12 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/phrase.h"
 #include "base/sha256.h"
 #include "base/stop.h"
+#include "base/system.h"
 
 #include <errno.h>
 #include <fcntl.h>

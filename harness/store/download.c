@@ -5,7 +5,11 @@
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/phrase.h"
 #include "base/stop.h"
+#include "base/system.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -2,6 +2,7 @@
 #include "store/gguf.h"
 
 #include "base/file.h"
+#include "base/path.h"
 
 #include <stdint.h>
 #include <stdio.h>

@@ -1,8 +1,9 @@
 #include "store/hub.h"
 
-#include "base/file.h"
 #include "base/json_read.h"
+#include "base/path.h"
 #include "base/sha256.h"
+#include "base/system.h"
 #include "store/download.h"
 
 #include <ctype.h>

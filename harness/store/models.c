@@ -1,6 +1,9 @@
 #include "store/models.h"
 
 #include "base/file.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/system.h"
 #include "base/tree.h"
 #include "store/download.h"
 #include "store/hub.h"

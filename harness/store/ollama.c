@@ -4,7 +4,10 @@
 
 #include "base/file.h"
 #include "base/json_read.h"
+#include "base/path.h"
 #include "base/sha256.h"
+#include "base/shell.h"
+#include "base/system.h"
 
 typedef struct {
     Arena *arena;

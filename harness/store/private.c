@@ -1,7 +1,9 @@
 #include "store/private.h"
 
 #include "base/file.h"
+#include "base/folder.h"
 #include "base/json_write.h"
+#include "base/path.h"
 #include "base/sha256.h"
 #include "base/withheld.h"
 

@@ -3,6 +3,10 @@
 
 #include "base/child.h"
 #include "base/file.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/phrase.h"
+#include "base/system.h"
 #include "store/download.h"
 
 #include <math.h>

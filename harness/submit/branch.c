@@ -2,6 +2,10 @@
 #include "submit/branch.h"
 
 #include "base/child.h"
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/phrase.h"
+#include "base/shell.h"
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
 #include "submit/evidence.h"

@@ -1,5 +1,8 @@
 #include "submit/evidence.h"
 
+#include "base/folder.h"
+#include "base/path.h"
+#include "base/shell.h"
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
 #include "redact/redact_record.h"

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/path.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "bundle/archive.h"
 #include "bundle/disk.h"

@@ -1,5 +1,7 @@
 #include "verify/signers.h"
 
+#include "base/folder.h"
+#include "base/path.h"
 #include "bundle/signature.h"
 
 #include <sodium.h>

@@ -2,7 +2,11 @@
 // project's root, where the fixture bundle is.
 #include "../unit/mutation.h"
 #include "base/encoding.h"
+#include "base/folder.h"
 #include "base/json_write.h"
+#include "base/path.h"
+#include "base/shell.h"
+#include "base/system.h"
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
 #include "bundle/sums.h"

@@ -2,7 +2,9 @@
 // with one. The seeded test and the fuzzer share it. Everything belongs to the arena.
 #pragma once
 
+#include "base/folder.h"
 #include "base/json_write.h"
+#include "base/path.h"
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
 #include "compare/published.h"

@@ -3,7 +3,10 @@
 
 #include "base/child.h"
 #include "base/csv.h"
+#include "base/folder.h"
+#include "base/path.h"
 #include "base/sha256.h"
+#include "base/shell.h"
 #include "engine/logs.h"
 #include "engine/metal_log.h"
 #include "machine/os.h"

@@ -2,6 +2,7 @@
 // root.
 #include "unit.h"
 
+#include "base/folder.h"
 #include "judge/judge.h"
 #include "report/csv.h"
 #include "verify/seal.h"

@@ -1,0 +1,22 @@
+// Making, listing and removing folders. Paths and names that are returned belong to the arena.
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+bool make_folders(const char *path, Error *err);
+// Only its owner may read the last of them.
+bool make_private_folder(const char *path, Error *err);
+// A new folder with a short name under /tmp, removed when the arena is freed.
+bool make_temporary_folder(Arena *a, const char **path, Error *err);
+// Removes the folders of that kind whose process was killed before it could.
+void sweep_temporary_folders(void);
+// Removes what an interrupted write or removal of ours left in the folder.
+void sweep_folder(const char *folder);
+// Follows no link. Whatever can't be removed stays.
+void remove_tree(const char *path);
+// Sorted names, without "." and "..".
+bool list_folder(Arena *a, const char *path, Strings *names, Error *err);
+// Like list_folder, with no names for a folder that can't be read.
+Strings names_in(Arena *a, const char *folder);
+double free_space(const char *folder);

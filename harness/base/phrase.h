@@ -1,0 +1,15 @@
+// Pieces of messages for people: sizes, times, the end of a log. Results belong to the arena.
+#pragma once
+
+#include "base/text.h"
+
+// The one of `words` that a misspelt `word` is closest to.
+const char *nearest(Arena *a, const char *word, const char *words);
+// The last few lines, each indented on a line of its own.
+const char *log_tail(Arena *a, const char *text);
+// A message in one line: its first, and the last line of any log_tail in it.
+const char *log_gist(Arena *a, const char *message);
+const char *human_size(Arena *a, double bytes);
+const char *human_duration(Arena *a, double seconds);
+// "s" unless the count is one.
+const char *plural(size_t count);
