@@ -5,6 +5,8 @@
 #include "report/wording.h"
 
 #include <math.h>
+#include <stddef.h>
+#include <string.h>
 
 static const char *rounded(Arena *a, double value, double scale) {
     return csv_number(a, round(value * scale) / scale);
@@ -96,28 +98,58 @@ const char *samples_csv(const Judgement *j) {
     return b.data;
 }
 
+// A reading's figures. With a `scale`, the figure is rounded to that many parts of one.
+#define COLUMN(field, scale)                                                                                 \
+    { #field, offsetof(Reading, field), scale }
+static const struct {
+    const char *name;
+    size_t offset;
+    double scale;
+} telemetry_columns[] = {
+    COLUMN(seconds, 0),
+    COLUMN(free_bytes, 0),
+    COLUMN(free_percent, 1),
+    COLUMN(swap_used_bytes, 1),
+    COLUMN(swapped_in_bytes, 0),
+    COLUMN(swapped_out_bytes, 0),
+    COLUMN(compressor_bytes, 0),
+    COLUMN(pressure, 0),
+    COLUMN(cpu_cores, 100),
+    COLUMN(other_cpu_cores, 100),
+    COLUMN(vms, 0),
+    COLUMN(gpu_percent, 0),
+    COLUMN(gpu_memory_bytes, 0),
+    COLUMN(throttled, 0),
+    COLUMN(on_battery, 0),
+    COLUMN(low_power, 0),
+    COLUMN(heat, 0),
+};
+
+static Strings telemetry_row(Arena *a, const Reading *reading) {
+    Strings row = {0};
+    push_all(a, &row, STRINGS(reading->machine, phase_names[reading->phase]));
+    for (size_t i = 0; i < COUNT(telemetry_columns); i++) {
+        double value, scale = telemetry_columns[i].scale;
+        memcpy(&value, (const char *)reading + telemetry_columns[i].offset, sizeof value);
+        PUSH(a, row, scale > 0 ? rounded(a, value, scale) : csv_number(a, value));
+    }
+    return row;
+}
+
 const char *telemetry_csv(const Judgement *j) {
     Buffer b = {.arena = j->arena};
-    buffer_add(&b,
-               "arm,round,attempt,kept,machine,phase,seconds,free_bytes,free_percent,swap_used_bytes,"
-               "swapped_in_bytes,swapped_out_bytes,compressor_bytes,pressure,cpu_cores,other_cpu_cores,vms,"
-               "gpu_percent,gpu_memory_bytes,throttled,on_battery,low_power,heat\n");
+    buffer_add(&b, "arm,round,attempt,kept,machine,phase");
+    for (size_t i = 0; i < COUNT(telemetry_columns); i++)
+        buffer_addf(&b, ",%s", telemetry_columns[i].name);
+    buffer_add(&b, "\n");
     EACH (trial, j->trials) {
-        Arena scratch = {0}, *a = &scratch;
-        const char *fields = trial_fields(a, trial->process);
-        EACH (r, trial->readings) {
+        Arena scratch = {0};
+        const char *fields = trial_fields(&scratch, trial->process);
+        EACH (reading, trial->readings) {
             buffer_add(&b, fields);
-            add_csv_row(&b, STRINGS(r->machine, phase_names[r->phase], csv_number(a, r->seconds),
-                                    csv_number(a, r->free_bytes), rounded(a, r->free_percent, 1),
-                                    rounded(a, r->swap_used_bytes, 1), csv_number(a, r->swapped_in_bytes),
-                                    csv_number(a, r->swapped_out_bytes), csv_number(a, r->compressor_bytes),
-                                    csv_number(a, r->pressure), rounded(a, r->cpu_cores, 100),
-                                    rounded(a, r->other_cpu_cores, 100), csv_number(a, r->vms),
-                                    csv_number(a, r->gpu_percent), csv_number(a, r->gpu_memory_bytes),
-                                    csv_number(a, r->throttled), csv_number(a, r->on_battery),
-                                    csv_number(a, r->low_power), csv_number(a, r->heat)));
+            add_csv_row(&b, telemetry_row(&scratch, reading));
         }
-        arena_free(a);
+        arena_free(&scratch);
     }
     return b.data;
 }
