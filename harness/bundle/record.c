@@ -13,20 +13,20 @@ bool kind_does_work(ProcessKind kind) {
     return kind == KIND_TRIAL || kind == KIND_CONTROL || kind == KIND_WARM_UP || kind == KIND_TWIN;
 }
 
-bool kind_gives_odds(ProcessKind kind) {
-    return kind == KIND_ODDS || kind == KIND_CONTEXT;
+bool kind_gives_logprobs(ProcessKind kind) {
+    return kind == KIND_LOGPROBS || kind == KIND_CONTEXT;
 }
 
 bool kind_runs_program(ProcessKind kind) {
-    return kind_does_work(kind) || kind_gives_odds(kind);
+    return kind_does_work(kind) || kind_gives_logprobs(kind);
 }
 
 bool kind_suits_plan(ProcessKind kind, const Plan *plan) {
     const Engine *engine = engine_of(plan);
     if (kind_does_work(kind))
         return engine->read;
-    if (kind_gives_odds(kind))
-        return engine->odds_command || (kind == KIND_CONTEXT && engine->has_gguf_model);
+    if (kind_gives_logprobs(kind))
+        return engine->logprobs_command || (kind == KIND_CONTEXT && engine->has_gguf_model);
     return kind == KIND_PROBE || engine->scorer;
 }
 

@@ -32,7 +32,7 @@ typedef enum {
     KIND_SCORE,     // an arm's scorer that only printed its divergence from those
     KIND_WARM_UP,   // a command's first run in an arm, during which the host's GPU counter is read often
     KIND_TWIN,      // the host's work without its tensor path
-    KIND_ODDS,      // a server gives the probabilities behind some replies
+    KIND_LOGPROBS,  // a server gives the probabilities behind some replies
     KIND_CONTEXT,   // it does so after a prompt that nearly fills its context; the label is that context
     KIND_COUNT
 } ProcessKind;
@@ -113,7 +113,7 @@ typedef struct {
 // Whether a process of that kind runs the plan's work, and so prints figures.
 bool kind_does_work(ProcessKind kind);
 
-bool kind_gives_odds(ProcessKind kind);
+bool kind_gives_logprobs(ProcessKind kind);
 // Whether it is the plan's own program or its server, and no probe or scorer.
 bool kind_runs_program(ProcessKind kind);
 

@@ -11,7 +11,7 @@
 #include "cli/tables.h"
 #include "collect/checkpoint.h"
 #include "history/nights.h"
-#include "prepare/notes.h"
+#include "prepare/receipts.h"
 #include "report/repeat.h"
 #include "verify/bundle.h"
 
@@ -254,7 +254,7 @@ static bool recall_bundle(Arena *a, const Verb *verb, Options *options, Error *e
             "%s is an import, so it can't be served or run again. Measure the model with `metalproof run`",
             path);
     Request *request = &options->request;
-    request->recalled = note_find(a, &cache, *contents_find(&bundle->contents, SUMS_NAME));
+    request->recalled = receipt_find(a, &cache, *contents_find(&bundle->contents, SUMS_NAME));
     if (!request->recalled)
         return FAIL(
             err, STATUS_EVIDENCE,

@@ -68,9 +68,9 @@ bool collect_context(Collector *c, Error *err) {
     while (ok && is_due) {
         Arena a = {0};
         Judgement j = judge(&a, c->record);
-        Role role = j.owed_contexts[UNLOCKED] ? UNLOCKED : HOST;
+        Role role = j.pending_contexts[UNLOCKED] ? UNLOCKED : HOST;
         ServedWork work = {.only_checks = true,
-                           .context = j.owed_contexts[role],
+                           .context = j.pending_contexts[role],
                            .without_flash_attention = was_timed_without_flash_attention(&j)};
         is_due = work.context && !c->is_full && !j.shim_failed;
         ok = !is_due || fill(&a, c, &c->record->plan.core[role], work, err);

@@ -68,7 +68,7 @@ static bool repeats_a_row(const Output *output) {
 static bool check_understood(Arena *a, const char *path, const Engine *engine, const Process *process,
                              size_t lists, Error *err) {
     Output output =
-        engine_read(a, &(Plan){.engine = engine->name}, &(Printed){.out = process->out, .group = -1});
+        engine_read(a, &(Plan){.engine = engine->name}, &(RawOutput){.out = process->out, .group = -1});
     if (output.problem && !output.inconsistent && !metal_log_read(a, process->err).gpu_error)
         return FAIL(err, STATUS_INPUT,
                     "%s can't be imported: %s. Give one run of one model, as %s printed it", path,
@@ -156,7 +156,7 @@ bool import_files(Arena *a, const Strings files[CORE_ARM_COUNT], Record *record,
     put_text(source, "name", "import");
     put_text(source, "engine", engine->name);
     record->plan = (Plan){.source = source, .name = "import", .engine = engine->name};
-    Output first = engine_read(a, &record->plan, &(Printed){.out = record->trials.at[0].out, .group = -1});
+    Output first = engine_read(a, &record->plan, &(RawOutput){.out = record->trials.at[0].out, .group = -1});
     put_text(source, "title", printable(a, or_else(first.model_label, "Imported results")));
     JsonReader r = {.arena = a, .name = "in the imported files", .err = err};
     plan_read(&r, source, &plan_defaults, true, &record->plan);

@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     size_t kept;
     int attempts, disturbed_attempts;
-    const Observed *failed, *disturbed; // among the kept trials
+    const ParsedProcess *failed, *disturbed; // among the kept trials
 } RoundState;
 
 bool shim_is_broken(const Judgement *j) {
@@ -108,7 +108,7 @@ static bool run_trial(Arena *a, Schedule *s, int attempt, size_t step, bool may_
         return false;
     collector_add(c, &process);
 
-    Observed seen = observe(a, c->record, &process);
+    ParsedProcess seen = observe(a, c->record, &process);
     bool disturbed = conditions_trouble(&seen.conditions);
     *abort_round = c->is_full || (seen.failure && is_tried_again(c->record, &process)) ||
                    (may_discard && disturbed && !c->cannot_certify);
@@ -149,7 +149,7 @@ static bool discard(const Schedule *s, const char *reason, Error *err) {
     return checkpoint_save(c->checkpoint, c->record, err);
 }
 
-static bool benchmark_failed(Arena *a, const Collector *c, const Observed *seen, Error *err) {
+static bool benchmark_failed(Arena *a, const Collector *c, const ParsedProcess *seen, Error *err) {
     const Process *process = seen->process;
     const Finding *memory = seen->conditions.memory_trouble;
     const char *said = *or_else(process->err, "") ? process->err : process->out;
@@ -176,7 +176,8 @@ static bool run_outside_rounds(Arena *a, Collector *c, const Arm *arm, const cha
 
 // The benchmark only says why the GPU failed when it is verbose, which would disturb a timed trial. So the
 // work is run once more, untimed. *cause is that run if it failed too, and else the trial.
-static bool ask_for_cause(Arena *a, Collector *c, const Observed *failed, Observed *cause, Error *err) {
+static bool ask_for_cause(Arena *a, Collector *c, const ParsedProcess *failed, ParsedProcess *cause,
+                          Error *err) {
     const char *verbose = engine_of(&c->record->plan)->verbose_flag;
     *cause = *failed;
     if (!verbose || !failed->capabilities.gpu_error || failed->capabilities.out_of_memory)
@@ -187,7 +188,7 @@ static bool ask_for_cause(Arena *a, Collector *c, const Observed *failed, Observ
                          .group = failed->process->group};
     if (!run_outside_rounds(a, c, failed->arm, verbose, process, err))
         return false;
-    Observed again = observe(a, c->record, process);
+    ParsedProcess again = observe(a, c->record, process);
     *cause = again.failure ? again : *failed;
     if (again.failure && failed->arm->role == UNLOCKED)
         collector_add(c, process);
@@ -211,7 +212,7 @@ static bool go_on_without_stock(Collector *c, Error *err) {
     Process process = {.kind = KIND_CONTROL};
     if (!run_outside_rounds(a, c, &plan->core[UNLOCKED], NULL, &process, err))
         return false;
-    Observed unlocked = observe(a, c->record, &process);
+    ParsedProcess unlocked = observe(a, c->record, &process);
     if (unlocked.failure)
         return benchmark_failed(a, c, &unlocked, err);
     Json *document = plan_resolved(a, plan);
@@ -231,10 +232,10 @@ static int fresh_failures(const Schedule *s, const Judgement *j, const Arm *arm)
 
 // A failed trial is tried once more, in any arm. After a second failure without the shim, the set-up is
 // wrong. One under the shim is the judge's business, so the run is sealed.
-static bool after_failure(Arena *a, const Schedule *s, const Judgement *j, const Observed *failed,
+static bool after_failure(Arena *a, const Schedule *s, const Judgement *j, const ParsedProcess *failed,
                           Error *err) {
     Collector *c = s->collector;
-    Observed cause;
+    ParsedProcess cause;
     if (!discard(s, format(a, "the %s trial %s", failed->arm->name, c->describe(a, failed->failure)), err))
         return false;
     if (fresh_failures(s, j, failed->arm) < 2)
@@ -256,7 +257,7 @@ static bool run_control(Arena *a, Collector *c, int group, Error *err) {
     if (!run_outside_rounds(a, c, stock, NULL, &process, err))
         return false;
     collector_add(c, &process);
-    Observed control = observe(a, c->record, &process);
+    ParsedProcess control = observe(a, c->record, &process);
     return !control.failure || benchmark_failed(a, c, &control, err);
 }
 
@@ -300,14 +301,14 @@ static bool advance(Arena *a, Schedule *s, Error *err) {
     RoundState state = round_state(&j, s->round);
     bool may_discard = !c->cannot_certify && state.disturbed_attempts < plan->limits.retries;
     bool whole = state.kept == record_trials_in_round(c->record, s->round, s->apart);
-    const Observed *repeated = repeated_shim_failure(&j);
+    const ParsedProcess *repeated = repeated_shim_failure(&j);
 
     if (state.failed)
         return after_failure(a, s, &j, state.failed, err);
     if (s->has_run && plan_role(plan, STOCK) && stock_may_be_unable(a, c->record) && stock_cannot_run(&j))
         return go_on_without_stock(c, err);
     if (repeated) {
-        Observed cause;
+        ParsedProcess cause;
         c->rounds_are_over = true;
         return ask_for_cause(a, c, repeated, &cause, err) &&
                (lacked_memory(&cause) || run_control(a, c, repeated->process->group, err));

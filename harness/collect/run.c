@@ -10,15 +10,15 @@
 #include "bundle/manifest.h"
 #include "collect/collector.h"
 #include "collect/context.h"
-#include "collect/odds.h"
+#include "collect/logprobs.h"
 #include "collect/rounds.h"
 #include "collect/scoring.h"
 #include "engine/engine.h"
 #include "judge/judge.h"
 #include "prepare/fit.h"
 #include "prepare/input.h"
-#include "prepare/notes.h"
 #include "prepare/preflight.h"
+#include "prepare/receipts.h"
 #include "prepare/sizing.h"
 #include "prepare/subject.h"
 #include "redact/private_words.h"
@@ -116,13 +116,13 @@ Json *run_typed(const Run *run) {
 
 bool run_remember(const Run *run, Bytes sums, Error *err) {
     Arena *a = run->setup.arena;
-    Json *note = setup_note(&run->setup);
-    put_text(note, "request", run->record.request);
+    Json *receipt = setup_receipt(&run->setup);
+    put_text(receipt, "request", run->record.request);
     if (run_typed(run))
-        put_copy(note, "typed", run_typed(run));
-    put_text(note, "path", absolute(a, run->out));
-    put_number(note, "began", run->record.began);
-    return note_save(a, run->setup.cache, sums, note, err);
+        put_copy(receipt, "typed", run_typed(run));
+    put_text(receipt, "path", absolute(a, run->out));
+    put_number(receipt, "began", run->record.began);
+    return receipt_save(a, run->setup.cache, sums, receipt, err);
 }
 
 bool run_begin(Run *run, const char *out, Error *err) {
@@ -252,7 +252,7 @@ static bool collect(Run *run, Collector *c, Error *err) {
     // Where the host runs apart, this order restarts the VM least often. The guest's files are hashed last.
     return collect_rounds(c, HOSTS_EARLY_ROUNDS, err) && collect_scores(c, BEFORE_ROUNDS, err) &&
            collect_rounds(c, GUESTS_ROUNDS, err) && collect_scores(c, AFTER_ROUNDS, err) &&
-           collect_context(c, err) && collect_rounds(c, HOSTS_LATE_ROUNDS, err) && collect_odds(c, err) &&
+           collect_context(c, err) && collect_rounds(c, HOSTS_LATE_ROUNDS, err) && collect_logprobs(c, err) &&
            collect_context_probes(c, err) && collector_turn_to(c, &run->record.plan.core[UNLOCKED], err);
 }
 

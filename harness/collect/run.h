@@ -40,5 +40,5 @@ void run_record_staging(Run *run);
 Collector run_collector(Run *run, Describe *describe);
 // The request that names the work afresh, with no pins; NULL for a resumed run.
 Json *run_typed(const Run *run);
-// Saves the note of the bundle that has those sums.
+// Saves the receipt of the bundle that has those sums.
 bool run_remember(const Run *run, Bytes sums, Error *err);

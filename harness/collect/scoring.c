@@ -1,4 +1,4 @@
-// The judge names each process that a mode still owes, and this runs it. A mode's logits are deleted once it
+// The judge names the next process that a mode needs, and this runs it. A mode's logits are deleted once it
 // is settled, so a mode is saved whole or not at all.
 #include "collect/scoring.h"
 
@@ -13,7 +13,7 @@
 #include "judge/context_sizes.h"
 #include "judge/correct_grid.h"
 #include "judge/judge.h"
-#include "judge/owed.h"
+#include "judge/pending.h"
 #include "remote/files.h"
 
 #include <math.h>
@@ -127,18 +127,18 @@ static const Saved *saved_by(const LogitsJob *job, const Process *process) {
     return NULL;
 }
 
-static bool pay(LogitsJob *job, Owed owed, Error *err) {
+static bool take_step(LogitsJob *job, Pending pending, Error *err) {
     Record *record = job->collector->record;
-    if (!owed.base || !owed.other)
-        return save_logits(job, &record->plan.core[owed.role], owed.kind, err);
-    const Saved *base = saved_by(job, owed.base), *other = saved_by(job, owed.other);
+    if (!pending.base || !pending.other)
+        return save_logits(job, &record->plan.core[pending.role], pending.kind, err);
+    const Saved *base = saved_by(job, pending.base), *other = saved_by(job, pending.other);
     // An earlier mode made this reference, and its file is gone.
-    const Process *lost = !base ? owed.base : !other ? owed.other : NULL;
+    const Process *lost = !base ? pending.base : !other ? pending.other : NULL;
     if (lost && kind_score_path(lost->kind) != ON_DEVICE)
         return save_logits(job, plan_arm(&record->plan, lost->arm), lost->kind, err);
     PUSH(job->collector->staging->setup->arena, record->divergences,
-         (Divergence){.base = owed.base->logits.sha256,
-                      .other = owed.other->logits.sha256,
+         (Divergence){.base = pending.base->logits.sha256,
+                      .other = pending.other->logits.sha256,
                       .distance =
                           base && other ? logits_distance(base->file, other->file) : (Distance){NAN, NAN}});
     return true;
@@ -157,22 +157,22 @@ static bool has_scorers(const Collector *c) {
 // These point into the record, since the judge knows a mode by its address.
 typedef LIST(const ScoreMode *) Modes;
 
-// Whether paying it would stop or start the VM.
-static bool needs_a_turn(const Collector *c, Owed owed) {
+// Whether that step would stop or start the VM.
+static bool needs_a_turn(const Collector *c, Pending pending) {
     const RunMachine *guest = machine_in_role(c->staging->machines, MACHINE_GUEST);
-    return !owed.base && guest &&
-           guest->is_resting != runs_apart(c->record, &c->record->plan.core[owed.role]);
+    return !pending.base && guest &&
+           guest->is_resting != runs_apart(c->record, &c->record->plan.core[pending.role]);
 }
 
-// Sets the job's mode to the first that owes something, or to one whose debt needs no turn of the VM.
-static Owed next_owed(LogitsJob *job, Modes modes) {
-    Owed first = {0};
+// Sets the job's mode to the first with a pending step. One that needs no restart of the VM goes first.
+static Pending next_pending(LogitsJob *job, Modes modes) {
+    Pending first = {0};
     EACH (mode, modes) {
-        Owed owed = owed_for_mode(job->collector->record, *mode, job->need);
-        bool is_at_hand = owed.is_due && !needs_a_turn(job->collector, owed);
-        if (is_at_hand || (owed.is_due && !first.is_due)) {
+        Pending pending = pending_for_mode(job->collector->record, *mode, job->need);
+        bool is_at_hand = pending.is_due && !needs_a_turn(job->collector, pending);
+        if (is_at_hand || (pending.is_due && !first.is_due)) {
             job->mode = *mode;
-            first = owed;
+            first = pending;
         }
         if (is_at_hand)
             break;
@@ -187,11 +187,11 @@ static bool collect_modes(Collector *c, Modes modes, ProbeNeed need, double *voc
     size_t before = c->record->untimed.count;
     bool ok = make_temporary_folder(&a, &job.folder, err);
     const ScoreMode *shown = NULL;
-    for (Owed owed; ok && !c->is_full && (owed = next_owed(&job, modes)).is_due;) {
+    for (Pending pending; ok && !c->is_full && (pending = next_pending(&job, modes)).is_due;) {
         if (!job.mode->model && job.mode != shown)
             show_step(c->record, "output  %s", job.mode->id);
         shown = job.mode;
-        ok = pay(&job, owed, err);
+        ok = take_step(&job, pending, err);
     }
     arena_free(&a);
     if (!ok)
@@ -207,7 +207,7 @@ static bool collect_mode(Collector *c, const ScoreMode *mode, ProbeNeed need, do
 static bool collect_cell(Collector *c, const GridCell *cell, ProbeNeed need, bool *differs,
                          double *vocabulary, Error *err) {
     const Record *record = c->record;
-    for (const ScoreMode *mode; !c->is_full && (mode = owed_mode(record, cell, need, differs));) {
+    for (const ScoreMode *mode; !c->is_full && (mode = pending_mode(record, cell, need, differs));) {
         show_step(record, "kernels %zu/%zu  %s", (size_t)(cell - record->grid.at) + 1, record->grid.count,
                   mode->id);
         if (!collect_mode(c, mode, need, vocabulary, err))
@@ -223,7 +223,7 @@ static bool collect_grid(Collector *c, Error *err) {
     bool is_whole = scorer_of(&record->plan)->scores_every_kernel, differs = false;
     ProbeNeed needs[BATCH_SHAPE_COUNT] = {0};
     for (BatchShape shape = 0; shape < BATCH_SHAPE_COUNT && plan_role(&record->plan, UNLOCKED); shape++)
-        needs[shape] = is_whole ? PROBE_THE_HOST_TOO : owed_probes(record, shape);
+        needs[shape] = is_whole ? PROBE_THE_HOST_TOO : pending_probes(record, shape);
     double vocabulary = NAN;
     EACH (cell, record->grid) {
         ProbeNeed need = needs[batch_shape(LAST(cell->modes).rows)];
@@ -306,7 +306,7 @@ bool collect_scores(Collector *c, ScoringTime time, Error *err) {
     if (c->record->host_apart && !collect_modes(c, due, NO_PROBES_DUE, &vocabulary, err))
         return false;
     EACH (mode, due)
-        if (owed_for_mode(c->record, *mode, NO_PROBES_DUE).is_due &&
+        if (pending_for_mode(c->record, *mode, NO_PROBES_DUE).is_due &&
             !collect_mode(c, *mode, NO_PROBES_DUE, &vocabulary, err))
             return false;
     return time == BEFORE_ROUNDS || collect_grid(c, err);

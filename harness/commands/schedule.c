@@ -48,13 +48,13 @@ static bool check_plans(Arena *a, const Options *options, const char **name, Err
     }
     *name = join(a, names, "-");
     // Two jobs may collide before either has a night, so the cache remembers whose label this is.
-    const char *id = sha256(a, bytes_of(join(a, requests, " "))), *note;
+    const char *id = sha256(a, bytes_of(join(a, requests, " "))), *marker;
     cache.read_only = false;
-    if (!cache_place(a, &cache, format(a, "jobs/%.200s", *name), &note, &ignored))
+    if (!cache_place(a, &cache, format(a, "jobs/%.200s", *name), &marker, &ignored))
         return true;
-    if (!path_exists(note))
-        replace_file(note, bytes_of(id), &ignored);
-    else if (!equal(read_text_or(a, note, 1024, id), id))
+    if (!path_exists(marker))
+        replace_file(marker, bytes_of(id), &ignored);
+    else if (!equal(read_text_or(a, marker, 1024, id), id))
         *name = format(a, "%s-%.6s", *name, id);
     return true;
 }

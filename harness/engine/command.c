@@ -181,11 +181,11 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
     return true;
 }
 
-static Planned planned(Arena *a, const Plan *plan, int group) {
+static ExpectedArgs planned(Arena *a, const Plan *plan, int group) {
     (void)a;
     (void)group;
-    return (Planned){.last_words = {.at = plan->command.at + 1, .count = plan->command.count - 1},
-                     .only_those = true};
+    return (ExpectedArgs){.last_words = {.at = plan->command.at + 1, .count = plan->command.count - 1},
+                          .only_those = true};
 }
 
 // Follows a path such as "runs[*].timings.ms". An array at its end gives a sample an item.
@@ -241,7 +241,7 @@ static const char *aside_folder(Arena *a, const Plan *plan, const char *name) {
 }
 
 // Each line of `written` is "SHA256 data|blank|zeros NAME". The first is stdout's.
-static void read_results(Arena *a, const Plan *plan, const Printed *printed, Output *output) {
+static void read_results(Arena *a, const Plan *plan, const RawOutput *printed, Output *output) {
     Strings lines = split(a, printed->written, '\n');
     Buffer files = {.arena = a};
     bool any_data = false;
@@ -280,7 +280,7 @@ static void read_results(Arena *a, const Plan *plan, const Printed *printed, Out
     output->is_empty = lines.count && !any_data;
 }
 
-static void read_output(Arena *a, const Plan *plan, const Printed *printed, Output *output) {
+static void read_output(Arena *a, const Plan *plan, const RawOutput *printed, Output *output) {
     output->unpinned = settings_of(plan)->unpinned.count ? settings_of(plan)->unpinned.at[0] : NULL;
     output->has_real_home = settings_of(plan)->layout.real_home;
     read_results(a, plan, printed, output);

@@ -49,7 +49,7 @@ static void check_row(Arena *a, const Row *row, int wanted, Output *output) {
             output_problem(a, output, "%s has a sample that is not a positive number", row->workload);
 }
 
-Output engine_read(Arena *a, const Plan *plan, const Printed *printed) {
+Output engine_read(Arena *a, const Plan *plan, const RawOutput *printed) {
     Output output = {0};
     engine_of(plan)->read(a, plan, printed, &output);
     size_t expected = 0;

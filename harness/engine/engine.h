@@ -52,14 +52,14 @@ typedef struct {
     bool (*command)(Arena *a, const Plan *plan, const StagedBuild *build, int group, int samples,
                     Strings *argv, Error *err);
     // Like `command`, for the probabilities behind some replies. NULL if the program has none.
-    Strings (*odds_command)(Arena *a, const Plan *plan, const StagedBuild *build, Questions questions);
-    Planned (*planned)(Arena *a, const Plan *plan, int group);
+    Strings (*logprobs_command)(Arena *a, const Plan *plan, const StagedBuild *build, Questions questions);
+    ExpectedArgs (*planned)(Arena *a, const Plan *plan, int group);
     // Whether a word of the plan's command, after `previous`, has a value that the judge reads. May be NULL.
     bool (*judges_value)(Arena *a, const char *previous, const char *word);
     // A flag of the plan that leaves work on the CPU, or NULL. A count of layers is none if the log has them
     // all on the GPU. May be NULL.
     const char *(*flag_for_cpu)(const Plan *plan, bool has_all_layers);
-    void (*read)(Arena *a, const Plan *plan, const Printed *printed, Output *output);
+    void (*read)(Arena *a, const Plan *plan, const RawOutput *printed, Output *output);
     // Whether an imported file is this engine's; NULL if it has no format of its own.
     bool (*recognises)(const char *json);
 } Engine;
@@ -83,4 +83,4 @@ const Scorer *scorer_of(const Plan *plan);
 const char *unscored_variable(const Plan *plan);
 const Engine *engine_recognising(const char *json);
 // Reads with the engine, then checks the rows and samples against what the group asked for.
-Output engine_read(Arena *a, const Plan *plan, const Printed *printed);
+Output engine_read(Arena *a, const Plan *plan, const RawOutput *printed);

@@ -16,7 +16,7 @@ static const Scorer scorer = {.text = LLAMA_PERPLEXITY_TEXT,
                               .flag_variables = LLAMA_FLAG_VARIABLES,
                               .scores_every_kernel = true,
                               .command = llama_perplexity_command,
-                              .planned = llama_perplexity_planned};
+                              .planned = llama_perplexity_expected_args};
 
 const Engine engine_kernels = {
     .name = "kernels",

@@ -164,8 +164,8 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
 }
 
 // The rows echo the values of our own flags, and of those that are spelt for the build.
-static Planned planned(Arena *a, const Plan *plan, int group) {
-    Planned found = {.once = "-m -p -n -d -r -t -v -o", .often = "-pg"};
+static ExpectedArgs planned(Arena *a, const Plan *plan, int group) {
+    ExpectedArgs found = {.once = "-m -p -n -d -r -t -v -o", .often = "-pg"};
     EACH (workload, plan->workloads)
         EACH (flag, workload->flags) {
             bool is_respelt = llama_flag(flag->key)->field || equal(flag->value, "true");
@@ -206,7 +206,7 @@ static void check_echo(Arena *a, const Workload *workload, const Row *row, Outpu
     }
 }
 
-static void read_samples(Arena *a, const Printed *printed, const Json *json, double tokens, Row *row,
+static void read_samples(Arena *a, const RawOutput *printed, const Json *json, double tokens, Row *row,
                          Output *output) {
     const Json *rates = member(json, "samples_ts"), *times = member(json, "samples_ns"), *item;
     // People trim the times from files that they share. That leaves the rates unchecked, not wrong.
@@ -295,7 +295,7 @@ static void read_identity(Arena *a, const Json *json, Output *output) {
 }
 
 // Forks add measurements to a row, such as memory in use, which differ from run to run.
-static bool is_setting(const Printed *printed, const Json *field) {
+static bool is_setting(const RawOutput *printed, const Json *field) {
     if (among(field->string, not_settings))
         return false;
     if (printed->group >= 0)
@@ -314,7 +314,7 @@ static const char *foreign_row(const Json *json) {
                : NULL;
 }
 
-static void read_row(Arena *a, const Plan *plan, const Printed *printed, const Json *json, Output *output) {
+static void read_row(Arena *a, const Plan *plan, const RawOutput *printed, const Json *json, Output *output) {
     int group = printed->group;
     if (group < 0 && foreign_row(json))
         output_problem(a, output, "%s", foreign_row(json));
@@ -367,7 +367,7 @@ static void name_sweeps(Arena *a, Output *output) {
 }
 
 // One array, JSON Lines, or several of either in a row.
-static void read_output(Arena *a, const Plan *plan, const Printed *printed, Output *output) {
+static void read_output(Arena *a, const Plan *plan, const RawOutput *printed, Output *output) {
     for (const char *at = printed->out; *(at += strspn(at, " \t\n")) && !output->problem;) {
         Arena tree = {0};
         const Json *value = json_next(&tree, &at), *row;

@@ -205,9 +205,10 @@ Strings llama_perplexity_command(Arena *a, const Plan *plan, const StagedBuild *
     return argv;
 }
 
-Planned llama_perplexity_planned(Arena *a, const Plan *plan, const ScoreMode *mode, ScorePath path) {
-    Planned found = {.once = "-m -f -b --kl-divergence-base -t -fit --no-warmup -ub -fa -lv --no-repack",
-                     .often = "-kvu"};
+ExpectedArgs llama_perplexity_expected_args(Arena *a, const Plan *plan, const ScoreMode *mode,
+                                            ScorePath path) {
+    ExpectedArgs found = {.once = "-m -f -b --kl-divergence-base -t -fit --no-warmup -ub -fa -lv --no-repack",
+                          .often = "-kvu"};
     PUSH(a, found.required, (Pair){"-c", format(a, "%d", mode->context)});
     PUSH(a, found.required, (Pair){"--chunks", format(a, "%d", mode->chunks)});
     PUSH(a, found.required, (Pair){"-ngl", path == ON_DEVICE ? "999" : "0"});
@@ -242,7 +243,7 @@ const Scorer llama_perplexity = {
     .modes = modes,
     .unscored = unscored,
     .command = llama_perplexity_command,
-    .planned = llama_perplexity_planned,
+    .planned = llama_perplexity_expected_args,
 };
 
 const Scorer llama_perplexity_for_server = {
@@ -251,5 +252,5 @@ const Scorer llama_perplexity_for_server = {
     .modes = server_modes,
     .unscored = unscored_in_server,
     .command = command_for_server,
-    .planned = llama_perplexity_planned,
+    .planned = llama_perplexity_expected_args,
 };

@@ -9,6 +9,7 @@ extern const Scorer llama_perplexity, llama_perplexity_for_server;
 #define LLAMA_PERPLEXITY_TEXT "harness/engine/reference.txt"
 #define LLAMA_FLAG_VARIABLES "LLAMA_ARG_"
 // A Scorer's command, and what may be in it.
-Planned llama_perplexity_planned(Arena *a, const Plan *plan, const ScoreMode *mode, ScorePath path);
+ExpectedArgs llama_perplexity_expected_args(Arena *a, const Plan *plan, const ScoreMode *mode,
+                                            ScorePath path);
 Strings llama_perplexity_command(Arena *a, const Plan *plan, const StagedBuild *build, const ScoreMode *mode,
                                  ScorePath path, const char *text, const char *logits);

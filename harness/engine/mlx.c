@@ -43,11 +43,11 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
     return true;
 }
 
-static Planned planned(Arena *a, const Plan *plan, int group) {
+static ExpectedArgs planned(Arena *a, const Plan *plan, int group) {
     (void)a;
     (void)plan;
     (void)group;
-    return (Planned){.once = "-I --model --prompt-tokens --generation-tokens --repeats --seed"};
+    return (ExpectedArgs){.once = "-I --model --prompt-tokens --generation-tokens --repeats --seed"};
 }
 
 static Row read_row(Arena *a, const Json *root, const char *prefix, const char *phase, Output *output) {
@@ -97,7 +97,7 @@ static const char *generated_tokens(Arena *a, const Json *root) {
     return join(a, tokens, "\n");
 }
 
-static void read_output(Arena *a, const Plan *plan, const Printed *printed, Output *output) {
+static void read_output(Arena *a, const Plan *plan, const RawOutput *printed, Output *output) {
     if (printed->group < 0 && contains(printed->out, benchmark_heading)) {
         read_benchmark(a, printed->out, output);
         return;

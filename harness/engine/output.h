@@ -36,16 +36,16 @@ typedef struct {
 typedef struct {
     Choice chosen;
     LIST(Choice) likeliest;
-} TokenOdds;
+} TokenLogprobs;
 
 // A reply with the probabilities behind it. It has no tokens if the server gave none.
 typedef struct {
     const char *request, *text;
-    LIST(TokenOdds) tokens;
+    LIST(TokenLogprobs) tokens;
     double prompt_tokens; // NAN if the server did not say
-} Odds;
+} Logprobs;
 
-// Asks for the odds of so many tokens.
+// Asks for the logprobs of so many tokens.
 typedef struct {
     const char *request;
     int tokens;
@@ -61,16 +61,16 @@ typedef struct {
     bool inconsistent; // the output was understood, but its own figures disagree
     Results results;   // where the plan compares those
     LIST(Leftover) leftovers;
-    bool is_empty;          // a command printed nothing, and none of its results holds data
-    bool has_real_home;     // which the guest's arms share
-    LIST(Odds) odds;        // of a process that was asked for those
-    const char *blank;      // what is empty, if the results prove nothing for that reason; or NULL
-    const char *unrecorded; // why the results are not all on record; or NULL
-    const char *unpinned;   // an input that the arms were not given alike; or NULL
-    int context;            // the tokens that the longest result rests on; 0 if it counts none
-    bool context_unknown;   // the program chose its own size of context, and did not log it
-    int threads;            // the most that any row used; 0 where the engine does not say
-    int most_threads;       // that the plan would use, given the cores; 0 if it sets no such limit
+    bool is_empty;           // a command printed nothing, and none of its results holds data
+    bool has_real_home;      // which the guest's arms share
+    LIST(Logprobs) logprobs; // of a process that was asked for those
+    const char *blank;       // what is empty, if the results prove nothing for that reason; or NULL
+    const char *unrecorded;  // why the results are not all on record; or NULL
+    const char *unpinned;    // an input that the arms were not given alike; or NULL
+    int context;             // the tokens that the longest result rests on; 0 if it counts none
+    bool context_unknown;    // the program chose its own size of context, and did not log it
+    int threads;             // the most that any row used; 0 where the engine does not say
+    int most_threads;        // that the plan would use, given the cores; 0 if it sets no such limit
     GpuClaim gpu;
 } Output;
 
@@ -82,7 +82,7 @@ typedef struct {
     int group;               // negative for an import, whose rows name themselves
     int samples;             // asked for; 0 when unknown
     bool counts_first_token; // see Record
-} Printed;
+} RawOutput;
 
 // Keeps the first problem.
 PRINTF(3, 4) void output_problem(Arena *a, Output *output, const char *format, ...);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/build.h"
-#include "engine/planned.h"
+#include "engine/expected_args.h"
 #include "plan/plan.h"
 
 // One way to compute. Each takes other kernels on the GPU, so each is scored by itself.
@@ -61,5 +61,5 @@ typedef struct {
     const char *(*unscored)(Arena *a, const Plan *plan, Strings argv);
     Strings (*command)(Arena *a, const Plan *plan, const StagedBuild *build, const ScoreMode *mode,
                        ScorePath path, const char *text, const char *logits);
-    Planned (*planned)(Arena *a, const Plan *plan, const ScoreMode *mode, ScorePath path);
+    ExpectedArgs (*planned)(Arena *a, const Plan *plan, const ScoreMode *mode, ScorePath path);
 } Scorer;

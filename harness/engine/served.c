@@ -124,9 +124,9 @@ Strings served_command(Arena *a, const Plan *plan, const StagedBuild *build, Ser
     return argv;
 }
 
-Planned served_planned(Arena *a, const Plan *plan) {
-    return (Planned){.last_words = own_arguments(a, plan),
-                     .once = "--api-key --api-key-file -- -ngl --alias -t -fa -c -kvu -lv"};
+ExpectedArgs served_expected_args(Arena *a, const Plan *plan) {
+    return (ExpectedArgs){.last_words = own_arguments(a, plan),
+                          .once = "--api-key --api-key-file -- -ngl --alias -t -fa -c -kvu -lv"};
 }
 
 bool served_lacks_flash_attention(const Row *row) {

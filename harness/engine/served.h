@@ -30,7 +30,7 @@ typedef struct {
 } ServedWork;
 
 Strings served_command(Arena *a, const Plan *plan, const StagedBuild *build, ServedWork work);
-Planned served_planned(Arena *a, const Plan *plan);
+ExpectedArgs served_expected_args(Arena *a, const Plan *plan);
 // Whether the plan was timed without flash attention, to judge by that row. Some builds of llama-bench leave
 // it off, while their server turns it on.
 bool served_lacks_flash_attention(const Row *row);

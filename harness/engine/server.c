@@ -6,7 +6,7 @@
 #include "engine/llama_perplexity.h"
 #include "engine/served.h"
 #include "engine/server_arguments.h"
-#include "engine/server_odds.h"
+#include "engine/server_logprobs.h"
 #include "engine/server_requests.h"
 #include "plan/workloads.h"
 
@@ -145,7 +145,7 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
     return true;
 }
 
-static Strings odds_command(Arena *a, const Plan *plan, const StagedBuild *build, Questions questions) {
+static Strings logprobs_command(Arena *a, const Plan *plan, const StagedBuild *build, Questions questions) {
     Strings asked = {0}, argv = {0};
     EACH (question, questions)
         PUSH(a, asked, format(a, "%s:%.0f", question->request, fmin(question->tokens, reply_tokens(plan))));
@@ -153,11 +153,11 @@ static Strings odds_command(Arena *a, const Plan *plan, const StagedBuild *build
     return argv;
 }
 
-static Planned planned(Arena *a, const Plan *plan, int group) {
+static ExpectedArgs planned(Arena *a, const Plan *plan, int group) {
     (void)a;
     (void)group;
-    return (Planned){.last_words = plan->command,
-                     .once = "--api-key --api-key-file --picture -- -ngl -np -c -t -lv"};
+    return (ExpectedArgs){.last_words = plan->command,
+                          .once = "--api-key --api-key-file --picture -- -ngl -np -c -t -lv"};
 }
 
 static bool judges_value(Arena *a, const char *previous, const char *word) {
@@ -301,7 +301,7 @@ static void read_picture(Arena *a, const Json *reply, Row *row, Output *output) 
     PUSH(a, row->samples, 1e3 * timed.prompt_seconds);
 }
 
-static void read_sample(Arena *a, const Plan *plan, const Printed *printed, const Json *sample,
+static void read_sample(Arena *a, const Plan *plan, const RawOutput *printed, const Json *sample,
                         Output *output) {
     Row *rows = output->rows.at;
     Completion single = read_completion(member(sample, "single"));
@@ -346,7 +346,7 @@ static void read_fit(Arena *a, Pairs flags, const char *log, Output *output) {
     output->context_unknown = !context && leading_number(llama_flag_value(flags, "-c")) == 0;
 }
 
-static void read_output(Arena *a, const Plan *plan, const Printed *printed, Output *output) {
+static void read_output(Arena *a, const Plan *plan, const RawOutput *printed, Output *output) {
     Pairs flags = settings_of(plan)->flags;
     output->threads = server_threads(flags);
     EACH (workload, plan->workloads)
@@ -380,7 +380,7 @@ const Engine engine_server = {
     .scorer = &llama_perplexity_for_server,
     .build_spec = served_build_spec,
     .command = command,
-    .odds_command = odds_command,
+    .logprobs_command = logprobs_command,
     .planned = planned,
     .judges_value = judges_value,
     .flag_for_cpu = flag_for_cpu,

@@ -1,8 +1,8 @@
 #include "engine/server_arguments.h"
 
 #include "base/json_write.h"
+#include "engine/expected_args.h"
 #include "engine/llama_flags.h"
-#include "engine/planned.h"
 
 #include <math.h>
 #include <string.h>

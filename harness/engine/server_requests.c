@@ -109,7 +109,7 @@ static void add_request(Arena *a, Pairs *files, const char *name, const Json *re
 }
 
 // Adds the request, and the same one for the probabilities of its first tokens.
-static void add_with_odds(Arena *a, Pairs *files, const char *name, Json *request) {
+static void add_with_logprobs(Arena *a, Pairs *files, const char *name, Json *request) {
     enum { LIKELIEST = 5 };
     add_request(a, files, name, request);
     if (member(request, "n_predict")) {
@@ -129,12 +129,12 @@ static void add_with_odds(Arena *a, Pairs *files, const char *name, Json *reques
 static void add_timed_requests(Arena *a, const ServerWork *work, Pairs *files) {
     add_request(a, files, "warm", timed(a, work, "Warm", 2, listing));
     add_request(a, files, "first", timed(a, work, "A@SAMPLE@", 1, listing));
-    add_with_odds(a, files, "single", timed(a, work, "B@SAMPLE@", work->tokens, listing));
+    add_with_logprobs(a, files, "single", timed(a, work, "B@SAMPLE@", work->tokens, listing));
     for (int n = 1; n <= REQUESTS_AT_ONCE; n++) {
         // Requests that race can differ in their last bits. In a count, that hardly changes a token.
         const char *counting = format(a, "Count on to 9999: %d01, %d02, %d03,", n, n, n);
-        add_with_odds(a, files, format(a, "together%d", n),
-                      timed(a, work, format(a, "%c@SAMPLE@", 'B' + n), work->tokens, counting));
+        add_with_logprobs(a, files, format(a, "together%d", n),
+                          timed(a, work, format(a, "%c@SAMPLE@", 'B' + n), work->tokens, counting));
     }
 }
 
@@ -146,11 +146,12 @@ static void add_deep_request(Arena *a, const ServerWork *work, Pairs *files) {
         if (!strpbrk(*sentence, "\"\\\t"))
             buffer_addf(&lines, "%s\n", *sentence);
     PUSH(a, *files, (Pair){"sentences.txt", buffer_text(&lines)});
-    add_with_odds(a, files, "deep",
-                  completion(a, work,
-                             "Log @SAMPLE@. Its password is amber lantern 7316.\n@WORDS@\nThat was the last "
-                             "entry. As its first line says, the password of this log is",
-                             DEEP_REPLY_TOKENS));
+    add_with_logprobs(
+        a, files, "deep",
+        completion(a, work,
+                   "Log @SAMPLE@. Its password is amber lantern 7316.\n@WORDS@\nThat was the last "
+                   "entry. As its first line says, the password of this log is",
+                   DEEP_REPLY_TOKENS));
 }
 
 bool server_is_shown_picture(const Plan *plan) {
@@ -172,8 +173,8 @@ bool server_requests(Arena *a, const Plan *plan, const StagedBuild *build, Pairs
     if (pair_value(files, "image") && !read_file(a, pair_value(files, "image"), 32 * MIB, &picture, err))
         return false;
     if (server_is_shown_picture(plan))
-        add_with_odds(a, texts, "picture",
-                      about_picture(a, &work, picture.size ? in_base64(a, picture) : own_picture));
+        add_with_logprobs(a, texts, "picture",
+                          about_picture(a, &work, picture.size ? in_base64(a, picture) : own_picture));
     if (!work.ollama_model)
         return true;
     Json *creation = new_object(a);

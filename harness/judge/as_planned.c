@@ -14,9 +14,9 @@ static const ScoreMode *mode_of(const Judgement *j, const Process *process) {
     return NULL;
 }
 
-static bool is_peer(const Observed *one, const Observed *other) {
+static bool is_peer(const ParsedProcess *one, const ParsedProcess *other) {
     const Process *first = one->process, *second = other->process;
-    if (other->arm->role == EXTRA || kind_gives_odds(first->kind))
+    if (other->arm->role == EXTRA || kind_gives_logprobs(first->kind))
         return false;
     if (kind_does_work(first->kind))
         return kind_does_work(second->kind) && first->group == second->group;
@@ -25,8 +25,8 @@ static bool is_peer(const Observed *one, const Observed *other) {
 }
 
 // Arms differ in their number of samples. Paths differ between machines, and after a run is resumed.
-static bool is_same_word(const Judgement *j, const Observed *one, const char *word, const Observed *other,
-                         const char *others) {
+static bool is_same_word(const Judgement *j, const ParsedProcess *one, const char *word,
+                         const ParsedProcess *other, const char *others) {
     Arena *a = j->arena;
     if (equal(word, others))
         return true;
@@ -39,8 +39,8 @@ static bool is_same_word(const Judgement *j, const Observed *one, const char *wo
                  replace_all(a, replace_all(a, others, own, "#"), theirs, "#"));
 }
 
-static void compare_with_peer(const Judgement *j, CheckResult *c, const Observed *seen,
-                              const Observed *peer) {
+static void compare_with_peer(const Judgement *j, CheckResult *c, const ParsedProcess *seen,
+                              const ParsedProcess *peer) {
     Strings own = seen->process->argv, theirs = peer->process->argv;
     for (size_t i = 1; i < own.count || i < theirs.count; i++) {
         const char *word = i < own.count ? own.at[i] : "nothing",
@@ -52,23 +52,23 @@ static void compare_with_peer(const Judgement *j, CheckResult *c, const Observed
     }
 }
 
-void prove_arguments(const Judgement *j, const Observed *seen, CheckResult *c) {
+void prove_arguments(const Judgement *j, const ParsedProcess *seen, CheckResult *c) {
     const Process *process = seen->process;
     bool works = kind_runs_program(process->kind);
     const ScoreMode *mode = works ? NULL : mode_of(j, process);
     if (!process->argv.count || (works ? !engine_of(j->plan)->planned : !mode || !scorer_of(j->plan)))
         return;
-    Planned planned =
-        process->kind == KIND_CONTEXT ? served_planned(j->arena, j->plan)
+    ExpectedArgs planned =
+        process->kind == KIND_CONTEXT ? served_expected_args(j->arena, j->plan)
         : works                       ? engine_of(j->plan)->planned(j->arena, j->plan, process->group)
                 : scorer_of(j->plan)->planned(j->arena, j->plan, mode, kind_score_path(process->kind));
-    const char *word = unplanned_word(j->arena, &planned, process->argv);
+    const char *word = unexpected_word(j->arena, &planned, process->argv);
     if (word)
         DOUBTS(c, ARGUMENT_NOT_PLANNED, .who = seen->who, .texts = {word});
 
     // The first peer of all, and the first on this machine.
     bool has_first = false;
-    Observations peers = works ? j->trials : j->untimed;
+    ParsedProcesses peers = works ? j->trials : j->untimed;
     EACH (peer, peers) {
         bool is_neighbour = equal(peer->arm->machine, seen->arm->machine);
         if (!is_peer(seen, peer) || (has_first && !is_neighbour) || peer->process->format != process->format)
@@ -82,13 +82,14 @@ void prove_arguments(const Judgement *j, const Observed *seen, CheckResult *c) {
 }
 
 // A host that has a tensor path is kept off it wherever it stands for the guest's twin.
-static bool is_for_twin(const Judgement *j, const Observed *seen, const char *assignment) {
+static bool is_for_twin(const Judgement *j, const ParsedProcess *seen, const char *assignment) {
     ProcessKind kind = seen->process->kind;
-    return seen->arm->role == HOST && (kind == KIND_TWIN || kind == KIND_LOGITS || kind_gives_odds(kind)) &&
+    return seen->arm->role == HOST &&
+           (kind == KIND_TWIN || kind == KIND_LOGITS || kind_gives_logprobs(kind)) &&
            equal(assignment, engine_of(j->plan)->without_tensor_path);
 }
 
-void prove_variables(const Judgement *j, const Observed *seen, CheckResult *c) {
+void prove_variables(const Judgement *j, const ParsedProcess *seen, CheckResult *c) {
     Strings names = {0};
     EACH (entry, seen->process->env) {
         const char *name = copy_n(j->arena, *entry, strcspn(*entry, "="));
@@ -103,7 +104,7 @@ void prove_variables(const Judgement *j, const Observed *seen, CheckResult *c) {
     PASSES(c, FACT_PROVEN);
 }
 
-void prove_no_settings_file(const Judgement *j, const Observed *seen, CheckResult *c) {
+void prove_no_settings_file(const Judgement *j, const ParsedProcess *seen, CheckResult *c) {
     const char *path = seen->capabilities.settings_file;
     bool is_pinned_input = path && engine_of(j->plan)->folder_layout &&
                            (is_place_in_trial(path) || contains(path, "/tmp/metalproof-"));

@@ -7,7 +7,8 @@
 #define FAMILY_WITH_BFLOAT 1006
 #define FAMILY_WITH_SIMDGROUP 1007
 
-static void check_families(CheckResult *c, const Capabilities *stock, const Observed *seen, double ceiling) {
+static void check_families(CheckResult *c, const Capabilities *stock, const ParsedProcess *seen,
+                           double ceiling) {
     const Capabilities *unlocked = &seen->capabilities;
     double expected = fmax(stock->apple_family, ceiling);
     if (unlocked->metal_family > stock->metal_family)
@@ -26,7 +27,7 @@ static void check_families(CheckResult *c, const Capabilities *stock, const Obse
         DOUBTS(c, FAMILIES_NOT_ON_RECORD, .who = seen->who);
 }
 
-static void check_feature(CheckResult *c, const Observed *seen, const char *name, double reported,
+static void check_feature(CheckResult *c, const ParsedProcess *seen, const char *name, double reported,
                           bool expected) {
     if (expected && reported == 0)
         FAILS(c, FEATURE_MISSING, .blame = BLAME_SHIM, .who = seen->who, .texts = {name});
@@ -34,7 +35,7 @@ static void check_feature(CheckResult *c, const Observed *seen, const char *name
         DOUBTS(c, FEATURE_UNSAID, .who = seen->who, .texts = {name});
 }
 
-static void check_features(CheckResult *c, const Observed *seen) {
+static void check_features(CheckResult *c, const ParsedProcess *seen) {
     const Capabilities *logged = &seen->capabilities;
     double family = logged->apple_family;
     check_feature(c, seen, "SIMD-group reduction", logged->simdgroup_reduction,
@@ -44,9 +45,9 @@ static void check_features(CheckResult *c, const Observed *seen) {
 }
 
 // Each device that the log shows is held to its own arm.
-void prove_family(const Judgement *j, const Observed *seen, CheckResult *c) {
+void prove_family(const Judgement *j, const ParsedProcess *seen, CheckResult *c) {
     const Capabilities *logged = &seen->capabilities;
-    const Observed *probe = sound_probe(j, &j->plan->core[STOCK]);
+    const ParsedProcess *probe = sound_probe(j, &j->plan->core[STOCK]);
     Capabilities stock = arm_capabilities(j, &j->plan->core[STOCK]);
     double family = logged->apple_family;
     if (logged->lowest_apple_family < family) {
@@ -78,7 +79,7 @@ static const Finding *why_not_needed(const Judgement *j, const Capabilities *sto
 }
 
 static void check_probes(const Judgement *j, CheckResult *c, const Capabilities *stock,
-                         const Observed *before, const Observed *probe) {
+                         const ParsedProcess *before, const ParsedProcess *probe) {
     const ShimProfile *asked = &j->plan->core[UNLOCKED].shim;
     const Capabilities *got = &probe->capabilities;
     double had = before->capabilities.threadgroup_memory, expected = fmax(had, asked->threadgroup_memory);
@@ -101,7 +102,7 @@ static void run(Judgement *j, CheckResult *c) {
     j->not_needed = why_not_needed(j, &stock);
     if (engine_of(j->plan)->logs_capabilities || !plan_role(j->plan, UNLOCKED))
         doubt_if_unlocked_did_nothing(j, c);
-    const Observed *before = sound_probe(j, &core[STOCK]), *probe = sound_probe(j, &core[UNLOCKED]);
+    const ParsedProcess *before = sound_probe(j, &core[STOCK]), *probe = sound_probe(j, &core[UNLOCKED]);
     if (before && probe)
         check_probes(j, c, &stock, before, probe);
     else if (plan_role(j->plan, UNLOCKED))

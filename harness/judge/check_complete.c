@@ -8,7 +8,7 @@
 
 // Only what metalproof saw for itself excuses a failure: the host's sleep, or an arm's first lost connection.
 // Our own signal needs no excuse, since a process that we stop for it is never recorded.
-static bool is_excused(const Judgement *j, const Observed *seen) {
+static bool is_excused(const Judgement *j, const ParsedProcess *seen) {
     if (process_slept(seen->process, &seen->conditions))
         return true;
     bool is_first = seen->failure->reason == PROCESS_CUT_OFF;
@@ -32,20 +32,20 @@ static const char *gist_of_failure(Arena *a, const Process *process) {
 }
 
 // Work that outlasted a shorter time limit says nothing about a longer one.
-static bool is_same_ending(const Observed *other, const Observed *seen) {
+static bool is_same_ending(const ParsedProcess *other, const ParsedProcess *seen) {
     const Finding *theirs = other->failure, *own = seen->failure;
     return theirs->reason == own->reason && other->process->exit == seen->process->exit &&
            (own->reason != PROCESS_HUNG || theirs->numbers[0] >= own->numbers[0]);
 }
 
 // Whether the same work failed in the same way with no shim. A stock that never runs says nothing about that.
-static bool failed_elsewhere_too(const Judgement *j, const Observed *seen) {
+static bool failed_elsewhere_too(const Judgement *j, const ParsedProcess *seen) {
     const Process *own = seen->process;
     Runs all = all_processes(j);
     EACH (each, all) {
-        const Observed *other = *each;
+        const ParsedProcess *other = *each;
         const Process *process = other->process;
-        bool is_same_work = kind_gives_odds(own->kind)
+        bool is_same_work = kind_gives_logprobs(own->kind)
                                 ? process->kind == own->kind && equal(process->label, own->label)
                             : kind_does_work(own->kind)
                                 ? kind_does_work(process->kind) && process->group == own->group
@@ -61,28 +61,28 @@ static bool failed_elsewhere_too(const Judgement *j, const Observed *seen) {
 }
 
 // The grid of kernels names these as not run. With a host, the host must lack the kernel too.
-static bool is_beyond_the_build(const Judgement *j, const Observed *seen) {
+static bool is_beyond_the_build(const Judgement *j, const ParsedProcess *seen) {
     return seen->failure->reason == PROCESS_LACKS_KERNEL && engine_of(j->plan)->is_untimed &&
            !plan_role(j->plan, HOST);
 }
 
 // A default context is tried in order to learn whether it fits, so one that does not is an answer.
-static bool is_the_shims_alone(const Judgement *j, const Observed *seen) {
+static bool is_the_shims_alone(const Judgement *j, const ParsedProcess *seen) {
     return seen->failure && seen->arm->role == UNLOCKED && !is_excused(j, seen) &&
            !context_did_not_fit(j, seen) && !is_beyond_the_build(j, seen) && !failed_elsewhere_too(j, seen);
 }
 
 // How a process of the unlocked arm ran short of memory, or NULL. A trial may fail without saying why, and
 // its control then does the same work with a fuller log.
-static const Finding *shortage_behind(const Judgement *j, const Observed *seen) {
-    const Observed *control = find_untimed(j, KIND_CONTROL, seen->arm->name, NULL);
+static const Finding *shortage_behind(const Judgement *j, const ParsedProcess *seen) {
+    const ParsedProcess *control = find_untimed(j, KIND_CONTROL, seen->arm->name, NULL);
     if (!lacked_memory(seen) && seen->capabilities.gpu_error && control)
         seen = control;
     return memory_shortage(j->arena, j->record, seen);
 }
 
 // A process that failed is run again. What it proves here is that its failure is no fault of the shim's.
-void prove_ending(const Judgement *j, const Observed *seen, CheckResult *c) {
+void prove_ending(const Judgement *j, const ParsedProcess *seen, CheckResult *c) {
     if (seen->failure && seen->process->kind == KIND_TRIAL && is_kept_trial(seen)) {
         FAILS(c, TRIAL_FAILED, .who = seen->who, .cause = seen->failure);
     } else if (is_the_shims_alone(j, seen)) {
@@ -99,12 +99,12 @@ static bool stock_works(const Judgement *j) {
     EACH (trial, j->trials)
         if (trial->arm->role == STOCK && !trial->failure && did_all_of_it)
             return true;
-    const Observed *control = find_untimed(j, KIND_CONTROL, role_names[STOCK], NULL);
+    const ParsedProcess *control = find_untimed(j, KIND_CONTROL, role_names[STOCK], NULL);
     return control && !control->failure;
 }
 
 static void check_failures(Judgement *j, CheckResult *c) {
-    const Observed *last = repeated_shim_failure(j);
+    const ParsedProcess *last = repeated_shim_failure(j);
     if (last && !j->record->imported) {
         const Finding *how =
             either(dyld_refusal(j->arena, last), FINDING(j->arena, IT_FAILED, .cause = last->failure));
@@ -114,7 +114,7 @@ static void check_failures(Judgement *j, CheckResult *c) {
     }
     Runs all = all_processes(j);
     EACH (each, all) {
-        const Observed *seen = *each;
+        const ParsedProcess *seen = *each;
         const Finding *ending = seen->facts[SHOWS_ENDING];
         bool was_forgiven =
             seen->failure && seen->process->kind != KIND_CONTROL && (!ending || ending->status == PASSED);

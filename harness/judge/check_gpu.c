@@ -12,7 +12,7 @@ static const double least_gpu_seconds = 0.005, least_gpu_share = 0.01;
 static const double steady_share = 0.8;
 
 // True if the device has a name.
-static bool check_device(CheckResult *c, const Observed *seen, const char *device) {
+static bool check_device(CheckResult *c, const ParsedProcess *seen, const char *device) {
     if (!device || !*device)
         return false;
     bool host = seen->arm->role == HOST;
@@ -31,7 +31,7 @@ static bool other_arm_ran(const Judgement *j) {
 }
 
 // Every device that the log names is judged, since a launcher and its worker may have had different ones.
-void prove_device(const Judgement *j, const Observed *seen, CheckResult *c) {
+void prove_device(const Judgement *j, const ParsedProcess *seen, CheckResult *c) {
     const char *reported = seen->output.gpu.device, *logged = seen->capabilities.device;
     bool is_named = check_device(c, seen, reported);
     EACH (device, seen->capabilities.devices)
@@ -46,7 +46,7 @@ void prove_device(const Judgement *j, const Observed *seen, CheckResult *c) {
 }
 
 // `found` says what ran on the CPU. That is no fault if the plan asked for it.
-static void doubt_work_on_cpu(const Judgement *j, const Observed *seen, CheckResult *c, Finding found) {
+static void doubt_work_on_cpu(const Judgement *j, const ParsedProcess *seen, CheckResult *c, Finding found) {
     const Engine *engine = engine_of(j->plan);
     const char *flag =
         engine->flag_for_cpu ? engine->flag_for_cpu(j->plan, seen->output.gpu.use == GPU_METAL) : NULL;
@@ -56,7 +56,7 @@ static void doubt_work_on_cpu(const Judgement *j, const Observed *seen, CheckRes
     check_report(c, UNKNOWN, found);
 }
 
-void prove_graph(const Judgement *j, const Observed *seen, CheckResult *c) {
+void prove_graph(const Judgement *j, const ParsedProcess *seen, CheckResult *c) {
     const Capabilities *logged = &seen->capabilities;
     if (logged->weights_on_cpu)
         doubt_work_on_cpu(j, seen, c,
@@ -71,7 +71,7 @@ void prove_graph(const Judgement *j, const Observed *seen, CheckResult *c) {
 }
 
 // The host's last reading of a run. Its counts are unknown if the host did not watch.
-static Reading counted_for(const Observed *run) {
+static Reading counted_for(const ParsedProcess *run) {
     Reading last = reading_unknown("host");
     EACH (reading, run->readings)
         if (reading->role == MACHINE_HOST && !isnan(reading->trial_gpu_seconds))
@@ -79,12 +79,12 @@ static Reading counted_for(const Observed *run) {
     return last;
 }
 
-static bool is_work(const Reading *counted, const Observed *trial) {
+static bool is_work(const Reading *counted, const ParsedProcess *trial) {
     return counted->trial_gpu_seconds >= fmax(least_gpu_seconds, least_gpu_share * trial->process->seconds);
 }
 
 // Leaves out a reading in the last second, when the process may have been gone already.
-static bool was_read_in_time(const Observed *trial) {
+static bool was_read_in_time(const ParsedProcess *trial) {
     double end = trial->process->started + trial->process->seconds;
     EACH (reading, trial->readings)
         if (reading->role == MACHINE_HOST && reading->phase == PHASE_DURING && reading->seconds < end - 1)
@@ -94,7 +94,7 @@ static bool was_read_in_time(const Observed *trial) {
 
 // A trial is read only every few seconds, so the arm's untimed first run stands in for it. It does
 // not if that run was on the GPU nearly throughout, and the trial was read and showed no GPU time.
-static bool host_counted_work(const Judgement *j, const Observed *trial) {
+static bool host_counted_work(const Judgement *j, const ParsedProcess *trial) {
     Reading own = counted_for(trial);
     if (is_work(&own, trial))
         return true;
@@ -111,7 +111,7 @@ static bool host_counted_work(const Judgement *j, const Observed *trial) {
     return false;
 }
 
-void prove_layers(const Judgement *j, const Observed *seen, CheckResult *c) {
+void prove_layers(const Judgement *j, const ParsedProcess *seen, CheckResult *c) {
     const GpuClaim *claim = &seen->output.gpu;
     if (kind_score_path(seen->process->kind) != ON_DEVICE) {
         bool used_gpu = seen->capabilities.loaded_on_device || seen->capabilities.offloaded_layers > 0;

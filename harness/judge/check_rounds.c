@@ -2,7 +2,7 @@
 #include "judge/checks.h"
 
 // A round may be thrown away for its readings, a failure or being cut short; never for its speed.
-static void check_discard(Judgement *j, CheckResult *c, const Observed *first) {
+static void check_discard(Judgement *j, CheckResult *c, const ParsedProcess *first) {
     int round = first->process->round;
     size_t trials = 0;
     bool grounds = false, apart = runs_apart(j->record, first->arm);

@@ -6,13 +6,13 @@
 
 #include <math.h>
 
-static void agree(CheckResult *c, const char *what, const Observed *one, const char *value,
-                  const Observed *other, const char *others) {
+static void agree(CheckResult *c, const char *what, const ParsedProcess *one, const char *value,
+                  const ParsedProcess *other, const char *others) {
     if (value && others && !equal(value, others))
         FAILS(c, TRIALS_DIFFER, .who = one->who, .other = other->who, .texts = {what, value, others});
 }
 
-static void compare_rows(CheckResult *c, const Observed *one, const Row *row, const Observed *other,
+static void compare_rows(CheckResult *c, const ParsedProcess *one, const Row *row, const ParsedProcess *other,
                          const Row *twin) {
     // Fields come in the same order, so looking by name is only needed when they differ.
     for (size_t i = 0; i < row->settings.count; i++) {
@@ -29,7 +29,7 @@ static void compare_rows(CheckResult *c, const Observed *one, const Row *row, co
 }
 
 static void compare_settings(const Judgement *j, CheckResult *c, const char *workload) {
-    const Observed *first = NULL;
+    const ParsedProcess *first = NULL;
     const Row *first_row = NULL;
     EACH (trial, j->trials)
         EACH (row, trial->output.rows) {
@@ -44,7 +44,8 @@ static void compare_settings(const Judgement *j, CheckResult *c, const char *wor
         }
 }
 
-static void compare_identities(Arena *a, CheckResult *c, const Observed *first, const Observed *trial) {
+static void compare_identities(Arena *a, CheckResult *c, const ParsedProcess *first,
+                               const ParsedProcess *trial) {
     const Output *one = &first->output, *other = &trial->output;
     agree(c, "model", first, one->model, trial, other->model);
     if (!same_build(one->build, other->build))
@@ -54,7 +55,7 @@ static void compare_identities(Arena *a, CheckResult *c, const Observed *first, 
         DOUBTS(c, IDENTITY_NOT_IN_BOTH, .who = first->who, .other = trial->who);
 }
 
-static void compare_machines(const Judgement *j, CheckResult *c, const Observed *first) {
+static void compare_machines(const Judgement *j, CheckResult *c, const ParsedProcess *first) {
     const Machine *guest = record_guest(j->record), *host = record_host(j->record);
     if (!guest)
         return;
@@ -74,7 +75,7 @@ static void compare_machines(const Judgement *j, CheckResult *c, const Observed 
 
 // With more threads than cores, ggml's threads spin against each other. That slows stock, which is
 // mostly CPU work, and so inflates the speed-up.
-static void check_threads(Judgement *j, CheckResult *c, const Observed *trial) {
+static void check_threads(Judgement *j, CheckResult *c, const ParsedProcess *trial) {
     const Machine *machine = record_machine(j->record, trial->arm->machine);
     if (!machine || !trial->output.threads)
         return;
@@ -117,7 +118,7 @@ static void check_speed(Judgement *j, CheckResult *c, const WorkloadFigures *wor
 }
 
 static void run(Judgement *j, CheckResult *c) {
-    const Observed *first = NULL;
+    const ParsedProcess *first = NULL;
     bool several_arms = false;
     EACH (trial, j->trials) {
         if (!is_kept_trial(trial) || trial->failure)

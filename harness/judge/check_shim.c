@@ -4,19 +4,19 @@
 #include "judge/checks.h"
 #include "machine/os.h"
 
-static void check_absent(CheckResult *c, const Observed *seen) {
+static void check_absent(CheckResult *c, const ParsedProcess *seen) {
     if (seen && seen->shim.loaded)
         FAILS(c, SHIM_WHERE_NONE_BELONGS, .who = seen->who, .texts = {seen->shim.tag});
 }
 
 // The probe is our own program, so only the user's can be one that macOS protects.
-static bool is_users_program(const Judgement *j, const Observed *seen) {
+static bool is_users_program(const Judgement *j, const ParsedProcess *seen) {
     const Machine *guest = record_guest(j->record);
     return seen->process->kind != KIND_PROBE && engine_of(j->plan)->folder_layout && guest &&
            equal(guest->os, os_macos.name);
 }
 
-static const Finding *why_not_at_work(const Judgement *j, const Observed *seen) {
+static const Finding *why_not_at_work(const Judgement *j, const ParsedProcess *seen) {
     Arena *a = j->arena;
     const Finding *refusal = dyld_refusal(a, seen);
     if (refusal)
@@ -32,13 +32,13 @@ static const Finding *why_not_at_work(const Judgement *j, const Observed *seen) 
 
 // Whether this shim never prints a status line. A line in the probe's log shows that it does print one.
 static bool is_silent(const Judgement *j) {
-    const Observed *probe = find_probe(j, UNLOCKED);
+    const ParsedProcess *probe = find_probe(j, UNLOCKED);
     return j->record->shim_name && shim_dialect(j->record->shim)->may_be_silent &&
            (!probe || !probe->shim.enabled);
 }
 
 // The shim may be at work in one process, such as a launcher, and not in the one that computes.
-static void check_every_process(const Judgement *j, CheckResult *c, const Observed *seen) {
+static void check_every_process(const Judgement *j, CheckResult *c, const ParsedProcess *seen) {
     const Finding *exception = dyld_refusal(j->arena, seen);
     if (seen->shim.stayed_stock)
         exception = FINDING(j->arena, QUOTED, .texts = {seen->shim.stayed_stock});
@@ -50,7 +50,7 @@ static void check_every_process(const Judgement *j, CheckResult *c, const Observ
         FAILS(c, SHIM_SETTINGS_DIFFER, .who = seen->who);
 }
 
-static void check_present(const Judgement *j, CheckResult *c, const Observed *seen) {
+static void check_present(const Judgement *j, CheckResult *c, const ParsedProcess *seen) {
     const ShimLog *log = &seen->shim;
     const ShimProfile *asked = &seen->arm->shim;
     bool other_settings =
@@ -78,8 +78,8 @@ static bool same_answers(const Capabilities *one, const Capabilities *other) {
 
 static void check_probes(const Judgement *j, CheckResult *c) {
     Arena *a = j->arena;
-    const Observed *stock = find_probe(j, STOCK), *unlocked = find_probe(j, UNLOCKED);
-    const Observed *malformed = find_untimed(j, KIND_PROBE, role_names[UNLOCKED], MALFORMED_PROBE);
+    const ParsedProcess *stock = find_probe(j, STOCK), *unlocked = find_probe(j, UNLOCKED);
+    const ParsedProcess *malformed = find_untimed(j, KIND_PROBE, role_names[UNLOCKED], MALFORMED_PROBE);
     check_absent(c, stock);
     check_absent(c, find_probe(j, HOST));
     if (!stock || stock->failure || !unlocked || !unlocked->process->err) {
@@ -99,7 +99,7 @@ static void check_probes(const Judgement *j, CheckResult *c) {
         FAILS(c, MALFORMED_NOT_REFUSED, .blame = BLAME_SHIM);
 }
 
-void prove_shim(const Judgement *j, const Observed *seen, CheckResult *c) {
+void prove_shim(const Judgement *j, const ParsedProcess *seen, CheckResult *c) {
     if (!seen->process->err)
         DOUBTS(c, NO_STDERR, .who = seen->who);
     else if (seen->arm->role == UNLOCKED)

@@ -29,7 +29,7 @@ int context_next_lower(const Judgement *j, int context) {
     return context > least ? (int)fmax(least, floor(context / 2.0)) : 0;
 }
 
-bool context_did_not_fit(const Judgement *j, const Observed *seen) {
+bool context_did_not_fit(const Judgement *j, const ParsedProcess *seen) {
     double context = leading_number(seen->process->label);
     if (seen->process->kind != KIND_CONTEXT ||
         !(context > context_required(j) && context <= (double)MAX_CONTEXT))

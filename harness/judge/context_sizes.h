@@ -11,7 +11,7 @@ int context_required(const Judgement *j);
 // The context that the plan's deepest workload needs; 0 if the logits reach as far as every workload.
 int context_for_workloads(const Plan *plan);
 // Whether the process tried a default context, which proved too large for its machine.
-bool context_did_not_fit(const Judgement *j, const Observed *seen);
+bool context_did_not_fit(const Judgement *j, const ParsedProcess *seen);
 // Whether that check reached as deep as the workload, with the workload's own settings.
 bool context_covers(const Judgement *j, const Workload *workload);
 // The context to try if memory is too short for that one; 0 after the last.

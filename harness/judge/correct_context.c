@@ -5,26 +5,26 @@
 #include "engine/server_requests.h"
 #include "judge/context_sizes.h"
 #include "judge/correct_grid.h"
-#include "judge/parting.h"
+#include "judge/first_difference.h"
 
 #include <math.h>
 
 enum { MOST_FAILURES = 2 };
 
 typedef struct {
-    LIST(const Odds *) answers;
+    LIST(const Logprobs *) answers;
     const Finding *failure; // the last
     int failures;
     bool did_not_fit;
 } Attempts;
 
-static const Finding *why_no_answer(const Judgement *j, const Observed *seen, int context) {
-    const Odds *odds = seen->output.odds.at;
+static const Finding *why_no_answer(const Judgement *j, const ParsedProcess *seen, int context) {
+    const Logprobs *logprobs = seen->output.logprobs.at;
     if (seen->failure)
         return seen->failure;
-    if (!(odds->prompt_tokens + (int)DEEP_REPLY_TOKENS >= LEAST_FILLED * context))
-        return FINDING(j->arena, CONTEXT_NOT_FILLED, .numbers = {odds->prompt_tokens});
-    return !odds->tokens.count && is_blank(odds->text) ? FINDING(j->arena, REPLY_IS_EMPTY) : NULL;
+    if (!(logprobs->prompt_tokens + (int)DEEP_REPLY_TOKENS >= LEAST_FILLED * context))
+        return FINDING(j->arena, CONTEXT_NOT_FILLED, .numbers = {logprobs->prompt_tokens});
+    return !logprobs->tokens.count && is_blank(logprobs->text) ? FINDING(j->arena, REPLY_IS_EMPTY) : NULL;
 }
 
 static Attempts attempts_of(const Judgement *j, Role role, int context) {
@@ -38,7 +38,7 @@ static Attempts attempts_of(const Judgement *j, Role role, int context) {
         found.failures += failure != NULL;
         found.failure = either(failure, found.failure);
         if (!failure)
-            PUSH(j->arena, found.answers, seen->output.odds.at);
+            PUSH(j->arena, found.answers, seen->output.logprobs.at);
     }
     return found;
 }
@@ -46,16 +46,16 @@ static Attempts attempts_of(const Judgement *j, Role role, int context) {
 // Whether the arm has yet to give that many answers, and may still be asked.
 static bool owes(Judgement *j, Role role, int context, const Attempts *attempts, size_t wanted) {
     if (attempts->answers.count < wanted && attempts->failures < MOST_FAILURES)
-        j->owed_contexts[role] = context;
-    return j->owed_contexts[role];
+        j->pending_contexts[role] = context;
+    return j->pending_contexts[role];
 }
 
 // NULL if rounding explains whatever differs.
-static const Finding *why_unlike(Arena *a, const Odds *host, const Odds *guest, double most_drift) {
+static const Finding *why_unlike(Arena *a, const Logprobs *host, const Logprobs *guest, double most_drift) {
     const Finding *why = host->prompt_tokens != guest->prompt_tokens
                              ? FINDING(a, PROMPTS_DIFFER, .numbers = {guest->prompt_tokens})
                          : equal(host->text, guest->text)
-                             ? why_odds_differ(a, host, guest, most_drift)
+                             ? why_logprobs_differ(a, host, guest, most_drift)
                              : why_not_rounding(a, host, guest, host->text, guest->text, most_drift);
     if (!why)
         return NULL;
@@ -105,7 +105,7 @@ static void compare(Judgement *j, CheckResult *c, int context, const Attempts *h
     }
     if (!why) {
         bool is_identical = equal(host->answers.at[0]->text, guest->answers.at[0]->text) &&
-                            !(odds_drift(host->answers.at[0], guest->answers.at[0]) > 0);
+                            !(logprobs_drift(host->answers.at[0], guest->answers.at[0]) > 0);
         if (is_identical)
             j->filled_context = context;
         else

@@ -24,11 +24,11 @@ static const ScoreMode *mode_for_stock(ScoreModes modes) {
     return largest;
 }
 
-static double divergence_of(const Scoring *s, const Observed *base, const Observed *other) {
+static double divergence_of(const Scoring *s, const ParsedProcess *base, const ParsedProcess *other) {
     return scores_distance(s, base, other).kld;
 }
 
-static double from_cpu(const Scoring *s, const Observed *seen) {
+static double from_cpu(const Scoring *s, const ParsedProcess *seen) {
     return divergence_of(s, scores_of_cpu(s, KIND_CPU_FLOAT), seen);
 }
 
@@ -74,7 +74,7 @@ static double host_from_cpu(const Scoring *s) {
 
 // A sound GPU rounds no more coarsely than the CPU's 8 bits. Being past this costs only the probes, so it is
 // tight.
-bool mark_if_off_cpu(const Scoring *s, const Observed *host) {
+bool mark_if_off_cpu(const Scoring *s, const ParsedProcess *host) {
     static const double slack = 1.25;
     double divergence = from_cpu(s, host);
     bool is_off = divergence > fmin(least_allowance, s->j->plan->limits.kld) &&
@@ -133,8 +133,8 @@ static OutputMatch compare_twins(const Scoring *s, CheckResult *c, Tries host, T
         return MATCH_IDENTICAL;
     double first = divergence_of(s, host.first, guest.first);
     // One difference proves nothing, so both are run again.
-    scores_owe(s->j, KIND_LOGITS, HOST, s->mode, 2);
-    scores_owe(s->j, KIND_LOGITS, UNLOCKED, s->mode, 2);
+    scores_ask_for(s->j, KIND_LOGITS, HOST, s->mode, 2);
+    scores_ask_for(s->j, KIND_LOGITS, UNLOCKED, s->mode, 2);
     double again = divergence_of(s, host.last, guest.last), limit = allowance_for(s, c, fmax(first, again));
     double rounding = first > limit ? cost_of_rounding(s) : NAN;
     double sound = fmax(fmax(least_allowance, rounding), allowance_factor * host_from_cpu(s));
@@ -170,7 +170,7 @@ static void check_tensor_path(const Scoring *s) {
     if (s->mode->model || s->mode->repeats || !host)
         return;
     if (chip_has_tensor_path(host->chip))
-        scores_owe(s->j, KIND_TIMED_LOGITS, HOST, s->mode, 1);
+        scores_ask_for(s->j, KIND_TIMED_LOGITS, HOST, s->mode, 1);
     Tries runs = scores_tries(s, KIND_TIMED_LOGITS, HOST);
     bool was_timed = false;
     EACH (trial, s->j->trials)
@@ -208,7 +208,7 @@ static bool is_settled_by_repeat(const Scoring *s) {
     Tries earlier = before.mode ? scores_tries(&before, KIND_LOGITS, UNLOCKED) : (Tries){0};
     if (before.mode && (!earlier.first || earlier.not_finite))
         return true; // the first scoring has been doubted, or was not asked for
-    scores_owe(s->j, KIND_LOGITS, UNLOCKED, s->mode, 1);
+    scores_ask_for(s->j, KIND_LOGITS, UNLOCKED, s->mode, 1);
     Tries late = scores_tries(s, KIND_LOGITS, UNLOCKED);
     const Process *last_trial = NULL;
     EACH (trial, s->j->trials)
@@ -238,7 +238,7 @@ OutputMatch check_logits_of_mode(Judgement *j, CheckResult *c, const ScoreMode *
     // Only stock can show that a failure is the shim's, so then it is scored even if it is not measured.
     if (plan_role(j->plan, UNLOCKED) && !mode->model &&
         (!guest.last || isnan(guest.last->process->logits.perplexity)))
-        scores_owe(j, KIND_LOGITS, STOCK, mode, 1);
+        scores_ask_for(j, KIND_LOGITS, STOCK, mode, 1);
     if (match != MATCH_IDENTICAL && guest.first && !guest.not_finite)
         j->shapes_to_probe[batch_shape(mode->rows)] = true;
     return match;
@@ -281,7 +281,7 @@ void check_logits(Judgement *j, CheckResult *c, const Scorer *scorer) {
         j->match = match > j->match ? match : j->match;
         j->checked_context = (int)fmax(j->checked_context, mode->context);
     }
-    const Observed *scored =
+    const ParsedProcess *scored =
         modes.count ? find_untimed(j, KIND_LOGITS, role_names[UNLOCKED], modes.at->id) : NULL;
     const char *unscored = scorer->unscored(j->arena, j->plan, scored ? scored->process->argv : (Strings){0});
     if (unscored)

@@ -12,4 +12,4 @@ void check_logits(Judgement *j, CheckResult *c, const Scorer *scorer);
 OutputMatch check_logits_of_mode(Judgement *j, CheckResult *c, const ScoreMode *mode);
 // Whether the host is further from the CPU than rounding explains. Its probes of that shape must then clear
 // it.
-bool mark_if_off_cpu(const Scoring *s, const Observed *host);
+bool mark_if_off_cpu(const Scoring *s, const ParsedProcess *host);

@@ -4,8 +4,8 @@
 
 #include "base/encoding.h"
 #include "engine/engine.h"
+#include "judge/first_difference.h"
 #include "judge/leftovers.h"
-#include "judge/parting.h"
 #include "machine/chip.h"
 
 #include <math.h>
@@ -40,7 +40,7 @@ static const Finding *difference(Arena *a, const char *one, const Result *expect
 
 static Runs runs_of(const Judgement *j, ProcessKind kind, Role role) {
     Runs runs = {0};
-    Observations all = kind == KIND_TRIAL ? j->trials : j->untimed;
+    ParsedProcesses all = kind == KIND_TRIAL ? j->trials : j->untimed;
     EACH (seen, all)
         if (seen->process->kind == kind && seen->arm->role == role && !seen->failure)
             PUSH(j->arena, runs, seen);
@@ -48,7 +48,7 @@ static Runs runs_of(const Judgement *j, ProcessKind kind, Role role) {
 }
 
 // NULL if that run has no such result.
-static const Result *counterpart(const Observed *run, const Result *result) {
+static const Result *counterpart(const ParsedProcess *run, const Result *result) {
     EACH (other, run->output.results)
         if (equal(other->name, result->name))
             return other;
@@ -90,14 +90,14 @@ static const Finding *departure(const Comparing *m, const char *reference, const
                : NULL;
 }
 
-// Why more than rounding is behind a reply that differs, or NULL. Stock is no twin, so its own odds don't
+// Why more than rounding is behind a reply that differs, or NULL. Stock is no twin, so its own logprobs don't
 // count.
 static const Finding *why_unexplained(const Comparing *m, Role role, const Result *got) {
     const Result *expected = counterpart(m->reference.at[0], got);
     // A token is a byte at least.
     int tokens = (int)shared_bytes(expected->text, got->text) + 2;
-    const Odds *reference = odds_of(m->j, m->role, got->request, tokens);
-    const Odds *own = role == UNLOCKED ? odds_of(m->j, role, got->request, tokens) : NULL;
+    const Logprobs *reference = logprobs_of(m->j, m->role, got->request, tokens);
+    const Logprobs *own = role == UNLOCKED ? logprobs_of(m->j, role, got->request, tokens) : NULL;
     if (!reference || (role == UNLOCKED && !own))
         return FINDING(m->j->arena, ODDS_NOT_ON_RECORD);
     return why_not_rounding(m->j->arena, reference, own, expected->text, got->text, MOST_DRIFT);
@@ -159,18 +159,19 @@ static const Finding *with_why(Arena *a, const Finding *difference, const Findin
 }
 
 // A sound host may take an early tie otherwise when it is asked alone. But the other replies must then speak
-// for those that the odds could not reach.
-static void check_reach_of_odds(const Comparing *m, bool may_race) {
+// for those that the logprobs could not reach.
+static void check_reach_of_logprobs(const Comparing *m, bool may_race) {
     const Result *unreached = NULL;
     int balance = 0;
     EACH (run, m->unlocked)
         EACH (got, (*run)->output.results) {
             if (!got->request || got->may_race != may_race)
                 continue;
-            const Odds *odds =
-                agreement(m->reference, got) == DIFFERS ? odds_of(m->j, m->role, got->request, 0) : NULL;
+            const Logprobs *logprobs =
+                agreement(m->reference, got) == DIFFERS ? logprobs_of(m->j, m->role, got->request, 0) : NULL;
             const Result *expected = counterpart(m->reference.at[0], got);
-            bool stops_short = odds && expected && odds_stop_short(odds, expected->text, got->text);
+            bool stops_short =
+                logprobs && expected && logprobs_stop_short(logprobs, expected->text, got->text);
             unreached = stops_short ? got : unreached;
             balance += stops_short ? -1 : 1;
         }
@@ -276,8 +277,8 @@ const Finding *outputs_check(Judgement *j, CheckResult *c) {
     }
     doubt_if_unlocked_did_nothing(j, c);
     int close = check_unlocked(&m);
-    check_reach_of_odds(&m, false);
-    check_reach_of_odds(&m, true);
+    check_reach_of_logprobs(&m, false);
+    check_reach_of_logprobs(&m, true);
     check_warm_ups(&m);
     check_recorded(&m, m.reference);
     check_recorded(&m, m.unlocked);

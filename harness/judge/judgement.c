@@ -62,25 +62,25 @@ const Finding *finding_of(const Judgement *j, const Check *check) {
     return &result->finding;
 }
 
-const Observed *find_untimed(const Judgement *j, ProcessKind kind, const char *arm, const char *label) {
-    const Observed *found = NULL;
+const ParsedProcess *find_untimed(const Judgement *j, ProcessKind kind, const char *arm, const char *label) {
+    const ParsedProcess *found = NULL;
     EACH (seen, j->untimed)
         if (seen->process->kind == kind && equal(seen->arm->name, arm) && equal(seen->process->label, label))
             found = seen;
     return found;
 }
 
-const Observed *find_probe(const Judgement *j, Role role) {
+const ParsedProcess *find_probe(const Judgement *j, Role role) {
     return find_untimed(j, KIND_PROBE, role_names[role], NULL);
 }
 
-const Observed *sound_probe(const Judgement *j, const Arm *arm) {
-    const Observed *probe = find_untimed(j, KIND_PROBE, arm->name, NULL);
+const ParsedProcess *sound_probe(const Judgement *j, const Arm *arm) {
+    const ParsedProcess *probe = find_untimed(j, KIND_PROBE, arm->name, NULL);
     return probe && !probe->failure ? probe : NULL;
 }
 
 Capabilities arm_capabilities(const Judgement *j, const Arm *arm) {
-    const Observed *probe = sound_probe(j, arm);
+    const ParsedProcess *probe = sound_probe(j, arm);
     Capabilities probed = probe ? probe->capabilities : probe_read(j->arena, NULL);
     EACH (trial, j->trials) {
         if (!equal(trial->arm->name, arm->name) || trial->process->discarded ||
@@ -115,7 +115,7 @@ Runs successful_work(const Judgement *j) {
     return work;
 }
 
-const Observed *repeated_shim_failure(const Judgement *j) {
+const ParsedProcess *repeated_shim_failure(const Judgement *j) {
     // Failures from when stock was failing too say nothing about the shim.
     double since = -INFINITY;
     EACH (seen, j->untimed) {

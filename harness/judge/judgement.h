@@ -101,13 +101,13 @@ typedef struct {
     ProcessKind kind;
     Role role;
     const Process *base, *other; // in place of a process: the divergence between the logits of these two
-} Owed;
+} Pending;
 
 typedef struct {
     Arena *arena;
     const Record *record;
     const Plan *plan;
-    Observations trials, untimed;
+    ParsedProcesses trials, untimed;
 
     LIST(WorkloadFigures) workloads;
     LIST(Score) scores;
@@ -133,9 +133,9 @@ typedef struct {
     bool shim_failed;          // the experiment was sound and the shim did not work: a finding, not a mistake
     const Finding *not_needed; // why the guest has no use for the shim, or NULL
     Findings notes;
-    Owed owed;                           // the first
-    Questions questions[CORE_ARM_COUNT]; // whose odds the arm has yet to give
-    int owed_contexts[CORE_ARM_COUNT];   // at which the arm's server has yet to be checked; or 0
+    Pending pending;                      // the first
+    Questions questions[CORE_ARM_COUNT];  // whose logprobs the arm has yet to give
+    int pending_contexts[CORE_ARM_COUNT]; // at which the arm's server has yet to be checked; or 0
 
     // What was measured. NULL where unknown.
     const char *title, *chip, *model, *model_label, *model_sha256, *build, *shim_sha256;
@@ -145,7 +145,7 @@ typedef struct {
 } Judgement;
 
 // Says whether one process shows one fact. See process_facts.c.
-typedef void Prover(const Judgement *j, const Observed *seen, CheckResult *c);
+typedef void Prover(const Judgement *j, const ParsedProcess *seen, CheckResult *c);
 
 // A check reports with these. Each takes a reason, then any other fields of a Finding by name.
 #define PASSES(result, ...) check_report(result, PASSED, (Finding){.reason = __VA_ARGS__})
@@ -163,19 +163,19 @@ void doubt_if_unlocked_did_nothing(const Judgement *j, CheckResult *result);
 // What a check found.
 const Finding *finding_of(const Judgement *j, const Check *check);
 // The last such process of that arm, or NULL.
-const Observed *find_untimed(const Judgement *j, ProcessKind kind, const char *arm, const char *label);
-const Observed *find_probe(const Judgement *j, Role role);
+const ParsedProcess *find_untimed(const Judgement *j, ProcessKind kind, const char *arm, const char *label);
+const ParsedProcess *find_probe(const Judgement *j, Role role);
 // The arm's probe; NULL if it is missing or failed.
-const Observed *sound_probe(const Judgement *j, const Arm *arm);
+const ParsedProcess *sound_probe(const Judgement *j, const Arm *arm);
 // From the arm's first kept trial, with the probe filling the gaps.
 Capabilities arm_capabilities(const Judgement *j, const Arm *arm);
-typedef LIST(const Observed *) Runs;
+typedef LIST(const ParsedProcess *) Runs;
 // Every process: the trials, and then the untimed ones.
 Runs all_processes(const Judgement *j);
 // The processes that the plan is about and that gave a result, in the three arms, kept or not.
 Runs successful_work(const Judgement *j);
 // The second unlocked trial to crash, hang or give no result; or NULL.
-const Observed *repeated_shim_failure(const Judgement *j);
+const ParsedProcess *repeated_shim_failure(const Judgement *j);
 // How stock failed, if the plan allows that, and it did so twice and never worked; or else NULL.
 const Finding *stock_cannot_run(const Judgement *j);
 bool was_timed_without_flash_attention(const Judgement *j);

@@ -14,8 +14,8 @@ static const double coarse_passing_error = 0.1, coarse_failing_error = 0.2;
 // Why that arm's last try at the mode did not test the kernel, or NULL.
 static const Finding *why_not_run(Judgement *j, Role role, const ScoreMode *mode) {
     Arena *a = j->arena;
-    scores_owe(j, KIND_LOGITS, role, mode, 1);
-    const Observed *seen = find_untimed(j, KIND_LOGITS, role_names[role], mode->id);
+    scores_ask_for(j, KIND_LOGITS, role, mode, 1);
+    const ParsedProcess *seen = find_untimed(j, KIND_LOGITS, role_names[role], mode->id);
     if (!seen)
         return FINDING(a, KERNEL_NOT_SCORED, .texts = {role_names[role]});
     if (seen->failure || !logits_are_whole(&seen->process->logits, mode))
@@ -26,7 +26,7 @@ static const Finding *why_not_run(Judgement *j, Role role, const ScoreMode *mode
     if (is_whole || (j->plan->rehearsal && !seen->capabilities.loaded_on_device))
         return first_unproven(seen);
     if (isnan(splits))
-        scores_owe(j, KIND_LOGITS, role, mode, 2); // its log may have been cut short
+        scores_ask_for(j, KIND_LOGITS, role, mode, 2); // its log may have been cut short
     return FINDING(a, isnan(splits) ? KERNEL_SPLITS_UNKNOWN : KERNEL_SPLIT, .texts = {role_names[role]});
 }
 
@@ -56,8 +56,8 @@ static bool is_outside(Judgement *j, const ScoreMode *mode, const Finding *host,
         return host->cause && host->cause->reason == guest->cause->reason;
     if (guest->cause->reason == PROCESS_LACKS_KERNEL)
         return true;
-    scores_owe(j, KIND_CPU_FLOAT, STOCK, mode, 1);
-    const Observed *cpu = find_untimed(j, KIND_CPU_FLOAT, role_names[STOCK], mode->reference);
+    scores_ask_for(j, KIND_CPU_FLOAT, STOCK, mode, 1);
+    const ParsedProcess *cpu = find_untimed(j, KIND_CPU_FLOAT, role_names[STOCK], mode->reference);
     return cpu && cpu->failure && cpu->failure->reason == guest->cause->reason;
 }
 
@@ -74,7 +74,7 @@ static bool has_coarse_cache(const ScoreMode *mode) {
            starts_with(mode->value_type, "q5");
 }
 
-static void compare_host_with_cpu(const Scoring *s, const Observed *host) {
+static void compare_host_with_cpu(const Scoring *s, const ParsedProcess *host) {
     double passing = has_coarse_cache(s->mode) ? coarse_passing_error : passing_error;
     double error = scores_distance(s, scores_of_cpu(s, KIND_CPU_FLOAT), host).error;
     if (error > passing)
@@ -89,9 +89,9 @@ static Distance compare_probes(const Scoring *s, Tries base, Tries guest) {
            failing = has_coarse_cache(s->mode) ? coarse_failing_error : failing_error;
     Distance first = scores_distance(s, base.first, guest.first);
     if (first.error > passing && plan_role(s->j->plan, HOST))
-        scores_owe(s->j, KIND_LOGITS, HOST, s->mode, 2);
+        scores_ask_for(s->j, KIND_LOGITS, HOST, s->mode, 2);
     if (first.error > passing)
-        scores_owe(s->j, KIND_LOGITS, UNLOCKED, s->mode, 2);
+        scores_ask_for(s->j, KIND_LOGITS, UNLOCKED, s->mode, 2);
     double again = scores_distance(s, base.last, guest.last).error;
     if (guest.last != guest.first && first.error >= failing && again >= failing)
         scores_fail(s, s->c,

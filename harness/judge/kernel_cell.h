@@ -12,5 +12,5 @@ typedef struct {
 } SettledCell;
 
 SettledCell kernel_cell_settle(Judgement *j, const GridCell *cell);
-// Judges one of a cell's modes, which also finds what that mode is owed.
+// Judges one of a cell's modes, which also finds that mode's pending step.
 CellResult kernel_cell_judge_mode(Judgement *j, const ScoreMode *mode);

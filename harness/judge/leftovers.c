@@ -1,13 +1,13 @@
 #include "judge/leftovers.h"
 
-static const Leftover *leftover_named(const Observed *run, const char *name) {
+static const Leftover *leftover_named(const ParsedProcess *run, const char *name) {
     EACH (leftover, run->output.leftovers)
         if (equal(leftover->name, name))
             return leftover;
     return NULL;
 }
 
-static void adopt(Arena *a, Observations runs, const Leftover *expected) {
+static void adopt(Arena *a, ParsedProcesses runs, const Leftover *expected) {
     EACH (run, runs) {
         const Leftover *own = leftover_named(run, expected->name);
         if (!run->process->written)

@@ -1,7 +1,7 @@
 #include "judge/observe.h"
 
 #include "engine/engine.h"
-#include "engine/server_odds.h"
+#include "engine/server_logprobs.h"
 #include "machine/readings.h"
 
 #include <math.h>
@@ -31,7 +31,7 @@ static const Finding *exit_failure(Arena *a, const Record *record, const Process
     return process->exit < 0 && !record->imported ? FINDING(a, PROCESS_NO_EXIT) : NULL;
 }
 
-static const Finding *logged_failure(Arena *a, const Observed *seen) {
+static const Finding *logged_failure(Arena *a, const ParsedProcess *seen) {
     if (seen->process->kind == KIND_PROBE && !seen->capabilities.device)
         return FINDING(a, PROCESS_NO_DEVICE);
     if (seen->capabilities.gpu_error)
@@ -53,8 +53,8 @@ static const Finding *with_memory_needed(Arena *a, const Record *record, const c
     return FINDING(a, reason, .texts = {name}, .numbers = {has, needs, needs + of_host}, .cause = cause);
 }
 
-Observed observe(Arena *a, const Record *record, const Process *process) {
-    Observed seen = {
+ParsedProcess observe(Arena *a, const Record *record, const Process *process) {
+    ParsedProcess seen = {
         .process = process,
         .arm = plan_arm(&record->plan, process->arm),
         .who = {.arm = process->arm,
@@ -77,16 +77,16 @@ Observed observe(Arena *a, const Record *record, const Process *process) {
     if (!kind_runs_program(process->kind))
         return seen;
 
-    Printed printed = {.out = process->out,
-                       .err = process->err,
-                       .written = process->written,
-                       .seconds = process->seconds,
-                       .group = process->group,
-                       .samples =
-                           record->imported ? 0 : samples_asked(&record->plan, seen.arm, process->kind),
-                       .counts_first_token = record->counts_first_token};
-    if (kind_gives_odds(process->kind))
-        server_read_odds(a, &printed, &seen.output);
+    RawOutput printed = {.out = process->out,
+                         .err = process->err,
+                         .written = process->written,
+                         .seconds = process->seconds,
+                         .group = process->group,
+                         .samples =
+                             record->imported ? 0 : samples_asked(&record->plan, seen.arm, process->kind),
+                         .counts_first_token = record->counts_first_token};
+    if (kind_gives_logprobs(process->kind))
+        server_read_logprobs(a, &printed, &seen.output);
     else
         seen.output = engine_read(a, &record->plan, &printed);
     gpu_claim_add(&seen.output.gpu, logged.use, logged.reason);
@@ -99,18 +99,18 @@ Observed observe(Arena *a, const Record *record, const Process *process) {
     return seen;
 }
 
-bool ran_out_of_memory(const Observed *seen) {
+bool ran_out_of_memory(const ParsedProcess *seen) {
     // macOS and Linux both kill a process that takes too much.
     bool was_killed = seen->process->exit == STATUS_SIGNAL + SIGKILL ||
                       (seen->process->exit > 0 && contains(seen->process->err, "signal: killed"));
     return seen->failure && (was_killed || seen->failure->reason == PROCESS_OUT_OF_MEMORY);
 }
 
-bool lacked_memory(const Observed *seen) {
+bool lacked_memory(const ParsedProcess *seen) {
     return ran_out_of_memory(seen) || (seen->failure && seen->conditions.memory_trouble);
 }
 
-const Finding *memory_shortage(Arena *a, const Record *record, const Observed *seen) {
+const Finding *memory_shortage(Arena *a, const Record *record, const ParsedProcess *seen) {
     if (!lacked_memory(seen))
         return NULL;
     if (seen->failure->reason == PROCESS_OUT_OF_MEMORY)
@@ -120,24 +120,24 @@ const Finding *memory_shortage(Arena *a, const Record *record, const Observed *s
     return with_memory_needed(a, record, machine, SEEMS_SHORT_OF_MEMORY, seen->failure);
 }
 
-bool is_telling_failure(const Observed *seen) {
+bool is_telling_failure(const ParsedProcess *seen) {
     return seen->failure && !lacked_memory(seen) && seen->process->stopped != CONNECTION_LOST &&
            !process_slept(seen->process, &seen->conditions);
 }
 
-bool is_kept_trial(const Observed *trial) {
+bool is_kept_trial(const ParsedProcess *trial) {
     return !trial->process->discarded && trial->arm->role != EXTRA;
 }
 
-bool is_the_work(const Plan *plan, const Observed *seen) {
+bool is_the_work(const Plan *plan, const ParsedProcess *seen) {
     return seen->process->kind == (engine_of(plan)->is_untimed ? KIND_LOGITS : KIND_TRIAL);
 }
 
-bool is_successful_trial(const Observed *trial) {
+bool is_successful_trial(const ParsedProcess *trial) {
     return !trial->failure && trial->arm->role != EXTRA;
 }
 
-const Finding *dyld_refusal(Arena *a, const Observed *seen) {
+const Finding *dyld_refusal(Arena *a, const ParsedProcess *seen) {
     const char *complaint = dyld_complaint(seen->process->err);
     return complaint ? FINDING(a, QUOTED, .texts = {complaint}) : NULL;
 }

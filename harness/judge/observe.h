@@ -30,23 +30,23 @@ typedef struct {
     Readings readings;
     Conditions conditions;
     const Finding *facts[PROCESS_FACT_COUNT]; // NULL where it owes nothing; set by facts_prove
-} Observed;
-typedef LIST(Observed) Observations;
+} ParsedProcess;
+typedef LIST(ParsedProcess) ParsedProcesses;
 
-Observed observe(Arena *a, const Record *record, const Process *process);
+ParsedProcess observe(Arena *a, const Record *record, const Process *process);
 // Whether it said that memory ran out, or was killed as such a process is.
-bool ran_out_of_memory(const Observed *seen);
+bool ran_out_of_memory(const ParsedProcess *seen);
 // Whether it did, or failed while a machine was seen to be short.
-bool lacked_memory(const Observed *seen);
+bool lacked_memory(const ParsedProcess *seen);
 // Such a failure, with how much memory the machine has and how much should do. NULL for any other process.
-const Finding *memory_shortage(Arena *a, const Record *record, const Observed *seen);
+const Finding *memory_shortage(Arena *a, const Record *record, const ParsedProcess *seen);
 // Whether it failed in a way that can reject the shim: not for want of memory, a connection or a waking host.
-bool is_telling_failure(const Observed *seen);
+bool is_telling_failure(const ParsedProcess *seen);
 // Of one of the three arms that the certificate is about, and not discarded.
-bool is_kept_trial(const Observed *trial);
+bool is_kept_trial(const ParsedProcess *trial);
 // Of those arms and without a failure, even if discarded: a busy machine does not excuse a wrong device.
-bool is_successful_trial(const Observed *trial);
+bool is_successful_trial(const ParsedProcess *trial);
 // What dyld said as it refused the shim, or NULL.
-const Finding *dyld_refusal(Arena *a, const Observed *seen);
+const Finding *dyld_refusal(Arena *a, const ParsedProcess *seen);
 // Whether the process is one that the plan is about: a trial, or in a plan that times nothing, a scoring.
-bool is_the_work(const Plan *plan, const Observed *seen);
+bool is_the_work(const Plan *plan, const ParsedProcess *seen);

@@ -54,7 +54,7 @@ static const struct {
     [KIND_TRIAL] = {EVERY_FACT & ~GRAPH, GRAPH, "a benchmark logs no graph; the scorer shows that"},
     [KIND_WARM_UP] = {ENDING | DEVICE | SHIM | AS_PLANNED, LAYERS | GRAPH | FAMILY, "it is not timed"},
     [KIND_TWIN] = {ENDING | DEVICE | SHIM | AS_PLANNED, LAYERS | GRAPH | FAMILY, "it is not timed"},
-    [KIND_ODDS] = {ENDING | DEVICE | SHIM | AS_PLANNED, LAYERS | GRAPH | FAMILY, "it is not timed"},
+    [KIND_LOGPROBS] = {ENDING | DEVICE | SHIM | AS_PLANNED, LAYERS | GRAPH | FAMILY, "it is not timed"},
     [KIND_CONTEXT] = {ENDING | DEVICE | SHIM | AS_PLANNED, LAYERS | GRAPH | FAMILY, "it is not timed"},
     [KIND_LOGITS] = {EVERY_FACT & ~FAMILY, FAMILY, "a scorer filters out the device's own lines"},
     [KIND_TIMED_LOGITS] = {EVERY_FACT & ~FAMILY, FAMILY, "a scorer filters out the device's own lines"},
@@ -98,7 +98,7 @@ static const struct {
     [CONTEXT_GIVEN_UP] = {LAYERS | DEVICE | GRAPH, EXEMPT, "a default context that did not fit is lowered"},
 };
 
-Duty fact_duty(const Judgement *j, const Observed *seen, ProcessFact fact, const char **why) {
+Duty fact_duty(const Judgement *j, const ParsedProcess *seen, ProcessFact fact, const char **why) {
     const bool applies[CASE_COUNT] = {
         [EXTRA_ARM] = seen->arm->role == EXTRA,
         [FAILED_PROCESS] = seen->failure != NULL,
@@ -131,7 +131,7 @@ static bool is_unsaid(const Finding *fact) {
     return fact->status == UNKNOWN && finding_class(fact) == NOT_SHOWN;
 }
 
-void facts_prove(const Judgement *j, Observed *seen) {
+void facts_prove(const Judgement *j, ParsedProcess *seen) {
     static const Finding plain_proof = {.reason = FACT_PROVEN, .status = PASSED};
     for (ProcessFact fact = 0; fact < PROCESS_FACT_COUNT; fact++) {
         Duty duty = fact_duty(j, seen, fact, NULL);
@@ -164,7 +164,7 @@ void facts_report(const Judgement *j, CheckResult *c) {
         }
 }
 
-const Finding *first_unproven(const Observed *seen) {
+const Finding *first_unproven(const ParsedProcess *seen) {
     const Finding *unsaid = NULL;
     for (ProcessFact fact = 0; fact < PROCESS_FACT_COUNT; fact++) {
         const Finding *found = seen->facts[fact];

@@ -8,10 +8,10 @@ typedef enum { EXEMPT, MAY_BE_UNSAID, MUST_BE_PROVEN } Duty;
 extern const char *const process_fact_names[PROCESS_FACT_COUNT];
 
 // *why, unless NULL, gets the reason for anything less than MUST_BE_PROVEN.
-Duty fact_duty(const Judgement *j, const Observed *seen, ProcessFact fact, const char **why);
+Duty fact_duty(const Judgement *j, const ParsedProcess *seen, ProcessFact fact, const char **why);
 // Sets the facts of one process. The judgement's other processes must all be observed by then.
-void facts_prove(const Judgement *j, Observed *seen);
+void facts_prove(const Judgement *j, ParsedProcess *seen);
 // Reports each fact of each process that belongs to the check, unless it is proven.
 void facts_report(const Judgement *j, CheckResult *c);
 // A refuted fact of the process, or else one that is unknown; NULL if it has proven all that it owes.
-const Finding *first_unproven(const Observed *seen);
+const Finding *first_unproven(const ParsedProcess *seen);

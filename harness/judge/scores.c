@@ -10,11 +10,11 @@ static const Arm *reference_arm(const Plan *plan) {
     return &plan->core[plan_role(plan, HOST) ? HOST : STOCK];
 }
 
-static bool gave_logits(const Observed *seen, const ScoreMode *mode) {
+static bool gave_logits(const ParsedProcess *seen, const ScoreMode *mode) {
     return seen && !seen->failure && logits_are_whole(&seen->process->logits, mode);
 }
 
-static bool is_finite(const Observed *seen) {
+static bool is_finite(const ParsedProcess *seen) {
     return !isnan(seen->process->logits.perplexity);
 }
 
@@ -22,7 +22,7 @@ static const char *label_for(ProcessKind kind, const ScoreMode *mode) {
     return kind_score_path(kind) == ON_DEVICE ? mode->id : mode->reference;
 }
 
-static bool is_try(const Observed *seen, ProcessKind kind, Role role, const ScoreMode *mode) {
+static bool is_try(const ParsedProcess *seen, ProcessKind kind, Role role, const ScoreMode *mode) {
     return seen->process->kind == kind && seen->arm->role == role &&
            equal(seen->process->label, label_for(kind, mode));
 }
@@ -38,10 +38,10 @@ static bool keeps_hanging(const Judgement *j) {
 
 // One crash proves nothing, and neither does one NaN or a log that was cut short. Two are enough. For
 // a generated model they may be one in each arm, as when the build lacks its type.
-void scores_owe(Judgement *j, ProcessKind kind, Role role, const ScoreMode *mode, int wanted) {
+void scores_ask_for(Judgement *j, ProcessKind kind, Role role, const ScoreMode *mode, int wanted) {
     int good = 0, bad = 0;
-    const Observed *host = find_untimed(j, KIND_LOGITS, role_names[HOST], mode->id),
-                   *guest = find_untimed(j, KIND_LOGITS, role_names[UNLOCKED], mode->id);
+    const ParsedProcess *host = find_untimed(j, KIND_LOGITS, role_names[HOST], mode->id),
+                        *guest = find_untimed(j, KIND_LOGITS, role_names[UNLOCKED], mode->id);
     if (mode->model && kind == KIND_LOGITS && host && host->failure) {
         bad += guest && guest->failure && guest->process->exit == host->process->exit;
         role = guest ? role : UNLOCKED;
@@ -53,23 +53,23 @@ void scores_owe(Judgement *j, ProcessKind kind, Role role, const ScoreMode *mode
         bool is_cut = unproven && unproven->status == UNKNOWN && finding_class(unproven) == NOT_SHOWN;
         *(gave_logits(seen, mode) && is_finite(seen) && !is_cut ? &good : &bad) += 1;
     }
-    if (!j->owed.is_due && good < wanted && bad < 2 && !(role == UNLOCKED && keeps_hanging(j)))
-        j->owed = (Owed){.is_due = true, .kind = kind, .role = role};
+    if (!j->pending.is_due && good < wanted && bad < 2 && !(role == UNLOCKED && keeps_hanging(j)))
+        j->pending = (Pending){.is_due = true, .kind = kind, .role = role};
 }
 
-Distance scores_distance(const Scoring *s, const Observed *base, const Observed *other) {
+Distance scores_distance(const Scoring *s, const ParsedProcess *base, const ParsedProcess *other) {
     if (!base || !other || !is_finite(base) || !is_finite(other))
         return (Distance){NAN, NAN};
     const Distance *known = record_distance(s->j->record, &base->process->logits, &other->process->logits);
-    if (!known && !s->j->owed.is_due)
-        s->j->owed = (Owed){.is_due = true, .base = base->process, .other = other->process};
+    if (!known && !s->j->pending.is_due)
+        s->j->pending = (Pending){.is_due = true, .base = base->process, .other = other->process};
     return known ? *known : (Distance){NAN, NAN};
 }
 
-const Observed *scores_of_cpu(const Scoring *s, ProcessKind kind) {
+const ParsedProcess *scores_of_cpu(const Scoring *s, ProcessKind kind) {
     const Arm *arm = reference_arm(s->j->plan);
-    scores_owe(s->j, kind, arm->role, s->mode, 1);
-    const Observed *seen = find_untimed(s->j, kind, arm->name, s->mode->reference);
+    scores_ask_for(s->j, kind, arm->role, s->mode, 1);
+    const ParsedProcess *seen = find_untimed(s->j, kind, arm->name, s->mode->reference);
     return gave_logits(seen, s->mode) && is_finite(seen) && !first_unproven(seen) ? seen : NULL;
 }
 
@@ -86,7 +86,7 @@ Tries scores_tries(const Scoring *s, ProcessKind kind, Role role) {
 
 static void report_no_logits(const Scoring *s, ProcessKind kind, Role role) {
     const char *arm = role_names[role], *mode = s->mode->id;
-    const Observed *tried = find_untimed(s->j, kind, arm, mode);
+    const ParsedProcess *tried = find_untimed(s->j, kind, arm, mode);
     if (!tried)
         DOUBTS(s->c, NOT_SCORED, .texts = {arm, mode});
     else if (is_telling_failure(tried) && role == UNLOCKED && scores_tries(s, KIND_LOGITS, STOCK).first)
@@ -114,11 +114,11 @@ static void report_not_finite(const Scoring *s, Role role, const Tries *runs, co
                .texts = {role_names[role], mode});
 }
 
-bool scores_are_same(const Observed *one, const Observed *other) {
+bool scores_are_same(const ParsedProcess *one, const ParsedProcess *other) {
     return equal(one->process->logits.sha256, other->process->logits.sha256);
 }
 
-void scores_check_facts(const Scoring *s, const Observed *score) {
+void scores_check_facts(const Scoring *s, const ParsedProcess *score) {
     EACH (seen, s->j->untimed)
         if (is_try(seen, score->process->kind, score->arm->role, s->mode) && !seen->failure &&
             scores_are_same(seen, score) && !first_unproven(seen))
@@ -127,7 +127,7 @@ void scores_check_facts(const Scoring *s, const Observed *score) {
 }
 
 bool scores_take(const Scoring *s, ProcessKind kind, Role role, Tries *tries) {
-    scores_owe(s->j, kind, role, s->mode, 1);
+    scores_ask_for(s->j, kind, role, s->mode, 1);
     *tries = scores_tries(s, kind, role);
     if (!tries->first) {
         report_no_logits(s, kind, role);

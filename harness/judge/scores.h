@@ -1,4 +1,4 @@
-// The scorers that ran in one mode, and those that it still owes. Everything belongs to the judgement.
+// The scorers that ran in one mode, and those that have yet to run. Everything belongs to the judgement.
 #pragma once
 
 #include "judge/judgement.h"
@@ -13,22 +13,23 @@ typedef struct {
 
 // An arm's first run that gave logits, and its last, which is the same one unless it was run again.
 typedef struct {
-    const Observed *first, *last;
+    const ParsedProcess *first, *last;
     int not_finite; // of all of them
 } Tries;
 
-// Makes such a process the judgement's `owed`, if nothing is owed yet and fewer than `wanted` have gone well.
-void scores_owe(Judgement *j, ProcessKind kind, Role role, const ScoreMode *mode, int wanted);
+// Makes such a process the judgement's `pending` step, if it has none yet and fewer than `wanted` have gone
+// well.
+void scores_ask_for(Judgement *j, ProcessKind kind, Role role, const ScoreMode *mode, int wanted);
 Tries scores_tries(const Scoring *s, ProcessKind kind, Role role);
 // Owes the arm's logits. False, with the reason reported, unless it has finite ones.
 bool scores_take(const Scoring *s, ProcessKind kind, Role role, Tries *tries);
 // Owes the CPU's. NULL if there is no sound one.
-const Observed *scores_of_cpu(const Scoring *s, ProcessKind kind);
+const ParsedProcess *scores_of_cpu(const Scoring *s, ProcessKind kind);
 // Owes their distance. Its figures are NAN unless both are there and were compared.
-Distance scores_distance(const Scoring *s, const Observed *base, const Observed *other);
-bool scores_are_same(const Observed *one, const Observed *other);
+Distance scores_distance(const Scoring *s, const ParsedProcess *base, const ParsedProcess *other);
+bool scores_are_same(const ParsedProcess *one, const ParsedProcess *other);
 // Doubts, unless some try that gave those very logits has proven its facts.
-void scores_check_facts(const Scoring *s, const Observed *score);
+void scores_check_facts(const Scoring *s, const ParsedProcess *score);
 // A wrong output is the shim's fault only if it is the unlocked arm's.
 Blame scores_blame(Role role);
 // Fails for a difference. It only doubts if one of the mode's scorers ran otherwise than planned.

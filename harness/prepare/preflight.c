@@ -412,7 +412,8 @@ static void inspect_library(Preflight *p, const Record *record, Describe *descri
                macho_architectures(p->arena, macho_read(p->arena, record->shim)));
 }
 
-static void inspect_stock_probe(Preflight *p, const Plan *plan, const Observed *stock, Describe *describe) {
+static void inspect_stock_probe(Preflight *p, const Plan *plan, const ParsedProcess *stock,
+                                Describe *describe) {
     Arena *a = p->arena;
     const Capabilities *found = &stock->capabilities;
     if (stock->failure)
@@ -429,7 +430,7 @@ static void inspect_stock_probe(Preflight *p, const Plan *plan, const Observed *
                family_name(a, found->apple_family), human_size(a, found->threadgroup_memory));
 }
 
-static void inspect_unlocked_probe(Preflight *p, const Judgement *j, const Observed *unlocked,
+static void inspect_unlocked_probe(Preflight *p, const Judgement *j, const ParsedProcess *unlocked,
                                    Describe *describe) {
     Arena *a = p->arena;
     const Finding *finding = finding_of(j, &check_shim);
@@ -462,7 +463,7 @@ void preflight_probes(Preflight *p, const Judgement *j, Describe *describe) {
     if (work->status == FAILED && !j->trials.count)
         advise(p, BLOCKER, "machines", "name the Mac that runs the guest with --host", "%s",
                describe(p->arena, work));
-    const Observed *stock = find_probe(j, STOCK), *unlocked = find_probe(j, UNLOCKED);
+    const ParsedProcess *stock = find_probe(j, STOCK), *unlocked = find_probe(j, UNLOCKED);
     if (stock)
         inspect_stock_probe(p, j->plan, stock, describe);
     if (stock && !stock->failure && unlocked)

@@ -15,7 +15,7 @@ typedef struct {
     Overrides overrides;
     int keep;
     bool strict, rehash, create, real_home;
-    const Json *recalled; // the cache's note of the bundle that is run again or served; see notes.h
+    const Json *recalled; // the cache's receipt of the bundle that is run again or served; see receipts.h
     const Json *saved; // all of the above but the notifier, which may hold a secret; see plan/request_words.h
 } Request;
 

@@ -124,30 +124,30 @@ void setup_put_pins(const Setup *setup, Json *into) {
         lock_put_build(put_object(object_at(pins, "builds"), build->name), build);
 }
 
-Json *setup_note(const Setup *setup) {
+Json *setup_receipt(const Setup *setup) {
     Arena *a = setup->arena;
-    Json *note = new_object(a);
-    setup_put_pins(setup, note);
-    put_copy(note, "options", setup->request->saved);
+    Json *receipt = new_object(a);
+    setup_put_pins(setup, receipt);
+    put_copy(receipt, "options", setup->request->saved);
     if (setup->request->overrides.build)
-        put_text(member(note, "options"), "--build", setup->plan->build); // `latest` moves on
+        put_text(member(receipt, "options"), "--build", setup->plan->build); // `latest` moves on
     Json *asked = plan_resolved(a, setup->plan);
     cJSON_DeleteItemFromObjectCaseSensitive(asked, "stock_is_unable");
-    put_copy(note, "plan", asked);
-    put_pairs(note, "given", setup->given);
-    put_text(note, "server_digest", setup->server_digest);
-    return note;
+    put_copy(receipt, "plan", asked);
+    put_pairs(receipt, "given", setup->given);
+    put_text(receipt, "server_digest", setup->server_digest);
+    return receipt;
 }
 
 bool setup_recall(Setup *setup, Error *err) {
     Arena *a = setup->arena;
-    const Json *note = setup->request->recalled, *file;
-    const char *name = "the cache's note of this bundle";
-    cJSON_ArrayForEach (file, member(note, "given"))
+    const Json *receipt = setup->request->recalled, *file;
+    const char *name = "the cache's receipt of this bundle";
+    cJSON_ArrayForEach (file, member(receipt, "given"))
         if (cJSON_IsString(file) && path_exists(file->valuestring))
             set_pair(a, &setup->given, file->string, file->valuestring);
-    return lock_parse(a, name, json_print(a, member(note, "pins")), &setup->lock, err) &&
-           plan_amend(a, setup->plan, member(note, "plan"), name, err);
+    return lock_parse(a, name, json_print(a, member(receipt, "pins")), &setup->lock, err) &&
+           plan_amend(a, setup->plan, member(receipt, "plan"), name, err);
 }
 
 const char *model_given(const Setup *setup, const char *what) {

@@ -26,9 +26,9 @@ bool setup_pin_release(Setup *setup, Error *err);
 const char *setup_add_new_pin(Setup *setup, ModelPin *pin, const char *path);
 // Writes the pins that the plan uses as "pins", a lock of their own.
 void setup_put_pins(const Setup *setup, Json *into);
-// The options, the plan, the pins and the places of the files, for the bundle's note.
-Json *setup_note(const Setup *setup);
-// Takes the plan, the pins and the places of the files from the request's note.
+// The options, the plan, the pins and the places of the files, for the bundle's receipt.
+Json *setup_receipt(const Setup *setup);
+// Takes the plan, the pins and the places of the files from the request's receipt.
 bool setup_recall(Setup *setup, Error *err);
 // A private folder for the inputs that are made here. It lasts, unless the cache is read-only.
 bool setup_folder_for_copies(const Setup *setup, const char **folder, Error *err);

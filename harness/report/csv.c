@@ -73,7 +73,7 @@ static const char *trial_fields(Arena *a, const Process *p) {
     return format(a, "%s,%d,%d,%s,", p->arm, p->round, p->attempt, p->discarded ? "false" : "true");
 }
 
-bool samples_csv_has(Arena *a, const char *csv, const Observed *trial) {
+bool samples_csv_has(Arena *a, const char *csv, const ParsedProcess *trial) {
     if (!trial->output.rows.count)
         return false;
     Buffer start = {.arena = a};

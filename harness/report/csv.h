@@ -16,7 +16,7 @@ void runs_csv_add(RunsCsv *csv, Strings fields, Pairs origin);
 const char *results_csv(const Judgement *j, const char *name);
 const char *samples_csv(const Judgement *j);
 // Whether such a file has the trial's first sample.
-bool samples_csv_has(Arena *a, const char *csv, const Observed *trial);
+bool samples_csv_has(Arena *a, const char *csv, const ParsedProcess *trial);
 const char *telemetry_csv(const Judgement *j);
 // What `show` prints for a grid of kernels, which has no figures for results.csv.
 const char *kernels_csv(const Judgement *j, const char *name);

@@ -21,7 +21,7 @@
 #include <string.h>
 
 // The time that a trial's samples account for. The rest of it went to loading and warming up.
-static double timed_seconds(const Judgement *j, const Observed *trial) {
+static double timed_seconds(const Judgement *j, const ParsedProcess *trial) {
     double seconds = 0;
     EACH (row, trial->output.rows)
         EACH (workload, j->plan->workloads)

@@ -5,7 +5,7 @@
 #include "base/shell.h"
 #include "bundle/sums.h"
 #include "engine/served.h"
-#include "prepare/notes.h"
+#include "prepare/receipts.h"
 #include "verify/bundle.h"
 
 static void note_change(Arena *a, Strings *changes, const char *what, const char *was, const char *is) {
@@ -60,7 +60,7 @@ bool certificate_stage(const Serving *s, bool as_served, Run **run, Error *err) 
 }
 
 // *repinned says that one of the plan's own files has changed.
-static Strings changes_since(const Record *was, const Json *note, const Run *run, bool *repinned) {
+static Strings changes_since(const Record *was, const Json *receipt, const Run *run, bool *repinned) {
     Arena *a = run->setup.arena;
     Strings changes = {0};
     EACH (pin, run->record.pins) {
@@ -71,7 +71,7 @@ static Strings changes_since(const Record *was, const Json *note, const Run *run
         *repinned |= changes.count > before && !among(pin->what, "build shim");
     }
     if (!engine_of(&was->plan)->serves)
-        note_change(a, &changes, USUAL_SERVER, member_text(note, "server_digest"),
+        note_change(a, &changes, USUAL_SERVER, member_text(receipt, "server_digest"),
                     staging_server_digest(&run->staging));
     EACH (machine, run->record.machines) {
         const Machine *old = record_machine(was, machine->name);
@@ -88,13 +88,13 @@ static Strings changes_since(const Record *was, const Json *note, const Run *run
 static const char *find_successor(const Run *run) {
     enum { MOST_OPENED = 20 };
     Arena *a = run->setup.arena;
-    Strings paths = note_successors(a, run->setup.cache, run->setup.request->recalled);
+    Strings paths = receipt_successors(a, run->setup.cache, run->setup.request->recalled);
     for (size_t i = 0; i < paths.count && i < MOST_OPENED; i++) {
         Bundle *later = NEW(a, Bundle, 1);
         if (!bundle_open(a, paths.at[i], later, &(Error){0}) || later->judgement.works != WORKS_YES)
             continue;
-        const Json *note = note_find(a, run->setup.cache, *contents_find(&later->contents, SUMS_NAME));
-        if (note && !changes_since(&later->record, note, run, &(bool){false}).count)
+        const Json *receipt = receipt_find(a, run->setup.cache, *contents_find(&later->contents, SUMS_NAME));
+        if (receipt && !changes_since(&later->record, receipt, run, &(bool){false}).count)
             return paths.at[i];
     }
     return NULL;

@@ -48,7 +48,7 @@ static bool check_raised(const Serving *s, Run *run, Error *err) {
 static bool check_at_work(const Serving *s, const Record *record, const char *log, Error *err) {
     Arena *a = s->machines->arena;
     Judgement j = judge(a, record);
-    Observed seen = observe(
+    ParsedProcess seen = observe(
         a, record, &(Process){.kind = KIND_WARM_UP, .arm = role_names[UNLOCKED], .out = "", .err = log});
     seen.failure = NULL;
     seen.who.is_served = true;

@@ -49,7 +49,7 @@ static Judgement count_as_sealed(const Contents *contents, const Judgement *toda
     Judgement j = {.arena = a, .record = record, .plan = &record->plan};
     const char *samples = sealed_text(a, contents, "samples.csv");
     EACH (trial, record->trials) {
-        Observed seen = observe(a, record, trial);
+        ParsedProcess seen = observe(a, record, trial);
         if (samples_csv_has(a, samples, &seen))
             seen.failure = NULL;
         else if (equal(claim->verdict, verdict_names[REJECTED]))

@@ -70,7 +70,7 @@ static void fuzz_plan(Arena *a, Bytes input) {
         engine_of(&plan)->command(a, &plan, &build, group, 3, &(Strings){0}, &err);
         engine_read(
             a, &plan,
-            &(Printed){.out = input.data, .err = input.data, .seconds = 1, .group = group, .samples = 1});
+            &(RawOutput){.out = input.data, .err = input.data, .seconds = 1, .group = group, .samples = 1});
     }
 }
 
@@ -172,22 +172,22 @@ static void fuzz_output(Arena *a, Bytes input) {
     size_t lists;
     split_capture(a, normalized(a, input), &json, &log, &lists);
     log_has_several_processes(log);
-    engine_read(a, &(Plan){.engine = "mlx"}, &(Printed){.out = input.data, .group = -1});
+    engine_read(a, &(Plan){.engine = "mlx"}, &(RawOutput){.out = input.data, .group = -1});
     const Engine *engine = engine_recognising(json);
     if (engine)
-        engine_read(a, &(Plan){.engine = engine->name}, &(Printed){.out = json, .err = log, .group = -1});
+        engine_read(a, &(Plan){.engine = engine->name}, &(RawOutput){.out = json, .err = log, .group = -1});
     Plan plan;
     require(parse_plan(a,
                        "{\"name\":\"f\",\"engine\":\"command\",\"command\":[\"c\"],\"figures\":["
                        "{\"name\":\"a\",\"unit\":\"s\",\"better\":\"lower\",\"json\":\"[*].samples_ts[0]\"},"
                        "{\"name\":\"b\",\"unit\":\"s\",\"better\":\"lower\",\"pattern\":\": +([0-9.e]+)\"}]}",
                        &plan));
-    engine_read(a, &plan, &(Printed){.out = normalized(a, input), .samples = 1});
+    engine_read(a, &plan, &(RawOutput){.out = normalized(a, input), .samples = 1});
     require(parse_plan(a,
                        "{\"name\":\"s\",\"engine\":\"server\",\"model\":\"m\",\"workloads\":[{\"prompt\":8},{"
                        "\"generate\":8}]}",
                        &plan));
-    engine_read(a, &plan, &(Printed){.out = normalized(a, input), .samples = 1});
+    engine_read(a, &plan, &(RawOutput){.out = normalized(a, input), .samples = 1});
 }
 
 // The first line is the pattern, and the rest is the text.

@@ -132,7 +132,7 @@ TEST(metal_logs) {
 
     Output rows =
         engine_read(arena, &(Plan){.engine = "llama-bench"},
-                    &(Printed){.out = sample("llama", "m5-homebrew-b9060.synthetic.json"), .group = -1});
+                    &(RawOutput){.out = sample("llama", "m5-homebrew-b9060.synthetic.json"), .group = -1});
     assert_null(rows.problem);
     assert_int_equal(rows.gpu.use, GPU_METAL);
     assert_string_equal(rows.chip, "Apple M5");

@@ -1,4 +1,4 @@
-#include "engine/server_odds.h"
+#include "engine/server_logprobs.h"
 
 #include <math.h>
 
@@ -27,34 +27,34 @@ static Choice read_choice(Arena *a, const Json *entry) {
                     .log_probability = member_number(entry, "logprob")};
 }
 
-static Odds read_reply(Arena *a, const char *request, const Json *reply) {
-    Odds odds = {.request = text_copy(a, request),
-                 .text = server_reply_text(a, reply),
-                 .prompt_tokens = fmax(member_number(reply, "tokens_evaluated"),
-                                       member_number(reply, "prompt_eval_count"))};
+static Logprobs read_reply(Arena *a, const char *request, const Json *reply) {
+    Logprobs logprobs = {.request = text_copy(a, request),
+                         .text = server_reply_text(a, reply),
+                         .prompt_tokens = fmax(member_number(reply, "tokens_evaluated"),
+                                               member_number(reply, "prompt_eval_count"))};
     const Json *entries = or_json(member(reply, "completion_probabilities"), member(reply, "logprobs")),
                *entry;
     entries = or_json(entries, member(member(chat_choice(reply), "logprobs"), "content"));
     cJSON_ArrayForEach (entry, entries) {
-        TokenOdds token = {.chosen = read_choice(a, entry)};
+        TokenLogprobs token = {.chosen = read_choice(a, entry)};
         const Json *likeliest = member(entry, "top_logprobs"), *rival;
         cJSON_ArrayForEach (rival, likeliest)
             PUSH(a, token.likeliest, read_choice(a, rival));
-        PUSH(a, odds.tokens, token);
+        PUSH(a, logprobs.tokens, token);
     }
-    return odds;
+    return logprobs;
 }
 
-void server_read_odds(Arena *a, const Printed *printed, Output *output) {
+void server_read_logprobs(Arena *a, const RawOutput *printed, Output *output) {
     for (const char *at = printed->out; !output->problem && !is_blank(at);) {
         Arena tree = {0};
         const Json *answer = json_next(&tree, &at);
         if (member_text(answer, "request"))
-            PUSH(a, output->odds, read_reply(a, member_text(answer, "request"), member(answer, "reply")));
+            PUSH(a, output->logprobs, read_reply(a, member_text(answer, "request"), member(answer, "reply")));
         else
             output_problem(a, output, "a reply is not JSON");
         arena_free(&tree);
     }
-    if (!output->odds.count)
+    if (!output->logprobs.count)
         output_problem(a, output, "it printed no reply");
 }

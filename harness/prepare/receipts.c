@@ -1,4 +1,4 @@
-#include "prepare/notes.h"
+#include "prepare/receipts.h"
 
 #include "base/file.h"
 #include "base/folder.h"
@@ -9,25 +9,25 @@
 #include <math.h>
 #include <unistd.h>
 
-// Moves there the notes that earlier releases kept in the cache itself.
+// Moves there the receipts that earlier releases kept in the cache itself.
 static const char *notes_folder(Arena *a, const Cache *cache) {
     const char *folder = path_join(a, cache->lasting, "sealed"), *old = path_join(a, cache->folder, "sealed");
     Strings names = equal(old, folder) ? (Strings){0} : names_in(a, old);
     EACH (name, names) {
-        Bytes note;
+        Bytes receipt;
         Error ignored;
         if (make_private_folder(folder, &ignored) &&
-            read_file(a, path_join(a, old, *name), 16 * MIB, &note, &ignored) &&
-            replace_file(path_join(a, folder, *name), note, &ignored))
+            read_file(a, path_join(a, old, *name), 16 * MIB, &receipt, &ignored) &&
+            replace_file(path_join(a, folder, *name), receipt, &ignored))
             unlink(path_join(a, old, *name));
     }
     return folder;
 }
 
-bool note_save(Arena *a, const Cache *cache, Bytes sums, const Json *note, Error *err) {
+bool receipt_save(Arena *a, const Cache *cache, Bytes sums, const Json *receipt, Error *err) {
     const char *folder = notes_folder(a, cache);
-    return make_private_folder(folder, err) &&
-           replace_file(format(a, "%s/%s.json", folder, sha256(a, sums)), bytes_of(json_print(a, note)), err);
+    return make_private_folder(folder, err) && replace_file(format(a, "%s/%s.json", folder, sha256(a, sums)),
+                                                            bytes_of(json_print(a, receipt)), err);
 }
 
 static const Json *read_note(Arena *a, const char *path) {
@@ -35,19 +35,19 @@ static const Json *read_note(Arena *a, const char *path) {
     return json_next(a, &text);
 }
 
-const Json *note_find(Arena *a, const Cache *cache, Bytes sums) {
+const Json *receipt_find(Arena *a, const Cache *cache, Bytes sums) {
     return read_note(a, format(a, "%s/%s.json", notes_folder(a, cache), sha256(a, sums)));
 }
 
-Strings note_successors(Arena *a, const Cache *cache, const Json *note) {
+Strings receipt_successors(Arena *a, const Cache *cache, const Json *receipt) {
     const char *folder = notes_folder(a, cache);
     Strings names = names_in(a, folder), dated = {0}, paths = {0};
     EACH (name, names) {
         Arena scratch = {0};
         const Json *other = read_note(&scratch, path_join(&scratch, folder, *name));
         double began = member_number(other, "began");
-        if (began > fmax(0, member_number(note, "began")) && member_text(other, "path") &&
-            equal(member_text(other, "request"), member_text(note, "request")))
+        if (began > fmax(0, member_number(receipt, "began")) && member_text(other, "path") &&
+            equal(member_text(other, "request"), member_text(receipt, "request")))
             PUSH(a, dated, format(a, "%020.3f %s", began, member_text(other, "path")));
         arena_free(&scratch);
     }

@@ -6,4 +6,4 @@
 
 // In any of the three forms that the servers have. A chat's has its reasoning first.
 const char *server_reply_text(Arena *a, const Json *reply);
-void server_read_odds(Arena *a, const Printed *printed, Output *output);
+void server_read_logprobs(Arena *a, const RawOutput *printed, Output *output);

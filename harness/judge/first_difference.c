@@ -1,4 +1,4 @@
-#include "judge/parting.h"
+#include "judge/first_difference.h"
 
 #include <math.h>
 #include <string.h>
@@ -13,11 +13,11 @@ size_t shared_bytes(const char *one, const char *other) {
     return size;
 }
 
-const Odds *odds_of(Judgement *j, Role role, const char *request, int tokens) {
+const Logprobs *logprobs_of(Judgement *j, Role role, const char *request, int tokens) {
     EACH (seen, j->untimed)
-        EACH (odds, seen->output.odds)
-            if (seen->arm->role == role && !seen->failure && equal(odds->request, request))
-                return odds;
+        EACH (logprobs, seen->output.logprobs)
+            if (seen->arm->role == role && !seen->failure && equal(logprobs->request, request))
+                return logprobs;
     EACH (question, j->questions[role])
         if (equal(question->request, request)) {
             question->tokens = tokens > question->tokens ? tokens : question->tokens;
@@ -30,12 +30,12 @@ const Odds *odds_of(Judgement *j, Role role, const char *request, int tokens) {
 typedef struct {
     size_t token; // of the reference's
     double gap;   // between that token and the rival that the text took; INFINITY if it took none of them
-} Parting;
+} FirstDifference;
 
 // A text may leave a token for a longer one that begins alike, so the first byte that differs can come later.
-static Parting find_parting(const Odds *reference, const char *text) {
+static FirstDifference find_first_difference(const Logprobs *reference, const char *text) {
     size_t shared = shared_bytes(reference->text, text), at = 0;
-    Parting found = {.gap = INFINITY};
+    FirstDifference found = {.gap = INFINITY};
     EACH (token, reference->tokens) {
         const char *chosen = token->chosen.text;
         if (at > shared || !starts_with(reference->text + at, chosen))
@@ -46,14 +46,14 @@ static Parting find_parting(const Odds *reference, const char *text) {
             double gap = token->chosen.log_probability - rival->log_probability;
             if (is_taken && !equal(rival->text, chosen) && (is_left || at + strlen(rival->text) > shared) &&
                 gap < found.gap)
-                found = (Parting){(size_t)(token - reference->tokens.at), gap};
+                found = (FirstDifference){(size_t)(token - reference->tokens.at), gap};
         }
         at += strlen(chosen);
     }
     return found;
 }
 
-static double log_probability_in(const TokenOdds *token, const char *text) {
+static double log_probability_in(const TokenLogprobs *token, const char *text) {
     if (equal(token->chosen.text, text))
         return token->chosen.log_probability;
     EACH (rival, token->likeliest)
@@ -63,10 +63,10 @@ static double log_probability_in(const TokenOdds *token, const char *text) {
 }
 
 // The largest difference over the reference's tokens up to that one, for as long as both have the same past.
-static double drift_until(const Odds *reference, const Odds *others, size_t last) {
+static double drift_until(const Logprobs *reference, const Logprobs *others, size_t last) {
     double drift = NAN;
     for (size_t i = 0; i <= last && i < others->tokens.count; i++) {
-        const TokenOdds *own = &reference->tokens.at[i], *other = &others->tokens.at[i];
+        const TokenLogprobs *own = &reference->tokens.at[i], *other = &others->tokens.at[i];
         // A token that was drafted comes with no probabilities.
         if (own->likeliest.count && other->likeliest.count)
             drift =
@@ -77,34 +77,36 @@ static double drift_until(const Odds *reference, const Odds *others, size_t last
     return drift;
 }
 
-double odds_drift(const Odds *reference, const Odds *others) {
+double logprobs_drift(const Logprobs *reference, const Logprobs *others) {
     return reference->tokens.count ? drift_until(reference, others, reference->tokens.count - 1) : NAN;
 }
 
-const Finding *why_odds_differ(Arena *a, const Odds *reference, const Odds *others, double most_drift) {
-    double drift = odds_drift(reference, others);
+const Finding *why_logprobs_differ(Arena *a, const Logprobs *reference, const Logprobs *others,
+                                   double most_drift) {
+    double drift = logprobs_drift(reference, others);
     if (reference->tokens.count && !others->tokens.count)
         return FINDING(a, NO_PROBABILITIES);
     return drift > most_drift ? FINDING(a, PROBABILITIES_DRIFT, .numbers = {drift, most_drift}) : NULL;
 }
 
-const Finding *why_not_rounding(Arena *a, const Odds *reference, const Odds *others, const char *expected,
-                                const char *got, double most_drift) {
+const Finding *why_not_rounding(Arena *a, const Logprobs *reference, const Logprobs *others,
+                                const char *expected, const char *got, double most_drift) {
     if (!reference->tokens.count || (others && !others->tokens.count))
         return FINDING(a, NO_PROBABILITIES);
     // Asked alone, the reference may go the other's way. Then its own timed reply is the one that parted.
-    Parting parting = find_parting(reference, starts_with(got, reference->text) ? expected : got);
-    if (isinf(parting.gap))
+    FirstDifference difference =
+        find_first_difference(reference, starts_with(got, reference->text) ? expected : got);
+    if (isinf(difference.gap))
         return FINDING(a, TOKEN_IS_UNLIKELY);
-    if (parting.gap > near_tie)
-        return FINDING(a, NO_NEAR_TIE, .numbers = {parting.gap, near_tie});
-    double drift = others ? drift_until(reference, others, parting.token) : 0;
+    if (difference.gap > near_tie)
+        return FINDING(a, NO_NEAR_TIE, .numbers = {difference.gap, near_tie});
+    double drift = others ? drift_until(reference, others, difference.token) : 0;
     if (isnan(drift))
         return FINDING(a, NO_PROBABILITIES);
     return drift > most_drift ? FINDING(a, PROBABILITIES_DRIFT, .numbers = {drift, most_drift}) : NULL;
 }
 
-bool odds_stop_short(const Odds *reference, const char *expected, const char *got) {
+bool logprobs_stop_short(const Logprobs *reference, const char *expected, const char *got) {
     size_t followed = shared_bytes(reference->text, got);
     return reference->text[followed] && followed < shared_bytes(expected, got);
 }

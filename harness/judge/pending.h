@@ -7,8 +7,8 @@
 typedef enum { NO_PROBES_DUE, PROBE_THE_GUEST, PROBE_THE_HOST_TOO } ProbeNeed;
 
 // Which probes a model's logits at that shape call for.
-ProbeNeed owed_probes(const Record *record, BatchShape shape);
+ProbeNeed pending_probes(const Record *record, BatchShape shape);
 // The first of the cell's modes that must still be scored, or NULL. *differs says that the kernel is wrong.
-const ScoreMode *owed_mode(const Record *record, const GridCell *cell, ProbeNeed need, bool *differs);
+const ScoreMode *pending_mode(const Record *record, const GridCell *cell, ProbeNeed need, bool *differs);
 // The next step for one mode. `need` matters only for a probe.
-Owed owed_for_mode(const Record *record, const ScoreMode *mode, ProbeNeed need);
+Pending pending_for_mode(const Record *record, const ScoreMode *mode, ProbeNeed need);

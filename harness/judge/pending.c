@@ -1,4 +1,4 @@
-#include "judge/owed.h"
+#include "judge/pending.h"
 
 #include "judge/correct_logits.h"
 #include "judge/kernel_cell.h"
@@ -23,7 +23,7 @@ static Judgement observe_modes(Arena *a, const Record *record, const ScoreMode *
     return j;
 }
 
-const ScoreMode *owed_mode(const Record *record, const GridCell *cell, ProbeNeed need, bool *differs) {
+const ScoreMode *pending_mode(const Record *record, const GridCell *cell, ProbeNeed need, bool *differs) {
     Arena a = {0};
     Judgement j = observe_modes(&a, record, cell->modes.at, cell->modes.count, need);
     SettledCell settled = kernel_cell_settle(&j, cell);
@@ -32,7 +32,7 @@ const ScoreMode *owed_mode(const Record *record, const GridCell *cell, ProbeNeed
     return settled.next;
 }
 
-ProbeNeed owed_probes(const Record *record, BatchShape shape) {
+ProbeNeed pending_probes(const Record *record, BatchShape shape) {
     Arena a = {0};
     ProbeNeed need = NO_PROBES_DUE;
     EACH (mode, record->modes) {
@@ -49,7 +49,7 @@ ProbeNeed owed_probes(const Record *record, BatchShape shape) {
     return need;
 }
 
-Owed owed_for_mode(const Record *record, const ScoreMode *mode, ProbeNeed need) {
+Pending pending_for_mode(const Record *record, const ScoreMode *mode, ProbeNeed need) {
     Arena a = {0};
     Judgement j = observe_modes(&a, record, mode, 1, need);
     if (mode->model)
@@ -57,5 +57,5 @@ Owed owed_for_mode(const Record *record, const ScoreMode *mode, ProbeNeed need) 
     else
         check_logits_of_mode(&j, &(CheckResult){.arena = &a}, mode);
     arena_free(&a);
-    return j.owed;
+    return j.pending;
 }

@@ -1,17 +1,17 @@
-#include "engine/planned.h"
+#include "engine/expected_args.h"
 
 bool looks_like_flag(const char *word) {
     return *word == '-' && word[1] && !is_digit(word[1]) && word[1] != '.';
 }
 
-static bool is_required(const Planned *planned, const char *flag) {
+static bool is_required(const ExpectedArgs *planned, const char *flag) {
     EACH (pair, planned->required)
         if (equal(pair->key, flag))
             return true;
     return false;
 }
 
-static const char *unplanned_flag(Arena *a, const Planned *planned, Strings words) {
+static const char *unexpected_flag(Arena *a, const ExpectedArgs *planned, Strings words) {
     Pairs seen = {0};
     EACH (word, words) {
         if (!looks_like_flag(*word) || (word > words.at && equal(word[-1], "--api-key")))
@@ -27,7 +27,7 @@ static const char *unplanned_flag(Arena *a, const Planned *planned, Strings word
     return NULL;
 }
 
-const char *unplanned_word(Arena *a, const Planned *planned, Strings argv) {
+const char *unexpected_word(Arena *a, const ExpectedArgs *planned, Strings argv) {
     if (argv.count <= planned->last_words.count)
         return argv.count ? LAST(planned->last_words) : "the program";
     size_t own = argv.count - planned->last_words.count;
@@ -37,5 +37,5 @@ const char *unplanned_word(Arena *a, const Planned *planned, Strings argv) {
         if (!contains(planned->last_words.at[i], "{") && !equal(planned->last_words.at[i], argv.at[own + i]))
             return argv.at[own + i];
     return planned->only_those ? NULL
-                               : unplanned_flag(a, planned, (Strings){.at = argv.at + 1, .count = own - 1});
+                               : unexpected_flag(a, planned, (Strings){.at = argv.at + 1, .count = own - 1});
 }

@@ -1,4 +1,4 @@
-#include "collect/odds.h"
+#include "collect/logprobs.h"
 
 #include "collect/progress.h"
 #include "engine/engine.h"
@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-// A token's odds take about 600 bytes, and a process may print 2 MiB.
+// A token's logprobs take about 600 bytes, and a process may print 2 MiB.
 enum { MOST_TOKENS = 2000, MOST_FAILURES = 2 };
 
 static Questions first_that_fit(Questions all) {
@@ -21,10 +21,11 @@ static Questions first_that_fit(Questions all) {
 
 static bool ask(Arena *a, Collector *c, const Arm *arm, Questions questions, Error *err) {
     const Plan *plan = &c->record->plan;
-    Process process = {.id = untimed_id(a, c->record, KIND_ODDS, arm, NULL),
-                       .kind = KIND_ODDS,
+    Process process = {.id = untimed_id(a, c->record, KIND_LOGPROBS, arm, NULL),
+                       .kind = KIND_LOGPROBS,
                        .env = program_environment(a, c->staging, arm, arm_build(c->staging, arm)),
-                       .argv = engine_of(plan)->odds_command(a, plan, arm_build(c->staging, arm), questions)};
+                       .argv =
+                           engine_of(plan)->logprobs_command(a, plan, arm_build(c->staging, arm), questions)};
     if (arm->role == HOST && collector_twin_variable(c))
         PUSH(a, process.env, collector_twin_variable(c));
     show_step(c->record, "probabilities  %s", arm->name);
@@ -48,10 +49,10 @@ static bool collect_of_arm(Collector *c, const Arm *arm, Error *err) {
     return ok;
 }
 
-bool collect_odds(Collector *c, Error *err) {
+bool collect_logprobs(Collector *c, Error *err) {
     const Plan *plan = &c->record->plan;
     EACH (arm, plan->arms)
-        if (engine_of(plan)->odds_command && arm->role != EXTRA && !collect_of_arm(c, arm, err))
+        if (engine_of(plan)->logprobs_command && arm->role != EXTRA && !collect_of_arm(c, arm, err))
             return false;
     return true;
 }

@@ -3,4 +3,4 @@
 
 #include "collect/collector.h"
 
-bool collect_odds(Collector *c, Error *err);
+bool collect_logprobs(Collector *c, Error *err);

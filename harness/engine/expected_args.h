@@ -10,8 +10,8 @@ typedef struct {
     Pairs required;     // flags that come before them, each with its value, or with NULL for any
     const char *once;   // further flags that may, separated by spaces
     const char *often;  // and those that may come several times; or NULL
-} Planned;
+} ExpectedArgs;
 
 // The first word that the plan does not explain, or else the first that it asks for in vain; or NULL.
-const char *unplanned_word(Arena *a, const Planned *planned, Strings argv);
+const char *unexpected_word(Arena *a, const ExpectedArgs *planned, Strings argv);
 bool looks_like_flag(const char *word);
