@@ -1,7 +1,7 @@
 """Cua's published samples, as the results that llama-bench would print for them.
 
 The figures are those of Francesco Bonacci and Johnny Franks, on an M1 Ultra: evidence/lume-metal-capability-shim in
-github.com/trycua/cua at b296ec9. Everything around the figures is made up here. test_published.py reads their real files.
+github.com/trycua/cua at b296ec9. Everything around the figures is made up here. bundle/test_published.py reads their real files.
 """
 
 import json

@@ -97,6 +97,13 @@ class Mac(Harness):
         python = self.install("mlx_python", self.folder / "python")
         return (*self.options(), "--python", python, "--guest-python", python)
 
+    def command(self, body, *words, rounds=2, status=0, options=(), **more):
+        """Certifies a shell script with that body."""
+        self.script("work", body)
+        return self.json(
+            "run", *self.guest, "--rounds", rounds, "--out", "out", *options, "--", "./work", *words, status=status, **more
+        )
+
     def script(self, name, body):
         """A command that opens the device and logs as a ggml program does. $arm is its arm."""
         return write(self.folder / name, SCRIPT.replace("$PROBE", str(self.probe)) + body + "\n", 0o755)

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 from support import every_case, files_of, manifest, statuses, wait_until, write
-from test_commands import run
 
 VARIABLES = "API_KEY PGPASS DB_PASS MYSQL_PWD GITHUB_PAT AUTH SECRET_KEY_BASE ENDPOINT SETTING"
 FLAGS = "--token -hft --passphrase --api-key --whatever"
@@ -102,7 +101,7 @@ def test_a_killed_run_keeps_them_too_and_resumes_with_them(mac, seed):
 
 
 def test_a_secret_that_only_the_output_shows_is_known_by_its_shape(mac):
-    run(mac, """echo '{"api_key": "sesame5"}' sk-proj_sesame6_0123456789 "Bearer sesame7sesame7" 'x?sig=sesame8'""")
+    mac.command("""echo '{"api_key": "sesame5"}' sk-proj_sesame6_0123456789 "Bearer sesame7sesame7" 'x?sig=sesame8'""")
     assert b"sesame" not in b"".join(files_of(mac.folder / "out").values())
 
 
@@ -110,7 +109,7 @@ def test_what_is_plainly_no_secret_is_kept_and_spoils_no_evidence(mac):
     write(mac.folder / "a-model-with-a-long-name.bin", "weights")
     words = ["--a-flag-with-a-long-name", "12345678901234567890", "Describe the photosynthesis, briefly.", "fast"]
     named = ("--input-key", "data", "--stop-token", "to", "a-model-with-a-long-name.bin")
-    results = run(mac, "echo 4", *words, *named, options=("--env", "CACHE_KEY=layers"))
+    results = mac.command("echo 4", *words, *named, options=("--env", "CACHE_KEY=layers"))
     assert statuses(results)["correct"] == statuses(results)["gpu"] == "pass"
     argv = manifest(mac.folder / "out")["trials"][-1]["argv"]
     assert argv[1:5] == words and argv[-1] == named[-1]
@@ -130,7 +129,7 @@ def test_a_nightly_sees_withheld_values_change(mp):
 
 def test_a_private_file_does_not_stay_in_the_guest(mac):
     write(mac.folder / "key.txt", "sesame-in-a-file", 0o600)
-    run(mac, f'stat -c %a "$1" >>{mac.folder}/modes; echo 4', "key.txt")
+    mac.command(f'stat -c %a "$1" >>{mac.folder}/modes; echo 4', "key.txt")
     assert set((mac.folder / "modes").read_text().split()) == {"700"}
     copies = [name for name, text in files_of(mac.folder).items() if text == b"sesame-in-a-file"]
     assert [name for name in copies if not (mac.folder / name).is_symlink()] == ["key.txt"]
@@ -154,7 +153,7 @@ def test_short_secrets_in_other_spellings(mac):
         "0x" + "4c" * 32,
     )
     escaped = "python3 -c 'import json, os; print(json.dumps(dict(os.environ)))' >&2; echo 4"
-    run(mac, escaped, *words, options=[word for variable in variables for word in ("--env", variable)])
+    mac.command(escaped, *words, options=[word for variable in variables for word in ("--env", variable)])
     sealed = b"".join(files_of(mac.folder / "out").values())
     assert [secret for secret in (*secrets, "4c4c4c") if secret.encode() in sealed] == []
     assert secrets[6] not in mac.fails(2, "run", f"API_KEY={secrets[6]}", "--", "./work")

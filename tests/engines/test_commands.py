@@ -20,13 +20,6 @@ from support import (
 )
 
 
-def run(mac, body, *words, rounds=2, status=0, options=(), **more):
-    mac.script("work", body)
-    return mac.json(
-        "run", *mac.guest, "--rounds", rounds, "--out", "out", *options, "--", "./work", *words, status=status, **more
-    )
-
-
 def printed(mac, arm):
     return (mac.folder / f"out/raw/round01-{arm}.stdout").read_text()
 
@@ -46,7 +39,7 @@ def printed(mac, arm):
     ],
 )
 def test_every_byte_printed_or_written_is_compared(mac, stock, unlocked, host, status, correct, words):
-    results = run(mac, f"case $arm in stock) {stock} ;; unlocked) {unlocked} ;; host) {host} ;; esac", status=status)
+    results = mac.command(f"case $arm in stock) {stock} ;; unlocked) {unlocked} ;; host) {host} ;; esac", status=status)
     assert statuses(results)["correct"] == correct
     assert words in details(results)["correct"]
     mac("verify", "out", status=int(status == 1))
@@ -61,7 +54,7 @@ def test_the_shim_that_mends_a_wrong_stock_certifies(mac):
 def test_a_crash_of_stock_is_quoted_by_its_cause(mac):
     backtrace = 'for n in 0 1 2 3 4 5 6 7; do echo "$n  libwork.dylib  0x00000001000 report_error + 40" >&2; done'
     crash = f"echo \"ggml: error: unsupported op 'SOFT_MAX'\" >&2; {backtrace}; kill -ABRT $$"
-    results = run(mac, f"if [ $arm = stock ]; then {crash}; fi; echo 4")
+    results = mac.command(f"if [ $arm = stock ]; then {crash}; fi; echo 4")
     assert "runs only with the shim" in results["cause"] and "SOFT_MAX" in results["cause"]
 
 
@@ -76,12 +69,12 @@ def test_stock_that_scores_zero_or_nothing_runs_only_with_the_shim(mac, stock):
 
 def test_a_wrong_first_run_is_not_passed_over(mac):
     cold = f"[ $arm = unlocked ] && [ ! -e {mac.folder}/warm ] && touch {mac.folder}/warm && echo wrong || echo 4"
-    assert "untimed first run" in details(run(mac, cold, status=5))["correct"]
+    assert "untimed first run" in details(mac.command(cold, status=5))["correct"]
 
 
 def test_on_an_m5_the_reference_is_the_host_without_its_tensor_path(mac):
     mac.become_m5()
-    results = run(mac, '[ $arm = host ] && [ -z "$GGML_METAL_TENSOR_DISABLE" ] && echo 5 || echo 4')
+    results = mac.command('[ $arm = host ] && [ -z "$GGML_METAL_TENSOR_DISABLE" ] && echo 5 || echo 4')
     assert (statuses(results)["correct"], printed(mac, "host")) == ("pass", "5\n")
 
 
@@ -94,7 +87,7 @@ def test_on_an_m5_the_reference_is_the_host_without_its_tensor_path(mac):
     ],
 )
 def test_one_process_without_the_shim_is_no_pass(mac, line):
-    results = run(mac, f'[ $arm != unlocked ] || echo "{line}" >&2', rounds=1, status=5, options=("--arms", "unlocked"))
+    results = mac.command(f'[ $arm != unlocked ] || echo "{line}" >&2', rounds=1, status=5, options=("--arms", "unlocked"))
     assert statuses(results)["shim"] == "unknown"
     assert "not active in every process" in details(results)["shim"]
 
@@ -129,7 +122,7 @@ def test_each_trial_has_its_own_copies_and_the_users_files_never_change(mac):
     echo cached >"$1/cache"; rm "$1.config"; echo cached >"$TMPDIR/cache"; mkdir -m 500 sealed
     seq 9 | tee "$4" "$5" "$6/result" >"$7"; echo "$@" """
     words = ("mine/weights/", f"--data={mine}/shard-00002-of-00009.parquet", "mine/log", mine / "old picture.png")
-    results = run(mac, body, *words, mine / "new.png", "mine/empty", "mine/weights/deep/../../new.png", "{samples} {x}")
+    results = mac.command(body, *words, mine / "new.png", "mine/empty", "mine/weights/deep/../../new.png", "{samples} {x}")
     assert [statuses(results)[name] for name in ("pins", "same-work", "correct")] == ["pass"] * 3, details(results)
     assert files_of(mine) == before
     assert "hidden\nrows\nmore rows\nyesterday\ntoday\nmine/weights/ --data=../argument2/shard" in printed(mac, "host")
@@ -151,7 +144,7 @@ def test_each_trial_has_its_own_copies_and_the_users_files_never_change(mac):
 
 def test_an_input_that_is_only_read_is_copied_once(mac):
     write(mac.folder / "model.bin", "weights")
-    run(mac, f'stat -c "%i %z" "$1" >>{mac.folder}/seen-$arm', "model.bin")
+    mac.command(f'stat -c "%i %z" "$1" >>{mac.folder}/seen-$arm', "model.bin")
     stamps = [(mac.folder / f"seen-{arm}").read_text().splitlines() for arm in ("stock", "unlocked")]
     assert len(stamps[0] + stamps[1]) == 6 and len(set(stamps[0] + stamps[1])) == 1
 
@@ -169,7 +162,7 @@ def test_the_working_folder_itself_can_be_an_argument(mp):
 def test_a_child_that_detaches_ends_with_its_trial(mac, detach):
     pids = mac.folder / "pids"
     body = f"for pid in $(cat {pids}); do ! grep -qs '^State:.[RS]' /proc/$pid/status || exit 1; done\n{detach} &\necho $! >>{pids}"
-    run(mac, body, rounds=1, options=("--arms", "unlocked,host"))
+    mac.command(body, rounds=1, options=("--arms", "unlocked,host"))
     assert len(pids.read_text().split()) == 4
     assert not any(map(is_alive, pids.read_text().split()))
 
@@ -243,7 +236,7 @@ def test_paths_in_variables_are_copied_and_compared(mac):
 def test_a_folder_keeps_its_shape(mac):
     write(mac.folder / "d/in", "4")
     (mac.folder / "d/empty").mkdir()
-    results = run(mac, 'echo 4 >"$2" && cat "$1/empty/r"', mac.folder / "d", mac.folder / "d/empty/r")
+    results = mac.command('echo 4 >"$2" && cat "$1/empty/r"', mac.folder / "d", mac.folder / "d/empty/r")
     assert statuses(results)["correct"] == "pass" and printed(mac, "unlocked") == "4\n"
 
 
@@ -279,5 +272,5 @@ DETECTOR = 'printf "whisper_vad_init_with_params: loading\\nwhisper_backend_init
 )
 def test_what_a_result_or_a_log_really_shows(mac, body, status, check, found):
     write(mac.folder / "input", "x")
-    results = run(mac, body.replace("$HOME/$2", f"{mac.folder}/crashed"), "input", status=status)
+    results = mac.command(body.replace("$HOME/$2", f"{mac.folder}/crashed"), "input", status=status)
     assert statuses(results)[check] == found

@@ -9,6 +9,8 @@ import shutil
 import pytest
 from support import sha256, write
 
+pytestmark = pytest.mark.parsers
+
 WEIGHTS = random.Random(0).randbytes(600_000)
 HASH = hashlib.sha256(WEIGHTS).hexdigest()
 PATH = "/owner/repo/resolve/abc123/my%20model.gguf"

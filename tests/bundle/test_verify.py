@@ -10,6 +10,8 @@ import tarfile
 import pytest
 from support import copy_of, edit, files_of, need_program, redo_sums, shell, write
 
+pytestmark = pytest.mark.parsers
+
 
 @pytest.fixture
 def bundle(mp, certified):

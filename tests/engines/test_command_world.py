@@ -6,20 +6,19 @@ import subprocess
 
 import pytest
 from support import every_case, files_of, manifest, need_program, reasons, statuses, write
-from test_commands import printed, run
+from test_commands import printed
 
 WRONG_WHEN_UNLOCKED = "$([ $arm = unlocked ] && echo wrong || echo right)"
 
 
 def test_no_arm_replays_what_another_cached(mac):
     cached = f"mkdir -p ~/.cache; [ -f ~/.cache/r ] || echo {WRONG_WHEN_UNLOCKED} >~/.cache/r; cat ~/.cache/r"
-    assert statuses(run(mac, cached, status=1))["correct"] == "fail"
+    assert statuses(mac.command(cached, status=1))["correct"] == "fail"
 
 
 def test_the_untimed_run_warms_the_home_and_its_paths_read_alike_everywhere(mac):
     warm = f"[ -e ~/Library/shaders ] || {{ mkdir -p ~/Library; echo $$ >~/Library/shaders; echo $arm >>{mac.folder}/cold; }}"
-    results = run(
-        mac, warm + '\necho "$PWD $HOME $TMPDIR"; echo $$ >~/.history; echo $$ >"$TMPDIR/log"; : >"$TMPDIR/$$"'
+    results = mac.command(warm + '\necho "$PWD $HOME $TMPDIR"; echo $$ >~/.history; echo $$ >"$TMPDIR/log"; : >"$TMPDIR/$$"'
     )
     assert statuses(results)["correct"] == "pass"
     assert sorted((mac.folder / "cold").read_text().split()) == ["host", "stock", "unlocked"]
@@ -27,7 +26,7 @@ def test_the_untimed_run_warms_the_home_and_its_paths_read_alike_everywhere(mac)
 
 @pytest.mark.parametrize("place", ["$HOME", "$TMPDIR"])
 def test_a_file_left_aside_is_a_result(mac, place):
-    results = run(mac, f'echo {WRONG_WHEN_UNLOCKED} >"{place}/picture"; echo saved', status=1)
+    results = mac.command(f'echo {WRONG_WHEN_UNLOCKED} >"{place}/picture"; echo saved', status=1)
     assert statuses(results)["correct"] == "fail"
 
 
@@ -38,7 +37,7 @@ def test_nothing_under_the_users_home_changes(mac):
     before = files_of(home)
     body = """eval "out=${1#--out=}"; cat "$out" "$HF_HOME/weights"; echo theirs | tee "$out" ~/new ~/.rc "$HF_HOME/weights"
     echo $$ >"$HF_HOME/log" """
-    results = run(mac, body, "--out=~/picture.png", options=("--env", f"HF_HOME={home}/models"))
+    results = mac.command(body, "--out=~/picture.png", options=("--env", f"HF_HOME={home}/models"))
     assert [statuses(results)[name] for name in ("pins", "same-work", "correct")] == ["pass"] * 3
     assert printed(mac, "unlocked") == "mine4theirs\n"
     assert files_of(home) == before
@@ -48,7 +47,7 @@ def test_a_command_that_misses_its_cache_is_told_both_ways_out(mac):
     mac.script("work", f'[ "$HOME" = {mac.folder}/home ] || exit 1; echo 4')
     said = mac.fails(3, "run", *mac.guest, "--arms", "host", "--rounds", 2, "--", "./work")
     assert 0 < said.index("--env HF_HOME=DIR") < said.index("--real-home")
-    results = run(mac, "echo 4", options=("--real-home",))
+    results = mac.command("echo 4", options=("--real-home",))
     assert reasons(results)["same-work"] == "home-is-shared"
 
 
@@ -73,7 +72,7 @@ def test_a_data_set_travels_whole_and_each_trial_finds_it_untouched(mac, tar):
         write(mac.folder / f"many/{number % 7}/{'long name ' * 12}é{number}", f"{number}\n")
     write(mac.folder / "many/log", "")
     before = files_of(mac.folder / "many")
-    results = run(mac, 'echo again >>"$1/log"; find "$1" -type f -exec cat {} + | wc -l', "many")
+    results = mac.command('echo again >>"$1/log"; find "$1" -type f -exec cat {} + | wc -l', "many")
     assert [statuses(results)[name] for name in ("pins", "same-work", "correct")] == ["pass"] * 3
     assert printed(mac, "stock") == "1201\n"
     assert files_of(mac.folder / "many") == before
@@ -81,7 +80,7 @@ def test_a_data_set_travels_whole_and_each_trial_finds_it_untouched(mac, tar):
 
 def test_every_process_gets_a_redirected_file(mac):
     with write(mac.folder / "input", "the question\n").open() as redirected:
-        results = run(mac, f"tee -a {mac.folder}/read", stdin=redirected)
+        results = mac.command(f"tee -a {mac.folder}/read", stdin=redirected)
     assert statuses(results)["correct"] == statuses(results)["pins"] == "pass"
     assert (mac.folder / "read").read_text() == "the question\n" * 9
     assert manifest(mac.folder / "out")["plan"]["stdin"] == "stdin"
@@ -109,17 +108,17 @@ def test_what_a_script_names_arrives(mac):
         write(mac.folder / name, "line\n")
     script = 'cat globbed/*.txt $(find listed -type f) "my notes" $HOME/in.txt *.csv | wc -l; stat -c %Y listed'
     prompt = "Write a script that cleans /tmp every night"
-    results = run(mac, 'exec sh "$@"', "-c", script, prompt)
+    results = mac.command('exec sh "$@"', "-c", script, prompt)
     assert statuses(results)["correct"] == "pass" and printed(mac, "unlocked").startswith("5\n")
 
 
 def test_a_path_that_is_given_twice_has_one_place(mac):
-    run(mac, 'echo hello >"$1"; cat "$2"', mac.folder / "new.bin", mac.folder / "new.bin")
+    mac.command('echo hello >"$1"; cat "$2"', mac.folder / "new.bin", mac.folder / "new.bin")
     assert printed(mac, "unlocked") == "hello\n"
 
 
 @pytest.mark.parametrize(("second", "status"), [("two", 0), (WRONG_WHEN_UNLOCKED, 1)])
 def test_results_whose_names_are_withheld_stay_apart(mac, second, status):
     body = f'echo one >"$TMPDIR/$1"; echo {second} >"$TMPDIR/$2"; echo one >"$1"; echo two >"$2"'
-    results = run(mac, body, "transcript_english.txt", "transcript_spanish.txt", status=status)
+    results = mac.command(body, "transcript_english.txt", "transcript_spanish.txt", status=status)
     assert statuses(results)["correct"] == ("fail" if status else "pass")

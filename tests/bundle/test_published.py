@@ -5,7 +5,7 @@ import json
 import pytest
 from support import GEMMA, MUSE, SHARED, TINY, TINY_ARMS, copy_of, edit, redo_sums, statuses, write
 
-pytestmark = pytest.mark.usefixtures("shared")
+pytestmark = [pytest.mark.parsers, pytest.mark.usefixtures("shared")]
 
 
 def flags(folder, **arms):

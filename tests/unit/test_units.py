@@ -3,6 +3,8 @@
 import pytest
 from support import BUILD, ROOT, shell
 
+pytestmark = pytest.mark.parsers
+
 NEED_SHARED = ["test_samples", "test_real_series"]
 SUITES = sorted({path.stem for path in (ROOT / "tests/unit").glob("test_*.c")} - set(NEED_SHARED))
 

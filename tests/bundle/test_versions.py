@@ -20,6 +20,8 @@ from support import (
     write,
 )
 
+pytestmark = pytest.mark.parsers
+
 every_format = pytest.mark.parametrize("version", FORMATS)
 
 

@@ -8,7 +8,7 @@ from support import SHARED, details, files_of, statuses, write
 CASES = SHARED / "cases/imports"
 
 
-pytestmark = pytest.mark.usefixtures("shared")
+pytestmark = [pytest.mark.parsers, pytest.mark.usefixtures("shared")]
 
 
 def imported(mp, status=0, **files):

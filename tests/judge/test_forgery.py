@@ -20,6 +20,8 @@ from support import (
     write,
 )
 
+pytestmark = pytest.mark.parsers
+
 UNLOCKED, STOCK, HOST = "round02-unlocked", "round02-stock", "round02-host"
 
 

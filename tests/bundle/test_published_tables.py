@@ -3,6 +3,8 @@
 import pytest
 from cua import write_results
 
+pytestmark = pytest.mark.parsers
+
 # As their post has them: the speed-ups, and then the shares of the host.
 TABLES = {
     "tinyllama": "11.08x 16.36x 98.25% 72.06%",
