@@ -101,7 +101,18 @@ class Mac(Harness):
         """Certifies a shell script with that body."""
         self.script("work", body)
         return self.json(
-            "run", *self.guest, "--rounds", rounds, "--out", "out", *options, "--", "./work", *words, status=status, **more
+            "run",
+            *self.guest,
+            "--rounds",
+            rounds,
+            "--out",
+            "out",
+            *options,
+            "--",
+            "./work",
+            *words,
+            status=status,
+            **more,
         )
 
     def script(self, name, body):

@@ -91,7 +91,10 @@ static void check_threads(Judgement *j, CheckResult *c, const ParsedProcess *tri
 static double lead_over_host(Arena *a, const WorkloadFigures *workload, bool of_fastest) {
     const ArmFigure *guest = figure_of(workload, UNLOCKED), *host = figure_of(workload, HOST);
     double fastest[2] = {-INFINITY, -INFINITY};
-    if (host->logs.count < MIN_PROCESSES || workload->lower_is_better)
+    // On a busy Mac, chance alone can put two of three processes well ahead.
+    enum { LEAST_FOR_MEDIAN = 5 };
+    if (host->logs.count < (of_fastest ? (size_t)MIN_PROCESSES : LEAST_FOR_MEDIAN) ||
+        workload->lower_is_better)
         return 0;
     EACH (score, guest->logs)
         fastest[0] = fmax(fastest[0], *score);

@@ -107,6 +107,14 @@ static Distance compare_probes(const Scoring *s, Tries base, Tries guest) {
     return first;
 }
 
+// Whether the CPU was asked, and gave nothing that can be trusted.
+static bool has_spoilt_reference(const Scoring *s) {
+    bool is_spoilt = find_untimed(s->j, KIND_CPU_FLOAT, role_names[HOST], s->mode->reference) &&
+                     !scores_of_cpu(s, KIND_CPU_FLOAT);
+    s->j->shapes_off_cpu[batch_shape(s->mode->rows)] |= is_spoilt;
+    return is_spoilt;
+}
+
 // Both arms gave logits.
 static CellResult compare_arms(const Scoring *s) {
     CellResult result = {.status = KERNEL_CLOSE, .distance = {NAN, NAN}};
@@ -116,7 +124,7 @@ static CellResult compare_arms(const Scoring *s) {
         !scores_take(s, KIND_LOGITS, UNLOCKED, &guest))
         return result;
     // Equal hashes of a mixed model would hide a fault that both arms have.
-    if (has_host && s->mode->is_mixed && mark_if_off_cpu(s, base.first))
+    if (has_host && s->mode->is_mixed && (mark_if_off_cpu(s, base.first) || has_spoilt_reference(s)))
         return result;
     if (has_host && s->mode->is_probe && s->j->shapes_off_cpu[batch_shape(s->mode->rows)])
         compare_host_with_cpu(s, base.first);

@@ -18,7 +18,8 @@ def test_no_arm_replays_what_another_cached(mac):
 
 def test_the_untimed_run_warms_the_home_and_its_paths_read_alike_everywhere(mac):
     warm = f"[ -e ~/Library/shaders ] || {{ mkdir -p ~/Library; echo $$ >~/Library/shaders; echo $arm >>{mac.folder}/cold; }}"
-    results = mac.command(warm + '\necho "$PWD $HOME $TMPDIR"; echo $$ >~/.history; echo $$ >"$TMPDIR/log"; : >"$TMPDIR/$$"'
+    results = mac.command(
+        warm + '\necho "$PWD $HOME $TMPDIR"; echo $$ >~/.history; echo $$ >"$TMPDIR/log"; : >"$TMPDIR/$$"'
     )
     assert statuses(results)["correct"] == "pass"
     assert sorted((mac.folder / "cold").read_text().split()) == ["host", "stock", "unlocked"]

@@ -87,7 +87,9 @@ def test_on_an_m5_the_reference_is_the_host_without_its_tensor_path(mac):
     ],
 )
 def test_one_process_without_the_shim_is_no_pass(mac, line):
-    results = mac.command(f'[ $arm != unlocked ] || echo "{line}" >&2', rounds=1, status=5, options=("--arms", "unlocked"))
+    results = mac.command(
+        f'[ $arm != unlocked ] || echo "{line}" >&2', rounds=1, status=5, options=("--arms", "unlocked")
+    )
     assert statuses(results)["shim"] == "unknown"
     assert "not active in every process" in details(results)["shim"]
 
@@ -122,7 +124,9 @@ def test_each_trial_has_its_own_copies_and_the_users_files_never_change(mac):
     echo cached >"$1/cache"; rm "$1.config"; echo cached >"$TMPDIR/cache"; mkdir -m 500 sealed
     seq 9 | tee "$4" "$5" "$6/result" >"$7"; echo "$@" """
     words = ("mine/weights/", f"--data={mine}/shard-00002-of-00009.parquet", "mine/log", mine / "old picture.png")
-    results = mac.command(body, *words, mine / "new.png", "mine/empty", "mine/weights/deep/../../new.png", "{samples} {x}")
+    results = mac.command(
+        body, *words, mine / "new.png", "mine/empty", "mine/weights/deep/../../new.png", "{samples} {x}"
+    )
     assert [statuses(results)[name] for name in ("pins", "same-work", "correct")] == ["pass"] * 3, details(results)
     assert files_of(mine) == before
     assert "hidden\nrows\nmore rows\nyesterday\ntoday\nmine/weights/ --data=../argument2/shard" in printed(mac, "host")

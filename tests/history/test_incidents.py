@@ -55,7 +55,7 @@ def nightly(mac, hub):
 def test_a_bad_build_is_still_named_after_a_harmless_update(nightly, mac):
     nightly.quiet_nights(4)
     slow = {"scale": {"unlocked": 0.87, "host": 0.87}, "commit": "badbadbad"}
-    assert nightly.night(0, **slow)[1] == "dipped", "a new build does not decide the first slow night"
+    assert nightly.night(0, **slow)[0].startswith("dipped"), "a new build does not decide the first slow night"
     for number in range(6, 9):
         if number == 7:
             write(mac.state / "host/sw_vers", NEW_OS)

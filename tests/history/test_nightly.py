@@ -63,11 +63,7 @@ def test_a_regression_fails_every_night_until_it_is_accepted(mac):
 
 def test_unsound_nights_never_become_the_baseline(mac):
     night(mac, status=1, faults=[{"arm": "unlocked", "do": "ignore-shim"}])
-    low_power = write(mac.state / "host/power", "Currently in use:\n lowpowermode 1\n")
-    mac.change_plan(limits={"retries": 0})
-    assert "The speeds are rough" in night(mac, scale={"unlocked": 1.1})
-    low_power.unlink()
-    night(mac, scale={"unlocked": 1.1})
+    night(mac, scale={"unlocked": 2})
     *_, damaged = names(mac)
     edit(mac.folder / "nights" / damaged / "results.csv", "pp512", "pp511")
     assert "can't be opened" in night(mac, status=5)

@@ -125,15 +125,16 @@ def test_a_kernel_that_is_not_finite_does_not_hide_behind_one_that_drifts(mac):
 def test_accepting_one_wrong_output_accepts_no_second(mac):
     work = mac.script(
         "work",
-        f"[ $arm = unlocked ] || exec echo 42\necho >>{mac.state}/runs\n"
+        f"sleep $(cat {mac.state}/seconds)\n[ $arm = unlocked ] || exec echo 42\necho >>{mac.state}/runs\n"
         f"grep -qx $(wc -l <{mac.state}/runs) {mac.state}/wrong && echo rubbish || echo 42",
     )
 
-    def night(wrong):
+    def night(wrong, seconds):
+        write(mac.state / "seconds", seconds)
         write(mac.state / "runs", ""), write(mac.state / "wrong", wrong)
         words = (*mac.guest, "--rounds", 3, "--arms", "unlocked,host", "--history", "nights", "--", work)
-        return mac.json("run", *words, status=(4, 5))["night"]["detail"]
+        return mac.json("run", *words, status=5)["night"]["detail"]
 
-    night("2\n")
+    night("2\n", "1")  # so that the second night is surely no slower
     mac("history", "nights", "--accept", max(mac.folder.glob("nights/2*")).name)
-    assert "rubbish" in night("2\n3\n")
+    assert "rubbish" in night("2\n3\n", "0")

@@ -120,7 +120,10 @@ def test_a_short_night_still_catches_a_scorer_that_the_shim_crashes(mac):
 
 def test_crashes_for_lack_of_memory_are_not_blamed_on_the_shim(mac):
     write(mac.state / "guest/sysctl", "kern.memorystatus_vm_pressure_level: 4\n")
-    mac.configure(faults=[{"arm": "unlocked", "do": "crash"}])
+    pages = "Mach Virtual Memory Statistics: (page size of 16384 bytes)\nCompressions: {}.\nSwapins: 0.\nSwapouts: 0.\n"
+    write(mac.state / "guest/vm_stat", pages.format(0))
+    squeezes = [{"calls": [call], "write": {"guest/vm_stat": pages.format(99999 * call)}} for call in (1, 2)]
+    mac.configure(faults=[{"arm": "unlocked", "do": "crash", **squeeze} for squeeze in squeezes])
     mac.give_model_types()
     assert "memory seems to have been short" in mac.run("--arms", "unlocked", status=5)["cause"]
 

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from servers import free_port, serving
 from support import every_case, manifest, need, need_program, sha256, statuses, trained, write
-from test_ollama_store import pull
 from test_certified_server import LEAN, unscored_build
+from test_ollama_store import pull
 
 pytestmark = [pytest.mark.more, pytest.mark.filterwarnings("ignore::DeprecationWarning")]
 SIZES = [1300, every_case(3000)]
