@@ -45,9 +45,9 @@ INCLUDES = -Iharness $(LIBRARY_CFLAGS) $(patsubst %/cjson,%,$(filter %/cjson,$(L
 LIBRARIES ?= $(shell $(PKG_CONFIG) --libs $(PACKAGES) $(LIBCRYPTO)) $(ICONV) -lz -lm -pthread
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS)
 
-SOURCES = $(sort $(wildcard harness/*/*.c))
-EMBEDDED = models.lock shim/shim.c shim/runtime.h \
-	$(sort $(wildcard plans/*.json harness/*/*.sh harness/*/*.py harness/*/*.txt harness/*/*.css))
+harness = $(sort $(wildcard $(foreach depth,* */* */*/io,$(addprefix harness/$(depth)/,$(1)))))
+SOURCES = $(call harness,*.c)
+EMBEDDED = models.lock shim/shim.c shim/runtime.h $(sort $(wildcard plans/*.json)) $(call harness,*.sh *.py *.txt *.css)
 OBJECTS = $(SOURCES:harness/%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/embedded.o
 
 .PHONY: all shim first-mac warnings run test test-all unit-tests cross lint fuzz bench verify-evidence install uninstall dist clean libraries
@@ -67,7 +67,7 @@ $(BUILD)/obj/%.o: harness/%.c | libraries
 	@echo "cc $<"
 	@$(COMPILE) -MMD -MP -c $< -o $@
 
-$(BUILD)/obj/embedded.o: scripts/embed.sh $(EMBEDDED) $(wildcard harness/*/*.[ch] harness/*/*.def)
+$(BUILD)/obj/embedded.o: scripts/embed.sh $(EMBEDDED) $(call harness,*.[ch] *.def)
 	@mkdir -p $(@D)
 	@sh scripts/embed.sh $(EMBEDDED) >$(@:.o=.c)
 	@$(COMPILE) -c $(@:.o=.c) -o $@

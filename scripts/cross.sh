@@ -76,6 +76,7 @@ else
         -o "$out/metalproof-shim.dylib"
 fi
 zig_cc shim/probe.c "$@" -o "$out/metalproof-probe"
-[ "$only" = shim ] || zig_cc -Iharness -isystem "$out/stubs" harness/main.c harness/*/*.c "$(dirname "$out")/obj/embedded.c" \
+# shellcheck disable=SC2046 # a list of words
+[ "$only" = shim ] || zig_cc -Iharness -isystem "$out/stubs" $(find harness -name '*.c') "$(dirname "$out")/obj/embedded.c" \
     "$out/stubs/z.tbd" "$out/stubs/iconv.tbd" "$out/stubs/sodium.tbd" "$out/stubs/cjson.tbd" -o "$out/metalproof"
 echo "built for macOS in $out"

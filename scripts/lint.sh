@@ -13,35 +13,60 @@ for linter in "clang-format $clang_linters." "clang-tidy $clang_linters." "shell
 done
 
 echo "lint: layers"
-# Each folder may include only itself and those after it.
-allowed='cli commands serve exec submit history verify report render collect prepare compare judge redact bundle engine machine remote store plan base'
-while [ -n "$allowed" ]; do
-    layer=${allowed%% *}
-    if grep -n '^#include "' harness/"$layer"/*.[ch] | grep -Ev "#include \"($(echo "$allowed" | tr ' ' '|'))/"; then
-        echo "these includes point the wrong way" >&2
-        exit 1
-    fi
-    [ "$layer" != "$allowed" ] || break
-    allowed=${allowed#* }
-done
-# These files only name models, builds and other people's results.
-if grep -niE 'llama|mlx' harness/judge/* harness/compare/* harness/history/* harness/report/* harness/render/* |
-    grep -v -e judge/identity.c -e report/repeat.c -e 'judge/reasons.def.*llama.cpp'; then
-    echo "the judge and the reports must not know an engine" >&2
+# Prints the includes under a folder that lead anywhere but to that folder and to the others that are named.
+includes_beyond() {
+    grep -rn '^#include "' "harness/$1" | grep -Ev "#include \"($(echo "$*" | tr ' ' '|'))/"
+}
+refuse() {
+    echo "$1" >&2
     exit 1
-fi
+}
+# Each of these may include only itself and those after it. None knows an engine or a way to check output.
+core='cli commands exec submit history verify report render collect prepare compare judge redact bundle engine machine remote store plan base'
+allowed=$core
+for layer in $core; do
+    # shellcheck disable=SC2086 # a list of words
+    ! includes_beyond $allowed | grep -v '^harness/commands/serve.c' || refuse "these includes point the wrong way"
+    allowed=${allowed#"$layer" }
+done
+# A folder of engines/ or outputs/ rests on the core from collect/ down, and on what this prints.
+rests_on() {
+    case $1 in
+    engines/kernels) echo engines/llama outputs/kernels ;;
+    engines/*) echo engines/llama ;;
+    outputs/results) echo outputs/logprobs ;;
+    outputs/kernels) echo outputs/logits ;;
+    outputs/context) echo engines/server outputs/kernels outputs/logprobs ;;
+    serve) echo engines/server verify ;;
+    esac
+}
+for folder in harness/engines/*/ harness/outputs/*/ harness/serve/; do
+    folder=${folder#harness/}
+    # shellcheck disable=SC2046,SC2086 # lists of words
+    ! includes_beyond "${folder%/}" $(rests_on "${folder%/}") collect ${core#* collect } || refuse "$folder must not rest on these"
+done
+! grep -nE '^#include "(prepare|collect|remote|.*/io)/' harness/engines/*/*.[ch] harness/outputs/*/*.[ch] ||
+    refuse "only the files in io/ may touch a machine"
+# upgrade.c says what past releases did, under their names.
+! grep -rnE 'engine_(llama|mlx|command|server|kernels)|equal\([a-z>.-]*(engine->name|runner)' harness --include='*.[ch]' |
+    grep -Ev '^harness/(engines|outputs/context|bundle/upgrade)' || refuse "the core must not ask which engine it has"
+# These files only name models, builds and other people's results.
+! grep -niE 'llama|mlx' harness/judge/* harness/compare/* harness/history/* harness/report/* harness/render/* |
+    grep -v -e judge/identity.c -e report/repeat.c -e 'judge/reasons.def.*llama.cpp' ||
+    refuse "the judge and the reports must not know an engine"
 
-# A file that offers anything has a header of its name, unless it is a row of a table.
-for source in harness/*/*.c; do
+# A file that offers anything has a header of its name, unless it is a row of a table or a set of hooks.
+find harness/*/ -name '*.c' | while read -r source; do
     case $source in
     harness/commands/* | */check_*.c | harness/render/*) ;;
-    *) [ -f "${source%c}h" ] || grep -qE '^const (Engine|Os|VmManager) ' "$source" || { echo "$source has no header" >&2 && exit 1; } ;;
+    *) [ -f "${source%c}h" ] || grep -qE '^const (Engine|EngineIo|BuildKind|OutputCheck|OutputIo|Os|VmManager) ' "$source" ||
+        refuse "$source has no header" ;;
     esac
 done
 
 echo "lint: no files call each other in a ring"
 # A table and its rows are left out: the table only takes their addresses, which are data.
-if nm -A "$objects"/*/*.o | awk '
+if find "$objects" -name '*.o' -exec nm -A {} + | awk '
     { sub(/:.*/, "", $1); sub(/.*obj\//, "", $1) }
     $(NF - 1) == "T" { home[$NF] = $1 }
     $(NF - 1) == "U" { needs[$1, $NF] = 1 }
@@ -60,7 +85,7 @@ find harness shim tests -name '*.[ch]' -print0 | xargs -0 clang-format --dry-run
 echo "lint: shellcheck"
 find .ci examples scripts harness tests -type f \( -name '*.sh' -o -path .ci/run \) -print0 | xargs -0 shellcheck -x
 
-if grep -nE '\$\(($|[^)]*case )' harness/*/*.sh scripts/*.sh | grep -v '^scripts/lint.sh'; then
+if grep -nE '\$\(($|[^)]*case )' -r --include='*.sh' harness scripts | grep -v '^scripts/lint.sh'; then
     echo "macOS's sh can't parse a case inside \$( ); keep substitutions to one line and call a function" >&2
     exit 1
 fi

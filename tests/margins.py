@@ -32,7 +32,7 @@ def error(base, other):
 
 def scored(folder, model, *flags, build="llama"):
     text = folder / "text"
-    text.write_text((ROOT / "harness/engine/reference.txt").read_text() * 3)
+    text.write_text((ROOT / "harness/engines/llama/reference.txt").read_text() * 3)
     usual = ("-c", 128, "-b", 4352, "--chunks", 1, "-t", 1, "-fit", "off", "--no-warmup", "-dev", "none")
     logits = ("--kl-divergence-base", folder / "logits")
     context = flags[flags.index("-c") + 1] if "-c" in flags else 128

@@ -36,24 +36,24 @@ const char *resolved(Arena *a, const char *path) {
     return text_copy(a, realpath(path, real));
 }
 
-static const char *place_after_links(Arena *a, const char *path, int links_left) {
-    const char *place = "/";
+static const char *path_after_links(Arena *a, const char *path, int links_left) {
+    const char *where = "/";
     Strings parts = split(a, absolute(a, path), '/');
     EACH (part, parts) {
-        const char *next = equal(*part, "..")  ? parent_of(a, place)
-                           : equal(*part, ".") ? place
-                                               : path_join(a, place, *part);
+        const char *next = equal(*part, "..")  ? parent_of(a, where)
+                           : equal(*part, ".") ? where
+                                               : path_join(a, where, *part);
         const char *known = resolved(a, next), *target = known ? NULL : link_target(a, next);
         if (target && links_left)
             known =
-                place_after_links(a, *target == '/' ? target : path_join(a, place, target), links_left - 1);
-        place = or_else(known, next);
+                path_after_links(a, *target == '/' ? target : path_join(a, where, target), links_left - 1);
+        where = or_else(known, next);
     }
-    return place;
+    return where;
 }
 
-const char *real_place(Arena *a, const char *path) {
-    return place_after_links(a, path, 8);
+const char *real_path(Arena *a, const char *path) {
+    return path_after_links(a, path, 8);
 }
 
 const char *link_target(Arena *a, const char *path) {

@@ -11,7 +11,7 @@ const char *absolute(Arena *a, const char *path);
 // With every link followed; NULL if it does not exist.
 const char *resolved(Arena *a, const char *path);
 // Where a file written to `path` would be, whether or not it or its folders exist yet.
-const char *real_place(Arena *a, const char *path);
+const char *real_path(Arena *a, const char *path);
 // What a symbolic link itself says; NULL if it is none.
 const char *link_target(Arena *a, const char *path);
 // Relative, printable, and with no empty, "." or ".." part.

@@ -33,7 +33,7 @@ const char *in_home(Arena *a, const char *path) {
     return *path == '~' ? format(a, "%s%s", or_else(environment("HOME"), ""), path + 1) : path;
 }
 
-const char *own_place_in_path(Arena *a) {
+const char *own_link_in_path(Arena *a) {
     const char *on_path = find_program(a, "metalproof");
     return on_path && equal(resolved(a, on_path), own_executable(a)) ? on_path : NULL;
 }

@@ -10,7 +10,7 @@ const char *in_home(Arena *a, const char *path);
 const char *find_program(Arena *a, const char *name);
 const char *own_executable(Arena *a);
 // Where PATH finds this very program, perhaps through a link; or NULL.
-const char *own_place_in_path(Arena *a);
+const char *own_link_in_path(Arena *a);
 const char *own_host_name(Arena *a);
 // NULL when unset or empty.
 const char *environment(const char *name);

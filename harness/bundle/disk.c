@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -47,7 +46,7 @@ static bool is_sealed(Arena *a, const char *folder) {
 }
 
 bool check_outside_bundles(Arena *a, const char *path, Error *err) {
-    for (const char *at = real_place(a, path); !equal(at, "/"); at = parent_of(a, at))
+    for (const char *at = real_path(a, path); !equal(at, "/"); at = parent_of(a, at))
         if (is_sealed(a, at))
             return FAIL(
                 err, STATUS_INPUT,

@@ -85,10 +85,10 @@ Json *manifest_json(Arena *a, const Record *record) {
     put_rounded(root, "began", record->began, 3);
     put_bool(root, "imported", record->imported);
     put_rounded(root, "copying_seconds", record->copying_seconds, 3);
-    put_text(root, "series", record->place.series);
-    put_rounded(root, "follows", record->place.follows, 3);
-    put_bool(root, "baseline_lost", record->place.baseline_lost);
-    put_bool(root, "strict", record->place.strict);
+    put_text(root, "series", record->position.series);
+    put_rounded(root, "follows", record->position.follows, 3);
+    put_bool(root, "baseline_lost", record->position.baseline_lost);
+    put_bool(root, "strict", record->position.strict);
     put_text(root, "request", record->request);
     put_text(root, "withheld", record->withheld);
     put_copy(root, "plan", record->plan.source);
@@ -228,7 +228,8 @@ static Process read_process(Reader *reader, const Record *record, const Json *ob
         json_fail(r, object, "an untimed process needs a \"kind\"");
     if (!kind_suits_plan(process.kind, &record->plan) || (record->imported && !trial))
         json_fail(r, object, "%s has no process of the kind \"%s\"",
-                  record->imported ? "an import" : format(r->arena, "the engine %s", record->plan.engine),
+                  record->imported ? "an import"
+                                   : format(r->arena, "the engine %s", record->plan.engine->name),
                   kind_names[process.kind]);
     EACH (other, record->trials)
         if (equal(other->id, process.id))
@@ -298,10 +299,10 @@ bool record_read(Arena *a, const Contents *contents, Record *record, Strings *us
     record->began = json_number(r, root, "began", 0, 1e11, 0);
     record->imported = json_bool(r, root, "imported", false);
     record->copying_seconds = json_number(r, root, "copying_seconds", 0, 1e10, NAN);
-    record->place = (HistoryPlace){.series = json_string(r, root, "series", NULL),
-                                   .follows = json_number(r, root, "follows", 0, 1e11, 0),
-                                   .baseline_lost = json_bool(r, root, "baseline_lost", false),
-                                   .strict = json_bool(r, root, "strict", false)};
+    record->position = (HistoryPosition){.series = json_string(r, root, "series", NULL),
+                                         .follows = json_number(r, root, "follows", 0, 1e11, 0),
+                                         .baseline_lost = json_bool(r, root, "baseline_lost", false),
+                                         .strict = json_bool(r, root, "strict", false)};
     record->request = json_string(r, root, "request", NULL);
     record->unread_input = json_bool(r, root, "unread_input", false);
     record->host_apart = json_bool(r, root, "host_apart", false);
@@ -311,9 +312,9 @@ bool record_read(Arena *a, const Contents *contents, Record *record, Strings *us
     record->redacted = json_strings(r, root, "redacted");
     if (!r->failed)
         plan_read(r, member(root, "plan"), &upgrade_plan_defaults, record->imported, &record->plan);
-    if (!r->failed && record->imported && !engine_of(&record->plan)->recognises)
+    if (!r->failed && record->imported && !record->plan.engine->recognises)
         json_fail(r, member(root, "imported"), "results of the engine %s can't be imported",
-                  record->plan.engine);
+                  record->plan.engine->name);
 
     const Json *machines = json_array(r, root, "machines", 16), *pins = json_array(r, root, "pins", 256);
     const Json *untimed = json_array(r, root, "proofs", MAX_PROCESSES),

@@ -22,7 +22,7 @@ static void put_mode(Json *list, const ScoreMode *mode) {
             put_text(object, optional[i].key, optional[i].value);
     if (mode->is_mixed)
         put_bool(object, "mixed", true);
-    if (mode->is_probe)
+    if (mode->is_kernel_test)
         put_bool(object, "probe", true);
 }
 
@@ -30,7 +30,7 @@ void modes_put(Json *manifest, const Record *record) {
     Json *list = put_array(manifest, "modes");
     EACH (mode, record->modes)
         put_mode(list, mode);
-    put_text(manifest, "unprobed", record->unprobed);
+    put_text(manifest, "unprobed", record->untested);
     list = put_array(manifest, "kernels");
     EACH (cell, record->grid) {
         Json *object = put_object(list, NULL);
@@ -59,7 +59,7 @@ static ScoreMode read_mode(JsonReader *r, const Json *object) {
                        .model = json_string(r, object, "model", NULL),
                        .repeats = json_string(r, object, "repeats", NULL),
                        .is_mixed = json_bool(r, object, "mixed", false),
-                       .is_probe = json_bool(r, object, "probe", false)};
+                       .is_kernel_test = json_bool(r, object, "probe", false)};
 }
 
 static GridCell read_cell(JsonReader *r, const Json *object, ScoreModes modes) {
@@ -82,7 +82,7 @@ static GridCell read_cell(JsonReader *r, const Json *object, ScoreModes modes) {
 void modes_read(JsonReader *r, Record *record) {
     const Json *modes = json_array(r, r->root, "modes", MAX_MODES),
                *cells = json_array(r, r->root, "kernels", MAX_CELLS), *item;
-    record->unprobed = json_string(r, r->root, "unprobed", NULL);
+    record->untested = json_string(r, r->root, "unprobed", NULL);
     cJSON_ArrayForEach (item, modes)
         PUSH(r->arena, record->modes, read_mode(r, item));
     cJSON_ArrayForEach (item, cells)

@@ -2,15 +2,14 @@
 
 #include "base/clock.h"
 #include "engine/engine.h"
-
-#include <math.h>
+#include "machine/chip.h"
 
 const char *const kind_names[KIND_COUNT] = {"trial",     "probe",       "control",   "logits", "timed-logits",
                                             "cpu-float", "cpu-rounded", "reference", "score",  "warm-up",
                                             "twin",      "odds",        "context"};
 
 bool kind_does_work(ProcessKind kind) {
-    return kind == KIND_TRIAL || kind == KIND_CONTROL || kind == KIND_WARM_UP || kind == KIND_TWIN;
+    return kind == KIND_TRIAL || kind == KIND_CONTROL || kind == KIND_WARM_UP || kind == KIND_NO_TENSOR_PATH;
 }
 
 bool kind_gives_logprobs(ProcessKind kind) {
@@ -22,7 +21,7 @@ bool kind_runs_program(ProcessKind kind) {
 }
 
 bool kind_suits_plan(ProcessKind kind, const Plan *plan) {
-    const Engine *engine = engine_of(plan);
+    const Engine *engine = plan->engine;
     if (kind_does_work(kind))
         return engine->read;
     if (kind_gives_logprobs(kind))
@@ -39,9 +38,8 @@ bool kind_saves_logits(ProcessKind kind) {
 }
 
 int samples_asked(const Plan *plan, const Arm *arm, ProcessKind kind) {
-    // A control must do all the work that the unlocked arm failed at.
-    return kind == KIND_CONTROL && engine_of(plan)->samples_differ ? plan->core[UNLOCKED].samples
-                                                                   : arm->samples;
+    return kind == KIND_CONTROL && plan->engine->control_samples ? plan->engine->control_samples(plan)
+                                                                 : arm->samples;
 }
 
 bool record_has_turn(const Record *record, const Arm *arm, int round) {
@@ -99,4 +97,9 @@ const Distance *record_distance(const Record *record, const Logits *base, const 
 
 const char *dated_name(Arena *a, const Record *record) {
     return format(a, "%s-%s", replace_all(a, utc_time(a, record->began), ":", ""), record->plan.name);
+}
+
+const char *variable_for_reference(const Record *record) {
+    const Machine *host = plan_role(&record->plan, HOST) ? record_host(record) : NULL;
+    return host && chip_has_tensor_path(host->chip) ? record->plan.engine->without_tensor_path : NULL;
 }

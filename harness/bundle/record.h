@@ -3,7 +3,7 @@
 #pragma once
 
 #include "bundle/contents.h"
-#include "engine/logits.h"
+#include "engine/scorer.h"
 #include "machine/machine.h"
 #include "remote/supervised.h"
 
@@ -28,12 +28,12 @@ typedef enum {
     KIND_TIMED_LOGITS, // a host with a tensor path does so on that path too
     KIND_CPU_FLOAT,    // the CPU does, in its two ways; the label is the mode's reference
     KIND_CPU_ROUNDED,
-    KIND_REFERENCE, // a scorer on the CPU whose logits were not kept
-    KIND_SCORE,     // an arm's scorer that only printed its divergence from those
-    KIND_WARM_UP,   // a command's first run in an arm, during which the host's GPU counter is read often
-    KIND_TWIN,      // the host's work without its tensor path
-    KIND_LOGPROBS,  // a server gives the probabilities behind some replies
-    KIND_CONTEXT,   // it does so after a prompt that nearly fills its context; the label is that context
+    KIND_REFERENCE,      // a scorer on the CPU whose logits were not kept
+    KIND_SCORE,          // an arm's scorer that only printed its divergence from those
+    KIND_WARM_UP,        // a command's first run in an arm, during which the host's GPU counter is read often
+    KIND_NO_TENSOR_PATH, // the host's work without its tensor path
+    KIND_LOGPROBS,       // a server gives the probabilities behind some replies
+    KIND_CONTEXT,        // it does so after a prompt that nearly fills its context; the label is that context
     KIND_COUNT
 } ProcessKind;
 extern const char *const kind_names[KIND_COUNT];
@@ -53,10 +53,11 @@ typedef struct {
     double waited_seconds;            // for calm, before it
     const char *discarded;            // why its round was run again
     const char *out, *err, *readings; // the last two may be NULL
-    const char *written;              // a command's results; see collect/collector.c. NULL for other engines
-    bool base_environment;            // it had only the base variables beside `env`
-    Logits logits;                    // of the kinds that save some
-    const double *reported;           // the divergence that a KIND_SCORE printed, which may be NAN; or NULL
+    const char
+        *written; // the hashes of its stdout and of the files that it wrote; NULL if its engine lists none
+    bool base_environment;  // it had only the base variables beside `env`
+    Logits logits;          // of the kinds that save some
+    const double *reported; // the divergence that a KIND_SCORE printed, which may be NAN; or NULL
     int format;  // that its release wrote, if it was resumed by a later one, which may word a command
                  // otherwise
     bool cached; // taken from an earlier run on the same chip, system, build and model
@@ -72,20 +73,21 @@ typedef struct {
 // What a night's history held when it began.
 typedef struct {
     const char *series; // the key of the series that it joined; NULL outside a history, and before format 4
-    double follows; // the latest night's place in time, which it comes after whatever the clock says; or 0
+    double follows; // the latest night's position in time, which it comes after whatever the clock says; or 0
     bool baseline_lost; // there were damaged nights, and no sound one of this plan
     bool strict;        // anything short of a certificate makes it a bad night
-} HistoryPlace;
+} HistoryPosition;
 
 typedef struct {
     int format; // of the manifest that was read; see manifest.h
     const char *tool;
     double began; // seconds since 1970; other times count from here
     bool imported;
-    const char *request; // see prepare/request.h; NULL in an import, and before format 3
+    const char *request;    // see prepare/request.h; NULL in an import, and before format 3
+    bool id_covers_secrets; // `request` was made of words that are withheld today, so today's id may differ
     // "KEY DIGEST": which private key was used, and its digest of the withheld values; or NULL.
     const char *withheld;
-    HistoryPlace place;
+    HistoryPosition position;
     double copying_seconds; // fetching, hashing and copying; NAN if unknown
     Plan plan;
     bool unread_input;          // data came down a pipe to our stdin during the run, and no trial got it
@@ -94,7 +96,7 @@ typedef struct {
     int context;                // the first at which the run set out to check the server; or 0
     ScoreModes modes;           // that the run set out to score
     Grid grid;                  // the kernels that those modes speak for: every one, or those of the model
-    const char *unprobed;       // a type of weight that the model holds and the grid lacks; or NULL
+    const char *untested;       // a type of weight that the model holds and the grid lacks; or NULL
     bool splits_were_not_asked; // so a scorer's log need not count them
     bool counts_first_token;    // in a server's rate of generation; only upgrade_as_counted sets it
     LIST(Machine) machines;
@@ -126,6 +128,10 @@ bool kind_saves_logits(ProcessKind kind);
 
 // The samples that such a process is asked for.
 int samples_asked(const Plan *plan, const Arm *arm, ProcessKind kind);
+
+// From the M5 on, a host has kernels that no guest has. This is the NAME=VALUE that turns them off where the
+// host serves as the reference for output. NULL on any other host.
+const char *variable_for_reference(const Record *record);
 
 // DATE-PLAN.
 const char *dated_name(Arena *a, const Record *record);

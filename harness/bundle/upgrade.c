@@ -23,6 +23,10 @@ const PlanDefaults upgrade_plan_defaults = {
                .timeout_seconds = 1800},
 };
 
+static bool was_a_servers(const Plan *plan) {
+    return equal(plan->engine->name, "server");
+}
+
 // Format 1 kept no logits. Each arm's scorer printed its own divergence from a CPU reference.
 static void read_reported_figure(Arena *a, Process *process) {
     const char *label = "Mean    KLD:",
@@ -93,7 +97,7 @@ static void add_old_modes(Arena *a, const Plan *plan, ScoreModes *modes) {
     four.id = "sequences-4";
     four.reference = format(a, "%s-x4", four.reference);
     four.chunks = four.sequences = 4;
-    if (engine_of(plan)->serves)
+    if (was_a_servers(plan))
         modes_add(a, modes, four);
 }
 
@@ -182,7 +186,8 @@ void upgrade(Arena *a, Record *record) {
     EACH (trial, record->trials)
         record->plan.stock_is_unable |= equal(trial->arm, "stock") && !plan_role(&record->plan, STOCK);
     record->splits_were_not_asked = true;
-    if (equal(record->plan.engine, "kernels")) {
+    record->id_covers_secrets = record->format == 3;
+    if (equal(record->plan.engine->name, "kernels")) {
         record->grid = old_grid(a);
         record->modes = grid_modes(a, record->grid);
     } else if (record->plan.workloads.at && among(record->plan.runner, "llama-bench llama-server")) {
@@ -191,7 +196,7 @@ void upgrade(Arena *a, Record *record) {
 }
 
 const char *upgrade_as_counted(Record *record, int rules) {
-    record->counts_first_token = record->format < 3 && rules < 3 && engine_of(&record->plan)->serves;
+    record->counts_first_token = record->format < 3 && rules < 3 && was_a_servers(&record->plan);
     return record->counts_first_token
                ? "its release counted the first token, which comes with the prompt, in a "
                  "server's rate of generation. Today's figure leaves it out, and is lower"
@@ -199,7 +204,7 @@ const char *upgrade_as_counted(Record *record, int rules) {
 }
 
 const char *upgrade_why_not_resumed(const Record *record) {
-    return record->format < 3 && engine_of(&record->plan)->serves
+    return record->format < 3 && was_a_servers(&record->plan)
                ? "its release sent the server other requests. Delete the folder, and start again"
                : NULL;
 }

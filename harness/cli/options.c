@@ -264,7 +264,7 @@ static bool recall_bundle(Arena *a, const Verb *verb, Options *options, Error *e
             join(a, repeat_commands(&bundle->judgement), "\n  "));
     options->bundle = bundle;
     options->bundle_path = path;
-    if (verb->run == command_serve && bundle->record.plan.rehearsal)
+    if (verb->takes_certificate && bundle->record.plan.rehearsal)
         request->guest = or_else(request->guest, "local");
     Json *saved = json_copy(a, member(request->recalled, "options"));
     // Another build or another guest takes the place of the folders that named the old one's.
@@ -294,7 +294,7 @@ static const char *with_absolute_program(Arena *a, const char *line) {
 }
 
 static bool settle_one(Arena *a, const Verb *verb, Options *options, Error *err) {
-    bool recalls = verb->run == command_serve && options->arguments.at;
+    bool recalls = verb->takes_certificate && options->arguments.at;
     EACH (what, options->arguments)
         recalls |= !options->resume && names_a_bundle(a, *what);
     if (recalls && !recall_bundle(a, verb, options, err))
@@ -308,8 +308,8 @@ static bool settle_one(Arena *a, const Verb *verb, Options *options, Error *err)
     Json *saved = new_object(a), *what = put_array(saved, "what");
     EACH (argument, options->arguments)
         put_text(what, NULL,
-                 verb->run == command_serve ? absolute(a, or_else(options->folder, *argument))
-                                            : request_spelling(a, *argument));
+                 verb->takes_certificate ? absolute(a, or_else(options->folder, *argument))
+                                         : request_spelling(a, *argument));
     put_strings(saved, "words", options->command);
     for (const Option *option = option_table; option->name; option++) {
         const char *value = among(verb->name, option->verbs) && (option->traits & SAVED)
@@ -357,7 +357,7 @@ static bool settle_folder(Arena *a, const Verb *verb, Options *options, Error *e
 }
 
 bool settle_request(Arena *a, const Verb *verb, Options *options, Error *err) {
-    bool is_choice = verb->run == command_serve && is_folder(options->arguments.at[0]) &&
+    bool is_choice = verb->takes_certificate && is_folder(options->arguments.at[0]) &&
                      !is_bundle_folder(a, options->arguments.at[0]);
     return is_choice ? settle_folder(a, verb, options, err) : settle_one(a, verb, options, err);
 }

@@ -144,7 +144,7 @@ const Verb verb_table[] = {
      .example = "run my-model.gguf --guest lume:VM --quick", .has_request = true, .run = command_run},
     {.name = "serve", .arguments = "BUNDLE|FOLDER [-- SERVER-ARGUMENT...]", .least = 1, .most = 1, .command = COMMAND_AFTER_DASHES,
      .summary = "Serve the model of a bundle that works, or of a folder's newest one",
-     .example = "serve my-run --port 8080", .has_request = true, .run = command_serve},
+     .example = "serve my-run --port 8080", .has_request = true, .takes_certificate = true, .run = command_serve},
     {.name = "verify", .arguments = "BUNDLE...", .least = 1, .most = SIZE_MAX,
      .summary = "Check bundles, and derive their figures and verdicts again",
      .example = "verify evidence/*/ --signers evidence/allowed_signers", .run = command_verify},

@@ -31,16 +31,17 @@ typedef struct {
 } Option;
 
 // Where a verb finds a command of the user's to run.
-typedef enum { NO_COMMAND, COMMAND_AFTER_DASHES, COMMAND_AT_FIRST_ARGUMENT } CommandPlace;
+typedef enum { NO_COMMAND, COMMAND_AFTER_DASHES, COMMAND_AT_FIRST_ARGUMENT } CommandPosition;
 
 typedef struct {
     const char *name, *arguments, *summary, *example;
     size_t least, most; // arguments
     const char *words;  // to complete an argument with, beside file names
     const char *excess; // what to say of one argument too many, or NULL
-    CommandPlace command;
+    CommandPosition command;
     bool has_request;
-    CommandFunction *run; // NULL for the two that print from these tables
+    bool takes_certificate; // its argument is a bundle to act on, or a folder to choose one from
+    CommandFunction *run;   // NULL for the two that print from these tables
 } Verb;
 
 // Each ends with an entry whose name is NULL.

@@ -90,7 +90,7 @@ static bool is_taken(Arena *a, Batch batch, const char *out, bool dated) {
                      path_exists(format(a, "%s" FAILURE_SUFFIX, out)));
 }
 
-static void place_entry(Arena *a, Batch batch, BatchEntry *entry, const char *folder, bool dated) {
+static void choose_path(Arena *a, Batch batch, BatchEntry *entry, const char *folder, bool dated) {
     const Record *record = &entry->run->record;
     const char *stem = path_join(a, folder, dated ? dated_name(a, record) : record->plan.name), *out = stem;
     for (int n = 2; is_taken(a, batch, out, dated); n++)
@@ -98,12 +98,12 @@ static void place_entry(Arena *a, Batch batch, BatchEntry *entry, const char *fo
     entry->out = out;
 }
 
-void batch_place(Arena *a, Batch batch, const char *out, const char *folder) {
+void batch_choose_paths(Arena *a, Batch batch, const char *out, const char *folder) {
     EACH (entry, batch)
         if (out && batch.count == 1)
             entry->out = out;
         else
-            place_entry(a, batch, entry, or_else(out, folder), !out);
+            choose_path(a, batch, entry, or_else(out, folder), !out);
 }
 
 // The same command can then be typed again, and nothing is lost.
@@ -131,7 +131,7 @@ static bool begin_entry(Arena *a, Batch batch, BatchEntry *entry, bool may_move,
     while (!run_begin(entry->run, entry->out, err)) {
         if (!may_move || !is_taken(a, (Batch){0}, entry->out, true))
             return false;
-        place_entry(a, batch, entry, parent_of(a, entry->out), true);
+        choose_path(a, batch, entry, parent_of(a, entry->out), true);
     }
     return true;
 }

@@ -19,8 +19,8 @@ bool batch_load(Machines *machines, Batch batch, Error *err);
 // The run that was to be sealed at `out`, and all that were begun with it.
 bool batch_load_unfinished(Machines *machines, const char *out, Batch *batch, Error *err);
 // Chooses a place for each run: `out` or a folder of its name in it, or with NULL a dated name in `folder`.
-void batch_place(Arena *a, Batch batch, const char *out, const char *folder);
-// Claims those places, or for a resumed batch the checkpoints. `out` is as for batch_place.
+void batch_choose_paths(Arena *a, Batch batch, const char *out, const char *folder);
+// Claims those places, or for a resumed batch the checkpoints. `out` is as for batch_choose_paths.
 bool batch_begin(Arena *a, Batch batch, const char *out, bool resuming, Error *err);
 // Fails each run that has not failed yet.
 void batch_fail(Batch batch, const Error *err);

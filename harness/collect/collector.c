@@ -2,145 +2,13 @@
 #include "collect/collector.h"
 
 #include "base/clock.h"
-#include "base/folder.h"
-#include "base/path.h"
-#include "base/sha256.h"
-#include "base/withheld.h"
+#include "collect/progress.h"
 #include "engine/engine.h"
-#include "machine/chip.h"
+#include "prepare/engine_io.h"
 #include "prepare/staging.h"
 #include "remote/vm.h"
-#include "store/private.h"
 
 #include <math.h>
-#include <string.h>
-
-static const char *const script = "harness/collect/trial_folder.sh";
-
-static bool lay_out(Arena *a, const Placement *placement, const FolderLayout *layout, Error *err) {
-    const RunMachine *machine = placement->machine;
-    Buffer lines = {.arena = a};
-    EACH (input, placement->inputs)
-        buffer_addf(&lines, "%s\t%s\n", input->key, input->value);
-    EACH (folder, layout->folders)
-        buffer_addf(&lines, "%s\n", *folder);
-    const char *temporary;
-    Reply reply;
-    if (!make_temporary_folder(a, &temporary, err))
-        return false;
-    const char *path = path_join(a, temporary, "layout");
-    if (!write_file(path, buffer_bytes(&lines), err))
-        return false;
-    return target_run(a, &machine->target, script, STRINGS("lay", machine->scratch), path, &reply, err);
-}
-
-// A twin computes otherwise than the host, so it must not find the host's caches.
-static const char *home_name(const Arm *arm, ProcessKind kind) {
-    return kind == KIND_TWIN ? "host.twin" : arm->name;
-}
-
-// Puts the root in its place, as the plan lays it out.
-static bool trial_folder_enter(Arena *a, Staging *staging, RunMachine *machine, const char *home,
-                               SupervisedSpec *spec, Error *err) {
-    const FolderLayout *layout = engine_of(staging->setup->plan)->folder_layout(staging->setup->plan);
-    Placement *placement = placement_on(staging, machine);
-    if (!placement->is_laid_out && !lay_out(a, placement, layout, err))
-        return false;
-    placement->is_laid_out = true;
-    spec->root = trial_root(a, machine);
-    spec->home = layout->real_home ? NULL : path_join(a, spec->root, "own-home");
-    spec->input = layout->input ? pair_value(placement->files, layout->input) : NULL;
-    Reply reply;
-    return target_run(a, &machine->target, script, STRINGS("enter", machine->scratch, spec->root, home), NULL,
-                      &reply, err);
-}
-
-static bool has_data(Bytes bytes) {
-    for (size_t i = 0; i < bytes.size; i++)
-        if (!strchr(" \t\r\n", bytes.data[i])) // which finds a NUL too
-            return true;
-    return false;
-}
-
-// Lists what the process gave, a line "SHA256 data|blank NAME" for each: first its stdout, then
-// every file that it wrote in or beside the folder.
-static bool trial_folder_leave(Arena *a, const Cache *cache, const RunMachine *machine, const char *home,
-                               Bytes stdout_bytes, const char **written, Error *err) {
-    Reply reply;
-    // One file past the limit shows the judge that there were too many.
-    if (!target_run(a, &machine->target, script,
-                    STRINGS("leave", machine->scratch, trial_root(a, machine), home,
-                            format(a, "%d", MAX_WRITTEN_FILES + 1)),
-                    NULL, &reply, err))
-        return false;
-    Buffer list = {.arena = a};
-    buffer_addf(&list, "%s %s stdout\n", sha256(a, stdout_bytes), has_data(stdout_bytes) ? "data" : "blank");
-    Strings lines = split(a, reply.out, '\n');
-    EACH (line, lines) {
-        // Two names that are withheld must still be two, and each the same in every process.
-        const char *shown = without_withheld(a, *line),
-                   *name = or_else(text_after(text_after(*line, " "), " "), "");
-        buffer_add(&list, shown);
-        buffer_add(&list, equal(shown, *line)
-                              ? "\n"
-                              : format(a, " (%.8s)\n", private_digest_in_cache(a, cache, name)));
-    }
-    *written = buffer_text(&list);
-    return true;
-}
-
-static bool is_such(const Process *process, ProcessKind kind, const Arm *arm, const char *label) {
-    return process->kind == kind && equal(process->arm, arm->name) && equal(process->label, label);
-}
-
-static bool was_probed(const Record *record, const Arm *arm, const char *label) {
-    EACH (process, record->untimed)
-        if (is_such(process, KIND_PROBE, arm, label) && process->exit == 0)
-            return true;
-    return false;
-}
-
-// With `label`, the shim gets a malformed setting, which it must refuse.
-static Process probe_command(Arena *a, Collector *c, const StagedShim *shim, const Arm *arm,
-                             const char *label) {
-    Process process = {.id = untimed_id(a, c->record, KIND_PROBE, arm, label),
-                       .kind = KIND_PROBE,
-                       .label = label,
-                       .env = arm_environment(a, c->staging, arm)};
-    push_all(a, &process.argv, STRINGS(shim->probe, format(a, "%d", arm->shim.family_max), "--families"));
-    EACH (variable, process.env)
-        if (label && starts_with(*variable, shim->dialect->variables[SETTING_FAMILY]))
-            *variable = format(a, "%sx", *variable);
-    return process;
-}
-
-// One crash proves nothing, so a probe gets a second try.
-static bool probe(Collector *c, const Arm *arm, const char *label, Error *err) {
-    Arena *a = c->staging->setup->arena;
-    RunMachine *machine = machine_named(c->staging->machines, arm->machine);
-    const StagedShim *shim = machine ? &placement_on(c->staging, machine)->shim : NULL;
-    for (int tries = 0; shim && shim->probe && tries < 2 && !was_probed(c->record, arm, label); tries++) {
-        Process process = probe_command(a, c, shim, arm, label);
-        if (!collector_run(a, c, arm, &process, err))
-            return false;
-        collector_add(c, &process);
-    }
-    return true;
-}
-
-bool collect_probes(Collector *c, Error *err) {
-    const Plan *plan = &c->record->plan;
-    if (!probe(c, &plan->core[STOCK], NULL, err))
-        return false;
-    if (!probe(c, &plan->core[UNLOCKED], NULL, err))
-        return false;
-    if (!probe(c, &plan->core[UNLOCKED], MALFORMED_PROBE, err))
-        return false;
-    EACH (arm, plan->arms)
-        if ((arm->role == HOST || (arm->role == EXTRA && arm->shimmed)) && !probe(c, arm, NULL, err))
-            return false;
-    return checkpoint_save(c->checkpoint, c->record, err);
-}
 
 static Sampler *sampler_of(Collector *c, const RunMachine *machine) {
     EACH (sampler, c->samplers)
@@ -162,12 +30,6 @@ TrialWatch collector_watch(Arena *a, Collector *c, const RunMachine *running) {
             watch.samplers[watch.count++]->usage.guest_is_stopped = guest && guest->is_resting;
         }
     return watch;
-}
-
-const char *collector_twin_variable(const Collector *c) {
-    const Plan *plan = &c->record->plan;
-    const Machine *host = plan_role(plan, HOST) ? record_host(c->record) : NULL;
-    return host && chip_has_tensor_path(host->chip) ? engine_of(plan)->without_tensor_path : NULL;
 }
 
 void collector_close(Collector *c) {
@@ -247,12 +109,11 @@ static bool has_remote_arm(const Collector *c) {
     return false;
 }
 
-static bool prepare_process(Arena *a, Collector *c, const Arm *arm, RunMachine *machine, Process *process,
+static bool prepare_process(Arena *a, Collector *c, const Engine *engine, const Arm *arm, Process *process,
                             SupervisedSpec *spec, Error *err) {
     const Plan *plan = &c->record->plan;
-    const Engine *engine = engine_of(plan);
-    bool works = kind_runs_program(process->kind);
-    bool is_sheltered = process->kind == KIND_CONTEXT || (works && engine->gets_base_environment);
+    const RunMachine *machine = machine_named(c->staging->machines, arm->machine);
+    bool is_sheltered = engine && engine->gets_base_environment;
     process->base_environment = is_sheltered && has_remote_arm(c);
     *spec = (SupervisedSpec){.scratch = machine->scratch,
                              .mark = is_sheltered ? machine->owner : NULL,
@@ -260,8 +121,8 @@ static bool prepare_process(Arena *a, Collector *c, const Arm *arm, RunMachine *
                              .env = process->env,
                              .argv = process->argv,
                              .timeout = plan->limits.timeout_seconds};
-    return !works || !engine->folder_layout ||
-           trial_folder_enter(a, c->staging, machine, home_name(arm, process->kind), spec, err);
+    return !engine || !io_of(engine)->before_process ||
+           io_of(engine)->before_process(a, c->staging, arm, process, spec, err);
 }
 
 // The guest may have panicked, so the judge must hear of it when the run is resumed.
@@ -293,21 +154,22 @@ static bool check_timeouts(Collector *c, const Arm *arm, const Process *process,
     enum { MOST_IN_A_ROW = 3 };
     c->timeouts = process->stopped == STOPPED_FOR_TIME ? c->timeouts + 1 : 0;
     // Each kernel is other work, and the report names those that hang.
-    return c->timeouts < MOST_IN_A_ROW || arm->shimmed || engine_of(&c->record->plan)->is_untimed ||
+    return c->timeouts < MOST_IN_A_ROW || arm->shimmed || !plan_has_trials(&c->record->plan) ||
            FAIL(err, STATUS_SYSTEM,
                 "%d processes in a row reached the time limit of %.0f s. If the work needs longer, raise "
                 "--timeout",
                 c->timeouts, c->record->plan.limits.timeout_seconds);
 }
 
-bool collector_run(Arena *a, Collector *c, const Arm *arm, Process *process, Error *err) {
+bool collector_run(Arena *a, Collector *c, const Engine *engine, const Arm *arm, Process *process,
+                   Error *err) {
     const Record *record = c->record;
     RunMachine *machine = machine_named(c->staging->machines, arm->machine);
     SupervisedSpec spec;
     // A probe loads no model, so the VM may stay up for the host's. Scoring turns to its arm by itself.
-    if (kind_runs_program(process->kind) && !collector_turn_to(c, arm, err))
+    if (engine && !collector_turn_to(c, arm, err))
         return false;
-    if (!prepare_process(a, c, arm, machine, process, &spec, err))
+    if (!prepare_process(a, c, engine, arm, process, &spec, err))
         return false;
     TrialWatch watch = watch_for(a, c, process->kind, machine);
     double asked_at = clock_awake();
@@ -340,9 +202,8 @@ bool collector_run(Arena *a, Collector *c, const Arm *arm, Process *process, Err
     process->readings = watch.log.data;
     if (!check_timeouts(c, arm, process, err))
         return false;
-    return !spec.root ||
-           trial_folder_leave(a, c->staging->setup->cache, machine, home_name(arm, process->kind),
-                              running.raw_out, &process->written, err);
+    return !engine || !io_of(engine)->after_process ||
+           io_of(engine)->after_process(a, c->staging, arm, &running, process, err);
 }
 
 void collector_add(Collector *c, const Process *process) {
@@ -367,7 +228,28 @@ void collector_add(Collector *c, const Process *process) {
 const char *untimed_id(Arena *a, const Record *record, ProcessKind kind, const Arm *arm, const char *label) {
     int tries = 1;
     EACH (process, record->untimed)
-        tries += is_such(process, kind, arm, label);
+        tries += process->kind == kind && equal(process->arm, arm->name) && equal(process->label, label);
     return format(a, "%s-%s%s%s%s", kind_names[kind], arm->name, label ? "-" : "", or_else(label, ""),
                   tries > 1 ? format(a, "-try%d", tries) : "");
+}
+
+bool run_outside_rounds(Arena *a, Collector *c, const Arm *arm, const char *flag, Process *process,
+                        Error *err) {
+    if (!trial_command(a, c->staging, arm, process->group, process, err))
+        return false;
+    if (flag)
+        PUSH(a, process->argv, flag);
+    return collector_run(a, c, c->record->plan.engine, arm, process, err);
+}
+
+bool collect_untimed(Collector *c, ProcessKind kind, const Arm *arm, Error *err) {
+    Arena a = {0};
+    Process process = {.id = untimed_id(&a, c->record, kind, arm, NULL), .kind = kind};
+    show_step(c->record, "%s  %s",
+              kind == KIND_NO_TENSOR_PATH ? "untimed run, without tensor kernels" : "untimed run", arm->name);
+    bool ok = run_outside_rounds(&a, c, arm, NULL, &process, err);
+    if (ok)
+        collector_add(c, &process);
+    arena_free(&a);
+    return ok && checkpoint_save(c->checkpoint, c->record, err);
 }

@@ -9,7 +9,7 @@
 
 // Set the first four fields, which are borrowed, and zero the rest. What is added to the record
 // belongs to the setup's arena. It owns its samplers until collector_close.
-typedef struct {
+typedef struct Collector {
     Record *record;
     Staging *staging;
     Checkpoint *checkpoint;
@@ -27,8 +27,10 @@ typedef struct {
 } Collector;
 
 // Runs `process`, whose id, kind, argv and env are set, and fills in the rest with text from `a`.
-// A trial also gets its wait for calm and its readings.
-bool collector_run(Arena *a, Collector *c, const Arm *arm, Process *process, Error *err);
+// A trial also gets its wait for calm and its readings. `engine` is the one whose program
+// it is, or NULL for a probe or a scorer.
+bool collector_run(Arena *a, Collector *c, const Engine *engine, const Arm *arm, Process *process,
+                   Error *err);
 // Where the host runs apart, stops the VM for an arm on the host, and starts it for an arm in the guest.
 // collector_run does this itself for the plan's own program.
 bool collector_turn_to(Collector *c, const Arm *arm, Error *err);
@@ -38,8 +40,10 @@ void collector_add(Collector *c, const Process *process);
 const char *untimed_id(Arena *a, const Record *record, ProcessKind kind, const Arm *arm, const char *label);
 // A watch over the guest, the host and `running`, which may be NULL. Its log belongs to `a`.
 TrialWatch collector_watch(Arena *a, Collector *c, const RunMachine *running);
-// The variable that keeps the host arm on a guest's kernels; NULL if it has no others.
-const char *collector_twin_variable(const Collector *c);
 // Also records the process whose connection was lost, if any.
 void collector_close(Collector *c);
-bool collect_probes(Collector *c, Error *err);
+// Runs an arm's work untimed. `process` must have its kind and group. `flag` is one more argument, or NULL.
+bool run_outside_rounds(Arena *a, Collector *c, const Arm *arm, const char *flag, Process *process,
+                        Error *err);
+// Like run_outside_rounds, and also shows the step, records the process and saves the checkpoint.
+bool collect_untimed(Collector *c, ProcessKind kind, const Arm *arm, Error *err);

@@ -2,11 +2,13 @@
 
 #include "base/stop.h"
 #include "collect/collector.h"
+#include "collect/probes.h"
 #include "judge/judge.h"
 #include "machine/readings.h"
 #include "prepare/fit.h"
 #include "prepare/placeholders.h"
 #include "prepare/preflight.h"
+#include "prepare/probe_advice.h"
 #include "remote/vm.h"
 
 #include <math.h>
@@ -73,7 +75,7 @@ static bool probe_guest(Run *run, Collector *c, const RunMachine *here, Error *e
     RunMachine *guest = machine_in_role(run->staging.machines, MACHINE_GUEST);
     if (!guest || !guest->open)
         return shim_find(setup->arena, setup->cache, setup->request->shim, here->os, &run->staging.shim, err);
-    if (!staging_place_shim(&run->staging, guest, err))
+    if (!stage_shim(&run->staging, guest, err))
         return false;
     return collect_probes(c, err);
 }
@@ -131,5 +133,5 @@ bool doctor_dry_run(Run *run, Error *err) {
             advice->severity = WARNING;
     if (!fail_on_blocker(&run->preflight, err))
         return false;
-    return staging_place_all(&run->staging, err);
+    return stage_all(&run->staging, err);
 }

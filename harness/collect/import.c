@@ -67,8 +67,8 @@ static bool repeats_a_row(const Output *output) {
 // A file that we can't understand is bad input, and no evidence against the experiment.
 static bool check_understood(Arena *a, const char *path, const Engine *engine, const Process *process,
                              size_t lists, Error *err) {
-    Output output =
-        engine_read(a, &(Plan){.engine = engine->name}, &(RawOutput){.out = process->out, .group = -1});
+    Output output = engine_read(a, &(Plan){.engine = engine, .imported = true},
+                                &(RawOutput){.out = process->out, .group = -1});
     if (output.problem && !output.inconsistent && !metal_log_read(a, process->err).gpu_error)
         return FAIL(err, STATUS_INPUT,
                     "%s can't be imported: %s. Give one run of one model, as %s printed it", path,
@@ -155,7 +155,7 @@ bool import_files(Arena *a, const Strings files[CORE_ARM_COUNT], Record *record,
         return FAIL(err, STATUS_INPUT, "import needs files: give --stock, --unlocked or --host");
     put_text(source, "name", "import");
     put_text(source, "engine", engine->name);
-    record->plan = (Plan){.source = source, .name = "import", .engine = engine->name};
+    record->plan = (Plan){.source = source, .name = "import", .engine = engine, .imported = true};
     Output first = engine_read(a, &record->plan, &(RawOutput){.out = record->trials.at[0].out, .group = -1});
     put_text(source, "title", printable(a, or_else(first.model_label, "Imported results")));
     JsonReader r = {.arena = a, .name = "in the imported files", .err = err};

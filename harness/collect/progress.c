@@ -1,7 +1,6 @@
 #include "collect/progress.h"
 
 #include "base/terminal.h"
-#include "engine/engine.h"
 
 #include <math.h>
 
@@ -35,7 +34,7 @@ static double trials_left(const Record *record, double fallback) {
     const Plan *plan = &record->plan;
     double seconds = 0;
     EACH (arm, plan->arms)
-        for (int group = 0; group < plan->groups && !engine_of(plan)->is_untimed; group++) {
+        for (int group = 0; group < plan->groups && plan_has_trials(plan); group++) {
             int turns = 0;
             for (int round = 1; round <= plan->rounds; round++)
                 turns += record_has_turn(record, arm, round);
@@ -62,7 +61,7 @@ static double untimed_left(const Record *record) {
     EACH (mode, record->modes) {
         bool is_first = false;
         EACH (cell, record->grid)
-            is_first |= engine_of(&record->plan)->is_untimed && equal(cell->modes.at->id, mode->id);
+            is_first |= !plan_has_trials(&record->plan) && equal(cell->modes.at->id, mode->id);
         if (!has_process(record, KIND_LOGITS, UNLOCKED, mode->id))
             count += is_first ? FOR_A_KERNEL : mode->model ? 0 : mode->repeats ? 1 : FOR_A_MODE;
     }

@@ -5,12 +5,14 @@
 #include "base/clock.h"
 #include "base/json_write.h"
 #include "base/phrase.h"
+#include "collect/pending.h"
 #include "collect/progress.h"
-#include "engine/engine.h"
 #include "engine/plan_reading.h"
 #include "judge/checks.h"
 #include "judge/judge.h"
+#include "plan/order.h"
 #include "plan/plan.h"
+#include "prepare/engine_io.h"
 
 #include <math.h>
 
@@ -104,7 +106,7 @@ static bool run_trial(Arena *a, Schedule *s, int attempt, size_t step, bool may_
               plan->groups > 1 ? format(a, " %d/%d", group + 1, plan->groups) : "");
     if (!trial_command(a, c->staging, arm, group, &process, err))
         return false;
-    if (!collector_run(a, c, arm, &process, err))
+    if (!collector_run(a, c, plan->engine, arm, &process, err))
         return false;
     collector_add(c, &process);
 
@@ -153,32 +155,18 @@ static bool benchmark_failed(Arena *a, const Collector *c, const ParsedProcess *
     const Process *process = seen->process;
     const Finding *memory = seen->conditions.memory_trouble;
     const char *said = *or_else(process->err, "") ? process->err : process->out;
-    const char *hint = process->written
-                           ? "It ran in a fresh folder and an empty home, with only the files that its words "
-                             "name. If it needs a cache, name that too, as in --env HF_HOME=DIR. Or add "
-                             "--real-home to keep each machine's own, which leaves same-work unknown"
-                           : NULL;
+    const char *hint = c->record->plan.engine->failure_hint;
     return FAIL(err, STATUS_SYSTEM, "the %s benchmark %s%s. Its last lines:%s%s%s", seen->arm->name,
                 c->describe(a, either(memory_shortage(a, c->record, seen), seen->failure)),
                 memory ? format(a, ", while %s", c->describe(a, memory)) : "",
                 log_tail(a, *said ? said : "(none)"), hint ? "\n" : "", or_else(hint, ""));
 }
 
-// Runs an arm's work untimed. `process` has its kind and group. `flag` is one more argument, or NULL.
-static bool run_outside_rounds(Arena *a, Collector *c, const Arm *arm, const char *flag, Process *process,
-                               Error *err) {
-    if (!trial_command(a, c->staging, arm, process->group, process, err))
-        return false;
-    if (flag)
-        PUSH(a, process->argv, flag);
-    return collector_run(a, c, arm, process, err);
-}
-
 // The benchmark only says why the GPU failed when it is verbose, which would disturb a timed trial. So the
 // work is run once more, untimed. *cause is that run if it failed too, and else the trial.
 static bool ask_for_cause(Arena *a, Collector *c, const ParsedProcess *failed, ParsedProcess *cause,
                           Error *err) {
-    const char *verbose = engine_of(&c->record->plan)->verbose_flag;
+    const char *verbose = c->record->plan.engine->verbose_flag;
     *cause = *failed;
     if (!verbose || !failed->capabilities.gpu_error || failed->capabilities.out_of_memory)
         return true;
@@ -329,55 +317,17 @@ static bool advance(Arena *a, Schedule *s, Error *err) {
     return true;
 }
 
-static bool collect_untimed(Collector *c, ProcessKind kind, const Arm *arm, Error *err) {
-    Arena a = {0};
-    Process process = {.id = untimed_id(&a, c->record, kind, arm, NULL), .kind = kind};
-    show_step(c->record, "%s  %s", kind == KIND_TWIN ? "untimed run, without tensor kernels" : "untimed run",
-              arm->name);
-    bool ok = run_outside_rounds(&a, c, arm, NULL, &process, err);
-    if (ok)
-        collector_add(c, &process);
-    arena_free(&a);
-    return ok && checkpoint_save(c->checkpoint, c->record, err);
-}
-
-// A first run compiles shaders and fills caches. A run that is resumed may find them cold again.
-static bool warm_up(Collector *c, Error *err) {
-    const Plan *plan = &c->record->plan;
-    EACH (arm, plan->arms)
-        if (engine_of(plan)->folder_layout && !collect_untimed(c, KIND_WARM_UP, arm, err))
-            return false;
-    return true;
-}
-
-// The reference for the results must have a guest's kernels, and it takes two runs to show that it repeats.
-static bool collect_twins(Collector *c, Error *err) {
-    const Plan *plan = &c->record->plan;
-    if (!plan->compare_output || plan->rehearsal || !collector_twin_variable(c))
-        return true;
-    int runs = 0;
-    EACH (process, c->record->untimed)
-        runs += process->kind == KIND_TWIN && process->exit == 0;
-    // The twin's home needs its own first run, which is not kept.
-    Arena a = {0};
-    bool is_warm = runs >= 2 || !engine_of(plan)->folder_layout ||
-                   run_outside_rounds(&a, c, &plan->core[HOST], NULL, &(Process){.kind = KIND_TWIN}, err);
-    arena_free(&a);
-    if (!is_warm)
-        return false;
-    for (; runs < 2; runs++)
-        if (!collect_untimed(c, KIND_TWIN, &plan->core[HOST], err))
-            return false;
-    return true;
-}
-
 bool collect_rounds(Collector *c, RoundsPart part, Error *err) {
     const Plan *plan = &c->record->plan;
-    if (engine_of(plan)->is_untimed || (part != GUESTS_ROUNDS && !c->record->host_apart))
+    if (!plan_has_trials(plan) || (part != GUESTS_ROUNDS && !c->record->host_apart))
         return true;
-    if (part == GUESTS_ROUNDS && !warm_up(c, err))
-        return false;
-    if (part == (c->record->host_apart ? HOSTS_EARLY_ROUNDS : GUESTS_ROUNDS) && !collect_twins(c, err))
+    // A run that is resumed may find its caches cold again, so this is repeated then.
+    const EngineIo *io = io_of(plan->engine);
+    EACH (arm, plan->arms)
+        if (part == GUESTS_ROUNDS && io->warm_up && !io->warm_up(c, arm, KIND_TRIAL, err))
+            return false;
+    if (part == (c->record->host_apart ? HOSTS_EARLY_ROUNDS : GUESTS_ROUNDS) &&
+        !collect_pending(c, BEFORE_HOST_TRIALS, err))
         return false;
     const Machine *host = record_host(c->record);
     c->cannot_certify |= host && host->priority <= THROTTLED_PRIORITY;

@@ -9,22 +9,21 @@
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
 #include "collect/collector.h"
-#include "collect/context.h"
-#include "collect/logprobs.h"
+#include "collect/pending.h"
+#include "collect/probes.h"
+#include "collect/resume.h"
 #include "collect/rounds.h"
-#include "collect/scoring.h"
-#include "engine/engine.h"
 #include "judge/judge.h"
+#include "prepare/engine_io.h"
 #include "prepare/fit.h"
 #include "prepare/input.h"
 #include "prepare/preflight.h"
+#include "prepare/probe_advice.h"
 #include "prepare/receipts.h"
 #include "prepare/sizing.h"
-#include "prepare/subject.h"
 #include "redact/private_words.h"
 #include "store/private.h"
 
-#include <math.h>
 #include <string.h>
 
 Run *run_new(Machines *machines, const char *what, Strings words) {
@@ -35,7 +34,8 @@ Run *run_new(Machines *machines, const char *what, Strings words) {
     run->what = what;
     run->words = words;
     run->record.request = request_id(a, machines->request, machines->cache, what, words);
-    run->record.plan.name = subject_likely_name(a, machines->request, what, words);
+    run->record.plan.engine = engines[0];
+    run->record.plan.name = input_likely_name(a, machines->request, what, words);
     const Json *recalled = machines->request->recalled;
     if (recalled && !words.count && !machines->request->serve)
         run->record.request = member_text(recalled, "request");
@@ -58,10 +58,9 @@ static const char *digest_of_withheld(const Run *run) {
 
 bool run_load(Run *run, Error *err) {
     const char *likely_name = run->record.plan.name;
-    bool is_loaded = run->what ? subject_load(&run->setup, run->what, run->words, err)
-                               : subject_load_command(&run->setup, run->words, err);
-    if (!is_loaded) {
-        run->record.plan = (Plan){.name = likely_name, .rehearsal = run->setup.request->overrides.rehearsal};
+    if (!input_load(&run->setup, run->what, run->words, err) || !outputs_check_request(&run->setup, err)) {
+        run->record.plan = (Plan){
+            .name = likely_name, .engine = engines[0], .rehearsal = run->setup.request->overrides.rehearsal};
         return false;
     }
     withhold_plan(run->setup.arena, &run->record.plan);
@@ -181,52 +180,6 @@ void run_record_staging(Run *run) {
     }
 }
 
-static bool refuse_to_resume(const Run *run, const char *what, const char *machine, const char *was,
-                             const char *is, Error *err) {
-    return FAIL(err, STATUS_SYSTEM,
-                "the %s on the %s has changed since the run began (%.40s, now %.40s). Put it back, or delete "
-                "%s and start again",
-                what, machine, or_else(was, "unknown"), or_else(is, "unknown"), run->checkpoint.folder);
-}
-
-// Rounds that ran throttled stay so however the run is resumed, so the lower priority is carried over.
-static bool resume_machine(const Run *run, const Machine *was, Error *err) {
-    Arena *a = run->setup.arena;
-    RunMachine *machine = machine_named(run->staging.machines, was->name);
-    if (!machine)
-        return refuse_to_resume(run, "OS", was->name, machine_system(a, was), NULL, err);
-    Machine *is = &machine->description;
-    const struct {
-        const char *what, *before, *now;
-    } facts[] = {
-        {"OS", machine_system(a, was), machine_system(a, is)},
-        {"chip", was->chip, is->chip},
-        {"size", machine_size(a, was), machine_size(a, is)},
-        {"preference", was->preference, is->preference},
-    };
-    for (size_t i = 0; i < COUNT(facts); i++)
-        if (!equal(facts[i].before, facts[i].now))
-            return refuse_to_resume(run, facts[i].what, was->name, facts[i].before, facts[i].now, err);
-    is->priority = fmin(is->priority, was->priority);
-    return true;
-}
-
-// Fails if what is staged now is not what the record began with.
-static bool resume_staging(const Run *run, Error *err) {
-    EACH (was, run->record.machines)
-        if (!resume_machine(run, was, err))
-            return false;
-    EACH (was, run->record.pins) {
-        const char *now = NULL;
-        EACH (staged, run->staging.pins)
-            if (equal(staged->pin.what, was->what) && equal(staged->pin.machine, was->machine))
-                now = staged->pin.start;
-        if (!equal(was->start, now))
-            return refuse_to_resume(run, was->what, was->machine, was->start, now, err);
-    }
-    return true;
-}
-
 // *broken says that the probes already reject the shim.
 static bool probe_and_check(Run *run, Collector *c, bool *broken, Error *err) {
     if (!collect_probes(c, err))
@@ -241,7 +194,6 @@ static bool probe_and_check(Run *run, Collector *c, bool *broken, Error *err) {
 
 static bool collect(Run *run, Collector *c, Error *err) {
     bool broken;
-    collect_list_modes(c);
     if (!probe_and_check(run, c, &broken, err))
         return false;
     run->under_way = true;
@@ -250,10 +202,10 @@ static bool collect(Run *run, Collector *c, Error *err) {
     if (broken)
         return true;
     // Where the host runs apart, this order restarts the VM least often. The guest's files are hashed last.
-    return collect_rounds(c, HOSTS_EARLY_ROUNDS, err) && collect_scores(c, BEFORE_ROUNDS, err) &&
-           collect_rounds(c, GUESTS_ROUNDS, err) && collect_scores(c, AFTER_ROUNDS, err) &&
-           collect_context(c, err) && collect_rounds(c, HOSTS_LATE_ROUNDS, err) && collect_logprobs(c, err) &&
-           collect_context_probes(c, err) && collector_turn_to(c, &run->record.plan.core[UNLOCKED], err);
+    return collect_rounds(c, HOSTS_EARLY_ROUNDS, err) && collect_pending(c, BEFORE_ROUNDS, err) &&
+           collect_rounds(c, GUESTS_ROUNDS, err) && collect_pending(c, AFTER_ROUNDS, err) &&
+           collect_rounds(c, HOSTS_LATE_ROUNDS, err) && collect_pending(c, AT_THE_END, err) &&
+           collector_turn_to(c, &run->record.plan.core[UNLOCKED], err);
 }
 
 Collector run_collector(Run *run, Describe *describe) {
@@ -270,10 +222,10 @@ bool run_measure(Run *run, Describe *describe, Error *err) {
         return false;
     if (!run->record.trials.count)
         run->record.host_apart = sizing_puts_host_apart(&run->setup, run->staging.machines);
-    if (!staging_place_all(&run->staging, err) || !context_prepare(&run->record, &run->staging, err))
+    if (!stage_all(&run->staging, err) || !outputs_prepare(&run->record, &run->staging, err))
         return false;
     run->record.copying_seconds += clock_awake() - began;
-    if (!resume_staging(run, err))
+    if (!resume_check_unchanged(run, err))
         return false;
     run_record_staging(run);
 
@@ -281,17 +233,16 @@ bool run_measure(Run *run, Describe *describe, Error *err) {
     bool collected = collect(run, &collector, err);
     progress_end();
     collector_close(&collector);
-    run->record.unread_input |=
-        collected && engine_of(&run->record.plan)->folder_layout && input_is_waiting();
+    const EngineIo *io = io_of(run->record.plan.engine);
+    if (collected && io->after_run)
+        io->after_run(&run->record);
     Error unsaved; // the first error is the one to report
     if (!checkpoint_save(&run->checkpoint, &run->record, collected ? err : &unsaved) || !collected)
         return false;
     began = clock_awake();
     if (!staging_hash_again(&run->staging, err))
         return false;
-    const Engine *engine = engine_of(&run->record.plan);
-    if (engine->has_gguf_model && !engine->serves)
-        run->setup.server_digest = staging_server_digest(&run->staging);
+    outputs_finish(&run->setup, &run->staging);
     run->record.copying_seconds += clock_awake() - began;
     run_record_staging(run);
     return true;

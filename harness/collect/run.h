@@ -24,7 +24,7 @@ typedef struct {
 
 // A run with its request's id and a likely name, but no plan yet. The run borrows `machines`.
 Run *run_new(Machines *machines, const char *what, Strings words);
-// Loads what the user named (see subject.h), and names its machines.
+// Loads what the user named (see prepare/input.h), and names its machines.
 bool run_load(Run *run, Error *err);
 // Like run_load, from the unfinished run that was to be sealed at `out`.
 bool run_load_unfinished(Run *run, const char *out, Error *err);

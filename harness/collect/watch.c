@@ -244,7 +244,7 @@ bool watch_wait_for_calm(TrialWatch *watch, CalmWait wait, Describe *describe, c
     }
 }
 
-static TrialPlace trial_place(const RunMachine *read, const RunMachine *running) {
+static TrialSite trial_site(const RunMachine *read, const RunMachine *running) {
     if (read->role != MACHINE_HOST || running->role == MACHINE_OTHER)
         return NO_TRIAL;
     return running == read ? TRIAL_HERE : TRIAL_IN_GUEST;
@@ -255,7 +255,7 @@ void watch_process(TrialWatch *watch, Supervised *process) {
     for (size_t i = 0; i < watch->count; i++) {
         Sampler *sampler = watch->samplers[i];
         children[1 + i] = &sampler->child;
-        usage_begin_trial(&sampler->usage, trial_place(sampler->machine, watch->running));
+        usage_begin_trial(&sampler->usage, trial_site(sampler->machine, watch->running));
     }
     double reading_interval = watch->only_counts_gpu_time ? untimed_interval : timed_interval;
     Error ignored; // a reading that fails is a gap; a connection that fails ends the process too

@@ -6,6 +6,7 @@
 #include "bundle/manifest.h"
 #include "collect/checkpoint.h"
 #include "commands/output.h"
+#include "history/accepted.h"
 #include "history/baseline.h"
 #include "history/nights.h"
 #include "history/overview.h"

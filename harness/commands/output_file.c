@@ -79,7 +79,7 @@ bool check_output_files(Arena *a, const Options *options, Error *err) {
         if (files[i].path && !check_output_file(a, &files[i], err))
             return false;
     const char *junit = options->request.junit, *summary = options->request.summary;
-    return !junit || !summary || own_stream(junit) || !equal(real_place(a, junit), real_place(a, summary)) ||
+    return !junit || !summary || own_stream(junit) || !equal(real_path(a, junit), real_path(a, summary)) ||
            FAIL(err, STATUS_INPUT, "--junit and --summary name one file, %s. Give each its own", junit);
 }
 

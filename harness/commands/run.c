@@ -8,6 +8,7 @@
 #include "collect/doctor.h"
 #include "commands/output.h"
 #include "commands/run_report.h"
+#include "history/naming.h"
 #include "history/nights.h"
 #include "prepare/sizing.h"
 #include "remote/vm_create.h"
@@ -22,8 +23,8 @@ static bool check_reports_outside(Arena *a, const Options *options, Error *err) 
         return true;
     Strings reports = STRINGS(request->junit, request->summary);
     EACH (report, reports)
-        if (*report && starts_with(format(a, "%s/", real_place(a, *report)),
-                                   format(a, "%s/", real_place(a, request->out))))
+        if (*report && starts_with(format(a, "%s/", real_path(a, *report)),
+                                   format(a, "%s/", real_path(a, request->out))))
             return FAIL(
                 err, STATUS_INPUT,
                 "%s would be in the bundle %s, which would then not verify. Choose a place outside it",
@@ -87,20 +88,20 @@ static const char *folder_of_runs(Arena *a, const Request *request) {
 }
 
 // Settles what each run is called and where it goes, whether it could be loaded or not.
-static void place(Arena *a, const Options *options, Summaries *nights, Batch batch) {
+static void name_runs(Arena *a, const Options *options, Summaries *nights, Batch batch) {
     const Request *request = &options->request;
     Error absent; // a new history has no folder yet
     if (request->history)
         history_load(a, request->history, nights, &absent);
     if (!options->resume) {
         history_name_runs(a, *nights, batch);
-        batch_place(a, batch, request->out, folder_of_runs(a, request));
+        batch_choose_paths(a, batch, request->out, folder_of_runs(a, request));
     }
     EACH (entry, batch) {
         if (!entry->run || !request->history)
             continue;
-        entry->run->record.place.strict |= request->strict;
-        history_place(a, *nights, &entry->run->record);
+        entry->run->record.position.strict |= request->strict;
+        history_set_position(a, *nights, &entry->run->record);
     }
 }
 
@@ -120,10 +121,10 @@ static bool measure_and_seal(Run *run, Error *err) {
     Redactor redactor = {.arena = &a};
     redactor_know_machines(&redactor, run->staging.machines);
     Bundle bundle;
-    Error unnoted;
+    Error unsaved;
     bool sealed = bundle_seal(&a, &redactor, &run->record, run->out, &bundle, err);
-    if (sealed && !run_remember(run, *contents_find(&bundle.contents, SUMS_NAME), &unnoted))
-        inform("warning: this bundle can't be served or run again: %s", unnoted.message);
+    if (sealed && !run_remember(run, *contents_find(&bundle.contents, SUMS_NAME), &unsaved))
+        inform("warning: this bundle can't be served or run again: %s", unsaved.message);
     arena_free(&a);
     return sealed;
 }
@@ -192,7 +193,7 @@ int command_run(Arena *a, const Options *options, Error *err) {
 
     Summaries nights = {0};
     catch_stop_signals();
-    place(a, options, &nights, batch);
+    name_runs(a, options, &nights, batch);
     if (loaded && begin(a, options, &cache, batch, err)) {
         work_through(&machines, batch);
         machines_close(&machines);

@@ -3,8 +3,8 @@
 #include "base/path.h"
 #include "base/sha256.h"
 #include "commands/options.h"
+#include "history/naming.h"
 #include "history/nights.h"
-#include "prepare/input.h"
 #include "report/launchd.h"
 
 #include <stdio.h>
@@ -39,7 +39,7 @@ static bool check_plans(Arena *a, const Options *options, const char **name, Err
     history_name_runs(a, nights, batch);
     Strings names = {0}, requests = {0};
     EACH (entry, batch) {
-        if (pair_value(entry->run->setup.given, STDIN_KEY))
+        if (entry->run->setup.took_stdin)
             return FAIL(err, STATUS_INPUT,
                         "a job has no stdin. Give the command its input as an argument, or write a plan with "
                         "\"stdin\"");
@@ -50,7 +50,7 @@ static bool check_plans(Arena *a, const Options *options, const char **name, Err
     // Two jobs may collide before either has a night, so the cache remembers whose label this is.
     const char *id = sha256(a, bytes_of(join(a, requests, " "))), *marker;
     cache.read_only = false;
-    if (!cache_place(a, &cache, format(a, "jobs/%.200s", *name), &marker, &ignored))
+    if (!cache_path(a, &cache, format(a, "jobs/%.200s", *name), &marker, &ignored))
         return true;
     if (!path_exists(marker))
         replace_file(marker, bytes_of(id), &ignored);

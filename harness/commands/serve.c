@@ -6,8 +6,7 @@
 #include "base/sha256.h"
 #include "base/stop.h"
 #include "commands/options.h"
-#include "engine/engine.h"
-#include "engine/served.h"
+#include "engines/server/served.h"
 #include "report/launchd.h"
 #include "report/next_step.h"
 #include "report/wording.h"
@@ -21,7 +20,7 @@
 static bool check_servable(Arena *a, const Options *options, Error *err) {
     const Judgement *j = &options->bundle->judgement;
     const char *path = options->arguments.at[0];
-    if (!engine_of(j->plan)->has_gguf_model)
+    if (!j->plan->engine->has_gguf_model)
         return FAIL(err, STATUS_INPUT,
                     "%s measured no GGUF model, so there is nothing to serve. To run a program of yours "
                     "under the shim, use `metalproof exec`",

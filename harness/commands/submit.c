@@ -18,7 +18,7 @@ static bool is_checkout(Arena *a, const char *folder) {
 }
 
 static void print_steps(Arena *a, const Options *options, const char *checkout, const char *path) {
-    const char *self = own_place_in_path(a) ? "metalproof" : shell_quoted(a, own_executable(a));
+    const char *self = own_link_in_path(a) ? "metalproof" : shell_quoted(a, own_executable(a));
     inform("\nSigned and copied to %s. Nothing was uploaded. Read its raw/ folder.", path);
     if (!is_checkout(a, checkout))
         inform("To open a pull request, clone the repository that you got metalproof from. Then, in that "
@@ -39,7 +39,7 @@ static void print_steps(Arena *a, const Options *options, const char *checkout, 
 }
 
 static bool check_can_commit(Arena *a, const char *checkout, const char *into, Error *err) {
-    if (!is_checkout(a, checkout) || !equal(base_name(real_place(a, into)), "evidence"))
+    if (!is_checkout(a, checkout) || !equal(base_name(real_path(a, into)), "evidence"))
         return FAIL(err, STATUS_INPUT,
                     "--commit needs a checkout of metalproof, made with `git clone`. Go to the checkout, or "
                     "add --into CHECKOUT/evidence");
@@ -47,7 +47,7 @@ static bool check_can_commit(Arena *a, const char *checkout, const char *into, E
 }
 
 int command_submit(Arena *a, const Options *options, Error *err) {
-    const char *into = or_else(options->into, "evidence"), *checkout = parent_of(a, real_place(a, into)),
+    const char *into = or_else(options->into, "evidence"), *checkout = parent_of(a, real_path(a, into)),
                *path;
     Bundle bundle;
     Signer signer;

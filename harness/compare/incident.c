@@ -17,7 +17,7 @@ typedef struct {
     Facts known;        // the latest value of each
     LIST(size_t) sound; // the nights with figures to trust
     Incident incident;  // with no steps when there is none
-    size_t step_began;  // the place in `sound` of the first night of the latest fall
+    size_t step_began;  // the position in `sound` of the first night of the latest fall
 } Timeline;
 
 typedef struct {
@@ -103,18 +103,18 @@ static bool could_be_cause(Differences changed, const Difference *difference, La
     return true;
 }
 
-bool step_is_mishap(const Step *step) {
+bool step_is_mishap(const IncidentStep *step) {
     return step->night->failure;
 }
 
-const Step *incident_main_step(const Incident *incident) {
+const IncidentStep *incident_main_step(const Incident *incident) {
     EACH (step, incident->steps)
         if (!step_is_mishap(step))
             return step;
     return &LAST(incident->steps);
 }
 
-static void add_step(Arena *a, Timeline *line, Step step) {
+static void add_step(Arena *a, Timeline *line, IncidentStep step) {
     size_t causes = 0;
     if (step.before && !step_is_mishap(&step))
         step.changed = environment_changes(a, step.before->environment, step.night->environment);
@@ -165,11 +165,11 @@ static bool add_fall(const Replay *r, Timeline *line, size_t index) {
         before--;
     line->step_began = line->sound.count;
     add_step(r->arena, line,
-             (Step){.night = &r->nights.at[index],
-                    .before = before ? &r->nights.at[line->sound.at[before - 1]] : NULL,
-                    .outcome = REGRESSED,
-                    .size = exp(shifts.arms[worst]),
-                    .layer = layer_of(shifts)});
+             (IncidentStep){.night = &r->nights.at[index],
+                            .before = before ? &r->nights.at[line->sound.at[before - 1]] : NULL,
+                            .outcome = REGRESSED,
+                            .size = exp(shifts.arms[worst]),
+                            .layer = layer_of(shifts)});
     return true;
 }
 
@@ -180,12 +180,12 @@ static bool add_breakage(const Replay *r, Timeline *line, size_t index) {
         return false;
     bool shim = c->outcome == NOT_JUDGED && c->reason && c->reason->blame == BLAME_SHIM;
     add_step(r->arena, line,
-             (Step){.night = &r->nights.at[index],
-                    .before = line->sound.count ? &r->nights.at[LAST(line->sound)] : NULL,
-                    .outcome = c->outcome,
-                    .reason = c->reason,
-                    .size = NAN,
-                    .layer = shim ? LAYER_SHIM : LAYER_UNSURE});
+             (IncidentStep){.night = &r->nights.at[index],
+                            .before = line->sound.count ? &r->nights.at[LAST(line->sound)] : NULL,
+                            .outcome = c->outcome,
+                            .reason = c->reason,
+                            .size = NAN,
+                            .layer = shim ? LAYER_SHIM : LAYER_UNSURE});
     return true;
 }
 

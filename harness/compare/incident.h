@@ -24,10 +24,10 @@ typedef struct {
     Layer layer;
     Differences changed;       // between those two nights
     const Difference *culprit; // the one of those that fits, if there is exactly one
-} Step;
+} IncidentStep;
 
 typedef struct Incident {
-    LIST(Step) steps;
+    LIST(IncidentStep) steps;
     size_t nights;      // bad ones
     Differences since;  // what changed during it, with the same outcome
     const Summary *end; // the night that recovered or was accepted; NULL while it lasts
@@ -36,8 +36,8 @@ typedef struct Incident {
 // Gives each comparison its incident, and what changed since the night before. There are `count` series.
 void find_incidents(Arena *a, Summaries nights, Comparison *comparisons, size_t count);
 // The step that says most about the cause.
-const Step *incident_main_step(const Incident *incident);
+const IncidentStep *incident_main_step(const Incident *incident);
 // Whether the step's night says nothing of the work, since the run failed or the machine was disturbed.
-bool step_is_mishap(const Step *step);
+bool step_is_mishap(const IncidentStep *step);
 // Whether one of the incident's steps names the night, as its bad night or as the sound one before.
 bool incident_rests_on(const Incident *incident, const Summary *night);

@@ -3,7 +3,7 @@
 #include "judge/checks.h"
 
 static Proof proof_of_check(Arena *a, const Judgement *j, const CheckResult *result) {
-    Proof proof = {.subject = result->check->id, .has_passed = result->has_passed};
+    Proof proof = {.check_id = result->check->id, .has_passed = result->has_passed};
     EACH (fault, result->faults)
         // These only sum up the kernels, which each have a proof of their own.
         if (!j->kernels.count || ((*fault)->reason != KERNELS_DIFFER && (*fault)->reason != KERNELS_NOT_RUN))
@@ -13,7 +13,7 @@ static Proof proof_of_check(Arena *a, const Judgement *j, const CheckResult *res
 }
 
 static Proof proof_of_kernel(Arena *a, const CellResult *result) {
-    Proof proof = {.subject = format(a, "%s (%s)", result->cell->kernel, result->cell->shape),
+    Proof proof = {.check_id = format(a, "%s (%s)", result->cell->kernel, result->cell->shape),
                    .is_kernel = true,
                    .has_passed = result->status < KERNEL_NOT_RUN};
     if (proof.has_passed)
@@ -28,7 +28,7 @@ static Proof proof_of_kernel(Arena *a, const CellResult *result) {
 
 // This is apart from the check `complete`, so that it holds whichever other arms a night has.
 static Proof proof_of_stock(Arena *a, const Judgement *j) {
-    Proof proof = {.subject = "complete", .is_of_stock = true, .has_passed = plan_role(j->plan, STOCK)};
+    Proof proof = {.check_id = "complete", .is_of_stock = true, .has_passed = plan_role(j->plan, STOCK)};
     const Finding *unable = FINDING(a, STOCK_CANNOT_RUN);
     if (j->plan->stock_is_unable)
         PUSH(a, proof.doubts, (Doubt){NOT_SHOWN, finding_kind(unable), unable});
@@ -49,7 +49,7 @@ Proofs proofs_of(Arena *a, const Judgement *j) {
 }
 
 static bool is_about(const Proof *one, const Proof *other) {
-    return equal(one->subject, other->subject) && one->is_of_stock == other->is_of_stock;
+    return equal(one->check_id, other->check_id) && one->is_of_stock == other->is_of_stock;
 }
 
 static bool has_doubt(const Proof *proof, const Doubt *doubt) {
@@ -59,7 +59,7 @@ static bool has_doubt(const Proof *proof, const Doubt *doubt) {
     return false;
 }
 
-// Whether `earlier` is about the same subject, and its options left out nothing that those of `now` ask for.
+// Whether `earlier` is about the same check_id, and its options left out nothing that those of `now` ask for.
 static bool speaks_for(const Proof *earlier, const Proof *now) {
     if (!is_about(earlier, now))
         return false;
@@ -94,7 +94,7 @@ const Finding *proofs_alarm(Arena *a, Proofs now, Proofs earlier, Proofs accepte
     EACH (proof, now)
         EACH (doubt, proof->doubts) {
             Finding found = {
-                .texts = {proof->subject}, .cause = doubt->finding, .blame = doubt->finding->blame};
+                .texts = {proof->check_id}, .cause = doubt->finding, .blame = doubt->finding->blame};
             if (doubt->class != NOT_ASKED && was_free_of(earlier, proof, doubt))
                 found.reason = proof->is_kernel ? KERNEL_LOST : CHECK_LOST;
             else if (doubt->class == ADVERSE && !was_accepted(accepted, proof, doubt))

@@ -12,7 +12,7 @@ typedef struct {
 
 // One check, or one shape of a kernel.
 typedef struct {
-    const char *subject;
+    const char *check_id;
     bool is_kernel;
     bool is_of_stock; // it only says whether stock can do the work
     bool has_passed;  // apart from its doubts

@@ -1,6 +1,7 @@
 #include "engine/capture.h"
 
 #include "base/json.h"
+#include "engine/engine.h"
 #include "engine/output.h"
 
 #include <string.h>
@@ -70,4 +71,11 @@ bool split_capture(Arena *a, const char *text, const char **json, const char **l
     }
     *json = buffer_text(&values);
     return true;
+}
+
+const Engine *engine_recognising(const char *json) {
+    for (const Engine *const *engine = engines; *engine; engine++)
+        if ((*engine)->recognises && (*engine)->recognises(json))
+            return *engine;
+    return NULL;
 }

@@ -2,9 +2,6 @@
 
 #include "base/phrase.h"
 
-#define ENGINE_ADDRESS(name) &engine_##name,
-const Engine *const engines[] = {ENGINES(ENGINE_ADDRESS) NULL};
-
 const char *with_files(Arena *a, const char *word, Pairs files) {
     EACH (file, files)
         if (!equal(file->key, "model")) // a chat template may have that very word
@@ -12,15 +9,8 @@ const char *with_files(Arena *a, const char *word, Pairs files) {
     return word;
 }
 
-const Engine *engine_of(const Plan *plan) {
-    for (const Engine *const *engine = engines; *engine; engine++)
-        if (equal((*engine)->name, plan->engine))
-            return *engine;
-    return engines[0];
-}
-
 const Scorer *scorer_of(const Plan *plan) {
-    const Engine *engine = engine_of(plan);
+    const Engine *engine = plan->engine;
     return engine->scorer && engine->build_spec(plan).scorer ? engine->scorer : NULL;
 }
 
@@ -29,13 +19,6 @@ const char *unscored_variable(const Plan *plan) {
     EACH (variable, plan->core[STOCK].env)
         if (scorer && starts_with(variable->key, scorer->flag_variables))
             return variable->key;
-    return NULL;
-}
-
-const Engine *engine_recognising(const char *json) {
-    for (const Engine *const *engine = engines; *engine; engine++)
-        if ((*engine)->recognises && (*engine)->recognises(json))
-            return *engine;
     return NULL;
 }
 
@@ -51,7 +34,7 @@ static void check_row(Arena *a, const Row *row, int wanted, Output *output) {
 
 Output engine_read(Arena *a, const Plan *plan, const RawOutput *printed) {
     Output output = {0};
-    engine_of(plan)->read(a, plan, printed, &output);
+    plan->engine->read(a, plan, printed, &output);
     size_t expected = 0;
     EACH (workload, plan->workloads) {
         if (workload->group != printed->group)

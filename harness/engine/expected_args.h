@@ -13,5 +13,5 @@ typedef struct {
 } ExpectedArgs;
 
 // The first word that the plan does not explain, or else the first that it asks for in vain; or NULL.
-const char *unexpected_word(Arena *a, const ExpectedArgs *planned, Strings argv);
+const char *unexpected_word(Arena *a, const ExpectedArgs *expected, Strings argv);
 bool looks_like_flag(const char *word);

@@ -61,23 +61,24 @@ typedef struct {
     bool inconsistent; // the output was understood, but its own figures disagree
     Results results;   // where the plan compares those
     LIST(Leftover) leftovers;
-    bool is_empty;           // a command printed nothing, and none of its results holds data
-    bool has_real_home;      // which the guest's arms share
-    LIST(Logprobs) logprobs; // of a process that was asked for those
-    const char *blank;       // what is empty, if the results prove nothing for that reason; or NULL
-    const char *unrecorded;  // why the results are not all on record; or NULL
-    const char *unpinned;    // an input that the arms were not given alike; or NULL
-    int context;             // the tokens that the longest result rests on; 0 if it counts none
-    bool context_unknown;    // the program chose its own size of context, and did not log it
-    int threads;             // the most that any row used; 0 where the engine does not say
-    int most_threads;        // that the plan would use, given the cores; 0 if it sets no such limit
+    bool is_empty;            // a command printed nothing, and none of its results holds data
+    bool has_nightly_results; // a history tells of any change in them
+    bool has_real_home;       // which the guest's arms share
+    LIST(Logprobs) logprobs;  // of a process that was asked for those
+    const char *blank;        // what is empty, if the results prove nothing for that reason; or NULL
+    const char *unrecorded;   // why the results are not all on record; or NULL
+    const char *unpinned;     // an input that the arms were not given alike; or NULL
+    int context;              // the tokens that the longest result rests on; 0 if it counts none
+    bool context_unknown;     // the program chose its own size of context, and did not log it
+    int threads;              // the most that any row used; 0 where the engine does not say
+    int most_threads;         // that the plan would use, given the cores; 0 if it sets no such limit
     GpuClaim gpu;
 } Output;
 
 // What a process printed. Strings are borrowed.
 typedef struct {
     const char *out, *err; // err is NULL for an import without one
-    const char *written;   // the hashes of its stdout and files, as collect/collector.c lists them; or NULL
+    const char *written;   // the hashes of its stdout and files, if its engine lists them; or NULL
     double seconds;
     int group;               // negative for an import, whose rows name themselves
     int samples;             // asked for; 0 when unknown

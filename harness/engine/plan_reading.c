@@ -17,23 +17,25 @@ static const Engine *read_engine(JsonReader *r, const PlanDefaults *defaults, Pl
         PUSH(r->arena, keys, (*engine)->plan_keys);
     }
     json_keys(r, plan->source, "name", join(r->arena, keys, " "));
-    plan->engine = json_choice(r, plan->source, "engine", join(r->arena, names, " "), defaults->engine);
-    plan->runner = plan->engine;
-    const Engine *engine = engine_of(plan);
+    const char *name = json_choice(r, plan->source, "engine", join(r->arena, names, " "), defaults->engine);
+    const Engine *engine = engines[0];
+    for (const Engine *const *each = engines; *each; each++)
+        engine = equal((*each)->name, name) ? *each : engine;
+    plan->runner = engine->name;
     const Json *item;
     cJSON_ArrayForEach (item, plan->source)
         if (!among(item->string, "name " PLAN_KEYS) && !among(item->string, engine->plan_keys))
             json_fail(r, item, "\"%s\" means nothing to the %s engine; remove it", item->string,
-                      plan->engine);
+                      engine->name);
     return engine;
 }
 
 void plan_read(JsonReader *r, const Json *source, const PlanDefaults *defaults, bool imported, Plan *plan) {
-    *plan = (Plan){.source = source};
-    const Engine *engine = read_engine(r, defaults, plan);
+    *plan = (Plan){.source = source, .imported = imported};
+    plan->engine = read_engine(r, defaults, plan);
     plan_read_names(r, plan);
     if (!imported)
-        engine->read_plan(r, defaults, plan);
+        plan->engine->read_plan(r, defaults, plan);
     plan_read_schedule(r, defaults, plan);
 }
 
@@ -122,8 +124,9 @@ void plan_rename(Arena *a, Plan *plan, const char *name) {
 
 Json *plan_resolved(Arena *a, const Plan *plan) {
     Json *document = json_copy(a, plan->source);
+    put_text(document, "engine", plan->engine->name);
     plan_put_defaults(plan, document);
-    if (plan->workloads.count)
-        engine_of(plan)->put_defaults(plan, document);
+    if (plan->workloads.count && plan->engine->put_defaults)
+        plan->engine->put_defaults(plan, document);
     return document;
 }

@@ -1,5 +1,8 @@
 #include "engine/scorer.h"
 
+#include <math.h>
+#include <stdint.h>
+
 const ScoreMode *mode_named(ScoreModes modes, const char *id) {
     EACH (mode, modes)
         if (equal(mode->id, id))
@@ -24,4 +27,24 @@ BatchShape batch_shape(int rows) {
     if (rows <= MOST_FEW_ROWS)
         return rows == 1 ? ONE_ROW : FEW_ROWS;
     return rows % BATCH_TILE ? RAGGED_BATCH : WHOLE_BATCH;
+}
+
+int positions_in_chunk(int context) {
+    return context - 1 - context / 2;
+}
+
+int scored_positions(const ScoreMode *mode) {
+    return mode->chunks * positions_in_chunk(mode->context);
+}
+
+// llama.cpp's layout is in outputs/logits/io/file.c.
+double logits_size(const ScoreMode *mode, double vocabulary) {
+    enum { HEADER_BYTES = 20 };
+    double row = 2 * sizeof(float) + sizeof(uint16_t) * 2 * ceil(vocabulary / 2);
+    return (int)HEADER_BYTES + (double)sizeof(int32_t) * mode->chunks * mode->context +
+           scored_positions(mode) * row;
+}
+
+bool logits_are_whole(const Logits *logits, const ScoreMode *mode) {
+    return logits->sha256 && logits->vocabulary > 1 && logits->size == logits_size(mode, logits->vocabulary);
 }

@@ -16,7 +16,7 @@ typedef struct {
     const char *model;                             // the name of a generated one; NULL for the plan's own
     const char *repeats; // the id of the mode that this one scores again, after the last round; or NULL
     bool is_mixed;       // its model holds many kernels, so only its hash says anything
-    bool is_probe;       // each of its logits comes straight from one kernel
+    bool is_kernel_test; // each of its logits comes straight from one kernel
 } ScoreMode;
 typedef LIST(ScoreMode) ScoreModes;
 
@@ -40,6 +40,28 @@ const ScoreMode *mode_named(ScoreModes modes, const char *id);
 void modes_add(Arena *a, ScoreModes *modes, ScoreMode mode);
 ScoreModes grid_modes(Arena *a, Grid grid);
 
+// What a bundle keeps of one file of logits. With a NULL hash, the scorer left no file.
+typedef struct {
+    const char *sha256;
+    double size, vocabulary;
+    double perplexity; // NAN unless every position is finite
+} Logits;
+
+// How far one file of logits is from another. Both figures are NAN if the files are not of the same text.
+typedef struct {
+    double kld; // the mean KL divergence
+    // The RMS difference of the token that differs most, over the RMS of the base's own values. Each
+    // position's mean is subtracted from its log-probabilities first.
+    double error;
+} Distance;
+
+// The scorer scores the second half of each chunk, but for its last token.
+int positions_in_chunk(int context);
+int scored_positions(const ScoreMode *mode);
+// The bytes that the file has when it is whole.
+double logits_size(const ScoreMode *mode, double vocabulary);
+bool logits_are_whole(const Logits *logits, const ScoreMode *mode);
+
 typedef enum {
     ON_DEVICE,
     ON_CPU_FLOAT,   // the reference
@@ -55,11 +77,12 @@ typedef struct {
     const char *flag_variables;
     // What a new run must score. A bundle keeps its own list, so these may change freely.
     ScoreModes (*modes)(Arena *a, const Plan *plan);
-    bool scores_every_kernel; // in place of `modes` and `unscored`
+    // In place of `modes` and `unscored`, for a plan that has no model of its own: the kernels to test.
+    Grid (*grid)(Arena *a);
     // A setting of the plan that changes what is computed and that scoring does not repeat, or NULL. `argv`
     // is that of a scorer that ran, or empty.
     const char *(*unscored)(Arena *a, const Plan *plan, Strings argv);
     Strings (*command)(Arena *a, const Plan *plan, const StagedBuild *build, const ScoreMode *mode,
                        ScorePath path, const char *text, const char *logits);
-    ExpectedArgs (*planned)(Arena *a, const Plan *plan, const ScoreMode *mode, ScorePath path);
+    ExpectedArgs (*expected_args)(Arena *a, const Plan *plan, const ScoreMode *mode, ScorePath path);
 } Scorer;

@@ -146,8 +146,8 @@ static const Finding *judge_context(Arena *a, Series *series, const Summary *nig
         c->proved_check = true;
         PUSH(a, series->members, c);
     }
-    double owed = fmin(series->context, night->context_asked);
-    return night->context < owed ? FINDING(a, CONTEXT_LOST, .numbers = {owed}) : NULL;
+    double required = fmin(series->context, night->context_asked);
+    return night->context < required ? FINDING(a, CONTEXT_LOST, .numbers = {required}) : NULL;
 }
 
 // What has been shown must go on being shown, until a night without it is accepted.

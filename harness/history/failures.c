@@ -64,8 +64,8 @@ static Summary killed_night(Arena *a, const char *path) {
     if (json_open(&r, &scratch, MANIFEST_NAME,
                   read_text_or(&scratch, path_join(a, path, MANIFEST_NAME), BUNDLE_MAX_BYTES, ""), &unread)) {
         night.began = json_number(&r, r.root, "began", 0, 1e11, night.began);
-        night.order = night_order(
-            &(Record){.began = night.began, .place.follows = json_number(&r, r.root, "follows", 0, 1e11, 0)});
+        night.order = night_order(&(Record){
+            .began = night.began, .position.follows = json_number(&r, r.root, "follows", 0, 1e11, 0)});
         night.plan = text_copy(a, or_else(member_text(member(r.root, "plan"), "name"), night.plan));
         night.rehearsal = cJSON_IsTrue(member(member(r.root, "plan"), "rehearsal"));
         night.asked.request = text_copy(a, member_text(r.root, "request"));

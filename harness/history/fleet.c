@@ -1,6 +1,6 @@
 #include "history/fleet.h"
 
-#include "compare/series.h"
+#include "history/series.h"
 
 size_t number_series(Arena *a, Summaries nights, Comparison *comparisons) {
     LIST(const Summary *) samples = {0};

@@ -2,16 +2,17 @@
 
 #include "base/clock.h"
 #include "base/folder.h"
-#include "base/json_write.h"
 #include "base/parallel.h"
 #include "base/path.h"
 #include "base/shell.h"
 #include "bundle/archive.h"
 #include "collect/checkpoint.h"
-#include "compare/series.h"
+#include "history/accepted.h"
 #include "history/baseline.h"
 #include "history/failures.h"
+#include "history/old_nights.h"
 #include "history/overview.h"
+#include "history/series.h"
 #include "render/formats.h"
 #include "report/wording.h"
 #include "verify/bundle.h"
@@ -19,8 +20,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const char *const accepted_name = "accepted.txt";
 
 typedef struct {
     const char *folder;
@@ -57,41 +56,12 @@ static void release_arena(void *arena) {
     arena_free(arena);
 }
 
-// The night that a line of accepted.txt names, or NULL. A comment starts the line, or follows a blank.
-static const char *name_in_line(Arena *a, const char *line) {
-    line = replace_all(a, line, "\t", " ");
-    const char *comment = strstr(line, " #"),
-               *entry = trimmed(a, line, comment ? (size_t)(comment - line) : strlen(line));
-    return *entry && *entry != '#' ? unpacked_name(a, base_name(absolute(a, entry))) : NULL;
-}
-
-// Empty lines too.
-static bool read_accepted(Arena *a, const char *folder, Strings *lines, Error *err) {
-    const char *path = path_join(a, folder, accepted_name), *text = "";
-    if (path_exists(path) && !read_text(a, path, MIB, &text, err))
-        return false;
-    for (; text && *text; text = text_after(text, "\n"))
-        PUSH(a, *lines, copy_n(a, text, strcspn(text, "\n")));
-    return true;
-}
-
 // The manifest keeps the time to a thousandth of a second.
 static bool is_same_night(const Summary *one, const Summary *other) {
     if (one->damage || other->damage || one->failure || other->failure)
         return equal(one->name, other->name);
     return fabs(one->began - other->began) < 0.001 && equal(one->plan, other->plan) &&
            equal(one->asked.work, other->asked.work) && equal(one->chip, other->chip);
-}
-
-static void warn_of_unknown_names(Arena *a, Strings accepted, Strings names) {
-    EACH (wanted, accepted) {
-        bool found = false;
-        EACH (name, names)
-            found |= equal(unpacked_name(a, *name), *wanted);
-        if (!found)
-            inform("warning: %s names \"%s\", which is no night of this history; correct or remove that line",
-                   accepted_name, *wanted);
-    }
 }
 
 // `names` lists the whole folder. A checkpoint is a night only if its run is dead and left nothing else.
@@ -108,15 +78,12 @@ static bool is_night(Arena *a, const char *folder, Strings names, const char *na
 }
 
 bool history_load(Arena *a, const char *folder, Summaries *nights, Error *err) {
-    Strings all, lines = {0}, accepted = {0};
+    Strings all, accepted = {0};
     Loading loading = {.folder = folder};
     if (!list_folder(a, folder, &all, err))
         return false;
-    if (!read_accepted(a, folder, &lines, err))
+    if (!accepted_names(a, folder, &accepted, err))
         return false;
-    EACH (line, lines)
-        if (name_in_line(a, *line))
-            PUSH(a, accepted, name_in_line(a, *line));
     EACH (name, all)
         if (is_night(a, folder, all, *name))
             PUSH(a, loading.names, *name);
@@ -181,112 +148,6 @@ Comparison compare_with_history(Arena *a, const char *folder, Summaries nights, 
     return c;
 }
 
-bool history_accept(Arena *a, const char *folder, Summaries nights, const char *given, Error *err) {
-    const char *name = base_name(absolute(a, given));
-    const Summary *chosen = NULL;
-    EACH (night, nights)
-        chosen = equal(unpacked_name(a, night->name), unpacked_name(a, name)) ? night : chosen;
-    if (!chosen)
-        return FAIL(err, STATUS_INPUT, "%s has no bundle named %s; `metalproof history` lists its nights",
-                    folder, name);
-    if (!can_be_accepted(chosen))
-        return FAIL(err, STATUS_EVIDENCE,
-                    "%s can't be a baseline: %s. Give --accept a night that was measured and is not rejected",
-                    name, or_else(or_else(chosen->damage, chosen->failure), describe(a, chosen->cause)));
-
-    // Going back to an earlier night takes back the later acceptances of its series.
-    Strings lines = {0}, later = {0};
-    if (!read_accepted(a, folder, &lines, err))
-        return false;
-    EACH (night, nights)
-        if (night > chosen && same_series(night, chosen))
-            PUSH(a, later, unpacked_name(a, night->name));
-    Buffer text = {.arena = a};
-    EACH (line, lines)
-        buffer_addf(&text, "%s%s\n",
-                    name_in_line(a, *line) && has_string(later, name_in_line(a, *line)) ? "# taken back: "
-                                                                                        : "",
-                    *line);
-    if (!chosen->accepted)
-        buffer_addf(&text, "%s\n", chosen->name);
-    if (!replace_file(path_join(a, folder, accepted_name), buffer_bytes(&text), err))
-        return false;
-    inform("Accepted %s as the baseline", name);
-    return true;
-}
-
-// As much of the run's summary as is known before it is measured.
-static Summary foreseen(Arena *a, const Run *run) {
-    const Plan *plan = &run->record.plan;
-    const ModelPin *pin = NULL;
-    Error absent;
-    if (plan->model && !lock_model(a, &run->setup.lock, plan->model, &pin, &absent))
-        pin = NULL;
-    // The earlier nights were redacted, so this run's words must be too before they are compared.
-    Redactor redactor = {.arena = a};
-    redactor_know_self(&redactor);
-    redactor_spare(&redactor, &run->record);
-    Plan sealed = *plan;
-    sealed.command = copy_strings(a, plan->command);
-    EACH (word, sealed.command)
-        *word = redact_shapes(&redactor, *word);
-    const char *model = pin ? model_digest(a, pin) : NULL;
-    return (Summary){.plan = plan->name,
-                     .order = INFINITY,
-                     .rehearsal = plan->rehearsal,
-                     .asked = series_asked(a, &run->record, &sealed, model),
-                     .model_sha256 = model};
-}
-
-// Two runs of one command line are two series, unless they measure the same.
-static Summaries not_taken(Arena *a, Summaries nights, Summaries tonight, const Summary *run) {
-    Summaries left = {0};
-    EACH (night, nights) {
-        bool is_taken = false;
-        EACH (other, tonight)
-            is_taken |= equal(other->asked.series, night->asked.series) &&
-                        !equal(other->model_sha256, run->model_sha256);
-        if (!is_taken)
-            PUSH(a, left, *night);
-    }
-    return left;
-}
-
-static bool has_name(Summaries nights, const char *plan) {
-    EACH (night, nights)
-        if (!night->failure && equal(night->plan, plan))
-            return true;
-    return false;
-}
-
-void history_name_runs(Arena *a, Summaries nights, Batch batch) {
-    Summaries tonight = {0};
-    nights.capacity = nights.count; // the runs are added to a copy
-    EACH (entry, batch) {
-        Record *record = &entry->run->record;
-        Plan *plan = &record->plan;
-        if (!plan->source) {
-            EACH (night, nights)
-                plan->name = equal(night->asked.request, record->request) ? night->plan : plan->name;
-            continue;
-        }
-        Summary run = foreseen(a, entry->run);
-        const Summary *kin = series_nearest(not_taken(a, nights, tonight, &run), &run);
-        if (kin && is_named_for_work(a, plan))
-            plan_rename(a, plan, kin->plan);
-        else if (is_named_for_work(a, plan) && has_name(nights, plan->name))
-            plan_rename(a, plan, format(a, "%.41s-%.*s", plan->name, REQUEST_MARK, record->request));
-        run.plan = plan->name;
-        run.asked.series =
-            kin ? kin->asked.series
-                : format(a, "%s-%s-%.12s", plan->name, record->request, or_else(run.model_sha256, ""));
-        if (entry->run->setup.request->history)
-            record->place.series = run.asked.series;
-        PUSH(a, tonight, run);
-        PUSH(a, nights, run);
-    }
-}
-
 // A newer run speaks for an older one of the same work in the same surroundings, and so does a failure of the
 // shim.
 static bool is_superseded(Arena *a, Summaries nights, const Summary *night) {
@@ -315,20 +176,6 @@ bool history_certificates(Arena *a, const char *folder, Strings *paths, Error *e
            FAIL(err, STATUS_EVIDENCE,
                 "%s has no certificate of a model, or a later run was rejected. See `metalproof history %s`",
                 folder, shell_quoted(a, folder));
-}
-
-void history_place(Arena *a, Summaries nights, Record *record) {
-    bool damaged = false, has_baseline = false;
-    EACH (night, nights) {
-        damaged |= night->damage != NULL;
-        has_baseline |= is_usable(night) && equal(night->plan, record->plan.name) &&
-                        (!night->baseline_lost || night->accepted);
-        record->place.follows = fmax(record->place.follows, night->order);
-    }
-    record->place.baseline_lost = damaged && !has_baseline;
-    if (record->place.follows > clock_wall() + 60)
-        inform("warning: the clock is behind the last night, of %s; tonight still counts as the latest",
-               utc_time(a, record->place.follows));
 }
 
 const char *history_write_page(Arena *a, const char *folder, Summaries nights) {

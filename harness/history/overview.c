@@ -91,7 +91,7 @@ static StateRows state_rows(Arena *a, const Fleet *fleet) {
     EACH (series, fleet->series) {
         const History *history = series->history;
         const Incident *incident = series->stale ? NULL : open_incident(series);
-        const Step *step = incident ? incident_main_step(incident) : NULL;
+        const IncidentStep *step = incident ? incident_main_step(incident) : NULL;
         const char *cause = state_cause(a, fleet, series);
         if (series->superseded ||
             (!series->stale && !series->status && LAST(series->nights).comparison->outcome != DIPPED))

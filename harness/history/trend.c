@@ -18,7 +18,7 @@ typedef struct {
     const char *workload;
     double first[CORE_ARM_COUNT]; // each arm's first sound figure; NAN if it has none
     double low, high;             // of the scale, as ratios to that
-    Numbers places;               // of each night along the axis, in usual pauses
+    Numbers positions;            // of each night along the axis, in usual pauses
     Role guarded;                 // the arm whose baseline and alarm line are drawn
 } Plot;
 
@@ -42,8 +42,9 @@ static const Change *change_of(const Plot *plot, const Night *night, Role role) 
 }
 
 static double x_of(const Plot *plot, const Night *night) {
-    double end = LAST(plot->places);
-    return left + (right - left) * (end > 0 ? plot->places.at[night - plot->series->nights.at] / end : 0.5);
+    double end = LAST(plot->positions);
+    return left +
+           (right - left) * (end > 0 ? plot->positions.at[night - plot->series->nights.at] / end : 0.5);
 }
 
 static int y_of(const Plot *plot, double ratio) {
@@ -75,20 +76,20 @@ static void widen_for_alarm(Plot *plot) {
     plot->high = fmax(plot->high, ceil(20 * ratio) / 20);
 }
 
-// A job may run every night or every week, so the usual pause is learnt. Runs of one day get a place each,
+// A job may run every night or every week, so the usual pause is learnt. Runs of one day get a position each,
 // and a long break is cut short, or either would squeeze the rest together.
-static Numbers places_of(Arena *a, const FleetSeries *series) {
+static Numbers positions_of(Arena *a, const FleetSeries *series) {
     enum { LONGEST_BREAK = 8 };
-    Numbers pauses = {0}, places = {0};
+    Numbers pauses = {0}, positions = {0};
     for (size_t i = 1; i < series->nights.count; i++)
         PUSH(a, pauses, series->nights.at[i].summary->order - series->nights.at[i - 1].summary->order);
-    double usual = fmax(86400, pauses.count ? median(a, pauses) : 0), place = 0;
-    PUSH(a, places, place);
+    double usual = fmax(86400, pauses.count ? median(a, pauses) : 0), position = 0;
+    PUSH(a, positions, position);
     EACH (pause, pauses) {
-        place += fmax(1, fmin(round(*pause / usual), LONGEST_BREAK));
-        PUSH(a, places, place);
+        position += fmax(1, fmin(round(*pause / usual), LONGEST_BREAK));
+        PUSH(a, positions, position);
     }
-    return places;
+    return positions;
 }
 
 static void add_axes(Plot *plot) {
@@ -129,7 +130,7 @@ static void add_changes_made(Plot *plot) {
 // Whether a line may join the two nights. A night without a figure, or a missed one, leaves a gap.
 static bool follows_closely(const Plot *plot, const Night *night) {
     size_t at = (size_t)(night - plot->series->nights.at);
-    return at > 0 && plot->places.at[at] - plot->places.at[at - 1] < 2;
+    return at > 0 && plot->positions.at[at] - plot->positions.at[at - 1] < 2;
 }
 
 static void end_path(Plot *plot, const char *class, Buffer *points) {
@@ -204,7 +205,7 @@ static void add_night(Plot *plot, const Night *night) {
 void add_trend_chart(Document *doc, const FleetSeries *series, const Figure *figure) {
     Arena *a = doc->arena;
     Plot plot = {
-        .svg.arena = a, .series = series, .workload = figure->workload, .places = places_of(a, series)};
+        .svg.arena = a, .series = series, .workload = figure->workload, .positions = positions_of(a, series)};
     choose_scale(&plot);
     plot.guarded = isnan(plot.first[UNLOCKED]) ? HOST : UNLOCKED;
     widen_for_alarm(&plot);

@@ -2,17 +2,9 @@
 
 #include "base/path.h"
 #include "engine/engine.h"
-#include "engine/served.h"
+#include "judge/output_check.h"
 
 #include <string.h>
-
-// A scorer's label is its mode, or for the CPU the reference that several modes may share.
-static const ScoreMode *mode_of(const Judgement *j, const Process *process) {
-    EACH (mode, j->record->modes)
-        if (equal(process->label, kind_score_path(process->kind) == ON_DEVICE ? mode->id : mode->reference))
-            return mode;
-    return NULL;
-}
 
 static bool is_peer(const ParsedProcess *one, const ParsedProcess *other) {
     const Process *first = one->process, *second = other->process;
@@ -55,14 +47,19 @@ static void compare_with_peer(const Judgement *j, CheckResult *c, const ParsedPr
 void prove_arguments(const Judgement *j, const ParsedProcess *seen, CheckResult *c) {
     const Process *process = seen->process;
     bool works = kind_runs_program(process->kind);
-    const ScoreMode *mode = works ? NULL : mode_of(j, process);
-    if (!process->argv.count || (works ? !engine_of(j->plan)->planned : !mode || !scorer_of(j->plan)))
+    const OutputCheck *check = output_check_for(process->kind);
+    ExpectedArgs expected;
+    if (!process->argv.count)
         return;
-    ExpectedArgs planned =
-        process->kind == KIND_CONTEXT ? served_expected_args(j->arena, j->plan)
-        : works                       ? engine_of(j->plan)->planned(j->arena, j->plan, process->group)
-                : scorer_of(j->plan)->planned(j->arena, j->plan, mode, kind_score_path(process->kind));
-    const char *word = unexpected_word(j->arena, &planned, process->argv);
+    if (check && check->expected_args) {
+        if (!check->expected_args(j, process, &expected))
+            return;
+    } else if (works && j->plan->engine->expected_args) {
+        expected = j->plan->engine->expected_args(j->arena, j->plan, process->group);
+    } else {
+        return;
+    }
+    const char *word = unexpected_word(j->arena, &expected, process->argv);
     if (word)
         DOUBTS(c, ARGUMENT_NOT_PLANNED, .who = seen->who, .texts = {word});
 
@@ -81,12 +78,12 @@ void prove_arguments(const Judgement *j, const ParsedProcess *seen, CheckResult 
     PASSES(c, FACT_PROVEN);
 }
 
-// A host that has a tensor path is kept off it wherever it stands for the guest's twin.
-static bool is_for_twin(const Judgement *j, const ParsedProcess *seen, const char *assignment) {
+// A host that has a tensor path is kept off it wherever it stands for the guest's counterpart.
+static bool turns_off_tensor_path(const Judgement *j, const ParsedProcess *seen, const char *assignment) {
     ProcessKind kind = seen->process->kind;
     return seen->arm->role == HOST &&
-           (kind == KIND_TWIN || kind == KIND_LOGITS || kind_gives_logprobs(kind)) &&
-           equal(assignment, engine_of(j->plan)->without_tensor_path);
+           (kind == KIND_NO_TENSOR_PATH || kind == KIND_LOGITS || kind_gives_logprobs(kind)) &&
+           equal(assignment, j->plan->engine->without_tensor_path);
 }
 
 void prove_variables(const Judgement *j, const ParsedProcess *seen, CheckResult *c) {
@@ -95,7 +92,7 @@ void prove_variables(const Judgement *j, const ParsedProcess *seen, CheckResult 
         const char *name = copy_n(j->arena, *entry, strcspn(*entry, "="));
         PUSH(j->arena, names, name);
         if (!equal(pair_value(seen->arm->env, name), text_after(*entry, "=")) &&
-            !(seen->arm->shimmed && is_shim_variable(name)) && !is_for_twin(j, seen, *entry))
+            !(seen->arm->shimmed && is_shim_variable(name)) && !turns_off_tensor_path(j, seen, *entry))
             FAILS(c, VARIABLE_DIFFERS, .who = seen->who, .texts = {name});
     }
     EACH (variable, seen->arm->env)
@@ -106,9 +103,8 @@ void prove_variables(const Judgement *j, const ParsedProcess *seen, CheckResult 
 
 void prove_no_settings_file(const Judgement *j, const ParsedProcess *seen, CheckResult *c) {
     const char *path = seen->capabilities.settings_file;
-    bool is_pinned_input = path && engine_of(j->plan)->folder_layout &&
-                           (is_place_in_trial(path) || contains(path, "/tmp/metalproof-"));
-    if (path && !is_pinned_input)
+    (void)j;
+    if (path)
         DOUBTS(c, SETTINGS_FILE_READ, .who = seen->who, .texts = {path});
     PASSES(c, FACT_PROVEN);
 }

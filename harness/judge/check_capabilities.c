@@ -100,7 +100,7 @@ static void run(Judgement *j, CheckResult *c) {
     const Arm *core = j->plan->core;
     Capabilities stock = arm_capabilities(j, &core[STOCK]);
     j->not_needed = why_not_needed(j, &stock);
-    if (engine_of(j->plan)->logs_capabilities || !plan_role(j->plan, UNLOCKED))
+    if (!j->plan->engine->log_lacks_capabilities || !plan_role(j->plan, UNLOCKED))
         doubt_if_unlocked_did_nothing(j, c);
     const ParsedProcess *before = sound_probe(j, &core[STOCK]), *probe = sound_probe(j, &core[UNLOCKED]);
     if (before && probe)

@@ -1,8 +1,7 @@
 // `complete`: was every planned trial run, and did each give what was asked?
-#include "engine/engine.h"
 #include "engine/logs.h"
 #include "judge/checks.h"
-#include "judge/context_sizes.h"
+#include "judge/output_check.h"
 
 #include <string.h>
 
@@ -60,16 +59,9 @@ static bool failed_elsewhere_too(const Judgement *j, const ParsedProcess *seen) 
     return false;
 }
 
-// The grid of kernels names these as not run. With a host, the host must lack the kernel too.
-static bool is_beyond_the_build(const Judgement *j, const ParsedProcess *seen) {
-    return seen->failure->reason == PROCESS_LACKS_KERNEL && engine_of(j->plan)->is_untimed &&
-           !plan_role(j->plan, HOST);
-}
-
-// A default context is tried in order to learn whether it fits, so one that does not is an answer.
 static bool is_the_shims_alone(const Judgement *j, const ParsedProcess *seen) {
-    return seen->failure && seen->arm->role == UNLOCKED && !is_excused(j, seen) &&
-           !context_did_not_fit(j, seen) && !is_beyond_the_build(j, seen) && !failed_elsewhere_too(j, seen);
+    return seen->failure && seen->arm->role == UNLOCKED && !is_excused(j, seen) && !was_only_a_try(j, seen) &&
+           !failed_elsewhere_too(j, seen);
 }
 
 // How a process of the unlocked arm ran short of memory, or NULL. A trial may fail without saying why, and
@@ -118,7 +110,7 @@ static void check_failures(Judgement *j, CheckResult *c) {
         const Finding *ending = seen->facts[SHOWS_ENDING];
         bool was_forgiven =
             seen->failure && seen->process->kind != KIND_CONTROL && (!ending || ending->status == PASSED);
-        if (was_forgiven && !engine_of(j->plan)->is_untimed)
+        if (was_forgiven && plan_has_trials(j->plan))
             NOTES(j, NOT_COUNTED, .who = seen->who, .cause = seen->failure);
     }
 }
@@ -149,7 +141,7 @@ static void check_schedule(const Judgement *j, CheckResult *c) {
             }
     if (missing)
         DOUBTS(c, TRIALS_MISSING, .numbers = {missing, planned});
-    bool is_untimed = engine_of(plan)->is_untimed;
+    bool is_untimed = !plan_has_trials(plan);
     for (Role role = is_untimed ? UNLOCKED : STOCK; role < CORE_ARM_COUNT; role++)
         if (!plan_role(plan, role))
             doubt_missing_arm(j, c, role);

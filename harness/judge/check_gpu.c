@@ -38,7 +38,7 @@ void prove_device(const Judgement *j, const ParsedProcess *seen, CheckResult *c)
         is_named |= check_device(c, seen, *device);
     if (reported && logged && *logged && !equal(copy_n(j->arena, reported, strcspn(reported, ",")), logged))
         DOUBTS(c, LOG_OF_ANOTHER_DEVICE, .who = seen->who, .texts = {reported, logged});
-    bool logs_device = engine_of(j->plan)->logs_capabilities || !kind_runs_program(seen->process->kind);
+    bool logs_device = !j->plan->engine->log_lacks_capabilities || !kind_runs_program(seen->process->kind);
     if (logs_device ? is_named && logged : is_named || sound_probe(j, seen->arm))
         PASSES(c, FACT_PROVEN);
     else
@@ -47,7 +47,7 @@ void prove_device(const Judgement *j, const ParsedProcess *seen, CheckResult *c)
 
 // `found` says what ran on the CPU. That is no fault if the plan asked for it.
 static void doubt_work_on_cpu(const Judgement *j, const ParsedProcess *seen, CheckResult *c, Finding found) {
-    const Engine *engine = engine_of(j->plan);
+    const Engine *engine = j->plan->engine;
     const char *flag =
         engine->flag_for_cpu ? engine->flag_for_cpu(j->plan, seen->output.gpu.use == GPU_METAL) : NULL;
     if (flag)

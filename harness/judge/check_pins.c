@@ -1,6 +1,7 @@
 // `pins`: did every arm run the same bytes, and those that the lock names?
 #include "engine/engine.h"
 #include "judge/checks.h"
+#include "judge/output_check.h"
 #include "plan/lock.h"
 
 static void check_pin(const Judgement *j, CheckResult *c, const char *what, const char *machine,
@@ -55,14 +56,15 @@ static void run(Judgement *j, CheckResult *c) {
         EACH (model, models)
             check_pin(j, c, model->key, arm->machine, true);
         check_pin(j, c, "build", arm->machine, false);
-        if (j->record->context && arm->role != STOCK && !engine_of(plan)->serves)
-            check_pin(j, c, "server", arm->machine, false);
+        for (const OutputCheck *const *check = output_checks; *check; check++)
+            if ((*check)->extra_pin && (*check)->extra_pin(j->record, arm))
+                check_pin(j, c, (*check)->extra_pin(j->record, arm), arm->machine, false);
         if (arm->role == UNLOCKED)
             check_shim_files(j, c, arm->machine);
     }
     const Pin *build = record_any_pin(j->record, "build");
-    if (build && !build->reported && engine_of(plan)->build_spec(plan).kind == BUILD_INSTALLED)
-        DOUBTS(c, ONLY_LAUNCHER_PINNED, .texts = {plan->runner});
+    if (plan->engine->check_pins)
+        plan->engine->check_pins(j, c);
     if (build)
         PASSES(c, plan->model ? MODEL_AND_BUILD_PINNED : BUILD_PINNED,
                .texts = {j->build_pinned ? or_else(build->name, "pinned") : "unpinned"});

@@ -1,5 +1,4 @@
 // `same-work`: did every arm do the same work in the same way, on one Mac?
-#include "engine/engine.h"
 #include "judge/checks.h"
 #include "judge/identity.h"
 #include "machine/os.h"
@@ -13,18 +12,20 @@ static void agree(CheckResult *c, const char *what, const ParsedProcess *one, co
 }
 
 static void compare_rows(CheckResult *c, const ParsedProcess *one, const Row *row, const ParsedProcess *other,
-                         const Row *twin) {
+                         const Row *counterpart) {
     // Fields come in the same order, so looking by name is only needed when they differ.
     for (size_t i = 0; i < row->settings.count; i++) {
         const Pair *setting = &row->settings.at[i];
-        bool aligned = i < twin->settings.count && equal(twin->settings.at[i].key, setting->key);
-        const char *value = or_else(
-            aligned ? twin->settings.at[i].value : pair_value(twin->settings, setting->key), "absent");
+        bool aligned =
+            i < counterpart->settings.count && equal(counterpart->settings.at[i].key, setting->key);
+        const char *value = or_else(aligned ? counterpart->settings.at[i].value
+                                            : pair_value(counterpart->settings, setting->key),
+                                    "absent");
         if (!equal(setting->value, value))
             FAILS(c, SETTING_DIFFERS, .who = one->who, .other = other->who,
                   .texts = {setting->key, setting->value, value, row->workload});
     }
-    if (row->settings.count != twin->settings.count)
+    if (row->settings.count != counterpart->settings.count)
         FAILS(c, SETS_OF_SETTINGS_DIFFER, .who = one->who, .other = other->who);
 }
 
@@ -86,21 +87,19 @@ static void check_threads(Judgement *j, CheckResult *c, const ParsedProcess *tri
                .numbers = {trial->output.threads, machine->cores});
 }
 
-// How many times as fast as the host's fastest process the guest's median one is, or its fastest. 0 with too
-// few.
-static double lead_over_host(Arena *a, const WorkloadFigures *workload, bool of_fastest) {
-    const ArmFigure *guest = figure_of(workload, UNLOCKED), *host = figure_of(workload, HOST);
-    double fastest[2] = {-INFINITY, -INFINITY};
-    // On a busy Mac, chance alone can put two of three processes well ahead.
-    enum { LEAST_FOR_MEDIAN = 5 };
-    if (host->logs.count < (of_fastest ? (size_t)MIN_PROCESSES : LEAST_FOR_MEDIAN) ||
-        workload->lower_is_better)
-        return 0;
-    EACH (score, guest->logs)
-        fastest[0] = fmax(fastest[0], *score);
-    EACH (score, host->logs)
-        fastest[1] = fmax(fastest[1], *score);
-    return exp((of_fastest ? fastest[0] : median(a, guest->logs)) - fastest[1]);
+// The log of the speed of its fastest process.
+static double fastest(const ArmFigure *figure) {
+    double best = -INFINITY;
+    EACH (score, figure->logs)
+        best = fmax(best, *score);
+    return best;
+}
+
+// How many times as fast as the host's fastest process a speed is, given as a log. 0 if the host has fewer
+// processes than `least`.
+static double lead_over_host(const WorkloadFigures *workload, double log_speed, size_t least) {
+    const ArmFigure *host = figure_of(workload, HOST);
+    return host->logs.count < least || workload->lower_is_better ? 0 : exp(log_speed - fastest(host));
 }
 
 // Timed work can't be checked by its output. But a guest has the host's GPU, so it can't do that work much
@@ -111,10 +110,13 @@ static void check_speed(Judgement *j, CheckResult *c, const WorkloadFigures *wor
     const ArmFigure *guest = figure_of(workload, UNLOCKED);
     if (!guest || !figure_of(workload, HOST) || j->plan->rehearsal)
         return;
-    double share = guest->over_host.value, once = lead_over_host(j->arena, workload, true);
+    double share = guest->over_host.value, once = lead_over_host(workload, fastest(guest), MIN_PROCESSES);
+    // On a busy Mac, chance alone can put two of three processes well ahead.
+    enum { LEAST_FOR_MEDIAN = 5 };
+    double usually = lead_over_host(workload, median(j->arena, guest->logs), LEAST_FOR_MEDIAN);
     bool is_token_rate = among(workload->unit, "tokens/s tok/s t/s");
-    if (is_token_rate && (guest->over_host.low > most_of_host || once > most_in_one_round ||
-                          lead_over_host(j->arena, workload, false) > most_of_its_best))
+    if (is_token_rate &&
+        (guest->over_host.low > most_of_host || once > most_in_one_round || usually > most_of_its_best))
         DOUBTS(c, FASTER_THAN_HOST, .texts = {workload->name}, .numbers = {100 * fmax(share, once)});
     else if (share > most_of_host && (is_token_rate || !(guest->over_host.low <= most_of_host)))
         NOTES(j, BETTER_THAN_HOST, .texts = {workload->name}, .numbers = {100 * share});
@@ -150,7 +152,7 @@ static void run(Judgement *j, CheckResult *c) {
     if (first && first->output.threads && first->output.threads < first->output.most_threads)
         NOTES(j, THREADS_LOWERED, .numbers = {first->output.threads, first->output.most_threads});
     if (!several_arms &&
-        !(engine_of(j->plan)->is_untimed && plan_role(j->plan, UNLOCKED) && plan_role(j->plan, HOST)))
+        !(!plan_has_trials(j->plan) && plan_role(j->plan, UNLOCKED) && plan_role(j->plan, HOST)))
         DOUBTS(c, FEWER_THAN_TWO_ARMS);
     if (!j->chip && !j->plan->rehearsal)
         DOUBTS(c, CHIP_UNNAMED);

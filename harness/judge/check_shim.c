@@ -2,18 +2,10 @@
 #include "engine/engine.h"
 #include "judge/audit.h"
 #include "judge/checks.h"
-#include "machine/os.h"
 
 static void check_absent(CheckResult *c, const ParsedProcess *seen) {
     if (seen && seen->shim.loaded)
         FAILS(c, SHIM_WHERE_NONE_BELONGS, .who = seen->who, .texts = {seen->shim.tag});
-}
-
-// The probe is our own program, so only the user's can be one that macOS protects.
-static bool is_users_program(const Judgement *j, const ParsedProcess *seen) {
-    const Machine *guest = record_guest(j->record);
-    return seen->process->kind != KIND_PROBE && engine_of(j->plan)->folder_layout && guest &&
-           equal(guest->os, os_macos.name);
 }
 
 static const Finding *why_not_at_work(const Judgement *j, const ParsedProcess *seen) {
@@ -23,11 +15,9 @@ static const Finding *why_not_at_work(const Judgement *j, const ParsedProcess *s
         return refusal;
     if (seen->shim.stayed_stock)
         return FINDING(a, QUOTED, .texts = {seen->shim.stayed_stock});
-    if (is_users_program(j, seen) && !seen->shim.loaded)
-        return FINDING(a, DROPPED_BY_SYSTEM);
-    if (is_users_program(j, seen) && !j->plan->inject_children)
-        return FINDING(a, STAYED_IN_LAUNCHER);
-    return FINDING(a, seen->shim.loaded ? HOOK_NOT_REACHED : NO_STATUS_LINE);
+    const Engine *engine = j->plan->engine;
+    return either(engine->why_shim_was_dropped ? engine->why_shim_was_dropped(j, seen) : NULL,
+                  FINDING(a, seen->shim.loaded ? HOOK_NOT_REACHED : NO_STATUS_LINE));
 }
 
 // Whether this shim never prints a status line. A line in the probe's log shows that it does print one.

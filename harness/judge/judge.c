@@ -1,6 +1,5 @@
 #include "judge/judge.h"
 
-#include "engine/engine.h"
 #include "judge/answers.h"
 #include "judge/checks.h"
 #include "judge/figures.h"
@@ -55,7 +54,7 @@ static void run_checks(Judgement *j) {
         CheckResult result = {.check = checks[i], .arena = j->arena};
         if (checks[i]->needs_gpu && j->plan->rehearsal)
             check_report(&result, SKIPPED, (Finding){.reason = SKIPPED_IN_REHEARSAL});
-        else if (checks[i]->guards_speed && engine_of(j->plan)->is_untimed)
+        else if (checks[i]->guards_speed && !plan_has_trials(j->plan))
             check_report(&result, SKIPPED, (Finding){.reason = NO_SPEED_MEASURED});
         else
             run_check(j, &result);

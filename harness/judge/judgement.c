@@ -1,7 +1,5 @@
 #include "judge/judgement.h"
 
-#include "engine/served.h"
-
 #include <math.h>
 
 static void add_fault(CheckResult *result, const Finding *finding) {
@@ -154,14 +152,4 @@ const ArmFigure *figure_of(const WorkloadFigures *workload, Role role) {
         if (figure->arm->role == role)
             return figure;
     return NULL;
-}
-
-bool was_timed_without_flash_attention(const Judgement *j) {
-    size_t rows = 0, without = 0;
-    EACH (trial, j->trials)
-        EACH (row, trial->output.rows) {
-            rows++;
-            without += served_lacks_flash_attention(row);
-        }
-    return rows && rows == without;
 }

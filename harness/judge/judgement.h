@@ -87,7 +87,7 @@ typedef struct {
 
 typedef struct Check Check;
 
-typedef struct {
+typedef struct CheckResult {
     const Check *check;
     Finding finding; // the first of its worst. Of doubts, an adverse one is the worst
     Findings faults; // the first of each kind of doubt or failure
@@ -95,15 +95,22 @@ typedef struct {
     Arena *arena;
 } CheckResult;
 
-// Evidence that the record lacks, and that the collector could still get.
+// Evidence that the record lacks, and that the collector could still get. Each output check fills in the
+// fields that it needs, and only that check reads them.
 typedef struct {
-    bool is_due;
-    ProcessKind kind;
+    const struct OutputCheck *check;
+    ProcessKind kind; // a process to run, in the arm of that role
     Role role;
-    const Process *base, *other; // in place of a process: the divergence between the logits of these two
-} Pending;
+    const Process *base, *other; // two processes whose logits must be compared
+    const ScoreMode *mode;       // a mode to score, until the judge wants no more of it
+    const GridCell *cell;        // a kernel to test
+    bool tests_host;             // against the CPU, since the host's own logits are in doubt
+    Question question;           // a reply whose log-probabilities are wanted
+    int context;                 // at which to check a server
+} Step;
+typedef LIST(Step) Steps;
 
-typedef struct {
+typedef struct Judgement {
     Arena *arena;
     const Record *record;
     const Plan *plan;
@@ -115,14 +122,13 @@ typedef struct {
     KernelCounts kernel_counts;
     LIST(ExtraArm) extra_arms;
     OutputMatch match;
-    bool shapes_to_probe[BATCH_SHAPE_COUNT]; // at which the model's logits are not the host's
-    bool shapes_off_cpu[BATCH_SHAPE_COUNT];  // at which the host's are further from the CPU's than rounding
-                                             // explains
-    int context_to_probe;                    // at which the servers' probabilities are not identical; or 0
-    int checked_context;                     // the longest, in tokens, whose output was found right; or 0
-    int filled_context;                      // the same, of a server that ran as it is served; or 0
-    const Finding *stock_fault;              // how stock's output is wrong, or NULL
-    bool mends;                              // stock's output is wrong, and unlocked's is the host's
+    bool shapes_to_test[BATCH_SHAPE_COUNT]; // at which the model's logits are not the host's
+    bool shapes_off_cpu[BATCH_SHAPE_COUNT]; // at which the host's are further from the CPU's than rounding
+                                            // explains
+    int checked_context;                    // the longest, in tokens, whose output was found right; or 0
+    int filled_context;                     // the same, of a server that ran as it is served; or 0
+    const Finding *stock_fault;             // how stock's output is wrong, or NULL
+    bool mends;                             // stock's output is wrong, and unlocked's is the host's
     LIST(CheckResult) checks;
     Verdict verdict;
     const Finding *cause; // of any verdict but `certified`
@@ -133,9 +139,7 @@ typedef struct {
     bool shim_failed;          // the experiment was sound and the shim did not work: a finding, not a mistake
     const Finding *not_needed; // why the guest has no use for the shim, or NULL
     Findings notes;
-    Pending pending;                      // the first
-    Questions questions[CORE_ARM_COUNT];  // whose logprobs the arm has yet to give
-    int pending_contexts[CORE_ARM_COUNT]; // at which the arm's server has yet to be checked; or 0
+    Steps pending;
 
     // What was measured. NULL where unknown.
     const char *title, *chip, *model, *model_label, *model_sha256, *build, *shim_sha256;
@@ -178,6 +182,5 @@ Runs successful_work(const Judgement *j);
 const ParsedProcess *repeated_shim_failure(const Judgement *j);
 // How stock failed, if the plan allows that, and it did so twice and never worked; or else NULL.
 const Finding *stock_cannot_run(const Judgement *j);
-bool was_timed_without_flash_attention(const Judgement *j);
 // NULL when that arm has no samples.
 const ArmFigure *figure_of(const WorkloadFigures *workload, Role role);

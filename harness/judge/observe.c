@@ -1,7 +1,7 @@
 #include "judge/observe.h"
 
 #include "engine/engine.h"
-#include "engine/server_logprobs.h"
+#include "judge/output_check.h"
 #include "machine/readings.h"
 
 #include <math.h>
@@ -65,9 +65,8 @@ ParsedProcess observe(Arena *a, const Record *record, const Process *process) {
         .capabilities =
             process->kind == KIND_PROBE ? probe_read(a, process->out) : metal_log_read(a, process->err),
     };
-    // Any program may say that it "failed to decode" something, and mean no harm.
-    if (engine_of(&record->plan)->folder_layout)
-        seen.capabilities.gpu_error = seen.capabilities.command_buffer_failed;
+    if (record->plan.engine->correct_log)
+        record->plan.engine->correct_log(&seen.capabilities);
     seen.failure = either(exit_failure(a, record, process), logged_failure(a, &seen));
     if (seen.failure && seen.capabilities.out_of_memory)
         seen.failure = with_memory_needed(a, record, seen.arm->machine, PROCESS_OUT_OF_MEMORY, NULL);
@@ -85,8 +84,9 @@ ParsedProcess observe(Arena *a, const Record *record, const Process *process) {
                          .samples =
                              record->imported ? 0 : samples_asked(&record->plan, seen.arm, process->kind),
                          .counts_first_token = record->counts_first_token};
-    if (kind_gives_logprobs(process->kind))
-        server_read_logprobs(a, &printed, &seen.output);
+    const OutputCheck *check = output_check_for(process->kind);
+    if (check && check->read)
+        check->read(a, &record->plan, &printed, &seen.output);
     else
         seen.output = engine_read(a, &record->plan, &printed);
     gpu_claim_add(&seen.output.gpu, logged.use, logged.reason);
@@ -130,7 +130,7 @@ bool is_kept_trial(const ParsedProcess *trial) {
 }
 
 bool is_the_work(const Plan *plan, const ParsedProcess *seen) {
-    return seen->process->kind == (engine_of(plan)->is_untimed ? KIND_LOGITS : KIND_TRIAL);
+    return seen->process->kind == (!plan_has_trials(plan) ? KIND_LOGITS : KIND_TRIAL);
 }
 
 bool is_successful_trial(const ParsedProcess *trial) {

@@ -19,7 +19,7 @@ typedef enum {
     PROCESS_FACT_COUNT
 } ProcessFact;
 
-typedef struct {
+typedef struct ParsedProcess {
     const Process *process;
     const Arm *arm;
     ProcessName who;

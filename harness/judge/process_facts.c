@@ -5,7 +5,7 @@
 #include "engine/engine.h"
 #include "judge/as_planned.h"
 #include "judge/checks.h"
-#include "judge/context_sizes.h"
+#include "judge/output_check.h"
 
 const char *const process_fact_names[PROCESS_FACT_COUNT] = {[SHOWS_ENDING] = "the ending",
                                                             [SHOWS_LAYERS] = "the layers",
@@ -53,7 +53,7 @@ static const struct {
 } duties[KIND_COUNT] = {
     [KIND_TRIAL] = {EVERY_FACT & ~GRAPH, GRAPH, "a benchmark logs no graph; the scorer shows that"},
     [KIND_WARM_UP] = {ENDING | DEVICE | SHIM | AS_PLANNED, LAYERS | GRAPH | FAMILY, "it is not timed"},
-    [KIND_TWIN] = {ENDING | DEVICE | SHIM | AS_PLANNED, LAYERS | GRAPH | FAMILY, "it is not timed"},
+    [KIND_NO_TENSOR_PATH] = {ENDING | DEVICE | SHIM | AS_PLANNED, LAYERS | GRAPH | FAMILY, "it is not timed"},
     [KIND_LOGPROBS] = {ENDING | DEVICE | SHIM | AS_PLANNED, LAYERS | GRAPH | FAMILY, "it is not timed"},
     [KIND_CONTEXT] = {ENDING | DEVICE | SHIM | AS_PLANNED, LAYERS | GRAPH | FAMILY, "it is not timed"},
     [KIND_LOGITS] = {EVERY_FACT & ~FAMILY, FAMILY, "a scorer filters out the device's own lines"},
@@ -106,10 +106,10 @@ Duty fact_duty(const Judgement *j, const ParsedProcess *seen, ProcessFact fact, 
         [IMPORT] = j->record->imported,
         [REHEARSED] = j->plan->rehearsal,
         [STOCK_ARM] = seen->arm->role == STOCK,
-        [KERNEL] = engine_of(j->plan)->is_untimed,
-        [SILENT_ENGINE] = !engine_of(j->plan)->logs_capabilities,
+        [KERNEL] = !plan_has_trials(j->plan),
+        [SILENT_ENGINE] = j->plan->engine->log_lacks_capabilities,
         [SPLITS_NOT_ASKED] = j->record->splits_were_not_asked,
-        [CONTEXT_GIVEN_UP] = context_did_not_fit(j, seen),
+        [CONTEXT_GIVEN_UP] = was_only_a_try(j, seen),
     };
     unsigned bit = 1U << fact;
     ProcessKind kind = seen->process->kind;

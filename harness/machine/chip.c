@@ -15,11 +15,11 @@ static const struct {
 int chip_family(const char *chip, bool *newer) {
     *newer = false;
     for (size_t i = 0; i < COUNT(series); i++) {
-        double place = leading_number(text_after(chip, series[i].prefix)) - series[i].first;
-        if (!(place >= 0))
+        double position = leading_number(text_after(chip, series[i].prefix)) - series[i].first;
+        if (!(position >= 0))
             continue;
         size_t known = COUNT(series[i].families);
-        int family = place < (double)known ? series[i].families[(size_t)place] : 0;
+        int family = position < (double)known ? series[i].families[(size_t)position] : 0;
         *newer = !family;
         return family ? family : NEWEST_FAMILY;
     }

@@ -164,8 +164,8 @@ static void count_trial_gpu(Usage *usage, Tasks tasks, Tasks clients, Buffer *ou
         usage->trial_gpu_seconds, usage->trial_readings, usage->trial_readings_on_gpu);
 }
 
-void usage_begin_trial(Usage *usage, TrialPlace place) {
-    usage->trial = place;
+void usage_begin_trial(Usage *usage, TrialSite site) {
+    usage->trial = site;
     usage->trial_gpu_seconds = usage->trial_readings = usage->trial_readings_on_gpu = 0;
     EACH (task, usage->cpu)
         task->of_trial = false;

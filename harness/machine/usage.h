@@ -13,7 +13,7 @@ typedef struct {
 typedef LIST(Task) Tasks;
 
 // Where the trial under way runs, as seen from the machine that is read.
-typedef enum { NO_TRIAL, TRIAL_HERE, TRIAL_IN_GUEST } TrialPlace;
+typedef enum { NO_TRIAL, TRIAL_HERE, TRIAL_IN_GUEST } TrialSite;
 
 // Zero before the first reading. It owns its arena, which holds the last lists.
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
     double all_seconds, other_seconds, vm_seconds, gpu_seconds;
     double other_vm_seconds;
     bool guest_is_stopped; // so every VM is someone else's. The owner sets this
-    TrialPlace trial;
+    TrialSite trial;
     double trial_gpu_seconds;
     int trial_readings, trial_readings_on_gpu;
     // For the terminal only. NULL where nobody else used any.
@@ -33,4 +33,4 @@ typedef struct {
 void usage_update(Usage *usage, const char *ps, const char *gpu_clients, double own_pid, double script_pid,
                   Buffer *out);
 // Processes that begin from now on can be the trial's. NO_TRIAL ends the count.
-void usage_begin_trial(Usage *usage, TrialPlace place);
+void usage_begin_trial(Usage *usage, TrialSite site);

@@ -233,7 +233,7 @@ static bool add_to_file(Arena *a, const char *path, const ModelPin *pin, Error *
 
 // Several pins at once take turns. They lock the folder, since each replaces the file.
 bool lock_save_model(Arena *a, const char *path, const ModelPin *pin, Error *err) {
-    int folder = open(parent_of(a, real_place(a, path)), O_RDONLY | O_CLOEXEC);
+    int folder = open(parent_of(a, real_path(a, path)), O_RDONLY | O_CLOEXEC);
     if (folder < 0)
         return fail_on_path(err, STATUS_SYSTEM, "write", path, errno);
     flock(folder, LOCK_EX);

@@ -5,6 +5,7 @@
 #include "base/json_write.h"
 #include "base/text.h"
 #include "plan/lock.h"
+#include "plan/order.h"
 
 #include <math.h>
 #include <stddef.h>
@@ -90,19 +91,6 @@ static Published published_read(JsonReader *r, const Json *object) {
     return published;
 }
 
-// A Williams design: one zigzag order, shifted each round, and mirrored when the count is odd.
-int balanced_rounds(size_t arms) {
-    return (int)(arms % 2 && arms > 1 ? 2 * arms : arms);
-}
-
-size_t balanced_arm(size_t arms, int round, size_t place) {
-    size_t row = (size_t)(round % balanced_rounds(arms));
-    if (row >= arms)
-        place = arms - 1 - place;
-    size_t zigzag = place % 2 ? (place + 1) / 2 : arms - place / 2;
-    return (zigzag + row) % arms;
-}
-
 // docs/reference.md explains each. Changing one damages no bundle.
 const PlanDefaults plan_defaults = {
     .engine = "llama-bench",
@@ -128,6 +116,14 @@ Pairs plan_models(Arena *a, const Plan *plan) {
     EACH (file, plan->files)
         PUSH(a, models, *file);
     return models;
+}
+
+bool plan_has_trials(const Plan *plan) {
+    return plan->workloads.count || plan->imported;
+}
+
+bool plan_has_arguments(const Plan *plan) {
+    return plan->words_name_the_work && plan->model;
 }
 
 const Arm *plan_arm(const Plan *plan, const char *name) {
@@ -296,7 +292,6 @@ void plan_read_schedule(JsonReader *r, const PlanDefaults *defaults, Plan *plan)
 
 void plan_put_defaults(const Plan *plan, Json *document) {
     put_text(document, "title", plan->title);
-    put_text(document, "engine", plan->engine);
     put_bool(document, "rehearsal", plan->rehearsal);
     put_number(document, "rounds", plan->rounds);
     put_bool(document, "full_stock", plan->full_stock);

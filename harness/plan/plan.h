@@ -53,6 +53,7 @@ enum {
     MAX_WORKLOADS = 32,
     MAX_EXTRA_ARMS = 5,
     LEAST_CONTEXT = 256,
+    USUAL_CONTEXT = 8192,
     MAX_CONTEXT = 1048576,
     MAX_TRIALS = 1000,
     MAX_TOTAL_SAMPLES = 50000
@@ -97,19 +98,24 @@ typedef struct {
 } PlanDefaults;
 extern const PlanDefaults plan_defaults;
 
+typedef struct Engine Engine;
+
 typedef struct {
     const Json *source; // the document that was read
-    const char *name, *title, *engine;
+    const char *name, *title;
+    const Engine *engine;
     const char *runner;        // what does the work, as a reader would name it: the engine, or its server
     const void *settings;      // the engine's own; only its file knows their type
     const char *model, *build; // names in the lock, or NULL
     Pairs files;               // more pinned files: placeholder, name in the lock
     bool rehearsal;
+    bool imported; // it stands for files that were made by hand, so it lists no workloads
     int rounds, groups;
-    int context;             // of one request, at which the model's server is checked; or 0
-    bool context_may_shrink; // it is only a default, so the model's limit and short memory lower it
-    Strings command;         // the user's own words for the program, which may hold secrets
-    bool one_sample;         // a process can't be told to give more
+    int context;              // of one request, at which the model's server is checked; or 0
+    bool context_may_shrink;  // it is only a default, so the model's limit and short memory lower it
+    Strings command;          // the user's own words for the program, which may hold secrets
+    bool words_name_the_work; // they were typed after "--", so a run with other words is other work
+    bool one_sample;          // a process can't be told to give more
     bool inject_children;
     bool compare_output;      // `correct` compares the arms' results
     bool stock_may_fail;      // work that only runs with the shim is a finding, and no fault of the set-up
@@ -136,12 +142,11 @@ void plan_put_defaults(const Plan *plan, Json *document);
 
 // The model and the plan's other files: what each is called in the plan, and in the lock.
 Pairs plan_models(Arena *a, const Plan *plan);
+// False for a plan that times nothing, and only checks output.
+bool plan_has_trials(const Plan *plan);
+// Whether the user typed arguments for the program that runs the plan's model.
+bool plan_has_arguments(const Plan *plan);
 // Stock, unlocked and host are found even when they are not measured.
 const Arm *plan_arm(const Plan *plan, const char *name);
 // NULL when that arm is not measured.
 const Arm *plan_role(const Plan *plan, Role role);
-
-// Rounds after which every arm has had every place and every predecessor equally often.
-int balanced_rounds(size_t arms);
-// Which arm runs at `place` of `round`, both counted from 0.
-size_t balanced_arm(size_t arms, int round, size_t place);

@@ -52,7 +52,7 @@ void workloads_read_pair(JsonReader *r, Plan *plan) {
         json_fail(r, list,
                   "the %s engine times one prompt and then one generation, with no depth. Write --workloads "
                   "pp512,tg128, or in a plan [{\"prompt\": 512}, {\"generate\": 128}]",
-                  plan->engine);
+                  member_text(plan->source, "engine"));
 }
 
 // Takes `label` and the count after it from the start of *at, if they are there.

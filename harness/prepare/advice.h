@@ -16,7 +16,7 @@ typedef enum {
 typedef struct {
     Severity severity;
     int status; // the exit code of a run that it blocks
-    const char *subject, *detail;
+    const char *label, *detail;
     const char *fix; // or NULL
 } Advice;
 
@@ -30,7 +30,7 @@ typedef struct {
 } Preflight;
 
 PRINTF(5, 6)
-void advise(Preflight *p, Severity severity, const char *subject, const char *fix, const char *format, ...);
-void advise_of_error(Preflight *p, const char *subject, const Error *err);
+void advise(Preflight *p, Severity severity, const char *label, const char *fix, const char *format, ...);
+void advise_of_error(Preflight *p, const char *label, const Error *err);
 // Prints the warnings that are new since the last call, and fails at a blocker.
 bool fail_on_blocker(Preflight *p, Error *err);

@@ -1,40 +1,69 @@
-// Finding the program that an arm runs, and what counts as part of it. `run`, `--dry-run` and
-// `doctor` all choose by build_choose. Results belong to the arena.
+// The program that an arm runs: finding it, putting it on a machine, and hashing it. Each kind of build is a
+// set of hooks. This file has the plainest kind, one executable that every machine already has, and the
+// engines have the others. `run`, `--dry-run` and `doctor` all choose by build_choose. Results belong to the
+// setup's arena.
 #pragma once
 
+#include "engine/build.h"
+#include "prepare/advice.h"
 #include "prepare/machines.h"
 #include "prepare/setup.h"
 #include "store/models.h"
 
-// Where a driver's Python is looked for, on every machine.
-#define DRIVER_ENVIRONMENT "~/.metalproof-python"
+typedef struct BuildKind BuildKind;
 
 typedef struct {
-    BuildSpec spec;
+    BuildSpec spec;      // its kind is never NULL
     const BuildPin *pin; // NULL if the plan names no build
-    const char *path;    // of a llama.cpp build, or of the executable; a bare name is looked for in PATH
+    const char *path;    // of the build's folder or its executable; a bare name is looked for in PATH
     bool is_ours;        // it is on this machine, and a remote one gets a copy
     bool is_release;     // it is the pin's release, which may still have to be downloaded
 } BuildChoice;
 
-// Contacts no machine. `machine` needs its system.
-bool build_choose(const Setup *setup, const RunMachine *machine, const Arm *arm, BuildChoice *choice,
-                  Error *err);
-// The files of a llama.cpp build or an installed program, with the program first. They are not hashed yet.
-bool build_list(Arena *a, const BuildSpec *spec, const Target *target, const char *path, Files *files,
-                Error *err);
-// Sets the build's program, folder and scorer from those files.
-void build_locate_programs(Arena *a, const BuildSpec *spec, Files files, StagedBuild *build);
-// Fails for a build of ours that is known not to work from a copy.
-bool build_can_move(Arena *a, const RunMachine *machine, const char *program, Error *err);
-bool build_cannot_move(const RunMachine *machine, const char *path, const char *why, Error *err);
-// Fills in what the build's programs say with -h. Fails if the program does not start.
-bool build_ask_help(Arena *a, const BuildSpec *spec, const RunMachine *machine, StagedBuild *build,
-                    Error *err);
-// The whole path of a chosen executable, on its machine. One of ours that is not there is copied, and
-// refused if that machine lacks its libraries.
-bool build_place_executable(const Setup *setup, const RunMachine *machine, const BuildChoice *choice,
-                            const char **path, Error *err);
-// The hashed files of an installed program, with the program first, and the version that it tells or NULL.
-bool build_identify(const Setup *setup, const BuildSpec *spec, const RunMachine *machine, const char *path,
-                    Files *files, const char **version, Error *err);
+// A build on its way to one machine.
+typedef struct {
+    const RunMachine *machine;
+    BuildChoice choice;
+    StagedBuild *build; // filled in on delivery
+    Files files;        // hashed on delivery, with the program first
+} Delivery;
+
+// The first three are required.
+struct BuildKind {
+    // Puts the build on the machine if it is not there, and hashes it.
+    bool (*deliver)(const Setup *setup, Delivery *delivery, Error *err);
+    // For a dry run: what `deliver` would come to, as far as this machine, `here`, can tell.
+    bool (*foresee)(const Setup *setup, const RunMachine *here, Delivery *delivery, Error *err);
+    // For the preflight. The machine need not be open. `label` heads each piece of advice.
+    bool (*inspect)(Preflight *p, const Setup *setup, const RunMachine *machine, const BuildChoice *choice,
+                    const char *label, Error *err);
+    // Sets the choice's path for that arm, if that is not simply the name of the program. Contacts no
+    // machine.
+    bool (*choose)(const Setup *setup, const RunMachine *machine, const Arm *arm, BuildChoice *choice,
+                   Error *err);
+    // For the preflight: advises if the guest's build is not the host's. Both are indexed by MachineRole.
+    void (*compare)(Preflight *p, const Delivery both[MACHINE_OTHER]);
+    // The commands that install the build, if users must do that themselves.
+    const char *(*install_commands)(const Setup *setup);
+    // Lists the files of a build of several again at the end of a run, in case a library was added.
+    bool (*list)(Arena *a, const BuildSpec *spec, const Target *target, const char *program, Files *files,
+                 Error *err);
+};
+
+const BuildKind *build_kind(const Plan *plan);
+// Contacts no machine. `machine` must have its `os`.
+bool build_choose(const Setup *setup, const RunMachine *machine, const Arm *arm, BuildSpec spec,
+                  BuildChoice *choice, Error *err);
+
+// The pieces of the plainest kind, for other kinds to build on.
+
+// The whole path of the chosen executable on that machine. If there is none, this fails and leaves *path
+// empty.
+bool executable_find(const Setup *setup, const RunMachine *machine, const BuildChoice *choice,
+                     const char **path, Error *err);
+// Makes the file at `path` the whole of the build.
+bool executable_take(const Setup *setup, Delivery *delivery, const char *path, Error *err);
+bool executable_foresee(const Setup *setup, const RunMachine *here, Delivery *delivery, Error *err);
+bool executable_inspect(Preflight *p, const Setup *setup, const RunMachine *machine,
+                        const BuildChoice *choice, const char *label, Error *err);
+void executable_compare(Preflight *p, const Delivery both[MACHINE_OTHER]);

@@ -2,7 +2,7 @@
 
 #include "base/json_write.h"
 #include "engine/engine.h"
-#include "engine/logs.h"
+#include "engine/metal_log.h"
 #include "machine/chip.h"
 
 #include <math.h>
@@ -65,14 +65,12 @@ int common_threads(const Machines *machines) {
     return guest && host && !(guest->target.local && host->target.local) ? fewest_cores(machines) : 0;
 }
 
-static bool fit_threads(const Setup *setup, const Machines *machines, Error *err) {
+static bool fit_engine(const Setup *setup, const Machines *machines, Error *err) {
     Plan *plan = setup->plan;
-    int cores = fewest_cores(machines);
-    const Engine *engine = engine_of(plan);
     Json *document = json_copy(setup->arena, plan->source);
-    if (!cores || !engine->fit_cores || !engine->fit_cores(plan, cores, document))
+    if (!plan->engine->fit || !plan->engine->fit(plan, fewest_cores(machines), document))
         return true;
-    return plan_amend(setup->arena, plan, document, "with fewer threads", err);
+    return plan_amend(setup->arena, plan, document, "for these machines", err);
 }
 
 static bool fit_profile(const Setup *setup, const Machines *machines, Error *err) {
@@ -105,20 +103,7 @@ static bool fit_samples(const Setup *setup, const Machines *machines, Error *err
     return plan_amend(setup->arena, plan, document, "for this chip", err);
 }
 
-// With no host, the replies are compared with stock's. So stock must be sent every request that unlocked is.
-static bool fit_reference(const Setup *setup, Error *err) {
-    Plan *plan = setup->plan;
-    int samples = plan->core[UNLOCKED].samples;
-    if (plan_role(plan, HOST) || !engine_of(plan)->samples_differ || plan->core[STOCK].samples >= samples)
-        return true;
-    Json *document = json_copy(setup->arena, plan->source);
-    put_number(document, "samples", samples);
-    return plan_amend(setup->arena, plan, document, "with no host", err);
-}
-
 bool fit_plan(const Setup *setup, const Machines *machines, Error *err) {
-    if (!fit_threads(setup, machines, err) || !fit_samples(setup, machines, err) ||
-        !fit_reference(setup, err))
-        return false;
-    return fit_profile(setup, machines, err);
+    return fit_samples(setup, machines, err) && fit_engine(setup, machines, err) &&
+           fit_profile(setup, machines, err);
 }

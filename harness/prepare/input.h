@@ -1,12 +1,27 @@
-// What a command would have read from our own stdin.
+// Turning what the user named into a plan and a lock. A model or a command has no plan, so an engine makes
+// one for it, and its files are pinned as they are now. Results belong to the setup's arena.
 #pragma once
 
 #include "prepare/setup.h"
 
-#define STDIN_KEY "stdin"
+// `what` is a plan, a model, or the bundle whose receipt the request holds. `words` are what followed "--".
+// With a NULL `what`, they are a command.
+bool input_load(Setup *setup, const char *what, Strings words, Error *err);
+// What the plan will probably be called, for a run that fails before it has one.
+const char *input_likely_name(Arena *a, const Request *request, const char *what, Strings words);
 
-// Pins a redirected file as the document's "stdin". Fails if a pipe has data waiting.
-bool input_take(Setup *setup, Json *document, Error *err);
-// Whether stdin is a pipe with data in it. Blank lines are no data, since over ssh they are a press of Enter.
-// To tell, this reads a short input away.
-bool input_is_waiting(void);
+// The rest is for the engines' hooks.
+
+// Pins a GGUF file, a model of the lock, or hf:OWNER/REPO/FILE[@REVISION], and sets *model to the pin's name.
+// Sets it to NULL if `what` is no model.
+bool input_find_model(Setup *setup, const char *what, const char **model, Error *err);
+// Pins the GGUF file at `path` as the plan's model. *name is the pin's name, which is made from `label`.
+bool input_pin_model(Setup *setup, const char *path, const char *label, const char **name, Error *err);
+// Loads a built-in plan, a plan file, or the plan of the bundle that is run again.
+bool input_load_plan(Setup *setup, const char *what, Error *err);
+// The start of a plan's document.
+Json *input_new_plan(Arena *a, const char *name, const char *engine);
+// What a plan for that model or plan file would be called.
+const char *input_stem(Arena *a, const char *what);
+// Fails if there are words after "--", or a picture.
+bool input_refuse_words(const Setup *setup, Strings words, Error *err);

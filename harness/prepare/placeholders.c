@@ -1,7 +1,6 @@
 #include "prepare/placeholders.h"
 
-#include "base/path.h"
-#include "remote/files.h"
+#include "engine/engine.h"
 
 bool machines_pretend(Machines *machines, const Plan *plan, Error *err) {
     if (!machines->here) {
@@ -37,41 +36,11 @@ static bool foresee_shim(const Setup *setup, const Os *os, ShimFiles *shim, Erro
     return true;
 }
 
-// A build that this machine has is asked for its flags. Of any other, only the path can be guessed.
-static bool foresee_llama(const Setup *setup, const RunMachine *here, Delivery *delivery, Error *err) {
-    Arena *a = setup->arena;
-    const BuildChoice *choice = &delivery->choice;
-    const RunMachine *machine = delivery->machine;
-    const char *program = choice->spec.program, *path = or_else(choice->path, "$LLAMA");
-    Files files;
-    bool is_here = choice->is_ours || machine->target.local;
-    if (is_here && list_and_hash(setup, &choice->spec, NULL, path, &files, err)) {
-        build_locate_programs(a, &choice->spec, files, delivery->build);
-        build_ask_help(a, &choice->spec, here, delivery->build, err);
-    } else {
-        files = (Files){0};
-        PUSH(a, files,
-             (File){.name = program,
-                    .path = equal(base_name(path), program) ? path : path_join(a, path, program)});
-    }
-    if (choice->is_ours && !machine->target.local &&
-        !target_stage(a, &machine->target, setup->cache, machine->store, files, &files, err))
-        return false;
-    build_locate_programs(a, &choice->spec, files, delivery->build);
-    delivery->files = files;
-    return true;
-}
-
 static bool foresee_build(const Setup *setup, const Machines *machines, const Arm *arm, Delivery *delivery,
                           Error *err) {
-    const BuildChoice *choice = &delivery->choice;
-    const char *path;
-    build_choose(setup, delivery->machine, arm, &delivery->choice, err);
-    if (choice->spec.kind == BUILD_LLAMA_CPP)
-        return foresee_llama(setup, machines->here, delivery, err);
-    bool is_found =
-        delivery->machine->target.local && build_place_executable(setup, machines->here, choice, &path, err);
-    return deliver_program(setup, delivery, is_found ? path : choice->path, err);
+    BuildSpec spec = setup->plan->engine->build_spec(setup->plan);
+    build_choose(setup, delivery->machine, arm, spec, &delivery->choice, err);
+    return delivery->choice.spec.kind->foresee(setup, machines->here, delivery, err);
 }
 
 const Supply placeholder_supply = {foresee_model, foresee_shim, foresee_build};

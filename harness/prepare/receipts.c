@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 // Moves there the receipts that earlier releases kept in the cache itself.
-static const char *notes_folder(Arena *a, const Cache *cache) {
+static const char *receipts_folder(Arena *a, const Cache *cache) {
     const char *folder = path_join(a, cache->lasting, "sealed"), *old = path_join(a, cache->folder, "sealed");
     Strings names = equal(old, folder) ? (Strings){0} : names_in(a, old);
     EACH (name, names) {
@@ -25,26 +25,26 @@ static const char *notes_folder(Arena *a, const Cache *cache) {
 }
 
 bool receipt_save(Arena *a, const Cache *cache, Bytes sums, const Json *receipt, Error *err) {
-    const char *folder = notes_folder(a, cache);
+    const char *folder = receipts_folder(a, cache);
     return make_private_folder(folder, err) && replace_file(format(a, "%s/%s.json", folder, sha256(a, sums)),
                                                             bytes_of(json_print(a, receipt)), err);
 }
 
-static const Json *read_note(Arena *a, const char *path) {
+static const Json *read_receipt(Arena *a, const char *path) {
     const char *text = read_text_or(a, path, 16 * MIB, "");
     return json_next(a, &text);
 }
 
 const Json *receipt_find(Arena *a, const Cache *cache, Bytes sums) {
-    return read_note(a, format(a, "%s/%s.json", notes_folder(a, cache), sha256(a, sums)));
+    return read_receipt(a, format(a, "%s/%s.json", receipts_folder(a, cache), sha256(a, sums)));
 }
 
 Strings receipt_successors(Arena *a, const Cache *cache, const Json *receipt) {
-    const char *folder = notes_folder(a, cache);
+    const char *folder = receipts_folder(a, cache);
     Strings names = names_in(a, folder), dated = {0}, paths = {0};
     EACH (name, names) {
         Arena scratch = {0};
-        const Json *other = read_note(&scratch, path_join(&scratch, folder, *name));
+        const Json *other = read_receipt(&scratch, path_join(&scratch, folder, *name));
         double began = member_number(other, "began");
         if (began > fmax(0, member_number(receipt, "began")) && member_text(other, "path") &&
             equal(member_text(other, "request"), member_text(receipt, "request")))

@@ -22,7 +22,7 @@ const char *request_spelling(Arena *a, const char *what) {
 
 // A job's checkout moves from night to night, and its request does not. So an absolute path counts by its
 // file and that file's folder, unless the folder is a temporary one.
-static const char *without_place(Arena *a, const char *word) {
+static const char *without_folders(Arena *a, const char *word) {
     const char *path = *word == '/' ? word : or_else(text_after(word, "="), word);
     int kept = (int)(path - word);
     if (*path == '/' && !strpbrk(path, " \n")) {
@@ -51,7 +51,7 @@ const char *request_id(Arena *a, const Request *request, const Cache *cache, con
     words =
         without_secrets(a, words.count == 1 && !is_file(words.at[0]) ? split(a, words.at[0], ' ') : words);
     EACH (word, words)
-        PUSH(a, parts, without_place(a, *word));
+        PUSH(a, parts, without_folders(a, *word));
     const char *line = shell_line(a, parts);
     if (!cache || !has_withheld_value(a, words))
         return format(a, "%.16s", sha256(a, bytes_of(line)));

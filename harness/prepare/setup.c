@@ -66,38 +66,25 @@ const char *setup_add_new_pin(Setup *setup, ModelPin *pin, const char *path) {
     return pin->name;
 }
 
-static bool check_model_fits_program(const Setup *setup, const BuildSpec *spec, Error *err) {
-    const ModelPin *pin;
-    Error later; // the preflight names a model that the lock lacks
-    if (!spec->needs_whole_model || !lock_model(setup->arena, &setup->lock, setup->plan->model, &pin, &later))
-        return true;
-    return pin->files.count == 1 || FAIL(err, STATUS_INPUT,
-                                         "%s can't load a split model, and \"%s\" has %zu parts. Join them "
-                                         "with `llama-gguf-split --merge`, or use --serve llama-server",
-                                         spec->program, pin->name, pin->files.count);
-}
-
 bool setup_override(Setup *setup, Error *err) {
     const Request *request = setup->request;
-    Overrides overrides = request->overrides;
+    Overrides overrides = setup->overrides;
     overrides.without_host = request_lacks_host(request);
-    // --build is for those of several plans that run llama.cpp.
-    BuildSpec spec = engine_of(setup->plan)->build_spec(setup->plan);
-    bool runs_llama = spec.kind == BUILD_LLAMA_CPP;
-    overrides.build = runs_llama ? overrides.build : NULL;
-    if (overrides.context && !engine_of(setup->plan)->has_gguf_model) {
+    // Several plans may share one command line, and --build applies to those that can use it.
+    bool has_releases = setup->plan->engine->build_spec(setup->plan).has_releases;
+    overrides.build = has_releases ? overrides.build : NULL;
+    if (overrides.context && !setup->plan->engine->has_gguf_model) {
         inform("warning: %s has no model to serve, so --context does not apply to it", setup->plan->name);
         overrides.context = 0;
     }
-    if (engine_of(setup->plan)->is_untimed &&
-        (overrides.workloads || overrides.rounds || overrides.samples)) {
+    if (!plan_has_trials(setup->plan) && (overrides.workloads || overrides.rounds || overrides.samples)) {
         inform("warning: %s measures no speed, so --workloads, --rounds and --samples do not apply to it",
                setup->plan->name);
         overrides.workloads = NULL;
     }
     if (!plan_override(setup->arena, setup->plan, &overrides, err))
         return false;
-    if (engine_of(setup->plan)->is_untimed && !plan_role(setup->plan, UNLOCKED))
+    if (!plan_has_trials(setup->plan) && !plan_role(setup->plan, UNLOCKED))
         return FAIL(err, STATUS_INPUT,
                     "%s checks the output of the unlocked arm, so this run would check nothing. Add "
                     "--arms unlocked,host",
@@ -105,9 +92,7 @@ bool setup_override(Setup *setup, Error *err) {
     if (request->model && !setup->plan->model)
         return FAIL(err, STATUS_INPUT,
                     "the plan has no \"model\" for --model to stand for; leave out --model");
-    if (!check_model_fits_program(setup, &spec, err))
-        return false;
-    return !runs_llama || setup_pin_release(setup, err);
+    return !has_releases || setup_pin_release(setup, err);
 }
 
 void setup_put_pins(const Setup *setup, Json *into) {
@@ -135,7 +120,8 @@ Json *setup_receipt(const Setup *setup) {
     cJSON_DeleteItemFromObjectCaseSensitive(asked, "stock_is_unable");
     put_copy(receipt, "plan", asked);
     put_pairs(receipt, "given", setup->given);
-    put_text(receipt, "server_digest", setup->server_digest);
+    EACH (entry, setup->for_receipt)
+        put_text(receipt, entry->key, entry->value);
     return receipt;
 }
 

@@ -11,9 +11,12 @@ typedef struct {
     const Cache *cache;
     Plan *plan;
     Lock lock;
-    const char *server_digest; // of the build with the server that would serve a llama-bench bundle; or NULL
-    Pairs given;               // the files that the user named, by what the plan calls them
-    Pairs packed;              // where one of those is a tar of ours, the folder that it was made of
+    Overrides overrides; // the request's, which an engine may rewrite as it makes the plan
+    bool took_stdin;     // our own stdin was pinned as one of the plan's files
+    bool can_serve;      // the guest has a server for the plan's model; known once the run is over
+    Pairs for_receipt;   // further texts that the bundle's receipt keeps
+    Pairs given;         // the files that the user named, by what the plan calls them
+    Pairs packed;        // where one of those is a tar of ours, the folder that it was made of
 } Setup;
 
 // From inside a guest, this machine is not the host.

@@ -1,7 +1,6 @@
 #include "prepare/sizing.h"
 
 #include "base/phrase.h"
-#include "engine/engine.h"
 #include "engine/plan_reading.h"
 #include "remote/vm_create.h"
 
@@ -122,7 +121,7 @@ static const char *resize_advice(Arena *a, const RunMachine *guest, VmSize size)
 }
 
 static bool is_too_large_to_share(const Setup *setup, const RunMachine *guest, const Sizes *s) {
-    return plan_role(setup->plan, HOST) && setup->plan->model && !engine_of(setup->plan)->is_untimed &&
+    return plan_role(setup->plan, HOST) && setup->plan->model && plan_has_trials(setup->plan) &&
            !setup->plan->rehearsal && guest->description.memory_bytes / GIB > s->most_beside;
 }
 

@@ -1,48 +1,43 @@
 #include "prepare/staging.h"
 
-#include "base/embedded.h"
-#include "base/path.h"
 #include "base/shell.h"
-#include "bundle/contents.h"
-#include "engine/engine.h"
-#include "engine/server_requests.h"
+#include "prepare/engine_io.h"
 #include "prepare/fit.h"
 #include "remote/files.h"
-#include "store/kernel_models.h"
+#include "store/gguf.h"
 
 #include <math.h>
 #include <sys/stat.h>
 
-Placement *placement_on(Staging *staging, RunMachine *machine) {
-    EACH (placement, staging->placements)
-        if ((*placement)->machine == machine)
-            return *placement;
-    Placement *placement = NEW(staging->setup->arena, Placement, 1);
-    placement->machine = machine;
-    PUSH(staging->setup->arena, staging->placements, placement);
-    return placement;
+MachineStock *stock_of(Staging *staging, RunMachine *machine) {
+    EACH (stock, staging->stocks)
+        if ((*stock)->machine == machine)
+            return *stock;
+    MachineStock *stock = NEW(staging->setup->arena, MachineStock, 1);
+    stock->machine = machine;
+    PUSH(staging->setup->arena, staging->stocks, stock);
+    return stock;
 }
 
-const StagedBuild *arm_build(const Staging *staging, const Arm *arm) {
+const StagedBuild *staged_build(const Staging *staging, const Arm *arm, const char *what) {
     EACH (entry, staging->builds)
-        if (equal(entry->machine, arm->machine) && equal(entry->llama, arm->llama))
+        if (equal(entry->what, what) && equal(entry->machine, arm->machine) &&
+            equal(entry->llama, arm->llama))
             return &entry->build;
     return NULL;
 }
 
-const StagedBuild *arm_server(Staging *staging, const Arm *arm) {
-    return engine_of(staging->setup->plan)->serves
-               ? arm_build(staging, arm)
-               : &placement_on(staging, machine_named(staging->machines, arm->machine))->server;
+const StagedBuild *arm_build(const Staging *staging, const Arm *arm) {
+    return staged_build(staging, arm, "build");
 }
 
 Strings arm_environment(Arena *a, Staging *staging, const Arm *arm) {
     Strings env = assignments(a, arm->env);
-    const Placement *placement = placement_on(staging, machine_named(staging->machines, arm->machine));
+    const MachineStock *stock = stock_of(staging, machine_named(staging->machines, arm->machine));
     if (arm->shimmed)
         push_all(a, &env,
-                 assignments(a, shim_variables(a, &placement->shim, &arm->shim,
-                                               staging->setup->plan->inject_children)));
+                 assignments(
+                     a, shim_variables(a, &stock->shim, &arm->shim, staging->setup->plan->inject_children)));
     return env;
 }
 
@@ -60,18 +55,18 @@ bool trial_command(Arena *a, Staging *staging, const Arm *arm, int group, Proces
     const Plan *plan = staging->setup->plan;
     process->group = group;
     process->env = program_environment(a, staging, arm, arm_build(staging, arm));
-    if (process->kind == KIND_TWIN)
-        PUSH(a, process->env, engine_of(plan)->without_tensor_path);
-    return engine_of(plan)->command(a, plan, arm_build(staging, arm), group,
-                                    samples_asked(plan, arm, process->kind), &process->argv, err);
+    if (process->kind == KIND_NO_TENSOR_PATH)
+        PUSH(a, process->env, plan->engine->without_tensor_path);
+    return plan->engine->command(a, plan, arm_build(staging, arm), group,
+                                 samples_asked(plan, arm, process->kind), &process->argv, err);
 }
 
-static void add_pin(Staging *staging, const RunMachine *machine, Pin pin, Files files, const char *build) {
+static void add_pin(Staging *staging, const RunMachine *machine, Pin pin, Files files) {
     Arena *a = staging->setup->arena;
     pin.machine = machine->name;
     pin.files = file_hashes(a, files);
     pin.start = files_digest(a, pin.files);
-    PUSH(a, staging->pins, (StagedPin){.pin = pin, .machine = machine, .files = files, .build = build});
+    PUSH(a, staging->pins, (StagedPin){.pin = pin, .machine = machine, .files = files});
 }
 
 static Files only(File *file) {
@@ -92,30 +87,11 @@ bool staging_obtain_models(Staging *staging, Error *err) {
                                     err))
             return false;
     }
-    if (engine_of(setup->plan)->has_gguf_model && wanted.count &&
+    if (setup->plan->engine->has_gguf_model && wanted.count &&
         !gguf_check_generates(setup->arena, models->path, err))
         return false;
     staging->models = models;
     return true;
-}
-
-// Lists each trial's copies of one of the plan's files. Returns the path that the command is given.
-static const char *place_in_folder(Arena *a, Placement *placement, const FolderLayout *layout,
-                                   const char *what, const Model *model, Files files) {
-    const char *place = pair_value(layout->places, what);
-    if (!place) {
-        // llama.cpp splits a path at commas and colons.
-        const char *name = base_name(model->path);
-        bool is_plain = layout->relative || made_of(name, "._-+@") || files.count > 1;
-        place = format(a, "../%s/%s", what, is_plain ? name : what);
-    }
-    EACH (file, files) {
-        const char *copy = has_string(layout->packed, what) ? format(a, "%s/", place)
-                           : model->pin->folder             ? path_join(a, place, file->name)
-                                                : split_gguf_part(a, place, (int)(file - files.at));
-        PUSH(a, placement->inputs, (Pair){copy, file->path});
-    }
-    return layout->relative ? place : format(a, "%s/work/%s", trial_root(a, placement->machine), place);
 }
 
 // Such a file may be a key, and must not stay in the guest after the run.
@@ -125,10 +101,10 @@ static bool is_small_and_private(const Model *model) {
            (size_t)info.st_size < MIB;
 }
 
-static bool place_model(Staging *staging, Placement *placement, const char *what, const Model *model,
+static bool stage_model(Staging *staging, MachineStock *stock, const char *what, const Model *model,
                         Error *err) {
     Arena *a = staging->setup->arena;
-    RunMachine *machine = placement->machine;
+    RunMachine *machine = stock->machine;
     const ModelPin *locked = model->pin;
     const char *path = model->path;
     Files files = {0};
@@ -145,28 +121,28 @@ static bool place_model(Staging *staging, Placement *placement, const char *what
                .locked = model_digest(a, locked),
                .version = model_version(a, locked),
                .size = fmax(0, model_size(locked))};
-    add_pin(staging, machine, pin, files, NULL);
+    add_pin(staging, machine, pin, files);
     const Plan *plan = staging->setup->plan;
-    if (engine_of(plan)->folder_layout)
-        path = place_in_folder(a, placement, engine_of(plan)->folder_layout(plan), what, model, files);
+    if (io_of(plan->engine)->stage_file)
+        path = io_of(plan->engine)->stage_file(a, plan, stock, what, model, files);
     else if (!plain_path(a, machine, &path, err))
         return false;
-    PUSH(a, placement->files, (Pair){what, path});
+    PUSH(a, stock->files, (Pair){what, path});
     return true;
 }
 
-static bool place_models(Staging *staging, RunMachine *machine, Error *err) {
-    Placement *placement = placement_on(staging, machine);
+static bool stage_models(Staging *staging, RunMachine *machine, Error *err) {
+    MachineStock *stock = stock_of(staging, machine);
     Pairs wanted = plan_models(staging->setup->arena, staging->setup->plan);
-    for (size_t i = placement->files.count; i < wanted.count; i++)
-        if (!place_model(staging, placement, wanted.at[i].key, &staging->models[i], err))
+    for (size_t i = stock->files.count; i < wanted.count; i++)
+        if (!stage_model(staging, stock, wanted.at[i].key, &staging->models[i], err))
             return false;
     return true;
 }
 
-bool staging_place_shim(Staging *staging, RunMachine *machine, Error *err) {
+bool stage_shim(Staging *staging, RunMachine *machine, Error *err) {
     const Setup *setup = staging->setup;
-    StagedShim *staged = &placement_on(staging, machine)->shim;
+    StagedShim *staged = &stock_of(staging, machine)->shim;
     ShimFiles shim;
     if (staged->library)
         return true;
@@ -176,85 +152,51 @@ bool staging_place_shim(Staging *staging, RunMachine *machine, Error *err) {
         staging->shim = shim;
     if (!shim_stage(setup->arena, setup->cache, &shim, machine, staged, err))
         return false;
-    add_pin(staging, machine, (Pin){.what = "shim"}, only(&staged->files.at[0]), NULL);
-    add_pin(staging, machine, (Pin){.what = "probe"}, only(&staged->files.at[1]), NULL);
+    add_pin(staging, machine, (Pin){.what = "shim"}, only(&staged->files.at[0]));
+    add_pin(staging, machine, (Pin){.what = "probe"}, only(&staged->files.at[1]));
     return true;
 }
 
-bool staging_place_probe(Staging *staging, RunMachine *machine, const char *name, Pairs *files, Error *err) {
+void staging_add_build(Staging *staging, const Arm *arm, const char *what, Pin pin,
+                       const Delivery *delivery) {
     Arena *a = staging->setup->arena;
-    Pairs *probes = &placement_on(staging, machine)->probes;
-    if (!pair_value(*probes, name)) {
-        Arena scratch = {0};
-        File staged;
-        bool is_staged =
-            stage_bytes(staging->setup, machine, name, kernel_model_generate(&scratch, name), &staged, err);
-        arena_free(&scratch);
-        if (!is_staged)
-            return false;
-        PUSH(a, *probes, (Pair){name, parent_of(a, staged.path)});
-    }
-    *files = (Pairs){0};
-    PUSH(a, *files, (Pair){"model", pair_value(*probes, name)});
-    return true;
+    pin.what = arm->llama ? format(a, "%s:%s", what, arm->name) : what;
+    add_pin(staging, delivery->machine, pin, delivery->files);
+    LAST(staging->pins).spec = delivery->choice.spec;
+    LAST(staging->pins).program = delivery->build->program;
+    PUSH(a, staging->builds,
+         (ArmBuild){.what = what, .machine = arm->machine, .llama = arm->llama, .build = *delivery->build});
 }
 
-static bool place_script(const Staging *staging, const RunMachine *machine, const char *script,
-                         StagedBuild *build, Error *err) {
+static bool stage_build(Staging *staging, RunMachine *machine, const Arm *arm, Error *err) {
     const Setup *setup = staging->setup;
-    Pairs wanted = plan_models(setup->arena, setup->plan), here = {0}, beside;
-    Contents texts = {0};
-    // A dry run may lack a file that the real one would fetch.
-    for (size_t i = 0; i < wanted.count; i++)
-        if (is_file(staging->models[i].path))
-            PUSH(setup->arena, here, (Pair){wanted.at[i].key, staging->models[i].path});
-    if (!server_requests(setup->arena, setup->plan, build, here, &beside, err))
-        return false;
-    contents_add(setup->arena, &texts, base_name(script), bytes_of(embedded(script)));
-    EACH (text, beside)
-        contents_add(setup->arena, &texts, text->key, bytes_of(text->value));
-    File staged;
-    if (!stage_contents(setup, machine, texts, &staged, err))
-        return false;
-    build->script = staged.path;
-    return true;
-}
-
-static bool place_build(Staging *staging, RunMachine *machine, const Arm *arm, Error *err) {
-    const Setup *setup = staging->setup;
+    const EngineIo *io = io_of(setup->plan->engine);
     StagedBuild build = {.on_macos = machine->os == &os_macos,
                          .threads = common_threads(staging->machines),
-                         .files = placement_on(staging, machine)->files};
+                         .files = stock_of(staging, machine)->files};
     Delivery delivery = {.machine = machine, .build = &build};
     if (!staging->supply->build(setup, staging->machines, arm, &delivery, err))
         return false;
-
-    BuildChoice choice = delivery.choice;
-    if (choice.spec.script && !place_script(staging, machine, choice.spec.script, &build, err))
+    if (io->stage_beside_build && !io->stage_beside_build(staging, machine, &build, err))
         return false;
-    Pin pin = {.what = arm->llama ? format(setup->arena, "build:%s", arm->name) : "build",
-               .reported = build.version};
-    if (choice.pin) {
-        pin.name = choice.pin->name;
-        pin.version = choice.pin->version;
-        pin.locked = choice.spec.is_in_lock ? choice.pin->executable_sha256 : NULL;
+    const BuildPin *locked = delivery.choice.pin;
+    Pin pin = {.reported = build.version};
+    if (locked) {
+        pin.name = locked->name;
+        pin.version = locked->version;
+        pin.locked = delivery.choice.spec.is_in_lock ? locked->executable_sha256 : NULL;
     }
-    add_pin(staging, machine, pin, delivery.files,
-            choice.spec.kind == BUILD_LLAMA_CPP || choice.spec.kind == BUILD_INSTALLED ? build.program
-                                                                                       : NULL);
-    LAST(staging->pins).spec = choice.spec;
-    PUSH(setup->arena, staging->builds,
-         (ArmBuild){.machine = arm->machine, .llama = arm->llama, .build = build});
+    staging_add_build(staging, arm, "build", pin, &delivery);
     return true;
 }
 
-static bool place_arm(Staging *staging, const Arm *arm, Error *err) {
+static bool stage_arm(Staging *staging, const Arm *arm, Error *err) {
     RunMachine *machine = machine_named(staging->machines, arm->machine);
-    if (!place_models(staging, machine, err))
+    if (!stage_models(staging, machine, err))
         return false;
-    if ((arm->shimmed || arm->role != EXTRA) && !staging_place_shim(staging, machine, err))
+    if ((arm->shimmed || arm->role != EXTRA) && !stage_shim(staging, machine, err))
         return false;
-    if (!arm_build(staging, arm) && !place_build(staging, machine, arm, err))
+    if (!arm_build(staging, arm) && !stage_build(staging, machine, arm, err))
         return false;
     // A flag that the build lacks is found now, and not an hour in.
     for (int group = 0; group < staging->setup->plan->groups; group++)
@@ -263,54 +205,13 @@ static bool place_arm(Staging *staging, const Arm *arm, Error *err) {
     return true;
 }
 
-bool staging_place_all(Staging *staging, Error *err) {
+bool stage_all(Staging *staging, Error *err) {
     if (!staging_obtain_models(staging, err))
         return false;
     EACH (arm, staging->setup->plan->arms)
-        if (!place_arm(staging, arm, err))
+        if (!stage_arm(staging, arm, err))
             return false;
     return true;
-}
-
-static bool choose_server(const Setup *setup, const RunMachine *machine, const Arm *arm, BuildChoice *choice,
-                          Error *err) {
-    if (!build_choose(setup, machine, arm, choice, err))
-        return false;
-    choice->spec = served_build_spec(setup->plan);
-    return true;
-}
-
-bool staging_place_server(Staging *staging, const Arm *arm, Error *err) {
-    RunMachine *machine = machine_named(staging->machines, arm->machine);
-    StagedBuild *server = &placement_on(staging, machine)->server;
-    Delivery delivery = {.machine = machine, .build = server};
-    *server = *arm_build(staging, arm);
-    if (!choose_server(staging->setup, machine, arm, &delivery.choice, err) ||
-        !deliver_llama(staging->setup, &delivery, err) ||
-        !place_script(staging, machine, delivery.choice.spec.script, server, err))
-        return false;
-    add_pin(staging, machine, (Pin){.what = "server"}, delivery.files, server->program);
-    LAST(staging->pins).spec = delivery.choice.spec;
-    return true;
-}
-
-int staging_model_context(const Staging *staging) {
-    GgufContents contents = {0};
-    gguf_read(staging->setup->arena, staging->models[0].path, &contents);
-    return contents.context > 0 && contents.context < MAX_CONTEXT ? contents.context : MAX_CONTEXT;
-}
-
-const char *staging_server_digest(const Staging *staging) {
-    const Setup *setup = staging->setup;
-    const RunMachine *guest = machine_in_role(staging->machines, MACHINE_GUEST);
-    BuildChoice choice;
-    Files files;
-    Error absent;
-    if (!guest || !choose_server(setup, guest, &setup->plan->core[UNLOCKED], &choice, &absent))
-        return NULL;
-    return list_and_hash(setup, &choice.spec, choice.is_ours ? NULL : guest, choice.path, &files, &absent)
-               ? files_digest(setup->arena, file_hashes(setup->arena, files))
-               : NULL;
 }
 
 bool staging_hash_again(Staging *staging, Error *err) {
@@ -318,8 +219,9 @@ bool staging_hash_again(Staging *staging, Error *err) {
     Arena *a = setup->arena;
     EACH (staged, staging->pins) {
         const RunMachine *machine = staged->machine;
-        if (staged->build &&
-            !build_list(a, &staged->spec, &machine->target, staged->build, &staged->files, err))
+        if (staged->program && staged->spec.kind->list &&
+            !staged->spec.kind->list(a, &staged->spec, &machine->target, staged->program, &staged->files,
+                                     err))
             return false;
         if (!target_hash(a, &machine->target, setup->cache, machine->store, staged->files, err))
             return false;

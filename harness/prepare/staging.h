@@ -6,17 +6,15 @@
 // What one machine has been given.
 typedef struct {
     RunMachine *machine;
-    Pairs files;      // where the model and the plan's other files are
-    Pairs inputs;     // for a command: each place in its folder, and the file that is copied there
-    bool is_laid_out; // the machine has that list
+    Pairs files; // where the model and the plan's other files are
     StagedShim shim;
-    Pairs probes;       // the folder of each probe model that scoring has needed
-    StagedBuild server; // for a plan that measures none; it has no program until it is staged
-    File scoring_text;  // it has no path until scoring needs it
-} Placement;
+    Pairs extras;  // where each file is that an output check has needed, by its name
+    void *engines; // for the engine's hooks to keep what they need
+} MachineStock;
 
 // Arms on one machine share a build, unless one names its own.
 typedef struct {
+    const char *what;            // "build", or the name of a second program's pin
     const char *machine, *llama; // as in an Arm
     StagedBuild build;
 } ArmBuild;
@@ -26,8 +24,8 @@ typedef struct {
     Pin pin;
     const RunMachine *machine;
     Files files;
-    const char *build; // its program, to list it again in case a library was added; else NULL
-    BuildSpec spec;    // of that build
+    const char *program; // of a build; else NULL
+    BuildSpec spec;      // of that build
 } StagedPin;
 
 // Set the first three fields, which are borrowed, and zero the rest. The rest belongs to the setup's arena.
@@ -37,33 +35,27 @@ typedef struct {
     const Supply *supply;
     Model *models;  // in the order of plan_models; NULL until they are obtained
     ShimFiles shim; // the guest's, which is staged first; it has no files until then
-    LIST(Placement *) placements;
+    LIST(MachineStock *) stocks;
     LIST(ArmBuild) builds;
     LIST(StagedPin) pins;
 } Staging;
 
 // Gets the plan's files onto this machine and checks them against the lock.
 bool staging_obtain_models(Staging *staging, Error *err);
-bool staging_place_shim(Staging *staging, RunMachine *machine, Error *err);
+bool stage_shim(Staging *staging, RunMachine *machine, Error *err);
 // Everything that the plan's arms need, on machines that are open.
-bool staging_place_all(Staging *staging, Error *err);
-// The server that would serve the plan's model in that arm, beside its build and pinned as "server".
-bool staging_place_server(Staging *staging, const Arm *arm, Error *err);
-// The most context that the plan's model allows, once it is obtained; MAX_CONTEXT if it does not say.
-int staging_model_context(const Staging *staging);
-// Generates one probe model, and puts it on the machine. *files then stand in for the plan's own.
-bool staging_place_probe(Staging *staging, RunMachine *machine, const char *name, Pairs *files, Error *err);
-// The hash that the server beside the guest's build would have; NULL if there is none.
-const char *staging_server_digest(const Staging *staging);
+bool stage_all(Staging *staging, Error *err);
+// Pins a build that was delivered for that arm, and makes it known as `what`.
+void staging_add_build(Staging *staging, const Arm *arm, const char *what, Pin pin, const Delivery *delivery);
 // Sets the end of every pin.
 bool staging_hash_again(Staging *staging, Error *err);
 
 // Added, empty, if that machine has none yet.
-Placement *placement_on(Staging *staging, RunMachine *machine);
+MachineStock *stock_of(Staging *staging, RunMachine *machine);
 // NULL until it is staged.
 const StagedBuild *arm_build(const Staging *staging, const Arm *arm);
-// The arm's own build if the plan measures a server, and else the one of staging_place_server.
-const StagedBuild *arm_server(Staging *staging, const Arm *arm);
+// The same for a build that staging_add_build was given.
+const StagedBuild *staged_build(const Staging *staging, const Arm *arm, const char *what);
 // The arm's own variables, and then those that inject the shim. They belong to `a`.
 Strings arm_environment(Arena *a, Staging *staging, const Arm *arm);
 // The same for a build's program, whose script may have to hand the injection on.

@@ -60,12 +60,8 @@ static bool is_public_path(const Search *s, const char *text) {
     bool is_public = starts_with(text, "../") || starts_with(text, "~/") || starts_with(text, "{llama}/");
     EACH (file, s->plan->files)
         is_public |= equal(text, format(a, "{%s}", file->key)) || equal(text, format(a, "{%s}/", file->key));
-    const Engine *engine = engine_of(s->plan);
-    const FolderLayout *layout = engine->folder_layout ? engine->folder_layout(s->plan) : &(FolderLayout){0};
-    EACH (place, layout->places)
-        is_public |= equal(text, place->value) || starts_with(text, format(a, "%s/", place->value));
-    EACH (folder, layout->folders)
-        is_public |= starts_with(text, format(a, "%s/", *folder));
+    const Engine *engine = s->plan->engine;
+    is_public |= engine->is_public_path && engine->is_public_path(a, s->plan, text);
     return is_public || (s->plan->model && contains(s->plan->model, slug(a, text)));
 }
 
@@ -188,7 +184,7 @@ static void look_at_word(Search *s, const char *previous, const char *word, bool
 }
 
 static void look_at_words(Search *s, Strings words) {
-    const Engine *engine = s->plan ? engine_of(s->plan) : NULL;
+    const Engine *engine = s->plan ? s->plan->engine : NULL;
     EACH (word, words) {
         const char *previous = word > words.at ? word[-1] : "";
         // The judge reads the values of some flags. Before there is a plan, the words may be any engine's.
@@ -209,10 +205,7 @@ Pairs private_values(Arena *a, Strings words, const Plan *plan) {
 
 Pairs private_values_of_plan(Arena *a, const Plan *plan) {
     Search s = {.arena = a, .plan = plan};
-    // The program itself is pinned.
-    size_t first = engine_of(plan)->folder_layout && plan->command.count;
-    look_at_words(&s, (Strings){.at = first ? plan->command.at + 1 : plan->command.at,
-                                .count = plan->command.count - first});
+    look_at_words(&s, plan->command);
     EACH (arm, plan->arms)
         look_at_words(&s, assignments(a, arm->env));
     return s.found;

@@ -1,4 +1,4 @@
-// One pass over the text. At each place, each recogniser says how many bytes it would remove.
+// One pass over the text. At each cursor, each recogniser says how many bytes it would remove.
 #include "redact/redact.h"
 
 #include "base/system.h"
@@ -41,15 +41,15 @@ void redactor_know_self(Redactor *r) {
 }
 
 typedef struct {
-    const char *start, *at; // the whole text, and the place in it
+    const char *start, *at; // the whole text, and the cursor in it
     const char *kind;
-    size_t kept; // bytes at the place that stay, before what is removed
+    size_t kept; // bytes at the cursor that stay, before what is removed
     // No address starts before this. Without it, text such as a.a.a. would be read again from every letter.
     const char *no_address_before;
-} Place;
+} Cursor;
 
 // In a path, a name also counts as a piece of a word, as in /Volumes/ann-ssd; but not in llama-bench.
-static bool is_piece_of_path(const Place *p, const char *name) {
+static bool is_piece_of_path(const Cursor *p, const char *name) {
     static const char *const own_pieces =
         "bench perplexity shim probe metalproof ggml metal blas base common impl python";
     const char *start = p->at;
@@ -60,7 +60,7 @@ static bool is_piece_of_path(const Place *p, const char *name) {
            (!is_word_part(next) || next == '-' || next == '_');
 }
 
-static size_t known_text(const Redactor *r, Place *p) {
+static size_t known_text(const Redactor *r, Cursor *p) {
     size_t longest = 0;
     char before = *(p->at > p->start ? p->at - 1 : " ");
     EACH (known, r->known) {
@@ -95,7 +95,7 @@ static bool name_goes_on(const char *at) {
     return end > at + 1 && is_alnum(at[1]) && (*end == '/' || (at[1] >= 'A' && at[1] <= 'Z'));
 }
 
-static size_t home_path(Place *p) {
+static size_t home_path(Cursor *p) {
     Strings roots = STRINGS("/Users/", "/home/", "\\/Users\\/", "\\/home\\/");
     p->kind = "home";
     EACH (root, roots) {
@@ -112,7 +112,7 @@ static size_t home_path(Place *p) {
     return 0;
 }
 
-static size_t secret(Place *p) {
+static size_t secret(Cursor *p) {
     SecretSpan found = secret_at(p->start, p->at);
     p->kind = "secret";
     p->kept = found.skipped;
@@ -127,7 +127,7 @@ static bool has_shape(const char *at, const char *pattern) {
     return !is_alnum(*at);
 }
 
-static size_t ipv4(const Place *p) {
+static size_t ipv4(const Cursor *p) {
     const char *at = p->at;
     if (*at == '0' || (at > p->start && at[-1] == '.'))
         return 0;
@@ -155,7 +155,7 @@ static size_t ipv6(const char *at) {
 }
 
 // A login, or a pasted prompt: "ann@studio ~ %" in zsh, or "studio:~ ann$" in bash.
-static size_t login(Place *p) {
+static size_t login(Cursor *p) {
     p->kind = "address";
     const char *at = p->at;
     char before = *(at > p->start ? at - 1 : "\n");
@@ -173,7 +173,7 @@ static size_t login(Place *p) {
 }
 
 // An e-mail address, or a name on the local network.
-static size_t named_address(Place *p) {
+static size_t named_address(Cursor *p) {
     size_t user = word_size(p->at, "._+-"),
            domain = p->at[user] == '@' ? word_size(p->at + user + 1, ".-") : 0;
     p->no_address_before = p->at + user;
@@ -182,7 +182,7 @@ static size_t named_address(Place *p) {
     return user > 6 && strncmp(p->at + user - 6, ".local", 6) == 0 ? user : 0;
 }
 
-static size_t address(Place *p) {
+static size_t address(Cursor *p) {
     p->kind = "address";
     size_t size = p->at >= p->no_address_before ? named_address(p) : 0;
     if (size)
@@ -190,7 +190,7 @@ static size_t address(Place *p) {
     return has_shape(p->at, "xx:xx:xx:xx:xx:xx") ? 17 : ipv4(p) + ipv6(p->at);
 }
 
-static size_t serial(Place *p) {
+static size_t serial(Cursor *p) {
     p->kind = "serial";
     if (has_shape(p->at, "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"))
         return 36;
@@ -205,7 +205,7 @@ static size_t serial(Place *p) {
 }
 
 // NSLog's "2026-08-09 12:41:47.024 llama-bench[2738:54808] ", before a shim's status line.
-static size_t log_prefix(const Place *p) {
+static size_t log_prefix(const Cursor *p) {
     if ((p->at > p->start && p->at[-1] != '\n') || !has_shape(p->at, "xxxx-xx-xx xx:xx:xx.xxx"))
         return 0;
     const char *close = p->at + strcspn(p->at, "]\n");
@@ -216,7 +216,7 @@ static bool is_own_word(const Redactor *r, const char *at, size_t size) {
     return r->vocabulary && memmem(r->vocabulary, strlen(r->vocabulary), at, size);
 }
 
-static size_t recognise(const Redactor *r, Place *p) {
+static size_t recognise(const Redactor *r, Cursor *p) {
     size_t size = 0;
     bool word_start = p->at == p->start || !is_word_part(p->at[-1]);
     if (word_start && (*p->at == '-' || *p->at == '_')) {
@@ -225,7 +225,7 @@ static size_t recognise(const Redactor *r, Place *p) {
     } else if (word_start && is_alnum(*p->at)) {
         p->kind = "pid";
         size = log_prefix(p);
-        size_t (*const recognisers[])(Place *) = {secret, address, login, serial};
+        size_t (*const recognisers[])(Cursor *) = {secret, address, login, serial};
         for (size_t i = 0; !size && i < COUNT(recognisers); i++)
             if (!(size = recognisers[i](p)))
                 p->kept = 0;
@@ -247,24 +247,24 @@ void redactor_note(Redactor *r, const char *kind) {
 const char *redact_shapes(Redactor *r, const char *text) {
     Buffer out = {.arena = r->arena};
     const char *copied = text;
-    Place place = {.start = text, .no_address_before = text};
+    Cursor cursor = {.start = text, .no_address_before = text};
     for (const char *at = text; at && *at;) {
-        place.at = at;
-        place.kept = 0;
-        size_t size = recognise(r, &place);
+        cursor.at = at;
+        cursor.kept = 0;
+        size_t size = recognise(r, &cursor);
         if (!size) {
             at++;
             continue;
         }
-        at += place.kept;
+        at += cursor.kept;
         buffer_add_bytes(&out, copied, (size_t)(at - copied));
-        buffer_add(&out, equal(place.kind, "home")  ? "~"
-                         : equal(place.kind, "pid") ? ""
-                                                    : format(r->arena, "<%s>", place.kind));
+        buffer_add(&out, equal(cursor.kind, "home")  ? "~"
+                         : equal(cursor.kind, "pid") ? ""
+                                                     : format(r->arena, "<%s>", cursor.kind));
         r->example = r->example ? r->example
-                                : copy_n(r->arena, at, equal(place.kind, "secret") && size > 3 ? 3 : size);
+                                : copy_n(r->arena, at, equal(cursor.kind, "secret") && size > 3 ? 3 : size);
         copied = at += size;
-        redactor_note(r, place.kind);
+        redactor_note(r, cursor.kind);
     }
     if (copied == text)
         return text;

@@ -41,7 +41,7 @@ static const char *vms_folder(Arena *a, const VmState *state) {
 const VmManager manager_lume = {
     .name = "lume",
     .default_user = "lume",
-    .usual_place = "~/.local/bin/lume",
+    .usual_path = "~/.local/bin/lume",
     .run_flags = "--no-display",
     .list = "ls",
     .name_key = "name",

@@ -36,7 +36,7 @@ typedef struct {
 
 struct VmManager {
     const char *name, *default_user;
-    const char *usual_place;  // where its installer puts it, which a scheduled job's PATH lacks; NULL for
+    const char *usual_path;   // where its installer puts it, which a scheduled job's PATH lacks; NULL for
                               // Homebrew's bin
     const char *run_flags;    // separated by spaces: no window, microphone or clipboard
     const char *list;         // the command that lists VMs

@@ -38,6 +38,15 @@ path_with_homebrew() {
     printf '%s/bin:%s\n' "${HOMEBREW_PREFIX:-/opt/homebrew/bin:/usr/local}" "$PATH"
 }
 
+# Sets $path to the whole path of its argument.
+in_home() {
+    case $1 in
+    /*) path=$1 ;;
+    \~/*) path=$HOME/${1#??} ;;
+    *) path=$PWD/$1 ;;
+    esac
+}
+
 free_kib() {
     df -Pk "$1" | sed -n 's/.* \([0-9][0-9]*\)  *[0-9][0-9]*% .*/\1/p'
 }

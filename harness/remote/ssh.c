@@ -60,10 +60,9 @@ static void add_options(Arena *a, Strings *argv, Strings options) {
 // Clones share keys and addresses, so a VM's key is filed under its name, in a file of its own.
 static bool vm_known_hosts(Target *target, const Cache *cache, const char *folder, const char **path,
                            Error *err) {
-    if (!cache_place(
-            target->arena, cache,
-            format(target->arena, "vms/%s-%s.known_hosts", target->vm.manager->name, target->vm.name), path,
-            err))
+    if (!cache_path(target->arena, cache,
+                    format(target->arena, "vms/%s-%s.known_hosts", target->vm.manager->name, target->vm.name),
+                    path, err))
         return false;
     // ssh splits and expands this option's value, so it gets a link with a plain name.
     const char *link = path_join(target->arena, folder, "known_hosts");

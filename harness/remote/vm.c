@@ -24,14 +24,14 @@ const VmManager *vm_manager_for(const char *spec) {
     return NULL;
 }
 
-static const char *usual_place(Arena *a, const VmManager *manager) {
+static const char *usual_path(Arena *a, const VmManager *manager) {
     return or_else(
-        manager->usual_place,
+        manager->usual_path,
         format(a, "%s/bin/%s", or_else(environment("HOMEBREW_PREFIX"), "/opt/homebrew"), manager->name));
 }
 
 static bool find_manager(Arena *a, Vm *vm) {
-    vm->program = or_else(find_program(a, vm->manager->name), in_home(a, usual_place(a, vm->manager)));
+    vm->program = or_else(find_program(a, vm->manager->name), in_home(a, usual_path(a, vm->manager)));
     return is_file(vm->program);
 }
 
@@ -126,7 +126,7 @@ bool vm_inspect(Arena *a, Vm *vm, VmState *state, Error *err) {
     if (vm->absent)
         return FAIL(err, STATUS_SYSTEM,
                     "%s is not on PATH or at %s; install it, or give the guest's ssh address instead",
-                    manager->name, usual_place(a, manager));
+                    manager->name, usual_path(a, manager));
     vm->absent = must_not_be_asked(a, manager) && is_unlisted(a, vm);
     if (vm->absent)
         return FAIL(

@@ -40,7 +40,7 @@ static void add_rows(Document *doc, Table *table, const Advice *advice) {
     Strings details = split(a, advice->detail, '\n');
     EACH (line, details)
         table_row(doc, table,
-                  line == details.at ? STRINGS(labels[advice->severity], advice->subject, *line)
+                  line == details.at ? STRINGS(labels[advice->severity], advice->label, *line)
                                      : STRINGS("", "", *line));
 }
 
@@ -49,8 +49,7 @@ static void add_fixes(Document *doc, const Preflight *p) {
     EACH (advice, p->advice) {
         if (!advice->fix)
             continue;
-        doc_text(doc, HEADING, "%s %s:", advice->severity == FINE ? "For the" : "To fix the",
-                 advice->subject);
+        doc_text(doc, HEADING, "%s %s:", advice->severity == FINE ? "For the" : "To fix the", advice->label);
         doc_lines(doc, CODE, split(doc->arena, advice->fix, '\n'));
     }
 }
@@ -64,7 +63,7 @@ Document advice_document(const Preflight *p, const char *plan, bool guest_examin
         add_rows(&doc, table, advice);
         Json *object = put_object(list, NULL);
         put_text(object, "status", labels[advice->severity]);
-        put_text(object, "subject", advice->subject);
+        put_text(object, "subject", advice->label);
         put_text(object, "detail", advice->detail);
         put_text(object, "fix", advice->fix);
     }

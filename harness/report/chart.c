@@ -196,7 +196,7 @@ typedef struct {
     double from, to;
 } Span;
 
-static double place_in(Span span, const Reading *reading) {
+static double position_in(Span span, const Reading *reading) {
     return 100 * (reading->seconds - span.from) / fmax(span.to - span.from, 1e-3);
 }
 
@@ -204,8 +204,8 @@ static bool add_discarded(Buffer *b, const Judgement *j, Span span) {
     bool any = false;
     EACH (trial, j->trials)
         if (trial->process->discarded && trial->readings.count) {
-            svg_box(b, "band alarm", place_in(span, trial->readings.at),
-                    place_in(span, &LAST(trial->readings)), PLOT_TOP, PLOT_HEIGHT);
+            svg_box(b, "band alarm", position_in(span, trial->readings.at),
+                    position_in(span, &LAST(trial->readings)), PLOT_TOP, PLOT_HEIGHT);
             any = true;
         }
     return any;
@@ -237,7 +237,7 @@ static void add_telemetry_chart(Document *doc, const Judgement *j, const Quantit
         EACH (trial, j->trials)
             EACH (reading, trial->readings)
                 if (equal(reading->machine, *machine) && quantity_value(quantity, reading) >= 0)
-                    svg_point(&points, place_in(span, reading),
+                    svg_point(&points, position_in(span, reading),
                               PLOT_TOP + (int)lround((double)PLOT_HEIGHT *
                                                      (1 - quantity_value(quantity, reading) / most)));
         if (points.size) {

@@ -66,7 +66,7 @@ const char *night_headline(Arena *a, const Comparison *c) {
     if (!c->incident)
         return night_outcome_words(a, c);
     const char *since = night_date(a, c->incident->steps.at[0].night);
-    const Step *step = incident_main_step(c->incident);
+    const IncidentStep *step = incident_main_step(c->incident);
     bool is_said = !step->culprit && step->reason && c->reason && step->reason->reason == c->reason->reason;
     if (c->recovered)
         return format(a, "%s; the incident that began on %s is over", night_outcome_words(a, c), since);

@@ -2,7 +2,7 @@
 
 #include "base/json_write.h"
 #include "base/phrase.h"
-#include "engine/engine.h"
+#include "plan/order.h"
 #include "plan/plan.h"
 #include "report/run.h"
 
@@ -12,8 +12,8 @@ static void add_schedule(Document *doc, Json *rounds, const Plan *plan) {
     Strings lines = {0};
     for (int round = 0; round < plan->rounds; round++) {
         Strings order = {0};
-        for (size_t place = 0; place < plan->arms.count; place++)
-            PUSH(a, order, plan->arms.at[balanced_arm(plan->arms.count, round, place)].name);
+        for (size_t position = 0; position < plan->arms.count; position++)
+            PUSH(a, order, plan->arms.at[balanced_arm(plan->arms.count, round, position)].name);
         put_strings(rounds, NULL, order);
         PUSH(a, lines, format(a, "round %d: %s", round + 1, join(a, order, ", ")));
     }
@@ -23,12 +23,12 @@ static void add_schedule(Document *doc, Json *rounds, const Plan *plan) {
 bool add_dry_run(Document *doc, Json *json, Staging *staging, Error *err) {
     Arena *a = doc->arena;
     const Plan *plan = staging->setup->plan;
-    if (engine_of(plan)->is_untimed)
+    if (!plan_has_trials(plan))
         doc_text(doc, PARAGRAPH,
                  "%s: nothing is timed. Which models are scored depends on what the first ones show.",
                  plan->title);
     Json *rounds = put_array(json, "rounds");
-    if (!engine_of(plan)->is_untimed)
+    if (plan_has_trials(plan))
         add_schedule(doc, rounds, plan);
     Json *commands = put_array(json, "commands");
     bool all_local = true;

@@ -42,7 +42,7 @@ static const char *listed(Arena *a, Differences differences) {
 }
 
 const char *incident_cause(Arena *a, const Incident *incident) {
-    const Step *step = incident_main_step(incident);
+    const IncidentStep *step = incident_main_step(incident);
     if (step->culprit)
         return difference_line(a, step->culprit);
     if (step->reason)
@@ -50,7 +50,7 @@ const char *incident_cause(Arena *a, const Incident *incident) {
     return step->changed.count ? "no single change explains it" : "nothing on record changed";
 }
 
-static const char *how_to_settle(Arena *a, const Step *step) {
+static const char *how_to_settle(Arena *a, const IncidentStep *step) {
     return format(a,
                   "To find the cause, %srun the nightly's command with `--out again` in place of --history, "
                   "then: metalproof compare again --against %s",
@@ -58,7 +58,7 @@ static const char *how_to_settle(Arena *a, const Step *step) {
                   shell_quoted(a, or_else(step->before->path, step->before->name)));
 }
 
-static void add_step_lines(Arena *a, Strings *lines, const Step *step, const char *lead, bool is_open,
+static void add_step_lines(Arena *a, Strings *lines, const IncidentStep *step, const char *lead, bool is_open,
                            bool is_said) {
     const char *what =
         step->reason ? describe(a, step->reason) : format(a, "%s in speed", change_text(a, step->size));

@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/csv.h"
 #include "base/json_write.h"
-#include "judge/checks.h"
+#include "engine/engine.h"
 #include "judge/stamp.h"
 #include "report/kernels.h"
 #include "report/wording.h"
@@ -85,7 +85,7 @@ void put_identity(Json *object, const Judgement *j) {
     const Pin *build = record_any_pin(j->record, "build");
     put_text(object, "created", utc_time(j->arena, j->record->began));
     put_text(object, "plan", j->plan->name);
-    put_text(object, "engine", j->plan->engine);
+    put_text(object, "engine", j->plan->engine->name);
     put_text(object, "chip", j->chip);
     put_text(object, "host_os", machine_system(j->arena, record_host(j->record)));
     put_text(object, "guest_os", machine_system(j->arena, record_guest(j->record)));

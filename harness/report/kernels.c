@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static size_t place_among(Arena *a, Strings *names, const char *name) {
+static size_t position_among(Arena *a, Strings *names, const char *name) {
     if (!has_string(*names, name))
         PUSH(a, *names, name);
     return (size_t)name_index(name, names->at, (int)names->count);
@@ -19,8 +19,8 @@ static void add_table(Document *doc, const Judgement *j, const char *title) {
     EACH (kernel, j->kernels)
         EACH (result, kernel->cells)
             if (equal(result->cell->table, title)) {
-                place_among(a, &header, result->cell->column);
-                place_among(a, &rows, result->cell->row);
+                position_among(a, &header, result->cell->column);
+                position_among(a, &rows, result->cell->row);
                 PUSH(a, results, result);
             }
     Table *table = doc_table(doc, memset(NEW(a, char, header.count + 1), 'l', header.count), header);
@@ -29,7 +29,7 @@ static void add_table(Document *doc, const Judgement *j, const char *title) {
         cells.at[0] = *row;
         EACH (result, results)
             if (equal((*result)->cell->row, *row))
-                cells.at[place_among(a, &header, (*result)->cell->column)] =
+                cells.at[position_among(a, &header, (*result)->cell->column)] =
                     kernel_status_names[(*result)->status];
         table_row(doc, table, cells);
     }
@@ -39,7 +39,7 @@ void kernels_add_grid(Document *doc, const Judgement *j) {
     Arena *a = doc->arena;
     Strings titles = {0};
     EACH (kernel, j->kernels)
-        place_among(a, &titles, kernel->worst.cell->table);
+        position_among(a, &titles, kernel->worst.cell->table);
     EACH (title, titles)
         add_table(doc, j, *title);
 }

@@ -54,7 +54,7 @@ const char *launchd_plist(Arena *a, const LaunchdJob *job) {
     add_string(&b, "  ", "Label", label);
     buffer_add(&b, "  <key>ProgramArguments</key>\n  <array>\n");
     // Homebrew's link outlives an upgrade, and the file behind it does not.
-    add_string(&b, "    ", NULL, or_else(own_place_in_path(a), own_executable(a)));
+    add_string(&b, "    ", NULL, or_else(own_link_in_path(a), own_executable(a)));
     EACH (word, job->words)
         add_string(&b, "    ", NULL, *word);
     buffer_add(&b, "  </array>\n  <key>EnvironmentVariables</key>\n  <dict>\n");

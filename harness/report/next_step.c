@@ -1,7 +1,6 @@
 #include "report/next_step.h"
 
 #include "base/shell.h"
-#include "engine/engine.h"
 #include "judge/checks.h"
 #include "report/run.h"
 
@@ -76,13 +75,13 @@ const char *next_step(const Judgement *j, const char *path, bool can_serve) {
         return format(a, "%sfor a certificate, %s, then: metalproof run %s",
                       can_serve ? "`metalproof serve` accepts this bundle as it is; " : "", remedy, bundle);
     // A run of the bundle would repeat the arguments, which may be the cause.
-    if (remedy && !j->noise && engine_of(j->plan)->serves && j->plan->command.count)
+    if (remedy && !j->noise && plan_has_arguments(j->plan))
         return format(
             a, "%s; change any argument of the server's that the check names, then run your command again",
             remedy);
     if (remedy)
         return format(a, "%s, then: metalproof run %s", remedy, bundle);
-    bool is_timed = !engine_of(j->plan)->is_untimed;
+    bool is_timed = plan_has_trials(j->plan);
     bool is_short = !plan_role(j->plan, UNLOCKED) || !plan_role(j->plan, HOST) ||
                     (is_timed && (j->plan->rounds < MIN_PROCESSES || !plan_role(j->plan, STOCK)));
     if (is_short)

@@ -3,10 +3,9 @@
 #include "base/encoding.h"
 #include "base/json_write.h"
 #include "base/shell.h"
-#include "compare/series.h"
+#include "compare/asked.h"
+#include "engine/engine.h"
 #include "engine/plan_reading.h"
-#include "engine/served.h"
-#include "plan/lock.h"
 #include "plan/request_words.h"
 #include "plan/workloads.h"
 #include "redact/private_words.h"
@@ -15,10 +14,15 @@
 
 static const char *file_name(const Judgement *j, const char *key) {
     const Pin *pin = record_any_pin(j->record, key);
-    const char *place = member_text(member(j->plan->source, "places"), key);
-    if (place && !starts_with(place, "../"))
-        return place;
-    return pin && pin->files.count ? pin->files.at[0].key : key;
+    const char *typed = j->plan->engine->typed_path ? j->plan->engine->typed_path(j->plan, key) : NULL;
+    return or_else(typed, pin && pin->files.count ? pin->files.at[0].key : key);
+}
+
+// The word with each {KEY} replaced by the name of that file.
+static const char *with_file_names(const Judgement *j, const char *word) {
+    EACH (file, j->plan->files)
+        word = replace_all(j->arena, word, format(j->arena, "{%s}", file->key), file_name(j, file->key));
+    return word;
 }
 
 // Whether a plan file said what the work was, and not the command line.
@@ -35,10 +39,7 @@ static bool has_other_shim(const Judgement *j) {
 // A file from the hub is named with its commit, so that it is the same file.
 static const char *model_word(const Judgement *j) {
     const Pin *pin = record_any_pin(j->record, "model");
-    const char *pulled = member_text(j->plan->source, "served_name"),
-               *revision = pin ? text_after(pin->version, "@") : NULL;
-    if (pulled)
-        return format(j->arena, "ollama:%s", pulled);
+    const char *revision = pin ? text_after(pin->version, "@") : NULL;
     return revision ? format(j->arena, "hf:%.*s/%s@%s", (int)strcspn(pin->version, "@"), pin->version,
                              file_name(j, "model"), revision)
                     : file_name(j, "model");
@@ -57,40 +58,39 @@ static const char *workloads_word(Arena *a, const Plan *plan) {
 // The release that really ran, which --build can fetch; or NULL.
 static const char *release_that_ran(const Judgement *j) {
     const Pin *build = record_any_pin(j->record, "build");
-    if (!build || engine_of(j->plan)->build_spec(j->plan).kind != BUILD_LLAMA_CPP)
+    if (!build || !j->plan->engine->build_spec(j->plan).has_releases)
         return NULL;
     return j->build_pinned       ? build->name
            : j->build_number > 1 ? format(j->arena, "b%d", j->build_number)
                                  : NULL;
 }
 
-// Only what differs from the plan that the same words would give.
-static void put_settings(const Judgement *j, const Plan *usual, Json *request) {
+// Only what differs from the plan that the same words would give. Returns the text that ends the line.
+static const char *put_settings(const Judgement *j, const Plan *usual, Json *request) {
     Arena *a = j->arena;
     const Plan *plan = j->plan;
     const char *release = release_that_ran(j), *workloads = workloads_word(a, plan);
     put_text(request, "--workloads", equal(workloads, workloads_word(a, usual)) ? NULL : workloads);
-    if (!engine_of(plan)->is_untimed && usual->rounds && plan->rounds != usual->rounds) {
+    if (plan_has_trials(plan) && usual->rounds && plan->rounds != usual->rounds) {
         put_number(request, "--rounds", plan->rounds);
         put_number(request, "--samples", plan->core[UNLOCKED].samples);
     }
-    put_text(request, "--serve", engine_of(plan)->serves ? plan->runner : NULL);
+    const char *ending = plan->engine->repeat_words ? plan->engine->repeat_words(a, plan, request) : NULL;
+    Json *option;
+    cJSON_ArrayForEach (option, request)
+        if (cJSON_IsString(option))
+            cJSON_SetValuestring(option, text_copy(a, with_file_names(j, option->valuestring)));
     put_text(request, "--build", equal(release, usual->build) ? NULL : release);
-    put_text(request, "--image",
-             engine_of(plan)->serves && pair_value(plan->files, "image") ? file_name(j, "image") : NULL);
+
     if (plan->core[UNLOCKED].shim.native != usual->core[UNLOCKED].shim.native)
         put_text(request, "--profile", plan->core[UNLOCKED].shim.native ? "native" : "published");
     if (plan->context && !plan->context_may_shrink)
         put_number(request, "--context", plan->context);
     put_strings(request, "--env", assignments(a, plan->core[STOCK].env));
-    put_text(request, "--real-home", cJSON_IsTrue(member(plan->source, "real_home")) ? "" : NULL);
     Json *words = put_array(request, "words");
-    EACH (word, plan->command) {
-        const char *named = *word;
-        EACH (file, plan->files)
-            named = replace_all(a, named, format(a, "{%s}", file->key), file_name(j, file->key));
-        put_text(words, NULL, named);
-    }
+    EACH (word, plan->command)
+        put_text(words, NULL, with_file_names(j, *word));
+    return or_else(ending, "");
 }
 
 Strings repeat_commands(const Judgement *j) {
@@ -99,6 +99,7 @@ Strings repeat_commands(const Judgement *j) {
     const Machine *guest = record_guest(j->record);
     Json *request = new_object(a);
     Strings lines = {0};
+    const char *ending = "";
     Plan usual = {.core[UNLOCKED].shim.native = true};
     if (needs_plan_file(j)) {
         Pairs files = plan_models(a, plan);
@@ -110,19 +111,15 @@ Strings repeat_commands(const Judgement *j) {
         put_text(request, "--build", release_that_ran(j));
     } else {
         bool is_built_in = among(plan->name, BUILTIN_PLANS) && plan_load(a, plan->name, &usual, &(Error){0});
-        put_text(request, "what",
-                 is_built_in                      ? plan->name
-                 : engine_of(plan)->folder_layout ? NULL
-                                                  : model_word(j));
-        put_settings(j, &usual, request);
+        put_text(request, "what", is_built_in ? plan->name : model_word(j));
+        ending = put_settings(j, &usual, request);
     }
     put_text(request, "--shim", has_other_shim(j) ? "shim.dylib" : NULL);
     if (plan->rehearsal)
         put_text(request, "--rehearsal", "");
     else
         put_text(request, "--guest", format(a, "%s:VM", or_else(guest ? guest->manager : NULL, "lume")));
-    bool has_input = member_text(plan->source, "stdin") && !needs_plan_file(j);
-    PUSH(a, lines, printable(a, format(a, "%s%s", request_line(a, request, ""), has_input ? " <stdin" : "")));
+    PUSH(a, lines, printable(a, format(a, "%s%s", request_line(a, request, ""), ending)));
     return lines;
 }
 

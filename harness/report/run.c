@@ -6,7 +6,6 @@
 #include "base/shell.h"
 #include "compare/published.h"
 #include "engine/engine.h"
-#include "judge/checks.h"
 #include "judge/judgement.h"
 #include "render/document.h"
 #include "report/chart.h"
@@ -28,8 +27,8 @@ static double timed_seconds(const Judgement *j, const ParsedProcess *trial) {
             EACH (sample, row->samples)
                 if (equal(workload->name, row->workload) && !trial->failure)
                     seconds += (workload->prompt + workload->generate) / *sample;
-    return seconds > 0 && engine_of(j->plan)->samples_cover_work ? fmin(seconds, trial->process->seconds)
-                                                                 : trial->process->seconds;
+    return seconds > 0 && j->plan->engine->samples_cover_work ? fmin(seconds, trial->process->seconds)
+                                                              : trial->process->seconds;
 }
 
 // Where the run's wall time went. Adds nothing for an import.

@@ -4,7 +4,8 @@
 #include "base/path.h"
 #include "base/shell.h"
 #include "bundle/sums.h"
-#include "engine/served.h"
+#include "engines/server/io/staging.h"
+#include "engines/server/served.h"
 #include "prepare/receipts.h"
 #include "verify/bundle.h"
 
@@ -53,7 +54,7 @@ bool certificate_load(const Serving *s, bool as_served, Run **loaded, Error *err
 
 bool certificate_stage(const Serving *s, bool as_served, Run **run, Error *err) {
     if (!certificate_load(s, as_served, run, err) || !pin_files_as_they_are(&(*run)->setup, err) ||
-        !machines_open_all(s->machines, err) || !staging_place_all(&(*run)->staging, err))
+        !machines_open_all(s->machines, err) || !stage_all(&(*run)->staging, err))
         return false;
     run_record_staging(*run);
     return true;
@@ -70,9 +71,9 @@ static Strings changes_since(const Record *was, const Json *receipt, const Run *
             note_change(a, &changes, pin->what, old ? old->start : NULL, pin->start);
         *repinned |= changes.count > before && !among(pin->what, "build shim");
     }
-    if (!engine_of(&was->plan)->serves)
+    if (!measures_server(&was->plan))
         note_change(a, &changes, USUAL_SERVER, member_text(receipt, "server_digest"),
-                    staging_server_digest(&run->staging));
+                    served_digest(&run->staging));
     EACH (machine, run->record.machines) {
         const Machine *old = record_machine(was, machine->name);
         if (!old)

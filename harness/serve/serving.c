@@ -2,7 +2,10 @@
 
 #include "base/sha256.h"
 #include "base/withheld.h"
-#include "engine/server_requests.h"
+#include "collect/probes.h"
+#include "engines/server/io/requests.h"
+#include "engines/server/io/session.h"
+#include "engines/server/io/staging.h"
 #include "judge/checks.h"
 #include "judge/judge.h"
 #include "judge/process_facts.h"
@@ -70,7 +73,7 @@ static int context_to_serve(const Serving *s, const Run *run) {
     int own = served_own_context(run->setup.arena, &run->record.plan),
         asked = s->machines->request->overrides.context;
     int usual = (int)fmax(LEAST_SERVED_CONTEXT, s->certified->checked_context);
-    return (int)fmin(own ? own : asked ? asked : usual, staging_model_context(&run->staging));
+    return (int)fmin(own ? own : asked ? asked : usual, served_model_context(&run->staging));
 }
 
 // The same at every start, and after the model is certified again, whichever port is used here.
@@ -117,7 +120,8 @@ static bool serve(const Serving *s, Run *run, int port, Error *err) {
                    .guest = guest,
                    .log_path = format(a, "%s/logs/serve-%d.log", run->setup.cache->folder, port),
                    .port = port};
-    if (!listening_start(&l, &spec, err))
+    if (!session_begin(a, &run->staging, &plan->core[UNLOCKED], NULL, &spec, err) ||
+        !listening_start(&l, &spec, err))
         return false;
     bool works = listening_greet(&l, server_greeting(a, plan), err) &&
                  check_at_work(s, &run->record, buffer_text(&l.early_log), err);

@@ -37,14 +37,14 @@ bool cache_find(Arena *a, Cache *cache, Error *err) {
     return true;
 }
 
-bool cache_place(Arena *a, const Cache *cache, const char *relative, const char **path, Error *err) {
+bool cache_path(Arena *a, const Cache *cache, const char *relative, const char **path, Error *err) {
     *path = path_join(a, cache->folder, relative);
     return cache->read_only || make_folders(parent_of(a, *path), err);
 }
 
 bool cache_claim(Arena *a, const Cache *cache, const char *purpose, Error *err) {
     const char *path;
-    if (!cache_place(a, cache, "run.lock", &path, err))
+    if (!cache_path(a, cache, "run.lock", &path, err))
         return false;
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (fd < 0)
@@ -96,8 +96,8 @@ static bool hash_open_file(Arena *a, const Cache *cache, int fd, const char *pat
     Error ignored; // the memory is only a short cut
     const char *stamp = stamp_of(a, &info), *memory;
     bool usable =
-        cache_place(a, cache, format(a, "hashes/%jx-%jx", (uintmax_t)info.st_dev, (uintmax_t)info.st_ino),
-                    &memory, &ignored);
+        cache_path(a, cache, format(a, "hashes/%jx-%jx", (uintmax_t)info.st_dev, (uintmax_t)info.st_ino),
+                   &memory, &ignored);
     const char *remembered = usable && !cache->rehash ? read_text_or(a, memory, 1024, "") : "";
     *hash = starts_with(remembered, stamp) ? sha256_parse(a, remembered + strlen(stamp)) : NULL;
     if (*hash)
@@ -128,7 +128,7 @@ bool cache_hash(Arena *a, const Cache *cache, const char *path, const char **has
 
 bool cache_first_use(Arena *a, const Cache *cache, const char *name, const char *digest, Error *err) {
     const char *path, *recorded;
-    if (!cache_place(a, cache, format(a, "first-use/%s", name), &path, err))
+    if (!cache_path(a, cache, format(a, "first-use/%s", name), &path, err))
         return false;
     if (!path_exists(path))
         return cache->read_only || replace_file(path, bytes_of(digest), err);

@@ -17,7 +17,7 @@ typedef struct {
 // $METALPROOF_CACHE, or the platform's cache folder. It is not created yet.
 bool cache_find(Arena *a, Cache *cache, Error *err);
 // A path in the cache, with its parent folder created.
-bool cache_place(Arena *a, const Cache *cache, const char *relative, const char **path, Error *err);
+bool cache_path(Arena *a, const Cache *cache, const char *relative, const char **path, Error *err);
 // Claims the cache until the arena is freed or the process ends, however it ends. `purpose` is
 // what a second claimant is told.
 bool cache_claim(Arena *a, const Cache *cache, const char *purpose, Error *err);

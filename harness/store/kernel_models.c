@@ -92,13 +92,13 @@ static void add_feed_forward(GgufWriter *w, Layout layout, unsigned layer, const
     add_matrix(w, layer, "ffn_down", type, (GgufShape){layout.feed_forward, layout.width, 0});
 }
 
-static Bytes attention_model(Arena *a, HeadSize head, bool is_probe) {
+static Bytes attention_model(Arena *a, HeadSize head, bool is_kernel_test) {
     Layout layout = {.width = NARROW, .layers = 1, .feed_forward = HIDDEN, .heads = 2, .head = head};
-    const GgufType *type = gguf_type(is_probe ? "F16" : "Q4_0");
+    const GgufType *type = gguf_type(is_kernel_test ? "F16" : "Q4_0");
     GgufWriter w = begin(a, layout, 2 * MIB);
     gguf_add_random(&w, "token_embd", type, (GgufShape){NARROW, GGUF_VOCABULARY, 0});
     (is_latent(head) ? add_latent_attention : add_attention)(&w, layout, type);
-    add_feed_forward(&w, layout, 0, is_probe ? NULL : type);
+    add_feed_forward(&w, layout, 0, is_kernel_test ? NULL : type);
     return gguf_finish(&w);
 }
 
@@ -113,9 +113,9 @@ static void add_exact_inputs(Arena *a, GgufWriter *w, unsigned width) {
                 (signed char)(at % SMALLEST == SMALLEST - 1 || at == GATE_INPUT ? 127
                                                                                 : gguf_random_weight(w));
         for (size_t at = 0; at < EXPERTS; at++) {
-            size_t place = (size_t)(gguf_random_weight(w) + 127) % (at + 1);
-            row[at] = row[place];
-            row[place] = choices[at];
+            size_t position = (size_t)(gguf_random_weight(w) + 127) % (at + 1);
+            row[at] = row[position];
+            row[position] = choices[at];
         }
     }
     gguf_add_integers(w, "token_embd", (GgufShape){width, GGUF_VOCABULARY, 0}, inputs, 1.0 / 64);
@@ -139,9 +139,9 @@ static double output_weight(unsigned row, unsigned column) {
     return column == HIDDEN + row % HIDDEN ? 0.5 : 0;
 }
 
-static Bytes type_probe(Arena *a, const GgufType *type, KernelModelKind kind) {
-    bool has_experts = kind == EXPERT_PROBE;
-    Layout layout = {.width = kind == SHORT_ROW_PROBE ? HIDDEN : WIDE,
+static Bytes type_test(Arena *a, const GgufType *type, KernelModelKind kind) {
+    bool has_experts = kind == EXPERT_TEST;
+    Layout layout = {.width = kind == SHORT_ROW_TEST ? HIDDEN : WIDE,
                      .layers = 1,
                      .feed_forward = has_experts ? HIDDEN : SMALLEST,
                      .heads = 1,
@@ -199,12 +199,12 @@ const char *kernel_model_name(Arena *a, KernelModelKind kind, size_t index) {
                                                               : NULL;
     // A real GPU was seen to read past the end of quantised rows of 64, in the types that llama.cpp
     // multiplies as integers.
-    if (kind == SHORT_ROW_PROBE)
+    if (kind == SHORT_ROW_TEST)
         return among(gguf_types[index].name, "Q4_0 Q8_0")
                    ? format(a, "%s-short-rows.gguf", gguf_types[index].name)
                    : NULL;
     if (kind < MIXED_ATTENTION)
-        return format(a, "%s%s.gguf", gguf_types[index].name, kind == EXPERT_PROBE ? "-experts" : "");
+        return format(a, "%s%s.gguf", gguf_types[index].name, kind == EXPERT_TEST ? "-experts" : "");
     HeadSize head = kernel_head_sizes[index];
     const char *ending = kind == MIXED_ATTENTION ? "-on-Q4_0" : "";
     return is_latent(head) ? format(a, "heads-%u-%u%s.gguf", head.key, head.value, ending)
@@ -214,8 +214,8 @@ const char *kernel_model_name(Arena *a, KernelModelKind kind, size_t index) {
 static Bytes generate(Arena *a, KernelModelKind kind, size_t index) {
     if (kind == MIXED_TYPES)
         return mixed_model(a, &gguf_types[index], index ? GGUF_RECENT_TYPES : GGUF_USUAL_TYPES);
-    return kind < MIXED_ATTENTION ? type_probe(a, &gguf_types[index], kind)
-                                  : attention_model(a, kernel_head_sizes[index], kind == ATTENTION_PROBE);
+    return kind < MIXED_ATTENTION ? type_test(a, &gguf_types[index], kind)
+                                  : attention_model(a, kernel_head_sizes[index], kind == ATTENTION_TEST);
 }
 
 Bytes kernel_model_generate(Arena *a, const char *name) {

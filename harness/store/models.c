@@ -35,7 +35,7 @@ const char *model_destination(Arena *a, const Cache *cache, const ModelPin *pin)
     return model_in(a, pin, own_folder(a, cache, pin));
 }
 
-static const char *pinned_place(Arena *a, const Cache *cache, const ModelPin *pin) {
+static const char *pinned_path(Arena *a, const Cache *cache, const ModelPin *pin) {
     return format(a, "%s/places/%s", cache->folder, or_else(model_digest(a, pin), "none"));
 }
 
@@ -60,21 +60,21 @@ static bool looks_whole(Arena *a, const ModelPin *pin, const char *path) {
 }
 
 const char *model_find(Arena *a, const Cache *cache, const ModelPin *pin) {
-    Strings places = {0};
-    PUSH(a, places, model_destination(a, cache, pin));
-    PUSH(a, places, link_target(a, pinned_place(a, cache, pin)));
+    Strings candidates = {0};
+    PUSH(a, candidates, model_destination(a, cache, pin));
+    PUSH(a, candidates, link_target(a, pinned_path(a, cache, pin)));
     if (pin->repository) {
         const char *hub = hub_cache_folder(a, pin);
         const char *commit =
             read_text_or(a, format(a, "%s/refs/%s", hub, pin->revision), 1024, pin->revision);
-        PUSH(a, places, model_in(a, pin, format(a, "%s/snapshots/%s", hub, rest_of_line(a, commit))));
+        PUSH(a, candidates, model_in(a, pin, format(a, "%s/snapshots/%s", hub, rest_of_line(a, commit))));
         // The same bytes may have been fetched at another revision.
         if (!pin->folder)
-            PUSH(a, places, format(a, "%s/blobs/%s", hub, pin->files.at[0].sha256));
+            PUSH(a, candidates, format(a, "%s/blobs/%s", hub, pin->files.at[0].sha256));
     }
-    EACH (place, places)
-        if (looks_whole(a, pin, *place))
-            return *place;
+    EACH (candidate, candidates)
+        if (looks_whole(a, pin, *candidate))
+            return *candidate;
     return NULL;
 }
 
@@ -195,7 +195,7 @@ static bool fetch_model(Arena *a, const Cache *cache, const ModelPin *pin, Error
     const char *folder = own_folder(a, cache, pin), *partial = format(a, "%s.partial", folder);
     if (pin->generated)
         return generate_model(a, pin, folder, err);
-    if (!pin->repository && contains(link_target(a, pinned_place(a, cache, pin)), "/blobs/sha256-"))
+    if (!pin->repository && contains(link_target(a, pinned_path(a, cache, pin)), "/blobs/sha256-"))
         return FAIL(err, STATUS_SYSTEM,
                     "Ollama has changed or removed a part of this model. Certify it as it is now: metalproof "
                     "run ollama:NAME");
@@ -203,7 +203,7 @@ static bool fetch_model(Arena *a, const Cache *cache, const ModelPin *pin, Error
         return FAIL(err, STATUS_SYSTEM,
                     "the pinned file \"%s\" is missing, and the lock names no repository for it. Put it back "
                     "at %s, or pin it again. A model can also be named with --model",
-                    pin->name, or_else(link_target(a, pinned_place(a, cache, pin)), "its old place"));
+                    pin->name, or_else(link_target(a, pinned_path(a, cache, pin)), "its old place"));
 
     PinnedFiles files = pin->files;
     if (!files.count && !hub_list(a, cache, pin->repository, &(const char *){pin->revision}, &files, err))
@@ -284,13 +284,14 @@ bool model_pin_files(Arena *a, const Cache *cache, const char *path, Files files
 
     if (cache->read_only)
         return true;
-    // The place is private and local, so it goes in the cache and not in the lock.
-    const char *place = pinned_place(a, cache, pin);
-    unlink(place);
-    if (!make_folders(parent_of(a, place), err))
+    // The candidate is private and local, so it goes in the cache and not in the lock.
+    const char *candidate = pinned_path(a, cache, pin);
+    unlink(candidate);
+    if (!make_folders(parent_of(a, candidate), err))
         return false;
     // With ".." in it, the link would break when the working folder moves.
     path = path_join(a, or_else(resolved(a, parent_of(a, path)), parent_of(a, path)), base_name(path));
-    return symlink(path, place) == 0 ||
-           FAIL(err, STATUS_SYSTEM, "cannot create the link %s; check the permissions of the cache", place);
+    return symlink(path, candidate) == 0 ||
+           FAIL(err, STATUS_SYSTEM, "cannot create the link %s; check the permissions of the cache",
+                candidate);
 }

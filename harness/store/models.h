@@ -19,7 +19,7 @@ typedef struct {
     Files files;
 } Model;
 
-// Where the model already is (our cache, a pinned place, the Hugging Face cache), or NULL.
+// Where the model already is (our cache, a pinned candidate, the Hugging Face cache), or NULL.
 const char *model_find(Arena *a, const Cache *cache, const ModelPin *pin);
 // Whether `path` is where the model was downloaded. Nothing else shows that a model with no hash is the
 // hub's.

@@ -26,11 +26,11 @@ static const char *find_tag(const Search *s) {
         parts.count == 3 && !among(parts.at[0], "ollama.com registry.ollama.ai") ? parts.at[0] : NULL;
     const char *rest = format(a, "%s/%s/%s", parts.count > 1 ? parts.at[parts.count - 2] : "library",
                               LAST(parts), or_else(tag, "latest"));
-    Strings places = STRINGS(format(a, "manifests-v2/%s/%s", or_else(host, "ollama.com"), rest),
-                             format(a, "manifests/%s/%s", or_else(host, "registry.ollama.ai"), rest));
-    EACH (place, places)
-        if (stays_inside(*place) && path_exists(path_join(a, s->store, *place)))
-            return path_join(a, s->store, *place);
+    Strings candidates = STRINGS(format(a, "manifests-v2/%s/%s", or_else(host, "ollama.com"), rest),
+                                 format(a, "manifests/%s/%s", or_else(host, "registry.ollama.ai"), rest));
+    EACH (candidate, candidates)
+        if (stays_inside(*candidate) && path_exists(path_join(a, s->store, *candidate)))
+            return path_join(a, s->store, *candidate);
     return NULL;
 }
 

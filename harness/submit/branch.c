@@ -83,7 +83,7 @@ static const char *file_at(Arena *a, const char *checkout, const char *name, con
 }
 
 bool branch_has_other_bundle(Arena *a, const char *path, const char *manifest) {
-    const char *folder = parent_of(a, real_place(a, path)), *checkout = parent_of(a, folder);
+    const char *folder = parent_of(a, real_path(a, path)), *checkout = parent_of(a, folder);
     const char *file = format(a, "%s/%s/" MANIFEST_NAME, base_name(folder), base_name(path));
     Strings names = STRINGS(find_base(a, checkout), format(a, "refs/heads/%s", base_name(path)));
     EACH (name, names) {
@@ -176,7 +176,7 @@ static bool switch_to(const Branch *b, const char *name, const char *commit, Err
     return signers_append(a, path_join(a, b->checkout, signers), b->signers.others, err);
 }
 
-static const char *present_place(const Branch *b) {
+static const char *present_path(const Branch *b) {
     const char *branch =
         ask_git(b->arena, b->checkout, STRINGS("symbolic-ref", "--quiet", "--short", "HEAD"));
     return branch ? shell_quoted(b->arena, branch)
@@ -184,7 +184,7 @@ static const char *present_place(const Branch *b) {
 }
 
 bool branch_commit(Arena *a, const char *path, const char *message, Error *err) {
-    const char *folder = parent_of(a, real_place(a, path)), *commit;
+    const char *folder = parent_of(a, real_path(a, path)), *commit;
     Branch b = {.arena = a,
                 .checkout = parent_of(a, folder),
                 .evidence = base_name(folder),
@@ -198,7 +198,7 @@ bool branch_commit(Arena *a, const char *path, const char *message, Error *err) 
     if (!make_commit(&b, format(a, "Add %s\n\n%s", b.bundle, message), &commit, err))
         return false;
 
-    const char *name = b.bundle, *before = present_place(&b);
+    const char *name = b.bundle, *before = present_path(&b);
     for (int n = 2; !is_free(&b, name); n++)
         name = format(a, "%s-again-%d", b.bundle, n);
     const char *earlier = revision(&b, format(a, "refs/heads/%s", name));

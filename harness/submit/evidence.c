@@ -132,7 +132,7 @@ bool evidence_index(Arena *a, const char *folder, bool check, IndexResult *resul
 }
 
 // A free name, or else the place of an earlier copy.
-static const char *choose_place(Arena *a, const char *folder, const Bundle *bundle, IsTaken *is_taken) {
+static const char *choose_path(Arena *a, const char *folder, const Bundle *bundle, IsTaken *is_taken) {
     const char *stem = path_join(a, folder, bundle_name(a, &bundle->judgement));
     const char *manifest = contents_find(&bundle->contents, MANIFEST_NAME)->data;
     for (int n = 1;; n++) {
@@ -167,7 +167,7 @@ bool evidence_add(Arena *a, const char *folder, Bundle *bundle, const char *key,
         return FAIL(err, STATUS_EVIDENCE, "the bundle can't be submitted: %s", problem);
     if (!check_index_is_ours(a, folder, err))
         return false;
-    *path = choose_place(a, folder, bundle, is_taken);
+    *path = choose_path(a, folder, bundle, is_taken);
     if (path_exists(*path) && !key)
         return keep_earlier_copy(a, *path, NULL, signer, err);
 

@@ -197,7 +197,7 @@ static void add_grid(Document *doc, IndexEntries entries, const char *page) {
              entries.count ? "" : " No bundle has been submitted yet.");
 }
 
-static bool is_same_subject(const Summary *one, const Summary *other) {
+static bool is_same_work(const Summary *one, const Summary *other) {
     return equal(pair_value(one->traits, "model"), pair_value(other->traits, "model")) &&
            equal(pair_value(one->traits, "engine"), pair_value(other->traits, "engine"));
 }
@@ -207,7 +207,7 @@ static void add_speeds(Document *doc, IndexEntries entries, const char *page) {
     EACH (first, entries) {
         TableEntries runs = {0};
         EACH (entry, entries)
-            if (is_same_subject(&entry->summary, &first->summary) && entry->summary.verdict != REJECTED &&
+            if (is_same_work(&entry->summary, &first->summary) && entry->summary.verdict != REJECTED &&
                 entry->summary.figures.count)
                 PUSH(a, runs, (TableEntry){.summary = &entry->summary, .link = link_to(a, entry, page)});
         if (runs.count && runs.at->summary == &first->summary)

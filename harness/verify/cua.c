@@ -3,6 +3,7 @@
 
 #include "base/csv.h"
 #include "base/encoding.h"
+#include "engine/capture.h"
 #include "engine/engine.h"
 #include "engine/logs.h"
 #include "judge/stats.h"
@@ -35,8 +36,8 @@ static Sources read_sources(Arena *a, const Contents *contents, Strings unlisted
         // The first set keeps runs of a superseded shim, which back no published figure.
         if (!engine || (log && shim_log_read(a, log->data).forbidden))
             continue;
-        Output output =
-            engine_read(a, &(Plan){.engine = engine->name}, &(RawOutput){.out = text, .group = -1});
+        Output output = engine_read(a, &(Plan){.engine = engine, .imported = true},
+                                    &(RawOutput){.out = text, .group = -1});
         EACH (row, output.rows)
             if (!output.problem)
                 PUSH(a, sources, (Source){role_named_in(entry->name), engine->name, *row});

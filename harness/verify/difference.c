@@ -27,7 +27,7 @@ static const char *object_difference(Arena *a, const Json *ours, const Json *sea
     if (names && cJSON_GetArraySize(ours) != cJSON_GetArraySize(sealed))
         return path;
     for (const Json *item = ours->child; item; item = item->next) {
-        const char *place = format(a, "%s.%s", path, item->string), *found = NULL;
+        const char *where = format(a, "%s.%s", path, item->string), *found = NULL;
         if (!names && among(item->string, skipped))
             continue;
         // JSON readers differ in which of two equal keys they take, so both must match.
@@ -35,10 +35,10 @@ static const char *object_difference(Arena *a, const Json *ours, const Json *sea
         for (const Json *theirs = sealed->child; theirs && !found; theirs = theirs->next)
             if (equal(theirs->string, item->string)) {
                 present = true;
-                found = json_difference(a, item, theirs, skipped, place);
+                found = json_difference(a, item, theirs, skipped, where);
             }
         if (found || (!present && (names || among(item->string, first_fields))))
-            return or_else(found, place);
+            return or_else(found, where);
     }
     return NULL;
 }

@@ -67,7 +67,7 @@ static void fuzz_plan(Arena *a, Bytes input) {
     StagedBuild build = {.folder = "f", .program = "p", .interpreter = "i"};
     PUSH(a, build.files, (Pair){"model", "m"});
     for (int group = 0; group < plan.groups; group++) {
-        engine_of(&plan)->command(a, &plan, &build, group, 3, &(Strings){0}, &err);
+        plan.engine->command(a, &plan, &build, group, 3, &(Strings){0}, &err);
         engine_read(
             a, &plan,
             &(RawOutput){.out = input.data, .err = input.data, .seconds = 1, .group = group, .samples = 1});
@@ -172,10 +172,11 @@ static void fuzz_output(Arena *a, Bytes input) {
     size_t lists;
     split_capture(a, normalized(a, input), &json, &log, &lists);
     log_has_several_processes(log);
-    engine_read(a, &(Plan){.engine = "mlx"}, &(RawOutput){.out = input.data, .group = -1});
+    engine_read(a, &(Plan){.engine = engine_recognising("Timing with prompt_tokens=")},
+                &(RawOutput){.out = input.data, .group = -1});
     const Engine *engine = engine_recognising(json);
     if (engine)
-        engine_read(a, &(Plan){.engine = engine->name}, &(RawOutput){.out = json, .err = log, .group = -1});
+        engine_read(a, &(Plan){.engine = engine}, &(RawOutput){.out = json, .err = log, .group = -1});
     Plan plan;
     require(parse_plan(a,
                        "{\"name\":\"f\",\"engine\":\"command\",\"command\":[\"c\"],\"figures\":["

@@ -184,7 +184,7 @@ def test_no_command_that_is_shown_or_printed_has_a_comment():
     pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("evidence/*.md")]
     blocks = [block for page in pages for block in page.read_text().split("```")[1::2]]
     assert len(blocks) > 15 and [block for block in blocks if re.search(r"(^|\s)#", block)] == []
-    sources = [*ROOT.glob("harness/*/*.c"), *ROOT.glob("harness/*/*.def")]
+    sources = [*ROOT.glob("harness/**/*.c"), *ROOT.glob("harness/**/*.def")]
     texts = [text for source in sources for text in re.findall(r'"(?:[^"\\\n]|\\.)*"', source.read_text())]
     texts.remove('"# taken back: "')  # a line of accepted.txt
     assert len(texts) > 1000 and [text for text in texts if re.search(r'( |\\n|^")# \w\w', text)] == []

@@ -1,5 +1,5 @@
 // Prints the effect and the value of each of llama.cpp's flags, by the table: flag_kinds FLAG...
-#include "engine/llama_flags.h"
+#include "engines/llama/flags.h"
 
 #include <stdio.h>
 

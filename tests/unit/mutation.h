@@ -34,9 +34,9 @@ typedef struct {
 // Of a long list, such as the trials, the first two and the last stand for all.
 static inline void list_fields(Arena *a, Json *parent, Fields *fields) {
     Json *value;
-    int place = 0;
+    int position = 0;
     cJSON_ArrayForEach (value, parent) {
-        if (cJSON_IsArray(parent) && place++ > 1 && value->next)
+        if (cJSON_IsArray(parent) && position++ > 1 && value->next)
             continue;
         PUSH(a, *fields, (Field){parent, value});
         list_fields(a, value, fields);
@@ -79,7 +79,7 @@ static inline Specimens load_specimens(Arena *a) {
 // Each choice is a number below `bound`.
 typedef size_t Choose(void *source, size_t bound);
 
-// Mostly a value that the same key has in some other place, since the reader lets those through.
+// Mostly a value that the same key has in some other position, since the reader lets those through.
 static inline Json *other_value(Arena *a, const Specimens *all, const Json *old, Choose *choose,
                                 void *source) {
     static const char *const odd[] = {"null", "true", "false", "0",     "1",  "2",

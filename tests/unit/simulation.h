@@ -6,6 +6,7 @@
 #include "engine/plan_reading.h"
 #include "history/baseline.h"
 #include "judge/judge.h"
+#include "plan/order.h"
 
 typedef struct {
     double process_noise, night_noise;

@@ -131,7 +131,7 @@ TEST(metal_logs) {
     assert_true(logged("metal-decode-failure.synthetic.stderr").gpu_error);
 
     Output rows =
-        engine_read(arena, &(Plan){.engine = "llama-bench"},
+        engine_read(arena, &(Plan){.engine = engines[0]},
                     &(RawOutput){.out = sample("llama", "m5-homebrew-b9060.synthetic.json"), .group = -1});
     assert_null(rows.problem);
     assert_int_equal(rows.gpu.use, GPU_METAL);

@@ -45,15 +45,15 @@ TEST(drift_is_told_from_scatter) {
 
 TEST(every_arm_has_every_place_and_predecessor_equally_often) {
     for (size_t arms = 2; arms <= 8; arms++) {
-        int places[8][8] = {0}, follows[8][8] = {0}, rounds = balanced_rounds(arms);
+        int positions[8][8] = {0}, follows[8][8] = {0}, rounds = balanced_rounds(arms);
         for (int round = 0; round < rounds; round++)
-            for (size_t place = 0; place < arms; place++) {
-                places[balanced_arm(arms, round, place)][place]++;
-                if (place)
-                    follows[balanced_arm(arms, round, place)][balanced_arm(arms, round, place - 1)]++;
+            for (size_t position = 0; position < arms; position++) {
+                positions[balanced_arm(arms, round, position)][position]++;
+                if (position)
+                    follows[balanced_arm(arms, round, position)][balanced_arm(arms, round, position - 1)]++;
             }
         for (size_t i = 0; i < arms * arms; i++) {
-            assert_int_equal(places[i / arms][i % arms], rounds / (int)arms);
+            assert_int_equal(positions[i / arms][i % arms], rounds / (int)arms);
             assert_int_equal(follows[i / arms][i % arms], i / arms == i % arms ? 0 : rounds / (int)arms);
         }
     }
@@ -176,7 +176,7 @@ TEST(the_culprit_and_its_layer_are_named) {
         }
         const Incident *incident =
             compare_history(&a, (Summaries){nights, NIGHTS, 0}, DEFAULT_MARGIN)[NIGHTS - 1].incident;
-        const Step *step = incident ? incident->steps.at : NULL;
+        const IncidentStep *step = incident ? incident->steps.at : NULL;
         // A false alarm on the night before makes the fall a further step.
         while (step && step->night < &nights[PLANTED] && step < &LAST(incident->steps))
             step++;

@@ -1,0 +1,26 @@
+// Collecting what the output checks need. The judge says which steps the record still lacks, and one loop
+// here takes them until it lacks none. So a run that is resumed goes on by the same steps as any other.
+#pragma once
+
+#include "collect/collector.h"
+#include "judge/output_check.h"
+
+// The hooks of an output check that do I/O. They live in outputs/NAME/io/, and the pure ones are in
+// judge/output_check.h. All but `take` may be NULL.
+typedef struct OutputIo {
+    // Refuses options that contradict the plan.
+    bool (*check_request)(const Setup *setup, Error *err);
+    // Once the plan is staged: writes into the record what the run sets out to check, and stages what that
+    // needs.
+    bool (*prepare)(Record *record, Staging *staging, Error *err);
+    // Takes the first of the pending steps, and as many more as it can do at once.
+    bool (*take)(Collector *c, Steps steps, Error *err);
+    // Once everything is collected.
+    void (*finish)(Setup *setup, const Staging *staging);
+} OutputIo;
+
+// Each of these calls its hook in every output check that applies to the plan.
+bool outputs_check_request(const Setup *setup, Error *err);
+bool outputs_prepare(Record *record, Staging *staging, Error *err);
+bool collect_pending(Collector *c, Moment moment, Error *err);
+void outputs_finish(Setup *setup, const Staging *staging);

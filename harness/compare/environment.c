@@ -1,0 +1,194 @@
+#include "compare/environment.h"
+
+#include "base/clock.h"
+#include "base/path.h"
+#include "base/phrase.h"
+#include "engine/engine.h"
+
+#include <math.h>
+
+static const char *const fact_names[] = {
+    [FACT_HOST_OS] = "host OS",
+    [FACT_GUEST_OS] = "guest OS",
+    [FACT_IMAGE] = "image",
+    [FACT_MANAGER] = "VM manager",
+    [FACT_BUILD] = "build",
+    [FACT_BUILD_FILES] = "build's files",
+    [FACT_MODEL] = "model",
+    [FACT_SHIM] = "shim",
+    [FACT_PROFILE] = "profile",
+    [FACT_GUEST_SIZE] = "guest size",
+    [FACT_PREFERENCE] = "host preference",
+    [FACT_SETTINGS] = "settings",
+};
+
+static void add_named_fact(Arena *a, Facts *facts, FactKind kind, const char *name, const char *value) {
+    if (value)
+        PUSH(a, *facts, (Fact){kind, name, text_copy(a, value)});
+}
+
+static void add_fact(Arena *a, Facts *facts, FactKind kind, const char *value) {
+    add_named_fact(a, facts, kind, fact_names[kind], value);
+}
+
+static const char *short_hash(Arena *a, const char *hash) {
+    return hash ? format(a, "%.12s", hash) : NULL;
+}
+
+// What the plan asks of the engine, as far as it bears on speed.
+static const char *plan_settings(Arena *a, const Plan *plan) {
+    Strings words = {0};
+    EACH (workload, plan->workloads)
+        EACH (flag, workload->flags) {
+            const char *word = format(a, "%s %s", flag->key, flag->value);
+            // A server's flags come from its arguments, which follow.
+            if (!plan->command.count && !has_string(words, word))
+                PUSH(a, words, word);
+        }
+    EACH (variable, plan->core[STOCK].env)
+        PUSH(a, words, format(a, "%s=%s", variable->key, variable->value));
+    // A job's checkout moves from night to night, and the program is known by its hash.
+    EACH (word, plan->command)
+        PUSH(a, words, word == plan->command.at && **word == '/' ? base_name(*word) : *word);
+    return words.count ? join(a, words, " ") : NULL;
+}
+
+// `unnumbered` stands in for the number of an unpinned build that has none, and may be NULL.
+static const char *label_build(const Judgement *j, const char *unnumbered) {
+    const Pin *build = record_any_pin(j->record, "build");
+    if (build && j->build_pinned)
+        return or_else(build->name, "pinned");
+    // A build from a shallow clone calls itself number 0 or 1.
+    const char *number = j->build_number > 1 ? format(j->arena, "b%d", j->build_number) : NULL;
+    if (build && !number && !j->build && !build->version && !build->locked)
+        number = build->name;
+    number = or_else(number, unnumbered);
+    if (!build)
+        return number;
+    return number ? format(j->arena, "%s, unpinned", number) : "unpinned";
+}
+
+const char *build_label(const Judgement *j) {
+    return label_build(j, NULL);
+}
+
+static void add_trait(Arena *a, Pairs *traits, const char *key, const char *before, const char *value) {
+    if (value)
+        PUSH(a, *traits, (Pair){key, format(a, "%s%s", before, value)});
+}
+
+void describe_traits(Arena *a, const Judgement *j, Pairs *traits) {
+    Arena *scratch = j->arena;
+    const Machine *guest = record_guest(j->record), *host = record_host(j->record);
+    double gpu_cores = host ? host->gpu_cores : NAN;
+    add_trait(a, traits, "chip", "", starts_with(j->chip, "Apple ") ? text_after(j->chip, " ") : j->chip);
+    add_trait(a, traits, "gpu_cores", "",
+              isnan(gpu_cores) ? NULL : format(scratch, "%.0f-core GPU", gpu_cores));
+    add_trait(a, traits, "guest_size", "",
+              guest && !isnan(guest->cores)
+                  ? format(scratch, "%.0f-core %s VM", guest->cores, human_size(scratch, guest->memory_bytes))
+                  : NULL);
+    add_trait(a, traits, "model", "", or_else(j->model_label, j->plan->name));
+    add_trait(a, traits, "engine", "", j->plan->runner);
+    if (plan_has_arguments(j->plan))
+        add_trait(a, traits, "arguments", "",
+                  with_files(scratch, join(scratch, j->plan->command, " "), j->plan->files));
+    add_trait(a, traits, "build", "", label_build(j, j->build));
+    add_trait(a, traits, "host_os", "host ", host ? host->os_version : NULL);
+    add_trait(a, traits, "guest_os", "guest ", guest ? guest->os_version : NULL);
+    add_trait(a, traits, "shim", "shim ", j->shim_sha256 ? format(scratch, "%.8s", j->shim_sha256) : NULL);
+    add_trait(a, traits, "profile", "",
+              j->record->imported
+                  ? NULL
+                  : format(scratch, "%s profile", profile_name(&j->plan->core[UNLOCKED].shim)));
+}
+
+void describe_environment(Arena *a, const Judgement *j, Facts *facts) {
+    Arena *scratch = j->arena;
+    const Machine *guest = record_guest(j->record), *host = record_host(j->record);
+    const Pin *build = record_any_pin(j->record, "build");
+    add_fact(a, facts, FACT_HOST_OS, machine_system(scratch, host));
+    add_fact(a, facts, FACT_GUEST_OS, machine_system(scratch, guest));
+    add_fact(a, facts, FACT_IMAGE, guest ? guest->image : NULL);
+    add_fact(a, facts, FACT_MANAGER,
+             guest && guest->manager
+                 ? format(scratch, "%s %s", guest->manager, or_else(guest->manager_version, ""))
+                 : NULL);
+    const char *version = or_else(j->build, build ? build->reported : NULL);
+    add_fact(a, facts, FACT_BUILD,
+             build && version ? format(scratch, "%s (%s)", version, build_label(j)) : version);
+    add_fact(a, facts, FACT_BUILD_FILES, short_hash(scratch, build ? build->start : NULL));
+    add_fact(a, facts, FACT_MODEL, short_hash(scratch, j->model_sha256));
+    add_fact(a, facts, FACT_SHIM, short_hash(scratch, j->shim_sha256));
+    add_fact(a, facts, FACT_PROFILE,
+             j->record->imported ? NULL : profile_name(&j->plan->core[UNLOCKED].shim));
+    add_fact(a, facts, FACT_GUEST_SIZE, machine_size(scratch, guest));
+    add_fact(a, facts, FACT_PREFERENCE, host ? host->preference : NULL);
+    add_fact(a, facts, FACT_SETTINGS, plan_settings(scratch, j->plan));
+    EACH (file, j->plan->files) {
+        const Pin *pin = record_any_pin(j->record, file->key);
+        bool taken = name_index(file->key, fact_names, (int)COUNT(fact_names)) >= 0;
+        add_named_fact(a, facts, FACT_FILE, format(a, taken ? "the file %s" : "%s", file->key),
+                       short_hash(scratch, pin ? pin->start : NULL));
+    }
+    // Digests can be compared only if they were made with one key.
+    const char *digest = text_after(j->record->withheld, " ");
+    add_named_fact(a, facts, FACT_SETTINGS,
+                   format(a, "withheld values (key %.6s)", or_else(j->record->withheld, "")), digest);
+    static const char *const keys[CORE_ARM_COUNT] = {"stock capabilities", "unlocked capabilities",
+                                                     "host capabilities"};
+    for (Role role = STOCK; role < CORE_ARM_COUNT; role++) {
+        // Only what the probe shows too, so that a night without the stock arm looks the same.
+        Capabilities c = arm_capabilities(j, &j->plan->core[role]);
+        if (!isnan(c.apple_family))
+            add_named_fact(
+                a, facts, FACT_CAPABILITIES, keys[role],
+                format(scratch, "%s, Metal family %s%s%s", family_name(scratch, c.apple_family),
+                       family_name(scratch, c.metal_family),
+                       isnan(c.threadgroup_memory)
+                           ? ""
+                           : format(scratch, ", %s threadgroup", human_size(scratch, c.threadgroup_memory)),
+                       role != STOCK && c.tensor > 0 ? ", tensor" : ""));
+    }
+}
+
+Pairs origin_of(Arena *a, const Judgement *j, const char *name) {
+    const Machine *guest = record_guest(j->record), *host = record_host(j->record);
+    const Pin *build = record_any_pin(j->record, "build");
+    const Pair fields[] = {
+        {"bundle", name},
+        {"model", j->model_label},
+        {"chip", j->chip},
+        {"host_os", host ? host->os_version : NULL},
+        {"guest_os", guest ? guest->os_version : NULL},
+        {"build", j->build_number > 1 ? format(j->arena, "b%d", j->build_number)
+                  : build && j->build_pinned
+                      ? build->name
+                      : or_else(j->build,
+                                build ? or_else(build->reported, short_hash(j->arena, build->start)) : NULL)},
+        {"created", utc_time(j->arena, j->record->began)},
+    };
+    Pairs origin = {0};
+    for (size_t i = 0; i < COUNT(fields); i++)
+        PUSH(a, origin, (Pair){fields[i].key, text_copy(a, fields[i].value)});
+    return origin;
+}
+
+Fact *fact_named(Facts facts, const char *name) {
+    EACH (fact, facts)
+        if (equal(fact->name, name))
+            return fact;
+    return NULL;
+}
+
+Differences environment_changes(Arena *a, Facts before, Facts now) {
+    Differences changes = {0};
+    EACH (fact, now) {
+        const Fact *old = fact_named(before, fact->name);
+        if (old && !equal(old->value, fact->value))
+            PUSH(a, changes,
+                 (Difference){
+                     .what = fact->name, .before = old->value, .now = fact->value, .kind = fact->kind});
+    }
+    return changes;
+}

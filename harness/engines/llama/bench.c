@@ -1,0 +1,214 @@
+// The llama-bench engine: its plan and its command line. Flags differ between builds and are learnt from -h,
+// since build numbers can't be trusted. rows.c reads the output.
+#include "engines/llama/bench.h"
+
+#include "base/json_write.h"
+#include "base/phrase.h"
+#include "engine/engine.h"
+#include "engines/llama/flags.h"
+#include "engines/llama/perplexity.h"
+#include "engines/llama/rows.h"
+#include "plan/workloads.h"
+
+typedef struct {
+    int max_threads; // fewer are used where the smaller machine has fewer cores; 0 if the plan sets none
+} Settings;
+
+// An import's plan has no settings.
+static int max_threads(const Plan *plan) {
+    return plan->settings ? ((const Settings *)plan->settings)->max_threads : 0;
+}
+
+// One value a flag: a list or a range would make rows that belong to no workload.
+static void read_flags(JsonReader *r, const Json *parent, Pairs *flags) {
+    static const char *const reserved =
+        "-m --model -p --n-prompt -n --n-gen -pg -d --n-depth -r --repetitions -o --output -oe --output-err "
+        "-h --help --list-devices -hf -hfr --hf-repo -hff --hf-file -hft --hf-token";
+    Pairs own = json_pairs(r, parent, "flags");
+    EACH (flag, own) {
+        const Json *at = member(member(parent, "flags"), flag->key);
+        if (*flag->key != '-' || !made_of(flag->key, "-"))
+            json_fail(r, at, "\"%s\" must be a flag as llama-bench spells it, such as \"-fa\"", flag->key);
+        else if (among(flag->key, reserved))
+            json_fail(r, at, "metalproof sets %s itself; use \"model\", \"workloads\" and \"samples\"",
+                      flag->key);
+        else if (contains(flag->value, ",") || (is_digit(*flag->value) && contains(flag->value, "-")))
+            json_fail(r, at, "%s takes one value here; make a workload for each value", flag->key);
+        set_pair(r->arena, flags, flag->key, flag->value);
+    }
+}
+
+// llama-bench crosses every setting with every test, so only workloads alike in both can share a
+// process, and only if their rows can be told apart.
+static bool fits_group(const Plan *plan, const Workload *workload, int group) {
+    EACH (other, plan->workloads) {
+        bool alike = other->depth == workload->depth && other->flags.count == workload->flags.count &&
+                     (other->prompt != workload->prompt || other->generate != workload->generate);
+        EACH (flag, other->flags)
+            alike &= equal(pair_value(workload->flags, flag->key), flag->value);
+        if (other->group == group && !alike)
+            return false;
+    }
+    return true;
+}
+
+static void read_plan(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
+    (void)defaults;
+    const Json *workloads = json_array(r, plan->source, "workloads", MAX_WORKLOADS), *entry;
+    bool separate = json_bool(r, plan->source, "separate_processes", false);
+    Settings *settings = NEW(r->arena, Settings, 1);
+    settings->max_threads = json_int(r, plan->source, "max_threads", 1, 4096, 0);
+    plan->settings = settings;
+    cJSON_ArrayForEach (entry, workloads) {
+        Workload workload = workload_read(r, entry, "name prompt generate depth flags");
+        if (settings->max_threads)
+            set_pair(r->arena, &workload.flags, "-t", format(r->arena, "%d", settings->max_threads));
+        read_flags(r, plan->source, &workload.flags);
+        read_flags(r, entry, &workload.flags);
+        while (workload.group < plan->groups && (separate || !fits_group(plan, &workload, workload.group)))
+            workload.group++;
+        plan->groups += workload.group == plan->groups;
+        workload_add(r, plan, entry, workload);
+    }
+    workloads_require(r, plan);
+}
+
+static void put_defaults(const Plan *plan, Json *document) {
+    put_bool(document, "separate_processes", cJSON_IsTrue(member(plan->source, "separate_processes")));
+}
+
+static bool fit_threads(const Plan *plan, int cores, Json *document) {
+    if (!cores || cores >= max_threads(plan) || member(member(plan->source, "flags"), "-t"))
+        return false;
+    inform("Using %d thread%s instead of %d, since the smaller machine has no more cores", cores,
+           plural((size_t)cores), max_threads(plan));
+    put_number(object_at(document, "flags"), "-t", cores);
+    return true;
+}
+
+static BuildSpec build_spec(const Plan *plan) {
+    (void)plan;
+    return (BuildSpec){.kind = &llama_build,
+                       .has_releases = true,
+                       .program = "llama-bench",
+                       .scorer = "llama-perplexity",
+                       .has_help = true,
+                       .is_in_lock = true};
+}
+
+static bool add_flag(Arena *a, const StagedBuild *build, const Pair *flag, Strings *argv, Error *err) {
+    const char *value = flag->value;
+    if (llama_flag(flag->key) == llama_flag("-ngl") && equal(value, "-1") && build->help &&
+        !contains(help_line(a, build->help, "-ngl"), "-1"))
+        value = "99";
+    if (llama_flag(flag->key) == llama_flag("-fa")) {
+        // An older build reads "on" as off, without a word.
+        bool words = !build->help || contains(help_line(a, build->help, "-fa"), "auto");
+        value = switch_word(value);
+        if (!words && !among(value, "on off"))
+            return FAIL(err, STATUS_SYSTEM,
+                        "this llama-bench has no \"-fa %s\"; use on or off in the plan, or a newer build",
+                        value);
+        value = words ? value : equal(value, "on") ? "1" : "0";
+    }
+    if (build->help && !contains(build->help, flag->key))
+        return FAIL(err, STATUS_SYSTEM,
+                    "this llama-bench has no flag %s; remove it from the plan, or use another build",
+                    flag->key);
+    // A boolean is a bare switch, unless the help shows that the flag takes 0 or 1.
+    if (among(value, "true false") && contains(rest_of_line(a, text_after(build->help, flag->key)), "<0|1>"))
+        value = equal(value, "true") ? "1" : "0";
+    if (!equal(value, "false"))
+        PUSH(a, *argv, flag->key);
+    if (!among(value, "true false"))
+        PUSH(a, *argv, value);
+    return true;
+}
+
+static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int group, int samples,
+                    Strings *argv, Error *err) {
+    Strings prompts = {0}, generations = {0}, pairs = {0};
+    Workload shared = {0};
+    EACH (workload, plan->workloads) {
+        if (workload->group != group)
+            continue;
+        shared = *workload;
+        if (workload->prompt && workload->generate)
+            push_all(a, &pairs, STRINGS("-pg", format(a, "%d,%d", workload->prompt, workload->generate)));
+        else if (workload->prompt)
+            PUSH(a, prompts, format(a, "%d", workload->prompt));
+        else
+            PUSH(a, generations, format(a, "%d", workload->generate));
+    }
+    push_all(a, argv,
+             STRINGS(build->program, "-m", pair_value(build->files, "model"), "-p",
+                     prompts.count ? join(a, prompts, ",") : "0", "-n",
+                     generations.count ? join(a, generations, ",") : "0"));
+    push_all(a, argv, pairs);
+    if (shared.depth)
+        push_all(a, argv, STRINGS("-d", format(a, "%d", shared.depth)));
+    push_all(a, argv, STRINGS("-r", format(a, "%d", samples)));
+    EACH (flag, shared.flags)
+        if (!add_flag(a, build, flag, argv, err))
+            return false;
+    if (build->threads && !llama_last_flag(shared.flags, "-t"))
+        push_all(a, argv, STRINGS("-t", format(a, "%d", build->threads)));
+    // Builds this old log the GPU's capabilities only when verbose.
+    if (build->on_macos && build->help && !contains(build->help, "--list-devices"))
+        PUSH(a, *argv, "-v");
+    push_all(a, argv, STRINGS("-o", "json"));
+    return true;
+}
+
+// The rows echo the values of our own flags, and of those that are spelt for the build.
+static ExpectedArgs expected_args(Arena *a, const Plan *plan, int group) {
+    ExpectedArgs found = {.once = "-m -p -n -d -r -t -v -o", .often = "-pg"};
+    EACH (workload, plan->workloads)
+        EACH (flag, workload->flags) {
+            bool is_respelt = llama_flag(flag->key)->field || equal(flag->value, "true");
+            if (workload->group == group && equal(flag->value, "false"))
+                found.once = format(a, "%s %s", found.once, flag->key);
+            else if (workload->group == group)
+                PUSH(a, found.required, (Pair){flag->key, is_respelt ? NULL : flag->value});
+        }
+    return found;
+}
+
+static const char *flag_for_cpu(const Plan *plan, bool has_all_layers) {
+    EACH (workload, plan->workloads)
+        EACH (flag, workload->flags) {
+            unsigned traits = llama_flag(flag->key)->traits;
+            double count = leading_number(flag->value);
+            if ((traits & USES_CPU && !among(flag->value, "0 false")) ||
+                (traits & COUNTS_LAYERS && !has_all_layers && count >= 0 && count < 99))
+                return flag->key;
+        }
+    return NULL;
+}
+
+static void read_output(Arena *a, const Plan *plan, const RawOutput *printed, Output *output) {
+    llama_read_rows(a, plan, printed, output);
+    output->most_threads = max_threads(plan);
+}
+
+extern const struct EngineIo llama_io;
+
+const Engine engine_llama = {
+    .name = "llama-bench",
+    .io = &llama_io,
+    .plan_keys = "workloads flags separate_processes max_threads " CONTEXT_KEYS,
+    .has_gguf_model = true,
+    .read_plan = read_plan,
+    .put_defaults = put_defaults,
+    .fit = fit_threads,
+    .samples_cover_work = true,
+    .verbose_flag = "-v",
+    .without_tensor_path = GGML_WITHOUT_TENSOR_PATH,
+    .scorer = &llama_perplexity,
+    .build_spec = build_spec,
+    .command = command,
+    .expected_args = expected_args,
+    .flag_for_cpu = flag_for_cpu,
+    .read = read_output,
+    .recognises = llama_recognises,
+};

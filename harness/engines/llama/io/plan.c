@@ -1,0 +1,54 @@
+#include "engines/llama/io/plan.h"
+
+#include "base/json_write.h"
+#include "engines/llama/bench.h"
+#include "plan/workloads.h"
+#include "prepare/engine_io.h"
+#include "prepare/input.h"
+
+// The newest release in the lock, which also starts on a macOS before 26.
+static const char *const usual_build = "b10359";
+
+bool llama_model_plan(Setup *setup, const char *name, const char *engine, const char *model, Json **document,
+                      Error *err) {
+    *document = input_new_plan(setup->arena, name, engine);
+    put_text(*document, "model", model);
+    put_lean_samples(*document);
+    put_text(*document, "build", usual_build);
+    if (!setup->overrides.rehearsal) {
+        put_number(*document, "context", USUAL_CONTEXT);
+        put_bool(*document, "context_may_shrink", true);
+    }
+    return workloads_put(setup->arena, *document, "pp512,tg128", err);
+}
+
+static const char *name_for_input(Arena *a, const Request *request, const char *what, Strings words) {
+    (void)request;
+    (void)words;
+    return what ? input_stem(a, what) : NULL;
+}
+
+static bool make_plan(Setup *setup, const char *what, Strings words, Error *err) {
+    (void)words;
+    const char *model;
+    Json *document;
+    if (!input_find_model(setup, what, &model, err))
+        return false;
+    if (!model)
+        return input_load_plan(setup, what, err);
+    if (!llama_model_plan(setup, model, engine_llama.name, model, &document, err))
+        return false;
+    put_number(document, "max_threads", 8);
+    put_number(put_object(document, "flags"), "-ngl", -1);
+    return plan_amend(setup->arena, setup->plan, document, model, err);
+}
+
+static bool finish_plan(Setup *setup, Strings words, Error *err) {
+    return (!words.count && !setup->request->image) ||
+           FAIL(err, STATUS_INPUT,
+                "--image, and words after -- that follow a model, are for a server; add --serve "
+                "llama-server. For a command, leave out the model");
+}
+
+const EngineIo llama_io = {
+    .name_for_input = name_for_input, .make_plan = make_plan, .finish_plan = finish_plan};

@@ -1,0 +1,15 @@
+// The requests that server.sh posts. They belong to the arena.
+#pragma once
+
+#include "engines/server/served.h"
+
+// Ends the name of a request that also asks for log-probabilities.
+#define WITH_LOGPROBS "-logprobs"
+
+// Makes the files that lie beside the script, for any plan that has a GGUF model. `files` has the paths of
+// the plan's own files on this machine. In each request, @SAMPLE@ stands for the sample's number, and
+// "@TOKENS@" for the length of the reply.
+bool server_requests(Arena *a, const Plan *plan, const StagedBuild *build, Pairs files, Pairs *texts,
+                     Error *err);
+// A short request as any client would make it: the path, and the JSON.
+Pair server_greeting(Arena *a, const Plan *plan);

@@ -1,0 +1,13 @@
+// One life of a server under server.sh: which requests it is sent, in which order, and what is kept of the
+// replies. These are hooks of prepare/engine_io.h. Results belong to the arena.
+#pragma once
+
+#include "prepare/engine_io.h"
+
+// Gives the script its steps, and the server the variables that the work needs. `spec` has the script's
+// command line.
+bool session_begin(Arena *a, Staging *staging, const Arm *arm, const Process *process, SupervisedSpec *spec,
+                   Error *err);
+// Turns the replies that the script printed into the JSON that a bundle keeps as the process's stdout.
+bool session_end(Arena *a, Staging *staging, const Arm *arm, const Supervised *ended, Process *process,
+                 Error *err);

@@ -1,0 +1,50 @@
+// A way to check that the unlocked guest's output is right, such as comparing saved logits. Each is a folder
+// under outputs/. The check `correct` walks them, and so does the collector, for the steps that they still
+// want.
+//
+// These hooks are pure, and those that do I/O are in collect/pending.h. All but `applies` may be NULL.
+#pragma once
+
+#include "engine/expected_args.h"
+#include "judge/judgement.h"
+
+// When the collector asks for pending steps, in the order of a run.
+typedef enum {
+    BEFORE_ROUNDS,
+    BEFORE_HOST_TRIALS, // which come first of all, if the host runs apart
+    AFTER_ROUNDS,       // those of the guest
+    AT_THE_END,
+} Moment;
+
+typedef struct OutputCheck {
+    const struct OutputIo *io;
+    bool (*applies)(const Plan *plan);
+
+    // Reports its doubts and failures to `c`. `passed` is what a pass would say so far, or NULL. Returns the
+    // same with its own evidence added.
+    const Finding *(*check)(Judgement *j, CheckResult *c, const Finding *passed);
+    bool is_judged_first; // the other rows depend on what it finds
+    // The steps that it wants at that moment, and that the record lacks. They belong to the arena.
+    Steps (*pending)(Arena *a, const Record *record, Moment moment);
+
+    // The kinds of process that it runs, with a bit for each ProcessKind. The rest is about those processes.
+    unsigned kinds;
+    void (*read)(Arena *a, const Plan *plan, const RawOutput *printed, Output *output);
+    // What the command line may hold. Returns false if the record does not say.
+    bool (*expected_args)(const Judgement *j, const Process *process, ExpectedArgs *expected);
+    // The name of the pin that this arm needs for a second program, or NULL.
+    const char *(*extra_pin)(const Record *record, const Arm *arm);
+    // Whether the process was only a try, so that its failure is an answer and no fault of the shim's.
+    bool (*was_only_a_try)(const Judgement *j, const ParsedProcess *seen);
+} OutputCheck;
+
+// Defined by outputs/table.c, and ends with NULL.
+extern const OutputCheck *const output_checks[];
+
+// The one that runs processes of that kind, or NULL.
+const OutputCheck *output_check_for(ProcessKind kind);
+// Whether any of them says so.
+bool was_only_a_try(const Judgement *j, const ParsedProcess *seen);
+
+// Those of a judgement's pending steps that `check` asked for.
+Steps steps_of(const Judgement *j, const OutputCheck *check);

@@ -1,0 +1,16 @@
+// Which contexts a run must try, and which it may give up for lack of memory.
+#pragma once
+
+#include "judge/judgement.h"
+
+// The share of a context that the prompt and the room for the reply must fill.
+#define LEAST_FILLED 0.9
+
+// The context that must be checked; 0 if every one may be given up.
+int context_required(const Judgement *j);
+// The context that the plan's deepest workload needs; 0 if the logits reach as far as every workload.
+int context_for_workloads(const Plan *plan);
+// Whether the process tried a default context, which proved too large for its machine.
+bool context_did_not_fit(const Judgement *j, const ParsedProcess *seen);
+// The context to try if memory is too short for that one; 0 after the last.
+int context_next_lower(const Judgement *j, int context);

@@ -1,0 +1,186 @@
+#include "outputs/kernels/cell.h"
+
+#include "judge/process_facts.h"
+#include "outputs/logits/mode.h"
+#include "outputs/logits/scores.h"
+
+#include <math.h>
+
+// A kernel test passes with an error up to the first, and fails from the second.
+// docs/internals/measurements.md has the margins on either side.
+typedef struct {
+    double passing, failing;
+} ErrorLimits;
+static const ErrorLimits usual_limits = {0.02, 0.1};
+// A change in the last bit of a key can move it by a whole step of a 4-bit or 5-bit cache.
+static const ErrorLimits coarse_limits = {0.1, 0.2};
+
+// Why that arm's last try at the mode did not test the kernel, or NULL.
+static const Finding *why_not_run(Judgement *j, Role role, const ScoreMode *mode) {
+    Arena *a = j->arena;
+    scores_ask_for(j, KIND_LOGITS, role, mode, 1);
+    const ParsedProcess *seen = find_untimed(j, KIND_LOGITS, role_names[role], mode->id);
+    if (!seen)
+        return FINDING(a, KERNEL_NOT_SCORED, .texts = {role_names[role]});
+    if (seen->failure || !logits_are_whole(&seen->process->logits, mode))
+        return FINDING(a, KERNEL_REFUSED, .texts = {role_names[role]},
+                       .cause = either(seen->failure, FINDING(a, PROCESS_NO_LOGITS)));
+    double splits = seen->capabilities.graph_splits;
+    bool is_whole = splits <= (int)WHOLE_GRAPH_SPLITS && !seen->capabilities.weights_on_cpu;
+    if (is_whole || (j->plan->rehearsal && !seen->capabilities.loaded_on_device))
+        return first_unproven(seen);
+    if (isnan(splits))
+        scores_ask_for(j, KIND_LOGITS, role, mode, 2); // its log may have been cut short
+    return FINDING(a, isnan(splits) ? KERNEL_SPLITS_UNKNOWN : KERNEL_SPLIT, .texts = {role_names[role]});
+}
+
+static const Finding *with_status(Arena *a, const Finding *finding, CheckStatus status) {
+    Finding copied = *finding;
+    copied.status = status;
+    return finding_new(a, copied);
+}
+
+// Silence shows nothing of what an arm can run, and neither does a process that was stopped for time.
+static bool shows_inability(const Finding *why) {
+    return why && (why->reason == KERNEL_SPLIT ||
+                   (why->reason == KERNEL_REFUSED && why->cause->reason != PROCESS_HUNG));
+}
+
+// What neither arm can run is outside the certificate. With no host, the build must say that it lacks
+// the kernel, or the CPU must refuse the model too.
+static bool is_outside(Judgement *j, const ScoreMode *mode, const Finding *host, const Finding *guest) {
+    // A mixed model that fails in both arms leaves the question to its single types.
+    if (mode->is_mixed && host && guest && host->reason == KERNEL_REFUSED && guest->reason == KERNEL_REFUSED)
+        return true;
+    if (!shows_inability(guest) || (plan_role(j->plan, HOST) && !shows_inability(host)))
+        return false;
+    if (guest->reason == KERNEL_SPLIT)
+        return true;
+    if (host)
+        return host->cause && host->cause->reason == guest->cause->reason;
+    if (guest->cause->reason == PROCESS_LACKS_KERNEL)
+        return true;
+    scores_ask_for(j, KIND_CPU_FLOAT, STOCK, mode, 1);
+    const ParsedProcess *cpu = find_untimed(j, KIND_CPU_FLOAT, role_names[STOCK], mode->reference);
+    return cpu && cpu->failure && cpu->failure->reason == guest->cause->reason;
+}
+
+static CellResult not_run(Judgement *j, const ScoreMode *mode, const Finding *host, const Finding *guest) {
+    CheckStatus status = is_outside(j, mode, host, guest) ? UNJUDGED : UNKNOWN;
+    return (CellResult){.status = KERNEL_NOT_RUN,
+                        .distance = {NAN, NAN},
+                        .reason = with_status(j->arena, either(guest, host), status)};
+}
+
+static bool is_coarse(const char *cache_type) {
+    return starts_with(cache_type, "q4") || starts_with(cache_type, "q5") || starts_with(cache_type, "iq4");
+}
+
+static ErrorLimits limits_for(const ScoreMode *mode) {
+    return is_coarse(mode->key_type) || is_coarse(mode->value_type) ? coarse_limits : usual_limits;
+}
+
+static void compare_host_with_cpu(const Scoring *s, const ParsedProcess *host) {
+    double passing = limits_for(s->mode).passing;
+    double error = scores_distance(s, scores_of_cpu(s, KIND_CPU_FLOAT), host).error;
+    if (error > passing)
+        DOUBTS(s->c, HOSTS_PROBE_DIFFERS, .numbers = {error, passing});
+    else if (isnan(error))
+        DOUBTS(s->c, PROBE_NOT_COMPARED, .texts = {"CPU"});
+}
+
+static Distance compare_kernel_tests(const Scoring *s, Tries base, Tries guest) {
+    const char *whose = plan_role(s->j->plan, HOST) ? "host" : "CPU";
+    double passing = limits_for(s->mode).passing, failing = limits_for(s->mode).failing;
+    Distance first = scores_distance(s, base.first, guest.first);
+    if (first.error > passing && plan_role(s->j->plan, HOST))
+        scores_ask_for(s->j, KIND_LOGITS, HOST, s->mode, 2);
+    if (first.error > passing)
+        scores_ask_for(s->j, KIND_LOGITS, UNLOCKED, s->mode, 2);
+    double again = scores_distance(s, base.last, guest.last).error;
+    if (guest.last != guest.first && first.error >= failing && again >= failing)
+        scores_fail(s, s->c,
+                    (Finding){.reason = PROBE_IS_WRONG,
+                              .blame = BLAME_SHIM,
+                              .texts = {whose},
+                              .numbers = {first.error, failing}});
+    else if (fmax(first.error, again) > passing)
+        DOUBTS(s->c, PROBE_DIFFERS, .texts = {whose},
+               .numbers = {fmax(first.error, again), passing, failing});
+    else if (isnan(first.error + again))
+        DOUBTS(s->c, PROBE_NOT_COMPARED, .texts = {whose});
+    return first;
+}
+
+// The host is in doubt if it is far from the CPU, or if the CPU was asked and gave nothing that can be
+// trusted.
+static bool mark_host_if_in_doubt(const Scoring *s, const ParsedProcess *host) {
+    if (mark_if_off_cpu(s, host))
+        return true;
+    bool is_spoilt = find_untimed(s->j, KIND_CPU_FLOAT, role_names[HOST], s->mode->reference) &&
+                     !scores_of_cpu(s, KIND_CPU_FLOAT);
+    s->j->shapes_off_cpu[batch_shape(s->mode->rows)] |= is_spoilt;
+    return is_spoilt;
+}
+
+// Both arms gave logits.
+static CellResult compare_arms(const Scoring *s) {
+    CellResult result = {.status = KERNEL_CLOSE, .distance = {NAN, NAN}};
+    Tries base = {0}, guest;
+    bool has_host = plan_role(s->j->plan, HOST);
+    if ((has_host && !scores_take(s, KIND_LOGITS, HOST, &base)) ||
+        !scores_take(s, KIND_LOGITS, UNLOCKED, &guest))
+        return result;
+    // Equal hashes of a mixed model would hide a fault that both arms have.
+    if (has_host && s->mode->is_mixed && mark_host_if_in_doubt(s, base.first))
+        return result;
+    if (has_host && s->mode->is_kernel_test && s->j->shapes_off_cpu[batch_shape(s->mode->rows)])
+        compare_host_with_cpu(s, base.first);
+    if (has_host && scores_are_same(base.first, guest.first) && scores_are_same(base.last, guest.last))
+        return (CellResult){.status = KERNEL_IDENTICAL};
+    if (s->mode->is_kernel_test) {
+        if (!has_host)
+            base.first = base.last = scores_of_cpu(s, KIND_CPU_FLOAT);
+        result.distance = compare_kernel_tests(s, base, guest);
+    } else if (!s->mode->is_mixed) {
+        // Any other model can show damage, but can't show that there is none.
+        size_t scores = s->j->scores.count;
+        check_logits_of_mode(s->j, s->c, s->mode);
+        s->j->scores.count = scores;
+        DOUBTS(s->c, NO_PROBES);
+    }
+    return result;
+}
+
+CellResult kernel_cell_judge_mode(Judgement *j, const ScoreMode *mode) {
+    const Finding *host = plan_role(j->plan, HOST) ? why_not_run(j, HOST, mode) : NULL,
+                  *guest = why_not_run(j, UNLOCKED, mode);
+    if (host || guest)
+        return not_run(j, mode, host, guest);
+    CheckResult found = {.arena = j->arena};
+    CellResult result = compare_arms(&(Scoring){.j = j, .c = &found, .mode = mode});
+    if (found.finding.status != UNJUDGED) {
+        result.status = finding_class(&found.finding) == ADVERSE ? KERNEL_DIFFERS : KERNEL_NOT_RUN;
+        result.reason = finding_new(j->arena, found.finding);
+    }
+    return result;
+}
+
+SettledCell kernel_cell_settle(Judgement *j, const GridCell *cell) {
+    SettledCell settled = {0};
+    EACH (mode, cell->modes) {
+        settled.result = kernel_cell_judge_mode(j, mode);
+        bool was_scored = find_untimed(j, KIND_LOGITS, role_names[UNLOCKED], mode->id);
+        settled.next = settled.next || was_scored ? settled.next : mode;
+        const Finding *reason = settled.result.reason;
+        if (mode->is_mixed && was_scored && reason &&
+            (reason->status != UNJUDGED || reason->reason == KERNEL_REFUSED)) {
+            settled.broken = mode;
+            settled.of_broken = settled.result;
+        }
+        if (settled.result.status == KERNEL_IDENTICAL)
+            break;
+    }
+    settled.result.cell = cell;
+    return settled;
+}

@@ -1,0 +1,26 @@
+// Which kernels are tested, at which shapes. Results belong to the arena.
+#pragma once
+
+#include "engine/scorer.h"
+#include "store/gguf.h"
+#include "store/kernel_models.h"
+
+// The probes of the types that a model holds, or with NULL of all types.
+Grid grid_of_types(Arena *a, const GgufContents *model);
+
+// The tables of the probes of a model's attention: as in one of its modes, and at the depth of a context.
+#define ATTENTION_TABLE "Attention"
+#define CONTEXT_TABLE "Context"
+// Adds a probe that computes as `mode` does, for each size of head that the model has.
+void grid_add_attention(Arena *a, Grid *grid, const GgufContents *model, ScoreMode mode, const char *table);
+
+// The pieces that grids are made of.
+enum { GRID_CONTEXT = 128, USUAL_HEAD = 128 };
+// The rows that are computed at once to reach the kernels of that shape.
+int grid_rows(BatchShape shape);
+// The index of that size of attention head among kernel_head_sizes, or HEAD_SIZE_COUNT.
+size_t grid_find_head(unsigned key, unsigned value);
+// Adds a mode that runs one generated model, if there is such a model.
+void grid_add_mode(Arena *a, GridCell *cell, ScoreMode mode, KernelModelKind kind, size_t index);
+// Adds a cell for one type of weight at each batch shape. With `with_mixed`, each tries a mixed model first.
+void grid_add_type(Arena *a, Grid *grid, size_t type, KernelModelKind kind, bool with_mixed);

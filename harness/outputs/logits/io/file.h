@@ -1,0 +1,16 @@
+// Files of saved logits, in llama.cpp's layout. They run to hundreds of megabytes, so they are read one
+// position at a time, and a bundle keeps only their hashes and the distances between them.
+#pragma once
+
+#include "engine/scorer.h"
+
+// A file on this machine. The logits start at `offset`, after anything that a login shell printed.
+typedef struct {
+    const char *path;
+    long offset;
+} LogitsFile;
+
+// A file that is missing or short is no error, and shows in *logits. The hash belongs to the arena.
+bool logits_read(Arena *a, LogitsFile file, const ScoreMode *mode, Logits *logits, Error *err);
+// Both files must be whole.
+Distance logits_distance(LogitsFile base, LogitsFile other);

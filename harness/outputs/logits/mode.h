@@ -1,0 +1,18 @@
+// Judging the logits of one mode. The host has the unlocked guest's chip, build and kernels, so it is that
+// guest's counterpart; the CPU only shows that the host itself is sane. docs/internals/checks.md has the
+// rule.
+#pragma once
+
+#include "judge/judgement.h"
+#include "outputs/logits/scores.h"
+
+// No difference between sound kernels comes near this KL divergence.
+static const double garbage = 1;
+
+// Reports all but a pass. Adds the judgement's scores, and marks the batch shapes whose kernels need testing.
+OutputMatch check_logits_of_mode(Judgement *j, CheckResult *c, const ScoreMode *mode);
+// Whether the host is further from the CPU than rounding explains. Its probes of that shape must then clear
+// it.
+bool mark_if_off_cpu(const Scoring *s, const ParsedProcess *host);
+// Like check_logits_of_mode, only to learn what the mode still needs.
+extern ModeJudge judge_mode_alone;
