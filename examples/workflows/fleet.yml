@@ -22,14 +22,15 @@ jobs:
         run: >
           exec metalproof run gemma --guest tart:bench --history "$HOME/metalproof-history" --keep 60
           --junit "$RUNNER_TEMP/results/junit.xml" --summary "$GITHUB_STEP_SUMMARY"
-      # Packed, because artifacts drop dot files. An unfinished run is left out, since it is not redacted.
+      # Packed, because artifacts drop dot files. An unfinished run is not redacted, and private.key
+      # would let anyone test guesses at a secret, so both are left out.
       - name: Pack the history
         if: ${{ !cancelled() }}
         env:
           MAC: ${{ matrix.mac }}
         run: |
           mkdir -p "$RUNNER_TEMP/results"
-          tar -czf "$RUNNER_TEMP/results/$MAC.tar.gz" --exclude '*.partial' -C "$HOME/metalproof-history" .
+          tar -czf "$RUNNER_TEMP/results/$MAC.tar.gz" --exclude '*.partial' --exclude private.key -C "$HOME/metalproof-history" .
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:

@@ -40,4 +40,5 @@ jobs:
           path: |
             history
             !history/*.partial
+            !history/private.key
             junit.xml

@@ -12,6 +12,10 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#ifdef __APPLE__
+#include <stdlib.h>
+#include <sys/clonefile.h>
+#endif
 
 bool read_descriptor(Arena *a, int fd, const char *name, size_t expected, size_t limit, Bytes *out,
                      Error *err) {
@@ -185,4 +189,35 @@ const char *read_text_or(Arena *a, const char *path, size_t limit, const char *f
     Error ignored;
     read_text(a, path, limit, &fallback, &ignored);
     return fallback;
+}
+
+bool copy_descriptor(int in, int out) {
+    char chunk[1 << 17];
+    ssize_t got;
+    for (off_t at = 0; (got = pread(in, chunk, sizeof chunk, at)) > 0; at += got)
+        if (!write_all(out, chunk, (size_t)got))
+            return false;
+    return got == 0;
+}
+
+bool clone_file(const char *from, const char *to, Error *err) {
+#ifdef __APPLE__
+    // On APFS the copy shares the original's blocks, and so costs neither time nor room.
+    char *real = realpath(from, NULL);
+    bool is_cloned = real && clonefile(real, to, CLONE_NOOWNERCOPY) == 0;
+    free(real);
+    // A file that is locked in Finder has a flag that would keep the copy from being moved or removed.
+    if (is_cloned && chflags(to, 0) == 0)
+        return true;
+#endif
+    int in = open(from, O_RDONLY | O_CLOEXEC);
+    if (in < 0)
+        return fail_on_path(err, STATUS_INPUT, "read", from, errno);
+    int out = open(to, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    bool is_whole = out >= 0 && copy_descriptor(in, out);
+    int cause = errno;
+    close(in);
+    if (out >= 0)
+        close(out);
+    return is_whole || fail_on_path(err, STATUS_SYSTEM, "write", to, cause);
 }

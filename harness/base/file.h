@@ -33,6 +33,10 @@ bool write_file(const char *path, Bytes contents, Error *err);
 bool replace_file(const char *path, Bytes contents, Error *err);
 // Flushes a file, or a folder's entries. `to_medium` also empties the drive's own cache on macOS.
 bool sync_path(const char *path, bool to_medium, Error *err);
+// Copies all of a regular file, and leaves the offset of `in` alone. On failure, errno has the cause.
+bool copy_descriptor(int in, int out);
+// Copies a file, as a clone where the file system can make one. `to` must not exist.
+bool clone_file(const char *from, const char *to, Error *err);
 bool move_path(const char *from, const char *to, Error *err);
 
 // The hidden name beside `path` under which this process writes or removes it.

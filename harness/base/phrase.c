@@ -1,5 +1,7 @@
 #include "base/phrase.h"
 
+#include "base/withheld.h"
+
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
@@ -36,7 +38,8 @@ const char *nearest(Arena *a, const char *word, const char *words) {
 }
 
 const char *log_tail(Arena *a, const char *text) {
-    Strings lines = split(a, text, '\n');
+    // A secret that was cut in half could not be recognised later.
+    Strings lines = split(a, without_withheld(a, text), '\n');
     Buffer b = {.arena = a};
     for (size_t i = lines.count > 6 ? lines.count - 6 : 0; i < lines.count; i++)
         buffer_addf(&b, "\n  | %.300s", lines.at[i]);

@@ -1,5 +1,6 @@
 #include "base/tree.h"
 
+#include "base/path.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -16,23 +17,32 @@ static bool walk(Arena *a, FTS *tree, const char *root, const TreeLimits *limits
     size_t visited = 0;
     for (FTSENT *entry; (entry = fts_read(tree));) {
         int kind = entry->fts_info;
-        if (kind == FTS_DNR || kind == FTS_ERR || kind == FTS_NS)
+        // A link that leads in a circle is as dead as one that leads nowhere.
+        bool is_dead_link = kind == FTS_NS && link_target(a, entry->fts_path);
+        if (kind == FTS_DNR || kind == FTS_ERR || (kind == FTS_NS && !is_dead_link))
             return fail_on_path(err, STATUS_INPUT, "read", entry->fts_path, entry->fts_errno);
-        if (entry->fts_level == FTS_ROOTLEVEL || kind == FTS_DP)
+        if (entry->fts_level == FTS_ROOTLEVEL)
             continue;
-        if (++visited > limits->max_entries || entry->fts_level > limits->max_depth + 1)
+        if (kind != FTS_DP && (++visited > limits->max_entries || entry->fts_level > limits->max_depth + 1))
             return FAIL(err, limits->status,
                         "%s is over the limit of %zu files or %d levels; name a smaller folder", root,
                         limits->max_entries, limits->max_depth);
+        // A folder is visited before and after what it holds. It remembers how long the list was at first.
+        if (kind == FTS_D)
+            entry->fts_number = (long)files->count;
+        bool is_empty_folder =
+            kind == FTS_DP && limits->lists_empty_folders && entry->fts_number == (long)files->count;
         if (limits->skip(entry->fts_name)) {
             fts_set(tree, entry, FTS_SKIP);
-        } else if (kind != FTS_D) {
+        } else if (is_empty_folder || (kind != FTS_D && kind != FTS_DP)) {
             const char *path = text_copy(a, entry->fts_path), *name = path + strlen(root);
             PUSH(a, *files,
                  (TreeFile){.name = name + strspn(name, "/"),
                             .path = path,
                             .regular = kind == FTS_F,
-                            .size = (size_t)entry->fts_statp->st_size});
+                            .is_empty_folder = is_empty_folder,
+                            .size = kind == FTS_F ? (size_t)entry->fts_statp->st_size : 0,
+                            .info = kind == FTS_F ? *entry->fts_statp : (struct stat){0}});
         }
     }
     return true;

@@ -3,11 +3,15 @@
 
 #include "base/error.h"
 
+#include <sys/stat.h>
+
 typedef struct {
     const char *name; // relative to the root
     const char *path;
-    bool regular; // and not a link, a device or a pipe
+    bool regular;         // and not a link, a device or a pipe
+    bool is_empty_folder; // listed only on request
     size_t size;
+    struct stat info;
 } TreeFile;
 typedef LIST(TreeFile) TreeFiles;
 
@@ -16,6 +20,7 @@ typedef struct {
     int max_depth;
     int status; // of the error when a limit is passed
     bool follow_links;
+    bool lists_empty_folders;
     bool (*skip)(const char *name); // passes over a file, or a folder with all that is in it
 } TreeLimits;
 

@@ -244,7 +244,7 @@ static bool pack_file(Arena *a, int out, const TreeFile *file) {
         format(a, "%s%s%s", pax_record(a, "hdrcharset", "BINARY"), pax_record(a, "path", file->name),
                pax_record(a, "size", format(a, "%zu", file->size)));
     fill_header(extension, "", "pax", strlen(records), 0600, 'x');
-    fill_header(header, "", file->name, file->size, 0700, '0');
+    fill_header(header, "", file->name, file->size, 0700, file->is_empty_folder ? '5' : '0');
     int in = open(file->path, O_RDONLY | O_CLOEXEC);
     bool ok = in >= 0 && write_all(out, extension, BLOCK) && write_all(out, records, strlen(records)) &&
               write_all(out, zeros, padding(strlen(records))) && write_all(out, header, BLOCK);

@@ -46,6 +46,8 @@ static void put_process(Json *list, const Process *process) {
         put_number(object, "format", process->format);
     if (process->cached)
         put_bool(object, "cached", true);
+    if (process->digests.count)
+        put_strings(object, "digests", process->digests);
     if (process->logits.sha256) {
         Json *logits = put_object(object, "logits");
         put_text(logits, "sha256", process->logits.sha256);
@@ -74,6 +76,10 @@ static void put_pin(Json *list, const Pin *pin) {
     put_text(object, "start", pin->start);
     put_text(object, "end", pin->end);
     put_pairs(object, "files", pin->files);
+    if (pin->changed)
+        put_text(object, "changed", pin->changed);
+    if (pin->scheme)
+        put_text(object, "scheme", pin->scheme);
     put_number(object, "size", pin->size > 0 ? pin->size : NAN);
 }
 
@@ -217,6 +223,7 @@ static Process read_process(Reader *reader, const Record *record, const Json *ob
         .base_environment = json_bool(r, object, "base_environment", false),
         .format = json_int(r, object, "format", 1, BUNDLE_FORMAT,
                            record->format < BUNDLE_FORMAT ? record->format : 0),
+        .digests = json_strings(r, object, "digests"),
         .cached = json_bool(r, object, "cached", false),
     };
     const Arm *arm = plan_arm(&record->plan, process.arm);
@@ -255,6 +262,8 @@ static Pin read_pin(JsonReader *r, const Record *record, const Json *object) {
         .start = json_sha256(r, object, "start"),
         .end = json_sha256(r, object, "end"),
         .files = json_pairs(r, object, "files"),
+        .changed = json_string(r, object, "changed", NULL),
+        .scheme = json_string(r, object, "scheme", NULL),
         .size = json_whole(r, object, "size", 0, 1e15, 0),
     };
     if (record_pin(record, pin.what, pin.machine))

@@ -16,6 +16,10 @@ typedef struct {
     const char *locked;         // the hash that the lock asks for, if it has one
     const char *start, *end;    // digests of `files`; `end` is NULL until the run is over
     Pairs files;
+    const char *changed; // the name of a file that was not the same at the end; or NULL
+    // "private" if some of the hashes are keyed, "packed" if some of the files are tars of ours, and else
+    // NULL. Two digests can be compared only if this is the same.
+    const char *scheme;
     double size; // of a model or another of the plan's files; 0 if unknown
 } Pin;
 
@@ -55,8 +59,9 @@ typedef struct {
     const char *out, *err, *readings; // the last two may be NULL
     const char
         *written; // the hashes of its stdout and of the files that it wrote; NULL if its engine lists none
-    bool base_environment;  // it had only the base variables beside `env`
-    Logits logits;          // of the kinds that save some
+    bool base_environment; // it had only the base variables beside `env`
+    Strings digests; // of its results before redaction, in order; empty unless redaction changed some result
+    Logits logits;   // of the kinds that save some
     const double *reported; // the divergence that a KIND_SCORE printed, which may be NAN; or NULL
     int format;  // that its release wrote, if it was resumed by a later one, which may word a command
                  // otherwise

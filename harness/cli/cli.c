@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/json_write.h"
+#include "base/path.h"
 #include "base/phrase.h"
 #include "base/shell.h"
 #include "base/system.h"
@@ -16,6 +17,7 @@
 #include <fcntl.h>
 #include <sodium.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 static const Verb *find_verb(Arena *a, const char *name, Error *err) {
@@ -39,8 +41,16 @@ static int print_help(Arena *a, const char *name, Error *err) {
 }
 
 static void withhold_options(Arena *a, const Options *options) {
+    const Request *request = &options->request;
+    const char *program = NULL;
+    EACH (word, options->command)
+        program = program || options->arguments.count || is_assignment(*word)
+                      ? program
+                      : copy_n(a, *word, strcspn(*word, " "));
+    withhold_nothing_in(STRINGS(absolute(a, "."), request->out, request->history, options->resume,
+                                options->bundle_path, request->guest, program));
     Strings notifier = {0};
-    split_words(a, or_else(options->request.notify, ""), &notifier);
+    split_words(a, or_else(request->notify, ""), &notifier);
     withhold_typed(a, notifier);
     withhold_typed(a, options->request.overrides.env);
     withhold_typed(a, options->command);

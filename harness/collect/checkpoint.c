@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "base/folder.h"
-#include "base/json_write.h"
 #include "base/path.h"
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
@@ -90,6 +89,8 @@ static bool save(Arena *a, Checkpoint *checkpoint, const Record *record, Error *
         process_files(a, &record->trials.at[i], &files);
     for (size_t i = checkpoint->untimed; i < record->untimed.count; i++)
         process_files(a, &record->untimed.at[i], &files);
+    EACH (file, files.entries)
+        file->bytes = bytes_of(with_private_marks(a, file->bytes.data));
     if (!contents_write(a, &files, checkpoint->folder, err))
         return false;
     if (!replace_file(path_join(a, checkpoint->folder, MANIFEST_NAME), manifest_of(a, record), err))
@@ -132,6 +133,9 @@ bool checkpoint_load(Arena *a, const char *folder, Record *record, Checkpoint *c
         return cannot_resume(folder, err);
     if (saved)
         contents_set(a, &contents, MANIFEST_NAME, bytes_of(manifest));
+    EACH (file, contents.entries)
+        if (starts_with(file->name, "raw/"))
+            file->bytes = bytes_of(with_private_values(a, file->bytes.data));
     if (!record_read(a, &contents, record, &(Strings){0}, err))
         return cannot_resume(folder, err);
     const char *obstacle = upgrade_why_not_resumed(record);

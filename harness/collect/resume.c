@@ -37,12 +37,15 @@ bool resume_check_unchanged(const Run *run, Error *err) {
         if (!resume_machine(run, was, err))
             return false;
     EACH (was, run->record.pins) {
-        const char *now = NULL;
+        Pin now = {0};
         EACH (staged, run->staging.pins)
             if (equal(staged->pin.what, was->what) && equal(staged->pin.machine, was->machine))
-                now = staged->pin.start;
-        if (!equal(was->start, now))
-            return refuse_to_resume(run, was->what, was->machine, was->start, now, err);
+                now = staged->pin;
+        if (equal(was->start, now.start))
+            continue;
+        const char *file = or_else(first_changed_file(was->files, now.files), "?");
+        return refuse_to_resume(run, format(run->setup.arena, "file %s of the %s", file, was->what),
+                                was->machine, was->start, now.start, err);
     }
     return true;
 }

@@ -21,6 +21,7 @@
 #include "prepare/probe_advice.h"
 #include "prepare/receipts.h"
 #include "prepare/sizing.h"
+#include "prepare/snapshot.h"
 #include "redact/private_words.h"
 #include "store/private.h"
 
@@ -56,6 +57,17 @@ static const char *digest_of_withheld(const Run *run) {
                         : NULL;
 }
 
+// Whether the user's program ran with our own variables, and so may have printed them.
+static bool inherits_variables(const Run *run) {
+    const Plan *plan = &run->record.plan;
+    bool inherits = plan->engine->gets_base_environment;
+    EACH (arm, plan->arms) {
+        const RunMachine *machine = machine_named(run->staging.machines, arm->machine);
+        inherits &= machine && machine->target.local;
+    }
+    return inherits;
+}
+
 bool run_load(Run *run, Error *err) {
     const char *likely_name = run->record.plan.name;
     if (!input_load(&run->setup, run->what, run->words, err) || !outputs_check_request(&run->setup, err)) {
@@ -89,6 +101,8 @@ bool run_load_unfinished(Run *run, const char *out, Error *err) {
     const Json *pins = json_object(&saved, saved.root, "pins");
     if (pins && !lock_parse(a, saved.name, json_print(a, pins), &setup->lock, err))
         return false;
+    setup->snapshot = json_pairs(&saved, saved.root, "snapshot");
+    setup->given = json_pairs(&saved, saved.root, "given");
     if (!setup_pin_release(setup, err))
         return false;
     return machines_add_for(run->staging.machines, setup->plan, err);
@@ -141,10 +155,12 @@ bool run_begin(Run *run, const char *out, Error *err) {
     put_pairs(request, "asked", run->batch);
     put_strings(request, "words", run->words);
     setup_put_pins(&run->setup, request);
+    put_pairs(request, "snapshot", run->setup.snapshot);
+    put_pairs(request, "given", run->setup.given);
     if (!checkpoint_create(a, folder, &run->record, request, &run->checkpoint, err))
         return false;
     run->out = out;
-    return true;
+    return snapshot_hold(&run->setup, folder, err);
 }
 
 bool run_check(Run *run, Error *err) {
@@ -217,6 +233,8 @@ Collector run_collector(Run *run, Describe *describe) {
 
 bool run_measure(Run *run, Describe *describe, Error *err) {
     double began = clock_awake();
+    if (inherits_variables(run))
+        withhold_inherited(run->setup.arena);
     // An earlier run of the batch may have failed while the VM was stopped.
     if (!machines_open_all(run->staging.machines, err))
         return false;
@@ -246,4 +264,24 @@ bool run_measure(Run *run, Describe *describe, Error *err) {
     run->record.copying_seconds += clock_awake() - began;
     run_record_staging(run);
     return true;
+}
+
+void run_teach_redactor(const Run *run, Redactor *r) {
+    Arena *a = r->arena;
+    redactor_know_machines(r, run->staging.machines);
+    r->key_path = setup_key_path(&run->setup);
+    if (inherits_variables(run))
+        redactor_know_inherited(r, inherited_variables(a));
+    redactor_know_folder(r, absolute(a, "."));
+    EACH (given, run->setup.given)
+        redactor_know_folder(r, parent_of(a, given->value));
+    EACH (staged, run->staging.pins)
+        EACH (file, staged->files) {
+            if (file == staged->files.at)
+                redactor_know_folder(r, parent_of(a, file->path));
+            if (file->is_private && file->sha256) {
+                PUSH(a, r->private_hashes, file->sha256);
+                redactor_know(r, "secret", file->sha256);
+            }
+        }
 }

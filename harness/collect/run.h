@@ -36,6 +36,9 @@ bool run_check(Run *run, Error *err);
 bool run_measure(Run *run, Describe *describe, Error *err);
 // Puts the machines, pins and shim that are staged into the record.
 void run_record_staging(Run *run);
+// Tells the redactor all that is private about this run: its machines, folders, files and inherited
+// variables.
+void run_teach_redactor(const Run *run, Redactor *r);
 // Borrows the run. The caller ends it with collector_close.
 Collector run_collector(Run *run, Describe *describe);
 // The request that names the work afresh, with no pins; NULL for a resumed run.

@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "base/terminal.h"
 #include "commands/output_file.h"
+#include "redact/redact.h"
 #include "render/formats.h"
 
 #include <stdio.h>
@@ -10,6 +11,9 @@
 
 void print_document(const Options *options, const Document *doc) {
     Document shown = doc_without_withheld(doc);
+    // A page is made to be published.
+    if (among(options->format, "html md"))
+        shown = doc_with_texts_changed(&shown, without_home);
     shown.width = terminal_width(STDOUT_FILENO);
     shown.colour = shown.width && !environment("NO_COLOR");
     fputs(render(&shown, options->json ? "json" : or_else(options->format, "text")), stdout);
@@ -25,6 +29,7 @@ bool write_ci_reports(const Options *options, JunitSuites suites, const Document
         return false;
     // Appended, since the steps of a CI job share one summary file.
     Document shown = doc_without_withheld(doc);
+    shown = doc_with_texts_changed(&shown, without_home);
     return !request->summary || write_output_file(a, request->summary, render(&shown, "md"), APPEND, err);
 }
 

@@ -11,6 +11,7 @@
 #include "history/naming.h"
 #include "history/nights.h"
 #include "prepare/sizing.h"
+#include "prepare/snapshot.h"
 #include "remote/vm_create.h"
 #include "report/dry_run.h"
 #include "report/wording.h"
@@ -71,9 +72,20 @@ static int print_dry_run(Arena *a, const Options *options, Batch batch, Error *e
     return STATUS_OK;
 }
 
-static bool load(const Options *options, Machines *machines, Cache *cache, Batch *batch, Error *err) {
+static const char *folder_of_runs(Arena *a, const Request *request) {
+    return or_else(request->history, absolute(a, "runs"));
+}
+
+static bool load(const Options *options, Machines *machines, Cache *cache, Batch *batch, Error *unclaimed,
+                 Error *err) {
     Arena *a = machines->arena;
     bool has_cache = cache_find(a, cache, err);
+    // Loading takes the snapshot of a command's files, which needs the lock. Without the lock the run is
+    // loaded all the same, so that the failure can be filed under its name.
+    const char *into =
+        or_else(or_else(options->resume, options->request.out), folder_of_runs(a, &options->request));
+    if (has_cache && !options->dry_run)
+        cache_claim(a, cache, format(a, "a run into %s", into), unclaimed);
     if (!options->resume)
         *batch = batch_new(machines, options->arguments, options->command);
     if (!has_cache)
@@ -81,10 +93,6 @@ static bool load(const Options *options, Machines *machines, Cache *cache, Batch
     if (options->resume)
         return batch_load_unfinished(machines, resumed_out(a, options->resume), batch, err);
     return batch_load(machines, *batch, err);
-}
-
-static const char *folder_of_runs(Arena *a, const Request *request) {
-    return or_else(request->history, absolute(a, "runs"));
 }
 
 // Settles what each run is called and where it goes, whether it could be loaded or not.
@@ -105,13 +113,11 @@ static void name_runs(Arena *a, const Options *options, Summaries *nights, Batch
     }
 }
 
-static bool begin(Arena *a, const Options *options, const Cache *cache, Batch batch, Error *err) {
-    const Request *request = &options->request;
-    const char *into = or_else(or_else(options->resume, request->out), folder_of_runs(a, request));
-    if (!cache_claim(a, cache, format(a, "a run into %s", into), err))
-        return false;
+static bool begin(Arena *a, const Options *options, const Error *unclaimed, Batch batch, Error *err) {
+    if (unclaimed->status)
+        return FAIL(err, unclaimed->status, "%s", unclaimed->message);
     sweep_temporary_folders();
-    return batch_begin(a, batch, request->out, options->resume, err);
+    return batch_begin(a, batch, options->request.out, options->resume, err);
 }
 
 static bool measure_and_seal(Run *run, Error *err) {
@@ -119,7 +125,7 @@ static bool measure_and_seal(Run *run, Error *err) {
         return false;
     Arena a = {0};
     Redactor redactor = {.arena = &a};
-    redactor_know_machines(&redactor, run->staging.machines);
+    run_teach_redactor(run, &redactor);
     Bundle bundle;
     Error unsaved;
     bool sealed = bundle_seal(&a, &redactor, &run->record, run->out, &bundle, err);
@@ -171,10 +177,9 @@ static void work_through(Machines *machines, Batch batch) {
     }
 }
 
-int command_run(Arena *a, const Options *options, Error *err) {
-    Cache cache = {.read_only = options->dry_run, .rehash = options->request.rehash};
+static int run_batch(Arena *a, const Options *options, Cache *cache, Error *err) {
     Machines machines = {
-        .arena = a, .request = &options->request, .cache = &cache, .exclusive = !options->dry_run};
+        .arena = a, .request = &options->request, .cache = cache, .exclusive = !options->dry_run};
     Batch batch = {0};
     if (!check_options(a, options, err))
         return COMMAND_FAILED;
@@ -182,7 +187,8 @@ int command_run(Arena *a, const Options *options, Error *err) {
     bool is_night = options->request.history && !options->dry_run && !options->resume;
     if (is_night)
         catch_stop_signals();
-    bool loaded = load(options, &machines, &cache, &batch, err);
+    Error unclaimed = {0};
+    bool loaded = load(options, &machines, cache, &batch, &unclaimed, err);
     if (!loaded && !is_night)
         return COMMAND_FAILED;
     if (options->dry_run) {
@@ -194,7 +200,7 @@ int command_run(Arena *a, const Options *options, Error *err) {
     Summaries nights = {0};
     catch_stop_signals();
     name_runs(a, options, &nights, batch);
-    if (loaded && begin(a, options, &cache, batch, err)) {
+    if (loaded && begin(a, options, &unclaimed, batch, err)) {
         work_through(&machines, batch);
         machines_close(&machines);
         batch_tidy(a, batch);
@@ -204,4 +210,11 @@ int command_run(Arena *a, const Options *options, Error *err) {
         return COMMAND_FAILED;
     }
     return report_batch(options, &machines, batch, nights, err);
+}
+
+int command_run(Arena *a, const Options *options, Error *err) {
+    Cache cache = {.read_only = options->dry_run, .rehash = options->request.rehash};
+    int status = run_batch(a, options, &cache, err);
+    snapshots_sweep(&cache);
+    return status;
 }

@@ -31,7 +31,7 @@ typedef struct {
     const Judgement *judgement; // NULL if the run failed
     Summary summary;
     Comparison comparison;
-    const char *headline; // of the comparison, with the machine's name
+    const char *headline; // of the comparison
     Document doc;
     size_t details; // its blocks before the closing ones
 } Ending;
@@ -75,7 +75,7 @@ static void record_failure(const Report *r, Ending *end) {
     const Run *run = end->entry->run;
     Redactor redactor = {.arena = a};
     redactor_spare(&redactor, &run->record);
-    redactor_know_machines(&redactor, r->machines);
+    run_teach_redactor(run, &redactor);
     end->summary = failed_night(a, base_name(end->entry->out), &run->record,
                                 redact(&redactor, end->entry->error.message));
     Error unwritten;
@@ -101,8 +101,6 @@ static void judge_ending(const Report *r, Ending *end) {
                           ? compare_with_history(a, r->history, r->nights, &end->summary, DEFAULT_MARGIN)
                           : status_alone(a, &end->summary);
     end->headline = night_headline(a, &end->comparison);
-    if (r->history)
-        end->headline = format(a, "%s; on %s", end->headline, machine_words(r, end));
 }
 
 // A signal keeps its own exit code. Outside a history, so does any failure.
@@ -242,9 +240,12 @@ static void notify_of(const Report *r, const Ending *end) {
     if (!r->options->request.notify || !is_news)
         return;
     Document shown = doc_without_withheld(&end->doc);
+    // Only a notification names the Mac, since only that goes to its owner alone.
+    const char *headline =
+        r->history ? format(r->arena, "%s; on %s", end->headline, machine_words(r, end)) : end->headline;
     notify(r->arena, r->options->request.notify,
            &(Notice){.outcome = c->recovered ? "recovered" : outcome_names[c->outcome],
-                     .headline = end->headline,
+                     .headline = headline,
                      .bundle = end->judgement ? end->entry->out : "",
                      .summary = render(&shown, "md")});
 }

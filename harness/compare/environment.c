@@ -4,8 +4,10 @@
 #include "base/path.h"
 #include "base/phrase.h"
 #include "engine/engine.h"
+#include "redact/redact.h"
 
 #include <math.h>
+#include <string.h>
 
 static const char *const fact_names[] = {
     [FACT_HOST_OS] = "host OS",
@@ -24,7 +26,7 @@ static const char *const fact_names[] = {
 
 static void add_named_fact(Arena *a, Facts *facts, FactKind kind, const char *name, const char *value) {
     if (value)
-        PUSH(a, *facts, (Fact){kind, name, text_copy(a, value)});
+        PUSH(a, *facts, (Fact){.kind = kind, .name = name, .value = text_copy(a, value)});
 }
 
 static void add_fact(Arena *a, Facts *facts, FactKind kind, const char *value) {
@@ -125,10 +127,14 @@ void describe_environment(Arena *a, const Judgement *j, Facts *facts) {
     add_fact(a, facts, FACT_GUEST_SIZE, machine_size(scratch, guest));
     add_fact(a, facts, FACT_PREFERENCE, host ? host->preference : NULL);
     add_fact(a, facts, FACT_SETTINGS, plan_settings(scratch, j->plan));
+    if (facts->count)
+        LAST(*facts).redaction = j->record->format;
     EACH (file, j->plan->files) {
         const Pin *pin = record_any_pin(j->record, file->key);
         bool taken = name_index(file->key, fact_names, (int)COUNT(fact_names)) >= 0;
-        add_named_fact(a, facts, FACT_FILE, format(a, taken ? "the file %s" : "%s", file->key),
+        add_named_fact(a, facts, FACT_FILE,
+                       format(a, "%s%s%s", taken ? "the file " : "", file->key,
+                              pin && pin->scheme ? format(scratch, " (%s)", pin->scheme) : ""),
                        short_hash(scratch, pin ? pin->start : NULL));
     }
     // Digests can be compared only if they were made with one key.
@@ -181,11 +187,41 @@ Fact *fact_named(Facts facts, const char *name) {
     return NULL;
 }
 
+// The length of the mark of redaction at the start of the text, or 0.
+static size_t mark_size(const char *text) {
+    if (starts_with(text, "/" FOLDERS_MARK "/"))
+        return strlen("/" FOLDERS_MARK);
+    size_t size = *text == '<' ? 1 + strspn(text + 1, "abcdefghijklmnopqrstuvwxyz") : 0;
+    return size > 1 && text[size] == '>' ? size + 1 : 0;
+}
+
+// Whether `marked` could be `plain` with more of it redacted. A mark stands for any part of one word.
+static bool could_be(const char *marked, const char *plain) {
+    for (; !mark_size(marked); marked++, plain++)
+        if (*marked != *plain || !*marked)
+            return *marked == *plain;
+    // The mark takes all of the word but for what follows the mark in it.
+    marked += mark_size(marked);
+    size_t tail = strcspn(marked, " <"), word = strcspn(plain, " ");
+    const char *rest = marked[tail] == '<' ? memmem(plain, word, marked, tail)
+                       : tail <= word      ? plain + word - tail
+                                           : NULL;
+    return rest && could_be(marked, rest);
+}
+
+// Releases differ in what they redact. A change in a withheld value shows in a fact of its own.
+static bool is_same_fact(const Fact *one, const Fact *other) {
+    if (equal(one->value, other->value))
+        return true;
+    return one->kind == FACT_SETTINGS && one->redaction != other->redaction &&
+           (could_be(one->value, other->value) || could_be(other->value, one->value));
+}
+
 Differences environment_changes(Arena *a, Facts before, Facts now) {
     Differences changes = {0};
     EACH (fact, now) {
         const Fact *old = fact_named(before, fact->name);
-        if (old && !equal(old->value, fact->value))
+        if (old && !is_same_fact(old, fact))
             PUSH(a, changes,
                  (Difference){
                      .what = fact->name, .before = old->value, .now = fact->value, .kind = fact->kind});

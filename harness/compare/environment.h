@@ -25,6 +25,7 @@ typedef enum {
 typedef struct {
     FactKind kind;
     const char *name, *value;
+    int redaction; // of the settings: the bundle's format, with which the rules of redaction change
 } Fact;
 typedef LIST(Fact) Facts;
 

@@ -1,6 +1,7 @@
 #include "engine/logs.h"
 
 #include "base/text.h"
+#include "base/withheld.h"
 
 #include <math.h>
 #include <string.h>
@@ -97,7 +98,7 @@ const char *log_cause(Arena *a, const char *log) {
             most = weight;
         }
     }
-    cause = cause ? format(a, "%.200s", rest_of_line(&scratch, cause)) : NULL;
+    cause = cause ? format(a, "%.200s", without_withheld(&scratch, rest_of_line(&scratch, cause))) : NULL;
     arena_free(&scratch);
     return cause;
 }

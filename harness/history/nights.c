@@ -190,6 +190,7 @@ const char *history_write_page(Arena *a, const char *folder, Summaries nights) {
                            .comparisons = compare_history(&scratch, nights, DEFAULT_MARGIN)};
         Fleet fleet = fleet_of(&scratch, &history, 1, clock_wall(), USUAL_MAX_AGE_DAYS);
         Document doc = history_document(&scratch, &fleet);
+        doc = doc_with_texts_changed(&doc, without_home);
         written = replace_file(path, bytes_of(render(&doc, "html")), &err);
     }
     arena_free(&scratch);

@@ -16,7 +16,9 @@ static void check_pin(const Judgement *j, CheckResult *c, const char *what, cons
     if (must_be_locked && pin->locked && !equal(pin->start, pin->locked))
         FAILS(c, NOT_THE_LOCKED_FILE, .texts = {what, machine, pin->start, pin->locked});
     if (pin->end && !equal(pin->start, pin->end))
-        FAILS(c, CHANGED_DURING_RUN, .texts = {what, machine});
+        FAILS(c, CHANGED_DURING_RUN,
+              .texts = {pin->changed ? format(j->arena, "file %s of the %s", pin->changed, what) : what,
+                        machine});
     bool differs = first->start && !equal(pin->start, first->start);
     if (differs && pin->reported && equal(pin->reported, first->reported))
         DOUBTS(c, ONE_VERSION_OTHER_BYTES, .texts = {j->plan->runner, pin->reported});

@@ -89,6 +89,8 @@ ParsedProcess observe(Arena *a, const Record *record, const Process *process) {
         check->read(a, &record->plan, &printed, &seen.output);
     else
         seen.output = engine_read(a, &record->plan, &printed);
+    for (size_t i = 0; i < process->digests.count && i < seen.output.results.count; i++)
+        seen.output.results.at[i].sha256 = process->digests.at[i];
     gpu_claim_add(&seen.output.gpu, logged.use, logged.reason);
     seen.output.gpu.device = or_else(seen.output.gpu.device, logged.device);
     if (!seen.failure && seen.output.problem)

@@ -272,3 +272,13 @@ double model_size(const ModelPin *pin) {
         size += file->size;
     return size;
 }
+
+const char *first_changed_file(Pairs before, Pairs now) {
+    for (size_t i = 0; i < before.count || i < now.count; i++) {
+        if (i < before.count && !equal(pair_value(now, before.at[i].key), before.at[i].value))
+            return before.at[i].key;
+        if (i < now.count && !pair_value(before, now.at[i].key))
+            return now.at[i].key;
+    }
+    return NULL;
+}

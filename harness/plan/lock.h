@@ -51,6 +51,9 @@ void lock_put_build(Json *entry, const BuildPin *pin);
 // One hash for a set of files, each a name and its hash: a lone file's own, or else that of their
 // sorted listing in the format of shasum. NULL for no files.
 const char *files_digest(Arena *a, Pairs files);
+// The name of the first file that differs between two such sets, or that only one has; NULL if they are
+// equal.
+const char *first_changed_file(Pairs before, Pairs now);
 const char *model_digest(Arena *a, const ModelPin *pin);
 // REPOSITORY@REVISION, or NULL for a model that only exists locally.
 const char *model_version(Arena *a, const ModelPin *pin);

@@ -9,13 +9,13 @@
 
 #include <sys/stat.h>
 
-enum { MAX_FOLDER_ENTRIES = 200000, MAX_FOLDER_GIB = 200 };
+enum { MAX_FOLDER_ENTRIES = 200000, MAX_FOLDER_DEPTH = 32, MAX_FOLDER_GIB = 200 };
 
 void add_to_list(Json *document, const char *key, const char *text) {
     put_text(member(document, key) ? member(document, key) : put_array(document, key), NULL, text);
 }
 
-bool is_no_input(const char *name) {
+static bool is_no_input(const char *name) {
     return among(name, ".git __pycache__") || is_litter(name);
 }
 
@@ -32,6 +32,7 @@ bool list_input_folder(Arena *a, const char *path, TreeFiles *files, Error *err)
                                       .max_depth = MAX_FOLDER_DEPTH,
                                       .status = STATUS_INPUT,
                                       .follow_links = true,
+                                      .lists_empty_folders = true,
                                       .skip = is_no_input};
     if (is_shared_folder(a, path))
         return FAIL(err, STATUS_INPUT,
@@ -39,57 +40,52 @@ bool list_input_folder(Arena *a, const char *path, TreeFiles *files, Error *err)
                     path);
     if (!tree_list(a, path, &limits, files, err))
         return false;
+    // A dead link, a pipe or a socket has no bytes to copy.
     double size = 0;
-    EACH (file, *files) {
-        if (!file->regular || !stays_inside(file->name))
-            return FAIL(
-                err, STATUS_INPUT,
-                "%s can't be copied: it is a broken link, no plain file, or oddly named. Move it away",
-                file->path);
-        size += (double)file->size;
-    }
+    size_t kept = 0;
+    EACH (file, *files)
+        if (file->regular || file->is_empty_folder) {
+            size += (double)file->size;
+            files->at[kept++] = *file;
+        }
+    files->count = kept;
     return size <= (double)MAX_FOLDER_GIB * 0x1p30 ||
            FAIL(err, STATUS_INPUT, "%s is over the limit of %d GiB. Name a smaller folder", path,
                 MAX_FOLDER_GIB);
 }
 
-Files as_files(Arena *a, TreeFiles found) {
-    Files files = {0};
-    EACH (file, found)
-        PUSH(a, files, (File){.name = file->name, .path = file->path});
-    return files;
+void add_plans_file(Setup *setup, const char *key, const char *path, ModelPin *pin, Json *document) {
+    set_pair(setup->arena, &setup->given, key, path);
+    put_text(object_at(document, "files"), key, setup_add_new_pin(setup, pin, path, false));
 }
 
-bool pin_input(const Argument *argument, Files files, const char **word, Error *err) {
-    Setup *setup = argument->setup;
+static bool list_loose_files(Arena *a, const char *folder, Files *files, Error *err) {
+    TreeFiles found;
+    if (!list_input_folder(a, folder, &found, err))
+        return false;
+    EACH (file, found) {
+        if (!stays_inside(file->name))
+            return FAIL(err, STATUS_INPUT, "%s has a backslash or a control character in its name. Rename it",
+                        file->path);
+        if (file->regular)
+            PUSH(a, *files, (File){.name = file->name, .path = file->path});
+    }
+    return files->count <= MAX_LOOSE_FILES ||
+           FAIL(err, STATUS_INPUT, "%s has over %d files. Give the server a smaller folder", folder,
+                MAX_LOOSE_FILES);
+}
+
+bool copy_as_plans_file(Setup *setup, const char *key, const char *typed, Json *document, Error *err) {
     Arena *a = setup->arena;
-    const char *path = absolute(a, argument->path);
+    const char *path = absolute(a, typed);
+    Files files = {0};
     ModelPin pin = {.selected = is_folder(path)};
-    if (!model_pin_files(a, setup->cache, path, files, &pin, err))
-        return false;
-    set_pair(a, &setup->given, argument->key, path);
-    put_text(object_at(argument->document, "files"), argument->key, setup_add_new_pin(setup, &pin, path));
-    if (argument->copy_path)
-        put_text(object_at(argument->document, "places"), argument->key, argument->copy_path);
-    *word = format(a, "{%s}", argument->key);
-    return true;
-}
-
-bool copy_as_plans_file(Setup *setup, const char *key, const char *path, Json *document, Error *err) {
-    Arena *a = setup->arena;
-    Files files = {0};
-    const char *placeholder;
     if (!is_file(path) && !is_folder(path))
-        return FAIL(err, STATUS_INPUT, "there is no file %s; check the path", path);
-    TreeFiles found = {0};
-    if (is_folder(path) && !list_input_folder(a, absolute(a, path), &found, err))
+        return FAIL(err, STATUS_INPUT, "there is no file %s; check the path", typed);
+    if (!(is_folder(path) ? list_loose_files(a, path, &files, err)
+                          : model_list_parts(a, path, &files, err)) ||
+        !model_pin_files(a, setup->cache, path, files, &pin, err))
         return false;
-    if (found.count > MAX_LOOSE_FILES)
-        return FAIL(err, STATUS_INPUT, "%s has over %d files. Give the server a smaller folder", path,
-                    MAX_LOOSE_FILES);
-    files = as_files(a, found);
-    if (is_file(path) && !model_list_parts(a, absolute(a, path), &files, err))
-        return false;
-    return pin_input(&(Argument){.setup = setup, .document = document, .key = key, .path = path}, files,
-                     &placeholder, err);
+    add_plans_file(setup, key, path, &pin, document);
+    return true;
 }

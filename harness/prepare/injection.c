@@ -66,7 +66,8 @@ ShimFiles shim_foresee(Arena *a, const Os *os) {
 bool shim_stage(Arena *a, const Cache *cache, const ShimFiles *shim, RunMachine *machine, StagedShim *staged,
                 Error *err) {
     *staged = (StagedShim){.dialect = shim->dialect, .os = machine->os};
-    if (!target_stage(a, &machine->target, cache, machine->store, shim->files, &staged->files, err))
+    if (!store_together(a, store_of(a, cache, machine), shim->files.at[0].path, shim->files, &staged->files,
+                        err))
         return false;
     staged->library = staged->files.at[0].path;
     staged->probe = staged->files.at[1].path;

@@ -19,7 +19,7 @@ bool input_pin_model(Setup *setup, const char *path, const char *label, const ch
         !model_pin(setup->arena, setup->cache, path, &pin, err))
         return false;
     set_pair(setup->arena, &setup->given, "model", absolute(setup->arena, path));
-    *name = setup_add_new_pin(setup, &pin, label);
+    *name = setup_add_new_pin(setup, &pin, label, true);
     return true;
 }
 
@@ -39,7 +39,7 @@ bool input_find_model(Setup *setup, const char *what, const char **model, Error 
         ModelPin pin = {0};
         if (!hub_pin(setup->arena, setup->cache, text_after(what, "hf:"), &pin, err))
             return false;
-        *model = setup_add_new_pin(setup, &pin, pin.files.at[0].name);
+        *model = setup_add_new_pin(setup, &pin, pin.files.at[0].name, true);
         return true;
     }
     if (is_gguf(what))

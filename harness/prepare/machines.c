@@ -241,6 +241,9 @@ void machines_close(Machines *machines) {
         if (machine->scratch)
             target_tidy(&machine->target, script,
                         STRINGS("clean", machine->scratch, trial_root(machines->arena, machine)));
+        // A run sweeps this machine's own store later, once it knows which checkpoints stay.
+        if (machine->scratch && machines->exclusive && !machine->target.local)
+            store_sweep(store_of(machines->arena, machines->cache, machine));
         machine->scratch = NULL;
         target_close(&machine->target);
     }
@@ -250,31 +253,32 @@ const char *trial_root(Arena *a, const RunMachine *machine) {
     return machine->owner ? format(a, "/var/tmp/metalproof-%s", machine->owner) : "$ROOT";
 }
 
-static bool link_in_scratch(Arena *a, const RunMachine *machine, const char *target, const char *name,
-                            Error *err) {
-    Reply reply;
-    return target_run(a, &machine->target, "harness/remote/files.sh",
-                      STRINGS("link", target, path_join(a, machine->scratch, name)), NULL, &reply, err);
-}
-
 bool plain_path(Arena *a, RunMachine *machine, const char **path, Error *err) {
     if (made_of(*path + (**path == '$'), "/._-+@")) // a placeholder is plain too
         return true;
     // The folder is linked where it can be, so that a library still finds its siblings.
     bool by_folder = made_of(base_name(*path), "._-+@");
     const char *target = *path, *name = format(a, "link%d", ++machine->links);
+    Pairs links = {0};
     if (by_folder) {
         *path = format(a, "%s/%s/%s", machine->scratch, name, base_name(target));
-        return link_in_scratch(a, machine, parent_of(a, target), name, err);
+        PUSH(a, links, (Pair){path_join(a, machine->scratch, name), parent_of(a, target)});
+        return target_link(a, &machine->target, links, err);
     }
     // A split model finds its other parts by the ending of its name.
     int parts = split_gguf_parts(target);
     name = parts > 1 ? format(a, "%s-00001-of-%05d.gguf", name, parts) : name;
     *path = path_join(a, machine->scratch, name);
     for (int i = 0; i < parts; i++)
-        if (!link_in_scratch(a, machine, split_gguf_part(a, target, i), split_gguf_part(a, name, i), err))
-            return false;
-    return true;
+        PUSH(a, links, (Pair){split_gguf_part(a, *path, i), split_gguf_part(a, target, i)});
+    return target_link(a, &machine->target, links, err);
+}
+
+const Store *store_of(Arena *a, const Cache *cache, const RunMachine *machine) {
+    Store *store = NEW(a, Store, 1);
+    *store = (Store){
+        .target = &machine->target, .cache = cache, .folder = machine->store, .guard = machine->scratch};
+    return store;
 }
 
 void redactor_know_machines(Redactor *r, const Machines *machines) {

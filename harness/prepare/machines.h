@@ -4,6 +4,7 @@
 #include "machine/os.h"
 #include "prepare/request.h"
 #include "redact/redact.h"
+#include "remote/files.h"
 #include "store/cache.h"
 
 // It owns its target, and while it is open a scratch folder there.
@@ -70,6 +71,8 @@ bool machine_wake(Machines *machines, RunMachine *machine, Error *err);
 
 // Runs a step of machine.sh.
 bool machine_step(Arena *a, const Target *target, Strings args, Reply *reply, Error *err);
+// Where an open machine keeps our copies. It belongs to the arena.
+const Store *store_of(Arena *a, const Cache *cache, const RunMachine *machine);
 // The same file by a path without commas, colons or spaces, which llama-bench and the loaders split at.
 bool plain_path(Arena *a, RunMachine *machine, const char **path, Error *err);
 // What holds the work folder, HOME and TMPDIR of a command of the user's. It is the same on each machine of a

@@ -1,11 +1,11 @@
 #include "prepare/setup.h"
 
 #include "base/file.h"
-#include "base/folder.h"
 #include "base/json_write.h"
 #include "base/path.h"
 #include "engine/engine.h"
 #include "judge/identity.h"
+#include "store/private.h"
 #include "store/release.h"
 
 bool request_lacks_host(const Request *request) {
@@ -27,13 +27,6 @@ bool setup_pin_release(Setup *setup, Error *err) {
     return plan_override(a, plan, &(Overrides){.build = pin.name}, err);
 }
 
-bool setup_folder_for_copies(const Setup *setup, const char **folder, Error *err) {
-    if (setup->cache->read_only)
-        return make_temporary_folder(setup->arena, folder, err);
-    *folder = path_join(setup->arena, setup->cache->folder, "inputs");
-    return make_private_folder(*folder, err);
-}
-
 const char *name_for_file(Arena *a, const char *path) {
     const char *name =
         format(a, "%.*s", LONGEST_FILE_NAME, slug(a, without_suffix(a, base_name(path), ".gguf")));
@@ -52,7 +45,7 @@ static void drop_unused_local_pin(Setup *setup, const char *name) {
 }
 
 // A name stands for one hash, so another file with the same name gets a suffix.
-const char *setup_add_new_pin(Setup *setup, ModelPin *pin, const char *path) {
+const char *setup_add_new_pin(Setup *setup, ModelPin *pin, const char *path, bool is_model) {
     Arena *a = setup->arena;
     const char *digest = model_digest(a, pin);
     pin->name = name_for_file(a, path);
@@ -61,7 +54,8 @@ const char *setup_add_new_pin(Setup *setup, ModelPin *pin, const char *path) {
     const char *stem = pin->name;
     drop_unused_local_pin(setup, stem);
     for (int tries = 0; lock_has_model(&setup->lock, pin->name); tries++)
-        pin->name = tries ? format(a, "%s-%d", stem, tries + 1) : format(a, "%s-%.6s", stem, digest);
+        pin->name = tries || !is_model ? format(a, "%s-%d", stem, tries + 1 + !is_model)
+                                       : format(a, "%s-%.6s", stem, digest);
     PUSH(a, setup->lock.models, *pin);
     return pin->name;
 }
@@ -120,6 +114,7 @@ Json *setup_receipt(const Setup *setup) {
     cJSON_DeleteItemFromObjectCaseSensitive(asked, "stock_is_unable");
     put_copy(receipt, "plan", asked);
     put_pairs(receipt, "given", setup->given);
+    put_text(receipt, "key", setup_key_path(setup));
     EACH (entry, setup->for_receipt)
         put_text(receipt, entry->key, entry->value);
     return receipt;
@@ -138,4 +133,13 @@ bool setup_recall(Setup *setup, Error *err) {
 
 const char *model_given(const Setup *setup, const char *what) {
     return or_else(equal(what, "model") ? setup->request->model : NULL, pair_value(setup->given, what));
+}
+
+// A history has a key of its own, since a job may get a new cache every night.
+const char *setup_key_path(const Setup *setup) {
+    const Request *request = setup->request;
+    if (request->history)
+        return path_join(setup->arena, absolute(setup->arena, request->history), HISTORY_KEY);
+    const char *earlier = member_text(request->recalled, "key");
+    return earlier && is_file(earlier) ? earlier : private_key_in_cache(setup->arena, setup->cache);
 }

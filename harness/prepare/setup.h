@@ -16,7 +16,7 @@ typedef struct {
     bool can_serve;      // the guest has a server for the plan's model; known once the run is over
     Pairs for_receipt;   // further texts that the bundle's receipt keeps
     Pairs given;         // the files that the user named, by what the plan calls them
-    Pairs packed;        // where one of those is a tar of ours, the folder that it was made of
+    Pairs snapshot;      // for each hash among the pins, the copy that this run uses; see snapshot.h
 } Setup;
 
 // From inside a guest, this machine is not the host.
@@ -26,15 +26,16 @@ bool setup_override(Setup *setup, Error *err);
 // Adds the plan's build to the lock, if the request named a release that is not there.
 bool setup_pin_release(Setup *setup, Error *err);
 // Adds a model's pin that has no name yet. The pin is named after `path`, and that name is returned.
-const char *setup_add_new_pin(Setup *setup, ModelPin *pin, const char *path);
+// If the name is taken, only a model's gets some digits of its hash, since any other file may be private.
+const char *setup_add_new_pin(Setup *setup, ModelPin *pin, const char *path, bool is_model);
 // Writes the pins that the plan uses as "pins", a lock of their own.
 void setup_put_pins(const Setup *setup, Json *into);
 // The options, the plan, the pins and the places of the files, for the bundle's receipt.
 Json *setup_receipt(const Setup *setup);
 // Takes the plan, the pins and the places of the files from the request's receipt.
 bool setup_recall(Setup *setup, Error *err);
-// A private folder for the inputs that are made here. It lasts, unless the cache is read-only.
-bool setup_folder_for_copies(const Setup *setup, const char **folder, Error *err);
+// The file with the key under which this run hashes what is private; see store/private.h.
+const char *setup_key_path(const Setup *setup);
 // What a plan or a pin for that file is called. It belongs to the arena.
 const char *name_for_file(Arena *a, const char *path);
 // The copy of the model or of another of the plan's files that the user named, or NULL.

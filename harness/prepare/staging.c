@@ -1,10 +1,13 @@
 #include "prepare/staging.h"
 
+#include "base/path.h"
 #include "base/shell.h"
 #include "prepare/engine_io.h"
 #include "prepare/fit.h"
+#include "prepare/snapshot.h"
 #include "remote/files.h"
 #include "store/gguf.h"
+#include "store/private.h"
 
 #include <math.h>
 #include <sys/stat.h>
@@ -61,10 +64,20 @@ bool trial_command(Arena *a, Staging *staging, const Arm *arm, int group, Proces
                                  samples_asked(plan, arm, process->kind), &process->argv, err);
 }
 
+// The plain hash of a small private file could be undone with a word list, so it is pinned by a keyed one.
+static Pairs pinned_hashes(const Setup *setup, Files files) {
+    Pairs hashes = file_hashes(setup->arena, files);
+    for (size_t i = 0; i < files.count; i++)
+        if (files.at[i].is_private && files.at[i].sha256)
+            hashes.at[i].value = private_hash(setup->arena, setup_key_path(setup), !setup->cache->read_only,
+                                              files.at[i].sha256);
+    return hashes;
+}
+
 static void add_pin(Staging *staging, const RunMachine *machine, Pin pin, Files files) {
     Arena *a = staging->setup->arena;
     pin.machine = machine->name;
-    pin.files = file_hashes(a, files);
+    pin.files = pinned_hashes(staging->setup, files);
     pin.start = files_digest(a, pin.files);
     PUSH(a, staging->pins, (StagedPin){.pin = pin, .machine = machine, .files = files});
 }
@@ -94,38 +107,55 @@ bool staging_obtain_models(Staging *staging, Error *err) {
     return true;
 }
 
-// Such a file may be a key, and must not stay in the guest after the run.
-static bool is_small_and_private(const Model *model) {
-    struct stat info;
-    return stat(model->path, &info) == 0 && S_ISREG(info.st_mode) && !(info.st_mode & (S_IRGRP | S_IROTH)) &&
-           (size_t)info.st_size < MIB;
+static Pin pin_for(const Setup *setup, const char *what, const Model *model) {
+    Arena *a = setup->arena;
+    Pin pin = {.what = what,
+               .name = model->pin->name,
+               .locked = model_digest(a, model->pin),
+               .version = model_version(a, model->pin),
+               .size = fmax(0, model_size(model->pin))};
+    EACH (file, model->files)
+        if (file->is_private || (is_pack(file->name) && !pin.scheme))
+            pin.scheme = file->is_private ? "private" : "packed";
+    // The files were held to the lock when they were obtained.
+    if (equal(pin.scheme, "private"))
+        pin.locked = files_digest(a, pinned_hashes(setup, model->files));
+    return pin;
+}
+
+// Files that were stored apart get a folder of links, so that a program finds them side by side. Sets *path
+// to the model in that folder.
+static bool link_together(Arena *a, const RunMachine *machine, const char *what, const Model *model,
+                          Files files, const char **path, Error *err) {
+    const char *folder = format(a, "%s/files/%s", machine->scratch, what);
+    Pairs links = {0};
+    EACH (file, files)
+        PUSH(a, links, (Pair){path_join(a, folder, file->name), file->path});
+    *path = model->pin->folder ? folder : links.at[0].key;
+    return target_link(a, &machine->target, links, err);
 }
 
 static bool stage_model(Staging *staging, MachineStock *stock, const char *what, const Model *model,
                         Error *err) {
-    Arena *a = staging->setup->arena;
+    const Setup *setup = staging->setup;
+    Arena *a = setup->arena;
     RunMachine *machine = stock->machine;
-    const ModelPin *locked = model->pin;
-    const char *path = model->path;
+    const EngineIo *io = io_of(setup->plan->engine);
     Files files = {0};
     EACH (file, model->files)
         PUSH(a, files, *file);
-    if (!machine->target.local) {
-        const char *store = is_small_and_private(model) ? machine->scratch : machine->store;
-        if (!target_stage(a, &machine->target, staging->setup->cache, store, model->files, &files, err))
-            return false;
-        path = locked->folder ? staged_folder(a, store, files) : files.at[0].path;
-    }
-    Pin pin = {.what = what,
-               .name = locked->name,
-               .locked = model_digest(a, locked),
-               .version = model_version(a, locked),
-               .size = fmax(0, model_size(locked))};
-    add_pin(staging, machine, pin, files);
-    const Plan *plan = staging->setup->plan;
-    if (io_of(plan->engine)->stage_file)
-        path = io_of(plan->engine)->stage_file(a, plan, stock, what, model, files);
-    else if (!plain_path(a, machine, &path, err))
+    bool is_copied = !machine->target.local;
+    if (is_copied && !store_apart(a, store_of(a, setup->cache, machine),
+                                  snapshot_source(a, what, model->path), model->files, &files, err))
+        return false;
+    add_pin(staging, machine, pin_for(setup, what, model), files);
+
+    const char *path = is_copied ? files.at[0].path : model->path;
+    if (io->stage_file)
+        path = io->stage_file(a, setup->plan, stock, what, model, files);
+    else if ((is_copied && (model->pin->folder || files.count > 1) &&
+              !link_together(a, machine, what, model, files, &path, err)) ||
+             !plain_path(a, machine, &path, err))
         return false;
     PUSH(a, stock->files, (Pair){what, path});
     return true;
@@ -225,10 +255,12 @@ bool staging_hash_again(Staging *staging, Error *err) {
             return false;
         if (!target_hash(a, &machine->target, setup->cache, machine->store, staged->files, err))
             return false;
-        staged->pin.end = files_digest(a, file_hashes(a, staged->files));
+        Pairs hashes = pinned_hashes(setup, staged->files);
+        staged->pin.end = files_digest(a, hashes);
+        staged->pin.changed = first_changed_file(staged->pin.files, hashes);
         if (!staged->pin.end)
-            return FAIL(err, STATUS_SYSTEM, "the %s is gone from the %s; put it back", staged->pin.what,
-                        machine->name);
+            return FAIL(err, STATUS_SYSTEM, "%s, of the %s, is gone from the %s; put it back",
+                        or_else(staged->pin.changed, "a file"), staged->pin.what, machine->name);
     }
     return true;
 }

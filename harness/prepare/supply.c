@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/sha256.h"
 #include "engine/engine.h"
+#include "prepare/snapshot.h"
 #include "remote/files.h"
 
 bool stage_contents(const Setup *setup, const RunMachine *machine, Contents contents, File *first,
@@ -21,7 +22,9 @@ bool stage_contents(const Setup *setup, const RunMachine *machine, Contents cont
         if (!write_file(LAST(files).path, entry->bytes, err))
             return false;
     }
-    if (!target_stage(a, &machine->target, setup->cache, machine->store, files, &there, err))
+    // Each plan has its own version of these.
+    const char *source = format(a, "%s %s", setup->plan->name, files.at[0].name);
+    if (!store_together(a, store_of(a, setup->cache, machine), source, files, &there, err))
         return false;
     remove_tree(folder);
     *first = there.at[0];
@@ -37,7 +40,13 @@ bool stage_bytes(const Setup *setup, const RunMachine *machine, const char *name
 
 static bool obtain_model(const Setup *setup, const ModelPin *pin, const char *given, Model *model,
                          Error *err) {
-    return model_obtain(setup->arena, setup->cache, pin, given, model, err);
+    if (snapshot_holds(setup, pin))
+        return snapshot_open(setup, pin, given, model, err);
+    if (!model_obtain(setup->arena, setup->cache, pin, given, model, err))
+        return false;
+    EACH (file, model->files)
+        file->is_private = !pin->repository && !pin->generated && is_private_file(file->path);
+    return true;
 }
 
 static bool find_shim(const Setup *setup, const Os *os, ShimFiles *shim, Error *err) {

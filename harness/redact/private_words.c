@@ -8,40 +8,15 @@
 #include "engine/engine.h"
 #include "redact/secrets.h"
 
-#include <math.h>
 #include <string.h>
 
-// A token of this many bytes is no short word. A part of a secret is worth hiding by itself from the second.
-enum { LONG_TOKEN = 16, LONG_PART = 6, LONGEST_WORD = 30 };
-
-static const char digits[] = "0123456789";
+enum { LONGEST_NAME = 60 };
 
 typedef struct {
     Arena *arena;
     const Plan *plan; // or NULL
     Pairs found;
 } Search;
-
-static bool ends_as_secret(Arena *a, const char *name) {
-    Strings parts = split(a, slug(a, name), '-');
-    const char *last = parts.count ? LAST(parts) : "";
-    return secret_is_named(name, strlen(name)) ||
-           among(last, "hft jwt dsn pw pin passcode session webhook bearer credential authorization") ||
-           (ends_with(last, "pass") && !among(last, "bypass compass multipass lowpass highpass bandpass"));
-}
-
-// As in DB_PASSWORD_PROD.
-bool is_secret_name(Arena *a, const char *name) {
-    Strings parts = split(a, slug(a, name), '-');
-    bool has_such_part = starts_with(name, "TOKEN_");
-    EACH (part, parts)
-        has_such_part |= among(*part, "password passwords passwd passphrase secret secrets creds userpass");
-    return ends_as_secret(a, name) || (has_such_part && !among(LAST(parts), "file path dir name"));
-}
-
-bool is_secret_flag(Arena *a, const char *word) {
-    return *word == '-' && made_of(word, "_-") && is_secret_name(a, word);
-}
 
 static void add(Search *s, const char *value, const char *mark) {
     if (!pair_value(s->found, value))
@@ -65,22 +40,12 @@ static bool is_public_path(const Search *s, const char *text) {
     return is_public || (s->plan->model && contains(s->plan->model, slug(a, text)));
 }
 
-// A value that is called a key or a token is often a plain word or a count, as in --stop-token END. Removing
-// that from every log would spoil the evidence, so it is removed only beside its name.
-static bool would_spoil_logs(Arena *a, const char *name, const char *value) {
-    const char *plain = slug(a, name);
-    bool is_often_plain = !contains(plain, "api") && (ends_with(plain, "key") || ends_with(plain, "token"));
-    if (!value[strspn(value, digits)])
-        return strlen(value) < (is_often_plain || !ends_as_secret(a, name) ? LONG_PART : 4);
-    return strlen(value) < 2 || is_judged_word(value) ||
-           (is_often_plain && strlen(value) < 10 && !strpbrk(value, "0123456789-_"));
-}
-
 // A program may print only a part, such as one cookie or one line of a key.
 static void add_parts(Search *s, const char *value, const char *separators, const char *mark) {
     for (const char *at = value; *(at += strspn(at, separators)); at += strcspn(at, separators)) {
         const char *part = copy_n(s->arena, at, strcspn(at, separators));
-        if (strlen(part) >= LONG_TOKEN || (strlen(part) >= LONG_PART && strpbrk(part, digits)))
+        if (strlen(part) >= LONG_TOKEN ||
+            (strlen(part) >= SHORTEST_SECRET_PART && strpbrk(part, "0123456789")))
             add(s, part, mark);
     }
 }
@@ -96,25 +61,6 @@ static void add_named(Search *s, const char *name, const char *value) {
     for (const char *at = value; *at; at++)
         buffer_add_bytes(&plain, *at & 0x80 ? " " : at, 1);
     add_parts(s, buffer_text(&plain), " ", SECRET_MARK);
-}
-
-static bool is_number(const char *token) {
-    return !starts_with(token, "0x") &&
-           (!token[strspn(token, "0123456789.,:+-x")] || !isnan(whole_number(token)));
-}
-
-static bool is_flag(const char *token) {
-    return starts_with(token, "--") && made_of(token, "-_.") && !strpbrk(token, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
-}
-
-// Some languages put no space between their words.
-static bool is_prose(const char *token, bool in_sentence) {
-    bool has_letters_only =
-        !strpbrk(token, "0123456789_/=&%$#@+") && !strpbrk(token + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
-    size_t accented = 0;
-    for (const char *at = token; *at; at++)
-        accented += (*at & 0x80) != 0;
-    return 2 * accented > strlen(token) || (in_sentence && has_letters_only && strlen(token) <= LONGEST_WORD);
 }
 
 static void look_at_url(Search *s, const char *url) {
@@ -140,8 +86,7 @@ static void look_at_value(Search *s, const char *value, bool in_sentence) {
     if (!tokens.count || equal(tokens.at[0], value)) {
         if (contains(value, "://"))
             look_at_url(s, value);
-        else if (strlen(value) >= LONG_TOKEN && !is_number(value) && !is_flag(value) &&
-                 !is_prose(value, in_sentence))
+        else if (is_long_token(value, in_sentence))
             add(s, value, WITHHELD_MARK);
         return;
     }
@@ -164,8 +109,7 @@ static void look_at_value(Search *s, const char *value, bool in_sentence) {
 static void look_at_word(Search *s, const char *previous, const char *word, bool in_sentence) {
     Arena *a = s->arena;
     const char *name = copy_n(a, word, word_size(word, "_-.")), *rest = word + strlen(name);
-    bool has_value =
-        *name && rest[0] == '=' && rest[1] && rest[1] != '=' && strlen(name) <= (size_t)2 * LONGEST_WORD;
+    bool has_value = *name && rest[0] == '=' && rest[1] && rest[1] != '=' && strlen(name) <= LONGEST_NAME;
     if (is_secret_flag(a, previous)) {
         add_named(s, previous, word);
     } else if ((among(previous, "-u --user") || equal(name, "--user")) && contains(word, ":")) {
@@ -211,9 +155,20 @@ Pairs private_values_of_plan(Arena *a, const Plan *plan) {
     return s.found;
 }
 
+// The paths that our own messages must be able to show. It is set once, before any value is withheld.
+static Arena lasting;
+static const char *public_text = "";
+
+void withhold_nothing_in(Strings texts) {
+    EACH (text, texts)
+        public_text = format(&lasting, "%s\n%s", public_text, or_else(*text, ""));
+}
+
 static void withhold_all(Pairs values) {
     EACH (value, values)
-        withhold(value->key, value->value);
+        if (!equal(value->value, WITHHELD_MARK) ||
+            !(is_ordinary_name(value->key) || contains(public_text, value->key)))
+            withhold(value->key, value->value);
 }
 
 void withhold_typed(Arena *a, Strings words) {
@@ -222,4 +177,24 @@ void withhold_typed(Arena *a, Strings words) {
 
 void withhold_plan(Arena *a, const Plan *plan) {
     withhold_all(private_values_of_plan(a, plan));
+}
+
+// NOLINTNEXTLINE(readability-redundant-declaration): macOS does not declare it
+extern char **environ;
+
+Pairs inherited_variables(Arena *a) {
+    Pairs variables = {0};
+    for (char **entry = environ; *entry; entry++)
+        if (is_assignment(*entry) && !is_harmless_variable(copy_n(a, *entry, strcspn(*entry, "="))))
+            set_assignment(a, &variables, *entry);
+    return variables;
+}
+
+// Our messages quote a program's log. A path must stay there, since the same text may be in a command that we
+// print.
+void withhold_inherited(Arena *a) {
+    Pairs variables = inherited_variables(a);
+    EACH (variable, variables)
+        if (*variable->value != '/')
+            withhold_typed(a, STRINGS(format(a, "%s=%s", variable->key, variable->value)));
 }

@@ -6,6 +6,7 @@
 #include "redact/private_words.h"
 #include "redact/secrets.h"
 
+#include <math.h>
 #include <pwd.h>
 #include <string.h>
 #include <strings.h>
@@ -15,7 +16,11 @@ static const struct {
     const char *kind, *plural;
 } kinds[] = {{"home", "home paths"},       {"user", "user names"},   {"host", "host names"},
              {"vm", "VM names"},           {"address", "addresses"}, {"secret", "secrets"},
-             {"serial", "serial numbers"}, {"pid", "process ids"}};
+             {"serial", "serial numbers"}, {"pid", "process ids"},   {"inherited", "inherited variables"}};
+
+#define INHERITED_MARK "<inherited>"
+// A record with more distinct guesses than this has only its first ones spared.
+enum { MOST_SPARED = 500 };
 
 static bool is_word_part(char c) {
     return is_alnum(c) || c == '_' || c == '-' || (c & 0x80);
@@ -29,6 +34,15 @@ void redactor_know(Redactor *r, const char *kind, const char *text) {
     const char *dot = equal(kind, "host") && text ? strchr(text, '.') : NULL;
     if (dot)
         redactor_know(r, kind, copy_n(r->arena, text, (size_t)(dot - text)));
+}
+
+void redactor_know_folder(Redactor *r, const char *folder) {
+    EACH (known, r->known)
+        if (equal(known->value, "home") && starts_with(folder, known->key) &&
+            folder[strlen(known->key)] == '/') {
+            PUSH(r->arena, r->folders, format(r->arena, "%s/", folder + strlen(known->key)));
+            return;
+        }
 }
 
 void redactor_know_self(Redactor *r) {
@@ -46,6 +60,7 @@ typedef struct {
     size_t kept; // bytes at the cursor that stay, before what is removed
     // No address starts before this. Without it, text such as a.a.a. would be read again from every letter.
     const char *no_address_before;
+    bool is_known; // what was found is one of the redactor's known texts, and no guess
 } Cursor;
 
 // In a path, a name also counts as a piece of a word, as in /Volumes/ann-ssd; but not in llama-bench.
@@ -79,6 +94,7 @@ static size_t known_text(const Redactor *r, Cursor *p) {
             continue;
         longest = size;
         p->kind = known->value;
+        p->is_known = true;
     }
     return longest;
 }
@@ -110,6 +126,26 @@ static size_t home_path(Cursor *p) {
             return (size_t)(end - p->at);
     }
     return 0;
+}
+
+// How many bytes after a home folder are the names of folders below it, up to and with the last slash. A name
+// may hold a space only in a folder that the run is known to have used.
+static size_t folders_below_home(const Redactor *r, const char *at) {
+    size_t size = 0;
+    EACH (folder, r->folders)
+        size = starts_with(at, *folder) && strlen(*folder) > size ? strlen(*folder) : size;
+    if (*at != '/' && !starts_with(at, "\\/"))
+        return 0;
+    for (size_t end = size + strcspn(at + size, " \t\n\"'`,:;|<>()[]{}"); end > size; end--)
+        if (at[end - 1] == '/')
+            size = end;
+    return size > strlen("\\/") ? size : 0;
+}
+
+// A home that is spelt in one of these ways names nobody, though the folders below it may.
+static size_t anonymous_home(const Cursor *p) {
+    bool is_tilde = *p->at == '~' && (p->at == p->start || !is_word_part(p->at[-1]));
+    return is_tilde ? 1 : starts_with(p->at, "/own-home/") ? strlen("/own-home") : 0;
 }
 
 static size_t secret(Cursor *p) {
@@ -219,10 +255,11 @@ static bool is_own_word(const Redactor *r, const char *at, size_t size) {
 static size_t recognise(const Redactor *r, Cursor *p) {
     size_t size = 0;
     bool word_start = p->at == p->start || !is_word_part(p->at[-1]);
-    if (word_start && (*p->at == '-' || *p->at == '_')) {
+    bool may_guess = word_start && !r->only_homes;
+    if (may_guess && (*p->at == '-' || *p->at == '_')) {
         size = secret(p);
         p->kept = size ? p->kept : 0;
-    } else if (word_start && is_alnum(*p->at)) {
+    } else if (may_guess && is_alnum(*p->at)) {
         p->kind = "pid";
         size = log_prefix(p);
         size_t (*const recognisers[])(Cursor *) = {secret, address, login, serial};
@@ -244,6 +281,16 @@ void redactor_note(Redactor *r, const char *kind) {
             PUSH(r->arena, r->kinds, kinds[i].plural);
 }
 
+// Whether the text must stay, since the judge needs it. Otherwise it is noted as one that could be spared.
+static bool is_spared(Redactor *r, const char *at, size_t size) {
+    const char *text = copy_n(r->arena, at, size);
+    if (has_string(r->spared, text))
+        return true;
+    if (r->removed.count < MOST_SPARED && !has_string(r->removed, text))
+        PUSH(r->arena, r->removed, text);
+    return false;
+}
+
 const char *redact_shapes(Redactor *r, const char *text) {
     Buffer out = {.arena = r->arena};
     const char *copied = text;
@@ -251,33 +298,85 @@ const char *redact_shapes(Redactor *r, const char *text) {
     for (const char *at = text; at && *at;) {
         cursor.at = at;
         cursor.kept = 0;
-        size_t size = recognise(r, &cursor);
-        if (!size) {
+        cursor.is_known = false;
+        size_t size = recognise(r, &cursor), kept = size ? cursor.kept : anonymous_home(&cursor);
+        bool is_home = size ? equal(cursor.kind, "home") : kept > 0;
+        size_t folders = is_home && !r->keeps_folders ? folders_below_home(r, at + kept + size) : 0;
+        if (!size && !folders) {
             at++;
             continue;
         }
-        at += cursor.kept;
+        at += kept;
+        // A name that is known is spared by its own rule, in known_text.
+        if (!cursor.is_known && !(is_home && size) && !(size && equal(cursor.kind, "pid")) &&
+            is_spared(r, at, size + folders)) {
+            at += size + folders;
+            continue;
+        }
         buffer_add_bytes(&out, copied, (size_t)(at - copied));
-        buffer_add(&out, equal(cursor.kind, "home")  ? "~"
-                         : equal(cursor.kind, "pid") ? ""
-                                                     : format(r->arena, "<%s>", cursor.kind));
-        r->example = r->example ? r->example
-                                : copy_n(r->arena, at, equal(cursor.kind, "secret") && size > 3 ? 3 : size);
-        copied = at += size;
-        redactor_note(r, cursor.kind);
+        if (is_home)
+            buffer_addf(&out, "%s%s", size ? "~" : "", folders ? "/" FOLDERS_MARK "/" : "");
+        else if (!equal(cursor.kind, "pid"))
+            buffer_addf(&out, "<%s>", cursor.kind);
+        if (size) {
+            r->example = or_else(r->example,
+                                 copy_n(r->arena, at, equal(cursor.kind, "secret") && size > 3 ? 3 : size));
+            redactor_note(r, cursor.kind);
+        }
+        copied = at += size + folders;
     }
     if (copied == text)
         return text;
     buffer_add(&out, copied);
-    return out.data;
+    return equal(out.data, text) ? text : out.data;
 }
 
-// A known value goes first, or a shape could take only its start and leave the rest.
-const char *redact(Redactor *r, const char *text) {
-    const char *rest = without_withheld(r->arena, text);
+// The known values go first, or a shape could take only the start of one and leave the rest.
+static const char *redact_with(Redactor *r, const char *text, Pairs values, const char *kind) {
+    Pairs marks = {0};
+    EACH (value, values) {
+        if (!contains(text, value->key))
+            continue;
+        // A secret is spared only if the plan's own names publish it anyway.
+        bool may_spare = equal(value->value, INHERITED_MARK) || contains(r->vocabulary, value->key);
+        if (!may_spare || !is_spared(r, value->key, strlen(value->key)))
+            PUSH(r->arena, marks, *value);
+    }
+    const char *rest = marks.count ? with_marks(r->arena, bytes_of(text), marks).data : text;
     if (rest != text)
-        redactor_note(r, "secret");
-    return redact_shapes(r, rest);
+        redactor_note(r, kind);
+    return rest;
+}
+
+const char *redact(Redactor *r, const char *text) {
+    return redact_shapes(r, redact_with(r, text, withheld_values(), "secret"));
+}
+
+const char *redact_printed(Redactor *r, const char *text) {
+    return redact(
+        r, redact_with(r, redact_with(r, text, withheld_values(), "secret"), r->inherited, "inherited"));
+}
+
+// A short value, such as 1 or main, would turn up by chance. So it is removed only after its name.
+void redactor_know_inherited(Redactor *r, Pairs variables) {
+    enum { BEYOND_CHANCE = 8 };
+    Arena *a = r->arena;
+    EACH (variable, variables) {
+        const char *value = variable->value;
+        if (strlen(value) >= BEYOND_CHANCE && isnan(whole_number(value)) && !is_judged_word(value))
+            PUSH(a, r->inherited, (Pair){value, INHERITED_MARK});
+        else if (*value)
+            PUSH(a, r->inherited,
+                 (Pair){format(a, "%s=%s", variable->key, value),
+                        format(a, "%s=" INHERITED_MARK, variable->key)});
+    }
+}
+
+const char *without_home(Arena *a, const char *text) {
+    const char *home = environment("HOME");
+    Redactor r = {.arena = a, .only_homes = true};
+    redactor_know(&r, "home", home);
+    return redact_shapes(&r, text);
 }
 
 Strings without_secrets(Arena *a, Strings words) {
@@ -290,7 +389,8 @@ Strings without_secrets(Arena *a, Strings words) {
         PUSH(a, plain,
              word > words.at && is_secret_flag(a, word[-1])
                  ? ""
-                 : redact_shapes(&(Redactor){.arena = a}, with_marks(a, bytes_of(*word), named).data));
+                 : redact_shapes(&(Redactor){.arena = a, .keeps_folders = true},
+                                 with_marks(a, bytes_of(*word), named).data));
     return plain;
 }
 

@@ -3,6 +3,8 @@
 #include "base/json_write.h"
 #include "base/shell.h"
 #include "redact/private_words.h"
+#include "redact/secrets.h"
+#include "store/private.h"
 
 #include <string.h>
 
@@ -63,16 +65,26 @@ static Strings redact_variables(Redactor *r, Strings variables) {
     return clean;
 }
 
-// Each line is "SHA256 KIND NAME". Two names that lose their private part must still be two.
-static const char *redact_written(Redactor *r, const char *written) {
-    Strings lines = split(r->arena, written, '\n');
-    Buffer clean = {.arena = r->arena};
+static const char *keyed(const Redactor *r, const char *text) {
+    return private_hash(r->arena, or_else(r->key_path, ""), r->key_path != NULL, text);
+}
+
+// Each line is "SHA256 KIND NAME", and the first is of stdout. The hashes were taken before redaction, so
+// they still tell results apart. One that is of something private is hashed again with a key, so that no
+// guess can be tested against it.
+static const char *redact_written(Redactor *r, const char *written, bool stdout_was_private) {
+    Arena *a = r->arena;
+    Strings lines = split(a, written, '\n');
+    Buffer clean = {.arena = a};
     EACH (line, lines) {
-        const char *name = line == lines.at ? "" : or_else(text_after(text_after(*line, " "), " "), ""),
+        const char *hash = copy_n(a, *line, strcspn(*line, " ")), *rest = *line + strlen(hash);
+        const char *name = line == lines.at ? "" : or_else(text_after(text_after(rest, " "), " "), ""),
                    *plain = redact(r, name);
-        buffer_addf(&clean, "%.*s%s", (int)(strlen(*line) - strlen(name)), *line, plain);
-        buffer_add(&clean,
-                   equal(plain, name) ? "\n" : format(r->arena, " (%zu)\n", (size_t)(line - lines.at)));
+        bool is_private = has_string(r->private_hashes, hash) || (line == lines.at && stdout_was_private);
+        buffer_addf(&clean, "%s%.*s%s", is_private ? keyed(r, hash) : hash,
+                    (int)(strlen(rest) - strlen(name)), rest, plain);
+        // Two names that lose their private part must still be two.
+        buffer_add(&clean, equal(plain, name) ? "\n" : format(a, " (%.8s)\n", keyed(r, name)));
     }
     return written ? buffer_text(&clean) : NULL;
 }
@@ -86,9 +98,9 @@ static Processes redact_processes(Redactor *r, Processes originals) {
         process->argv = redact_words(r, process->argv);
         process->env = redact_variables(r, process->env);
         process->discarded = redact(r, process->discarded);
-        process->out = redact(r, process->out);
-        process->err = redact(r, process->err);
-        process->written = redact_written(r, process->written);
+        process->out = redact_printed(r, process->out);
+        process->err = redact_printed(r, process->err);
+        process->written = redact_written(r, process->written, !equal(process->out, original->out));
         // Readings were cut down to counters when they were taken.
         if (contains(process->readings, "-- ps, summed") && !has_string(r->kinds, "process lists"))
             PUSH(r->arena, r->kinds, "process lists");

@@ -3,5 +3,5 @@
 
 #include "redact/redact.h"
 
-// Afterwards the record's plan is only its `source`: write the record and read it back.
+// Of the plan, only its `source` is left. Write the record and read it back to get a whole one.
 void redact_record(Redactor *r, Record *record);

@@ -1,8 +1,11 @@
 #include "redact/secrets.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 #include <strings.h>
+
+enum { LONGEST_WORD = 30 };
 
 static const char *const judged_words = "llama Apple macOS Linux GPU CPU MTL BLAS Metal Paravirtual Virtual "
                                         "device family name true false null none auto "
@@ -28,24 +31,146 @@ static bool name_ends_with_any(const char *name, size_t size, Strings endings) {
     return false;
 }
 
-// These are too short to count unless they are a word of their own, as in DB_PASS.
-static bool name_ends_with_word(const char *name, size_t size, Strings words) {
-    EACH (word, words) {
-        size_t rest = size - strlen(*word);
-        if (name_ends_with(name, size, *word) && (rest ? !is_alnum(name[rest - 1]) : !equal(*word, "pwd")))
+// The names that introduce a secret. A program's output is full of words such as "session" and "pin", so some
+// count only in what the user typed.
+typedef enum { AS_ENDING, AS_LAST_WORD, AS_ANY_WORD } NamePart;
+static const struct {
+    NamePart part;
+    bool only_typed;
+    const char *words;
+} secret_names[] = {
+    {AS_ENDING, false,
+     "token secret password passwd passphrase key api-keys api_keys key_base credentials cookie _PASS -pass"},
+    {AS_LAST_WORD, false, "pwd pat auth sig"},
+    {AS_LAST_WORD, true, "hft jwt dsn pw pin passcode session webhook bearer credential authorization"},
+    {AS_ENDING, true, "pass"},
+    {AS_ANY_WORD, true, "password passwords passwd passphrase secret secrets creds userpass"},
+};
+static const char *const harmless_endings = "bypass compass multipass lowpass highpass bandpass";
+// A name such as PASSWORD_FILE says where a secret is, and holds none.
+static const char *const endings_of_paths = "file path dir name";
+
+// The variables that a program may inherit and print, and that tell nothing of the user.
+static const char *const harmless_variables =
+    "PATH HOME PWD OLDPWD TMPDIR USER LOGNAME SHELL SHLVL TERM COLORTERM TERM_PROGRAM LANG LANGUAGE TZ CI _ "
+    "EDITOR PAGER MANPATH "
+    "COMMAND_MODE XPC_FLAGS __CF_USER_TEXT_ENCODING RUNNER_OS RUNNER_ARCH DEVELOPER_DIR SDKROOT";
+
+bool is_harmless_variable(const char *name) {
+    return among(name, harmless_variables) || starts_with(name, "LC_");
+}
+
+// The word is the `size` bytes at `word`. Its case counts only if it starts with a separator: DB_PASS is a
+// secret, and forward_pass is none.
+static bool has_part(const char *name, size_t name_size, NamePart part, const char *word, size_t size) {
+    for (size_t end = name_size; end >= size; end--) {
+        bool starts = end == size || !is_alnum(name[end - size - 1]),
+             ends = end == name_size || !is_alnum(name[end]);
+        if ((is_alnum(*word) ? strncasecmp : strncmp)(name + end - size, word, size) == 0 &&
+            (part == AS_ENDING || (starts && ends)))
             return true;
+        if (part != AS_ANY_WORD)
+            break;
     }
     return false;
 }
 
-bool secret_is_named(const char *name, size_t size) {
+static bool is_named(const char *name, size_t size, bool is_typed, NamePart loosest) {
+    // As in API_KEY_2.
     while (size > 1 && (is_digit(name[size - 1]) || name[size - 1] == '_'))
         size--;
-    return name_ends_with_any(name, size,
-                              STRINGS("token", "secret", "password", "passwd", "passphrase", "key",
-                                      "api-keys", "api_keys", "key_base", "credentials", "cookie")) ||
-           name_ends_with_word(name, size, STRINGS("pwd", "pat", "auth", "sig")) ||
-           (size > 4 && (starts_with(name + size - 5, "_PASS") || starts_with(name + size - 5, "-pass")));
+    if (size == strlen("pwd") && name_ends_with(name, size, "pwd"))
+        return false; // the shell's working folder
+    for (size_t i = 0; i < COUNT(secret_names); i++)
+        for (const char *word = secret_names[i].words; *word;
+             word += strcspn(word, " "), word += *word == ' ')
+            if ((is_typed || !secret_names[i].only_typed) && secret_names[i].part <= loosest &&
+                has_part(name, size, secret_names[i].part, word, strcspn(word, " ")))
+                return true;
+    return false;
+}
+
+static bool is_typed_name(Arena *a, const char *name, NamePart loosest) {
+    Strings words = split(a, slug(a, name), '-');
+    const char *last = words.count ? LAST(words) : "";
+    return !among(last, harmless_endings) &&
+           is_named(name, strlen(name), true, among(last, endings_of_paths) ? AS_LAST_WORD : loosest);
+}
+
+bool is_secret_name(Arena *a, const char *name) {
+    return is_typed_name(a, name, AS_ANY_WORD) ||
+           (starts_with(name, "TOKEN_") && !among(slug(a, strrchr(name, '_')), endings_of_paths));
+}
+
+bool is_secret_flag(Arena *a, const char *word) {
+    return *word == '-' && made_of(word, "_-") && is_secret_name(a, word);
+}
+
+bool would_spoil_logs(Arena *a, const char *name, const char *value) {
+    const char *plain = slug(a, name);
+    bool is_often_plain = !contains(plain, "api") && (ends_with(plain, "key") || ends_with(plain, "token"));
+    if (!value[strspn(value, "0123456789")])
+        return strlen(value) <
+               (is_often_plain || !is_typed_name(a, name, AS_LAST_WORD) ? SHORTEST_SECRET_PART : 4);
+    return strlen(value) < 2 || is_judged_word(value) ||
+           (is_often_plain && strlen(value) < 10 && !strpbrk(value, "0123456789-_"));
+}
+
+static bool is_number(const char *token) {
+    return !starts_with(token, "0x") &&
+           (!token[strspn(token, "0123456789.,:+-x")] || !isnan(whole_number(token)));
+}
+
+static bool is_flag(const char *token) {
+    return starts_with(token, "--") && made_of(token, "-_.") && !strpbrk(token, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+}
+
+// Some languages put no space between their words.
+static bool is_prose(const char *token, bool in_sentence) {
+    bool has_letters_only =
+        !strpbrk(token, "0123456789_/=&%$#@+") && !strpbrk(token + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    size_t accented = 0;
+    for (const char *at = token; *at; at++)
+        accented += (*at & 0x80) != 0;
+    return 2 * accented > strlen(token) || (in_sentence && has_letters_only && strlen(token) <= LONGEST_WORD);
+}
+
+bool is_long_token(const char *token, bool in_sentence) {
+    return strlen(token) >= LONG_TOKEN && !is_number(token) && !is_flag(token) &&
+           !is_prose(token, in_sentence);
+}
+
+// The length of the word or number at the start: digits, capitals, or small letters after at most one
+// capital.
+static size_t run_size(const char *at) {
+    static const char small[] = "abcdefghijklmnopqrstuvwxyz";
+    if (is_digit(*at))
+        return strspn(at, "0123456789");
+    size_t capitals = strspn(at, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    if (capitals > 1)
+        return capitals - (strspn(at + capitals, small) > 1);
+    return capitals + strspn(at + capitals, small);
+}
+
+// People make names of words and numbers, as in Qwen2.5-Coder-7B. Random text changes between small letters,
+// capitals and digits at nearly every second character.
+bool is_ordinary_name(const char *token) {
+    enum { LONGEST_RUN = 14, FEW_RUNS = 3, LONG_PIECE = 8 };
+    static const char separators[] = "-_./:";
+    bool has_word = false;
+    if (!made_of(token, separators) || !strpbrk(token, separators) || secret_at(token, token).size)
+        return false;
+    for (const char *at = token; *(at += strspn(at, separators));) {
+        size_t size = strcspn(at, separators), runs = 0;
+        for (const char *end = at + size; at < end; at += run_size(at), runs++) {
+            if (run_size(at) > LONGEST_RUN)
+                return false;
+            has_word |= runs == 0 && run_size(at) >= 3 && at[1] >= 'a';
+        }
+        if (runs > FEW_RUNS + (size < LONG_PIECE) && size < 3 * runs)
+            return false;
+    }
+    return has_word;
 }
 
 // In free text, "key" mostly means something else. It counts as API_KEY, apiKey or ?key= have it.
@@ -122,7 +247,8 @@ static bool has_probability(const char *rest) {
 // NAME=SECRET, "NAME": "SECRET", NAME: SECRET and --NAME SECRET.
 static SecretSpan by_name(const char *text, const char *at, size_t size) {
     bool in_query = at > text && (at[-1] == '?' || at[-1] == '&'), is_flag = starts_with(at, "--");
-    if (!secret_is_named(at, size) || (name_ends_with(at, size, "key") && !is_secret_key(at, size, in_query)))
+    if (!is_named(at, size, false, AS_LAST_WORD) ||
+        (name_ends_with(at, size, "key") && !is_secret_key(at, size, in_query)))
         return (SecretSpan){0};
     const char *sign = past_quote(at + size), *value;
     bool is_token = name_ends_with(at, size, "token"), is_quoted = sign != at + size;

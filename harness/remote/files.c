@@ -4,11 +4,15 @@
 #include "base/path.h"
 #include "base/phrase.h"
 #include "base/sha256.h"
+#include "base/system.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
 static const char *const script = "harness/remote/files.sh";
+
+// ssh hands the whole command to a shell as one argument, whose length is limited.
+enum { PATHS_IN_A_COMMAND = 100 };
 
 static bool hash_remotely(Arena *a, const Target *target, const Cache *cache, const char *store, Files files,
                           Error *err) {
@@ -29,7 +33,6 @@ static bool hash_remotely(Arena *a, const Target *target, const Cache *cache, co
 
 bool target_hash(Arena *a, const Target *target, const Cache *cache, const char *store, Files files,
                  Error *err) {
-    enum { PATHS_IN_A_COMMAND = 100 }; // ssh hands the whole command to a shell as one argument
     if (target->dry)
         return true;
     EACH (file, files) {
@@ -46,46 +49,110 @@ bool target_hash(Arena *a, const Target *target, const Cache *cache, const char 
     return true;
 }
 
-const char *staged_folder(Arena *a, const char *store, Files files) {
-    EACH (file, files)
-        if (!file->sha256)
-            return format(a, "%s/staged/HASH", store); // in a dry run, for what is not here yet
-    return format(a, "%s/staged/%.16s", store, files_digest(a, file_hashes(a, files)));
+static const char *short_digest(Arena *a, const char *text) {
+    return format(a, "%.16s", sha256(a, bytes_of(text)));
 }
 
-bool target_stage(Arena *a, const Target *target, const Cache *cache, const char *store, Files files,
-                  Files *staged, Error *err) {
-    const char *folder = staged_folder(a, store, files);
-    *staged = (Files){0};
-    EACH (file, files)
-        PUSH(a, *staged,
-             (File){.name = file->name, .path = path_join(a, folder, file->name), .link = file->link});
-    if (!target_hash(a, target, cache, store, *staged, err))
-        return false;
-
+bool store_claim(Arena *a, const Store *store, const char *source, Strings names, Error *err) {
     Reply reply;
-    Strings links = {0};
-    PUSH(a, links, "link");
+    // Several hosts may share a guest.
+    const char *use = source ? short_digest(a, format(a, "%s %s", own_host_name(a), source)) : "";
+    const char *guard = or_else(store->guard, "");
+    return !names.count || target_run(a, store->target, script,
+                                      STRINGS("claim", store->folder, use, short_digest(a, guard), guard,
+                                              join(a, names, " ")),
+                                      NULL, &reply, err);
+}
+
+void store_sweep(const Store *store) {
+    target_tidy(store->target, script, STRINGS("sweep", store->folder));
+}
+
+bool target_link(Arena *a, const Target *target, Pairs links, Error *err) {
+    for (size_t done = 0; done < links.count;) {
+        Strings args = {0};
+        Reply reply;
+        PUSH(a, args, "link");
+        for (; done < links.count && args.count < PATHS_IN_A_COMMAND; done++)
+            push_all(a, &args, STRINGS(links.at[done].value, links.at[done].key));
+        if (!target_run(a, target, script, args, NULL, &reply, err))
+            return false;
+    }
+    return true;
+}
+
+// Copies each file to the path of its counterpart in `staged`, unless the same bytes are there.
+static bool copy_missing(Arena *a, const Store *store, Files files, Files staged, Error *err) {
+    const Target *target = store->target;
+    if (!target_hash(a, target, store->cache, store->folder, staged, err))
+        return false;
+    Pairs links = {0};
+    Strings sent = {0};
+    bool has_swept = false;
     for (size_t i = 0; i < files.count; i++) {
         const File *from = &files.at[i];
-        File *to = &staged->at[i];
+        File *to = &staged.at[i];
         if (target->dry || equal(from->sha256, to->sha256))
             continue;
         to->sha256 = from->sha256;
-        if (from->link) {
-            push_all(a, &links, STRINGS(from->link, to->path));
+        if (from->link)
+            PUSH(a, links, (Pair){to->path, from->link});
+        if (from->link || has_string(sent, to->path))
             continue;
-        }
         double size = file_size(from->path);
+        // The version that this one replaces goes first, to make room.
+        if (size > 16.0 * MIB && !target->local && !has_swept) {
+            store_sweep(store);
+            has_swept = true;
+        }
         // Only a copy that takes a while is mentioned.
-        if (!target->local && !cache->read_only && size > (i ? 16.0 : 0.25) * MIB)
+        if (!target->local && !store->cache->read_only && size > (i ? 16.0 : 0.25) * MIB)
             inform("Copying %s (%s) to %s", from->name, human_size(a, size), target->spec);
+        Reply reply;
         if (!target_run(a, target, script,
                         STRINGS("receive", to->path, from->sha256, format(a, "%.0f", size / 1024)),
                         from->path, &reply, err))
             return false;
+        PUSH(a, sent, to->path);
     }
-    return links.count == 1 || target_run(a, target, script, links, NULL, &reply, err);
+    return target_link(a, target, links, err);
+}
+
+// In a dry run, a file that is not here yet has no hash.
+static const char *name_for(Arena *a, Files files) {
+    EACH (file, files)
+        if (!file->sha256)
+            return "HASH";
+    return format(a, "%.16s", files_digest(a, file_hashes(a, files)));
+}
+
+static File staged_at(const File *file, const char *path) {
+    return (File){.name = file->name, .path = path, .link = file->link, .is_private = file->is_private};
+}
+
+bool store_together(Arena *a, const Store *store, const char *source, Files files, Files *staged,
+                    Error *err) {
+    const char *name = name_for(a, files);
+    *staged = (Files){0};
+    EACH (file, files)
+        PUSH(a, *staged, staged_at(file, format(a, "%s/staged/%s/%s", store->folder, name, file->name)));
+    return store_claim(a, store, source, STRINGS(name), err) && copy_missing(a, store, files, *staged, err);
+}
+
+bool store_apart(Arena *a, const Store *store, const char *source, Files files, Files *staged, Error *err) {
+    Strings names = {0};
+    *staged = (Files){0};
+    EACH (file, files) {
+        // A lone file keeps its name, since a program may be given this very path.
+        const char *leaf = files.count == 1 ? base_name(file->name) : "data";
+        if (!file->is_private)
+            PUSH(a, names, name_for(a, (Files){.at = file, .count = 1}));
+        PUSH(a, *staged,
+             staged_at(file, file->is_private
+                                 ? format(a, "%s/private/%s/%s", store->guard, random_token(a), leaf)
+                                 : format(a, "%s/staged/%s/%s", store->folder, LAST(names), leaf)));
+    }
+    return store_claim(a, store, source, names, err) && copy_missing(a, store, files, *staged, err);
 }
 
 // The copy starts with whatever the login shell printed, and then our mark.

@@ -9,7 +9,6 @@
 #include "base/sha256.h"
 #include "base/shell.h"
 #include "base/stop.h"
-#include "base/withheld.h"
 
 #include <math.h>
 #include <string.h>
@@ -98,12 +97,11 @@ bool supervised_finish(Arena *a, Supervised *process, Error *err) {
 
     const char *errors = after_banner(normalized(a, buffer_bytes(&process->child.err)), NULL);
     const char *mark = errors ? strstr(errors, format(a, "\n%s ", process->token)) : NULL;
-    Bytes all = bytes_without_withheld(a, buffer_bytes(&process->child.out));
+    Bytes all = buffer_bytes(&process->child.out);
     process->out = or_else(after_banner(normalized(a, all), NULL), "");
     const char *own = after_banner(all.data, NULL);
     process->raw_out = own ? (Bytes){own, all.size - (size_t)(own - all.data)} : bytes_of("");
-    process->err =
-        without_withheld(a, mark ? copy_n(a, errors, (size_t)(mark - errors)) : or_else(errors, ""));
+    process->err = mark ? copy_n(a, errors, (size_t)(mark - errors)) : or_else(errors, "");
     if (process->child.overflowed)
         process->stopped = STOPPED_FOR_OUTPUT;
     if (!keep_going(err))

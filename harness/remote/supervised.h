@@ -32,7 +32,7 @@ typedef struct {
     int exit; // -1 when it was stopped
     StopReason stopped;
     const char *out, *err;
-    Bytes raw_out; // `out` before its line ends and NULs were changed. None of the three has a withheld value
+    Bytes raw_out; // `out` before its line ends and NULs were changed
     double cpu_seconds;
 } Supervised;
 

@@ -47,32 +47,43 @@ void table_row(Document *doc, Table *table, Strings cells) {
     PUSH(doc->arena, table->rows, row);
 }
 
-static Strings lines_without_withheld(Arena *a, Strings lines) {
-    Strings clean = {0};
+static Strings changed_lines(Arena *a, Strings lines, TextChange *change) {
+    Strings changed = {0};
     EACH (line, lines)
-        PUSH(a, clean, without_withheld(a, *line));
-    return clean;
+        PUSH(a, changed, change(a, *line));
+    return changed;
+}
+
+Document doc_with_texts_changed(const Document *doc, TextChange *change) {
+    Arena *a = doc->arena;
+    Document copy = {.arena = a,
+                     .title = change(a, doc->title),
+                     .json = doc->json ? json_with_texts_changed(a, doc->json, change) : NULL,
+                     .csv = change(a, doc->csv)};
+    EACH (block, doc->blocks) {
+        if (!block->table) {
+            doc_add(&copy, *block);
+            LAST(copy.blocks).text = change(a, block->text);
+            LAST(copy.blocks).lines = changed_lines(a, block->lines, change);
+            continue;
+        }
+        Table *table = doc_table(&copy, block->table->align, changed_lines(a, block->table->header, change));
+        LAST(copy.blocks).is_attached = block->is_attached;
+        EACH (row, block->table->rows) {
+            PUSH(a, table->rows, *row);
+            LAST(table->rows).cells = changed_lines(a, row->cells, change);
+            Pairs *items = row->items ? NEW(a, Pairs, row->cells.count) : NULL;
+            for (size_t cell = 0; items && cell < row->cells.count; cell++)
+                EACH (item, row->items[cell])
+                    PUSH(a, items[cell], (Pair){change(a, item->key), item->value});
+            LAST(table->rows).items = items;
+        }
+    }
+    return copy;
 }
 
 Document doc_without_withheld(const Document *doc) {
-    Arena *a = doc->arena;
-    Document clean = {.arena = a,
-                      .title = without_withheld(a, doc->title),
-                      .json = doc->json ? json_with_texts_changed(a, doc->json, without_withheld) : NULL,
-                      .csv = without_withheld(a, doc->csv)};
-    EACH (block, doc->blocks) {
-        if (!block->table) {
-            doc_add(&clean, *block);
-            LAST(clean.blocks).text = without_withheld(a, block->text);
-            LAST(clean.blocks).lines = lines_without_withheld(a, block->lines);
-            continue;
-        }
-        Table *table = doc_table(&clean, block->table->align, block->table->header);
-        EACH (row, block->table->rows)
-            PUSH(a, table->rows,
-                 (TableRow){.cells = lines_without_withheld(a, row->cells), .link = row->link});
-    }
-    return clean;
+    return doc_with_texts_changed(doc, without_withheld);
 }
 
 Tone tone_of(const char *word) {

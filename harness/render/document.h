@@ -67,3 +67,7 @@ const char *range_text(Arena *a, const char *low, const char *high);
 
 // For HTML, SVG and XML alike, in content or in a quoted attribute.
 const char *xml_escaped(Arena *a, const char *text);
+
+typedef const char *TextChange(Arena *a, const char *text);
+// A copy in which `change` was applied to every text. It must take NULL.
+Document doc_with_texts_changed(const Document *doc, TextChange *change);

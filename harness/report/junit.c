@@ -2,6 +2,7 @@
 
 #include "base/withheld.h"
 #include "judge/checks.h"
+#include "redact/redact.h"
 #include "report/comparison.h"
 #include "report/wording.h"
 
@@ -28,17 +29,17 @@ static CaseResult result_of_outcome(Outcome outcome) {
 static void add_case(Suite *suite, const char *class, const char *name, CaseResult result,
                      const char *detail) {
     Arena *a = suite->cases.arena;
+    detail = without_home(a, without_withheld(a, detail));
     suite->tests++;
     suite->failures += result == CASE_FAILS;
     suite->skipped += result == CASE_SKIPPED;
     buffer_addf(&suite->cases, "    <testcase classname=\"metalproof.%s\" name=\"%s\">", class,
                 xml_escaped(a, name));
     if (result == CASE_PASSES)
-        buffer_addf(&suite->cases, "<system-out>%s</system-out>",
-                    xml_escaped(a, without_withheld(a, detail)));
+        buffer_addf(&suite->cases, "<system-out>%s</system-out>", xml_escaped(a, detail));
     else
         buffer_addf(&suite->cases, "<%s message=\"%s\"/>", result == CASE_FAILS ? "failure" : "skipped",
-                    xml_escaped(a, without_withheld(a, detail)));
+                    xml_escaped(a, detail));
     buffer_add(&suite->cases, "</testcase>\n");
 }
 

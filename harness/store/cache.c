@@ -42,7 +42,7 @@ bool cache_path(Arena *a, const Cache *cache, const char *relative, const char *
     return cache->read_only || make_folders(parent_of(a, *path), err);
 }
 
-bool cache_claim(Arena *a, const Cache *cache, const char *purpose, Error *err) {
+bool cache_claim(Arena *a, Cache *cache, const char *purpose, Error *err) {
     const char *path;
     if (!cache_path(a, cache, "run.lock", &path, err))
         return false;
@@ -63,6 +63,7 @@ bool cache_claim(Arena *a, const Cache *cache, const char *purpose, Error *err) 
         format(a, "process %d since %s, %s", (int)getpid(), utc_time(a, clock_wall()), purpose);
     if (ftruncate(fd, 0) != 0 || !write_all(fd, claim, strlen(claim)))
         return fail_on_path(err, STATUS_SYSTEM, "write", path, errno);
+    cache->is_claimed = true;
     return true;
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     const char *lasting; // for the little that can't be made again, since macOS purges caches
     const char *shared;  // the same for every cache of this user
     bool read_only;      // nothing is written or downloaded
+    bool is_claimed;     // by this process, with cache_claim
     bool rehash;         // remembered hashes are ignored
 } Cache;
 
@@ -20,7 +21,7 @@ bool cache_find(Arena *a, Cache *cache, Error *err);
 bool cache_path(Arena *a, const Cache *cache, const char *relative, const char **path, Error *err);
 // Claims the cache until the arena is freed or the process ends, however it ends. `purpose` is
 // what a second claimant is told.
-bool cache_claim(Arena *a, const Cache *cache, const char *purpose, Error *err);
+bool cache_claim(Arena *a, Cache *cache, const char *purpose, Error *err);
 // A file's SHA-256. It is remembered for as long as the device, inode, size, mtime and ctime are unchanged.
 bool cache_hash(Arena *a, const Cache *cache, const char *path, const char **hash, Error *err);
 // Trust on first use: records `digest` for `name`, and fails if another is on record.

@@ -10,6 +10,7 @@ typedef struct {
     const char *path; // where it is read
     const char *link; // for a symbolic link, the sibling that it names
     const char *sha256;
+    bool is_private; // it may hold a secret, so no copy outlives the run, and its plain hash is not published
 } File;
 typedef LIST(File) Files;
 

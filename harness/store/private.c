@@ -37,19 +37,27 @@ static void write_once(Arena *a, const char *path, const char *text) {
     unlink(aside);
 }
 
-const char *private_digest(Arena *a, const char *key_path, bool may_write, const char *text) {
+const char *private_hash(Arena *a, const char *key_path, bool may_write, const char *text) {
     const char *fresh = format(a, "%s%s", random_token(a), random_token(a));
     if (may_write)
         write_once(a, key_path, fresh);
     const char *key = rest_of_line(a, read_text_or(a, key_path, 1024, fresh));
-    return copy_n(a, sha256(a, bytes_of(format(a, "%s\n%s", key, text))), DIGEST_DIGITS);
+    return sha256(a, bytes_of(format(a, "%s\n%s", key, text)));
+}
+
+const char *private_digest(Arena *a, const char *key_path, bool may_write, const char *text) {
+    return copy_n(a, private_hash(a, key_path, may_write, text), DIGEST_DIGITS);
+}
+
+const char *private_key_in_cache(Arena *a, const Cache *cache) {
+    return path_join(a, private_folder(a, cache), "key");
 }
 
 const char *private_digest_in_cache(Arena *a, const Cache *cache, const char *text) {
-    return private_digest(a, path_join(a, private_folder(a, cache), "key"), !cache->read_only, text);
+    return private_digest(a, private_key_in_cache(a, cache), !cache->read_only, text);
 }
 
-static const char *with_private_marks(Arena *a, const char *text) {
+const char *with_private_marks(Arena *a, const char *text) {
     Cache cache = {0};
     Pairs values = withheld_values(), marks = {0};
     EACH (value, values) {
@@ -66,8 +74,7 @@ const char *private_put_aside(Arena *a, const Json *document) {
     return json_print(a, json_with_texts_changed(a, document, with_private_marks));
 }
 
-// A mark stays if the cache lacks its value.
-static const char *with_private_values(Arena *a, const char *text) {
+const char *with_private_values(Arena *a, const char *text) {
     Cache cache = {.read_only = true};
     const char *whole = text;
     for (const char *at = text; (at = text_after(at, MARK_START));) {

@@ -1,14 +1,12 @@
 #include "verify/seal.h"
 
-#include "base/sha256.h"
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
 #include "bundle/sums.h"
 #include "engine/plan_reading.h"
 #include "judge/judge.h"
-#include "redact/redact_record.h"
-#include "report/csv.h"
 #include "report/files.h"
+#include "verify/harmless.h"
 
 static void set_all(Arena *a, Contents *contents, Contents files) {
     EACH (entry, files.entries)
@@ -22,59 +20,14 @@ void bundle_derive(Arena *a, Bundle *bundle) {
     sums_add(a, &bundle->contents);
 }
 
-// A hash of every status and figure.
-static const char *conclusions(Arena *a, const Record *record) {
-    Arena scratch = {0};
-    Judgement j = judge(&scratch, record);
-    Buffer b = {.arena = &scratch};
-    EACH (result, j.checks)
-        buffer_addf(&b, "%d", (int)result->finding.status);
-    buffer_add(&b, samples_csv(&j));
-    const char *hash = sha256(a, buffer_bytes(&b));
-    arena_free(&scratch);
-    return hash;
-}
-
-// Whether redacting in that way leaves the record's conclusions as they are.
-static bool is_harmless(Redactor redactor, Record record, const char *expected) {
-    Arena a = {0};
-    Error ignored;
-    redactor.arena = &a;
-    redactor.known.capacity = redactor.known.count;
-    redactor.kinds = (Strings){0};
-    redact_record(&redactor, &record);
-    JsonReader r = {.arena = &a, .name = "plan", .err = &ignored};
-    plan_read(&r, record.plan.source, &plan_defaults, record.imported, &record.plan);
-    bool harmless = !r.failed && equal(conclusions(&a, &record), expected);
-    arena_free(&a);
-    return harmless;
-}
-
-// A machine or a user may be called anything, even a word that the judge reads. Such a name is
-// kept where it stands alone, since there it identifies nobody.
-static void spare_judged_names(Arena *a, Redactor *redactor, const Record *record) {
-    const char *expected = conclusions(a, record);
-    if (is_harmless(*redactor, *record, expected))
-        return;
-    EACH (known, redactor->known)
-        PUSH(a, redactor->spared, known->key);
-    if (!is_harmless(*redactor, *record, expected)) {
-        redactor->spared.count = 0;
-        return;
-    }
-    EACH (name, redactor->spared) {
-        const char *spared = *name;
-        *name = "";
-        if (!is_harmless(*redactor, *record, expected))
-            *name = spared;
-    }
-}
-
 bool bundle_seal(Arena *a, Redactor *redactor, Record *record, const char *out, Bundle *bundle, Error *err) {
     record->plan.source = plan_resolved(a, &record->plan);
-    spare_judged_names(a, redactor, record);
-    Record redacted = *record;
-    redact_record(redactor, &redacted);
+    Record redacted;
+    if (!redact_harmlessly(redactor, record, &redacted))
+        return FAIL(err, STATUS_SYSTEM,
+                    "the run can't be sealed, since removing a secret or a home path from its output would "
+                    "change its result. "
+                    "Make the program print its figures apart from those, and run it again");
     *bundle = (Bundle){.contents = record_contents(a, &redacted)};
     if (!record_read(a, &bundle->contents, &bundle->record, &(Strings){0}, err))
         return FAIL(err, STATUS_SYSTEM,

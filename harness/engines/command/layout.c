@@ -46,3 +46,12 @@ bool layout_has_path(Arena *a, const Plan *plan, const char *text) {
         is_there |= starts_with(text, format(a, "%s/", *folder));
     return is_there;
 }
+
+bool is_in_system_folder(const char *path) {
+    Strings folders = STRINGS("/bin", "/sbin", "/usr", "/opt/homebrew", "/System", "/Library",
+                              "/Applications", "/etc", "/dev", "/proc", "/sys");
+    EACH (folder, folders)
+        if (starts_with(path, *folder) && strchr("/", path[strlen(*folder)])) // which finds the end too
+            return true;
+    return equal(path, "/");
+}

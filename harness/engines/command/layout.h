@@ -21,5 +21,7 @@ const FolderLayout *command_layout(const Plan *plan);
 
 // Whether the relative path is in the trial's working folder, or in a folder beside it.
 bool is_path_in_trial(const char *path);
+// Whether the path is one that every machine has for itself, such as /usr/bin. Nothing there is copied.
+bool is_in_system_folder(const char *path);
 // Whether the text is the plan's program, or a path in something that is laid out for it.
 bool layout_has_path(Arena *a, const Plan *plan, const char *text);

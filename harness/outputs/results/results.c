@@ -26,7 +26,7 @@ static const char *excerpt(Arena *a, const char *line, size_t position) {
 // Where two results of one name differ. `one` and `other` say whose they are.
 static const Finding *difference(Arena *a, const char *one, const Result *expected, const char *other,
                                  const Result *got) {
-    if (!expected->text || equal(expected->text, got->text))
+    if (!expected->text || !got->text || equal(expected->text, got->text))
         return FINDING(a, BYTES_DIFFER, .texts = {expected->name, one, other});
     size_t line = 1, start = 0, at = shared_bytes(expected->text, got->text);
     for (size_t i = 0; i < at; i++)

@@ -27,7 +27,7 @@ static bool has_value(const Json *object, const char *text) {
 static const char *path_within_input(const Setup *setup, const Json *document, const char *path) {
     Arena *a = setup->arena;
     EACH (given, setup->given) {
-        const char *folder = format(a, "%s/", or_else(pair_value(setup->packed, given->key), given->value)),
+        const char *folder = format(a, "%s/", given->value),
                    *copy_path = member_text(member(document, "places"), given->key);
         if (copy_path && starts_with(absolute(a, path), folder) &&
             stays_inside(absolute(a, path) + strlen(folder)) && !ends_with(given->key, "-imports"))
@@ -53,15 +53,6 @@ static bool may_be_the_guests(const Request *request, const char *path) {
            !request_lacks_host(request);
 }
 
-static bool is_systems(Arena *a, const char *path) {
-    Strings folders = STRINGS("/bin", "/sbin", "/usr", "/opt/homebrew", "/System", "/Library",
-                              "/Applications", "/etc", "/dev", "/proc", "/sys");
-    EACH (folder, folders)
-        if (equal(path, *folder) || starts_with(path, format(a, "%s/", *folder)))
-            return true;
-    return equal(path, "/");
-}
-
 // One path among the text of a word, which can't be rewritten. A relative one, or one under the home, only
 // needs its copy to be there. Any other would reach the user's own file, or nothing.
 static bool take_part(Setup *setup, Json *document, const char *key, const char *path, bool is_prose,
@@ -80,7 +71,7 @@ static bool take_part(Setup *setup, Json *document, const char *key, const char 
     // A sentence may speak of /tmp, or use a word that is also a folder's name.
     if (is_prose && is_folder(part.path) && !contains(path + 1, "/"))
         return true;
-    if (*path == '/' ? !is_systems(a, path) && !may_be_the_guests(setup->request, path) &&
+    if (*path == '/' ? !is_in_system_folder(path) && !may_be_the_guests(setup->request, path) &&
                            (path_exists(path) || is_output_path(a, path))
                      : starts_with(path, "../") && path_exists(path))
         return FAIL(
@@ -199,7 +190,7 @@ bool arguments_copy_for_variables(Setup *setup, Pairs env, Json *document, Error
             return FAIL(err, STATUS_INPUT,
                         "each arm has a HOME of its own. Name the cache that the command needs, as in --env "
                         "HF_HOME=DIR. Or add --real-home, which can't certify");
-        if (!*value || is_systems(a, value))
+        if (!*value || is_in_system_folder(value))
             continue;
         if (!take_path(setup, document, key, &value, err))
             return false;

@@ -1,11 +1,25 @@
-// The files and folders that each trial of a command gets a copy of. They are pinned, and entered in the
-// plan's document.
+// The files and folders that each trial of a command gets a copy of. They go into the run's snapshot, and are
+// entered in the plan's document.
 #pragma once
 
 #include "prepare/copies.h"
+
+#define ALLOW_IN_PLAN                                                                                        \
+    "To pass it as it is, write a plan, and list it under \"unpinned\"; that run can't certify"
+
+typedef struct {
+    Setup *setup;
+    Json *document;
+    const char *key;       // its placeholder, if it gets one
+    const char *path;      // as typed, without trailing slashes
+    const char *copy_path; // where each trial finds it, relative to its working folder
+} Argument;
 
 // These two set *word to what the plan has for the path. A Python script brings the modules that it imports.
 bool copy_of_file(const Argument *argument, const char **word, Error *err);
 bool copy_of_folder(const Argument *argument, const char **word, Error *err);
 // For a path whose word is not rewritten, since it leads to the copy as it is. It need not exist.
 bool copy_as_typed(const Argument *argument, Error *err);
+
+// For a bundle that is run again: takes a new snapshot of its inputs, and fails if one has changed.
+bool copies_take_again(Setup *setup, Error *err);

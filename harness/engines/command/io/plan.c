@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/shell.h"
 #include "engines/command/io/arguments.h"
+#include "engines/command/io/copies.h"
 #include "engines/command/io/stdin.h"
 #include "prepare/input.h"
 
@@ -82,7 +83,8 @@ bool command_make_plan(Setup *setup, const char *what, Strings command, Error *e
 }
 
 bool command_finish_plan(Setup *setup, Strings words, Error *err) {
-    if (!input_refuse_words(setup, words, err))
+    if (!input_refuse_words(setup, words, err) ||
+        (setup->request->recalled && !copies_take_again(setup, err)))
         return false;
     Json *document = json_copy(setup->arena, setup->plan->source);
     if (setup->request->real_home)

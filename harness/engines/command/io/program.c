@@ -50,8 +50,8 @@ static bool send_executable(const Setup *setup, const RunMachine *machine, const
     Files there;
     if (!cache_hash(setup->arena, setup->cache, ours, &file.sha256, err))
         return false;
-    if (!target_stage(setup->arena, &machine->target, setup->cache, machine->store,
-                      (Files){.at = &file, .count = 1}, &there, err))
+    if (!store_together(setup->arena, store_of(setup->arena, setup->cache, machine), ours,
+                        (Files){.at = &file, .count = 1}, &there, err))
         return false;
     *path = there.at[0].path;
     return true;

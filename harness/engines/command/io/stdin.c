@@ -5,6 +5,7 @@
 #include "base/json_write.h"
 #include "base/path.h"
 #include "prepare/copies.h"
+#include "prepare/snapshot.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -29,19 +30,6 @@ bool stdin_is_waiting(void) {
            (int)strspn(keys, " \t\r\n") != waiting;
 }
 
-// Our own stdin is left unread.
-static bool copy_stdin(const char *path, Error *err) {
-    char chunk[65536];
-    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    ssize_t got = -1;
-    for (off_t at = 0; fd >= 0 && (got = pread(STDIN_FILENO, chunk, sizeof chunk, at)) > 0; at += got)
-        if (!write_all(fd, chunk, (size_t)got))
-            break;
-    if (fd >= 0)
-        close(fd);
-    return got == 0 || FAIL(err, STATUS_SYSTEM, "cannot copy stdin to %s; make room there", path);
-}
-
 bool stdin_take(Setup *setup, Json *document, Error *err) {
     Arena *a = setup->arena;
     struct stat info;
@@ -50,21 +38,36 @@ bool stdin_take(Setup *setup, Json *document, Error *err) {
             err, STATUS_INPUT,
             "stdin is a pipe with data in it, and a pipe can't be read again for each trial. Save the "
             "data, and add <FILE after the command. If the data is not for the command, add </dev/null");
-    // A file that has been read from is the list of a loop around us.
-    if (fstat(STDIN_FILENO, &info) != 0 || !S_ISREG(info.st_mode) || !info.st_size ||
-        lseek(STDIN_FILENO, 0, SEEK_CUR) != 0)
-        return true;
+    // A file that has already been read from is the list of a shell loop around us.
+    bool is_given = fstat(STDIN_FILENO, &info) == 0 && S_ISREG(info.st_mode) && info.st_size &&
+                    lseek(STDIN_FILENO, 0, SEEK_CUR) == 0;
+    if (!is_given)
+        return !setup->request->recalled || !member_text(document, "stdin") ||
+               pair_value(setup->given, STDIN_KEY) ||
+               FAIL(err, STATUS_INPUT,
+                    "that run had a private file as its stdin, of which no copy was kept. Add <FILE");
+
     // The file's own name is unknown, and a shell's here-document has none.
-    const char *folder, *hash;
-    if (!setup_folder_for_copies(setup, &folder, err))
+    const char *folder;
+    if (!make_temporary_folder(a, &folder, err))
         return false;
-    const char *aside = aside_path(a, path_join(a, folder, STDIN_KEY));
-    if (!copy_stdin(aside, err) || !cache_hash(a, setup->cache, aside, &hash, err))
+    const char *path = path_join(a, folder, STDIN_KEY);
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    bool is_whole = fd >= 0 && copy_descriptor(STDIN_FILENO, fd) &&
+                    fchmod(fd, S_IRUSR | (info.st_mode & (S_IRGRP | S_IROTH))) == 0;
+    if (fd >= 0)
+        close(fd);
+    if (!is_whole)
+        return FAIL(err, STATUS_SYSTEM, "cannot copy stdin to %s; make room there", path);
+    TreeFile entry = entry_for_file(STDIN_KEY, path);
+    ModelPin pin = {0};
+    if (!snapshot_take(setup, snapshot_source(a, STDIN_KEY, setup->plan->name),
+                       (TreeFiles){.at = &entry, .count = 1}, false, &pin, err))
         return false;
-    const char *path = format(a, "%s/stdin-%.16s/" STDIN_KEY, folder, hash);
-    if (!make_folders(parent_of(a, path), err) || !move_path(aside, path, err))
-        return false;
-    setup->took_stdin = true;
     put_text(document, "stdin", STDIN_KEY);
-    return copy_as_plans_file(setup, STDIN_KEY, path, document, err);
+    add_plans_file(setup, STDIN_KEY, path, &pin, document);
+    // A bundle that is run again reads the snapshot's copy, if that is still there.
+    set_pair(a, &setup->given, STDIN_KEY, pair_value(setup->snapshot, pin.files.at->sha256));
+    setup->took_stdin = true;
+    return true;
 }

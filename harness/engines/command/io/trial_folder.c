@@ -3,10 +3,9 @@
 #include "base/folder.h"
 #include "base/path.h"
 #include "base/sha256.h"
-#include "base/withheld.h"
 #include "engines/command/layout.h"
 #include "engines/command/output.h"
-#include "store/private.h"
+#include "prepare/snapshot.h"
 
 #include <string.h>
 
@@ -14,8 +13,10 @@ static const char *const script = "harness/engines/command/io/trial_folder.sh";
 
 // What each trial on one machine finds in its folder.
 typedef struct {
-    Pairs copies;     // each path in that folder, and the staged file that is copied there
-    bool is_laid_out; // the machine has been sent this list
+    Pairs copies; // each path in that folder, and the staged file that is copied there
+    // Once the machine has been sent this list: where the copy of the program lies in the trial's root, or ""
+    // if the program runs from where it is.
+    const char *program;
 } TrialInputs;
 
 static TrialInputs *inputs_of(Arena *a, MachineStock *stock) {
@@ -30,21 +31,34 @@ const char *trial_folder_add(Arena *a, const Plan *plan, MachineStock *stock, co
     const char *copy_path = pair_value(layout->copy_paths, what);
     if (!copy_path) {
         // llama.cpp splits a path at commas and colons.
-        const char *name = base_name(model->path);
+        const char *name = model->pin->folder ? base_name(model->path) : base_name(files.at->name);
         bool is_plain = layout->relative || made_of(name, "._-+@") || files.count > 1;
         copy_path = format(a, "../%s/%s", what, is_plain ? name : what);
     }
+    // trial_folder.sh tells a tar by the ending of its path.
+    bool is_packed = has_string(layout->packed, what);
     EACH (file, files) {
-        const char *copy = has_string(layout->packed, what) ? format(a, "%s/", copy_path)
-                           : model->pin->folder             ? path_join(a, copy_path, file->name)
+        const char *copy = is_packed && is_pack_of_folders(file->name) ? format(a, "%s/./", copy_path)
+                           : is_packed && (is_pack(file->name) || !model->pin->folder)
+                               ? format(a, "%s/", copy_path)
+                           : model->pin->folder ? path_join(a, copy_path, file->name)
                                                 : split_gguf_part(a, copy_path, (int)(file - files.at));
         PUSH(a, inputs->copies, (Pair){copy, file->path});
     }
     return layout->relative ? copy_path : format(a, "%s/work/%s", trial_root(a, stock->machine), copy_path);
 }
 
-static bool lay_out(Arena *a, const RunMachine *machine, const TrialInputs *inputs,
-                    const FolderLayout *layout, Error *err) {
+// A program may write beside itself, so one of the user's own runs from a copy of its folder. An installed
+// program stays where it is.
+static bool runs_from_copy(const Plan *plan) {
+    const char *program = plan->command.at[0];
+    return contains(program, "/") && *program != '{' && !is_in_system_folder(program) &&
+           !contains(program, ".app/");
+}
+
+static bool lay_out(Arena *a, const Plan *plan, const RunMachine *machine, const char *program,
+                    TrialInputs *inputs, Error *err) {
+    const FolderLayout *layout = command_layout(plan);
     Buffer lines = {.arena = a};
     EACH (input, inputs->copies)
         buffer_addf(&lines, "%s\t%s\n", input->key, input->value);
@@ -57,7 +71,11 @@ static bool lay_out(Arena *a, const RunMachine *machine, const TrialInputs *inpu
     const char *path = path_join(a, temporary, "layout");
     if (!write_file(path, buffer_bytes(&lines), err))
         return false;
-    return target_run(a, &machine->target, script, STRINGS("lay", machine->scratch), path, &reply, err);
+    if (!target_run(a, &machine->target, script,
+                    STRINGS("lay", machine->scratch, runs_from_copy(plan) ? program : ""), path, &reply, err))
+        return false;
+    inputs->program = rest_of_line(a, reply.out);
+    return true;
 }
 
 // A counterpart computes otherwise than the host, so it must not find the host's caches.
@@ -71,10 +89,13 @@ bool trial_folder_enter(Arena *a, Staging *staging, const Arm *arm, const Proces
     RunMachine *machine = machine_named(staging->machines, arm->machine);
     MachineStock *stock = stock_of(staging, machine);
     TrialInputs *inputs = inputs_of(staging->setup->arena, stock);
-    if (!inputs->is_laid_out && !lay_out(a, machine, inputs, layout, err))
+    if (!inputs->program &&
+        !lay_out(staging->setup->arena, staging->setup->plan, machine, spec->argv.at[0], inputs, err))
         return false;
-    inputs->is_laid_out = true;
     spec->root = trial_root(a, machine);
+    spec->argv = copy_strings(a, spec->argv);
+    if (*inputs->program)
+        spec->argv.at[0] = path_join(a, spec->root, inputs->program);
     spec->home = layout->real_home ? NULL : path_join(a, spec->root, "own-home");
     spec->input = layout->input ? pair_value(stock->files, layout->input) : NULL;
     Reply reply;
@@ -103,17 +124,7 @@ bool trial_folder_leave(Arena *a, Staging *staging, const Arm *arm, const Superv
     Buffer list = {.arena = a};
     buffer_addf(&list, "%s %s stdout\n", sha256(a, ended->raw_out),
                 has_data(ended->raw_out) ? "data" : "blank");
-    Strings lines = split(a, reply.out, '\n');
-    EACH (line, lines) {
-        // Two names that are withheld must still be two, and each the same in every process.
-        const char *shown = without_withheld(a, *line),
-                   *name = or_else(text_after(text_after(*line, " "), " "), "");
-        buffer_add(&list, shown);
-        buffer_add(&list,
-                   equal(shown, *line)
-                       ? "\n"
-                       : format(a, " (%.8s)\n", private_digest_in_cache(a, staging->setup->cache, name)));
-    }
+    buffer_add(&list, reply.out);
     process->written = buffer_text(&list);
     return true;
 }

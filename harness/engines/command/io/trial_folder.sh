@@ -1,9 +1,13 @@
 # shellcheck shell=sh
-# lay SCRATCH | enter SCRATCH ROOT HOME | leave SCRATCH ROOT HOME MOST
-# A command runs in ROOT, which is spelt alike on every machine and holds work, own-home and tmp. Two machines may share one
-# /var/tmp, so the tree lies there only while a process runs. Each HOME, such as an arm's, keeps its dot files and Library.
-# `lay` reads a line "PLACE<tab>SOURCE" for each file, "PLACE/<tab>SOURCE" for a tar to unpack there, and "PLACE" alone
-# for each empty folder. Places are relative to ROOT/work.
+# lay SCRATCH PROGRAM | enter SCRATCH ROOT HOME | leave SCRATCH ROOT HOME MOST
+# A command runs in ROOT, which has the same path on every machine and holds work, own-home and tmp. Two machines may share
+# one /var/tmp, so the tree lies there only while a process runs. Each HOME, such as an arm's, keeps its dot files and Library.
+# `lay` reads what the tree must hold, one line for each thing. Paths are relative to ROOT/work.
+#   PATH                 an empty folder
+#   PATH<tab>SOURCE      a copy of that file
+#   PATH<tab>=SOURCE     a link to it
+#   PATH/<tab>SOURCE     that tar, unpacked
+#   PATH/./<tab>SOURCE   the same for a tar of empty folders, which `leave` removes each time
 scratch=$2 trial=$2/trial root=${3-} home=$2/home-${4-}
 tab=$(printf '\t')
 
@@ -29,10 +33,10 @@ survey() {
 show_hidden_edits() {
     set -- -type f -cnewer "$scratch/restored" ! -newer "$scratch/restored"
     [ -n "$(search "$@" -print)" ] || return 0
-    while IFS=$tab read -r place source; do
-        case $place in
-        */) find "work/$place." "$@" -exec touch {} + ;;
-        *) [ ! -f "work/$place" ] || [ -z "$source" ] || cmp -s "$source" "work/$place" || touch "work/$place" ;;
+    while IFS=$tab read -r path source; do
+        case $path in
+        */) find "work/$path." "$@" -exec touch {} + ;;
+        *) [ ! -f "work/$path" ] || [ -z "${source##=*}" ] || cmp -s "$source" "work/$path" || touch "work/$path" ;;
         esac
     done <"$scratch/layout"
 }
@@ -70,15 +74,17 @@ enter() {
     [ ! -e "$root" ] || remove "$root"
     mkdir -p "$trial/work" "$trial/tmp" "$home" && chmod 700 "$trial" && mv "$home" "$trial/own-home" || exit
     cd "$trial/work" || exit
-    while IFS=$tab read -r place source; do
-        place=./$place
+    while IFS=$tab read -r path source; do
+        path=./$path
         if [ -z "$source" ]; then
-            mkdir -p "$place" || exit
-        elif [ -z "${place##*/}" ]; then
-            mkdir -p "$place" || exit
-            [ -f "$scratch/is-whole" ] || tar -xf "$source" -C "$place" || exit
-        elif [ ! -f "$place" ]; then
-            mkdir -p "${place%/*}" && copy "$source" "$place" || exit
+            mkdir -p "$path" || exit
+        elif [ -z "${source##=*}" ]; then
+            [ -L "$path" ] || { mkdir -p "${path%/*}" && ln -s "${source#=}" "$path"; } || exit
+        elif [ -z "${path##*/}" ]; then
+            [ -d "$path" ] || mkdir -p "$path" || exit
+            [ -f "$scratch/is-whole" ] && [ -n "${path##*/./}" ] || tar -xf "$source" -C "$path" || exit
+        elif [ ! -f "$path" ]; then
+            mkdir -p "${path%/*}" && copy "$source" "$path" || exit
         fi
     done <"$scratch/layout"
     rm -f "$scratch/is-whole"
@@ -122,10 +128,34 @@ leave() {
     fi
 }
 
+# Adds a copy of the program's folder to the layout, and prints the program's path in it. The program and the small files
+# beside it are copied. Anything larger, and every folder, is only linked, so that the program still finds its libraries.
+# A program that is itself a link, as a virtual environment's Python is, depends on where it lies, and is left there.
+add_program() {
+    folder=${1%/*}
+    [ -n "$folder" ] && [ ! -L "$1" ] || return 0
+    copy=program/own
+    {
+        printf '../%s/%s\t%s\n' "$copy" "${1##*/}" "$1"
+        entries "$copy" '' "$folder" -type f -size -32768 -perm -400
+        entries "$copy" = "$folder"
+        entries program = "$folder/.." -type d
+    } | awk -F "$tab" '!seen[$1]++ && $1 != "../program/own"' >>"$scratch/layout"
+    printf '%s/%s\n' "$copy" "${1##*/}"
+}
+
+# PATH MARK FOLDER TEST...: a line of the layout for each of the folder's entries that passes find's tests.
+entries() {
+    into=$1 mark=$2 from=$3
+    shift 3
+    find "$from/." -mindepth 1 -maxdepth 1 "$@" ! -name "*[$tab$newline]*" 2>/dev/null | head -n 200 |
+        while IFS= read -r file; do printf '../%s/%s\t%s%s\n' "$into" "${file##*/}" "$mark" "$file"; done
+}
+
 newline='
 '
 case $1 in
-lay) remove "$trial" && rm -f "$scratch/is-whole" && cat >"$scratch/layout" ;;
+lay) remove "$trial" && rm -f "$scratch/is-whole" && cat >"$scratch/layout" && add_program "$3" ;;
 enter) enter ;;
 leave) leave "$5" ;;
 esac

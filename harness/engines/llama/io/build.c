@@ -162,7 +162,7 @@ static bool send_build(const Setup *setup, const BuildSpec *spec, const RunMachi
         contains(ours.at[0].name, "/") && llama_list_and_hash(setup, spec, machine, *path, &theirs, &absent);
     if (is_there && equal(files_digest(a, file_hashes(a, ours)), files_digest(a, file_hashes(a, theirs))))
         return true;
-    if (!target_stage(a, &machine->target, setup->cache, machine->store, ours, &theirs, err))
+    if (!store_together(a, store_of(a, setup->cache, machine), ours.at[0].path, ours, &theirs, err))
         return false;
     *path = theirs.at[0].path;
     return true;
@@ -204,7 +204,7 @@ static bool foresee_llama(const Setup *setup, const RunMachine *here, Delivery *
                     .path = equal(base_name(path), program) ? path : path_join(a, path, program)});
     }
     if (choice->is_ours && !machine->target.local &&
-        !target_stage(a, &machine->target, setup->cache, machine->store, files, &files, err))
+        !store_together(a, store_of(a, setup->cache, machine), path, files, &files, err))
         return false;
     build_locate_programs(a, &choice->spec, files, delivery->build);
     delivery->files = files;

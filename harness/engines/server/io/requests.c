@@ -80,13 +80,13 @@ static const char *in_base64(Arena *a, Bytes bytes) {
                              sodium_base64_VARIANT_ORIGINAL);
 }
 
-static Json *about_picture(Arena *a, const ServerWork *work, const char *encoded) {
+static Json *about_picture(Arena *a, const ServerWork *work) {
     static const char *const asked = "Question @SAMPLE@: describe this picture in detail.";
     if (work->ollama_model) {
         Json *root = completion(a, work, asked, work->tokens);
         put_bool(root, "raw", false);
         put_bool(root, "think", false);
-        put_strings(root, "images", STRINGS(encoded));
+        put_strings(root, "images", STRINGS("@MIDDLE@"));
         return root;
     }
     Json *root = new_object(a), *message = put_object(put_array(root, "messages"), NULL),
@@ -94,7 +94,7 @@ static Json *about_picture(Arena *a, const ServerWork *work, const char *encoded
     Json *picture = put_object(content, NULL), *question = put_object(content, NULL);
     put_text(message, "role", "user");
     put_text(picture, "type", "image_url");
-    put_text(put_object(picture, "image_url"), "url", format(a, "data:image/png;base64,%s", encoded));
+    put_text(put_object(picture, "image_url"), "url", "data:image/png;base64,@MIDDLE@");
     put_text(question, "type", "text");
     put_text(question, "text", asked);
     put_greedy(root);
@@ -104,7 +104,14 @@ static Json *about_picture(Arena *a, const ServerWork *work, const char *encoded
 }
 
 static void add_request(Arena *a, Pairs *files, const char *name, const Json *request) {
-    PUSH(a, *files, (Pair){format(a, "%s.json", name), json_print(a, request)});
+    const char *text = json_print(a, request),
+               *middle = equal(name, "create") ? NULL : strstr(text, "@MIDDLE@");
+    // A picture or a long prompt is no part of the JSON here, which would copy it many times. server.sh puts
+    // it between the two halves.
+    PUSH(a, *files,
+         (Pair){format(a, "%s.json", name), middle ? copy_n(a, text, (size_t)(middle - text)) : text});
+    if (middle)
+        PUSH(a, *files, (Pair){format(a, "%s-end.json", name), middle + strlen("@MIDDLE@")});
 }
 
 // Makes the request also ask for the log-probabilities of its first @TOKENS@ tokens.
@@ -129,19 +136,16 @@ static void add_with_logprobs(Arena *a, Pairs *files, const char *name, Json *re
     add_request(a, files, format(a, "%s" WITH_LOGPROBS, name), request);
 }
 
-// In two halves, between which server.sh puts a long text. The reply can only be right if the start was read
+// The reply can only be right if the start was read
 // too.
 static void add_deep_request(Arena *a, const ServerWork *work, Pairs *files) {
     Json *request =
         completion(a, work,
-                   "Log @SAMPLE@. Its password is amber lantern 7316.\n@WORDS@\nThat was the last "
+                   "Log @SAMPLE@. Its password is amber lantern 7316.\n@MIDDLE@\nThat was the last "
                    "entry. As its first line says, the password of this log is",
                    DEEP_REPLY_TOKENS);
     ask_for_logprobs(request);
-    const char *text =
-        replace_all(a, json_print(a, request), "\"@TOKENS@\"", format(a, "%d", DEEP_REPLY_TOKENS));
-    PUSH(a, *files, (Pair){"deep-start.json", copy_n(a, text, (size_t)(strstr(text, "@WORDS@") - text))});
-    PUSH(a, *files, (Pair){"deep-end.json", text_after(text, "@WORDS@")});
+    add_request(a, files, "deep", request);
 }
 
 static void add_timed_requests(Arena *a, const ServerWork *work, Pairs *files) {
@@ -170,9 +174,10 @@ bool server_requests(Arena *a, const Plan *plan, const StagedBuild *build, Pairs
     Bytes picture = {0};
     if (pair_value(files, "image") && !read_file(a, pair_value(files, "image"), 32 * MIB, &picture, err))
         return false;
-    if (server_is_shown_picture(plan))
-        add_with_logprobs(a, texts, "picture",
-                          about_picture(a, &work, picture.size ? in_base64(a, picture) : own_picture));
+    if (server_is_shown_picture(plan)) {
+        add_with_logprobs(a, texts, "picture", about_picture(a, &work));
+        PUSH(a, *texts, (Pair){"picture.base64", picture.size ? in_base64(a, picture) : own_picture});
+    }
     if (!work.ollama_model)
         return true;
     Json *creation = new_object(a);

@@ -6,7 +6,7 @@
 #   post PATH NAME SAMPLE TOKENS   posts NAME.json with those two values filled in, and prints the reply
 #   start PATH NAME SAMPLE         the same in the background; `wait` prints the replies
 #   get PATH NAME
-#   fill PATH GOAL WORDS           posts a prompt of nearly GOAL tokens, made of the words on the rest of stdin
+#   fill PATH GOAL WORDS TOKENS    posts a prompt of nearly GOAL tokens, made of the words on the rest of stdin
 #   serve                          prints "ready PORT KEY", and keeps running. $METALPROOF_PORT is the first port to try
 kind=$1 program=$2 model=$3 context=$5 requests=${0%/*} key=${LLAMA_API_KEY-}
 shift 5
@@ -94,9 +94,17 @@ filled_in() {
     sed "s/@SAMPLE@/${2-}/; s/\"@TOKENS@\"/${3-}/" "$requests/$1.json"
 }
 
+# NAME SAMPLE TOKENS: a request that comes in two halves, with stdin between them.
+around() {
+    printf %s "$(filled_in "$@")" && cat && filled_in "$1-end" "$2" "$3"
+}
+
 # PATH NAME SAMPLE TOKENS
 post() {
-    filled_in "$2" "${3-}" "${4-}" | send "$1" "$2:${3-}" || exit
+    case $2 in
+    picture*) around "$2" "$3" "${4-}" <"$requests/picture.base64" ;;
+    *) filled_in "$2" "${3-}" "${4-}" ;;
+    esac | send "$1" "$2:${3-}" || exit
 }
 
 print_reply() {
@@ -122,12 +130,12 @@ give_model_to_ollama() {
     printf '%s\n' "$requests $model $*" >"$store/created"
 }
 
-# PATH GOAL WORDS. Only the server knows how many tokens a word takes, so each try is sized by the one before.
+# PATH GOAL WORDS TOKENS. Only the server knows how many tokens a word takes, so each try is sized by the one before.
 fill() {
-    goal=$2 words=$3
+    goal=$2 words=$3 reply_tokens=$4
     cat >"$work/words"
     for _ in 1 2 3 4 5 6; do
-        { printf %s "$(filled_in deep-start "$words")" && head -n "$words" "$work/words" | tr '\n' ' ' && filled_in deep-end "$words"; } >"$work/prompt"
+        head -n "$words" "$work/words" | tr '\n' ' ' | around deep "$words" "$reply_tokens" >"$work/prompt"
         if ! send "$1" deep <"$work/prompt"; then
             words=$((words * 19 / 20))
             continue
@@ -166,7 +174,7 @@ while read -r step path name sample tokens; do
         started='' names=''
         ;;
     get) printf '\n@reply %s 0\n' "$name" && fetch --fail --max-time 30 "$url$path" ;;
-    fill) fill "$path" "$name" "$sample" ;;
+    fill) fill "$path" "$name" "$sample" "$tokens" ;;
     serve)
         printf 'ready %s %s\n' "$port" "$key"
         wait "$server"

@@ -52,8 +52,8 @@ static void add_fill(Buffer *steps, const Plan *plan, int context) {
     EACH (sentence, all)
         if (!strpbrk(*sentence, "\"\\\t"))
             PUSH(a, sentences, split(a, *sentence, ' '));
-    buffer_addf(steps, "fill %s %d %d\n", path_for(plan, NULL), context - context / 50 - DEEP_REPLY_TOKENS,
-                context / 10);
+    buffer_addf(steps, "fill %s %d %d %d\n", path_for(plan, NULL), context - context / 50 - DEEP_REPLY_TOKENS,
+                context / 10, DEEP_REPLY_TOKENS);
     for (size_t words = 0, seed = 0; sentences.count && words < (size_t)context;) {
         seed = (seed * 75 + 74) % 65537;
         Strings sentence = sentences.at[seed % sentences.count];

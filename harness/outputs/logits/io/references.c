@@ -5,6 +5,7 @@
 #include "base/json_write.h"
 #include "base/path.h"
 #include "base/sha256.h"
+#include "base/withheld.h"
 #include "engine/metal_log.h"
 
 #include <math.h>
@@ -89,7 +90,7 @@ void reference_keep(Arena *a, const Cache *cache, const char *key, const Process
     Json *kept = new_object(a);
     put_text(kept, "sha256", process->logits.sha256);
     put_number(kept, "offset", (double)file.offset);
-    put_text(kept, "out", process->out);
-    put_text(kept, "err", process->err);
+    put_text(kept, "out", without_withheld(a, process->out));
+    put_text(kept, "err", without_withheld(a, process->err));
     write_file(entry_path(a, cache, key, "process.json"), bytes_of(json_print(a, kept)), &ignored);
 }
