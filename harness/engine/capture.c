@@ -20,7 +20,8 @@ static const char *past_timestamp(const char *line) {
     return line;
 }
 
-// llama-bench leaves the line open after a row, so the next log line lands on its closing brace.
+// llama-bench prints no newline after a row, so the next log line is glued to the row's closing brace. This
+// adds the line to `b`, split in two if that has happened.
 static void add_unglued(Buffer *b, const char *line) {
     const char *brace = line + strspn(line, " \t");
     if (*brace == '}' && brace[1] && !strchr(",]} \t", brace[1])) {
@@ -64,7 +65,7 @@ bool split_capture(Arena *a, const char *text, const char **json, const char **l
         arena_free(&tree);
         if (!whole)
             return false;
-        // A bare number is the shell's, as from `echo $?`.
+        // Bare numbers are dropped, because they come from the shell, as from `echo $?`.
         if (*start == '[' || *start == '{')
             buffer_addf(&values, "%.*s\n", (int)(at - start), start);
         *lists += *start == '[';

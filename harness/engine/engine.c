@@ -4,7 +4,7 @@
 
 const char *with_files(Arena *a, const char *word, Pairs files) {
     EACH (file, files)
-        if (!equal(file->key, "model")) // a chat template may have that very word
+        if (!equal(file->key, "model")) // a chat template may contain a literal "{model}"
             word = replace_all(a, word, format(a, "{%s}", file->key), file->value);
     return word;
 }

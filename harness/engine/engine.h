@@ -9,7 +9,8 @@
 #include "engine/scorer.h"
 #include "judge/checks.h"
 
-// Keeps a ggml program on an M5 host to the kernels that a guest has.
+// From the M5 on, a host has a "tensor path": faster kernels that no guest has. This variable turns it off in
+// a ggml program, so that the host runs the same kernels as a guest.
 #define GGML_WITHOUT_TENSOR_PATH "GGML_METAL_TENSOR_DISABLE=1"
 
 // The judge's types, which some hooks are handed.
@@ -26,13 +27,13 @@ struct Engine {
     const char *plan_keys; // required: its own keys, separated by spaces
     // Required. Reads those keys into the plan's workloads, groups and command.
     void (*read_plan)(JsonReader *r, const PlanDefaults *defaults, Plan *plan);
-    // Why a plan that was read can't be run, or NULL. This is apart from reading, because the plan in a
-    // sealed bundle must always open.
+    // Returns why a valid plan can't be run, or NULL. This is separate from read_plan, because the plan in a
+    // sealed bundle must always be readable.
     const char *(*refusal)(Arena *a, const Plan *plan);
     // Writes the defaults that read_plan applied into a copy of the plan's document, for the bundle.
     void (*put_defaults)(const Plan *plan, Json *document);
-    // Edits such a copy to suit the run's machines, of which the smaller has `cores` (0 if unknown). Returns
-    // false if it changed nothing.
+    // Edits a copy of the plan's document to suit the run's machines. `cores` is the core count of the
+    // smaller machine, or 0 if unknown. Returns false if it changed nothing.
     bool (*fit)(const Plan *plan, int cores, Json *document);
 
     // Starting a process.
@@ -42,11 +43,11 @@ struct Engine {
                     Strings *argv, Error *err);
     // The command line that asks for the log-probabilities behind some replies.
     Strings (*logprobs_command)(Arena *a, const Plan *plan, const StagedBuild *build, Questions questions);
-    // The samples that the stock arm must take to repeat the work at which the unlocked arm failed. Without
-    // this hook, stock takes its usual number.
+    // When the unlocked arm fails, the stock arm repeats the work as a control. This returns how many samples
+    // the control needs to cover the work that failed. Without this hook, stock takes its usual number.
     int (*control_samples)(const Plan *plan);
     bool gets_base_environment;      // if any arm is remote, the program inherits no variables in any arm
-    const char *without_tensor_path; // NAME=VALUE that keeps an M5 host to the kernels that a guest has
+    const char *without_tensor_path; // the NAME=VALUE that turns off the host's tensor path
     const char *verbose_flag;        // makes the program say why the GPU failed
     const char *failure_hint;        // added to the error when the benchmark fails without the shim
 
@@ -55,22 +56,27 @@ struct Engine {
     void (*read)(Arena *a, const Plan *plan, const RawOutput *printed, Output *output);
     // Reads what logprobs_command printed.
     void (*read_logprobs)(Arena *a, const RawOutput *printed, Output *output);
-    // Corrects what engine/metal_log.c made of the log, where that takes the program for llama.cpp.
+    // engine/metal_log.c reads every log as if llama.cpp wrote it. This corrects what that gets wrong.
     void (*correct_log)(Capabilities *logged);
     // Whether a file that `import` was given is this engine's output.
     bool (*recognises)(const char *json);
-    bool log_lacks_capabilities; // so the probe and the shim's status line must prove those
-    bool samples_cover_work;     // the rest of a trial's time is loading and warming up
+    // The program does not log what the Metal device can do, so the probe and the shim's status line must
+    // prove that instead.
+    bool log_lacks_capabilities;
+    // The samples time all of the work, so the rest of a trial's time is loading and warming up.
+    bool samples_cover_work;
 
     // Judging.
     const Scorer *scorer; // saves logits, which outputs/logits/ compares
-    bool has_gguf_model;  // so a server can be checked with the plan's model, and `serve` can serve it
+    // The plan's model is a GGUF file, so a server can be checked with it, and `serve` can serve it.
+    bool has_gguf_model;
     // What a trial's command line may hold. Without this hook, `same-work` can't pass.
     ExpectedArgs (*expected_args)(Arena *a, const Plan *plan, int group);
     // A flag of the plan that leaves work on the CPU, or NULL. With `has_all_layers`, the log shows every
     // layer on the GPU, so a flag that only counts layers is harmless.
     const char *(*flag_for_cpu)(const Plan *plan, bool has_all_layers);
-    // Why the shim never got into that process, if the cause lies in how the user started it; or NULL.
+    // Returns why the shim was not loaded into that process, if the cause is the way that the user started
+    // the program. Otherwise returns NULL.
     const struct Finding *(*why_shim_was_dropped)(const struct Judgement *j,
                                                   const struct ParsedProcess *seen);
     // These add the engine's own rules to the checks `pins` and `correct`.
@@ -81,7 +87,7 @@ struct Engine {
     // Whether `word`, after `previous` in the plan's command, holds a value that the judge reads. Such a
     // value is never redacted.
     bool (*judges_value)(Arena *a, const char *previous, const char *word);
-    // Whether the text is a path that the plan pins or lays out, and so no secret.
+    // Whether the text is the path of a file that the plan pins or stages. Such a path is not a secret.
     bool (*is_public_path)(Arena *a, const Plan *plan, const char *text);
     // The relative path by which the user named one of the plan's files, or NULL.
     const char *(*typed_path)(const Plan *plan, const char *key);
@@ -99,8 +105,8 @@ const char *with_files(Arena *a, const char *word, Pairs files);
 
 // NULL if the plan's program has no way to save its logits.
 const Scorer *scorer_of(const Plan *plan);
-// A variable of the plan that stands for one of llama.cpp's flags, or NULL. Such a variable changes the work,
-// and the scorer would not know.
+// Returns the name of an environment variable in the plan that llama.cpp reads in place of a flag, or NULL.
+// Such a variable changes the work in a way that the scorer's modes do not follow.
 const char *unscored_variable(const Plan *plan);
 
 // Reads with the engine, then checks the rows and samples against what the group asked for.

@@ -1,17 +1,19 @@
-// What a plan lets a process's command line hold. It is looser than the code that builds one, since that
-// depends on the build and on the release. Strings are borrowed.
+// The arguments that a plan allows on a process's command line. This is looser than the code that builds the
+// command line, since the exact words depend on the build and on metalproof's release. Strings are borrowed.
 #pragma once
 
 #include "base/text.h"
 
 typedef struct {
-    Strings last_words; // the user's own, which end the line. One with a placeholder stands for any word
-    bool only_those;    // nothing but the program comes before them
-    Pairs required;     // flags that come before them, each with its value, or with NULL for any
-    const char *once;   // further flags that may, separated by spaces
-    const char *often;  // and those that may come several times; or NULL
+    // The user's own arguments, which end the command line. One that holds a {KEY} matches any word.
+    Strings last_words;
+    bool only_those;   // nothing but the program may come before `last_words`
+    Pairs required;    // flags that must come before `last_words`; a NULL value matches any value
+    const char *once;  // optional flags that may appear once, separated by spaces
+    const char *often; // optional flags that may appear several times; or NULL
 } ExpectedArgs;
 
-// The first word that the plan does not explain, or else the first that it asks for in vain; or NULL.
+// Returns the first word of `argv` that is not allowed, or else the first required flag that is missing or
+// has the wrong value. Returns NULL if the command line is as expected.
 const char *unexpected_word(Arena *a, const ExpectedArgs *expected, Strings argv);
 bool looks_like_flag(const char *word);

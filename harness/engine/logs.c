@@ -16,13 +16,13 @@ static const char *other_shims_complaint(Arena *a, const char *log) {
 
 // A status line is "[TAG] VERB NAME (FAMILY-KEY=N MEMORY-KEY=N)".
 typedef struct {
-    const char *verb, *sign; // the sign is in every such line, those of superseded shims too
+    const char *verb, *sign; // `sign` is text found in every status line, even an older shim's
     const char *family_key, *memory_key;
 } StatusLine;
 
 static const StatusLine status_lines[] = {
     {"] Enabled for ", "amilyMax=", "appleFamilyMax=", "maxThreadgroupMemory="},
-    {"] active in ", "appleFamilyCeiling=", "appleFamilyCeiling=", "threadgroupMemoryMin="}, // Veertu's
+    {"] active in ", "appleFamilyCeiling=", "appleFamilyCeiling=", "threadgroupMemoryMin="}, // Veertu's shim
 };
 
 static void read_status_lines(Arena *a, const char *log, const StatusLine *form, ShimLog *found) {
@@ -60,7 +60,7 @@ ShimLog shim_log_read(Arena *a, const char *log) {
     return found;
 }
 
-// How surely a line of a failed program names the cause.
+// How surely a line in a failed program's log names the cause of the failure.
 typedef enum { NO_CAUSE, EFFECT, LIKELY, SURE } CauseWeight;
 
 static CauseWeight cause_weight(const char *line) {
@@ -73,7 +73,7 @@ static CauseWeight cause_weight(const char *line) {
     if ((is_digit(*start) && contains(start, " 0x")) || contains(line, ")[0x") ||
         starts_with(start, "File \""))
         return NO_CAUSE;
-    // Our own script only sees the effect.
+    // Our own wrapper script can only report that the program failed, and not why.
     if (starts_with(line, "metalproof: "))
         return EFFECT;
     EACH (words, sure)
@@ -91,7 +91,8 @@ const char *log_cause(Arena *a, const char *log) {
     const char *cause = NULL;
     CauseWeight most = NO_CAUSE;
     EACH (line, lines) {
-        // What follows a sure cause is its consequence. Of mere errors, the last is the one that was fatal.
+        // Keep the first SURE line, since later ones are its consequences. Among LIKELY lines keep the last,
+        // since that error was the fatal one.
         CauseWeight weight = cause_weight(*line);
         if (weight > most || (weight == LIKELY && most == LIKELY)) {
             cause = *line;
@@ -108,7 +109,7 @@ const char *log_sure_cause(Arena *a, const char *log) {
     return cause && cause_weight(cause) == SURE ? cause : NULL;
 }
 
-// Every one of these messages also says "no such file", about a fallback path.
+// "no such file" is tested last, because dyld also says it about a fallback path in each of the other cases.
 const char *dyld_complaint(const char *log) {
     const char *why = text_after(log, "terminating because inserted dylib");
     if (!why)

@@ -6,17 +6,17 @@
 typedef struct {
     bool loaded, enabled;
     const char *tag;
-    const char *stayed_stock; // the reason it gave
-    const char *forbidden;    // a setting that only a broader shim has
+    const char *stayed_stock; // the shim's reason for leaving the device unchanged, or NULL
+    const char *forbidden;    // a logged setting that changes more than a certifiable shim may, or NULL
     double family_max, threadgroup_memory;
-    bool settings_vary; // between the status lines of several processes
+    bool settings_vary; // the log has several status lines, and their settings differ
 } ShimLog;
 
 // `log` may be NULL.
 ShimLog shim_log_read(Arena *a, const char *log);
 // The line that most likely says why the program failed, or NULL.
 const char *log_cause(Arena *a, const char *log);
-// The same, but only a line such as an assertion or a lost command buffer.
+// Like log_cause, but only for a line that leaves no doubt, such as a failed assertion or command buffer.
 const char *log_sure_cause(Arena *a, const char *log);
 // Why dyld refused an inserted library, with the fix; NULL if the log shows no such thing.
 const char *dyld_complaint(const char *log);

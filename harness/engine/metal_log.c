@@ -1,4 +1,5 @@
-// One pass over the lines. Each read_ function knows a few of them.
+// A log is read in one pass. Each line goes to every read_ function, and each of those knows a few kinds of
+// line.
 #include "engine/metal_log.h"
 
 #include <math.h>
@@ -39,8 +40,10 @@ typedef struct {
     Arena *arena;
     Capabilities found;
     bool chose_metal;
-    bool is_past_detector; // whisper.cpp's voice detector is set up after its model, and always on the CPU
-    // Of the model that is being loaded.
+    // The log has reached whisper.cpp's voice detector. That is set up after the model and always runs on the
+    // CPU, so later mentions of the CPU say nothing about the model.
+    bool is_past_detector;
+    // The layer count and buffer sizes of the model that is being loaded.
     double layers, gpu_mib, cpu_mib;
 } LogReader;
 
@@ -95,7 +98,8 @@ static void choose_device(LogReader *r, const char *name) {
             format(r->arena, "its device is %.*s", (int)fmin(40, (double)strcspn(name, " ")), name));
 }
 
-// Tools that filter their log lose the device's own lines, and name it when they load a model.
+// Tools that filter their log drop the lines from the device's start-up, but still name the device when they
+// load a model.
 static void read_used_device(LogReader *r, const char *line) {
     const char *device = text_after(line, ": using device "), *name = text_after(device, "(");
     r->found.loaded_on_device |= device != NULL;
@@ -146,7 +150,7 @@ static void read_splits(LogReader *r, const char *line) {
     }
     double splits = fmax(leading_number(count), leading_number(second));
     r->found.graph_splits = fmax(r->found.graph_splits, splits);
-    // The count of layers includes the output's.
+    // llama.cpp counts the output layer among the layers, so one is subtracted.
     r->found.splits_every_layer |= splits > (int)WHOLE_GRAPH_SPLITS && splits >= r->layers - 1;
 }
 
@@ -156,7 +160,8 @@ static void read_ollama(LogReader *r, const char *line) {
         gpu_claim_add(&r->found.claim, GPU_NONE, "its log says \"library=cpu\"");
     else if (library)
         choose_device(r, library);
-    // The requests that only fit a model, or unload one, have no layers on a GPU either.
+    // Only a "commit" request counts. Ollama also logs an empty GPULayers when it merely sizes or unloads a
+    // model.
     if (contains(line, "Operation:commit") && contains(line, "GPULayers:[]"))
         gpu_claim_add(&r->found.claim, GPU_NONE, "its log says \"GPULayers:[]\"");
 }
@@ -186,12 +191,12 @@ static void sum_up(LogReader *r) {
         gpu_claim_add(&found->claim, GPU_PARTLY,
                       format(r->arena, "its log has only %.0f of %.0f layers on the GPU",
                              found->offloaded_layers, found->layers));
-    else if (found->layers > 0 && r->chose_metal) // the count alone only echoes -ngl
+    else if (found->layers > 0 && r->chose_metal) // the layer count alone only echoes -ngl
         gpu_claim_add(&found->claim, GPU_METAL, NULL);
 }
 
-// A build may accept an operation some releases before it has the kernel. Metal then says "Function NAME was
-// not found in the library".
+// A build of llama.cpp may claim to support an operation whose kernel only arrives in a later release. Metal
+// then says "Function NAME was not found in the library".
 static const char *missing_kernel(Arena *a, const char *log) {
     for (const char *name = log; (name = text_after(name, "Function "));) {
         size_t size = word_size(name, "_");
@@ -217,7 +222,8 @@ Capabilities metal_log_read(Arena *a, const char *log) {
     }
     arena_free(&scratch);
     sum_up(&r);
-    // Other programs say the same of files that are their inputs.
+    // Only llama.cpp's own config.ini counts. Other programs print the same words about their ordinary
+    // inputs.
     for (const char *at = log; !r.found.settings_file && (at = text_after(at, "using config file: "));)
         r.found.settings_file =
             ends_with(rest_of_line(a, at), "llama.cpp/config.ini") ? rest_of_line(a, at) : NULL;

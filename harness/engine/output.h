@@ -8,20 +8,21 @@
 typedef struct {
     const char *workload, *unit;
     Numbers samples;
-    Pairs settings; // what must be equal wherever this workload ran; never a path
+    Pairs settings; // must be equal in every trial of this workload; never holds a path
 } Row;
 
 // One thing that the work produced, such as a reply or a file.
 typedef struct {
-    const char *name;    // as a sentence would name it, and alike in every arm
+    const char *name;    // worded to fit into a sentence, and the same in every arm
     const char *text;    // NULL where only the hash is kept
-    const char *sha256;  // of its raw bytes; NULL where the text is all of it
-    const char *request; // by which a server can be asked for its probabilities; or NULL
-    bool may_race;       // it was computed beside other requests, so a later token may differ
+    const char *sha256;  // the hash of its raw bytes; NULL if `text` holds the whole result
+    const char *request; // names the request, so that a server can be asked for its logprobs; or NULL
+    bool may_race;       // it was batched with other requests, so its tokens may vary from run to run
 } Result;
 typedef LIST(Result) Results;
 
-// A file that a command left in HOME, in TMPDIR or in a cache. It is a result if the reference repeats it.
+// A file that a command left in HOME, in TMPDIR or in a cache. It is compared as a result if every run of the
+// reference left the same file.
 typedef struct {
     const char *name, *sha256;
     bool has_data;
@@ -45,7 +46,7 @@ typedef struct {
     double prompt_tokens; // NAN if the server did not say
 } Logprobs;
 
-// Asks for the logprobs of so many tokens.
+// Asks a server for the logprobs of the first `tokens` tokens of its reply to a request.
 typedef struct {
     const char *request;
     int tokens;
@@ -59,19 +60,19 @@ typedef struct {
     const char *model_label;
     int build_number;  // 0 where the engine does not say
     bool inconsistent; // the output was understood, but its own figures disagree
-    Results results;   // where the plan compares those
+    Results results;   // filled in if the plan compares results
     LIST(Leftover) leftovers;
     bool is_empty;            // a command printed nothing, and none of its results holds data
-    bool has_nightly_results; // a history tells of any change in them
-    bool has_real_home;       // which the guest's arms share
-    LIST(Logprobs) logprobs;  // of a process that was asked for those
-    const char *blank;        // what is empty, if the results prove nothing for that reason; or NULL
+    bool has_nightly_results; // a history reports when the results change from one night to the next
+    bool has_real_home;       // the command used the real HOME, which stock and unlocked share
+    LIST(Logprobs) logprobs;  // filled in if the process was asked for logprobs
+    const char *blank;        // names a result that is too empty to prove anything; or NULL
     const char *unrecorded;   // why the results are not all on record; or NULL
-    const char *unpinned;     // an input that the arms were not given alike; or NULL
-    int context;              // the tokens that the longest result rests on; 0 if it counts none
+    const char *unpinned;     // an input that may not be the same in every arm; or NULL
+    int context;              // prompt and reply tokens of the longest result; 0 if not counted
     bool context_unknown;     // the program chose its own size of context, and did not log it
     int threads;              // the most that any row used; 0 where the engine does not say
-    int most_threads;         // that the plan would use, given the cores; 0 if it sets no such limit
+    int most_threads;         // the plan's thread count, given enough cores; 0 if it sets none
     GpuClaim gpu;
 } Output;
 
@@ -80,12 +81,12 @@ typedef struct {
     const char *out, *err; // err is NULL for an import without one
     const char *written;   // the hashes of its stdout and files, if its engine lists them; or NULL
     double seconds;
-    int group;               // negative for an import, whose rows name themselves
-    int samples;             // asked for; 0 when unknown
-    bool counts_first_token; // see Record
+    int group;               // negative for an import, whose rows are named by their contents
+    int samples;             // how many were asked for; 0 when unknown
+    bool counts_first_token; // a server's generation rate includes the first token; copied from the Record
 } RawOutput;
 
-// Keeps the first problem.
+// Sets output->problem, unless it is already set.
 PRINTF(3, 4) void output_problem(Arena *a, Output *output, const char *format, ...);
 // Whether the text, which may be NULL, has nothing but white space.
 bool is_blank(const char *text);

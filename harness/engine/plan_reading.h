@@ -6,7 +6,7 @@
 
 #define BUILTIN_PLANS "rehearsal tinyllama gemma muse mlx kernels"
 
-// From the command line. Zero changes nothing.
+// Changes to a plan that come from the command line. A field that is zero or NULL changes nothing.
 typedef struct {
     const char *arms, *profile, *build, *workloads;
     Strings env; // each NAME=VALUE
@@ -22,10 +22,11 @@ bool plan_load(Arena *a, const char *name, Plan *plan, Error *err);
 // Reads the plan again from `document`, an edited copy of its source. `cause` starts any error.
 bool plan_amend(Arena *a, Plan *plan, const Json *document, const char *cause, Error *err);
 bool plan_override(Arena *a, Plan *plan, const Overrides *overrides, Error *err);
-// `name` must be a plain one, and is borrowed.
+// `name` is borrowed. It is not checked here, so it must already be valid as a plan's name.
 void plan_rename(Arena *a, Plan *plan, const char *name);
 // The plan's document with every default filled in, as a bundle keeps it.
 Json *plan_resolved(Arena *a, const Plan *plan);
 
-// One sample for stock and three for the other arms, since a stock sample takes over ten times as long.
+// Sets the plan's samples to one for stock and three for the other arms, since a stock sample takes over ten
+// times as long.
 void put_lean_samples(Json *document);

@@ -1,35 +1,42 @@
-// How an engine shows what it computes: by saving its logits for a fixed text. Results belong to the arena.
+// A scorer is a program that saves a model's logits for a fixed text, so that the output of two arms can be
+// compared. Results belong to the arena.
 #pragma once
 
 #include "engine/build.h"
 #include "engine/expected_args.h"
 #include "plan/plan.h"
 
-// One way to compute. Each takes other kernels on the GPU, so each is scored by itself.
+// A mode is one way to compute the logits, such as a batch size. Each mode uses different GPU kernels, so
+// each is scored separately.
 typedef struct {
     const char *id;
-    const char *reference;                         // modes that share a CPU reference share this name
-    int context, chunks;                           // tokens in a chunk of the text, and chunks
-    int rows;                                      // tokens computed at once
-    int sequences;                                 // chunks computed side by side
+    const char *reference; // modes that share a CPU reference share this name
+    int context, chunks;   // the tokens in each chunk of text, and the number of chunks
+    int rows;              // tokens computed at once
+    int sequences;         // chunks computed side by side
     const char *attention, *key_type, *value_type; // NULL for the engine's default
-    const char *model;                             // the name of a generated one; NULL for the plan's own
+    const char *model;   // the file name of a generated model; NULL for the plan's own model
     const char *repeats; // the id of the mode that this one scores again, after the last round; or NULL
-    bool is_mixed;       // its model holds many kernels, so only its hash says anything
+    // The model mixes many kernels. Equal hashes clear them all at once, but a difference blames none of
+    // them.
+    bool is_mixed;
     bool is_kernel_test; // each of its logits comes straight from one kernel
 } ScoreMode;
 typedef LIST(ScoreMode) ScoreModes;
 
-// One kernel at one shape.
+// A cell of the grid of kernel tests: one kernel at one shape, such as Q4_K weights at 4 rows.
 typedef struct {
     const char *kernel, *shape;
     const char *row, *column, *table; // where it stands in the report
-    ScoreModes modes;                 // the last decides, unless a mixed one before it has the host's hash
-    Strings rests_on;                 // the kernels that its last model needs beside its own
+    // The last mode is the kernel test. It is skipped if a mixed mode before it gives exactly the host's
+    // logits.
+    ScoreModes modes;
+    Strings rests_on; // the other kernels that the kernel test's model also uses
 } GridCell;
 typedef LIST(GridCell) Grid;
 
-// Metal has other kernels for each of these.
+// The sizes of batch for which Metal uses different kernels. Beyond MOST_FEW_ROWS, a batch is whole if its
+// rows are a multiple of BATCH_TILE, and ragged if not.
 typedef enum { ONE_ROW, FEW_ROWS, RAGGED_BATCH, WHOLE_BATCH, BATCH_SHAPE_COUNT } BatchShape;
 enum { MOST_FEW_ROWS = 8, BATCH_TILE = 32 };
 BatchShape batch_shape(int rows);
@@ -50,15 +57,16 @@ typedef struct {
 // How far one file of logits is from another. Both figures are NAN if the files are not of the same text.
 typedef struct {
     double kld; // the mean KL divergence
-    // The RMS difference of the token that differs most, over the RMS of the base's own values. Each
-    // position's mean is subtracted from its log-probabilities first.
+    // The relative error of the worst token in the vocabulary: the RMS of its differences over all positions,
+    // divided by the RMS of the base file's values. Each position's mean is first subtracted from its
+    // log-probabilities.
     double error;
 } Distance;
 
-// The scorer scores the second half of each chunk, but for its last token.
+// The scorer scores the second half of each chunk, except for the chunk's last token.
 int positions_in_chunk(int context);
 int scored_positions(const ScoreMode *mode);
-// The bytes that the file has when it is whole.
+// The size in bytes of a complete file of logits.
 double logits_size(const ScoreMode *mode, double vocabulary);
 bool logits_are_whole(const Logits *logits, const ScoreMode *mode);
 
@@ -68,19 +76,21 @@ typedef enum {
     ON_CPU_ROUNDED, // with activations rounded to 8 bits, which shows how far sound paths can differ
 } ScorePath;
 
-// The text is this many tokens long at least, so no deeper context is scored.
+// The scorer's text is only known to be this many tokens long, so no longer context is scored.
 enum { MAX_SCORED_CONTEXT = 2304 };
 
 typedef struct {
     const char *text; // a compiled-in file
-    // How the variables start that llama.cpp takes in place of flags. The modes know nothing of those.
+    // The prefix of the environment variables that llama.cpp reads in place of flags. The modes do not take
+    // those variables into account.
     const char *flag_variables;
-    // What a new run must score. A bundle keeps its own list, so these may change freely.
+    // The modes that a new run must score. A bundle keeps its own list, so changing these does not affect old
+    // bundles.
     ScoreModes (*modes)(Arena *a, const Plan *plan);
     // In place of `modes` and `unscored`, for a plan that has no model of its own: the kernels to test.
     Grid (*grid)(Arena *a);
-    // A setting of the plan that changes what is computed and that scoring does not repeat, or NULL. `argv`
-    // is that of a scorer that ran, or empty.
+    // Returns a setting of the plan that changes what is computed but that the scorer does not apply, or
+    // NULL. `argv` is the command line of a scorer that ran, or is empty.
     const char *(*unscored)(Arena *a, const Plan *plan, Strings argv);
     Strings (*command)(Arena *a, const Plan *plan, const StagedBuild *build, const ScoreMode *mode,
                        ScorePath path, const char *text, const char *logits);
