@@ -4,7 +4,8 @@
 #include "outputs/kernels/grid.h"
 
 enum { SEQUENCES = 4 };
-// Attention has one kernel for under 20 rows and one for more. A context that ends in 16 rows takes both.
+// Flash attention has one kernel for batches of under 20 rows, and another for larger ones. These batch sizes
+// leave a last batch of 16 rows, so one pass over the context uses both.
 enum { BOTH_KERNELS = GRID_CONTEXT - 16, LONG_CONTEXT = 4352, LONG_ROWS = (LONG_CONTEXT - 16) / 4 };
 
 static void add_short_rows(Arena *a, Grid *grid, size_t type) {
@@ -30,7 +31,8 @@ static void add_attention(Arena *a, Grid *grid, const char *name, size_t head, S
                      .column = format(a, "Flash attention %s", mode.attention)};
     PUSH(a, cell.rests_on, "F16");
     mode.id = format(a, "%s fa %s", or_else(mode.id, ""), mode.attention);
-    // The mixed model is also where a faulty kernel was seen to give NaN, while its probe showed nothing.
+    // The mixed model is more than a short cut: a faulty kernel has given NaN in it while passing its own
+    // kernel test.
     grid_add_mode(a, &cell, mode, MIXED_ATTENTION, head);
     grid_add_mode(a, &cell, mode, ATTENTION_TEST, head);
     PUSH(a, *grid, cell);
@@ -48,7 +50,7 @@ static void add_head_sizes(Arena *a, Grid *grid) {
             size.key == size.value ? format(a, "%u", size.key) : format(a, "%u/%u", size.key, size.value);
         const char *name = format(a, "head %s", sizes);
         add_attention(a, grid, name, head, flash);
-        // Without flash attention no size has a kernel of its own, so the common ones stand for all.
+        // Without flash attention all head sizes share one kernel, so testing the common sizes is enough.
         if (among(sizes, "64 80 96 128 256 512"))
             add_attention(a, grid, name, head, plain);
     }

@@ -1,4 +1,5 @@
-// Every type of weight and shape of attention, each on a generated model. Nothing is timed.
+// The engine behind `run kernels`. It tests every type of weight and shape of attention, each on a generated
+// model, and times nothing.
 #include "engine/engine.h"
 #include "engines/kernels/every_kernel.h"
 #include "engines/llama/bench.h"

@@ -19,7 +19,8 @@ static int max_threads(const Plan *plan) {
     return plan->settings ? ((const Settings *)plan->settings)->max_threads : 0;
 }
 
-// One value a flag: a list or a range would make rows that belong to no workload.
+// Each flag may have only one value. Given a list or a range, llama-bench would print extra rows that belong
+// to no workload.
 static void read_flags(JsonReader *r, const Json *parent, Pairs *flags) {
     static const char *const reserved =
         "-m --model -p --n-prompt -n --n-gen -pg -d --n-depth -r --repetitions -o --output -oe --output-err "
@@ -38,8 +39,9 @@ static void read_flags(JsonReader *r, const Json *parent, Pairs *flags) {
     }
 }
 
-// llama-bench crosses every setting with every test, so only workloads alike in both can share a
-// process, and only if their rows can be told apart.
+// Whether the workload can run in one process with those already in the group. llama-bench runs every test
+// with every setting, so they must have the same flags and depth. Their token counts must differ, since
+// nothing else tells their rows apart.
 static bool fits_group(const Plan *plan, const Workload *workload, int group) {
     EACH (other, plan->workloads) {
         bool alike = other->depth == workload->depth && other->flags.count == workload->flags.count &&
@@ -102,7 +104,7 @@ static bool add_flag(Arena *a, const StagedBuild *build, const Pair *flag, Strin
         !contains(help_line(a, build->help, "-ngl"), "-1"))
         value = "99";
     if (llama_flag(flag->key) == llama_flag("-fa")) {
-        // An older build reads "on" as off, without a word.
+        // An older build takes only 0 or 1, and silently reads "on" as off.
         bool words = !build->help || contains(help_line(a, build->help, "-fa"), "auto");
         value = switch_word(value);
         if (!words && !among(value, "on off"))
@@ -153,14 +155,15 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
             return false;
     if (build->threads && !llama_last_flag(shared.flags, "-t"))
         push_all(a, argv, STRINGS("-t", format(a, "%d", build->threads)));
-    // Builds this old log the GPU's capabilities only when verbose.
+    // Builds from before --list-devices log the GPU's capabilities only when verbose.
     if (build->on_macos && build->help && !contains(build->help, "--list-devices"))
         PUSH(a, *argv, "-v");
     push_all(a, argv, STRINGS("-o", "json"));
     return true;
 }
 
-// The rows echo the values of our own flags, and of those that are spelt for the build.
+// The values of the flags that metalproof adds, and of those that add_flag may respell for the build, are not
+// checked here. llama-bench echoes them in its rows, and rows.c checks those.
 static ExpectedArgs expected_args(Arena *a, const Plan *plan, int group) {
     ExpectedArgs found = {.once = "-m -p -n -d -r -t -v -o", .often = "-pg"};
     EACH (workload, plan->workloads)

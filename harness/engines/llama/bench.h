@@ -1,4 +1,4 @@
-// The llama-bench engine, for the engines that are built on llama.cpp too.
+// The llama-bench engine. It is declared here because other engines that use llama.cpp build on it.
 #pragma once
 
 #include "engine/engine.h"

@@ -1,29 +1,30 @@
-// What llama.cpp's flags mean to the harness. llama_flags.def is the table. Results belong to the arena.
+// What llama.cpp's flags mean to the harness. The table is in flags.def. Results belong to the arena.
 #pragma once
 
 #include "plan/plan.h"
 
-// A value that may be left out is any next word that does not look like a flag.
+// With MAY_TAKE_VALUE, the next word is the flag's value unless it looks like a flag itself.
 typedef enum { NO_VALUE, TAKES_VALUE, MAY_TAKE_VALUE } FlagValue;
 
 typedef enum {
     UNCHECKED, // it is passed on, and the output can't be certified
     HARMLESS,  // it leaves the model's arithmetic alone
-    IN_A_MODE,
-    REPEATED, // the scorer gets it just as it is
+    IN_A_MODE, // the output check scores a mode with the same setting
+    REPEATED,  // it changes the logits, so it is passed to the scorer unchanged
     REFUSED,
 } FlagEffect;
 
 typedef enum {
-    USES_CPU = 1 << 0,      // unless its value is 0. Each use adds to the earlier ones
-    NAMES_DEVICE = 1 << 1,  // and "none" is the CPU
-    COUNTS_LAYERS = 1 << 2, // that go to the GPU
+    // The flag leaves work on the CPU, unless its value is 0. If it is given several times, every use counts.
+    USES_CPU = 1 << 0,
+    NAMES_DEVICE = 1 << 1,  // its value is a device, where "none" means the CPU
+    COUNTS_LAYERS = 1 << 2, // its value is the number of layers that go to the GPU
     COUNTS_THREADS = 1 << 3,
-    NAMES_NO_FILE = 1 << 4, // even if some file has the name of its value
+    NAMES_NO_FILE = 1 << 4, // its value is never a path, even if a file has that name
     READS_FOLDER = 1 << 5,
     WRITES_FOLDER = 1 << 6,
     BENCH_CERTIFIES = 1 << 7, // a llama-bench plan that has it can certify
-    BENCH_PASSES_ON = 1 << 8, // such a plan gives it to the server that --serve asks for
+    BENCH_PASSES_ON = 1 << 8, // a llama-bench plan passes it on to the server that --serve starts
     SHARED = BENCH_CERTIFIES | BENCH_PASSES_ON,
 } FlagTrait;
 
@@ -32,7 +33,7 @@ typedef struct {
     FlagValue value;
     FlagEffect effect;
     unsigned traits;
-    const char *field;   // in which llama-bench reports its value; or NULL
+    const char *field;   // the JSON field in which llama-bench reports the flag's value, or NULL
     const char *refusal; // why it is REFUSED
 } LlamaFlag;
 
@@ -41,14 +42,16 @@ extern const LlamaFlag llama_flags[];
 
 // An unknown spelling gets that last row, which is UNCHECKED.
 const LlamaFlag *llama_flag(const char *spelling);
-// The last of `flags` that is in the row of `name`, as llama.cpp takes a flag that is given twice; or NULL.
+// Returns the last of `flags` that is any spelling of `name`, or NULL. When a flag is given twice, llama.cpp
+// uses the last.
 const Pair *llama_last_flag(Pairs flags, const char *name);
-// Its value, or NULL.
+// The value of the flag that llama_last_flag finds, or NULL.
 const char *llama_flag_value(Pairs flags, const char *name);
 
 // The line of a help text that describes `flag`, or NULL.
 const char *help_line(Arena *a, const char *help, const char *flag);
-// Asks a program with that help text to log its device and its offloaded layers, which newer builds hide.
+// Adds `-lv 4` if the help text offers that level. Newer builds log their device and offloaded layers only
+// then.
 void add_log_level(Arena *a, const char *help, Strings *argv);
 // "on", "off" or "auto", however it was spelt.
 const char *switch_word(const char *value);

@@ -10,11 +10,12 @@
 
 // llama-bench's defaults for -b and -ub.
 enum { DEFAULT_BATCH = 2048, DEFAULT_ROWS = 512 };
-// A short context is scored twice over, which gives 126 positions.
+// The shortest context that is scored. Two chunks of it are scored, which gives 126 positions.
 enum { SHORT_CONTEXT = 128 };
-// Nearly every real prompt ends in a batch that is no multiple of 32, which takes yet another kernel.
+// Nearly every real prompt ends in a batch that is not a multiple of 32 rows, and Metal has a separate kernel
+// for that.
 enum { RAGGED_ROWS = 45 };
-// Under 32 rows llama.cpp leaves BLAS for its own 8-bit kernels.
+// The batch size for ON_CPU_ROUNDED. Under 32 rows, llama.cpp uses its own 8-bit kernels instead of BLAS.
 enum { ROUNDED_ROWS = 16 };
 
 static int count_flag(const Workload *workload, const char *flag, int fallback) {
@@ -82,7 +83,7 @@ ScoreModes llama_modes(Arena *a, const Plan *plan) {
         int rows = (int)fmin(prompt, most_rows(workload));
         if (prompt)
             modes_add(a, &all, mode_for(a, workload, rows, tokens));
-        // A prompt's last piece can be short enough for other kernels.
+        // A prompt's last batch may be short enough to use different kernels.
         if (prompt && prompt % rows)
             modes_add(a, &all, mode_for(a, workload, prompt % rows, 0));
         if (workload->generate)
@@ -93,7 +94,8 @@ ScoreModes llama_modes(Arena *a, const Plan *plan) {
     ScoreMode small = llama_small_batch(a, plan), late = small;
     modes_add(a, &all, small);
     add_ragged_batch(a, plan, &all);
-    // A driver can go bad during the rounds. So the cheapest mode is scored again after them.
+    // The GPU driver may start to give wrong output during the rounds, so the cheapest mode is scored again
+    // after them.
     late.repeats = small.id;
     late.id = format(a, "%s-late", small.id);
     modes_add(a, &all, late);
@@ -131,7 +133,7 @@ static void add_cpu_flags(Arena *a, const StagedBuild *build, const ScoreMode *m
     // -ngl 0 alone would still send batches to the GPU.
     int rows = path == ON_CPU_ROUNDED ? ROUNDED_ROWS : mode->context;
     push_all(a, argv, STRINGS("-ub", format(a, "%d", rows), "-dev", "none", "-ngl", "0"));
-    // Repacked weights bypass BLAS, and so its float arithmetic.
+    // Repacked weights would bypass BLAS, which is what gives the reference its float arithmetic.
     if (path == ON_CPU_FLOAT && contains(build->scorer_help, "--no-repack"))
         PUSH(a, *argv, "--no-repack");
     // A quantised V cache only works with flash attention.
@@ -140,7 +142,7 @@ static void add_cpu_flags(Arena *a, const StagedBuild *build, const ScoreMode *m
 
 Strings llama_perplexity_command(Arena *a, const Plan *plan, const StagedBuild *build, const ScoreMode *mode,
                                  ScorePath path, const char *text, const char *logits) {
-    // A batch of several contexts runs that many chunks side by side.
+    // When -b is several times the context, llama-perplexity computes that many chunks side by side.
     const char *context = format(a, "%d", mode->context);
     const char *batch = format(a, "%d", mode->context * (path == ON_DEVICE ? mode->sequences : 1));
     const char *model = pair_value(build->files, "model");

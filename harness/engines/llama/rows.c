@@ -32,7 +32,8 @@ static void check_echo(Arena *a, const Workload *workload, const Row *row, Outpu
 static void read_samples(Arena *a, const RawOutput *printed, const Json *json, double tokens, Row *row,
                          Output *output) {
     const Json *rates = member(json, "samples_ts"), *times = member(json, "samples_ns"), *item;
-    // People trim the times from files that they share. That leaves the rates unchecked, not wrong.
+    // People often remove samples_ns from files that they share. The rates in such an import can't be checked
+    // against the times, but are still accepted.
     if (printed->group < 0 && !times && cJSON_IsArray(rates)) {
         cJSON_ArrayForEach (item, rates)
             PUSH(a, row->samples, cJSON_GetNumberValue(item));
@@ -117,7 +118,8 @@ static void read_identity(Arena *a, const Json *json, Output *output) {
     output->model_label = text_copy(a, member_text(json, "model_type"));
 }
 
-// Forks add measurements to a row, such as memory in use, which differ from run to run.
+// Forks of llama.cpp add measurements to a row, such as memory in use, which differ from run to run. So in an
+// import, a field with a unit in its name or a fractional value is not a setting.
 static bool is_setting(const RawOutput *printed, const Json *field) {
     if (among(field->string, not_settings))
         return false;
@@ -170,7 +172,8 @@ static void read_row(Arena *a, const Plan *plan, const RawOutput *printed, const
     PUSH(a, output->rows, row);
 }
 
-// A sweep by hand, such as -fa 0,1, repeats a name. The settings that vary tell its rows apart.
+// An imported sweep, such as -fa 0,1, has several rows with one name. This appends the settings that vary to
+// each name, to tell the rows apart.
 static void name_sweeps(Arena *a, Output *output) {
     Strings names = {0};
     EACH (row, output->rows) {
@@ -189,7 +192,7 @@ static void name_sweeps(Arena *a, Output *output) {
         output->rows.at[i].workload = names.at[i];
 }
 
-// One array, JSON Lines, or several of either in a row.
+// Accepts a JSON array of rows, JSON Lines, or several of either one after another.
 void llama_read_rows(Arena *a, const Plan *plan, const RawOutput *printed, Output *output) {
     for (const char *at = printed->out; *(at += strspn(at, " \t\n")) && !output->problem;) {
         Arena tree = {0};

@@ -1,4 +1,4 @@
-// What llama-bench prints, as an engine's Output. Results belong to the arena.
+// Reads llama-bench's JSON into an Output. Results belong to the arena.
 #pragma once
 
 #include "engine/output.h"

@@ -17,7 +17,7 @@ static void read_plan(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
     Settings *settings = NEW(r->arena, Settings, 1);
     settings->seed = json_int(r, plan->source, "seed", 0, 1 << 30, defaults->seed);
     plan->settings = settings;
-    // A framework build of Python starts again as another executable.
+    // A macOS framework build of Python re-executes itself as another program, which must get the shim too.
     plan->inject_children = true;
     plan->compare_output = json_bool(r, plan->source, "compare_output", false);
 }
@@ -90,7 +90,7 @@ static void read_benchmark(Arena *a, const char *text, Output *output) {
         output_problem(a, output, "the file holds several runs; give each run a file of its own");
 }
 
-// The tokens of the first sample, since arms may take different numbers of samples.
+// Only the first sample's tokens are compared, since arms may take different numbers of samples.
 static const char *generated_tokens(Arena *a, const Json *root) {
     Strings tokens = {0};
     const Json *list = member(cJSON_GetArrayItem(member(root, "samples"), 0), "tokens"), *token;
@@ -145,7 +145,8 @@ const Engine engine_mlx = {
     .put_defaults = put_defaults,
     .log_lacks_capabilities = true,
     .samples_cover_work = true,
-    // MLX picks its kernels by the name of the GPU's architecture, and this is a guest's.
+    // MLX picks its kernels by the name of the GPU's architecture. This makes the host use the name that a
+    // guest reports.
     .without_tensor_path = "MLX_METAL_GPU_ARCH=air64_v27",
     .build_spec = build_spec,
     .command = command,

@@ -35,7 +35,8 @@ static bool choose_llama(const Setup *setup, const RunMachine *machine, const Ar
     if (choice->path)
         return true;
 
-    // A rehearsal makes do with what is installed, unless a guest needs a copy and it can't be copied.
+    // A rehearsal uses the installed llama.cpp. It takes the pinned release instead if --build asks for one,
+    // or if a guest needs a copy and the installed build is Homebrew's, which can't be copied.
     bool release_fits = pin && (machine->os == &os_macos || !contains(pin->url, "macos"));
     const char *installed =
         setup->plan->rehearsal || !pin ? installed_program(setup, choice->spec.program) : NULL;
@@ -146,7 +147,7 @@ bool llama_list_and_hash(const Setup *setup, const BuildSpec *spec, const RunMac
     return target_hash(setup->arena, target, setup->cache, machine ? machine->store : NULL, *files, err);
 }
 
-// *path becomes the build's place on the machine.
+// Copies the build to the machine if necessary, and sets *path to where it is on that machine.
 static bool send_build(const Setup *setup, const BuildSpec *spec, const RunMachine *machine,
                        const char **path, Error *err) {
     Arena *a = setup->arena;
@@ -186,7 +187,8 @@ static bool deliver_llama(const Setup *setup, Delivery *delivery, Error *err) {
     return false;
 }
 
-// A build that this machine has is asked for its flags. Of any other, only the path can be guessed.
+// Predicts the staged build without touching another machine. If this machine has the build, it is asked for
+// its flags with -h. For any other build, only the path can be guessed.
 static bool foresee_llama(const Setup *setup, const RunMachine *here, Delivery *delivery, Error *err) {
     Arena *a = setup->arena;
     const BuildChoice *choice = &delivery->choice;

@@ -2,7 +2,8 @@
 # build PATH PROGRAM SCORER | installed PATH NAME
 # Lists the files that make up a build of llama.cpp, or an installed program that brings its own copy of ggml.
 
-# Prints "NAME<tab>PATH[<tab>LINK]" for each file that exists, under a prefix.
+# list PREFIX FILE... prints "NAME<tab>PATH[<tab>LINK]" for each FILE that exists. NAME is PREFIX followed by
+# the base name of the file.
 list() {
     prefix=$1
     shift
@@ -41,7 +42,8 @@ find_real_folder() {
     folder=$(cd -P "${real%/*}" && pwd) || exit
 }
 
-# An installed program, then its kernels and helpers, in each layout that a release, Homebrew or an app has.
+# Lists an installed program, and then its kernels and helpers. It knows the layouts of a release, of Homebrew
+# and of an app.
 installed() {
     path=$1
     [ -f "$path" ] || return 0
