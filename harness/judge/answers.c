@@ -8,13 +8,13 @@ typedef enum { ON_WORKING, ON_SPEEDS, ON_NEITHER } Bearing;
 
 static Bearing bearing_of(const Check *check, const Finding *doubt) {
     switch (doubt->reason) {
-    // A run may lack the stock arm or the host. The unlocked arm is asked for below.
+    // Neither answer needs the stock arm or the host. why_unsure deals with a missing unlocked arm.
     case ARM_NOT_RUN:
     case STOCK_CANNOT_RUN:
     case FEWER_THAN_TWO_ARMS:
     case GUEST_ARMS_NOT_BOTH_RUN:
         return ON_NEITHER;
-    // These distort a speed-up, and say nothing of the work under the shim.
+    // These distort the speed-up, but say nothing about whether the work ran correctly under the shim.
     case STOCK_FELL_BACK:
     case OVER_LIMIT:
     case NOT_READ:
@@ -26,7 +26,7 @@ static Bearing bearing_of(const Check *check, const Finding *doubt) {
     }
 }
 
-// The gravest doubt that has that bearing, or NULL.
+// Returns the first adverse doubt with that bearing, or else the first of any class, or NULL.
 static const Finding *doubt_on(const Judgement *j, Findings loosened, Bearing bearing) {
     const Finding *first = NULL, *adverse = NULL;
     EACH (result, j->checks)
@@ -40,7 +40,8 @@ static const Finding *doubt_on(const Judgement *j, Findings loosened, Bearing be
     return either(adverse, first);
 }
 
-// A check whose only doubts are harmless must still have found its own evidence.
+// Returns the finding of a check that never reported a pass, or NULL. Even if none of its doubts bears on
+// whether the shim works, a check needs positive evidence. Checks of speed alone are left out.
 static const Finding *check_without_evidence(const Judgement *j) {
     EACH (result, j->checks)
         if (!result->check->guards_speed && !result->has_passed)
@@ -74,7 +75,7 @@ void give_answers(Judgement *j, Findings loosened) {
     j->why_unsure = why_unsure(j, loosened);
     j->works = j->why_unsure ? WORKS_UNKNOWN : WORKS_YES;
 
-    // Nobody watched the machine in a rehearsal or for an import.
+    // A rehearsal or an import has no checked readings of the machine, so its speeds get no answer.
     size_t rounds = fewest_processes(j);
     if (!rounds || j->plan->rehearsal || j->record->imported)
         return;

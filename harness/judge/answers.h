@@ -3,5 +3,6 @@
 
 #include "judge/judgement.h"
 
-// Sets both answers from the checks and the verdict. `loosened` is what in the plan rules out a certificate.
+// Sets j->works and j->speeds from the checks and the verdict. `loosened` lists the plan's settings that rule
+// out a certificate, such as a raised limit.
 void give_answers(Judgement *j, Findings loosened);

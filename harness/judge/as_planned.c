@@ -16,7 +16,8 @@ static bool is_peer(const ParsedProcess *one, const ParsedProcess *other) {
            equal(first->label, second->label);
 }
 
-// Arms differ in their number of samples. Paths differ between machines, and after a run is resumed.
+// Whether two arguments match, allowing for what may differ: the number of samples between arms, and paths
+// between machines or after a run is resumed.
 static bool is_same_word(const Judgement *j, const ParsedProcess *one, const char *word,
                          const ParsedProcess *other, const char *others) {
     Arena *a = j->arena;
@@ -63,7 +64,7 @@ void prove_arguments(const Judgement *j, const ParsedProcess *seen, CheckResult 
     if (word)
         DOUBTS(c, ARGUMENT_NOT_PLANNED, .who = seen->who, .texts = {word});
 
-    // The first peer of all, and the first on this machine.
+    // Compare with at most two peers: the first on any machine, and the first on this process's machine.
     bool has_first = false;
     ParsedProcesses peers = works ? j->trials : j->untimed;
     EACH (peer, peers) {
@@ -78,7 +79,8 @@ void prove_arguments(const Judgement *j, const ParsedProcess *seen, CheckResult 
     PASSES(c, FACT_PROVEN);
 }
 
-// A host that has a tensor path is kept off it wherever it stands for the guest's counterpart.
+// Whether the assignment is the one that turns off the host's tensor path, in a process that serves as the
+// reference for the guest's output. That variable is allowed though the plan does not list it.
 static bool turns_off_tensor_path(const Judgement *j, const ParsedProcess *seen, const char *assignment) {
     ProcessKind kind = seen->process->kind;
     return seen->arm->role == HOST &&

@@ -1,4 +1,5 @@
-// The provers of `same-work`: was a process started as the plan says, and as its peers were?
+// The provers of `same-work`: was a process started as the plan says, and in the same way as its peers, the
+// other processes that did the same work?
 #pragma once
 
 #include "judge/judgement.h"

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-// To override a method or rebind a function, a library must hold its name.
+// Names that a shim may not contain. To override a method or rebind a function, a library must hold its name,
+// so searching the bytes finds such hooks.
 static const struct {
     const char *names, *what;
 } forbidden[] = {

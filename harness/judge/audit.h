@@ -1,4 +1,4 @@
-// Whether a library does nothing but what a certifiable shim may.
+// Inspects the shim's library, to check that it does no more than a certifiable shim may.
 #pragma once
 
 #include "judge/finding.h"

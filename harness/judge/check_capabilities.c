@@ -44,7 +44,8 @@ static void check_features(CheckResult *c, const ParsedProcess *seen) {
     check_feature(c, seen, "bfloat", logged->bfloat, family >= FAMILY_WITH_BFLOAT);
 }
 
-// Each device that the log shows is held to its own arm.
+// Checks the GPU family in a process's log against what its arm should have. If the log shows several
+// devices, they must all have the same family.
 void prove_family(const Judgement *j, const ParsedProcess *seen, CheckResult *c) {
     const Capabilities *logged = &seen->capabilities;
     const ParsedProcess *probe = sound_probe(j, &j->plan->core[STOCK]);
@@ -70,7 +71,8 @@ void prove_family(const Judgement *j, const ParsedProcess *seen, CheckResult *c)
         PASSES(c, FACT_PROVEN);
 }
 
-// A profile may ask for more than the chip has, and a guest needs no more than that.
+// The shim is not needed if stock already has the family that the profile asks for, or the host's family if
+// that is lower. Either way, stock must have SIMD-group support.
 static const Finding *why_not_needed(const Judgement *j, const Capabilities *stock) {
     double asked = j->plan->core[UNLOCKED].shim.family_max,
            host = arm_capabilities(j, &j->plan->core[HOST]).apple_family;

@@ -5,8 +5,9 @@
 
 #include <string.h>
 
-// Only what metalproof saw for itself excuses a failure: the host's sleep, or an arm's first lost connection.
-// Our own signal needs no excuse, since a process that we stop for it is never recorded.
+// A failure is excused only by something that metalproof observed itself: the host slept, or the arm lost its
+// connection for the first time. An interrupt needs no excuse, since a process that we stop for one is never
+// recorded.
 static bool is_excused(const Judgement *j, const ParsedProcess *seen) {
     if (process_slept(seen->process, &seen->conditions))
         return true;
@@ -20,8 +21,9 @@ static bool is_excused(const Judgement *j, const ParsedProcess *seen) {
     return is_first;
 }
 
-// The line that surely names the cause, less words with digits, such as addresses. A mere error is left out,
-// since a program often exits before it has logged one.
+// Returns the log line that surely names the cause of a failure, for comparing two failures. Words with
+// digits, such as addresses, are removed. Ordinary error lines are ignored, since a program often exits
+// before it has logged one.
 static const char *gist_of_failure(Arena *a, const Process *process) {
     Strings words = split(a, or_else(log_sure_cause(a, process->err), ""), ' '), plain = {0};
     EACH (word, words)
@@ -30,14 +32,16 @@ static const char *gist_of_failure(Arena *a, const Process *process) {
     return join(a, plain, " ");
 }
 
-// Work that outlasted a shorter time limit says nothing about a longer one.
+// Whether two processes failed in the same way. Two hangs match only if `other` was given at least as long as
+// `seen`, since it might have finished with more time.
 static bool is_same_ending(const ParsedProcess *other, const ParsedProcess *seen) {
     const Finding *theirs = other->failure, *own = seen->failure;
     return theirs->reason == own->reason && other->process->exit == seen->process->exit &&
            (own->reason != PROCESS_HUNG || theirs->numbers[0] >= own->numbers[0]);
 }
 
-// Whether the same work failed in the same way with no shim. A stock that never runs says nothing about that.
+// Whether the same work also failed in the same way without the shim. A stock arm that can't do the work at
+// all does not count.
 static bool failed_elsewhere_too(const Judgement *j, const ParsedProcess *seen) {
     const Process *own = seen->process;
     Runs all = all_processes(j);
@@ -73,7 +77,8 @@ static const Finding *shortage_behind(const Judgement *j, const ParsedProcess *s
     return memory_shortage(j->arena, j->record, seen);
 }
 
-// A process that failed is run again. What it proves here is that its failure is no fault of the shim's.
+// A process that failed is normally discarded and run again. It passes here only if its failure can't be
+// blamed on the shim. A failed trial that was kept fails the check.
 void prove_ending(const Judgement *j, const ParsedProcess *seen, CheckResult *c) {
     if (seen->failure && seen->process->kind == KIND_TRIAL && is_kept_trial(seen)) {
         FAILS(c, TRIAL_FAILED, .who = seen->who, .cause = seen->failure);

@@ -11,7 +11,7 @@ static bool can_be_checked(const Plan *plan) {
     return false;
 }
 
-// Returns what a pass would say, or NULL.
+// Runs each output check that applies. Returns the finding to report if `correct` passes, or NULL.
 static const Finding *run_output_checks(Judgement *j, CheckResult *c) {
     const Finding *passed = NULL;
     j->match = MATCH_IDENTICAL;

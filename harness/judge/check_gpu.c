@@ -6,12 +6,14 @@
 #include <math.h>
 #include <string.h>
 
-// Opening the device costs next to no GPU time. Work takes this many seconds, and this share of a trial.
+// Opening the device costs almost no GPU time. To count as work, the GPU time must reach both this many
+// seconds and this share of the trial's duration.
 static const double least_gpu_seconds = 0.005, least_gpu_share = 0.01;
-// A command that was on the GPU at this share of its first run's readings would be seen at a trial's too.
+// If a command's warm-up run was on the GPU in this share of its readings, its GPU use is steady enough that
+// the sparser readings of a trial should show it too.
 static const double steady_share = 0.8;
 
-// True if the device has a name.
+// Fails if the device is the wrong kind for the process's arm. Returns whether the device has a name.
 static bool check_device(CheckResult *c, const ParsedProcess *seen, const char *device) {
     if (!device || !*device)
         return false;
@@ -70,7 +72,8 @@ void prove_graph(const Judgement *j, const ParsedProcess *seen, CheckResult *c) 
         PASSES(c, FACT_PROVEN);
 }
 
-// The host's last reading of a run. Its counts are unknown if the host did not watch.
+// Returns the host's last reading that counts the process's GPU time. If there is none, every field is
+// unknown.
 static Reading counted_for(const ParsedProcess *run) {
     Reading last = reading_unknown("host");
     EACH (reading, run->readings)
@@ -83,7 +86,8 @@ static bool is_work(const Reading *counted, const ParsedProcess *trial) {
     return counted->trial_gpu_seconds >= fmax(least_gpu_seconds, least_gpu_share * trial->process->seconds);
 }
 
-// Leaves out a reading in the last second, when the process may have been gone already.
+// Whether the host took a reading while the trial ran. One in the last second does not count, since the
+// process may already have exited.
 static bool was_read_in_time(const ParsedProcess *trial) {
     double end = trial->process->started + trial->process->seconds;
     EACH (reading, trial->readings)
@@ -92,8 +96,9 @@ static bool was_read_in_time(const ParsedProcess *trial) {
     return false;
 }
 
-// A trial is read only every few seconds, so the arm's untimed first run stands in for it. It does
-// not if that run was on the GPU nearly throughout, and the trial was read and showed no GPU time.
+// Whether the host's counter shows that the trial used the GPU. Readings are seconds apart and can miss the
+// work, so GPU time in the arm's warm-up run is accepted instead. It is not accepted if the warm-up was on
+// the GPU nearly throughout, and yet the trial was read and showed no GPU time.
 static bool host_counted_work(const Judgement *j, const ParsedProcess *trial) {
     Reading own = counted_for(trial);
     if (is_work(&own, trial))

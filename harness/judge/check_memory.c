@@ -7,7 +7,7 @@ static void run(Judgement *j, CheckResult *c) {
         DOUBTS(c, IMPORT_LACKS, .texts = {"memory readings"});
         return;
     }
-    // Trouble is reported before gaps, since it is what makes a run noisy.
+    // Trouble is reported before gaps in the readings, since trouble is what makes a run noisy.
     int kept = 0;
     EACH (trial, j->trials) {
         kept += is_kept_trial(trial);

@@ -1,4 +1,5 @@
-// `quiet`: did the benchmark have the Mac to itself? Like `memory`, it is never failed.
+// `quiet`: did the benchmark have the Mac to itself? As with `memory`, trouble makes this check unknown, and
+// never failed.
 #include "judge/checks.h"
 
 static void note_readings(Judgement *j) {
@@ -24,7 +25,7 @@ static void run(Judgement *j, CheckResult *c) {
         DOUBTS(c, IMPORT_LACKS, .texts = {"readings of load, heat or power"});
         return;
     }
-    // Trouble is reported before gaps, since it is what makes a run noisy.
+    // Trouble is reported before gaps in the readings, since trouble is what makes a run noisy.
     const Machine *host = record_host(j->record);
     if (host && host->priority <= THROTTLED_PRIORITY)
         DOUBTS(c, LAUNCHD_THROTTLED, .blame = BLAME_MACHINE);

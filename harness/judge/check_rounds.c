@@ -23,8 +23,8 @@ static void check_discard(Judgement *j, CheckResult *c, const ParsedProcess *fir
 }
 
 typedef struct {
-    int rounds;      // that have both stock and unlocked
-    int stock_first; // of those
+    int rounds;      // the rounds that have both stock and unlocked
+    int stock_first; // how many of those ran stock first
 } Pairing;
 
 static Pairing check_order(const Judgement *j, CheckResult *c) {

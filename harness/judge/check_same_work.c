@@ -87,7 +87,7 @@ static void check_threads(Judgement *j, CheckResult *c, const ParsedProcess *tri
                .numbers = {trial->output.threads, machine->cores});
 }
 
-// The log of the speed of its fastest process.
+// The logarithm of the speed of the arm's fastest process.
 static double fastest(const ArmFigure *figure) {
     double best = -INFINITY;
     EACH (score, figure->logs)
@@ -95,16 +95,16 @@ static double fastest(const ArmFigure *figure) {
     return best;
 }
 
-// How many times as fast as the host's fastest process a speed is, given as a log. 0 if the host has fewer
-// processes than `least`.
+// Returns the ratio of a speed, given as its logarithm, to the speed of the host's fastest process. Returns 0
+// if the host has fewer than `least` processes, or if lower figures are better.
 static double lead_over_host(const WorkloadFigures *workload, double log_speed, size_t least) {
     const ArmFigure *host = figure_of(workload, HOST);
     return host->logs.count < least || workload->lower_is_better ? 0 : exp(log_speed - fastest(host));
 }
 
-// Timed work can't be checked by its output. But a guest has the host's GPU, so it can't do that work much
-// faster. Rounds that disagree widen the interval, so the guest's own processes are held against the host's
-// best too.
+// The output of timed work is not checked, but its speed can give it away: a guest uses the host's GPU, so it
+// can't do the same work much faster. Noisy rounds can widen the interval enough to hide that, so the guest's
+// fastest and median processes are also compared with the host's fastest.
 static void check_speed(Judgement *j, CheckResult *c, const WorkloadFigures *workload) {
     static const double most_of_host = 1.25, most_of_its_best = 1.5, most_in_one_round = 3;
     const ArmFigure *guest = figure_of(workload, UNLOCKED);

@@ -46,7 +46,8 @@ static void check_present(const Judgement *j, CheckResult *c, const ParsedProces
     bool other_settings =
         log->family_max != asked->family_max || log->threadgroup_memory != asked->threadgroup_memory;
     const Finding *why = why_not_at_work(j, seen);
-    // A shim that never got into the work has not failed, so that is no finding to publish.
+    // If the way that the program was started kept the shim out, the shim itself has not failed. The set-up
+    // is blamed, so that the run is not published as a failure of the shim.
     bool is_mistake = why->reason == DROPPED_BY_SYSTEM || why->reason == STAYED_IN_LAUNCHER;
     if (is_silent(j) && !log->loaded && !dyld_complaint(seen->process->err))
         DOUBTS(c, SHIM_IS_SILENT, .who = seen->who);

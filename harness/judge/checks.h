@@ -10,11 +10,11 @@ struct Check {
     int rank;               // of the checks that fail, the one of lowest rank explains the others
     bool guards_speed;      // a plan that times nothing skips it
     bool needs_gpu;         // a rehearsal skips it
-    bool guards_experiment; // when it fails, nothing else can be blamed on the shim
+    bool guards_experiment; // if it fails, the experiment is unsound and the shim is not blamed
     void (*run)(Judgement *j, CheckResult *result);
 };
 
-// In the order of reports.
+// The checks, in the order in which reports list them.
 #define CHECKS(ROW)                                                                                          \
     ROW(complete)                                                                                            \
     ROW(pins)                                                                                                \
@@ -30,5 +30,5 @@ struct Check {
 #define DECLARE_CHECK(name) extern const Check check_##name;
 CHECKS(DECLARE_CHECK)
 
-// Each is in the file of its check.
+// Each prover is defined in the file of the check that it belongs to.
 extern Prover prove_ending, prove_layers, prove_device, prove_graph, prove_shim, prove_family;

@@ -4,11 +4,14 @@
 
 #include <math.h>
 
-// The clocks that show sleep agree to well within this many seconds.
+// Sleep is measured as the difference between two clocks. Without sleep, they agree to well within this many
+// seconds.
 static const double notable_sleep = 1;
-// Readings are five seconds apart, and a machine under full load may miss one or two.
+// A machine that gives no reading for this many seconds has frozen. Readings are five seconds apart, and a
+// machine under full load may miss one or two.
 static const double longest_silence = 20;
-// A guest's CPU time shows in its VM's process. Under this share of it, that VM is some other one.
+// The host sees a guest's CPU time in the VM's process. If that process used less than this share of the
+// guest's time, it belongs to some other VM.
 static const double least_vm_share = 0.25;
 
 // Pressure slows nothing until macOS acts on it, by compressing pages or swapping them out.
@@ -18,8 +21,9 @@ static bool was_squeezed(const Limits *limits, const Reading *from, const Readin
     return !(compressed <= limits->swap_out_mib * MIB) || to->swapped_out_bytes > from->swapped_out_bytes;
 }
 
-// The benchmark may use as many cores as the guest has. Other load may take half of the rest, since the rest
-// are often efficiency cores and share the memory bus.
+// Reports other processes that use too many cores. The benchmark may use as many cores as the guest has.
+// Beyond the plan's limit, other load may take only half of the remaining cores, since those are often
+// efficiency cores and share the memory bus.
 static const Finding *cpu_load(Arena *a, const Record *record, const char *machine, double cores) {
     const Machine *own = record_machine(record, machine), *guest = record_guest(record);
     double spare = own && guest ? fmax(0, own->cores - guest->cores) : 0;
@@ -28,8 +32,8 @@ static const Finding *cpu_load(Arena *a, const Record *record, const char *machi
                : NULL;
 }
 
-// Waiting for calm won't end these. Another VM counts by its load, or by being there where its load was not
-// read.
+// Reports a disturbance that waiting won't end: low-power mode, or too many VMs. Other VMs are normally
+// judged by their load, so their number counts only if that load could not be read.
 static const Finding *lasting_hindrance(Arena *a, const Limits *limits, const Reading *reading) {
     if (reading->low_power > 0)
         return FINDING(a, LOW_POWER, .texts = {reading->machine});
@@ -106,7 +110,7 @@ const Finding *why_not_calm(Arena *a, const Record *record, Readings readings, c
                            : load_before(a, record, readings, before));
 }
 
-// One machine through one trial.
+// The state for assessing one machine's readings over one trial.
 typedef struct {
     Arena *arena;
     const Record *record;
@@ -162,7 +166,8 @@ static void compare_ends(const Watch *w) {
         c->host_slept |= before->role == MACHINE_HOST;
         keep_first(&c->quiet_trouble, FINDING(a, MACHINE_SLEPT, .texts = {w->machine}));
     }
-    // A counter gives no figure for a window that is very short, or that it shares with a VM.
+    // The last reading has no CPU load if its interval was very short or was shared with a VM, so its raw
+    // count of busy time is accepted instead.
     if (isnan(before->other_cpu_cores) || (isnan(last->busy_seconds) && isnan(last->other_cpu_cores)))
         keep_first(&c->quiet_gap, FINDING(a, NOT_READ, .texts = {w->machine, "CPU load"}));
     if (before->role != MACHINE_HOST)
@@ -175,7 +180,7 @@ static void compare_ends(const Watch *w) {
         keep_first(&c->quiet_gap, FINDING(a, HOST_RUNS_NO_VM));
 }
 
-// `guest_cpu_seconds` is the trial's, if it ran in the guest.
+// `guest_cpu_seconds` is the trial's CPU time if it ran in the guest, and otherwise NAN.
 static void compare_counters(const Watch *w, double guest_cpu_seconds) {
     Arena *a = w->arena;
     Conditions *c = w->found;

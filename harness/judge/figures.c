@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-// These earn a note. Cua's steady figures range over a few percent, and their noisy one over a third.
+// A spread or a drift beyond these shares gets a note in the report. Cua's steady figures range over a few
+// percent, and their noisy one over a third.
 static const double wide_spread = 0.15, notable_drift = 0.03;
 // A chip that throttles loses more than this between a process's first samples and its last.
 static const double notable_fall = 0.1;
@@ -54,7 +55,8 @@ static ArmFigure gather(const Judgement *j, const Arm *arm, const char *workload
     return figure;
 }
 
-// A machine's speed may change after a shortened stock has stopped, so only the rounds of both count.
+// The arm's median, for a ratio with `other`. If `other` is a stock arm that ran in only the first rounds,
+// just those rounds count, since the machine's speed may have changed later.
 static double median_beside(const Judgement *j, const ArmFigure *arm, const ArmFigure *other) {
     if (other->arm->role != STOCK || !j->record->stock_rounds)
         return arm->median.value;
@@ -66,7 +68,9 @@ static double median_beside(const Judgement *j, const ArmFigure *arm, const ArmF
     return median(j->arena, samples);
 }
 
-// Paired by round, except in an import, whose files were not made in rounds, and with a host that ran apart.
+// The ratio of `arm` to `base`, where above 1 is better. Processes are paired by round, and each pair's log
+// ratio is added to *differences. An import has no rounds, and a host that ran apart shares none with the
+// guest, so those get an unpaired interval.
 static Estimate ratio(const Judgement *j, const WorkloadFigures *workload, const ArmFigure *arm,
                       const ArmFigure *base, Numbers *differences) {
     if (!base || base == arm)
@@ -85,7 +89,8 @@ static Estimate ratio(const Judgement *j, const WorkloadFigures *workload, const
     return estimate_one(value, *differences);
 }
 
-// How far the best of a process's last samples is under the worst of its first. One slow sample is no fall.
+// How much a process slowed down: the share by which the best of its last samples is below the worst of its
+// first. Comparing those two keeps one slow sample from counting as a fall.
 static double fall_within(Numbers samples, bool lower_is_better) {
     size_t count = samples.count, part = (count + 1) / 2;
     if (count < 3)
@@ -129,7 +134,7 @@ static void note_tensor_path(Judgement *j) {
         NOTES(j, HOST_LOST_TENSOR_PATH);
 }
 
-// A gain or a loss must be past the margin, with an interval that is clear of no change at all.
+// A gain or a loss counts only if it exceeds the margin and its interval excludes 1.
 static Effect effect_of(const WorkloadFigures *workload) {
     const ArmFigure *unlocked = figure_of(workload, UNLOCKED);
     Estimate speedup = unlocked ? unlocked->over_stock : no_estimate;

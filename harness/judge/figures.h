@@ -1,4 +1,5 @@
-// Medians over all kept samples, and intervals over processes.
+// Computes the figures. A median is taken over all kept samples, and its interval over the medians of the
+// processes.
 #pragma once
 
 #include "judge/judgement.h"

@@ -13,10 +13,10 @@ typedef enum {
 // What a doubt means for the exit code. Nothing else about a reason bears on that.
 typedef enum {
     NO_CLASS,  // a pass, a note, or a part of another sentence
-    NOT_ASKED, // the user's options left the evidence out. Never a bad night
-    NOT_SHOWN, // the evidence is missing. A bad night if the series had it before
+    NOT_ASKED, // the user's options left the evidence out. In a history, never a bad night
+    NOT_SHOWN, // the evidence is missing. A bad night if earlier nights of the series had it
     ADVERSE,   // something was measured, and looks wrong. Exits 5, and is a bad night
-    AS_CAUSE,  // its cause has the class
+    AS_CAUSE,  // the finding takes the class of its cause
 } FindingClass;
 
 // From mildest to worst. A check keeps the first of its worst findings.
@@ -36,7 +36,7 @@ typedef struct {
     bool imported, is_served;
 } ProcessName;
 
-// Strings are borrowed. What the texts and numbers mean is shown by the reason's sentence.
+// Strings are borrowed. The reason's sentence in reasons.def shows what `texts` and `numbers` mean.
 typedef struct Finding {
     Reason reason;
     CheckStatus status;
@@ -44,26 +44,29 @@ typedef struct Finding {
     ProcessName who, other;
     const char *texts[4];
     double numbers[4];
-    const struct Finding *cause; // that explains this one, or NULL
+    const struct Finding *cause; // the finding that explains this one, or NULL
     double
-        extent; // of a check's fault: the largest finding_size of its kind, or how many processes failed so
+        // Set only in a check's `faults`: the largest finding_size among the findings of this kind, or for
+        // failed processes, how many failed in this way.
+        extent;
 } Finding;
 typedef LIST(const Finding *) Findings;
 
-// Makes a sentence that belongs to the arena. The layers below report/ are handed one of these.
+// A function that words a finding as a sentence, which belongs to the arena. Code below report/ can't include
+// the wording, so it is passed one of these.
 typedef const char *Describe(Arena *a, const Finding *finding);
 
-// A finding in the arena: its reason, then any other fields by name.
+// Allocates a finding in the arena. Give its reason, and then any other fields by name.
 #define FINDING(a, ...) finding_new(a, (Finding){.reason = __VA_ARGS__})
 const Finding *finding_new(Arena *a, Finding finding);
-// A copy that shares nothing. NULL stays NULL.
+// Makes a deep copy in the arena. NULL stays NULL.
 const Finding *finding_copy(Arena *a, const Finding *finding);
 FindingClass finding_class(const Finding *finding);
-// Equal for two findings that tell of the same thing, in whichever process.
+// A number that is equal for two findings of the same problem, even if they are about different processes.
 int finding_kind(const Finding *finding);
-// How bad its measurement is, where larger is worse; 0 if it has none.
+// How bad the finding's measurement is, where larger is worse; 0 if it has no measurement.
 double finding_size(const Finding *finding);
-// Whether it tells of one process that failed.
+// Whether the finding reports the failure of one process. Such findings are counted instead of measured.
 bool finding_is_failure(const Finding *finding);
 // A stable name for its reason, such as "unlike-the-host". It belongs to the arena.
 const char *finding_name(Arena *a, const Finding *finding);

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-// The reserved names, and what each must be. They stand here as well as in models.lock, since a user's lock
-// can replace those entries. A test holds the two together.
+// The names of the built-in models, and the file that each must refer to. They are repeated here from
+// models.lock, since a user's lock can replace those entries. A test checks that the two lists agree.
 static const struct {
     const char *name, *title;
     const char *identity; // its hash; or where none is published, its repository and revision
@@ -17,7 +17,7 @@ static const struct {
     {"mlx", "Llama 3.2 3B Instruct 4-bit on MLX-LM",
      "mlx-community/Llama-3.2-3B-Instruct-4bit@7f0dc925e0d0afb0322d96f9255cfddf2ba5636e"},
 };
-// Each with its executable's hash.
+// The names of the built-in builds, each with the hash of its executable.
 static const Pair reserved_builds[] = {
     {"b10167", "28faa552714d0d8150b1daa4e991181d62084c88e25afe9d49d08351794f0da7"},
     {"b10359", "8a0ea51a40658436b4ec34a3f3ada1085f5feaa1d049e87ee7205f725a689f69"},

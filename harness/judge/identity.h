@@ -3,10 +3,10 @@
 
 #include "judge/judgement.h"
 
-// Fills in that part of the judgement, from its observed trials.
+// Fills in the judgement's chip, model, build and shim, from its parsed trials and the record.
 void identify(Judgement *j);
-// Whether two reported builds are one. Commits are abbreviated to different lengths.
+// Whether two reported builds are the same, allowing for commits that are abbreviated to different lengths.
 bool same_build(const char *one, const char *other);
-// The built-in model whose name or title the plan gives to other bytes, or NULL. `version` is the
-// pin's repository and revision.
+// If the plan uses a built-in model's name or title for a different file, returns the built-in model's name.
+// Otherwise returns NULL. `version` is the pin's repository and revision.
 const char *borrowed_model_name(Arena *a, const Plan *plan, const char *sha256, const char *version);

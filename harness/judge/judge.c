@@ -30,7 +30,7 @@ static bool can_load_code(const char *variable) {
            among(variable, "GGML_BACKEND_PATH GGML_METAL_PATH_RESOURCES");
 }
 
-// What in the plan itself rules out a certificate.
+// Lists the plan's settings that rule out a certificate: raised limits, and variables that can load code.
 static Findings loosenings(Arena *a, const Plan *plan) {
     Findings found = {0};
     for (const LimitKey *key = limit_keys; key->key; key++) {
@@ -64,7 +64,7 @@ static void run_checks(Judgement *j) {
     }
 }
 
-// The one place that says whose fault a run is.
+// Decides whether the shim or the machine is to blame for a bad run. No other code decides this.
 static void assign_blame(Judgement *j) {
     bool unsound = j->record->imported;
     EACH (result, j->checks) {

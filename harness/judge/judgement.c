@@ -119,7 +119,8 @@ const ParsedProcess *repeated_shim_failure(const Judgement *j) {
     EACH (seen, j->untimed) {
         if (!seen->failure || seen->process->kind != KIND_CONTROL)
             continue;
-        // Unlocked's own control is its work again, with a log that names the cause.
+        // The unlocked arm's control repeats its work with a fuller log. If that shows a lack of memory, the
+        // shim is not at fault.
         if (seen->arm->role == UNLOCKED && lacked_memory(seen))
             return NULL;
         since = seen->arm->role == UNLOCKED ? since : seen->process->started;

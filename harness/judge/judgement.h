@@ -19,11 +19,11 @@ typedef struct {
 typedef struct {
     const Arm *arm;
     LIST(ProcessSamples) processes;
-    Numbers logs; // of each process's median, in the same order
+    Numbers logs; // the logarithm of each process's median, in the same order
     size_t n;
     Estimate median;
     double min, max;
-    // Above 1 is better, whichever way the figure runs.
+    // Ratios to the other arms. Above 1 is always better, even for a figure where lower is better.
     Estimate over_stock, over_host, over_unlocked;
     Numbers gains; // the log of over_stock in each round; empty in an import
 } ArmFigure;
@@ -50,10 +50,10 @@ typedef struct {
 
 typedef struct {
     const char *arm, *mode;
-    double divergence; // from the CPU; NAN for an output that is not finite
-    double from_host;  // of the unlocked arm; NAN if they were not compared
-    bool identical;    // to the host's
-    int positions;     // that were scored; 0 if unknown
+    double divergence; // the KL divergence from the CPU; NAN if the output is not finite
+    double from_host;  // the unlocked arm's KL divergence from the host; NAN if they were not compared
+    bool identical;    // the logits are identical to the host's
+    int positions;     // how many positions were scored; 0 if unknown
 } Score;
 
 // What the unlocked arm's output was found to be, from best to worst.
@@ -75,8 +75,9 @@ typedef struct {
 typedef struct {
     const GridCell *cell;
     KernelStatus status;
-    Distance distance;     // from the host, or where there is none from the CPU
-    const Finding *reason; // why it differs or was not run. Its status is what the check makes of that
+    Distance distance; // from the host's logits, or from the CPU's if there is no host
+    // Why the kernel differs or was not run, or NULL. The finding's status is the one that the check reports.
+    const Finding *reason;
 } CellResult;
 
 typedef struct {
@@ -89,9 +90,9 @@ typedef struct Check Check;
 
 typedef struct CheckResult {
     const Check *check;
-    Finding finding; // the first of its worst. Of doubts, an adverse one is the worst
+    Finding finding; // the first finding with the worst status; an adverse doubt outranks other doubts
     Findings faults; // the first of each kind of doubt or failure
-    bool has_passed; // it came to a pass, whatever else it found
+    bool has_passed; // the check reported a pass, even if it also reported something worse
     Arena *arena;
 } CheckResult;
 
@@ -102,11 +103,11 @@ typedef struct {
     ProcessKind kind; // a process to run, in the arm of that role
     Role role;
     const Process *base, *other; // two processes whose logits must be compared
-    const ScoreMode *mode;       // a mode to score, until the judge wants no more of it
+    const ScoreMode *mode;       // a mode to score until the judge needs nothing more for it
     const GridCell *cell;        // a kernel to test
-    bool tests_host;             // against the CPU, since the host's own logits are in doubt
+    bool tests_host;             // also compare the host with the CPU, since the host is in doubt
     Question question;           // a reply whose log-probabilities are wanted
-    int context;                 // at which to check a server
+    int context;                 // the size of context at which to check a server
 } Step;
 typedef LIST(Step) Steps;
 
@@ -122,19 +123,20 @@ typedef struct Judgement {
     KernelCounts kernel_counts;
     LIST(ExtraArm) extra_arms;
     OutputMatch match;
-    bool shapes_to_test[BATCH_SHAPE_COUNT]; // at which the model's logits are not the host's
-    bool shapes_off_cpu[BATCH_SHAPE_COUNT]; // at which the host's are further from the CPU's than rounding
-                                            // explains
-    int checked_context;                    // the longest, in tokens, whose output was found right; or 0
-    int filled_context;                     // the same, of a server that ran as it is served; or 0
-    const Finding *stock_fault;             // how stock's output is wrong, or NULL
-    bool mends;                             // stock's output is wrong, and unlocked's is the host's
+    // The batch shapes at which the guest's logits differ from the host's, so that kernel tests are needed.
+    bool shapes_to_test[BATCH_SHAPE_COUNT];
+    // The batch shapes at which the host's logits are further from the CPU's than rounding explains.
+    bool shapes_off_cpu[BATCH_SHAPE_COUNT];
+    int checked_context;        // the longest context, in tokens, whose output was right; or 0
+    int filled_context;         // the same, but only as checked by filling a server's context
+    const Finding *stock_fault; // how stock's output is wrong, or NULL
+    bool mends;                 // stock's output is wrong, and unlocked's is the host's
     LIST(CheckResult) checks;
     Verdict verdict;
-    const Finding *cause; // of any verdict but `certified`
+    const Finding *cause; // the reason for any verdict other than `certified`
     Works works;
     Speeds speeds;
-    const Finding *why_unsure, *why_rough; // behind WORKS_UNKNOWN and SPEEDS_ROUGH
+    const Finding *why_unsure, *why_rough; // the reasons for WORKS_UNKNOWN and SPEEDS_ROUGH
     const Finding *noise;                  // why a round that was kept can't be trusted, or NULL
     bool shim_failed;          // the experiment was sound and the shim did not work: a finding, not a mistake
     const Finding *not_needed; // why the guest has no use for the shim, or NULL
@@ -143,12 +145,12 @@ typedef struct Judgement {
 
     // What was measured. NULL where unknown.
     const char *title, *chip, *model, *model_label, *model_sha256, *build, *shim_sha256;
-    const char *borrowed_name; // of a built-in model that the plan names, though it measured another file
+    const char *borrowed_name; // a built-in model's name that the plan uses for another file, or NULL
     bool build_pinned;
     int build_number; // 0 where unknown
 } Judgement;
 
-// Says whether one process shows one fact. See process_facts.c.
+// Reports to `c` whether one process shows one fact, such as having run on the GPU. See process_facts.c.
 typedef void Prover(const Judgement *j, const ParsedProcess *seen, CheckResult *c);
 
 // A check reports with these. Each takes a reason, then any other fields of a Finding by name.
@@ -160,27 +162,29 @@ void check_report(CheckResult *result, CheckStatus status, Finding finding);
 
 // The first of its faults with that class, or NULL.
 const Finding *first_fault(const CheckResult *result, FindingClass class);
-// Doubts for want of that arm: because the user left it out, or because it could not do the work.
+// Reports a doubt because that arm is missing: either the user left it out, or it could not do the work.
 void doubt_missing_arm(const Judgement *j, CheckResult *result, Role role);
-// Doubts unless the unlocked arm has a result that is kept.
+// Reports a doubt unless the unlocked arm has a successful result that was not discarded.
 void doubt_if_unlocked_did_nothing(const Judgement *j, CheckResult *result);
 // What a check found.
 const Finding *finding_of(const Judgement *j, const Check *check);
-// The last such process of that arm, or NULL.
+// The arm's last untimed process with that kind and label, or NULL.
 const ParsedProcess *find_untimed(const Judgement *j, ProcessKind kind, const char *arm, const char *label);
 const ParsedProcess *find_probe(const Judgement *j, Role role);
 // The arm's probe; NULL if it is missing or failed.
 const ParsedProcess *sound_probe(const Judgement *j, const Arm *arm);
-// From the arm's first kept trial, with the probe filling the gaps.
+// The device's capabilities as logged by the arm's first kept trial, with any gaps filled in from its probe.
 Capabilities arm_capabilities(const Judgement *j, const Arm *arm);
 typedef LIST(const ParsedProcess *) Runs;
 // Every process: the trials, and then the untimed ones.
 Runs all_processes(const Judgement *j);
-// The processes that the plan is about and that gave a result, in the three arms, kept or not.
+// The processes of stock, unlocked and host that did the plan's work (see is_the_work) and gave a result,
+// including those that were discarded.
 Runs successful_work(const Judgement *j);
 // The second unlocked trial to crash, hang or give no result; or NULL.
 const ParsedProcess *repeated_shim_failure(const Judgement *j);
-// How stock failed, if the plan allows that, and it did so twice and never worked; or else NULL.
+// Returns stock's last failure if the plan allows stock to fail, and stock failed at least twice and never
+// succeeded. Otherwise returns NULL.
 const Finding *stock_cannot_run(const Judgement *j);
 // NULL when that arm has no samples.
 const ArmFigure *figure_of(const WorkloadFigures *workload, Role role);

@@ -39,8 +39,9 @@ static const Finding *logged_failure(Arena *a, const ParsedProcess *seen) {
     return NULL;
 }
 
-// Metal lets one process have about two thirds of a small Mac's memory, and the work needs about 1 GiB beside
-// its files. Where that is not even what the machine has, we can only suggest a quarter more.
+// Makes a finding that suggests how much memory the machine needs. Metal lets one process have about two
+// thirds of a small Mac's memory, and the work needs about 1 GiB beyond its files. The suggestion is at least
+// a quarter more than the machine has, since what it has was not enough.
 static const Finding *with_memory_needed(Arena *a, const Record *record, const char *name, Reason reason,
                                          const Finding *cause) {
     static const double gib = 0x1p30;

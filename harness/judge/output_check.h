@@ -11,8 +11,8 @@
 // When the collector asks for pending steps, in the order of a run.
 typedef enum {
     BEFORE_ROUNDS,
-    BEFORE_HOST_TRIALS, // which come first of all, if the host runs apart
-    AFTER_ROUNDS,       // those of the guest
+    BEFORE_HOST_TRIALS, // these come first of all if the host runs apart from the guest
+    AFTER_ROUNDS,       // after the guest's rounds
     AT_THE_END,
 } Moment;
 
@@ -20,30 +20,32 @@ typedef struct OutputCheck {
     const struct OutputIo *io;
     bool (*applies)(const Plan *plan);
 
-    // Reports its doubts and failures to `c`. `passed` is what a pass would say so far, or NULL. Returns the
-    // same with its own evidence added.
+    // Reports doubts and failures to `c`. `passed` is the finding that earlier output checks would report if
+    // `correct` passes, or NULL. Returns that finding with this check's evidence added.
     const Finding *(*check)(Judgement *j, CheckResult *c, const Finding *passed);
-    bool is_judged_first; // the other rows depend on what it finds
+    bool is_judged_first; // the other output checks depend on what this one finds
     // The steps that it wants at that moment, and that the record lacks. They belong to the arena.
     Steps (*pending)(Arena *a, const Record *record, Moment moment);
 
-    // The kinds of process that it runs, with a bit for each ProcessKind. The rest is about those processes.
+    // The kinds of process that it runs, with a bit for each ProcessKind. The hooks below are about those
+    // processes.
     unsigned kinds;
     void (*read)(Arena *a, const Plan *plan, const RawOutput *printed, Output *output);
     // What the command line may hold. Returns false if the record does not say.
     bool (*expected_args)(const Judgement *j, const Process *process, ExpectedArgs *expected);
     // The name of the pin that this arm needs for a second program, or NULL.
     const char *(*extra_pin)(const Record *record, const Arm *arm);
-    // Whether the process was only a try, so that its failure is an answer and no fault of the shim's.
+    // Whether the process only tried something that is allowed to fail, such as a context that may not fit in
+    // memory. Its failure is then not the shim's fault.
     bool (*was_only_a_try)(const Judgement *j, const ParsedProcess *seen);
 } OutputCheck;
 
 // Defined by outputs/table.c, and ends with NULL.
 extern const OutputCheck *const output_checks[];
 
-// The one that runs processes of that kind, or NULL.
+// The output check that runs processes of that kind, or NULL.
 const OutputCheck *output_check_for(ProcessKind kind);
-// Whether any of them says so.
+// Whether any output check's was_only_a_try hook returns true for the process.
 bool was_only_a_try(const Judgement *j, const ParsedProcess *seen);
 
 // Those of a judgement's pending steps that `check` asked for.

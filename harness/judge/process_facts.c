@@ -1,5 +1,5 @@
-// Three tables: the facts, what each kind of process owes of them, and the exemptions. One loop marks each
-// fact proven, refuted or unknown. A prover that says nothing has proven nothing.
+// This file has three tables: the facts, which of them each kind of process must show, and the exemptions.
+// One loop marks each fact proven, refuted or unknown. If a prover reports nothing, the fact is unknown.
 #include "judge/process_facts.h"
 
 #include "engine/engine.h"
@@ -46,10 +46,11 @@ enum {
     EVERY_FACT = (1 << PROCESS_FACT_COUNT) - 1,
 };
 
-// Only lines that real programs were seen to print must be proven.
+// A fact must be proven only if real programs are known to print the evidence for it. A fact in
+// `may_be_unsaid` may be missing from the log, but must not be contradicted.
 static const struct {
     unsigned proven, may_be_unsaid;
-    const char *why; // it owes no more
+    const char *why; // why this kind need not prove the other facts
 } duties[KIND_COUNT] = {
     [KIND_TRIAL] = {EVERY_FACT & ~GRAPH, GRAPH, "a benchmark logs no graph; the scorer shows that"},
     [KIND_WARM_UP] = {ENDING | DEVICE | SHIM | AS_PLANNED, LAYERS | GRAPH | FAMILY, "it is not timed"},
@@ -141,7 +142,8 @@ void facts_prove(const Judgement *j, ParsedProcess *seen) {
         facts[fact].prove(j, seen, &found);
         if (found.finding.status == UNJUDGED)
             DOUBTS(&found, FACT_UNSAID, .who = seen->who, .texts = {process_fact_names[fact]});
-        // A scorer that ran otherwise than the trials spoils its own evidence, and not theirs.
+        // A scorer that ran differently from the trials spoils only its own evidence. It does not show that
+        // the trials were wrong, so the failure becomes a doubt.
         if (found.finding.status == FAILED && kind_saves_logits(seen->process->kind) &&
             !is_the_work(j->plan, seen))
             found.finding.status = UNKNOWN;
@@ -157,7 +159,8 @@ void facts_report(const Judgement *j, CheckResult *c) {
     for (ProcessFact fact = 0; fact < PROCESS_FACT_COUNT; fact++)
         EACH (seen, all) {
             const Finding *found = facts[fact].check == c->check ? (*seen)->facts[fact] : NULL;
-            // A scorer's log may be cut short, and then it is run again. `correct` knows which tries count.
+            // A scorer whose log was cut short is run again. Only `correct` knows which of its tries count,
+            // so facts that a scorer did not show are left to that check.
             bool is_for_correct = found && is_unsaid(found) && kind_saves_logits((*seen)->process->kind);
             if (found && found->status != PASSED && !is_for_correct)
                 check_report(c, found->status, *found);

@@ -7,11 +7,13 @@ typedef enum { EXEMPT, MAY_BE_UNSAID, MUST_BE_PROVEN } Duty;
 
 extern const char *const process_fact_names[PROCESS_FACT_COUNT];
 
-// *why, unless NULL, gets the reason for anything less than MUST_BE_PROVEN.
+// Returns how strictly the process must show the fact. If that is less than MUST_BE_PROVEN, *why gets the
+// reason. `why` may be NULL.
 Duty fact_duty(const Judgement *j, const ParsedProcess *seen, ProcessFact fact, const char **why);
 // Sets the facts of one process. The judgement's other processes must all be observed by then.
 void facts_prove(const Judgement *j, ParsedProcess *seen);
-// Reports each fact of each process that belongs to the check, unless it is proven.
+// Reports to `c` each of that check's facts that some process has not proven.
 void facts_report(const Judgement *j, CheckResult *c);
-// A refuted fact of the process, or else one that is unknown; NULL if it has proven all that it owes.
+// Returns the finding for a fact that the process contradicts, or else for one that it does not show. Returns
+// NULL if it has proven all that it must.
 const Finding *first_unproven(const ParsedProcess *seen);

@@ -1,10 +1,12 @@
-// What results.json says about the judge that wrote it. No check ever reads either.
+// Two values in results.json that identify the judge that wrote it. No check reads either of them.
 #pragma once
 
-// Its "rules". Raise this only when figures follow otherwise from the same samples, so that an earlier
-// release asks for an upgrade and does not call them edited. The frozen fixtures show when that is so.
+// The "rules" field. Raise this only when the same samples give different figures. An earlier release then
+// asks for an upgrade, instead of reporting that the figures were edited. The frozen fixtures show when the
+// figures have changed.
 enum { RULES_VERSION = 5 };
 
-// Its "stamp": a checksum of the harness's sources, which scripts/embed.sh defines. Where the sealed results
-// are not ours, it tells an edit from another judge's opinion.
+// The "stamp" field: a checksum of the harness's sources, which scripts/embed.sh defines. When a bundle's
+// sealed results differ from ours, the same stamp means that they were edited, and another stamp means that a
+// different judge may have written them.
 extern const char judge_stamp[];

@@ -1,4 +1,5 @@
-// The little statistics that the method needs. Every interval is 95%, and counts processes.
+// The few statistics that the method needs. Every interval is a 95% confidence interval, and treats each
+// process, not each sample, as one observation.
 #pragma once
 
 #include "base/arena.h"
@@ -17,9 +18,11 @@ double mean(Numbers values);
 // Student's t at 97.5%.
 double t_critical(size_t degrees);
 
-// These take the logs of process medians and `value`, a median or a ratio of medians, which the
-// interval is widened to hold. Paired differences go to the first.
+// These put an interval around `value`, which is a median or a ratio of medians. The lists hold the
+// logarithms of process medians, and the interval is widened if it would not contain `value`. estimate_one
+// takes one arm's list, or paired differences; estimate_welch takes two unpaired lists.
 Estimate estimate_one(double value, Numbers logs);
 Estimate estimate_welch(double value, Numbers over, Numbers under);
-// The fitted change over all of `logs`, as a log; NAN unless it stands out from the scatter.
+// Fits a line to `logs`, and returns its change from the first to the last, as a logarithm. Returns NAN
+// unless the slope is statistically significant.
 double significant_drift(Numbers logs);
