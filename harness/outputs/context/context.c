@@ -1,8 +1,8 @@
 // Checking output at the far end of a context: the guest's server must give the host's log-probabilities
 // after a prompt that nearly fills it.
 //
-// A context that was asked for must be shown. A default is halved while memory is short, and is given up with
-// a note if the host can't check it either.
+// If the user asked for a size of context, that size must pass. A default size is halved while memory is
+// short, and is given up with a note if the host can't check it either.
 
 #include "engines/server/logprobs.h"
 #include "engines/server/served.h"
@@ -21,7 +21,7 @@ extern const OutputCheck output_context;
 
 typedef struct {
     LIST(const Logprobs *) answers;
-    const Finding *failure; // the last
+    const Finding *failure; // the last failure, or NULL
     int failures;
     bool did_not_fit;
 } Attempts;
@@ -51,7 +51,8 @@ static Attempts attempts_of(const Judgement *j, Role role, int context) {
     return found;
 }
 
-// Whether the arm has yet to give that many answers, and may still be asked.
+// Adds a pending step if the arm has given fewer than `wanted` answers and has not failed too often. Returns
+// whether it added one.
 static bool ask_until(Judgement *j, Role role, int context, const Attempts *attempts, size_t wanted) {
     bool is_due = attempts->answers.count < wanted && attempts->failures < MOST_FAILURES;
     if (is_due)
@@ -60,7 +61,7 @@ static bool ask_until(Judgement *j, Role role, int context, const Attempts *atte
     return is_due;
 }
 
-// NULL if rounding explains whatever differs.
+// Returns why the guest's reply is unlike the host's, or NULL if rounding explains any difference.
 static const Finding *why_unlike(Arena *a, const Logprobs *host, const Logprobs *guest, double most_drift) {
     const Finding *why = host->prompt_tokens != guest->prompt_tokens
                              ? FINDING(a, PROMPTS_DIFFER, .numbers = {guest->prompt_tokens})
@@ -85,8 +86,9 @@ static bool has_kernel_tests(const Judgement *j, int context) {
     return false;
 }
 
-// Two replies that part at a near tie say nothing of the tokens after it. So a context whose bits differ
-// counts as checked only if the model's attention passes its probes at that depth.
+// Judges a context at which the replies are close but not identical. Once two replies differ at a near tie,
+// their later tokens can't be compared. So the context counts as checked only if the model's attention passes
+// its kernel tests at that depth.
 static void settle_close(Judgement *j, CheckResult *c, int context) {
     Finding untested = {.reason = CONTEXT_ONLY_CLOSE, .numbers = {context}};
     j->match = j->match > MATCH_CLOSE ? j->match : MATCH_CLOSE;
@@ -130,7 +132,7 @@ static void compare(Judgement *j, CheckResult *c, int context, const Attempts *h
     DOUBTS(c, OUTPUT_DIFFERS, .cause = why);
 }
 
-// False if a smaller context must be tried.
+// Judges one size of context. Returns false if it did not fit in memory, so that a smaller one must be tried.
 static bool settle(Judgement *j, CheckResult *c, int context) {
     Attempts guest = attempts_of(j, UNLOCKED, context), host = attempts_of(j, HOST, context);
     if (guest.did_not_fit || host.did_not_fit)

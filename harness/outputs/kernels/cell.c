@@ -6,13 +6,14 @@
 
 #include <math.h>
 
-// A kernel test passes with an error up to the first, and fails from the second.
-// docs/internals/measurements.md has the margins on either side.
+// A kernel test passes with an error of up to `passing`, fails from `failing` on, and is in doubt between
+// them. docs/internals/measurements.md shows how far measured errors lie from these limits.
 typedef struct {
     double passing, failing;
 } ErrorLimits;
 static const ErrorLimits usual_limits = {0.02, 0.1};
-// A change in the last bit of a key can move it by a whole step of a 4-bit or 5-bit cache.
+// A 4-bit or 5-bit KV cache gets looser limits, since a change in a key's last bit can move it by a whole
+// quantisation step.
 static const ErrorLimits coarse_limits = {0.1, 0.2};
 
 // Why that arm's last try at the mode did not test the kernel, or NULL.
@@ -40,16 +41,17 @@ static const Finding *with_status(Arena *a, const Finding *finding, CheckStatus 
     return finding_new(a, copied);
 }
 
-// Silence shows nothing of what an arm can run, and neither does a process that was stopped for time.
+// Whether the finding shows that an arm can't run the kernel on its GPU. A missing log line or a timeout does
+// not show that.
 static bool shows_inability(const Finding *why) {
     return why && (why->reason == KERNEL_SPLIT ||
                    (why->reason == KERNEL_REFUSED && why->cause->reason != PROCESS_HUNG));
 }
 
-// What neither arm can run is outside the certificate. With no host, the build must say that it lacks
-// the kernel, or the CPU must refuse the model too.
+// Whether the kernel is outside the certificate, because neither arm can run it. With no host arm, the build
+// must say that it lacks the kernel, or the CPU must refuse the model too.
 static bool is_outside(Judgement *j, const ScoreMode *mode, const Finding *host, const Finding *guest) {
-    // A mixed model that fails in both arms leaves the question to its single types.
+    // If a mixed model fails in both arms, the kernel tests of its single types decide instead.
     if (mode->is_mixed && host && guest && host->reason == KERNEL_REFUSED && guest->reason == KERNEL_REFUSED)
         return true;
     if (!shows_inability(guest) || (plan_role(j->plan, HOST) && !shows_inability(host)))
@@ -123,7 +125,7 @@ static bool mark_host_if_in_doubt(const Scoring *s, const ParsedProcess *host) {
     return is_spoilt;
 }
 
-// Both arms gave logits.
+// Compares the arms' logits for one mode. The caller has checked that each arm ran it.
 static CellResult compare_arms(const Scoring *s) {
     CellResult result = {.status = KERNEL_CLOSE, .distance = {NAN, NAN}};
     Tries base = {0}, guest;
@@ -131,7 +133,8 @@ static CellResult compare_arms(const Scoring *s) {
     if ((has_host && !scores_take(s, KIND_LOGITS, HOST, &base)) ||
         !scores_take(s, KIND_LOGITS, UNLOCKED, &guest))
         return result;
-    // Equal hashes of a mixed model would hide a fault that both arms have.
+    // If the host itself is in doubt, equal hashes of a mixed model could hide a fault that both arms have.
+    // So the kernel tests must decide.
     if (has_host && s->mode->is_mixed && mark_host_if_in_doubt(s, base.first))
         return result;
     if (has_host && s->mode->is_kernel_test && s->j->shapes_off_cpu[batch_shape(s->mode->rows)])
@@ -143,7 +146,8 @@ static CellResult compare_arms(const Scoring *s) {
             base.first = base.last = scores_of_cpu(s, KIND_CPU_FLOAT);
         result.distance = compare_kernel_tests(s, base, guest);
     } else if (!s->mode->is_mixed) {
-        // Any other model can show damage, but can't show that there is none.
+        // A model that is neither a kernel test nor mixed can show that a kernel is wrong, but not that it is
+        // right.
         size_t scores = s->j->scores.count;
         check_logits_of_mode(s->j, s->c, s->mode);
         s->j->scores.count = scores;

@@ -1,14 +1,14 @@
-// One kernel at one shape: whether it ran, and whether its probe shows more than rounding. Results belong to
-// the judgement.
+// Judges one cell of the grid, which is one kernel at one shape: whether its kernel test ran, and whether the
+// error is more than rounding. Results belong to the judgement.
 #pragma once
 
 #include "judge/judgement.h"
 
 typedef struct {
     CellResult result;
-    const ScoreMode *next;   // that the record lacks, or NULL
+    const ScoreMode *next;   // the first of the cell's modes that has yet to be scored, or NULL
     const ScoreMode *broken; // a mixed mode that only one arm could run, or that was not finite; or NULL
-    CellResult of_broken;    // what came of that model
+    CellResult of_broken;    // the result of the `broken` mode
 } SettledCell;
 
 SettledCell kernel_cell_settle(Judgement *j, const GridCell *cell);

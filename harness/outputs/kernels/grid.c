@@ -46,7 +46,8 @@ void grid_add_type(Arena *a, Grid *grid, size_t type, KernelModelKind kind, bool
                           .attention = "off"};
         if (with_mixed)
             grid_add_mode(a, &cell, mode, MIXED_TYPES, type);
-        // A probe's product is computed only for the scored half of the context, which must be a whole batch.
+        // A kernel test's matrix product is computed only for the scored half of the context, so that half
+        // must hold a whole batch.
         mode.context = 2 * rows > GRID_CONTEXT ? 2 * rows : GRID_CONTEXT;
         grid_add_mode(a, &cell, mode, kind, type);
         PUSH(a, *grid, cell);
@@ -79,7 +80,8 @@ void grid_add_attention(Arena *a, Grid *grid, const GgufContents *model, ScoreMo
             (!model->keys[i] || (model->keys[i] == model->keys[0] && model->values[i] == model->values[0])))
             continue;
         size_t head = grid_find_head(model->keys[i], model->values[i]);
-        // Flash attention has no kernel for any other size, and without it all sizes share one.
+        // Flash attention has no kernel for a head size that is not listed. Without flash attention all sizes
+        // share one kernel, so the usual size can stand in.
         if (head == HEAD_SIZE_COUNT && !mode.value_type)
             mode.attention = "off";
         head = head == HEAD_SIZE_COUNT ? grid_find_head(USUAL_HEAD, USUAL_HEAD) : head;

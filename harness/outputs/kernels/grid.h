@@ -5,13 +5,14 @@
 #include "store/gguf.h"
 #include "store/kernel_models.h"
 
-// The probes of the types that a model holds, or with NULL of all types.
+// The kernel tests for the types of weight that the model holds, or for all types if `model` is NULL.
 Grid grid_of_types(Arena *a, const GgufContents *model);
 
-// The tables of the probes of a model's attention: as in one of its modes, and at the depth of a context.
+// The report's tables for the kernel tests of a model's attention. The first has tests that copy one of the
+// plan's modes, and the second has tests at the depth of a checked context.
 #define ATTENTION_TABLE "Attention"
 #define CONTEXT_TABLE "Context"
-// Adds a probe that computes as `mode` does, for each size of head that the model has.
+// Adds a kernel test of attention for each head size that the model has, with the settings of `mode`.
 void grid_add_attention(Arena *a, Grid *grid, const GgufContents *model, ScoreMode mode, const char *table);
 
 // The pieces that grids are made of.

@@ -7,7 +7,8 @@
 
 enum { MOST_NAMED = 6 };
 
-// By the kernel's status, then by the check's, and then by the class of the doubt.
+// Whether `one` is the worse result. Results are ranked by the kernel's status, then by the status of their
+// finding, and then by its class.
 static bool is_graver(const CellResult *one, const CellResult *other) {
     if (one->status != other->status || !one->reason || !other->reason)
         return one->status > other->status;
@@ -53,12 +54,14 @@ static void report_kernels(const Judgement *j, CheckResult *c, KernelStatus stat
 
 typedef LIST(SettledCell) SettledCells;
 
-// From a doubtful error, over a failing one, to no number at all.
+// Ranks a kernel that differs: 0 for an error in the doubtful range, 1 for a failing error, and 2 if no error
+// could be measured, as with NaN.
 static int harm_of(const CellResult *result) {
     return finding_size(result->reason) > 0 ? result->reason->status == FAILED : 2;
 }
 
-// A probe that differs says nothing of its own kernel if another that it needs does as much harm.
+// A kernel test's model uses other kernels too (`rests_on`). If one of those differs at least as badly, the
+// test says nothing about its own kernel, which then counts as not run.
 static CellResult without_borrowed_fault(const Judgement *j, SettledCells all, CellResult result) {
     EACH (other, all)
         if (result.status == KERNEL_DIFFERS && other->result.status == KERNEL_DIFFERS &&
@@ -70,8 +73,8 @@ static CellResult without_borrowed_fault(const Judgement *j, SettledCells all, C
     return result;
 }
 
-// A mixed model's failure is still a failure, of each of its kernels, if no probe accounts for it. A kernel
-// that the build can't run accounts only for a model that no arm could run.
+// If a mixed model fails and no kernel test explains why, each of its kernels counts as differing. A kernel
+// that the build can't run explains the failure only if no arm could run the mixed model.
 static CellResult with_mixed_failure(const Judgement *j, SettledCells all, const SettledCell *settled) {
     if (!settled->broken || settled->result.reason)
         return settled->result;
@@ -99,8 +102,8 @@ static void check_kernel_test(Judgement *j, CheckResult *c, const GridCell *cell
         DOUBTS(c, TYPE_NOT_PROBED, .texts = {cell->kernel});
 }
 
-// For a model whose logits are not the host's: doubts, unless its types of weight pass their tests at those
-// shapes.
+// For a plan with a model of its own. At each batch shape where the guest's logits differ from the host's, or
+// the host's from the CPU's, reports a doubt unless the model's kernel tests pass.
 static void grid_check_types(Judgement *j, CheckResult *c) {
     bool is_unlike_host = false, is_off_cpu = false, was_tested = false;
     for (BatchShape shape = 0; shape < BATCH_SHAPE_COUNT; shape++) {
@@ -204,7 +207,9 @@ static Steps pending(Arena *a, const Record *record, Moment moment) {
     return steps;
 }
 
-// The grid of kernels names these as not run. With a host, the host must lack the kernel too.
+// Whether a kernel test failed only because the build lacks the kernel. The grid reports that as not run, and
+// the shim is not at fault. This applies only without a host arm; with one, the host must lack the kernel
+// too.
 static bool is_beyond_the_build(const Judgement *j, const ParsedProcess *seen) {
     return seen->failure && seen->failure->reason == PROCESS_LACKS_KERNEL && !plan_has_trials(j->plan) &&
            !plan_role(j->plan, HOST);

@@ -8,8 +8,8 @@
 // The first of the cell's modes that must still be scored, or NULL. *differs says that the kernel is wrong.
 const ScoreMode *pending_mode(const Record *record, const Step *step, bool *differs);
 
-// Whether the cell probes the model's attention at the depth of that context.
+// Whether the cell tests the model's attention at the depth of that context.
 bool tests_context(const GridCell *cell, int context);
-// Reports each such probe that does not pass. This must come before the model's logits are checked, since
-// those would ask for the CPU's logits at that depth too.
+// Reports each kernel test of attention at that context that does not pass. Call this before the model's
+// logits are checked, since that check can make these tests ask for the CPU's logits at that depth too.
 void grid_check_context(Judgement *j, CheckResult *c, int context);

@@ -13,7 +13,7 @@ static bool context_covers(const Judgement *j, const Workload *workload) {
                  join(a, assignments(a, j->plan->workloads.at[0].flags), " "));
 }
 
-// NULL if nothing was scored.
+// Sums up all the scores in the finding that a pass reports. Returns NULL if nothing was scored.
 static const Finding *scores_in_sum(const Judgement *j) {
     double from_cpu = 0, host_from_cpu = 0, from_host = 0, positions = 0, modes = 0;
     bool identical = true;
@@ -36,7 +36,8 @@ static const Finding *scores_in_sum(const Judgement *j) {
                            : NULL;
 }
 
-// A scorer's own figure can show damage, but lets too much through to prove that there is none.
+// Checks the KL divergence that a scorer printed itself, in a bundle that kept no logits. That figure can
+// show that the output is wrong, but is too coarse to prove that it is right.
 static void check_reported_figures(Judgement *j, CheckResult *c) {
     static const Role blamed_first[] = {HOST, STOCK, UNLOCKED};
     bool has_logits = false;

@@ -5,10 +5,12 @@
 
 #include <math.h>
 
-// Twins may differ by four times the CPU's own distance between floats and 8 bits, and always by this much,
-// which is a hundred times what sound float kernels were seen to differ by.
+// The guest's KL divergence from the host may be `allowance_factor` times the cost of rounding, which is the
+// divergence between the CPU's float and 8-bit paths. `least_allowance` is always allowed. It is a hundred
+// times the difference that was measured between sound float kernels.
 static const double least_allowance = 0.0001, allowance_factor = 4;
-// Under ten times what rounding is seen to cost, damage can't be told from sound kernels.
+// A divergence fails only from this many times what rounding explains. Below that, a faulty kernel can't be
+// told from a sound one.
 static const double failing_factor = 10;
 // Stock computes on the CPU with rounded activations, so it gets twice the cost of that rounding.
 static const double rounding_factor = 2;
@@ -34,7 +36,8 @@ static double cost_of_rounding(const Scoring *s) {
     return from_cpu(s, scores_of_cpu(s, KIND_CPU_ROUNDED));
 }
 
-// The most that rounding explains. The cost of rounding is measured only where it could matter.
+// The largest divergence that rounding explains. Measuring the cost of rounding takes another CPU run, so it
+// is asked for only if `divergence` is over `least_allowance`.
 static double allowance_for(const Scoring *s, CheckResult *c, double divergence) {
     double most = s->j->plan->limits.kld;
     if (!(divergence > least_allowance))
@@ -69,8 +72,8 @@ static double host_from_cpu(const Scoring *s) {
     return from_cpu(s, scores_tries(s, KIND_LOGITS, HOST).first);
 }
 
-// A sound GPU rounds no more coarsely than the CPU's 8 bits. Being past this costs only the probes, so it is
-// tight.
+// A sound GPU rounds no more coarsely than the CPU's 8-bit path. The slack is small, because exceeding it
+// fails nothing and only causes the kernel tests to be run.
 bool mark_if_off_cpu(const Scoring *s, const ParsedProcess *host) {
     static const double slack = 1.25;
     double divergence = from_cpu(s, host);
@@ -97,14 +100,15 @@ static bool check_host(const Scoring *s, ProcessKind kind, Tries *runs) {
     return true;
 }
 
-// For an arm that has no counterpart. Only garbage fails, since sound kernels can be far from the CPU's.
+// Checks an arm that can't be compared with the host: stock, or unlocked when the host gave no logits. Only a
+// divergence of `garbage` or more fails, since sound kernels can be far from the CPU's.
 static void check_against_cpu(const Scoring *s, Role role) {
     Tries runs;
     if (!take_score(s, KIND_LOGITS, role, &runs))
         return;
     const Score *score = &LAST(s->j->scores);
-    // An arm with no counterpart may be far from the CPU only by rounding. So the CPU's own rounding is
-    // measured then.
+    // Only rounding can excuse a divergence over the plan's limit, so in that case the cost of rounding is
+    // measured.
     double most = s->j->plan->limits.kld,
            rounding = score->divergence > most ? rounding_factor * cost_of_rounding(s) : NAN;
     double limit = role == STOCK ? fmax(most, rounding) : allowance_for(s, s->c, score->divergence);
@@ -124,7 +128,7 @@ static void check_against_cpu(const Scoring *s, Role role) {
         DOUBTS(s->c, FAR_FROM_CPU, .texts = {score->arm, score->mode}, .numbers = {score->divergence, limit});
 }
 
-// Both have finite logits. Reports to `c` why they don't agree, if they don't.
+// Compares the guest's logits with the host's, and reports to `c` if they don't agree. Both must be finite.
 static OutputMatch compare_with_host(const Scoring *s, CheckResult *c, Tries host, Tries guest) {
     if (scores_are_same(host.first, guest.first) && scores_are_same(host.last, guest.last))
         return MATCH_IDENTICAL;
@@ -198,8 +202,8 @@ static OutputMatch check_mode(const Scoring *s, bool scores_stock) {
     return match;
 }
 
-// Whether a mode that is scored again after the rounds needs no more: the guest gave the logits that it gave
-// before.
+// For a mode that repeats another after the rounds: whether there is no need to compare it with the host, as
+// when the guest gave the same logits as before.
 static bool is_settled_by_repeat(const Scoring *s) {
     Scoring before = {.j = s->j, .mode = mode_named(s->j->record->modes, s->mode->repeats)};
     Tries earlier = before.mode ? scores_tries(&before, KIND_LOGITS, UNLOCKED) : (Tries){0};

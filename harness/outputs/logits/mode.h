@@ -1,5 +1,5 @@
-// Judging the logits of one mode. The host has the unlocked guest's chip, build and kernels, so it is that
-// guest's counterpart; the CPU only shows that the host itself is sane. docs/internals/checks.md has the
+// Judging the logits of one mode. The host has the unlocked guest's chip, build and kernels, so it is the
+// reference for that guest. The CPU only shows that the host itself is sane. docs/internals/checks.md has the
 // rule.
 #pragma once
 
@@ -9,10 +9,11 @@
 // No difference between sound kernels comes near this KL divergence.
 static const double garbage = 1;
 
-// Reports all but a pass. Adds the judgement's scores, and marks the batch shapes whose kernels need testing.
+// Reports the mode's doubts and failures to `c`, but never a pass. Adds its scores to the judgement, and
+// marks the batch shapes whose kernels need testing.
 OutputMatch check_logits_of_mode(Judgement *j, CheckResult *c, const ScoreMode *mode);
-// Whether the host is further from the CPU than rounding explains. Its probes of that shape must then clear
-// it.
+// Returns whether the host is further from the CPU than rounding explains, and if so marks the mode's batch
+// shape. The host must then pass the kernel tests of that shape.
 bool mark_if_off_cpu(const Scoring *s, const ParsedProcess *host);
 // Like check_logits_of_mode, only to learn what the mode still needs.
 extern ModeJudge judge_mode_alone;

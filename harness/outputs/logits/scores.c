@@ -26,7 +26,8 @@ static bool is_try(const ParsedProcess *seen, ProcessKind kind, Role role, const
            equal(seen->process->label, label_for(kind, mode));
 }
 
-// What comes next depends on what each step shows, so only the first is asked for.
+// Whether a step for logits is pending already. Only one is asked for at a time, since the next depends on
+// what it shows.
 static bool has_asked(const Judgement *j) {
     EACH (step, j->pending)
         if (step->check == &output_logits)
@@ -34,7 +35,8 @@ static bool has_asked(const Judgement *j) {
     return false;
 }
 
-// Every further mode would wait out the time limit twice more. But each kernel of a grid is other work.
+// Whether to stop scoring the unlocked arm because it has hung twice. Each further mode would wait out the
+// time limit twice more. A plan that only tests kernels goes on, since each kernel is different work.
 static bool keeps_hanging(const Judgement *j) {
     int hangs = 0;
     EACH (process, j->record->untimed)
@@ -43,8 +45,8 @@ static bool keeps_hanging(const Judgement *j) {
     return hangs >= 2 && plan_has_trials(j->plan);
 }
 
-// One crash proves nothing, and neither does one NaN or a log that was cut short. Two are enough. For
-// a generated model they may be one in each arm, as when the build lacks its type.
+// A scorer is tried until two tries have gone badly, since one crash, NaN or truncated log proves nothing.
+// For a generated model, one such failure in each arm is enough, as when the build lacks its type of weight.
 void scores_ask_for(Judgement *j, ProcessKind kind, Role role, const ScoreMode *mode, int wanted) {
     int good = 0, bad = 0;
     const ParsedProcess *host = find_untimed(j, KIND_LOGITS, role_names[HOST], mode->id),
@@ -108,7 +110,8 @@ Blame scores_blame(Role role) {
     return role == UNLOCKED ? BLAME_SHIM : BLAME_EXPERIMENT;
 }
 
-// Under load, a graph that is split between GPU and CPU can give NaN with no shim at all. So it takes two.
+// Under load, a graph that is split between GPU and CPU can give NaN even without the shim. So the check
+// fails only if that happens twice.
 static void report_not_finite(const Scoring *s, Role role, const Tries *runs, const char *mode) {
     Finding finding = {
         .reason = OUTPUT_NOT_FINITE, .blame = scores_blame(role), .texts = {role_names[role], mode}};

@@ -9,38 +9,40 @@ typedef struct {
     Judgement *j;
     CheckResult *c;
     const ScoreMode *mode;
-    bool guest_matches_host; // which clears the shim of what is odd in the other arms
+    bool guest_matches_host; // if so, wrong output in another arm is not the shim's fault
 } Scoring;
 
 // An arm's first run that gave logits, and its last, which is the same one unless it was run again.
 typedef struct {
     const ParsedProcess *first, *last;
-    int not_finite; // of all of them
+    int not_finite; // how many of all the arm's tries gave logits that are not finite
 } Tries;
 
-// Makes such a process the judgement's `pending` step, if it has none yet and fewer than `wanted` have gone
-// well.
+// Asks for a scorer of that kind, arm and mode, by adding a pending step. It does nothing if `wanted` of them
+// have succeeded, if two have failed, or if a step for logits is pending already.
 void scores_ask_for(Judgement *j, ProcessKind kind, Role role, const ScoreMode *mode, int wanted);
 Tries scores_tries(const Scoring *s, ProcessKind kind, Role role);
-// Owes the arm's logits. False, with the reason reported, unless it has finite ones.
+// Fills in *tries with the arm's logits, and adds a pending step if they are missing. Returns false, having
+// reported why, unless the arm has finite logits.
 bool scores_take(const Scoring *s, ProcessKind kind, Role role, Tries *tries);
-// Owes the CPU's. NULL if there is no sound one.
+// Returns the process that saved the CPU's logits, or NULL if there is no sound one. Adds a pending step if
+// it has yet to run.
 const ParsedProcess *scores_of_cpu(const Scoring *s, ProcessKind kind);
-// Owes their distance. Its figures are NAN unless both are there and were compared.
+// Returns the distance between two processes' logits, and adds a pending step if it has yet to be measured.
+// The figures are NAN until then, or if either process is NULL or has logits that are not finite.
 Distance scores_distance(const Scoring *s, const ParsedProcess *base, const ParsedProcess *other);
 bool scores_are_same(const ParsedProcess *one, const ParsedProcess *other);
-// Doubts, unless some try that gave those very logits has proven its facts.
+// Reports a doubt unless some try that gave the same logits as `score` has proven all its facts.
 void scores_check_facts(const Scoring *s, const ParsedProcess *score);
 // A wrong output is the shim's fault only if it is the unlocked arm's.
 Blame scores_blame(Role role);
-// Fails for a difference. It only doubts if one of the mode's scorers ran otherwise than planned.
+// Reports a difference as a failure, or only as a doubt if one of the mode's scorers did not run as planned.
 void scores_fail(const Scoring *s, CheckResult *c, Finding finding);
 
 extern const OutputCheck output_logits;
 
-// The start of a judgement, with only the processes that bear on those modes. A grid has hundreds of
-// processes, so judging them all before each step would be slow. With `tests_host`, the host is held against
-// its CPU too.
+// Starts a judgement with only the processes that bear on those modes. A grid has hundreds of processes, so
+// judging them all before each step would be slow. With `tests_host`, the host is compared with its CPU too.
 Judgement scores_observe(Arena *a, const Record *record, const ScoreMode *modes, size_t count,
                          bool tests_host);
 typedef void ModeJudge(Judgement *j, const ScoreMode *mode);

@@ -3,7 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-// In log-probability. docs/internals/measurements.md has the margins on either side.
+// Two tokens are a near tie if their log-probabilities are at most this far apart.
+// docs/internals/measurements.md shows how far measured gaps lie from this limit.
 static const double near_tie = 0.5;
 
 size_t shared_bytes(const char *one, const char *other) {
@@ -14,11 +15,14 @@ size_t shared_bytes(const char *one, const char *other) {
 }
 
 typedef struct {
-    size_t token; // of the reference's
-    double gap;   // between that token and the rival that the text took; INFINITY if it took none of them
+    size_t token; // an index into the reference's tokens
+    // The difference in log-probability between that token and the alternative that the text has instead.
+    // INFINITY if the text has none of the likeliest alternatives.
+    double gap;
 } FirstDifference;
 
-// A text may leave a token for a longer one that begins alike, so the first byte that differs can come later.
+// Finds the token at which `text` leaves the reference's reply. That token may lie before the first byte that
+// differs, since `text` may have a longer token that begins with the same bytes.
 static FirstDifference find_first_difference(const Logprobs *reference, const char *text) {
     size_t shared = shared_bytes(reference->text, text), at = 0;
     FirstDifference found = {.gap = INFINITY};
@@ -48,12 +52,13 @@ static double log_probability_in(const TokenLogprobs *token, const char *text) {
     return -INFINITY;
 }
 
-// The largest difference over the reference's tokens up to that one, for as long as both have the same past.
+// The largest difference in log-probability over the tokens up to index `last`. It stops once the replies
+// choose different tokens, since later ones have different contexts.
 static double drift_until(const Logprobs *reference, const Logprobs *others, size_t last) {
     double drift = NAN;
     for (size_t i = 0; i <= last && i < others->tokens.count; i++) {
         const TokenLogprobs *own = &reference->tokens.at[i], *other = &others->tokens.at[i];
-        // A token that was drafted comes with no probabilities.
+        // A token that came from a draft model has no probabilities.
         if (own->likeliest.count && other->likeliest.count)
             drift =
                 fmax(drift, fabs(own->chosen.log_probability - log_probability_in(other, own->chosen.text)));
@@ -79,7 +84,8 @@ const Finding *why_not_rounding(Arena *a, const Logprobs *reference, const Logpr
                                 const char *expected, const char *got, double most_drift) {
     if (!reference->tokens.count || (others && !others->tokens.count))
         return FINDING(a, NO_PROBABILITIES);
-    // Asked alone, the reference may go the other's way. Then its own timed reply is the one that parted.
+    // When asked for logprobs, the reference may give the other arm's reply. Then the reply to explain is the
+    // reference's own timed one.
     FirstDifference difference =
         find_first_difference(reference, starts_with(got, reference->text) ? expected : got);
     if (isinf(difference.gap))

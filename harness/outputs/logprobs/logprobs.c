@@ -20,7 +20,8 @@ const Logprobs *logprobs_of(Judgement *j, Role role, const char *request, int to
     return NULL;
 }
 
-// The arm's processes that answered no new question. A lost connection is not the server's failure.
+// Counts the arm's processes that answered no new question. A lost connection is not the server's failure,
+// and is not counted.
 static int failures_of(const Judgement *j, Role role) {
     Strings answered = {0};
     int failures = 0;

@@ -6,6 +6,6 @@
 
 extern const OutputCheck output_logprobs;
 
-// What that arm gave for the request. If it has not been asked yet, this returns NULL, and the judgement
-// gains a step that asks for the first `tokens` tokens.
+// Returns the logprobs that the arm gave for the request. If it has not been asked yet, this returns NULL,
+// and adds a pending step that asks for the first `tokens` tokens.
 const Logprobs *logprobs_of(Judgement *j, Role role, const char *request, int tokens);

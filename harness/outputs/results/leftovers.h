@@ -1,7 +1,8 @@
-// Which of a command's leftovers are results.
+// Decides which of the files that a command left behind (see Leftover) are compared as results.
 #pragma once
 
 #include "judge/judgement.h"
 
-// Each that every reference run left alike becomes a result of every process, even of one that lacks it.
+// A file that every reference run left with the same contents becomes a result of every process. A process
+// that did not leave it gets the result "absent".
 void leftovers_adopt(Judgement *j, Runs reference);

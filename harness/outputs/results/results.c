@@ -13,7 +13,7 @@
 #include <math.h>
 #include <string.h>
 
-// A little of the line, from shortly before the position at which it differs.
+// A short excerpt of the line, starting a little before `position`, where it differs.
 static const char *excerpt(Arena *a, const char *line, size_t position) {
     enum { BEFORE = 20, SHOWN = 60 };
     size_t from = position > BEFORE ? position - BEFORE : 0, size = strcspn(line + from, "\n");
@@ -57,7 +57,8 @@ static const Result *counterpart(const ParsedProcess *run, const Result *result)
     return NULL;
 }
 
-// A run of an earlier release has no hash, and the check is unknown for that reason already.
+// A missing hash is not a difference. Bundles from earlier releases have none, and the check is already
+// unknown for that reason.
 static bool is_same(const Result *one, const Result *other) {
     return equal(one->text, other->text) &&
            (!one->sha256 || !other->sha256 || equal(one->sha256, other->sha256));
@@ -92,11 +93,11 @@ static const Finding *departure(const Comparing *m, const char *reference, const
                : NULL;
 }
 
-// Why more than rounding is behind a reply that differs, or NULL. Stock is no counterpart, so its own
-// logprobs don't count.
+// Returns why rounding does not explain a reply that differs, or NULL if it does. Stock uses different
+// kernels from the reference, so its own logprobs are not compared.
 static const Finding *why_unexplained(const Comparing *m, Role role, const Result *got) {
     const Result *expected = counterpart(m->reference.at[0], got);
-    // A token is a byte at least.
+    // A token is at least one byte long, so this many tokens reach past the first difference.
     int tokens = (int)shared_bytes(expected->text, got->text) + 2;
     const Logprobs *reference = logprobs_of(m->j, m->role, got->request, tokens);
     const Logprobs *own = role == UNLOCKED ? logprobs_of(m->j, role, got->request, tokens) : NULL;
@@ -117,8 +118,8 @@ static size_t count_agreeing(const Comparing *m, Runs runs, const Result *result
     return agreeing;
 }
 
-// The shim is blamed only if stock gave the host's result for the same request. A reply that
-// may race must also differ in every unlocked run.
+// The shim is blamed only if stock gave the host's result for the same request. A reply that may vary by
+// itself (`may_race`) must also differ in every unlocked run.
 static bool is_the_shims_doing(const Comparing *m, const Result *result) {
     size_t stocks, unlockeds;
     bool stock_agrees = count_agreeing(m, m->stock, result, &stocks) == stocks && stocks > 0;
@@ -151,7 +152,7 @@ static void check_warm_ups(const Comparing *m) {
         }
 }
 
-// `why` may be NULL.
+// Returns `why` with `difference` as its cause, or just `difference` if `why` is NULL.
 static const Finding *with_why(Arena *a, const Finding *difference, const Finding *why) {
     if (!why)
         return difference;
@@ -160,8 +161,8 @@ static const Finding *with_why(Arena *a, const Finding *difference, const Findin
     return finding_new(a, both);
 }
 
-// A sound host may take an early tie otherwise when it is asked alone. But the other replies must then speak
-// for those that the logprobs could not reach.
+// When it is asked for logprobs, even a sound host may break an early tie differently, and so never reach the
+// token at which the timed replies differ. This reports a doubt if such replies outnumber the others.
 static void check_reach_of_logprobs(const Comparing *m, bool may_race) {
     const Result *unreached = NULL;
     int balance = 0;
@@ -181,7 +182,7 @@ static void check_reach_of_logprobs(const Comparing *m, bool may_race) {
         DOUBTS(m->c, RACE_NOT_EXPLAINED, .texts = {unreached->name});
 }
 
-// Gives the number of results that differ only by rounding.
+// Compares each unlocked result with the reference's. Returns how many differ only by rounding.
 static int check_unlocked(const Comparing *m) {
     Arena *a = m->j->arena;
     int close = 0;
@@ -228,8 +229,8 @@ static void check_recorded(const Comparing *m, Runs runs) {
     }
 }
 
-// With one round, the reference can still be seen to repeat itself: in its untimed first run, or in stock's
-// trial.
+// The reference must be seen to repeat itself. If it has only one trial, its warm-up run or a stock trial
+// with the same results serves as the second.
 static void add_second_witness(Comparing *m) {
     Runs others = runs_of(m->j, KIND_WARM_UP, m->role);
     EACH (run, m->stock)

@@ -18,7 +18,7 @@ static bool choose_context(Arena *a, const Plan *plan, int limit, int *context, 
                     limit, plan->context, limit);
     double asked = own ? own : fmax(plan->context, context_for_workloads(plan));
     *context = own == MAX_CONTEXT && limit == MAX_CONTEXT ? USUAL_CONTEXT : (int)fmin(asked, limit);
-    // The logits reach that far.
+    // A context this short needs no server, since the saved logits already cover it.
     *context = *context < LEAST_CONTEXT ? 0 : *context;
     return true;
 }

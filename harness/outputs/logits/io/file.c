@@ -41,7 +41,8 @@ static void close_stream(void *stream) {
     fclose(stream);
 }
 
-// False unless the file starts as such a file does. The arena owns the stream.
+// Opens the file and reads its header and tokens. Returns false if it is not a file of logits. The arena owns
+// the stream.
 static bool open_reader(Arena *a, LogitsFile file, Reader *r) {
     *r = (Reader){.stream = fopen(file.path, "rb")};
     if (!r->stream)
@@ -153,7 +154,7 @@ static Distance measure(Arena *a, Reader *base, Reader *other) {
     }
     for (int32_t token = 0; token < header->vocabulary; token++)
         largest = fmax(largest, squares[token]);
-    // Rounding to 16 bits can take a true zero just below it.
+    // Rounding to 16 bits can make a true divergence of zero slightly negative.
     return (Distance){.kld = fabs(sum / positions),
                       .error = own > 0 && !isnan(sum) ? sqrt(largest / own) : NAN};
 }

@@ -10,7 +10,8 @@ typedef struct {
     long offset;
 } LogitsFile;
 
-// A file that is missing or short is no error, and shows in *logits. The hash belongs to the arena.
+// Fills in *logits from the file. A file that is missing or short is not an error, and logits_are_whole is
+// then false. The hash belongs to the arena.
 bool logits_read(Arena *a, LogitsFile file, const ScoreMode *mode, Logits *logits, Error *err);
 // Both files must be whole.
 Distance logits_distance(LogitsFile base, LogitsFile other);

@@ -27,7 +27,8 @@ const char *reference_key(Arena *a, const Record *record, const Machine *machine
     EACH (word, process->argv)
         if (**word != '/')
             buffer_addf(&facts, "%s\n", *word);
-    // A word such as FILE:SCALE is more than its path. The plan has such words without the paths.
+    // That also skips an argument such as /FILE:SCALE, whose SCALE matters. The plan's command has such
+    // arguments without the paths, so it is added too.
     EACH (word, record->plan.command)
         buffer_addf(&facts, "%s\n", *word);
     buffer_add(&facts, text);

@@ -1,5 +1,6 @@
-// The judge names the next process that a mode needs, and this runs it. A mode's logits are deleted once it
-// is settled, so a mode is saved whole or not at all.
+// The judge names the next process that a mode needs, and this file runs it. The files of logits are deleted
+// once the judge needs nothing more for the mode, so a mode's processes are recorded all together or not at
+// all.
 #include "outputs/logits/io/scoring.h"
 
 #include "base/embedded.h"
@@ -24,13 +25,14 @@ typedef struct {
 typedef struct {
     Arena *arena;
     Collector *collector;
-    const char *folder; // on this machine, for logits from others
+    const char *folder; // a temporary folder on this machine, to which logits are fetched
     const ScoreMode *mode;
     Scorings *scorings;
     LIST(Saved) saved;
 } LogitsJob;
 
-// Until the vocabulary is known, any file needs a megabyte.
+// Checks that there is disk space for one file of logits. Until the vocabulary's size is known, it asks for 1
+// MiB.
 static bool check_room(const LogitsJob *job, const RunMachine *machine, Error *err) {
     const char *purpose = "checking the output";
     double needed = fmax(MIB, logits_size(job->mode, job->scorings->vocabulary));
@@ -39,8 +41,8 @@ static bool check_room(const LogitsJob *job, const RunMachine *machine, Error *e
             target_check_room(job->arena, &this_machine, job->folder, needed, purpose, err));
 }
 
-// The scorer refuses a text that is shorter than two contexts, though it reads only the first. A generated
-// model takes a token for each byte.
+// Repeats the text, because the scorer refuses one that is shorter than two contexts, though it reads only
+// the first. The length is counted in bytes, since a generated model makes a token of each byte.
 static const char *scoring_text(Arena *a, const Scorer *scorer, const ScoreMode *mode) {
     const char *text = embedded(scorer->text);
     Strings copies = {0};
@@ -85,7 +87,7 @@ static bool save_logits(LogitsJob *job, const Arm *arm, ProcessKind kind, Error 
     const Scorer *scorer = scorer_of(setup->plan);
     RunMachine *machine = machine_named(c->staging->machines, arm->machine);
     MachineStock *stock = stock_of(c->staging, machine);
-    // A generated model is small, so the host can score it beside the VM.
+    // A generated model is small, so the host can score it without stopping the VM.
     if (!collector_turn_to(c, job->mode->model ? &setup->plan->core[UNLOCKED] : arm, err))
         return false;
     const char *text = scoring_text(a, scorer, job->mode), *there = path_join(a, machine->scratch, "logits");
@@ -95,7 +97,8 @@ static bool save_logits(LogitsJob *job, const Arm *arm, ProcessKind kind, Error 
         return false;
 
     StagedBuild build = *arm_build(c->staging, arm);
-    // A plan that tests every kernel has all the generated models as its own.
+    // A plan that tests every kernel has already staged all the generated models. Other plans stage them
+    // here.
     const char *generated = scorer->grid ? NULL : job->mode->model;
     if (generated && !pair_value(stock->extras, generated) &&
         !stage_extra(setup, stock, generated, generated, kernel_model_generate(a, generated), err))
@@ -144,7 +147,7 @@ static bool take_step(LogitsJob *job, Step pending, Error *err) {
     if (!pending.base || !pending.other)
         return save_logits(job, &record->plan.core[pending.role], pending.kind, err);
     const Saved *base = saved_by(job, pending.base), *other = saved_by(job, pending.other);
-    // An earlier mode made this reference, and its file is gone.
+    // If an earlier mode made the CPU reference, its file has been deleted, so it must be made again.
     const Process *lost = !base ? pending.base : !other ? pending.other : NULL;
     if (lost && kind_score_path(lost->kind) != ON_DEVICE)
         return save_logits(job, plan_arm(&record->plan, lost->arm), lost->kind, err);
@@ -217,7 +220,8 @@ static bool list_modes(Record *record, Staging *staging, Error *err) {
 
 static bool take(Collector *c, Steps steps, Error *err) {
     Scorings scorings = {.collector = c, .judge_mode = judge_mode_alone, .vocabulary = NAN};
-    // One mode at a time takes the least disk. Together, they take the fewest restarts of the VM.
+    // Scoring one mode at a time needs the least disk. But if the host runs apart, all are scored together,
+    // so that the VM is restarted least often.
     size_t together = c->record->host_apart ? steps.count : 1;
     for (size_t i = 0; i < steps.count && has_scorers(c); i += together)
         if (!scoring_settle(&scorings, (Steps){.at = steps.at + i, .count = together}, err))
