@@ -8,22 +8,22 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 
-// Zero is an empty arena.
+// A zeroed Arena is empty and ready to use.
 typedef struct {
     struct Block *blocks;
     struct Cleanup *cleanups;
 } Arena;
 
-// Zeroed. Running out of memory is the one fatal error.
+// The memory is zeroed. Running out of memory is the one fatal error.
 __attribute__((returns_nonnull)) void *arena_alloc(Arena *a, size_t count, size_t size);
 __attribute__((returns_nonnull)) void *must_malloc(size_t size);
-// Calls release(object) when the arena is freed, last deferred first.
+// Calls release(object) when the arena is freed. The calls are made in the reverse order of deferral.
 void arena_defer(Arena *a, void (*release)(void *), void *object);
 void arena_free(Arena *a);
 
 #define NEW(a, type, count) ((type *)arena_alloc(a, count, sizeof(type)))
 
-// A growing array; zero is an empty one. PUSH may move the items.
+// A growing array. A zeroed one is empty. PUSH may move the items, which invalidates pointers to them.
 #define LIST(type)                                                                                           \
     struct {                                                                                                 \
         type *at;                                                                                            \

@@ -27,7 +27,8 @@ static void close_descriptor(int *fd) {
     *fd = -1;
 }
 
-// Gives the child one end of a new pipe as `target`. Both ends stay open here, for the caller.
+// Creates a pipe, one end of which becomes the child's descriptor `target`. Both ends stay open in this
+// process, and the caller closes them.
 static bool attach_pipe(posix_spawn_file_actions_t *actions, int target, int *ours, int *theirs) {
     int ends[2];
     if (pipe(ends) != 0)
@@ -75,7 +76,8 @@ static Strings child_environment(Arena *a, Strings changes) {
 }
 
 bool child_start(Arena *a, const Command *command, Child *child, Error *err) {
-    // Until its descriptors are marked close-on-exec, another thread's child would inherit them.
+    // Only one thread spawns at a time. Otherwise another thread's child could inherit our new pipes before
+    // they are marked close-on-exec.
     static pthread_mutex_t spawning = PTHREAD_MUTEX_INITIALIZER;
     *child = (Child){
         .input = -1, .streams = {-1, -1}, .out.arena = a, .err.arena = a, .own_group = !command->foreground};
@@ -181,7 +183,8 @@ void children_poll(Child *const *children, size_t count, double seconds) {
         fds[i] = (struct pollfd){.fd = under_way(child) ? child->streams[i % 2] : -1, .events = POLLIN};
         exiting |= under_way(child) && silent(child);
     }
-    // With no pipe left to watch, an exit can only be polled for: closely at first, then at leisure.
+    // Once a child's pipes have closed, we can only poll for its exit. We poll rapidly at first, and then
+    // slowly.
     double wait = fmax(0, fmin(seconds, 0.5));
     if (exiting) {
         nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);

@@ -6,21 +6,21 @@
 
 #include <sys/types.h>
 
-// Each of a child's two streams is cut off here.
+// At most this much is kept of a child's stdout, and as much of its stderr.
 #define OUTPUT_LIMIT ((size_t)2 << 20)
 
 // Strings are borrowed, and only needed until child_start returns.
 typedef struct {
     Strings argv;           // argv[0] is searched in PATH; no shell is involved
     Strings env;            // NAME=VALUE sets a variable, NAME alone removes it
-    const char *input_file; // stdin; /dev/null when there is no other
+    const char *input_file; // the file that becomes stdin; /dev/null is used if no field gives another
     bool input_pipe;        // stdin is Child.input, and stays open until child_close_input
-    bool inherit_streams;   // our own stdin and stdout
+    bool inherit_streams;   // the child shares our stdin and stdout
     bool inherit_stderr;
     const char *output_file; // stdout goes here instead of being collected
     const char *log_file;    // stdout and stderr go here, so that the child can outlive us
     bool foreground;         // in our process group, where it can prompt and gets Ctrl-C
-    bool despite_signal;     // clean-up, which child_run finishes even after a stop signal
+    bool despite_signal;     // the command is clean-up, so child_run finishes it even after a stop signal
     double timeout;          // seconds that child_run allows; 0 for no limit
 } Command;
 
@@ -45,5 +45,6 @@ bool child_wait(Child *child, double seconds);
 void child_close_input(Child *child);
 // Kills the child's process group and reaps it. Harmless on a zeroed or finished Child.
 void child_kill(Child *child);
-// Runs to the end, with `input` (or NULL) on stdin. A non-zero exit is the caller's to judge.
+// Runs the command to its end, with `input` (or NULL) on stdin. A non-zero exit status is not an error here,
+// so the caller must check it.
 bool child_run(Arena *a, const Command *command, const char *input, Child *child, Error *err);

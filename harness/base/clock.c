@@ -4,7 +4,8 @@
 
 #include <time.h>
 
-// The two systems give CLOCK_MONOTONIC opposite meanings.
+// CLOCK_MONOTONIC keeps running during sleep on macOS and stops on Linux, so each system needs its own
+// clocks.
 #ifdef __APPLE__
 #define CLOCK_STOPS_IN_SLEEP CLOCK_UPTIME_RAW
 #define CLOCK_RUNS_IN_SLEEP CLOCK_MONOTONIC_RAW

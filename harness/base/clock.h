@@ -1,4 +1,4 @@
-// Time.
+// Clocks, and the formatting of a time.
 #pragma once
 
 #include "base/text.h"
@@ -9,5 +9,5 @@ double clock_awake(void);
 double clock_asleep(void);
 // Seconds since 1970.
 double clock_wall(void);
-// Such as 2026-08-09T18:13:03Z.
+// Formats a clock_wall time as, for example, 2026-08-09T18:13:03Z. The text belongs to the arena.
 const char *utc_time(Arena *a, double wall);

@@ -13,7 +13,7 @@
 #define UTF8_LOCALE "C.UTF-8"
 #endif
 
-// Decoding stops at a broken character, which the file's reader then finds cut short.
+// Decoding stops at an invalid character, so whoever parses the text will find it truncated.
 static Bytes from_utf16(Arena *a, Bytes bytes) {
     size_t room = 2 * bytes.size;
     char *in = (char *)bytes.data, *text = NEW(a, char, room + 1), *out = text;

@@ -4,9 +4,10 @@
 
 #include "base/text.h"
 
-// UTF-8 with no BOM, LF line ends and no NUL. UTF-16 must start with its BOM.
+// Converts a file's bytes to UTF-8 with LF line ends, no BOM and no NUL. UTF-16 is recognised only by its
+// BOM.
 const char *normalized(Arena *a, Bytes bytes);
-// Valid UTF-8 with no control character but newline and tab.
+// Replaces invalid UTF-8, and control characters other than newline and tab, with '?'.
 const char *printable(Arena *a, const char *text);
 // The terminal columns that printable text takes.
 size_t display_width(const char *text);

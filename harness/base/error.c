@@ -9,7 +9,7 @@
 #include <string.h>
 
 void error_set(Error *err, int status, const char *format, ...) {
-    // Formatted aside, since the old message may be one of the arguments.
+    // The text is formatted in a separate buffer, since the old message may be one of the arguments.
     char message[sizeof err->message];
     va_list args;
     va_start(args, format);

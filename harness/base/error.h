@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 
-// These are the program's exit codes, and a contract.
+// These are the program's exit codes. Users' scripts rely on them, so they must not change.
 typedef enum {
     STATUS_OK = 0,
     STATUS_EVIDENCE = 1,
@@ -29,11 +29,12 @@ static inline bool error_false(void) {
 
 #define FAIL(err, status, ...) (error_set(err, status, __VA_ARGS__), error_false())
 
-// Evidence that fails outranks work that could not be done, which outranks what a comparison says.
+// The statuses in order of precedence. Failed evidence comes first, then work that could not be done, and
+// then the result of a comparison.
 extern const int statuses_worst_first[6];
 
 // Fails with "cannot VERB PATH", the cause that the errno `number` stands for, and its usual fix.
 bool fail_on_path(Error *err, int status, const char *verb, const char *path, int number);
 
-// A warning or a remark: one line on stderr, without what is withheld.
+// Prints a warning or a remark as one line on stderr, with the secrets of base/withheld.h removed.
 PRINTF(1, 2) void inform(const char *format, ...);

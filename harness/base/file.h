@@ -6,7 +6,7 @@
 
 #define MIB ((size_t)1 << 20)
 
-// POSIX's names for a file's times.
+// macOS has its own names for these fields of struct stat, so we map POSIX's names to them.
 #ifdef __APPLE__
 #define st_mtim st_mtimespec
 #define st_ctim st_ctimespec
@@ -14,7 +14,8 @@
 
 // Reads a file of at most `limit` bytes. A pipe is fine.
 bool read_file(Arena *a, const char *path, size_t limit, Bytes *out, Error *err);
-// The same for an open descriptor, which stays open. `expected` saves regrowing the buffer.
+// Like read_file, for an open descriptor, which stays open. `expected` is the likely size, which saves
+// regrowing the buffer.
 bool read_descriptor(Arena *a, int fd, const char *name, size_t expected, size_t limit, Bytes *out,
                      Error *err);
 // Reads a file that a person may have saved; see normalized().
@@ -27,9 +28,9 @@ const char *read_text_or(Arena *a, const char *path, size_t limit, const char *f
 void close_with_arena(Arena *a, int fd);
 
 bool write_all(int fd, const void *bytes, size_t size);
-// Not durable until sync_path.
+// The contents may not survive a power cut until sync_path is called.
 bool write_file(const char *path, Bytes contents, Error *err);
-// All or nothing, and durable on return.
+// Replaces the file atomically. On return the new contents survive a power cut.
 bool replace_file(const char *path, Bytes contents, Error *err);
 // Flushes a file, or a folder's entries. `to_medium` also empties the drive's own cache on macOS.
 bool sync_path(const char *path, bool to_medium, Error *err);
@@ -39,7 +40,8 @@ bool copy_descriptor(int in, int out);
 bool clone_file(const char *from, const char *to, Error *err);
 bool move_path(const char *from, const char *to, Error *err);
 
-// The hidden name beside `path` under which this process writes or removes it.
+// A hidden temporary path in the same folder as `path`, for this process to use while it writes or removes
+// that file.
 const char *aside_path(Arena *a, const char *path);
 
 // True for a dangling link too.
@@ -50,5 +52,5 @@ bool is_file(const char *path);
 bool is_locked(const char *path);
 // False if the file can't be read.
 bool file_starts_with(const char *path, const char *magic);
-// NAN when it can't be read.
+// The size in bytes, or NAN if the path is not a regular file that can be examined.
 double file_size(const char *path);

@@ -5,15 +5,16 @@
 #include "base/text.h"
 
 bool make_folders(const char *path, Error *err);
-// Only its owner may read the last of them.
+// Like make_folders, but only its owner may read the innermost folder.
 bool make_private_folder(const char *path, Error *err);
 // A new folder with a short name under /tmp, removed when the arena is freed.
 bool make_temporary_folder(Arena *a, const char **path, Error *err);
-// Removes the folders of that kind whose process was killed before it could.
+// Removes the folders that make_temporary_folder made for processes that died without cleaning up.
 void sweep_temporary_folders(void);
 // Removes what an interrupted write or removal of ours left in the folder.
 void sweep_folder(const char *folder);
-// Follows no link. Whatever can't be removed stays.
+// Removes a file, or a folder with all its contents, without following links. Whatever can't be removed
+// stays.
 void remove_tree(const char *path);
 // Sorted names, without "." and "..".
 bool list_folder(Arena *a, const char *path, Strings *names, Error *err);

@@ -10,16 +10,18 @@ typedef cJSON Json;
 
 enum { JSON_MAX_DEPTH = 32, JSON_MAX_VALUES = 150000 };
 
-// The value that starts at *text, which is moved past it. NULL if malformed or over the limits.
+// Parses the value that starts at *text, and moves *text past it. Returns NULL if the value is malformed or
+// over the limits.
 Json *json_next(Arena *a, const char **text);
 // Whether the first value of the text keeps to the limits.
 bool json_within_limits(const char *text);
-// Past the string literal that starts at `at`.
+// Returns a pointer just past the string literal that starts at `at`.
 const char *json_skip_string(const char *at);
 Json *new_object(Arena *a);
 Json *json_copy(Arena *a, const Json *value);
 
-// For other programs' output, where anything may be missing: these give NULL or NAN.
+// Lenient getters, for other programs' output. They return NULL or NAN if the member is missing or has
+// another type.
 Json *member(const Json *object, const char *key);
 const char *member_text(const Json *object, const char *key);
 double member_number(const Json *object, const char *key);

@@ -22,7 +22,8 @@ bool json_open(JsonReader *r, Arena *a, const char *name, const char *text, Erro
         return FAIL(err, STATUS_INPUT, "%s: over the limit of %d levels of nesting or %d values", name,
                     JSON_MAX_DEPTH, JSON_MAX_VALUES);
     end += strspn(end, " \t\n");
-    // The parser may stop just past the last bracket, with nothing left to show.
+    // The parser may stop in the white space after the last bracket, so back up to some text that the error
+    // can quote.
     while (!r->root && end > text && strchr(" \t\n", *end))
         end--;
     if (!r->root || *end)

@@ -8,7 +8,7 @@
 typedef struct {
     Arena *arena;
     const char *name;
-    const char *text; // NULL for a tree that was built, whose errors have no line
+    const char *text; // NULL if the tree was built in memory, in which case errors have no line number
     Json *root;
     Error *err;
     bool failed;
@@ -24,7 +24,7 @@ void json_keys(JsonReader *r, const Json *object, const char *required, const ch
 const char *json_string(JsonReader *r, const Json *object, const char *key, const char *fallback);
 const char *json_choice(JsonReader *r, const Json *object, const char *key, const char *choices,
                         const char *fallback);
-// The place of the member's text among `names`, in which NULL is never matched.
+// The index in `names` of the member's text. NULL entries of `names` never match.
 int json_enum(JsonReader *r, const Json *object, const char *key, const char *const *names, int count,
               int fallback);
 const char *json_sha256(JsonReader *r, const Json *object, const char *key);
@@ -37,5 +37,5 @@ bool json_bool(JsonReader *r, const Json *object, const char *key, bool fallback
 const Json *json_array(JsonReader *r, const Json *object, const char *key, int most);
 const Json *json_object(JsonReader *r, const Json *object, const char *key);
 Strings json_strings(JsonReader *r, const Json *object, const char *key);
-// An object whose members are strings, numbers or booleans, as text.
+// Reads an object whose members are strings, numbers or booleans, and converts each value to text.
 Pairs json_pairs(JsonReader *r, const Json *object, const char *key);

@@ -3,8 +3,8 @@
 
 #include "base/json.h"
 
-// With a NULL key the value goes at the end of an array. NULL and NAN become null, and
-// a member of the same name is replaced.
+// In every put_ function, a NULL key appends the value to the array `parent`. NULL and NAN are written as
+// null. An existing member of the same name is replaced.
 Json *put_object(Json *parent, const char *key);
 // The object of that name, which is added if it is not there.
 Json *object_at(Json *parent, const char *key);
@@ -17,5 +17,6 @@ void put_bool(Json *parent, const char *key, bool value);
 void put_strings(Json *parent, const char *key, Strings strings);
 void put_pairs(Json *parent, const char *key, Pairs pairs);
 
-// Indented by two spaces, valid UTF-8, ending in a newline.
+// Prints the value as valid UTF-8, indented by two spaces and ending in a newline. The text belongs to the
+// arena.
 const char *json_print(Arena *a, const Json *value);

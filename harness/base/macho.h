@@ -7,14 +7,15 @@ typedef struct {
     const char *architecture; // "arm64", "arm64e", "x86_64" or "other"
     bool library, is_signed, interposes;
     Strings dependencies;
-    Strings optional;     // those of them that may be absent
+    Strings optional;     // the dependencies that are weakly linked, and so may be absent
     Strings search_paths; // what @rpath stands for
 } MachSlice;
 typedef LIST(MachSlice) MachSlices;
 
-// No slices when the bytes are not a whole, well-formed 64-bit Mach-O file.
+// Returns one slice for each architecture, or none if the bytes are not a whole, well-formed 64-bit Mach-O
+// file. The slices belong to the arena.
 MachSlices macho_read(Arena *a, Bytes file);
-// The same for a file of any size.
+// Like macho_read, but maps the file at `path` into memory, so it may be of any size.
 MachSlices macho_read_file(Arena *a, const char *path);
 // Such as "arm64, x86_64".
 const char *macho_architectures(Arena *a, MachSlices slices);

@@ -7,7 +7,7 @@
 const char *nearest(Arena *a, const char *word, const char *words);
 // The last few lines, each indented on a line of its own.
 const char *log_tail(Arena *a, const char *text);
-// A message in one line: its first, and the last line of any log_tail in it.
+// Shortens a message to one line: its first line, followed by the last line of any log_tail in it.
 const char *log_gist(Arena *a, const char *message);
 const char *human_size(Arena *a, double bytes);
 const char *human_duration(Arena *a, double seconds);

@@ -1,5 +1,6 @@
-// Released libsodium uses no SHA instructions, so models go through CommonCrypto or libcrypto.
-// A second thread reads ahead, which takes the copy out of the kernel off the hashing core.
+// Releases of libsodium do not use the processor's SHA instructions, so large files are hashed with
+// CommonCrypto or libcrypto. A second thread reads ahead, so that the hashing thread spends no time copying
+// data from the kernel.
 #include "base/sha256.h"
 
 #include "base/stop.h"

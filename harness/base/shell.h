@@ -7,7 +7,7 @@
 bool is_assignment(const char *word);
 // Splits NAME=VALUE, and stores it with set_pair.
 void set_assignment(Arena *a, Pairs *pairs, const char *word);
-// Each as KEY=VALUE.
+// Formats each pair as KEY=VALUE.
 Strings assignments(Arena *a, Pairs pairs);
 const char *shell_quoted(Arena *a, const char *word);
 const char *shell_line(Arena *a, Strings words);

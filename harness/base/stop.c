@@ -22,7 +22,7 @@ void catch_stop_signals(void) {
     catch_signal(SIGINT, note_signal);
     catch_signal(SIGTERM, note_signal);
     catch_signal(SIGHUP, note_signal);
-    // A closed log or a size limit must not end a run without its clean-up.
+    // Writing to a closed pipe, or past the file size limit, must not kill a run before it has cleaned up.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 }

@@ -3,10 +3,11 @@
 
 #include "base/error.h"
 
-// Under nohup, a hang-up stays ignored, for us and for our children.
+// Installs the handler. If SIGHUP is already ignored, as under nohup, it stays ignored for us and our
+// children.
 void catch_signal(int number, void (*handler)(int));
-// From here on SIGINT, SIGTERM and SIGHUP are noted instead of fatal.
+// After this call, SIGINT, SIGTERM and SIGHUP no longer kill the process. They are recorded for keep_going.
 void catch_stop_signals(void);
-// Fails with 128 + N once signal N has been noted.
+// Returns true until a stop signal arrives. After signal N, it fails with the status 128 + N.
 bool keep_going(Error *err);
 bool pause_for(double seconds, Error *err);

@@ -4,13 +4,13 @@
 
 #include "base/text.h"
 
-// With a leading ~ replaced by $HOME.
+// Replaces a leading ~ in the path with $HOME.
 const char *in_home(Arena *a, const char *path);
 // Searches PATH; NULL if absent.
 const char *find_program(Arena *a, const char *name);
 const char *own_executable(Arena *a);
-// Where PATH finds this very program, perhaps through a link; or NULL.
+// The path at which PATH finds "metalproof", if that is this same executable or a link to it. Otherwise NULL.
 const char *own_link_in_path(Arena *a);
 const char *own_host_name(Arena *a);
-// NULL when unset or empty.
+// The value of an environment variable, or NULL if it is unset or empty.
 const char *environment(const char *name);

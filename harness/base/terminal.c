@@ -64,7 +64,7 @@ void terminal_say(const char *text) {
     Buffer out = {.arena = &a};
     for (const char *at = text; at; at = text_after(at, "\n")) {
         const char *line = copy_n(&a, at, strcspn(at, "\n"));
-        // An indented line is a command, or a program's own.
+        // An indented line is a command or another program's output, so it is not wrapped.
         buffer_addf(&out, "%s\n",
                     *line == ' ' ? line : wrapped_prose(&a, line, terminal_width(STDERR_FILENO), ""));
     }

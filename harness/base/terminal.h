@@ -3,19 +3,20 @@
 
 #include "base/text.h"
 
-// 0 if the descriptor is no terminal.
+// The width in columns, or 0 if the descriptor is not a terminal.
 size_t terminal_width(int fd);
-// Breaks the text between words, in lines that belong to the arena. A size stays with its unit.
+// Breaks the text between words into lines, which belong to the arena. A size such as "4 GiB" is never split.
 Strings wrapped(Arena *a, const char *text, size_t width);
-// The same for one line of a message. A command that ends it gets a line of its own, unbroken, so that it can
-// be pasted. A width of 0 changes nothing.
+// Wraps one line of a message. If it ends in a shell command, the command gets an unbroken line of its own,
+// so that it can be pasted. A width of 0 changes nothing.
 const char *wrapped_prose(Arena *a, const char *line, size_t width, const char *indent);
 // Prints the text on stderr, above any bar.
 void terminal_say(const char *text);
 
-// Shows the bar, or else prints the step as a line. `seconds_left` may be NAN.
+// Shows the step in the progress bar, or prints it as a line if stderr is not a terminal. `seconds_left` may
+// be NAN.
 void progress_show(const char *step, double seconds_left);
-// Counts the time down, if there is a bar.
+// Redraws the bar, if there is one, with the time that is left.
 void progress_tick(void);
 // Removes the bar. The next one starts from nothing.
 void progress_end(void);

@@ -12,7 +12,7 @@ typedef struct {
 } Pair;
 typedef LIST(Pair) Pairs;
 
-// Followed by a NUL that `size` does not count, so that text can be used as a string.
+// A run of bytes. It is followed by a NUL that `size` does not count, so `data` can also be used as a string.
 typedef struct {
     const char *data;
     size_t size;
@@ -31,7 +31,7 @@ PRINTF(2, 3) void buffer_addf(Buffer *b, const char *format, ...);
 // Never NULL.
 const char *buffer_text(const Buffer *b);
 Bytes buffer_bytes(const Buffer *b);
-// Unlike ends_with, it sees past a NUL and does not read the whole buffer.
+// Unlike ends_with, this works when the buffer contains a NUL, and it does not scan the whole buffer.
 bool buffer_ends_with(const Buffer *b, const char *suffix);
 Bytes bytes_of(const char *text);
 bool same_bytes(Bytes one, Bytes other);
@@ -44,11 +44,11 @@ const char *text_copy(Arena *a, const char *text);
 const char *trimmed(Arena *a, const char *text, size_t size);
 const char *replace_all(Arena *a, const char *text, const char *old, const char *new);
 
-// These take NULL for `text`. Two NULLs are equal.
+// In these functions `text` may be NULL. Two NULLs are equal.
 bool equal(const char *text, const char *other);
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
-// `text` itself if it does not end so.
+// Removes the suffix. Returns `text` itself if it does not end in that suffix.
 const char *without_suffix(Arena *a, const char *text, const char *suffix);
 bool contains(const char *text, const char *part);
 // What follows the first `part`, or NULL.
@@ -67,11 +67,11 @@ bool is_digit(char c);
 bool is_alnum(char c);
 // How many bytes at its start are letters, digits or characters of `extra`.
 size_t word_size(const char *text, const char *extra);
-// Letters, digits and the characters of `extra`, and not empty.
+// Whether the text is not empty, and has only letters, digits and the characters of `extra`.
 bool made_of(const char *text, const char *extra);
-// `word` is one of the space-separated `words`.
+// Whether `word` is one of the space-separated `words`.
 bool among(const char *word, const char *words);
-// The place of `word` among `names`, or -1. NULL is never found.
+// The index of `word` in `names`, or -1. A NULL word is never found.
 int name_index(const char *word, const char *const *names, int count);
 
 // Empty pieces are dropped.
@@ -91,7 +91,7 @@ void set_pair(Arena *a, Pairs *pairs, const char *key, const char *value);
 #define STRINGS(...)                                                                                         \
     ((Strings){(const char *[]){__VA_ARGS__}, sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *), 0})
 
-// A path, fit for a URL.
+// Percent-encodes a path for use in a URL. Slashes are kept.
 const char *url_encoded(Arena *a, const char *path);
-// Lower case, with hyphens between the words.
+// Turns text into a name, in lower case and with hyphens between the words.
 const char *slug(Arena *a, const char *text);

@@ -1,4 +1,4 @@
-// Everything below a folder. Results belong to the arena.
+// Listing all the files below a folder. Results belong to the arena.
 #pragma once
 
 #include "base/error.h"
@@ -18,11 +18,11 @@ typedef LIST(TreeFile) TreeFiles;
 typedef struct {
     size_t max_entries;
     int max_depth;
-    int status; // of the error when a limit is passed
+    int status; // the status of the error if a limit is exceeded
     bool follow_links;
     bool lists_empty_folders;
     bool (*skip)(const char *name); // passes over a file, or a folder with all that is in it
 } TreeLimits;
 
-// All that is not a folder, in name order. Nothing is opened but folders.
+// Lists everything below `root` except the folders themselves, in name order. It opens only folders.
 bool tree_list(Arena *a, const char *root, const TreeLimits *limits, TreeFiles *files, Error *err);
