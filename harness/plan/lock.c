@@ -110,7 +110,8 @@ bool lock_parse(Arena *a, const char *name, const char *text, Lock *lock, Error 
             at++;
         if (at == lock->models.count)
             PUSH(a, lock->models, (ModelPin){0});
-        // Only this release's own pin can be right for a model that it generates.
+        // A generated model's bytes depend on this release's code, so a lock file can't replace its built-in
+        // pin.
         ModelPin pin = read_model(&r, entry);
         if (!pin.generated || !lock->models.at[at].generated)
             lock->models.at[at] = pin;
@@ -231,7 +232,8 @@ static bool add_to_file(Arena *a, const char *path, const ModelPin *pin, Error *
     return replace_file(or_else(resolved(a, path), path), bytes_of(text), err);
 }
 
-// Several pins at once take turns. They lock the folder, since each replaces the file.
+// Processes that pin at the same time must take turns. They lock the folder rather than the file, because
+// each of them replaces the file.
 bool lock_save_model(Arena *a, const char *path, const ModelPin *pin, Error *err) {
     int folder = open(parent_of(a, real_path(a, path)), O_RDONLY | O_CLOEXEC);
     if (folder < 0)

@@ -16,8 +16,8 @@ typedef struct {
     const char *name;
     const char *repository, *revision; // on the hub; NULL for a model that only exists locally
     bool generated, folder;
-    bool is_local_only; // its name is known from LOCAL_LOCK alone
-    bool selected;      // of a folder: only the files listed belong to it, whatever else lies there
+    bool is_local_only; // only LOCAL_LOCK has a model of this name
+    bool selected;      // the model is only the listed files of its folder, and any others there are ignored
     PinnedFiles files;  // empty for a folder that is pinned by its revision alone
 } ModelPin;
 
@@ -33,11 +33,11 @@ typedef struct {
     LIST(BuildPin) builds;
 } Lock;
 
-// In the working folder. It is where `models pin` writes by default.
+// The lock file in the working folder. `models pin` writes to it by default.
 #define LOCAL_LOCK "models.lock"
 
-// The built-in lock, then LOCAL_LOCK if there is one, then `path` unless NULL. A later entry replaces an
-// earlier one of its name.
+// Loads the built-in lock, then LOCAL_LOCK if it exists, and then `path` unless that is NULL. A later entry
+// replaces an earlier one of the same name.
 bool lock_load(Arena *a, const char *path, Lock *lock, Error *err);
 bool lock_parse(Arena *a, const char *name, const char *text, Lock *lock, Error *err);
 bool lock_has_model(const Lock *lock, const char *name);
@@ -48,8 +48,8 @@ bool lock_save_model(Arena *a, const char *path, const ModelPin *pin, Error *err
 void lock_put_model(Json *entry, const ModelPin *pin);
 void lock_put_build(Json *entry, const BuildPin *pin);
 
-// One hash for a set of files, each a name and its hash: a lone file's own, or else that of their
-// sorted listing in the format of shasum. NULL for no files.
+// One hash for a set of files, given as pairs of name and hash. For a single file it is that file's hash. For
+// several, it is the hash of their sorted listing in the format of shasum. For none, it is NULL.
 const char *files_digest(Arena *a, Pairs files);
 // The name of the first file that differs between two such sets, or that only one has; NULL if they are
 // equal.
@@ -57,15 +57,16 @@ const char *first_changed_file(Pairs before, Pairs now);
 const char *model_digest(Arena *a, const ModelPin *pin);
 // REPOSITORY@REVISION, or NULL for a model that only exists locally.
 const char *model_version(Arena *a, const ModelPin *pin);
-// NAN when the files are not known.
+// The total size in bytes, or NAN if the files are not known.
 double model_size(const ModelPin *pin);
 // A plan or a pin that is named after a file keeps this much of the file's name.
 // A server's plan keeps less of it, to leave room for the server's name.
 enum { LONGEST_FILE_NAME = 36, LONGEST_SERVED_NAME = 35 };
-// Fit for a file name, a CSV cell and a command line alike.
+// Whether the name is safe to use as it is in a file name, a CSV cell and a command line.
 bool is_plain_name(const char *name);
 
-// How many parts a GGUF has whose first is called NAME-00001-of-0000N.gguf; 1 for any other name.
+// The number of parts of a split GGUF model, whose first part is called NAME-00001-of-0000N.gguf. It is 1 for
+// any other name.
 int split_gguf_parts(const char *path);
 // The path of one of those parts, counted from 0. It belongs to the arena, or is `first` itself.
 const char *split_gguf_part(Arena *a, const char *first, int index);

@@ -4,10 +4,10 @@
 
 #include "base/text.h"
 
-// What is wrong with the pattern, to follow the words "the pattern"; NULL if nothing is.
+// Says what is wrong with the pattern, as a phrase that follows the words "the pattern". NULL if it is valid.
 const char *pattern_problem(const char *pattern);
 // What the first group matched, for each line that matches. Lines over 512 bytes are passed over.
 Strings pattern_matches(Arena *a, const char *pattern, const char *text);
-// False if it has a mark for a word's edge. macOS and Linux read those differently, so a bundle that was
-// sealed on one would not verify on the other.
+// False if the pattern has a word-boundary operator, such as \<. macOS and Linux interpret those differently,
+// so a bundle that was sealed on one would not verify on the other.
 bool pattern_is_portable(const char *pattern);

@@ -91,7 +91,8 @@ static Published published_read(JsonReader *r, const Json *object) {
     return published;
 }
 
-// docs/reference.md explains each. Changing one damages no bundle.
+// docs/reference.md explains each default. Changing one does not affect existing bundles, which keep their
+// own values.
 const PlanDefaults plan_defaults = {
     .engine = "llama-bench",
     .rounds = 6,
@@ -246,7 +247,7 @@ static void read_arms(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
         json_fail(r, member(source, "arms"), "no arm is left to measure; the arms are: %s", names);
 }
 
-// A bundle keeps the plan as printed, so printing it must change nothing.
+// A bundle keeps the plan as json_print writes it, so any value that printing would alter is refused.
 static void refuse_unprintable(JsonReader *r, const Json *value) {
     const char *texts[] = {or_else(value->string, ""), or_else(value->valuestring, "")};
     for (size_t i = 0; i < COUNT(texts); i++)

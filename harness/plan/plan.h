@@ -7,10 +7,10 @@
 #include <stddef.h>
 
 typedef enum { STOCK, UNLOCKED, HOST, EXTRA } Role;
-#define CORE_ARM_COUNT EXTRA // the roles before it are the three that a certificate is about
+#define CORE_ARM_COUNT EXTRA // stock, unlocked and host are the three arms that a certificate is about
 extern const char *const role_names[CORE_ARM_COUNT];
 
-// A machine that is neither guest nor host is an extra arm's own, and has that arm's name.
+// MACHINE_OTHER is a machine that only an extra arm uses. Such a machine is named after its arm.
 typedef enum { MACHINE_GUEST, MACHINE_HOST, MACHINE_OTHER } MachineRole;
 extern const char *const machine_role_names[MACHINE_OTHER];
 
@@ -23,11 +23,11 @@ typedef struct {
 
 typedef struct {
     const char *key;
-    size_t offset; // of its field
+    size_t offset; // the offset of its field in Limits
     double least, most;
 } LimitKey;
 
-// Ends with a NULL key.
+// The keys of a plan's "limits", each with its allowed range. The list ends with a NULL key.
 extern const LimitKey limit_keys[];
 
 double limit_value(const Limits *limits, const LimitKey *key);
@@ -37,13 +37,14 @@ typedef struct {
     double medians[CORE_ARM_COUNT]; // NAN where none was published
 } PublishedRow;
 
-// Absent when `source` is NULL.
+// Figures that someone else has published for this plan, and the set-up that gave them. `source` is NULL if
+// the plan has none.
 typedef struct {
     const char *source, *chip, *host_os, *guest_os, *image, *shim_sha256;
     const char *model, *model_sha256, *build; // model and build as the engine reports them
     double gpu_cores, guest_cores, guest_memory_gib, samples;
     Pairs settings;
-    const char *method_differs; // how its method is not ours, or NULL
+    const char *method_differs; // how the published method differs from ours, or NULL
     LIST(PublishedRow) rows;
 } Published;
 
@@ -63,16 +64,16 @@ typedef struct {
     const char *name;
     Role role;
     MachineRole runs_on;
-    const char *machine; // that machine's name
-    const char *target;  // set only for a machine of its own
-    const char *llama;   // an extra arm's own build, on its machine
+    const char *machine; // the name of the machine that it runs on
+    const char *target;  // where to connect, if the arm has a machine of its own; else NULL
+    const char *llama;   // the path of an extra arm's own llama.cpp build, on its machine
     bool shimmed;
     ShimProfile shim;
     Pairs env;
     int samples;
 } Arm;
 
-// The unit of a figure that is a part of a whole, and no speed.
+// The unit of a figure that is a fraction of a whole rather than a speed.
 #define SHARE_UNIT "share"
 
 typedef enum { FROM_STDOUT, FROM_STDERR, FROM_WALL_TIME } FigureSource;
@@ -82,15 +83,15 @@ typedef struct {
     bool lower_is_better;
     int group; // workloads of one group share a process
     int prompt, generate, depth;
-    Pairs flags;       // the plan's and its own; a switch has the value "true"
+    Pairs flags;       // the plan's flags and the workload's own; a switch has the value "true"
     FigureSource from; // where a command's figure is read
     const char *json, *pattern;
 } Workload;
 
-// What a plan gets where it is silent. A bundle keeps its plan with all of these filled in.
+// The values of the keys that a plan leaves out. A bundle keeps its plan with all of these filled in.
 typedef struct {
     const char *engine;
-    int rounds; // raised to the next number that balances the arms
+    int rounds; // rounded up to a multiple of balanced_rounds
     int samples, seed;
     bool full_stock;
     ShimProfile shim;
@@ -104,25 +105,28 @@ typedef struct {
     const Json *source; // the document that was read
     const char *name, *title;
     const Engine *engine;
-    const char *runner;        // what does the work, as a reader would name it: the engine, or its server
-    const void *settings;      // the engine's own; only its file knows their type
+    const char *runner;        // the name that reports give to the program: the engine's, or its server's
+    const void *settings;      // the engine's own settings, whose type only that engine knows
     const char *model, *build; // names in the lock, or NULL
-    Pairs files;               // more pinned files: placeholder, name in the lock
+    Pairs files;               // other pinned files, as pairs of placeholder and name in the lock
     bool rehearsal;
-    bool imported; // it stands for files that were made by hand, so it lists no workloads
+    bool imported; // the plan describes result files that were made by hand, so it lists no workloads
     int rounds, groups;
-    int context;              // of one request, at which the model's server is checked; or 0
-    bool context_may_shrink;  // it is only a default, so the model's limit and short memory lower it
-    Strings command;          // the user's own words for the program, which may hold secrets
-    bool words_name_the_work; // they were typed after "--", so a run with other words is other work
-    bool one_sample;          // a process can't be told to give more
+    int context; // the context of one request, in tokens, at which the model's server is checked; or 0
+    // `context` is only a default, so it is lowered to fit the model's limit or the memory.
+    bool context_may_shrink;
+    Strings command; // the user's own words for the program, which may hold secrets
+    // `command` was typed after "--", so a run with different words measures different work.
+    bool words_name_the_work;
+    bool one_sample; // the program can't be asked for more than one sample in a process
     bool inject_children;
-    bool compare_output;      // `correct` compares the arms' results
-    bool stock_may_fail;      // work that only runs with the shim is a finding, and no fault of the set-up
+    bool compare_output; // `correct` compares the arms' results
+    // If the work only runs with the shim, that is a finding and not a fault of the set-up.
+    bool stock_may_fail;
     bool full_stock;          // stock takes part in every round, however slow it is
-    bool stock_is_unable;     // it was asked for, failed twice, and so is not among `arms`
+    bool stock_is_unable;     // the stock arm was asked for but failed twice, so it is not among `arms`
     Arm core[CORE_ARM_COUNT]; // all three, whether measured or not
-    LIST(Arm) arms;           // those measured
+    LIST(Arm) arms;           // the arms that are measured
     LIST(Workload) workloads;
     Limits limits;
     Published published;
@@ -137,16 +141,17 @@ typedef struct {
 // A plan is read in three steps, of which its engine does the second; see engine/plan_reading.h.
 void plan_read_names(JsonReader *r, Plan *plan);
 void plan_read_schedule(JsonReader *r, const PlanDefaults *defaults, Plan *plan);
-// Writes what those two steps took from the defaults into `document`, a copy of the source.
+// Writes the values that those two functions took from the defaults into `document`, a copy of the plan's
+// source.
 void plan_put_defaults(const Plan *plan, Json *document);
 
-// The model and the plan's other files: what each is called in the plan, and in the lock.
+// The model and the plan's other files, as pairs of the name in the plan and the name in the lock.
 Pairs plan_models(Arena *a, const Plan *plan);
 // False for a plan that times nothing, and only checks output.
 bool plan_has_trials(const Plan *plan);
 // Whether the user typed arguments for the program that runs the plan's model.
 bool plan_has_arguments(const Plan *plan);
-// Stock, unlocked and host are found even when they are not measured.
+// Finds an arm by its name. Stock, unlocked and host are found even when they are not measured.
 const Arm *plan_arm(const Plan *plan, const char *name);
 // NULL when that arm is not measured.
 const Arm *plan_role(const Plan *plan, Role role);

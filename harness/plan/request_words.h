@@ -1,11 +1,11 @@
-// A request as it is saved, and its one printer. It is a JSON object: "what" lists the plans and models,
-// "words" is what follows "--", and each option is under its flag. A switch has an empty text, and a repeated
-// option a list. Results belong to the arena.
+// Turns a saved request back into a command line. Results belong to the arena.
+// A request is a JSON object. "what" lists the plans and models, "words" is what follows "--", and each
+// option is stored under its flag. A switch has an empty string, and a repeated option has a list.
 #pragma once
 
 #include "base/json.h"
 
-// The words after the verb. A key that is null is left out, and so are the flags among `without`.
+// The words that follow the verb. Null keys are left out, and so are the space-separated flags in `without`.
 Strings request_words(Arena *a, const Json *request, const char *without);
-// The same as a whole `metalproof run`, fit for a shell.
+// Like request_words, but gives a whole `metalproof run` command, quoted for a shell.
 const char *request_line(Arena *a, const Json *request, const char *without);

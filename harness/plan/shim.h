@@ -1,4 +1,5 @@
-// What a shim is asked to claim, and the variables by which each known shim is told.
+// The capabilities that a shim is asked to claim, and the environment variables that configure each known
+// shim.
 #pragma once
 
 #include "base/text.h"
@@ -8,12 +9,12 @@
 #define LAST_FAMILY 1020
 
 typedef struct {
-    bool native; // the chip's own family, which is 0 below until the chip is known
+    bool native; // claim the chip's own family; `family_max` is then 0 until the chip is known
     int family_max;
-    double threadgroup_memory, working_set; // in bytes; 0 leaves either alone
+    double threadgroup_memory, working_set; // in bytes; 0 keeps the device's own value
 } ShimProfile;
 
-// Cua's, which is also the shim's own default: Apple9 and 64 KiB.
+// The profile that Cua published, Apple9 and 64 KiB. It is also the shim's own default.
 extern const ShimProfile published_profile;
 
 // "published", "native" or "custom".
@@ -27,16 +28,17 @@ typedef struct {
     bool may_be_silent; // its maker documents no status line, so some version may print none
 } ShimDialect;
 
-// Ours and Cua's.
+// The variable names that our shim shares with Cua's.
 extern const ShimDialect *const own_dialect;
 
-// The dialect whose names the library holds.
+// Recognises a shim by the variable names in its binary. Returns own_dialect if it has no other's names.
 const ShimDialect *shim_dialect(Bytes library);
-// Whether the variable injects or sets any known shim.
+// Whether the variable injects or configures any known shim.
 bool is_shim_variable(const char *name);
-// Newer llama.cpp picks attention kernels for Apple10 that need over 32 KiB of threadgroup memory,
-// and falls back only if the device admits to less. This claim would defeat that guard.
+// Newer llama.cpp picks attention kernels for Apple10 that need over 32 KiB of threadgroup memory, and falls
+// back only if the device reports less. Returns true for a claim that would defeat that guard.
 bool is_unsafe_claim(double family, double threadgroup_memory);
 
-// Carries the injection, as NAME=VALUE, past a script of ours to the program that it starts.
+// When a script of ours starts the program, the variable that injects the shim is passed inside this one, as
+// NAME=VALUE. The script exports it for the program alone.
 #define INJECTION_FOR_CHILD "METALPROOF_INJECTION"
