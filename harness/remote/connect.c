@@ -9,9 +9,10 @@
 
 #include <math.h>
 
-// How long each kind of failure may last. A new VM's sshd answers before its account is ready. An app that
-// lacks the Local Network permission never gets a route. But a VM that has run before is listed at its old
-// address while it boots, and has no route for that long.
+// How long we keep trying after each kind of failure. A new VM's sshd answers before its account is ready, so
+// its first logins are refused. "No route" usually means that the app lacks the Local Network permission,
+// which waiting won't fix. But a VM that has run before is listed at its old address while it boots, and has
+// no route until then.
 enum { BOOT_SECONDS = 300, FIRST_LOGIN_SECONDS = 45, NO_ROUTE_SECONDS = 20, OLD_ADDRESS_SECONDS = 120 };
 
 static bool try_address(Target *target, const TargetOptions *options, const VmState *state,
@@ -43,7 +44,7 @@ static bool did_not_start(const Target *target, const char *log, Error *err) {
                 target->spec, manager);
 }
 
-// `log` is the manager's, if we started the VM.
+// `log` is the path of the VM manager's log if we started the VM, and NULL otherwise.
 static bool wait_for_ssh(Target *target, TargetOptions options, VmState state, const char *log, Error *err) {
     Vm *vm = &target->vm;
     bool is_first_boot = log && !is_file(vm_note(target->arena, options.cache, vm, "known_hosts"));
@@ -66,7 +67,7 @@ static bool wait_for_ssh(Target *target, TargetOptions options, VmState state, c
             inform("Still trying, though we %s", rest_of_line(target->arena, err->message));
         else if (tries == 2)
             inform("Waiting for %s to accept ssh", target->spec);
-        // Slowly: the guest's sshd penalises connections that never log in.
+        // The retries back off, because the guest's sshd penalises connections that never log in.
         if (!pause_for(fmin(0.25 * pow(2, tries), failure == SSH_LOGIN_REFUSED ? 8 : 5), err))
             return false;
         if (log && child_wait(&vm->process, 0))
@@ -98,7 +99,7 @@ bool target_open(Target *target, const TargetOptions *options, Error *err) {
 
 void target_close(Target *target) {
     bool stops = vm_is_ours_to_stop(target->arena, &target->vm);
-    // Stopping a VM cuts its power.
+    // Stopping a VM is like cutting its power, so the guest's files are flushed to disk first.
     if (stops)
         target_tidy(target, "harness/remote/files.sh", STRINGS("flush"));
     ssh_disconnect(target);

@@ -4,5 +4,6 @@
 #include "remote/ssh.h"
 
 bool target_open(Target *target, const TargetOptions *options, Error *err);
-// Stops the VM if it is ours. Harmless on a target that is not open.
+// Closes the connection. If metalproof started the VM and nobody else uses it, this also stops the VM.
+// Harmless on a target that is not open.
 void target_close(Target *target);

@@ -18,7 +18,8 @@ static bool open_lock(Arena *a, const char *path, int *fd, Error *err) {
     return true;
 }
 
-// Leaves the lease dropped.
+// Whether no other process has a lease. The test releases our own lock, so a caller that wants it must take
+// it again.
 static bool is_alone(const Lease *lease) {
     bool is_free = flock(lease->use, LOCK_EX | LOCK_NB) == 0;
     flock(lease->use, LOCK_UN);

@@ -11,7 +11,7 @@ Command manager_command(Arena *a, const Vm *vm, Strings args) {
     Command command = {.timeout = 60};
     PUSH(a, command.argv, vm->program);
     push_all(a, &command.argv, args);
-    // Tart would make room by deleting the user's other images.
+    // Without TART_NO_AUTO_PRUNE, Tart would make room by deleting the user's other images.
     push_all(a, &command.env,
              STRINGS("LUME_LOG_LEVEL=error", "TART_NO_AUTO_PRUNE=1", "METALPROOF_SSH_PASSWORD"));
     return command;
@@ -29,7 +29,7 @@ const Json *manager_json(Arena *a, const char *output) {
     return output ? json_next(a, &output) : NULL;
 }
 
-// Its stdout is not shown: Lume's holds a password.
+// The error quotes only the manager's stderr, because Lume's stdout contains a password.
 bool manager_unknown_vm(Arena *a, const Vm *vm, const Child *child, Error *err) {
     const VmManager *manager = vm->manager;
     return FAIL(err, STATUS_SYSTEM,

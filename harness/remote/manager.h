@@ -1,4 +1,5 @@
-// What a VM manager must offer, and how one is asked. Results belong to the arena.
+// The interface that each VM manager implements, and helpers for running a manager. Results belong to the
+// arena.
 #pragma once
 
 #include "base/child.h"
@@ -13,40 +14,43 @@ typedef struct {
     VmStatus status;
     const char *address; // NULL until it has one worth trying
     bool unanswered;     // the manager itself can't reach that address
-    const char *store;   // the name of the storage location that holds it, where there are several
+    const char *store;   // the name of the VM's storage location, for a manager that has several
 } VmState;
 
 typedef struct {
     const VmManager *manager;
     const char *name;
-    const char *program, *version; // the manager's; these and `image` are set by vm_inspect
+    const char *program, *version; // the manager's path and version; vm_inspect sets these and `image`
     const char *image;
-    const char *claim; // a file that names the manager's `run`, if some metalproof started the VM
+    // The path of a marker that holds the process id of the manager's `run`, if any metalproof process
+    // started the VM.
+    const char *claim;
     Lease lease;
     bool absent;   // vm_inspect found no such VM, or no manager
     Child process; // the manager's `run`, if this process started it
 } Vm;
 
-// How much of its image a manager has.
+// How much of the VM image the manager has downloaded.
 typedef struct {
     bool cached;
     bool resumable;     // a download was cut off
-    double room_needed; // in bytes, for the rest
+    double room_needed; // the disk space that the rest needs, in bytes
 } ImageState;
 
 struct VmManager {
     const char *name, *default_user;
-    const char *usual_path;   // where its installer puts it, which a scheduled job's PATH lacks; NULL for
-                              // Homebrew's bin
-    const char *run_flags;    // separated by spaces: no window, microphone or clipboard
+    // Where its installer puts it, since a scheduled job's PATH lacks that folder; NULL means Homebrew's bin.
+    const char *usual_path;
+    // Space-separated flags for `run` that turn off the window, microphone and clipboard.
+    const char *run_flags;
     const char *list;         // the command that lists VMs
-    const char *name_key;     // in that command's JSON
+    const char *name_key;     // the key of a VM's name in that command's JSON
     const char *install;      // the command that installs it
     const char *pull, *image; // the command that makes a VM, and the image that --create gives it
-    double image_gb;          // to download
-    double room_gb;           // that the download needs on disk, at its peak
+    double image_gb;          // the size of the download
+    double room_gb;           // the disk space that the download needs at its peak
     const char *image_password;
-    double memory_units_in_gib; // of `set --memory`
+    double memory_units_in_gib; // how many units of `set --memory` make one GiB
     const char *memory_suffix;
     bool (*state)(Arena *a, const Vm *vm, VmState *state, Error *err);
     const char *(*vms_folder)(Arena *a, const VmState *state); // NULL if it is not known
@@ -63,9 +67,9 @@ VM_MANAGERS(DECLARE_MANAGER)
 
 ImageState manager_image(Arena *a, const VmManager *manager);
 Command manager_command(Arena *a, const Vm *vm, Strings args);
-// The manager's exit status is the caller's to judge.
+// Runs the manager with `args`. A non-zero exit status is not an error here, so the caller must check it.
 bool manager_ask(Arena *a, const Vm *vm, Strings args, Child *child, Error *err);
-// The JSON that it printed, after any log lines; or NULL.
+// Parses the JSON in a manager's output, skipping any log lines before it. NULL if there is none.
 const Json *manager_json(Arena *a, const char *output);
 // Fails, saying that the manager knows no such VM.
 bool manager_unknown_vm(Arena *a, const Vm *vm, const Child *child, Error *err);

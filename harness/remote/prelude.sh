@@ -1,5 +1,6 @@
 # shellcheck shell=sh disable=SC2034
-# Goes before every script. The marks end whatever the login shell printed.
+# This text is prepended to every script. It first prints a marker line on each stream, so that the harness
+# can skip whatever the login shell printed before.
 users_locale=${LC_ALL-}
 export LC_ALL=C PATH="$PATH:/usr/bin:/bin:/usr/sbin:/sbin"
 echo "@metalproof-begins $$"
@@ -16,8 +17,8 @@ scrub() {
     set +f
 }
 
-# Takes NAME=VALUE... -- COMMAND... No program runs between the exports and the command: Apple's
-# own would drop the injection, or die of it.
+# Takes NAME=VALUE... -- COMMAND..., exports the variables, and execs the command. No other program may run in
+# between, because Apple's own programs would drop the injection or crash on it.
 become() {
     while [ "$1" != -- ]; do
         export "${1?}"
@@ -27,8 +28,8 @@ become() {
     exec "$@"
 }
 
-# sshd and launchd give only Apple's folders, while a trial's PATH has Homebrew's before them; see supervise.sh. This
-# prints such a PATH, in which the folders that the user added come first.
+# sshd and launchd put only Apple's folders in PATH, while a trial's PATH has Homebrew's before them; see
+# supervise.sh. This prints a PATH like a trial's, with any folders that the user added at the front.
 path_with_homebrew() {
     set -f
     IFS=:
@@ -38,7 +39,7 @@ path_with_homebrew() {
     printf '%s/bin:%s\n' "${HOMEBREW_PREFIX:-/opt/homebrew/bin:/usr/local}" "$PATH"
 }
 
-# Sets $path to the whole path of its argument.
+# Sets $path to the absolute path of its argument, expanding a leading ~/.
 in_home() {
     case $1 in
     /*) path=$1 ;;

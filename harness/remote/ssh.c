@@ -24,7 +24,8 @@ bool answer_askpass(const char *prompt, int *status) {
     const char *password = environment(askpass_variable);
     if (!password)
         return false;
-    // ssh asks about host keys and passphrases through the same door.
+    // ssh also uses SSH_ASKPASS for questions about host keys and passphrases, which must not get the
+    // password.
     bool wanted =
         contains(prompt, "assword") && !contains(prompt, "passphrase") && !contains(prompt, "(yes/no");
     *status = wanted && puts(password) >= 0 ? 0 : 1;
@@ -57,14 +58,14 @@ static void add_options(Arena *a, Strings *argv, Strings options) {
         push_all(a, argv, STRINGS("-o", *option));
 }
 
-// Clones share keys and addresses, so a VM's key is filed under its name, in a file of its own.
+// Cloned VMs share host keys and addresses, so each VM has a known_hosts file of its own, named after the VM.
 static bool vm_known_hosts(Target *target, const Cache *cache, const char *folder, const char **path,
                            Error *err) {
     if (!cache_path(target->arena, cache,
                     format(target->arena, "vms/%s-%s.known_hosts", target->vm.manager->name, target->vm.name),
                     path, err))
         return false;
-    // ssh splits and expands this option's value, so it gets a link with a plain name.
+    // ssh splits and expands the value of UserKnownHostsFile, so we give it a link whose path is plain.
     const char *link = path_join(target->arena, folder, "known_hosts");
     return (cache->read_only && !is_file(*path)) || symlink(*path, link) == 0 ||
            FAIL(err, STATUS_SYSTEM, "cannot create %s", link);
@@ -89,7 +90,7 @@ static Command master_command(Target *target, const TargetOptions *options, cons
     const char *password = or_else(target->password, target->usual_password);
     if (password) {
         add_options(a, argv, STRINGS("BatchMode=no", "NumberOfPasswordPrompts=1"));
-        // An agent's many keys would use up the tries before the password's turn.
+        // An ssh agent with many keys would use up the allowed login attempts before the password is tried.
         if (target->vm.manager)
             add_options(a, argv, STRINGS("IdentitiesOnly=yes"));
         push_all(a, &command.env,
@@ -153,8 +154,8 @@ static bool explain(Target *target, const char *known_hosts, SshFailure *failure
 }
 
 bool ssh_connect(Target *target, const TargetOptions *options, SshFailure *failure, Error *err) {
-    // Under /tmp, since macOS allows a socket's path only 86 characters here. Its nightly cleaning spares
-    // sockets.
+    // The control socket lies under /tmp, since on macOS its path can have only 86 characters. The nightly
+    // cleaning of /tmp leaves sockets alone.
     const char *folder, *known_hosts = NULL;
     *failure = SSH_WILL_NOT_WORK;
     if (!make_temporary_folder(target->arena, &folder, err))

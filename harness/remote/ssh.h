@@ -4,12 +4,13 @@
 #include "remote/target.h"
 #include "store/cache.h"
 
-// Borrowed.
+// How to connect to a target. The pointers are borrowed.
 typedef struct {
     const Cache *cache; // when read-only, no VM is started and no host key is kept
     const char *ssh_config;
     bool use_password;
-    bool is_patient; // a refused password may yet work, so the user is not asked for another
+    // The VM is still booting and may accept a refused password later, so don't ask the user for another.
+    bool is_patient;
 } TargetOptions;
 
 // How a connection failed. A guest that is still booting can fail in any way but the first.

@@ -1,14 +1,18 @@
 # shellcheck shell=sh
-# TOKEN SCRATCH DEADLINE MARK inherit|base ROOT HOME INPUT
-# A process list shows arguments. So stdin brings a line of sh that sets "$@" to NAME=VALUE... -- COMMAND..., and
-# then TOKEN. MARK is empty unless the program may leave children behind. The last three are empty unless the program
-# has a root; see trial_folder.sh. This shell leads a process group: sshd gives each session one, and the harness does.
+# Runs one program, reports how it ended, and kills all that it started once our stdin closes. See
+# supervised.c.
+# Usage: TOKEN SCRATCH DEADLINE MARK inherit|base ROOT HOME INPUT
+# The command comes on stdin, because a process list would show arguments. It is a line of sh that sets "$@"
+# to NAME=VALUE... -- COMMAND..., and is followed by a line with TOKEN. MARK is empty unless the program may
+# leave children behind. ROOT and HOME are empty unless the program has a root folder of its own; see
+# engines/command/io/trial_folder.sh. INPUT is the file for its stdin, or empty. This shell leads a process
+# group, since both sshd and the harness start it in a new one.
 token=$1 scratch=$2 deadline=$3 mark=$4 environment=$5 root=$6 home=$7 input=$8 words='' folder='' temporary=''
 while IFS= read -r line || exit; [ "$line" != "$token" ]; do
     words="$words$line
 "
 done
-# Nothing that one process leaves may reach the next.
+# Makes a folder afresh, so that files left by one process can't affect the next.
 renew() {
     rmdir "$1" 2>/dev/null || rm -rf "$1"
     mkdir "$1" || exit
@@ -23,10 +27,11 @@ fi
 if [ -n "$home" ]; then
     scrub XDG_ HF_HOME HF_HUB_CACHE TORCH_HOME
     export HOME="$home"
-    # Foundation asks for the account's home, and not for HOME.
+    # Apple's Foundation ignores HOME and looks up the account's home folder, unless this variable is set.
     [ ! -d /System ] || export CFFIXED_USER_HOME="$home"
 elif [ -z "$root" ]; then
-    # llama.cpp would take settings from a file there, and llama-bench would not.
+    # Use an empty settings folder, since llama.cpp's other programs would read a settings file there that
+    # llama-bench ignores.
     renew "$scratch/settings"
     export XDG_CONFIG_HOME="$scratch/settings"
 fi
@@ -36,7 +41,8 @@ echo "$$ $token" >"$scratch/running"
 scrub DYLD_ LD_PRELOAD LD_AUDIT LUME_METAL_ TART_METAL_ VEERTU_ANKA_GPU_ GGML_ MTL_ MLX_ OLLAMA_ METALPROOF_ HF_TOKEN LLAMA_ARG_ LLAMA_LOG_ LLAMA_ATTN_ LLAMA_KV_ LLAMA_GRAPH_ LLAMA_MOE_ LLAMA_DFLASH_ MTMD_
 
 start() {
-    # A child that leaves our process group is known by this variable, or else by this open file.
+    # A child that leaves our process group can still be found, because it inherits this variable and this
+    # open file.
     if [ -n "$mark" ]; then
         exec 9>"$scratch/marked"
         export METALPROOF_TRIAL="$mark"
@@ -70,7 +76,8 @@ marked_processes() {
     fi
 } 2>/dev/null
 
-# One that is killed may have started another just before.
+# Kills the marked processes. It looks again each time, since one may have started another just before it
+# died.
 end_marked() {
     for _ in 1 2 3 4 5; do
         left=${mark:+$(marked_processes)}
@@ -81,7 +88,8 @@ end_marked() {
 }
 
 end_all() {
-    # Once the program has ended, the shell below sees to its children, and the mark may be the next trial's.
+    # Kill marked processes only while the program runs. After that, the main shell below does it, and the
+    # same mark may already belong to the next trial.
     ! kill -0 "$program" || end_marked
     kill -s KILL -- "-$$" || kill -s KILL "$program"
 }

@@ -1,5 +1,6 @@
-// The other half is supervise.sh. Its marks on stderr carry the exit status, which ssh would confuse
-// with its own, and bracket the program's wall time without the cost of opening a session.
+// This file is the harness's side of supervise.sh. That script prints a marker line on stderr before the
+// program and another after it. The second carries the exit status, which ssh would confuse with its own. The
+// time between them is the program's wall time, without the cost of opening a session.
 #include "remote/supervised.h"
 
 #include "base/clock.h"
@@ -22,7 +23,8 @@ bool supervised_start(Arena *a, const Target *target, const SupervisedSpec *spec
                             .exit = -1,
                             .cpu_seconds = NAN};
     Strings args = {0};
-    // A network that goes silent closes no pipe, so a remote process also has a deadline of its own.
+    // If the network goes silent, the pipe never closes. So a remote process also gets a deadline that its
+    // own machine enforces.
     push_all(a, &args,
              STRINGS(process->token, spec->scratch,
                      format(a, "%.0f", target->local || isinf(spec->timeout) ? 0 : spec->timeout + 30)));
@@ -45,7 +47,8 @@ bool supervised_running(Supervised *process) {
     if (process->ended == 0 && memmem(errors.data + from, errors.size - from, process->token, size))
         process->ended = clock_awake();
     process->scanned = errors.size;
-    // If both marks arrive in one read, their distance is lost. The time then counts from our own start.
+    // If both marker lines arrive in one read, the time between them is unknown. The time then counts from
+    // supervised_start instead.
     if (!process->pid && after_banner(errors.data, &process->pid) && process->ended == 0)
         process->began = clock_awake();
 
@@ -67,7 +70,7 @@ Bytes supervised_take_log(Arena *a, Supervised *process) {
     char *start = (char *)after_banner(log->data, NULL);
     if (!start)
         return bytes_of("");
-    // Only whole lines, and nothing from our own mark on.
+    // Take only whole lines, and stop before the marker line with which supervise.sh reports the exit status.
     size_t left = log->size - (size_t)(start - log->data), size = left;
     const char *mark = memmem(start, left, process->token, strlen(process->token));
     while (!mark && size && start[size - 1] != '\n')

@@ -10,11 +10,13 @@ typedef enum { NOT_STOPPED, STOPPED_FOR_TIME, STOPPED_FOR_OUTPUT, CONNECTION_LOS
 // Strings are borrowed.
 typedef struct {
     const char *scratch; // the target's scratch folder
-    // For a program with a root of its own: that, its home unless it keeps the real one, and its stdin. Or
-    // NULL.
+    // The program's own root folder, its HOME (unless it keeps the real one), and the file for its stdin.
+    // Each may be NULL.
     const char *root, *home, *input;
-    const char *mark;      // identifies a child that detaches, and is the same in every arm; or NULL
-    bool base_environment; // it inherits no variables; supervise.sh has those that it gets
+    // A tag by which children that detach are found and killed; it is the same in every arm, or NULL.
+    const char *mark;
+    // The program inherits no variables, and gets only the basic ones that supervise.sh sets.
+    bool base_environment;
     Strings env, argv;
     double timeout; // INFINITY for none
 } SupervisedSpec;
@@ -27,7 +29,7 @@ typedef struct {
     const char *token;
     size_t scanned;
     double began, ended, deadline;
-    int pid; // of the supervisor on the target, once known
+    int pid; // the process id of supervise.sh on the target, once it is known
 
     int exit; // -1 when it was stopped
     StopReason stopped;
@@ -40,7 +42,8 @@ bool supervised_start(Arena *a, const Target *target, const SupervisedSpec *spec
                       Error *err);
 // Call after each poll of process->child. False once the process has ended or must be stopped.
 bool supervised_running(Supervised *process);
-// Takes what the process has printed on stderr since the last call. A server can then log without limit.
+// Removes and returns what the process has printed on stderr since the last call. This lets a server log more
+// than OUTPUT_LIMIT.
 Bytes supervised_take_log(Arena *a, Supervised *process);
 // Ends the process if it still runs. Fails when there is no result: a lost connection or a stop signal.
 bool supervised_finish(Arena *a, Supervised *process, Error *err);

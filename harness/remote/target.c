@@ -40,7 +40,8 @@ bool target_parse(Arena *a, const char *spec, Target *target, Error *err) {
         ok &= *rest && *rest != '-' && !strpbrk(rest, ":/\n");
     } else {
         target->address = rest;
-        // One colon is HOST:PORT or a misspelt manager; IPv6 has more.
+        // An address with exactly one colon is refused, since it is HOST:PORT or a misspelt manager. IPv6 has
+        // more colons.
         ok &= is_word(rest, "._-:%+") && (!strchr(rest, ':') || strchr(rest, ':') != strrchr(rest, ':'));
     }
     return ok ||
@@ -49,7 +50,8 @@ bool target_parse(Arena *a, const char *spec, Target *target, Error *err) {
                 spec);
 }
 
-// On macOS, ssh fails to hand a command of about 8 KiB to the shared connection. Longer ones pass.
+// On macOS, ssh fails to hand a command of about 8 KiB to the shared connection. Longer commands work, so one
+// of that size is padded with spaces.
 static const char *clear_of_bad_size(Arena *a, const char *line) {
     enum { BAD_FROM = 7800, BAD_TO = 8500 };
     return strlen(line) < BAD_FROM ? line : format(a, "%-*s", BAD_TO, line);
@@ -57,7 +59,7 @@ static const char *clear_of_bad_size(Arena *a, const char *line) {
 
 // The argv that runs `line` in the login shell, over the shared connection and no other.
 static Strings ssh_session(Arena *a, const Target *target, const char *line) {
-    // If the master is gone, ssh would dial afresh; the failing proxy command forbids that.
+    // If the master connection is gone, ssh would open a new one. ProxyCommand=false makes that fail.
     Strings argv = {0};
     push_all(a, &argv,
              STRINGS("ssh", "-F", "/dev/null", "-T", "-S", target->socket, "-o", "ProxyCommand=false", "-o",
@@ -70,7 +72,8 @@ Command target_command(Arena *a, const Target *target, const char *script, Strin
     const char *text = format(a, "%s%s", embedded("harness/remote/prelude.sh"), embedded(script));
     push_all(a, &argv, STRINGS("/bin/sh", "-c", text, "metalproof"));
     push_all(a, &argv, args);
-    // An inherited injection must be gone before /bin/sh starts: with SIP off it would abort it.
+    // An inherited injection is removed before /bin/sh starts, since with SIP off it would make /bin/sh
+    // abort.
     Command command = {.argv = argv};
     if (target->local) {
         push_all(a, &command.env, STRINGS("DYLD_INSERT_LIBRARIES", "LD_PRELOAD"));

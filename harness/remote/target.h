@@ -1,5 +1,5 @@
-// A place where commands run: this machine, or one behind a shared ssh connection. Both run the
-// same compiled-in sh scripts, with arguments as words that no shell reads again.
+// A target is a machine on which commands run: this one, or one behind a shared ssh connection. Both run the
+// same compiled-in sh scripts. Arguments reach a script unchanged, and no shell splits or expands them.
 #pragma once
 
 #include "remote/manager.h"
@@ -10,7 +10,7 @@ typedef struct {
     Arena *arena;
     const char *spec;
     bool local;
-    bool dry; // nothing is run there, and every step is taken to have worked
+    bool dry; // in a dry run, nothing is run on the target, and every step is taken to have worked
     const char *user, *address, *port;
     const char *password;
     const char *usual_password; // the image's public password, tried before asking and never redacted
@@ -19,7 +19,7 @@ typedef struct {
     Vm vm; // its manager is NULL unless the spec names a VM
 } Target;
 
-// It needs no opening.
+// The local target. It can be used without target_open.
 extern const Target this_machine;
 
 // What a script printed, without any banner of the login shell.
@@ -32,12 +32,14 @@ bool target_parse(Arena *a, const char *spec, Target *target, Error *err);
 
 // The command that runs the compiled-in `script` there.
 Command target_command(Arena *a, const Target *target, const char *script, Strings args);
-// Fails if the script never ran to its end: the connection is lost or it hung.
+// Fills in the reply from a child that has ended. Fails if the script did not run to its end, because the
+// connection was lost or the script hung.
 bool target_reply(Arena *a, const Target *target, const Child *child, Reply *reply, Error *err);
 // Runs a script that is expected to succeed. `input_file` may be NULL.
 bool target_run(Arena *a, const Target *target, const char *script, Strings args, const char *input_file,
                 Reply *reply, Error *err);
-// For clean-up: runs even after a stop signal, briefly, and whatever comes of it.
+// Runs a script for clean-up. It runs even after a stop signal, has a short timeout, and ignores any failure.
 void target_tidy(const Target *target, const char *script, Strings args);
-// What follows the mark that every script prints first, or NULL. *pid gets the script's process id.
+// Skips the login shell's banner. Returns what follows the marker line that every script prints first, or
+// NULL if that line is not there. *pid gets the script's process id.
 const char *after_banner(const char *text, int *pid);

@@ -7,7 +7,8 @@
 
 #include <sys/stat.h>
 
-// Even a stopped VM has a lease, so only a running one is asked. A bridged one needs the second resolver.
+// Even a stopped VM has a DHCP lease, so this is called only for a running VM. A VM on a bridged network
+// needs the arp resolver.
 static bool read_address(Arena *a, const Vm *vm, VmState *state, Error *err) {
     Strings resolvers = STRINGS("dhcp", "arp");
     EACH (resolver, resolvers) {

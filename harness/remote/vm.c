@@ -46,7 +46,8 @@ const VmManager *vm_usual_manager(Arena *a) {
     return &manager_tart;
 }
 
-// Asking Tart anything makes it throw a cut download away. So while there is one, its folder of VMs answers.
+// Any tart command discards an interrupted download. While there is one, we list Tart's folder of VMs instead
+// of running it.
 static bool must_not_be_asked(Arena *a, const VmManager *manager) {
     return manager_image(a, manager).resumable;
 }
@@ -90,8 +91,8 @@ Strings vm_list(Arena *a) {
     return targets;
 }
 
-// `tart clone` replaces a VM without asking, so a failed `get` is not enough: the list must lack the name
-// too. A Mac's disk takes two names that differ only in case for one.
+// Whether the manager's list confirms that there is no such VM. A failed `get` is not proof enough, because
+// `tart clone` replaces a VM without asking. Case is ignored, as it is on a Mac's disk.
 static bool is_unlisted(Arena *a, const Vm *vm) {
     Strings names = {0};
     bool unlisted = list_names(a, vm->manager, &names);
@@ -100,7 +101,8 @@ static bool is_unlisted(Arena *a, const Vm *vm) {
     return unlisted;
 }
 
-// Lume writes this file at a pull. Tart forgets a clone's origin, so there the user writes it.
+// Reads the digest of the VM's image from .manifest-digest, which Lume writes when it pulls. Tart does not
+// record a clone's origin, so a Tart user has to write the file.
 static const char *image_digest(Arena *a, const Vm *vm, const VmState *state) {
     const char *folder = vm->manager->vms_folder(a, state);
     if (!folder)
@@ -166,7 +168,7 @@ static bool start(Arena *a, const Cache *cache, Vm *vm, const char **log, Error 
     run.log_file = *log = vm_note(a, cache, vm, "log");
     if (!make_folders(parent_of(a, *log), err))
         return false;
-    // Once the VM has been started, we never change its size.
+    // Once the VM has been started we never change its size, so its "unsized" marker becomes "created".
     rename(vm_note(a, cache, vm, "unsized"), vm_note(a, cache, vm, "created"));
     inform("Starting %s:%s", vm->manager->name, vm->name);
     if (!child_start(a, &run, &vm->process, err))
@@ -174,16 +176,18 @@ static bool start(Arena *a, const Cache *cache, Vm *vm, const char **log, Error 
     return write_file(vm->claim, bytes_of(format(a, "%d %.0f\n", (int)vm->process.pid, clock_wall())), err);
 }
 
-// Whether the manager's `run` that some metalproof started is still alive.
+// Whether a manager's `run` process that any metalproof started for this VM is still alive.
 static bool is_claimed(Arena *a, const Vm *vm) {
-    // After a restart, that number is some other process's.
+    // The marker holds a process id and a time. If this machine has rebooted since then, the id belongs to
+    // some other process.
     const char *claim = read_text_or(a, vm->claim, 64, NULL);
     double pid = leading_number(claim), booted = clock_wall() - clock_awake() - clock_asleep();
     return leading_number(text_after(claim, " ")) >= booted && pid > 1 && pid < 1e9 &&
            kill((pid_t)pid, 0) == 0;
 }
 
-// If the manager's `run` is gone, someone else has started the VM since.
+// If the `run` process that metalproof started is gone, a VM that is running must have been started by
+// someone else.
 static bool was_started_by_us(Arena *a, Vm *vm) {
     return !(vm->process.pid && child_wait(&vm->process, 0)) && is_claimed(a, vm);
 }
@@ -195,7 +199,8 @@ bool vm_join(Arena *a, const Cache *cache, Vm *vm, VmState *state, const char **
     if (!cache->read_only && !lease_take(a, stem, &vm->lease, &has_others, err))
         return false;
     bool ok = vm_inspect(a, vm, state, err);
-    // One that another user has only just started may still be listed as stopped.
+    // A VM that another metalproof has only just started may still be listed as stopped. It must not be
+    // started twice.
     if (ok && state->status == VM_STOPPED && !(has_others && was_started_by_us(a, vm)))
         ok = start(a, cache, vm, log, err);
     lease_open_gate(&vm->lease);
@@ -214,7 +219,8 @@ bool vm_is_ours_to_stop(Arena *a, Vm *vm) {
     return is_ours;
 }
 
-// `lume stop` waits for the process that runs the VM to be gone, so that one is reaped meanwhile.
+// `lume stop` waits until the process that runs the VM is gone. That process may be our child, so we reap it
+// while we wait.
 static bool ask_to_stop(Arena *a, Vm *vm) {
     Command command = manager_command(a, vm, STRINGS("stop", vm->name));
     Child stop;

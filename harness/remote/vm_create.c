@@ -1,5 +1,6 @@
-// The download outlives a metalproof that is killed. So the shell that runs it holds the VM's lock, and
-// leaves the note that the VM is ours to size. That note is "unsized" at first, and then "created".
+// The download goes on even if metalproof is killed. So the shell that runs it holds the VM's lock, and
+// itself writes the marker that says we made the VM and may size it. That marker is called "unsized" until
+// the VM is sized, and "created" afterwards.
 #include "remote/vm_create.h"
 
 #include "base/file.h"
@@ -38,7 +39,7 @@ bool vm_is_half_made(Arena *a, const Cache *cache, const Vm *vm) {
 
 bool vm_needs_creating(Arena *a, const Cache *cache, Vm *vm) {
     VmState state;
-    Error reported; // when the VM is opened
+    Error reported; // ignored here, since the same error is reported when the VM is opened
     if (is_being_made(a, cache, vm))
         return true;
     if (vm_inspect(a, vm, &state, &reported))
@@ -65,7 +66,7 @@ static bool check_room(Arena *a, const VmManager *manager, Error *err) {
     return target_check_room(a, &this_machine, disk, needed, "the VM's image", err);
 }
 
-// Runs the manager with `words`, and makes the file `note` if that succeeds.
+// Runs the manager with `words`, and creates the marker at the path `note` if that succeeds.
 static bool download(Arena *a, const Cache *cache, const Vm *vm, Strings words, const char *note,
                      Error *err) {
     const char *manager = vm->manager->name, *lock = vm_note(a, cache, vm, "creating");
@@ -76,7 +77,7 @@ static bool download(Arena *a, const Cache *cache, const Vm *vm, Strings words, 
         return fail_on_path(err, STATUS_SYSTEM, "create", lock, errno);
     flock(inherited, LOCK_EX);
 
-    // The manager shows its progress on stdout, which is for our results.
+    // The manager prints its progress on stdout. Our stdout is for results, so the progress goes to stderr.
     Command plain = manager_command(a, vm, words), command = {.env = plain.env, .inherit_stderr = true};
     push_all(a, &command.argv, STRINGS("sh", "-c", "\"$@\" >&2 && : >\"$0\"", note));
     push_all(a, &command.argv, plain.argv);
@@ -91,7 +92,8 @@ static bool download(Arena *a, const Cache *cache, const Vm *vm, Strings words, 
                         manager, words.at[0], child.exit, manager));
 }
 
-// Makes no VM, so the manager can be asked afterwards whether the name is really free.
+// Finishes the download without making a VM. After that it is safe to ask the manager whether the name is
+// really free.
 static bool resume_download(Arena *a, const Cache *cache, Vm *vm, Error *err) {
     inform("Going on with the download of %s", vm->manager->image);
     return download(a, cache, vm, STRINGS("pull", vm->manager->image), "/dev/null", err);
@@ -102,7 +104,7 @@ static bool make_from_image(Arena *a, const Cache *cache, const Vm *vm, Error *e
     inform("There is no VM %s:%s. Making it from %s, which is %s", manager->name, vm->name, manager->image,
            manager_image(a, manager).cached ? "here already"
                                             : format(a, "a download of about %.0f GB", manager->image_gb));
-    // These were about an earlier VM of this name.
+    // These files are left from an earlier VM of the same name.
     Strings stale = STRINGS("known_hosts", "unsized", "created");
     EACH (suffix, stale)
         unlink(vm_note(a, cache, vm, *suffix));

@@ -7,13 +7,14 @@ typedef struct {
     double cores, gib;
 } VmSize;
 
-// As a user would type it.
+// The command that resizes the VM, as a user would type it.
 const char *vm_resize_command(Arena *a, const Vm *vm, VmSize size);
 // Whether an earlier vm_create began this VM, and did not get to size it.
 bool vm_is_half_made(Arena *a, const Cache *cache, const Vm *vm);
 // Whether vm_create has work to do. It has none for a VM that it did not make itself.
 bool vm_needs_creating(Arena *a, const Cache *cache, Vm *vm);
-// Goes on from wherever an earlier call was cut off.
+// Downloads the image, makes the VM and sizes it. If an earlier call was interrupted, this continues its
+// work.
 bool vm_create(Arena *a, const Cache *cache, Vm *vm, VmSize size, Error *err);
 // The image's own password, for a VM that vm_create made; or NULL.
 const char *vm_known_password(Arena *a, const Cache *cache, const Vm *vm);
