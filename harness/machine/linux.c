@@ -17,7 +17,7 @@ static void describe(Arena *a, const char *text, Machine *machine) {
     machine->chip = rest_of_line(a, text_after(after_label(text, "model name"), ":"));
     machine->cores = leading_number(section(a, text, "cores"));
     machine->memory_bytes = kibibytes(text, "MemTotal:");
-    // Only x86 has the flag, so its absence elsewhere says nothing.
+    // Only x86 has the "hypervisor" CPU flag, so its absence on other processors says nothing.
     bool flagged = leading_number(section(a, text, "flags")) > 0;
     if (flagged || equal(machine->hardware, "x86_64"))
         machine->is_vm = flagged;

@@ -1,5 +1,6 @@
 # shellcheck shell=sh
-# describe|read guest|host
+# Prints a Linux machine's description, or one reading for each line of stdin. linux.c parses the output.
+# Usage: describe|read guest|host
 describe() {
     section system grep -h -m 1 -E '^(PRETTY_NAME=|model name|MemTotal:)' /etc/os-release /proc/cpuinfo /proc/meminfo
     section flags grep -c -w hypervisor /proc/cpuinfo

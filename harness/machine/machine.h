@@ -1,4 +1,5 @@
-// What a machine is. Anything not known is NULL or NAN, never zero. Strings belong to the arena.
+// A machine's description: its system and its hardware. An unknown value is NULL or NAN, never zero. Strings
+// belong to the arena.
 #pragma once
 
 #include "base/json_read.h"
@@ -13,19 +14,19 @@ typedef struct {
     const char *manager, *manager_version, *image;
     double cores, gpu_cores, memory_bytes;
     double is_vm;
-    double up_seconds; // when it was described; this is not kept in a bundle
-    double priority;   // of our processes; launchd's throttling lowers it from 31
+    double up_seconds; // its uptime when it was described; this is not kept in a bundle
+    double priority;   // the scheduling priority of our processes: 31, unless launchd throttles them
 } Machine;
 
 // launchd holds a job that is not Interactive at this priority or below.
 #define THROTTLED_PRIORITY 20
-// What a host needs for itself, beside its guest.
+// The least memory that a host needs for itself, in addition to its guest's.
 #define LEAST_HOST_GIB 4
 
 Machine machine_unknown(const char *name);
 Machine machine_read(JsonReader *r, const Json *object);
 void machine_put(Json *parent, const Machine *machine);
-// The chip's name, the same in a guest as on its host.
+// The chip's name without the " (Virtual)" that a guest adds, so that it is the same as on the host.
 const char *bare_chip(Arena *a, const char *chip);
 // Such as "macOS 26.5.2 (25F84)"; NULL for a NULL or unknown machine.
 const char *machine_system(Arena *a, const Machine *machine);

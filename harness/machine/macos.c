@@ -103,7 +103,8 @@ static const char *condense(Arena *a, const char *text, int own_pid, Usage *usag
     return buffer_text(&out);
 }
 
-// Format 1 recorded `pmset -g therm`, whose warnings count but whose silence means nothing on Apple silicon.
+// Bundles of format 1 recorded `pmset -g therm`. Its warnings count as throttling, but on Apple silicon the
+// lack of a warning proves nothing.
 static double read_throttled(const char *therm) {
     double warning = leading_number(text_after(therm, "Thermal Warning Level = "));
     double slowdown = leading_number(text_after(therm, "Performance Warning Level = "));
@@ -113,7 +114,8 @@ static double read_throttled(const char *therm) {
     return warning == 0 || contains(therm, "No thermal warning level has been recorded") ? 0 : NAN;
 }
 
-// A count cut short by a dying tool has no closing dot, and is not a count.
+// vm_stat ends each count with a dot. A count without one was cut short when the tool died, and is treated as
+// unknown.
 static double pages(const char *text, const char *label) {
     const char *count = after_label(text, label);
     return count && count[strspn(count, "0123456789")] == '.' ? leading_number(count) : NAN;
@@ -140,7 +142,7 @@ static void read_reading(const char *text, Reading *reading) {
     reading->trial_gpu_seconds = labelled(text, "trial gpu seconds:");
     reading->trial_readings = labelled(text, "trial readings:");
     reading->trial_readings_on_gpu = labelled(text, "trial readings on gpu:");
-    // Format 1 recorded these two snapshots instead.
+    // Bundles of format 1 recorded these two percentages instead of the counters above.
     reading->cpu_cores = labelled(text, "all cpu %:") / 100;
     reading->other_cpu_cores = labelled(text, "other cpu %:") / 100;
     reading->vms = labelled(text, "virtual machines:");

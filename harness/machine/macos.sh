@@ -1,5 +1,7 @@
 # shellcheck shell=sh
-# describe|read guest|host. None of these needs sudo or developer tools.
+# Prints a Mac's description, or one reading for each line of stdin. macos.c parses the output. No tool used
+# here needs sudo or the developer tools.
+# Usage: describe|read guest|host
 describe() {
     section sw_vers sw_vers
     section sysctl sysctl -i hw.model hw.memsize hw.ncpu machdep.cpu.brand_string kern.hv_vmm_present \

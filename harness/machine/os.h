@@ -10,12 +10,13 @@ typedef struct {
     const char *uname, *script;
     const char *library_suffix, *injection_variable;
     void (*describe)(Arena *a, const char *text, Machine *machine);
-    // One reading's output with what is private or bulky summed up. Processes descended from
-    // `own_pid` or from the script are ours. NULL for a system whose script prints nothing private.
+    // Condenses one reading's raw output, replacing private or bulky parts, such as the process list, with
+    // totals. Processes descended from `own_pid` or from the script count as ours. This hook is NULL for a
+    // system whose script prints nothing private.
     const char *(*condense)(Arena *a, const char *text, int own_pid, Usage *usage);
     void (*read)(const char *condensed, Reading *reading);
 } Os;
 
 extern const Os os_macos, os_linux;
-// By name or by what uname prints; NULL for any other.
+// Finds a system by its name, or by what uname prints for it. NULL if it is not supported.
 const Os *os_named(const char *name);

@@ -58,7 +58,8 @@ static double cores_between(const Reading *from, const Reading *to, double cpu_s
     return cores < 0 ? 0 : cores;
 }
 
-// A window too short for a fair figure still shows a load that is far too high.
+// A lower bound on the load. Unlike cores_between it accepts a very short window, which can still show a load
+// that is far too high.
 static double cores_at_least(const Reading *from, const Reading *to, double cpu_seconds) {
     return cpu_seconds < 0 ? 0 : cpu_seconds / fmax(shortest_window, to->seconds - from->seconds);
 }
@@ -71,9 +72,10 @@ static const Reading *earlier_reading(Readings readings, const Reading *reading,
     return NULL;
 }
 
-// Turns counters of CPU time into load. The reading after a trial speaks for the whole trial.
-// Linux has one counter for everything, so there other load is only known in the calm before a
-// trial, and on the machine whose own share of the counter we know.
+// Turns counters of CPU time into load. For the reading after a trial, the load of other programs is averaged
+// over the whole trial. Linux has one counter for all processes, so there that load is known in only two
+// cases: in the calm before a trial, and on the machine that ran the trial, where we can subtract the trial's
+// own CPU time.
 static void derive_load(Readings readings, Reading *now, const char *own_machine, double own_cpu_seconds) {
     const Reading *previous = earlier_reading(readings, now, false);
     if (!previous)

@@ -8,7 +8,8 @@
 static const char *const vm_process = "com.apple.Virtualization.VirtualMachine";
 // Each guest process that uses Metal has one of these on the host, which replays its commands.
 #define GUEST_GPU_TASK "com.apple.gpusw.ParavirtualizedGraphicsGPUTask"
-// These work on the benchmark's behalf without being its children.
+// These system processes work on the benchmark's behalf without being its children, so they do not count as
+// other load.
 static const char *const helpers = "kernel_task MTLCompilerService " GUEST_GPU_TASK;
 
 // Takes one column of ps: a number, or a time such as 1:02:03.45.
@@ -44,7 +45,7 @@ static Task *find_task(Tasks tasks, double pid) {
     return NULL;
 }
 
-// Each client starts with "+-o", and a process may have several.
+// In ioreg's output each GPU client starts with "+-o". A process may have several clients.
 static Tasks read_gpu_clients(Arena *a, const char *ioreg) {
     Tasks tasks = {0};
     for (const char *rest = ioreg; (rest = text_after(rest, "+-o "));) {
@@ -80,8 +81,9 @@ static bool descends_from(Tasks tasks, const Task *task, double first, double se
     return false;
 }
 
-// Nothing says which VM is the guest. While the guest works, we take it to be the busiest. At other times it
-// should be idle, so beside other VMs all of them count.
+// The CPU time of VMs other than our guest. Nothing says which VM process is the guest, so during a trial in
+// the guest we assume that it is the busiest. At other times the guest should be idle, so if there are
+// several VMs, the time of all of them counts.
 static double used_by_other_vms(const Usage *usage, double vms, double used, double busiest) {
     if (usage->guest_is_stopped)
         return used;
@@ -130,7 +132,8 @@ static void count_gpu(Usage *usage, Tasks clients, Buffer *out) {
         buffer_addf(out, "-- gpu clients, summed\ngpu seconds: %.3f\n", usage->gpu_seconds);
 }
 
-// The guest's WindowServer has a GPU task too, so only one that is new counts.
+// Marks the processes that belong to the trial. The guest's WindowServer also has a GPU task on the host, so
+// only a task that started during the trial counts.
 static void mark_trial(const Usage *usage, Tasks tasks, double own_pid) {
     EACH (task, tasks) {
         const Task *known = find_task(usage->cpu, task->pid);
@@ -143,7 +146,7 @@ static void mark_trial(const Usage *usage, Tasks tasks, double own_pid) {
     }
 }
 
-// ioreg cuts names short, so a client is known by its process.
+// ioreg truncates names, so a GPU client is matched to its process by the process id.
 static void count_trial_gpu(Usage *usage, Tasks tasks, Tasks clients, Buffer *out) {
     bool on_gpu = false;
     EACH (client, clients) {
