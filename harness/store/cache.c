@@ -72,8 +72,8 @@ static const char *stamp_of(Arena *a, const struct stat *info) {
                   info->st_mtim.tv_nsec, (intmax_t)info->st_ctim.tv_sec, info->st_ctim.tv_nsec);
 }
 
-// A write within one clock tick of the last would leave the stamp as it is, so that tick must be
-// over before hashing starts.
+// The file's times would not change on a second write within the same tick of the file system's clock. So we
+// wait for that tick to end before hashing.
 static bool outwait_tick(const struct stat *info, Error *err) {
     double tick = info->st_ctim.tv_nsec ? 0.02 : 2;
     double left = (double)info->st_ctim.tv_sec + (double)info->st_ctim.tv_nsec / 1e9 + tick - clock_wall();
@@ -94,7 +94,7 @@ static bool hash_open_file(Arena *a, const Cache *cache, int fd, const char *pat
         return true;
     }
 
-    Error ignored; // the memory is only a short cut
+    Error ignored; // remembering the hash only saves time, so a failure to do so is ignored
     const char *stamp = stamp_of(a, &info), *memory;
     bool usable =
         cache_path(a, cache, format(a, "hashes/%jx-%jx", (uintmax_t)info.st_dev, (uintmax_t)info.st_ino),

@@ -8,8 +8,8 @@
 
 typedef struct {
     const char *folder;
-    const char *lasting; // for the little that can't be made again, since macOS purges caches
-    const char *shared;  // the same for every cache of this user
+    const char *lasting; // a folder for the few files that can't be made again, since macOS purges caches
+    const char *shared;  // a folder that all of this user's caches share, for the leases on VMs
     bool read_only;      // nothing is written or downloaded
     bool is_claimed;     // by this process, with cache_claim
     bool rehash;         // remembered hashes are ignored

@@ -89,7 +89,7 @@ const char *hub_home(Arena *a) {
     return or_else(environment("HF_HOME"), path_join(a, cache, "huggingface"));
 }
 
-// From the places where the hub's own tools look, in their order; or NULL.
+// Looks for the token where the hub's own tools do, and in the same order. NULL if there is none.
 static const char *hub_token(Arena *a) {
     const char *home = hub_home(a);
     const char *saved =
@@ -149,7 +149,7 @@ static bool transfer(Arena *a, const Download *request, const char *part, Error 
             return is_file(part) || write_file(part, bytes_of(""), err);
         fruitless = size_so_far(part) > before ? 0 : fruitless + 1;
         double asked = asked_wait(a, headers);
-        // By the status, since curl's exit for it varies.
+        // A temporary failure is recognised by its HTTP status, since curl's exit code for it varies.
         bool passing = status == 408 || status == 429 || status >= 500;
         if (status >= 400 && status != 416 &&
             (!passing || asked > longest_wait || fruitless == FRUITLESS_TRIES))

@@ -8,12 +8,14 @@ typedef struct {
     const char *url, *path;
     const char *sha256; // NULL when not known
     double size;        // NAN when not known
-    bool from_hub;      // HF_TOKEN is sent, and errors are the hub's
+    // The URL is on the Hugging Face hub, so HF_TOKEN is sent and errors are explained in the hub's terms.
+    bool from_hub;
 } Download;
 
-// `path` appears only when the file is whole and right. What a failure leaves is resumed next time.
+// The file appears at `path` only once it is complete and has the right hash. A download that fails part-way
+// is resumed by the next call.
 bool download(Arena *a, const Cache *cache, const Download *request, Error *err);
-// A small document, such as a listing. It belongs to the arena.
+// Downloads a small document, such as a listing, into the arena.
 bool download_text(Arena *a, const Cache *cache, const char *url, bool from_hub, const char **text,
                    Error *err);
 // Where the URL's first redirect leads. It belongs to the arena.

@@ -34,11 +34,11 @@ bool is_gguf(const char *path) {
 
 enum { MAX_ENTRIES = 1 << 24, MAX_DIMENSIONS = 4, MAX_NAME = 255 };
 
-// After the first mistake it reads only zeroes.
+// After the first error, `failed` stays set and every number is read as zero.
 typedef struct {
     FILE *stream;
     bool failed;
-    char name[MAX_NAME + 1]; // the last string, if it was that short
+    char name[MAX_NAME + 1]; // the last string that was read, or "" if it did not fit
 } Reader;
 
 static uint64_t read_integer(Reader *r, size_t size) {
@@ -63,7 +63,7 @@ static void read_string(Reader *r) {
                                  : fread(r->name, 1, size, r->stream) != size;
 }
 
-// Gives the bits of a lone number. An array holds no arrays.
+// Reads one metadata value, and returns its bits if it is a single number. Nested arrays are an error.
 static uint64_t read_value(Reader *r) {
     static const unsigned char sizes[] = {1, 1, 2, 2, 4, 4, 4, 1, 0, 0, 8, 8, 8};
     uint64_t type = read_integer(r, 4), count = 1, value = 0;
@@ -100,8 +100,8 @@ static void read_tensor(Arena *a, Reader *r, GgufContents *contents) {
         PUSH(a, *types, name);
 }
 
-// Each key starts with the model's architecture, as in llama.context_length. A projector or an encoder has a
-// longer one.
+// The metadata keys that we read. In the file each starts with the model's architecture, as in
+// llama.context_length. The keys of a projector or an encoder have a longer prefix, so they do not match.
 enum {
     CONTEXT_LENGTH,
     WIDTH,

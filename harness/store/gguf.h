@@ -7,26 +7,30 @@
 // One of ggml's ways to store weights.
 typedef struct {
     const char *name;
-    unsigned id, weights, bytes; // the last two of one block
-    unsigned scale_at;           // where in the block its scale lies
-    double deviation;            // of the weights that random bytes give, in scales
-    double offset;               // a second number after the scale, in scales; or 0
+    // Ggml's number for the type, and the number of weights and of bytes in one block.
+    unsigned id, weights, bytes;
+    unsigned scale_at; // the offset of the scale within a block
+    // The standard deviation of the weights in a block of random bytes, as a multiple of the scale.
+    double deviation;
+    // The value of a second number that follows the scale, as a multiple of the scale; 0 if there is none.
+    double offset;
 } GgufType;
 
-// The types that Metal has kernels for, in the order in which llama.cpp gained those.
+// The types that Metal has kernels for, in the order in which llama.cpp added those kernels. The usual types
+// come first, then the recent ones, and then the newest.
 enum { GGUF_USUAL_TYPES = 21, GGUF_RECENT_TYPES = 3, GGUF_TYPE_COUNT = 26 };
 extern const GgufType gguf_types[GGUF_TYPE_COUNT];
 const GgufType *gguf_type(const char *name);
 
 enum { GGUF_U32 = 4, GGUF_I32 = 5, GGUF_F32 = 6, GGUF_STRING = 8, GGUF_ARRAY = 9 };
 
-// Start with zeroes.
+// What a model's header says. Zero it before the first gguf_read.
 typedef struct {
-    Strings dense, experts; // the types of its matrices, each once
-    const char *other_type; // such as "type 40", if it has one that is not among ours
+    Strings dense, experts; // the names of the types of its dense and its expert matrices, without repeats
+    const char *other_type; // set to a name such as "type 40" if it uses a type that is not in gguf_types
     int context;            // the most tokens that it was trained on; 0 if it does not say
-    // The sizes of an attention head, in its full layers and in those with a sliding window; 0 where it has
-    // none.
+    // The sizes of an attention head's keys and values: [0] in layers with full attention, and [1] in layers
+    // with a sliding window. A size is 0 if the model has no such layers.
     unsigned keys[2], values[2];
     bool embeds; // it turns text into vectors, and predicts no next token
 } GgufContents;

@@ -59,7 +59,7 @@ int gguf_random_weight(GgufWriter *w) {
     return (int)(next_random(w) % 255) - 127;
 }
 
-// For a value well inside F16's range.
+// Converts a value to the bits of an F16. The value must be well inside F16's range.
 static unsigned half_bits(double value) {
     int exponent;
     frexp(value, &exponent);
@@ -87,7 +87,7 @@ static void put_half(unsigned char *at, unsigned bits) {
 
 static void add_block(GgufWriter *w, const GgufType *type, double scale) {
     unsigned char block[LARGEST_BLOCK] = {0}, *at = block + type->scale_at;
-    bool is_q8 = type->id == TYPE_Q8_0; // which has no byte 128
+    bool is_q8 = type->id == TYPE_Q8_0; // Q8_0 never holds -128, so its bytes come from gguf_random_weight
     for (size_t i = is_q8 ? 2 : 0; i < type->bytes; i++)
         block[i] = (unsigned char)(is_q8 ? (unsigned)gguf_random_weight(w) : next_random(w));
     unsigned half = half_bits(scale);
@@ -95,7 +95,7 @@ static void add_block(GgufWriter *w, const GgufType *type, double scale) {
         *at = (unsigned char)(128 + ilogb(scale));
     else if (type->id != TYPE_IQ1_M)
         put_half(at, half);
-    // IQ1_M keeps its scale in the high halves of four bytes.
+    // IQ1_M keeps its scale in the high nibbles of four bytes.
     for (size_t i = 0; type->id == TYPE_IQ1_M && i < 4; i++)
         at[2 * i] = (unsigned char)((at[2 * i] & 0x0F) | (half >> 4 * i & 0x0F) << 4);
     if (type->offset != 0)
@@ -103,7 +103,7 @@ static void add_block(GgufWriter *w, const GgufType *type, double scale) {
     buffer_add_bytes(&w->data, block, type->bytes);
 }
 
-// Gives the number of its weights.
+// Adds a tensor to the table, and returns the number of weights that it holds.
 static size_t add_entry(GgufWriter *w, const char *name, unsigned type, GgufShape shape) {
     const unsigned sizes[] = {shape.columns, shape.rows, shape.matrices};
     size_t count = shape.matrices ? 3 : shape.rows ? 2 : 1, weights = 1;

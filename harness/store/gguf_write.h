@@ -12,28 +12,30 @@ typedef struct {
     Buffer metadata, table, data;
     uint64_t keys, tensors, random;
     const char *architecture;
-    double scale; // of every block; with 0, a matrix's weights have a deviation of 1 / sqrt(columns)
+    // The scale of every block; if 0, it is chosen to give a matrix's weights a deviation of 1 /
+    // sqrt(columns).
+    double scale;
 } GgufWriter;
 
 typedef struct {
     unsigned columns, rows;
-    unsigned matrices; // one for each expert or head; or 0
+    unsigned matrices; // the third dimension, with one matrix for each expert or head; 0 for a single matrix
 } GgufShape;
 
 // `room` is about the size of the weights, since regrowing megabytes would triple the peak memory.
 GgufWriter gguf_begin(Arena *a, const char *architecture, const char *name, size_t room);
-// `key` is one of the architecture's own, without that prefix.
+// Adds a metadata number. `key` is given without the architecture's prefix, which this adds.
 void gguf_put(GgufWriter *w, const char *key, unsigned value);
-// From -127 to 127.
+// The next seeded random number, from -127 to 127.
 int gguf_random_weight(GgufWriter *w);
 
 // A tensor's `name` is given without ".weight".
 void gguf_add_norm(GgufWriter *w, const char *name, unsigned size);
 void gguf_add_random(GgufWriter *w, const char *name, const GgufType *type, GgufShape shape);
-// As F16. With NULL, every weight is 0.
+// Adds an F16 tensor whose values come from the function `weight`. If that is NULL, they are all 0.
 void gguf_add_halves(GgufWriter *w, const char *name, GgufShape shape,
                      double (*weight)(unsigned row, unsigned column));
-// As Q8_0, with one scale for all.
+// Adds a Q8_0 tensor of these integers, with the same scale in every block.
 void gguf_add_integers(GgufWriter *w, const char *name, GgufShape shape, const signed char *weights,
                        double scale);
 Bytes gguf_finish(GgufWriter *w);

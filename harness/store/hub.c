@@ -55,7 +55,7 @@ static bool pin_listed(Arena *a, PinnedFiles listed, const char *name, ModelPin 
                 name, pin->repository, models.count ? join(a, models, ", ") : "none");
 }
 
-// In lower case, with one hyphen before and after each word.
+// Normalises a name for matching whole words: "Model.Q4_K" becomes "-model-q4-k-".
 static const char *words_of(Arena *a, const char *name) {
     char *lower = copy_n(a, name, strlen(name));
     for (char *at = lower; *at; at++)
@@ -63,8 +63,9 @@ static const char *words_of(Arena *a, const char *name) {
     return format(a, "-%s-", join(a, split(a, lower, '-'), "-"));
 }
 
-// A draft head lies beside its model, and may be the only file of a quantisation. Real models have such words
-// in their names too, so a word counts only where another file is without it.
+// Whether the file is a draft head for speculative decoding. One is stored beside its model, and may be the
+// only file of some quantisation. Real models have words such as "draft" in their names too, so a word counts
+// only if some other file in the repository lacks it.
 static bool is_draft_head(Arena *a, const char *path, Strings files) {
     Strings marks = STRINGS("-mtp-", "-eagle", "-dflash", "-dspark", "-draft", "-assistant-");
     EACH (mark, marks) {
@@ -77,24 +78,27 @@ static bool is_draft_head(Arena *a, const char *path, Strings files) {
     return starts_with(words_of(a, base_name(path)), "-mtp-");
 }
 
-// From worst to best. Unsloth's repositories hold both Q4_K_M and UD-Q4_K_M.
+// How well a file's path matches a quantisation, from worst to best. DYNAMIC is needed because Unsloth's
+// repositories hold both Q4_K_M and UD-Q4_K_M.
 typedef enum { NO_MATCH, WITHIN_PATH, DYNAMIC, ENDS_NAME } Match;
 
 static Match match_of(Arena *a, const char *path, const char *kind) {
-    // A mark at the end of a folder's name keeps the file's first word from seeming to continue it.
+    // Each slash becomes a word of its own. Otherwise a file's first word could be read as continuing a
+    // quantisation at the end of its folder's name.
     const char *words = words_of(a, replace_all(a, path, "/", "-folder-")), *wanted = words_of(a, kind);
     Match best = NO_MATCH;
     for (const char *at = words; (at = strstr(at, wanted)); at++) {
         const char *rest = at + strlen(wanted);
         if (among(copy_n(a, rest, strcspn(rest, "-")), "0 1 4 8 k s m l p xl xs xxs nl"))
-            continue; // the name of another quantisation goes on
+            continue; // this is the start of a longer name, as Q4_K is of Q4_K_M
         bool ends = equal(rest, "gguf-") || starts_with(rest, "00001-of-");
         Match match = !ends                                            ? WITHIN_PATH
                       : at - words >= 3 && starts_with(at - 3, "-ud-") ? DYNAMIC
                                                                        : ENDS_NAME;
         best = match > best ? match : best;
     }
-    return strpbrk(wanted, "0123456789") ? best : NO_MATCH; // K_M alone is no quantisation
+    // A name without a digit, such as K_M, is not a quantisation.
+    return strpbrk(wanted, "0123456789") ? best : NO_MATCH;
 }
 
 static bool find_quantisation(Arena *a, PinnedFiles listed, const char *repository, const char *kind,

@@ -5,9 +5,10 @@
 #include "store/cache.h"
 
 const char *hub_url(Arena *a, const char *path);
-// The revision's files, with the sizes and hashes that the hub gives. *revision becomes its commit.
+// Lists the revision's files, with the sizes and hashes that the hub gives. *revision is replaced by its
+// commit.
 bool hub_list(Arena *a, const Cache *cache, const char *repository, const char **revision, PinnedFiles *files,
               Error *err);
-// Fills in all of a pin but its name, for what follows "hf:": OWNER/REPO/FILE or OWNER/REPO:QUANTISATION,
-// then any @REVISION.
+// Fills in all of a pin but its name. `typed` is what follows "hf:", either OWNER/REPO/FILE or
+// OWNER/REPO:QUANTISATION, optionally followed by @REVISION.
 bool hub_pin(Arena *a, const Cache *cache, const char *typed, ModelPin *pin, Error *err);

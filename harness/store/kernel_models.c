@@ -5,7 +5,7 @@
 
 // A wide row is five blocks of a K or IQ type, so that every kernel steps from one block to the next.
 enum { WIDE = 1280, NARROW = 256, HIDDEN = 64, SMALLEST = 32, EXPERTS = 4, EXPERTS_USED = 2, CONTEXT = 8192 };
-// The inputs that an expert probe's router reads come first, and then the one that its gate reads.
+// In a kernel test of experts, the router reads the first EXPERTS inputs, and the gate reads the next one.
 enum { GATE_INPUT = EXPERTS };
 
 const HeadSize kernel_head_sizes[HEAD_SIZE_COUNT] = {
@@ -47,7 +47,7 @@ static GgufWriter begin(Arena *a, Layout layout, size_t room) {
     return w;
 }
 
-// Of seeded weights, or with a NULL type of zeroes.
+// Adds a matrix of seeded random weights, or of zeroes if `type` is NULL.
 static void add_matrix(GgufWriter *w, unsigned layer, const char *name, const GgufType *type,
                        GgufShape shape) {
     name = format(w->table.arena, "blk.%u.%s", layer, name);
@@ -62,7 +62,8 @@ static void add_attention(GgufWriter *w, Layout layout, const GgufType *type) {
     add_matrix(w, 0, "attn_q", type, (GgufShape){layout.width, all, 0});
     add_matrix(w, 0, "attn_k", type, (GgufShape){layout.width, size, 0});
     add_matrix(w, 0, "attn_v", type, (GgufShape){layout.width, size, 0});
-    // A quantised row is whole blocks, which some head sizes don't give.
+    // A quantised row must be a whole number of blocks. For head sizes where it would not be, F16 is used
+    // instead.
     add_matrix(w, 0, "attn_output", type && all % type->weights ? gguf_type("F16") : type,
                (GgufShape){all, layout.width, 0});
 }
@@ -102,7 +103,8 @@ static Bytes attention_model(Arena *a, HeadSize head, bool is_kernel_test) {
     return gguf_finish(&w);
 }
 
-// Every block has a 127, so rounding these to 8 bits is exact. The router's inputs have no ties.
+// Adds the token embeddings. Every block contains 127, so quantising these inputs to 8 bits is exact. The
+// router's inputs all differ, so the choice of experts never depends on a tie.
 static void add_exact_inputs(Arena *a, GgufWriter *w, unsigned width) {
     signed char *inputs = NEW(a, signed char, (size_t)GGUF_VOCABULARY *width);
     for (size_t token = 0; token < GGUF_VOCABULARY; token++) {
@@ -130,7 +132,7 @@ static double gate_weight(unsigned row, unsigned column) {
     return column == GATE_INPUT;
 }
 
-// These two only copy the experts' products to the logits.
+// These two matrices only copy the experts' products to the logits.
 static double down_weight(unsigned row, unsigned column) {
     return row == HIDDEN + column ? 2 : 0;
 }
@@ -164,7 +166,7 @@ static Bytes type_test(Arena *a, const GgufType *type, KernelModelKind kind) {
     return gguf_finish(&w);
 }
 
-// The matrices with wide rows take the types in turn. llama.cpp computes its last layer only for the scored
+// The matrices with wide rows cycle through the types. llama.cpp computes its last layer only for the scored
 // rows, so a spare layer comes last.
 static Bytes mixed_model(Arena *a, const GgufType *types, unsigned count) {
     Layout layout = {.width = WIDE,
@@ -192,7 +194,8 @@ static Bytes mixed_model(Arena *a, const GgufType *types, unsigned count) {
 const char *kernel_model_name(Arena *a, KernelModelKind kind, size_t index) {
     if (index >= (kind >= MIXED_ATTENTION ? HEAD_SIZE_COUNT : GGUF_TYPE_COUNT))
         return NULL;
-    // A build refuses a whole file for one type that it lacks, so the newest types are in no mixed model.
+    // A llama.cpp build refuses a whole file if it lacks one of its types, so the newest types are left out
+    // of the mixed models.
     if (kind == MIXED_TYPES)
         return index < GGUF_USUAL_TYPES                       ? "mixed.gguf"
                : index < GGUF_USUAL_TYPES + GGUF_RECENT_TYPES ? "mixed-recent.gguf"

@@ -1,7 +1,9 @@
-// The models that are generated: those that test kernels, and the rehearsal's. Results belong to the arena.
+// The generated models: the kernel tests, the mixed models, and the rehearsal's model. Results belong to the
+// arena.
 //
-// In a probe, each logit is one row of one product, or comes of one attention. So nothing hides a fault, and
-// nothing magnifies rounding. The rest of a probe is F16. A mixed model holds many kernels at once.
+// In a kernel test, each logit comes straight from one row of one matrix product, or from one attention
+// operation. So no later step can hide a fault or magnify rounding. A kernel test's other weights are F16. A
+// mixed model exercises many kernels at once.
 #pragma once
 
 #include "store/gguf.h"
@@ -23,8 +25,9 @@ typedef struct {
 enum { HEAD_SIZE_COUNT = 17 };
 extern const HeadSize kernel_head_sizes[HEAD_SIZE_COUNT];
 
-// `index` is into the head sizes for attention, and else into gguf_types. NULL if there is no such model.
+// The model's file name, or NULL if there is no such model. `index` is into kernel_head_sizes for the two
+// attention kinds, and into gguf_types for the others.
 const char *kernel_model_name(Arena *a, KernelModelKind kind, size_t index);
-// No bytes if no model has that name.
+// Generates the model that has that file name. The result is empty if there is none.
 Bytes kernel_model_generate(Arena *a, const char *name);
 Bytes rehearsal_model_generate(Arena *a);

@@ -21,7 +21,7 @@ Pairs file_hashes(Arena *a, Files files) {
     return hashes;
 }
 
-// The model itself, given the folder that its files' names are relative to.
+// The model's path, given the folder that holds its files. It is that folder, or the model's first file.
 static const char *model_in(Arena *a, const ModelPin *pin, const char *folder) {
     return pin->folder ? folder : path_join(a, folder, pin->files.at[0].name);
 }
@@ -111,7 +111,7 @@ static bool hash_files(Arena *a, const Cache *cache, Files files, Error *err) {
     return true;
 }
 
-// Only a copy in the cache is ours to have removed.
+// The error suggests removing the file only if it is a copy in our cache, never if it is the user's own.
 static bool wrong_model(const Cache *cache, const Model *model, const char *why, Error *err) {
     return FAIL(err, STATUS_SYSTEM, "%s is not the pinned model \"%s\": %s. %s", model->path,
                 model->pin->name, why,
@@ -121,7 +121,8 @@ static bool wrong_model(const Cache *cache, const Model *model, const char *why,
                       "run`, or pin it for a plan with `metalproof models pin`");
 }
 
-// A model with no hash is held to its download's first hash. A folder of the user's own never sets that hash.
+// A model whose pin has no hashes must keep the hash that it had when it was first downloaded. Only a
+// download records that hash. A folder of the user's own is just compared with it.
 static bool check_first_use(Arena *a, const Cache *cache, const Model *model, Error *err) {
     const ModelPin *pin = model->pin;
     bool is_download = model_is_download(a, cache, pin, model->path);
@@ -147,7 +148,7 @@ bool model_check(Arena *a, const Cache *cache, const ModelPin *pin, const char *
                  (File){.name = pin->folder ? pinned->name : base_name(pinned->name),
                         .path = file_in(a, pin, model->path, pinned)});
 
-    // Sizes first: they refuse most wrong files without a minute of hashing.
+    // The sizes are checked first, since that catches most wrong files without a minute of hashing.
     EACH (pinned, pin->files) {
         double size = file_size(file_in(a, pin, path, pinned));
         if (size != pinned->size)
@@ -267,7 +268,7 @@ Model model_foresee(Arena *a, const Cache *cache, const ModelPin *pin, const cha
     EACH (file, pin->files)
         PUSH(a, model.files,
              (File){.name = file->name, .path = file_in(a, pin, model.path, file), .sha256 = file->sha256});
-    if (!model.files.count) // the hub has yet to list them
+    if (!model.files.count) // the files are unknown until the hub is asked for its listing
         PUSH(a, model.files, (File){.name = "FILE", .path = model.path});
     return model;
 }
@@ -284,12 +285,13 @@ bool model_pin_files(Arena *a, const Cache *cache, const char *path, Files files
 
     if (cache->read_only)
         return true;
-    // The candidate is private and local, so it goes in the cache and not in the lock.
+    // The model's path is private and only valid on this machine, so it is kept as a link in the cache and
+    // not in the lock.
     const char *candidate = pinned_path(a, cache, pin);
     unlink(candidate);
     if (!make_folders(parent_of(a, candidate), err))
         return false;
-    // With ".." in it, the link would break when the working folder moves.
+    // The parent is resolved, because a link with ".." in it would break if the working folder moved.
     path = path_join(a, or_else(resolved(a, parent_of(a, path)), parent_of(a, path)), base_name(path));
     return symlink(path, candidate) == 0 ||
            FAIL(err, STATUS_SYSTEM, "cannot create the link %s; check the permissions of the cache",

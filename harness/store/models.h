@@ -20,10 +20,11 @@ typedef struct {
     Files files;
 } Model;
 
-// Where the model already is (our cache, a pinned candidate, the Hugging Face cache), or NULL.
+// The path of a copy that is already on this machine, or NULL. It looks in our cache, where the model was
+// when it was pinned, and in the Hugging Face cache.
 const char *model_find(Arena *a, const Cache *cache, const ModelPin *pin);
-// Whether `path` is where the model was downloaded. Nothing else shows that a model with no hash is the
-// hub's.
+// Whether `path` is where the model was downloaded. For a model whose pin has no hashes, that is the only
+// evidence that it came from the hub.
 bool model_is_download(Arena *a, const Cache *cache, const ModelPin *pin, const char *path);
 // Where a download puts it.
 const char *model_destination(Arena *a, const Cache *cache, const ModelPin *pin);
@@ -33,14 +34,14 @@ bool model_check(Arena *a, const Cache *cache, const ModelPin *pin, const char *
 // Finds, generates or downloads the model, and checks it. `given`, if not NULL, is used instead.
 bool model_obtain(Arena *a, const Cache *cache, const ModelPin *pin, const char *given, Model *model,
                   Error *err);
-// Where model_obtain would find or put the model, with nothing read or fetched.
+// For a dry run: where model_obtain would find or put the model. Nothing is hashed or downloaded.
 Model model_foresee(Arena *a, const Cache *cache, const ModelPin *pin, const char *given);
-// Makes a pin of the file or folder at `path`, and remembers where it lies.
+// Hashes the file or folder at `path` to make a pin, and remembers that path for model_find.
 bool model_pin(Arena *a, const Cache *cache, const char *path, ModelPin *pin, Error *err);
 
 // Like model_pin, where only `files` count as part of the model at `path`.
 bool model_pin_files(Arena *a, const Cache *cache, const char *path, Files files, ModelPin *pin, Error *err);
-// The file at `first`, and the later parts of a split GGUF.
+// Lists the file at `first`, followed by the other parts if it is a split GGUF.
 bool model_list_parts(Arena *a, const char *first, Files *files, Error *err);
 
 // Each file's name and hash.

@@ -15,7 +15,8 @@ typedef struct {
     bool is_for_mlx; // weights for MLX were seen
 } Search;
 
-// NULL if there is no such tag. An older file may still lie beside a newer one, and name other weights.
+// The path of the tag's file, or NULL if there is none. manifests-v2 is tried first, because an outdated file
+// that names other weights may remain under manifests.
 static const char *find_tag(const Search *s) {
     Arena *a = s->arena;
     const char *tag = text_after(base_name(s->name), ":");
@@ -38,7 +39,7 @@ static const char *hash_of(const Search *s, const Json *entry) {
     return sha256_parse(s->arena, text_after(member_text(entry, "digest"), "sha256:"));
 }
 
-// NULL unless that blob is on the disk.
+// The path of the entry's blob, or NULL if that is not on the disk.
 static const char *blob_of(const Search *s, const Json *entry) {
     const char *path = format(s->arena, "%s/blobs/sha256-%s", s->store, or_else(hash_of(s, entry), ""));
     return is_file(path) ? path : NULL;
@@ -57,7 +58,7 @@ static const char *kind_of(const Json *layer) {
     return text_after(member_text(layer, "mediaType"), "application/vnd.ollama.image.");
 }
 
-// NULL unless the manifest has a GGUF file on the disk.
+// The manifest's layer of GGUF weights, or NULL if it has none on the disk.
 static const Json *find_weights(Search *s, const Json *manifest) {
     const Json *weights = NULL, *layer;
     cJSON_ArrayForEach (layer, member(manifest, "layers")) {
@@ -67,7 +68,8 @@ static const Json *find_weights(Search *s, const Json *manifest) {
     return weights;
 }
 
-// Makes *manifest the list's entry that has its weights, with llama.cpp's first. Any other stays as it is.
+// If *manifest is a list of manifests, replaces it with an entry whose weights are on the disk, preferring
+// the one for llama.cpp. An ordinary manifest is left as it is.
 static bool choose_from_list(Search *s, const Json **manifest, Error *err) {
     const Json *list = member(*manifest, "manifests"), *entry, *child;
     cJSON_ArrayForEach (entry, list) {

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-// For [HOST/][NAMESPACE/]NAME[:TAG]: the kind and the file of each layer that bears on what the model
-// answers. The weights are of the kind "model". A file's name ends in the hash that Ollama has for it. They
-// belong to the arena.
+// Finds the model [HOST/][NAMESPACE/]NAME[:TAG]. *layers gets the kind and the path of each layer that
+// affects the model's answers. The weights have the kind "model". Each file's name ends in the hash that
+// Ollama has for it. The pairs belong to the arena.
 bool ollama_find_model(Arena *a, const char *name, Pairs *layers, Error *err);

@@ -1,4 +1,5 @@
-// An official llama.cpp release: downloaded, checked, unpacked aside and renamed into place.
+// A release is downloaded, checked and unpacked in a temporary folder, which is then renamed to its final
+// path.
 #include "store/release.h"
 
 #include "base/child.h"
@@ -88,7 +89,8 @@ static const char *release_platform(bool for_this_machine) {
     return equal(system.machine, "x86_64") ? "ubuntu-x64" : "ubuntu-arm64";
 }
 
-// A release such as v0.7.0 has no binaries. Its one file names the build that it stands for.
+// A versioned release such as v0.7.0 has no binaries, only a file that names the matching bNNNN build. This
+// replaces *tag with that build.
 static bool follow_version(Arena *a, const Cache *cache, const char *releases, const char **tag, Error *err) {
     const char *version = *tag, *text;
     if (!download_text(a, cache, path_join(a, releases, format(a, "download/%s/nightly-tag.txt", version)),
