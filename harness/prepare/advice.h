@@ -1,5 +1,5 @@
-// What a preflight has to say. `doctor` prints all of it, and `run` only what matters. Everything
-// belongs to the arena.
+// The advice that the preflight collects. `doctor` prints all of it, and `run` prints only the warnings and
+// worse. Everything belongs to the arena.
 #pragma once
 
 #include "base/error.h"
@@ -7,15 +7,15 @@
 
 typedef enum {
     FINE,
-    PENDING, // not there yet, but a run sees to it
+    PENDING, // something is missing, but a run will provide it
     WARNING,
-    SHIM_FAULT, // a run goes on, since its job is to record that
+    SHIM_FAULT, // the shim won't work, but a run goes on, since its job is to record that
     BLOCKER,
 } Severity;
 
 typedef struct {
     Severity severity;
-    int status; // the exit code of a run that it blocks
+    int status; // the exit code of the run, if this advice blocks it
     const char *label, *detail;
     const char *fix; // or NULL
 } Advice;
@@ -23,10 +23,10 @@ typedef struct {
 // Start with `Preflight p = {.arena = a}`.
 typedef struct {
     Arena *arena;
-    bool thorough; // also does what a run would go on to do itself: hash models and start programs
+    bool thorough; // also hash models and start programs, which a run would do later anyway
     LIST(Advice) advice;
     size_t shown;
-    Pairs raw; // what it was all read from, by title
+    Pairs raw; // the raw output that the advice is based on, as pairs of title and text
 } Preflight;
 
 PRINTF(5, 6)

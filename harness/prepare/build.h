@@ -1,7 +1,7 @@
-// The program that an arm runs: finding it, putting it on a machine, and hashing it. Each kind of build is a
-// set of hooks. This file has the plainest kind, one executable that every machine already has, and the
-// engines have the others. `run`, `--dry-run` and `doctor` all choose by build_choose. Results belong to the
-// setup's arena.
+// A build is the program that an arm runs. This file finds it, puts it on a machine, and hashes it. Each kind
+// of build is a set of hooks. The plainest kind is here: one executable that every machine already has. The
+// engines define the others. `run`, `--dry-run` and `doctor` all choose the build with build_choose. Results
+// belong to the setup's arena.
 #pragma once
 
 #include "engine/build.h"
@@ -15,8 +15,8 @@ typedef struct BuildKind BuildKind;
 typedef struct {
     BuildSpec spec;      // its kind is never NULL
     const BuildPin *pin; // NULL if the plan names no build
-    const char *path;    // of the build's folder or its executable; a bare name is looked for in PATH
-    bool is_ours;        // it is on this machine, and a remote one gets a copy
+    const char *path;    // the build's folder or its executable; a bare name is looked for in PATH
+    bool is_ours;        // the build is on this machine, and is copied to any remote one
     bool is_release;     // it is the pin's release, which may still have to be downloaded
 } BuildChoice;
 
@@ -28,11 +28,11 @@ typedef struct {
     Files files;        // hashed on delivery, with the program first
 } Delivery;
 
-// The first three are required.
+// The hooks of one kind of build. The first three are required, and the others may be NULL.
 struct BuildKind {
     // Puts the build on the machine if it is not there, and hashes it.
     bool (*deliver)(const Setup *setup, Delivery *delivery, Error *err);
-    // For a dry run: what `deliver` would come to, as far as this machine, `here`, can tell.
+    // For a dry run: predicts what `deliver` would fill in, using only what this machine, `here`, can tell.
     bool (*foresee)(const Setup *setup, const RunMachine *here, Delivery *delivery, Error *err);
     // For the preflight. The machine need not be open. `label` heads each piece of advice.
     bool (*inspect)(Preflight *p, const Setup *setup, const RunMachine *machine, const BuildChoice *choice,
@@ -41,27 +41,28 @@ struct BuildKind {
     // machine.
     bool (*choose)(const Setup *setup, const RunMachine *machine, const Arm *arm, BuildChoice *choice,
                    Error *err);
-    // For the preflight: advises if the guest's build is not the host's. Both are indexed by MachineRole.
+    // For the preflight: adds advice if the guest's build differs from the host's. `both` is indexed by
+    // MachineRole.
     void (*compare)(Preflight *p, const Delivery both[MACHINE_OTHER]);
     // The commands that install the build, if users must do that themselves.
     const char *(*install_commands)(const Setup *setup);
-    // Lists the files of a build of several again at the end of a run, in case a library was added.
+    // For a build of several files: lists them again at the end of a run, in case a library was added.
     bool (*list)(Arena *a, const BuildSpec *spec, const Target *target, const char *program, Files *files,
                  Error *err);
 };
 
 const BuildKind *build_kind(const Plan *plan);
-// Contacts no machine. `machine` must have its `os`.
+// Decides which build the arm uses, without contacting any machine. machine->os must be set.
 bool build_choose(const Setup *setup, const RunMachine *machine, const Arm *arm, BuildSpec spec,
                   BuildChoice *choice, Error *err);
 
-// The pieces of the plainest kind, for other kinds to build on.
+// The functions below make up the plainest kind of build. Other kinds reuse them.
 
 // The whole path of the chosen executable on that machine. If there is none, this fails and leaves *path
 // empty.
 bool executable_find(const Setup *setup, const RunMachine *machine, const BuildChoice *choice,
                      const char **path, Error *err);
-// Makes the file at `path` the whole of the build.
+// Makes the file at `path` the build's program and its only file, and hashes it.
 bool executable_take(const Setup *setup, Delivery *delivery, const char *path, Error *err);
 bool executable_foresee(const Setup *setup, const RunMachine *here, Delivery *delivery, Error *err);
 bool executable_inspect(Preflight *p, const Setup *setup, const RunMachine *machine,

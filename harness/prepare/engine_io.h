@@ -11,35 +11,36 @@
 struct Collector;
 
 typedef struct EngineIo {
-    // If the engine can make a plan of what the user typed, this gives that plan's likely name; else NULL. It
-    // reads no model, since a run that fails at once needs a name too. `what` is NULL for a command.
+    // Returns the likely name of the plan that the engine would make from what the user typed, or NULL if it
+    // can't make one. It must not read the model, since even a run that fails at once needs a name. `what` is
+    // NULL for a command.
     const char *(*name_for_input)(Arena *a, const Request *request, const char *what, Strings words);
-    // Makes that plan, as the setup's.
+    // Makes that plan, and stores it in the setup.
     bool (*make_plan)(Setup *setup, const char *what, Strings words, Error *err);
-    // Completes any plan of this engine, once the options are applied. `words` followed the plan or model
-    // after
-    // "--". Without this hook, such words are refused.
+    // Completes any plan of this engine, once the options are applied. `words` are what the user typed after
+    // "--", following the plan or model. Without this hook, such words are refused.
     bool (*finish_plan)(Setup *setup, Strings words, Error *err);
 
     // Adds advice about the plan.
     void (*preflight)(Preflight *p, const Setup *setup);
 
-    // Says by which path the program will find one of the plan's files, whose copies on the machine are
-    // `files`. Without this hook, the program reads those copies themselves.
+    // Returns the path by which the program will find one of the plan's files. `files` are that file's copies
+    // on the machine. Without this hook, the program reads those copies directly.
     const char *(*stage_file)(Arena *a, const Plan *plan, MachineStock *stock, const char *key,
                               const Model *model, Files files);
     // Puts on the machine whatever must lie beside a build.
     bool (*stage_beside_build)(const Staging *staging, const RunMachine *machine, StagedBuild *build,
                                Error *err);
 
-    // An untimed first run in that arm, before its trials or before its runs of another `kind`.
+    // Does an untimed first run in that arm, before the arm's processes of that `kind`, such as its trials.
     bool (*warm_up)(struct Collector *c, const Arm *arm, ProcessKind kind, Error *err);
-    // Around each process of the plan's own program. The first may change how the process is started.
+    // These are called before and after each process of the plan's own program. The first may change `spec`,
+    // which says how the process is started.
     bool (*before_process)(Arena *a, Staging *staging, const Arm *arm, const Process *process,
                            SupervisedSpec *spec, Error *err);
     bool (*after_process)(Arena *a, Staging *staging, const Arm *arm, const Supervised *ended,
                           Process *process, Error *err);
-    // Once everything is collected.
+    // Called once everything is collected.
     void (*after_run)(Record *record);
 } EngineIo;
 

@@ -16,7 +16,7 @@ bool run_probe(Arena *a, const RunMachine *machine, const StagedShim *shim, Stri
     return supervised_run(a, &machine->target, &spec, probe, err);
 }
 
-// 0 if the probe gives none.
+// The GPU family that the probe reports on the host, or 0 if it reports none.
 static int probed_family(Arena *a, const Cache *cache, RunMachine *host) {
     ShimFiles files;
     StagedShim staged;
@@ -50,7 +50,7 @@ int native_family(Arena *a, const Cache *cache, RunMachine *host, const char *ch
     return family ? family : NEWEST_FAMILY;
 }
 
-// 0 when no machine's are known.
+// The smaller of the guest's and the host's core counts, or 0 if neither is known.
 static int fewest_cores(const Machines *machines) {
     double cores = NAN;
     EACH (machine, machines->all)
@@ -87,8 +87,9 @@ static bool fit_profile(const Setup *setup, const Machines *machines, Error *err
     return plan_amend(a, setup->plan, document, "with the native profile", err);
 }
 
-// A plan with as many samples as a published table is out to match it. That takes them all, in every round,
-// and can only succeed on the table's own chip.
+// A plan with as many samples as its published table is meant to reproduce that table, which is only possible
+// on the same chip. On that chip, stock runs in every round. On any other, fewer samples are taken, unless
+// the user chose the number.
 static bool fit_samples(const Setup *setup, const Machines *machines, Error *err) {
     Plan *plan = setup->plan;
     const RunMachine *guest = machine_in_role(machines, MACHINE_GUEST);

@@ -1,5 +1,5 @@
-// They are found relative to this program, so that a prefix can be moved, and always run from a
-// staged copy, so that a rebuild can't change them under a run.
+// The shim and the probe are found relative to this program, so that an installation can be moved. They
+// always run from a staged copy, so that a rebuild can't change them during a run.
 #include "prepare/injection.h"
 
 #include "base/embedded.h"

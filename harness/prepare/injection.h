@@ -1,11 +1,11 @@
-// The shim and the probe: finding them, putting them on a machine, and the variables that inject
-// the one. Results belong to the arena.
+// Finding the shim and the probe, putting them on a machine, and making the variables that inject the shim.
+// Results belong to the arena.
 #pragma once
 
 #include "prepare/machines.h"
 #include "store/models.h"
 
-// For one system, on this machine.
+// The shim and the probe for one operating system, as files on this machine.
 typedef struct {
     Files files;     // hashed: the shim, the probe, and what they need beside them
     Bytes library;   // the shim's bytes
@@ -13,7 +13,7 @@ typedef struct {
     const ShimDialect *dialect;
 } ShimFiles;
 
-// On the machine that runs it.
+// The same files after staging, with their paths on the machine that runs them.
 typedef struct {
     Files files;
     const char *library, *probe; // NULL until it is staged

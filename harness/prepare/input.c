@@ -82,7 +82,8 @@ bool input_refuse_words(const Setup *setup, Strings words, Error *err) {
                 setup->plan->name);
 }
 
-// The last row of the table that takes the input. So the first row gets whatever no other engine wants.
+// Chooses the last engine in the table that accepts the input. So the first engine gets only what no other
+// accepts.
 static const EngineIo *maker_for(Arena *a, const Request *request, const char *what, Strings words) {
     const EngineIo *maker = NULL;
     for (const Engine *const *engine = engines; *engine; engine++) {

@@ -4,8 +4,8 @@
 
 #include "prepare/setup.h"
 
-// `what` is a plan, a model, or the bundle whose receipt the request holds. `words` are what followed "--".
-// With a NULL `what`, they are a command.
+// Loads the plan and the lock into the setup. `what` is a plan, a model, or a bundle whose receipt is in the
+// request. `words` are what followed "--". If `what` is NULL, they are a command.
 bool input_load(Setup *setup, const char *what, Strings words, Error *err);
 // What the plan will probably be called, for a run that fails before it has one.
 const char *input_likely_name(Arena *a, const Request *request, const char *what, Strings words);
@@ -19,9 +19,9 @@ bool input_find_model(Setup *setup, const char *what, const char **model, Error 
 bool input_pin_model(Setup *setup, const char *path, const char *label, const char **name, Error *err);
 // Loads a built-in plan, a plan file, or the plan of the bundle that is run again.
 bool input_load_plan(Setup *setup, const char *what, Error *err);
-// The start of a plan's document.
+// A new plan document, with only its name, its engine and the native shim profile.
 Json *input_new_plan(Arena *a, const char *name, const char *engine);
 // What a plan for that model or plan file would be called.
 const char *input_stem(Arena *a, const char *what);
-// Fails if there are words after "--", or a picture.
+// Fails if the user gave words after "--", or --image.
 bool input_refuse_words(const Setup *setup, Strings words, Error *err);

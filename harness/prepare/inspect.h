@@ -5,8 +5,8 @@
 #include "prepare/machines.h"
 #include "prepare/setup.h"
 
-// Looks for what would keep a program from running on `machine`, or from taking the shim there. `holder` is
-// the machine on which the file lies now.
+// Looks for anything that would keep a program from running on `machine`, or from loading the shim there.
+// `holder` is the machine that has the file at present.
 bool inspect_program(Preflight *p, const Target *holder, const RunMachine *machine, const char *path,
                      Error *err);
 // The command that fetches a model or build of the lock. It belongs to the setup's arena.

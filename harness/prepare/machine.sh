@@ -1,8 +1,10 @@
 # shellcheck shell=sh disable=SC2154
-# prepare ID [owned] | clean SCRATCH ROOT | awake | which NAME [as-typed] | inspect FILE
-# | size FILE | shim-log FILE OFFSET
+# The small steps that the harness runs on a machine; see machine_step in machines.h.
+# Usage: prepare ID [owned] | clean SCRATCH ROOT | awake | which NAME [as-typed] | inspect FILE
+#        | size FILE | shim-log FILE OFFSET
 
-# Ends the process that a cut connection left behind, known by its process id and its token together.
+# Kills the process group that a lost connection left behind. Both the process id and the token must match,
+# since an id can be reused.
 end_leftover() {
     [ -f "$1/running" ] && read -r pid token <"$1/running" || return 0
     case $(ps -ww -o args= -p "$pid" 2>/dev/null) in *"${token:-no token}"*) kill -s KILL -- "-$pid" ;; esac
@@ -20,9 +22,11 @@ clear_away() {
     remove "$1"
 }
 
-# A run's scratch has the same name each time. Any other has an owner: our parent, which is the harness or its
-# connection's sshd. Once that is gone, so is the need for the folder.
-# It lies in /var/tmp, since each night macOS deletes the files in /tmp that are three days old, even under a server.
+# Makes the scratch folder, and prints some facts about the machine. A run's scratch folder has the same name
+# each time, so the next run clears it. Any other records its owner, which is our parent: the harness, or the
+# sshd of its connection. Once that process is gone, the folder is removed here. Scratch folders lie in
+# /var/tmp, since each night macOS deletes the files in /tmp that are three days old, even if a server is
+# using them.
 prepare() {
     for file in /var/tmp/metalproof-*/owner; do
         [ -f "$file" ] && read -r owner <"$file" && ! kill -0 "$owner" && clear_away "${file%/owner}"
@@ -40,7 +44,8 @@ prepare() {
         user "${USER:-$(id -un)}" hostname "$(uname -n)" inherited "${METALPROOF_INHERITED-}" free "$(free_kib "$HOME")"
 }
 
-# NAME [as-typed]. With the second word, the trial inherits this PATH, so its order holds.
+# NAME [as-typed]. Prints the program's path. "as-typed" means that the trial inherits this PATH, so it is
+# searched first, in its own order.
 find_on_path() {
     folders=${2:+$PATH:}$(path_with_homebrew)
     set -f

@@ -62,7 +62,7 @@ const char *machines_creating_command(const Machines *machines, const Vm *vm) {
     Arena *a = machines->arena;
     const VmManager *manager = vm ? vm->manager : vm_usual_manager(a);
     Json *request = json_copy(a, machines->request->saved);
-    // `doctor` needs no plan, and `run` does.
+    // `doctor` can be typed without a plan, but the `run` command that we suggest needs one.
     if (!cJSON_GetArraySize(member(request, "what")) && !cJSON_GetArraySize(member(request, "words")))
         put_text(request, "what", "tinyllama");
     put_text(request, "--guest", format(a, "%s:%s", manager->name, vm ? vm->name : "bench"));
@@ -91,7 +91,8 @@ bool machine_step(Arena *a, const Target *target, Strings args, Reply *reply, Er
     return target_run(a, target, script, args, NULL, reply, err);
 }
 
-// The same for every run from one cache, so that the next can find what a killed one left.
+// The token for the scratch folder's name. All runs from one cache get the same token, so that the next run
+// can find what a killed one left. Other commands get a random one.
 static const char *scratch_owner(const Machines *machines) {
     Arena *a = machines->arena;
     const char *owner =
@@ -254,7 +255,8 @@ const char *trial_root(Arena *a, const RunMachine *machine) {
 }
 
 bool plain_path(Arena *a, RunMachine *machine, const char **path, Error *err) {
-    if (made_of(*path + (**path == '$'), "/._-+@")) // a placeholder is plain too
+    // A dry run's placeholder, such as $CACHE, also counts as plain.
+    if (made_of(*path + (**path == '$'), "/._-+@"))
         return true;
     // The folder is linked where it can be, so that a library still finds its siblings.
     bool by_folder = made_of(base_name(*path), "._-+@");

@@ -7,19 +7,19 @@
 #include "remote/files.h"
 #include "store/cache.h"
 
-// It owns its target, and while it is open a scratch folder there.
+// One machine of a run. It owns its target and, while it is open, a scratch folder on that target.
 typedef struct {
     const char *name;
     MachineRole role;
     Target target;
     bool open;
-    bool is_resting; // it is open, but we have let go of its VM for a while
+    bool is_resting; // it is open, but machine_rest has released its VM for a while
     const Os *os;    // NULL until it is open, or a dry run has assumed one
 
     Machine description;
     const char *raw_description;
     const char *home, *user, *hostname;
-    const char *inherited; // an injection that its login shell sets up
+    const char *inherited; // any library that its login shell already injects
     const char *store;     // its cache folder
     const char *scratch;
     const char *owner; // a token in the scratch folder's name, which the machines of a run share
@@ -29,16 +29,16 @@ typedef struct {
     Child caffeinate;
 } RunMachine;
 
-// Set the first four fields, which are borrowed, and zero the rest. Everything else belongs to the
-// arena, and machines_close gives back what is held on the machines.
+// All the machines of a run. Set the first four fields, which are borrowed, and zero the rest. Everything
+// else belongs to the arena. machines_close releases the connections, scratch folders and VMs.
 typedef struct {
     Arena *arena;
     const Request *request;
     const Cache *cache;
-    bool exclusive; // the cache is claimed, so what an earlier run left behind is ours to clear
+    bool exclusive; // we hold the cache's lock, so we may clear what an earlier run left behind
     LIST(RunMachine *) all;
     const Error *unreachable;
-    RunMachine *here; // in a dry run, this machine, which is asked whatever it can tell; else NULL
+    RunMachine *here; // in a dry run, this machine, which stands in for the others; else NULL
 } Machines;
 
 // Adds a machine unless there is one of that name. None is contacted yet.
@@ -51,22 +51,23 @@ bool machines_suffice(const Machines *machines, const Plan *plan, Error *err);
 RunMachine *machine_named(const Machines *machines, const char *name);
 RunMachine *machine_in_role(const Machines *machines, MachineRole role);
 
-// The one command that installs what is missing, makes the VM and runs the request. With a NULL `vm`, it
-// chooses a manager and a name.
+// A shell command for the user that installs any missing VM manager, makes the VM and runs the request. If
+// `vm` is NULL, a manager and a name are chosen.
 const char *machines_creating_command(const Machines *machines, const Vm *vm);
 
 // Does nothing for a machine that is open already.
 bool machine_open(Machines *machines, RunMachine *machine, Error *err);
-// An open machine that is this one, added if there is none.
+// Sets *here to the machine that is local, adding one if there is none, and opens it.
 bool machines_open_here(Machines *machines, RunMachine **here, Error *err);
 // Keeps the machines that are open awake until they are closed.
 void machines_keep_awake(Machines *machines);
-// Also keeps them awake. A failure is remembered, since it may have taken minutes.
+// Opens every machine, and keeps them awake. After a failure, later calls fail at once with the same error,
+// since an attempt can take minutes.
 bool machines_open_all(Machines *machines, Error *err);
 void machines_close(Machines *machines);
-// Lets go of an open machine's VM, which stops it unless someone else uses it. What is staged there stays.
+// Releases an open machine's VM, which stops it unless someone else uses it. Staged files stay on its disk.
 void machine_rest(RunMachine *machine);
-// Starts it again. Does nothing for a machine that is not resting.
+// Reconnects after machine_rest, starting the VM if needed. Does nothing for a machine that is not resting.
 bool machine_wake(Machines *machines, RunMachine *machine, Error *err);
 
 // Runs a step of machine.sh.
@@ -75,8 +76,8 @@ bool machine_step(Arena *a, const Target *target, Strings args, Reply *reply, Er
 const Store *store_of(Arena *a, const Cache *cache, const RunMachine *machine);
 // The same file by a path without commas, colons or spaces, which llama-bench and the loaders split at.
 bool plain_path(Arena *a, RunMachine *machine, const char **path, Error *err);
-// What holds the work folder, HOME and TMPDIR of a command of the user's. It is the same on each machine of a
-// run.
+// The folder that holds the work folder, HOME and TMPDIR of a user's command. Its path is the same on each
+// machine of a run.
 const char *trial_root(Arena *a, const RunMachine *machine);
 // Teaches the redactor every name and secret of these machines, and of this one.
 void redactor_know_machines(Redactor *r, const Machines *machines);

@@ -90,7 +90,8 @@ static void inspect_machines(Preflight *p, const Setup *setup, const Machines *m
         sizing_inspect(p, setup, machines);
 }
 
-// Does nothing unless both are there. inspect_builds has reported one that is not.
+// Compares the guest's build with the host's. If either is missing it does nothing, since inspect_builds has
+// reported that.
 static void compare_builds(Preflight *p, const Setup *setup, const Machines *machines) {
     const Plan *plan = setup->plan;
     Delivery both[MACHINE_OTHER];
@@ -157,7 +158,8 @@ static void inspect_absent_model(Preflight *p, const Setup *setup, const char *w
         const char *disk = setup->cache->folder;
         while (!is_folder(disk))
             disk = parent_of(p->arena, disk);
-        // A download that was cut off needs less, and checks for itself.
+        // This does not block a run, because an interrupted download needs less room, and the download checks
+        // the room itself.
         inspect_room(p, p->thorough ? BLOCKER : PENDING, "disk", model_size(pin), free_space(disk),
                      "make room, or point METALPROOF_CACHE at a larger disk");
     }
@@ -178,7 +180,8 @@ static bool inspect_model(Preflight *p, const Setup *setup, const RunMachine *gu
     else
         inspect_absent_model(p, setup, wanted->key, pin);
 
-    // The guest may hold its copy already, and the copying checks for itself.
+    // This is never a blocker, because the guest may have its copy already, and the copying checks the room
+    // itself.
     if (guest && guest->open && !guest->target.local)
         inspect_room(p, PENDING, "guest disk", model_size(pin), guest->free_bytes,
                      "make room in the guest or enlarge its disk, unless it has its copy already");

@@ -1,4 +1,5 @@
-// The one preflight of `run`, `--dry-run` and `doctor`. It changes nothing, and goes on past each miss.
+// The preflight that `run`, `--dry-run` and `doctor` share. It changes nothing, and goes on after each
+// problem that it finds.
 #pragma once
 
 #include "prepare/advice.h"

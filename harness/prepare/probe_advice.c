@@ -47,7 +47,8 @@ static void inspect_unlocked_probe(Preflight *p, const Judgement *j, const Parse
                                    Describe *describe) {
     Arena *a = p->arena;
     const Finding *finding = finding_of(j, &check_shim);
-    if (finding->status != FAILED || finding->reason == SHIM_FAILS_AUDIT) // the audit has advice of its own
+    // Inspect_library reports a failed audit.
+    if (finding->status != FAILED || finding->reason == SHIM_FAILS_AUDIT)
         finding = finding_of(j, &check_capabilities);
     if (finding->status != FAILED && !unlocked->failure &&
         (unlocked->shim.enabled || unlocked->capabilities.supports_family == 1)) {

@@ -9,7 +9,8 @@
 #include <math.h>
 #include <unistd.h>
 
-// Moves there the receipts that earlier releases kept in the cache itself.
+// Returns the folder of receipts. Any receipts that earlier releases kept in the cache itself are first moved
+// into it.
 static const char *receipts_folder(Arena *a, const Cache *cache) {
     const char *folder = path_join(a, cache->lasting, "sealed"), *old = path_join(a, cache->folder, "sealed");
     Strings names = equal(old, folder) ? (Strings){0} : names_in(a, old);

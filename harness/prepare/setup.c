@@ -33,7 +33,8 @@ const char *name_for_file(Arena *a, const char *path) {
     return is_plain_name(name) ? name : "unnamed";
 }
 
-// What a named file is called must not depend on the working folder, or pinning would rename a nightly.
+// Drops an unused pin of this name that came from ./models.lock. Otherwise the name of the user's file would
+// depend on the working folder, and pinning a model there would rename a nightly run.
 static void drop_unused_local_pin(Setup *setup, const char *name) {
     Pairs used = plan_models(setup->arena, setup->plan);
     EACH (entry, used)
@@ -95,7 +96,7 @@ void setup_put_pins(const Setup *setup, Json *into) {
     Pairs models = plan_models(a, setup->plan);
     const ModelPin *model;
     const BuildPin *build;
-    Error absent; // the preflight names what the lock lacks
+    Error absent; // ignored, since the preflight reports what the lock lacks
     EACH (entry, models)
         if (lock_model(a, &setup->lock, entry->value, &model, &absent))
             lock_put_model(put_object(object_at(pins, "models"), model->name), model);
@@ -109,7 +110,8 @@ Json *setup_receipt(const Setup *setup) {
     setup_put_pins(setup, receipt);
     put_copy(receipt, "options", setup->request->saved);
     if (setup->request->overrides.build)
-        put_text(member(receipt, "options"), "--build", setup->plan->build); // `latest` moves on
+        // Keep the actual build, since `latest` will mean another one later.
+        put_text(member(receipt, "options"), "--build", setup->plan->build);
     Json *asked = plan_resolved(a, setup->plan);
     cJSON_DeleteItemFromObjectCaseSensitive(asked, "stock_is_unable");
     put_copy(receipt, "plan", asked);

@@ -19,7 +19,8 @@ typedef struct {
     Pairs snapshot;      // for each hash among the pins, the copy that this run uses; see snapshot.h
 } Setup;
 
-// From inside a guest, this machine is not the host.
+// True for --guest local without --host. The harness then runs inside the guest, so this machine is not the
+// host.
 bool request_lacks_host(const Request *request);
 // Takes a plan that was made or read, applies the request's overrides, and pins any release that it names.
 bool setup_override(Setup *setup, Error *err);
@@ -30,13 +31,13 @@ bool setup_pin_release(Setup *setup, Error *err);
 const char *setup_add_new_pin(Setup *setup, ModelPin *pin, const char *path, bool is_model);
 // Writes the pins that the plan uses as "pins", a lock of their own.
 void setup_put_pins(const Setup *setup, Json *into);
-// The options, the plan, the pins and the places of the files, for the bundle's receipt.
+// Makes the bundle's receipt from the options, the plan, the pins and the paths of the files.
 Json *setup_receipt(const Setup *setup);
-// Takes the plan, the pins and the places of the files from the request's receipt.
+// Restores the plan, the pins and the paths of the files from the request's receipt.
 bool setup_recall(Setup *setup, Error *err);
 // The file with the key under which this run hashes what is private; see store/private.h.
 const char *setup_key_path(const Setup *setup);
 // What a plan or a pin for that file is called. It belongs to the arena.
 const char *name_for_file(Arena *a, const char *path);
-// The copy of the model or of another of the plan's files that the user named, or NULL.
+// The path that the user gave for the plan's file `what`, such as "model", or NULL.
 const char *model_given(const Setup *setup, const char *what);

@@ -11,10 +11,11 @@
 
 // Tart refuses a smaller macOS guest.
 static const double least_guest = 4;
-// What a guest needs beside its model, for macOS and the benchmark's buffers: the least, and enough.
+// The memory that a guest needs beyond its model, for macOS and the benchmark's buffers: a minimum, and an
+// ample amount.
 static const double least_spare = 2, ample_spare = 4;
-// What the host needs for itself: the least, and enough while someone uses the Mac. An 8 GiB
-// guest has put a 16 GiB Mac under memory pressure, where a 4 GiB guest did not.
+// The memory that the host needs for itself: a minimum, and an amount that is ample while someone uses the
+// Mac. An 8 GiB guest was seen to put a 16 GiB Mac under memory pressure, where a 4 GiB guest did not.
 static const double least_host = LEAST_HOST_GIB, ample_host = 10;
 static const double usual_cores = 8;
 // A command's needs are unknown, so it gets what the managers give by default.
@@ -23,10 +24,10 @@ static const int images_macos = 26;
 
 typedef struct {
     double model;
-    double least;       // that holds the model
-    double most;        // that leaves the host room for itself; NAN if the host is unknown
-    double most_beside; // that also leaves it room for the host arm's copy of the model
-    double comfortable; // for a host that is in use, but never under `least`
+    double least;       // the smallest guest that holds the model
+    double most;        // the largest guest that leaves the host room for itself; NAN if the host is unknown
+    double most_beside; // the largest that also leaves room for the host arm's copy of the model
+    double comfortable; // the largest that suits a host that is in use, but never under `least`
     double enough;
     bool published_fits;
 } Sizes;
@@ -47,7 +48,7 @@ double sizing_of_models(const Setup *setup) {
     return size_of_plan(setup, setup->plan);
 }
 
-// NAN if the host's memory is unknown.
+// The largest guest that fits in `room`, but at least least_guest. NAN if the host's memory is unknown.
 static double guest_within(double room) {
     return room < least_guest ? least_guest : floor(room);
 }
@@ -60,7 +61,8 @@ static Sizes sizes_for(const Setup *setup, const Machine *host) {
     s.most = guest_within(memory - least_host);
     s.most_beside = guest_within(memory - least_host - (plan_role(setup->plan, HOST) ? s.model : 0));
     s.comfortable = isnan(s.most) ? INFINITY : fmax(s.least, fmin(s.most_beside, floor(memory - ample_host)));
-    // Such a model takes the whole Mac in any case, and a guest that is too tight gives no answer at all.
+    // A model too large for guest and host to hold at once takes the whole Mac in any case. So the guest gets
+    // ample memory, since one with too little gives no result at all.
     if (s.least > s.most_beside)
         s.comfortable = fmax(s.least, fmin(s.most, ceil(s.model + ample_spare)));
     s.enough = fmin(s.comfortable, fmax(ceil(s.model + ample_spare), setup->plan->model ? 0 : usual_guest));
@@ -134,7 +136,7 @@ bool sizing_puts_host_apart(const Setup *setup, const Machines *machines) {
     return is_too_large_to_share(setup, guest, &s) && vm_is_ours_alone(setup->arena, &guest->target.vm);
 }
 
-// One piece of advice, so that none contradicts another.
+// Gives at most one piece of advice, since two could contradict each other.
 void sizing_inspect(Preflight *p, const Setup *setup, const Machines *machines) {
     Arena *a = p->arena;
     const RunMachine *guest = machine_in_role(machines, MACHINE_GUEST),

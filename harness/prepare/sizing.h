@@ -5,14 +5,14 @@
 #include "prepare/machines.h"
 #include "prepare/setup.h"
 
-// Of the plan's model and other files, in bytes.
+// The total size of the plan's model and other files, in bytes.
 double sizing_of_models(const Setup *setup);
 // Makes the guest's VM, sized for this Mac and this plan, if there is none of its name.
 bool sizing_create_guest(const Setup *setup, Machines *machines, Error *err);
-// Whether the host can't hold its own copy of the model beside the guest, and the VM is ours to stop
-// meanwhile.
+// Whether to run the host's arm apart from the guest's, with the VM stopped. That is done when the host has
+// no memory for its own copy of the model beside the guest, and the VM is ours to stop.
 bool sizing_puts_host_apart(const Setup *setup, const Machines *machines);
-// Of a guest that is open, or of the one that --create would make.
+// Adds advice on the size of the guest, whether it is open or is yet to be made by --create.
 void sizing_inspect(Preflight *p, const Setup *setup, const Machines *machines);
-// What to do when the host was short of memory.
+// Advice for the user, for when the host ran short of memory.
 const char *sizing_relieve_host(const Setup *setup, const Machines *machines);

@@ -1,5 +1,6 @@
-// Where the model, the shim and the build of a run come from. A run fetches and copies them. A dry run has
-// placeholders instead, and the two are chosen between once. Results belong to the setup's arena.
+// Where the model, the shim and the build of a run come from. A real run fetches and copies them with
+// real_supply. A dry run uses placeholder_supply instead, so the rest of the code need not tell the two
+// apart. Results belong to the setup's arena.
 #pragma once
 
 #include "prepare/build.h"
