@@ -12,7 +12,8 @@ Batch batch_new(Machines *machines, Strings whats, Strings command) {
         PUSH(machines->arena, batch, (BatchEntry){.run = run_new(machines, NULL, command)});
     EACH (what, whats) {
         Run *run = run_new(machines, *what, command);
-        // A history tells nights apart by their time, to a thousandth of a second.
+        // A history identifies a night by its start time, to the millisecond, so each run of a batch needs a
+        // different time.
         run->record.began += 0.002 * (double)batch.count;
         PUSH(machines->arena, batch, (BatchEntry){.run = run});
     }
@@ -45,7 +46,7 @@ bool batch_load(Machines *machines, Batch batch, Error *err) {
     return true;
 }
 
-// `what` is what the run was asked for, or NULL if that is not on record.
+// `what` is the plan or model that the user named for this run, or NULL if that was not saved.
 static bool add_unfinished(Machines *machines, const char *out, const char *what, Strings words, Batch *batch,
                            Error *err) {
     Arena *a = machines->arena;
@@ -59,7 +60,7 @@ static bool add_unfinished(Machines *machines, const char *out, const char *what
     PUSH(a, *batch, (BatchEntry){.run = run_new(machines, what, what ? words : (Strings){0}), .out = out});
     if (has_checkpoint)
         return run_load_unfinished(LAST(*batch).run, out, err);
-    load_entry(machines, &LAST(*batch)); // this run never loaded, and may fail again
+    load_entry(machines, &LAST(*batch)); // this run failed to load the first time, and may fail again
     return true;
 }
 
@@ -106,7 +107,8 @@ void batch_choose_paths(Arena *a, Batch batch, const char *out, const char *fold
             choose_path(a, batch, entry, or_else(out, folder), !out);
 }
 
-// The same command can then be typed again, and nothing is lost.
+// If no run of the batch has measured anything, this removes their checkpoints. Nothing is lost, and the user
+// can type the same command again.
 static void drop_empty_checkpoints(Arena *a, Batch batch) {
     EACH (entry, batch) {
         const char *folder = checkpoint_folder(a, entry->out);

@@ -1,5 +1,5 @@
-// Raw files are flushed before the manifest that names them replaces the last one, so whatever the
-// manifest names is whole.
+// The raw files are flushed to disk before the manifest is replaced, so every file that the manifest names is
+// complete.
 #include "collect/checkpoint.h"
 
 #include "base/clock.h"
@@ -110,7 +110,7 @@ bool checkpoint_save(Checkpoint *checkpoint, const Record *record, Error *err) {
     return ok;
 }
 
-// Writing the manifest takes time in step with its length, which would outweigh very short trials.
+// The time to write the manifest grows with its length, and would exceed the time of very short trials.
 bool checkpoint_save_soon(Checkpoint *checkpoint, const Record *record, Error *err) {
     enum { LONG_RECORD = 32 };
     if (record->trials.count + record->untimed.count > LONG_RECORD &&
@@ -141,7 +141,8 @@ bool checkpoint_load(Arena *a, const char *folder, Record *record, Checkpoint *c
     const char *obstacle = upgrade_why_not_resumed(record);
     if (obstacle)
         return FAIL(err, STATUS_INPUT, "%s can't be resumed: %s", folder, obstacle);
-    // What an earlier format left to its defaults must not fall to today's.
+    // Fill in the defaults of the checkpoint's own format, so that the resumed run does not get the current
+    // format's defaults instead.
     record->plan.source = plan_resolved(a, &record->plan);
     *checkpoint =
         (Checkpoint){.folder = folder, .trials = record->trials.count, .untimed = record->untimed.count};

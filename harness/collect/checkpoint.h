@@ -1,23 +1,24 @@
-// An unfinished run on disk: a folder like a bundle's, unredacted and unsealed, with the request.
+// A checkpoint is an unfinished run on disk. It is a folder like a bundle's, but unredacted and unsealed, and
+// it also holds the request.
 #pragma once
 
 #include "bundle/record.h"
 
 #define CHECKPOINT_SUFFIX ".partial"
-// What a night that could not be done leaves in its history.
+// The suffix of the file that records, in a history, a night whose run could not be done.
 #define FAILURE_SUFFIX ".failed.json"
 
 // Strings belong to the arena that was given.
 typedef struct {
     const char *folder;     // NULL for a record that is kept in memory only
-    size_t trials, untimed; // those whose files are on disk
+    size_t trials, untimed; // how many processes of each list already have their files on disk
     double saved_at;
 } Checkpoint;
 
 // Where the run that will be sealed at `out` is kept until then.
 const char *checkpoint_folder(Arena *a, const char *out);
-// The place where the run named by --resume will be sealed. `given` may be that place, its
-// checkpoint, or a folder of runs.
+// The path at which the run named by --resume will be sealed. `given` may be that path, its checkpoint, or a
+// folder of runs.
 const char *resumed_out(Arena *a, const char *given);
 bool is_checkpoint(Arena *a, const char *folder);
 
@@ -35,5 +36,5 @@ bool checkpoint_save(Checkpoint *checkpoint, const Record *record, Error *err);
 // Like checkpoint_save, but skips a long record that was saved within the last second.
 bool checkpoint_save_soon(Checkpoint *checkpoint, const Record *record, Error *err);
 bool checkpoint_load(Arena *a, const char *folder, Record *record, Checkpoint *checkpoint, Error *err);
-// The options that the run began with, by flag.
+// Reads the options that the run began with, as a JSON object keyed by flag.
 bool checkpoint_request(Arena *a, const char *folder, JsonReader *request, Error *err);

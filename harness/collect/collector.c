@@ -1,4 +1,5 @@
-// Around each process come its readings (watch.c) and, for a command, its own folder (trial_folder.sh).
+// This file runs one process at a time, and takes readings around it with watch.c. An engine's hooks may add
+// more, such as a command's own folder (engines/command/io/trial_folder.sh).
 #include "collect/collector.h"
 
 #include "base/clock.h"
@@ -56,9 +57,9 @@ bool collector_turn_to(Collector *c, const Arm *arm, Error *err) {
     return true;
 }
 
-// A guest that has just booted has bursts of load, and the lull between two must not pass for calm. A machine
-// that has not been calm once in this run is probably in use, so it gets little patience. From inside a guest
-// the speeds are rough in any case.
+// Decides how long to wait for calm. A guest that has just booted has bursts of load, so its calm must last a
+// while to count. A machine that has not been calm once in this run is probably in use, so the wait is short.
+// It is also short when the harness runs inside the guest, since the speeds are then rough in any case.
 static CalmWait calm_wait(const Collector *c) {
     enum { YOUNG_SECONDS = 600, LASTING_SECONDS = 15, SHORT_PATIENCE = 20 };
     const RunMachine *guest = machine_in_role(c->staging->machines, MACHINE_GUEST);
@@ -89,7 +90,8 @@ static bool read_before(Collector *c, ProcessKind kind, TrialWatch *watch, Error
     return true;
 }
 
-// An untimed run is only watched for the GPU time that a Mac host counts.
+// Chooses which machines to read during a process. For a warm-up, only a Mac host is read, for the GPU time
+// that it counts.
 static TrialWatch watch_for(Arena *a, Collector *c, ProcessKind kind, const RunMachine *running) {
     if (kind == KIND_TRIAL || kind == KIND_CONTEXT)
         return collector_watch(a, c, running);
@@ -101,7 +103,8 @@ static TrialWatch watch_for(Arena *a, Collector *c, ProcessKind kind, const RunM
     return watch;
 }
 
-// A remote arm can't inherit the user's variables, so then no arm does.
+// A remote arm can't inherit the user's variables. So if there is one, no arm inherits them, which keeps the
+// arms alike.
 static bool has_remote_arm(const Collector *c) {
     EACH (arm, c->record->plan.arms)
         if (!machine_named(c->staging->machines, arm->machine)->target.local)
@@ -125,7 +128,8 @@ static bool prepare_process(Arena *a, Collector *c, const Engine *engine, const 
            io_of(engine)->before_process(a, c->staging, arm, process, spec, err);
 }
 
-// The guest may have panicked, so the judge must hear of it when the run is resumed.
+// Keeps a process whose connection was lost. The guest may have panicked, so the judge must see this when the
+// run is resumed.
 static void remember_lost(Collector *c, const Process *process, const Supervised *running) {
     Arena *a = c->staging->setup->arena;
     size_t number = c->record->trials.count + c->record->untimed.count;
@@ -149,11 +153,13 @@ static void remember_lost(Collector *c, const Process *process, const Supervised
                         .err = text_copy(a, running->err)};
 }
 
-// Work that is simply too long would otherwise wait out the limit again in every arm and every try.
+// Ends the run after several timeouts in a row. Otherwise work that is simply too long would wait out the
+// limit in every arm and every try.
 static bool check_timeouts(Collector *c, const Arm *arm, const Process *process, Error *err) {
     enum { MOST_IN_A_ROW = 3 };
     c->timeouts = process->stopped == STOPPED_FOR_TIME ? c->timeouts + 1 : 0;
-    // Each kernel is other work, and the report names those that hang.
+    // A plan without trials goes on, since each process tests a different kernel, and the report names those
+    // that hang.
     return c->timeouts < MOST_IN_A_ROW || arm->shimmed || !plan_has_trials(&c->record->plan) ||
            FAIL(err, STATUS_SYSTEM,
                 "%d processes in a row reached the time limit of %.0f s. If the work needs longer, raise "
@@ -166,7 +172,8 @@ bool collector_run(Arena *a, Collector *c, const Engine *engine, const Arm *arm,
     const Record *record = c->record;
     RunMachine *machine = machine_named(c->staging->machines, arm->machine);
     SupervisedSpec spec;
-    // A probe loads no model, so the VM may stay up for the host's. Scoring turns to its arm by itself.
+    // Only the plan's own program stops or starts the VM here. A probe loads no model, so the VM may stay up
+    // during the host's probe. The code that runs scorers calls collector_turn_to itself.
     if (engine && !collector_turn_to(c, arm, err))
         return false;
     if (!prepare_process(a, c, engine, arm, process, &spec, err))

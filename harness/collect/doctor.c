@@ -13,7 +13,7 @@
 
 #include <math.h>
 
-// `vm` is the one that was named, or NULL.
+// Advises on how to name a guest. `vm` is the VM that the user named, or NULL.
 static void advise_on_naming(Preflight *p, const Machines *machines, const Vm *vm, Severity severity,
                              const char *detail) {
     Arena *a = p->arena;
@@ -84,7 +84,8 @@ static void examine_shim(Run *run, Collector *c, const RunMachine *here) {
     Preflight *p = &run->preflight;
     Arena *a = p->arena;
     Error err;
-    if (!probe_guest(run, c, here, &err) && err.status != STATUS_INPUT) // the preflight has spoken of --shim
+    // The preflight has already reported a bad --shim.
+    if (!probe_guest(run, c, here, &err) && err.status != STATUS_INPUT)
         advise_of_error(p, "shim", &err);
     run_record_staging(run);
     Judgement j = judge(a, &run->record);
@@ -127,7 +128,8 @@ bool doctor_dry_run(Run *run, Error *err) {
     if (!fit_plan(&run->setup, machines, err))
         return false;
     preflight(&run->preflight, &run->setup, machines);
-    // What this machine lacks may be there by the time of the run. Wrong input won't be.
+    // A blocker becomes a warning, since what this machine lacks may be there by the time of the run. Wrong
+    // input still blocks.
     EACH (advice, run->preflight.advice)
         if (advice->severity == BLOCKER && advice->status != STATUS_INPUT)
             advice->severity = WARNING;

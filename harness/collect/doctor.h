@@ -4,8 +4,8 @@
 
 #include "collect/run.h"
 
-// Fills the run's preflight, going on past each miss. It also reads each machine and runs the probes,
-// from a scratch folder. Fails only if this machine itself can't be examined.
+// Fills the run's preflight, going on after each problem. It also takes readings of each machine, and runs
+// the probes from a scratch folder. Fails only if this machine itself can't be examined.
 bool doctor_examine(Run *run, Describe *describe, Error *err);
-// Contacts no other machine, and leaves the run's staging as a run would make it.
+// Fills in the run's staging as a real run would, but without contacting any other machine.
 bool doctor_dry_run(Run *run, Error *err);

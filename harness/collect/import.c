@@ -25,7 +25,8 @@ static bool unusable(const char *path, const char *text, Error *err) {
                 path, what);
 }
 
-// For result.json: result.stderr and result.json.stderr, and likewise with the other endings.
+// The names that a result file's log might have. For result.json they are result.stderr and
+// result.json.stderr, and likewise for the other endings.
 static Strings log_names(Arena *a, const char *path) {
     const char *dot = strrchr(base_name(path), '.');
     Strings endings = STRINGS(".stderr", ".stderr.log", ".stderr.txt", ".err", ".log"), names = {0};
@@ -48,7 +49,8 @@ static bool read_log_beside(Arena *a, const char *path, const char **log, Error 
         *log = format(a, "%s%s", or_else(*log, ""), text);
         break;
     }
-    // A title or a shell prompt above the JSON is no log, and must not count as a log without the shim.
+    // Text such as a title or a shell prompt above the JSON is not a log. Kept as one, it would seem to show
+    // that the shim did not load.
     ShimLog shim = shim_log_read(a, *log);
     if (!contains(*log, "ggml_") && !metal_log_read(a, *log).out_of_memory && !shim.loaded &&
         !shim.stayed_stock)

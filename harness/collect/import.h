@@ -1,4 +1,5 @@
-// Results made by hand, as a record for the same judge. Each file is one process.
+// Turns results that a user collected by hand into a record, so that the same judge can read them. Each file
+// is one process.
 #pragma once
 
 #include "bundle/record.h"

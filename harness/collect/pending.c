@@ -26,7 +26,8 @@ static size_t evidence_count(const Record *record) {
     return record->untimed.count + record->divergences.count;
 }
 
-// A step that adds nothing to the record can't be taken here, as when the build has no scorer.
+// Takes the check's pending steps until none is left. It also stops if a step adds nothing to the record,
+// which means that the step can't be taken, as when the build has no scorer.
 static bool collect_for(Collector *c, const OutputCheck *check, Moment moment, Error *err) {
     bool ok = true;
     for (size_t had = SIZE_MAX; ok && !c->is_full && had != evidence_count(c->record);) {

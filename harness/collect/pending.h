@@ -10,12 +10,12 @@
 typedef struct OutputIo {
     // Refuses options that contradict the plan.
     bool (*check_request)(const Setup *setup, Error *err);
-    // Once the plan is staged: writes into the record what the run sets out to check, and stages what that
+    // Called once the plan is staged. It writes into the record what the run will check, and stages what that
     // needs.
     bool (*prepare)(Record *record, Staging *staging, Error *err);
     // Takes the first of the pending steps, and as many more as it can do at once.
     bool (*take)(Collector *c, Steps steps, Error *err);
-    // Once everything is collected.
+    // Called once everything is collected.
     void (*finish)(Setup *setup, const Staging *staging);
 } OutputIo;
 

@@ -8,7 +8,7 @@ static bool was_probed(const Record *record, const Arm *arm, const char *label) 
     return false;
 }
 
-// With `label`, the shim gets a malformed setting, which it must refuse.
+// If `label` is set, the shim is given a malformed setting, which it must refuse.
 static Process probe_command(Arena *a, Collector *c, const StagedShim *shim, const Arm *arm,
                              const char *label) {
     Process process = {.id = untimed_id(a, c->record, KIND_PROBE, arm, label),

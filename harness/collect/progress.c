@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-// By the published speeds, with one more sample for the warm-up. NAN if there are none.
+// Estimates a trial's time from the published speeds, with one more sample for the warm-up. NAN if none are
+// published.
 static double published_seconds(const Plan *plan, const Arm *arm, int group) {
     double seconds = 0;
     EACH (workload, plan->workloads)
@@ -54,7 +55,8 @@ static bool has_process(const Record *record, ProcessKind kind, Role role, const
     return false;
 }
 
-// On a healthy machine, which needs only the first model of each kernel. A full context counts as several.
+// Estimates the untimed work that is left, in processes of the usual length. It assumes a healthy machine,
+// which needs only the first model for each kernel. Filling a context counts as several processes.
 static double untimed_left(const Record *record) {
     enum { FOR_A_MODE = 3, FOR_A_KERNEL = 2, FOR_A_CONTEXT = 4 };
     double count = 0;
@@ -70,7 +72,7 @@ static double untimed_left(const Record *record) {
     return count;
 }
 
-// NAN until there is one.
+// The mean time of the untimed processes so far, or else the time of the last trial. NAN if there is neither.
 static double usual_untimed_seconds(const Record *record) {
     double seconds = 0, count = 0;
     EACH (process, record->untimed)

@@ -10,7 +10,8 @@ static bool refuse_to_resume(const Run *run, const char *what, const char *machi
                 what, machine, or_else(was, "unknown"), or_else(is, "unknown"), run->checkpoint.folder);
 }
 
-// Rounds that ran throttled stay so however the run is resumed, so the lower priority is carried over.
+// Checks that one machine has not changed. Rounds that ran throttled are still in the record after resuming,
+// so the lower of the two priorities is kept.
 static bool resume_machine(const Run *run, const Machine *was, Error *err) {
     Arena *a = run->setup.arena;
     RunMachine *machine = machine_named(run->staging.machines, was->name);

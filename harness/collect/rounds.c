@@ -1,5 +1,5 @@
-// What to do with a round is always decided from the record, never from memory, so a run that was
-// killed at any point picks up by the same steps as one that was not.
+// The next step of a round is always decided from the record, not from state kept in variables. So a run that
+// was killed at any point resumes by the same steps as one that was not.
 #include "collect/rounds.h"
 
 #include "base/clock.h"
@@ -24,15 +24,17 @@ typedef struct {
     Collector *collector;
     bool apart; // these are the rounds of a host that runs apart
     int round, last_round;
-    double began;    // as a process's `started`. Earlier trials are from before the run was resumed
-    bool has_run;    // this process has run a trial
-    bool has_warned; // that the speeds will be rough
+    // When this schedule began, on the clock of Process.started. Earlier trials are from before the run was
+    // resumed.
+    double began;
+    bool has_run;    // this schedule has run a trial, as opposed to only finding trials in the record
+    bool has_warned; // the user has been told that the speeds will be rough
 } Schedule;
 
 typedef struct {
     size_t kept;
     int attempts, disturbed_attempts;
-    const ParsedProcess *failed, *disturbed; // among the kept trials
+    const ParsedProcess *failed, *disturbed; // a failed and a disturbed trial among those kept, or NULL
 } RoundState;
 
 bool shim_is_broken(const Judgement *j) {
@@ -57,7 +59,8 @@ static Judgement judge_round(Arena *a, const Schedule *s) {
     return judge(a, part);
 }
 
-// A failure costs the whole round. An extra arm bears on no verdict, so it gets only one second try in a run.
+// Whether a failed trial is retried, which means repeating its whole round. An extra arm does not affect the
+// verdict, so it is retried only once in a run.
 static bool is_tried_again(const Record *record, const Process *failed) {
     if (plan_arm(&record->plan, failed->arm)->role != EXTRA)
         return true;
@@ -92,7 +95,8 @@ static RoundState round_state(const Judgement *j, int round) {
     return state;
 }
 
-// *abort_round says that the rest of the round would only be thrown away with this trial.
+// Sets *abort_round if the round will be discarded because of this trial, so that its other trials need not
+// run.
 static bool run_trial(Arena *a, Schedule *s, int attempt, size_t step, bool may_discard, bool *abort_round,
                       Error *err) {
     Collector *c = s->collector;
@@ -162,8 +166,8 @@ static bool benchmark_failed(Arena *a, const Collector *c, const ParsedProcess *
                 log_tail(a, *said ? said : "(none)"), hint ? "\n" : "", or_else(hint, ""));
 }
 
-// The benchmark only says why the GPU failed when it is verbose, which would disturb a timed trial. So the
-// work is run once more, untimed. *cause is that run if it failed too, and else the trial.
+// The benchmark says why the GPU failed only when it is verbose, which would disturb a timed trial. So the
+// work is run once more, verbose and untimed. *cause is that run if it failed too, and otherwise the trial.
 static bool ask_for_cause(Arena *a, Collector *c, const ParsedProcess *failed, ParsedProcess *cause,
                           Error *err) {
     const char *verbose = c->record->plan.engine->verbose_flag;
@@ -183,7 +187,7 @@ static bool ask_for_cause(Arena *a, Collector *c, const ParsedProcess *failed, P
     return true;
 }
 
-// Whether the plan lets stock be unable to run, and stock has yet to show that it can.
+// Whether the plan allows the stock arm to fail, and no stock trial has succeeded yet.
 static bool stock_may_be_unable(Arena *a, const Record *record) {
     if (!record->plan.stock_may_fail || !plan_role(&record->plan, UNLOCKED))
         return false;
@@ -193,7 +197,8 @@ static bool stock_may_be_unable(Arena *a, const Record *record) {
     return true;
 }
 
-// Fails instead if the unlocked arm can't do the work either, since the work is then simply broken.
+// Drops the stock arm from the plan. If the unlocked arm can't do the work either, this fails instead, since
+// the work itself is then broken.
 static bool go_on_without_stock(Collector *c, Error *err) {
     Arena *a = c->staging->setup->arena;
     Plan *plan = &c->record->plan;
@@ -209,7 +214,7 @@ static bool go_on_without_stock(Collector *c, Error *err) {
     return plan_amend(a, plan, document, "without stock", err);
 }
 
-// How often the arm has failed in this round, since this process began.
+// How often the arm has failed in this round, not counting failures from before the run was resumed.
 static int fresh_failures(const Schedule *s, const Judgement *j, const Arm *arm) {
     int failures = 0;
     EACH (trial, j->trials)
@@ -218,8 +223,9 @@ static int fresh_failures(const Schedule *s, const Judgement *j, const Arm *arm)
     return failures;
 }
 
-// A failed trial is tried once more, in any arm. After a second failure without the shim, the set-up is
-// wrong. One under the shim is the judge's business, so the run is sealed.
+// A failed trial is tried once more, in any arm. A second failure in an arm other than unlocked means that
+// the set-up is wrong, which is an error. In the unlocked arm it is evidence about the shim, so the run is
+// sealed for the judge.
 static bool after_failure(Arena *a, const Schedule *s, const Judgement *j, const ParsedProcess *failed,
                           Error *err) {
     Collector *c = s->collector;
@@ -236,7 +242,7 @@ static bool after_failure(Arena *a, const Schedule *s, const Judgement *j, const
     return true;
 }
 
-// The stock arm's work, outside the rounds, tells a broken shim from a broken set-up.
+// Runs the same work in the stock arm, outside the rounds, to tell a broken shim from a broken set-up.
 static bool run_control(Arena *a, Collector *c, int group, Error *err) {
     const Arm *stock = &c->record->plan.core[STOCK];
     Process process = {
@@ -249,7 +255,8 @@ static bool run_control(Arena *a, Collector *c, int group, Error *err) {
     return !control.failure || benchmark_failed(a, c, &control, err);
 }
 
-// By the geometric mean of the speed-ups. So large a gain is proven by a few rounds.
+// Whether the geometric mean of the speed-ups is over `slow`. A few rounds of stock are enough to prove so
+// large a gain.
 static bool is_stock_slow(const Judgement *j) {
     static const double slow = 3;
     Numbers gains = {0};
@@ -264,7 +271,8 @@ static bool is_stock_slow(const Judgement *j) {
 static void finish_round(Arena *a, Schedule *s, const Judgement *j, const RoundState *state) {
     Collector *c = s->collector;
     int rounds = c->record->plan.rounds;
-    // Stock and unlocked run in both orders within the first two rounds.
+    // A slow stock arm runs only in the first few rounds. That is fair, since the first two already run stock
+    // and unlocked in both orders.
     if (s->round == 1 && rounds > MIN_PROCESSES && !c->record->plan.full_stock && is_stock_slow(j))
         c->record->stock_rounds = MIN_PROCESSES;
     if (state->disturbed && s->has_run && !s->has_warned)
@@ -321,7 +329,7 @@ bool collect_rounds(Collector *c, RoundsPart part, Error *err) {
     const Plan *plan = &c->record->plan;
     if (!plan_has_trials(plan) || (part != GUESTS_ROUNDS && !c->record->host_apart))
         return true;
-    // A run that is resumed may find its caches cold again, so this is repeated then.
+    // The warm-up is repeated when a run is resumed, since its caches may be cold again.
     const EngineIo *io = io_of(plan->engine);
     EACH (arm, plan->arms)
         if (part == GUESTS_ROUNDS && io->warm_up && !io->warm_up(c, arm, KIND_TRIAL, err))

@@ -47,7 +47,8 @@ Run *run_new(Machines *machines, const char *what, Strings words) {
     return run;
 }
 
-// Lets a nightly see that a withheld value has changed.
+// A keyed hash of the plan's withheld values, so that a history can tell that one has changed without storing
+// it.
 static const char *digest_of_withheld(const Run *run) {
     Arena *a = run->setup.arena;
     Pairs values = private_values_of_plan(a, &run->record.plan);
@@ -90,7 +91,7 @@ bool run_load_unfinished(Run *run, const char *out, Error *err) {
     withhold_plan(a, setup->plan);
     run->record.format = BUNDLE_FORMAT;
     run->record.tool = "metalproof " METALPROOF_VERSION;
-    // The timeout is the one setting that may change under a run, since it bears on no figure.
+    // The timeout is the one setting that may be changed on resuming, since it affects no figure.
     if (!plan_override(a, setup->plan, &(Overrides){.timeout = setup->request->overrides.timeout}, err))
         return false;
     if (!lock_load(a, setup->request->lock, &setup->lock, err))
@@ -114,7 +115,8 @@ Json *run_typed(const Run *run) {
     const Json *first = member(request->recalled, "typed"), *option;
     if (request->recalled ? !cJSON_IsObject(first) : !run->what && !run->words.count)
         return NULL;
-    // A run of a bundle has the first run's words, and then its own.
+    // When a bundle is run again, start from what was typed for the first run, and add this run's words and
+    // options.
     Json *typed = first ? json_copy(a, first) : new_object(a);
     if (!first)
         put_text(typed, "what", run->what ? request_spelling(a, run->what) : NULL);
@@ -165,8 +167,8 @@ bool run_begin(Run *run, const char *out, Error *err) {
 
 bool run_check(Run *run, Error *err) {
     Machines *machines = run->staging.machines;
-    // A model that was named is checked first, and one that must be fetched last, so that neither a
-    // wrong file nor a wrong guest costs any waiting.
+    // A model given with --model is checked first, and one that must be downloaded is fetched last. That way
+    // the user learns of a wrong file or a wrong guest without a long wait.
     if (run->setup.request->model && !staging_obtain_models(&run->staging, err))
         return false;
     if (!machines_open_all(machines, err))
@@ -196,7 +198,7 @@ void run_record_staging(Run *run) {
     }
 }
 
-// *broken says that the probes already reject the shim.
+// Sets *broken if the probes already show that the shim does not work.
 static bool probe_and_check(Run *run, Collector *c, bool *broken, Error *err) {
     if (!collect_probes(c, err))
         return false;
@@ -217,7 +219,8 @@ static bool collect(Run *run, Collector *c, Error *err) {
            shell_quoted(run->setup.arena, run->out));
     if (broken)
         return true;
-    // Where the host runs apart, this order restarts the VM least often. The guest's files are hashed last.
+    // When the host runs apart, this order restarts the VM least often. The last step wakes the guest, so
+    // that its files can be hashed again.
     return collect_rounds(c, HOSTS_EARLY_ROUNDS, err) && collect_pending(c, BEFORE_ROUNDS, err) &&
            collect_rounds(c, GUESTS_ROUNDS, err) && collect_pending(c, AFTER_ROUNDS, err) &&
            collect_rounds(c, HOSTS_LATE_ROUNDS, err) && collect_pending(c, AT_THE_END, err) &&

@@ -8,7 +8,8 @@
 #include "prepare/preflight.h"
 #include "prepare/staging.h"
 
-// It points into itself, so it stays where run_new made it. Everything belongs to the machines' arena.
+// A Run has pointers to its own fields, so it must not be moved or copied. Everything belongs to the
+// machines' arena.
 typedef struct {
     Record record;
     Setup setup;
@@ -18,8 +19,8 @@ typedef struct {
     const char *out;  // where it is to be sealed
     const char *what; // the plan or model that was asked for; NULL for a command
     Strings words;    // what followed "--"
-    Pairs batch;      // the name and `what` of each run that was begun with it, its own included; or empty
-    bool under_way;   // the preflight has passed, now or before the run was cut off
+    Pairs batch;      // the name and `what` of each run in its batch, itself included; empty for a single run
+    bool under_way;   // the preflight has passed, either in this process or before the run was interrupted
 } Run;
 
 // A run with its request's id and a likely name, but no plan yet. The run borrows `machines`.
@@ -30,7 +31,7 @@ bool run_load(Run *run, Error *err);
 bool run_load_unfinished(Run *run, const char *out, Error *err);
 // Claims `out` by making the checkpoint.
 bool run_begin(Run *run, const char *out, Error *err);
-// Opens the machines and holds the preflight.
+// Opens the machines and runs the preflight.
 bool run_check(Run *run, Error *err);
 // Stages, probes, scores and measures.
 bool run_measure(Run *run, Describe *describe, Error *err);
@@ -41,7 +42,8 @@ void run_record_staging(Run *run);
 void run_teach_redactor(const Run *run, Redactor *r);
 // Borrows the run. The caller ends it with collector_close.
 Collector run_collector(Run *run, Describe *describe);
-// The request that names the work afresh, with no pins; NULL for a resumed run.
+// The request as the user typed it, without pins, so that running it again uses the files as they are then.
+// NULL for a resumed run.
 Json *run_typed(const Run *run);
 // Saves the receipt of the bundle that has those sums.
 bool run_remember(const Run *run, Bytes sums, Error *err);

@@ -23,7 +23,8 @@ static void end_shell(Sampler *sampler) {
     sampler->asked = false;
 }
 
-// Starts a reading, and the shell if it is not up. A reading that was never taken is dropped.
+// Asks for a reading, starting the shell if it is not running. An earlier reading that was never collected is
+// dropped.
 static bool sampler_ask(Sampler *sampler, ReadingExtent extent, Error *err) {
     if (sampler->asked || sampler->child.done)
         end_shell(sampler);
@@ -41,13 +42,14 @@ static bool sampler_ask(Sampler *sampler, ReadingExtent extent, Error *err) {
     return true;
 }
 
-// Whether sampler_take would return at once. It is the caller who polls `child`.
+// Whether sampler_take would return at once. The caller must poll `child` for this to change.
 static bool sampler_ready(const Sampler *sampler) {
     const Child *child = &sampler->child;
     return sampler->asked && (buffer_ends_with(&child->out, end_mark) || child->done || child->overflowed);
 }
 
-// Keeps the banner, by which target_reply knows where an answer starts.
+// Clears the last answer from the buffer. The banner stays, since target_reply needs it to find where the
+// next answer starts.
 static void forget_answer(Arena *a, Buffer *out) {
     const char *all = text_copy(a, normalized(a, buffer_bytes(out)));
     out->size = 0;
@@ -92,9 +94,11 @@ void sampler_close(Sampler *sampler) {
     sampler->usage = (Usage){0};
 }
 
-// A client of the GPU vanishes with its process, so a short command is only seen by frequent readings.
+// The seconds between readings. A GPU client disappears when its process exits, so only frequent readings can
+// see a short command.
 static const double timed_interval = 5, untimed_interval = 0.05;
-// Between two readings of the wait for calm: at first just enough to measure load, and later at leisure.
+// The pauses between readings in the wait for calm. The first few are just long enough to measure load, and
+// later ones are longer.
 static const double short_pause = 0.25, long_pause = 2;
 
 static bool is_whole(const RunMachine *machine, const char *condensed) {
@@ -120,7 +124,7 @@ static bool log_reading(TrialWatch *watch, size_t index, Phase phase, bool may_r
         ok = !lacks || !may_retake || sampler->always_lacks;
         sampler->always_lacks = lacks && ok;
     }
-    // The last reading has the sum of the frequent ones.
+    // The frequent GPU readings are not logged, since the final reading has their total.
     if (ok && !(watch->only_counts_gpu_time && phase == PHASE_DURING))
         readings_add(&watch->log, machine->name, machine->os->name, phase,
                      clock_wall() - watch->record->began, condensed);
@@ -150,7 +154,8 @@ bool watch_read(TrialWatch *watch, Phase phase, Error *err) {
     return true;
 }
 
-// Makes the last "before" one more reading of the wait, and drops what is too old to count.
+// Relabels the last "before" reading as one of the wait for calm, and drops the readings that are too old to
+// count.
 static void age_log(TrialWatch *watch) {
     Arena a = {0};
     const char *text =
@@ -225,7 +230,8 @@ bool watch_wait_for_calm(TrialWatch *watch, CalmWait wait, Describe *describe, c
             return false;
         Disturbance disturbance = find_disturbance(watch, &wait, describe);
         *trouble = disturbance.words;
-        // However short the wait, it takes several samples to know a busy GPU from an odd counter.
+        // Even when the wait is short, it takes several samples to tell a busy GPU from one stray value of
+        // its counter.
         bool needs_samples = disturbance.is_gpu && samples < GPU_SAMPLES;
         if (disturbance.transient && !needs_samples) {
             calm_since = clock_awake();
