@@ -96,7 +96,8 @@ Strings server_arguments_of_benchmark(Arena *a, const Plan *plan, Strings *lost)
     Strings words = {0};
     EACH (flag, plan->workloads.at[0].flags) {
         const LlamaFlag *row = llama_flag(flag->key);
-        // The harness asks every server for all layers, and fits its threads.
+        // These two flags are left out, since the harness already puts all layers on the GPU and chooses the
+        // threads.
         bool is_implied = (row->traits & COUNTS_LAYERS && equal(flag->value, "-1")) ||
                           (equal(flag->key, "-t") &&
                            leading_number(flag->value) == member_number(plan->source, "max_threads"));

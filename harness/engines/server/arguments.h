@@ -5,7 +5,7 @@
 
 // Each flag with its value, or with "true" for a switch.
 Pairs server_flags(Arena *a, Strings arguments);
-// The FlagTraits of the flag whose value is the word at `index`; 0 if that word is no value.
+// If the word at `index` is a flag's value, returns that flag's FlagTraits. Otherwise returns 0.
 unsigned server_value_traits(Arena *a, Strings arguments, size_t index);
 // A message about the first flag that the harness can't take, or NULL.
 const char *server_flags_refusal(Arena *a, Pairs flags);
@@ -13,13 +13,15 @@ const char *server_flags_refusal(Arena *a, Pairs flags);
 bool server_has_drafter(Pairs flags);
 // The most threads that the flags ask for; 0 if they leave that to the harness.
 int server_threads(Pairs flags);
-// Each flag that the scorer must repeat, with all its values.
+// The flags, with all their values, that the scorer must be given too.
 Strings server_repeated_words(Arena *a, Strings arguments);
-// The first flag that may leave some of the work on the CPU, or NULL. The log shows few of those. A count
-// of layers may be all of the model's, so it is passed over where the caller learns the layers' place
-// from the log.
+// The first flag that may leave some of the work on the CPU, or NULL. The log reveals few of those. A count
+// of GPU layers may cover the whole model, so it is ignored if `layers_are_known`, which means that the
+// caller learns from the log where the layers ran.
 const char *server_flag_for_cpu(Pairs flags, bool layers_are_known);
-// A llama-bench plan's flags as llama-server spells them. *lost gains those that it has no place for.
+// A llama-bench plan's flags as llama-server spells them. Those that the server has no equivalent for are
+// added to *lost.
 Strings server_arguments_of_benchmark(Arena *a, const Plan *plan, Strings *lost);
-// Turns a llama-bench plan into one for `server`. Warns of each setting that a server has no place for.
+// Turns a llama-bench plan into one for `server`. Warns of each setting that the server has no equivalent
+// for.
 Json *server_plan_from(Arena *a, const Plan *plan, const char *server);

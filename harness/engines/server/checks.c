@@ -4,8 +4,10 @@
 
 #include <math.h>
 
-// The model corrects whatever its drafter proposes, so a drafter that computes wrongly shows only here. The
-// drafts are greedy, so the share varies only as much as requests race, which the host's own trials show.
+// Compares the share of drafted tokens that were accepted in the guest with the share on the host. The model
+// corrects whatever its drafter proposes, so a drafter that computes wrongly shows only in this share.
+// Drafting is greedy, so the share varies only through races between requests, and the host's trials show by
+// how much.
 static void check_drafter(const Judgement *j, CheckResult *c, const WorkloadFigures *workload) {
     static const double least_telling_share = 0.1, least_fall = 0.1, host_ranges = 2;
     const ArmFigure *host = figure_of(workload, HOST), *guest = figure_of(workload, UNLOCKED);
@@ -30,8 +32,8 @@ void server_check_output(const Judgement *j, CheckResult *c) {
         check_drafter(j, c, workload);
 }
 
-// Ollama is pinned as an installed program with its kernels, and tells its version. A record with no version
-// has the hash of its launcher alone.
+// Ollama's pin should cover the installed program with its kernels, and have its version. A record without a
+// version has only the hash of the launcher.
 void server_check_pins(const Judgement *j, CheckResult *c) {
     const Pin *build = record_any_pin(j->record, "build");
     if (build && !build->reported && is_served_by_ollama(j->plan))

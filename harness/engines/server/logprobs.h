@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "engine/output.h"
 
-// In any of the three forms that the servers have. A chat's has its reasoning first.
+// The text of a reply from llama-server's completion or chat endpoint, or from Ollama. In a chat reply, any
+// reasoning comes first.
 const char *server_reply_text(Arena *a, const Json *reply);
 void server_read_logprobs(Arena *a, const RawOutput *printed, Output *output);

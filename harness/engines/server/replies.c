@@ -11,19 +11,19 @@
 #include <math.h>
 #include <string.h>
 
-enum { FIRST_TOKEN = 2, TOGETHER = 3 }; // the workloads after the plan's two
+enum { FIRST_TOKEN = 2, TOGETHER = 3 }; // the indexes of the workloads that follow the plan's own two
 
-// A prompt of which more than this share came from a cache would flatter its sample.
+// If more than this share of a prompt came from a cache, its sample would look faster than it was.
 static const double most_cached = 0.25;
 
-// A reply with under this share of the tokens asked for is other work, and so is a prompt with under
-// half as many tokens as it has words.
+// A reply with under `least_reply` of the tokens asked for is not the work that was planned. Nor is a prompt
+// with under `least_prompt` tokens for each word.
 static const double least_reply = 0.75, least_prompt = 0.5;
 
 // A figure must be above zero, so a drafter that is always wrong is shown at this share.
 static const double least_accepted = 0.0001;
 
-// One reply, in either server's words.
+// One reply from llama-server or Ollama, in a form common to both.
 typedef struct {
     const char *text;
     double prompt_tokens, cached_tokens, prompt_seconds, tokens, seconds;
@@ -68,7 +68,8 @@ static void check_length(Arena *a, const Plan *plan, const Completion *reply, Ou
                        server_prompt_words(plan));
 }
 
-// A model whose logits are not numbers repeats one token, which is often "!" or "G".
+// Whether the text is blank or repeats one token. A model whose logits are NaN does that, often with "!" or
+// "G".
 static bool proves_nothing(const char *text) {
     enum { LONGEST_TOKEN = 16, REPEATS = 4 };
     size_t size = strlen(text);
@@ -78,7 +79,7 @@ static bool proves_nothing(const char *text) {
     return is_blank(text) || !text[strspn(text, "! \n")];
 }
 
-// Every reply is a result, once it is known to be the work asked for.
+// Checks the reply's length, and adds its text to the results that the arms are compared by.
 static void take_reply(Arena *a, const Plan *plan, const Completion *reply, Result result, Output *output) {
     check_length(a, plan, reply, output);
     result.text = text_copy(a, or_else(reply->text, ""));
@@ -167,7 +168,8 @@ static void read_sample(Arena *a, const Plan *plan, const RawOutput *printed, co
     if (!rows[0].samples.count)
         PUSH(a, rows[0].settings, (Pair){"prompt tokens", format(a, "%.0f", single.prompt_tokens)});
     PUSH(a, rows[0].samples, single.prompt_tokens / single.prompt_seconds);
-    // The first token comes with the prompt, so the server's clock covers one step fewer.
+    // The first token is produced while the prompt is read, so the server's generation time covers one token
+    // fewer.
     PUSH(a, rows[1].samples, (single.tokens - !printed->counts_first_token) / single.seconds);
     PUSH(a, rows[FIRST_TOKEN].samples, 1e3 * member_number(sample, "first_token_seconds"));
 
@@ -207,7 +209,8 @@ void server_read_replies(Arena *a, const Plan *plan, const RawOutput *printed, O
         PUSH(a, output->rows, (Row){.workload = workload->name, .unit = workload->unit});
     read_fit(a, flags, printed->err, output);
     const char *at = printed->out;
-    // A sample with a problem does not stop the reading, since an earlier judge may have counted them all.
+    // Reading goes on after a sample with a problem, since the release that sealed the bundle may have
+    // counted every sample.
     for (bool readable = output->rows.count > 0; readable && *(at += strspn(at, " \n"));) {
         Arena tree = {0};
         const Json *sample = json_next(&tree, &at);

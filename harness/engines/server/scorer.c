@@ -7,7 +7,8 @@
 #include "engines/llama/perplexity.h"
 #include "engines/server/arguments.h"
 
-// A server also computes a row for each of several requests at once.
+// The modes of llama-bench, and one more that scores several sequences at once, as a server does for
+// concurrent requests.
 static ScoreModes server_modes(Arena *a, const Plan *plan) {
     ScoreModes all = llama_modes(a, plan);
     ScoreMode several = llama_small_batch(a, plan);
@@ -32,7 +33,8 @@ static const char *unscored_in_server(Arena *a, const Plan *plan, Strings argv) 
     EACH (flag, flags) {
         const LlamaFlag *row = llama_flag(flag->key);
         bool splits_tensors = row == llama_flag("-sm") && !among(flag->value, "none layer");
-        // A flag may have got its row after the bundle was made. Without a value, it only arranges memory.
+        // The scorer of an older bundle may have run before this flag was in the table of flags, and so
+        // without it. That matters only for a flag with a value, since the others only arrange memory.
         bool was_left_out = row->effect == REPEATED && row->value == TAKES_VALUE && argv.count &&
                             !has_string(given, flag->key);
         if (row->effect == UNCHECKED || row->effect == REFUSED || splits_tensors || was_left_out)
@@ -47,7 +49,8 @@ static Strings command_for_server(Arena *a, const Plan *plan, const StagedBuild 
     if (mode->model)
         return argv;
     Strings repeated = server_repeated_words(a, plan->command);
-    // A server that chooses its own number of slots also gives them one cache.
+    // A server that chooses its own number of slots also gives them one unified KV cache, so the scorer does
+    // the same.
     if (leading_number(llama_flag_value(plan->workloads.at[0].flags, "-np")) < 0)
         PUSH(a, repeated, "-kvu");
     EACH (word, repeated)

@@ -1,5 +1,6 @@
-// The harness gives the server only what the user has not set, by an argument or by a variable. It names no
-// number of slots, so that a server's own slots share one context, and -c means what it does anywhere.
+// The harness passes the server only those settings that the user has not made, by an argument or a variable.
+// It does not set the number of slots. So the server's default slots share one context, and -c has its usual
+// meaning.
 #include "engines/server/served.h"
 
 #include "engines/llama/bench.h"
@@ -24,7 +25,7 @@ static Strings own_arguments(Arena *a, const Plan *plan) {
     return measures_server(plan) ? plan->command : server_arguments_of_benchmark(a, plan, &(Strings){0});
 }
 
-// NULL if the user has set neither.
+// The user's value for a setting, from its flag or else from its variable. NULL if neither is set.
 static const char *own_setting(Arena *a, const Plan *plan, const char *flag, const char *variable) {
     return or_else(llama_flag_value(server_flags(a, own_arguments(a, plan)), flag),
                    pair_value(plan->core[UNLOCKED].env, variable));

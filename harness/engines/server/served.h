@@ -4,7 +4,7 @@
 
 #include "engine/engine.h"
 
-// What serves a plan that measures no server.
+// The server that is used for a plan that does not measure one, such as a llama-bench plan.
 #define USUAL_SERVER "llama-server"
 
 enum { LEAST_SERVED_CONTEXT = 4096 };
@@ -18,12 +18,12 @@ bool is_served_by_ollama(const Plan *plan);
 // What clients call the model.
 const char *served_name(Arena *a, const Plan *plan);
 BuildSpec served_build_spec(const Plan *plan);
-// 0 leaves the choice to the server.
+// The number of threads to give the server, or 0 to let it choose.
 int served_threads(const Plan *plan, const StagedBuild *build);
-// The context that the user's own arguments or variables give one request: 0 if they say nothing, and
-// MAX_CONTEXT for all that the model has.
+// The context for one request that the user's own arguments or variables ask for. It is 0 if they set none,
+// and MAX_CONTEXT if they ask for the model's whole context.
 int served_own_context(Arena *a, const Plan *plan);
-// Where the task and the context stand among those words.
+// The indexes of the task and the context among the words that served_script_words returns.
 enum { SCRIPT_TASK_AT = 5, SCRIPT_CONTEXT_AT };
 // The start of every command line of server.sh's, up to the server's own arguments.
 Strings served_script_words(Arena *a, const Plan *plan, const StagedBuild *build, const char *task,
@@ -40,5 +40,6 @@ ExpectedArgs served_expected_args(Arena *a, const Plan *plan);
 // Whether every trial ran without flash attention. Some builds of llama-bench leave
 // it off, while their server turns it on.
 bool was_timed_without_flash_attention(const Judgement *j);
-// The rest of llama-server's log, from the number of tokens that it gives one request; or NULL.
+// Points into llama-server's log at the number of tokens of context that it gives one request. NULL if that
+// is not logged.
 const char *served_logged_context(const char *log);

@@ -32,7 +32,7 @@ static void read_plan(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
     (void)defaults;
     plan->runner = json_choice(r, plan->source, "server", "llama-server ollama", "llama-server");
     plan->compare_output = true;
-    plan->inject_children = true; // Ollama computes in a child
+    plan->inject_children = true; // Ollama runs the model in a child process
     plan->stock_may_fail = json_bool(r, plan->source, "stock_may_fail", false);
     workloads_read_pair(r, plan);
     ServerSettings *settings = NEW(r->arena, ServerSettings, 1);
@@ -91,7 +91,7 @@ static int context_of_a_slot(const Plan *plan) {
                                       (has_projector(plan) ? 4096 : 0));
 }
 
-// `task` is one word of server.sh's.
+// `task` is server.sh's TASK argument: a number of samples, or a list of requests for logprobs.
 static void add_command(Arena *a, const Plan *plan, const StagedBuild *build, const char *task,
                         Strings *argv) {
     *argv = served_script_words(a, plan, build, task, context_of_a_slot(plan));

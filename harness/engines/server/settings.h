@@ -11,7 +11,7 @@ typedef struct {
 } ServerSettings;
 
 const ServerSettings *server_settings(const Plan *plan);
-// The length of each timed request, and of its reply.
+// The length of each timed prompt in words, and of its reply in tokens.
 int server_prompt_words(const Plan *plan);
 int server_reply_tokens(const Plan *plan);
 // Whether the trials also send a picture.

@@ -15,7 +15,8 @@ static bool deliver(const Setup *setup, Delivery *delivery, Error *err) {
         !list(a, &delivery->choice.spec, &machine->target, build->program, &delivery->files, err) ||
         !target_hash(a, &machine->target, setup->cache, machine->store, delivery->files, err))
         return false;
-    // Ollama reports the version of whichever server is running. Port 0 never has one.
+    // `ollama --version` reports the version of any server that is running. No server can be on port 0, so
+    // there it reports the program's own.
     SupervisedSpec ask = {.scratch = machine->scratch,
                           .env = STRINGS("OLLAMA_HOST=127.0.0.1:0"),
                           .argv = STRINGS(build->program, "--version"),

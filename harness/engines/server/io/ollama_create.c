@@ -1,5 +1,5 @@
-// Ollama takes a large file by its hash, and does not check that. server.sh numbers the files instead: the
-// weights, then any adapter, then any projector.
+// Ollama refers to a large file by its hash, but does not verify that hash. So server.sh uses serial numbers
+// as the hashes: first the weights, then any adapter, then any projector.
 #include "engines/server/io/ollama_create.h"
 
 #include "base/file.h"
@@ -24,7 +24,8 @@ static bool put_layer(Arena *a, const Pair *layer, Json *request, Error *err) {
     if (!json_open(&r, a, layer->value, text, err))
         return false;
     if (equal(layer->key, "config")) {
-        // A newer model has no template, and names code of Ollama's own instead.
+        // A newer model has no template, and instead names a renderer and a parser that are built into
+        // Ollama.
         put_text(request, "renderer", member_text(r.root, "renderer"));
         put_text(request, "parser", member_text(r.root, "parser"));
     } else {
@@ -46,9 +47,10 @@ bool ollama_put_creation(Arena *a, const char *name, Pairs pinned, Pairs here, J
         if (among(layer->key, "template system params messages config") && !put_layer(a, layer, request, err))
             return false;
     Json *parameters = object_at(request, "parameters");
-    // The plan has the model's own context by now.
+    // take_context in pulled.c has already copied the model's own context into the plan.
     cJSON_DeleteItemFromObjectCaseSensitive(parameters, "num_ctx");
-    // Without it, Ollama picks one by the free memory of each machine.
+    // Without num_batch, Ollama chooses a batch size from each machine's free memory, so the arms could
+    // differ.
     if (!member(parameters, "num_batch"))
         put_number(parameters, "num_batch", 512);
     return true;

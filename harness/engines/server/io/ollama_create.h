@@ -1,4 +1,4 @@
-// The request that gives a private Ollama a model with all of its layers.
+// Builds the /api/create request, which gives our private Ollama server a model with all of its layers.
 #pragma once
 
 #include "base/json.h"

@@ -47,12 +47,13 @@ static bool is_picture(const char *path) {
     return false;
 }
 
-// Adds the words to the document's "arguments". The server starts in no folder of the user's, so each file or
-// folder that they name is pinned, even in a list such as A.gguf:0.5,B.gguf:1.
+// Adds the words to the document's "arguments". The server does not start in the user's folder, so each file
+// or folder that the words name is pinned, even inside a list such as A.gguf:0.5,B.gguf:1.
 static bool put_arguments(Setup *setup, Strings words, Json *document, Error *err) {
     Arena *a = setup->arena;
     EACH (word, words) {
-        // The server takes its keys from a variable too, which no process list shows.
+        // An API key is moved to LLAMA_API_KEY, which the server also reads, so that no process list shows
+        // it.
         if (equal(*word, "--api-key") && word < &LAST(words)) {
             const char *earlier = member_text(member(document, "env"), "LLAMA_API_KEY");
             word++;
@@ -70,7 +71,7 @@ static bool put_arguments(Setup *setup, Strings words, Json *document, Error *er
         for (const char *at = *word; *at;) {
             const char *part = path_exists(at) ? at : copy_n(a, at, strcspn(at, ",:="));
             const char *key = format(a, "argument%d", cJSON_GetArraySize(object_at(document, "files")) + 1);
-            // A number is a value, even where a slip such as 2>1 has left a file of that name.
+            // A number is never taken for a file, even if a typo such as 2>1 has left a file of that name.
             bool is_input =
                 !(traits & NAMES_NO_FILE) && ((is_file(part) && part[strspn(part, "0123456789")]) ||
                                               ends_with(part, ".gguf") || traits & READS_FOLDER);
@@ -94,7 +95,7 @@ static bool add_server_arguments(Setup *setup, Strings words, Error *err) {
                     "%s is no picture that llama-server reads. Give --image a PNG, JPEG, GIF or BMP file. "
                     "To convert a picture on a Mac: sips -s format png %s --out picture.png",
                     image, shell_quoted(setup->arena, image));
-    // Before the files are pinned, since a refused flag may name one.
+    // Flags are refused before any file is pinned, since a refused flag may name a file.
     const char *refusal = server_flags_refusal(setup->arena, server_flags(setup->arena, words));
     if (refusal)
         return FAIL(err, STATUS_INPUT, "%s", refusal);
@@ -138,7 +139,7 @@ bool server_make_plan(Setup *setup, const char *what, Strings words, Error *err)
 
 static bool check_model_is_whole(const Setup *setup, Error *err) {
     const ModelPin *pin;
-    Error later; // the preflight names a model that the lock lacks
+    Error later; // ignored, since the preflight reports a model that the lock lacks
     if (!is_served_by_ollama(setup->plan) ||
         !lock_model(setup->arena, &setup->lock, setup->plan->model, &pin, &later))
         return true;

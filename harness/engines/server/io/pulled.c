@@ -27,7 +27,7 @@ static bool check_layer(const Setup *setup, const char *name, Pairs layers, cons
                 name, layer->key, weights);
 }
 
-// The model's own context stands in for the usual one.
+// If the model's parameters set num_ctx, that replaces the plan's default context.
 static void take_context(Arena *a, const char *parameters, Json *document) {
     const char *text = read_text_or(a, parameters, MIB, "");
     double context = member_number(json_next(a, &text), "num_ctx");

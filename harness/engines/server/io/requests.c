@@ -1,4 +1,4 @@
-// Each prompt starts with a word of its own, so that no cache has any of it.
+// Each prompt starts with a different word, so that the server's prompt cache can't supply any of it.
 #include "engines/server/io/requests.h"
 
 #include "base/file.h"
@@ -11,7 +11,7 @@
 
 typedef struct {
     const char *ollama_model; // NULL for llama-server
-    int words, tokens;        // of a prompt, and of its reply
+    int words, tokens;        // the length of a prompt in words, and of its reply in tokens
     int threads;
 } ServerWork;
 
@@ -21,11 +21,12 @@ static const char *const own_picture =
     "AAM0lEQVR42mNgwA/4PwAJ+z9Aov4fkPj/n4GB8f//BgjB/P//AWIIhA6wARCjwIaCjccH"
     "AIXQK285UflmAAAAAElFTkSuQmCC";
 
-// Ollama stops where the model ends its text, and a model rarely ends a long list that has just begun.
+// The ending of a timed prompt. Ollama stops as soon as the model ends its text, and a model rarely does that
+// at the start of a long list.
 static const char *const listing =
     "Here are 500 facts about that town:\n1. It is old.\n2. It lies by the sea.\n3.";
 
-// About a token for each word, leaving room for an ending.
+// Filler text for a prompt of that many words, less room for its ending. Each word is about one token.
 static const char *filler(Arena *a, int words) {
     enum { ENDING_WORDS = 24 };
     Strings sentence = split(
@@ -37,7 +38,8 @@ static const char *filler(Arena *a, int words) {
     return buffer_text(&b);
 }
 
-// A penalty would choose other tokens than the probabilities show, and Ollama has one by default.
+// Asks for greedy sampling. The penalties are turned off, since with one the chosen token might not be the
+// likeliest, and Ollama has one by default.
 static void put_greedy(Json *object) {
     put_number(object, "temperature", 0);
     put_number(object, "seed", 1);
@@ -57,7 +59,7 @@ static Json *completion(Arena *a, const ServerWork *work, const char *prompt, in
         put_greedy(options);
         put_number(options, "num_predict", tokens);
         put_number(options, "num_thread", work->threads);
-        put_array(options, "stop"); // a model's own would end the reply early
+        put_array(options, "stop"); // no stop sequences, since the model's own would end the reply early
     } else {
         put_greedy(root);
         put_number(root, "dry_multiplier", 0);
@@ -153,7 +155,8 @@ static void add_timed_requests(Arena *a, const ServerWork *work, Pairs *files) {
     add_request(a, files, "first", timed(a, work, "A@SAMPLE@", 1, listing));
     add_with_logprobs(a, files, "single", timed(a, work, "B@SAMPLE@", work->tokens, listing));
     for (int n = 1; n <= REQUESTS_AT_ONCE; n++) {
-        // Requests that race can differ in their last bits. In a count, that hardly changes a token.
+        // Concurrent requests can differ in the last bits of their logits. They ask the model to count, where
+        // so small a difference hardly ever changes a token.
         const char *counting = format(a, "Count on to 9999: %d01, %d02, %d03,", n, n, n);
         add_with_logprobs(a, files, format(a, "together%d", n),
                           timed(a, work, format(a, "%c@SAMPLE@", 'B' + n), work->tokens, counting));

@@ -11,5 +11,5 @@
 // "@TOKENS@" for the length of the reply.
 bool server_requests(Arena *a, const Plan *plan, const StagedBuild *build, Pairs files, Pairs *texts,
                      Error *err);
-// A short request as any client would make it: the path, and the JSON.
+// A short request such as any client might make, as a pair of the URL's path and the JSON body.
 Pair server_greeting(Arena *a, const Plan *plan);

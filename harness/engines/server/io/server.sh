@@ -17,7 +17,7 @@ shift
 work=$PWD/../server store=$PWD/../ollama
 rm -rf "$work" && mkdir "$work" || exit
 
-# In a file, since a process list shows arguments.
+# The API key goes in a file, since a process list shows arguments.
 printf 'Authorization:%s\n' "${key:+ Bearer $key}" >"$work/authorization"
 
 fail() {
@@ -28,7 +28,8 @@ fail() {
 # The server takes the carriage return for a part of the key, which no client can then send.
 case $key in *"$(printf '\r')") fail "can't read a key file with Windows line ends. Save the file with Unix ones" ;; esac
 
-# A signal that ended the server tells a crash from a kill. A server exits 0 only when it has caught SIGTERM or SIGINT.
+# Exits with the signal that ended the server, so that the harness can tell a crash from a kill. A server
+# exits 0 only when it has caught SIGTERM or SIGINT.
 # shellcheck disable=SC2317 # a trap calls it
 end_as_server_did() {
     sleep 0.2
@@ -52,7 +53,7 @@ choose_port() {
     done
 }
 
-# Apple's sh and curl would drop the injection or die of it, so only the server gets it.
+# Only the server gets the shim, since Apple's sh and curl would drop the injection or crash on it.
 serve() {
     [ -z "${METALPROOF_INJECTION-}" ] || export "${METALPROOF_INJECTION?}"
     if [ "$kind" = ollama ]; then
@@ -71,7 +72,8 @@ wait_for() {
     done
 }
 
-# PATH NAME: posts stdin, and keeps the reply as that file. Returns 1 if the server refuses a prompt that is too long.
+# PATH NAME: posts stdin to PATH, and saves the reply as $work/NAME. Returns 1 if the server refuses a prompt
+# that is too long.
 send() {
     reply=$work/$2
     cat >"$reply.request" || exit
@@ -89,7 +91,7 @@ send() {
     esac
 }
 
-# NAME SAMPLE TOKENS
+# NAME SAMPLE TOKENS: prints the request NAME.json with its two placeholders filled in.
 filled_in() {
     sed "s/@SAMPLE@/${2-}/; s/\"@TOKENS@\"/${3-}/" "$requests/$1.json"
 }
@@ -116,14 +118,16 @@ has_model() {
     [ -f "$store/created" ] && [ "$(cat "$store/created")" = "$requests $model $*" ]
 }
 
-# Later versions copy the whole model, so the store serves all the trials on this machine.
+# Creates the model in our private Ollama store. Later versions of Ollama copy the whole model, so the store
+# is kept for all the trials on this machine.
 give_model_to_ollama() {
     mkdir -p "$store/blobs" || exit
     number=0
     for file in "$model" "$@"; do
         blob=$store/blobs/sha256-$(printf '%064d' $((number + 1)))
         number=$((number + 1))
-        # Through a link, Ollama would change the date of the user's own file. A clone costs nothing on APFS.
+        # This is a copy, because through a link Ollama would change the date of the user's own file. On APFS,
+        # cp -c makes a clone, which costs nothing.
         cp -c "$file" "$blob" 2>/dev/null || cp "$file" "$blob" || exit
     done
     post /api/create create

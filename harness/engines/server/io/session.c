@@ -15,7 +15,7 @@ static const char *path_for(const Plan *plan, const char *request) {
     return equal(request, "picture") ? "/v1/chat/completions" : "/completion";
 }
 
-// The single requests come first, since requests that race leave the server in no repeatable state.
+// The single requests come first, since concurrent ones leave the server in a state that is not repeatable.
 static void add_trial(Buffer *steps, const Plan *plan, int samples) {
     const char *path = path_for(plan, NULL);
     buffer_addf(steps, "post %s warm\n", path);
@@ -74,7 +74,8 @@ static Strings variables_for(Arena *a, const Plan *plan, const SupervisedSpec *s
     if (is_served_by_ollama(plan) && is_measured)
         PUSH(a, env, format(a, "OLLAMA_NUM_PARALLEL=%d", REQUESTS_AT_ONCE));
     push_all(a, &env, spec->env);
-    // Whatever a request says, llama-server would save each prompt to memory while the next one waits.
+    // Turn off llama-server's prompt cache. Whatever a request says, it would otherwise save each prompt to
+    // memory while the next request waits.
     if (is_measured)
         PUSH(a, env, "LLAMA_ARG_CACHE_RAM=0");
     return env;
@@ -121,7 +122,7 @@ static ServerReplies replies_in(Arena *a, const char *printed) {
     return replies;
 }
 
-// Both values are JSON's null if there is no such reply.
+// If there is no such reply, `seconds` and `body` are both the JSON text "null".
 static ServerReply reply_named(ServerReplies replies, const char *name) {
     EACH (reply, replies)
         if (equal(reply->name, name) && reply->seconds && *reply->body)

@@ -1,5 +1,6 @@
-// One life of a server under server.sh: which requests it is sent, in which order, and what is kept of the
-// replies. These are hooks of prepare/engine_io.h. Results belong to the arena.
+// A session is one run of a server under server.sh. This file decides which requests it is sent, in which
+// order, and what is kept of the replies. These are hooks of prepare/engine_io.h. Results belong to the
+// arena.
 #pragma once
 
 #include "prepare/engine_io.h"

@@ -6,12 +6,14 @@
 // Puts server.sh and its requests beside a build.
 bool served_stage_script(const Staging *staging, const RunMachine *machine, StagedBuild *build, Error *err);
 
-// For a plan that measures no server: stages the one in that arm's build, and pins it as "server".
+// For a plan that does not measure a server: stages the llama-server of that arm's build, and pins it as
+// "server".
 bool served_stage_beside(Staging *staging, const Arm *arm, Error *err);
 // The arm's own build if the plan measures a server, and else the one that served_stage_beside staged.
 const StagedBuild *served_build(const Staging *staging, const Arm *arm);
 // The hash that served_stage_beside would pin in the guest; NULL if its build has no server.
 const char *served_digest(const Staging *staging);
 
-// The most context that the plan's model allows; MAX_CONTEXT if it does not say. The model must be obtained.
+// The largest context that the plan's model allows, or MAX_CONTEXT if it does not say. The model must already
+// have been obtained.
 int served_model_context(const Staging *staging);
