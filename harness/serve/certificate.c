@@ -15,7 +15,8 @@ static void note_change(Arena *a, Strings *changes, const char *what, const char
              format(a, "the %s (%.40s, now %.40s)", what, or_else(was, "unknown"), or_else(is, "unknown")));
 }
 
-// Staging would refuse a file that is not the pinned one. Pinned afresh, it shows as a change like any other.
+// Pins the files again as they are at present. Staging would refuse a file that differs from its pin, and we
+// want to report that as a change like any other.
 static bool pin_files_as_they_are(Setup *setup, Error *err) {
     Pairs wanted = plan_models(setup->arena, setup->plan);
     EACH (entry, wanted)
@@ -32,7 +33,8 @@ static bool pin_files_as_they_are(Setup *setup, Error *err) {
     return true;
 }
 
-// The picture was only ever a request, so a server must not stop for want of that file.
+// The picture was only used in the timed requests, so a missing picture must not keep the server from
+// starting.
 static bool leave_out_picture(Setup *setup, Error *err) {
     if (!pair_value(setup->plan->files, "image"))
         return true;
@@ -60,7 +62,8 @@ bool certificate_stage(const Serving *s, bool as_served, Run **run, Error *err) 
     return true;
 }
 
-// *repinned says that one of the plan's own files has changed.
+// Lists what has changed since the bundle was sealed. Sets *repinned if that includes the model or another of
+// the plan's files.
 static Strings changes_since(const Record *was, const Json *receipt, const Run *run, bool *repinned) {
     Arena *a = run->setup.arena;
     Strings changes = {0};

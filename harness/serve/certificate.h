@@ -4,20 +4,21 @@
 #include "collect/run.h"
 #include "judge/judgement.h"
 
-// Everything is borrowed.
+// What `serve` was asked to serve. Everything is borrowed.
 typedef struct {
-    Machines *machines; // with the bundle's own request
+    Machines *machines; // their request is the one that made the bundle
     const Judgement *certified;
     Describe *describe;
     const char *bundle; // its path
-    const char *folder; // from which it was chosen; or NULL
-    Strings arguments;  // further ones for the server
+    const char *folder; // the folder of bundles from which it was chosen, or NULL
+    Strings arguments;  // extra arguments for the server
     bool force;
 } Serving;
 
-// Loads the unlocked arm alone. With `as_served`, the plan becomes its server's, with the further arguments.
+// Loads the bundle's plan as a run with only the unlocked arm. With `as_served`, the plan is converted to a
+// server's plan, with the extra arguments.
 bool certificate_load(const Serving *s, bool as_served, Run **run, Error *err);
-// Also opens the machines, and stages it.
+// Like certificate_load, and also opens the machines and stages the run's files.
 bool certificate_stage(const Serving *s, bool as_served, Run **run, Error *err);
 // Fails with what has changed, and what to do about that.
 bool certificate_holds(const Serving *s, Error *err);

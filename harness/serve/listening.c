@@ -18,8 +18,8 @@
 // The log is kept in two files of at most this size.
 #define MOST_LOGGED (8 * MIB)
 
-// The port that a loopback socket got when it asked for `port`; or 0. macOS would let it bind over another
-// server's.
+// Binds a loopback socket to `port`, and returns the port that it got, or 0. It first tries to connect,
+// because macOS would let it bind to a port that another server is using.
 static int try_port(int port) {
     struct sockaddr_in address = {
         .sin_family = AF_INET, .sin_port = htons((uint16_t)port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
@@ -60,7 +60,8 @@ bool listening_start(Listening *l, const SupervisedSpec *spec, Error *err) {
     return true;
 }
 
-// Waits a little for the server or for `other`, which may be NULL. A log that can't be written stops nothing.
+// Waits a little for the server or for `other`, which may be NULL, and saves the server's new log lines.
+// Returns whether the server still runs. A failure to write the log is ignored.
 static bool keeps_running(Listening *l, Child *other) {
     children_poll((Child *[]){&l->server.child, other}, other ? 2 : 1, 0.3);
     bool runs = supervised_running(&l->server);
@@ -113,7 +114,7 @@ bool listening_greet(Listening *l, Pair request, Error *err) {
     Child curl;
     if (!post(l, request, rest_of_line(a, ready + strspn(ready, "0123456789")), &curl, err))
         return false;
-    // The reply and the log come by two ways, so the log gets time to catch up.
+    // The reply and the log arrive through different channels, so the log gets time to catch up.
     for (double end = clock_awake() + 0.3; clock_awake() < end && keeps_running(l, NULL);)
         continue;
     const char *reply = buffer_text(&curl.out), *at = reply;

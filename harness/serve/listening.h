@@ -6,7 +6,7 @@
 
 enum { USUAL_PORT = 8080 };
 
-// `asked` is 0 for the usual port, or any that is free.
+// Chooses the port on this machine. If `asked` is 0, it is USUAL_PORT, or any free port if that one is taken.
 bool listening_choose_port(int asked, int *port, Error *err);
 
 // Set the first four fields, which are borrowed, and zero the rest. It owns the server and the log's file

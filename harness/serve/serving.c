@@ -20,7 +20,7 @@ bool serving_check_arguments(const Serving *s, Error *err) {
     return certificate_load(s, true, &run, err);
 }
 
-// `fault` is why this is not what was certified.
+// Fails with `fault`, which says how this differs from what was certified. With --force it only warns.
 static bool allow(const Serving *s, const char *fault, Error *err) {
     if (s->force)
         inform("warning: %s", fault);
@@ -47,7 +47,7 @@ static bool check_raised(const Serving *s, Run *run, Error *err) {
                  err);
 }
 
-// The server owes what a trial owes, as far as its log can show that.
+// The server must show the same facts that a trial must, as far as its log can show them.
 static bool check_at_work(const Serving *s, const Record *record, const char *log, Error *err) {
     Arena *a = s->machines->arena;
     Judgement j = judge(a, record);
@@ -68,7 +68,7 @@ static bool check_at_work(const Serving *s, const Record *record, const char *lo
     return true;
 }
 
-// Of one request.
+// The context for one request, in tokens.
 static int context_to_serve(const Serving *s, const Run *run) {
     int own = served_own_context(run->setup.arena, &run->record.plan),
         asked = s->machines->request->overrides.context;
@@ -76,7 +76,8 @@ static int context_to_serve(const Serving *s, const Run *run) {
     return (int)fmin(own ? own : asked ? asked : usual, served_model_context(&run->staging));
 }
 
-// The same at every start, and after the model is certified again, whichever port is used here.
+// The server's port in the guest. It comes from the model's name, so it is the same at every start and after
+// the model is certified again, whichever port is used on this machine.
 static int port_in_guest(const Run *run) {
     Arena *a = run->setup.arena;
     const char *hash =
@@ -126,7 +127,7 @@ static bool serve(const Serving *s, Run *run, int port, Error *err) {
     bool works = listening_greet(&l, server_greeting(a, plan), err) &&
                  check_at_work(s, &run->record, buffer_text(&l.early_log), err);
     if (works) {
-        // The user's own arguments may have cut it up.
+        // The context is read from the log, since the user's own arguments may have divided it among slots.
         announce(s, run, &l,
                  (int)fmin(work.context, leading_number(served_logged_context(buffer_text(&l.early_log)))));
         listening_wait(&l);
