@@ -13,7 +13,8 @@
 #include <math.h>
 #include <string.h>
 
-// After this many seconds with no device raised, the user is warned without waiting for the end.
+// If the shim has not become active after this many seconds, the user is warned without waiting for the
+// workload to end.
 static const double patience = 15;
 #define LOG_VARIABLE "METALPROOF_SHIM_LOG"
 
@@ -21,11 +22,11 @@ static const double patience = 15;
 typedef struct {
     Arena *arena;
     const RunMachine *machine;
-    const char *log;   // the file on that machine to which it writes; NULL when it writes to stderr
-    double log_began;  // its size before the workload, since earlier ones may have written there
+    const char *log;   // the shim's log file on that machine; NULL when the shim writes to stderr
+    double log_began;  // the log's size before this workload, since earlier ones may have written to it
     char recent[4096]; // the end of stderr
     bool loaded, enabled, warned;
-    const char *refusal; // dyld's, or the shim's own reason for staying stock
+    const char *refusal; // why dyld refused the shim, or the shim's own reason for staying stock
 } ShimMonitor;
 
 static const char *refusal_in(Arena *a, const char *text) {
@@ -91,7 +92,8 @@ static void warn_if_stock(ShimMonitor *m) {
     m->warned = true;
 }
 
-// The user's own settings win, and travel to a guest too.
+// The variables that inject the shim. Shim settings in the user's environment override the profile, and are
+// passed to a remote guest too.
 static Pairs injection(Arena *a, const StagedShim *shim, const ShimProfile *profile) {
     Pairs variables = shim_variables(a, shim, profile, true);
     for (ShimSetting setting = SETTING_FAMILY; setting < SETTING_COUNT; setting++) {
@@ -107,7 +109,8 @@ static Pairs injection(Arena *a, const StagedShim *shim, const ShimProfile *prof
     return variables;
 }
 
-// *silent says that this shim raised the probe's device without a status line.
+// Runs the probe, and fails unless the shim raises the device's capabilities. Sets *silent if the shim did
+// that without printing a status line.
 static bool require_raised(Arena *a, const RunMachine *machine, const StagedShim *shim, Pairs variables,
                            bool *silent, Error *err) {
     double family = leading_number(pair_value(variables, shim->dialect->variables[SETTING_FAMILY]));
@@ -138,7 +141,8 @@ static bool supervise(RunMachine *machine, ShimMonitor *m, Strings env, const Ex
     bool ok = relay_start(&relay, env, request->argv, err);
     for (double began = clock_awake(); ok && !relay.workload.done;) {
         ok = relay_step(&relay, err);
-        // A test suite may reach its first device late, and --require has the last word on that.
+        // A test suite may open its first device late. With --require there is no early warning, since the
+        // result is checked at the end.
         if (!request->require && !m->warned && clock_awake() > began + patience)
             warn_if_stock(m);
     }
@@ -162,7 +166,7 @@ static ShimProfile choose_profile(Machines *machines, const RunMachine *guest, b
     if (!native)
         return published_profile;
     RunMachine *here = NULL;
-    Error ignored; // the chip's name will do
+    Error ignored; // if this machine can't be opened, the family is looked up by the chip's name
     machines_open_here(machines, &here, &ignored);
     return (ShimProfile){.native = true,
                          .family_max =
@@ -196,6 +200,6 @@ bool exec_run(Machines *machines, const ExecRequest *request, int *status, Error
     if (monitor.log && !machine_step(a, &guest->target, STRINGS("size", monitor.log), &size, err))
         return false;
     monitor.log_began = fmax(0, leading_number(size.out));
-    monitor.enabled = silent; // there is nothing to listen for
+    monitor.enabled = silent; // a silent shim prints no status line, so the probe's result stands
     return supervise(guest, &monitor, assignments(a, variables), request, status, err);
 }

@@ -3,13 +3,13 @@
 
 #include "prepare/machines.h"
 
-// Borrowed.
+// What `exec` was asked to run. The strings are borrowed.
 typedef struct {
     Strings argv;
-    bool native;  // the profile; else the published one
+    bool native;  // use the native shim profile instead of the published one
     bool require; // fail unless the shim raises the device
     bool quiet;   // the shim's lines go to a file, and not to the workload's stderr
 } ExecRequest;
 
-// Runs it on the guest, which is opened here. *status is the workload's.
+// Opens the guest and runs the workload there. *status gets the workload's exit status.
 bool exec_run(Machines *machines, const ExecRequest *request, int *status, Error *err);

@@ -51,7 +51,8 @@ static void forward_signals(Relay *r) {
     }
 }
 
-// ssh can't read the terminal itself: the shared connection is not in the foreground.
+// Copies our stdin to the remote workload. ssh can't read the terminal itself, because the shared connection
+// is not in the foreground.
 static void *relay_input(void *argument) {
     int fd = *(const int *)argument;
     char chunk[16384];
@@ -74,7 +75,8 @@ static bool relay_output(Relay *r, size_t stream, Error *err) {
     size_t size = b->size - (size_t)(start - buffer_text(b));
     if (stream && r->on_stderr)
         r->on_stderr(r->listener, start, size);
-    // When our reader has gone, the workload should learn it as it would from a pipe.
+    // If whoever reads our output has gone, close the workload's pipe too, so that it gets a broken pipe as
+    // it would without us.
     if (!write_all(stream ? STDERR_FILENO : STDOUT_FILENO, start, size) && r->workload.streams[stream] >= 0) {
         close(r->workload.streams[stream]);
         r->workload.streams[stream] = -1;
@@ -123,7 +125,7 @@ bool relay_start(Relay *r, Strings env, Strings argv, Error *err) {
                        .foreground = true};
     if (child_start(r->arena, &command, &r->workload, err))
         return true;
-    err->status = r->workload.exit; // as a shell would exit
+    err->status = r->workload.exit; // 126 or 127, as from a shell
     return false;
 }
 

@@ -1,4 +1,5 @@
-// Standing between a workload and the terminal, only to see its stderr and to pass signals on.
+// A relay runs a workload as if it were attached to the terminal. It stands in between only to watch the
+// workload's stderr and to forward signals.
 #pragma once
 
 #include "prepare/machines.h"
@@ -16,7 +17,9 @@ typedef struct {
 } Relay;
 
 bool relay_start(Relay *r, Strings env, Strings argv, Error *err);
-// Passes on what has come, for a fraction of a second. Call it until the workload is done.
+// Forwards any output and signals that arrive within a fraction of a second. Call it until the workload is
+// done.
 bool relay_step(Relay *r, Error *err);
-// Ends whatever is left. Fails if the workload's status is only that of a lost connection.
+// Kills whatever is still running. Fails if the connection was lost, since the exit status is then ssh's and
+// not the workload's.
 bool relay_finish(Relay *r, Error *err);

@@ -1,5 +1,6 @@
 # shellcheck shell=sh disable=SC2154
-# workload NAME=VALUE... -- COMMAND... | signal_relay PID
+# The guest's side of relay.c. It runs the workload, or sends it the signals that are named on stdin.
+# Usage: workload NAME=VALUE... -- COMMAND... | signal_relay PID
 case $1 in
 workload)
     shift
@@ -13,9 +14,11 @@ workload)
         echo "metalproof: there is no program $program in the guest, whose PATH over ssh is $PATH; give its whole path" >&2
         exit 127
     fi
-    # This shell outlives the signals that it shares with the workload, to report how that ended.
+    # Signals go to the whole process group. This shell must survive them, so that it can report how the
+    # workload ended.
     trap : INT TERM HUP QUIT USR1 USR2
-    # The shell's own word on a workload that a signal ended is no part of that workload's stderr.
+    # Discard this shell's own messages, such as "Terminated", so that they don't appear in the workload's
+    # stderr.
     exec 3>&2 2>/dev/null
     (become "$@" 2>&3 3>&-)
     ;;
