@@ -1,5 +1,5 @@
-// Bundles as .tar.gz. Reading takes ustar with the pax and GNU extensions that GNU tar and bsdtar
-// write, straight into memory; every size is checked before it is believed.
+// Bundles as .tar.gz. The reader accepts ustar, with the pax and GNU extensions that GNU tar and bsdtar
+// write. It reads straight into memory, and checks every size against a limit before using it.
 #include "bundle/archive.h"
 
 #include <stdio.h>
@@ -22,22 +22,23 @@ enum {
     PREFIX_AT = 345,
     PREFIX_SIZE = 155
 };
-// Headers and litter cost time too, so all that is inflated counts against this.
+// The most that we decompress. Headers and skipped files (see is_litter) count too, since they also cost
+// time.
 static const size_t max_inflated = 2 * BUNDLE_MAX_BYTES;
 
 typedef struct {
     Arena *arena;
     gzFile file;
     size_t inflated;
-    char long_name[BUNDLE_MAX_NAME + 2]; // for the next entry, when not empty
-    double long_size;                    // likewise, when not negative
+    char long_name[BUNDLE_MAX_NAME + 2]; // the next entry's name, from an extended header; or ""
+    double long_size;                    // the next entry's size, from a pax header; or -1
 } Reader;
 
 static bool damaged(const char *how, Error *err) {
     return FAIL(err, STATUS_EVIDENCE, "the archive %s; get it again, or pack it with `metalproof pack`", how);
 }
 
-// With a NULL `into` the bytes are dropped.
+// Reads exactly `size` decompressed bytes. If `into` is NULL, they are discarded.
 static bool pull(Reader *r, char *into, size_t size, Error *err) {
     if (size > max_inflated - r->inflated)
         return damaged("unpacks to over the limit of 64 MiB", err);
@@ -216,7 +217,7 @@ static void deflate_into(Buffer *out, z_stream *stream, const void *bytes, size_
 
 static const char zeros[2 * BLOCK];
 
-// `header` is all zeroes. A name that is too long is cut.
+// Fills in a tar header, which must be zeroed beforehand. A name that is too long is truncated.
 static void fill_header(char *header, const char *folder, const char *name, size_t size, unsigned mode,
                         char type) {
     memcpy(header + NAME_AT, name, strnlen(name, NAME_SIZE - 1));
@@ -229,7 +230,7 @@ static void fill_header(char *header, const char *folder, const char *name, size
     snprintf(header + CHECKSUM_AT, 8, "%07o", (unsigned)checksum(header) & 0777777);
 }
 
-// Each is "LENGTH KEY=VALUE", where the length counts its own digits.
+// A pax record is "LENGTH KEY=VALUE\n", where the length includes its own digits.
 static const char *pax_record(Arena *a, const char *key, const char *value) {
     size_t rest = strlen(key) + strlen(value) + strlen(" =\n"), length = rest;
     while (length != rest + strlen(format(a, "%zu", length)))
@@ -239,7 +240,7 @@ static const char *pax_record(Arena *a, const char *key, const char *value) {
 
 static bool pack_file(Arena *a, int out, const TreeFile *file) {
     char extension[BLOCK] = {0}, header[BLOCK] = {0}, chunk[65536];
-    // Without the first record, BSD's tar refuses an accented name in the C locale.
+    // Without hdrcharset=BINARY, BSD's tar refuses an accented name in the C locale.
     const char *records =
         format(a, "%s%s%s", pax_record(a, "hdrcharset", "BINARY"), pax_record(a, "path", file->name),
                pax_record(a, "size", format(a, "%zu", file->size)));

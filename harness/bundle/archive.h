@@ -5,9 +5,10 @@
 #include "bundle/contents.h"
 
 bool archive_read(Arena *a, const char *path, Contents *contents, Error *err);
-// A gzipped tar of sorted contents under one folder, with nothing in it that varies.
+// Makes a gzipped tar with every file under `folder`. The contents must be sorted. Times and owners are
+// fixed, so the same contents always give the same bytes.
 bool archive_write(Arena *a, const Contents *contents, const char *folder, Bytes *archive, Error *err);
-// A plain tar of regular files, with nothing in it that varies but their names and bytes.
+// Writes regular files to an uncompressed tar at `path`. Its bytes depend only on their names and contents.
 bool archive_pack_files(TreeFiles files, const char *path, Error *err);
-// Without the ending of an archive; `name` itself if it has none.
+// Returns `name` without .tar.gz, .tgz or .tar. If it has no such ending, returns the same pointer.
 const char *unpacked_name(Arena *a, const char *name);

@@ -1,5 +1,5 @@
-// A bundle's files, held in memory. They may come from a stranger: only regular files with names
-// that stay inside are taken, within fixed limits. Everything belongs to the arena.
+// A bundle's files, held in memory. They may come from a stranger, so readers accept only regular files whose
+// names stay inside the bundle, within fixed limits. Everything belongs to the arena.
 #pragma once
 
 #include "base/file.h"
@@ -18,12 +18,12 @@ typedef struct {
 } Contents;
 
 void contents_add(Arena *a, Contents *contents, const char *name, Bytes bytes);
-// Adds the file to sorted contents, in place of any of that name.
+// Adds the file, or replaces the one of that name. The contents must be sorted, and stay sorted.
 void contents_set(Arena *a, Contents *contents, const char *name, Bytes bytes);
 void contents_sort(Contents *contents);
 // The contents must be sorted. NULL when absent.
 const Bytes *contents_find(const Contents *contents, const char *name);
-// Whether Finder, Explorer or an editor left the file. Readers pass over these.
+// Whether the file is a stray one from Finder, Explorer or an editor, such as .DS_Store. Readers skip these.
 bool is_litter(const char *name);
-// Fails if the contents may not take one more file of this name and size.
+// Fails if the name is unsafe, or if one more file of this size would exceed the bundle's limits.
 bool contents_admit(const Contents *contents, const char *name, size_t size, Error *err);

@@ -36,7 +36,8 @@ bool is_bundle_folder(Arena *a, const char *path) {
     return path_exists(path_join(a, path, "SHA256SUMS")) || path_exists(path_join(a, path, "manifest.json"));
 }
 
-// Other folders have a SHA256SUMS or a manifest.json, as a run's checkpoint does, but not all of these.
+// Only a sealed bundle has all four of these files. Other folders may have some: a run's checkpoint, for
+// example, has a manifest.json.
 static bool is_sealed(Arena *a, const char *folder) {
     Strings names = STRINGS("SHA256SUMS", "manifest.json", "results.json", "report.html");
     EACH (name, names)
@@ -95,7 +96,7 @@ bool contents_load(Arena *a, const char *path, Contents *contents, Error *err) {
 bool check_vacant(const char *path, Error *err) {
     Arena a = {0};
     Strings names;
-    // A finished bundle is renamed into place, which can't replace a link or the working folder.
+    // A finished bundle is renamed to `path`, and a rename can't replace a link or the working folder.
     if (link_target(&a, path) || among(base_name(path), ". ..") ||
         equal(resolved(&a, path), resolved(&a, "."))) {
         arena_free(&a);

@@ -1,4 +1,4 @@
-// manifest.json, both ways. Unknown keys are passed over, so that a later release may add some.
+// Writes and reads manifest.json. Unknown keys are ignored, so that a later release may add some.
 #include "bundle/manifest.h"
 
 #include "base/clock.h"
@@ -165,7 +165,8 @@ typedef struct {
     Strings *used;
 } Reader;
 
-// With `at`, the file must exist, and its absence is blamed on that part of the manifest.
+// Finds a file of the bundle, and adds its name to `used`. If `at` is not NULL the file is required, and a
+// missing one is reported as an error at that node of the manifest.
 static const Bytes *use(Reader *r, const char *name, const Json *at) {
     const Bytes *bytes = contents_find(r->contents, name);
     if (bytes)

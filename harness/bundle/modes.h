@@ -1,4 +1,5 @@
-// The manifest's "modes" and "kernels": what a run set out to score. Results belong to the reader's arena.
+// Writes and reads the manifest's "modes" and "kernels", which list the scoring that a run planned to do.
+// What is read belongs to the reader's arena.
 #pragma once
 
 #include "bundle/record.h"

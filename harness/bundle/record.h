@@ -11,8 +11,8 @@
 typedef struct {
     const char *what; // "model", "build", "server", "shim", "probe", a plan's file, or "build:ARM"
     const char *machine;
-    const char *name, *version; // from the lock
-    const char *reported;       // the version that an installed program told; or NULL
+    const char *name, *version; // as the lock file gives them
+    const char *reported;       // the version that an installed program printed; or NULL
     const char *locked;         // the hash that the lock asks for, if it has one
     const char *start, *end;    // digests of `files`; `end` is NULL until the run is over
     Pairs files;
@@ -27,17 +27,28 @@ typedef struct {
 typedef enum {
     KIND_TRIAL,
     KIND_PROBE,
-    KIND_CONTROL,      // the stock arm's work, to tell a broken shim from a broken set-up
-    KIND_LOGITS,       // an arm saves its logits; the label is the mode
-    KIND_TIMED_LOGITS, // a host with a tensor path does so on that path too
-    KIND_CPU_FLOAT,    // the CPU does, in its two ways; the label is the mode's reference
+    // The stock arm's work, run untimed to tell a broken shim from a broken set-up.
+    KIND_CONTROL,
+    // A scorer saves an arm's logits. The label is the mode's id.
+    KIND_LOGITS,
+    // The same on a host with its tensor path left on, as it is in the timed trials.
+    KIND_TIMED_LOGITS,
+    // A scorer saves the CPU's logits: in floating point here, and with activations rounded to 8 bits in the
+    // next kind. The label of both is the mode's `reference`.
+    KIND_CPU_FLOAT,
     KIND_CPU_ROUNDED,
-    KIND_REFERENCE,      // a scorer on the CPU whose logits were not kept
-    KIND_SCORE,          // an arm's scorer that only printed its divergence from those
-    KIND_WARM_UP,        // a command's first run in an arm, during which the host's GPU counter is read often
-    KIND_NO_TENSOR_PATH, // the host's work without its tensor path
-    KIND_LOGPROBS,       // a server gives the probabilities behind some replies
-    KIND_CONTEXT,        // it does so after a prompt that nearly fills its context; the label is that context
+    // From format 1: a scorer on the CPU, whose logits were not kept.
+    KIND_REFERENCE,
+    // From format 1: an arm's scorer, which only printed its divergence from the CPU's logits.
+    KIND_SCORE,
+    // A command's first run in an arm, during which the host's GPU counter is read often.
+    KIND_WARM_UP,
+    // The plan's work on the host, with its tensor path turned off.
+    KIND_NO_TENSOR_PATH,
+    // A server returns the logprobs of some replies.
+    KIND_LOGPROBS,
+    // The same, after a prompt that nearly fills the server's context. The label is that context's size.
+    KIND_CONTEXT,
     KIND_COUNT
 } ProcessKind;
 extern const char *const kind_names[KIND_COUNT];
@@ -49,7 +60,7 @@ typedef struct {
     const char *arm;
     const char *label; // tells untimed processes of one kind apart
     int round, attempt;
-    int group; // negative in an import
+    int group; // which process of its arm's turn this is, from 0; negative in an import
     Strings argv, env;
     int exit; // negative when unknown
     StopReason stopped;
@@ -63,8 +74,9 @@ typedef struct {
     Strings digests; // of its results before redaction, in order; empty unless redaction changed some result
     Logits logits;   // of the kinds that save some
     const double *reported; // the divergence that a KIND_SCORE printed, which may be NAN; or NULL
-    int format;  // that its release wrote, if it was resumed by a later one, which may word a command
-                 // otherwise
+    // If an earlier release ran this process, the bundle format of that release; otherwise 0. A later release
+    // can resume the run, and may build its command lines differently.
+    int format;
     bool cached; // taken from an earlier run on the same chip, system, build and model
 } Process;
 typedef LIST(Process) Processes;
@@ -75,12 +87,16 @@ typedef struct {
     Distance distance;
 } Divergence;
 
-// What a night's history held when it began.
+// The state of the history at the time when this night's run began.
 typedef struct {
-    const char *series; // the key of the series that it joined; NULL outside a history, and before format 4
-    double follows; // the latest night's position in time, which it comes after whatever the clock says; or 0
-    bool baseline_lost; // there were damaged nights, and no sound one of this plan
-    bool strict;        // anything short of a certificate makes it a bad night
+    // The key of the series that the run joined. NULL outside a history, and before format 4.
+    const char *series;
+    // The sort time (Summary.order) of the latest night, or 0. This run sorts after it, even if the clock was
+    // set back.
+    double follows;
+    bool baseline_lost; // the history had damaged nights, and no usable night of this plan
+    // With --strict, the night is bad unless it is certified.
+    bool strict;
 } HistoryPosition;
 
 typedef struct {
@@ -88,22 +104,31 @@ typedef struct {
     const char *tool;
     double began; // seconds since 1970; other times count from here
     bool imported;
-    const char *request;    // see prepare/request.h; NULL in an import, and before format 3
-    bool id_covers_secrets; // `request` was made of words that are withheld today, so today's id may differ
-    // "KEY DIGEST": which private key was used, and its digest of the withheld values; or NULL.
+    // The id of the user's request; see prepare/request.h. NULL in an import, and before format 3.
+    const char *request;
+    // The id in `request` was computed from words that this release withholds as secrets, so the same request
+    // may get another id today.
+    bool id_covers_secrets;
+    // "KEY DIGEST", or NULL. DIGEST is a keyed hash of the withheld values, and KEY identifies the private
+    // key that it was made with.
     const char *withheld;
     HistoryPosition position;
     double copying_seconds; // fetching, hashing and copying; NAN if unknown
     Plan plan;
-    bool unread_input;          // data came down a pipe to our stdin during the run, and no trial got it
-    bool host_apart;            // the host's rounds are apart from the guest's, so that the VM can be stopped
-    int stock_rounds;           // the first so many, once stock has proved slow; or 0 for all
-    int context;                // the first at which the run set out to check the server; or 0
-    ScoreModes modes;           // that the run set out to score
-    Grid grid;                  // the kernels that those modes speak for: every one, or those of the model
-    const char *untested;       // a type of weight that the model holds and the grid lacks; or NULL
-    bool splits_were_not_asked; // so a scorer's log need not count them
-    bool counts_first_token;    // in a server's rate of generation; only upgrade_as_counted sets it
+    bool unread_input; // data came down a pipe to our stdin during the run, and no trial got it
+    bool host_apart;   // the host's rounds are apart from the guest's, so that the VM can be stopped
+    // If stock proved slow, it runs in only this many rounds, the first ones. 0 means every round.
+    int stock_rounds;
+    // The context size, in tokens, at which the check of the server starts; or 0 for no such check.
+    int context;
+    ScoreModes modes;     // the modes that the run planned to score
+    Grid grid;            // the kernels that those modes test: all of them, or those that the model uses
+    const char *untested; // a type of weight that the model holds and the grid lacks; or NULL
+    // Before format 4, scorers were not asked to log their graph splits, so their logs may lack that count.
+    bool splits_were_not_asked;
+    // A server's generation rate includes the first token, as it did under old rules. Only upgrade_as_counted
+    // sets this.
+    bool counts_first_token;
     LIST(Machine) machines;
     LIST(Pin) pins;
     Processes trials, untimed;
@@ -121,10 +146,11 @@ typedef struct {
 bool kind_does_work(ProcessKind kind);
 
 bool kind_gives_logprobs(ProcessKind kind);
-// Whether it is the plan's own program or its server, and no probe or scorer.
+// Whether such a process is the plan's own program or its server, rather than a probe or a scorer.
 bool kind_runs_program(ProcessKind kind);
 
-// Whether the plan's engine ever runs such a process. The judge relies on that.
+// Whether the plan's engine ever runs such a process. record_read refuses a process for which this is false,
+// and the judge relies on that.
 bool kind_suits_plan(ProcessKind kind, const Plan *plan);
 
 // How a scorer of that kind computes.
@@ -134,26 +160,26 @@ bool kind_saves_logits(ProcessKind kind);
 // The samples that such a process is asked for.
 int samples_asked(const Plan *plan, const Arm *arm, ProcessKind kind);
 
-// From the M5 on, a host has kernels that no guest has. This is the NAME=VALUE that turns them off where the
-// host serves as the reference for output. NULL on any other host.
+// From the M5 on, a host has tensor kernels that no guest has. Returns the NAME=VALUE that turns them off,
+// for the processes whose output is the guest's reference. NULL on any other host.
 const char *variable_for_reference(const Record *record);
 
-// DATE-PLAN.
+// The run's default name, DATE-PLAN: its start time in UTC, and its plan's name.
 const char *dated_name(Arena *a, const Record *record);
 
 bool record_has_turn(const Record *record, const Arm *arm, int round);
-// Whether the arm's rounds are apart from the guest's. A round then has two parts, each kept or discarded
-// alone.
+// Whether the arm runs its rounds separately from the guest's (see Record.host_apart). Each round then has
+// two parts, and either can be discarded without the other.
 bool runs_apart(const Record *record, const Arm *arm);
-// In the part of the round that is apart, or in the other.
+// How many trials a round needs: with `apart`, those of the arms that run apart, and otherwise the rest.
 size_t record_trials_in_round(const Record *record, int round, bool apart);
 
-// These give NULL when it is absent.
+// These return NULL if the record has no such machine or pin.
 const Machine *record_machine(const Record *record, const char *name);
 const Machine *record_guest(const Record *record);
 const Machine *record_host(const Record *record);
 const Pin *record_pin(const Record *record, const char *what, const char *machine);
-// The guest's, or else the host's.
+// The guest's pin of `what`, or the host's if the guest has none.
 const Pin *record_any_pin(const Record *record, const char *what);
 // NULL when the two were not compared.
 const Distance *record_distance(const Record *record, const Logits *base, const Logits *other);

@@ -12,7 +12,7 @@
 
 static bool keygen(Arena *a, const char *input_file, Strings args, Child *child, Error *err) {
     Command command = {.input_file = input_file, .foreground = true};
-    // With DISPLAY set and no terminal on its stdin, it would look for a graphical prompt.
+    // With DISPLAY set and no terminal on its stdin, ssh-keygen would ask for the passphrase in a window.
     if (isatty(STDIN_FILENO))
         PUSH(a, command.env, "SSH_ASKPASS_REQUIRE=never");
     push_all(a, &command.argv, STRINGS("ssh-keygen", "-Y"));

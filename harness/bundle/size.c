@@ -6,10 +6,11 @@
 #include <math.h>
 #include <string.h>
 
-// These leave room for the derived files, and for what redaction, discards and resuming add.
+// These are below a bundle's real limits, to leave room for the derived files and for whatever redaction,
+// discarded rounds and resuming add later.
 static const size_t max_raw_bytes = 18 * MIB, max_manifest_bytes = 3 * MIB;
 enum { MAX_MANIFEST_VALUES = JSON_MAX_VALUES / 10 * 9, MAX_COUNTED_PROCESSES = 2400 };
-// A process's entry in the manifest, without its argv and environment.
+// Estimates of the size of a process's entry in the manifest, without its argv and environment.
 enum { ENTRY_BYTES = 600, ENTRY_VALUES = 30, BYTES_AROUND_WORD = 12 };
 
 static void count_words(RecordSize *size, Strings words) {

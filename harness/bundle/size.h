@@ -3,12 +3,13 @@
 
 #include "bundle/record.h"
 
-// Zero before the first call.
+// Running totals. Zero them before the first call of record_size_admit.
 typedef struct {
     size_t raw_bytes, manifest_bytes, manifest_values, processes;
 } RecordSize;
 
-// Counts one more process, unless that would pass a limit. The first call also counts the record so far.
+// Adds a process to the totals, or returns false if that would exceed a limit. The first call also counts
+// what the record already holds.
 bool record_size_admit(RecordSize *size, const Record *record, const Process *process);
-// The largest share of any limit that is used.
+// The fraction that is used of whichever limit is nearest.
 double record_size_share(const RecordSize *size);

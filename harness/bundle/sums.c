@@ -30,7 +30,7 @@ static bool check_line(Arena *a, const Contents *contents, const char *line, boo
         return true;
 
     const Bytes *bytes = contents_find(contents, name);
-    // Copying with * and zipping an artifact both lose this one, and it is no evidence.
+    // .gitattributes may be missing: `cp *` and zipping a CI artifact both drop it, and it holds no evidence.
     if (!bytes && equal(name, GIT_ATTRIBUTES_NAME))
         return true;
     if (!bytes)

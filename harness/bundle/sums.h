@@ -1,5 +1,5 @@
-// SHA256SUMS. Evidence that fails is STATUS_EVIDENCE; being unable to check is
-// another status. Results belong to the arena.
+// Writes and checks SHA256SUMS. A file that is missing or changed fails with STATUS_EVIDENCE. Being unable to
+// make the check has another status. Results belong to the arena.
 #pragma once
 
 #include "bundle/contents.h"
@@ -10,7 +10,8 @@
 #define GIT_ATTRIBUTES_NAME ".gitattributes"
 #define GIT_ATTRIBUTES "* -text\n"
 
-// Adds SHA256SUMS, in place of any other, and leaves the contents sorted.
+// Adds SHA256SUMS, replacing any earlier one, and leaves the contents sorted.
 void sums_add(Arena *a, Contents *contents);
-// Checks every listed file. *unlisted gets the others' names, bar the sums and the signature.
+// Checks every file that SHA256SUMS lists. *unlisted gets the names of the other files, except for SHA256SUMS
+// itself and its signature.
 bool sums_check(Arena *a, const Contents *contents, Strings *unlisted, Error *err);

@@ -1,4 +1,5 @@
-// This file says what past releases did, so it calls on none of today's tables, and nothing in it may change.
+// This file describes what past releases did, so that their bundles keep their meaning. It therefore uses
+// none of the present release's tables, and its values and logic must never change.
 #include "bundle/upgrade.h"
 
 #include "engine/engine.h"
@@ -38,7 +39,8 @@ static void read_reported_figure(Arena *a, Process *process) {
     process->reported = divergence;
 }
 
-// The modes of formats 2 and 3, which followed from the plan.
+// Formats 2 and 3 did not store their modes. The next functions derive them from the plan, as those releases
+// did.
 
 static const char *last_value(const Workload *workload, const char *spellings) {
     const char *value = NULL;
@@ -101,7 +103,7 @@ static void add_old_modes(Arena *a, const Plan *plan, ScoreModes *modes) {
         modes_add(a, modes, four);
 }
 
-// The kernels of format 3, which had no probes.
+// The grid of kernels in format 3, which had no kernel tests.
 
 static const char *const old_types = "F32 F16 Q8_0 Q4_0 Q4_1 Q5_0 Q5_1 Q2_K Q3_K Q4_K Q5_K Q6_K IQ1_S IQ1_M "
                                      "IQ2_XXS IQ2_XS IQ2_S IQ3_XXS IQ3_S IQ4_NL IQ4_XS",
@@ -177,12 +179,13 @@ static Grid old_grid(Arena *a) {
 }
 
 void upgrade(Arena *a, Record *record) {
-    // A run of format 1 that was resumed has such processes in a later format.
+    // This is done for every format, since a run of format 1 that a later release resumed still has
+    // KIND_SCORE processes.
     EACH (process, record->untimed)
         read_reported_figure(a, process);
     if (record->format >= 4)
         return;
-    // A stock that could not run was taken out of the plan, and left only its failed trials.
+    // If the stock arm could not run, these formats removed it from the plan and kept only its failed trials.
     EACH (trial, record->trials)
         record->plan.stock_is_unable |= equal(trial->arm, "stock") && !plan_role(&record->plan, STOCK);
     record->splits_were_not_asked = true;
