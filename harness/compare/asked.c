@@ -11,7 +11,8 @@ bool is_named_for_work(Arena *a, const Plan *plan) {
            (plan->model && starts_with(plan->name, format(a, "%.*s", LONGEST_SERVED_NAME, plan->model)));
 }
 
-// Releases differ in which paths they pin and how they spell them, so only a path's last part counts.
+// The command's words in a form that every release agrees on. Releases differ in which paths they pin and how
+// they spell them, so only the last component of each path is kept.
 static Strings plain_words(Arena *a, const Plan *plan) {
     Strings words = without_secrets(a, plan->command);
     EACH (word, words) {

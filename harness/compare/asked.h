@@ -4,15 +4,17 @@
 #include "bundle/record.h"
 
 typedef struct {
-    const char *request;    // of the user's words; NULL before format 3
-    const char *work;       // of the model and any typed words, as a manifest of any format has them
-    const char *series;     // NULL until a history has admitted the run
-    bool has_words;         // words after "--" say what the work is, so other words are other work
-    bool withholds;         // some of its words or variables
+    const char *request; // the id of what the user typed; NULL before format 3
+    // A hash of the model and of any words after "--". It can be computed from a manifest of any format.
+    const char *work;
+    const char *series; // the key of its series; NULL until a history has given it one
+    // The words after "--" define the work, so a run with different words measures something else.
+    bool has_words;
+    bool withholds;         // some of its words or variables were withheld as secrets
     bool id_covers_secrets; // see Record
 } Asked;
 
 // `model` is the hash of the plan's model, or NULL.
 Asked series_asked(Arena *a, const Record *record, const Plan *plan, const char *model);
-// Whether the harness named the plan, after a command or a model.
+// Whether the harness made up the plan's name from a command or a model, rather than reading it from a plan.
 bool is_named_for_work(Arena *a, const Plan *plan);

@@ -120,9 +120,10 @@ static Change compare_figures(const Figure *now, const Figure *before, double ma
         change.outcome = change.ratio.low > 1 && ratio > 1 + margin ? IMPROVED : UNCHANGED;
     else
         change.more_rounds = rounds_to_settle(change.ratio, ratio < 1 - margin ? 1 : 1 - margin, rounds);
-    // An import's speed-up has no rounds of its own; its two arms speak for it.
+    // An import's speed-up has no per-round scores to test, so the outcome is left to its two arms' own
+    // figures.
     change.decides &= now->scores.count && before->scores.count;
-    // Three rounds are too few to show that nothing changed.
+    // A shortened stock arm has only three rounds. That can show a regression, but not that nothing changed.
     change.decides &= !(now->is_shortened || before->is_shortened) || change.outcome == REGRESSED;
     return change;
 }

@@ -43,13 +43,15 @@ static const char *plan_settings(Arena *a, const Plan *plan) {
     EACH (workload, plan->workloads)
         EACH (flag, workload->flags) {
             const char *word = format(a, "%s %s", flag->key, flag->value);
-            // A server's flags come from its arguments, which follow.
+            // A server's flags were read from its arguments, which are added below, so they are not listed
+            // twice.
             if (!plan->command.count && !has_string(words, word))
                 PUSH(a, words, word);
         }
     EACH (variable, plan->core[STOCK].env)
         PUSH(a, words, format(a, "%s=%s", variable->key, variable->value));
-    // A job's checkout moves from night to night, and the program is known by its hash.
+    // The program's folder is left out: a CI job's checkout moves from night to night, and the program's hash
+    // already identifies it.
     EACH (word, plan->command)
         PUSH(a, words, word == plan->command.at && **word == '/' ? base_name(*word) : *word);
     return words.count ? join(a, words, " ") : NULL;
@@ -137,14 +139,16 @@ void describe_environment(Arena *a, const Judgement *j, Facts *facts) {
                               pin && pin->scheme ? format(scratch, " (%s)", pin->scheme) : ""),
                        short_hash(scratch, pin ? pin->start : NULL));
     }
-    // Digests can be compared only if they were made with one key.
+    // Digests can be compared only if they were made with the same key, so the key is part of the fact's
+    // name.
     const char *digest = text_after(j->record->withheld, " ");
     add_named_fact(a, facts, FACT_SETTINGS,
                    format(a, "withheld values (key %.6s)", or_else(j->record->withheld, "")), digest);
     static const char *const keys[CORE_ARM_COUNT] = {"stock capabilities", "unlocked capabilities",
                                                      "host capabilities"};
     for (Role role = STOCK; role < CORE_ARM_COUNT; role++) {
-        // Only what the probe shows too, so that a night without the stock arm looks the same.
+        // Only the capabilities that the probe also prints are used, so that a night with no stock trials
+        // gives the same text as one with them.
         Capabilities c = arm_capabilities(j, &j->plan->core[role]);
         if (!isnan(c.apple_family))
             add_named_fact(

@@ -36,7 +36,8 @@ typedef struct {
 } Difference;
 typedef LIST(Difference) Differences;
 
-// Both add copies, which share nothing with the judgement.
+// The first adds the run's facts, and the second its traits, which are short labels such as "M1 Ultra". Both
+// add copies, which share no memory with the judgement.
 void describe_environment(Arena *a, const Judgement *j, Facts *facts);
 void describe_traits(Arena *a, const Judgement *j, Pairs *traits);
 // What tells the run from any other: its bundle, model, chip, host_os, guest_os, build and created. A value
@@ -44,7 +45,7 @@ void describe_traits(Arena *a, const Judgement *j, Pairs *traits);
 Pairs origin_of(Arena *a, const Judgement *j, const char *name);
 // NULL when there is none of that name.
 Fact *fact_named(Facts facts, const char *name);
-// Facts that either side lacks have not changed.
+// The facts whose values differ. A fact that only one side has does not count as a change.
 Differences environment_changes(Arena *a, Facts before, Facts now);
 // Such as "b10167", or "b10400, unpinned"; NULL if there is no build. It belongs to the judgement's arena.
 const char *build_label(const Judgement *j);

@@ -2,10 +2,12 @@
 
 #include <math.h>
 
-// An arm fell with the worst one if it lost over 55% as much, and held if it lost under 45% as much.
-// With a 10% fall and 2% of noise, either line is over three deviations from the wrong answer.
+// Each arm's loss is compared with the worst arm's. An arm also fell if it lost over 55% as much, and held
+// steady if it lost under 45% as much. With a 10% fall and 2% of noise, a wrong answer takes an error of over
+// three standard deviations.
 static const double fell_share = 0.55, held_share = 0.45;
-// A further fall inside an incident is one of this much, as a log: over three times two nights' noise.
+// During an incident, a further fall must be this large, as a log ratio, to count as a new step. That is over
+// three times the noise in the difference of two nights.
 static const double second_step = 0.07;
 
 // Each arm's speed against its baseline, as a log; NAN where it was not measured.
@@ -14,7 +16,7 @@ typedef struct {
 } Shifts;
 
 typedef struct {
-    Facts known;        // the latest value of each
+    Facts known;        // the latest value of each fact of the environment
     LIST(size_t) sound; // the nights with figures to trust
     Incident incident;  // with no steps when there is none
     size_t step_began;  // the position in `sound` of the first night of the latest fall
@@ -33,7 +35,7 @@ static bool workload_regressed(const Comparison *c, const char *workload) {
     return false;
 }
 
-// Averaged over the workloads that regressed on the night of `bad`.
+// Each arm's shift on the night of `c`, averaged over the workloads that regressed on the night of `bad`.
 static Shifts shifts_of(const Comparison *c, const Comparison *bad) {
     Shifts shifts;
     for (Role role = STOCK; role < CORE_ARM_COUNT; role++) {
@@ -81,7 +83,7 @@ static bool could_be_cause(Differences changed, const Difference *difference, La
     bool host_fell = layer == LAYER_BUILD_OR_HOST || layer == LAYER_HOST;
     switch (difference->kind) {
     case FACT_CAPABILITIES:
-        return false; // always the effect of something else
+        return false; // a change in capabilities is always the effect of some other change
     case FACT_BUILD_FILES:
         return !has_changed(changed, FACT_BUILD);
     case FACT_IMAGE:
@@ -124,7 +126,7 @@ static void add_step(Arena *a, Timeline *line, IncidentStep step) {
     PUSH(a, line->incident.steps, step);
 }
 
-// The mean of the nights since the latest fall.
+// Each arm's mean shift over the sound nights since the latest fall.
 static Shifts level_of(const Replay *r, const Timeline *line, const Comparison *bad) {
     Shifts level;
     for (Role role = STOCK; role < CORE_ARM_COUNT; role++) {
@@ -146,7 +148,8 @@ static bool has_step(const Incident *incident, Outcome outcome) {
     return false;
 }
 
-// False if the night is only as bad as those before it.
+// Adds a step for a fall in speed. Returns false, and adds none, if the night is no worse than the incident's
+// earlier nights.
 static bool add_fall(const Replay *r, Timeline *line, size_t index) {
     const Comparison *c = &r->comparisons[index];
     Shifts shifts = shifts_of(c, c);
@@ -158,7 +161,8 @@ static bool add_fall(const Replay *r, Timeline *line, size_t index) {
     if (is_further && !(shifts.arms[worst] < -second_step))
         return false;
 
-    // A fall that is near the limit may pass for a night or two before it is caught.
+    // A fall near the alarm limit may go unnoticed for a night or two. So go back over the nights that
+    // already showed half of it, to find the last one before it began.
     size_t before = line->sound.count;
     while (!is_further && before > 1 &&
            shifts_of(&r->comparisons[line->sound.at[before - 1]], c).arms[worst] < shifts.arms[worst] / 2)
@@ -173,7 +177,8 @@ static bool add_fall(const Replay *r, Timeline *line, size_t index) {
     return true;
 }
 
-// False if the incident already has a night of that kind.
+// Adds a step for a night that is bad for a reason other than speed. Returns false, and adds none, if the
+// incident already has a step with that outcome.
 static bool add_breakage(const Replay *r, Timeline *line, size_t index) {
     const Comparison *c = &r->comparisons[index];
     if (has_step(&line->incident, c->outcome))

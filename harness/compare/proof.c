@@ -18,7 +18,8 @@ static Proof proof_of_kernel(Arena *a, const CellResult *result) {
                    .has_passed = result->status < KERNEL_NOT_RUN};
     if (proof.has_passed)
         return proof;
-    // What neither arm can run is outside the certificate, and is a loss only if it ran before.
+    // A kernel that neither arm can run is not covered by the certificate. It makes a bad night only if it
+    // ran on an earlier one.
     FindingClass class = result->reason->status == UNJUDGED ? NOT_SHOWN : finding_class(result->reason);
     Finding reason = *result->reason;
     reason.extent = finding_size(&reason);
@@ -26,7 +27,8 @@ static Proof proof_of_kernel(Arena *a, const CellResult *result) {
     return proof;
 }
 
-// This is apart from the check `complete`, so that it holds whichever other arms a night has.
+// Whether stock can do the work. This is kept separate from the proof of the check `complete`, so that nights
+// can be compared on it whichever other arms they have.
 static Proof proof_of_stock(Arena *a, const Judgement *j) {
     Proof proof = {.check_id = "complete", .is_of_stock = true, .has_passed = plan_role(j->plan, STOCK)};
     const Finding *unable = FINDING(a, STOCK_CANNOT_RUN);
@@ -40,7 +42,7 @@ Proofs proofs_of(Arena *a, const Judgement *j) {
     EACH (kernel, j->kernels)
         EACH (result, kernel->cells)
             PUSH(a, proofs, proof_of_kernel(a, result));
-    // The doubts of the other checks only make the speeds rough.
+    // Checks that guard the speeds are left out, since their faults only mark the speeds as rough.
     EACH (result, j->checks)
         if (!result->check->guards_speed)
             PUSH(a, proofs, proof_of_check(a, j, result));
@@ -59,7 +61,8 @@ static bool has_doubt(const Proof *proof, const Doubt *doubt) {
     return false;
 }
 
-// Whether `earlier` is about the same check_id, and its options left out nothing that those of `now` ask for.
+// Whether `earlier` is a fair baseline for `now`: it is about the same check, and its run's options skipped
+// nothing that this run's options ask for.
 static bool speaks_for(const Proof *earlier, const Proof *now) {
     if (!is_about(earlier, now))
         return false;
@@ -76,7 +79,8 @@ static bool was_free_of(Proofs earlier, const Proof *now, const Doubt *doubt) {
     return false;
 }
 
-// Accepting a night accepts what was measured then, and nothing worse. A measurement may wobble by a tenth.
+// Accepting a night accepts its faults at the size that they had then, and nothing worse. A measured size may
+// grow by 10%, to allow for noise, but a count of failed processes may not grow.
 static bool was_accepted(Proofs accepted, const Proof *now, const Doubt *doubt) {
     static const double wobble = 1.1;
     const Finding *found = doubt->finding;
@@ -108,7 +112,7 @@ const Finding *proofs_alarm(Arena *a, Proofs now, Proofs earlier, Proofs accepte
     return missing;
 }
 
-// Whether `earlier` has no doubt that `now` lacks.
+// Whether `earlier` is about the same check, and is at least as good: each of its doubts is also in `now`.
 static bool covers(const Proof *earlier, const Proof *now) {
     bool is_as_good = is_about(earlier, now);
     EACH (doubt, earlier->doubts)

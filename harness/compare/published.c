@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-// A figure is reproduced when its whole interval is between this share of the published one and its inverse.
+// A figure is reproduced when its whole interval lies between 0.9 and 1/0.9 times the published figure.
 static const double tolerance = 0.9;
 
 static bool same_model(const Judgement *j, const Published *table) {

@@ -16,7 +16,7 @@ static Numbers signed_copy(Arena *a, Numbers logs, bool negate) {
     return scores;
 }
 
-// NULL unless the arm gave one result in all of its trials.
+// A digest of the arm's results. NULL unless all of its kept trials gave the same ones.
 static const char *result_digest(Arena *a, const Judgement *j, Role role) {
     const char *digest = NULL;
     EACH (trial, j->trials) {
@@ -42,7 +42,8 @@ static bool is_rejected_for_kernels(const Judgement *j) {
     return is_so;
 }
 
-// A run sets out with no context if the build lacks its server, and then the plan still says what was wanted.
+// If the build has no server, the record's context is 0, but the plan still has the context that was asked
+// for.
 static int context_asked(const Judgement *j) {
     bool has_both = plan_role(j->plan, UNLOCKED) && plan_role(j->plan, HOST);
     return !has_both ? 0 : j->record->context ? j->record->context : j->plan->context;

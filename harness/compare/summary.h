@@ -6,15 +6,16 @@
 #include "compare/proof.h"
 #include "plan/lock.h"
 
-#define SPEEDUP "speedup" // stands where an arm's name would
+#define SPEEDUP "speedup" // used as the `arm` of the figure that holds the speed-up
 
 typedef struct {
     const char *workload, *arm, *unit;
-    Role role; // EXTRA for the speed-up too
+    Role role; // the arm's role; EXTRA for the speed-up
     bool lower_is_better;
-    bool is_shortened; // it rests on a stock that ran in only some rounds
+    bool is_shortened; // it depends on a stock arm that ran in only the first rounds
     Estimate median, over_host;
-    Numbers scores; // a log for each process or round, signed so that higher is better
+    // The log of the figure in each process (or, for the speed-up, each round), negated if lower is better.
+    Numbers scores;
 } Figure;
 
 // What comparisons need of a judgement, and small enough to keep a thousand of.
@@ -22,9 +23,11 @@ typedef struct {
     const char *name;
     const char *path; // of a night in a history; else NULL
     double began;
-    double order;        // its position in a history, which is `began` unless the clock was set back
-    const char *damage;  // why the bundle could not be opened; nothing below is set then
-    const char *failure; // why the run could not be done; below, only `plan` and the request are set then
+    double order;       // the time by which a history sorts it: `began`, unless the clock was set back
+    const char *damage; // why the bundle could not be opened; nothing below is set then
+    // Why the run could not be done, or NULL. If set, only `plan` and the request are known of the fields
+    // below.
+    const char *failure;
     int format;
     Asked asked;
     Verdict verdict;
@@ -33,20 +36,22 @@ typedef struct {
     const Finding *cause, *why_rough;
     Proofs proofs;
     KernelCounts kernels;
-    bool is_rejected_for_kernels;        // and for nothing else
-    const char *results[CORE_ARM_COUNT]; // a digest of a command's, where the arm always gave the same
-    int context;                         // at which its server was checked; or 0
-    int context_asked;                   // at which its options ask for that; or 0
-    bool is_rough_night; // its speeds are rough for more than having few rounds, which a history makes up for
-                         // with nights
+    bool is_rejected_for_kernels; // kernels that differ are the only reason for its rejection
+    // For each arm, a digest of the command's results. NULL unless all of the arm's trials gave the same.
+    const char *results[CORE_ARM_COUNT];
+    int context;       // the context size at which its server was checked; or 0
+    int context_asked; // the context size that its options asked to check; or 0
+    // Its speeds are rough for some reason other than too few rounds. A history makes up for few rounds by
+    // having many nights.
+    bool is_rough_night;
     bool noisy, rehearsal, is_untimed, is_servable;
-    bool accepted;              // as the baseline of its series
+    bool accepted;              // the user accepted it as the baseline of its series
     bool baseline_lost, strict; // see HistoryPosition
     const char *plan, *engine, *chip, *model, *model_label, *model_sha256;
     double gpu_cores, model_size; // NAN and 0 where unknown
     Pairs origin;                 // see origin_of
     Facts environment;
-    Pairs traits; // what a reader would tell runs apart by, in few words
+    Pairs traits; // short labels, such as the chip and the model, that tell runs apart in a table
     LIST(Figure) figures;
 } Summary;
 typedef LIST(Summary) Summaries;
@@ -59,5 +64,6 @@ const Finding *why_not_comparable(Arena *a, const Summary *one, const Summary *o
 double night_order(const Record *record);
 // Measured, and not rejected, so that its figures can be compared. Its speeds may be rough.
 bool is_usable(const Summary *summary);
-// Fit to be made the baseline by the user, who may know of a bad kernel.
+// Whether the user may accept the run as a baseline. That includes a run that was rejected only for its
+// kernels, since the user may know of a bad kernel and choose to live with it.
 bool can_be_accepted(const Summary *summary);
