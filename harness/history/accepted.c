@@ -17,7 +17,7 @@ static const char *name_in_line(Arena *a, const char *line) {
     return *entry && *entry != '#' ? unpacked_name(a, base_name(absolute(a, entry))) : NULL;
 }
 
-// Empty lines too.
+// Reads every line of accepted.txt, including empty ones, so that the file can be rewritten as it was.
 static bool read_accepted(Arena *a, const char *folder, Strings *lines, Error *err) {
     const char *path = path_join(a, folder, accepted_name), *text = "";
     if (path_exists(path) && !read_text(a, path, MIB, &text, err))
@@ -61,7 +61,7 @@ bool history_accept(Arena *a, const char *folder, Summaries nights, const char *
                     "%s can't be a baseline: %s. Give --accept a night that was measured and is not rejected",
                     name, or_else(or_else(chosen->damage, chosen->failure), describe(a, chosen->cause)));
 
-    // Going back to an earlier night takes back the later acceptances of its series.
+    // Accepting an earlier night cancels the acceptance of any later night of its series.
     Strings lines = {0}, later = {0};
     if (!read_accepted(a, folder, &lines, err))
         return false;

@@ -1,9 +1,9 @@
-// Nights against the nights before them. A history is only its bundles, so each series is rebuilt by
-// replaying them in order. track.c has the rule for one figure, and this file says what the figures make of a
-// night.
+// Compares each night with the nights before it. A history stores nothing but its bundles, so each series'
+// state is rebuilt by replaying them in order. track.c has the rule for one figure, and this file combines
+// the figures into the outcome of a night.
 //
-// A night with rough speeds is compared with a clean baseline, and teaches it nothing. Until a figure has had
-// a clean night, its rough nights are its baseline.
+// A night with rough speeds is compared with a clean baseline, but is never added to it. Until a figure has
+// had a clean night, its rough nights are its baseline.
 #include "history/baseline.h"
 
 #include "history/fleet.h"
@@ -14,14 +14,14 @@
 
 typedef struct {
     const Summary *anchor, *last_good;
-    Proofs proven;   // what tonight must show again
-    Proofs accepted; // with the faults that the user knows of
-    int context;     // the longest that a night has checked
+    Proofs proven;   // what earlier nights proved, which each later night must prove again
+    Proofs accepted; // those of the accepted night, whose faults the user knows of
+    int context;     // the longest context that a night has checked
     ResultTrack result;
     Tracks tracks;
-    Tracks earlier; // from before the accepted night, for their scatter
+    Tracks earlier; // the tracks from before the accepted night, kept for their scatter
     Nights members;
-    int rough_nights; // in a row, against a clean baseline
+    int rough_nights; // how many nights in a row have been rough while the baseline is clean
 } Series;
 
 // Whether the night is too rough for that figure's baseline to learn from.
@@ -29,8 +29,9 @@ static bool is_too_rough(const Summary *night, const Track *track) {
     return night->is_rough_night && !track->is_rough;
 }
 
-// Whether tonight's falls may be only the machine's bad night. That is granted once, so the baseline must be
-// able to remember it.
+// Whether tonight's falls count only as a dip, which may be the machine's noise. Two dips in a row are a
+// regression. So a night that is too rough to be recorded in the tracks can't be a dip, or every such night
+// would be excused.
 static bool is_dip(const Series *series, const Summary *night, const Comparison *c) {
     EACH (track, series->tracks)
         if (raises_alarm(track->first) &&
@@ -150,7 +151,8 @@ static const Finding *judge_context(Arena *a, Series *series, const Summary *nig
     return night->context < required ? FINDING(a, CONTEXT_LOST, .numbers = {required}) : NULL;
 }
 
-// What has been shown must go on being shown, until a night without it is accepted.
+// Whatever an earlier night proved, each later night must prove too, until the user accepts a night that does
+// not. Returns why this night is bad, or NULL.
 static const Finding *judge_proofs(Arena *a, Series *series, const Summary *night, Comparison *c) {
     if (!can_be_accepted(night))
         return NULL;
@@ -166,7 +168,8 @@ static const Finding *judge_proofs(Arena *a, Series *series, const Summary *nigh
     return either(alarm, result_track_add(a, &series->result, night, c));
 }
 
-// A night with other arms or workloads can't show that a regression is over.
+// A night that did not measure a regressed figure, because it has other arms or workloads, can't show that
+// the regression is over.
 static const Finding *unmeasured_fall(Arena *a, const Series *series, const Summary *night) {
     EACH (track, series->tracks)
         if (is_usable(night) && track->fall > 0 && raises_alarm(track->first) &&
@@ -195,8 +198,9 @@ Comparison *compare_history(Arena *a, Summaries nights, double margin) {
         judge_night(a, series, night, margin, c);
         if (night->damage)
             PUSH(a, damaged, night->name);
-        // The damaged nights may have been this night's baseline. If they were lost before this
-        // night ran, it may be a regression, and must not become the new baseline by default.
+        // The damaged nights may have been this night's baseline. If they were already damaged when this
+        // night ran, it may hide a regression, so it must not become the new baseline unless the user accepts
+        // it.
         bool orphaned = c->outcome == NO_BASELINE && damaged.count && !night->accepted;
         if (orphaned) {
             c->outcome = INCONCLUSIVE;

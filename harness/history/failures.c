@@ -36,12 +36,12 @@ bool failure_save(Arena *a, const char *folder, const Summary *night, Error *err
     put_bool(root, "rehearsal", night->rehearsal);
     put_text(root, "error", night->failure);
     const char *path = path_join(a, folder, night->name);
-    // A full disk still has room for an empty file, whose name says enough.
+    // If the disk is full, an empty file may still fit, and its name alone records that the night failed.
     return make_folders(folder, err) &&
            (replace_file(path, bytes_of(json_print(a, root)), err) || write_file(path, bytes_of(""), err));
 }
 
-// What a name of the form DATE-PLAN, and the file's time, say of a night.
+// Makes a failed night's summary from nothing but its file's name (DATE-PLAN) and modification time.
 static Summary night_by_name(Arena *a, const char *path, const char *stem, const char *failure) {
     struct stat info;
     double began =

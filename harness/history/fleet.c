@@ -38,9 +38,11 @@ static void add_history(Arena *a, Fleet *fleet, const History *history) {
     }
 }
 
-// `later` began after the last night of `series`.
+// Whether one series replaces another. Each is given by its sample night, and the caller has checked that
+// `later` has run since the last night of `series`.
 static bool takes_over(const Summary *later, const Summary *series, bool is_stale) {
-    // A mistyped request was never measured, and must not keep failing for ever.
+    // A series with nothing but failures may be a mistyped request. It ends once it is stale, or it would
+    // fail `history --check` for ever.
     if (series->failure)
         return is_stale;
     if (later->failure || !equal(later->chip, series->chip) || later->rehearsal != series->rehearsal)

@@ -1,5 +1,5 @@
-// Any number of histories, as the present state of each series. No I/O. Results belong to the arena
-// and borrow from the histories.
+// A fleet is one or more histories, usually one for each machine, reduced to the present state of each
+// series. No I/O. Results belong to the arena and borrow from the histories.
 #pragma once
 
 #include "compare/incident.h"
@@ -7,9 +7,9 @@
 enum { USUAL_MAX_AGE_DAYS = 7 };
 
 typedef struct {
-    const char *name; // of its machine, which is its folder's
+    const char *name; // the folder's name, which is shown as the machine's
     const char *link; // the folder, as a page would link to it
-    bool has_page;    // a trend page of its own, to link to
+    bool has_page;    // the folder has a trend page of its own to link to
     Summaries nights;
     const Comparison *comparisons; // one for each night
 } History;
@@ -24,7 +24,7 @@ typedef struct {
     LIST(Night) nights;
     const Summary *sample; // a measured night, if it has one
     bool stale;            // its last night is too long ago
-    bool superseded;       // its request has gone on in another series
+    bool superseded;       // a later series has taken over from it, so it no longer affects the exit code
     int status;            // the exit code of `history --check`
 } FleetSeries;
 
@@ -35,9 +35,9 @@ typedef struct {
     double now;
 } Fleet;
 
-// Gives each night's comparison the number of its series, in the order of their first nights, and
-// returns how many there are. Nothing else groups nights.
+// Sets `series` in each night's comparison, and returns the number of series. They are numbered in the order
+// of their first nights. This is the only function that groups nights into series.
 size_t number_series(Arena *a, Summaries nights, Comparison *comparisons);
 Fleet fleet_of(Arena *a, const History *histories, size_t count, double now, double max_age_days);
-// NULL when its last night is in none, or ends one.
+// The incident that the series is still in. NULL if its last night is in no incident, or ended one.
 const Incident *open_incident(const FleetSeries *series);

@@ -28,7 +28,8 @@ static Summary foreseen(Arena *a, const Run *run) {
                      .model_sha256 = model};
 }
 
-// Two runs of one command line are two series, unless they measure the same.
+// The nights whose series `run` may join. A series that another of tonight's runs has joined is left out,
+// unless both runs measure the same model.
 static Summaries not_taken(Arena *a, Summaries nights, Summaries tonight, const Summary *run) {
     Summaries left = {0};
     EACH (night, nights) {
@@ -51,7 +52,7 @@ static bool has_name(Summaries nights, const char *plan) {
 
 void history_name_runs(Arena *a, Summaries nights, Batch batch) {
     Summaries tonight = {0};
-    nights.capacity = nights.count; // the runs are added to a copy
+    nights.capacity = nights.count; // makes PUSH copy the list, so that the caller's is not changed
     EACH (entry, batch) {
         Record *record = &entry->run->record;
         Plan *plan = &record->plan;

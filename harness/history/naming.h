@@ -4,8 +4,8 @@
 #include "collect/batch.h"
 #include "compare/summary.h"
 
-// Gives each run its series. If another series has the name of its plan, adds the start of the run's id to
-// that.
+// Assigns each run to a series. If a different series already uses the name of the run's plan, the first
+// digits of the run's request id are appended to that name.
 void history_name_runs(Arena *a, Summaries nights, Batch batch);
-// Notes in a new night's record what the history holds now.
+// Stores the history's present state in a new night's record; see HistoryPosition.
 void history_set_position(Arena *a, Summaries nights, Record *record);

@@ -64,7 +64,8 @@ static bool is_same_night(const Summary *one, const Summary *other) {
            equal(one->asked.work, other->asked.work) && equal(one->chip, other->chip);
 }
 
-// `names` lists the whole folder. A checkpoint is a night only if its run is dead and left nothing else.
+// Whether the folder's entry `name` is a night. `names` lists the whole folder. A checkpoint counts only if
+// its run has died, and left neither a bundle nor a failure file.
 static bool is_night(Arena *a, const char *folder, Strings names, const char *name) {
     if (*name == '.')
         return false;
@@ -104,7 +105,7 @@ bool history_load(Arena *a, const char *folder, Summaries *nights, Error *err) {
         arena_defer(a, release_arena, &loading.arenas[i]);
         night.path = path_join(a, folder, loading.names.at[i]);
         night.accepted = night.name && has_string(accepted, unpacked_name(a, night.name));
-        // A damaged night's own date can't be trusted, so it stays beside its neighbour by name.
+        // A damaged night's own date can't be trusted, so it takes that of the night before it in name order.
         if (night.damage && nights->count)
             night.order = LAST(*nights).order;
         // A night that is there both as a folder and packed counts once.
@@ -148,8 +149,8 @@ Comparison compare_with_history(Arena *a, const char *folder, Summaries nights, 
     return c;
 }
 
-// A newer run speaks for an older one of the same work in the same surroundings, and so does a failure of the
-// shim.
+// A certificate is superseded by a later run of the same series in the same environment, if that run has the
+// same verdict or was rejected for a fault of the shim.
 static bool is_superseded(Arena *a, Summaries nights, const Summary *night) {
     for (const Summary *later = night + 1; later < nights.at + nights.count; later++)
         if (later->is_servable &&

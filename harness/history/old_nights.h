@@ -1,9 +1,9 @@
-// Nights from before format 4 were sealed without the key of their series. The reader of a history gives each
-// one a key here, so that nothing else needs to know a night's age.
+// Nights from before format 4 were sealed without the key of their series. They are given one here when the
+// history is loaded, so that no other code needs to know their format.
 #pragma once
 
 #include "compare/summary.h"
 
-// Gives a measured night that has no key the key of the same work among `nights`, or else a new one. It
-// belongs to the arena.
+// If a measured night has no series key, gives it the key of a night in `nights` that did the same work, or
+// else a new key. The key belongs to the arena.
 void series_admit(Arena *a, Summaries nights, Summary *night);

@@ -1,5 +1,5 @@
-// First the state of every series, worst first. Then for each: its open incident, its trends, its past
-// incidents and its recent nights.
+// The report starts with a table of every series' state, worst first. Then each series has a section with its
+// open incident, its trends, its past incidents and its recent nights.
 #include "history/overview.h"
 
 #include "base/clock.h"
@@ -58,7 +58,8 @@ static const char *state_of(const FleetSeries *series) {
     return night_state(&LAST(series->nights));
 }
 
-// The first night of the open incident, or else of the sound nights since the last one.
+// The night on which the series' present state began: the first night of the open incident, or else the night
+// on which it last recovered, or else its first night. For a stale or ended series it is the last night.
 static const Summary *state_began(const FleetSeries *series) {
     const Summary *began = series->nights.at[0].summary;
     if (series->stale || series->superseded)
@@ -143,7 +144,8 @@ static void add_states(Document *doc, const Fleet *fleet) {
         }
 }
 
-// A request that was mistyped is never made again, so no later night can end its failure.
+// Tells the user how to delete a series that has only ever failed. If its request was mistyped, it will never
+// be run again, so no later night can clear the failure.
 static void add_how_to_drop(Document *doc, const FleetSeries *series) {
     Arena *a = doc->arena;
     Strings paths = {0};
@@ -155,7 +157,8 @@ static void add_how_to_drop(Document *doc, const FleetSeries *series) {
                  series->sample->plan, shell_line(a, paths));
 }
 
-// The figures that raise the alarm, such as "pp512 4786.70 (host 4871.99)".
+// The speeds that are watched for regressions (the unlocked guest's and the host's), such as "pp512 4786.70
+// t/s (host 4871.99)".
 static const char *speeds_of(Arena *a, const Summary *night) {
     Strings speeds = {0};
     EACH (figure, night->figures) {
@@ -199,7 +202,7 @@ static void add_machine(Document *doc, const FleetSeries *series) {
             fall > 0 ? format(a, " The smallest fall that this series can see is %.0f%%.", 100 * fall) : "");
 }
 
-// Whether the night has the last word on its incident.
+// Whether the night holds the final state of its incident, because it ended the incident or is the latest.
 static bool closes_incident(const FleetSeries *series, const Night *night) {
     return night->comparison->incident && (night->comparison->recovered || night == &LAST(series->nights));
 }
@@ -256,7 +259,8 @@ static void add_trends(Document *doc, const FleetSeries *series) {
         add_trend_row(doc, table, series, *figure);
 }
 
-// In a fleet, each machine's own page has the rest.
+// With several histories (`in_fleet`), the section stops after the trends. Each machine's own page has the
+// rest.
 static void add_series(Document *doc, const FleetSeries *series, bool in_fleet) {
     Arena *a = doc->arena;
     doc_text(doc, HEADING, "%s: %s", series->history->name, series_name(a, series));

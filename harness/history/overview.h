@@ -1,4 +1,4 @@
-// What is said about histories, in every format. It belongs to the arena.
+// The report on one or more histories, which can be printed in any format. It belongs to the arena.
 #pragma once
 
 #include "history/fleet.h"
@@ -8,5 +8,6 @@
 #define HISTORY_PAGE "trend.html"
 
 Document history_document(Arena *a, const Fleet *fleet);
-// Its JSON and CSV, which for a long history cost more than all the rest.
+// Adds the report's JSON and CSV. This is a separate step because, for a long history, they take longer to
+// make than all the rest.
 void add_history_data(Document *doc, const Fleet *fleet);

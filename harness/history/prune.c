@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-// Renamed first, so that a removal cut short leaves no half night.
+// The night is renamed first, so that an interrupted removal does not leave half a bundle in the history.
 static bool prune(Arena *a, const char *folder, const char *name, Error *err) {
     const char *doomed = aside_path(a, path_join(a, folder, name));
     if (!move_path(path_join(a, folder, name), doomed, err))
@@ -34,7 +34,8 @@ static bool is_needed(Summaries nights, const Comparison *comparisons, size_t in
         if (comparisons[k].series != c->series)
             continue;
         last = &comparisons[k];
-        // A run of failed or rough nights must not push the better ones out.
+        // Only newer nights that are at least as useful count towards `keep`. Otherwise a streak of failed or
+        // rough nights would push out the good ones.
         newer += worth(&nights.at[k], last) >= worth(night, c);
         alarm = worth(&nights.at[k], last) == FIT_FOR_BASELINE ? has_outcome(last, REGRESSED) : alarm;
     }

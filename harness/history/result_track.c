@@ -13,7 +13,8 @@ static Likeness likeness(const Summary *one, const Summary *other) {
     return found;
 }
 
-// Each format has its own idea of what a result is.
+// Whether two nights should give the same result. Their bundle formats must match too, since formats differ
+// in what they count as a result.
 static bool is_same_work(Arena *a, const Summary *one, const Summary *other) {
     Differences changes = environment_changes(a, one->environment, other->environment);
     EACH (change, changes)

@@ -1,5 +1,5 @@
-// A command's result from night to night. A new macOS may change it in every arm alike, which no single run
-// can see. It belongs to the arena and borrows from the nights.
+// Follows a command's result from night to night. A new macOS may change the result in every arm alike, which
+// no single run can detect. A track belongs to the arena and borrows from the nights.
 #pragma once
 
 #include "compare/comparison.h"
@@ -7,11 +7,15 @@
 // Start with zeroes.
 typedef struct {
     const Summary *usual, *last;
-    int nights_as_last;           // in a row
-    int trust;                    // gained when a result repeats, and spent by accepting one that has not
-    bool varies;                  // so it is no longer compared
-    LIST(Comparison *) witnesses; // the nights that show all that, and so must outlive pruning
+    int nights_as_last; // how many nights in a row have had the result of `last`
+    // Rises to FULL_TRUST when a result repeats. Falls by one whenever the user accepts a changed result that
+    // has not yet repeated.
+    int trust;
+    bool varies; // the result keeps changing, so it is no longer compared
+    // The nights that are needed to rebuild this state, which pruning must keep.
+    LIST(Comparison *) witnesses;
 } ResultTrack;
 
-// Takes the series' next sound night. Gives the change of its result, or NULL.
+// Adds the series' next sound night. Returns a finding if its result differs from the usual one, or else
+// NULL.
 const Finding *result_track_add(Arena *a, ResultTrack *track, const Summary *night, Comparison *c);

@@ -5,9 +5,11 @@
 #include <math.h>
 
 enum { RECENT_STEPS = 30, STEPS_TO_STAND_ALONE = 9 };
-// A step counts as at most this many median steps, which for normal scatter is three deviations.
+// To limit the effect of outliers, a step is capped at this many times the median step. For normally
+// distributed noise, that is three standard deviations.
 static const double largest_step = 4.5;
-// A figure may scatter this many times as much as its peers. Any more is a fault that comes and goes.
+// A figure's deviation is capped at this many times that of its peers. Anything larger is taken to be an
+// intermittent fault, not noise.
 static const double most_over_peers = 4;
 
 void scatter_add(Arena *a, Scatter *scatter, double score, bool outside) {
@@ -32,7 +34,8 @@ void scatter_settle(Scatter *scatter) {
     scatter->outside = false;
 }
 
-// Adds the sizes of the recent steps to `sizes`. Their mean is taken out, so that a slow decay is no scatter.
+// Adds the sizes of the recent steps to `sizes`. Their mean is subtracted, so that a slow decline does not
+// count as noise.
 static void add_recent_steps(Arena *a, const Scatter *scatter, Numbers *sizes) {
     Numbers recent = scatter->steps;
     if (recent.count > RECENT_STEPS)
@@ -53,7 +56,8 @@ static double deviation_of(Arena *a, Numbers sizes) {
     return sqrt(squares / (double)sizes.count / 2);
 }
 
-// The figures share one deviation, unless this one's own clearly differs.
+// The deviation to use for one figure: the one that is pooled over its peers (`shared`), unless its own is
+// clearly larger or smaller.
 static double deviation_among(Arena *a, const Scatter *scatter, double shared) {
     Numbers sizes = {0};
     add_recent_steps(a, scatter, &sizes);
@@ -69,7 +73,8 @@ double scatter_limit(const Scatter *scatter, Scatters peers) {
     EACH (peer, peers)
         add_recent_steps(&a, *peer, &sizes);
     double deviation = deviation_among(&a, scatter, deviation_of(&a, sizes));
-    // Fewer steps estimate the deviation less well. A noisy machine's tails are heavier too.
+    // The limit is this many standard deviations. It is wider with few steps, which estimate the deviation
+    // poorly, and on a noisy machine, whose distribution has heavier tails.
     double deviations = 2.25 + 6 / (double)sizes.count + fmin(11 * deviation, 0.7);
     arena_free(&a);
     return fmax(0, deviations * deviation);

@@ -4,21 +4,22 @@
 
 #include "base/arena.h"
 
-// The steps between the scores of consecutive nights. Start with zeroes.
+// The steps (differences) between the scores of consecutive nights. Start with zeroes.
 typedef struct {
     bool begun;
     double last;
     Numbers steps;
-    Numbers held; // the step into a run of low or high nights, until the run ends
-    bool outside; // in such a run
+    // The step into a streak of unusually low or high nights, held back until the streak ends.
+    Numbers held;
+    bool outside; // the last night was part of such a streak
 } Scatter;
 typedef LIST(const Scatter *) Scatters;
 
-// `outside` says that the night fell or rose past the limit. A change that lasts is no scatter, so the step
-// into it counts only once the figure has come back.
+// Adds a night's score. `outside` says that the night fell or rose past the limit. A lasting change is not
+// noise, so the step into it is counted only if the figure later comes back.
 void scatter_add(Arena *a, Scatter *scatter, double score, bool outside);
-// Takes the present run of low or high nights for the new level.
+// Treats the present streak of low or high nights as the new normal level. The step into it is never counted.
 void scatter_settle(Scatter *scatter);
-// How far one night of that figure may stray by chance, or 0 while nothing is known. `peers` are the figures
-// that are expected to scatter like it, itself included.
+// How far one night's score may stray by chance, or 0 if there are no steps yet. `peers` are the figures that
+// are expected to be about as noisy as this one, and must include it.
 double scatter_limit(const Scatter *scatter, Scatters peers);

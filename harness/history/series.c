@@ -37,17 +37,17 @@ bool same_series(const Summary *one, const Summary *other) {
            one->rehearsal == other->rehearsal;
 }
 
-// From least to most likely to be of one series.
+// How well a run matches a night, from worst to best. MOVED is the same model or plan at another path.
 typedef enum { UNRELATED, MOVED, SAME_WORDS, SAME_WORDS_AND_MODEL } Kinship;
 
 static Kinship kinship(const Summary *night, const Summary *run) {
     bool are_hashed = night->model_sha256 && run->model_sha256;
     bool same_model = are_hashed && equal(night->model_sha256, run->model_sha256);
-    // A run that failed may not have come as far as its plan's name.
+    // A failed run may have stopped before its plan was named, so its name is not compared.
     if (same_request(night, run) && (run->failure || same_plain_name(night, run)))
         return same_model ? SAME_WORDS_AND_MODEL : SAME_WORDS;
-    // A model or a plan may be at another path every night. With no hash its name tells it, unless that was
-    // cut.
+    // A model or a plan may be at a different path every night. It is then recognised by the model's hash.
+    // Without a hash the plan's name is used, unless it is so long that it may have been truncated.
     bool is_same = are_hashed ? same_model : strlen(run->plan) < LONGEST_FILE_NAME;
     return is_same && same_plain_name(night, run) && !night->asked.has_words && !run->asked.has_words
                ? MOVED

@@ -5,15 +5,17 @@
 
 #include "compare/summary.h"
 
-// Where two requests would share a plan's name, the later one's ends with this many digits of its id.
+// If two requests would get the same plan name, this many digits of the later one's id are appended to its
+// name.
 enum { REQUEST_MARK = 6 };
 
-// The measured night whose series a failed night or a new run joins; or NULL. Of nights that are equally
-// likely, it is the first after `run` in time, or else the last.
+// Finds a measured night of the series that `run`, a failed night or a new run, should join; or NULL. If
+// several match equally well, it takes the first one after `run` in time, or else the last.
 const Summary *series_nearest(Summaries nights, const Summary *run);
-// For two measured nights.
+// Whether two nights are in the same series. Both must have been measured.
 bool same_series(const Summary *one, const Summary *other);
-// By their ids, or for a night that has none by what its manifest shows.
+// Whether two nights were asked to do the same thing. Their request ids decide that if they can be compared.
+// Otherwise the work and the plan name in their manifests do.
 bool same_request(const Summary *one, const Summary *other);
-// Whether their plans have the same name, apart from the digits of a request.
+// Whether their plans have the same name, ignoring any appended digits of a request id (see REQUEST_MARK).
 bool same_plain_name(const Summary *one, const Summary *other);

@@ -3,7 +3,8 @@
 #include <math.h>
 
 enum { BASELINE_NIGHTS = 10, NIGHTS_TO_RAISE = 3 };
-// Under ten nights say little about the scatter, so the limit is at least three times a typical night's 2%.
+// Fewer than ten nights say little about the scatter. Until then the limit is at least 6%, which is three
+// times the 2% by which a typical night varies.
 static const double young_limit = 0.06;
 // Pruning can make a baseline slide, so a fall this far below the anchor always counts.
 static const double anchor_margin = 0.10;
@@ -12,7 +13,8 @@ bool raises_alarm(const Figure *figure) {
     return figure->role == UNLOCKED || figure->role == HOST;
 }
 
-// The log of the median process, or of the better of two, so that one slow process decides nothing.
+// A night's score: the log of the median process's speed. With only two processes it takes the faster, so
+// that one slow process can't cause an alarm.
 static double score_of(Arena *a, const Figure *figure) {
     if (figure->scores.count == 2)
         return fmax(figure->scores.at[0], figure->scores.at[1]);
@@ -32,7 +34,8 @@ Track track_new(Arena *a, const Figure *figure, bool is_rough) {
     return (Track){.first = figure, .is_rough = is_rough, .anchor = score_of(a, figure)};
 }
 
-// Stock is far noisier than the other arms, and would dull their alarm.
+// How far the figure may stray by chance. The scatter of unlocked and host is pooled without stock's, which
+// is far larger and would make their alarm less sensitive.
 static double chance_limit(Tracks tracks, const Track *track) {
     Arena a = {0};
     Scatters peers = {0};
@@ -60,9 +63,11 @@ Change track_judge(Arena *a, Tracks tracks, const Track *track, const Summary *n
         fmin(half, fmax(fmax(chance, n < (int)BASELINE_NIGHTS ? young_limit : 0) * sqrt(1 + 1 / n), least));
     // Once raised, the alarm holds until the figure has come at least half way back.
     double allowed = track->fall > 0 ? fmax(least, fmin(limit, fmax(track->fall, limit) / 2)) : limit;
-    // One night against one other has the luck of both.
+    // How far the figure may fall below the anchor. The anchor may be a single night, and a difference of two
+    // nights has twice the variance of one.
     double under_anchor = fmin(half, fmax(-log1p(-fmax(anchor_margin, margin)), 1.25 * M_SQRT2 * chance));
-    // What the host lost too may be the machine's doing. The rest is the figure's own.
+    // A loss that the host shares may be the machine's doing, so it is subtracted to get this figure's own
+    // loss.
     double own_shift = shift - fmin(0, hosts_shift(a, tracks, night, figure));
     bool has_host = !isnan(hosts_shift(a, tracks, night, figure));
     bool is_large = shift <= -half || (has_host && own_shift <= log(QUARTER_LOST));

@@ -1,4 +1,5 @@
-// The arms can be ten times apart, so each is drawn against its own first sound night, on one scale.
+// One arm can be ten times as fast as another, so each is drawn relative to its own first sound night. That
+// lets them share one scale.
 #include "history/trend.h"
 
 #include "base/path.h"
@@ -10,15 +11,15 @@
 #include <math.h>
 
 enum { TOP = 36, HEIGHT = 150, BOTTOM = TOP + HEIGHT, MOST_DOTS = 120, MOST_NAMED_CHANGES = 6 };
-static const double left = 12, right = 98; // of the plot, in percent of the width
+static const double left = 12, right = 98; // the plot's edges, in percent of the width
 
 typedef struct {
     Buffer svg;
     const FleetSeries *series;
     const char *workload;
     double first[CORE_ARM_COUNT]; // each arm's first sound figure; NAN if it has none
-    double low, high;             // of the scale, as ratios to that
-    Numbers positions;            // of each night along the axis, in usual pauses
+    double low, high;             // the ends of the scale, as ratios to `first`
+    Numbers positions;            // each night's x, in units of the usual time between nights
     Role guarded;                 // the arm whose baseline and alarm line are drawn
 } Plot;
 
@@ -52,7 +53,8 @@ static int y_of(const Plot *plot, double ratio) {
                              (plot->high - plot->low));
 }
 
-// In steps of 5%. Stock is too noisy to be let set the scale.
+// The scale's ends are multiples of 5%. Stock is noisy, so it may widen the scale to no more than 20% each
+// way.
 static void choose_scale(Plot *plot) {
     plot->low = 0.95;
     plot->high = 1.05;
@@ -76,8 +78,9 @@ static void widen_for_alarm(Plot *plot) {
     plot->high = fmax(plot->high, ceil(20 * ratio) / 20);
 }
 
-// A job may run every night or every week, so the usual pause is learnt. Runs of one day get a position each,
-// and a long break is cut short, or either would squeeze the rest together.
+// A job may run every night or every week, so the unit is the median time between nights. Runs on the same
+// day are still one unit apart, and a long break is shortened. Otherwise nights would be drawn on top of each
+// other.
 static Numbers positions_of(Arena *a, const FleetSeries *series) {
     enum { LONGEST_BREAK = 8 };
     Numbers pauses = {0}, positions = {0};
@@ -127,7 +130,8 @@ static void add_changes_made(Plot *plot) {
     }
 }
 
-// Whether a line may join the two nights. A night without a figure, or a missed one, leaves a gap.
+// Whether a line may join this night to the one before it. A missed night leaves a gap, as does a night with
+// no figure.
 static bool follows_closely(const Plot *plot, const Night *night) {
     size_t at = (size_t)(night - plot->series->nights.at);
     return at > 0 && plot->positions.at[at] - plot->positions.at[at - 1] < 2;
@@ -165,7 +169,8 @@ static void add_arm(Plot *plot, Role role) {
             end_path(plot, role_names[role], &line);
         if (isnan(ratio))
             continue;
-        // A night between two gaps would have no line at all.
+        // A long series has no dots, except where a line starts: a night between two gaps would otherwise be
+        // invisible.
         if (plot->series->nights.count <= MOST_DOTS || !line.size)
             svg_dot(&plot->svg, x, y_of(plot, ratio), 2);
         svg_point(&line, x, y_of(plot, ratio));
@@ -174,7 +179,8 @@ static void add_arm(Plot *plot, Role role) {
     buffer_add(&plot->svg, "</g>");
 }
 
-// Each night is a column that links to it and shows its figures on hover, with a mark below if it is bad.
+// Each night gets a column that links to its report and shows its figures on hover. A bad night has a mark
+// below.
 static void add_night(Plot *plot, const Night *night) {
     Arena a = {0};
     const FleetSeries *series = plot->series;

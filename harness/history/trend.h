@@ -4,7 +4,7 @@
 #include "history/fleet.h"
 #include "render/document.h"
 
-// `figure` is any of that workload's.
+// Adds the chart of the workload that `figure` belongs to. The figure's arm does not matter.
 void add_trend_chart(Document *doc, const FleetSeries *series, const Figure *figure);
-// To the night's report, or to its file where it has none.
+// A link to the night's report.html. For a failed or packed night, it is a link to the night's file.
 const char *night_link(Arena *a, const History *history, const Summary *night);

@@ -2,7 +2,7 @@
 
 void witnesses_add(Arena *a, Witnesses *witnesses, Comparison *night, Outcome outcome, bool alarm_begins) {
     night->raised_alarm |= alarm_begins;
-    // Without the dip before it, this night would itself be only a dip.
+    // The dip before this night must be kept. Without it, a replay would call this night only a dip.
     if (witnesses->dip && night->outcome == REGRESSED)
         witnesses->dip->raised_alarm = true;
     witnesses->dip = outcome == DIPPED ? night : NULL;
