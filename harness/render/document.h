@@ -1,5 +1,5 @@
-// A report before it has a format. Views fill a document with plain text, and each renderer does
-// its own escaping, so no view can forget to. Everything belongs to the document's arena.
+// A report before it has a format. Callers fill a document with plain text, and each renderer does its own
+// escaping, so no caller can forget to. Everything belongs to the document's arena.
 #pragma once
 
 #include "base/json.h"
@@ -7,8 +7,10 @@
 
 typedef struct {
     Strings cells;
-    const char *link;   // for the first cell, or NULL
-    const Pairs *items; // or NULL. For each cell, its text again as items, each with its link or NULL
+    const char *link; // for the first cell, or NULL
+    // NULL, or a list for each cell. HTML and Markdown show the list instead of the cell's text. In each
+    // pair, the key is a line of text and the value is its link or NULL.
+    const Pairs *items;
 } TableRow;
 
 typedef struct {
@@ -21,9 +23,12 @@ typedef enum { BANNER, TITLE, HEADING, PARAGRAPH, BULLETS, TABLE, CODE, TILES, C
 
 typedef struct {
     BlockKind kind;
-    const char *text;  // markup that chart.c made, for a chart; a file, for an image
+    // The block's text. For a CHART it is SVG from report/chart.c, and for an IMAGE it is a file's name.
+    const char *text;
     const char *label; // a banner's one word; a chart's or an image's caption
-    Strings lines; // of bullets or code; for tiles, figure and caption in turn; for a legend, class and name
+    // The lines of BULLETS or CODE. For TILES, figures alternate with their captions. For a CHART's legend,
+    // CSS classes alternate with names.
+    Strings lines;
     Table *table;
     bool is_attached; // in plain text, no empty line comes before it
 } Block;
@@ -32,9 +37,9 @@ typedef struct {
     Arena *arena;
     const char *title;
     LIST(Block) blocks;
-    bool colour;  // for a terminal
-    size_t width; // of that; 0 leaves each paragraph on one line
-    // The same facts for programs, where the view has them.
+    bool colour;  // whether to use a terminal's colours
+    size_t width; // the terminal's width; 0 leaves each paragraph on one line
+    // The same facts as JSON and CSV, for programs to read. NULL if the document's maker gave none.
     const Json *json;
     const char *csv;
 } Document;
@@ -52,9 +57,9 @@ void doc_lines(Document *doc, BlockKind kind, Strings lines);
 Table *doc_table(Document *doc, const char *align, Strings header);
 // A NULL cell shows as a dash.
 void table_row(Document *doc, Table *table, Strings cells);
-// A copy that may leave the program; see base/withheld.h.
+// A copy with the withheld values (secrets) removed, which is safe to print or send. See base/withheld.h.
 Document doc_without_withheld(const Document *doc);
-// Of a verdict, a status or an outcome.
+// The tone, and so the colour, of a word that names a verdict, a status or an outcome. PLAIN for any other.
 Tone tone_of(const char *word);
 
 // These give NULL for NAN.
@@ -62,7 +67,7 @@ const char *figure_text(Arena *a, double value);
 const char *ratio_text(Arena *a, double ratio);
 const char *percent_text(Arena *a, double share);
 const char *change_text(Arena *a, double ratio);
-// "LOW to HIGH", or NULL if either is.
+// "LOW to HIGH", or NULL if either end is NULL.
 const char *range_text(Arena *a, const char *low, const char *high);
 
 // For HTML, SVG and XML alike, in content or in a quoted attribute.

@@ -4,7 +4,8 @@
 
 #include "render/document.h"
 
-// One row for each. NAME.c defines render_NAME, except for the two that a view has made itself.
+// One row for each format. render/NAME.c defines render_NAME. The exceptions are csv and json, which the
+// document already holds, so formats.c only prints them.
 #define FORMATS(ROW) ROW(text) ROW(md) ROW(csv) ROW(json) ROW(html)
 
 #define DECLARE_FORMAT(name) const char *render_##name(const Document *doc);

@@ -12,7 +12,7 @@ static void add_element(Buffer *b, const char *open, const char *text, const cha
     buffer_add(b, close);
 }
 
-// An item's first word may be a verdict.
+// Writes a cell's items. The first word of each may be a verdict, so it is coloured by its tone.
 static void add_items(Buffer *b, Pairs items) {
     buffer_add(b, ">");
     EACH (item, items) {

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-// A stranger's line break could pass for a line of ours.
+// Text may come from a stranger's bundle, where a line break could fake a line of our own output.
 static const char *one_line(Arena *a, const char *text) {
     return replace_all(a, printable(a, text), "\n", " ");
 }
@@ -26,7 +26,7 @@ enum { COLUMNS = 80 };
 
 typedef struct {
     const Table *table;
-    size_t *widths, *least; // of each column: as it is shown, and of its longest word
+    size_t *widths, *least; // for each column: its width as shown, and that of its longest word
     int gap;
     bool colour;
 } Layout;
@@ -50,7 +50,8 @@ static size_t total_width(const Layout *layout) {
     return total;
 }
 
-// Narrows the column that has the most to give, until the table fits. False if it never does.
+// Until the table fits, narrows the column that is furthest above its minimum width. False if it can't be
+// made to fit.
 static bool fit(Layout *layout) {
     layout->gap = 1;
     bool fits_tightly = total_width(layout) <= COLUMNS;
@@ -92,7 +93,7 @@ static void add_row(Buffer *b, const Layout *layout, Strings cells, const char *
     }
 }
 
-// For a table whose words alone are too wide: a paragraph for each row.
+// Prints each row as a paragraph. This is for a table that is too wide even with every cell wrapped.
 static void add_cards(Buffer *b, const Table *table) {
     EACH (row, table->rows)
         for (size_t i = 0; i < row->cells.count; i++) {

@@ -8,7 +8,8 @@
 
 #include <string.h>
 
-// The layout of a process list matters to a parser; whose processes they are does not.
+// Removes the user's own processes from a raw reading. A bug report needs the layout of a process list, to
+// debug the parser, but not the names of the programs that the user runs.
 static const char *without_private_processes(Arena *a, const char *text) {
     Strings lines = split(a, text, '\n');
     Buffer b = {.arena = a};
@@ -44,7 +45,7 @@ static void add_rows(Document *doc, Table *table, const Advice *advice) {
                                      : STRINGS("", "", *line));
 }
 
-// Apart from the table, whose wrapping would break their commands.
+// The fixes are printed below the table, since wrapping in a cell would break the commands in them.
 static void add_fixes(Document *doc, const Preflight *p) {
     EACH (advice, p->advice) {
         if (!advice->fix)

@@ -10,7 +10,8 @@
 #include <stddef.h>
 #include <string.h>
 
-// In tenths, and as integers: there are thousands of these, and printing a double is slow.
+// X is the printf format of a percentage, and AT gives its arguments. They print tenths as integers, because
+// a chart has thousands of coordinates and printing a double is slow.
 #define X "%d.%d%%"
 #define AT(percent) tenths(percent) / 10, tenths(percent) % 10
 
@@ -44,7 +45,7 @@ void svg_point(Buffer *points, double x, int y) {
     buffer_addf(points, "%d,%d ", tenths(x), y);
 }
 
-// A polyline takes no percentages, so it gets a stretched frame of its own.
+// A polyline's points can't be percentages, so it is put in a nested <svg> that stretches to the full width.
 void svg_path(Buffer *b, const char *class, const Buffer *points, int height) {
     buffer_addf(
         b,
@@ -96,7 +97,7 @@ const char *medians_chart(const Judgement *j, bool standalone) {
             add_bars(&b, workload, &y);
     if (!standalone)
         return svg_framed(&b, y, "The median of each arm");
-    // Seen alone, the picture must still say what it is worth.
+    // A standalone chart may be shared without its report, so it must show the verdict itself.
     svg_label(&b, 0, y + 6, "soft", format(j->arena, "metalproof verdict: %s", verdict_names[j->verdict]));
     return format(j->arena,
                   "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"720\" height=\"%d\" viewBox=\"0 0 720 "
@@ -150,7 +151,7 @@ static double round_up(double value) {
     return value;
 }
 
-// Arms can be ten times apart, so each is drawn against its own median, on one scale.
+// One arm can be ten times as fast as another, so each is drawn relative to its own median, on one scale.
 const char *samples_chart(Arena *a, const WorkloadFigures *workload) {
     enum { ROW = 64, STRIP = 36 };
     Buffer b = {.arena = a};

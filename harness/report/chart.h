@@ -19,7 +19,7 @@ const char *medians_chart(const Judgement *j, bool standalone);
 const char *samples_chart(Arena *a, const WorkloadFigures *workload);
 void add_telemetry_charts(Document *doc, const Judgement *j);
 
-// One run's arms, of which any may be no estimate.
+// The bars of one run. An arm that was not measured has `no_estimate`.
 typedef struct {
     const char *label;
     Estimate arms[CORE_ARM_COUNT];

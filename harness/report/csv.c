@@ -1,4 +1,4 @@
-// Their columns are a contract: add to the end, and never rename one.
+// Other programs rely on the columns of these files. Add new ones at the end, and never rename one.
 #include "report/csv.h"
 
 #include "base/csv.h"
@@ -98,7 +98,8 @@ const char *samples_csv(const Judgement *j) {
     return b.data;
 }
 
-// A reading's figures. With a `scale`, the figure is rounded to that many parts of one.
+// The columns of telemetry.csv, each a field of Reading. A `scale` of 100 rounds to hundredths, 1 to whole
+// numbers, and 0 not at all.
 #define COLUMN(field, scale)                                                                                 \
     { #field, offsetof(Reading, field), scale }
 static const struct {

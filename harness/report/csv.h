@@ -6,16 +6,17 @@
 // A table whose rows end with the columns that say which run they are from.
 typedef struct {
     Buffer text;
-    Strings origin; // those of the columns that the table's own lack
+    Strings origin; // the identifying columns to append, which are those that the table does not already have
 } RunsCsv;
 
 RunsCsv runs_csv_begin(Arena *a, const char *columns);
 void runs_csv_add(RunsCsv *csv, Strings fields, Pairs origin);
 
-// The three files of a bundle. `name` is the bundle's, or NULL for DATE-PLAN.
+// results_csv, samples_csv and telemetry_csv make a bundle's three CSV files. `name` is the bundle's name, or
+// NULL for DATE-PLAN.
 const char *results_csv(const Judgement *j, const char *name);
 const char *samples_csv(const Judgement *j);
-// Whether such a file has the trial's first sample.
+// Whether `csv`, the text of a samples.csv, has a row for the trial's first sample.
 bool samples_csv_has(Arena *a, const char *csv, const ParsedProcess *trial);
 const char *telemetry_csv(const Judgement *j);
 // What `show` prints for a grid of kernels, which has no figures for results.csv.

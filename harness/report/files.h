@@ -7,7 +7,7 @@
 
 // The CSV files.
 Contents table_files(const Judgement *j);
-// Those and results.json, which are checked by their contents.
+// The CSV files and results.json. `verify` derives these again and compares their data.
 Contents data_files(const Judgement *j);
 // The reports for people, whose wording and style may change in any release.
 Contents page_files(const Judgement *j);

@@ -1,4 +1,4 @@
-// What is said about an incident. Results belong to the arena.
+// Reports an incident as sentences and JSON. Results belong to the arena.
 #pragma once
 
 #include "compare/incident.h"
@@ -7,8 +7,8 @@
 const char *night_date(Arena *a, const Summary *night);
 // What is to blame, in few words.
 const char *incident_cause(Arena *a, const Incident *incident);
-// Since when, what changed then, where the fault lies, and what has changed since. `cause_is_said` leaves out
-// what a headline has.
+// Lines that say when the incident began, what changed then, where the fault lies, and what has changed
+// since. Set `cause_is_said` if a headline already gives the cause, and it will not be repeated.
 Strings incident_lines(Arena *a, const Incident *incident, bool cause_is_said);
 void put_incident(Arena *a, Json *object, const Incident *incident);
 // Each as "what: before -> now".

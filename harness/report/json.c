@@ -12,7 +12,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-// Ten digits hold every printed sample, and drop the noise of binary fractions.
+// Rounds to ten significant digits. That keeps every digit that a benchmark prints, and drops floating-point
+// noise.
 static void put_figure(Arena *a, Json *parent, const char *key, double value) {
     put_number(parent, key, isnan(value) ? NAN : strtod(csv_number(a, value), NULL));
 }

@@ -52,7 +52,8 @@ static void add_figures(Suite *suite, const Comparison *c) {
                         or_else(change_text(a, change->ratio.value), "not run")));
 }
 
-// The suite fails exactly when the exit code does, whichever checks and figures were only skipped.
+// Adds a case for the comparison as a whole where one is needed. A run with a nonzero exit code must have a
+// failing case, even if its checks and figures were at worst skipped.
 static void add_status(Suite *suite, const JunitSuite *run) {
     const Comparison *c = run->comparison;
     bool unsaid = c->kind == AGAINST_HISTORY && c->status != STATUS_OK && !suite->failures;

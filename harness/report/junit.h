@@ -3,12 +3,12 @@
 
 #include "compare/comparison.h"
 
-// Borrowed. The name and the judgement may be NULL.
+// One run's test suite. Its pointers are borrowed, and the name and the judgement may be NULL.
 typedef struct {
-    const char *name; // among several
+    const char *name; // tells the suite apart when there are several
     const Judgement *judgement;
     const Comparison *comparison;
-    bool alone; // the comparison is only the run's status, against no history
+    bool alone; // the run has no history, so the comparison holds only its exit status
 } JunitSuite;
 typedef LIST(JunitSuite) JunitSuites;
 

@@ -44,7 +44,7 @@ void kernels_add_grid(Document *doc, const Judgement *j) {
         add_table(doc, j, *title);
 }
 
-// Each case that is not sound is named once, beside the others that have its reason.
+// A kernel is named once if all of its shapes have the same reason. Otherwise each affected shape is named.
 void kernels_add_reasons(Document *doc, const Judgement *j) {
     Arena *a = doc->arena;
     Pairs names_by_reason = {0};

@@ -11,7 +11,7 @@ static void add_string(Buffer *b, const char *indent, const char *key, const cha
                 xml_escaped(b->arena, value));
 }
 
-// macOS denies these to a job, though not to a shell.
+// macOS denies a launchd job access to Documents, Desktop and Downloads, even though a shell can read them.
 static void warn_of_denied_paths(Arena *a, const LaunchdJob *job) {
     Strings denied = STRINGS("~/Documents/", "~/Desktop/", "~/Downloads/"),
             paths = copy_strings(a, job->words);
@@ -53,7 +53,8 @@ const char *launchd_plist(Arena *a, const LaunchdJob *job) {
                    "\"http://www.apple.com/DTDs/PropertyList-1.0.dtd\">\n<plist version=\"1.0\">\n<dict>\n");
     add_string(&b, "  ", "Label", label);
     buffer_add(&b, "  <key>ProgramArguments</key>\n  <array>\n");
-    // Homebrew's link outlives an upgrade, and the file behind it does not.
+    // Prefer our link in PATH: Homebrew keeps the link across an upgrade, but deletes the file that it
+    // pointed to.
     add_string(&b, "    ", NULL, or_else(own_link_in_path(a), own_executable(a)));
     EACH (word, job->words)
         add_string(&b, "    ", NULL, *word);

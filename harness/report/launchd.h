@@ -6,10 +6,10 @@
 // Strings are borrowed.
 typedef struct {
     const char *label;
-    Strings words;       // after the program
-    const char *folder;  // to run in, or NULL
-    Strings other_paths; // that it reads, beside those among its words
-    bool keeps_running;  // or else it starts each day at this time
+    Strings words;       // the arguments that follow the program's path
+    const char *folder;  // the working folder, or NULL
+    Strings other_paths; // paths that the job reads, other than those in `words`
+    bool keeps_running;  // if false, the job starts each day at `hour` and `minute`
     int hour, minute;
 } LaunchdJob;
 

@@ -4,9 +4,9 @@
 #include "judge/checks.h"
 #include "report/run.h"
 
-// Where the check's own remedy would not fit the finding.
+// Remedies for particular reasons. These override the check's general remedy, which would not fit them.
 static const struct {
-    Reason reasons[4]; // as many as there are, then zeroes
+    Reason reasons[4]; // up to four; the unused ones are zero
     const char *remedy;
 } remedies[] = {
     {{MACHINE_SLEPT, HARNESS_SLEPT}, "keep the Mac on its charger with the lid open"},
@@ -74,7 +74,7 @@ const char *next_step(const Judgement *j, const char *path, bool can_serve) {
     if (j->works == WORKS_YES && remedy)
         return format(a, "%sfor a certificate, %s, then: metalproof run %s",
                       can_serve ? "`metalproof serve` accepts this bundle as it is; " : "", remedy, bundle);
-    // A run of the bundle would repeat the arguments, which may be the cause.
+    // The server's arguments may be the cause, and `metalproof run BUNDLE` would use them again.
     if (remedy && !j->noise && plan_has_arguments(j->plan))
         return format(
             a, "%s; change any argument of the server's that the check names, then run your command again",

@@ -3,7 +3,8 @@
 
 #include "judge/judgement.h"
 
-// What would mend a run that is neither certified nor a rehearsal; NULL if its finding says that itself.
+// Advice on how to fix a run that is neither certified nor a rehearsal. NULL if its finding already gives the
+// advice.
 const char *remedy_of(const Judgement *j);
-// For a run that is sealed at `path`, in one line.
+// One line that tells the user what to do next with the run that is sealed at `path`.
 const char *next_step(const Judgement *j, const char *path, bool can_serve);

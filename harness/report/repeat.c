@@ -31,12 +31,13 @@ static bool needs_plan_file(const Judgement *j) {
            equal(profile_name(&j->plan->core[UNLOCKED].shim), "custom");
 }
 
-// Only metalproof's own shim is sealed with its source.
+// Whether the run used a shim of the user's. A bundle includes the shim's source only for metalproof's own.
 static bool has_other_shim(const Judgement *j) {
     return j->shim_sha256 && !j->record->shim_source.entries.count;
 }
 
-// A file from the hub is named with its commit, so that it is the same file.
+// The argument that names the model. A Hugging Face file is named with its commit, so that a repeat downloads
+// the same bytes.
 static const char *model_word(const Judgement *j) {
     const Pin *pin = record_any_pin(j->record, "model");
     const char *revision = pin ? text_after(pin->version, "@") : NULL;
@@ -65,7 +66,8 @@ static const char *release_that_ran(const Judgement *j) {
                                  : NULL;
 }
 
-// Only what differs from the plan that the same words would give. Returns the text that ends the line.
+// Adds to `request` an option for each setting that differs from `usual`, the plan that the run would get
+// without options. Returns any text that the engine wants at the end of the command line.
 static const char *put_settings(const Judgement *j, const Plan *usual, Json *request) {
     Arena *a = j->arena;
     const Plan *plan = j->plan;

@@ -1,9 +1,10 @@
-// How a stranger repeats a run, as far as its bundle shows that. Results belong to the judgement's arena.
+// Instructions for repeating a run on another machine, as far as its bundle shows how. Results belong to the
+// judgement's arena.
 #pragma once
 
 #include "judge/judgement.h"
 
-// The last is a `metalproof run`. Files have their bare names.
+// The commands to type, of which the last is a `metalproof run`. Files are named without their folders.
 Strings repeat_commands(const Judgement *j);
-// The hashes that those files must have, and whatever the commands can't say.
+// Sentences to go with the commands: the hashes that the files must have, and any steps to do by hand.
 Strings repeat_remarks(const Judgement *j);

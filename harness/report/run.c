@@ -1,4 +1,4 @@
-// What is said about one run, in any format.
+// Builds the sections of one run's report as a Document, which render/ can print in any format.
 #include "report/run.h"
 
 #include "base/clock.h"

@@ -1,4 +1,4 @@
-// What is said about one judged run. Results belong to the judgement's arena.
+// The reports on one judged run, from brief to full. Results belong to the judgement's arena.
 #pragma once
 
 #include "compare/comparison.h"
@@ -6,11 +6,14 @@
 
 // The command as a user could type it.
 const char *command_line(Arena *a, Strings env, Strings argv);
-// NULL unless the plan has published figures that this run could speak to.
+// The run compared with its plan's published figures. NULL if the plan has none, or if the run is rejected or
+// a rehearsal.
 const Comparison *against_published(const Judgement *j);
-// Whether that comparison, which may be NULL, is for another chip.
+// Whether the published figures are for a different chip, which makes this run a new result. `published` may
+// be NULL.
 bool is_new_result(const Comparison *published);
-// The verdict, the table, and the checks that did not pass. The standing is against the published figures.
+// Adds the verdict and the checks that did not pass. `with_results` adds the table of results, and
+// `with_standing` adds a line on how they compare with the published figures.
 void add_brief(Document *doc, const Judgement *j, bool with_results, bool with_standing);
 // The verdict, the table, every check and the notes. With the bundle's `path`, also the
 // comparison with the plan's published figures.

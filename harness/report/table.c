@@ -25,7 +25,7 @@ static const char *traits_text(Arena *a, TableEntries entries, const Summary *su
     return join(a, words, ", ");
 }
 
-// Runs that nothing else tells apart go by their names too.
+// If two runs have the same traits, their labels also get their bundles' names.
 Strings labels_of(Arena *a, TableEntries entries) {
     Strings traits = {0}, labels = {0};
     for (size_t i = 0; i < entries.count; i++) {
@@ -74,7 +74,7 @@ const char *short_interval(Arena *a, Estimate estimate, double scale) {
                : format(a, "%.*f-%.*f", decimals, scale * estimate.low, decimals, scale * estimate.high);
 }
 
-// Above 1 is faster than the first run that has the workload.
+// The unlocked speed of `s` relative to `first`, the first run that has the workload. Above 1 is faster.
 static double over_first(const Summary *s, const Summary *first, const Figure *figure) {
     double ratio = median_of(s, figure->workload, role_names[UNLOCKED]).value /
                    median_of(first, figure->workload, role_names[UNLOCKED]).value;
@@ -88,7 +88,8 @@ static void add_workload(Document *doc, TableEntries entries, Strings labels, co
     const char *workload = figure->workload;
     BarGroups bars = {0};
     doc_text(doc, HEADING, "%s, unlocked%s", workload, figure->lower_is_better ? " (lower is better)" : "");
-    // Between models, the sizes and the speeds say more than the intervals of the ratios.
+    // If the runs are of different models, the table shows their sizes and relative speeds instead of the
+    // intervals, which matter less then.
     bool models_differ = false;
     EACH (entry, entries)
         models_differ |= has_workload(entry->summary, workload) &&

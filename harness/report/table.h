@@ -1,11 +1,11 @@
-// Any runs side by side: the one view of `compare`, and of a run of several models.
-// Results belong to the arena.
+// Tables that put runs side by side. `compare` and a run of several models both use them. Results belong to
+// the arena.
 #pragma once
 
 #include "compare/summary.h"
 #include "render/document.h"
 
-// Borrowed.
+// One run in the table. Its pointers are borrowed.
 typedef struct {
     const Summary *summary;
     const char *link; // or NULL
@@ -14,7 +14,7 @@ typedef LIST(TableEntry) TableEntries;
 
 // Such as "11.9-12.1"; NULL if there is no interval.
 const char *short_interval(Arena *a, Estimate estimate, double scale);
-// What sets each run apart from the others.
+// A label for each run, made of the traits in which the runs differ, such as chip or model.
 Strings labels_of(Arena *a, TableEntries entries);
 // A table and a chart for each workload, with a row for each run, labelled by what sets it apart.
 void add_side_by_side_runs(Document *doc, TableEntries entries);

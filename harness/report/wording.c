@@ -185,7 +185,8 @@ static const char *certificate_words(const Judgement *j) {
                   or_else(machine_system(a, record_guest(j->record)), "?"));
 }
 
-// Both answers of a run that is partial, and then whatever else keeps it from a certificate.
+// For a partial run: says whether the shim works and whether the speeds are clean, and then anything else
+// that keeps it from being certified.
 static const char *answers_in_words(const Judgement *j) {
     Arena *a = j->arena;
     Buffer b = {.arena = a};

@@ -1,4 +1,4 @@
-// Every word that is said of a finding, a verdict or an outcome. Sentences belong to the arena.
+// Turns findings, verdicts and outcomes into words. Sentences belong to the arena.
 #pragma once
 
 #include "compare/summary.h"
@@ -7,11 +7,12 @@ extern const char *const kernel_status_names[KERNEL_STATUS_COUNT];
 extern const char *const verdict_names[VERDICT_COUNT], *const status_names[], *const outcome_names[],
                                                                                   *const effect_names[];
 
-// NULL for a NULL finding.
+// Returns the finding's sentence, or NULL for a NULL finding.
 Describe describe;
-// Each once, in order.
+// The findings' sentences, in order and without duplicates.
 Strings describe_all(Arena *a, Findings findings);
-// What the shim did for the work, then what a certificate covers; or else why there is none.
+// For a certified run, says what effect the shim had and what the certificate covers. For any other, says why
+// there is no certificate.
 const char *verdict_sentence(const Judgement *j);
 // Such as "identical to the host at up to 512 tokens of context"; NULL when the output is unproven.
 const char *output_words(const Judgement *j);
@@ -19,5 +20,6 @@ const char *output_words(const Judgement *j);
 const char *kernels_text(Arena *a, KernelCounts counts);
 // Its verdict, or that it is damaged or failed.
 const char *verdict_word(const Summary *summary);
-// The verdict, or for a partial run whose shim works, such as "works, rough speeds". It belongs to the arena.
+// The verdict in a few words. A partial run whose shim works gets "works" instead, and rough speeds are
+// mentioned, as in "works, rough speeds". It belongs to the arena.
 const char *standing_words(Arena *a, const Summary *summary);
