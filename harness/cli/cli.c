@@ -67,7 +67,7 @@ static int run_verb(Arena *a, const Verb *verb, Options *options, Error *err) {
         return COMMAND_FAILED;
     if (verb->run)
         return verb->run(a, options, err);
-    // Of the two that print from the tables, only `completions` takes an argument.
+    // Only `manual` and `completions` have no `run`, and of those only `completions` takes an argument.
     if (!options->arguments.count)
         print_manual(a);
     else if (!print_completions(a, options->arguments.at[0], err))
@@ -96,7 +96,8 @@ static int dispatch(Arena *a, int argc, char **argv, Error *err) {
     return help ? print_help(a, verb->name, err) : run_verb(a, verb, &options, err);
 }
 
-// The words are searched afresh, since parsing may have stopped before it came to --json.
+// Prints the error, and with --json prints it as JSON too. This searches argv itself, since parsing may have
+// failed before it reached --json.
 static void report_error(Arena *a, char **argv, const Error *err) {
     inform("metalproof: %s", err->message);
     for (char **word = argv + 1; *word && !equal(*word, "--") && !equal(argv[1], "exec"); word++)
@@ -109,8 +110,9 @@ static void report_error(Arena *a, char **argv, const Error *err) {
         }
 }
 
-// With a standard stream closed, the next file to be opened would take its place and its text.
-// /dev/null holds that place; for stdout it is opened read-only, so that a lost result is still an error.
+// If a standard stream is closed, the next file to be opened would get its descriptor, and with it the text
+// meant for that stream. So /dev/null is opened there. For stdout it is opened read-only, so that failing to
+// print the result is still an error.
 static void hold_closed_streams(void) {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0)

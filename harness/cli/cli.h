@@ -1,4 +1,4 @@
-// The whole program, from its words to its exit code.
+// Runs the whole program, and returns its exit code.
 #pragma once
 
 int cli_main(int argc, char **argv);

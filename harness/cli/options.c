@@ -1,5 +1,5 @@
-// Every option is set and read as text, through its row in tables.c. So one path serves the
-// command line, a run that is resumed, and a bundle that is run again.
+// Every option is set and read as text, through its row in tables.c. So the same code handles the command
+// line, a run that is resumed, and a bundle that is run again.
 #include "cli/options.h"
 
 #include "base/json_write.h"
@@ -67,7 +67,7 @@ static bool option_set(Arena *a, const Option *option, const char *value, Option
     return true;
 }
 
-// NULL when it was not given, and "" for a switch that was.
+// The option's value as text. NULL if it was not given, and "" for a switch that was.
 static const char *option_get(Arena *a, const Option *option, const Options *options) {
     const void *field = (const char *)options + option->offset;
     switch (option->kind) {
@@ -150,7 +150,8 @@ static bool check_written_paths(Arena *a, const Verb *verb, const Options *optio
         const char *path = option->traits & WRITTEN && among(verb->name, option->verbs)
                                ? option_get(a, option, options)
                                : NULL;
-        // An --out that is itself taken gets a message of its own.
+        // For --out only the parent is checked here. An --out that is itself a bundle gets a clearer error
+        // later.
         if (path && !check_outside_bundles(
                         a, equal(option->name, "--out") ? parent_of(a, absolute(a, path)) : path, err))
             return false;
@@ -161,7 +162,8 @@ static bool check_written_paths(Arena *a, const Verb *verb, const Options *optio
 bool parse_options(Arena *a, const Verb *verb, int argc, char **argv, Options *options, bool *help,
                    Error *err) {
     const struct option *known = long_options(a, verb);
-    // "+" stops at the first argument, and "-" gives arguments in their place among the options.
+    // For getopt_long, "+" means to stop at the first argument, and "-" to return arguments in order among
+    // the options.
     const char *letters = verb->command == COMMAND_AT_FIRST_ARGUMENT ? "+h" : "-h";
     opterr = 0;
     for (;;) {
@@ -267,7 +269,8 @@ static bool recall_bundle(Arena *a, const Verb *verb, Options *options, Error *e
     if (verb->takes_certificate && bundle->record.plan.rehearsal)
         request->guest = or_else(request->guest, "local");
     Json *saved = json_copy(a, member(request->recalled, "options"));
-    // Another build or another guest takes the place of the folders that named the old one's.
+    // The saved --llama and --guest-llama paths are of the earlier run's build and guest. They are dropped if
+    // the user names another.
     if (request->overrides.build)
         put_text(saved, "--llama", NULL);
     if (request->overrides.build || request->llama ||
@@ -336,7 +339,8 @@ static bool settle_one(Arena *a, const Verb *verb, Options *options, Error *err)
     return true;
 }
 
-// Each certificate brings the options of its own run.
+// For `serve FOLDER`. Each of the folder's newest certificates gets its own Options, restored from its run.
+// They are chained through `older`, and *options becomes the newest.
 static bool settle_folder(Arena *a, const Verb *verb, Options *options, Error *err) {
     enum { MOST_TRIED = 10 };
     Strings paths = {0};

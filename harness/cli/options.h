@@ -3,10 +3,10 @@
 
 #include "cli/tables.h"
 
-// argv[0] is the verb. *help is set, and nothing more is read, at --help.
+// argv[0] is the verb. On --help, this sets *help and reads no further.
 bool parse_options(Arena *a, const Verb *verb, int argc, char **argv, Options *options, bool *help,
                    Error *err);
 
-// With --resume or a bundle, takes the options from that run. Then makes their paths absolute, and sets the
-// options' `words` and the request's `saved`, which belong to the arena.
+// With --resume or a bundle, restores the options of that earlier run. Then makes the options' paths
+// absolute, and stores the whole request as JSON in `options->request.saved`, which belongs to the arena.
 bool settle_request(Arena *a, const Verb *verb, Options *options, Error *err);

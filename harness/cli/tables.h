@@ -11,22 +11,23 @@ typedef enum { SWITCH, TEXT, PATH, PATHS, VARIABLES, COUNTER, PERCENT, CHOICE, W
 typedef enum {
     SAVED = 1,     // part of a run's request: kept for resuming, and repeated by `schedule`
     RESUMABLE = 2, // may be given beside --resume
-    ON_GUEST = 4,  // a path on that machine, which may be this one
+    ON_GUEST = 4,  // a path on the guest (with ON_HOST, on the host), which may be this machine
     ON_HOST = 8,
-    IN_PATH = 16,  // a bare name is looked for in PATH
-    SECRET = 32,   // may hold one, so it is never written beside a run
-    RECALLED = 64, // says where things are, so `run BUNDLE` and `serve` take it from the bundle's own run
-    WRITTEN = 128, // a bundle or history to make, which may not lie in a sealed bundle
+    IN_PATH = 16, // a bare name is looked for in PATH
+    SECRET = 32,  // may hold a secret, so it is never written to a file beside a run
+    // Names a machine or a file to use, so `run BUNDLE` and `serve` restore it from the bundle's receipt.
+    RECALLED = 64,
+    WRITTEN = 128, // names a bundle or history to write, which may not be inside a sealed bundle
 } OptionTrait;
 
 typedef struct {
     const char *name;
     OptionKind kind;
-    size_t offset;     // of its field in Options
+    size_t offset;     // the offset of its field in Options
     const char *value; // its name in the help; for a choice, the choices
-    const char *verbs; // that take it
+    const char *verbs; // the verbs that take it, separated by spaces
     unsigned traits;
-    int most; // for a counter
+    int most; // the largest value of a COUNTER
     const char *help;
 } Option;
 
@@ -35,13 +36,13 @@ typedef enum { NO_COMMAND, COMMAND_AFTER_DASHES, COMMAND_AT_FIRST_ARGUMENT } Com
 
 typedef struct {
     const char *name, *arguments, *summary, *example;
-    size_t least, most; // arguments
-    const char *words;  // to complete an argument with, beside file names
+    size_t least, most; // how many arguments it takes
+    const char *words;  // what a shell may complete an argument to, besides file names
     const char *excess; // what to say of one argument too many, or NULL
     CommandPosition command;
     bool has_request;
     bool takes_certificate; // its argument is a bundle to act on, or a folder to choose one from
-    CommandFunction *run;   // NULL for the two that print from these tables
+    CommandFunction *run;   // NULL for `manual` and `completions`, which cli.c handles
 } Verb;
 
 // Each ends with an entry whose name is NULL.

@@ -61,7 +61,7 @@ static int compare_against(Arena *a, const Options *options, Error *err) {
     return c.status;
 }
 
-// Only the summary is kept, so that any number of bundles fit.
+// Only each bundle's summary is kept, so that any number of bundles fit in memory.
 static bool add_entry(Arena *a, const char *path, TableEntries *entries, Error *err) {
     if (is_checkpoint(a, path)) {
         inform("warning: %s is left out, since it is unfinished", path);

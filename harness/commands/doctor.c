@@ -1,4 +1,4 @@
-// `doctor`: a run's preflight, carried on past each miss.
+// `doctor`: makes a run's preflight checks, but goes on after a failure so as to report every problem.
 #include "collect/doctor.h"
 #include "base/json_write.h"
 #include "base/shell.h"

@@ -39,7 +39,8 @@ static bool load(Arena *a, const Options *options, const char *folder, Summaries
     return true;
 }
 
-// A history with no nights, or whose last is damaged, shows nothing about last night.
+// The worst exit code of any series. A history that is empty, or whose last night is damaged, is
+// inconclusive.
 static int fleet_status(const Fleet *fleet) {
     int status = STATUS_OK;
     EACH (series, fleet->series)

@@ -1,4 +1,4 @@
-// `import`: results made by hand, as a bundle under the same judge.
+// `import`: makes a bundle of results that were measured by hand, and judges it like any other.
 #include "collect/import.h"
 #include "bundle/disk.h"
 #include "commands/output.h"

@@ -1,4 +1,5 @@
-// `index`: the map over a folder of bundles. With --check it is the maintainer's whole review.
+// `index`: writes the index pages of a folder of bundles. With --check it writes nothing, and makes every
+// check that a maintainer needs before accepting a submitted bundle.
 #include "base/json_write.h"
 #include "base/phrase.h"
 #include "bundle/disk.h"

@@ -66,7 +66,7 @@ static bool obtain(Models *m, Error *err) {
     const ModelPin *pin;
     Model model;
     catch_stop_signals();
-    // Verifying means reading the bytes, not recalling them.
+    // `verify` must hash the file again, and not trust the hash that the cache remembers.
     m->cache.rehash = !fetch || m->options->request.rehash;
     if (fetch && !cache_claim(a, &m->cache, format(a, "fetching %s", name), err))
         return false;
@@ -107,7 +107,7 @@ static bool pin(Models *m, Error *err) {
     if (!check_outside_bundles(a, path, err) ||
         !model_pin(a, &m->cache, m->options->arguments.at[2], &fresh, err))
         return false;
-    // The hub's address is kept only while it still leads to these bytes.
+    // When a name is pinned again, its old download source is kept only if that source has these same bytes.
     if (lock_model(a, &m->lock, fresh.name, &old, err) && old->folder == fresh.folder &&
         (old->files.count ? equal(model_digest(a, old), model_digest(a, &fresh))
                           : model_is_download(a, &m->cache, old, m->options->arguments.at[2]))) {
@@ -138,7 +138,8 @@ int command_models(Arena *a, const Options *options, Error *err) {
             continue;
         const char *lock = options->request.lock;
         if (actions[i].act == pin && lock && !path_exists(lock))
-            lock = NULL; // pinning makes it
+            // `pin` will create this lock file
+            lock = NULL;
         if (!cache_find(a, &m.cache, err))
             return COMMAND_FAILED;
         if (!lock_load(a, lock, &m.lock, err))

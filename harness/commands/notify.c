@@ -19,7 +19,8 @@ static bool run_notifier(Arena *a, const char *line, const Notice *notice, Error
                                              printable(a, without_withheld(a, notice->headline))),
                                       format(a, "METALPROOF_BUNDLE=%s", notice->bundle))};
     split_words(a, line, &command.argv);
-    // From a file, since a command that never reads its stdin must not hold us up.
+    // The summary reaches stdin from a file, not a pipe, so that a command that never reads it can't block
+    // us.
     if (!make_temporary_folder(a, &folder, err))
         return false;
     command.input_file = path_join(a, folder, "summary.md");

@@ -1,4 +1,4 @@
-// Telling the --notify command of a run.
+// Runs the user's --notify command, to tell it how a run ended.
 #pragma once
 
 #include "base/text.h"

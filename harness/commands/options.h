@@ -12,10 +12,11 @@ typedef struct Options {
     Strings arguments;
     Strings command; // what follows "--", for a command that runs one
     Request request;
-    const Bundle *bundle;        // that is run again or served
-    const char *bundle_path;     // as the user gave it; absolute in a resumed run
-    const char *folder;          // that `serve` was given in place of a bundle
-    const struct Options *older; // the same for the folder's next certificate; or NULL
+    const Bundle *bundle;    // the bundle to run again or to serve
+    const char *bundle_path; // as the user gave it; absolute in a resumed run
+    const char *folder;      // the folder of bundles, if `serve` was given one instead of a bundle
+    // The options for that folder's next older certificate, to fall back on; or NULL.
+    const struct Options *older;
     const char *resume, *signers, *format, *against, *accept, *key, *into, *save, *at;
     Strings files[CORE_ARM_COUNT]; // to import, by arm
     double margin;                 // in percent; negative when not given
@@ -26,7 +27,7 @@ typedef struct Options {
 
 typedef int CommandFunction(Arena *a, const Options *options, Error *err);
 
-// Each is in the file of its name.
+// command_NAME is defined in commands/NAME.c.
 extern CommandFunction command_run, command_verify, command_show, command_import, command_compare,
     command_history, command_pack, command_submit, command_index, command_models, command_doctor,
     command_exec, command_schedule, command_serve;

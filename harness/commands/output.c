@@ -22,7 +22,7 @@ void print_document(const Options *options, const Document *doc) {
 bool write_ci_reports(const Options *options, JunitSuites suites, const Document *doc, Error *err) {
     Arena *a = doc->arena;
     const Request *request = &options->request;
-    // Hours may have passed since the options were checked.
+    // The files are checked again, since hours may have passed since the command started.
     if (!check_output_files(a, options, err))
         return false;
     if (request->junit && !write_output_file(a, request->junit, junit_report(a, suites), REPLACE, err))

@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <string.h>
 
-// NULL if the file can't be read, or is no text.
+// The file's first 4 KiB. NULL if it can't be read, or is not text.
 static const char *start_of(Arena *a, const char *path) {
     enum { ENOUGH = 4096 };
     char *start = NEW(a, char, ENOUGH + 1);
@@ -28,7 +28,8 @@ static bool is_junit(Arena *a, const char *path, const char *start) {
     return starts_with(trimmed(a, root, strlen(root)), "<testsuite");
 }
 
-// Any text is Markdown, so the file's name must say so, unless it starts as our own summaries do.
+// Any text is valid Markdown. So a file counts as a summary only if its name ends as a Markdown file's does,
+// if it is $GITHUB_STEP_SUMMARY, or if it starts as our own summaries do.
 static bool is_summary(Arena *a, const char *path, const char *start) {
     const char *of_job = environment("GITHUB_STEP_SUMMARY");
     return among(or_else(strrchr(path, '.'), ""), ".md .MD .markdown") ||
@@ -42,7 +43,8 @@ static bool is_doctors(Arena *a, const char *path, const char *start) {
     return starts_with(start, "metalproof ") && contains(rest_of_line(a, start), " doctor, ");
 }
 
-// To open one of these afresh would empty a log that the shell is appending to.
+// /dev/stdout and /dev/stderr are written through the streams that we already have. Opening them again would
+// truncate a log that the shell is appending to.
 static FILE *own_stream(const char *path) {
     return equal(path, "/dev/stdout") ? stdout : equal(path, "/dev/stderr") ? stderr : NULL;
 }
@@ -58,7 +60,7 @@ static bool check_output_file(Arena *a, const OutputFile *file, Error *err) {
     if (is_folder(file->path))
         return FAIL(err, STATUS_INPUT, "%s is a folder. %s takes the name of a file to write", file->path,
                     file->option);
-    // A pipe or a terminal has nothing to lose.
+    // A new or empty file, a pipe or a terminal has no contents that could be lost.
     if (!(file_size(file->path) > 0) || own_stream(file->path))
         return true;
     const char *start = start_of(a, file->path);

@@ -1,10 +1,11 @@
-// The files that options such as --junit write. An option that is taken for a switch swallows the next word,
-// which may be a model or a plan. So each writes only to a file that is new, empty or of its own kind.
+// The files that options such as --junit write. A user who mistakes one of these options for a switch makes
+// it take the next word, which may be a model or a plan. To avoid overwriting that, each option writes only
+// to a file that is new, is empty, or already holds that option's kind of output.
 #pragma once
 
 #include "commands/options.h"
 
-// Fails if --junit, --summary or --save names any other file, or a place in a sealed bundle.
+// Fails if --junit, --summary or --save names a file that it may not write, or a path inside a sealed bundle.
 bool check_output_files(Arena *a, const Options *options, Error *err);
 
 typedef enum { REPLACE, APPEND } WriteMode;

@@ -17,7 +17,8 @@
 #include "report/wording.h"
 #include "verify/seal.h"
 
-// A single run's --out becomes the bundle itself.
+// For a single run, --out is the bundle's own folder. A --junit or --summary file inside it would make the
+// bundle fail to verify.
 static bool check_reports_outside(Arena *a, const Options *options, Error *err) {
     const Request *request = &options->request;
     if (!request->out || options->resume || options->arguments.count > 1)
@@ -153,7 +154,7 @@ static bool create_guest(Machines *machines, Batch batch, Error *err) {
     return !largest || sizing_create_guest(largest, machines, err);
 }
 
-// All are checked before any is measured, so that no mistake waits hours to be found.
+// Every run is checked before any is measured, so that a mistake in the last one is not found hours later.
 static void work_through(Machines *machines, Batch batch) {
     Error err;
     const RunMachine *guest = machine_in_role(machines, MACHINE_GUEST);
@@ -183,7 +184,8 @@ static int run_batch(Arena *a, const Options *options, Cache *cache, Error *err)
     Batch batch = {0};
     if (!check_options(a, options, err))
         return COMMAND_FAILED;
-    // To a nightly, whatever goes wrong is a failed night, since someone must be told.
+    // With --history, any error is recorded as a failed night, so that it is reported even though nobody is
+    // watching.
     bool is_night = options->request.history && !options->dry_run && !options->resume;
     if (is_night)
         catch_stop_signals();

@@ -1,4 +1,5 @@
-// Every output of a run shows one value, its Comparison's status, so that none can disagree with another.
+// The terminal, JSON, JUnit and --notify all take a run's result from its Comparison's status, so they can't
+// disagree.
 #include "commands/run_report.h"
 
 #include "base/json_write.h"
@@ -24,7 +25,8 @@
 #include <signal.h>
 #include <stdio.h>
 
-// One run's end. It belongs to the arena, and points into itself.
+// How one run of the batch ended. It belongs to the arena, and must not be moved, since it points into
+// itself.
 typedef struct {
     BatchEntry *entry;
     Bundle bundle;
@@ -33,7 +35,7 @@ typedef struct {
     Comparison comparison;
     const char *headline; // of the comparison
     Document doc;
-    size_t details; // its blocks before the closing ones
+    size_t details; // how many of the blocks of `doc` come before the closing lines
 } Ending;
 
 typedef struct {
@@ -42,11 +44,12 @@ typedef struct {
     const Machines *machines;
     const char *history; // or NULL
     Summaries nights;
-    const char *page; // the history's, once it is written
+    const char *page; // the path of the history's trend page, once it is written
     LIST(Ending) ends;
 } Report;
 
-// A finished run has no request any more, but its name and place show whether it is a night.
+// The history that an already finished run is in, or NULL. Its checkpoint, which had its options, is gone, so
+// this is inferred: a night has a dated name, in a folder that is not runs/.
 static const char *history_of_finished(Arena *a, const char *out, const Record *record) {
     const char *parent = parent_of(a, out);
     return starts_with(base_name(out), dated_name(a, record)) && !equal(base_name(parent), "runs") ? parent
@@ -103,7 +106,8 @@ static void judge_ending(const Report *r, Ending *end) {
     end->headline = night_headline(a, &end->comparison);
 }
 
-// A signal keeps its own exit code. Outside a history, so does any failure.
+// A run that a signal stopped exits with that signal's code. Outside a history, any failed run exits with its
+// error's code. Otherwise the comparison decides.
 static int exit_code(const Report *r, const Ending *end) {
     int failure = end->entry->error.status;
     return failure >= STATUS_SIGNAL || (failure && !r->history) ? failure : end->comparison.status;
@@ -118,7 +122,8 @@ static bool host_lacked_memory(const Judgement *j) {
     return false;
 }
 
-// A night is made again by its job, and is nobody's result to share.
+// The next step after a night. It never suggests running again or submitting, since the scheduled job will
+// run again by itself, and a night is not a result to publish.
 static const char *step_after_night(const Report *r, const Ending *end) {
     Arena *a = r->arena;
     const char *remedy =
@@ -163,7 +168,8 @@ static void compare_with_original(const Report *r, Ending *end, Json *json) {
     put_comparison(r->arena, put_object(json, "comparison"), &c);
 }
 
-// What a night came to. A healthy one needs only its closing line.
+// Adds a night's outcome, incident and falls. A healthy night skips this unless --verbose is given, since its
+// closing line is enough.
 static void add_night(const Report *r, Ending *end) {
     Arena *a = r->arena;
     Comparison shown = end->comparison;
@@ -195,7 +201,8 @@ static void add_closing(const Report *r, const Ending *end, bool was_said, Docum
     doc_attach(doc);
 }
 
-// A fall in speed is no fault of a check's, and of several runs the closing table has the healthy ones.
+// Whether to print the run's verdict and checks. They do not explain a regression in speed. When there are
+// several runs, the closing table is enough for the healthy ones.
 static bool needs_its_checks(const Report *r, const Ending *end) {
     if (end->comparison.outcome == REGRESSED)
         return false;
@@ -206,7 +213,8 @@ static void describe_ending(const Report *r, Ending *end) {
     Document *doc = &end->doc;
     const Comparison *c = &end->comparison;
     bool verbose = r->options->verbose, is_alone = r->ends.count == 1;
-    // The first line is the reason for the exit code, and no green verdict stands above bad news.
+    // The first line must give the reason for the exit code. So bad news about the night goes before the
+    // run's verdict, which may be good.
     bool leads = !end->judgement || (r->history && (c->status || c->recovered || c->outcome == DIPPED ||
                                                     end->summary.verdict == REJECTED));
     if (leads)
@@ -279,7 +287,7 @@ static void add_closing_of_several(const Report *r, Document *doc) {
     LAST(doc->blocks).is_attached |= steps.count > 0;
 }
 
-// Bad news comes first.
+// Joins the runs' reports into one, with those that have a nonzero exit code first.
 static Document joined(const Report *r) {
     Arena *a = r->arena;
     if (r->ends.count == 1)
@@ -340,7 +348,8 @@ static bool gather(Report *r, Batch batch, Error *err) {
             return false;
         any_sealed |= end->judgement != NULL;
     }
-    // A history that can't be read must not pass a sealed night, nor keep a failed one from being told.
+    // If the history can't be read, a sealed night is marked as failed, since it could not be compared. This
+    // is not returned as an error, because failed nights must still be reported.
     if (r->history && !history_load(r->arena, r->history, &r->nights, err) && any_sealed)
         EACH (end, r->ends)
             end->summary.failure = or_else(end->summary.failure, text_copy(r->arena, err->message));

@@ -6,5 +6,6 @@
 #include "commands/options.h"
 #include "compare/summary.h"
 
-// Returns as a command does. `nights` are those that the history had before, if there is one.
+// Returns the exit code, or COMMAND_FAILED with the cause in `err`. `nights` are those that the history had
+// before this batch, and are empty if there is no history.
 int report_batch(const Options *options, const Machines *machines, Batch batch, Summaries nights, Error *err);

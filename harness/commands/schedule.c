@@ -20,7 +20,7 @@ static bool parse_time(const char *text, int *hour, int *minute, Error *err) {
            FAIL(err, STATUS_INPUT, "--at takes a 24-hour time, such as 03:30");
 }
 
-// *name joins the names of the plans.
+// Checks that the plans load. Sets *name, for the job's label, to their names joined with hyphens.
 static bool check_plans(Arena *a, const Options *options, const char **name, Error *err) {
     Cache cache = {.read_only = true};
     Machines machines = {.arena = a, .request = &options->request, .cache = &cache};
@@ -47,7 +47,8 @@ static bool check_plans(Arena *a, const Options *options, const char **name, Err
         PUSH(a, requests, request_id(a, &options->request, NULL, entry->run->what, entry->run->words));
     }
     *name = join(a, names, "-");
-    // Two jobs may collide before either has a night, so the cache remembers whose label this is.
+    // Two different jobs could get the same label before either has a night in the history. So the cache
+    // remembers which request has each label, and any other request gets a suffix.
     const char *id = sha256(a, bytes_of(join(a, requests, " "))), *marker;
     cache.read_only = false;
     if (!cache_path(a, &cache, format(a, "jobs/%.200s", *name), &marker, &ignored))

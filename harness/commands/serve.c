@@ -1,4 +1,4 @@
-// `serve`: what a bundle certified, kept running.
+// `serve`: keeps a server running with the model and the set-up that a bundle certified.
 #include "base/clock.h"
 #include "base/folder.h"
 #include "base/json_write.h"
@@ -74,7 +74,9 @@ static Serving serving_of(const Options *options, Machines *machines) {
                      .force = options->force};
 }
 
-// Clients must not get another model at the same address. If none holds, the newest one's error is kept.
+// Serves the newest certificate that still holds. It falls back only to those of the same model, since
+// clients must not get a different model at the same address. If none holds, `err` has the newest one's
+// error.
 static bool serve_first_that_holds(const Options *options, Machines *machines, int port, Error *err) {
     Arena *a = machines->arena;
     Error *older = NEW(a, Error, 1);
@@ -92,8 +94,9 @@ static bool serve_first_that_holds(const Options *options, Machines *machines, i
     return false;
 }
 
-// launchd starts a job again every minute, and each refusal would boot the VM. So a file remembers
-// "TIME PAUSE" in seconds. The pause grows, since a first fault may pass.
+// launchd restarts a failed job every minute, and each attempt would boot the VM only to refuse again. So
+// this file holds "TIME PAUSE": when we last refused, and how long to wait, in seconds. The pause starts
+// short, since the fault may be temporary, and grows with each refusal.
 static const char *refusal_path(Arena *a, const Cache *cache, const Options *options) {
     const char *asked = format(a, "%s %d %s", absolute(a, options->bundle_path), options->force,
                                request_line(a, options->request.saved, ""));

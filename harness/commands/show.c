@@ -12,7 +12,8 @@ int command_show(Arena *a, const Options *options, Error *err) {
     Document doc = run_document(&bundle.judgement);
     const char *name = base_name(absolute(a, options->arguments.at[0]));
     doc.csv = (bundle.judgement.kernels.count ? kernels_csv : results_csv)(&bundle.judgement, name);
-    // An image's file is not beside what is printed, and Markdown shows no tiles.
+    // Markdown would link to chart.svg, which is not beside the printed text. Turning the block into TILES
+    // hides it, since Markdown leaves those out.
     EACH (block, doc.blocks)
         if (block->kind == IMAGE && equal(options->format, "md"))
             *block = (Block){.kind = TILES};

@@ -79,7 +79,7 @@ int command_submit(Arena *a, const Options *options, Error *err) {
     // The commit's message is the pull request's text, which `gh pr create --fill` takes from there.
     if (options->commit && !branch_commit(a, path, text, err))
         return COMMAND_FAILED;
-    // Last, since the new branch may have other bundles than the old one.
+    // The index is written last, since the new branch may have different bundles from the old one.
     if (!evidence_index(a, into, false, &index, err))
         return COMMAND_FAILED;
     EACH (problem, index.problems)

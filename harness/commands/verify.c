@@ -10,7 +10,7 @@
 #include "verify/signers.h"
 
 typedef struct {
-    Arena arena; // holds only the result; the bundle itself is let go
+    Arena arena; // holds only this result; the bundle is freed once it has been checked
     int status;
     const char *verdict, *detail;
     Strings notes;
