@@ -20,7 +20,7 @@ typedef struct {
     const char *base;              // the revision that the commit follows
     Contents contents;
     NewSigners signers;
-    Strings files; // all that it may change
+    Strings files; // every path that the commit may change, starting with the bundle's
 } Branch;
 
 static bool run_git(Arena *a, const char *folder, Strings words, Child *child, Error *err) {
@@ -94,7 +94,8 @@ bool branch_has_other_bundle(Arena *a, const char *path, const char *manifest) {
     return false;
 }
 
-// A line that the user's own starting point had is not theirs, and the project may have revoked it since.
+// Finds the lines that the user added to allowed_signers. Lines that were already there at the merge base do
+// not count: the project may have revoked them since, and we must not put them back.
 static bool find_new_signers(Branch *b, Error *err) {
     Arena *a = b->arena;
     const char *file = path_join(a, b->evidence, SIGNERS_NAME);
@@ -159,7 +160,8 @@ static bool stage_as(const Branch *b, const char *tree, Error *err) {
     return git(b->arena, b->checkout, words, err);
 }
 
-// With our files staged as the commit has them, they can't stand in the way of the switch.
+// Our files are first staged as the commit has them, so that git does not refuse to switch for fear of
+// overwriting them.
 static bool switch_to(const Branch *b, const char *name, const char *commit, Error *err) {
     Arena *a = b->arena;
     const char *staged = ask_git(a, b->checkout, STRINGS("write-tree")),
@@ -202,7 +204,8 @@ bool branch_commit(Arena *a, const char *path, const char *message, Error *err) 
     for (int n = 2; !is_free(&b, name); n++)
         name = format(a, "%s-again-%d", b.bundle, n);
     const char *earlier = revision(&b, format(a, "refs/heads/%s", name));
-    // The earlier commit may have been pushed, so it stays if nothing has changed.
+    // If an earlier commit of this bundle has the same tree, it is reused, since it may have been pushed
+    // already.
     if (earlier &&
         equal(revision(&b, format(a, "%s^{tree}", earlier)), revision(&b, format(a, "%s^{tree}", commit))))
         commit = earlier;

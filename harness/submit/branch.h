@@ -6,7 +6,9 @@
 
 // Fails if git would have to make up the author from the login and this machine's name.
 bool branch_check_author(Arena *a, const char *checkout, Error *err);
-// Whether the project, or the branch of that name, has a bundle with another manifest at `path`.
+// Whether a different bundle, judged by its manifest, is already committed at `path`: on the project's main
+// branch, or on the branch that is named after the bundle.
 bool branch_has_other_bundle(Arena *a, const char *path, const char *manifest);
-// Commits the bundle at `path`, which is in a checkout's evidence folder, and switches to that branch.
+// Commits the bundle at `path`, which is in a checkout's evidence folder, to a branch that is named after it.
+// Then switches to that branch.
 bool branch_commit(Arena *a, const char *path, const char *message, Error *err);

@@ -16,7 +16,8 @@
 // Only the record is scanned: the derived files follow from it, and the shim's bytes can't be changed.
 static const char *private_data(Arena *a, const Bundle *bundle, Redactor *redactor) {
     Record scanned = bundle->record;
-    redactor->bare_names_stay = true; // sealing may have had to leave one
+    // Sealing may have had to leave a bare name in the record, so one does not count as private data here.
+    redactor->bare_names_stay = true;
     redact_record(redactor, &scanned);
     if (!redactor->example)
         return NULL;
@@ -47,7 +48,7 @@ static const char *inadmissible(Arena *a, const Bundle *bundle, Redactor *redact
     return private_data(a, bundle, redactor);
 }
 
-// NULL if the bundle at `path` opens and may be indexed.
+// Opens the bundle at `path`. Returns why it can't be indexed, or NULL if it can.
 static const char *examine(Arena *a, const char *path, bool check, Bundle *bundle, Signer *signer) {
     const char *allowed = path_join(a, parent_of(a, path), SIGNERS_NAME);
     struct stat info;
@@ -131,7 +132,7 @@ bool evidence_index(Arena *a, const char *folder, bool check, IndexResult *resul
     return true;
 }
 
-// A free name, or else the place of an earlier copy.
+// The path to copy the bundle to: the first that is free, or that already holds a copy of this bundle.
 static const char *choose_path(Arena *a, const char *folder, const Bundle *bundle, IsTaken *is_taken) {
     const char *stem = path_join(a, folder, bundle_name(a, &bundle->judgement));
     const char *manifest = contents_find(&bundle->contents, MANIFEST_NAME)->data;
@@ -143,7 +144,8 @@ static const char *choose_path(Arena *a, const char *folder, const Bundle *bundl
     }
 }
 
-// `wanted` is the key that the user named, or NULL.
+// Checks that the copy which is already at `path` can be submitted as it is. `wanted` is the key that it must
+// be signed with, or NULL for any.
 static bool keep_earlier_copy(Arena *a, const char *path, const char *wanted, Signer *signer, Error *err) {
     Bundle earlier = {0};
     const char *problem = examine(a, path, true, &earlier, signer);

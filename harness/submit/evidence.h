@@ -14,9 +14,11 @@ typedef struct {
     Strings problems;
 } IndexResult;
 
-// Writes the folder's index; or with `check`, compares it and holds every entry to the rules.
+// Writes the folder's index. With `check` it writes nothing, but checks that the index is up to date and that
+// every entry of the folder is fit to publish.
 bool evidence_index(Arena *a, const char *folder, bool check, IndexResult *result, Error *err);
-// Whether a bundle with another manifest has that path somewhere else than on the disk.
+// Whether `path` is taken by a different bundle somewhere other than on the disk, such as on a git branch.
+// Bundles are told apart by their manifests.
 typedef bool IsTaken(Arena *a, const char *path, const char *manifest);
 // Renders the bundle afresh, signs it with `key` (or the usual one) and copies it to *path in `folder`.
 // A copy that is there already is kept as it is. `is_taken` may be NULL.

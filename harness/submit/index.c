@@ -105,7 +105,7 @@ static void add_others(Document *doc, Json *list) {
     }
 }
 
-// Only for the list of gaps. A chip that is not here is indexed like any other.
+// Used only to list the chips that nobody has measured. A chip that is not here is indexed like any other.
 static const char *const known_chips[] = {
     "M1",     "M1 Pro",   "M1 Max", "M1 Ultra", "M2",     "M2 Pro", "M2 Max", "M2 Ultra", "M3", "M3 Pro",
     "M3 Max", "M3 Ultra", "M4",     "M4 Pro",   "M4 Max", "M5",     "M5 Pro", "M5 Max",   "M6"};
@@ -243,7 +243,7 @@ static Document index_document(Arena *a, IndexEntries entries, const char *page,
     }
     add_grid(&doc, entries, page);
     size_t gaps_at = doc.blocks.count;
-    doc_add(&doc, (Block){.kind = PARAGRAPH}); // the gaps are only known at the end
+    doc_add(&doc, (Block){.kind = PARAGRAPH}); // filled in below, once the unmeasured chips are known
     add_speeds(&doc, entries, page);
     if (entries.count)
         add_bundles(&doc, entries, page);

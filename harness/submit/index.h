@@ -11,12 +11,12 @@ typedef struct {
     Summary summary;
     const char *shim_sha256, *host_os, *guest_os;
     Signer signer;
-    bool pages_derived; // its own pages are those that this release makes, so they may be linked to
+    bool pages_derived; // its pages match what this release would write, so they are safe to link to
     Json *json;         // its entry in index.json
 } IndexEntry;
 typedef LIST(IndexEntry) IndexEntries;
 
-// Shares nothing with the judgement.
+// The entry is a copy, which shares no memory with the judgement.
 IndexEntry index_entry(Arena *a, const Judgement *j, const char *name, Signer signer, bool pages_derived);
 // README.md, index.html and index.json. Sorts the entries.
 Contents index_files(Arena *a, IndexEntries entries);

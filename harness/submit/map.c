@@ -17,13 +17,14 @@ static const char *line_of(Arena *a, const MapMark *mark) {
                   or_else(mark->host_os, ""));
 }
 
-// A column for each update or guest would make the grid too wide, so each line of a cell names its own.
+// There is one column for each major version of the host's macOS, since more would make the grid too wide.
+// Each line of a cell gives its exact host and guest versions.
 static const char *column_of(Arena *a, const MapMark *mark) {
     return mark->host_os ? format(a, "Host macOS %.*s", (int)strcspn(mark->host_os, "."), mark->host_os)
                          : "Host not recorded";
 }
 
-// As people count: M2 before M10, and Pro before Max.
+// Sorts in natural order: M2 before M10, and Pro before Max.
 static int by_name(const void *left, const void *right) {
     const char *l = *(const char *const *)left, *r = *(const char *const *)right;
     while (*l && *l == *r && !is_digit(*l))

@@ -9,7 +9,7 @@ typedef struct {
 } MapMark;
 typedef LIST(MapMark) MapMarks;
 
-// A cell has its marks in the order given.
+// Adds the grid. Within a cell, the marks keep the order in which they are given.
 void map_add_grid(Document *doc, MapMarks marks);
-// For runs of one model and engine.
+// Adds a table of speeds. The runs must all be of the same model and engine.
 void map_add_speeds(Document *doc, TableEntries runs);

@@ -24,7 +24,7 @@ static bool check_accounted_for(Arena *a, const Contents *contents, Strings used
     push_all(a, &used, split(a, DERIVED_NAMES, ' '));
     push_all(a, &used, STRINGS(SUMS_NAME, SIGNATURE_NAME, GIT_ATTRIBUTES_NAME));
     sort_strings(used);
-    // Both lists are sorted, so one pass finds a file that is in only the first.
+    // Both lists are sorted, so one pass finds any file of the bundle that is not in `used`.
     size_t at = 0;
     EACH (entry, contents->entries) {
         while (at < used.count && strcmp(used.at[at], entry->name) < 0)

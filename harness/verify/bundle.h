@@ -3,13 +3,14 @@
 
 #include "verify/derived.h"
 
-// It points into itself, so it must stay where it is.
+// An opened bundle. It holds pointers to its own fields, so it must not be copied or moved.
 typedef struct {
     Contents contents;
     Record record;
     Judgement judgement;
     Claim claim;
-    // One of Cua's folders has no record, only `contents` and these.
+    // An evidence folder that Cua published has no record. For one of those, only `contents` and the fields
+    // below are set: how many figures were checked, and the files that its sums do not list.
     bool is_cua_evidence;
     size_t figures;
     Strings unlisted;
@@ -18,13 +19,14 @@ typedef struct {
 // Checks the sums and derives the data files again. A damaged bundle fails with STATUS_EVIDENCE, and
 // one from a later release with STATUS_INPUT.
 bool bundle_check(Arena *a, const char *path, Bundle *bundle, Error *err);
-// Like bundle_check, once `contents` is set.
+// Like bundle_check, for a bundle whose `contents` are already loaded.
 bool bundle_check_contents(Arena *a, Bundle *bundle, Error *err);
 // Like bundle_check, for commands that need a record. Cua's folders are refused, and errors name the path.
 bool bundle_open(Arena *a, const char *path, Bundle *bundle, Error *err);
-// The pages that are not what this release makes of the record. Nobody vouches for those.
+// The names of the bundle's pages that differ from what this release would write. They may have been edited,
+// so we can't vouch for them.
 Strings unvouched_pages(Arena *a, const Bundle *bundle);
 // Whether an entry of a folder claims to be a finished bundle.
 bool looks_like_bundle(Arena *a, const char *folder, const char *name);
-// DATE-CHIP-MODEL.
+// The name under which a bundle is packed or submitted: DATE-CHIP-MODEL.
 const char *bundle_name(Arena *a, const Judgement *j);

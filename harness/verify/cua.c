@@ -1,4 +1,4 @@
-// The three published sets have different columns, so each column is understood by its name.
+// Cua's three published folders have different columns in results.csv, so columns are recognised by name.
 #include "verify/cua.h"
 
 #include "base/csv.h"
@@ -33,7 +33,8 @@ static Sources read_sources(Arena *a, const Contents *contents, Strings unlisted
         const Engine *engine = engine_recognising(text);
         const Bytes *log = contents_find(
             contents, format(a, "%.*s.stderr", (int)(strlen(entry->name) - strlen(".json")), entry->name));
-        // The first set keeps runs of a superseded shim, which back no published figure.
+        // Cua's first folder also has runs of an older shim, on which no published figure is based. They are
+        // skipped.
         if (!engine || (log && shim_log_read(a, log->data).forbidden))
             continue;
         Output output = engine_read(a, &(Plan){.engine = engine, .imported = true},
@@ -57,7 +58,8 @@ static bool prints_as(double value, const char *text) {
            fabs(value - leading_number(text)) <= 0.500001 * pow(10, decimals ? -(double)strlen(decimals) : 0);
 }
 
-// The row's text names its runtime by the first word of the engine's name.
+// Finds the raw result with that arm, metric and median. Its engine must be the one that the CSV line
+// mentions, which is matched by the first word of the engine's name, as in "llama.cpp" or "MLX-LM".
 static const Source *source_for(Arena *a, Sources sources, const char *line, const char *metric, Role role,
                                 const char *median_text) {
     EACH (source, sources) {

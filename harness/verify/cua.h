@@ -3,6 +3,6 @@
 
 #include "bundle/contents.h"
 
-// Finds every figure of results.csv in the samples of the listed files, at the precision printed.
-// *figures gets how many there were.
+// Checks that every figure in results.csv follows from the raw samples, to the precision at which it is
+// printed. Files in `unlisted` are not used. *figures gets the number of figures checked.
 bool cua_check(Arena *a, const Contents *contents, Strings unlisted, size_t *figures, Error *err);

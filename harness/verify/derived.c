@@ -1,6 +1,6 @@
-// Files that today's judge agrees with are vouched for, whoever wrote them. Where it does not agree, its own
-// stamp means an edit. Another judge's verdict is then only a claim, but its figures must still follow from
-// raw/.
+// If this release derives the same data files, we vouch for them, whichever release wrote them. If they
+// differ and results.json has this build's stamp, the bundle was edited. If they differ and it has another
+// stamp, its verdict is reported only as a claim, but its figures must still follow from raw/.
 #include "verify/derived.h"
 
 #include "base/encoding.h"
@@ -14,7 +14,8 @@
 #include "report/wording.h"
 #include "verify/difference.h"
 
-// Any release may word a sentence otherwise, and two judges may agree.
+// The keys of results.json that are not compared. Any release may reword a sentence, and two releases may
+// reach the same results under different rules and stamps.
 static const char *const passed_over = "cause detail notes rules stamp";
 
 static const char *sealed_text(Arena *a, const Contents *contents, const char *name) {
@@ -27,7 +28,7 @@ static const char *table_difference(Arena *a, const Contents *contents, const En
     return csv_difference(a, ours->bytes.data, sealed_text(a, contents, ours->name));
 }
 
-// `where` is the place of a difference, or NULL for none.
+// `where` says where in the file a difference was found, and is NULL if there is none.
 static bool check_same(const char *name, const char *where, Error *err) {
     return !where || FAIL(err, STATUS_EVIDENCE, "%s does not follow from raw/%s%s; the bundle was edited",
                           name, *where ? " at " : "", where);
@@ -41,8 +42,10 @@ static bool check_tables(const Contents *contents, const Judgement *j, Error *er
     return true;
 }
 
-// Which trials count is for the checks to say, and those change. So this counts the trials that the bundle
-// did. A judge that left out a sound trial thought that it had failed, and so rejected the run.
+// Derives the figures from the trials that the sealing release counted, as its samples.csv shows them. This
+// is needed because the checks decide which trials count, and checks change between releases. A trial that is
+// missing there is left out only if the run was rejected, as it would have been had that release thought that
+// the trial failed.
 static Judgement count_as_sealed(const Contents *contents, const Judgement *today, const Record *record,
                                  const Claim *claim) {
     Arena *a = today->arena;

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-// Every release writes these, so a bundle without one has been cut.
+// Every release writes these fields and columns, so if one is missing, someone removed it.
 static const char *const first_fields =
     "format rules verdict noisy created plan engine chip host_os guest_os model model_sha256 build "
     "build_sha256 build_pinned shim_sha256 checks id status workloads name unit better arms median n "
@@ -22,7 +22,7 @@ static bool same_number(double one, double other) {
 
 static const char *object_difference(Arena *a, const Json *ours, const Json *sealed, const char *skipped,
                                      const char *path) {
-    // The keys of "arms" are names, and all of them are data.
+    // The keys of "arms" are the arms' names. They are data, so none may be skipped, missing or extra.
     bool names = equal(ours->string, "arms");
     if (names && cJSON_GetArraySize(ours) != cJSON_GetArraySize(sealed))
         return path;
@@ -30,7 +30,8 @@ static const char *object_difference(Arena *a, const Json *ours, const Json *sea
         const char *where = format(a, "%s.%s", path, item->string), *found = NULL;
         if (!names && among(item->string, skipped))
             continue;
-        // JSON readers differ in which of two equal keys they take, so both must match.
+        // If the sealed file has a key twice, both values must match, since JSON readers differ in which they
+        // take.
         bool present = false;
         for (const Json *theirs = sealed->child; theirs && !found; theirs = theirs->next)
             if (equal(theirs->string, item->string)) {

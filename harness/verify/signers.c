@@ -9,7 +9,8 @@
 
 enum { MAX_NEW_LINES = 100 };
 
-// Every key in base64 begins with AAAA.
+// Cuts off the comment that follows the key. The key is found by its start: in base64, every SSH key begins
+// with AAAA.
 static const char *without_comment(Arena *a, const char *line) {
     const char *key = strstr(line, " AAAA");
     return key ? copy_n(a, line, (size_t)(key - line) + 1 + strcspn(key + 1, " \t")) : line;
@@ -68,7 +69,7 @@ bool signers_append(Arena *a, const char *path, Strings lines, Error *err) {
     return replace_file(path, buffer_bytes(&b), err);
 }
 
-// A key is a list of fields in base64, each after its length.
+// Once decoded from base64, an SSH key is a list of fields, each preceded by its length in four bytes.
 static bool is_whole_key(Arena *a, const char *word) {
     size_t size, at = 0, fields = 0;
     unsigned char *bytes = NEW(a, unsigned char, strlen(word));

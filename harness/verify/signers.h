@@ -1,14 +1,17 @@
-// A submitter's lines of allowed_signers. Results belong to the arena.
+// The lines that a submitter has added to evidence/allowed_signers. Results belong to the arena.
 #pragma once
 
 #include "bundle/contents.h"
 
 typedef struct {
-    Strings own;    // for the key that signed, without the key's comment, which is often login@machine
-    Strings others; // as they were written
+    // The lines for the key that signed the bundle. The key's comment is removed, since it is often
+    // login@machine.
+    Strings own;
+    Strings others; // the other new lines, unchanged
 } NewSigners;
 
-// Sorts the lines of the user's file that the text `known` lacks. Fails if the file holds a private key.
+// Takes the lines of the file at `path` that are not in the text `known`, and divides them into `own` and
+// `others`. Fails if the file holds a private key.
 bool signers_sort_new(Arena *a, const char *path, const char *known, const Contents *bundle,
                       NewSigners *lines, Error *err);
 // Adds each of the lines that the file lacks.
