@@ -138,7 +138,7 @@ int command_models(Arena *a, const Options *options, Error *err) {
             continue;
         const char *lock = options->request.lock;
         if (actions[i].act == pin && lock && !path_exists(lock))
-            // `pin` will create this lock file
+            // `pin` will create this lock file.
             lock = NULL;
         if (!cache_find(a, &m.cache, err))
             return COMMAND_FAILED;

@@ -157,8 +157,8 @@ static void add_how_to_drop(Document *doc, const FleetSeries *series) {
                  series->sample->plan, shell_line(a, paths));
 }
 
-// The speeds that are watched for regressions (the unlocked guest's and the host's), such as "pp512 4786.70
-// t/s (host 4871.99)".
+// The speeds that are watched for regressions (the unlocked guest's and the host's), such as
+// "pp512 4786.70 tokens/s (host 4871.99)".
 static const char *speeds_of(Arena *a, const Summary *night) {
     Strings speeds = {0};
     EACH (figure, night->figures) {
