@@ -4,6 +4,7 @@ import atexit
 import hashlib
 import json
 import os
+import re
 import shutil
 import struct
 import subprocess
@@ -176,8 +177,31 @@ def details(results):
     return {check["id"]: check["detail"] for check in results["checks"]}
 
 
+def reason_of(results, name, *values):
+    """Of that check, whatever its status. Its sentence must have each value, such as a flag or an arm."""
+    (check,) = (check for check in results["checks"] if check["id"] == name)
+    for value in values:
+        assert re.search(rf"(?<!\w){re.escape(value)}(?!\w)", check["detail"]), f"{value} is not in {check}"
+    return check["reason"]
+
+
+def cause_of(results, *values):
+    """The reason of the check that the verdict rests on."""
+    quoted = [name for name in reasons(results) if details(results)[name] in results["cause"]]
+    assert quoted, f"no check found this: {results['cause']}"
+    return reason_of(results, quoted[0], *values)
+
+
 def manifest(bundle):
     return json.loads((bundle / "manifest.json").read_text())
+
+
+def add_flag(bundle, *flag):
+    """As if the plan had had it, and every trial."""
+    data = manifest(bundle)
+    for words in (data["plan"]["arguments"], *(trial["argv"] for trial in data["trials"])):
+        words += flag
+    write(bundle / "manifest.json", data)
 
 
 class Harness:

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import SHARED, details, files_of, statuses, write
+from support import SHARED, files_of, reason_of, statuses, write
 
 CASES = SHARED / "cases/imports"
 
@@ -38,20 +38,26 @@ def test_what_we_cannot_understand_makes_no_bundle(mp, name, cause):
 
 
 @pytest.mark.parametrize(
-    ("files", "check", "status", "words"),
+    ("files", "check", "status", "reason", "value"),
     [
-        ({"host": "other-device.json"}, "gpu", "fail", "Vulkan0"),
-        ({"host": "other-log.json"}, "gpu", "unknown", "M2 Ultra"),
-        ({"unlocked": "partial-offload.json"}, "gpu", "unknown", "9 of 23"),
-        ({"stock": "log-name.jsonl"}, "shim", "fail", "stock"),
-        ({"host": "gpu-oom.json"}, "complete", "fail", "out of GPU memory"),
-        ({"unlocked": "shim-own-complaint.txt"}, "shim", "fail", "hook installation was incomplete"),
+        ({"host": "other-device.json"}, "gpu", "fail", "ran-on-other-device", "Vulkan0"),
+        ({"host": "other-log.json"}, "gpu", "unknown", "log-of-another-device", "M2 Ultra"),
+        ({"unlocked": "partial-offload.json"}, "gpu", "unknown", "partly-offloaded", "9 of 23"),
+        ({"stock": "log-name.jsonl"}, "shim", "fail", "shim-where-none-belongs", "stock"),
+        ({"host": "gpu-oom.json"}, "complete", "fail", "trial-failed", "GPU memory"),
+        (
+            {"unlocked": "shim-own-complaint.txt"},
+            "shim",
+            "fail",
+            "shim-not-at-work",
+            "hook installation was incomplete",
+        ),
     ],
 )
-def test_no_check_passes_against_the_files_own_evidence(mp, files, check, status, words):
+def test_no_check_passes_against_the_files_own_evidence(mp, files, check, status, reason, value):
     results = imported(mp, int(status == "fail"), **files)
     assert statuses(results)[check] == status
-    assert words in details(results)[check]
+    assert reason_of(results, check, value) == reason
 
 
 def test_a_forks_measurement_is_no_setting(mp):

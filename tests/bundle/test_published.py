@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import GEMMA, MUSE, SHARED, TINY, TINY_ARMS, copy_of, edit, redo_sums, statuses, write
+from support import GEMMA, MUSE, SHARED, TINY, TINY_ARMS, cause_of, copy_of, edit, redo_sums, statuses, write
 
 pytestmark = [pytest.mark.parsers, pytest.mark.usefixtures("shared")]
 
@@ -58,20 +58,25 @@ def test_each_set_imports_with_its_published_figures(mp, name):
 
 
 @pytest.mark.parametrize(
-    ("files", "cause"),
+    ("files", "reason", "value"),
     [
-        (flags(TINY, stock=TINY_ARMS["unlocked"], unlocked=TINY_ARMS["stock"]), "arms are swapped"),
+        (flags(TINY, stock=TINY_ARMS["unlocked"], unlocked=TINY_ARMS["stock"]), "shim-where-none-belongs", "stock"),
         (
             flags(TINY, unlocked=TINY_ARMS["unlocked"], stock=TINY_ARMS["host"], host=TINY_ARMS["stock"]),
-            "not a guest's",
+            "not-a-guests-gpu",
+            "stock",
         ),
-        (flags(TINY, stock=TINY_ARMS["stock"]) + flags(GEMMA, unlocked="gemma4-safe-shim-10x"), "the model differs"),
-        (flags(TINY, stock=TINY_ARMS["unlocked"], unlocked=TINY_ARMS["unlocked"]), "ran with a shim"),
-        (flags(TINY, stock=TINY_ARMS["stock"], unlocked="tiny-hooked-minimal"), "a feature profile"),
+        (
+            flags(TINY, stock=TINY_ARMS["stock"]) + flags(GEMMA, unlocked="gemma4-safe-shim-10x"),
+            "trials-differ",
+            "model",
+        ),
+        (flags(TINY, stock=TINY_ARMS["unlocked"], unlocked=TINY_ARMS["unlocked"]), "shim-where-none-belongs", "stock"),
+        (flags(TINY, stock=TINY_ARMS["stock"], unlocked="tiny-hooked-minimal"), "shim-too-broad", "feature profile"),
     ],
 )
-def test_a_wrong_import_is_rejected_with_its_reason(mp, files, cause):
-    assert cause in mp.json("import", *files, "--out", "out", status=1)["cause"]
+def test_a_wrong_import_is_rejected_with_its_reason(mp, files, reason, value):
+    assert cause_of(mp.json("import", *files, "--out", "out", status=1), value) == reason
 
 
 def test_one_commit_may_be_abbreviated_to_two_lengths(mp):
@@ -82,7 +87,7 @@ def test_one_commit_may_be_abbreviated_to_two_lengths(mp):
 
 def test_a_cpu_fallback_is_rejected(mp):
     cpu = write(mp.folder / "cpu.json", (TINY / "tiny-stock-minimal.json").read_text().replace("MTL,BLAS", "BLAS"))
-    assert "fell back to the CPU" in mp.json("import", "--stock", cpu, "--out", "out", status=1)["cause"]
+    assert cause_of(mp.json("import", "--stock", cpu, "--out", "out", status=1)) == "fell-back-to-cpu"
 
 
 FORMS = {

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import every_case, manifest, real_llama, reasons, statuses, trained, write
+from support import cause_of, every_case, manifest, real_llama, reasons, statuses, trained, write
 from test_real_metal import SHORT, on_real, tiny_model
 
 TWINS = ("--arms", "unlocked,host", "--rounds", 2, "--samples", 1)
@@ -31,7 +31,7 @@ def test_an_own_model_is_checked_at_8192_with_a_varied_prompt_that_nearly_fills_
 @pytest.mark.parametrize("server", ["ollama", every_case("llama-server")])
 def test_a_fault_past_4096_tokens_is_caught(mac, server):
     mac.configure(faults=[{"in": server, "arm": "unlocked", "do": "wrong-past-4096"}])
-    assert "after a prompt of" in mac.json("run", *mac.serving(server), *TWINS, status=1)["cause"]
+    assert cause_of(mac.json("run", *mac.serving(server), *TWINS, status=1)) == "output-differs"
     assert mac.json("run", *mac.serving(server), *TWINS, "--context", 4096)["checked_context"] == 4096
 
 

@@ -9,11 +9,11 @@ import pytest
 from support import (
     BUILD,
     ROOT,
-    details,
     every_case,
     fixture,
     manifest,
     real_llama,
+    reason_of,
     reasons,
     shell,
     software_gpu,
@@ -163,18 +163,18 @@ def test_options_for_speed_do_not_keep_kernels_out_of_a_batch(mp):
 
 @pytest.mark.sampled
 @pytest.mark.parametrize(
-    ("faults", "verdict", "words"),
+    ("faults", "verdict", "reason", "value"),
     [
-        ([fault("crash", "mixed-recent", "MXFP4", arm="unlocked host")], "certified", "2 could not be run"),
-        ([fault("split", "mixed-recent", "MXFP4")], "partial", "unlocked arm ran it partly on the CPU"),
+        ([fault("crash", "mixed-recent", "MXFP4", arm="unlocked host")], "certified", "kernels-agree", "2"),
+        ([fault("split", "mixed-recent", "MXFP4")], "partial", "kernel-split", "unlocked"),
     ],
     ids=["neither arm", "only the host"],
 )
-def test_what_did_not_run_is_no_pass(mac, faults, verdict, words):
+def test_what_did_not_run_is_no_pass(mac, faults, verdict, reason, value):
     mac.configure(faults=faults)
     results = kernels(mac)
     assert (results["verdict"], named(results, "not run")) == (verdict, ["MXFP4", "MXFP4 experts"])
-    assert words in details(results)["correct"]
+    assert reason_of(results, "correct", value) == reason
 
 
 @pytest.mark.slow
@@ -191,18 +191,18 @@ def test_a_shape_that_stops_running_is_a_bad_night_though_the_run_was_partial_be
 
 @pytest.mark.sampled
 @pytest.mark.parametrize(
-    ("faults", "words"),
+    ("faults", "reason", "values"),
     [
-        ([fault("hang", "head-256", arm="unlocked host")], "needs a longer --timeout"),
-        ([fault("crash", "head-256"), fault("blank", "head-256", arm="host")], "crashed with signal 6"),
-        every_case([fault("crash", "mixed", "Q", "I", arm="unlocked host")], "a certificate needs half of them"),
+        ([fault("hang", "head-256", arm="unlocked host")], "kernel-refused", ["--timeout"]),
+        ([fault("crash", "head-256"), fault("blank", "head-256", arm="host")], "kernel-refused", ["signal 6"]),
+        every_case([fault("crash", "mixed", "Q", "I", arm="unlocked host")], "most-kernels-not-run", []),
     ],
     ids=["timeouts", "unlike failures", "most kernels"],
 )
-def test_failures_in_both_arms_that_prove_too_little_do_not_certify(mac, faults, words):
+def test_failures_in_both_arms_that_prove_too_little_do_not_certify(mac, faults, reason, values):
     mac.configure(faults=faults)
-    results = kernels(mac, *(("--timeout", 3) if "--timeout" in words else ()), status=5)
-    assert results["verdict"] == "partial" and words in details(results)["correct"]
+    results = kernels(mac, *(("--timeout", 3) if "--timeout" in values else ()), status=5)
+    assert results["verdict"] == "partial" and reason_of(results, "correct", *values) == reason
 
 
 @pytest.mark.slow

@@ -7,7 +7,19 @@ import random
 import shutil
 
 import pytest
-from support import LINUX, ROOT, details, files_of, manifest, need, real_llama, shell, statuses, write
+from support import (
+    LINUX,
+    ROOT,
+    cause_of,
+    files_of,
+    manifest,
+    need,
+    real_llama,
+    reason_of,
+    shell,
+    statuses,
+    write,
+)
 
 
 def rehearse(mp, *args, llama=None, plan="rehearsal", **options):
@@ -75,13 +87,13 @@ def test_a_real_plan_on_the_cpu_is_rejected(mp):
     plan = small_plan(mp, rehearsal=False, limits={"calm_seconds": 0, "retries": 0})
     results = rehearse(mp, "--guest", "local", plan=plan, status=1)
     assert results["verdict"] == "rejected"
-    assert "fell back to the CPU" in results["cause"]
+    assert cause_of(results) == "fell-back-to-cpu"
     assert set(results["workloads"][0]["arms"]) == {"stock", "unlocked"}
 
 
-@pytest.mark.parametrize(("damage", "words"), [("zeros", "differs from the host"), ("nan", "not finite")])
+@pytest.mark.parametrize(("damage", "reason"), [("zeros", "far-from-host"), ("nan", "output-not-finite")])
 @pytest.mark.more
-def test_damaged_weights_in_one_arm_are_rejected(mp, damage, words):
+def test_damaged_weights_in_one_arm_are_rejected(mp, damage, reason):
     need(LINUX, "a wrapper script that takes the injection")
     weights = bytearray((mp.folder / mp.json("models", "fetch", "rehearsal")["path"]).read_bytes())
     weights[500_000:700_000] = (b"\0" if damage == "zeros" else b"\xff") * 200_000
@@ -89,7 +101,7 @@ def test_damaged_weights_in_one_arm_are_rejected(mp, damage, words):
     swap = f'[ -z "$LUME_METAL_APPLE_FAMILY_MAX" ] || {{ shift 2; set -- -m {broken} "$@"; }}'
     results = rehearse(mp, plan=small_plan(mp), llama=wrapped_build(mp, swap), status=1)
     assert results["verdict"] == "rejected"
-    assert words in details(results)["correct"] and "unlocked" in details(results)["correct"]
+    assert reason_of(results, "correct", "unlocked") == reason
 
 
 @pytest.mark.more

@@ -5,7 +5,7 @@ import json
 import sys
 
 import pytest
-from support import LINUX, details, manifest, need, shell, statuses, write
+from support import LINUX, manifest, need, reason_of, shell, statuses, write
 
 # Takes half the time under the shim.
 PROGRAM = """
@@ -76,7 +76,7 @@ def test_a_program_of_the_build_shows_its_gpu_by_its_log(mac):
     command_plan(mac, command, [figure], rehearsal=False, model="standin")
     results = mac.run()
     assert [name for name, status in statuses(results).items() if status != "pass"] == ["correct"]
-    assert "own log" in details(results)["gpu"]
+    assert reason_of(results, "gpu") == "all-on-metal"
 
 
 MAKE_MODEL = """

@@ -12,6 +12,7 @@ from support import (
     manifest,
     need_program,
     real_llama,
+    reason_of,
     reasons,
     statuses,
     trained,
@@ -87,7 +88,10 @@ def test_a_reply_is_close_only_if_it_parts_at_a_near_tie(mac, server, faults, co
     status = 0 if not words else 5 if "no_odds" in config else 1
     results = mac.json("run", *mac.serving(server), "--rounds", 2, "--samples", 1, status=status)
     assert results["output"] == (None if words else "close")
-    assert (words or "parted at a near tie") in details(results)["correct"] or server == "llama-server"
+    if server == "ollama":
+        reason = {0: "same-but-for-ties", 1: "shim-changes-output", 5: "output-differs"}[status]
+        # Why it was no near tie has no name in the JSON.
+        assert reason_of(results, "correct") == reason and (words or "") in details(results)["correct"]
 
 
 def test_a_tie_that_both_timed_replies_took_alike_explains_nothing(mac):

@@ -5,7 +5,7 @@ import shlex
 from xml.etree import ElementTree
 
 import pytest
-from support import edit, fixture, reasons, shell, write
+from support import details, edit, fixture, reason_of, reasons, shell, write
 
 DRIFT = {"in": "llama-perplexity", "arm": "unlocked", "do": "drift"}
 ONE_ROUND = ("--rounds", 1, "--history", "nights")
@@ -49,7 +49,9 @@ def test_a_stock_that_starts_to_crash_is_red_and_is_tried_again(mac):
     args = ("run", steady_plan(mac, body, stock_may_fail=True), *mac.guest, "--history", "nights")
     mac(*args)
     broken = write(mac.state / "broken", "")
-    assert "stock could not do the work" in mac.json(*args, status=5)["night"]["detail"]
+    results = mac.json(*args, status=5)
+    assert reason_of(results, "complete") == "stock-cannot-run"
+    assert details(results)["complete"] in results["night"]["detail"]
     broken.unlink()
     assert "stock" in mac.json("run", max(mac.folder.glob("nights/2*")), "--out", "again")["workloads"][0]["arms"]
 

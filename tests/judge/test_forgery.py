@@ -7,11 +7,13 @@ import struct
 import pytest
 from support import (
     BUILD,
+    add_flag,
     arm64_slice,
     copy_of,
     edit,
     fixture,
     manifest,
+    reason_of,
     reasons,
     redo_sums,
     sha256,
@@ -261,12 +263,12 @@ BREAKS = {
 
 # Format 1 kept only each scorer's own figure. It proves nothing, but what is adverse in it counts.
 ADVERSE_IN_FORMAT_1 = {
-    "NaN output": (FAIL, "not finite", swap(f"{SCORE}.stdout", "0.000603", "-nan")),
-    "garbage output": (FAIL, "the unlocked arm's output differs", swap(f"{SCORE}.stdout", "0.000603", "3.000000")),
-    "garbage on the host": (FAIL, "the host arm's output differs", swap("score-host-batched.stdout", "0.000603", "3.000000")),
-    "over the limit": (UNKNOWN, "0.0201", swap(f"{SCORE}.stdout", "0.000603", "0.020100")),
-    "load that starts late": (UNKNOWN, "other processes", after_trial(f"{STOCK}.readings", "other cpu %: 7.4", "other cpu %: 99")),
-    "heat": (UNKNOWN, "throttled", after_trial(f"{HOST}.readings", "Note: No thermal warning level", "Thermal Warning Level = 1")),
+    "NaN output": ("correct", FAIL, "output-not-finite", "unlocked", swap(f"{SCORE}.stdout", "0.000603", "-nan")),
+    "garbage output": ("correct", FAIL, "far-from-cpu", "unlocked", swap(f"{SCORE}.stdout", "0.000603", "3.000000")),
+    "garbage on the host": ("correct", FAIL, "far-from-cpu", "host", swap("score-host-batched.stdout", "0.000603", "3.000000")),
+    "over the limit": ("correct", UNKNOWN, "far-from-cpu", "0.0201", swap(f"{SCORE}.stdout", "0.000603", "0.020100")),
+    "load that starts late": ("quiet", UNKNOWN, "cpu-busy", "guest", after_trial(f"{STOCK}.readings", "other cpu %: 7.4", "other cpu %: 99")),
+    "heat": ("quiet", UNKNOWN, "throttled", "host", after_trial(f"{HOST}.readings", "Note: No thermal warning level", "Thermal Warning Level = 1")),
 }  # fmt: skip
 
 
@@ -301,11 +303,13 @@ def test_the_oldest_certificate_that_stands_is_held_to_the_same_checks(mp, name)
 
 @pytest.mark.parametrize("name", ADVERSE_IN_FORMAT_1)
 def test_what_is_adverse_in_format_1_counts(mp, name):
-    status, words, change = ADVERSE_IN_FORMAT_1[name]
+    check, status, reason, value, change = ADVERSE_IN_FORMAT_1[name]
     bundle = fixture(1, "certified", mp.folder)
-    assert words not in json.dumps(judged(mp, bundle)["checks"])
+    assert reason not in reasons(judged(mp, bundle)).values()
     change(bundle)
-    assert [check["status"] for check in judged(mp, bundle)["checks"] if words in check["detail"]] == [status]
+    results = judged(mp, bundle)
+    assert (statuses(results)[check], reason_of(results, check, value)) == (status, reason)
+    assert list(reasons(results).values()).count(reason) == 1
 
 
 def test_the_untouched_bundles_are_certified_by_the_same_route(mp, certified):
@@ -315,8 +319,5 @@ def test_the_untouched_bundles_are_certified_by_the_same_route(mp, certified):
 
 def test_a_flag_that_an_old_bundles_scorer_never_got_is_not_certified(mp):
     bundle = fixture(3, "llama-server", mp.folder)
-    data = manifest(bundle)
-    for words in (data["plan"]["arguments"], *(trial["argv"] for trial in data["trials"])):
-        words += ["--shard", "extra"]
-    write(bundle / "manifest.json", data)
+    add_flag(bundle, "--shard", "extra")
     assert reasons(judged(mp, bundle)) == {"correct": "flag-not-scored"}

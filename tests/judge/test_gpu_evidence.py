@@ -10,11 +10,13 @@ import pytest
 from support import (
     ROOT,
     TOOLS,
+    cause_of,
     details,
     manifest,
     need,
     need_program,
     real_llama,
+    reason_of,
     software_gpu,
     statuses,
     trained,
@@ -38,7 +40,7 @@ def draw(mac, *faults, status=0, rounds=1, arms="stock,unlocked,host"):
 def test_a_short_silent_command_is_seen_in_its_untimed_run(mac):
     results = draw(mac, (ALL, "no-log"), (ALL, "uses-gpu", 1), rounds=3)
     assert results["verdict"] == "certified", results["cause"]
-    assert "count of GPU time shows it for 9 of them" in details(results)["gpu"]
+    assert reason_of(results, "gpu") == "gpu-time-counted" and details(results)["gpu"].count("9") == 2, "9 trials of 9"
     assert [
         proof["arm"] for proof in manifest(mac.folder / "out")["proofs"] if proof["kind"] == "warm-up"
     ] == ALL.split()
@@ -49,13 +51,12 @@ def test_a_short_silent_command_is_seen_in_its_untimed_run(mac):
 def test_opening_the_device_is_not_using_it(mac, arm):
     results = draw(mac, (arm, "no-log"), (arm, "opens-gpu"))
     assert statuses(results)["gpu"] == "unknown"
-    assert f"nothing shows that the {arm} trial" in details(results)["gpu"]
-    assert "so that the host can count its GPU time" in details(results)["gpu"]
+    assert reason_of(results, "gpu", f"{arm} trial") == "gpu-use-unshown"
 
 
 def test_a_log_that_says_cpu_fails_whatever_was_counted(mac):
     results = draw(mac, ("unlocked", "cpu"), ("unlocked", "uses-gpu"), status=1)
-    assert "fell back to the CPU" in results["cause"]
+    assert cause_of(results) == "fell-back-to-cpu"
 
 
 def test_a_gpu_task_that_was_there_before_is_not_the_trials(mac):
@@ -66,7 +67,7 @@ def test_a_gpu_task_that_was_there_before_is_not_the_trials(mac):
 def test_stock_alone_on_the_cpu_is_a_finding_about_stock(mac):
     results = draw(mac, ("stock", "cpu"), rounds=3)
     assert (results["verdict"], statuses(results)["gpu"]) == ("partial", "unknown")
-    assert "stock fell back to the CPU" in results["cause"]
+    assert cause_of(results) == "stock-fell-back"
 
 
 @pytest.mark.parametrize(
@@ -105,7 +106,7 @@ def test_a_real_server_on_this_cpu_is_rejected(mac, server):
     lean = ("--workloads", "pp16,tg4", "--samples", 1, "--rounds", 1, "--arms", "unlocked")
     results = mac.json("run", trained("smol-Q4_0"), *options, *lean, status=1)
     assert (statuses(results)["shim"], statuses(results)["gpu"]) == ("pass", "fail")
-    assert "fell back to the CPU" in results["cause"]
+    assert cause_of(results) == "fell-back-to-cpu"
 
 
 def tiny_whisper_model(path):

@@ -1,7 +1,7 @@
 """Whole runs for the laws that unit/test_laws.c tests on random cases."""
 
 import pytest
-from support import details, edit, manifest, reasons, write
+from support import details, edit, manifest, reason_of, reasons, write
 
 TWINS = ("--arms", "unlocked,host", "--rounds", 1)
 
@@ -48,7 +48,7 @@ def test_a_host_that_is_far_from_its_cpu_must_be_cleared_by_the_probes(mac, prob
     mac.configure(faults=[scorer_fault("drift", "unlocked host", models="" if probes_too else "model")])
     results = mac.run(*TWINS, status=5 if probes_too else 0)
     assert results["works"] is (None if probes_too else True)
-    assert ("llama.cpp or Metal is at fault" in details(results)["correct"]) == probes_too
+    assert (reason_of(results, "correct") == "hosts-probe-differs") == probes_too
 
 
 def test_a_mixed_model_that_is_not_finite_is_counted_and_named(mac):
@@ -102,8 +102,9 @@ def test_stock_that_starts_to_crash_is_seen_on_the_night_that_a_host_is_added(ma
     write(mac.state / "seconds", "2")  # so that the second night is surely no slower
     mac("run", *mac.guest, "--rounds", 1, "--arms", "stock,unlocked", "--history", "nights", "--", work)
     write(mac.state / "broken", ""), write(mac.state / "seconds", "0")
-    night = mac.json("run", *mac.guest, "--rounds", 1, "--history", "nights", "--", work, status=5)["night"]
-    assert "stock could not do the work" in night["detail"]
+    results = mac.json("run", *mac.guest, "--rounds", 1, "--history", "nights", "--", work, status=5)
+    assert reason_of(results, "complete") == "stock-cannot-run"
+    assert "complete" in results["night"]["detail"]
 
 
 @pytest.mark.parametrize("probes_too", [False, True])

@@ -1,7 +1,19 @@
 """The output check, with the real llama.cpp and trained models doing the work under the stand-in Mac."""
 
 import pytest
-from support import details, edit, every_case, manifest, real_llama, reasons, statuses, trained, write
+from support import (
+    cause_of,
+    details,
+    edit,
+    every_case,
+    manifest,
+    real_llama,
+    reason_of,
+    reasons,
+    statuses,
+    trained,
+    write,
+)
 
 
 def run_real(mac, model, build="llama", *, instead=(), status=0, arms="stock,unlocked,host", rounds=3):
@@ -114,7 +126,7 @@ def test_the_probes_of_the_models_own_types_decide_whether_it_is_close(mac):
     mac.give_model_types(("blk.0.attn_q.weight", 14), ("blk.0.ffn_up_exps.weight", 12))
     mac.configure(faults=[LAST_BIT, {**LAST_BIT, "do": "drift", "models": "Q6_K."}])
     results = mac.run("--rounds", 1, status=5)
-    assert reasons(results)["correct"] == "probe-differs" and "weights of Q6_K," in details(results)["correct"]
+    assert reason_of(results, "correct", "Q6_K") == "probe-differs" and "experts" not in details(results)["correct"]
     assert set(models_scored(mac)) == {"model.gguf", "Q4_K-experts.gguf", "Q6_K.gguf"}
 
 
@@ -135,7 +147,7 @@ def test_a_scorer_that_read_a_settings_file_does_not_reject_the_shim(mac):
     line = 'def perplexity(faults):\n    GUEST or log("using config file: /etc/llama.cpp/config.ini")\n'
     edit(mac.llama / "llama-perplexity", "def perplexity(faults):\n", line)
     mac.configure(faults=[{**LAST_BIT, "do": "garbage"}])
-    assert "took settings from" in mac.run("--rounds", 1, status=5)["cause"]
+    assert cause_of(mac.run("--rounds", 1, status=5), "config.ini") == "settings-file-read"
 
 
 def scored(mac, *faults, status=0):
@@ -155,7 +167,7 @@ def test_the_shim_that_mends_stock_is_not_rejected(mac, fault):
 def test_a_host_far_from_the_cpu_with_an_identical_guest_is_unknown(mac):
     results = scored(mac, ("stock unlocked host", "garbage-on-gpu"), status=5)
     assert statuses(results)["correct"] == "unknown"
-    assert "Some models are that sensitive" in details(results)["correct"]
+    assert reason_of(results, "correct") == "host-far-from-cpu"
 
 
 @pytest.mark.parametrize(("calls", "status"), [((1,), "unknown"), ((1, 2), "fail")])

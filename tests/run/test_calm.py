@@ -3,6 +3,7 @@
 import pytest
 from mac import SWAPPED
 from support import (
+    cause_of,
     details,
     files_of,
     write,
@@ -37,7 +38,7 @@ def test_a_fanless_mac_that_heats_up(mac):
     mac.configure(faults=[{"arm": "unlocked", "calls": [2], "write": {"host/heat": "2"}}])
     mac.change_plan(limits={"retries": 1})
     results = mac.run(status=5)
-    assert "throttl" in results["cause"] or "hot" in results["cause"]
+    assert cause_of(results) == "throttled"
     assert len(mac.calls()) <= 9 + 3
 
 
@@ -60,4 +61,4 @@ def test_swapping_in_is_swapping(mac):
     swapped_in = SWAPPED.format(0).replace("Swapins: 0", "Swapins: 524288")
     mac.configure(faults=[{"arm": "stock", "calls": [1], "write": {"guest/vm_stat": swapped_in}}])
     mac.change_plan(rounds=1, limits={"retries": 0})
-    assert "swapped in 8" in mac.run(status=5)["cause"]
+    assert cause_of(mac.run(status=5), "8 GiB") == "swapped-in"

@@ -1,7 +1,7 @@
 """Whose fault a failure is. It is tried once more, and only what metalproof saw for itself excuses it."""
 
 import pytest
-from support import details, edit, manifest, reasons, wait_until, write
+from support import edit, manifest, reason_of, reasons, wait_until, write
 
 
 def fail_with(mac, code, **fault):
@@ -52,7 +52,7 @@ def test_running_out_of_memory_never_rejects_the_shim_and_says_how_much_would_do
     fail_with(mac, says, **{"in": programs})
     results = mac.run(status=5)
     assert results["works"] is None
-    assert "The guest has 16 GiB, and about 20 GiB should do" in details(results)["complete"]
+    assert reason_of(results, "complete", "guest", "16 GiB", "20 GiB") == "short-of-memory-under-shim"
 
 
 @pytest.mark.parametrize(("cuts", "works"), [(1, True), (2, None)])

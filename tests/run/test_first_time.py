@@ -15,10 +15,10 @@ from support import (
     LAUNCH,
     ROOT,
     arm64_slice,
-    details,
     manifest,
     need_program,
     real_llama,
+    reason_of,
     sha256,
     shell,
     without_users_programs,
@@ -176,7 +176,7 @@ def test_doctor_warns_of_a_shim_without_arm64e(mac):
 
 def test_a_build_that_names_the_gpu_even_on_the_cpu_certifies(mac):
     mac.configure(names_gpu_early=True)
-    assert details(mac.run("--strict"))["correct"].startswith("identical")
+    assert reason_of(mac.run("--strict"), "correct") == "identical-to-host"
 
 
 def test_no_command_that_is_shown_or_printed_has_a_comment():

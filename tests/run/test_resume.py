@@ -7,7 +7,7 @@ import subprocess
 import time
 
 import pytest
-from support import every_case, is_alive, manifest, shell, wait_until, write
+from support import cause_of, every_case, is_alive, manifest, shell, wait_until, write
 
 
 def start_and_hang(mac, arm="stock"):
@@ -135,7 +135,7 @@ def test_resuming_does_not_hide_that_the_first_half_was_throttled(mac):
     preference = write(mac.state / "host/defaults", "0\n")
     assert "the preference on the host has changed" in mac.fails(3, "run", "--resume", "out")
     preference.unlink()
-    assert "launchd throttled" in mac.json("run", "--resume", "out", status=5)["cause"]
+    assert cause_of(mac.json("run", "--resume", "out", status=5)) == "launchd-throttled"
 
 
 @pytest.mark.sampled

@@ -10,10 +10,12 @@ from servers import PASSWORD, USER
 from support import (
     TINY,
     TINY_ARMS,
+    cause_of,
     details,
     edit,
     files_of,
     manifest,
+    reason_of,
     sha256,
     statuses,
     wait_until,
@@ -78,28 +80,30 @@ EVERYWHERE = "llama-bench llama-perplexity metalproof-probe"
 
 @pytest.mark.sampled
 @pytest.mark.parametrize(
-    ("fault", "cause", "trials"),
+    ("fault", "reason", "values", "trials"),
     [
-        ({"do": "ignore-shim", "in": EVERYWHERE}, "the shim did not work in the unlocked probe", 0),
-        ({"do": "ineffective", "in": EVERYWHERE}, "reports Apple5, not Apple9", 0),
-        ({"do": "crash", "in": EVERYWHERE}, "the probe crashed with signal 6", 0),
-        ({"do": "lenient", "in": EVERYWHERE}, "a wrong setting on purpose", 0),
-        ({"do": "ignore-shim"}, "the shim did not work in the unlocked trial of round 1", 3),
-        ({"do": "ignore-shim", "calls": [2]}, "the shim did not work in the unlocked trial of round 2", 6),
-        ({"do": "crash"}, "failed twice under the shim, and works without the shim: the benchmark crashed", 4),
-        ({"do": "hang"}, "the benchmark hung, and was stopped", 4),
-        ({"do": "no-rows"}, "there is no row for pp512", 4),
-        ({"do": "flood"}, "more than the limit of 2 MiB", 4),
-        ({"do": "nan", "in": "llama-perplexity", "calls": [2, 3]}, "not finite", 9),
-        ({"do": "crash", "in": "llama-perplexity"}, "works without the shim, but with the shim the scorer crashed", 9),
+        ({"do": "ignore-shim", "in": EVERYWHERE}, "shim-not-at-work", ["unlocked probe"], 0),
+        ({"do": "ineffective", "in": EVERYWHERE}, "wrong-family", ["Apple5", "Apple9"], 0),
+        ({"do": "crash", "in": EVERYWHERE}, "shim-breaks-probe", ["signal 6"], 0),
+        ({"do": "lenient", "in": EVERYWHERE}, "malformed-not-refused", [], 0),
+        ({"do": "ignore-shim"}, "shim-not-at-work", ["unlocked trial of round 1"], 3),
+        ({"do": "ignore-shim", "calls": [2]}, "shim-not-at-work", ["unlocked trial of round 2"], 6),
+        ({"do": "crash"}, "fails-only-under-shim", ["signal 6"], 4),
+        ({"do": "hang"}, "fails-only-under-shim", ["--timeout"], 4),
+        ({"do": "no-rows"}, "fails-only-under-shim", ["no row for pp512"], 4),
+        ({"do": "flood"}, "fails-only-under-shim", ["2 MiB"], 4),
+        ({"do": "nan", "in": "llama-perplexity", "calls": [2, 3]}, "output-not-finite", ["unlocked"], 9),
+        ({"do": "crash", "in": "llama-perplexity"}, "scoring-fails-under-shim", ["signal 6"], 9),
     ],
 )
-def test_a_broken_shim_is_a_sealed_finding(mac, key, fault, cause, trials):
+def test_a_broken_shim_is_a_sealed_finding(mac, key, fault, reason, values, trials):
     mac.configure(faults=[{"arm": "unlocked", **fault}])
     timeout = ("--timeout", 4) if fault["do"] == "hang" else ()
     first_line = mac("run", *mac.options(), "--history", "nights", *timeout, status=1).stdout.splitlines()[0]
-    assert first_line.startswith("rejected: ") and cause in first_line
     (bundle,) = mac.folder.glob("nights/2*")
+    results = json.loads((bundle / "results.json").read_text())
+    assert cause_of(results, *values) == reason
+    assert first_line.startswith("rejected: ") and results["cause"] in first_line
     assert len(manifest(bundle)["trials"]) == trials
     assert "intact" in mac.fails(1, "verify", bundle)
     assert mac.json("submit", bundle, "--key", key)["verdict"] == "rejected"
@@ -109,13 +113,13 @@ def test_a_broken_shim_is_a_sealed_finding(mac, key, fault, cause, trials):
 def test_discarding_a_round_does_not_discard_its_evidence(mac):
     fault = {"arm": "unlocked", "calls": [1], "do": "ignore-shim", "write": {"guest/vm_stat": SWAPPED.format(9999)}}
     mac.configure(faults=[fault])
-    assert "the shim did not work in the unlocked trial of round 1" in mac.run(status=1)["cause"]
+    assert cause_of(mac.run(status=1), "unlocked trial of round 1") == "shim-not-at-work"
     assert manifest(mac.folder / "out")["trials"][1]["discarded"]
 
 
 def test_a_short_night_still_catches_a_scorer_that_the_shim_crashes(mac):
     mac.configure(faults=[{"arm": "unlocked", "in": "llama-perplexity", "do": "crash"}])
-    assert "works without the shim" in mac.run("--arms", "unlocked,host", status=1)["cause"]
+    assert cause_of(mac.run("--arms", "unlocked,host", status=1)) == "scoring-fails-under-shim"
 
 
 def test_crashes_for_lack_of_memory_are_not_blamed_on_the_shim(mac):
@@ -125,7 +129,7 @@ def test_crashes_for_lack_of_memory_are_not_blamed_on_the_shim(mac):
     squeezes = [{"calls": [call], "write": {"guest/vm_stat": pages.format(99999 * call)}} for call in (1, 2)]
     mac.configure(faults=[{"arm": "unlocked", "do": "crash", **squeeze} for squeeze in squeezes])
     mac.give_model_types()
-    assert "memory seems to have been short" in mac.run("--arms", "unlocked", status=5)["cause"]
+    assert cause_of(mac.run("--arms", "unlocked", status=5), "signal 6") == "short-of-memory-under-shim"
 
 
 def test_arms_get_one_thread_count_when_the_plan_has_none(mac):
@@ -178,7 +182,7 @@ def test_a_real_cpu_hog_makes_the_run_inconclusive(mac):
         finally:
             hog.kill()
     assert (results["verdict"], results["noisy"], statuses(results)["quiet"]) == ("partial", True, "unknown")
-    assert "CPU cores on the host" in details(results)["quiet"]
+    assert reason_of(results, "quiet", "the host") == "cpu-busy" and "the guest" not in details(results)["quiet"]
     assert [trial["attempt"] for trial in manifest(mac.folder / "out")["trials"]] == [1, 1, 1], (
         "retrying would not help"
     )
@@ -204,7 +208,7 @@ def test_a_long_trial_is_read_while_it_runs(mac):
 
 def test_a_library_that_changes_under_the_run_is_rejected(mac):
     mac.configure(faults=[{"arm": "host", "write": {str(mac.llama / "libggml-extra.dylib"): "new"}}])
-    assert "changed during the run" in mac.run(status=1)["cause"]
+    assert cause_of(mac.run(status=1)) == "changed-during-run"
     assert "fault of the experiment" in mac.fails(1, "submit", "out")
 
 
@@ -250,7 +254,7 @@ def test_from_inside_a_guest_there_is_no_host_arm(mac):
     mac.give_model_types()
     results = mac.json("run", *mac.options("local"), env={"STANDIN_ROLE": "guest"})
     assert set(results["workloads"][0]["arms"]) == {"stock", "unlocked"}
-    assert results["verdict"] == "partial" and "inside the guest" in details(results)["quiet"]
+    assert results["verdict"] == "partial" and reason_of(results, "quiet") == "host-out-of-sight"
 
 
 def test_the_published_comparison_names_what_differs(mac):

@@ -16,12 +16,14 @@ from support import (
     LAUNCH,
     ROOT,
     TOOLS,
+    add_flag,
     details,
     every_case,
     files_of,
     fixture,
     manifest,
     real_llama,
+    reason_of,
     redo_sums,
     sha256,
     shell,
@@ -260,7 +262,7 @@ def test_a_flag_that_leaves_work_on_the_cpu_is_seen_without_the_log(mac, words, 
     mac.remove_scorer()
     results = mac.json("run", *mac.serving("llama-server"), "--rounds", 1, "--samples", 1, "--", *words)
     assert statuses(results)["gpu"] == status
-    assert ("can leave work on the CPU" in details(results)["gpu"]) == (status == "unknown")
+    assert (reason_of(results, "gpu") == "cpu-was-asked-for") == (status == "unknown")
 
 
 def test_a_context_that_shrank_to_fit_one_machine_is_not_the_same_work(mac):
@@ -268,16 +270,16 @@ def test_a_context_that_shrank_to_fit_one_machine_is_not_the_same_work(mac):
     mac.configure(faults=[{"arm": "stock unlocked", "in": "llama-server", "do": "shrinks-context"}])
     run = ("run", *mac.serving("llama-server"), "--rounds", 1, "--samples", 1, "--", "-c", 0)
     results = mac.json(*run, status=1)
-    assert statuses(results)["same-work"] == "fail" and "the setting context" in details(results)["same-work"]
+    assert statuses(results)["same-work"] == "fail" and reason_of(results, "same-work", "context") == "setting-differs"
 
 
 def test_a_fit_that_may_have_moved_work_or_shrunk_the_context_unseen_is_a_doubt(mac):
     mac.remove_scorer()
     mac.configure(faults=[{"arm": "unlocked", "in": "llama-server", "do": "short-of-memory"}])
     run = ("run", *mac.serving("llama-server"), "--rounds", 1, "--samples", 1, "--")
-    assert "-ngl can leave work on the CPU" in details(mac.json(*run, "-ngl", "auto"))["gpu"]
-    assert "can leave work" not in details(mac.json(*run, "-ngl", "auto", "--gpu-layers", 99))["gpu"]
-    assert "did not log the size" in details(mac.json(*run, "-c", 0, "-lv", 1))["same-work"]
+    assert reason_of(mac.json(*run, "-ngl", "auto"), "gpu", "-ngl") == "cpu-was-asked-for"
+    assert reason_of(mac.json(*run, "-ngl", "auto", "--gpu-layers", 99), "gpu") != "cpu-was-asked-for"
+    assert reason_of(mac.json(*run, "-c", 0, "-lv", 1), "same-work") == "context-not-logged"
 
 
 @pytest.mark.sampled
@@ -320,7 +322,8 @@ def test_a_variable_that_stands_for_a_flag_is_not_certified(mac, server):
     work = mac.serving("llama-server") if server else mac.options()
     done = mac("run", *work, "--quick", "--env", "LLAMA_ARG_UBATCH=8", "--json")
     results = json.loads(done.stdout)
-    assert results["verdict"] == "partial" and "the variable LLAMA_ARG_UBATCH" in details(results)["correct"]
+    assert results["verdict"] == "partial"
+    assert reason_of(results, "correct", "LLAMA_ARG_UBATCH") == "variable-not-scored"
     assert "so the run will be partial" in done.stderr
 
 
@@ -328,7 +331,7 @@ def test_a_variable_that_stands_for_a_flag_is_not_certified(mac, server):
 def test_a_server_with_more_threads_than_cores_is_not_certified(mac, flag):
     mac.remove_scorer()
     results = mac.json("run", *mac.serving("llama-server"), "--rounds", 1, "--samples", 1, "--", flag, 64)
-    assert statuses(results)["same-work"] == "unknown" and "number of threads" in details(results)["same-work"]
+    assert statuses(results)["same-work"] == "unknown" and reason_of(results, "same-work", "threads") == "over-limit"
 
 
 def test_attention_is_scored_as_it_was_timed_in_any_spelling(mac):
@@ -492,10 +495,7 @@ def test_a_flag_that_voids_the_replies_is_refused_by_name(mac, words):
 
 def test_a_sealed_plan_with_a_flag_that_is_refused_today_still_opens(mp):
     bundle = fixture(3, "llama-server", mp.folder)
-    sealed = manifest(bundle)
-    for words in (sealed["plan"]["arguments"], *(trial["argv"] for trial in sealed["trials"])):
-        words += ["--spec-synth-len", "3"]
-    write(bundle / "manifest.json", sealed)
+    add_flag(bundle, "--spec-synth-len", "3")
     redo_sums(bundle)
     (found,) = mp.json("verify", bundle)["bundles"]
     assert (found["intact"], found["verdict"]) == (True, "partial") and "--spec-synth-len" in found["detail"]

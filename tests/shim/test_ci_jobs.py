@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import BUILD, LINUX, ROOT, details, edit, is_alive, need, statuses, wait_until, write
+from support import BUILD, LINUX, ROOT, details, edit, is_alive, need, reason_of, statuses, wait_until, write
 
 PROBE = BUILD / "metalproof-probe"
 RUNNER = """
@@ -73,9 +73,8 @@ def test_the_native_profile_takes_the_hosts_family(mac):
     mac.configure(family=1008)
     results = mac.run("--profile", "native")
     assert (results["verdict"], results["profile"]) == ("certified", "native")
-    assert (
-        "unlocked Apple8. Threadgroup memory is 32 KiB in stock and 32 KiB unlocked" in details(results)["capabilities"]
-    )
+    assert reason_of(results, "capabilities", "Apple5", "Apple8") == "capabilities-raised"
+    assert details(results)["capabilities"].count("32 KiB") == 2, "in stock and unlocked alike"
 
 
 @pytest.mark.parametrize(("chip", "family"), [("Apple M2 Pro", 1008), ("Apple M4", 1009), ("Apple M9", 1011)])
