@@ -8,7 +8,7 @@
 
 static volatile sig_atomic_t stop_signal;
 
-static void note_signal(int number) {
+static void keep_signal(int number) {
     stop_signal = number;
 }
 
@@ -19,9 +19,9 @@ void catch_signal(int number, void (*handler)(int)) {
 }
 
 void catch_stop_signals(void) {
-    catch_signal(SIGINT, note_signal);
-    catch_signal(SIGTERM, note_signal);
-    catch_signal(SIGHUP, note_signal);
+    catch_signal(SIGINT, keep_signal);
+    catch_signal(SIGTERM, keep_signal);
+    catch_signal(SIGHUP, keep_signal);
     // Writing to a closed pipe, or past the file size limit, must not kill a run before it has cleaned up.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

@@ -102,7 +102,8 @@ typedef struct {
 typedef struct {
     int format; // of the manifest that was read; see manifest.h
     const char *tool;
-    double began; // seconds since 1970; other times count from here
+    double began;      // seconds since 1970; other times count from here
+    double resumed_at; // when this process took the run up again, or 0. It is not saved
     bool imported;
     // The id of the user's request; see prepare/request.h. NULL in an import, and before format 3.
     const char *request;

@@ -116,10 +116,10 @@ static bool prepare_process(Arena *a, Collector *c, const Engine *engine, const 
                             SupervisedSpec *spec, Error *err) {
     const Plan *plan = &c->record->plan;
     const RunMachine *machine = machine_named(c->staging->machines, arm->machine);
-    bool is_sheltered = engine && engine->gets_base_environment;
-    process->base_environment = is_sheltered && has_remote_arm(c);
+    bool gets_base_environment = engine && engine->gets_base_environment;
+    process->base_environment = gets_base_environment && has_remote_arm(c);
     *spec = (SupervisedSpec){.scratch = machine->scratch,
-                             .mark = is_sheltered ? machine->owner : NULL,
+                             .mark = gets_base_environment ? machine->owner : NULL,
                              .base_environment = process->base_environment,
                              .env = process->env,
                              .argv = process->argv,

@@ -26,7 +26,7 @@ static Process probe_command(Arena *a, Collector *c, const StagedShim *shim, con
 static bool probe(Collector *c, const Arm *arm, const char *label, Error *err) {
     Arena *a = c->staging->setup->arena;
     RunMachine *machine = machine_named(c->staging->machines, arm->machine);
-    const StagedShim *shim = machine ? &stock_of(c->staging, machine)->shim : NULL;
+    const StagedShim *shim = machine ? &holdings_of(c->staging, machine)->shim : NULL;
     for (int tries = 0; shim && shim->probe && tries < 2 && !was_probed(c->record, arm, label); tries++) {
         Process process = probe_command(a, c, shim, arm, label);
         if (!collector_run(a, c, NULL, arm, &process, err))

@@ -89,6 +89,7 @@ bool run_load_unfinished(Run *run, const char *out, Error *err) {
     if (!checkpoint_load(a, checkpoint_folder(a, out), &run->record, &run->checkpoint, err))
         return false;
     withhold_plan(a, setup->plan);
+    run->record.resumed_at = clock_wall() - run->record.began;
     run->record.format = BUNDLE_FORMAT;
     run->record.tool = "metalproof " METALPROOF_VERSION;
     // The timeout is the one setting that may be changed on resuming, since it affects no figure.

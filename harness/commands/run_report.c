@@ -8,6 +8,7 @@
 #include "base/system.h"
 #include "commands/notify.h"
 #include "commands/output.h"
+#include "engine/engine.h"
 #include "history/failures.h"
 #include "history/nights.h"
 #include "history/prune.h"
@@ -152,7 +153,9 @@ static const char *ending_next_step(const Report *r, const Ending *end) {
                        (r->options->bundle && !equal(end->summary.plan, "rehearsal"))
                    ? "measure a VM: use --guest tart:VM --create in place of --rehearsal"
                    : "measure a VM: metalproof run tinyllama --guest tart:VM --create";
-    return next_step(end->judgement, end->entry->out, end->entry->run && end->entry->run->setup.can_serve);
+    return next_step(end->judgement, end->entry->out,
+                     end->entry->run ? end->entry->run->setup.can_serve
+                                     : end->judgement->plan->engine->has_gguf_model);
 }
 
 // How a run compares with the bundle that it repeats. This never changes the exit code.

@@ -18,7 +18,7 @@ static const struct {
 
 static volatile sig_atomic_t pending[COUNT(forwarded)];
 
-static void note_signal(int number) {
+static void keep_signal(int number) {
     for (size_t i = 0; i < COUNT(forwarded); i++)
         if (forwarded[i].number == number)
             pending[i] = 1;
@@ -114,7 +114,7 @@ static bool start_remote(Relay *r, Strings env, Strings argv, Error *err) {
 
 bool relay_start(Relay *r, Strings env, Strings argv, Error *err) {
     for (size_t i = 0; i < COUNT(forwarded); i++)
-        catch_signal(forwarded[i].number, note_signal);
+        catch_signal(forwarded[i].number, keep_signal);
     if (!r->machine->target.local)
         return start_remote(r, env, argv, err);
     r->past_banner[0] = r->past_banner[1] = true;

@@ -26,8 +26,8 @@ typedef struct EngineIo {
 
     // Returns the path by which the program will find one of the plan's files. `files` are that file's copies
     // on the machine. Without this hook, the program reads those copies directly.
-    const char *(*stage_file)(Arena *a, const Plan *plan, MachineStock *stock, const char *key,
-                              const Model *model, Files files);
+    const char *(*stage_file)(Arena *a, const Plan *plan, Holdings *held, const char *key, const Model *model,
+                              Files files);
     // Puts on the machine whatever must lie beside a build.
     bool (*stage_beside_build)(const Staging *staging, const RunMachine *machine, StagedBuild *build,
                                Error *err);

@@ -12,14 +12,14 @@
 #include <math.h>
 #include <sys/stat.h>
 
-MachineStock *stock_of(Staging *staging, RunMachine *machine) {
-    EACH (stock, staging->stocks)
-        if ((*stock)->machine == machine)
-            return *stock;
-    MachineStock *stock = NEW(staging->setup->arena, MachineStock, 1);
-    stock->machine = machine;
-    PUSH(staging->setup->arena, staging->stocks, stock);
-    return stock;
+Holdings *holdings_of(Staging *staging, RunMachine *machine) {
+    EACH (held, staging->holdings)
+        if ((*held)->machine == machine)
+            return *held;
+    Holdings *held = NEW(staging->setup->arena, Holdings, 1);
+    held->machine = machine;
+    PUSH(staging->setup->arena, staging->holdings, held);
+    return held;
 }
 
 const StagedBuild *staged_build(const Staging *staging, const Arm *arm, const char *what) {
@@ -36,11 +36,11 @@ const StagedBuild *arm_build(const Staging *staging, const Arm *arm) {
 
 Strings arm_environment(Arena *a, Staging *staging, const Arm *arm) {
     Strings env = assignments(a, arm->env);
-    const MachineStock *stock = stock_of(staging, machine_named(staging->machines, arm->machine));
+    const Holdings *held = holdings_of(staging, machine_named(staging->machines, arm->machine));
     if (arm->shimmed)
         push_all(a, &env,
                  assignments(
-                     a, shim_variables(a, &stock->shim, &arm->shim, staging->setup->plan->inject_children)));
+                     a, shim_variables(a, &held->shim, &arm->shim, staging->setup->plan->inject_children)));
     return env;
 }
 
@@ -135,11 +135,10 @@ static bool link_together(Arena *a, const RunMachine *machine, const char *what,
     return target_link(a, &machine->target, links, err);
 }
 
-static bool stage_model(Staging *staging, MachineStock *stock, const char *what, const Model *model,
-                        Error *err) {
+static bool stage_model(Staging *staging, Holdings *held, const char *what, const Model *model, Error *err) {
     const Setup *setup = staging->setup;
     Arena *a = setup->arena;
-    RunMachine *machine = stock->machine;
+    RunMachine *machine = held->machine;
     const EngineIo *io = io_of(setup->plan->engine);
     Files files = {0};
     EACH (file, model->files)
@@ -152,27 +151,27 @@ static bool stage_model(Staging *staging, MachineStock *stock, const char *what,
 
     const char *path = is_copied ? files.at[0].path : model->path;
     if (io->stage_file)
-        path = io->stage_file(a, setup->plan, stock, what, model, files);
+        path = io->stage_file(a, setup->plan, held, what, model, files);
     else if ((is_copied && (model->pin->folder || files.count > 1) &&
               !link_together(a, machine, what, model, files, &path, err)) ||
              !plain_path(a, machine, &path, err))
         return false;
-    PUSH(a, stock->files, (Pair){what, path});
+    PUSH(a, held->files, (Pair){what, path});
     return true;
 }
 
 static bool stage_models(Staging *staging, RunMachine *machine, Error *err) {
-    MachineStock *stock = stock_of(staging, machine);
+    Holdings *held = holdings_of(staging, machine);
     Pairs wanted = plan_models(staging->setup->arena, staging->setup->plan);
-    for (size_t i = stock->files.count; i < wanted.count; i++)
-        if (!stage_model(staging, stock, wanted.at[i].key, &staging->models[i], err))
+    for (size_t i = held->files.count; i < wanted.count; i++)
+        if (!stage_model(staging, held, wanted.at[i].key, &staging->models[i], err))
             return false;
     return true;
 }
 
 bool stage_shim(Staging *staging, RunMachine *machine, Error *err) {
     const Setup *setup = staging->setup;
-    StagedShim *staged = &stock_of(staging, machine)->shim;
+    StagedShim *staged = &holdings_of(staging, machine)->shim;
     ShimFiles shim;
     if (staged->library)
         return true;
@@ -203,7 +202,7 @@ static bool stage_build(Staging *staging, RunMachine *machine, const Arm *arm, E
     const EngineIo *io = io_of(setup->plan->engine);
     StagedBuild build = {.on_macos = machine->os == &os_macos,
                          .threads = common_threads(staging->machines),
-                         .files = stock_of(staging, machine)->files};
+                         .files = holdings_of(staging, machine)->files};
     Delivery delivery = {.machine = machine, .build = &build};
     if (!staging->supply->build(setup, staging->machines, arm, &delivery, err))
         return false;

@@ -10,7 +10,7 @@ typedef struct {
     StagedShim shim;
     Pairs extras;  // where each file is that an output check has needed, by its name
     void *engines; // for the engine's hooks to keep what they need
-} MachineStock;
+} Holdings;
 
 // Arms on one machine share a build, unless one names its own.
 typedef struct {
@@ -35,7 +35,7 @@ typedef struct {
     const Supply *supply;
     Model *models;  // in the order of plan_models; NULL until they are obtained
     ShimFiles shim; // the guest's, which is staged first; it has no files until then
-    LIST(MachineStock *) stocks;
+    LIST(Holdings *) holdings;
     LIST(ArmBuild) builds;
     LIST(StagedPin) pins;
 } Staging;
@@ -51,7 +51,7 @@ void staging_add_build(Staging *staging, const Arm *arm, const char *what, Pin p
 bool staging_hash_again(Staging *staging, Error *err);
 
 // Added, empty, if that machine has none yet.
-MachineStock *stock_of(Staging *staging, RunMachine *machine);
+Holdings *holdings_of(Staging *staging, RunMachine *machine);
 // NULL until it is staged.
 const StagedBuild *arm_build(const Staging *staging, const Arm *arm);
 // The same for a build that staging_add_build was given.

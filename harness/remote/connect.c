@@ -47,7 +47,7 @@ static bool did_not_start(const Target *target, const char *log, Error *err) {
 // `log` is the path of the VM manager's log if we started the VM, and NULL otherwise.
 static bool wait_for_ssh(Target *target, TargetOptions options, VmState state, const char *log, Error *err) {
     Vm *vm = &target->vm;
-    bool is_first_boot = log && !is_file(vm_note(target->arena, options.cache, vm, "known_hosts"));
+    bool is_first_boot = log && !is_file(vm_marker(target->arena, options.cache, vm, "known_hosts"));
     const double patience[] = {[SSH_NO_ANSWER] = BOOT_SECONDS,
                                [SSH_NO_ROUTE] =
                                    log && !is_first_boot ? OLD_ADDRESS_SECONDS : NO_ROUTE_SECONDS,

@@ -156,7 +156,7 @@ bool vm_inspect(Arena *a, Vm *vm, VmState *state, Error *err) {
     return true;
 }
 
-const char *vm_note(Arena *a, const Cache *cache, const Vm *vm, const char *suffix) {
+const char *vm_marker(Arena *a, const Cache *cache, const Vm *vm, const char *suffix) {
     return format(a, "%s/vms/%s-%s.%s", cache->folder, vm->manager->name, vm->name, suffix);
 }
 
@@ -165,11 +165,11 @@ static bool start(Arena *a, const Cache *cache, Vm *vm, const char **log, Error 
         return FAIL(err, STATUS_SYSTEM, "%s:%s is stopped; start it with: %s", vm->manager->name, vm->name,
                     vm_start_command(a, vm));
     Command run = manager_command(a, vm, start_words(a, vm));
-    run.log_file = *log = vm_note(a, cache, vm, "log");
+    run.log_file = *log = vm_marker(a, cache, vm, "log");
     if (!make_folders(parent_of(a, *log), err))
         return false;
     // Once the VM has been started we never change its size, so its "unsized" marker becomes "created".
-    rename(vm_note(a, cache, vm, "unsized"), vm_note(a, cache, vm, "created"));
+    rename(vm_marker(a, cache, vm, "unsized"), vm_marker(a, cache, vm, "created"));
     inform("Starting %s:%s", vm->manager->name, vm->name);
     if (!child_start(a, &run, &vm->process, err))
         return false;

@@ -17,7 +17,7 @@ bool vm_manager_is_installed(Arena *a, const VmManager *manager);
 // The command that starts the VM, as a user would type it.
 const char *vm_start_command(Arena *a, const Vm *vm);
 // The path of the marker or other file with that suffix that the cache keeps about this VM.
-const char *vm_note(Arena *a, const Cache *cache, const Vm *vm, const char *suffix);
+const char *vm_marker(Arena *a, const Cache *cache, const Vm *vm, const char *suffix);
 // Takes a lease on the VM, and starts it if it is stopped. If this call starts it, *log is set to the file
 // that gets the manager's output.
 bool vm_join(Arena *a, const Cache *cache, Vm *vm, VmState *state, const char **log, Error *err);

@@ -14,7 +14,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -30,11 +29,11 @@ const char *vm_resize_command(Arena *a, const Vm *vm, VmSize size) {
 }
 
 static bool is_being_made(Arena *a, const Cache *cache, const Vm *vm) {
-    return is_locked(vm_note(a, cache, vm, "creating"));
+    return is_locked(vm_marker(a, cache, vm, "creating"));
 }
 
 bool vm_is_half_made(Arena *a, const Cache *cache, const Vm *vm) {
-    return vm->manager && (is_being_made(a, cache, vm) || path_exists(vm_note(a, cache, vm, "unsized")));
+    return vm->manager && (is_being_made(a, cache, vm) || path_exists(vm_marker(a, cache, vm, "unsized")));
 }
 
 bool vm_needs_creating(Arena *a, const Cache *cache, Vm *vm) {
@@ -43,7 +42,7 @@ bool vm_needs_creating(Arena *a, const Cache *cache, Vm *vm) {
     if (is_being_made(a, cache, vm))
         return true;
     if (vm_inspect(a, vm, &state, &reported))
-        return state.status == VM_STOPPED && path_exists(vm_note(a, cache, vm, "unsized"));
+        return state.status == VM_STOPPED && path_exists(vm_marker(a, cache, vm, "unsized"));
     return vm->absent && is_file(vm->program);
 }
 
@@ -51,7 +50,7 @@ static bool wait_for_earlier_download(Arena *a, const Cache *cache, const Vm *vm
     if (is_being_made(a, cache, vm))
         inform("An earlier run's download for %s:%s is still going. Waiting for it", vm->manager->name,
                vm->name);
-    const char *lock = vm_note(a, cache, vm, "creating");
+    const char *lock = vm_marker(a, cache, vm, "creating");
     while (is_locked(lock))
         if (!pause_for(0.5, err))
             return false;
@@ -69,7 +68,7 @@ static bool check_room(Arena *a, const VmManager *manager, Error *err) {
 // Runs the manager with `words`, and creates the marker at the path `note` if that succeeds.
 static bool download(Arena *a, const Cache *cache, const Vm *vm, Strings words, const char *note,
                      Error *err) {
-    const char *manager = vm->manager->name, *lock = vm_note(a, cache, vm, "creating");
+    const char *manager = vm->manager->name, *lock = vm_marker(a, cache, vm, "creating");
     if (!check_room(a, vm->manager, err) || !make_folders(parent_of(a, lock), err))
         return false;
     int inherited = open(lock, O_RDWR | O_CREAT, 0600);
@@ -107,9 +106,9 @@ static bool make_from_image(Arena *a, const Cache *cache, const Vm *vm, Error *e
     // These files are left from an earlier VM of the same name.
     Strings stale = STRINGS("known_hosts", "unsized", "created");
     EACH (suffix, stale)
-        unlink(vm_note(a, cache, vm, *suffix));
+        unlink(vm_marker(a, cache, vm, *suffix));
     return download(a, cache, vm, STRINGS(manager->pull, manager->image, vm->name),
-                    vm_note(a, cache, vm, "unsized"), err);
+                    vm_marker(a, cache, vm, "unsized"), err);
 }
 
 static bool resize(Arena *a, const Cache *cache, const Vm *vm, VmSize size, Error *err) {
@@ -120,7 +119,7 @@ static bool resize(Arena *a, const Cache *cache, const Vm *vm, VmSize size, Erro
     if (set.exit != 0)
         return FAIL(err, STATUS_SYSTEM, "`%s` failed; run this again%s", vm_resize_command(a, vm, size),
                     log_tail(a, set.err.data));
-    return move_path(vm_note(a, cache, vm, "unsized"), vm_note(a, cache, vm, "created"), err);
+    return move_path(vm_marker(a, cache, vm, "unsized"), vm_marker(a, cache, vm, "created"), err);
 }
 
 bool vm_create(Arena *a, const Cache *cache, Vm *vm, VmSize size, Error *err) {
@@ -137,6 +136,6 @@ bool vm_create(Arena *a, const Cache *cache, Vm *vm, VmSize size, Error *err) {
 }
 
 const char *vm_known_password(Arena *a, const Cache *cache, const Vm *vm) {
-    bool is_ours = vm->manager && path_exists(vm_note(a, cache, vm, "created"));
+    bool is_ours = vm->manager && path_exists(vm_marker(a, cache, vm, "created"));
     return is_ours ? vm->manager->image_password : NULL;
 }

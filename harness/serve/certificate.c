@@ -9,7 +9,7 @@
 #include "prepare/receipts.h"
 #include "verify/bundle.h"
 
-static void note_change(Arena *a, Strings *changes, const char *what, const char *was, const char *is) {
+static void add_change(Arena *a, Strings *changes, const char *what, const char *was, const char *is) {
     if (!equal(was, is))
         PUSH(a, *changes,
              format(a, "the %s (%.40s, now %.40s)", what, or_else(was, "unknown"), or_else(is, "unknown")));
@@ -71,19 +71,19 @@ static Strings changes_since(const Record *was, const Json *receipt, const Run *
         const Pin *old = record_pin(was, pin->what, pin->machine);
         size_t before = changes.count;
         if (!equal(pin->what, "probe"))
-            note_change(a, &changes, pin->what, old ? old->start : NULL, pin->start);
+            add_change(a, &changes, pin->what, old ? old->start : NULL, pin->start);
         *repinned |= changes.count > before && !among(pin->what, "build shim");
     }
     if (!measures_server(&was->plan))
-        note_change(a, &changes, USUAL_SERVER, member_text(receipt, "server_digest"),
-                    served_digest(&run->staging));
+        add_change(a, &changes, USUAL_SERVER, member_text(receipt, "server_digest"),
+                   served_digest(&run->staging));
     EACH (machine, run->record.machines) {
         const Machine *old = record_machine(was, machine->name);
         if (!old)
             continue;
-        note_change(a, &changes, format(a, "%s's OS", machine->name), machine_system(a, old),
-                    machine_system(a, machine));
-        note_change(a, &changes, format(a, "%s's chip", machine->name), old->chip, machine->chip);
+        add_change(a, &changes, format(a, "%s's OS", machine->name), machine_system(a, old),
+                   machine_system(a, machine));
+        add_change(a, &changes, format(a, "%s's chip", machine->name), old->chip, machine->chip);
     }
     return changes;
 }

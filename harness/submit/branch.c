@@ -178,7 +178,7 @@ static bool switch_to(const Branch *b, const char *name, const char *commit, Err
     return signers_append(a, path_join(a, b->checkout, signers), b->signers.others, err);
 }
 
-static const char *present_path(const Branch *b) {
+static const char *present_branch(const Branch *b) {
     const char *branch =
         ask_git(b->arena, b->checkout, STRINGS("symbolic-ref", "--quiet", "--short", "HEAD"));
     return branch ? shell_quoted(b->arena, branch)
@@ -200,7 +200,7 @@ bool branch_commit(Arena *a, const char *path, const char *message, Error *err) 
     if (!make_commit(&b, format(a, "Add %s\n\n%s", b.bundle, message), &commit, err))
         return false;
 
-    const char *name = b.bundle, *before = present_path(&b);
+    const char *name = b.bundle, *before = present_branch(&b);
     for (int n = 2; !is_free(&b, name); n++)
         name = format(a, "%s-again-%d", b.bundle, n);
     const char *earlier = revision(&b, format(a, "refs/heads/%s", name));

@@ -60,7 +60,7 @@ static const char *published_gains(Arena *a, const char *source, const Published
                              rows[1].medians[UNLOCKED] / rows[1].medians[STOCK]));
 }
 
-static void add_cuas(Document *doc, Json *list, Strings *chips) {
+static void add_published(Document *doc, Json *list, Strings *chips) {
     Arena *a = doc->arena;
     doc_text(doc, HEADING, "Published by Cua, for reference");
     doc_text(doc, PARAGRAPH,
@@ -247,7 +247,7 @@ static Document index_document(Arena *a, IndexEntries entries, const char *page,
     add_speeds(&doc, entries, page);
     if (entries.count)
         add_bundles(&doc, entries, page);
-    add_cuas(&doc, put_array(root, "published"), &measured);
+    add_published(&doc, put_array(root, "published"), &measured);
     add_others(&doc, put_array(root, "published_by_others"));
     for (size_t i = 0; i < COUNT(known_chips); i++)
         if (!has_string(measured, format(a, "Apple %s", known_chips[i])))

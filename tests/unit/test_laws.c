@@ -148,7 +148,9 @@ TEST(a_recorded_change_decides_nothing) {
         const Comparison *plain = compare_history(&a, nights, DEFAULT_MARGIN);
         EACH (night, nights)
             PUSH(&a, night->environment,
-                 (Fact){FACT_BUILD, "build", format(&a, "%d", (int)(3 * uniform(&seed)))});
+                 (Fact){.kind = FACT_BUILD,
+                        .name = "build",
+                        .value = format(&a, "%d", (int)(3 * uniform(&seed)))});
         const Comparison *changing = compare_history(&a, nights, DEFAULT_MARGIN);
         for (size_t n = 0; n < nights.count; n++)
             assert_int_equal(changing[n].status, plain[n].status);

@@ -172,7 +172,9 @@ TEST(the_culprit_and_its_layer_are_named) {
             nights[i].environment.count = 0;
             for (size_t k = 0; k < COUNT(facts); k++)
                 PUSH(&a, nights[i].environment,
-                     (Fact){kinds[k], facts[k], format(&a, "%zu", versions[k] += changed[i] == k + 1)});
+                     (Fact){.kind = kinds[k],
+                            .name = facts[k],
+                            .value = format(&a, "%zu", versions[k] += changed[i] == k + 1)});
         }
         const Incident *incident =
             compare_history(&a, (Summaries){nights, NIGHTS, 0}, DEFAULT_MARGIN)[NIGHTS - 1].incident;
@@ -238,8 +240,9 @@ static const char *after_steady_nights(const World *worlds, size_t count, bool b
     for (size_t i = 0; i < STEADY + count; i++) {
         PUSH(arena, nights,
              simulate_night(arena, &seed, i < STEADY ? (World){.unlocked = 1} : worlds[i - STEADY]));
-        PUSH(arena, LAST(nights).environment,
-             (Fact){FACT_BUILD, "version", build_changes && i >= STEADY ? "2" : "1"});
+        PUSH(
+            arena, LAST(nights).environment,
+            (Fact){.kind = FACT_BUILD, .name = "version", .value = build_changes && i >= STEADY ? "2" : "1"});
     }
     const Comparison *c = compare_history(arena, nights, DEFAULT_MARGIN);
     char *letters = NEW(arena, char, count + 1);

@@ -74,12 +74,13 @@ static CellResult not_run(Judgement *j, const ScoreMode *mode, const Finding *ho
                         .reason = with_status(j->arena, either(guest, host), status)};
 }
 
-static bool is_coarse(const char *cache_type) {
-    return starts_with(cache_type, "q4") || starts_with(cache_type, "q5") || starts_with(cache_type, "iq4");
-}
-
 static ErrorLimits limits_for(const ScoreMode *mode) {
-    return is_coarse(mode->key_type) || is_coarse(mode->value_type) ? coarse_limits : usual_limits;
+    // The wider limits were not measured for iq4_nl values, so those keep the usual ones.
+    bool is_coarse = starts_with(mode->key_type, "iq4");
+    Strings types = STRINGS(mode->key_type, mode->value_type);
+    EACH (type, types)
+        is_coarse |= starts_with(*type, "q4") || starts_with(*type, "q5");
+    return is_coarse ? coarse_limits : usual_limits;
 }
 
 static void compare_host_with_cpu(const Scoring *s, const ParsedProcess *host) {

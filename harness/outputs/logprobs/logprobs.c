@@ -33,7 +33,7 @@ static int failures_of(const Judgement *j, Role role) {
         EACH (logprobs, seen->output.logprobs)
             if (!seen->failure && !has_string(answered, logprobs->request))
                 PUSH(j->arena, answered, logprobs->request);
-        failures += answered.count == before;
+        failures += answered.count == before && seen->process->started >= j->record->resumed_at;
     }
     return failures;
 }

@@ -305,8 +305,10 @@ static Steps pending(Arena *a, const Record *record, Moment moment) {
     Steps steps = {0};
     int wanted =
         moment == BEFORE_HOST_TRIALS && !record->plan.rehearsal && variable_for_reference(record) ? 2 : 0;
+    // A failure from before the run was resumed may have been mended since.
     EACH (process, record->untimed)
-        wanted -= process->kind == KIND_NO_TENSOR_PATH && process->stopped != CONNECTION_LOST;
+        wanted -= process->kind == KIND_NO_TENSOR_PATH &&
+                  (process->exit == 0 || process->started >= record->resumed_at);
     for (; wanted > 0; wanted--)
         PUSH(a, steps, (Step){.kind = KIND_NO_TENSOR_PATH, .role = HOST});
     return steps;

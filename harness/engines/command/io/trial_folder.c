@@ -19,15 +19,15 @@ typedef struct {
     const char *program;
 } TrialInputs;
 
-static TrialInputs *inputs_of(Arena *a, MachineStock *stock) {
-    stock->engines = stock->engines ? stock->engines : NEW(a, TrialInputs, 1);
-    return stock->engines;
+static TrialInputs *inputs_of(Arena *a, Holdings *held) {
+    held->engines = held->engines ? held->engines : NEW(a, TrialInputs, 1);
+    return held->engines;
 }
 
-const char *trial_folder_add(Arena *a, const Plan *plan, MachineStock *stock, const char *what,
-                             const Model *model, Files files) {
+const char *trial_folder_add(Arena *a, const Plan *plan, Holdings *held, const char *what, const Model *model,
+                             Files files) {
     const FolderLayout *layout = command_layout(plan);
-    TrialInputs *inputs = inputs_of(a, stock);
+    TrialInputs *inputs = inputs_of(a, held);
     const char *copy_path = pair_value(layout->copy_paths, what);
     if (!copy_path) {
         // llama.cpp splits a path at commas and colons.
@@ -45,7 +45,7 @@ const char *trial_folder_add(Arena *a, const Plan *plan, MachineStock *stock, co
                                                 : split_gguf_part(a, copy_path, (int)(file - files.at));
         PUSH(a, inputs->copies, (Pair){copy, file->path});
     }
-    return layout->relative ? copy_path : format(a, "%s/work/%s", trial_root(a, stock->machine), copy_path);
+    return layout->relative ? copy_path : format(a, "%s/work/%s", trial_root(a, held->machine), copy_path);
 }
 
 // A program may write beside itself, so one of the user's own runs from a copy of its folder. An installed
@@ -87,8 +87,8 @@ bool trial_folder_enter(Arena *a, Staging *staging, const Arm *arm, const Proces
                         SupervisedSpec *spec, Error *err) {
     const FolderLayout *layout = command_layout(staging->setup->plan);
     RunMachine *machine = machine_named(staging->machines, arm->machine);
-    MachineStock *stock = stock_of(staging, machine);
-    TrialInputs *inputs = inputs_of(staging->setup->arena, stock);
+    Holdings *held = holdings_of(staging, machine);
+    TrialInputs *inputs = inputs_of(staging->setup->arena, held);
     if (!inputs->program &&
         !lay_out(staging->setup->arena, staging->setup->plan, machine, spec->argv.at[0], inputs, err))
         return false;
@@ -97,7 +97,7 @@ bool trial_folder_enter(Arena *a, Staging *staging, const Arm *arm, const Proces
     if (*inputs->program)
         spec->argv.at[0] = path_join(a, spec->root, inputs->program);
     spec->home = layout->real_home ? NULL : path_join(a, spec->root, "own-home");
-    spec->input = layout->input ? pair_value(stock->files, layout->input) : NULL;
+    spec->input = layout->input ? pair_value(held->files, layout->input) : NULL;
     Reply reply;
     return target_run(a, &machine->target, script,
                       STRINGS("enter", machine->scratch, spec->root, home_name(arm, process->kind)), NULL,

@@ -5,8 +5,8 @@
 #include "prepare/engine_io.h"
 
 // Notes that each trial gets a copy of one of the plan's files. Returns the path that the command is given.
-const char *trial_folder_add(Arena *a, const Plan *plan, MachineStock *stock, const char *what,
-                             const Model *model, Files files);
+const char *trial_folder_add(Arena *a, const Plan *plan, Holdings *held, const char *what, const Model *model,
+                             Files files);
 bool trial_folder_enter(Arena *a, Staging *staging, const Arm *arm, const Process *process,
                         SupervisedSpec *spec, Error *err);
 // Lists the process's results as its `written`, with a line "SHA256 data|blank|zeros NAME" for each. Its

@@ -73,7 +73,10 @@ static Strings variables_for(Arena *a, const Plan *plan, const SupervisedSpec *s
                          format(a, "OLLAMA_CONTEXT_LENGTH=%s", spec->argv.at[SCRIPT_CONTEXT_AT])));
     if (is_served_by_ollama(plan) && is_measured)
         PUSH(a, env, format(a, "OLLAMA_NUM_PARALLEL=%d", REQUESTS_AT_ONCE));
-    push_all(a, &env, spec->env);
+    // An empty value, as from an unset shell variable, must not undo a default.
+    EACH (variable, spec->env)
+        if (!starts_with(*variable, "OLLAMA_") || *text_after(*variable, "="))
+            PUSH(a, env, *variable);
     // Turn off llama-server's prompt cache. Whatever a request says, it would otherwise save each prompt to
     // memory while the next request waits.
     if (is_measured)
@@ -97,7 +100,7 @@ bool session_begin(Arena *a, Staging *staging, const Arm *arm, const Process *pr
         add_trial(&steps, plan, (int)leading_number(task));
     spec->env = variables_for(a, plan, spec, !among(task, "serve fill"));
     File staged;
-    if (!stage_bytes(staging->setup, machine_named(staging->machines, arm->machine), "steps",
+    if (!stage_bytes(staging->setup, machine_named(staging->machines, arm->machine), "requests",
                      buffer_bytes(&steps), &staged, err))
         return false;
     spec->input = staged.path;

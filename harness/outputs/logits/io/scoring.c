@@ -71,12 +71,12 @@ static bool run_and_fetch(const LogitsJob *job, const Arm *arm, Process *process
 }
 
 // Puts a file on the machine, and remembers its path under `key`.
-static bool stage_extra(const Setup *setup, MachineStock *stock, const char *key, const char *name,
-                        Bytes bytes, Error *err) {
+static bool stage_extra(const Setup *setup, Holdings *held, const char *key, const char *name, Bytes bytes,
+                        Error *err) {
     File staged;
-    if (!stage_bytes(setup, stock->machine, name, bytes, &staged, err))
+    if (!stage_bytes(setup, held->machine, name, bytes, &staged, err))
         return false;
-    PUSH(setup->arena, stock->extras, (Pair){text_copy(setup->arena, key), staged.path});
+    PUSH(setup->arena, held->extras, (Pair){text_copy(setup->arena, key), staged.path});
     return true;
 }
 
@@ -86,26 +86,26 @@ static bool save_logits(LogitsJob *job, const Arm *arm, ProcessKind kind, Error 
     const Setup *setup = c->staging->setup;
     const Scorer *scorer = scorer_of(setup->plan);
     RunMachine *machine = machine_named(c->staging->machines, arm->machine);
-    MachineStock *stock = stock_of(c->staging, machine);
+    Holdings *held = holdings_of(c->staging, machine);
     // A generated model is small, so the host can score it without stopping the VM.
     if (!collector_turn_to(c, job->mode->model ? &setup->plan->core[UNLOCKED] : arm, err))
         return false;
     const char *text = scoring_text(a, scorer, job->mode), *there = path_join(a, machine->scratch, "logits");
     const char *text_name = format(a, "text of %zu bytes", strlen(text));
-    if (!pair_value(stock->extras, text_name) &&
-        !stage_extra(setup, stock, text_name, base_name(scorer->text), bytes_of(text), err))
+    if (!pair_value(held->extras, text_name) &&
+        !stage_extra(setup, held, text_name, base_name(scorer->text), bytes_of(text), err))
         return false;
 
     StagedBuild build = *arm_build(c->staging, arm);
     // A plan that tests every kernel has already staged all the generated models. Other plans stage them
     // here.
     const char *generated = scorer->grid ? NULL : job->mode->model;
-    if (generated && !pair_value(stock->extras, generated) &&
-        !stage_extra(setup, stock, generated, generated, kernel_model_generate(a, generated), err))
+    if (generated && !pair_value(held->extras, generated) &&
+        !stage_extra(setup, held, generated, generated, kernel_model_generate(a, generated), err))
         return false;
     if (generated) {
         build.files = (Pairs){0};
-        PUSH(a, build.files, (Pair){"model", parent_of(a, pair_value(stock->extras, generated))});
+        PUSH(a, build.files, (Pair){"model", parent_of(a, pair_value(held->extras, generated))});
     }
 
     ScorePath path = kind_score_path(kind);
@@ -116,7 +116,7 @@ static bool save_logits(LogitsJob *job, const Arm *arm, ProcessKind kind, Error 
                        .label = label,
                        .env = arm_environment(a, c->staging, arm),
                        .argv = scorer->command(a, setup->plan, &build, job->mode, path,
-                                               pair_value(stock->extras, text_name), there)};
+                                               pair_value(held->extras, text_name), there)};
     if (arm->role == HOST && kind == KIND_LOGITS && variable_for_reference(c->record))
         PUSH(a, process.env, variable_for_reference(c->record));
     LogitsFile file = {0};
