@@ -112,7 +112,7 @@ test_tools() {
         brew_install cmocka
     else
         apt_install libcmocka-dev python3 python3-venv openssh-server libnss-wrapper zsh fish git procps openssl perl \
-            time libarchive-tools mandoc
+            time libarchive-tools mandoc rsync
         # sshd wants this folder when root starts it.
         [ "$(id -u)" != 0 ] || mkdir -p /run/sshd
         get_zig

@@ -78,6 +78,43 @@ def hashing(mp, sshd):
     memory_row("a run that generates its model", mp, 16, "run", *standin(mp, 0))
 
 
+def staging(mp, sshd):
+    def seconds_to_stage(folder):
+        out = Path(tempfile.mkdtemp(dir=mp.folder)) / "out"
+        began = time.time()
+        mp("run", "--rehearsal", "--arms", "stock", "--rounds", 1, *sshd.guest, "--out", out, "--", "true", folder)
+        sealed = manifest(out)
+        return sealed["began"] + sealed["proofs"][0]["started"] - began
+
+    def in_guest():
+        files = (path for path in sshd.home.rglob("staged/*/*") if path.is_file())
+        return {(path, path.stat().st_ctime_ns): path.stat().st_size for path in files}
+
+    def rsync():
+        shell("rsync", "-a", "-e", f"ssh -F {sshd.config}", folder, f"private-guest:{mp.folder}/synced")
+
+    folder = mp.folder / "weights"
+    for number in range(8):
+        write(folder / f"part{number}", os.urandom(1 << 20) * 256)
+    banner = write(sshd.home / ".zshenv", "")  # rsync can't pass over one
+    seconds_to_stage(folder), rsync()
+    ours, theirs, sent = [], [], 0
+    for version in range(3):
+        write(folder / "config", f"{version}\n")
+        before = in_guest()
+        ours.append(seconds_to_stage(folder))
+        sent = max(sent, sum(size for key, size in in_guest().items() if key not in before))
+        theirs += best(1, rsync)
+    write(banner, "echo Welcome\n")
+    ratio_row("Stage 2 GiB again, with one small file edited", min(ours), "`rsync -a`", min(theirs), 2)
+    row("The bytes that this sends", sent, "", f"{sent / 2**31:.4%}", "1%", sent < 2**31 / 100)
+    for count in (2_000, 20_000):
+        for number in range(count):
+            write(mp.folder / f"{count}/{number % 50}/{number}", f"{count} {number}\n" * 50)
+    few, many = (seconds_to_stage(mp.folder / str(count)) for count in (2_000, 20_000))
+    ratio_row("Stage 20,000 small files", many, "2,000", few, 12)
+
+
 def overhead(mp, sshd):
     for work, where, peer, most in (("18 local", (), "a shell loop", 1.03), ("18 ssh", sshd.guest, "plain `ssh`", 1)):
         options = (*standin(mp, 1), *where)
@@ -290,6 +327,7 @@ def main(names):
             scaling,
             sealing,
             hashing,
+            staging,
             overhead,
             load,
             reading,

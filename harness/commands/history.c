@@ -12,12 +12,21 @@
 #include "history/overview.h"
 #include "history/prune.h"
 
+#include <string.h>
+
 static void mention_unfinished(Arena *a, const char *folder) {
     Strings names = names_in(a, folder);
     EACH (name, names)
         if (ends_with(*name, CHECKPOINT_SUFFIX) && !checkpoint_is_held(a, path_join(a, folder, *name)))
             inform("warning: %s is unfinished; delete it, or finish it with `metalproof run --resume`",
                    path_join(a, folder, *name));
+}
+
+// A page may be published, so it links to a folder below the working one by a relative path, and never spells
+// out the home folder.
+static const char *link_to(Arena *a, const char *folder) {
+    const char *here = format(a, "%s/", absolute(a, "."));
+    return without_home(a, starts_with(folder, here) ? folder + strlen(here) : folder);
 }
 
 static bool load(Arena *a, const Options *options, const char *folder, Summaries *nights, Error *err) {
@@ -63,7 +72,7 @@ int command_history(Arena *a, const Options *options, Error *err) {
         const char *folder = folders.at[i];
         histories[i] = (History){.name = folders.count > 1 ? without_suffix(a, folder, "/")
                                                            : base_name(absolute(a, folder)),
-                                 .link = folder};
+                                 .link = link_to(a, folder)};
         if (!load(a, options, folder, &histories[i].nights, err))
             return COMMAND_FAILED;
         histories[i].has_page = is_file(path_join(a, folder, HISTORY_PAGE));

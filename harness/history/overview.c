@@ -150,7 +150,7 @@ static void add_how_to_drop(Document *doc, const FleetSeries *series) {
     Arena *a = doc->arena;
     Strings paths = {0};
     EACH (night, series->nights)
-        PUSH(a, paths, path_join(a, series->history->link, night->summary->name));
+        PUSH(a, paths, night->summary->path);
     if (series->sample->failure && series->status != STATUS_OK)
         doc_text(doc, PARAGRAPH,
                  "%s has never been measured. If it was a mistake, drop the series: rm -r -- %s",

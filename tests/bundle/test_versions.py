@@ -285,7 +285,7 @@ def test_a_later_release_opens_every_fixture(tmp_path, certified):
     for name in ("Makefile", "models.lock"):
         shutil.copy(ROOT / name, source)
     code = source / "harness"
-    edit(code / "engines/llama/perplexity.c", "SMALL_BATCH = 4", "SMALL_BATCH = 5")
+    edit(code / "engines/llama/perplexity.h", "SMALL_BATCH = 4", "SMALL_BATCH = 5")
     edit(code / "judge/checks.h", "ROW(rounds)", "ROW(rounds) ROW(novelty)")
     write(code / "judge/check_novelty.c", NEW_CHECK)
     edit(code / "plan/plan.c", ".swap_out_mib = 16", ".swap_out_mib = 99")

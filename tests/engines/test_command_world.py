@@ -121,5 +121,5 @@ def test_a_path_that_is_given_twice_has_one_place(mac):
 @pytest.mark.parametrize(("second", "status"), [("two", 0), (WRONG_WHEN_UNLOCKED, 1)])
 def test_results_whose_names_are_withheld_stay_apart(mac, second, status):
     body = f'echo one >"$TMPDIR/$1"; echo {second} >"$TMPDIR/$2"; echo one >"$1"; echo two >"$2"'
-    results = mac.command(body, "transcript_english.txt", "transcript_spanish.txt", status=status)
+    results = mac.command(body, "Zx81kQ0w7Zx81kQ0w7", "Zx81kQ0w7Zx81kQ0w8", status=status)
     assert statuses(results)["correct"] == ("fail" if status else "pass")

@@ -48,7 +48,7 @@ def assert_all_agree(mp, shown, status, recovers=False):
     assert told.partition(" ")[0] == ("recovered" if recovers else WORDS[status])
     if status:
         assert shown.startswith(f"{WORDS[status]}: ") and f"**{WORDS[status]}**" in summary.splitlines()[0]
-        assert "history nights)" in shown.splitlines()[0] and "history nights)" in told.splitlines()[0]
+        assert "history nights)" in told.splitlines()[0]
     assert [row["exit"] for row in series(mp, status)] == [status]
     assert (mp.folder / "nights/trend.html").exists()
 

@@ -1,5 +1,6 @@
 """Made-up secrets, planted in variables, flags and output, reach no shared file and none of our messages."""
 
+import hashlib
 import json
 import random
 import signal
@@ -70,6 +71,37 @@ def test_a_night_keeps_its_secrets(mac, seed, ending):
     assert ending != "exit 0" or "certified" in said
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("differs", [False, True])
+def test_redaction_changes_no_result(mac, seed, differs):
+    """The arms print the same but for one private value, and the figure is read from beside a secret."""
+    planted = Planted(seed)
+    first, second = (planted.secret(SHAPES[:3]) for _ in range(2))
+    one, other = planted.random.choice(
+        [("$API_KEY", "$DB_PASS"), ("ann@example.com", "bob@example.org"), ("/Users/ann/a/x", "/Users/bob/b/x")]
+    )
+    body = f'[ $arm = unlocked ] && echo "{other if differs else one}" || echo "{one}"; echo "$2: 41.5 $API_KEY" >&2'
+    name = planted.secret(SHAPES[:1])
+    plan = {
+        "name": "mine",
+        "engine": "command",
+        "rounds": 2,
+        "compare_output": True,
+        "limits": {"calm_seconds": 0},
+        "env": {"API_KEY": first, "DB_PASS": second},
+        "command": [str(mac.script("work", body)), "--metric", name],
+        "figures": [
+            {"name": "speed", "unit": "t", "better": "higher", "from": "stderr", "pattern": f"{name}: ([0-9.]+)"}
+        ],
+    }
+    results = mac.json("run", write(mac.folder / "mine.json", plan), *mac.guest, "--out", "out", status=int(differs))
+    assert statuses(results)["correct"] == ("fail" if differs else "pass")
+    assert {arm["median"] for arm in results["workloads"][0]["arms"].values()} == {41.5}
+    sealed = b"".join(files_of(mac.folder / "out").values())
+    assert [text for text in (first, second, "example.com", "/Users/") if text.encode() in sealed] == []
+    assert hashlib.sha256(f"{first}\n".encode()).hexdigest().encode() not in sealed
+
+
 def arguments_of_every_process():
     for path in Path("/proc").glob("[0-9]*/cmdline"):
         try:
@@ -120,11 +152,11 @@ def test_a_nightly_sees_withheld_values_change(mp):
         options = ("--rehearsal", "--arms", "stock", "--rounds", 1, "--history", "nights", "--env", f"TOKEN={token}")
         return mp.json("run", *options, "--", "echo", model, status=(0, 4, 5))
 
-    first = compared("sesame-one", "some-org/a-long-model-7b")
-    assert "withheld values" in json.dumps(compared("sesame-two", "some-org/a-long-model-7b")["night"])
-    assert compared("sesame-two", "some-org/a-long-model-9b")["plan"] != first["plan"]
+    first = compared("sesame-one", "Zx81kQ0w7Zx81kQ0w7")
+    assert "withheld values" in json.dumps(compared("sesame-two", "Zx81kQ0w7Zx81kQ0w7")["night"])
+    assert compared("sesame-two", "Zx81kQ0w7Zx81kQ0w9")["plan"] != first["plan"]
     shared = b"".join(text for name, text in files_of(mp.folder / "nights").items())
-    assert b"sesame" not in shared and b"long-model" not in shared
+    assert b"sesame" not in shared and b"Zx81" not in shared
 
 
 def test_a_private_file_does_not_stay_in_the_guest(mac):

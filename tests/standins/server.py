@@ -34,6 +34,8 @@ def reply(prompt, tokens, faults, wants_odds):
         return right[:1]
     if "wrong-past-4096" in faults and len(prompt.split()) > 4096:
         return story("another prompt", tokens)
+    if "ending" in CONFIG:
+        return [*right[:-1], CONFIG["ending"][ARM]]
     if "blank" in faults:
         return [""] * tokens
     if "wrong" in faults or ("wrong-at-second" in faults and prompt.startswith("B2")):
