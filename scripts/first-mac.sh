@@ -176,6 +176,12 @@ try_unless "${no_guest:-$no_loopback}" "a run works through this Mac's own sshd"
 without --model measure_unless "$no_guest" kernels kernels "$@"
 try_unless "$no_guest" 'every kernel that the build has is sound under the shim' shim_works
 
+# The plan tune is for TinyLlama, so it is left out if --model names the file of another plan.
+no_tune=$no_host
+case " $* " in *' --model '*) [ "$plan" = tinyllama ] || no_tune='--model is of another plan' ;; esac
+measure_unless "$no_tune" tune tune "$@"
+try_unless "$no_tune" 'tune ranks its settings' has "$bundle/results.json" '"outcome": "(faster|mixed|unclear|slower)"'
+
 say 'not tried' 'what needs a person: see docs/internals/first-mac.md'
 echo "Wrote first-mac.txt, which is redacted. Please read it, and attach it to your report." >&2
 echo "The whole bundles are in $out. The logs beside them are not redacted." >&2

@@ -91,10 +91,13 @@ Json *manifest_json(Arena *a, const Record *record) {
     put_rounded(root, "began", record->began, 3);
     put_bool(root, "imported", record->imported);
     put_rounded(root, "copying_seconds", record->copying_seconds, 3);
+    put_text(root, "results_key", record->results_key);
     put_text(root, "series", record->position.series);
     put_rounded(root, "follows", record->position.follows, 3);
     put_bool(root, "baseline_lost", record->position.baseline_lost);
     put_bool(root, "strict", record->position.strict);
+    put_text(root, "night_outcome", record->position.alarm ? record->position.outcome : NULL);
+    put_text(root, "night_alarm", record->position.alarm);
     put_text(root, "request", record->request);
     put_text(root, "withheld", record->withheld);
     put_copy(root, "plan", record->plan.source);
@@ -309,10 +312,15 @@ bool record_read(Arena *a, const Contents *contents, Record *record, Strings *us
     record->began = json_number(r, root, "began", 0, 1e11, 0);
     record->imported = json_bool(r, root, "imported", false);
     record->copying_seconds = json_number(r, root, "copying_seconds", 0, 1e10, NAN);
-    record->position = (HistoryPosition){.series = json_string(r, root, "series", NULL),
-                                         .follows = json_number(r, root, "follows", 0, 1e11, 0),
-                                         .baseline_lost = json_bool(r, root, "baseline_lost", false),
-                                         .strict = json_bool(r, root, "strict", false)};
+    record->position = (HistoryPosition){
+        .series = json_string(r, root, "series", NULL),
+        .follows = json_number(r, root, "follows", 0, 1e11, 0),
+        .baseline_lost = json_bool(r, root, "baseline_lost", false),
+        .strict = json_bool(r, root, "strict", false),
+        .outcome = json_choice(r, root, "night_outcome",
+                               "regressed inconclusive not-comparable rejected partial", "inconclusive"),
+        .alarm = json_string(r, root, "night_alarm", NULL)};
+    record->results_key = json_string(r, root, "results_key", NULL);
     record->request = json_string(r, root, "request", NULL);
     record->unread_input = json_bool(r, root, "unread_input", false);
     record->host_apart = json_bool(r, root, "host_apart", false);

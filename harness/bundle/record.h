@@ -97,6 +97,8 @@ typedef struct {
     bool baseline_lost; // the history had damaged nights, and no usable night of this plan
     // With --strict, the night is bad unless it is certified.
     bool strict;
+    // If the night was bad when it was sealed: the name of its outcome, and why. Its report leads with these.
+    const char *outcome, *alarm;
 } HistoryPosition;
 
 typedef struct {
@@ -113,6 +115,9 @@ typedef struct {
     // "KEY DIGEST", or NULL. DIGEST is a keyed hash of the withheld values, and KEY identifies the private
     // key that it was made with.
     const char *withheld;
+    // Names the key with which some results were hashed, or NULL if none were. Two nights' results can be
+    // compared only if this is the same.
+    const char *results_key;
     HistoryPosition position;
     double copying_seconds; // fetching, hashing and copying; NAN if unknown
     Plan plan;

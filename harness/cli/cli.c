@@ -10,6 +10,7 @@
 #include "bundle/disk.h"
 #include "cli/help.h"
 #include "cli/options.h"
+#include "cli/serve_model.h"
 #include "commands/output_file.h"
 #include "redact/private_words.h"
 #include "remote/ssh.h"
@@ -54,12 +55,18 @@ static void withhold_options(Arena *a, const Options *options) {
     withhold_typed(a, notifier);
     withhold_typed(a, options->request.overrides.env);
     withhold_typed(a, options->command);
+    EACH (setting, request->overrides.tries)
+        withhold_typed(a, split(a, *setting, ' '));
 }
 
 static int run_verb(Arena *a, const Verb *verb, Options *options, Error *err) {
     const char *cache = environment("METALPROOF_CACHE");
     if (cache && !check_outside_bundles(a, cache, err))
         return COMMAND_FAILED;
+    if (verb->takes_certificate && names_a_model(a, options->arguments.at[0])) {
+        withhold_options(a, options);
+        return serve_model(a, verb, options, err);
+    }
     if (verb->has_request && !settle_request(a, verb, options, err))
         return COMMAND_FAILED;
     withhold_options(a, options);

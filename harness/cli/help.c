@@ -2,10 +2,12 @@
 #include "cli/help.h"
 
 #include "base/shell.h"
+#include "base/terminal.h"
 #include "base/version.h"
 #include "cli/tables.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static void print_bash(Arena *a) {
     Strings names = {0};
@@ -31,6 +33,10 @@ static void print_bash(Arena *a) {
            join(a, names, " "));
 }
 
+static bool is_repeatable(const Option *option) {
+    return option->kind == PATHS || option->kind == VARIABLES || option->kind == TEXTS;
+}
+
 static void print_zsh(Arena *a) {
     puts("#compdef metalproof\nlocal -a verbs=(");
     for (const Verb *verb = verb_table; verb->name; verb++)
@@ -47,7 +53,7 @@ static void print_zsh(Arena *a) {
             const char *help = replace_all(a, replace_all(a, option->help, "[", "\\["), "]", "\\]");
             if (among(verb->name, option->verbs))
                 printf(" \\\n    %s",
-                       shell_quoted(a, format(a, "%s%s[%s]%s", option->kind == PATHS ? "*" : "", option->name,
+                       shell_quoted(a, format(a, "%s%s[%s]%s", is_repeatable(option) ? "*" : "", option->name,
                                               help, action)));
         }
         printf(" \\\n    '*:argument:{compadd -- %s; _files}' ;;\n", or_else(verb->words, ""));
@@ -127,6 +133,45 @@ static void add_pairs(Buffer *b, const char *title, const char *const pairs[][2]
         buffer_addf(b, "  %-*s %s\n", width, (*pairs)[0], (*pairs)[1]);
 }
 
+// The help is wrapped in a column of its own. It starts on the next line if the usage is too long.
+static void add_option(Buffer *b, const char *usage, const char *help) {
+    enum { USAGE_WIDTH = 20, HELP_WIDTH = 56 };
+    if (strlen(usage) > USAGE_WIDTH) {
+        buffer_addf(b, "  %s\n", usage);
+        usage = "";
+    }
+    Strings lines = wrapped(b->arena, help, HELP_WIDTH);
+    EACH (line, lines)
+        buffer_addf(b, "  %-*s  %s\n", USAGE_WIDTH, line == lines.at ? usage : "", *line);
+}
+
+// A short list is not worth grouping.
+static void add_options(Buffer *b, const Verb *verb) {
+    enum { MOST_UNGROUPED = 12 };
+    Arena *a = b->arena;
+    LIST(const Option *) left = {0};
+    for (const Option *option = option_table; option->name; option++)
+        if (among(verb->name, option->verbs))
+            PUSH(a, left, option);
+    for (size_t i = 0; left.count > MOST_UNGROUPED && option_groups[i][0]; i++) {
+        Strings names = split(a, option_groups[i][1], ' ');
+        Buffer group = {.arena = a};
+        EACH (name, names)
+            EACH (option, left)
+                if (*option && equal((*option)->name, *name)) {
+                    add_option(&group, option_usage(a, *option), (*option)->help);
+                    *option = NULL;
+                }
+        if (group.size)
+            buffer_addf(b, "\n%s:\n%s", option_groups[i][0], group.data);
+    }
+    buffer_add(b, left.count > MOST_UNGROUPED ? "\nOther options:\n" : "\nOptions:\n");
+    EACH (option, left)
+        if (*option)
+            add_option(b, option_usage(a, *option), (*option)->help);
+    add_option(b, "--help", "print this help");
+}
+
 const char *help_text(Arena *a, const Verb *verb) {
     Buffer b = {.arena = a};
     if (!verb) {
@@ -142,11 +187,10 @@ const char *help_text(Arena *a, const Verb *verb) {
         buffer_add(&b, "\nExample:\n  metalproof run rehearsal\n");
         return b.data;
     }
-    buffer_addf(&b, "usage: metalproof %s [OPTIONS] %s\n\n%s.\n\nOptions:\n", verb->name, verb->arguments,
-                verb->summary);
-    for (const Option *option = option_table; option->name; option++)
-        if (among(verb->name, option->verbs))
-            buffer_addf(&b, "  %-21s %s\n", option_usage(a, option), option->help);
-    buffer_addf(&b, "  %-21s %s\n\nExample:\n  metalproof %s\n", "--help", "print this help", verb->example);
+    buffer_addf(&b, "usage: metalproof %s [OPTIONS] %s\n\n%s.\n", verb->name, verb->arguments, verb->summary);
+    add_options(&b, verb);
+    buffer_addf(&b, "\nExample%s:\n  metalproof %s\n", verb->more_examples ? "s" : "", verb->example);
+    for (const Pair *more = verb->more_examples; more && more->key; more++)
+        buffer_addf(&b, "\n  %s:\n  metalproof %s\n", more->key, more->value);
     return b.data;
 }

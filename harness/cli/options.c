@@ -13,6 +13,7 @@
 #include "history/nights.h"
 #include "prepare/receipts.h"
 #include "report/repeat.h"
+#include "store/hub.h"
 #include "verify/bundle.h"
 
 #include <getopt.h>
@@ -44,6 +45,7 @@ static bool option_set(Arena *a, const Option *option, const char *value, Option
         return true;
     case PATHS:
     case VARIABLES:
+    case TEXTS:
         if (option->kind == VARIABLES && !is_assignment(value))
             return FAIL(err, STATUS_INPUT, "%s takes NAME=VALUE, such as OMP_NUM_THREADS=4", option->name);
         PUSH(a, *(Strings *)field, value);
@@ -75,6 +77,7 @@ static const char *option_get(Arena *a, const Option *option, const Options *opt
         return *(const bool *)field ? "" : NULL;
     case PATHS:
     case VARIABLES:
+    case TEXTS:
         return ((const Strings *)field)->count ? ((const Strings *)field)->at[0] : NULL;
     case COUNTER:
         return *(const int *)field ? format(a, "%d", *(const int *)field) : NULL;
@@ -121,6 +124,13 @@ static bool refuse(Arena *a, const Verb *verb, const char *name, Error *err) {
                 nearest(a, name, known));
 }
 
+static bool is_option(const Verb *verb, const char *word) {
+    const Option *option = option_table;
+    while (option->name && !(equal(option->name, word) && among(verb->name, option->verbs)))
+        option++;
+    return option->name;
+}
+
 // An abbreviation is refused, since a later option could make it ambiguous. A value that looks
 // like an option is refused too, since the real value was probably forgotten.
 static bool take_option(Arena *a, const Verb *verb, int code, const char *word, Options *options,
@@ -129,7 +139,9 @@ static bool take_option(Arena *a, const Verb *verb, int code, const char *word, 
     const Option *option = code >= FIRST_ROW ? &option_table[code - FIRST_ROW] : NULL;
     if (!option || !equal(option->name, name))
         return refuse(a, verb, name, err);
-    if (option->kind != SWITCH && (!*optarg || (!contains(word, "=") && starts_with(optarg, "--"))))
+    bool is_forgotten = !contains(word, "=") && starts_with(optarg, "--") &&
+                        (option->kind != TEXTS || is_option(verb, optarg));
+    if (option->kind != SWITCH && (!*optarg || is_forgotten))
         return refuse(a, verb, name, err);
     return option_set(a, option, optarg, options, err);
 }
@@ -235,7 +247,7 @@ static bool restore_unfinished(Arena *a, Options *options, Error *err) {
     return restore_options(a, saved.root, SAVED, options, err);
 }
 
-static bool names_a_bundle(Arena *a, const char *word) {
+bool names_a_bundle(Arena *a, const char *word) {
     return !among(word, BUILTIN_PLANS) && path_exists(word) &&
            looks_like_bundle(a, parent_of(a, resolved(a, word)), base_name(resolved(a, word)));
 }
@@ -297,6 +309,13 @@ static const char *with_absolute_program(Arena *a, const char *line) {
 }
 
 static bool settle_one(Arena *a, const Verb *verb, Options *options, Error *err) {
+    const Request *request = &options->request;
+    if (verb->takes_certificate && (request->create || request->serve || request->overrides.rehearsal))
+        return FAIL(err, STATUS_INPUT,
+                    "--create, --serve and --rehearsal are for checking a model, and a bundle is checked "
+                    "already. Leave them out, or name the model");
+    EACH (what, options->arguments)
+        *what = path_exists(*what) ? *what : hub_spelling(a, *what);
     bool recalls = verb->takes_certificate && options->arguments.at;
     EACH (what, options->arguments)
         recalls |= !options->resume && names_a_bundle(a, *what);
@@ -318,8 +337,8 @@ static bool settle_one(Arena *a, const Verb *verb, Options *options, Error *err)
         const char *value = among(verb->name, option->verbs) && (option->traits & SAVED)
                                 ? option_get(a, option, options)
                                 : NULL;
-        if (option->kind == VARIABLES && value) {
-            put_strings(saved, option->name, options->request.overrides.env);
+        if ((option->kind == VARIABLES || option->kind == TEXTS) && value) {
+            put_strings(saved, option->name, *(Strings *)(void *)((char *)options + option->offset));
             continue;
         }
         if (!value)

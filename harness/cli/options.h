@@ -10,3 +10,5 @@ bool parse_options(Arena *a, const Verb *verb, int argc, char **argv, Options *o
 // With --resume or a bundle, restores the options of that earlier run. Then makes the options' paths
 // absolute, and stores the whole request as JSON in `options->request.saved`, which belongs to the arena.
 bool settle_request(Arena *a, const Verb *verb, Options *options, Error *err);
+// Whether the word is the path of a bundle, as a folder or packed.
+bool names_a_bundle(Arena *a, const char *word);

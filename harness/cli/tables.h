@@ -5,8 +5,8 @@
 
 #define PURPOSE "measure and certify the Metal capability shim for macOS VMs"
 
-// PATHS and VARIABLES may be given several times.
-typedef enum { SWITCH, TEXT, PATH, PATHS, VARIABLES, COUNTER, PERCENT, CHOICE, WORDS } OptionKind;
+// PATHS, VARIABLES and TEXTS may be given several times.
+typedef enum { SWITCH, TEXT, PATH, PATHS, VARIABLES, TEXTS, COUNTER, PERCENT, CHOICE, WORDS } OptionKind;
 
 typedef enum {
     SAVED = 1,     // part of a run's request: kept for resuming, and repeated by `schedule`
@@ -36,9 +36,10 @@ typedef enum { NO_COMMAND, COMMAND_AFTER_DASHES, COMMAND_AT_FIRST_ARGUMENT } Com
 
 typedef struct {
     const char *name, *arguments, *summary, *example;
-    size_t least, most; // how many arguments it takes
-    const char *words;  // what a shell may complete an argument to, besides file names
-    const char *excess; // what to say of one argument too many, or NULL
+    const Pair *more_examples; // each a purpose and a command, ending with a NULL key; or NULL
+    size_t least, most;        // how many arguments it takes
+    const char *words;         // what a shell may complete an argument to, besides file names
+    const char *excess;        // what to say of one argument too many, or NULL
     CommandPosition command;
     bool has_request;
     bool takes_certificate; // its argument is a bundle to act on, or a folder to choose one from
@@ -48,5 +49,7 @@ typedef struct {
 // Each ends with an entry whose name is NULL.
 extern const Option option_table[];
 extern const Verb verb_table[];
+// Each row is a title and the options under it.
+extern const char *const option_groups[][2];
 // Each row is a name and its meaning.
 extern const char *const exit_codes[][2], *const environment_variables[][2];

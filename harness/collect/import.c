@@ -75,7 +75,10 @@ static bool check_understood(Arena *a, const char *path, const Engine *engine, c
         return FAIL(err, STATUS_INPUT,
                     "%s can't be imported: %s. Give one run of one model, as %s printed it", path,
                     output.problem, engine->name);
-    if (repeats_a_row(&output) || log_has_several_processes(process->err) || (lists > 1 && process->err))
+    // One process repeats a row too, if it was given a list such as -n 32,32,32. It prints only one JSON
+    // array.
+    if ((repeats_a_row(&output) && !(lists == 1 && *process->out == '[')) ||
+        log_has_several_processes(process->err) || (lists > 1 && process->err))
         return FAIL(err, STATUS_INPUT,
                     "%s or its log holds several processes, and each must be judged by its own log. Give "
                     "each run its own files, with > instead of >>",

@@ -22,6 +22,12 @@ bool outputs_prepare(Record *record, Staging *staging, Error *err) {
     return true;
 }
 
+void outputs_work_ahead(Collector *c) {
+    for (const OutputCheck *const *check = output_checks; *check; check++)
+        if (has_work(*check, &c->record->plan) && (*check)->io->work_ahead)
+            (*check)->io->work_ahead(c);
+}
+
 static size_t evidence_count(const Record *record) {
     return record->untimed.count + record->divergences.count;
 }

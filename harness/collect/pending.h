@@ -13,6 +13,9 @@ typedef struct OutputIo {
     // Called once the plan is staged. It writes into the record what the run will check, and stages what that
     // needs.
     bool (*prepare)(Record *record, Staging *staging, Error *err);
+    // Does work that needs only the host, and leaves the result in the cache. It runs in a process of its own
+    // while the guest is given its files, so nothing that it adds to the record is kept.
+    void (*work_ahead)(Collector *c);
     // Takes the first of the pending steps, and as many more as it can do at once.
     bool (*take)(Collector *c, Steps steps, Error *err);
     // Called once everything is collected.
@@ -22,5 +25,6 @@ typedef struct OutputIo {
 // Each of these calls its hook in every output check that applies to the plan.
 bool outputs_check_request(const Setup *setup, Error *err);
 bool outputs_prepare(Record *record, Staging *staging, Error *err);
+void outputs_work_ahead(Collector *c);
 bool collect_pending(Collector *c, Moment moment, Error *err);
 void outputs_finish(Setup *setup, const Staging *staging);

@@ -1,6 +1,7 @@
 #include "collect/progress.h"
 
 #include "base/terminal.h"
+#include "judge/stats.h"
 
 #include <math.h>
 
@@ -16,13 +17,24 @@ static double published_seconds(const Plan *plan, const Arm *arm, int group) {
     return seconds > 0 ? seconds : NAN;
 }
 
-// How long this trial took last time. For an arm that has not run yet, the last trial's time
-// is scaled by the published speeds, if there are any.
-static double expected_seconds(const Record *record, const Arm *arm, int group) {
+// The lower of the middle two, if there are two, since a first process may be many times slower than the
+// rest.
+static double usual_of(Arena *a, Numbers seconds) {
+    if (seconds.count && seconds.count % 2 == 0)
+        PUSH(a, seconds, 0);
+    return median(a, seconds);
+}
+
+// How long this trial usually takes. For an arm that has not run yet, the last trial's time is scaled by the
+// published speeds, if there are any.
+static double expected_seconds(Arena *a, const Record *record, const Arm *arm, int group) {
     const Plan *plan = &record->plan;
-    for (size_t i = record->trials.count; i-- > 0;)
-        if (equal(record->trials.at[i].arm, arm->name) && record->trials.at[i].group == group)
-            return record->trials.at[i].seconds + fmin(record->trials.at[i].waited_seconds, 1);
+    Numbers own = {0};
+    EACH (trial, record->trials)
+        if (equal(trial->arm, arm->name) && trial->group == group)
+            PUSH(a, own, trial->seconds + fmin(trial->waited_seconds, 1));
+    if (own.count)
+        return usual_of(a, own);
     double published = published_seconds(plan, arm, group);
     if (!record->trials.count)
         return published;
@@ -31,7 +43,7 @@ static double expected_seconds(const Record *record, const Arm *arm, int group) 
     return last->seconds * (isnan(scale) ? 1 : scale);
 }
 
-static double trials_left(const Record *record, double fallback) {
+static double trials_left(Arena *a, const Record *record, double fallback) {
     const Plan *plan = &record->plan;
     double seconds = 0;
     EACH (arm, plan->arms)
@@ -41,7 +53,7 @@ static double trials_left(const Record *record, double fallback) {
                 turns += record_has_turn(record, arm, round);
             EACH (trial, record->trials)
                 turns -= equal(trial->arm, arm->name) && trial->group == group && !trial->discarded;
-            double each = expected_seconds(record, arm, group);
+            double each = expected_seconds(a, record, arm, group);
             seconds += turns > 0 ? turns * (isnan(each) ? fallback : each) : 0;
         }
     return seconds;
@@ -55,41 +67,54 @@ static bool has_process(const Record *record, ProcessKind kind, Role role, const
     return false;
 }
 
-// Estimates the untimed work that is left, in processes of the usual length. It assumes a healthy machine,
-// which needs only the first model for each kernel. Filling a context counts as several processes.
-static double untimed_left(const Record *record) {
-    enum { FOR_A_MODE = 3, FOR_A_KERNEL = 2, FOR_A_CONTEXT = 4 };
-    double count = 0;
+// How long an untimed process of that kind usually takes, or `fallback` if none has run.
+static double usual_seconds(Arena *a, const Record *record, ProcessKind kind, double fallback) {
+    Numbers seconds = {0};
+    EACH (process, record->untimed)
+        if (process->kind == kind)
+            PUSH(a, seconds, process->cached ? 0 : process->seconds);
+    return seconds.count ? usual_of(a, seconds) : fallback;
+}
+
+// Estimates the untimed work that is left. It assumes a healthy machine, which needs only the first model for
+// each kernel. `scoring` is the time of one scorer on a GPU.
+static double untimed_left(Arena *a, const Record *record, double scoring) {
+    enum { SCORINGS_IN_A_CONTEXT = 4 };
+    double seconds = 0, on_cpu = usual_seconds(a, record, KIND_CPU_FLOAT, scoring);
     EACH (mode, record->modes) {
         bool is_first = false;
         EACH (cell, record->grid)
             is_first |= !plan_has_trials(&record->plan) && equal(cell->modes.at->id, mode->id);
-        if (!has_process(record, KIND_LOGITS, UNLOCKED, mode->id))
-            count += is_first ? FOR_A_KERNEL : mode->model ? 0 : mode->repeats ? 1 : FOR_A_MODE;
+        if ((is_first || !mode->model) && !has_process(record, KIND_LOGITS, UNLOCKED, mode->id))
+            seconds += mode->repeats ? scoring : 2 * scoring + on_cpu;
     }
     for (Role role = UNLOCKED; record->context && role <= HOST; role++)
-        count += has_process(record, KIND_CONTEXT, role, NULL) ? 0 : FOR_A_CONTEXT;
-    return count;
+        if (!has_process(record, KIND_CONTEXT, role, NULL))
+            seconds += usual_seconds(a, record, KIND_CONTEXT, SCORINGS_IN_A_CONTEXT * scoring);
+    return seconds;
 }
 
-// The mean time of the untimed processes so far, or else the time of the last trial. NAN if there is neither.
-static double usual_untimed_seconds(const Record *record) {
-    double seconds = 0, count = 0;
+// A cold GPU can take minutes over its first scorer, and under a second over each of the rest. So a run with
+// no trials shows no estimate until a few have run.
+static double usual_scoring(Arena *a, const Record *record) {
+    enum { LEAST_SCORINGS = 5 };
+    const Plan *plan = &record->plan;
+    int scorings = 0;
     EACH (process, record->untimed)
-        if (process->kind != KIND_PROBE && !process->cached) {
-            seconds += process->seconds;
-            count++;
-        }
-    return count > 0 ? seconds / count : record->trials.count ? LAST(record->trials).seconds : NAN;
+        scorings += process->kind == KIND_LOGITS;
+    if (!plan_has_trials(plan) && scorings < LEAST_SCORINGS)
+        return NAN;
+    double trial = record->trials.count ? expected_seconds(a, record, &plan->core[UNLOCKED], 0) : NAN;
+    return usual_seconds(a, record, KIND_LOGITS, trial);
 }
 
 void show_step(const Record *record, const char *format, ...) {
     Arena a = {0};
     va_list args;
     va_start(args, format);
-    double usual = usual_untimed_seconds(record), untimed = untimed_left(record);
+    double scoring = usual_scoring(&a, record);
     progress_show(vformat(&a, format, args),
-                  trials_left(record, usual) + (untimed > 0 ? untimed * usual : 0));
+                  trials_left(&a, record, scoring) + untimed_left(&a, record, scoring));
     va_end(args);
     arena_free(&a);
 }

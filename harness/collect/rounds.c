@@ -332,7 +332,8 @@ bool collect_rounds(Collector *c, RoundsPart part, Error *err) {
     // The warm-up is repeated when a run is resumed, since its caches may be cold again.
     const EngineIo *io = io_of(plan->engine);
     EACH (arm, plan->arms)
-        if (part == GUESTS_ROUNDS && io->warm_up && !io->warm_up(c, arm, KIND_TRIAL, err))
+        if (part != HOSTS_LATE_ROUNDS && runs_apart(c->record, arm) == (part == HOSTS_EARLY_ROUNDS) &&
+            io->warm_up && !io->warm_up(c, arm, KIND_TRIAL, err))
             return false;
     if (part == (c->record->host_apart ? HOSTS_EARLY_ROUNDS : GUESTS_ROUNDS) &&
         !collect_pending(c, BEFORE_HOST_TRIALS, err))

@@ -4,6 +4,7 @@
 #include "base/json_write.h"
 #include "base/path.h"
 #include "base/shell.h"
+#include "base/stop.h"
 #include "base/terminal.h"
 #include "base/version.h"
 #include "bundle/disk.h"
@@ -11,6 +12,7 @@
 #include "collect/collector.h"
 #include "collect/pending.h"
 #include "collect/probes.h"
+#include "collect/progress.h"
 #include "collect/resume.h"
 #include "collect/rounds.h"
 #include "judge/judge.h"
@@ -25,7 +27,11 @@
 #include "redact/private_words.h"
 #include "store/private.h"
 
+#include <signal.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 Run *run_new(Machines *machines, const char *what, Strings words) {
     Arena *a = machines->arena;
@@ -235,6 +241,43 @@ Collector run_collector(Run *run, Describe *describe) {
                        .describe = describe};
 }
 
+// Whether there is time to gain, and memory for the host's copy of the model beside the guest's.
+static bool can_work_ahead(const Run *run) {
+    const Plan *plan = &run->record.plan;
+    const RunMachine *guest = machine_in_role(run->staging.machines, MACHINE_GUEST),
+                     *host = machine_in_role(run->staging.machines, MACHINE_HOST);
+    return plan_role(plan, HOST) && plan_role(plan, UNLOCKED) && scorer_of(plan) && host->target.local &&
+           !guest->target.local && !run->record.host_apart && !run->record.untimed.count &&
+           !run->setup.cache->rehash;
+}
+
+// Like stage_all. Copying a model into the guest leaves the host's CPU idle, so a child process uses it for
+// the output check meanwhile. The child has ended when this returns, so it can't disturb a trial.
+static bool stage_and_work_ahead(Run *run, Describe *describe, Error *err) {
+    if (!can_work_ahead(run))
+        return stage_all(&run->staging, err);
+    if (!staging_obtain_models(&run->staging, err) ||
+        !stage_arm(&run->staging, &run->record.plan.core[HOST], err))
+        return false;
+    fflush(NULL);
+    pid_t child = fork();
+    if (child == 0) {
+        run_record_staging(run);
+        Collector collector = run_collector(run, describe);
+        outputs_work_ahead(&collector);
+        _exit(0);
+    }
+    bool staged = stage_all(&run->staging, err);
+    if (child > 0 && staged)
+        show_step(&run->record, "output  on the CPU");
+    while (child > 0 && waitpid(child, NULL, WNOHANG) == 0) {
+        if (!staged || !keep_going(&(Error){0}))
+            kill(child, SIGTERM);
+        usleep(10000);
+    }
+    return staged && keep_going(err);
+}
+
 bool run_measure(Run *run, Describe *describe, Error *err) {
     double began = clock_awake();
     if (inherits_variables(run))
@@ -244,7 +287,7 @@ bool run_measure(Run *run, Describe *describe, Error *err) {
         return false;
     if (!run->record.trials.count)
         run->record.host_apart = sizing_puts_host_apart(&run->setup, run->staging.machines);
-    if (!stage_all(&run->staging, err) || !outputs_prepare(&run->record, &run->staging, err))
+    if (!stage_and_work_ahead(run, describe, err) || !outputs_prepare(&run->record, &run->staging, err))
         return false;
     run->record.copying_seconds += clock_awake() - began;
     if (!resume_check_unchanged(run, err))

@@ -6,8 +6,11 @@
 #include "commands/output.h"
 #include "compare/published.h"
 #include "history/nights.h"
+#include "report/beside.h"
 #include "report/comparison.h"
+#include "report/run.h"
 #include "report/table.h"
+#include "report/wording.h"
 #include "verify/bundle.h"
 
 static bool compare(Arena *a, const Options *options, const Bundle *bundle, Comparison *c, Error *err) {
@@ -49,7 +52,14 @@ static int compare_against(Arena *a, const Options *options, Error *err) {
         .json = root,
         .csv = comparison_csv(
             a, &c, origin_of(a, &bundle.judgement, base_name(absolute(a, options->arguments.at[0]))))};
-    add_comparison(&doc, &c, night_headline(a, &c));
+    if (is_new_result(&c))
+        doc_banner(&doc, outcome_names[c.outcome], headline(a, &c));
+    else
+        add_comparison(&doc, &c, night_headline(a, &c));
+    if (c.kind == AGAINST_PUBLISHED) {
+        add_beside_published(&doc, &bundle.judgement);
+        add_costs(&doc, &bundle.judgement);
+    }
     if (c.reason && c.reason->reason == MODELS_DIFFER)
         doc_text(&doc, PARAGRAPH, "To put the two models side by side: metalproof compare %s",
                  shell_line(a, STRINGS(options->against, options->arguments.at[0])));

@@ -5,12 +5,14 @@
 #include "bundle/disk.h"
 #include "bundle/manifest.h"
 #include "collect/checkpoint.h"
+#include "commands/notify.h"
 #include "commands/output.h"
 #include "history/accepted.h"
 #include "history/baseline.h"
 #include "history/nights.h"
 #include "history/overview.h"
 #include "history/prune.h"
+#include "render/formats.h"
 
 #include <string.h>
 
@@ -84,5 +86,11 @@ int command_history(Arena *a, const Options *options, Error *err) {
     if (options->json || among(options->format, "json csv"))
         add_history_data(&doc, &fleet);
     print_document(options, &doc);
+    Notice notice = {.bundle = ""};
+    notice.headline = fleet_alarm(a, &fleet, &notice.outcome);
+    if (options->request.notify && notice.headline) {
+        notice.summary = render(&doc, "md");
+        notify(a, options->request.notify, &notice);
+    }
     return options->check ? fleet_status(&fleet) : STATUS_OK;
 }

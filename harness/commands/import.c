@@ -19,7 +19,7 @@ int command_import(Arena *a, const Options *options, Error *err) {
         return COMMAND_FAILED;
     if (!import_files(a, options->files, &record, err))
         return COMMAND_FAILED;
-    if (!bundle_seal(a, &redactor, &record, out, &bundle, err))
+    if (!bundle_make(a, &redactor, &record, &bundle, err) || !bundle_seal(a, &bundle, out, err))
         return COMMAND_FAILED;
     Document doc = {.arena = a};
     add_summary(&doc, &bundle.judgement, NULL);

@@ -20,7 +20,7 @@ typedef struct Options {
     const char *resume, *signers, *format, *against, *accept, *key, *into, *save, *at;
     Strings files[CORE_ARM_COUNT]; // to import, by arm
     double margin;                 // in percent; negative when not given
-    int port;
+    int port, guest_port;
     int max_age; // in days
     bool json, verbose, dry_run, check, require, quiet, commit, force, launchd, job;
 } Options;
@@ -31,3 +31,5 @@ typedef int CommandFunction(Arena *a, const Options *options, Error *err);
 extern CommandFunction command_run, command_verify, command_show, command_import, command_compare,
     command_history, command_pack, command_submit, command_index, command_models, command_doctor,
     command_exec, command_schedule, command_serve;
+// Like command_serve, and sets *holds if the bundle's files and machines proved to be unchanged.
+int serve_bundle(Arena *a, const Options *options, bool *holds, Error *err);

@@ -1,4 +1,5 @@
 // `run`: measure, seal and report.
+#include "base/encoding.h"
 #include "base/folder.h"
 #include "base/json_write.h"
 #include "base/path.h"
@@ -13,6 +14,7 @@
 #include "prepare/sizing.h"
 #include "prepare/snapshot.h"
 #include "remote/vm_create.h"
+#include "report/comparison.h"
 #include "report/dry_run.h"
 #include "report/wording.h"
 #include "verify/seal.h"
@@ -121,15 +123,32 @@ static bool begin(Arena *a, const Options *options, const Error *unclaimed, Batc
     return batch_begin(a, batch, options->request.out, options->resume, err);
 }
 
-static bool measure_and_seal(Run *run, Error *err) {
+// A bad night's report must not look like a good one's, so the night's alarm is sealed with it. The alarm is
+// found from the redacted run, so it holds nothing private.
+static bool make_bundle(Arena *a, Run *run, Summaries nights, Bundle *bundle, Error *err) {
+    Redactor redactor = {.arena = a};
+    run_teach_redactor(run, &redactor);
+    if (!bundle_make(a, &redactor, &run->record, bundle, err))
+        return false;
+    if (!run->setup.request->history)
+        return true;
+    Summary tonight = summarize(a, &bundle->judgement, base_name(run->out));
+    Comparison c = status_in_history(a, nights, &tonight, DEFAULT_MARGIN);
+    if (!c.status || c.outcome == NOT_JUDGED)
+        return true;
+    Record alarmed = run->record;
+    alarmed.position.outcome = outcome_names[c.outcome];
+    alarmed.position.alarm = printable(a, without_home(a, night_headline(a, &c)));
+    return bundle_make(a, &redactor, &alarmed, bundle, err);
+}
+
+static bool measure_and_seal(Run *run, Summaries nights, Error *err) {
     if (!run_measure(run, describe, err))
         return false;
     Arena a = {0};
-    Redactor redactor = {.arena = &a};
-    run_teach_redactor(run, &redactor);
     Bundle bundle;
     Error unsaved;
-    bool sealed = bundle_seal(&a, &redactor, &run->record, run->out, &bundle, err);
+    bool sealed = make_bundle(&a, run, nights, &bundle, err) && bundle_seal(&a, &bundle, run->out, err);
     if (sealed && !run_remember(run, *contents_find(&bundle.contents, SUMS_NAME), &unsaved))
         inform("warning: this bundle can't be served or run again: %s", unsaved.message);
     arena_free(&a);
@@ -155,7 +174,7 @@ static bool create_guest(Machines *machines, Batch batch, Error *err) {
 }
 
 // Every run is checked before any is measured, so that a mistake in the last one is not found hours later.
-static void work_through(Machines *machines, Batch batch) {
+static void work_through(Machines *machines, Batch batch, Summaries nights) {
     Error err;
     const RunMachine *guest = machine_in_role(machines, MACHINE_GUEST);
     bool is_half_made = guest && vm_is_half_made(machines->arena, machines->cache, &guest->target.vm);
@@ -173,7 +192,7 @@ static void work_through(Machines *machines, Batch batch) {
     EACH (entry, batch) {
         if (!entry->run || entry->error.status)
             continue;
-        if (!keep_going(&err) || !measure_and_seal(entry->run, &err))
+        if (!keep_going(&err) || !measure_and_seal(entry->run, nights, &err))
             entry->error = err;
     }
 }
@@ -203,7 +222,7 @@ static int run_batch(Arena *a, const Options *options, Cache *cache, Error *err)
     catch_stop_signals();
     name_runs(a, options, &nights, batch);
     if (loaded && begin(a, options, &unclaimed, batch, err)) {
-        work_through(&machines, batch);
+        work_through(&machines, batch, nights);
         machines_close(&machines);
         batch_tidy(a, batch);
     } else if (is_night || err->status == STATUS_SYSTEM) {

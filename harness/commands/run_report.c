@@ -19,6 +19,7 @@
 #include "report/json.h"
 #include "report/next_step.h"
 #include "report/run.h"
+#include "report/settings.h"
 #include "report/table.h"
 #include "report/wording.h"
 #include "verify/bundle.h"
@@ -133,29 +134,42 @@ static const char *step_after_night(const Report *r, const Ending *end) {
         return remedy && end->judgement->verdict == PARTIAL
                    ? format(a, "nothing is urgent. For a certificate, %s", remedy)
                    : "nothing needs doing";
+    const char *undo = end->comparison.incident ? incident_remedy(a, end->comparison.incident) : NULL;
+    if (end->judgement && end->judgement->shim_failed && !end->comparison.can_be_accepted)
+        return format(a, "%s. To tell others of this failure: metalproof submit %s",
+                      or_else(undo, or_else(remedy, "run your jobs without the shim")),
+                      shell_quoted(a, end->entry->out));
     if (end->comparison.can_be_accepted)
         return format(a, "%s, or accept this night: metalproof history %s --accept %s",
-                      or_else(remedy, "mend the cause"), shell_quoted(a, r->history),
-                      shell_quoted(a, end->summary.name));
+                      or_else(remedy, or_else(undo, "find the cause and undo it")),
+                      shell_quoted(a, r->history), shell_quoted(a, end->summary.name));
     return end->judgement ? or_else(remedy, "change the setting that the verdict names")
-                          : "mend what the error names. The next night tries again";
+                          : "fix what the error names. The next night tries again";
 }
 
-static const char *ending_next_step(const Report *r, const Ending *end) {
+static const char *choose_next_step(const Report *r, const Ending *end) {
     if (end->judgement && end->entry->run && host_lacked_memory(end->judgement))
         return sizing_relieve_host(&end->entry->run->setup, r->machines);
     if (r->history)
         return step_after_night(r, end);
     if (!end->judgement)
-        return "mend what the error names, and measure again";
-    if (end->judgement->verdict == REHEARSAL)
+        return "fix what the error names, and measure again";
+    if (end->judgement->verdict == REHEARSAL && !command_for_winner(end->judgement, end->entry->out))
         return r->options->request.overrides.rehearsal ||
                        (r->options->bundle && !equal(end->summary.plan, "rehearsal"))
                    ? "measure a VM: use --guest tart:VM --create in place of --rehearsal"
-                   : "measure a VM: metalproof run tinyllama --guest tart:VM --create";
+                   : "on a Mac, measure a real VM: metalproof run tinyllama --guest tart:VM --create";
     return next_step(end->judgement, end->entry->out,
                      end->entry->run ? end->entry->run->setup.can_serve
                                      : end->judgement->plan->engine->has_gguf_model);
+}
+
+// Without --guest, doctor would examine only the host.
+static const char *ending_next_step(const Report *r, const Ending *end) {
+    const char *guest = r->options->request.guest;
+    return replace_all(
+        r->arena, choose_next_step(r, end), "`metalproof doctor`",
+        format(r->arena, "`metalproof doctor --guest %s`", guest ? shell_quoted(r->arena, guest) : "VM"));
 }
 
 // How a run compares with the bundle that it repeats. This never changes the exit code.
@@ -190,8 +204,8 @@ static void add_night(const Report *r, Ending *end) {
 
 static void add_closing(const Report *r, const Ending *end, bool was_said, Document *doc) {
     const char *step = ending_next_step(r, end);
-    if (end->judgement && !r->history && !contains(step, end->entry->out))
-        doc_text(doc, PARAGRAPH, "Sealed in %s", end->entry->out);
+    if (end->judgement && !r->history)
+        doc_text(doc, PARAGRAPH, "Report: %s/report.html", end->entry->out);
     EACH (note, end->comparison.notes)
         if ((*note)->reason == RESULT_VARIES && !r->options->verbose)
             doc_text(doc, PARAGRAPH, "%s", describe(r->arena, *note));
@@ -220,7 +234,8 @@ static void describe_ending(const Report *r, Ending *end) {
     // run's verdict, which may be good.
     bool leads = !end->judgement || (r->history && (c->status || c->recovered || c->outcome == DIPPED ||
                                                     end->summary.verdict == REJECTED));
-    if (leads)
+    // Outside a history, a failed run's error is printed once on stderr, and the closing table names the run.
+    if (leads && (is_alone || r->history))
         add_night(r, end);
     if (end->judgement && verbose)
         add_summary(doc, end->judgement, r->history ? NULL : end->entry->out);

@@ -50,6 +50,7 @@ static void print_job(Arena *a, const Options *options) {
     Json *request = json_copy(a, options->request.saved);
     put_text(request, "--job", "");
     put_text(request, "--port", port);
+    put_text(request, "--guest-port", options->guest_port ? format(a, "%d", options->guest_port) : NULL);
     put_text(request, "--force", options->force ? "" : NULL);
     PUSH(a, job.words, "serve");
     push_all(a, &job.words, request_words(a, request, ""));
@@ -71,13 +72,16 @@ static Serving serving_of(const Options *options, Machines *machines) {
                      .bundle = options->bundle_path,
                      .folder = options->folder,
                      .arguments = options->command,
+                     .port = options->port,
+                     .guest_port = options->guest_port,
                      .force = options->force};
 }
 
 // Serves the newest certificate that still holds. It falls back only to those of the same model, since
 // clients must not get a different model at the same address. If none holds, `err` has the newest one's
 // error.
-static bool serve_first_that_holds(const Options *options, Machines *machines, int port, Error *err) {
+static bool serve_first_that_holds(const Options *options, Machines *machines, int port, bool *holds,
+                                   Error *err) {
     Arena *a = machines->arena;
     Error *older = NEW(a, Error, 1);
     const char *model = served_name(a, options->bundle->judgement.plan);
@@ -87,6 +91,7 @@ static bool serve_first_that_holds(const Options *options, Machines *machines, i
         Serving serving = serving_of(choice, machines);
         if (!certificate_holds(&serving, choice == options ? err : older))
             continue;
+        *holds = true;
         if (choice != options)
             inform("An earlier certificate is served, since %s", rest_of_line(a, err->message));
         return serving_run(&serving, port, err);
@@ -123,7 +128,7 @@ static void remember_refusal(Arena *a, const char *refusal) {
         write_file(refusal, bytes_of(format(a, "%.0f %.0f\n", clock_wall() - 1, pause)), &ignored);
 }
 
-int command_serve(Arena *a, const Options *options, Error *err) {
+int serve_bundle(Arena *a, const Options *options, bool *holds, Error *err) {
     Cache cache = {0};
     Machines machines = {.arena = a, .cache = &cache};
     Serving newest = serving_of(options, &machines);
@@ -135,15 +140,24 @@ int command_serve(Arena *a, const Options *options, Error *err) {
         return STATUS_OK;
     }
     const char *refusal = refusal_path(a, &cache, options);
-    int port;
-    if ((options->job && !is_due_again(a, refusal, err)) || !listening_choose_port(options->port, &port, err))
+    bool is_local = equal(options->request.guest, "local");
+    if (is_local && options->port && options->guest_port && options->port != options->guest_port) {
+        error_set(err, STATUS_INPUT, "with --guest local there is only one port, so leave out --guest-port");
+        return COMMAND_FAILED;
+    }
+    int port, asked = is_local && options->guest_port ? options->guest_port : options->port;
+    if ((options->job && !is_due_again(a, refusal, err)) || !listening_choose_port(asked, &port, err))
         return COMMAND_FAILED;
     catch_stop_signals();
-    bool has_served = serve_first_that_holds(options, &machines, port, err);
+    bool has_served = serve_first_that_holds(options, &machines, port, holds, err);
     machines_close(&machines);
     if (options->job && !has_served && err->status < STATUS_SIGNAL)
         remember_refusal(a, refusal);
     else
         unlink(refusal);
     return COMMAND_FAILED;
+}
+
+int command_serve(Arena *a, const Options *options, Error *err) {
+    return serve_bundle(a, options, &(bool){false}, err);
 }

@@ -133,6 +133,10 @@ Comparison compare_runs(Arena *a, const Summary *now, const Summary *before, dou
                     .against = before->name,
                     .changed = environment_changes(a, before->environment, now->environment),
                     .reason = why_not_comparable(a, before, now)};
+    Differences reported = environment_changes(a, before->reported, now->reported);
+    EACH (difference, reported)
+        if (now->imported || before->imported)
+            PUSH(a, c.changed, *difference);
     if (!c.reason && (!is_usable(before) || before->noisy))
         c.reason = FINDING(a, before->verdict == REJECTED ? BASELINE_REJECTED : BASELINE_NOISY,
                            .cause = before->cause);

@@ -162,6 +162,23 @@ void describe_environment(Arena *a, const Judgement *j, Facts *facts) {
     }
 }
 
+void describe_reported(Arena *a, const Judgement *j, Facts *facts) {
+    const ParsedProcess *trial = NULL;
+    EACH (each, j->trials)
+        trial = is_kept_trial(each) && each->output.rows.count ? each : trial;
+    if (!trial)
+        return;
+    // A setting that differs between the rows belongs to a workload, and is in that workload's name.
+    EACH (setting, trial->output.rows.at->settings) {
+        bool is_shared =
+            !among(setting->key, "n_prompt n_gen n_depth") && !starts_with(setting->key, "model_");
+        EACH (row, trial->output.rows)
+            is_shared &= equal(pair_value(row->settings, setting->key), setting->value);
+        if (is_shared)
+            add_named_fact(a, facts, FACT_SETTINGS, text_copy(a, setting->key), setting->value);
+    }
+}
+
 Pairs origin_of(Arena *a, const Judgement *j, const char *name) {
     const Machine *guest = record_guest(j->record), *host = record_host(j->record);
     const Pin *build = record_any_pin(j->record, "build");

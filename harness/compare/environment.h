@@ -49,3 +49,6 @@ Fact *fact_named(Facts facts, const char *name);
 Differences environment_changes(Arena *a, Facts before, Facts now);
 // Such as "b10167", or "b10400, unpinned"; NULL if there is no build. It belongs to the judgement's arena.
 const char *build_label(const Judgement *j);
+// Adds the settings that the benchmark printed beside its figures, such as flash_attn. An import has no plan,
+// so these are all that is known of how it ran.
+void describe_reported(Arena *a, const Judgement *j, Facts *facts);

@@ -13,13 +13,13 @@ static bool same_model(const Judgement *j, const Published *table) {
                                                   : equal(j->model, table->model);
 }
 
-// The built-in table for this model, or else the plan's own; NULL if there is neither.
-static const Published *published_for(Arena *a, const Judgement *j) {
+const Published *published_for(Arena *a, const Judgement *j) {
     Strings names = split(a, BUILTIN_PLANS, ' ');
     EACH (name, names) {
         Plan *plan = NEW(a, Plan, 1);
         Error never;
-        if (plan_load(a, *name, plan, &never) && plan->published.source && same_model(j, &plan->published))
+        if (plan_load(a, *name, plan, &never) && plan->published.source && plan->engine == j->plan->engine &&
+            same_model(j, &plan->published))
             return &plan->published;
     }
     return j->plan->published.source ? &j->plan->published : NULL;

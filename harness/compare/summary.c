@@ -61,6 +61,9 @@ Summary summarize(Arena *a, const Judgement *j, const char *name) {
                  .strict = j->record->position.strict,
                  .asked = series_asked(a, j->record, j->plan, or_else(j->model_sha256, j->model)),
                  .format = j->record->format,
+                 .results_key = text_copy(a, j->record->results_key),
+                 .imported = j->record->imported,
+                 .memory = memory_use(j),
                  .proofs = proofs_of(a, j),
                  .kernels = j->kernel_counts,
                  .is_rejected_for_kernels = is_rejected_for_kernels(j),
@@ -84,9 +87,13 @@ Summary summarize(Arena *a, const Judgement *j, const char *name) {
                  .model_label = text_copy(a, j->model_label),
                  .model_sha256 = text_copy(a, j->model_sha256),
                  .gpu_cores = host ? host->gpu_cores : NAN};
+    EACH (result, j->checks)
+        if (j->shim_failed && &result->finding == j->cause)
+            s.failed_check = result->check->id;
     for (Role role = STOCK; role < CORE_ARM_COUNT; role++)
         s.results[role] = result_digest(a, j, role);
     describe_environment(a, j, &s.environment);
+    describe_reported(a, j, &s.reported);
     describe_traits(a, j, &s.traits);
     EACH (workload, j->workloads) {
         const char *workload_name = text_copy(a, workload->name), *unit = text_copy(a, workload->unit);
@@ -100,6 +107,7 @@ Summary summarize(Arena *a, const Judgement *j, const char *name) {
                           .is_shortened = figure->arm->role == STOCK && j->record->stock_rounds,
                           .median = figure->median,
                           .over_host = figure->over_host,
+                          .added_ms = figure->added_ms,
                           .scores = signed_copy(a, figure->logs, workload->lower_is_better)});
         const ArmFigure *unlocked = figure_of(workload, UNLOCKED);
         if (unlocked && !isnan(unlocked->over_stock.value))
@@ -111,6 +119,7 @@ Summary summarize(Arena *a, const Judgement *j, const char *name) {
                           .is_shortened = j->record->stock_rounds,
                           .median = unlocked->over_stock,
                           .over_host = no_estimate,
+                          .added_ms = no_estimate,
                           .scores = signed_copy(a, unlocked->gains, false)});
     }
     return s;

@@ -4,6 +4,7 @@
 #include "compare/asked.h"
 #include "compare/environment.h"
 #include "compare/proof.h"
+#include "judge/memory_use.h"
 #include "plan/lock.h"
 
 #define SPEEDUP "speedup" // used as the `arm` of the figure that holds the speed-up
@@ -13,7 +14,7 @@ typedef struct {
     Role role; // the arm's role; EXTRA for the speed-up
     bool lower_is_better;
     bool is_shortened; // it depends on a stock arm that ran in only the first rounds
-    Estimate median, over_host;
+    Estimate median, over_host, added_ms;
     // The log of the figure in each process (or, for the speed-up, each round), negated if lower is better.
     Numbers scores;
 } Figure;
@@ -34,13 +35,15 @@ typedef struct {
     Works works;
     Speeds speeds;
     const Finding *cause, *why_rough;
+    const char *failed_check; // the id of the check that rejected it because the shim failed; or NULL
     Proofs proofs;
     KernelCounts kernels;
     bool is_rejected_for_kernels; // kernels that differ are the only reason for its rejection
     // For each arm, a digest of the command's results. NULL unless all of the arm's trials gave the same.
     const char *results[CORE_ARM_COUNT];
-    int context;       // the context size at which its server was checked; or 0
-    int context_asked; // the context size that its options asked to check; or 0
+    const char *results_key; // see Record
+    int context;             // the context size at which its server was checked; or 0
+    int context_asked;       // the context size that its options asked to check; or 0
     // Its speeds are rough for some reason other than too few rounds. A history makes up for few rounds by
     // having many nights.
     bool is_rough_night;
@@ -50,7 +53,10 @@ typedef struct {
     const char *plan, *engine, *chip, *model, *model_label, *model_sha256;
     double gpu_cores, model_size; // NAN and 0 where unknown
     Pairs origin;                 // see origin_of
+    MemoryUse memory;
     Facts environment;
+    Facts reported; // the settings that the benchmark printed beside its figures
+    bool imported;
     Pairs traits; // short labels, such as the chip and the model, that tell runs apart in a table
     LIST(Figure) figures;
 } Summary;

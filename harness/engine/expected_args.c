@@ -1,8 +1,6 @@
 #include "engine/expected_args.h"
 
-bool looks_like_flag(const char *word) {
-    return *word == '-' && word[1] && !is_digit(word[1]) && word[1] != '.';
-}
+#include "plan/setting.h"
 
 static bool is_required(const ExpectedArgs *expected, const char *flag) {
     EACH (pair, expected->required)

@@ -16,4 +16,3 @@ typedef struct {
 // Returns the first word of `argv` that is not allowed, or else the first required flag that is missing or
 // has the wrong value. Returns NULL if the command line is as expected.
 const char *unexpected_word(Arena *a, const ExpectedArgs *expected, Strings argv);
-bool looks_like_flag(const char *word);

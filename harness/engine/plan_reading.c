@@ -5,6 +5,7 @@
 #include "base/json_write.h"
 #include "base/phrase.h"
 #include "engine/engine.h"
+#include "plan/setting.h"
 #include "plan/workloads.h"
 
 #include <string.h>
@@ -37,6 +38,12 @@ void plan_read(JsonReader *r, const Json *source, const PlanDefaults *defaults, 
     if (!imported)
         plan->engine->read_plan(r, defaults, plan);
     plan_read_schedule(r, defaults, plan);
+    EACH (arm, plan->arms)
+        if (arm->flags.count && !among("flags", plan->engine->plan_keys))
+            json_fail(r, member(source, "extra_arms"),
+                      "the %s engine can't give one arm flags of its own. Try a variable, as NAME=VALUE, or "
+                      "make one run for each setting",
+                      plan->engine->name);
 }
 
 static bool no_such_plan(Arena *a, const char *name, Error *err) {
@@ -112,6 +119,9 @@ bool plan_override(Arena *a, Plan *plan, const Overrides *overrides, Error *err)
             if (arm->runs_on != MACHINE_HOST)
                 put_text(arms, NULL, arm->name);
     }
+    EACH (setting, overrides->tries)
+        if (!setting_put(a, document, *setting, err))
+            return false;
     return plan_amend(a, plan, document, "with these options", err);
 }
 

@@ -4,12 +4,13 @@
 
 #include "plan/plan.h"
 
-#define BUILTIN_PLANS "rehearsal tinyllama gemma muse mlx kernels"
+#define BUILTIN_PLANS "rehearsal tinyllama gemma muse mlx kernels tune"
 
 // Changes to a plan that come from the command line. A field that is zero or NULL changes nothing.
 typedef struct {
     const char *arms, *profile, *build, *workloads;
-    Strings env; // each NAME=VALUE
+    Strings env;   // each NAME=VALUE
+    Strings tries; // each a setting; see plan/setting.h
     bool without_host, rehearsal;
     bool quick; // the fewest rounds that can certify, with few samples
     int rounds, samples, timeout, context;

@@ -128,10 +128,10 @@ static bool require_raised(Arena *a, const RunMachine *machine, const StagedShim
         return true;
     const char *why =
         or_else(refusal_in(a, probe.err), format(a, "the probe does not show it%s", log_tail(a, probe.err)));
-    return FAIL(
-        err, STATUS_SYSTEM,
-        "the shim is not active on this device, so the workload was not started: %s. See `metalproof doctor`",
-        why);
+    return FAIL(err, STATUS_SYSTEM,
+                "the shim is not active on this device, so the workload was not started: %s. See `metalproof "
+                "doctor --guest %s`",
+                why, machine->target.spec);
 }
 
 static bool supervise(RunMachine *machine, ShimMonitor *m, Strings env, const ExecRequest *request,
@@ -152,10 +152,10 @@ static bool supervise(RunMachine *machine, ShimMonitor *m, Strings env, const Ex
     *status = relay.workload.exit;
     read_log(m);
     if (request->require && !m->enabled && *status == 0)
-        return FAIL(
-            err, STATUS_SYSTEM,
-            "the command succeeded, but the shim never became active in it: %s. See `metalproof doctor`",
-            why_stock(m));
+        return FAIL(err, STATUS_SYSTEM,
+                    "the command succeeded, but the shim never became active in it: %s. See `metalproof "
+                    "doctor --guest %s`",
+                    why_stock(m), machine->target.spec);
     bool never_ran = *status == 127 && !m->loaded;
     if (!never_ran)
         warn_if_stock(m);
@@ -190,6 +190,13 @@ bool exec_run(Machines *machines, const ExecRequest *request, int *status, Error
 
     ShimProfile profile = choose_profile(machines, guest, request->native);
     Pairs variables = injection(a, &shim, &profile);
+    EACH (variable, machines->request->overrides.env) {
+        if (starts_with(*variable, format(a, "%s=", guest->os->injection_variable)))
+            return FAIL(err, STATUS_INPUT,
+                        "%s is how the shim is loaded, so --env can't set it. For another shim, use --shim",
+                        guest->os->injection_variable);
+        set_assignment(a, &variables, *variable);
+    }
     bool silent = false;
     if (request->require && !require_raised(a, guest, &shim, variables, &silent, err))
         return false;

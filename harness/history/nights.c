@@ -125,8 +125,8 @@ bool history_load(Arena *a, const char *folder, Summaries *nights, Error *err) {
     return true;
 }
 
-Comparison compare_with_history(Arena *a, const char *folder, Summaries nights, const Summary *run,
-                                double margin) {
+// The nights up to the run, and then the run itself. Its own night stands for it, if it is one of them.
+static Summaries nights_until(Arena *a, Summaries nights, const Summary *run) {
     Summaries until = {0};
     const Summary *found = NULL;
     EACH (night, nights)
@@ -137,10 +137,22 @@ Comparison compare_with_history(Arena *a, const char *folder, Summaries nights, 
     PUSH(a, until, found ? *found : *run);
     LAST(until).strict |= run->strict;
     series_admit(a, nights, &LAST(until));
+    return until;
+}
+
+Comparison status_in_history(Arena *a, Summaries nights, const Summary *run, double margin) {
+    Summaries until = nights_until(a, nights, run);
+    return compare_history(a, until, margin)[until.count - 1];
+}
+
+Comparison compare_with_history(Arena *a, const char *folder, Summaries nights, const Summary *run,
+                                double margin) {
+    Summaries until = nights_until(a, nights, run);
     Comparison c = compare_history(a, until, margin)[until.count - 1];
-    if (found && c.can_be_accepted)
-        PUSH(a, c.notes,
-             FINDING(a, HOW_TO_ACCEPT, .texts = {shell_quoted(a, folder), shell_quoted(a, found->name)}));
+    if (LAST(until).path && c.can_be_accepted)
+        PUSH(
+            a, c.notes,
+            FINDING(a, HOW_TO_ACCEPT, .texts = {shell_quoted(a, folder), shell_quoted(a, LAST(until).name)}));
     EACH (night, until)
         if (night->damage) {
             PUSH(a, c.notes, FINDING(a, NIGHT_LEFT_OUT, .texts = {night->name, night->damage}));

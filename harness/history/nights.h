@@ -15,3 +15,5 @@ bool history_certificates(Arena *a, const char *folder, Strings *paths, Error *e
 // Rewrites the folder's trend page, unless the user has a file of their own with that name. Returns the
 // page's path, or NULL if it was not written.
 const char *history_write_page(Arena *a, const char *folder, Summaries nights);
+// Like compare_with_history, with no notes or warnings for the user.
+Comparison status_in_history(Arena *a, Summaries nights, const Summary *run, double margin);

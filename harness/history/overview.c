@@ -119,6 +119,23 @@ static StateRows state_rows(Arena *a, const Fleet *fleet) {
     return rows;
 }
 
+const char *fleet_alarm(Arena *a, const Fleet *fleet, const char **state) {
+    StateRows rows = state_rows(a, fleet);
+    Strings bad = {0};
+    for (size_t i = 0; i < COUNT(statuses_worst_first); i++)
+        EACH (row, rows)
+            if (row->status && row->status == statuses_worst_first[i]) {
+                *state = bad.count ? *state : row->state;
+                PUSH(
+                    a, bad,
+                    format(a, "%s is %s: %s", row->name, row->state, or_else(row->cause, "see its history")));
+            }
+    return bad.count > 1 ? format(a, "%s; and %zu more need%s attention", bad.at[0], bad.count - 1,
+                                  bad.count == 2 ? "s" : "")
+           : bad.count   ? bad.at[0]
+                         : NULL;
+}
+
 static void add_states(Document *doc, const Fleet *fleet) {
     Arena *a = doc->arena;
     StateRows rows = state_rows(a, fleet);
@@ -183,23 +200,38 @@ static const Night *latest_sound(const FleetSeries *series) {
     return latest;
 }
 
-static const char *fact_of(const FleetSeries *series, FactKind kind) {
-    EACH (fact, series->sample->environment)
+static const char *fact_of(const Summary *night, FactKind kind) {
+    EACH (fact, night->environment)
         if (fact->kind == kind)
             return fact->value;
     return NULL;
 }
 
+static const char *systems_of(Arena *a, const Summary *night) {
+    return format(a, "%s, guest %s", or_else(fact_of(night, FACT_HOST_OS), "unknown"),
+                  or_else(fact_of(night, FACT_GUEST_OS), "unknown"));
+}
+
+// Speeds from an earlier night are given with that night's date and systems, which may not be today's.
 static void add_machine(Document *doc, const FleetSeries *series) {
     Arena *a = doc->arena;
     const Night *night = latest_sound(series);
     double fall = night->comparison->smallest_fall;
-    if (!series->sample->failure)
-        doc_text(
-            doc, PARAGRAPH, "Host %s, guest %s. Latest unlocked speeds: %s.%s",
-            or_else(fact_of(series, FACT_HOST_OS), "unknown"),
-            or_else(fact_of(series, FACT_GUEST_OS), "unknown"), or_else(speeds_of(a, night->summary), "none"),
-            fall > 0 ? format(a, " The smallest fall that this series can see is %.0f%%.", 100 * fall) : "");
+    if (series->sample->failure)
+        return;
+    if (!is_usable(night->summary)) {
+        doc_text(doc, PARAGRAPH, "Host %s. No night has speeds that count.", systems_of(a, series->sample));
+        return;
+    }
+    doc_text(
+        doc, PARAGRAPH, "Host %s. %s: %s.%s", systems_of(a, series->sample),
+        night == &LAST(series->nights)
+            ? "Latest unlocked speeds"
+            : format(a,
+                     "The last night has no speeds that count. On %s, with host %s, the unlocked speeds were",
+                     night_date(a, night->summary), systems_of(a, night->summary)),
+        or_else(speeds_of(a, night->summary), "none"),
+        fall > 0 ? format(a, " The smallest fall that this series can see is %.0f%%.", 100 * fall) : "");
 }
 
 // Whether the night holds the final state of its incident, because it ended the incident or is the latest.
@@ -350,9 +382,11 @@ static void put_series(Arena *a, Json *object, const Fleet *fleet, const FleetSe
     put_text(object, "last_night", LAST(series->nights).summary->name);
     put_number(object, "exit", series->status);
     put_text(object, "chip", series->sample->chip);
-    put_text(object, "host_os", fact_of(series, FACT_HOST_OS));
-    put_text(object, "guest_os", fact_of(series, FACT_GUEST_OS));
-    put_text(object, "latest_speeds", speeds_of(a, latest_sound(series)->summary));
+    put_text(object, "host_os", fact_of(series->sample, FACT_HOST_OS));
+    put_text(object, "guest_os", fact_of(series->sample, FACT_GUEST_OS));
+    const Summary *sound = latest_sound(series)->summary;
+    put_text(object, "latest_speeds", is_usable(sound) ? speeds_of(a, sound) : NULL);
+    put_text(object, "latest_speeds_night", is_usable(sound) ? sound->name : NULL);
     Json *incidents = put_array(object, "incidents");
     EACH (night, series->nights)
         if (closes_incident(series, night))

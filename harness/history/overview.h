@@ -11,3 +11,5 @@ Document history_document(Arena *a, const Fleet *fleet);
 // Adds the report's JSON and CSV. This is a separate step because, for a long history, they take longer to
 // make than all the rest.
 void add_history_data(Document *doc, const Fleet *fleet);
+// One line on the series that most needs attention, whose state goes in *state; or NULL if none does.
+const char *fleet_alarm(Arena *a, const Fleet *fleet, const char **state);

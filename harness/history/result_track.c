@@ -14,14 +14,15 @@ static Likeness likeness(const Summary *one, const Summary *other) {
 }
 
 // Whether two nights should give the same result. Their bundle formats must match too, since formats differ
-// in what they count as a result.
+// in what they count as a result, and so must any key with which the results were hashed.
 static bool is_same_work(Arena *a, const Summary *one, const Summary *other) {
     Differences changes = environment_changes(a, one->environment, other->environment);
     EACH (change, changes)
         if (change->kind == FACT_BUILD || change->kind == FACT_BUILD_FILES || change->kind == FACT_MODEL ||
             change->kind == FACT_SETTINGS || change->kind == FACT_FILE)
             return false;
-    return one->format == other->format;
+    return one->format == other->format &&
+           equal(or_else(one->results_key, ""), or_else(other->results_key, ""));
 }
 
 const Finding *result_track_add(Arena *a, ResultTrack *track, const Summary *night, Comparison *c) {

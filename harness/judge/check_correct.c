@@ -47,6 +47,6 @@ static void run(Judgement *j, CheckResult *c) {
 
 const Check check_correct = {.id = "correct",
                              .remedy =
-                                 "mend what the check's line names, or try another build or quantisation",
+                                 "fix what the check's line names, or try another build or quantisation",
                              .rank = 7,
                              .run = run};

@@ -117,7 +117,9 @@ static void run(Judgement *j, CheckResult *c) {
     PASSES(c, SHIM_AT_WORK);
 }
 
-const Check check_shim = {.id = "shim",
-                          .remedy = "follow the fix that `metalproof doctor` prints for the shim",
-                          .rank = 2,
-                          .run = run};
+const Check check_shim = {
+    .id = "shim",
+    .remedy =
+        "read the unlocked VM's logs in the bundle's raw/ folder, and run your jobs without the shim for now",
+    .rank = 2,
+    .run = run};

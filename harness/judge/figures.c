@@ -146,6 +146,26 @@ static Effect effect_of(const WorkloadFigures *workload) {
                                                                                    : EFFECT_UNCLEAR;
 }
 
+// Whether the workload generates tokens one at a time, and does nothing else. An import has only its name to
+// go by.
+static bool only_generates(const Judgement *j, const WorkloadFigures *figures) {
+    EACH (workload, j->plan->workloads)
+        if (equal(workload->name, figures->name))
+            return workload->generate && !workload->prompt && !contains(workload->name, " x");
+    return starts_with(figures->name, "tg");
+}
+
+// A VM adds about the same time to each token whatever the model, so this says more than a share does. Its
+// interval is that of the share, turned into time.
+static Estimate added_time(const Judgement *j, const WorkloadFigures *workload, const ArmFigure *figure) {
+    Estimate share = figure->over_host;
+    if (isnan(share.value) || !equal(workload->unit, "tokens/s") || !only_generates(j, workload))
+        return no_estimate;
+    double host_ms = 1000 / figure_of(workload, HOST)->median.value;
+    return (Estimate){host_ms * (1 / share.value - 1), host_ms * (1 / share.high - 1),
+                      host_ms * (1 / share.low - 1)};
+}
+
 void derive_figures(Judgement *j) {
     list_workloads(j);
     note_tensor_path(j);
@@ -158,7 +178,9 @@ void derive_figures(Judgement *j) {
         EACH (figure, workload->arms) {
             figure->over_stock = ratio(j, workload, figure, figure_of(workload, STOCK), &figure->gains);
             figure->over_host = ratio(j, workload, figure, figure_of(workload, HOST), &(Numbers){0});
-            figure->over_unlocked = ratio(j, workload, figure, figure_of(workload, UNLOCKED), &(Numbers){0});
+            figure->over_unlocked =
+                ratio(j, workload, figure, figure_of(workload, UNLOCKED), &figure->gains_on_unlocked);
+            figure->added_ms = added_time(j, workload, figure);
             note_scatter(j, workload, figure);
         }
         workload->effect = effect_of(workload);

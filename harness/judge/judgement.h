@@ -25,7 +25,11 @@ typedef struct {
     double min, max;
     // Ratios to the other arms. Above 1 is always better, even for a figure where lower is better.
     Estimate over_stock, over_host, over_unlocked;
-    Numbers gains; // the log of over_stock in each round; empty in an import
+    Numbers gains;             // the log of over_stock in each round; empty in an import
+    Numbers gains_on_unlocked; // the same for over_unlocked
+    // How many milliseconds longer than on the host one generated token takes. It has no value unless the
+    // workload only generates.
+    Estimate added_ms;
 } ArmFigure;
 
 // The smallest change of speed that counts as one.

@@ -89,7 +89,7 @@ ParsedProcess observe(Arena *a, const Record *record, const Process *process) {
     if (check && check->read)
         check->read(a, &record->plan, &printed, &seen.output);
     else
-        seen.output = engine_read(a, &record->plan, &printed);
+        seen.output = engine_read(a, plan_for_arm(a, &record->plan, seen.arm), &printed);
     for (size_t i = 0; i < process->digests.count && i < seen.output.results.count; i++)
         seen.output.results.at[i].sha256 = process->digests.at[i];
     gpu_claim_add(&seen.output.gpu, logged.use, logged.reason);

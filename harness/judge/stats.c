@@ -54,6 +54,30 @@ Estimate estimate_one(double value, Numbers logs) {
     return around(value, mean(logs), t_critical(logs.count - 1) * sqrt(variance(logs) / (double)logs.count));
 }
 
+// The chance that Student's t lies within `t` of zero (Abramowitz and Stegun, 26.7.3 and 26.7.4).
+static double t_coverage(double t, size_t degrees) {
+    double angle = atan(t / sqrt((double)degrees)), term = degrees % 2 ? cos(angle) : 1, sum = 0;
+    for (size_t k = degrees % 2 + 2; k <= degrees; k += 2) {
+        sum += term;
+        term *= cos(angle) * cos(angle) * (double)(k - 1) / (double)k;
+    }
+    return degrees % 2 ? (angle + sin(angle) * sum) / acos(0) : sin(angle) * sum;
+}
+
+Estimate estimate_among(double value, Numbers logs, size_t count) {
+    if (logs.count < MIN_PROCESSES)
+        return (Estimate){value, NAN, NAN};
+    double low = 0, high = 1024;
+    while (high - low > 1e-9) {
+        double t = (low + high) / 2;
+        if (t_coverage(t, logs.count - 1) < 1 - 0.05 / (double)count)
+            low = t;
+        else
+            high = t;
+    }
+    return around(value, mean(logs), high * sqrt(variance(logs) / (double)logs.count));
+}
+
 Estimate estimate_welch(double value, Numbers over, Numbers under) {
     if (over.count < MIN_PROCESSES || under.count < MIN_PROCESSES)
         return (Estimate){value, NAN, NAN};

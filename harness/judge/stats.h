@@ -23,6 +23,9 @@ double t_critical(size_t degrees);
 // takes one arm's list, or paired differences; estimate_welch takes two unpaired lists.
 Estimate estimate_one(double value, Numbers logs);
 Estimate estimate_welch(double value, Numbers over, Numbers under);
+// Like estimate_one, for one of `count` comparisons that are made at once. The interval is widened
+// (Bonferroni's method), so that all `count` of them hold together 95% of the time.
+Estimate estimate_among(double value, Numbers logs, size_t count);
 // Fits a line to `logs`, and returns its change from the first to the last, as a logarithm. Returns NAN
 // unless the slope is statistically significant.
 double significant_drift(Numbers logs);

@@ -22,6 +22,10 @@ typedef struct {
 #define THROTTLED_PRIORITY 20
 // The least memory that a host needs for itself, in addition to its guest's.
 #define LEAST_HOST_GIB 4
+// Tart refuses a smaller macOS guest.
+#define LEAST_GUEST_GIB 4
+// The least memory that a guest needs for macOS, in addition to its work's.
+#define LEAST_SPARE_GIB 2
 
 Machine machine_unknown(const char *name);
 Machine machine_read(JsonReader *r, const Json *object);

@@ -6,9 +6,11 @@
 #include "base/text.h"
 #include "plan/lock.h"
 #include "plan/order.h"
+#include "plan/setting.h"
 
 #include <math.h>
 #include <stddef.h>
+#include <string.h>
 
 const char *const role_names[CORE_ARM_COUNT] = {"stock", "unlocked", "host"};
 const char *const machine_role_names[MACHINE_OTHER] = {"guest", "host"};
@@ -127,6 +129,19 @@ bool plan_has_arguments(const Plan *plan) {
     return plan->words_name_the_work && plan->model;
 }
 
+const Plan *plan_for_arm(Arena *a, const Plan *plan, const Arm *arm) {
+    if (!arm->flags.count)
+        return plan;
+    Plan *own = NEW(a, Plan, 1);
+    *own = *plan;
+    memset(&own->workloads, 0, sizeof own->workloads);
+    EACH (workload, plan->workloads) {
+        PUSH(a, own->workloads, *workload);
+        LAST(own->workloads).flags = flags_overridden(a, workload->flags, arm->flags);
+    }
+    return own;
+}
+
 const Arm *plan_arm(const Plan *plan, const char *name) {
     EACH (arm, plan->arms)
         if (equal(arm->name, name))
@@ -179,7 +194,7 @@ static Pairs read_env(JsonReader *r, const Json *parent, Pairs base) {
 }
 
 static Arm read_extra_arm(JsonReader *r, const Json *entry, const Plan *plan) {
-    json_keys(r, entry, "name", "target llama shim env");
+    json_keys(r, entry, "name", "target llama shim env flags");
     Arm arm = {.name = or_else(read_name(r, entry, "name"), ""), .role = EXTRA};
     if (among(arm.name, "stock unlocked host guest speedup") || !equal(arm.name, slug(r->arena, arm.name)))
         json_fail(r, entry, "an extra arm needs a lower-case name of its own, such as \"apple7\"");
@@ -193,6 +208,7 @@ static Arm read_extra_arm(JsonReader *r, const Json *entry, const Plan *plan) {
     if (member(member(entry, "shim"), "profile") && !arm.shim.family_max)
         json_fail(r, entry, "an extra arm's shim needs its \"family_max\" spelt out");
     arm.env = read_env(r, entry, plan->core[STOCK].env);
+    arm.flags = json_pairs(r, entry, "flags");
     return arm;
 }
 

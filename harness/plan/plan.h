@@ -52,7 +52,7 @@ enum {
     MAX_ROUNDS = 100,
     MAX_SAMPLES = 1000,
     MAX_WORKLOADS = 32,
-    MAX_EXTRA_ARMS = 5,
+    MAX_EXTRA_ARMS = 8,
     LEAST_CONTEXT = 256,
     USUAL_CONTEXT = 8192,
     MAX_CONTEXT = 1048576,
@@ -70,6 +70,7 @@ typedef struct {
     bool shimmed;
     ShimProfile shim;
     Pairs env;
+    Pairs flags; // an extra arm's own flags, which override those of every workload
     int samples;
 } Arm;
 
@@ -151,6 +152,8 @@ Pairs plan_models(Arena *a, const Plan *plan);
 bool plan_has_trials(const Plan *plan);
 // Whether the user typed arguments for the program that runs the plan's model.
 bool plan_has_arguments(const Plan *plan);
+// The plan as that arm runs it, with the arm's own flags in every workload. It belongs to the arena.
+const Plan *plan_for_arm(Arena *a, const Plan *plan, const Arm *arm);
 // Finds an arm by its name. Stock, unlocked and host are found even when they are not measured.
 const Arm *plan_arm(const Plan *plan, const char *name);
 // NULL when that arm is not measured.

@@ -6,7 +6,6 @@
 #include "base/path.h"
 #include "base/sha256.h"
 
-#include <math.h>
 #include <unistd.h>
 
 // Returns the folder of receipts. Any receipts that earlier releases kept in the cache itself are first moved
@@ -40,15 +39,14 @@ const Json *receipt_find(Arena *a, const Cache *cache, Bytes sums) {
     return read_receipt(a, format(a, "%s/%s.json", receipts_folder(a, cache), sha256(a, sums)));
 }
 
-Strings receipt_successors(Arena *a, const Cache *cache, const Json *receipt) {
+Strings receipts_matching(Arena *a, const Cache *cache, ReceiptTest *matches, const Json *wanted) {
     const char *folder = receipts_folder(a, cache);
     Strings names = names_in(a, folder), dated = {0}, paths = {0};
     EACH (name, names) {
         Arena scratch = {0};
         const Json *other = read_receipt(&scratch, path_join(&scratch, folder, *name));
         double began = member_number(other, "began");
-        if (began > fmax(0, member_number(receipt, "began")) && member_text(other, "path") &&
-            equal(member_text(other, "request"), member_text(receipt, "request")))
+        if (began > 0 && member_text(other, "path") && matches(other, wanted))
             PUSH(a, dated, format(a, "%020.3f %s", began, member_text(other, "path")));
         arena_free(&scratch);
     }
@@ -56,4 +54,13 @@ Strings receipt_successors(Arena *a, const Cache *cache, const Json *receipt) {
     while (dated.count)
         PUSH(a, paths, text_after(dated.at[--dated.count], " "));
     return paths;
+}
+
+static bool is_successor(const Json *other, const Json *receipt) {
+    return !(member_number(other, "began") <= member_number(receipt, "began")) &&
+           equal(member_text(other, "request"), member_text(receipt, "request"));
+}
+
+Strings receipt_successors(Arena *a, const Cache *cache, const Json *receipt) {
+    return receipts_matching(a, cache, is_successor, receipt);
 }

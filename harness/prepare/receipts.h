@@ -12,3 +12,6 @@ bool receipt_save(Arena *a, const Cache *cache, Bytes sums, const Json *receipt,
 const Json *receipt_find(Arena *a, const Cache *cache, Bytes sums);
 // The paths of the bundles that were sealed later for the same request as this receipt, newest first.
 Strings receipt_successors(Arena *a, const Cache *cache, const Json *receipt);
+// The paths of the bundles whose receipts pass the test, newest first. Some may be gone.
+typedef bool ReceiptTest(const Json *receipt, const Json *wanted);
+Strings receipts_matching(Arena *a, const Cache *cache, ReceiptTest *matches, const Json *wanted);

@@ -84,6 +84,10 @@ bool setup_override(Setup *setup, Error *err) {
                     "%s checks the output of the unlocked arm, so this run would check nothing. Add "
                     "--arms unlocked,host",
                     setup->plan->name);
+    if (overrides.tries.count && !(plan_has_trials(setup->plan) && plan_role(setup->plan, UNLOCKED)))
+        return FAIL(err, STATUS_INPUT,
+                    "--try compares a setting's speed with the unlocked guest's, and this run does not time "
+                    "that guest. Leave out --try, or add unlocked to --arms");
     if (request->model && !setup->plan->model)
         return FAIL(err, STATUS_INPUT,
                     "the plan has no \"model\" for --model to stand for; leave out --model");

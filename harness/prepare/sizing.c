@@ -3,20 +3,22 @@
 #include "base/phrase.h"
 #include "engine/plan_reading.h"
 #include "remote/vm_create.h"
+#include "store/gguf.h"
 
 #include <math.h>
 
 // All sizes are in GiB.
 #define GIB 0x1p30
 
-// Tart refuses a smaller macOS guest.
-static const double least_guest = 4;
+static const double least_guest = LEAST_GUEST_GIB;
 // The memory that a guest needs beyond its model, for macOS and the benchmark's buffers: a minimum, and an
 // ample amount.
-static const double least_spare = 2, ample_spare = 4;
+static const double least_spare = LEAST_SPARE_GIB, ample_spare = 4;
 // The memory that the host needs for itself: a minimum, and an amount that is ample while someone uses the
 // Mac. An 8 GiB guest was seen to put a 16 GiB Mac under memory pressure, where a 4 GiB guest did not.
 static const double least_host = LEAST_HOST_GIB, ample_host = 10;
+// What llama.cpp needs to compute in, beside the model and its context.
+static const double for_buffers = 1;
 static const double usual_cores = 8;
 // A command's needs are unknown, so it gets what the managers give by default.
 static const double usual_guest = 8;
@@ -44,6 +46,22 @@ static double size_of_plan(const Setup *setup, const Plan *plan) {
     return size;
 }
 
+// The bytes of the KV cache at the plan's context. A model that is not downloaded yet is taken to need as
+// much for each token as Llama 3 8B does.
+static double size_of_context(const Setup *setup) {
+    static const double usual_token = 128 * 1024;
+    const ModelPin *pin;
+    GgufContents header = {0};
+    if (!setup->plan->context ||
+        !lock_model(setup->arena, &setup->lock, setup->plan->model, &pin, &(Error){0}))
+        return 0;
+    const char *path = or_else(model_given(setup, "model"), model_find(setup->arena, setup->cache, pin));
+    if (path)
+        gguf_read(setup->arena, path, &header);
+    return fmin(setup->plan->context, header.context ? header.context : MAX_CONTEXT) *
+           (header.cache_per_token > 0 ? header.cache_per_token : usual_token);
+}
+
 double sizing_of_models(const Setup *setup) {
     return size_of_plan(setup, setup->plan);
 }
@@ -57,6 +75,8 @@ static Sizes sizes_for(const Setup *setup, const Machine *host) {
     const Published *table = &setup->plan->published;
     double memory = host->memory_bytes / GIB;
     Sizes s = {.model = sizing_of_models(setup) / GIB};
+    double ample =
+        ceil(s.model + fmax(ample_spare, size_of_context(setup) / GIB + least_spare + for_buffers));
     s.least = fmax(least_guest, ceil(s.model + least_spare));
     s.most = guest_within(memory - least_host);
     s.most_beside = guest_within(memory - least_host - (plan_role(setup->plan, HOST) ? s.model : 0));
@@ -64,8 +84,8 @@ static Sizes sizes_for(const Setup *setup, const Machine *host) {
     // A model too large for guest and host to hold at once takes the whole Mac in any case. So the guest gets
     // ample memory, since one with too little gives no result at all.
     if (s.least > s.most_beside)
-        s.comfortable = fmax(s.least, fmin(s.most, ceil(s.model + ample_spare)));
-    s.enough = fmin(s.comfortable, fmax(ceil(s.model + ample_spare), setup->plan->model ? 0 : usual_guest));
+        s.comfortable = fmax(s.least, fmin(s.most, ample));
+    s.enough = fmin(s.comfortable, fmax(ample, setup->plan->model ? 0 : usual_guest));
     s.published_fits = table->guest_memory_gib <= s.comfortable && !(table->guest_cores > host->cores);
     return s;
 }

@@ -55,7 +55,7 @@ Strings program_environment(Arena *a, Staging *staging, const Arm *arm, const St
 }
 
 bool trial_command(Arena *a, Staging *staging, const Arm *arm, int group, Process *process, Error *err) {
-    const Plan *plan = staging->setup->plan;
+    const Plan *plan = plan_for_arm(a, staging->setup->plan, arm);
     process->group = group;
     process->env = program_environment(a, staging, arm, arm_build(staging, arm));
     if (process->kind == KIND_NO_TENSOR_PATH)
@@ -177,7 +177,7 @@ bool stage_shim(Staging *staging, RunMachine *machine, Error *err) {
         return true;
     if (!staging->supply->shim(setup, machine->os, &shim, err))
         return false;
-    if (!staging->shim.files.count)
+    if (!staging->shim.files.count || machine->role == MACHINE_GUEST)
         staging->shim = shim;
     if (!shim_stage(setup->arena, setup->cache, &shim, machine, staged, err))
         return false;
@@ -219,7 +219,7 @@ static bool stage_build(Staging *staging, RunMachine *machine, const Arm *arm, E
     return true;
 }
 
-static bool stage_arm(Staging *staging, const Arm *arm, Error *err) {
+bool stage_arm(Staging *staging, const Arm *arm, Error *err) {
     RunMachine *machine = machine_named(staging->machines, arm->machine);
     if (!stage_models(staging, machine, err))
         return false;

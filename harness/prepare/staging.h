@@ -34,7 +34,7 @@ typedef struct {
     Machines *machines;
     const Supply *supply;
     Model *models;  // in the order of plan_models; NULL until they are obtained
-    ShimFiles shim; // the guest's, which is staged first; it has no files until then
+    ShimFiles shim; // the guest's, if there is a guest; it has no files until it is staged
     LIST(Holdings *) holdings;
     LIST(ArmBuild) builds;
     LIST(StagedPin) pins;
@@ -43,6 +43,8 @@ typedef struct {
 // Gets the plan's files onto this machine and checks them against the lock.
 bool staging_obtain_models(Staging *staging, Error *err);
 bool stage_shim(Staging *staging, RunMachine *machine, Error *err);
+// Everything that one arm needs. The models must have been obtained.
+bool stage_arm(Staging *staging, const Arm *arm, Error *err);
 // Everything that the plan's arms need, on machines that are open.
 bool stage_all(Staging *staging, Error *err);
 // Pins a build that was delivered for that arm, and makes it known as `what`.

@@ -352,9 +352,35 @@ const char *redact(Redactor *r, const char *text) {
     return redact_shapes(r, redact_with(r, text, withheld_values(), "secret"));
 }
 
+// A program that prints its variables as JSON, or as Python does, may escape a value in any way. So the value
+// is found by its name, and runs to the closing quote.
+static const char *without_listed_values(Redactor *r, const char *text) {
+    EACH (name, r->inherited_names) {
+        Buffer clean = {.arena = r->arena};
+        const char *copied = text;
+        for (const char *at = text; at && (at = strstr(at, *name)); at++) {
+            const char *end = at + strlen(*name);
+            if (at <= copied || !strchr("\"'", at[-1]) || *end != at[-1] || end[1] != ':')
+                continue;
+            const char *quote = end + 2 + strspn(end + 2, " ");
+            if (!*quote || !strchr("\"'", *quote))
+                continue;
+            for (end = quote + 1; *end && *end != *quote && *end != '\n'; end++)
+                end += *end == '\\' && end[1];
+            buffer_addf(&clean, "%.*s" INHERITED_MARK, (int)(quote + 1 - copied), copied);
+            copied = end;
+        }
+        if (copied != text) {
+            text = format(r->arena, "%s%s", buffer_text(&clean), copied);
+            redactor_note(r, "inherited");
+        }
+    }
+    return text;
+}
+
 const char *redact_printed(Redactor *r, const char *text) {
-    return redact(
-        r, redact_with(r, redact_with(r, text, withheld_values(), "secret"), r->inherited, "inherited"));
+    text = without_listed_values(r, redact_with(r, text, withheld_values(), "secret"));
+    return redact(r, redact_with(r, text, r->inherited, "inherited"));
 }
 
 // A short value, such as 1 or main, would turn up by chance. So it is removed only after its name.
@@ -363,12 +389,18 @@ void redactor_know_inherited(Redactor *r, Pairs variables) {
     Arena *a = r->arena;
     EACH (variable, variables) {
         const char *value = variable->value;
+        PUSH(a, r->inherited_names, variable->key);
         if (strlen(value) >= BEYOND_CHANCE && isnan(whole_number(value)) && !is_judged_word(value))
             PUSH(a, r->inherited, (Pair){value, INHERITED_MARK});
         else if (*value)
             PUSH(a, r->inherited,
                  (Pair){format(a, "%s=%s", variable->key, value),
                         format(a, "%s=" INHERITED_MARK, variable->key)});
+        // Each line of a value such as a key may be printed apart from the others.
+        Strings lines = contains(value, "\n") ? split(a, value, '\n') : (Strings){0};
+        EACH (line, lines)
+            if (strlen(*line) >= BEYOND_CHANCE)
+                PUSH(a, r->inherited, (Pair){*line, INHERITED_MARK});
     }
 }
 

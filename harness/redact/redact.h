@@ -10,9 +10,10 @@
 // Start with `Redactor r = {.arena = a}`. Strings given to it are borrowed.
 typedef struct {
     Arena *arena;
-    Pairs known;            // each text that is known to be private, and its kind
-    Strings folders;        // below a home, which the run used
-    Pairs inherited;        // the values that a program may have inherited, and their marks
+    Pairs known;     // each text that is known to be private, and its kind
+    Strings folders; // below a home, which the run used
+    Pairs inherited; // the values that a program may have inherited, and their marks
+    Strings inherited_names;
     Strings private_hashes; // of the run's private files
     const char *key_path;   // of the key under which those are hashed again; NULL for a throw-away key
     const char *vocabulary; // the record's own names, which are public

@@ -112,7 +112,11 @@ void redact_record(Redactor *r, Record *record) {
     redactor_spare(r, record);
     Json *source = json_copy(r->arena, record->plan.source);
     redact_json(r, source);
+    Processes trials = record->trials;
     record->trials = redact_processes(r, record->trials);
+    for (size_t i = 0; i < trials.count; i++)
+        if (trials.at[i].written && !equal(trials.at[i].written, record->trials.at[i].written))
+            record->results_key = format(r->arena, "%.8s", keyed(r, ""));
     record->plan = (Plan){.source = source};
     record->untimed = redact_processes(r, record->untimed);
     __typeof__(record->machines) machines = {0};

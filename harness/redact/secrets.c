@@ -165,7 +165,8 @@ bool is_ordinary_name(const char *token) {
         for (const char *end = at + size; at < end; at += run_size(at), runs++) {
             if (run_size(at) > LONGEST_RUN)
                 return false;
-            has_word |= runs == 0 && run_size(at) >= 3 && at[1] >= 'a';
+            has_word |= runs == 0 && run_size(at) >= 3 &&
+                        (at[1] >= 'a' || (run_size(at) == size && !is_digit(*at) && strpbrk(token, "._")));
         }
         if (runs > FEW_RUNS + (size < LONG_PIECE) && size < 3 * runs)
             return false;

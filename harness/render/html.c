@@ -12,6 +12,18 @@ static void add_element(Buffer *b, const char *open, const char *text, const cha
     buffer_add(b, close);
 }
 
+// Our messages put a command of ours between backticks, and here it becomes code. Other backticks may be the
+// user's, so they stay.
+static void add_prose(Buffer *b, const char *open, const char *text, const char *close) {
+    buffer_add(b, open);
+    for (const char *start, *end; (start = strstr(text, "`metalproof")) && (end = strchr(start + 1, '`'));
+         text = end + 1) {
+        add_element(b, "", copy_n(b->arena, text, (size_t)(start - text)), "<code>");
+        add_element(b, "", copy_n(b->arena, start + 1, (size_t)(end - start - 1)), "</code>");
+    }
+    add_element(b, "", text, close);
+}
+
 // Writes a cell's items. The first word of each may be a verdict, so it is coloured by its tone.
 static void add_items(Buffer *b, Pairs items) {
     buffer_add(b, ">");
@@ -52,19 +64,11 @@ static void add_table(Buffer *b, const Table *table) {
                 add_element(b, format(b->arena, "><b class=\"%s\">", tone_classes[tone_of(cell)]), cell,
                             "</b></td>");
             else
-                add_element(b, ">", cell, "</td>");
+                add_prose(b, ">", cell, "</td>");
         }
         buffer_add(b, "</tr>\n");
     }
     buffer_add(b, "</tbody></table></div>\n");
-}
-
-static void add_lines(Buffer *b, const Block *block, const char *open, const char *before,
-                      const char *after_line, const char *close) {
-    buffer_add(b, open);
-    EACH (line, block->lines)
-        add_element(b, before, *line, after_line);
-    buffer_add(b, close);
 }
 
 static void add_block(Buffer *b, const Block *block) {
@@ -72,7 +76,7 @@ static void add_block(Buffer *b, const Block *block) {
     case BANNER:
         buffer_addf(b, "<p class=\"banner %s\"><b class=\"%s\">%s</b> ", tone_classes[tone_of(block->label)],
                     tone_classes[tone_of(block->label)], block->label);
-        add_element(b, "<span>", block->text, "</span></p>\n");
+        add_prose(b, "<span>", block->text, "</span></p>\n");
         break;
     case TITLE:
         add_element(b, "<h1>", block->text, "</h1>\n");
@@ -81,13 +85,19 @@ static void add_block(Buffer *b, const Block *block) {
         add_element(b, "<h2>", block->text, "</h2>\n");
         break;
     case PARAGRAPH:
-        add_element(b, "<p>", block->text, "</p>\n");
+        add_prose(b, "<p>", block->text, "</p>\n");
         break;
     case BULLETS:
-        add_lines(b, block, "<ul>", "<li>", "</li>\n", "</ul>\n");
+        buffer_add(b, "<ul>");
+        EACH (line, block->lines)
+            add_prose(b, "<li>", *line, "</li>\n");
+        buffer_add(b, "</ul>\n");
         break;
     case CODE:
-        add_lines(b, block, "<pre>", "", "\n", "</pre>\n");
+        buffer_add(b, "<pre>");
+        EACH (line, block->lines)
+            add_element(b, "", *line, "\n");
+        buffer_add(b, "</pre>\n");
         break;
     case TILES:
         buffer_add(b, "<div class=\"tiles\">");

@@ -3,6 +3,7 @@
 
 #include "base/embedded.h"
 #include "base/phrase.h"
+#include "plan/setting.h"
 #include "render/document.h"
 #include "report/wording.h"
 
@@ -69,18 +70,14 @@ static const char *class_of(Role role) {
     return role == EXTRA ? "extra" : role_names[role];
 }
 
-static void add_bars(Buffer *b, const WorkloadFigures *workload, int *y) {
-    Arena *a = b->arena;
+static void add_bars(Buffer *b, Bars bars, int *y) {
     double most = 0;
-    EACH (figure, workload->arms)
-        most = fmax(most, fmin(figure->median.value * 1.5, fmax(figure->median.value, figure->median.high)));
-    svg_label(b, 0, *y += 16, "strong",
-              format(a, "%s (%s, %s is better)", workload->name, workload->unit,
-                     workload->lower_is_better ? "lower" : "higher"));
-    EACH (figure, workload->arms) {
-        Estimate m = figure->median;
-        svg_label(b, 0, *y += 22, "", format(a, "%s: %s", figure->arm->name, figure_text(a, m.value)));
-        svg_box(b, format(a, "bar %s", class_of(figure->arm->role)), 0, 100 * m.value / most, *y + 5, 12);
+    EACH (bar, bars)
+        most = fmax(most, fmin(bar->size.value * 1.5, fmax(bar->size.value, bar->size.high)));
+    EACH (bar, bars) {
+        Estimate m = bar->size;
+        svg_label(b, 0, *y += 22, "", bar->label);
+        svg_box(b, format(b->arena, "bar %s", class_of(bar->role)), 0, 100 * m.value / most, *y + 5, 12);
         if (!isnan(m.low))
             svg_line(b, "whisker", 100 * m.low / most, *y + 11, 100 * m.high / most, *y + 11);
         *y += 14;
@@ -89,12 +86,36 @@ static void add_bars(Buffer *b, const WorkloadFigures *workload, int *y) {
     buffer_add(b, "\n");
 }
 
+void add_bars_chart(Document *doc, Bars bars, const char *caption) {
+    Buffer b = {.arena = doc->arena};
+    int y = 0;
+    add_bars(&b, bars, &y);
+    if (bars.count)
+        doc_add(doc, (Block){.kind = CHART, .label = caption, .text = svg_framed(&b, y, caption)});
+}
+
+static void add_medians(Buffer *b, const Plan *plan, const WorkloadFigures *workload, int *y) {
+    Arena *a = b->arena;
+    Bars bars = {0};
+    svg_label(b, 0, *y += 16, "strong",
+              format(a, "%s (%s, %s is better)", workload->name, workload->unit,
+                     workload->lower_is_better ? "lower" : "higher"));
+    EACH (figure, workload->arms) {
+        const Arm *arm = figure->arm;
+        const char *name = is_setting(plan, arm) ? setting_text(a, plan, arm) : arm->name;
+        PUSH(a, bars,
+             (Bar){format(a, "%s: %s", name, figure_text(a, figure->median.value)), arm->role,
+                   figure->median});
+    }
+    add_bars(b, bars, y);
+}
+
 const char *medians_chart(const Judgement *j, bool standalone) {
     Buffer b = {.arena = j->arena};
     int y = 0;
     EACH (workload, j->workloads)
         if (workload->arms.count)
-            add_bars(&b, workload, &y);
+            add_medians(&b, j->plan, workload, &y);
     if (!standalone)
         return svg_framed(&b, y, "The median of each arm");
     // A standalone chart may be shared without its report, so it must show the verdict itself.

@@ -27,3 +27,12 @@ typedef struct {
 typedef LIST(BarGroup) BarGroups;
 
 const char *runs_chart(Arena *a, BarGroups groups, const char *workload);
+
+typedef struct {
+    const char *label;
+    Role role; // chooses its colour
+    Estimate size;
+} Bar;
+typedef LIST(Bar) Bars;
+// Adds nothing for no bars.
+void add_bars_chart(Document *doc, Bars bars, const char *caption);

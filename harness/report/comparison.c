@@ -4,8 +4,8 @@
 #include "base/json_write.h"
 #include "base/phrase.h"
 #include "report/csv.h"
+#include "report/estimate.h"
 #include "report/incident.h"
-#include "report/json.h"
 #include "report/wording.h"
 
 #include <math.h>
@@ -67,11 +67,18 @@ const char *night_headline(Arena *a, const Comparison *c) {
         return night_outcome_words(a, c);
     const char *since = night_date(a, c->incident->steps.at[0].night);
     const IncidentStep *step = incident_main_step(c->incident);
-    bool is_said = !step->culprit && step->reason && c->reason && step->reason->reason == c->reason->reason;
+    bool is_same_reason = step->reason && c->reason && step->reason->reason == c->reason->reason;
     if (c->recovered)
         return format(a, "%s; the incident that began on %s is over", night_outcome_words(a, c), since);
-    return format(a, "%s; since %s%s", headline(a, c), since,
-                  is_said ? "" : format(a, " (%s)", incident_cause(a, c->incident)));
+    // The meaning is that of the incident's main step, so it is given only while the nights are like that
+    // one.
+    const char *meaning = step->outcome == c->outcome ? incident_meaning(a, c->incident) : NULL;
+    bool has_stopped =
+        meaning && step->culprit && is_same_reason && among(step->night->failed_check, "shim capabilities");
+    return format(a, "%s; since %s%s%s%s", has_stopped ? "the shim has stopped working" : headline(a, c),
+                  since,
+                  is_same_reason && !step->culprit ? "" : format(a, " (%s)", incident_cause(a, c->incident)),
+                  meaning ? ". " : "", or_else(meaning, ""));
 }
 
 static const char *remark(Arena *a, const Change *change) {
@@ -164,7 +171,7 @@ void put_comparison(Arena *a, Json *object, const Comparison *c) {
         put_text(figure, "arm", change->arm);
         put_rounded(figure, "before", change->before, 6);
         put_rounded(figure, "now", change->now, 6);
-        put_estimate(figure, "change", change->ratio);
+        put_estimate(figure, "change", "ratio", change->ratio);
         put_text(figure, "outcome", outcome_names[change->outcome]);
         put_bool(figure, "decides", change->decides);
         put_number(figure, "more_rounds", change->more_rounds > 0 ? (double)change->more_rounds : NAN);

@@ -119,3 +119,29 @@ void put_incident(Arena *a, Json *object, const Incident *incident) {
         put_strings(entry, "changed", difference_lines(a, step->changed));
     }
 }
+
+const char *incident_meaning(Arena *a, const Incident *incident) {
+    const IncidentStep *step = incident_main_step(incident);
+    const char *check = step->night->failed_check;
+    if (among(check, "shim capabilities"))
+        return "Jobs in this VM now get nothing from the shim, and run at stock speed";
+    if (among(check, "complete gpu"))
+        return "Jobs in this VM may now fail or leave the GPU when they use the shim, so run them without it";
+    if (check)
+        return "Jobs in this VM may now get wrong results when they use the shim, so run them without it";
+    if (step->outcome != REGRESSED)
+        return NULL;
+    if (step->layer == LAYER_HOST)
+        return "Jobs in the VM are no slower, but those on the Mac itself are";
+    return format(a, "Jobs like this one are now about %.0f%% slower", 100 * (1 - step->size));
+}
+
+const char *incident_remedy(Arena *a, const Incident *incident) {
+    const IncidentStep *step = incident_main_step(incident);
+    const Difference *culprit = step->culprit;
+    if (!culprit || !(step->night->failed_check || step->outcome == REGRESSED))
+        return NULL;
+    if (culprit->kind == FACT_GUEST_OS)
+        return format(a, "go back to a VM with %s", culprit->before);
+    return format(a, "put the %s back to %s", culprit->what, culprit->before);
+}

@@ -13,3 +13,8 @@ Strings incident_lines(Arena *a, const Incident *incident, bool cause_is_said);
 void put_incident(Arena *a, Json *object, const Incident *incident);
 // Each as "what: before -> now".
 Strings difference_lines(Arena *a, Differences differences);
+// What the incident means for the user's own jobs, as a sentence with no full stop; or NULL if that is
+// unknown.
+const char *incident_meaning(Arena *a, const Incident *incident);
+// How to undo the one change that can be the incident's cause; or NULL if there is no such change.
+const char *incident_remedy(Arena *a, const Incident *incident);

@@ -6,7 +6,9 @@
 #include "base/json_write.h"
 #include "engine/engine.h"
 #include "judge/stamp.h"
+#include "report/estimate.h"
 #include "report/kernels.h"
+#include "report/settings.h"
 #include "report/wording.h"
 
 #include <math.h>
@@ -16,17 +18,6 @@
 // noise.
 static void put_figure(Arena *a, Json *parent, const char *key, double value) {
     put_number(parent, key, isnan(value) ? NAN : strtod(csv_number(a, value), NULL));
-}
-
-void put_estimate(Json *parent, const char *key, Estimate estimate) {
-    if (isnan(estimate.value)) {
-        put_text(parent, key, NULL);
-        return;
-    }
-    Json *object = put_object(parent, key);
-    put_rounded(object, "ratio", estimate.value, 6);
-    put_rounded(object, "low", estimate.low, 6);
-    put_rounded(object, "high", estimate.high, 6);
 }
 
 void put_checks(Json *parent, const Judgement *j) {
@@ -62,14 +53,15 @@ void put_workloads(Json *parent, const Judgement *j) {
             put_rounded(arm, "low", figure->median.low, 6);
             put_rounded(arm, "high", figure->median.high, 6);
             if (figure->arm->role == EXTRA) {
-                put_estimate(arm, "speedup", figure->over_stock);
-                put_estimate(arm, "of_host", figure->over_host);
-                put_estimate(arm, "of_unlocked", figure->over_unlocked);
+                put_estimate(arm, "speedup", "ratio", figure->over_stock);
+                put_estimate(arm, "of_host", "ratio", figure->over_host);
+                put_estimate(arm, "of_unlocked", "ratio", figure->over_unlocked);
             }
         }
         const ArmFigure *unlocked = figure_of(workload, UNLOCKED);
-        put_estimate(object, "speedup", unlocked ? unlocked->over_stock : no_estimate);
-        put_estimate(object, "of_host", unlocked ? unlocked->over_host : no_estimate);
+        put_estimate(object, "speedup", "ratio", unlocked ? unlocked->over_stock : no_estimate);
+        put_estimate(object, "of_host", "ratio", unlocked ? unlocked->over_host : no_estimate);
+        put_estimate(object, "added_ms_per_token", "ms", unlocked ? unlocked->added_ms : no_estimate);
         put_text(object, "effect", effect_names[workload->effect]);
     }
 }
@@ -112,6 +104,17 @@ static void put_extra_arms(Json *root, const Judgement *j) {
     }
 }
 
+static void put_memory(Json *root, const Judgement *j) {
+    MemoryUse use = memory_use(j);
+    Json *object = put_object(root, "memory");
+    put_number(object, "guest_bytes", use.guest);
+    put_rounded(object, "most_used_bytes", use.most_used, 0);
+    put_rounded(object, "swapped_out_bytes", use.swapped_out, 0);
+    put_rounded(object, "needed_bytes", use.needed, 0);
+    put_number(object, "needed_at_context", use.context ? (double)use.context : NAN);
+    put_number(object, "smallest_vm_bytes", use.smallest_vm);
+}
+
 Json *results_json(const Judgement *j) {
     Json *root = new_object(j->arena);
     put_number(root, "format", j->record->format);
@@ -131,7 +134,9 @@ Json *results_json(const Judgement *j) {
                                           [MATCH_UNPROVEN] = NULL};
     put_text(root, "output", matches[j->match]);
     put_number(root, "checked_context", j->checked_context ? (double)j->checked_context : NAN);
+    put_memory(root, j);
     put_extra_arms(root, j);
+    put_ranking(root, j);
     kernels_put(root, j);
     Json *scores = put_array(root, "divergences");
     EACH (score, j->scores) {

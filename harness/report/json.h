@@ -8,6 +8,4 @@ Json *results_json(const Judgement *j);
 void put_identity(Json *object, const Judgement *j);
 void put_checks(Json *parent, const Judgement *j);
 void put_workloads(Json *parent, const Judgement *j);
-// Writes the ratio and its interval, or a JSON null if there is no estimate.
-void put_estimate(Json *parent, const char *key, Estimate estimate);
 void put_answers(Json *object, Works works, Speeds speeds);

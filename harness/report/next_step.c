@@ -2,7 +2,9 @@
 
 #include "base/shell.h"
 #include "judge/checks.h"
+#include "judge/ranking.h"
 #include "report/run.h"
+#include "report/settings.h"
 
 // Remedies for particular reasons. These override the check's general remedy, which would not fit them.
 static const struct {
@@ -64,6 +66,11 @@ const char *remedy_of(const Judgement *j) {
 const char *next_step(const Judgement *j, const char *path, bool can_serve) {
     Arena *a = j->arena;
     const char *bundle = shell_quoted(a, path), *remedy = remedy_of(j);
+    if (command_for_winner(j, path))
+        return format(a, "certify the fastest setting: %s", command_for_winner(j, path));
+    if (rank_settings(j).count && !plan_role(j->plan, STOCK) && j->works == WORKS_YES &&
+        j->speeds == SPEEDS_CLEAN)
+        return "keep the plain settings, or test guesses of your own with --try";
     if (j->not_needed && (j->verdict == CERTIFIED || j->shim_failed))
         return format(a, "run your work without the shim. To tell others: metalproof submit %s", bundle);
     if (j->verdict == CERTIFIED && can_serve && !is_new_result(against_published(j)))
@@ -74,11 +81,9 @@ const char *next_step(const Judgement *j, const char *path, bool can_serve) {
     if (j->works == WORKS_YES && remedy)
         return format(a, "%sfor a certificate, %s, then: metalproof run %s",
                       can_serve ? "`metalproof serve` accepts this bundle as it is; " : "", remedy, bundle);
-    // The server's arguments may be the cause, and `metalproof run BUNDLE` would use them again.
+    // The typed arguments may be the cause, and `metalproof run BUNDLE` would use them again.
     if (remedy && !j->noise && plan_has_arguments(j->plan))
-        return format(
-            a, "%s; change any argument of the server's that the check names, then run your command again",
-            remedy);
+        return format(a, "%s; change any argument that the check names, then run your command again", remedy);
     if (remedy)
         return format(a, "%s, then: metalproof run %s", remedy, bundle);
     bool is_timed = plan_has_trials(j->plan);

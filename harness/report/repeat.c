@@ -7,10 +7,27 @@
 #include "engine/engine.h"
 #include "engine/plan_reading.h"
 #include "plan/request_words.h"
+#include "plan/setting.h"
 #include "plan/workloads.h"
 #include "redact/private_words.h"
 
 #include <string.h>
+
+// The word, quoted for a shell. Redaction writes the home folder as ~, which a shell must still expand.
+static const char *word_to_paste(Arena *a, const char *word) {
+    const char *value = is_assignment(word) ? text_after(word, "=") : word;
+    if (!starts_with(value, "~/"))
+        return shell_quoted(a, word);
+    return format(a, "%.*s%s%s", (int)(value - word), word, value == word ? "~" : "\"$HOME\"",
+                  shell_quoted(a, value + 1));
+}
+
+const char *line_to_paste(Arena *a, Strings words) {
+    Strings quoted = {0};
+    EACH (word, words)
+        PUSH(a, quoted, word_to_paste(a, *word));
+    return join(a, quoted, " ");
+}
 
 static const char *file_name(const Judgement *j, const char *key) {
     const Pin *pin = record_any_pin(j->record, key);
@@ -66,6 +83,20 @@ static const char *release_that_ran(const Judgement *j) {
                                  : NULL;
 }
 
+// Adds --try for the settings that `usual` lacks, and --arms if the run left out those that it has.
+static void put_tries(Arena *a, const Plan *plan, const Plan *usual, Json *request) {
+    Strings tries = {0}, names = {0};
+    EACH (arm, plan->arms)
+        if (is_setting(plan, arm) && !plan_arm(usual, arm->name))
+            PUSH(a, tries, setting_text(a, plan, arm));
+        else
+            PUSH(a, names, arm->name);
+    put_strings(request, "--try", tries);
+    EACH (arm, usual->arms)
+        if (arm->role == EXTRA && !has_string(names, arm->name))
+            put_text(request, "--arms", join(a, names, ","));
+}
+
 // Adds to `request` an option for each setting that differs from `usual`, the plan that the run would get
 // without options. Returns any text that the engine wants at the end of the command line.
 static const char *put_settings(const Judgement *j, const Plan *usual, Json *request) {
@@ -88,6 +119,7 @@ static const char *put_settings(const Judgement *j, const Plan *usual, Json *req
         put_text(request, "--profile", plan->core[UNLOCKED].shim.native ? "native" : "published");
     if (plan->context && !plan->context_may_shrink)
         put_number(request, "--context", plan->context);
+    put_tries(a, plan, usual, request);
     put_strings(request, "--env", assignments(a, plan->core[STOCK].env));
     Json *words = put_array(request, "words");
     EACH (word, plan->command)
@@ -121,7 +153,9 @@ Strings repeat_commands(const Judgement *j) {
         put_text(request, "--rehearsal", "");
     else
         put_text(request, "--guest", format(a, "%s:VM", or_else(guest ? guest->manager : NULL, "lume")));
-    PUSH(a, lines, printable(a, format(a, "%s%s", request_line(a, request, ""), ending)));
+    PUSH(a, lines,
+         printable(
+             a, format(a, "metalproof run %s%s", line_to_paste(a, request_words(a, request, "")), ending)));
     return lines;
 }
 

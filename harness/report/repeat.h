@@ -8,3 +8,5 @@
 Strings repeat_commands(const Judgement *j);
 // Sentences to go with the commands: the hashes that the files must have, and any steps to do by hand.
 Strings repeat_remarks(const Judgement *j);
+// Like shell_line, for words from a bundle, in which ~ stands for the home folder.
+const char *line_to_paste(Arena *a, Strings words);

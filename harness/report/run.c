@@ -7,13 +7,16 @@
 #include "compare/published.h"
 #include "engine/engine.h"
 #include "judge/judgement.h"
+#include "plan/setting.h"
 #include "render/document.h"
+#include "report/beside.h"
 #include "report/chart.h"
 #include "report/comparison.h"
+#include "report/estimate.h"
 #include "report/json.h"
 #include "report/kernels.h"
 #include "report/repeat.h"
-#include "report/table.h"
+#include "report/settings.h"
 #include "report/wording.h"
 
 #include <math.h>
@@ -94,7 +97,7 @@ static void add_results(Document *doc, const Judgement *j, bool is_brief) {
                  join(a, lower_is_better, ", "));
     EACH (workload, j->workloads)
         EACH (figure, workload->arms) {
-            if (figure->arm->role != EXTRA)
+            if (figure->arm->role != EXTRA || is_setting(j->plan, figure->arm))
                 continue;
             if (!extras)
                 extras = doc_table(doc, "llrrrrr",
@@ -106,10 +109,14 @@ static void add_results(Document *doc, const Judgement *j, bool is_brief) {
                               percent_text(a, figure->over_host.value),
                               percent_text(a, figure->over_unlocked.value)));
         }
-    Table *devices =
-        j->extra_arms.count ? doc_table(doc, "lll", STRINGS("Extra arm", "Device", "Build")) : NULL;
-    EACH (extra, j->extra_arms)
+    Table *devices = NULL;
+    EACH (extra, j->extra_arms) {
+        if (is_setting(j->plan, plan_arm(j->plan, extra->arm)))
+            continue;
+        if (!devices)
+            devices = doc_table(doc, "lll", STRINGS("Extra arm", "Device", "Build"));
         table_row(doc, devices, STRINGS(extra->arm, extra->device, extra->build));
+    }
     if (!table)
         doc_text(doc, PARAGRAPH, "No trial gave a result.");
 }
@@ -192,6 +199,9 @@ void add_summary(Document *doc, const Judgement *j, const char *path) {
     doc->json = results_json(j);
     add_headline(doc, j, published, path);
     add_results(doc, j, false);
+    add_costs(doc, j);
+    add_beside_published(doc, j);
+    add_ranking(doc, j);
     add_checks(doc, j);
     if (published && !is_new_result(published))
         add_changes(doc, published);
@@ -238,8 +248,15 @@ void add_brief(Document *doc, const Judgement *j, bool with_results, bool with_s
                           headline(doc->arena, published)));
         doc_attach(doc);
     }
-    if (with_results)
+    if (with_results) {
         add_results(doc, j, true);
+        add_published_briefly(doc, j);
+        size_t before = doc->blocks.count;
+        add_costs(doc, j);
+        LAST(doc->blocks).is_attached |=
+            doc->blocks.count > before && doc->blocks.at[before - 1].kind == PARAGRAPH;
+    }
+    add_ranking(doc, j);
     add_checks_briefly(doc, j);
 }
 
@@ -385,8 +402,8 @@ static void add_commands(Document *doc, const Judgement *j) {
 }
 
 const char *command_line(Arena *a, Strings env, Strings argv) {
-    return format(a, "%s%s%s%s", env.count ? "env " : "", shell_line(a, env), env.count ? " " : "",
-                  shell_line(a, argv));
+    return format(a, "%s%s%s%s", env.count ? "env " : "", line_to_paste(a, env), env.count ? " " : "",
+                  line_to_paste(a, argv));
 }
 
 static void add_reproduction(Document *doc, const Judgement *j) {
@@ -411,15 +428,22 @@ Document run_document(const Judgement *j) {
     bool any = false;
     EACH (workload, j->workloads)
         any |= workload->arms.count > 0;
-    const Comparison *published = against_published(j);
+    const HistoryPosition *night = &j->record->position;
+    const Comparison *published = night->alarm ? NULL : against_published(j);
+    if (night->alarm)
+        doc_banner(
+            &doc, night->outcome,
+            format(j->arena,
+                   "in its history, this night raised an alarm: %s. The verdict below is of this run alone",
+                   night->alarm));
     add_headline(&doc, j, published, NULL);
     add_results(&doc, j, false);
     if (any) {
         bool tokens =
             starts_with(j->workloads.at[0].name, "pp") || starts_with(j->workloads.at[0].name, "tg");
         doc_text(&doc, PARAGRAPH,
-                 "Stock is the guest as it comes, unlocked is the guest with the shim, and host is the bare "
-                 "machine.%s",
+                 "Stock is the VM as it comes, unlocked is the same VM with the shim, and the host is the "
+                 "Mac itself.%s",
                  tokens ? " ppN reads a prompt of N tokens, and tgN generates N." : "");
         doc_add(&doc,
                 (Block){.kind = IMAGE, .text = "chart.svg", .label = "The medians of each arm, as bars"});
@@ -427,6 +451,9 @@ Document run_document(const Judgement *j) {
                               .text = medians_chart(j, false),
                               .label = "Medians, with 95% intervals where there are enough rounds."});
     }
+    add_costs(&doc, j);
+    add_beside_published(&doc, j);
+    add_ranking(&doc, j);
     doc_text(&doc, HEADING, "Checks");
     add_checks(&doc, j);
     if (published && !is_new_result(published))

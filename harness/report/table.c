@@ -5,7 +5,7 @@
 #include "base/phrase.h"
 #include "report/chart.h"
 #include "report/csv.h"
-#include "report/json.h"
+#include "report/estimate.h"
 #include "report/wording.h"
 
 #include <math.h>
@@ -67,18 +67,35 @@ static bool has_workload(const Summary *summary, const char *workload) {
     return false;
 }
 
-const char *short_interval(Arena *a, Estimate estimate, double scale) {
-    int decimals = scale * estimate.high < 10 ? 2 : 1;
-    return isnan(estimate.low)
-               ? NULL
-               : format(a, "%.*f-%.*f", decimals, scale * estimate.low, decimals, scale * estimate.high);
-}
-
 // The unlocked speed of `s` relative to `first`, the first run that has the workload. Above 1 is faster.
 static double over_first(const Summary *s, const Summary *first, const Figure *figure) {
     double ratio = median_of(s, figure->workload, role_names[UNLOCKED]).value /
                    median_of(first, figure->workload, role_names[UNLOCKED]).value;
     return figure->lower_is_better ? 1 / ratio : ratio;
+}
+
+// Adds a row whose cells come with their headings, and first the table if there is none yet. All columns but
+// the first and a verdict hold numbers.
+static void add_cells(Document *doc, Table **table, Pairs cells, const char *link) {
+    Strings header = {0}, row = {0};
+    Buffer align = {.arena = doc->arena};
+    EACH (cell, cells) {
+        PUSH(doc->arena, header, cell->key);
+        PUSH(doc->arena, row, cell->value);
+        buffer_add(&align, cell == cells.at || equal(cell->key, "Verdict") ? "l" : "r");
+    }
+    if (!*table)
+        *table = doc_table(doc, buffer_text(&align), header);
+    table_row(doc, *table, row);
+    LAST((*table)->rows).link = link;
+}
+
+static void add_ratios(Arena *a, Pairs *cells, const Summary *s, const char *workload) {
+    Estimate speedup = median_of(s, workload, SPEEDUP), share = share_of_host(s, workload);
+    PUSH(a, *cells, (Pair){"Speed-up", ratio_text(a, speedup.value)});
+    PUSH(a, *cells, (Pair){"95%", short_interval(a, speedup, 1)});
+    PUSH(a, *cells, (Pair){"Of host", percent_text(a, share.value)});
+    PUSH(a, *cells, (Pair){"95%", short_interval(a, share, 100)});
 }
 
 // `owner` is the first run that has the workload.
@@ -87,35 +104,40 @@ static void add_workload(Document *doc, TableEntries entries, Strings labels, co
     Arena *a = doc->arena;
     const char *workload = figure->workload;
     BarGroups bars = {0};
-    doc_text(doc, HEADING, "%s, unlocked%s", workload, figure->lower_is_better ? " (lower is better)" : "");
-    // If the runs are of different models, the table shows their sizes and relative speeds instead of the
-    // intervals, which matter less then.
+    // If a run has no unlocked VM, the table shows every arm's speed instead of the ratios.
+    static const char *const headings[] = {"Stock", "Unlocked", "Host"};
+    bool all_unlocked = true;
+    EACH (entry, entries)
+        all_unlocked &= !has_workload(entry->summary, workload) ||
+                        result_of(entry->summary, workload, role_names[UNLOCKED]);
+    doc_text(doc, HEADING, "%s, %s%s", workload, all_unlocked ? "unlocked" : figure->unit,
+             figure->lower_is_better ? " (lower is better)" : "");
     bool models_differ = false;
     EACH (entry, entries)
         models_differ |= has_workload(entry->summary, workload) &&
                          !equal(entry->summary->model_sha256, owner->model_sha256);
-    Table *table = doc_table(
-        doc, "lrrrrrl",
-        models_differ ? STRINGS("Run", "Size", figure->unit, "Of first", "Speed-up", "Of host", "Verdict")
-                      : STRINGS("Run", figure->unit, "Speed-up", "95%", "Of host", "95%", "Verdict"));
+    Table *table = NULL;
     for (size_t i = 0; i < entries.count; i++) {
         const Summary *s = entries.at[i].summary;
         if (!has_workload(s, workload))
             continue;
-        Estimate speedup = median_of(s, workload, SPEEDUP), share = share_of_host(s, workload);
         BarGroup group = {.label = labels.at[i]};
-        for (Role role = STOCK; role < CORE_ARM_COUNT; role++)
+        Pairs cells = {0};
+        PUSH(a, cells, (Pair){"Run", labels.at[i]});
+        for (Role role = STOCK; role < CORE_ARM_COUNT; role++) {
             group.arms[role] = median_of(s, workload, role_names[role]);
+            if (role == UNLOCKED || !all_unlocked)
+                PUSH(a, cells,
+                     (Pair){all_unlocked ? figure->unit : headings[role],
+                            figure_text(a, group.arms[role].value)});
+        }
         PUSH(a, bars, group);
-        const char *speed = figure_text(a, group.arms[UNLOCKED].value), *gain = ratio_text(a, speedup.value),
-                   *of_host = percent_text(a, share.value);
-        table_row(doc, table,
-                  models_differ
-                      ? STRINGS(labels.at[i], s->model_size > 0 ? human_size(a, s->model_size) : NULL, speed,
-                                ratio_text(a, over_first(s, owner, figure)), gain, of_host, verdict_word(s))
-                      : STRINGS(labels.at[i], speed, gain, short_interval(a, speedup, 1), of_host,
-                                short_interval(a, share, 100), verdict_word(s)));
-        LAST(table->rows).link = entries.at[i].link;
+        if (models_differ && all_unlocked)
+            PUSH(a, cells, (Pair){"Of first", ratio_text(a, over_first(s, owner, figure))});
+        if (all_unlocked)
+            add_ratios(a, &cells, s, workload);
+        PUSH(a, cells, (Pair){"Verdict", verdict_word(s)});
+        add_cells(doc, &table, cells, entries.at[i].link);
     }
     doc_add(doc,
             (Block){.kind = CHART,
@@ -123,6 +145,29 @@ static void add_workload(Document *doc, TableEntries entries, Strings labels, co
                         a, "%s in %s: stock, unlocked and host, from top to bottom, with 95%% intervals.",
                         workload, figure->unit),
                     .text = runs_chart(a, bars, workload)});
+}
+
+static const char *size_cell(Arena *a, double bytes) {
+    return bytes > 0 ? human_size(a, bytes) : NULL;
+}
+
+static void add_memory(Document *doc, TableEntries entries, Strings labels) {
+    Arena *a = doc->arena;
+    Table *table = NULL;
+    for (size_t i = 0; i < entries.count; i++) {
+        const Summary *s = entries.at[i].summary;
+        if (!(s->model_size > 0) || s->verdict == REJECTED)
+            continue;
+        if (!table)
+            doc_text(doc, HEADING, "Memory");
+        Pair cells[] = {{"Run", labels.at[i]},
+                        {"Size", size_cell(a, s->model_size)},
+                        {"Context", s->memory.context ? format(a, "%d", s->memory.context) : "short"},
+                        {"Needs", size_cell(a, s->memory.needed)},
+                        {"Smallest VM", size_cell(a, s->memory.smallest_vm)},
+                        {"VM used", size_cell(a, s->memory.most_used)}};
+        add_cells(doc, &table, (Pairs){.at = cells, .count = COUNT(cells)}, entries.at[i].link);
+    }
 }
 
 static void add_kernels(Document *doc, TableEntries entries, Strings labels) {
@@ -142,18 +187,21 @@ static void add_kernels(Document *doc, TableEntries entries, Strings labels) {
 }
 
 static void add_causes(Document *doc, TableEntries entries, Strings labels) {
+    Pairs said = {0};
     Table *table = NULL;
     for (size_t i = 0; i < entries.count; i++) {
         const Summary *s = entries.at[i].summary;
         if (s->verdict == CERTIFIED || s->verdict == REHEARSAL)
             continue;
+        const char *why = or_else(s->failure, describe(doc->arena, s->cause)), *first = pair_value(said, why);
+        PUSH(doc->arena, said, (Pair){why, or_else(first, labels.at[i])});
         if (!table) {
             doc_text(doc, HEADING, "Not certified");
             table = doc_table(doc, "lll", STRINGS("Run", "Verdict", "Why"));
         }
         table_row(
             doc, table,
-            STRINGS(labels.at[i], verdict_word(s), or_else(s->failure, describe(doc->arena, s->cause))));
+            STRINGS(labels.at[i], verdict_word(s), first ? format(doc->arena, "as for %s", first) : why));
         LAST(table->rows).link = entries.at[i].link;
     }
 }
@@ -172,6 +220,7 @@ void add_side_by_side_runs(Document *doc, TableEntries entries) {
                 PUSH(a, seen, figure->workload);
                 add_workload(doc, entries, labels, entry->summary, figure);
             }
+    add_memory(doc, entries, labels);
     add_kernels(doc, entries, labels);
     add_causes(doc, entries, labels);
 }
@@ -190,8 +239,8 @@ static void add_data(Json *workloads, RunsCsv *csv, TableEntries entries, const 
         PUSH(a, row, csv_number(a, median));
     }
     Estimate speedup = median_of(s, figure->workload, SPEEDUP), share = share_of_host(s, figure->workload);
-    put_estimate(object, "speedup", speedup);
-    put_estimate(object, "of_host", share);
+    put_estimate(object, "speedup", "ratio", speedup);
+    put_estimate(object, "of_host", "ratio", share);
     const double ratios[] = {speedup.value, speedup.low, speedup.high, share.value, share.low, share.high};
     for (size_t i = 0; i < COUNT(ratios); i++)
         PUSH(a, row, csv_number(a, round(1e6 * ratios[i]) / 1e6));
@@ -220,6 +269,7 @@ Document table_document(Arena *a, TableEntries entries) {
         put_text(object, "verdict", verdict_word(s));
         put_text(object, "cause", describe(a, s->cause));
         put_number(object, "model_size", s->model_size > 0 ? s->model_size : NAN);
+        put_number(object, "smallest_vm_bytes", s->memory.smallest_vm);
         put_pairs(object, "traits", s->traits);
         put_text(object, "kernels", kernels_text(a, s->kernels));
         Json *workloads = put_array(object, "workloads");

@@ -12,8 +12,6 @@ typedef struct {
 } TableEntry;
 typedef LIST(TableEntry) TableEntries;
 
-// Such as "11.9-12.1"; NULL if there is no interval.
-const char *short_interval(Arena *a, Estimate estimate, double scale);
 // A label for each run, made of the traits in which the runs differ, such as chip or model.
 Strings labels_of(Arena *a, TableEntries entries);
 // A table and a chart for each workload, with a row for each run, labelled by what sets it apart.

@@ -142,8 +142,9 @@ static const char *effect_words(const Judgement *j) {
             PUSH(a, parts, format(a, "%s measured %.2fx with no interval", workload->name, ratio));
         else if (parts.count < MOST_NAMED)
             PUSH(a, parts,
-                 format(a, "%s%s is %s", workload->effect == EFFECT_UNCLEAR ? "the effect on " : "",
-                        workload->name, word));
+                 format(a, "%s %s", workload->name,
+                        workload->effect == EFFECT_UNCLEAR ? "shows no clear change"
+                                                           : format(a, "is %s", word)));
         else
             more++;
     }
@@ -228,6 +229,10 @@ static const char *what_was_found(const Judgement *j) {
         return format(a, "%s. Of %zu kernels: %s",
                       j->verdict == PARTIAL ? answers_in_words(j) : describe(a, j->cause), j->kernels.count,
                       kernels_text(a, j->kernel_counts));
+    if (j->verdict == REHEARSAL && equal(j->plan->name, "rehearsal"))
+        return "metalproof works on this machine. It ran a tiny model with and without the shim, "
+               "and saved the evidence. No VM took part, so the shim had nothing to speed up: any difference "
+               "in the speeds is noise, and nothing is certified";
     const char *effects = j->verdict == REJECTED ? NULL : effect_words(j);
     if (j->verdict != CERTIFIED)
         return format(a, "%s%s", why_not_certified(j),

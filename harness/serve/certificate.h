@@ -9,9 +9,10 @@ typedef struct {
     Machines *machines; // their request is the one that made the bundle
     const Judgement *certified;
     Describe *describe;
-    const char *bundle; // its path
-    const char *folder; // the folder of bundles from which it was chosen, or NULL
-    Strings arguments;  // extra arguments for the server
+    const char *bundle;   // its path
+    const char *folder;   // the folder of bundles from which it was chosen, or NULL
+    Strings arguments;    // extra arguments for the server
+    int port, guest_port; // as the user asked, or 0
     bool force;
 } Serving;
 

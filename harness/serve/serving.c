@@ -25,7 +25,8 @@ static bool allow(const Serving *s, const char *fault, Error *err) {
     if (s->force)
         inform("warning: %s", fault);
     return s->force || FAIL(err, STATUS_SYSTEM,
-                            "%s.\nSo nothing is served. See `metalproof doctor`, or add --force", fault);
+                            "%s.\nSo nothing is served. See `metalproof doctor --guest %s`, or add --force",
+                            fault, s->machines->request->guest);
 }
 
 // The shim's own line only says what the shim tried. The probes show what the device then claims.
@@ -76,13 +77,27 @@ static int context_to_serve(const Serving *s, const Run *run) {
     return (int)fmin(own ? own : asked ? asked : usual, served_model_context(&run->staging));
 }
 
-// The server's port in the guest. It comes from the model's name, so it is the same at every start and after
-// the model is certified again, whichever port is used on this machine.
-static int port_in_guest(const Run *run) {
-    Arena *a = run->setup.arena;
+// The server's port in the guest. By default it follows from the port on this machine, so it is the same at
+// every start, whichever model is served.
+static int port_in_guest(const Serving *s, const Cache *cache) {
+    Arena *a = s->machines->arena;
     const char *hash =
-        sha256(a, bytes_of(format(a, "%s %s", run->setup.cache->lasting, served_name(a, &run->record.plan))));
-    return 15000 + (int)(strtol(copy_n(a, hash, 6), NULL, 16) % 4000);
+        sha256(a, bytes_of(format(a, "%s %d", cache->lasting, s->port ? s->port : USUAL_PORT)));
+    return s->guest_port ? s->guest_port : 15000 + (int)(strtol(copy_n(a, hash, 6), NULL, 16) % 4000);
+}
+
+// The server takes the next free port if its own is in use. That will not do if the user chose the port.
+static bool check_guest_port(const Serving *s, const Listening *l, Error *err) {
+    return !s->guest_port || s->guest_port == l->guest_port ||
+           FAIL(err, STATUS_SYSTEM, "port %d is in use in the guest; choose another with --guest-port",
+                s->guest_port);
+}
+
+// What a client in the guest sets to find the server.
+static const char *client_variable(Arena *a, const Plan *plan, int port) {
+    return format(
+        a, is_served_by_ollama(plan) ? "OLLAMA_HOST=127.0.0.1:%d" : "OPENAI_BASE_URL=http://127.0.0.1:%d/v1",
+        port);
 }
 
 static void announce(const Serving *s, const Run *run, const Listening *l, int context) {
@@ -93,10 +108,12 @@ static void announce(const Serving *s, const Run *run, const Listening *l, int c
                                "  Model         %s, with an OpenAI-style API under /v1\n"
                                "  Context       %s for a request, and %s checked\n"
                                "  In the guest  http://127.0.0.1:%d\n"
+                               "  Set there     export %s\n"
                                "  Log           %s\n",
                                l->port, served_name(a, &run->record.plan),
                                context < MAX_CONTEXT ? format(a, "%d tokens", context) : "the model's whole",
-                               checked ? format(a, "%d", checked) : "none", l->guest_port, l->log_path);
+                               checked ? format(a, "%d", checked) : "none", l->guest_port,
+                               client_variable(a, &run->record.plan, l->guest_port), l->log_path);
     fputs(without_withheld(a, lines), stdout);
     if (s->folder)
         printf("  Certificate   %s\n", s->bundle);
@@ -116,7 +133,8 @@ static bool serve(const Serving *s, Run *run, int port, Error *err) {
                            .env = program_environment(a, &run->staging, &plan->core[UNLOCKED], build),
                            .argv = served_command(a, plan, build, work),
                            .timeout = INFINITY};
-    PUSH(a, spec.env, format(a, "METALPROOF_PORT=%d", guest->target.local ? port : port_in_guest(run)));
+    PUSH(a, spec.env,
+         format(a, "METALPROOF_PORT=%d", guest->target.local ? port : port_in_guest(s, run->setup.cache)));
     Listening l = {.arena = a,
                    .guest = guest,
                    .log_path = format(a, "%s/logs/serve-%d.log", run->setup.cache->folder, port),
@@ -124,7 +142,7 @@ static bool serve(const Serving *s, Run *run, int port, Error *err) {
     if (!session_begin(a, &run->staging, &plan->core[UNLOCKED], NULL, &spec, err) ||
         !listening_start(&l, &spec, err))
         return false;
-    bool works = listening_greet(&l, server_greeting(a, plan), err) &&
+    bool works = listening_greet(&l, server_greeting(a, plan), err) && check_guest_port(s, &l, err) &&
                  check_at_work(s, &run->record, buffer_text(&l.early_log), err);
     if (works) {
         // The context is read from the log, since the user's own arguments may have divided it among slots.

@@ -112,6 +112,8 @@ enum {
     WINDOW_VALUE_SIZE,
     POOLING,
     CAUSAL,
+    LAYERS,
+    CACHED_HEADS,
     KEY_COUNT
 };
 static const char *const key_names[KEY_COUNT] = {"context_length",
@@ -122,7 +124,9 @@ static const char *const key_names[KEY_COUNT] = {"context_length",
                                                  "attention.key_length_swa",
                                                  "attention.value_length_swa",
                                                  "pooling_type",
-                                                 "attention.causal"};
+                                                 "attention.causal",
+                                                 "block_count",
+                                                 "attention.head_count_kv"};
 
 static void read_metadata(Reader *r, uint64_t count, GgufContents *contents) {
     unsigned found[KEY_COUNT] = {[CAUSAL] = 1};
@@ -140,6 +144,9 @@ static void read_metadata(Reader *r, uint64_t count, GgufContents *contents) {
         return;
     contents->keys[0] = found[KEY_SIZE] ? found[KEY_SIZE] : found[WIDTH] / found[HEADS];
     contents->values[0] = found[VALUE_SIZE] ? found[VALUE_SIZE] : found[WIDTH] / found[HEADS];
+    contents->cache_per_token = 2.0 * found[LAYERS] *
+                                (found[CACHED_HEADS] ? found[CACHED_HEADS] : found[HEADS]) *
+                                ((double)contents->keys[0] + contents->values[0]);
     contents->keys[1] = found[WINDOW_KEY_SIZE];
     contents->values[1] = found[WINDOW_VALUE_SIZE];
 }

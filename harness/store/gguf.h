@@ -32,6 +32,9 @@ typedef struct {
     // The sizes of an attention head's keys and values: [0] in layers with full attention, and [1] in layers
     // with a sliding window. A size is 0 if the model has no such layers.
     unsigned keys[2], values[2];
+    // The bytes of 16-bit KV cache for each token of context, or 0. A model with a sliding window needs
+    // fewer.
+    double cache_per_token;
     bool embeds; // it turns text into vectors, and predicts no next token
 } GgufContents;
 

@@ -82,6 +82,9 @@ static bool is_draft_head(Arena *a, const char *path, Strings files) {
 // repositories hold both Q4_K_M and UD-Q4_K_M.
 typedef enum { NO_MATCH, WITHIN_PATH, DYNAMIC, ENDS_NAME } Match;
 
+// The words that can follow the first in a quantisation's name.
+#define SUFFIX_WORDS "0 1 4 8 k s m l p xl xs xxs nl"
+
 static Match match_of(Arena *a, const char *path, const char *kind) {
     // Each slash becomes a word of its own. Otherwise a file's first word could be read as continuing a
     // quantisation at the end of its folder's name.
@@ -89,7 +92,7 @@ static Match match_of(Arena *a, const char *path, const char *kind) {
     Match best = NO_MATCH;
     for (const char *at = words; (at = strstr(at, wanted)); at++) {
         const char *rest = at + strlen(wanted);
-        if (among(copy_n(a, rest, strcspn(rest, "-")), "0 1 4 8 k s m l p xl xs xxs nl"))
+        if (among(copy_n(a, rest, strcspn(rest, "-")), SUFFIX_WORDS))
             continue; // this is the start of a longer name, as Q4_K is of Q4_K_M
         bool ends = equal(rest, "gguf-") || starts_with(rest, "00001-of-");
         Match match = !ends                                            ? WITHIN_PATH
@@ -97,8 +100,18 @@ static Match match_of(Arena *a, const char *path, const char *kind) {
                                                                        : ENDS_NAME;
         best = match > best ? match : best;
     }
-    // A name without a digit, such as K_M, is not a quantisation.
-    return strpbrk(wanted, "0123456789") ? best : NO_MATCH;
+    // A label without a digit, such as I-Compact, must end the name. One such as K_M is only half a
+    // quantisation.
+    bool is_label = best >= DYNAMIC && !among(copy_n(a, wanted + 1, strcspn(wanted + 1, "-")), SUFFIX_WORDS);
+    return strpbrk(wanted, "0123456789") || is_label ? best : NO_MATCH;
+}
+
+// Of Model-Compact.gguf and Model-I-Compact.gguf, the label Compact means the first.
+static void drop_longer_label(Arena *a, const char *label, Strings *found) {
+    size_t shorter = strlen(found->at[1]) < strlen(found->at[0]);
+    const char *own = words_of(a, found->at[shorter]), *ending = format(a, "%sgguf-", words_of(a, label));
+    if (starts_with(words_of(a, found->at[!shorter]), format(a, "%s-", without_suffix(a, own, ending))))
+        *found = (Strings){.at = &found->at[shorter], .count = 1};
 }
 
 static bool find_quantisation(Arena *a, PinnedFiles listed, const char *repository, const char *kind,
@@ -118,6 +131,8 @@ static bool find_quantisation(Arena *a, PinnedFiles listed, const char *reposito
         best = match;
         PUSH(a, found, *file);
     }
+    if (found.count == 2 && !strpbrk(kind, "0123456789"))
+        drop_longer_label(a, kind, &found);
     if (found.count == 1) {
         *name = found.at[0];
         return true;
@@ -140,6 +155,25 @@ static const char *with_revision_last(Arena *a, const char *address) {
     return file ? format(a, "%.*s/%s@%.*s", (int)(revision - address - 1), address, file,
                          (int)(file - revision - 1), revision)
                 : address;
+}
+
+const char *hub_spelling(Arena *a, const char *typed) {
+    const char *bare = starts_with(typed, "http") ? or_else(text_after(typed, "://"), typed) : typed;
+    bool is_address = among(copy_n(a, bare, strcspn(bare, "/")), "huggingface.co www.huggingface.co hf.co");
+    if (!is_address) {
+        const char *repository = copy_n(a, typed, strcspn(typed, ":")), *name = text_after(repository, "/");
+        return contains(typed, ":") && name && !contains(name, "/") && is_alnum(*typed)
+                   ? format(a, "hf:%s", typed)
+                   : typed;
+    }
+    const char *path = or_else(text_after(bare, "/"), ""), *shown = text_after(path, "show_file_info=");
+    shown = shown ? replace_all(a, copy_n(a, shown, strcspn(shown, "&")), "%2F", "/") : NULL;
+    Strings parts = split(a, copy_n(a, path, strcspn(path, "?#")), '/');
+    if (parts.count < 4 || !among(parts.at[2], "blob resolve tree"))
+        return format(a, "hf:%s%s%s", join(a, parts, "/"), shown ? "/" : "", or_else(shown, ""));
+    const char *file = or_else(shown, join(a, (Strings){.at = parts.at + 4, .count = parts.count - 4}, "/"));
+    return format(a, "hf:%s/%s/%s%s%s", parts.at[0], parts.at[1], file, equal(parts.at[3], "main") ? "" : "@",
+                  equal(parts.at[3], "main") ? "" : parts.at[3]);
 }
 
 bool hub_pin(Arena *a, const Cache *cache, const char *typed, ModelPin *pin, Error *err) {

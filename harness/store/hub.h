@@ -12,3 +12,6 @@ bool hub_list(Arena *a, const Cache *cache, const char *repository, const char *
 // Fills in all of a pin but its name. `typed` is what follows "hf:", either OWNER/REPO/FILE or
 // OWNER/REPO:QUANTISATION, optionally followed by @REVISION.
 bool hub_pin(Arena *a, const Cache *cache, const char *typed, ModelPin *pin, Error *err);
+// Turns OWNER/REPO:QUANT, or a model's address as a browser shows it, into the spelling that starts with hf:.
+// Any other text is returned as it is.
+const char *hub_spelling(Arena *a, const char *typed);

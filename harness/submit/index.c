@@ -5,6 +5,7 @@
 #include "engine/plan_reading.h"
 #include "render/document.h"
 #include "render/formats.h"
+#include "report/estimate.h"
 #include "report/json.h"
 #include "report/table.h"
 #include "report/wording.h"
@@ -17,6 +18,8 @@
 // What others have published for TinyLlama 1.1B Q4_K_M, in tokens/s.
 static const struct {
     const char *source, *chip, *host_os, *guest_os, *method;
+    const char
+        *caveat; // follows its figures in the grid, where they stand beside those of the usual workloads
     PublishedRow rows[2];
 } others[] = {
     {"metaspartan/lunchpail, 2026-08-11",
@@ -24,6 +27,7 @@ static const struct {
      "27.0",
      "26.5.2",
      "host 27.0, guest 26.5.2, b10359, means of 3",
+     "",
      {{"pp512", {[STOCK] = 396.8, [UNLOCKED] = 5122.0, [HOST] = 5163.8}},
       {"tg128", {[STOCK] = 8.06, [UNLOCKED] = 167.4, [HOST] = 250.9}}}},
     {"veertuinc/anka-metal-unlock",
@@ -31,22 +35,28 @@ static const struct {
      NULL,
      "26.4.1",
      "guest 26.4.1, b10360, 8 threads, one sample",
+     ", in single samples of the shorter pp64 and tg32",
      {{"pp64", {[STOCK] = 9.26, [UNLOCKED] = 1921.75, [HOST] = 1981.53}},
       {"tg32", {[STOCK] = 0.14, [UNLOCKED] = 139.59, [HOST] = 151.02}}}},
 };
 
 static Table *new_table(Document *doc) {
-    return doc_table(doc, "llrrrl", STRINGS("Run", "Workload", "tokens/s", "Speed-up", "Of host", "Source"));
+    return doc_table(
+        doc, "llrrrrl",
+        STRINGS("Run", "Workload", "tokens/s", "Speed-up", "Of host", "Added to a token", "Source"));
 }
 
 static void add_row(Document *doc, Table *table, const char *run, const PublishedRow *row,
                     const char *source) {
     Arena *a = doc->arena;
     const double *medians = row->medians;
+    double added_ms =
+        starts_with(row->workload, "tg") ? 1000 / medians[UNLOCKED] - 1000 / medians[HOST] : NAN;
     table_row(doc, table,
               STRINGS(run, row->workload, figure_text(a, medians[UNLOCKED]),
                       ratio_text(a, medians[UNLOCKED] / medians[STOCK]),
-                      percent_text(a, medians[UNLOCKED] / medians[HOST]), source));
+                      percent_text(a, medians[UNLOCKED] / medians[HOST]),
+                      milliseconds_text(a, (Estimate){added_ms, NAN, NAN}), source));
 }
 
 // Such as "TinyLlama 11.1x and 16.4x", for reading a prompt and for generating.
@@ -54,10 +64,12 @@ static const char *gains_text(Arena *a, double reading, double generating) {
     return isnan(reading + generating) ? NULL : format(a, "TinyLlama %.1fx and %.1fx", reading, generating);
 }
 
-static const char *published_gains(Arena *a, const char *source, const PublishedRow *rows) {
-    return format(a, "reported by %.*s: %s", (int)strcspn(source, "/,"), source,
+static const char *published_gains(Arena *a, const char *source, const PublishedRow *rows,
+                                   const char *caveat) {
+    return format(a, "reported by %.*s: %s%s", (int)strcspn(source, "/,"), source,
                   gains_text(a, rows[0].medians[UNLOCKED] / rows[0].medians[STOCK],
-                             rows[1].medians[UNLOCKED] / rows[1].medians[STOCK]));
+                             rows[1].medians[UNLOCKED] / rows[1].medians[STOCK]),
+                  caveat);
 }
 
 static void add_published(Document *doc, Json *list, Strings *chips) {
@@ -185,11 +197,11 @@ static void add_grid(Document *doc, IndexEntries entries, const char *page) {
     if (plan_load(a, "tinyllama", &tiny, &(Error){0}))
         PUSH(a, marks,
              (MapMark){cuas->chip, cuas->host_os, cuas->guest_os,
-                       published_gains(a, cuas->source, cuas->rows.at), NULL});
+                       published_gains(a, cuas->source, cuas->rows.at, ""), NULL});
     for (size_t i = 0; i < COUNT(others); i++)
         PUSH(a, marks,
              (MapMark){others[i].chip, others[i].host_os, others[i].guest_os,
-                       published_gains(a, others[i].source, others[i].rows), NULL});
+                       published_gains(a, others[i].source, others[i].rows, others[i].caveat), NULL});
     map_add_grid(doc, marks);
     doc_text(doc, PARAGRAPH,
              "TinyLlama's two figures are the shim's speed-up for reading a prompt and for generating. What "
@@ -249,6 +261,8 @@ static Document index_document(Arena *a, IndexEntries entries, const char *page,
         add_bundles(&doc, entries, page);
     add_published(&doc, put_array(root, "published"), &measured);
     add_others(&doc, put_array(root, "published_by_others"));
+    for (size_t i = 0; i < COUNT(others); i++)
+        PUSH(a, measured, others[i].chip);
     for (size_t i = 0; i < COUNT(known_chips); i++)
         if (!has_string(measured, format(a, "Apple %s", known_chips[i])))
             PUSH(a, gaps, known_chips[i]);

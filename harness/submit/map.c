@@ -1,5 +1,6 @@
 #include "submit/map.h"
 
+#include "report/estimate.h"
 #include "report/wording.h"
 
 #include <math.h>
@@ -72,8 +73,9 @@ void map_add_speeds(Document *doc, TableEntries runs) {
     Arena *a = doc->arena;
     Pairs traits = runs.at->summary->traits;
     doc_text(doc, HEADING, "%s, with %s", pair_value(traits, "model"), pair_value(traits, "engine"));
-    Table *table =
-        doc_table(doc, "llrrrl", STRINGS("Run", "Workload", "Unlocked", "Speed-up", "Of host", "Verdict"));
+    Table *table = doc_table(
+        doc, "llrrrrl",
+        STRINGS("Run", "Workload", "Unlocked", "Speed-up", "Of host", "Added to a token", "Verdict"));
     Strings labels = labels_of(a, runs);
     EACH (run, runs) {
         const Summary *s = run->summary;
@@ -87,7 +89,8 @@ void map_add_speeds(Document *doc, TableEntries runs) {
                       STRINGS(label, figure->workload,
                               format(a, "%s %s", figure_text(a, figure->median.value), figure->unit),
                               ratio_text(a, gain ? gain->median.value : NAN),
-                              percent_text(a, figure->over_host.value), standing_words(a, s)));
+                              percent_text(a, figure->over_host.value),
+                              milliseconds_text(a, figure->added_ms), standing_words(a, s)));
             LAST(table->rows).link = run->link;
         }
     }

@@ -20,7 +20,7 @@ void bundle_derive(Arena *a, Bundle *bundle) {
     sums_add(a, &bundle->contents);
 }
 
-bool bundle_seal(Arena *a, Redactor *redactor, Record *record, const char *out, Bundle *bundle, Error *err) {
+bool bundle_make(Arena *a, Redactor *redactor, Record *record, Bundle *bundle, Error *err) {
     record->plan.source = plan_resolved(a, &record->plan);
     Record redacted;
     if (!redact_harmlessly(redactor, record, &redacted))
@@ -35,6 +35,10 @@ bool bundle_seal(Arena *a, Redactor *redactor, Record *record, const char *out, 
                     "that shares a word with the benchmark's output, and resume the run",
                     err->message);
     bundle->judgement = judge(a, &bundle->record);
+    return true;
+}
+
+bool bundle_seal(Arena *a, Bundle *bundle, const char *out, Error *err) {
     bundle_derive(a, bundle);
     if (bundle->contents.total > BUNDLE_MAX_BYTES || bundle->contents.entries.count > BUNDLE_MAX_FILES)
         return FAIL(err, STATUS_SYSTEM,

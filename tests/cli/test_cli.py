@@ -16,7 +16,13 @@ def verbs(mp):
 def test_every_verb_has_help_with_an_example(mp):
     assert re.fullmatch(r"metalproof \d+\.\d+\.\d+\n", mp("--version").stdout)
     assert len(verbs(mp)) == 16
-    assert all(f"Example:\n  metalproof {verb} " in mp(verb, "--help").stdout for verb in verbs(mp))
+    assert all(re.search(f"Examples?:\n  metalproof {verb} ", mp(verb, "--help").stdout) for verb in verbs(mp))
+
+
+def test_the_help_of_run_is_grouped_and_fits_a_terminal(mp):
+    lines = mp("run", "--help").stdout.split("\nExamples:")[0].splitlines()[1:]
+    assert max(map(len, lines)) <= 80
+    assert lines[lines.index("Common options:") + 1].startswith("  --guest ") and "Nightly runs and CI:" in lines
 
 
 @pytest.mark.parametrize(

@@ -98,3 +98,14 @@ def test_a_pinned_config_file_is_an_input_of_a_command(mac):
     write(mac.folder / "settings/llama.cpp/config.ini", "keep = 1\n")
     assert_certified(run_scorer(mac, BUILDS[0], "--env", "XDG_CONFIG_HOME=settings"))
     assert "using config file" in logs(mac, "round01-unlocked")
+
+
+def test_the_memory_that_a_context_needs_is_read_from_the_servers_log(mac):
+    model, brief = (
+        trained("smol-Q4_0"),
+        ("--rounds", 1, "--samples", 1, "--workloads", "tg4", "--arms", "unlocked,host"),
+    )
+    memory = mac.json("run", model, *on_real(mac), *brief, "--context", 512, status=(0, 5))["memory"]
+    # SmolLM2-135M caches 30 layers of 3 heads, each with 64 keys and 64 values of two bytes.
+    cache = 512 * 30 * 3 * 128 * 2
+    assert memory["needed_at_context"] == 512 and cache < memory["needed_bytes"] - model.stat().st_size < 400 << 20

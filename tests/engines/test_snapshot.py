@@ -3,10 +3,11 @@
 import os
 import resource
 import signal
+import sys
 import time
 
 import pytest
-from support import every_case, statuses, wait_until, write
+from support import every_case, manifest, statuses, wait_until, write
 from test_commands import printed
 
 
@@ -123,3 +124,20 @@ def test_a_failed_copy_leaves_nothing(mac):
     big = write(mac.folder / "big", b"cut short" + bytes(2 << 20))
     said = run(mac, big, status=3, preexec_fn=small_disk, restore_signals=False)
     assert "cannot write" in said.stderr and not stored(mac.cache, b"cut short")
+
+
+def test_what_a_program_writes_in_a_folder_beside_itself_is_a_result(mac):
+    mine = write(mac.folder / "app/results/r.json", "mine\n")
+    fill(mac.folder / "app", 400)
+    mac.script("app/work", 'cd "${0%/*}"; cat ./*.txt | wc -l; cat ../up.txt; echo $arm >results/r.json')
+    write(mac.folder / "up.txt", "above\n")
+    results = mac.json("run", *mac.guest, "--rounds", 2, "--out", "out", "--", "app/work", status=5)
+    assert "results/r.json" in results["cause"] and printed(mac, "host").split() == ["400", "above"]
+    assert mine.read_text() == "mine\n"
+
+
+def test_a_script_that_is_the_program_brings_its_modules(mac):
+    write(mac.folder / "app/helper.py", "answer = 42\n")
+    write(mac.folder / "app/main.py", f"#!{sys.executable}\nimport helper\nprint(helper.answer)\n", 0o755)
+    mac("run", *mac.guest, "--rounds", 1, "--arms", "stock", "--out", "out", "--", "app/main.py")
+    assert printed(mac, "stock") == "42\n" and "program-imports" in manifest(mac.folder / "out")["plan"]["files"]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import sys
 
 import pytest
 from support import BUILD, ROOT, files_of, manifest, redo_sums, shell, statuses, write
@@ -23,7 +24,15 @@ def test_replies_that_differ_only_in_an_address_still_differ(mac):
 @pytest.mark.parametrize(
     ("word", "is_kept"),
     [
-        *((name, True) for name in ("Llama-3.2-3B-Instruct", "generated_picture.png", "tokens_per_second")),
+        *(
+            (name, True)
+            for name in (
+                "Llama-3.2-3B-Instruct",
+                "generated_picture.png",
+                "IMG_20240101_123456.JPG",
+                "tokens_per_second",
+            )
+        ),
         *((name, True) for name in ("Qwen/Qwen2.5-Coder-7B-Q4_K_M", "gemma-3-27b-it-Q8_0", "DeepSeek-R1-Distill:8x7B")),
         *((name, False) for name in (RANDOM, f"key_{RANDOM}", "9f86d081884c7d659a2f-eaa0c55a", "AB3D-9XK2-77QP-M4ZT")),
     ],
@@ -101,3 +110,26 @@ def test_inherited_values_are_private_unless_their_names_are_harmless(mac):
 def test_a_workflow_uploads_no_key(name):
     text = (ROOT / f"examples/workflows/{name}.yml").read_text()
     assert "--exclude private.key" in text or "!history/private.key" in text
+
+
+def test_inherited_values_are_found_in_a_printed_dictionary(mac):
+    mac.script(
+        "work", f"{sys.executable} -c 'import os, json; e = dict(os.environ); print(e, json.dumps(e))' >&2; echo 4"
+    )
+    inherited = {
+        "DB": "hunter2",
+        "CLIENT": 'M\u00fcller "Co"',
+        "PEM": "first-line-x\nsecond-line-y",
+        "STANDIN_ROLE": "guest",
+    }
+    mac("run", "--guest", "local", "--rounds", 1, "--out", "out", "--", "./work", env=inherited)
+    text = sealed(mac.folder / "out")
+    assert '"DB": "<inherited>"' in text and [part for part in ("hunter2", "ller", "-line-") if part in text] == []
+
+
+def test_redaction_alone_does_not_change_a_nights_result(mac):
+    mac.script("work", "echo mode: production ready")
+    for inherited in ({}, {}, {"NODE_ENV": "production"}):
+        words = ("run", "--guest", "local", "--rounds", 2, "--history", "nights", "--", "./work")
+        night = mac.json(*words, env={**inherited, "STANDIN_ROLE": "guest"}, status=(0, 4, 5))["night"]
+        assert "result has changed" not in night["detail"] and night["against"]

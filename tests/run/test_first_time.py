@@ -202,7 +202,7 @@ def test_every_built_in_plan_gets_as_far_as_its_guest(mp, plan):
 def test_a_failure_that_stops_every_run_is_told_once_and_names_each_run(mp):
     done = mp("run", "tinyllama", "gemma", "--guest", "lume:bench", status=3)
     assert done.stderr.count("lume is not on PATH") == 1
-    assert "failed: tinyllama: " in done.stdout and "failed: gemma: " in done.stdout
+    assert done.stdout.count("lume is not on PATH") == 1 and re.search("gemma +failed +as for tinyllama", done.stdout)
 
 
 def test_the_way_from_a_rehearsal_to_a_vm_leaves_out_the_rehearsal(mp):

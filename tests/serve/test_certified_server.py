@@ -457,7 +457,7 @@ def test_only_a_bundle_that_this_cache_sealed_is_acted_on(mp):
     assert "nothing to serve" in mp.fails(2, "serve", "out")
     marker.unlink()
     write(mp.folder / "in.txt", "5")
-    assert re.search("in.txt is not the pinned .* name it in a new `metalproof run`", mp.fails(3, "run", "out"))
+    assert re.search("in.txt has changed since .* type the command again", mp.fails(3, "run", "out"))
     shutil.rmtree(mp.cache)
     for args in (("run", "out"), ("serve", "out", "--force")):
         assert re.search(r"metalproof run --env N=1 --rehearsal -- \S+ sh w.sh in.txt", mp.fails(1, *args))

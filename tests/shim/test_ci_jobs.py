@@ -176,3 +176,7 @@ print(len(seen))
         assert run.stdout.readline() == "ready\n"
         os.write(keyboard, b"\x03")
         assert run.communicate()[0] == "1\n"
+
+
+def test_exec_sets_the_variables_that_it_is_given(mp):
+    assert mp("exec", "--env", "ONE=a b", "--env", "TWO=$x", "--", "printenv", "ONE", "TWO").stdout == "a b\n$x\n"

@@ -164,6 +164,10 @@ def run_real():
 
 def row(prompt, generate, family, call):
     speed = speed_of("stock" if family < 1007 else ARM, prompt)
+    said = " ".join([*sys.argv, *(f"{name}={value}" for name, value in os.environ.items())])
+    speed *= math.prod(gains[not prompt] for setting, gains in CONFIG.get("settings", {}).items() if setting in said)
+    if "cold" in CONFIG and not os.path.exists(f"{STATE}/warm-{ARM}"):
+        speed /= 2
     wobble = CONFIG.get("wobble", 0.004)
     rates = [speed * (1 + wobble * ((call * 5 + i * 3) % 7 - 3) / 3) for i in range(int(option("-r")))]
     times = [round(1e9 * (prompt + generate) / rate) for rate in rates]
@@ -175,9 +179,10 @@ def row(prompt, generate, family, call):
         "model_filename": option("-m"),
         "model_type": "llama 1B Q4_K - Medium",
         "model_size": 667078656,
-        "n_threads": int(option("-t", 8)),
+        "n_threads": int(option("-t", option("--threads", 8))),
         "n_gpu_layers": int(option("-ngl", -1)),
         "n_batch": 2048,
+        **({"poll": int(option("--poll"))} if option("--poll") else {}),
         "n_prompt": prompt,
         "n_gen": generate,
         "samples_ns": times,
@@ -255,13 +260,26 @@ def probe(faults):
     print(f"metal_family={0 if GUEST else 5002}")
 
 
+def warm_up():
+    """A warm-up is counted and given faults under a name of its own, so that a trial's number is its round."""
+    global NAME
+    NAME = "warm-up"
+    misbehave(record_call())
+    NAME = "llama-bench"
+    open(f"{STATE}/warm-{ARM}", "w").close()
+    if "real" in CONFIG:
+        run_real()
+
+
 def main():
     if "-h" in sys.argv and "real" in CONFIG:
         os.execv(f"{CONFIG['real']}/{NAME}", sys.argv)
     if "-h" in sys.argv:
-        print("  -t, --threads <n>\n  -ngl, --n-gpu-layers <n>  (default: -1)")
+        print("  -t, --threads <n>\n  --poll <0...100>\n  -ngl, --n-gpu-layers <n>  (default: -1)")
         print("  -fa, --flash-attn <on|off|auto>\n  --list-devices\n  -lv N\n   - 4: debug")
         return
+    if NAME == "llama-bench" and option("-n") in ("0", "2") and option("-p") in ("0", "64") and option("-r") == "1":
+        return warm_up()
     call = record_call()
     faults = misbehave(call)
     if NAME == "llama-bench":

@@ -12,8 +12,8 @@ int main(int argc, char **argv) {
         Bundle original, dated;
         ok = bundle_open(&a, argv[1], &original, &err);
         original.record.began += 86400 * (double)(first + day);
-        ok = ok && bundle_seal(&a, &(Redactor){.arena = &a}, &original.record,
-                               format(&a, "%s/%04ld", argv[2], day), &dated, &err);
+        ok = ok && bundle_make(&a, &(Redactor){.arena = &a}, &original.record, &dated, &err) &&
+             bundle_seal(&a, &dated, format(&a, "%s/%04ld", argv[2], day), &err);
         arena_free(&a);
     }
     if (!ok)

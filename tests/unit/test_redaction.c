@@ -43,7 +43,8 @@ TEST(names_from_the_logs_and_the_plan_change_no_status_or_figure) {
             redactor_know(&redactor, kinds[i % 3], words.at[next_random(&seed) % words.count]);
         Record record = original.record;
         Bundle sealed;
-        if (!bundle_seal(&a, &redactor, &record, format(&a, "%s/%d", folder, round), &sealed, &err))
+        if (!bundle_make(&a, &redactor, &record, &sealed, &err) ||
+            !bundle_seal(&a, &sealed, format(&a, "%s/%d", folder, round), &err))
             fail_msg("%s", err.message);
         for (size_t i = 0; i < sealed.judgement.checks.count; i++)
             assert_int_equal(sealed.judgement.checks.at[i].finding.status,

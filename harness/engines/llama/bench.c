@@ -8,7 +8,12 @@
 #include "engines/llama/flags.h"
 #include "engines/llama/perplexity.h"
 #include "engines/llama/rows.h"
+#include "plan/setting.h"
 #include "plan/workloads.h"
+
+static const char *const reserved_flags =
+    "-m --model -p --n-prompt -n --n-gen -pg -d --n-depth -r --repetitions -o --output -oe --output-err "
+    "-h --help --list-devices -hf -hfr --hf-repo -hff --hf-file -hft --hf-token";
 
 typedef struct {
     int max_threads; // fewer are used where the smaller machine has fewer cores; 0 if the plan sets none
@@ -21,22 +26,43 @@ static int max_threads(const Plan *plan) {
 
 // Each flag may have only one value. Given a list or a range, llama-bench would print extra rows that belong
 // to no workload.
-static void read_flags(JsonReader *r, const Json *parent, Pairs *flags) {
-    static const char *const reserved =
-        "-m --model -p --n-prompt -n --n-gen -pg -d --n-depth -r --repetitions -o --output -oe --output-err "
-        "-h --help --list-devices -hf -hfr --hf-repo -hff --hf-file -hft --hf-token";
-    Pairs own = json_pairs(r, parent, "flags");
-    EACH (flag, own) {
-        const Json *at = member(member(parent, "flags"), flag->key);
+static void check_flags(JsonReader *r, const Json *at, Pairs flags) {
+    EACH (flag, flags) {
+        const Json *own = member(at, flag->key) ? member(at, flag->key) : at;
         if (*flag->key != '-' || !made_of(flag->key, "-"))
-            json_fail(r, at, "\"%s\" must be a flag as llama-bench spells it, such as \"-fa\"", flag->key);
-        else if (among(flag->key, reserved))
-            json_fail(r, at, "metalproof sets %s itself; use \"model\", \"workloads\" and \"samples\"",
+            json_fail(r, own, "\"%s\" must be a flag as llama-bench spells it, such as \"-fa\"", flag->key);
+        else if (among(flag->key, reserved_flags))
+            json_fail(r, own,
+                      "metalproof sets %s itself. Use --workloads and --samples, or a plan's \"model\", "
+                      "\"workloads\" and \"samples\"",
                       flag->key);
         else if (contains(flag->value, ",") || (is_digit(*flag->value) && contains(flag->value, "-")))
-            json_fail(r, at, "%s takes one value here; make a workload for each value", flag->key);
-        set_pair(r->arena, flags, flag->key, flag->value);
+            json_fail(r, own,
+                      "%s takes one value here. Give --try once for each value, or make a workload for each",
+                      flag->key);
     }
+}
+
+static void read_flags(JsonReader *r, const Json *parent, Pairs *flags) {
+    Pairs own = json_pairs(r, parent, "flags");
+    check_flags(r, member(parent, "flags"), own);
+    EACH (flag, own)
+        set_pair(r->arena, flags, flag->key, flag->value);
+}
+
+// The flags that the user typed after "--". They override all others.
+static Pairs read_arguments(JsonReader *r, Plan *plan) {
+    Pairs flags = {0};
+    plan->command = json_strings(r, plan->source, "arguments");
+    plan->words_name_the_work = plan->command.count > 0;
+    const char *stray = flags_from_words(r->arena, plan->command, &flags);
+    if (stray)
+        json_fail(r, member(plan->source, "arguments"),
+                  "\"%.48s\" is no flag of llama-bench, nor a flag's value. For a server's arguments, add "
+                  "--serve llama-server. For a command, leave out the model",
+                  stray);
+    check_flags(r, member(plan->source, "arguments"), flags);
+    return flags;
 }
 
 // Whether the workload can run in one process with those already in the group. llama-bench runs every test
@@ -61,12 +87,18 @@ static void read_plan(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
     Settings *settings = NEW(r->arena, Settings, 1);
     settings->max_threads = json_int(r, plan->source, "max_threads", 1, 4096, 0);
     plan->settings = settings;
+    Pairs typed = read_arguments(r, plan);
+    if (llama_last_flag(typed, "-t"))
+        settings->max_threads = 0;
+    cJSON_ArrayForEach (entry, member(plan->source, "extra_arms"))
+        read_flags(r, entry, &(Pairs){0});
     cJSON_ArrayForEach (entry, workloads) {
         Workload workload = workload_read(r, entry, "name prompt generate depth flags");
         if (settings->max_threads)
             set_pair(r->arena, &workload.flags, "-t", format(r->arena, "%d", settings->max_threads));
         read_flags(r, plan->source, &workload.flags);
         read_flags(r, entry, &workload.flags);
+        workload.flags = flags_overridden(r->arena, workload.flags, typed);
         while (workload.group < plan->groups && (separate || !fits_group(plan, &workload, workload.group)))
             workload.group++;
         plan->groups += workload.group == plan->groups;
@@ -113,9 +145,11 @@ static bool add_flag(Arena *a, const StagedBuild *build, const Pair *flag, Strin
                         value);
         value = words ? value : equal(value, "on") ? "1" : "0";
     }
-    if (build->help && !contains(build->help, flag->key))
+    if (build->help && !contains(build->help, format(a, "%s ", flag->key)) &&
+        !contains(build->help, format(a, "%s,", flag->key)))
         return FAIL(err, STATUS_SYSTEM,
-                    "this llama-bench has no flag %s; remove it from the plan, or use another build",
+                    "this llama-bench has no flag %s. Leave it out, or use another build. If it is a "
+                    "server's flag, add --serve llama-server",
                     flag->key);
     // A boolean is a bare switch, unless the help shows that the flag takes 0 or 1.
     if (among(value, "true false") && contains(rest_of_line(a, text_after(build->help, flag->key)), "<0|1>"))
@@ -125,6 +159,11 @@ static bool add_flag(Arena *a, const StagedBuild *build, const Pair *flag, Strin
     if (!among(value, "true false"))
         PUSH(a, *argv, value);
     return true;
+}
+
+// False if another spelling of the flag follows. Given both, llama-bench would run once with each value.
+static bool is_in_force(Pairs flags, const Pair *flag) {
+    return !llama_flag(flag->key)->field || llama_last_flag(flags, flag->key) == flag;
 }
 
 static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int group, int samples,
@@ -151,7 +190,7 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
         push_all(a, argv, STRINGS("-d", format(a, "%d", shared.depth)));
     push_all(a, argv, STRINGS("-r", format(a, "%d", samples)));
     EACH (flag, shared.flags)
-        if (!add_flag(a, build, flag, argv, err))
+        if (is_in_force(shared.flags, flag) && !add_flag(a, build, flag, argv, err))
             return false;
     if (build->threads && !llama_last_flag(shared.flags, "-t"))
         push_all(a, argv, STRINGS("-t", format(a, "%d", build->threads)));
@@ -169,7 +208,8 @@ static ExpectedArgs expected_args(Arena *a, const Plan *plan, int group) {
     EACH (workload, plan->workloads)
         EACH (flag, workload->flags) {
             bool is_respelt = llama_flag(flag->key)->field || equal(flag->value, "true");
-            if (workload->group == group && equal(flag->value, "false"))
+            if (workload->group == group &&
+                (equal(flag->value, "false") || !is_in_force(workload->flags, flag)))
                 found.once = format(a, "%s %s", found.once, flag->key);
             else if (workload->group == group)
                 PUSH(a, found.required, (Pair){flag->key, is_respelt ? NULL : flag->value});
@@ -199,7 +239,7 @@ extern const struct EngineIo llama_io;
 const Engine engine_llama = {
     .name = "llama-bench",
     .io = &llama_io,
-    .plan_keys = "workloads flags separate_processes max_threads " CONTEXT_KEYS,
+    .plan_keys = "workloads flags arguments separate_processes max_threads " CONTEXT_KEYS,
     .has_gguf_model = true,
     .read_plan = read_plan,
     .put_defaults = put_defaults,

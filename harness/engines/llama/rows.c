@@ -120,7 +120,7 @@ static void read_identity(Arena *a, const Json *json, Output *output) {
 
 // Forks of llama.cpp add measurements to a row, such as memory in use, which differ from run to run. So in an
 // import, a field with a unit in its name or a fractional value is not a setting.
-static bool is_setting(const RawOutput *printed, const Json *field) {
+static bool is_row_setting(const RawOutput *printed, const Json *field) {
     if (among(field->string, not_settings))
         return false;
     if (printed->group >= 0)
@@ -152,7 +152,7 @@ static void read_row(Arena *a, const Plan *plan, const RawOutput *printed, const
         return;
     }
     for (const Json *field = json->child; field; field = field->next)
-        if (is_setting(printed, field))
+        if (is_row_setting(printed, field))
             PUSH(a, row.settings,
                  (Pair){text_copy(a, field->string), text_copy(a, or_else(scalar_text(a, field), "null"))});
     bool asked = group < 0;

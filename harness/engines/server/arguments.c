@@ -3,6 +3,7 @@
 #include "base/json_write.h"
 #include "engine/expected_args.h"
 #include "engines/llama/flags.h"
+#include "plan/setting.h"
 
 #include <math.h>
 #include <string.h>

@@ -10,6 +10,7 @@
 #include "engines/server/scorer.h"
 #include "engines/server/served.h"
 #include "engines/server/settings.h"
+#include "plan/setting.h"
 #include "plan/workloads.h"
 
 #include <math.h>

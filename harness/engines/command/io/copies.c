@@ -57,7 +57,7 @@ static Strings words_of_imports(Arena *a, const char *source) {
 // it.
 static bool pin_modules(const Argument *script, Error *err) {
     Arena *a = script->setup->arena;
-    const char *folder = parent_of(a, absolute(a, script->path));
+    const char *folder = parent_of(a, real_path(a, script->path));
     Strings names = names_in(a, folder), unread = {0};
     TreeFiles taken = {0};
     PUSH(a, unread, script->path);
@@ -106,6 +106,15 @@ static bool pin_file(const Argument *argument, Error *err) {
 bool copy_of_file(const Argument *argument, const char **word, Error *err) {
     *word = format(argument->setup->arena, "{%s}", argument->key);
     return pin_file(argument, err) && (!ends_with(argument->path, ".py") || pin_modules(argument, err));
+}
+
+bool copy_of_modules(Setup *setup, const char *program, Json *document, Error *err) {
+    Argument script = {.setup = setup,
+                       .document = document,
+                       .key = "program",
+                       .path = program,
+                       .copy_path = PROGRAM_COPY "/script"};
+    return !ends_with(program, ".py") || !is_file(program) || pin_modules(&script, err);
 }
 
 bool copy_as_typed(const Argument *argument, Error *err) {

@@ -23,3 +23,7 @@ bool copy_as_typed(const Argument *argument, Error *err);
 
 // For a bundle that is run again: takes a new snapshot of its inputs, and fails if one has changed.
 bool copies_take_again(Setup *setup, Error *err);
+// Where trial_folder.sh puts the copy of a program, as seen from the trial's working folder.
+#define PROGRAM_COPY "../program/up/own"
+// If the program is a Python script, copies the modules that it imports to lie beside its own copy.
+bool copy_of_modules(Setup *setup, const char *program, Json *document, Error *err);

@@ -66,7 +66,8 @@ bool command_make_plan(Setup *setup, const char *what, Strings command, Error *e
         set_assignment(a, &env, *assignment);
     if (!arguments_put(setup, (Strings){.at = command.at + 1, .count = command.count - 1}, document, err))
         return false;
-    if (!arguments_copy_for_variables(setup, env, document, err))
+    if (!arguments_copy_for_variables(setup, env, document, err) ||
+        (contains(program, "/") && !copy_of_modules(setup, program, document, err)))
         return false;
     Strings switches = STRINGS("verbatim", "inject_children", "compare_output", "stock_may_fail");
     EACH (key, switches)

@@ -56,8 +56,20 @@ static bool runs_from_copy(const Plan *plan) {
            !contains(program, ".app/");
 }
 
-static bool lay_out(Arena *a, const Plan *plan, const RunMachine *machine, const char *program,
+// If the guest lacked the program, it was sent only that one file. Then no arm may see what lies beside the
+// program, or the host could do other work than the guest.
+static bool was_sent_alone(const Staging *staging) {
+    const Plan *plan = staging->setup->plan;
+    EACH (arm, plan->arms)
+        if (*plan->command.at[0] == '/' && !equal(arm_build(staging, arm)->program, plan->command.at[0]))
+            return true;
+    return false;
+}
+
+static bool lay_out(const Staging *staging, const RunMachine *machine, const char *program,
                     TrialInputs *inputs, Error *err) {
+    Arena *a = staging->setup->arena;
+    const Plan *plan = staging->setup->plan;
     const FolderLayout *layout = command_layout(plan);
     Buffer lines = {.arena = a};
     EACH (input, inputs->copies)
@@ -72,7 +84,9 @@ static bool lay_out(Arena *a, const Plan *plan, const RunMachine *machine, const
     if (!write_file(path, buffer_bytes(&lines), err))
         return false;
     if (!target_run(a, &machine->target, script,
-                    STRINGS("lay", machine->scratch, runs_from_copy(plan) ? program : ""), path, &reply, err))
+                    STRINGS("lay", machine->scratch, runs_from_copy(plan) ? program : "",
+                            was_sent_alone(staging) ? "nothing" : "folder"),
+                    path, &reply, err))
         return false;
     inputs->program = rest_of_line(a, reply.out);
     return true;
@@ -89,8 +103,7 @@ bool trial_folder_enter(Arena *a, Staging *staging, const Arm *arm, const Proces
     RunMachine *machine = machine_named(staging->machines, arm->machine);
     Holdings *held = holdings_of(staging, machine);
     TrialInputs *inputs = inputs_of(staging->setup->arena, held);
-    if (!inputs->program &&
-        !lay_out(staging->setup->arena, staging->setup->plan, machine, spec->argv.at[0], inputs, err))
+    if (!inputs->program && !lay_out(staging, machine, spec->argv.at[0], inputs, err))
         return false;
     spec->root = trial_root(a, machine);
     spec->argv = copy_strings(a, spec->argv);

@@ -1,11 +1,11 @@
 # shellcheck shell=sh
-# lay SCRATCH PROGRAM | enter SCRATCH ROOT HOME | leave SCRATCH ROOT HOME MOST
+# lay SCRATCH PROGRAM WITH | enter SCRATCH ROOT HOME | leave SCRATCH ROOT HOME MOST
 # A command runs in ROOT, which has the same path on every machine and holds work, own-home and tmp. Two machines may share
 # one /var/tmp, so the tree lies there only while a process runs. Each HOME, such as an arm's, keeps its dot files and Library.
 # `lay` reads what the tree must hold, one line for each thing. Paths are relative to ROOT/work.
 #   PATH                 an empty folder
 #   PATH<tab>SOURCE      a copy of that file
-#   PATH<tab>=SOURCE     a link to it
+#   PATH/<tab>=SOURCE    a link to each entry of that folder that PATH lacks
 #   PATH/<tab>SOURCE     that tar, unpacked
 #   PATH/./<tab>SOURCE   the same for a tar of empty folders, which `leave` removes each time
 scratch=$2 trial=$2/trial root=${3-} home=$2/home-${4-}
@@ -79,7 +79,7 @@ enter() {
         if [ -z "$source" ]; then
             mkdir -p "$path" || exit
         elif [ -z "${source##=*}" ]; then
-            [ -L "$path" ] || { mkdir -p "${path%/*}" && ln -s "${source#=}" "$path"; } || exit
+            [ -f "$scratch/is-whole" ] || link_the_rest "$path" "${source#=}"
         elif [ -z "${path##*/}" ]; then
             [ -d "$path" ] || mkdir -p "$path" || exit
             [ -f "$scratch/is-whole" ] && [ -n "${path##*/./}" ] || tar -xf "$source" -C "$path" || exit
@@ -128,34 +128,46 @@ leave() {
     fi
 }
 
-# Adds a copy of the program's folder to the layout, and prints the program's path in it. The program and the small files
-# beside it are copied. Anything larger, and every folder, is only linked, so that the program still finds its libraries.
+# PROGRAM WITH: adds a copy of the program to the layout, and prints its path there. With WITH=folder, the copy has what
+# lies beside it on this machine. The smaller files and folders are copied, once for the whole run, so that the program
+# can write to them. The rest, and what lies one or two folders up, is linked, so that it still finds its libraries.
 # A program that is itself a link, as a virtual environment's Python is, depends on where it lies, and is left there.
 add_program() {
-    folder=${1%/*}
+    folder=${1%/*} copy=program/up/own
     [ -n "$folder" ] && [ ! -L "$1" ] || return 0
-    copy=program/own
-    {
-        printf '../%s/%s\t%s\n' "$copy" "${1##*/}" "$1"
-        entries "$copy" '' "$folder" -type f -size -32768 -perm -400
-        entries "$copy" = "$folder"
-        entries program = "$folder/.." -type d
-    } | awk -F "$tab" '!seen[$1]++ && $1 != "../program/own"' >>"$scratch/layout"
     printf '%s/%s\n' "$copy" "${1##*/}"
+    exec >>"$scratch/layout"
+    if [ "$2" = folder ]; then
+        # What can't be read is left out of the tar, and so is linked.
+        (cd "$folder" && smaller_entries "./${1##*/}" >"$scratch/beside" && tar -cf "$scratch/beside.tar" -T "$scratch/beside") 2>/dev/null
+        [ ! -s "$scratch/beside" ] || printf '../%s/\t%s\n' "$copy" "$scratch/beside.tar"
+    fi
+    printf '../%s/%s\t%s\n' "$copy" "${1##*/}" "$1"
+    [ "$2" != folder ] || printf '../%s/\t=%s\n' "$copy" "$folder" program/up "$folder/.." program "$folder/../.."
 }
 
-# PATH MARK FOLDER TEST...: a line of the layout for each of the folder's entries that passes find's tests.
-entries() {
-    into=$1 mark=$2 from=$3
-    shift 3
-    find "$from/." -mindepth 1 -maxdepth 1 "$@" ! -name "*[$tab$newline]*" 2>/dev/null | head -n 200 |
-        while IFS= read -r file; do printf '../%s/%s\t%s%s\n' "$into" "${file##*/}" "$mark" "$file"; done
+# EXCEPT: the entries of this folder, smallest first, while they come to at most 256 MiB. A folder counts only if it
+# has at most 1,000 entries, since each is looked at around every trial.
+smaller_entries() {
+    {
+        find . -mindepth 1 -maxdepth 1 ! -type d ! -name "*[$tab$newline]*" ! -name '*\\*' -exec du -k {} +
+        for entry in ./* ./.[!.]*; do
+            case $entry in ./.git | *"$tab"* | *"$newline"* | *\\*) continue ;; esac
+            [ ! -d "$entry" ] || [ -L "$entry" ] || [ "$(find "$entry" | head -n 1001 | wc -l)" -gt 1000 ] || du -sk "$entry"
+        done
+    } | sort -n | EXCEPT=$1 awk -F "$tab" '$2 != ENVIRON["EXCEPT"] && (kib += $1) <= 262144 { print $2 }'
+}
+
+# FOLDER SOURCE: links each entry of SOURCE that FOLDER lacks.
+link_the_rest() {
+    find "$2/." -mindepth 1 -maxdepth 1 -exec sh -c 'ln -s "$@" "$0"' "$1" {} + 2>/dev/null
+    return 0
 }
 
 newline='
 '
 case $1 in
-lay) remove "$trial" && rm -f "$scratch/is-whole" && cat >"$scratch/layout" && add_program "$3" ;;
+lay) remove "$trial" && rm -f "$scratch/is-whole" && cat >"$scratch/layout" && add_program "$3" "$4" ;;
 enter) enter ;;
 leave) leave "$5" ;;
 esac

@@ -2,7 +2,9 @@
 
 #include "base/json_write.h"
 #include "engines/llama/bench.h"
+#include "engines/llama/io/warm_up.h"
 #include "plan/workloads.h"
+#include "prepare/copies.h"
 #include "prepare/engine_io.h"
 #include "prepare/input.h"
 
@@ -44,11 +46,15 @@ static bool make_plan(Setup *setup, const char *what, Strings words, Error *err)
 }
 
 static bool finish_plan(Setup *setup, Strings words, Error *err) {
-    return (!words.count && !setup->request->image) ||
-           FAIL(err, STATUS_INPUT,
-                "--image, and words after -- that follow a model, are for a server; add --serve "
-                "llama-server. For a command, leave out the model");
+    if (setup->request->image)
+        return FAIL(err, STATUS_INPUT, "--image is for a server; add --serve llama-server");
+    Json *document = json_copy(setup->arena, setup->plan->source);
+    EACH (word, words)
+        add_to_list(document, "arguments", *word);
+    return !words.count || plan_amend(setup->arena, setup->plan, document, "after --", err);
 }
 
-const EngineIo llama_io = {
-    .name_for_input = name_for_input, .make_plan = make_plan, .finish_plan = finish_plan};
+const EngineIo llama_io = {.name_for_input = name_for_input,
+                           .make_plan = make_plan,
+                           .finish_plan = finish_plan,
+                           .warm_up = llama_warm_up};

@@ -229,4 +229,24 @@ static bool take(Collector *c, Steps steps, Error *err) {
     return true;
 }
 
-const OutputIo logits_io = {.prepare = list_modes, .take = take};
+// Every mode needs the CPU's logits, which are the slowest to make.
+static void make_references(Collector *c) {
+    Arena a = {0};
+    const Plan *plan = &c->record->plan;
+    Scorings scorings = {.collector = c, .vocabulary = NAN};
+    LogitsJob job = {.arena = &a, .collector = c, .scorings = &scorings};
+    Error ignored; // whatever fails here is done again by the run, which reports it
+    ScoreModes modes = scorer_of(plan)->modes(&a, plan);
+    Strings made = {0};
+    bool ok =
+        arm_build(c->staging, &plan->core[HOST])->scorer && make_temporary_folder(&a, &job.folder, &ignored);
+    EACH (mode, modes) {
+        job.mode = mode;
+        ok = ok && (has_string(made, mode->reference) ||
+                    save_logits(&job, &plan->core[HOST], KIND_CPU_FLOAT, &ignored));
+        PUSH(&a, made, mode->reference);
+    }
+    arena_free(&a);
+}
+
+const OutputIo logits_io = {.prepare = list_modes, .work_ahead = make_references, .take = take};

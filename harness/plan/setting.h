@@ -1,0 +1,24 @@
+// A setting: flags and variables that change how the benchmark runs, such as "-t 1". `--try` adds one to a
+// plan as an extra arm. Results belong to the arena.
+#pragma once
+
+#include "base/error.h"
+#include "base/json.h"
+#include "plan/plan.h"
+
+bool looks_like_flag(const char *word);
+// Reads words such as `-t 1 --no-warmup` into *flags, where a switch gets the value "true". Returns the first
+// word that is neither a flag nor a flag's value, or NULL.
+const char *flags_from_words(Arena *a, Strings words, Pairs *flags);
+Strings words_of_flags(Arena *a, Pairs flags);
+// `base` and then `over`, so that a flag of `over` comes last and counts.
+Pairs flags_overridden(Arena *a, Pairs base, Pairs over);
+
+// Adds an extra arm for the typed setting to a plan's document, unless it already has that one.
+bool setting_put(Arena *a, Json *document, const char *typed, Error *err);
+// Whether the arm is the unlocked guest with other flags or variables, and is otherwise the same.
+bool is_setting(const Plan *plan, const Arm *arm);
+// The NAME=VALUE words in which the arm differs from the unlocked guest.
+Strings setting_variables(Arena *a, const Plan *plan, const Arm *arm);
+// The setting as it would be given to --try.
+const char *setting_text(Arena *a, const Plan *plan, const Arm *arm);
