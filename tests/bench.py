@@ -235,11 +235,12 @@ def against_by_hand(mp, name, time_scale, targets):
             shell(mac.llama / "llama-bench", "-m", mac.model, "-p", 512, "-n", 128, "-r", 10, env={**mac.env, **env})
         by_hand = time.perf_counter() - began
         for kind, most in targets.items():
-            # An empty cache each time, so that the CPU references are made too.
-            env = {"METALPROOF_CACHE": str(mp.folder / kind)}
-            mac("run", *mac.options(), *(["--quick"] * (kind == "quick")), "--strict", "--out", kind, env=env)
+            # With --rehash the CPU references are made within the run, so they count in full.
+            warm_ups = write(mac.state / "warm-up-seconds", "")
+            mac("run", *mac.options(), *(["--quick"] * (kind == "quick")), "--strict", "--rehash", "--out", kind)
+            ours = process_seconds(mac.folder / kind) + sum(map(float, warm_ups.read_text().split()))
             work = f"Benchmark and scoring processes of a {kind} `{name}`"
-            ratio_row(work, process_seconds(mac.folder / kind), "Cua's three commands", by_hand, most)
+            ratio_row(work, ours, "Cua's three commands", by_hand, most)
 
 
 def gemma(mp, _):

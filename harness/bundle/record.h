@@ -77,7 +77,8 @@ typedef struct {
     // If an earlier release ran this process, the bundle format of that release; otherwise 0. A later release
     // can resume the run, and may build its command lines differently.
     int format;
-    bool cached; // taken from an earlier run on the same chip, system, build and model
+    bool cached; // taken from the cache, where an earlier process left it for the same chip, system, build
+                 // and model
 } Process;
 typedef LIST(Process) Processes;
 

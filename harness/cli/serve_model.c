@@ -6,7 +6,6 @@
 #include "cli/options.h"
 #include "plan/request_words.h"
 #include "prepare/receipts.h"
-#include "serve/listening.h"
 
 bool names_a_model(Arena *a, const char *what) {
     if (path_exists(what))
@@ -82,7 +81,7 @@ int serve_model(Arena *a, const Verb *serve, const Options *options, Error *err)
     bool holds = false;
     Options unforced = asked;
     unforced.force = false;
-    if (!listening_choose_port(asked.launchd ? 0 : asked.port, &(int){0}, err))
+    if (!asked.launchd && !serve_check_port(&asked, &(int){0}, err))
         return COMMAND_FAILED;
     if (settle_newest(a, serve, &unforced, wanted, &settled, err)) {
         int status = serve_bundle(a, &settled, &holds, err);

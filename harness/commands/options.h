@@ -33,3 +33,5 @@ extern CommandFunction command_run, command_verify, command_show, command_import
     command_exec, command_schedule, command_serve;
 // Like command_serve, and sets *holds if the bundle's files and machines proved to be unchanged.
 int serve_bundle(Arena *a, const Options *options, bool *holds, Error *err);
+// Chooses the port on this machine for `serve`, and fails if it is taken.
+bool serve_check_port(const Options *options, int *port, Error *err);

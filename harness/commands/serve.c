@@ -128,6 +128,14 @@ static void remember_refusal(Arena *a, const char *refusal) {
         write_file(refusal, bytes_of(format(a, "%.0f %.0f\n", clock_wall() - 1, pause)), &ignored);
 }
 
+bool serve_check_port(const Options *options, int *port, Error *err) {
+    int in_guest = equal(options->request.guest, "local") ? options->guest_port : 0;
+    if (in_guest && options->port && options->port != in_guest)
+        return FAIL(err, STATUS_INPUT,
+                    "with --guest local there is only one port, so leave out --guest-port");
+    return listening_choose_port(in_guest ? in_guest : options->port, port, err);
+}
+
 int serve_bundle(Arena *a, const Options *options, bool *holds, Error *err) {
     Cache cache = {0};
     Machines machines = {.arena = a, .cache = &cache};
@@ -140,13 +148,8 @@ int serve_bundle(Arena *a, const Options *options, bool *holds, Error *err) {
         return STATUS_OK;
     }
     const char *refusal = refusal_path(a, &cache, options);
-    bool is_local = equal(options->request.guest, "local");
-    if (is_local && options->port && options->guest_port && options->port != options->guest_port) {
-        error_set(err, STATUS_INPUT, "with --guest local there is only one port, so leave out --guest-port");
-        return COMMAND_FAILED;
-    }
-    int port, asked = is_local && options->guest_port ? options->guest_port : options->port;
-    if ((options->job && !is_due_again(a, refusal, err)) || !listening_choose_port(asked, &port, err))
+    int port;
+    if ((options->job && !is_due_again(a, refusal, err)) || !serve_check_port(options, &port, err))
         return COMMAND_FAILED;
     catch_stop_signals();
     bool has_served = serve_first_that_holds(options, &machines, port, holds, err);

@@ -7,7 +7,6 @@
 
 #include "engine/output.h"
 #include "engine/scorer.h"
-#include "judge/checks.h"
 
 // From the M5 on, a host has a "tensor path": faster kernels that no guest has. This variable turns it off in
 // a ggml program, so that the host runs the same kernels as a guest.

@@ -269,6 +269,11 @@ def warm_up():
     open(f"{STATE}/warm-{ARM}", "w").close()
     if "real" in CONFIG:
         run_real()
+    began = time.monotonic()
+    # llama-bench runs a prompt twice, and generates one more token, for a warm-up of its own.
+    work_for(2 * int(option("-p")) / speed_of(ARM, True) + (int(option("-n")) + 1) / speed_of(ARM, False))
+    with open(f"{STATE}/warm-up-seconds", "a") as seconds:
+        print(time.monotonic() - began, file=seconds)
 
 
 def main():
