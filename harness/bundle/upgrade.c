@@ -201,7 +201,7 @@ void upgrade(Arena *a, Record *record) {
 const char *upgrade_as_counted(Record *record, int rules) {
     record->counts_first_token = record->format < 3 && rules < 3 && was_a_servers(&record->plan);
     return record->counts_first_token
-               ? "its release counted the first token, which comes with the prompt, in a "
+               ? "the release that made it counted the first token, which comes with the prompt, in a "
                  "server's rate of generation. Today's figure leaves it out, and is lower"
                : NULL;
 }

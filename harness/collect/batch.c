@@ -31,7 +31,7 @@ static bool load_entry(Machines *machines, BatchEntry *entry) {
 bool batch_load(Machines *machines, Batch batch, Error *err) {
     if (batch.count > 1 && machines->request->model)
         return FAIL(err, STATUS_INPUT,
-                    "--model stands for one plan's model; leave it out, or run them apart");
+                    "--model replaces the model of a single plan; leave it out, or run the plans separately");
     EACH (entry, batch) {
         if (load_entry(machines, entry))
             continue;

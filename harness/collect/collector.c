@@ -84,7 +84,7 @@ static bool read_before(Collector *c, ProcessKind kind, TrialWatch *watch, Error
     c->was_disturbed = false;
     c->was_calm |= !trouble;
     if (trouble && !c->cannot_certify)
-        inform("  not calm: %s", trouble);
+        inform("  not idle: %s", trouble);
     // If waiting did not help, neither will repeating the round.
     c->cannot_certify |= trouble && (!c->was_calm || plan->limits.calm_seconds > 0);
     return true;

@@ -112,7 +112,7 @@ static bool import_file(Arena *a, Record *record, Role role, int number, const c
     const Engine *own = engine_recognising(process.out);
     if ((!own || !whole) && metal_log_read(a, process.err).out_of_memory)
         return FAIL(err, STATUS_INPUT,
-                    "%s holds no whole result, and its log says that the GPU ran out of memory. Run the "
+                    "%s holds no complete result, and its log says that the GPU ran out of memory. Run the "
                     "benchmark again with a smaller model, batch or context",
                     path);
     if (!own)
@@ -122,8 +122,9 @@ static bool import_file(Arena *a, Record *record, Role role, int number, const c
                     "%s is cut short or not valid JSON; import the file unedited, or run the benchmark again",
                     path);
     if (*engine && own != *engine)
-        return FAIL(err, STATUS_INPUT, "%s is from %s, and the files before it from %s; import them apart",
-                    path, own->name, (*engine)->name);
+        return FAIL(err, STATUS_INPUT,
+                    "%s is from %s, and the files before it from %s; import them separately", path, own->name,
+                    (*engine)->name);
     *engine = own;
     EACH (other, record->trials)
         if (equal(other->out, process.out) && equal(other->arm, process.arm))
@@ -149,7 +150,8 @@ bool import_files(Arena *a, const Strings files[CORE_ARM_COUNT], Record *record,
     Json *source = new_object(a), *arms = put_array(source, "arms");
     for (Role role = STOCK; role < CORE_ARM_COUNT; role++) {
         if (files[role].count > MAX_ROUNDS)
-            return FAIL(err, STATUS_INPUT, "an arm takes at most %d files", MAX_ROUNDS);
+            return FAIL(err, STATUS_INPUT, "--stock, --unlocked and --host each take at most %d files",
+                        MAX_ROUNDS);
         if (files[role].count)
             put_text(arms, NULL, role_names[role]);
         for (size_t i = 0; i < files[role].count; i++)

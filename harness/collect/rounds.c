@@ -122,7 +122,7 @@ static bool run_trial(Arena *a, Schedule *s, int attempt, size_t step, bool may_
     c->cannot_certify |= disturbed && !*abort_round;
     if (disturbed && *abort_round && seen.conditions.quiet_trouble) {
         TrialWatch watch = collector_watch(a, c, NULL);
-        inform("  not calm: %s", watch_name_culprit(a, &watch, seen.conditions.quiet_trouble, c->describe));
+        inform("  not idle: %s", watch_name_culprit(a, &watch, seen.conditions.quiet_trouble, c->describe));
     }
     if (seen.failure && (arm->role == EXTRA || arm->role == UNLOCKED))
         inform("warning: the %s trial %s%s", arm->name, c->describe(a, seen.failure),
@@ -210,7 +210,7 @@ static bool go_on_without_stock(Collector *c, Error *err) {
         return benchmark_failed(a, c, &unlocked, err);
     Json *document = plan_resolved(a, plan);
     put_bool(document, "stock_is_unable", true);
-    inform("Stock failed twice, so the run goes on without the stock arm");
+    inform("Stock failed twice, so the run goes on without the stock VM");
     return plan_amend(a, plan, document, "without stock", err);
 }
 
@@ -247,7 +247,7 @@ static bool run_control(Arena *a, Collector *c, int group, Error *err) {
     const Arm *stock = &c->record->plan.core[STOCK];
     Process process = {
         .id = untimed_id(a, c->record, KIND_CONTROL, stock, NULL), .kind = KIND_CONTROL, .group = group};
-    inform("The unlocked arm failed twice; trying the same work without the shim");
+    inform("The unlocked VM failed twice; trying the same work without the shim");
     if (!run_outside_rounds(a, c, stock, NULL, &process, err))
         return false;
     collector_add(c, &process);
@@ -277,7 +277,7 @@ static void finish_round(Arena *a, Schedule *s, const Judgement *j, const RoundS
         c->record->stock_rounds = MIN_PROCESSES;
     if (state->disturbed && s->has_run && !s->has_warned)
         inform("warning: round %d is kept, though %s. The speeds will be rough, so later rounds will not "
-               "wait for calm or be repeated",
+               "wait for an idle machine or be repeated",
                s->round, c->describe(a, conditions_trouble(&state->disturbed->conditions)));
     s->has_warned |= state->disturbed && s->has_run;
     c->cannot_certify |= state->disturbed != NULL;

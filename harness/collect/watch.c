@@ -217,7 +217,7 @@ bool watch_wait_for_calm(TrialWatch *watch, CalmWait wait, Describe *describe, c
                          Error *err) {
     double calm_since = clock_awake(), hopeful_at = calm_since, end = calm_since + wait.longest;
     if (wait.lasting > 0 && wait.longest > 0)
-        inform("  waiting for %s of calm, since load may come in bursts",
+        inform("  waiting until the machine has been idle for %s, since load may come in bursts",
                human_duration(watch->log.arena, wait.lasting));
     if (!watch_read(watch, PHASE_CALM, err))
         return false;
@@ -242,7 +242,7 @@ bool watch_wait_for_calm(TrialWatch *watch, CalmWait wait, Describe *describe, c
         if (is_calm || (clock_awake() >= fmin(end, hopeful_at + wait.patience) && !needs_samples))
             return true;
         if (samples == GPU_SAMPLES && disturbance.transient)
-            inform("  waiting up to %s for calm: %s",
+            inform("  waiting up to %s for the machine to be idle: %s",
                    human_duration(watch->log.arena,
                                   disturbance.should_pass ? wait.longest : fmin(wait.longest, wait.patience)),
                    disturbance.words);

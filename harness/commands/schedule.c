@@ -41,7 +41,8 @@ static bool check_plans(Arena *a, const Options *options, const char **name, Err
     EACH (entry, batch) {
         if (entry->run->setup.took_stdin)
             return FAIL(err, STATUS_INPUT,
-                        "a job has no stdin. Give the command its input as an argument, or write a plan with "
+                        "a scheduled job has no stdin. Give the command its input as an argument, or write a "
+                        "plan with "
                         "\"stdin\"");
         PUSH(a, names, entry->run->record.plan.name);
         PUSH(a, requests, request_id(a, &options->request, NULL, entry->run->what, entry->run->words));

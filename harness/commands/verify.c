@@ -46,7 +46,7 @@ static void describe_bundle(Arena *scratch, const Options *options, const Bundle
     if (claim->unvouched.count)
         PUSH(a, result->notes,
              format(a,
-                    "NOT vouched for: %s. Another judge (rules %d) wrote the results, which claim \"%s\". "
+                    "NOT vouched for: %s. Another release (rules %d) wrote the results, which claim \"%s\". "
                     "Their figures follow from raw/, and the verdict above is today's",
                     join(a, claim->unvouched, ", "), claim->rules, claim->verdict));
     if (claim->note)

@@ -40,10 +40,11 @@ void plan_read(JsonReader *r, const Json *source, const PlanDefaults *defaults, 
     plan_read_schedule(r, defaults, plan);
     EACH (arm, plan->arms)
         if (arm->flags.count && !among("flags", plan->engine->plan_keys))
-            json_fail(r, member(source, "extra_arms"),
-                      "the %s engine can't give one arm flags of its own. Try a variable, as NAME=VALUE, or "
-                      "make one run for each setting",
-                      plan->engine->name);
+            json_fail(
+                r, member(source, "extra_arms"),
+                "the %s engine can't give an extra arm flags of its own. Try a variable, as NAME=VALUE, or "
+                "make one run for each setting",
+                plan->engine->name);
 }
 
 static bool no_such_plan(Arena *a, const char *name, Error *err) {

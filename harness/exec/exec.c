@@ -35,7 +35,7 @@ static const char *refusal_in(Arena *a, const char *text) {
         return format(a, "%s:\n  | dyld: terminating because %.400s", complaint,
                       rest_of_line(a, text_after(text, "terminating because ")));
     const char *reason = shim_log_read(a, text).stayed_stock;
-    return reason ? format(a, "the shim stayed stock: %s", reason) : NULL;
+    return reason ? format(a, "the shim left the device unchanged: %s", reason) : NULL;
 }
 
 static void take_in(ShimMonitor *m, const char *text) {

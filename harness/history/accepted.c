@@ -33,8 +33,9 @@ void warn_of_unknown_names(Arena *a, Strings accepted, Strings names) {
         EACH (name, names)
             found |= equal(unpacked_name(a, *name), *wanted);
         if (!found)
-            inform("warning: %s names \"%s\", which is no night of this history; correct or remove that line",
-                   accepted_name, *wanted);
+            inform(
+                "warning: %s names \"%s\", which is not a night of this history; correct or remove that line",
+                accepted_name, *wanted);
     }
 }
 

@@ -231,7 +231,8 @@ static void add_machine(Document *doc, const FleetSeries *series) {
                      "The last night has no speeds that count. On %s, with host %s, the unlocked speeds were",
                      night_date(a, night->summary), systems_of(a, night->summary)),
         or_else(speeds_of(a, night->summary), "none"),
-        fall > 0 ? format(a, " The smallest fall that this series can see is %.0f%%.", 100 * fall) : "");
+        fall > 0 ? format(a, " The smallest slowdown that this series can detect is %.0f%%.", 100 * fall)
+                 : "");
 }
 
 // Whether the night holds the final state of its incident, because it ended the incident or is the latest.

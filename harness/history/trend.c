@@ -232,7 +232,7 @@ void add_trend_chart(Document *doc, const FleetSeries *series, const Figure *fig
     EACH (night, series->nights)
         add_night(&plot, night);
     const char *caption = format(
-        a, "%s in %s%s, against the first night. A gap is a night that is missing or has no sound figure.",
+        a, "%s in %s%s, against the first night. A gap is a night that is missing or has no valid figure.",
         figure->workload, figure->unit, figure->lower_is_better ? " (lower is better)" : "");
     doc_add(doc, (Block){.kind = CHART,
                          .label = caption,

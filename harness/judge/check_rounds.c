@@ -92,7 +92,7 @@ static void run(Judgement *j, CheckResult *c) {
 }
 
 const Check check_rounds = {.id = "rounds",
-                            .remedy = "ask for three rounds or more of both guest arms",
+                            .remedy = "ask for three rounds or more of both the stock and the unlocked VM",
                             .guards_speed = true,
                             .rank = 10,
                             .run = run};

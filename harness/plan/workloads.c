@@ -74,10 +74,10 @@ bool workloads_put(Arena *a, Json *document, const char *list, Error *err) {
         take_count(&at, at == *name ? "tg" : "+tg", entry, "generate");
         take_count(&at, "@d", entry, "depth");
         if (*at)
-            return FAIL(
-                err, STATUS_INPUT,
-                "\"%s\" is no workload; --workloads takes a list such as pp512,tg128,pp512+tg128,tg128@d1024",
-                *name);
+            return FAIL(err, STATUS_INPUT,
+                        "\"%s\" is not a workload; --workloads takes a list such as "
+                        "pp512,tg128,pp512+tg128,tg128@d1024",
+                        *name);
     }
     return true;
 }

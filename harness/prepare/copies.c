@@ -35,9 +35,10 @@ bool list_input_folder(Arena *a, const char *path, TreeFiles *files, Error *err)
                                       .lists_empty_folders = true,
                                       .skip = is_no_input};
     if (is_shared_folder(a, path))
-        return FAIL(err, STATUS_INPUT,
-                    "%s is your home or is shared, so no arm can have a copy of it. Name a smaller folder",
-                    path);
+        return FAIL(
+            err, STATUS_INPUT,
+            "%s is your home or a shared folder, so it can't be copied for the run. Name a smaller folder",
+            path);
     if (!tree_list(a, path, &limits, files, err))
         return false;
     // A dead link, a pipe or a socket has no bytes to copy.

@@ -47,9 +47,9 @@ bool input_find_model(Setup *setup, const char *what, const char **model, Error 
     if (ends_with(what, ".gguf") && !is_file(what))
         return FAIL(err, STATUS_INPUT, "there is no file %s; check the path", what);
     if (ends_with(what, ".gguf") || ends_with(what, ".safetensors"))
-        return FAIL(err, STATUS_INPUT,
-                    "%s is no GGUF file: it does not start with \"GGUF\". Download it again, or convert it",
-                    what);
+        return FAIL(
+            err, STATUS_INPUT,
+            "%s is not a GGUF file: it does not start with \"GGUF\". Download it again, or convert it", what);
     const ModelPin *pin = NULL;
     if (!is_file(what) && lock_has_model(&setup->lock, what) &&
         !lock_model(setup->arena, &setup->lock, what, &pin, err))
@@ -59,7 +59,7 @@ bool input_find_model(Setup *setup, const char *what, const char **model, Error 
                     shell_quoted(setup->arena, what));
     if (pin ? pin->folder : is_folder(what))
         return FAIL(err, STATUS_INPUT,
-                    "%s is a folder, and no sealed bundle. A model that is a folder needs a plan; see "
+                    "%s is a folder, but not a sealed bundle. A model that is a folder needs a plan; see "
                     "docs/reference.md",
                     what);
     *model = pin ? pin->name : NULL;
@@ -78,7 +78,7 @@ const char *input_stem(Arena *a, const char *what) {
 
 bool input_refuse_words(const Setup *setup, Strings words, Error *err) {
     return (!words.count && !setup->request->image) ||
-           FAIL(err, STATUS_INPUT, "the plan %s takes no --image and no words after --; leave them out",
+           FAIL(err, STATUS_INPUT, "the plan %s takes no --image and no arguments after --; leave them out",
                 setup->plan->name);
 }
 

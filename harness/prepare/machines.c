@@ -29,7 +29,7 @@ bool machines_add(Machines *machines, const char *name, const char *spec, Error 
     const RunMachine *known = machine_named(machines, name);
     if (known)
         return equal(known->target.spec, spec) ||
-               FAIL(err, STATUS_INPUT, "the %s would be both %s and %s; run these plans apart", name,
+               FAIL(err, STATUS_INPUT, "the %s would be both %s and %s; run these plans separately", name,
                     known->target.spec, spec);
     const char *config = machines->request->ssh_config;
     if (config && access(config, R_OK) != 0)
@@ -51,7 +51,7 @@ bool machines_add_for(Machines *machines, const Plan *plan, Error *err) {
         return false;
     EACH (arm, plan->arms) {
         if (!has_host && arm->runs_on == MACHINE_HOST)
-            return FAIL(err, STATUS_INPUT, "with --guest local the %s arm needs --host", arm->name);
+            return FAIL(err, STATUS_INPUT, "with --guest local, the %s run needs --host", arm->name);
         if (arm->target && !machines_add(machines, arm->name, arm->target, err))
             return false;
     }

@@ -81,7 +81,7 @@ bool setup_override(Setup *setup, Error *err) {
         return false;
     if (!plan_has_trials(setup->plan) && !plan_role(setup->plan, UNLOCKED))
         return FAIL(err, STATUS_INPUT,
-                    "%s checks the output of the unlocked arm, so this run would check nothing. Add "
+                    "%s checks the output of the unlocked VM, so this run would check nothing. Add "
                     "--arms unlocked,host",
                     setup->plan->name);
     if (overrides.tries.count && !(plan_has_trials(setup->plan) && plan_role(setup->plan, UNLOCKED)))
@@ -89,8 +89,7 @@ bool setup_override(Setup *setup, Error *err) {
                     "--try compares a setting's speed with the unlocked guest's, and this run does not time "
                     "that guest. Leave out --try, or add unlocked to --arms");
     if (request->model && !setup->plan->model)
-        return FAIL(err, STATUS_INPUT,
-                    "the plan has no \"model\" for --model to stand for; leave out --model");
+        return FAIL(err, STATUS_INPUT, "the plan has no \"model\" for --model to replace; leave out --model");
     return !has_releases || setup_pin_release(setup, err);
 }
 

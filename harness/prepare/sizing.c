@@ -188,8 +188,8 @@ void sizing_inspect(Preflight *p, const Setup *setup, const Machines *machines) 
                 a,
                 "stop the VM before the run%s. metalproof then starts it, and stops it for the host's work",
                 guest->target.vm.manager ? "" : ", and name it as one of" VM_SPELLINGS),
-            "this Mac can't hold the model in the guest and on the host at once, and the VM is not "
-            "metalproof's to stop");
+            "this Mac can't hold the model in the guest and on the host at once, and metalproof may not stop "
+            "this VM");
     else if (s.published_fits && (cores < table->guest_cores || gib < table->guest_memory_gib))
         advise(p, WARNING, "guest size", as_published,
                "the guest (%s) can certify, but is smaller than the published one", size);

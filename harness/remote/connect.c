@@ -36,7 +36,7 @@ static bool did_not_start(const Target *target, const char *log, Error *err) {
     Arena *a = target->arena;
     const char *said = log_tail(a, read_text_or(a, log, MIB, "")), *manager = target->vm.manager->name;
     if (*said)
-        return FAIL(err, STATUS_SYSTEM, "%s did not start. Mend what %s said, and run this again:%s",
+        return FAIL(err, STATUS_SYSTEM, "%s did not start. Fix what %s reported, and run this again:%s",
                     target->spec, manager, said);
     return FAIL(err, STATUS_SYSTEM,
                 "%s did not start, and %s did not say why. The login keychain must be unlocked, and at most "

@@ -125,7 +125,7 @@ bool target_run(Arena *a, const Target *target, const char *script, Strings args
         return false;
     return reply->exit == 0 ||
            FAIL(err, STATUS_SYSTEM,
-                "the step \"%s\" failed on %s. Mend what its last lines say, and run this again:%s",
+                "the step \"%s\" failed on %s. Fix what its last lines report, and run this again:%s",
                 args.at[0], target->spec, log_tail(a, reply->err));
 }
 

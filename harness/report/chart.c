@@ -117,12 +117,12 @@ const char *medians_chart(const Judgement *j, bool standalone) {
         if (workload->arms.count)
             add_medians(&b, j->plan, workload, &y);
     if (!standalone)
-        return svg_framed(&b, y, "The median of each arm");
+        return svg_framed(&b, y, "The medians");
     // A standalone chart may be shared without its report, so it must show the verdict itself.
     svg_label(&b, 0, y + 6, "soft", format(j->arena, "metalproof verdict: %s", verdict_names[j->verdict]));
     return format(j->arena,
                   "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"720\" height=\"%d\" viewBox=\"0 0 720 "
-                  "%d\" role=\"img\"><title>The median of each arm</title>\n"
+                  "%d\" role=\"img\"><title>The medians</title>\n"
                   "<style>\n%s</style><rect class=\"page\" width=\"100%%\" height=\"100%%\"/>\n<svg x=\"16\" "
                   "y=\"10\" width=\"688\">%s</svg></svg>\n",
                   y + 30, y + 30, embedded("harness/render/chart.css"), buffer_text(&b));

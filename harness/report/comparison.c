@@ -56,7 +56,7 @@ const char *night_outcome_words(Arena *a, const Comparison *c) {
     double rough = c->turned_rough && !c->status ? c->turned_rough->numbers[0] : 0;
     return format(
         a, "%s%s%s", headline(a, c),
-        c->is_too_noisy && !c->status ? "; but this series is too noisy to judge a fall of less than 50%"
+        c->is_too_noisy && !c->status ? "; but this series is too noisy to judge a slowdown of less than 50%"
                                       : "",
         rough > 0 ? format(a, "; the speeds have been rough for %.0f night%s", rough, plural((size_t)rough))
                   : "");

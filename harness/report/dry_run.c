@@ -25,7 +25,7 @@ bool add_dry_run(Document *doc, Json *json, Staging *staging, Error *err) {
     const Plan *plan = staging->setup->plan;
     if (!plan_has_trials(plan))
         doc_text(doc, PARAGRAPH,
-                 "%s: nothing is timed. Which models are scored depends on what the first ones show.",
+                 "%s: nothing is timed. Which test models are run depends on the results of the first ones.",
                  plan->title);
     Json *rounds = put_array(json, "rounds");
     if (plan_has_trials(plan))

@@ -10,7 +10,7 @@
 static const struct {
     const char *name, *sentence;
 } layers[] = {
-    [LAYER_UNSURE] = {"unsure", "The arms that were measured do not show where the fault lies."},
+    [LAYER_UNSURE] = {"unsure", "The speeds that were measured do not show where the fault lies."},
     [LAYER_BUILD_OR_HOST] =
         {"build-or-host",
          "Host and unlocked fell alike, which points to the build, the settings or the host, not the shim."},
@@ -19,7 +19,7 @@ static const struct {
     [LAYER_GUEST] = {"guest", "Both guests fell and the host did not, which points to the VM or its OS."},
     [LAYER_SHIM] = {"shim", "Only unlocked fell, which points to the shim or the guest's Metal."},
     [LAYER_GUEST_OR_SHIM] = {"guest-or-shim", "Unlocked fell and the host did not, which points to the VM, "
-                                              "its OS or the shim; the stock arm would tell which."},
+                                              "its OS or the shim; measuring the stock VM would tell which."},
 };
 
 const char *night_date(Arena *a, const Summary *night) {
@@ -89,11 +89,13 @@ Strings incident_lines(Arena *a, const Incident *incident, bool cause_is_said) {
         add_step_lines(a, &lines, step,
                        step == incident->steps.at ? format(a, "Since %s (%zu bad night%s)", date,
                                                            incident->nights, plural(incident->nights))
-                                                  : format(a, "A further step on %s", date),
+                                                  : format(a, "A further change on %s", date),
                        !incident->end, cause_is_said && incident->steps.count == 1);
     }
     if (incident->since.count)
-        PUSH(a, lines, format(a, "Changed since, with the same outcome: %s.", listed(a, incident->since)));
+        PUSH(a, lines,
+             format(a, "These have changed since then, and made no difference: %s.",
+                    listed(a, incident->since)));
     if (incident->end)
         PUSH(a, lines,
              format(a, "The incident %s on %s.", incident->end->accepted ? "was accepted" : "recovered",

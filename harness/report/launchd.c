@@ -75,7 +75,7 @@ const char *launchd_plist(Arena *a, const LaunchdJob *job) {
                     job->hour, job->minute);
     if (job->folder)
         add_string(&b, "  ", "WorkingDirectory", job->folder);
-    buffer_add(&b, "  <!-- Any other type is throttled, which would slow the host arm. -->\n");
+    buffer_add(&b, "  <!-- Any other type is throttled, which would slow the host's trials. -->\n");
     add_string(&b, "  ", "ProcessType", "Interactive");
     buffer_add(&b, "  <key>ExitTimeOut</key><integer>90</integer>\n");
     add_string(&b, "  ", "StandardOutPath", log);

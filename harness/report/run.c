@@ -51,7 +51,7 @@ static void add_time_spent(Document *doc, const Judgement *j) {
                            ? ""
                            : format(a, ", waiting %s, copying and hashing %s", human_duration(a, waiting),
                                     human_duration(a, j->record->copying_seconds));
-    doc_text(doc, PARAGRAPH, "Time: trials %s, loading and warm-up %s, probes and scoring %s%s.",
+    doc_text(doc, PARAGRAPH, "Time: trials %s, loading and warm-up %s, probes and output checks %s%s.",
              human_duration(a, timed), human_duration(a, loading), human_duration(a, scoring), rest);
 }
 
@@ -268,7 +268,7 @@ static void add_samples(Document *doc, const Judgement *j) {
             doc_add(doc, (Block){.kind = CHART,
                                  .text = samples_chart(a, workload),
                                  .label = format(a,
-                                                 "%s: every sample against its arm's median (the line), "
+                                                 "%s: every sample against its median (the line), "
                                                  "first round on top. A band is the 95%% interval.",
                                                  workload->name)});
     Table *table =
@@ -445,8 +445,7 @@ Document run_document(const Judgement *j) {
                  "Stock is the VM as it comes, unlocked is the same VM with the shim, and the host is the "
                  "Mac itself.%s",
                  tokens ? " ppN reads a prompt of N tokens, and tgN generates N." : "");
-        doc_add(&doc,
-                (Block){.kind = IMAGE, .text = "chart.svg", .label = "The medians of each arm, as bars"});
+        doc_add(&doc, (Block){.kind = IMAGE, .text = "chart.svg", .label = "The medians, as bars"});
         doc_add(&doc, (Block){.kind = CHART,
                               .text = medians_chart(j, false),
                               .label = "Medians, with 95% intervals where there are enough rounds."});

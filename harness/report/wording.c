@@ -53,8 +53,8 @@ static const char *process_words(Arena *a, const ProcessName *who) {
     if (kind_runs_program(who->kind))
         return format(a, "the untimed %s run", arm);
     if (kind_score_path(who->kind) != ON_DEVICE)
-        return "the CPU's scorer";
-    return format(a, "the %s %s", arm, who->kind == KIND_PROBE ? "probe" : "scorer");
+        return "the CPU's output check";
+    return format(a, "the %s %s", arm, who->kind == KIND_PROBE ? "probe" : "output check");
 }
 
 static const char *number_words(Arena *a, double number, const char *style) {
@@ -159,7 +159,7 @@ const char *output_words(const Judgement *j) {
         return NULL;
     return format(a, "%s%s%s", match_words(j->match),
                   j->checked_context ? format(a, " at up to %d tokens of context", j->checked_context) : "",
-                  j->mends ? ", and stock's is not, so the shim mends it" : "");
+                  j->mends ? ", and stock's is not, so the shim fixes it" : "");
 }
 
 const char *const kernel_status_names[KERNEL_STATUS_COUNT] = {[KERNEL_IDENTICAL] = "identical",

@@ -43,7 +43,7 @@ static bool check_raised(const Serving *s, Run *run, Error *err) {
     const Finding *found = finding_of(&j, &check_capabilities);
     return found->status == PASSED ||
            allow(s,
-                 format(a, "the shim has not raised the device as it was certified (%s)",
+                 format(a, "the device does not report the capabilities that were certified (%s)",
                         s->describe(a, found)),
                  err);
 }

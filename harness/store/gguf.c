@@ -168,11 +168,11 @@ bool gguf_check_generates(Arena *a, const char *path, Error *err) {
     GgufContents contents = {0};
     gguf_read(a, path, &contents);
     return !contents.embeds ||
-           FAIL(
-               err, STATUS_INPUT,
-               "%s is an embedding model or another encoder, which is not supported: the output check needs "
-               "a "
-               "model that predicts the next token. To compare its vectors in each arm, run it as a command: "
-               "metalproof run --guest VM -- llama-embedding -m FILE -p TEXT",
-               base_name(path));
+           FAIL(err, STATUS_INPUT,
+                "%s is an embedding model or another encoder, which is not supported: the output check needs "
+                "a "
+                "model that predicts the next token. To compare its vectors between the VM and the host, run "
+                "it as a command: "
+                "metalproof run --guest VM -- llama-embedding -m FILE -p TEXT",
+                base_name(path));
 }

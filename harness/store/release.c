@@ -115,9 +115,9 @@ bool release_pin(Arena *a, const Cache *cache, const char *tag, bool for_this_ma
         !follow_version(a, cache, releases, &tag, err))
         return false;
     if (*tag != 'b' || !tag[1] || tag[1 + strspn(tag + 1, "0123456789")] || !is_plain_name(tag))
-        return FAIL(err, STATUS_INPUT,
-                    "\"%s\" is no llama.cpp release; --build takes one such as b10359 or v0.7.0, or latest",
-                    tag);
+        return FAIL(
+            err, STATUS_INPUT,
+            "\"%s\" is not a llama.cpp release; --build takes one such as b10359 or v0.7.0, or latest", tag);
     *pin = (BuildPin){.name = tag,
                       .url = path_join(a, releases,
                                        format(a, "download/%s/llama-%s-bin-%s.tar.gz", tag, tag,

@@ -41,7 +41,7 @@ static bool git(Arena *a, const char *folder, Strings words, Error *err) {
     Child child;
     if (!run_git(a, folder, words, &child, err))
         return false;
-    return child.exit == 0 || FAIL(err, STATUS_SYSTEM, "`git %s` failed. Mend that, then run this again%s",
+    return child.exit == 0 || FAIL(err, STATUS_SYSTEM, "`git %s` failed. Fix that, then run this again%s",
                                    words.at[0], log_tail(a, child.err.data));
 }
 

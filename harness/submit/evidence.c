@@ -42,7 +42,7 @@ static const char *inadmissible(Arena *a, const Bundle *bundle, Redactor *redact
         return misleading(a, j);
     if (j->verdict == REJECTED && !j->shim_failed)
         return format(a,
-                      "the bundle is rejected for a fault of the experiment, not of the shim: %s. Mend that "
+                      "the bundle is rejected for a fault of the experiment, not of the shim: %s. Fix that "
                       "fault and measure again",
                       describe(a, j->cause));
     return private_data(a, bundle, redactor);

@@ -27,7 +27,7 @@ bool bundle_make(Arena *a, Redactor *redactor, Record *record, Bundle *bundle, E
         return FAIL(err, STATUS_SYSTEM,
                     "the run can't be sealed, since removing a secret or a home path from its output would "
                     "change its result. "
-                    "Make the program print its figures apart from those, and run it again");
+                    "Make the program print its figures separately from those, and run it again");
     *bundle = (Bundle){.contents = record_contents(a, &redacted)};
     if (!record_read(a, &bundle->contents, &bundle->record, &(Strings){0}, err))
         return FAIL(err, STATUS_SYSTEM,

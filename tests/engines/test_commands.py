@@ -48,7 +48,7 @@ def test_every_byte_printed_or_written_is_compared(mac, stock, unlocked, host, s
 def test_the_shim_that_mends_a_wrong_stock_certifies(mac):
     mac.script("work", "[ $arm = stock ] && echo garbage || echo 4")
     headline = mac("run", *mac.guest, "--quick", "--", "./work").stdout.splitlines()[0]
-    assert headline.startswith("certified") and "the shim mends it" in headline
+    assert headline.startswith("certified") and "the shim fixes it" in headline
 
 
 def test_a_crash_of_stock_is_quoted_by_its_cause(mac):

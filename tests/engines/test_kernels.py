@@ -124,7 +124,7 @@ def test_a_healthy_mac_certifies_submits_and_runs_nightly(mac, key):
     assert "78 identical" in (mac.folder / "evidence/README.md").read_text()
     mac.configure(faults=[fault("drift", "mixed-recent", "Q1_0.", "head-80")])
     night = kernels(mac, "--history", "nights", status=5)["night"]
-    assert "the kernel Q1_0 (1 row) was sound before" in night["detail"]
+    assert "the kernel Q1_0 (1 row) passed before" in night["detail"]
     shown = mac("show", max(mac.folder.glob("nights/2*")), "--format", "csv").stdout
     rows = list(csv.DictReader(shown.splitlines()))
     assert len(rows) == 242 and {row["kernel"] for row in rows if row["status"] == "differs"} == {"Q1_0", "head 80"}
@@ -135,14 +135,12 @@ def test_a_kernel_that_stops_running_in_both_arms_is_a_bad_night_until_accepted(
     kernels(mac, "--history", "nights")
     mac.configure(faults=[fault("crash", "mixed-recent", "MXFP4", arm="unlocked host")])
     results = kernels(mac, "--history", "nights", status=5)
-    assert (
-        results["verdict"] == "certified" and "the kernel MXFP4 (1 row) was sound before" in results["night"]["detail"]
-    )
+    assert results["verdict"] == "certified" and "the kernel MXFP4 (1 row) passed before" in results["night"]["detail"]
     first, second = sorted(mac.folder.glob("nights/2*"))
     mac("history", "nights", "--check", status=5)
     again = mac("run", "kernels", *mac.guest, "--llama", mac.llama, "--history", "nights", status=5).stdout
     assert "--accept" in again.splitlines()[-1]
-    assert "MXFP4 (1 row) was sound before" in mac("compare", second, "--against", first, status=5).stdout
+    assert "MXFP4 (1 row) passed before" in mac("compare", second, "--against", first, status=5).stdout
     table = mac("compare", first, second, "--format", "md").stdout
     assert "| 78 identical |" in table and "| 76 identical, 2 not run |" in table
     assert ',"76 identical, 2 not run",' in mac("compare", first, second, "--format", "csv").stdout.splitlines()[-1]
@@ -184,8 +182,7 @@ def test_a_shape_that_stops_running_is_a_bad_night_though_the_run_was_partial_be
     assert kernels(mac, "--history", "nights")["verdict"] == "partial"
     mac.configure(faults=[splits, fault("split", "head-96")])
     assert (
-        "head 96 (flash attention on) was sound before"
-        in kernels(mac, "--history", "nights", status=5)["night"]["detail"]
+        "head 96 (flash attention on) passed before" in kernels(mac, "--history", "nights", status=5)["night"]["detail"]
     )
 
 
@@ -232,7 +229,7 @@ def test_one_crash_under_the_shim_is_adverse_though_the_second_try_is_identical(
 
 
 def test_kernels_need_a_scorer_and_take_no_arguments(mac):
-    assert "takes no --image and no words" in mac.fails(2, "run", "kernels", *mac.guest, "--", "-fa", "on")
+    assert "takes no --image and no arguments" in mac.fails(2, "run", "kernels", *mac.guest, "--", "-fa", "on")
     mac.remove_scorer()
     assert "would check nothing" in kernels(mac, status=3)["error"]
 

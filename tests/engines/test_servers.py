@@ -76,7 +76,7 @@ def test_a_model_that_stops_at_a_later_request_is_not_blamed_on_the_shim(mac):
     ("faults", "config", "words"),
     [
         (["near-tie"], {}, None),
-        (["near-tie"], {"gap": 3}, "a gap of 3"),
+        (["near-tie"], {"gap": 3}, "tokens are 3"),
         (["near-tie", "other-odds"], {}, "log-probabilities differ by 1"),
         (["near-tie"], {"no_odds": True}, "gave no probabilities"),
         (["miscounts"], {}, "not among the likeliest"),
@@ -101,7 +101,7 @@ def test_a_tie_that_both_timed_replies_took_alike_explains_nothing(mac):
 
 
 def test_a_stock_that_only_rounds_otherwise_is_not_mended(mac):
-    assert not any("mends" in note for note in serve(mac, "ollama", ("stock", "near-tie"))["notes"])
+    assert not any("shim fixes" in note for note in serve(mac, "ollama", ("stock", "near-tie"))["notes"])
 
 
 def test_on_an_m5_the_replies_are_held_against_the_host_without_its_tensor_path(mac):

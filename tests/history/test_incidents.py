@@ -63,12 +63,12 @@ def test_a_bad_build_is_still_named_after_a_harmless_update(nightly, mac):
         assert outcome == "regressed"
         assert re.search(r"since [-\d]+ \(build: ee3d1b54c.* -> badbadbad", shown.splitlines()[0])
         assert "the build, the settings or the host, not the shim" in shown
-        assert ("with the same outcome: host OS" in shown) == (number >= 7)
+        assert ("made no difference: host OS" in shown) == (number >= 7)
     assert re.search(r"exits 4; see \S+trend.html", shown)
     assert "1 of 1 needs attention" in (mac.folder / "nights/trend.html").read_text()
 
     shown, _ = nightly.night(4, **{**slow, "scale": {"unlocked": 0.7, "host": 0.87}})
-    assert "A further step" in shown
+    assert "A further change" in shown
     assert "Nothing on record changed on that night" in shown
     assert "To find the cause" in shown
     (incident,) = nightly.series(4)["incidents"]

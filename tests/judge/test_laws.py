@@ -55,7 +55,7 @@ def test_a_mixed_model_that_is_not_finite_is_counted_and_named(mac):
     mac.configure(faults=[scorer_fault("nan", "unlocked host", models=("head-80-on", "head-40-on"))])
     shown = mac("run", "kernels", "--llama", mac.llama, *mac.guest, status=5).stdout
     assert "2 differ" in shown.splitlines()[0] and "in 3 cases: head 40, head 80" in shown
-    assert "head 80 (flash attention off): its own probe passes" in shown
+    assert "head 80 (flash attention off): its own kernel test passes" in shown
 
 
 def test_an_accepted_kernel_may_not_get_worse(mac):

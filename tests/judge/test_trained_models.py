@@ -161,7 +161,7 @@ def scored(mac, *faults, status=0):
 def test_the_shim_that_mends_stock_is_not_rejected(mac, fault):
     results = scored(mac, ("stock", fault))
     assert (statuses(results)["correct"], results["checked_context"]) == ("pass", 512)
-    assert any(note.startswith("The shim mends the output") for note in results["notes"])
+    assert any(note.startswith("The shim fixes the output") for note in results["notes"])
 
 
 def test_a_host_far_from_the_cpu_with_an_identical_guest_is_unknown(mac):

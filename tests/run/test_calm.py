@@ -30,7 +30,7 @@ def test_a_busy_mac_is_told_who_and_stops_waiting(mac, files, words, culprit):
     done = mac("run", *mac.options(), "--out", "out", status=5)
     assert words in done.stdout.splitlines()[0]
     assert culprit in done.stderr
-    assert done.stderr.count("not calm") == 1
+    assert done.stderr.count("not idle") == 1
     assert not any(culprit.encode() in content for content in files_of(mac.folder / "out").values())
 
 

@@ -139,7 +139,7 @@ def test_a_disturbed_round_is_followed_by_lasting_calm(mac):
     mac.remove_scorer()
     mac.change_plan(rounds=1, arms=["host"], limits={"calm_seconds": 3})
     mac.configure(faults=[{"arm": "host", "calls": [1], "write": {"guest/vm_stat": SWAPPED.format(9999)}}])
-    assert mac("run", *mac.options(), "--out", "out").stderr.count("waiting for 15 s of calm") == 1
+    assert mac("run", *mac.options(), "--out", "out").stderr.count("has been idle for 15 s") == 1
     assert manifest(mac.folder / "out")["trials"][1]["waited_seconds"] >= 3
 
 

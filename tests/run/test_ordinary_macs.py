@@ -137,7 +137,10 @@ def test_a_mac_that_is_never_calm_is_waited_for_once_and_its_program_is_named_on
     mac.change_plan(limits={"calm_seconds": 120})
     lay(mac, {"host/gpu-load": "60", "host/counter": "70\n"})
     done = mac("run", *mac.options(), "--rounds", 2, "--out", "out", status=5)
-    assert done.stderr.count("waiting up to 20 s for calm") == 1 and "busiest: Private Game" in done.stderr
+    assert (
+        done.stderr.count("waiting up to 20 s for the machine to be idle") == 1
+        and "busiest: Private Game" in done.stderr
+    )
     assert len(manifest(mac.folder / "out")["trials"]) == 6
     assert not any(b"Private Game" in path.read_bytes() for path in (mac.folder / "out").rglob("*") if path.is_file())
 

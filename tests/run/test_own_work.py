@@ -44,7 +44,9 @@ def test_a_batch_goes_on_past_a_failure_and_resumes_as_one(mac):
 
 
 def test_a_mistake_in_any_of_them_starts_nothing(mac):
-    assert "no GGUF file" in mac.fails(2, "run", mac.model, *mac.sshd.guest, write(mac.folder / "page.gguf", "<html>"))
+    assert "not a GGUF file" in mac.fails(
+        2, "run", mac.model, *mac.sshd.guest, write(mac.folder / "page.gguf", "<html>")
+    )
     assert not mac.sshd.logins()
 
 

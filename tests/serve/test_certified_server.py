@@ -180,7 +180,7 @@ def test_a_damaged_projector_in_the_unlocked_arm_is_caught(mp, sshd, model):
         (("--", "--hf_repo", "a/b"), "what the server downloads is not pinned"),
         (("--", "--gpt-oss-20b-default"), "what the server downloads is not pinned"),
         (("--", "--slot-save-path", "slots"), "an absolute path"),
-        (("--image", ".", "--", "--mmproj", "disc.png"), "is no picture"),
+        (("--image", ".", "--", "--mmproj", "disc.png"), "is not a picture"),
         (("--image", "photo.png", "--", "--mmproj", "disc.png"), "sips -s format png"),
         (("--image", "disc.png"), "--image needs a projector"),
         (("--image", "absent.png", "--", "--mmproj", "disc.png"), "absent.png; check the path"),
@@ -423,7 +423,7 @@ def test_serve_refuses_what_is_not_as_certified(mac):
     mac.configure(faults=[{"arm": "unlocked", "in": "llama-server", "do": "ignore-shim"}])
     assert "did not work in the server" in mac.fails(3, "serve", "out")
     mac.configure(faults=[{"arm": "unlocked", "in": mac.probe.name, "do": "ineffective"}])
-    assert "has not raised the device" in mac.fails(3, "serve", "out")
+    assert "does not report the capabilities" in mac.fails(3, "serve", "out")
     mac.configure(faults=[{"arm": "unlocked", "in": "llama-server", "do": "part"}])
     assert "not wholly offloaded" in mac.fails(3, "serve", "out")
     mac.configure()

@@ -49,7 +49,7 @@ def test_a_broken_shim_stops_the_job_before_it_starts(mp, where):
     library = (BUILD / "metalproof-shim.so").read_bytes().replace(b"initGPUFamilySupport", b"initGPUFamilySuppor_")
     broken = ("--shim", write(mp.folder / "broken.so", library))
     said = mp.fails(3, "exec", *where, *broken, "--require", "--quiet", "--", "touch", mp.folder / "started")
-    assert "stayed stock" in said
+    assert "left the device unchanged" in said
     assert not (mp.folder / "started").exists()
 
 

@@ -200,10 +200,11 @@ const Engine engine_command = {
     .refusal = refusal,
     .put_defaults = put_defaults,
     .gets_base_environment = true,
-    .failure_hint = "It ran in a fresh folder and an empty home, with only the files that its words name. "
-                    "What lies beside the program is there too, but only if the guest has the program at the "
-                    "same path. If it needs a cache, name that, as in --env HF_HOME=DIR. Or add --real-home "
-                    "to keep each machine's own, which leaves same-work unknown",
+    .failure_hint =
+        "It ran in a fresh folder and an empty home, with only the files that its command line names. "
+        "What lies beside the program is there too, but only if the guest has the program at the "
+        "same path. If it needs a cache, name that, as in --env HF_HOME=DIR. Or add --real-home "
+        "to keep each machine's own, which leaves same-work unknown",
     .without_tensor_path = GGML_WITHOUT_TENSOR_PATH,
     .build_spec = build_spec,
     .command = command,

@@ -57,10 +57,11 @@ static Pairs read_arguments(JsonReader *r, Plan *plan) {
     plan->words_name_the_work = plan->command.count > 0;
     const char *stray = flags_from_words(r->arena, plan->command, &flags);
     if (stray)
-        json_fail(r, member(plan->source, "arguments"),
-                  "\"%.48s\" is no flag of llama-bench, nor a flag's value. For a server's arguments, add "
-                  "--serve llama-server. For a command, leave out the model",
-                  stray);
+        json_fail(
+            r, member(plan->source, "arguments"),
+            "\"%.48s\" is neither a flag of llama-bench nor a flag's value. For a server's arguments, add "
+            "--serve llama-server. For a command, leave out the model",
+            stray);
     check_flags(r, member(plan->source, "arguments"), flags);
     return flags;
 }

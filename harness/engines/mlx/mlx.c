@@ -62,11 +62,11 @@ static Row read_row(Arena *a, const Json *root, const char *prefix, const char *
             PUSH(a, row.settings, (Pair){item->string, or_else(scalar_text(a, item), "null")});
     cJSON_ArrayForEach (item, samples) {
         if (member_number(item, count) != tokens)
-            output_problem(a, output, "a sample of %s has another number of tokens", row.workload);
+            output_problem(a, output, "a sample of %s has the wrong number of tokens", row.workload);
         PUSH(a, row.samples, member_number(item, rate));
     }
     if ((double)row.samples.count != member_number(configuration, "repeats"))
-        output_problem(a, output, "%s has not as many samples as repeats", row.workload);
+        output_problem(a, output, "%s does not have one sample for each repeat", row.workload);
     return row;
 }
 

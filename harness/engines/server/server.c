@@ -114,7 +114,7 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
     (void)group;
     if (server_reply_tokens(plan) < 2)
         return FAIL(err, STATUS_INPUT,
-                    "a server times the steps after its first token, so ask for tg2 or more");
+                    "a server's generation is timed from its second token on, so ask for tg2 or more");
     add_command(a, plan, build, format(a, "%d", samples), argv);
     return true;
 }

@@ -19,7 +19,7 @@ static bool put_layer(Arena *a, const Pair *layer, Json *request, Error *err) {
         const Json *messages = json_next(a, &text);
         put_copy(request, layer->key, messages);
         return cJSON_IsArray(messages) ||
-               FAIL(err, STATUS_INPUT, "%s is no list of messages; create the model again", layer->value);
+               FAIL(err, STATUS_INPUT, "%s is not a list of messages; create the model again", layer->value);
     }
     if (!json_open(&r, a, layer->value, text, err))
         return false;

@@ -92,7 +92,7 @@ static bool add_server_arguments(Setup *setup, Strings words, Error *err) {
         return true;
     if (image && path_exists(image) && !is_picture(image))
         return FAIL(err, STATUS_INPUT,
-                    "%s is no picture that llama-server reads. Give --image a PNG, JPEG, GIF or BMP file. "
+                    "%s is not a picture that llama-server reads. Give --image a PNG, JPEG, GIF or BMP file. "
                     "To convert a picture on a Mac: sips -s format png %s --out picture.png",
                     image, shell_quoted(setup->arena, image));
     // Flags are refused before any file is pinned, since a refused flag may name a file.
