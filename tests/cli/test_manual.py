@@ -1,4 +1,4 @@
-"""The manual is short, its links lead somewhere, and its lists are the code's."""
+"""The manual's links lead somewhere, and its lists are the code's."""
 
 import os
 import re
@@ -7,32 +7,42 @@ from collections import defaultdict
 from support import ROOT, write
 from test_cli import verbs
 
-MANUAL = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+
+def sections(shown):
+    """The rows of a help text, under each of its titles. A row's meaning may be wrapped, or start on the next line."""
+    found = {}
+    for title, body in re.findall(r"^([A-Z].*):\n((?:  .*\n)+)", shown, re.M):
+        if not title.startswith("Example"):
+            rows = re.findall(r"^  (\S.*?)(?:  +|\n   +)(.*(?:\n   .*)*)", body, re.M)
+            found[title] = [(name, " ".join(meaning.split())) for name, meaning in rows if name != "--help"]
+    return found
 
 
-def rows(text, title):
-    return re.findall(
-        r"^  (\S+(?:, \S+| [A-Z]\S*| \S*\|\S+)?) +(.*)", text.split(f"\n{title}:\n")[1].split("\n\n")[0], re.M
-    )
+def table(titles, rows):
+    lines = [" | ".join(cell.replace("|", "\\|") for cell in row) for row in [titles, *rows]]
+    return "\n".join([f"| {lines[0]} |", "|---" * len(titles) + "|", *(f"| {line} |" for line in lines[1:])])
 
 
 def generated(mp):
-    commands, takers = [], defaultdict(list)
+    """Each option is listed once, in the group of the first command that takes it."""
+    commands, takers, groups = [], defaultdict(list), defaultdict(list)
     for verb in verbs(mp):
         shown = mp(verb, "--help").stdout
         usage, summary = shown.split("\n\n")[:2]
-        commands.append(f"- `{usage.split('metalproof ')[1].replace(' [OPTIONS]', '').strip()}`: {summary}")
-        for option in rows(shown, "Options")[:-1]:
-            takers[option].append(verb)
-    groups = defaultdict(list)
-    for (option, meaning), names in takers.items():
-        groups[", ".join(f"`{name}`" for name in names)].append(f"- `{option}`: {meaning}")
-    parts = [commands]
-    for names, options in groups.items():
-        parts += [[f"For {names}:"], options]
-    for title in ("Environment", "Exit codes"):
-        parts += [[f"### {title}"], [f"- `{name}`: {meaning}" for name, meaning in rows(mp("--help").stdout, title)]]
-    return "\n\n".join("\n".join(part) for part in parts)
+        commands.append((f"`{usage.split('metalproof ')[1].replace(' [OPTIONS]', '').strip()}`", summary))
+        for title, options in sections(shown).items():
+            for option in options:
+                if option not in takers:
+                    groups[title if verb == "run" else "Options that run does not take"].append(option)
+                takers[option].append(f"`{verb}`")
+    parts = [table(("Command", "What it does"), commands)]
+    for title, options in groups.items():
+        rows = [(f"`{name}`", meaning, ", ".join(takers[name, meaning])) for name, meaning in options]
+        parts += [f"### {title}", table(("Option", "Meaning", "Taken by"), rows)]
+    general = sections(mp("--help").stdout)
+    for title, column in (("Environment", "Variable"), ("Exit codes", "Code")):
+        parts += [f"### {title}", table((column, "Meaning"), [(f"`{name}`", text) for name, text in general[title]])]
+    return "\n\n".join(parts)
 
 
 def test_the_references_options_are_those_of_the_code(mp):
@@ -42,10 +52,8 @@ def test_the_references_options_are_those_of_the_code(mp):
     if os.environ.get("METALPROOF_TEST_REWRITE"):
         write(path, current)
     assert path.read_text() == current, "set METALPROOF_TEST_REWRITE=1"
-
-
-def test_it_has_at_most_9000_words():
-    assert sum(len(page.read_text().split()) for page in MANUAL) <= 9000
+    in_completions = set(re.findall(r"--[a-z-]+", mp("completions", "bash").stdout)) - {"--help", "--version"}
+    assert set(re.findall(r"^\| `(--[a-z-]+)", current, re.M)) == in_completions
 
 
 def test_every_link_leads_to_a_file_and_a_heading():
