@@ -2,6 +2,7 @@
 
 #include "base/sha256.h"
 #include "engine/engine.h"
+#include "judge/checks.h"
 
 #include <math.h>
 

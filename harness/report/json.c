@@ -5,6 +5,7 @@
 #include "base/csv.h"
 #include "base/json_write.h"
 #include "engine/engine.h"
+#include "judge/checks.h"
 #include "judge/stamp.h"
 #include "report/estimate.h"
 #include "report/kernels.h"

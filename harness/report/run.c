@@ -6,6 +6,7 @@
 #include "base/shell.h"
 #include "compare/published.h"
 #include "engine/engine.h"
+#include "judge/checks.h"
 #include "judge/judgement.h"
 #include "plan/setting.h"
 #include "render/document.h"

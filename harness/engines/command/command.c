@@ -5,6 +5,7 @@
 #include "engines/command/layout.h"
 #include "engines/command/output.h"
 #include "engines/llama/bench.h"
+#include "judge/checks.h"
 #include "machine/os.h"
 #include "plan/lock.h"
 #include "plan/pattern.h"

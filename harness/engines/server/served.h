@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "judge/judgement.h"
 
 // The server that is used for a plan that does not measure one, such as a llama-bench plan.
 #define USUAL_SERVER "llama-server"

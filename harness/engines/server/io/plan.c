@@ -1,5 +1,6 @@
 #include "engines/server/io/plan.h"
 
+#include "base/file.h"
 #include "base/json_write.h"
 #include "base/shell.h"
 #include "engines/llama/bench.h"
