@@ -79,7 +79,7 @@ static double usual_seconds(Arena *a, const Record *record, ProcessKind kind, do
 // Estimates the untimed work that is left. It assumes a healthy machine, which needs only the first model for
 // each kernel. `scoring` is the time of one scorer on a GPU.
 static double untimed_left(Arena *a, const Record *record, double scoring) {
-    enum { SCORINGS_IN_A_CONTEXT = 4 };
+    const double scorings_in_a_context = 4;
     double seconds = 0, on_cpu = usual_seconds(a, record, KIND_CPU_FLOAT, scoring);
     EACH (mode, record->modes) {
         bool is_first = false;
@@ -90,7 +90,7 @@ static double untimed_left(Arena *a, const Record *record, double scoring) {
     }
     for (Role role = UNLOCKED; record->context && role <= HOST; role++)
         if (!has_process(record, KIND_CONTEXT, role, NULL))
-            seconds += usual_seconds(a, record, KIND_CONTEXT, SCORINGS_IN_A_CONTEXT * scoring);
+            seconds += usual_seconds(a, record, KIND_CONTEXT, scorings_in_a_context * scoring);
     return seconds;
 }
 

@@ -273,3 +273,20 @@ const char *family_name(Arena *a, double family) {
            : family > 3000 ? format(a, "Common%.0f", family - 3000)
                            : format(a, "Apple%.0f", family - 1000);
 }
+
+// The lines look like "MTL0 KV buffer size = 176.00 MiB". Earlier contexts in the log are llama.cpp's trials
+// of what fits. A model can have several caches, and they add up. The compute buffers are logged anew each
+// time that they are reserved, so only the largest counts.
+double logged_buffer_bytes(const char *log) {
+    double caches = NAN, computing = 0;
+    for (const char *later; (later = text_after(log, "constructing llama_context"));)
+        log = later;
+    for (const char *at = log; at && (at = strstr(at, " buffer size =")); at++) {
+        double bytes = 0x1p20 * leading_number(text_after(at, "="));
+        if (at - log >= 2 && (starts_with(at - 2, "KV") || starts_with(at - 2, "RS")))
+            caches = fmax(0, caches) + bytes;
+        else if (at - log >= 7 && starts_with(at - 7, "compute"))
+            computing = fmax(computing, bytes);
+    }
+    return caches + computing;
+}

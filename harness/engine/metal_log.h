@@ -44,6 +44,8 @@ enum { WHOLE_GRAPH_SPLITS = 2 };
 // Reads ggml's log lines, in any of the forms that they have had since 2024. `log` may be NULL.
 Capabilities metal_log_read(Arena *a, const char *log);
 Capabilities probe_read(Arena *a, const char *out);
+// The caches and compute buffers of the last context in a log, in bytes.
+double logged_buffer_bytes(const char *log);
 // Whether the log shows the device starting more than once, or claiming different things.
 bool log_has_several_processes(const char *log);
 

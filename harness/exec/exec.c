@@ -76,12 +76,12 @@ static const char *why_stock(const ShimMonitor *m) {
     if (m->refusal)
         return m->refusal;
     if (m->loaded)
-        return "the shim loaded, but no Metal device has been opened, so this workload runs stock";
+        return "the shim loaded, but no Metal device has been opened, so the shim has had no effect";
     if (m->machine->os == &os_macos)
-        return "the shim never loaded, so this workload runs stock. With System Integrity Protection on, "
+        return "the shim was never loaded into the program. With System Integrity Protection on, "
                "macOS drops the shim for system programs such as make and sh, and for their scripts. "
                "Hardened programs ignore it too. Run the test program directly";
-    return "the shim never loaded, so this workload runs stock. Check that the program is not static or "
+    return "the shim was never loaded into the program. Check that the program is not static or "
            "setuid";
 }
 
@@ -153,8 +153,7 @@ static bool supervise(RunMachine *machine, ShimMonitor *m, Strings env, const Ex
     read_log(m);
     if (request->require && !m->enabled && *status == 0)
         return FAIL(err, STATUS_SYSTEM,
-                    "the command succeeded, but the shim never became active in it: %s. See `metalproof "
-                    "doctor --guest %s`",
+                    "the command succeeded, but %s. To check the VM, run `metalproof doctor --guest %s`",
                     why_stock(m), machine->target.spec);
     bool never_ran = *status == 127 && !m->loaded;
     if (!never_ran)

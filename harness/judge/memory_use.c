@@ -1,24 +1,8 @@
 #include "judge/memory_use.h"
 
-#include <math.h>
-#include <string.h>
+#include "engine/metal_log.h"
 
-// The buffers of the last context in a log, from lines such as "MTL0 KV buffer size = 176.00 MiB". Earlier
-// contexts are llama.cpp's trials of what fits. A model can have several caches, and they add up. The compute
-// buffers are logged anew each time that they are reserved, so only the largest counts.
-static double logged_buffers(const char *log) {
-    double caches = NAN, computing = 0;
-    for (const char *later; (later = text_after(log, "constructing llama_context"));)
-        log = later;
-    for (const char *at = log; at && (at = strstr(at, " buffer size =")); at++) {
-        double bytes = (double)MIB * leading_number(text_after(at, "="));
-        if (at - log >= 2 && (starts_with(at - 2, "KV") || starts_with(at - 2, "RS")))
-            caches = fmax(0, caches) + bytes;
-        else if (at - log >= 7 && starts_with(at - 7, "compute"))
-            computing = fmax(computing, bytes);
-    }
-    return caches + computing;
-}
+#include <math.h>
 
 static void add_readings(MemoryUse *use, const ParsedProcess *seen) {
     double least = NAN, most = NAN;
@@ -37,7 +21,8 @@ MemoryUse memory_use(const Judgement *j) {
     const Machine *guest = record_guest(j->record);
     const Pin *model = record_any_pin(j->record, "model");
     MemoryUse use = {.guest = guest ? guest->memory_bytes : NAN, .most_used = NAN, .swapped_out = NAN};
-    double buffers = 0, files = model && model->size > 0 ? 0 : NAN;
+    // A run with no trials has only the tiny models of the kernel tests, whose size tells nobody anything.
+    double buffers = 0, files = model && model->size > 0 && plan_has_trials(j->plan) ? 0 : NAN;
     EACH (pin, j->record->pins)
         files += model && equal(pin->machine, model->machine) ? pin->size : 0;
     Runs all = all_processes(j);
@@ -49,8 +34,8 @@ MemoryUse memory_use(const Judgement *j) {
         add_readings(&use, seen);
         bool fills_context =
             process->kind == KIND_CONTEXT && leading_number(process->label) == j->filled_context;
-        if (fills_context && logged_buffers(process->err) > 0) {
-            buffers = logged_buffers(process->err);
+        if (fills_context && logged_buffer_bytes(process->err) > 0) {
+            buffers = logged_buffer_bytes(process->err);
             use.context = j->filled_context;
         }
     }

@@ -25,13 +25,17 @@ remembered_digest() {
     fi
 }
 
+hash_each() {
+    for file; do
+        if [ -f "$file" ]; then remembered_digest "$file" "$(stamps "$file")"; else echo missing; fi
+    done
+}
+
 # Usually all the files are there, and then one stat serves for all.
 hash_all() {
     for file; do
         [ -f "$file" ] && continue
-        for file; do
-            if [ -f "$file" ]; then remembered_digest "$file" "$(stamps "$file")"; else echo missing; fi
-        done
+        hash_each "$@"
         return
     done
     stamps "$@" | for file; do
@@ -61,7 +65,7 @@ sweep() {
     ours=$x$x$x$x
     find uses inputs -mindepth 1 -maxdepth 1 \( -name "$ours" -o -name "stdin-$ours" \) -mtime +30 -exec rm -rf {} +
     for hold in holds/$ours; do
-        read -r guard <"$hold" && [ -e "$guard" ] || rm -f "$hold"
+        { read -r guard <"$hold" && [ -e "$guard" ]; } || rm -f "$hold"
     done
     needed=" $(cat uses/* holds/* | tr '\n' ' ')"
     find staged -mindepth 1 -maxdepth 1 \( -name "private-$ours" -o -name "$ours" -mtime +30 \) | while read -r folder; do

@@ -75,9 +75,12 @@ const char *night_headline(Arena *a, const Comparison *c) {
     const char *meaning = step->outcome == c->outcome ? incident_meaning(a, c->incident) : NULL;
     bool has_stopped =
         meaning && step->culprit && is_same_reason && among(step->night->failed_check, "shim capabilities");
-    return format(a, "%s; since %s%s%s%s", has_stopped ? "the shim has stopped working" : headline(a, c),
-                  since,
-                  is_same_reason && !step->culprit ? "" : format(a, " (%s)", incident_cause(a, c->incident)),
+    const char *cause = step->culprit    ? format(a, ", when the %s went from %s to %s", step->culprit->what,
+                                                  step->culprit->before, step->culprit->now)
+                        : is_same_reason ? ""
+                                         : format(a, " (%s)", incident_cause(a, c->incident));
+    return format(a, "%s. This began on %s%s%s%s",
+                  has_stopped ? "the shim has stopped working" : headline(a, c), since, cause,
                   meaning ? ". " : "", or_else(meaning, ""));
 }
 

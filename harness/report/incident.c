@@ -11,15 +11,18 @@ static const struct {
     const char *name, *sentence;
 } layers[] = {
     [LAYER_UNSURE] = {"unsure", "The speeds that were measured do not show where the fault lies."},
-    [LAYER_BUILD_OR_HOST] =
-        {"build-or-host",
-         "Host and unlocked fell alike, which points to the build, the settings or the host, not the shim."},
-    [LAYER_HOST] = {"host",
-                    "Only the host fell, which points to the host's own Metal or its load, not the shim."},
-    [LAYER_GUEST] = {"guest", "Both guests fell and the host did not, which points to the VM or its OS."},
-    [LAYER_SHIM] = {"shim", "Only unlocked fell, which points to the shim or the guest's Metal."},
-    [LAYER_GUEST_OR_SHIM] = {"guest-or-shim", "Unlocked fell and the host did not, which points to the VM, "
-                                              "its OS or the shim; measuring the stock VM would tell which."},
+    [LAYER_BUILD_OR_HOST] = {"build-or-host", "The host and the unlocked VM slowed down alike, which points "
+                                              "to the build, the settings or the host, and not to the shim."},
+    [LAYER_HOST] =
+        {"host",
+         "Only the host slowed down, which points to the host's own Metal or its load, and not to the shim."},
+    [LAYER_GUEST] = {"guest", "The VM slowed down with and without the shim, and the host did not. That "
+                              "points to the VM or its OS."},
+    [LAYER_SHIM] = {"shim",
+                    "Only the unlocked VM slowed down, which points to the shim or the guest's Metal."},
+    [LAYER_GUEST_OR_SHIM] = {"guest-or-shim",
+                             "The unlocked VM slowed down and the host did not, which points to the VM, "
+                             "its OS or the shim; measuring the stock VM would tell which."},
 };
 
 const char *night_date(Arena *a, const Summary *night) {

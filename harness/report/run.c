@@ -163,7 +163,9 @@ static const char *what_was_covered(const Judgement *j) {
 
 static void add_headline(Document *doc, const Judgement *j, const Comparison *published, const char *path) {
     Arena *a = doc->arena;
-    doc_add(doc, (Block){.kind = BANNER, .label = verdict_names[j->verdict], .text = verdict_sentence(j)});
+    doc_add(doc, (Block){.kind = BANNER,
+                         .label = verdict_names[j->verdict],
+                         .text = format(a, "%s.", verdict_sentence(j))});
     add_standing(doc, published, path);
     doc_text(doc, TITLE, "%s", doc->title);
     doc_text(doc, PARAGRAPH, "%s; %s", utc_time(a, j->record->began), what_was_covered(j));
@@ -227,7 +229,7 @@ static void add_checks_briefly(Document *doc, const Judgement *j) {
         if (found->status == FAILED || (found->status == UNKNOWN && j->verdict != REJECTED))
             PUSH(a, faults,
                  format(a, "%s %s: %s", result->check->id, found->status == FAILED ? "fails" : "is unknown",
-                        is_cause ? "as the verdict says" : describe(a, found)));
+                        is_cause ? "the verdict above gives the reason" : describe(a, found)));
     }
     doc_text(doc, PARAGRAPH, "%s%zu check%s passed, for %s: %s.%s", faults.count ? "" : "All ", passed,
              plural(passed), j->plan->name, what_was_covered(j),
@@ -241,7 +243,7 @@ void add_brief(Document *doc, const Judgement *j, bool with_results, bool with_s
     const Comparison *published = with_standing ? against_published(j) : NULL;
     doc->title = title_of(j);
     doc->json = results_json(j);
-    doc_banner(doc, verdict_names[j->verdict], verdict_sentence(j));
+    doc_banner(doc, verdict_names[j->verdict], format(doc->arena, "%s.", verdict_sentence(j)));
     if (published) {
         doc_banner(doc, is_new_result(published) ? "a new result" : outcome_names[published->outcome],
                    format(doc->arena, "%s%s",

@@ -150,7 +150,7 @@ static const char *effect_words(const Judgement *j) {
     }
     if (more)
         PUSH(a, parts, format(a, "and the table has %zu more", more));
-    return parts.count ? join(a, parts, ", ") : NULL;
+    return parts.count ? join(a, parts, parts.count == 2 ? " and " : ", ") : NULL;
 }
 
 const char *output_words(const Judgement *j) {
@@ -223,7 +223,7 @@ static const char *why_not_certified(const Judgement *j) {
 static const char *what_was_found(const Judgement *j) {
     Arena *a = j->arena;
     if (j->kernels.count && j->verdict == CERTIFIED)
-        return format(a, "of %zu kernels, against the host's: %s. %s", j->kernels.count,
+        return format(a, "%zu kernels were compared with the host's: %s. %s", j->kernels.count,
                       kernels_text(a, j->kernel_counts), certificate_words(j));
     if (j->kernels.count)
         return format(a, "%s. Of %zu kernels: %s",

@@ -19,6 +19,7 @@
 #include "judge/judge.h"
 #include "machine/os.h"
 #include "machine/readings.h"
+#include "outputs/logits/io/file.h"
 #include "plan/lock.h"
 #include "plan/pattern.h"
 #include "plan/workloads.h"

@@ -16,7 +16,9 @@ def test_an_update_that_breaks_the_shim(mac):
         faults=[{"in": "llama-bench llama-perplexity metalproof-probe", "arm": "unlocked", "do": "ignore-shim"}]
     )
     first, *_, last = night(mac, status=1).splitlines()
-    assert re.match(r"rejected: the shim has stopped working; .*26\.5\.2.* -> .*26\.7.* stock speed", first)
+    assert re.match(
+        r"rejected: the shim has stopped working\. .* from macOS 26\.5\.2.* to macOS 26\.7.* stock speed", first
+    )
     assert last.startswith("Next: go back to a VM with macOS 26.5.2") and "doctor" not in last
     (line,) = (line for line in mac("history", "nightly").stdout.splitlines() if "pp512 4800" in line)
     assert re.search(r"guest macOS 26\.7.* On \d{4}-\d\d-\d\d, with host .*guest macOS 26\.5\.2", line)

@@ -48,3 +48,9 @@ def test_ollama_at_a_chosen_port_in_the_guest(mac):
     assert f"export OLLAMA_HOST=127.0.0.1:{port}\n" in served(mac, mac.model, *options)
     with socket.create_server(("127.0.0.1", port)):
         assert f"port {port} is in use in the guest" in mac.fails(3, "serve", mac.model, *mac.guest, *options)
+
+
+def test_a_run_that_tried_settings_can_be_served(mac):
+    mac.serving("llama-server")
+    mac("run", mac.model, *mac.guest, "--llama", mac.llama, "--quick", "--try", "-t 1", "--out", "out")
+    assert served(mac, mac.model, "--llama", mac.llama, "--port", free_port()).startswith("Serving at ")

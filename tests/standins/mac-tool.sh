@@ -64,8 +64,9 @@ sysctl*hw.model*)
         "kern.hv_vmm_present: $vm" 'hw.perflevel0.name: Standard' "hw.perflevel0.physicalcpu: $cores"
     ;;
 sysctl*)
+    setting free-percent 97
     answer sysctl 'vm.swapusage: total = 0.00M  used = 0.00M  free = 0.00M  (encrypted)' \
-        'kern.memorystatus_level: 97' 'kern.memorystatus_vm_pressure_level: 1' 'kern.waketime: { sec = 0, usec = 0 }'
+        "kern.memorystatus_level: $value" 'kern.memorystatus_vm_pressure_level: 1' 'kern.waketime: { sec = 0, usec = 0 }'
     ;;
 vm_stat*)
     # Kills the shell that takes the reading: always, or once if the file is empty.

@@ -6,6 +6,7 @@ import os
 import random
 import socketserver
 import sys
+import time
 
 from metal import ARM, CONFIG, DEVICE, GUEST, NAME, STATE, load_metal, log, log_offload, misbehave, option, record_call
 
@@ -22,6 +23,8 @@ def story(seed, tokens):
 def reply(prompt, tokens, faults, wants_odds):
     """The tokens of the reply. Each prompt starts with a label: B for a single request, C to F for concurrent ones."""
     concurrent = prompt[0] in "CDEF"
+    # Concurrent requests are timed by the clock, so chance could otherwise make the guest look faster than its host.
+    time.sleep(0.02 * (concurrent and GUEST))
     has_tensor_path = CONFIG.get("tensor") and not GUEST and "GGML_METAL_TENSOR_DISABLE" not in os.environ
     right = story(prompt + "with other kernels" * bool(has_tensor_path), tokens)
     if CONFIG.get("early_tie") and concurrent and wants_odds:

@@ -68,10 +68,10 @@ TEST(a_false_winner_is_rare_and_a_gain_of_a_tenth_is_found) {
         false_winners += simulated_winner(&seed, 1) >= 0;
         found += simulated_winner(&seed, 1.1) == 0;
     }
-    printf("false winners: %.1f%%; a gain of 10%% found: %.1f%%\n", 100.0 * false_winners / RUNS,
-           100.0 * found / RUNS);
-    assert_true(false_winners <= 0.05 * RUNS);
-    assert_true(found >= 0.9 * RUNS);
+    printf("false winners: %.1f%%; a gain of 10%% found: %.1f%%\n", 100.0 * false_winners / (double)RUNS,
+           100.0 * found / (double)RUNS);
+    assert_true(false_winners <= 0.05 * (double)RUNS);
+    assert_true(found >= 0.9 * (double)RUNS);
 }
 
 RUN_TESTS(cmocka_unit_test(one_comparison_has_the_usual_interval_and_more_have_wider_ones),

@@ -113,11 +113,29 @@ Strings server_arguments_of_benchmark(Arena *a, const Plan *plan, Strings *lost)
     return words;
 }
 
-Json *server_plan_from(Arena *a, const Plan *plan, const char *server) {
+// An extra arm with llama-bench flags of its own has no counterpart in a server's plan. It counts as lost
+// only if it would have been measured.
+static void leave_out_arms_with_flags(Arena *a, const Plan *plan, const char *only_arms, Json *document,
+                                      Strings *lost) {
+    Json *kept = put_array(document, "extra_arms"), *arms = put_array(document, "arms");
+    const Json *extra;
+    cJSON_ArrayForEach (extra, member(plan->source, "extra_arms"))
+        if (cJSON_GetArraySize(member(extra, "flags")))
+            cJSON_DeleteItemFromObjectCaseSensitive(member(document, "samples"), member_text(extra, "name"));
+        else
+            put_copy(kept, NULL, extra);
+    EACH (arm, plan->arms)
+        if (!arm->flags.count)
+            put_text(arms, NULL, arm->name);
+        else if (!only_arms || has_string(split(a, only_arms, ','), arm->name))
+            push_all(a, lost, words_of_flags(a, arm->flags));
+}
+
+Json *server_plan_from(Arena *a, const Plan *plan, const char *server, const char *only_arms) {
     bool is_ollama = equal(server, "ollama");
     Json *document = new_object(a), *workloads = put_array(document, "workloads");
-    Strings kept = STRINGS("model", "rehearsal", "rounds", "samples", "arms", "extra_arms", "shim", "env",
-                           "limits", "max_threads", "build", "context", "context_may_shrink");
+    Strings kept = STRINGS("model", "rehearsal", "rounds", "samples", "shim", "env", "limits", "max_threads",
+                           "build", "context", "context_may_shrink");
     EACH (key, kept)
         if (member(plan->source, *key) && !(is_ollama && equal(*key, "build")))
             put_copy(document, *key, member(plan->source, *key));
@@ -126,6 +144,7 @@ Json *server_plan_from(Arena *a, const Plan *plan, const char *server) {
     put_bool(document, "stock_may_fail", true);
 
     Strings lost = {0};
+    leave_out_arms_with_flags(a, plan, only_arms, document, &lost);
     int prompt = 0, generate = 0;
     EACH (workload, plan->workloads) {
         int *count = workload->prompt ? &prompt : &generate;

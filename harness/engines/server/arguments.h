@@ -24,4 +24,4 @@ const char *server_flag_for_cpu(Pairs flags, bool layers_are_known);
 Strings server_arguments_of_benchmark(Arena *a, const Plan *plan, Strings *lost);
 // Turns a llama-bench plan into one for `server`. Warns of each setting that the server has no equivalent
 // for.
-Json *server_plan_from(Arena *a, const Plan *plan, const char *server);
+Json *server_plan_from(Arena *a, const Plan *plan, const char *server, const char *only_arms);

@@ -34,7 +34,7 @@ static bool make_plan_for_server(Setup *setup, const char *server, Error *err) {
         return FAIL(err, STATUS_INPUT,
                     "--serve takes a GGUF model or a llama-bench plan, and %s is a plan for %s", plan->name,
                     plan->runner);
-    Json *document = server_plan_from(a, plan, server);
+    Json *document = server_plan_from(a, plan, server, setup->request->overrides.arms);
     put_text(document, "name", name_for_model(a, plan->model, server));
     return plan_amend(a, plan, document, "as a server's plan", err);
 }
