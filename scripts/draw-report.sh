@@ -1,12 +1,13 @@
 #!/bin/sh
-# Draws docs/report.png from Cua's TinyLlama files: scripts/draw-report.sh FOLDER
-# FOLDER is 2026-08-09-m1-ultra in Cua's evidence. It needs Chromium, and a build.
+# Draws docs/report.png: the report of a whole run on the stand-in Mac, at the speeds that Cua published.
+# Run `make test-all` first, which installs Chromium and builds what the stand-in needs.
 set -eu
-cua=$(cd "${1:?the folder with the files that Cua published}" && pwd)
 cd "$(dirname "$0")/.."
+# shellcheck source=scripts/tools.sh
+. scripts/tools.sh
+use_build build
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-build/metalproof import --stock "$cua/tiny-stock-minimal.json" --unlocked "$cua/tiny-safe-shim-10x-final.json" \
-    --host "$cua/tiny-host-minimal.json" --out "$work/bundle" >/dev/null
-chromium --headless --no-sandbox --hide-scrollbars --user-data-dir="$work/browser" --window-size=1000,840 \
+"$python" tests/transcripts.py --report "$work/bundle"
+chromium --headless --no-sandbox --hide-scrollbars --user-data-dir="$work/browser" --window-size=1000,1000 \
     --screenshot=docs/report.png "$work/bundle/report.html" 2>/dev/null

@@ -13,14 +13,15 @@
 static const Engine *read_engine(JsonReader *r, const PlanDefaults *defaults, Plan *plan) {
     Strings names = {0}, keys = {0};
     PUSH(r->arena, keys, PLAN_KEYS);
-    for (const Engine *const *engine = engines; *engine; engine++) {
-        PUSH(r->arena, names, (*engine)->name);
-        PUSH(r->arena, keys, (*engine)->plan_keys);
-    }
+    const Engine *const *row = engines;
+    do {
+        PUSH(r->arena, names, (*row)->name);
+        PUSH(r->arena, keys, (*row)->plan_keys);
+    } while (*++row);
     json_keys(r, plan->source, "name", join(r->arena, keys, " "));
     const char *name = json_choice(r, plan->source, "engine", join(r->arena, names, " "), defaults->engine);
     const Engine *engine = engines[0];
-    for (const Engine *const *each = engines; *each; each++)
+    for (const Engine *const *each = engines + 1; *each; each++)
         engine = equal((*each)->name, name) ? *each : engine;
     plan->runner = engine->name;
     const Json *item;

@@ -11,6 +11,8 @@ bool stage_contents(const Setup *setup, const RunMachine *machine, Contents cont
                     Error *err) {
     Arena *a = setup->arena;
     const char *folder;
+    // Each plan has its own version of these files.
+    const char *source = format(a, "%s %s", setup->plan->name, contents.entries.at[0].name);
     Files files = {0}, there;
     if (!make_temporary_folder(a, &folder, err))
         return false;
@@ -22,8 +24,6 @@ bool stage_contents(const Setup *setup, const RunMachine *machine, Contents cont
         if (!write_file(LAST(files).path, entry->bytes, err))
             return false;
     }
-    // Each plan has its own version of these.
-    const char *source = format(a, "%s %s", setup->plan->name, files.at[0].name);
     if (!store_together(a, store_of(a, setup->cache, machine), source, files, &there, err))
         return false;
     remove_tree(folder);

@@ -114,8 +114,8 @@ void redact_record(Redactor *r, Record *record) {
     redact_json(r, source);
     Processes trials = record->trials;
     record->trials = redact_processes(r, record->trials);
-    for (size_t i = 0; i < trials.count; i++)
-        if (trials.at[i].written && !equal(trials.at[i].written, record->trials.at[i].written))
+    EACH (redacted, record->trials)
+        if (!equal(trials.at[redacted - record->trials.at].written, redacted->written))
             record->results_key = format(r->arena, "%.8s", keyed(r, ""));
     record->plan = (Plan){.source = source};
     record->untimed = redact_processes(r, record->untimed);

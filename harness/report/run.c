@@ -177,8 +177,8 @@ static void add_headline(Document *doc, const Judgement *j, const Comparison *pu
         const char *share = percent_text(a, unlocked->over_host.value);
         push_all(a, &tiles,
                  STRINGS(ratio_text(a, unlocked->over_stock.value),
-                         format(a, "%s, unlocked over stock%s", workload->name,
-                                share ? format(a, "; %s of the host", share) : "")));
+                         format(a, "speed-up of %s%s", workload->name,
+                                share ? format(a, ", reaching %s of the host", share) : "")));
     }
     doc_lines(doc, TILES, tiles);
 }

@@ -62,7 +62,8 @@ def test_every_link_leads_to_a_file_and_a_heading():
             target = page.parent / path if path else page
             assert target.exists(), f"{page.name}: {path}"
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else [""]
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings], f"{page.name}: {anchor}"
+            anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            assert anchor in anchors, f"{page.name}: {anchor}"
 
 
 def test_the_method_names_each_variable_that_is_removed():

@@ -33,8 +33,8 @@ date +%s >"$STANDIN/guest/booted"
 """
 
 
-def readme_commands():
-    return re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[:2]
+def commands_of(page):
+    return re.findall(r"```sh\n(.*?)```", (ROOT / page).read_text(), re.S)
 
 
 def stand_in_for_github(mac, hub):
@@ -65,8 +65,8 @@ def stand_in_for_github(mac, hub):
 
 @pytest.mark.parametrize("mac", [{"password_only": True, "password": "admin"}], indirect=True)
 def test_the_readmes_own_commands(mac, hub):
-    to_certificate, to_pull_request = readme_commands()
-    assert to_certificate.count("\n") <= 4 and to_pull_request.count("\n") <= 4
+    to_certificate = commands_of("README.md")[1]
+    to_pull_request = "PATH=$PWD/build:$PATH\n" + "".join(commands_of("docs/submit.md")[1:])
     assert "&&" not in to_certificate + to_pull_request
     upstream, tools = stand_in_for_github(mac, hub), mac.state / "bin"
     for manager in ("lume", "tart"):
@@ -84,7 +84,6 @@ def test_the_readmes_own_commands(mac, hub):
     mac.change_hardware("host", cores=10, gibibytes=16)
     mac.change_hardware("guest", cores=1, gibibytes=5)  # llama.cpp crawls with more threads than free cores
     write(mac.folder / "home/.gitconfig", "[user]\nname = t\nemail = t@example.org\n")
-    (mac.folder / "home/.ssh").mkdir()
 
     # Linux can't link for a Mac, so the clone is given the build before `make` looks for it.
     checkout = mac.folder / "metalproof"

@@ -22,6 +22,10 @@ esac
 # A test may give the answer to `get` itself.
 [ "$1" = get ] && [ -f "$vm/get" ] && exec sh "$vm/get"
 [ "$2" = "$name" ] || { echo "Error: Virtual machine not found: $2" >&2 && exit 1; }
+if [ "$1 ${3-} ${4-}" = 'ip --wait 120' ]; then
+    until [ -f "$vm/running" ]; do sleep 0.1; done
+    printf '\n\n' >>"$vm/looks"
+fi
 state=stopped address=null ssh=null
 if [ -f "$vm/running" ]; then
     state=running
@@ -44,5 +48,6 @@ case "${0##*/} $1" in
     tries=0
     while [ -f "$vm/running" ] && [ $((tries += 1)) -lt 1200 ]; do sleep 0.1; done
     ;;
+*' delete') [ "$state" = stopped ] && : >"$vm/name" ;;
 *' stop') rm "$vm/running" "$vm/looks" && : >"$vm/stopped" ;;
 esac

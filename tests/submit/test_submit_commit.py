@@ -52,15 +52,14 @@ def clone(mp):
 
 
 def test_the_manual_to_the_letter(mp, clone, certified):
-    manual = re.search(r"```sh\n(.*?)```", (ROOT / "docs/submit.md").read_text(), re.S)[1]
-    make_the_key = re.search(r"^ssh-keygen .*\n", (ROOT / "README.md").read_text(), re.M)[0]
+    manual = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs/submit.md").read_text(), re.S))
     stand_in = f'[ "$1" = run ] && mkdir runs && exec cp -R {certified} runs/mine\nexec {mp.program} "$@"'
     write(clone.top / "bin/metalproof", f"#!/bin/sh\n{stand_in}\n", 0o755)
-    write(clone.top / "bin/gh", "#!/bin/sh\n", 0o755)
-    (clone.top / "home/.ssh").mkdir()
+    for tool in ("brew", "gh"):
+        write(clone.top / "bin" / tool, "#!/bin/sh\n", 0o755)
     env = {**mp.env, "PATH": f"{clone.top}/bin:{mp.env['PATH']}"}
     zsh = (need_program("zsh"), "-f", "-i", "-e")
-    shell(*zsh, input=make_the_key + manual, cwd=clone.folder, env=env, start_new_session=True)
+    shell(*zsh, input=manual, cwd=clone.folder, env=env, start_new_session=True)
     assert len(clone.pull_request()) == 1
     assert "you@example.org" in (clone.top / "review/evidence/index.json").read_text()
     assert clone.git("status", "--porcelain") == "?? runs/"
