@@ -9,5 +9,5 @@ use_build build
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 "$python" tests/transcripts.py --report "$work/bundle"
-chromium --headless --no-sandbox --hide-scrollbars --user-data-dir="$work/browser" --window-size=1000,1000 \
+chromium --headless --no-sandbox --hide-scrollbars --user-data-dir="$work/browser" --window-size=1000,960 \
     --screenshot=docs/report.png "$work/bundle/report.html" 2>/dev/null

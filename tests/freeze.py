@@ -66,8 +66,20 @@ def engines(mac, into):
         keep(mac.folder / name, name, into)
 
 
+def settings(mac, into):
+    mac.configure(settings={"-t 1": (1, 1.12)})
+    tries = ("--try", "-t 1", "--try", "GGML_METAL_NO_RESIDENCY=1")
+    mac("run", *mac.options(), *tries, "--strict", "--out", "settings", "--", "-fa", "on")
+    keep(mac.folder / "settings", "settings", into)
+
+
+def mlx(mac, into):
+    mac("run", *mac.mlx(), "--strict", "--out", "mlx")
+    keep(mac.folder / "mlx", "mlx", into)
+
+
 def close(mac, into):
-    """A guest that rounds otherwise, so that probe models are scored."""
+    """A guest that rounds otherwise, so that the kernel tests run."""
     mac.give_model_types()
     mac.configure(faults=[{"arm": "unlocked", "in": "llama-perplexity", "do": "last-bit", "models": "model"}])
     mac("run", *mac.options(), "--strict", "--out", "close")
@@ -107,7 +119,7 @@ def promises(mac, into):
 
 def main(into):
     into.mkdir(parents=True)  # fails if it exists, since a fixture is never remade
-    for make in (bundles, engines, close, history, unfinished, rehearsal, promises):
+    for make in (bundles, engines, settings, mlx, close, history, unfinished, rehearsal, promises):
         with standin() as mac:
             make(mac, into)
 
