@@ -208,9 +208,10 @@ static bool refuse_changes(Arena *a, const Verb *verb, const Options *options, E
         else if (option_get(a, option, options))
             changes = true;
     }
-    return !changes || FAIL(err, STATUS_INPUT,
-                            "a resumed run keeps the plan and options it began with; leave out all but %s",
-                            join(a, allowed, ", "));
+    return !changes ||
+           FAIL(err, STATUS_INPUT,
+                "a resumed run keeps the plan and options it began with; leave out all options except %s",
+                join(a, allowed, ", "));
 }
 
 // Sets each option with `trait` that `saved` has and the command line lacks.
@@ -270,12 +271,12 @@ static bool recall_bundle(Arena *a, const Verb *verb, Options *options, Error *e
     Request *request = &options->request;
     request->recalled = receipt_find(a, &cache, *contents_find(&bundle->contents, SUMS_NAME));
     if (!request->recalled)
-        return FAIL(
-            err, STATUS_EVIDENCE,
-            "%s was not sealed with this cache, or has changed since. A bundle names programs and arguments, "
-            "so metalproof does not act on it.\n%s\nRead these lines, and type them if you trust them:\n  %s",
-            path, join(a, repeat_remarks(&bundle->judgement), "\n"),
-            join(a, repeat_commands(&bundle->judgement), "\n  "));
+        return FAIL(err, STATUS_EVIDENCE,
+                    "%s was not sealed with this cache: it was made on another machine, or has changed "
+                    "since. A bundle from elsewhere could name any program, so metalproof does not run it "
+                    "for you.\n%s\nRead these lines, and type them if you trust them:\n  %s",
+                    path, join(a, repeat_remarks(&bundle->judgement), "\n"),
+                    join(a, repeat_commands(&bundle->judgement), "\n  "));
     options->bundle = bundle;
     options->bundle_path = path;
     if (verb->takes_certificate && bundle->record.plan.rehearsal)
@@ -311,9 +312,10 @@ static const char *with_absolute_program(Arena *a, const char *line) {
 static bool settle_one(Arena *a, const Verb *verb, Options *options, Error *err) {
     const Request *request = &options->request;
     if (verb->takes_certificate && (request->create || request->serve || request->overrides.rehearsal))
-        return FAIL(err, STATUS_INPUT,
-                    "--create, --serve and --rehearsal are for checking a model, and a bundle is checked "
-                    "already. Leave them out, or name the model");
+        return FAIL(
+            err, STATUS_INPUT,
+            "--create, --serve and --rehearsal apply only when `serve` has to check a model first, and a "
+            "bundle is already checked. Leave them out, or name the model in place of the bundle");
     EACH (what, options->arguments)
         *what = path_exists(*what) ? *what : hub_spelling(a, *what);
     bool recalls = verb->takes_certificate && options->arguments.at;

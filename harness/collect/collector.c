@@ -51,7 +51,7 @@ bool collector_turn_to(Collector *c, const Arm *arm, Error *err) {
     if (guest->is_resting)
         return machine_wake(machines, guest, err);
     if (!vm_is_ours_alone(c->staging->setup->arena, &guest->target.vm))
-        inform("warning: someone else is using %s, so it stays up during the host's work",
+        inform("warning: someone else is using %s, so it keeps running while the host is measured",
                guest->target.spec);
     machine_rest(guest);
     return true;

@@ -79,10 +79,11 @@ static bool check_understood(Arena *a, const char *path, const Engine *engine, c
     // array.
     if ((repeats_a_row(&output) && !(lists == 1 && *process->out == '[')) ||
         log_has_several_processes(process->err) || (lists > 1 && process->err))
-        return FAIL(err, STATUS_INPUT,
-                    "%s or its log holds several processes, and each must be judged by its own log. Give "
-                    "each run its own files, with > instead of >>",
-                    path);
+        return FAIL(
+            err, STATUS_INPUT,
+            "%s or its log holds the output of several processes, and each must be checked against its own "
+            "log. Save each benchmark's output and log in files of their own, with > instead of >>",
+            path);
     return true;
 }
 
@@ -123,8 +124,8 @@ static bool import_file(Arena *a, Record *record, Role role, int number, const c
                     path);
     if (*engine && own != *engine)
         return FAIL(err, STATUS_INPUT,
-                    "%s is from %s, and the files before it from %s; import them separately", path, own->name,
-                    (*engine)->name);
+                    "%s was printed by %s, but the files before it by %s; import them separately", path,
+                    own->name, (*engine)->name);
     *engine = own;
     EACH (other, record->trials)
         if (equal(other->out, process.out) && equal(other->arm, process.arm))

@@ -210,7 +210,7 @@ static bool go_on_without_stock(Collector *c, Error *err) {
         return benchmark_failed(a, c, &unlocked, err);
     Json *document = plan_resolved(a, plan);
     put_bool(document, "stock_is_unable", true);
-    inform("Stock failed twice, so the run goes on without the stock VM");
+    inform("The stock VM failed twice, so the run goes on without it");
     return plan_amend(a, plan, document, "without stock", err);
 }
 
@@ -276,15 +276,15 @@ static void finish_round(Arena *a, Schedule *s, const Judgement *j, const RoundS
     if (s->round == 1 && rounds > MIN_PROCESSES && !c->record->plan.full_stock && is_stock_slow(j))
         c->record->stock_rounds = MIN_PROCESSES;
     if (state->disturbed && s->has_run && !s->has_warned)
-        inform("warning: round %d is kept, though %s. The speeds will be rough, so later rounds will not "
-               "wait for an idle machine or be repeated",
+        inform("warning: round %d is kept, though %s. The speeds will be rough (only approximate). So "
+               "metalproof will no longer wait for the machine to be idle, or repeat a disturbed round",
                s->round, c->describe(a, conditions_trouble(&state->disturbed->conditions)));
     s->has_warned |= state->disturbed && s->has_run;
     c->cannot_certify |= state->disturbed != NULL;
     double share = record_size_share(&c->size);
     if (s->round == 1 && s->has_run && share * rounds > 1 && share > 0.1)
-        inform("warning: a bundle may hold only about %.0f of these %d rounds; the run will stop there and "
-               "be sealed",
+        inform("warning: only about %.0f of these %d rounds will fit in a bundle's size limit; the run will "
+               "stop there and save its results",
                floor(1 / share), rounds);
     s->round++;
 }
@@ -316,8 +316,8 @@ static bool advance(Arena *a, Schedule *s, Error *err) {
     if (!whole && !c->is_full)
         return run_round(s, state.attempts + 1, may_discard, err);
     if (!whole)
-        inform("warning: a bundle can hold no more, so the rounds that are done are sealed. Make the "
-               "benchmark quieter or the run shorter");
+        inform("warning: the bundle has reached its size limit, so the run stops here and saves the finished "
+               "rounds. Make the benchmark print less, or ask for fewer rounds");
     if (!whole || shim_is_broken(&j))
         c->rounds_are_over = true;
     else

@@ -65,8 +65,8 @@ static bool read_answer(Arena *a, const Sampler *sampler, const char **text, Err
         return false;
     if (!ends_with(reply.out, end_mark))
         return FAIL(err, STATUS_SYSTEM,
-                    "the shell that takes readings on %s ended early; check that machine%s", target->spec,
-                    log_tail(a, reply.err));
+                    "the shell that monitors load and memory on %s ended early; check that machine%s",
+                    target->spec, log_tail(a, reply.err));
     *text = without_suffix(a, reply.out, end_mark);
     return true;
 }

@@ -12,7 +12,7 @@ int command_import(Arena *a, const Options *options, Error *err) {
     Redactor redactor = {.arena = a};
     redactor_know_self(&redactor);
     if (!out) {
-        error_set(err, STATUS_INPUT, "import needs --out DIR, the bundle to make");
+        error_set(err, STATUS_INPUT, "import needs --out DIR, the new folder in which to save the result");
         return COMMAND_FAILED;
     }
     if (!check_vacant(out, err))

@@ -86,8 +86,8 @@ static bool obtain(Models *m, Error *err) {
         given = model_destination(a, &m->cache, pin);
         if (!path_exists(given))
             return FAIL(err, STATUS_SYSTEM,
-                        "the model \"%s\" is not here at its pinned size; get it with `metalproof models "
-                        "fetch %s`, or name a copy after its name",
+                        "the model \"%s\" is not here, or has the wrong size. Download it with `metalproof "
+                        "models fetch %s`, or give the path of a copy after the model's name",
                         name, name);
     }
     if (!model_obtain(a, &m->cache, pin, given, &model, err))

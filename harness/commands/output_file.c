@@ -82,7 +82,8 @@ bool check_output_files(Arena *a, const Options *options, Error *err) {
             return false;
     const char *junit = options->request.junit, *summary = options->request.summary;
     return !junit || !summary || own_stream(junit) || !equal(real_path(a, junit), real_path(a, summary)) ||
-           FAIL(err, STATUS_INPUT, "--junit and --summary name one file, %s. Give each its own", junit);
+           FAIL(err, STATUS_INPUT, "--junit and --summary name one file, %s. Give each a file of its own",
+                junit);
 }
 
 bool write_output_file(Arena *a, const char *path, const char *text, WriteMode mode, Error *err) {

@@ -48,7 +48,7 @@ static bool check_options(Arena *a, const Options *options, Error *err) {
             return FAIL(err, STATUS_INPUT, "%.*s=... is a variable, so put --env before it",
                         (int)word_size(*word, "_"), *word);
     if (request->out && request->history && !options->resume)
-        return FAIL(err, STATUS_INPUT, "a run goes to one place, so give --out or --history, not both");
+        return FAIL(err, STATUS_INPUT, "a run is saved in one place, so give --out or --history, not both");
     if (request->create && !(request->guest && vm_manager_for(request->guest)))
         return FAIL(err, STATUS_INPUT, "--create makes a VM; add --guest with one of" VM_SPELLINGS);
     if (request->keep && !request->history)

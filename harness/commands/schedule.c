@@ -25,7 +25,8 @@ static bool check_plans(Arena *a, const Options *options, const char **name, Err
     Cache cache = {.read_only = true};
     Machines machines = {.arena = a, .request = &options->request, .cache = &cache};
     if (!options->arguments.count && !options->command.count)
-        return FAIL(err, STATUS_INPUT, "schedule takes what run does: plans, models or -- COMMAND");
+        return FAIL(err, STATUS_INPUT,
+                    "schedule needs something to run: plans, models or -- COMMAND, as for `metalproof run`");
     if (!options->request.history)
         return FAIL(err, STATUS_INPUT, "a nightly needs --guest T and --history DIR");
     if (!cache_find(a, &cache, err))

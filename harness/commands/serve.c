@@ -38,7 +38,7 @@ static bool check_servable(Arena *a, const Options *options, Error *err) {
     if (j->plan->rehearsal)
         inform("This is a rehearsal. Nothing that it serves is certified.");
     if (options->command.count || options->request.overrides.env.count)
-        inform("warning: the server's further arguments and variables were not certified");
+        inform("warning: the arguments and variables that you added for the server were not certified");
     return true;
 }
 
@@ -116,7 +116,10 @@ static bool is_due_again(Arena *a, const char *refusal, Error *err) {
     const char *remembered = read_text_or(a, refusal, 64, NULL);
     double age = clock_wall() - leading_number(remembered);
     return !(age >= 0 && age < pause_after(remembered)) ||
-           FAIL(err, STATUS_SYSTEM, "still refused, as above. To try again now, delete %s", refusal);
+           FAIL(err, STATUS_SYSTEM,
+                "the server was refused a short while ago, for the reason above in this log, so it is not "
+                "tried again yet. To try again now, delete %s",
+                refusal);
 }
 
 static void remember_refusal(Arena *a, const char *refusal) {

@@ -88,6 +88,7 @@ void history_set_position(Arena *a, Summaries nights, Record *record) {
     }
     record->position.baseline_lost = damaged && !has_baseline;
     if (record->position.follows > clock_wall() + 60)
-        inform("warning: the clock is behind the last night, of %s; tonight still counts as the latest",
+        inform("warning: this machine's clock is behind the date of the last night, %s; tonight still counts "
+               "as the latest",
                utc_time(a, record->position.follows));
 }

@@ -187,7 +187,8 @@ bool history_certificates(Arena *a, const char *folder, Strings *paths, Error *e
             PUSH(a, *paths, nights.at[i].path);
     return paths->count ||
            FAIL(err, STATUS_EVIDENCE,
-                "%s has no certificate of a model, or a later run was rejected. See `metalproof history %s`",
+                "%s has no certificate of a model that can be served: no run there shows that the shim "
+                "works, or a later run was rejected. See `metalproof history %s`",
                 folder, shell_quoted(a, folder));
 }
 

@@ -102,7 +102,7 @@ bool input_load(Setup *setup, const char *what, Strings words, Error *err) {
     Arena *a = setup->arena;
     const EngineIo *maker = maker_for(a, setup->request, what, words);
     if (!maker)
-        return FAIL(err, STATUS_INPUT, "no engine of this build can run that; name a plan or a model");
+        return FAIL(err, STATUS_INPUT, "this build of metalproof can't run that; name a plan or a model");
     setup->overrides = setup->request->overrides;
     if (!lock_load(a, setup->request->lock, &setup->lock, err) ||
         !maker->make_plan(setup, what, words, err) || !setup_override(setup, err))

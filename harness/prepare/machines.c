@@ -28,9 +28,10 @@ RunMachine *machine_in_role(const Machines *machines, MachineRole role) {
 bool machines_add(Machines *machines, const char *name, const char *spec, Error *err) {
     const RunMachine *known = machine_named(machines, name);
     if (known)
-        return equal(known->target.spec, spec) ||
-               FAIL(err, STATUS_INPUT, "the %s would be both %s and %s; run these plans separately", name,
-                    known->target.spec, spec);
+        return equal(known->target.spec, spec) || FAIL(err, STATUS_INPUT,
+                                                       "these plans disagree about the %s: one needs %s and "
+                                                       "another %s; run these plans separately",
+                                                       name, known->target.spec, spec);
     const char *config = machines->request->ssh_config;
     if (config && access(config, R_OK) != 0)
         return FAIL(err, STATUS_INPUT, "cannot read the ssh configuration %s; check --ssh-config", config);
@@ -51,7 +52,10 @@ bool machines_add_for(Machines *machines, const Plan *plan, Error *err) {
         return false;
     EACH (arm, plan->arms) {
         if (!has_host && arm->runs_on == MACHINE_HOST)
-            return FAIL(err, STATUS_INPUT, "with --guest local, the %s run needs --host", arm->name);
+            return FAIL(
+                err, STATUS_INPUT,
+                "with --guest local this machine is the VM, so the %s run needs --host to name the Mac",
+                arm->name);
         if (arm->target && !machines_add(machines, arm->name, arm->target, err))
             return false;
     }
@@ -161,8 +165,8 @@ bool machine_open(Machines *machines, RunMachine *machine, Error *err) {
     const char *system = labelled(a, &reply, "system:");
     machine->os = os_named(system);
     if (!machine->scratch || !machine->os)
-        return FAIL(err, STATUS_SYSTEM, "%s runs %s; a target must run macOS or Linux", machine->target.spec,
-                    or_else(system, "an unknown system"));
+        return FAIL(err, STATUS_SYSTEM, "%s runs %s; metalproof needs macOS or Linux there",
+                    machine->target.spec, or_else(system, "an unknown system"));
     machine->open = read_description(a, machine, err);
     return machine->open;
 }

@@ -207,7 +207,7 @@ static void inspect_plan(Preflight *p, const Setup *setup) {
         io_of(plan->engine)->preflight(p, setup);
     if (unscored_variable(plan))
         advise(p, WARNING, "plan", "leave out the variable; a server takes that setting as a flag, after --",
-               "the output check can't follow the variable %s, so the run will be partial",
+               "the output check can't be run with the variable %s, so the run will be partial",
                unscored_variable(plan));
     const ModelPin *pin;
     Error unknown;

@@ -33,7 +33,7 @@ const Json *manager_json(Arena *a, const char *output) {
 bool manager_unknown_vm(Arena *a, const Vm *vm, const Child *child, Error *err) {
     const VmManager *manager = vm->manager;
     return FAIL(err, STATUS_SYSTEM,
-                "%s cannot describe the VM \"%s\". See `%s %s`; under sudo the list is another user's%s",
+                "%s cannot describe the VM \"%s\". See `%s %s`. Under sudo, you get another user's VMs%s",
                 manager->name, vm->name, manager->name, manager->list, log_tail(a, child->err.data));
 }
 

@@ -44,10 +44,10 @@ bool target_parse(Arena *a, const char *spec, Target *target, Error *err) {
         // more colons.
         ok &= is_word(rest, "._-:%+") && (!strchr(rest, ':') || strchr(rest, ':') != strrchr(rest, ':'));
     }
-    return ok ||
-           FAIL(err, STATUS_INPUT,
-                "\"%s\" is not a target. Use local, [user@]host, ssh://user@host:port or one of" VM_SPELLINGS,
-                spec);
+    return ok || FAIL(err, STATUS_INPUT,
+                      "\"%s\" does not name a machine. Use local, [user@]host, ssh://user@host:port or one "
+                      "of" VM_SPELLINGS,
+                      spec);
 }
 
 // On macOS, ssh fails to hand a command of about 8 KiB to the shared connection. Longer commands work, so one

@@ -40,7 +40,7 @@ bool listening_choose_port(int asked, int *port, Error *err) {
     if (!*port && !asked)
         *port = try_port(0);
     return *port || FAIL(err, STATUS_SYSTEM,
-                         "port %d is in use, or not yours to use; choose another with --port", asked);
+                         "port %d is in use, or needs more privileges; choose another with --port", asked);
 }
 
 static void begin_log(Listening *l) {

@@ -51,8 +51,9 @@ static bool pin_listed(Arena *a, PinnedFiles listed, const char *name, ModelPin 
         if (ends_with(file->name, ".gguf") && models.count < MAX_NAMED)
             PUSH(a, models, file->name);
     }
-    return FAIL(err, STATUS_INPUT, "the hub has no hash for %s in %s, so name one of its GGUF files: %s",
-                name, pin->repository, models.count ? join(a, models, ", ") : "none");
+    return FAIL(err, STATUS_INPUT,
+                "Hugging Face lists no model file %s in %s. Name one of these GGUF files instead: %s", name,
+                pin->repository, models.count ? join(a, models, ", ") : "none");
 }
 
 // Normalises a name for matching whole words: "Model.Q4_K" becomes "-model-q4-k-".
@@ -195,7 +196,7 @@ bool hub_pin(Arena *a, const Cache *cache, const char *typed, ModelPin *pin, Err
         return false;
     if (!is_plain_name(pin->revision))
         return FAIL(err, STATUS_SYSTEM,
-                    "the hub names no commit for the revision %s; give the commit after the @",
+                    "Hugging Face names no commit for the revision %s; give the commit after the @",
                     pin->revision);
     if (kind && !find_quantisation(a, listed, pin->repository, kind, &file, err))
         return false;

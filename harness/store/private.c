@@ -93,6 +93,6 @@ bool private_put_back(Arena *a, const char *text, const char **whole, Error *err
     *whole = document ? json_print(a, json_with_texts_changed(a, document, with_private_values)) : text;
     return !contains(*whole, MARK_START) ||
            FAIL(err, STATUS_INPUT,
-                "its secrets are kept in the cache that began it, and this cache lacks them. Use that cache, "
-                "or delete the folder and start again");
+                "the run was started with another cache folder, which holds its secrets. Set "
+                "METALPROOF_CACHE to that folder, or delete the folder and start again");
 }

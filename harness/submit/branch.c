@@ -57,10 +57,9 @@ bool branch_check_author(Arena *a, const char *checkout, Error *err) {
         if (!ask_git(a, checkout, STRINGS("-c", "user.useConfigOnly=true", "var", *role)))
             return FAIL(
                 err, STATUS_INPUT,
-                "git has no name and address for you, so the commit would publish your login and this "
-                "machine's name. Set the ones that you want to be public, then run this again:\n"
-                "  git config --global user.name 'Your Name'\n"
-                "  git config --global user.email you@example.org");
+                "git has no name and email address for you, so the commit would publish your login and this "
+                "machine's name. Set the ones that you want to be public, then run this again:\n  git config "
+                "--global user.name 'Your Name'\n  git config --global user.email you@example.org");
     return true;
 }
 
@@ -211,7 +210,7 @@ bool branch_commit(Arena *a, const char *path, const char *message, Error *err) 
         commit = earlier;
     if (!switch_to(&b, name, commit, err))
         return false;
-    inform("You are on the branch %s, which is %s and one commit.", name, b.base);
+    inform("You are on the branch %s, which is %s plus one commit.", name, b.base);
     if (!equal(before, name))
         inform("To go back to your own work afterwards: git switch %s", before);
     if (earlier && commit != earlier)

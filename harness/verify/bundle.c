@@ -30,7 +30,7 @@ static bool check_accounted_for(Arena *a, const Contents *contents, Strings used
         while (at < used.count && strcmp(used.at[at], entry->name) < 0)
             at++;
         if (at == used.count || !equal(used.at[at], entry->name))
-            return FAIL(err, STATUS_EVIDENCE, "%s was added: the manifest does not account for it",
+            return FAIL(err, STATUS_EVIDENCE, "%s was added: the bundle's manifest does not list it",
                         entry->name);
     }
     return true;

@@ -88,10 +88,10 @@ static bool read_claim(JsonReader *r, Claim *claim, Error *err) {
     int verdict = name_index(member_text(r->root, "verdict"), verdict_names, VERDICT_COUNT);
     claim->verdict = verdict < 0 ? NULL : verdict_names[verdict];
     if (claim->rules > RULES_VERSION)
-        return FAIL(
-            err, STATUS_INPUT,
-            "the bundle was sealed under rules %d, and this release knows up to %d; upgrade metalproof",
-            claim->rules, RULES_VERSION);
+        return FAIL(err, STATUS_INPUT,
+                    "the bundle was made with version %d of the rules, and this release knows only up to "
+                    "version %d; upgrade metalproof",
+                    claim->rules, RULES_VERSION);
     return (claim->rules && claim->verdict) ||
            FAIL(err, STATUS_EVIDENCE, RESULTS_NAME " names no rules or no verdict; the bundle was edited");
 }

@@ -30,10 +30,11 @@ bool bundle_make(Arena *a, Redactor *redactor, Record *record, Bundle *bundle, E
                     "Make the program print its figures separately from those, and run it again");
     *bundle = (Bundle){.contents = record_contents(a, &redacted)};
     if (!record_read(a, &bundle->contents, &bundle->record, &(Strings){0}, err))
-        return FAIL(err, STATUS_SYSTEM,
-                    "the run can't be sealed once private names are removed: %s. Rename the user, host or VM "
-                    "that shares a word with the benchmark's output, and resume the run",
-                    err->message);
+        return FAIL(
+            err, STATUS_SYSTEM,
+            "the run can't be saved, since removing private names from its output breaks it: %s. Rename the "
+            "user, host or VM that shares a word with the benchmark's output, and resume the run",
+            err->message);
     bundle->judgement = judge(a, &bundle->record);
     return true;
 }

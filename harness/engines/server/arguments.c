@@ -164,7 +164,7 @@ Json *server_plan_from(Arena *a, const Plan *plan, const char *server, const cha
         if (is_ollama && looks_like_flag(*word))
             PUSH(a, lost, *word);
     if (lost.count)
-        inform("warning: %s has no place for these settings of the plan %s: %s", server, plan->name,
+        inform("warning: %s can't use these settings of the plan %s: %s", server, plan->name,
                join(a, lost, ", "));
     return document;
 }

@@ -76,8 +76,8 @@ static bool take_part(Setup *setup, Json *document, const char *key, const char 
                      : starts_with(path, "../") && path_exists(path))
         return FAIL(
             err, STATUS_INPUT,
-            "%s stands inside a longer word, so no arm can be given a copy of it. Give that path as a "
-            "word of its own, or as a relative path below this folder.\n" ALLOW_IN_PLAN,
+            "%s is part of a longer argument, so it can't be replaced by the path of a copy. Give that path "
+            "as an argument of its own, or as a relative path below this folder.\n" ALLOW_IN_PLAN,
             path);
     if (!is_path_in_trial(part.copy_path) || starts_with(path, "../") ||
         has_value(member(document, "places"), part.copy_path))
@@ -188,8 +188,9 @@ bool arguments_copy_for_variables(Setup *setup, Pairs env, Json *document, Error
         const char *key = format(a, "variable%zu", (size_t)(variable - env.at) + 1), *value = variable->value;
         if (equal(variable->key, "HOME"))
             return FAIL(err, STATUS_INPUT,
-                        "each arm has a HOME of its own. Name the cache that the command needs, as in --env "
-                        "HF_HOME=DIR. Or add --real-home, which can't certify");
+                        "HOME can't be set, since the command gets a fresh home folder on each machine. Name "
+                        "the cache that the command needs, as in --env HF_HOME=DIR. Or add --real-home, "
+                        "which can't certify");
         if (!*value || is_in_system_folder(value))
             continue;
         if (!take_path(setup, document, key, &value, err))

@@ -34,7 +34,7 @@ static bool split_command(Arena *a, Strings *command, Pairs *env, Error *err) {
             "system's shells drop the shim",
             shell_quoted(a, program));
     if (!command->count)
-        return FAIL(err, STATUS_INPUT, "there are only NAME=VALUE words after --; add the program to run");
+        return FAIL(err, STATUS_INPUT, "there are only NAME=VALUE settings after --; add the program to run");
     if (contains(program, "/") && is_file(program) && access(program, X_OK) != 0)
         return FAIL(err, STATUS_INPUT, "%s is not executable; run: chmod +x %s", program,
                     shell_quoted(a, program));

@@ -117,7 +117,7 @@ static bool take(Collector *c, Steps steps, Error *err) {
 static bool check_request(const Setup *setup, Error *err) {
     return !setup->request->overrides.context || !served_own_context(setup->arena, setup->plan) ||
            FAIL(err, STATUS_INPUT,
-                "the server's own arguments or variables set its context already. Leave out those, or "
+                "the server's own arguments or variables set its context already. Leave out either those or "
                 "--context");
 }
 
