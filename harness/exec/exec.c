@@ -48,7 +48,8 @@ static void take_in(ShimMonitor *m, const char *text) {
     arena_free(&a);
 }
 
-// A line may come in pieces, so the end of what came before is kept.
+// Scans the workload's stderr for the shim's messages. A line may be split across calls, so the end of the
+// earlier text is kept and scanned again.
 static void on_stderr(void *monitor, const char *text, size_t size) {
     enum { KEPT = 2048 };
     ShimMonitor *m = monitor;

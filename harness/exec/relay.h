@@ -4,7 +4,7 @@
 
 #include "prepare/machines.h"
 
-// Set the first four fields, which are borrowed, and zero the rest. It owns its processes from
+// Set the first four fields, which are borrowed, and zero the rest. A relay owns its processes from
 // relay_start to relay_finish.
 typedef struct {
     Arena *arena;

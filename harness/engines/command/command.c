@@ -1,4 +1,5 @@
-// Any program. The plan gives its argv and says where each figure is read.
+// The command engine, which times any program. The plan gives the program's argv, and says where in its
+// output each figure is found.
 #include "base/json_write.h"
 #include "base/phrase.h"
 #include "engine/engine.h"
@@ -100,7 +101,8 @@ static BuildSpec build_spec(const Plan *plan) {
     return (BuildSpec){.kind = command_layout(plan)->relative ? &users_program : NULL, .program = program};
 }
 
-// One pass, so that a path which looks like a placeholder stays a path.
+// Replaces each {NAME} in the word with its value. The values are not scanned again, so a path that looks
+// like a placeholder is left as it is.
 static const char *fill(Arena *a, const char *word, const StagedBuild *build, int samples) {
     Buffer b = {.arena = a};
     for (const char *start = word; *word;) {
@@ -119,7 +121,8 @@ static const char *fill(Arena *a, const char *word, const StagedBuild *build, in
     return buffer_text(&b);
 }
 
-// A placeholder is the whole word, or all that follows its "=". A folder's may be followed by a slash.
+// Like fill, for a command that the user typed. Here {NAME} is a placeholder only if it is the whole word, or
+// all that follows the word's "=". It may be followed by a slash, as a folder's name may.
 static const char *fill_verbatim(Arena *a, const char *word, const StagedBuild *build) {
     const char *value = *word == '{' ? word : text_after(word, "=");
     if (!starts_with(value, "{") || !(ends_with(value, "}") || ends_with(value, "}/")))
@@ -167,8 +170,9 @@ static void correct_log(Capabilities *logged) {
         logged->settings_file = NULL;
 }
 
-// macOS drops the injection when it starts a program of its own, such as /bin/sh. Our probe is no such
-// program.
+// Explains why the shim had no effect, if the way that the command was started may be the cause; or returns
+// NULL. macOS drops the injected library when it starts a system program, such as /bin/sh. That can't explain
+// a failure in our probe, which is not a system program.
 static const Finding *why_shim_was_dropped(const Judgement *j, const ParsedProcess *seen) {
     const Machine *guest = record_guest(j->record);
     if (seen->process->kind == KIND_PROBE || !guest || !equal(guest->os, os_macos.name))

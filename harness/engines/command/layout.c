@@ -51,7 +51,7 @@ bool is_in_system_folder(const char *path) {
     Strings folders = STRINGS("/bin", "/sbin", "/usr", "/opt/homebrew", "/System", "/Library",
                               "/Applications", "/etc", "/dev", "/proc", "/sys");
     EACH (folder, folders)
-        if (starts_with(path, *folder) && strchr("/", path[strlen(*folder)])) // which finds the end too
+        if (starts_with(path, *folder) && strchr("/", path[strlen(*folder)])) // also matches the final NUL
             return true;
     return equal(path, "/");
 }

@@ -1,4 +1,4 @@
-// What a command finds around itself when a trial starts. It belongs to the plan's arena.
+// The files and folders that a command is given when a trial starts. A layout belongs to the plan's arena.
 #pragma once
 
 #include "plan/plan.h"
@@ -10,7 +10,7 @@ typedef struct {
     Strings packed;    // those of the plan's files that are a tar of a folder, and are unpacked
     Strings unpinned;  // paths that the command is given as they are, with no copy
     const char *input; // the file that is its stdin; or NULL
-    bool real_home;    // it has the machine's own home, and not a fresh one for each arm
+    bool real_home;    // use the machine's real home folder, instead of a fresh one for each arm
     // The plan was typed as a command line. The program then gets relative paths, which are the same in every
     // arm, and a placeholder counts only as a whole word or as all that follows its "=".
     bool relative;
@@ -23,5 +23,6 @@ const FolderLayout *command_layout(const Plan *plan);
 bool is_path_in_trial(const char *path);
 // Whether the path is one that every machine has for itself, such as /usr/bin. Nothing there is copied.
 bool is_in_system_folder(const char *path);
-// Whether the text is the plan's program, or a path in something that is laid out for it.
+// Whether the text is the plan's program, or a path at or below one of the layout's copies, or below one of
+// its folders.
 bool layout_has_path(Arena *a, const Plan *plan, const char *text);

@@ -11,7 +11,8 @@
 const char *const figure_source_names[] = {
     [FROM_STDOUT] = "stdout", [FROM_STDERR] = "stderr", [FROM_WALL_TIME] = "wall"};
 
-// Follows a path such as "runs[*].timings.ms". An array at its end gives a sample an item.
+// Adds the numbers at a JSON path, such as "runs[*].timings.ms", to *samples. If the path ends at an array,
+// each item is one sample.
 static void follow(Arena *a, const Json *value, const char *path, Numbers *samples) {
     path += strspn(path, "$.[]");
     size_t size = strcspn(path, ".[]");
@@ -49,8 +50,8 @@ static void read_pattern(Arena *a, const char *text, const char *pattern, Number
         PUSH(a, *samples, whole_number(*match));
 }
 
-// The folder that holds the file, if that is HOME, TMPDIR or one that a variable names. Programs leave much
-// there.
+// If the file is under HOME, TMPDIR or a folder that one of the plan's variables names, returns that folder.
+// Otherwise returns NULL. Programs leave caches and logs there, so such a file may not be a result.
 static const char *aside_folder(Arena *a, const Plan *plan, const char *name) {
     Strings folders = {0};
     push_all(a, &folders, STRINGS("../own-home", "../tmp"));
@@ -95,7 +96,8 @@ static void read_results(Arena *a, const Plan *plan, const RawOutput *printed, O
         PUSH(a, output->results, (Result){.name = format(a, "the file %s", name), .sha256 = hash});
         buffer_addf(&files, "%s %s\n", name, hash);
     }
-    // Files are compared by name, so only this shows one that is missing or extra.
+    // Files are compared by name, so a missing or extra file would go unnoticed. To catch that, the list of
+    // files is a result too.
     if (lines.count)
         PUSH(a, output->results, (Result){.name = "the list of written files", .text = buffer_text(&files)});
     else

@@ -1,4 +1,4 @@
-// What a command printed and wrote, as an engine's Output. Results belong to the arena.
+// Parses what a command printed and wrote into an Output, whose contents belong to the arena.
 #pragma once
 
 #include "engine/output.h"

@@ -31,8 +31,8 @@ static void add_attention(Arena *a, Grid *grid, const char *name, size_t head, S
                      .column = format(a, "Flash attention %s", mode.attention)};
     PUSH(a, cell.rests_on, "F16");
     mode.id = format(a, "%s fa %s", or_else(mode.id, ""), mode.attention);
-    // The mixed model is more than a short cut: a faulty kernel has given NaN in it while passing its own
-    // kernel test.
+    // The mixed model does more than save time. A faulty kernel has been seen to pass its own kernel test,
+    // and yet give NaN in the mixed model.
     grid_add_mode(a, &cell, mode, MIXED_ATTENTION, head);
     grid_add_mode(a, &cell, mode, ATTENTION_TEST, head);
     PUSH(a, *grid, cell);

@@ -1,5 +1,5 @@
-// The llama-bench engine: its plan and its command line. Flags differ between builds and are learnt from -h,
-// since build numbers can't be trusted. rows.c reads the output.
+// The llama-bench engine: its plan and its command line. Builds differ in their flags, and build numbers
+// can't be trusted, so the flags are learnt from the output of -h. rows.c reads the output.
 #include "engines/llama/bench.h"
 
 #include "base/json_write.h"
@@ -202,8 +202,9 @@ static bool command(Arena *a, const Plan *plan, const StagedBuild *build, int gr
     return true;
 }
 
-// The values of the flags that metalproof adds, and of those that add_flag may respell for the build, are not
-// checked here. llama-bench echoes them in its rows, and rows.c checks those.
+// Says which arguments a trial may have. Some flags may have any value here: those that metalproof adds, and
+// those whose value add_flag may rewrite for the build. llama-bench echoes their values in its rows, and
+// rows.c checks them there.
 static ExpectedArgs expected_args(Arena *a, const Plan *plan, int group) {
     ExpectedArgs found = {.once = "-m -p -n -d -r -t -v -o", .often = "-pg"};
     EACH (workload, plan->workloads)

@@ -1,4 +1,4 @@
-// What llama.cpp's flags mean to the harness. The table is in flags.def. Results belong to the arena.
+// What llama.cpp's flags mean to the harness. The table is in flags.def. Returned values belong to the arena.
 #pragma once
 
 #include "plan/plan.h"
@@ -23,7 +23,7 @@ typedef enum {
     NAMES_NO_FILE = 1 << 4, // its value is never a path, even if a file has that name
     READS_FOLDER = 1 << 5,
     WRITES_FOLDER = 1 << 6,
-    BENCH_CERTIFIES = 1 << 7, // a llama-bench plan that has it can certify
+    BENCH_CERTIFIES = 1 << 7, // a llama-bench plan with this flag can still be certified
     BENCH_PASSES_ON = 1 << 8, // a llama-bench plan passes it on to the server that --serve starts
     SHARED = BENCH_CERTIFIES | BENCH_PASSES_ON,
 } FlagTrait;
@@ -53,5 +53,5 @@ const char *help_line(Arena *a, const char *help, const char *flag);
 // Adds `-lv 4` if the help text offers that level. Newer builds log their device and offloaded layers only
 // then.
 void add_log_level(Arena *a, const char *help, Strings *argv);
-// "on", "off" or "auto", however it was spelt.
+// Normalises a value such as "1" or "disabled" to "on", "off" or "auto". Returns any other value unchanged.
 const char *switch_word(const char *value);

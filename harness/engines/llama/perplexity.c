@@ -1,5 +1,5 @@
-// Saving logits with llama-perplexity. It exits 0 on NaN and on a short text, and recent builds often
-// exit before their log is written, so only the file that it saves counts.
+// Saves logits with llama-perplexity. Only the saved file shows whether that worked: the program exits 0 even
+// on NaN or on a text that is too short, and recent builds often exit before their log is written.
 #include "engines/llama/perplexity.h"
 
 #include "base/path.h"

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-// Results, paths and the fields that describe the machine are not settings.
+// The fields of a row that are not settings: the timings, the model's path, and the machine and build.
 static const char *const not_settings = "samples_ts samples_ns avg_ts avg_ns stddev_ts stddev_ns test_time "
                                         "model_filename cpu_info gpu_info backends build_commit build_number";
 

@@ -1,4 +1,4 @@
-// Reads llama-bench's JSON into an Output. Results belong to the arena.
+// Reads llama-bench's JSON into an Output, whose contents belong to the arena.
 #pragma once
 
 #include "engine/output.h"

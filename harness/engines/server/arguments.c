@@ -113,8 +113,8 @@ Strings server_arguments_of_benchmark(Arena *a, const Plan *plan, Strings *lost)
     return words;
 }
 
-// An extra arm with llama-bench flags of its own has no counterpart in a server's plan. It counts as lost
-// only if it would have been measured.
+// Copies the plan's arms to the document, except for extra arms with llama-bench flags of their own, which a
+// server's plan can't express. If such an arm would have been measured, its flags are added to *lost.
 static void leave_out_arms_with_flags(Arena *a, const Plan *plan, const char *only_arms, Json *document,
                                       Strings *lost) {
     Json *kept = put_array(document, "extra_arms"), *arms = put_array(document, "arms");

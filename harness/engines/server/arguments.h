@@ -1,9 +1,10 @@
-// The words that a user gives llama-server, and what they mean to the harness. Results belong to the arena.
+// The words that a user gives llama-server, and what they mean to the harness. Returned values belong to the
+// arena.
 #pragma once
 
 #include "plan/plan.h"
 
-// Each flag with its value, or with "true" for a switch.
+// Parses the arguments into pairs of a flag and its value. A flag with no value gets "true".
 Pairs server_flags(Arena *a, Strings arguments);
 // If the word at `index` is a flag's value, returns that flag's FlagTraits. Otherwise returns 0.
 unsigned server_value_traits(Arena *a, Strings arguments, size_t index);
@@ -13,11 +14,11 @@ const char *server_flags_refusal(Arena *a, Pairs flags);
 bool server_has_drafter(Pairs flags);
 // The most threads that the flags ask for; 0 if they leave that to the harness.
 int server_threads(Pairs flags);
-// The flags, with all their values, that the scorer must be given too.
+// Returns the arguments that change the logits (see REPEATED in flags.h), which the scorer must be given too.
 Strings server_repeated_words(Arena *a, Strings arguments);
-// The first flag that may leave some of the work on the CPU, or NULL. The log reveals few of those. A count
-// of GPU layers may cover the whole model, so it is ignored if `layers_are_known`, which means that the
-// caller learns from the log where the layers ran.
+// Returns the first flag that may leave some of the work on the CPU, or NULL. The server's log does not show
+// the effect of most such flags. Pass `layers_are_known` if the log will show where the layers ran. Then -ngl
+// and the like are ignored, since even a small count may cover the whole model.
 const char *server_flag_for_cpu(Pairs flags, bool layers_are_known);
 // A llama-bench plan's flags as llama-server spells them. Those that the server has no equivalent for are
 // added to *lost.

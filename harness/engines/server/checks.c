@@ -4,10 +4,9 @@
 
 #include <math.h>
 
-// Compares the share of drafted tokens that were accepted in the guest with the share on the host. The model
-// corrects whatever its drafter proposes, so a drafter that computes wrongly shows only in this share.
-// Drafting is greedy, so the share varies only through races between requests, and the host's trials show by
-// how much.
+// Compares the draft model's acceptance rate in the guest with that on the host. The main model corrects any
+// wrong draft, so a draft model that computes wrongly shows only as a lower rate. Drafting is greedy, so the
+// rate varies only through races between requests. The range of the host's trials shows how much it may vary.
 static void check_drafter(const Judgement *j, CheckResult *c, const WorkloadFigures *workload) {
     static const double least_telling_share = 0.1, least_fall = 0.1, host_ranges = 2;
     const ArmFigure *host = figure_of(workload, HOST), *guest = figure_of(workload, UNLOCKED);
@@ -32,8 +31,8 @@ void server_check_output(const Judgement *j, CheckResult *c) {
         check_drafter(j, c, workload);
 }
 
-// Ollama's pin should cover the installed program with its kernels, and have its version. A record without a
-// version has only the hash of the launcher.
+// Reports a doubt if Ollama's pin has no version. Such a pin comes from an earlier release, which hashed only
+// Ollama's launcher and not its kernels.
 void server_check_pins(const Judgement *j, CheckResult *c) {
     const Pin *build = record_any_pin(j->record, "build");
     if (build && !build->reported && is_served_by_ollama(j->plan))

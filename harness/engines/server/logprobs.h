@@ -1,4 +1,4 @@
-// A server's replies with their probabilities. Results belong to the arena.
+// A server's replies with their probabilities. Returned values belong to the arena.
 #pragma once
 
 #include "base/json.h"

@@ -11,16 +11,16 @@
 #include <math.h>
 #include <string.h>
 
-enum { FIRST_TOKEN = 2, TOGETHER = 3 }; // the indexes of the workloads that follow the plan's own two
+enum { FIRST_TOKEN = 2, TOGETHER = 3 }; // indexes into the workloads, after pp (0) and tg (1)
 
 // If more than this share of a prompt came from a cache, its sample would look faster than it was.
 static const double most_cached = 0.25;
 
-// A reply with under `least_reply` of the tokens asked for is not the work that was planned. Nor is a prompt
-// with under `least_prompt` tokens for each word.
+// A sample is invalid if the reply has less than `least_reply` of the tokens asked for, or if the server read
+// fewer than `least_prompt` tokens for each word of the prompt.
 static const double least_reply = 0.75, least_prompt = 0.5;
 
-// A figure must be above zero, so a drafter that is always wrong is shown at this share.
+// A figure must be above zero, so an acceptance rate of zero is reported as this value.
 static const double least_accepted = 0.0001;
 
 // One reply from llama-server or Ollama, in a form common to both.
@@ -148,7 +148,7 @@ static void read_picture(Arena *a, const Json *reply, Row *row, Output *output) 
                      .request = format(a, "picture:%zu", row->samples.count + 1),
                      .text = server_reply_text(a, reply)};
     PUSH(a, output->results, result);
-    // The count includes the token that ends the reply.
+    // The count includes the end-of-text token, so 2 means a reply of only one real token.
     if (proves_nothing(result.text) || timed.tokens <= 2)
         output->blank = or_else(output->blank, result.name);
     if (!row->samples.count)
@@ -188,9 +188,11 @@ static void read_sample(Arena *a, const Plan *plan, const RawOutput *printed, co
         read_picture(a, member(sample, "picture"), &LAST(output->rows), output);
 }
 
-// llama-server may fit its layers and its context to each machine's free memory.
+// Reads from the log how llama-server placed its layers and sized its context. It may adjust both to the
+// machine's free memory, so the arms can differ.
 static void read_fit(Arena *a, Pairs flags, const char *log, Output *output) {
-    // A fit that moves experts to the CPU still counts their layers as offloaded.
+    // When the server moves experts to the CPU to save memory, its log still counts their layers as
+    // offloaded. So the count of layers is not trusted after such a change.
     bool was_fitted = contains(log, "fitting params") && !contains(log, "no changes needed");
     const char *for_cpu = server_flag_for_cpu(flags, metal_log_read(a, log).layers > 0 && !was_fitted);
     if (for_cpu)
@@ -209,8 +211,8 @@ void server_read_replies(Arena *a, const Plan *plan, const RawOutput *printed, O
         PUSH(a, output->rows, (Row){.workload = workload->name, .unit = workload->unit});
     read_fit(a, flags, printed->err, output);
     const char *at = printed->out;
-    // Reading goes on after a sample with a problem, since the release that sealed the bundle may have
-    // counted every sample.
+    // A sample with a problem does not stop the loop. The release that sealed the bundle may have counted
+    // every sample, and we must be able to reproduce its figures.
     for (bool readable = output->rows.count > 0; readable && *(at += strspn(at, " \n"));) {
         Arena tree = {0};
         const Json *sample = json_next(&tree, &at);

@@ -1,4 +1,4 @@
-// What a server replied in a trial, as an engine's Output. Results belong to the arena.
+// Parses a server's replies in one trial into an Output, whose contents belong to the arena.
 #pragma once
 
 #include "engine/output.h"

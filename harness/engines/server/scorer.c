@@ -33,8 +33,9 @@ static const char *unscored_in_server(Arena *a, const Plan *plan, Strings argv) 
     EACH (flag, flags) {
         const LlamaFlag *row = llama_flag(flag->key);
         bool splits_tensors = row == llama_flag("-sm") && !among(flag->value, "none layer");
-        // The scorer of an older bundle may have run before this flag was in the table of flags, and so
-        // without it. That matters only for a flag with a value, since the others only arrange memory.
+        // In an older bundle, the scorer may have run without this flag, because flags.def did not list it
+        // yet. That matters only for flags that take a value. The other REPEATED flags only affect where data
+        // is kept in memory.
         bool was_left_out = row->effect == REPEATED && row->value == TAKES_VALUE && argv.count &&
                             !has_string(given, flag->key);
         if (row->effect == UNCHECKED || row->effect == REFUSED || splits_tensors || was_left_out)

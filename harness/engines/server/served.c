@@ -1,6 +1,6 @@
-// The harness passes the server only those settings that the user has not made, by an argument or a variable.
-// It does not set the number of slots. So the server's default slots share one context, and -c has its usual
-// meaning.
+// The harness passes the server a setting only if the user has not set it, by an argument or a variable. It
+// never sets the number of slots, so by default all slots share one context, and -c is the size that one
+// request may use.
 #include "engines/server/served.h"
 
 #include "engines/llama/bench.h"
@@ -52,7 +52,8 @@ int served_threads(const Plan *plan, const StagedBuild *build) {
     return (int)fmin(build->threads, member_number(plan->source, "max_threads"));
 }
 
-// The number of parts into which the user's settings cut the context.
+// Returns how many slots the context is divided among. It is 1 unless the user asked for several slots
+// without a unified KV cache.
 static int separate_slots(Arena *a, const Plan *plan) {
     double slots = leading_number(own_setting(a, plan, "-np", "LLAMA_ARG_N_PARALLEL"));
     return slots > 1 && slots < (double)MAX_CONTEXT && !own_setting(a, plan, "-kvu", "LLAMA_ARG_KV_UNIFIED")

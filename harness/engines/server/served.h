@@ -1,5 +1,5 @@
 // A model's server as it runs for real work: under `serve`, and when a context is checked. The plan may be
-// any that has a GGUF model. Results belong to the arena.
+// any that has a GGUF model. Returned values belong to the arena.
 #pragma once
 
 #include "engine/engine.h"
@@ -26,12 +26,12 @@ int served_threads(const Plan *plan, const StagedBuild *build);
 int served_own_context(Arena *a, const Plan *plan);
 // The indexes of the task and the context among the words that served_script_words returns.
 enum { SCRIPT_TASK_AT = 5, SCRIPT_CONTEXT_AT };
-// The start of every command line of server.sh's, up to the server's own arguments.
+// Returns the command line that runs server.sh, up to where the server's own arguments begin.
 Strings served_script_words(Arena *a, const Plan *plan, const StagedBuild *build, const char *task,
                             int context);
 
 typedef struct {
-    bool only_checks; // it answers one prompt that nearly fills the context, and ends
+    bool only_checks; // answer one prompt that nearly fills the context and then exit, instead of serving
     int context;
     bool without_flash_attention;
 } ServedWork;
@@ -41,6 +41,6 @@ ExpectedArgs served_expected_args(Arena *a, const Plan *plan);
 // Whether every trial ran without flash attention. Some builds of llama-bench leave
 // it off, while their server turns it on.
 bool was_timed_without_flash_attention(const Judgement *j);
-// Points into llama-server's log at the number of tokens of context that it gives one request. NULL if that
-// is not logged.
+// Finds the context size of one slot in llama-server's log. Returns a pointer to that number within `log`, or
+// NULL if it is not logged.
 const char *served_logged_context(const char *log);

@@ -86,7 +86,8 @@ static const char *refusal(Arena *a, const Plan *plan) {
     return server_flags_refusal(a, settings->flags);
 }
 
-// A word may be two tokens, and a large photo takes thousands.
+// Returns a context size that is enough for one request. A word may take two tokens, and a large photo takes
+// thousands.
 static int context_of_a_slot(const Plan *plan) {
     return (int)fmin(MAX_CONTEXT, 2.0 * server_prompt_words(plan) + server_reply_tokens(plan) + 64 +
                                       (has_projector(plan) ? 4096 : 0));
@@ -145,7 +146,8 @@ static const char *flag_for_cpu(const Plan *plan, bool has_all_layers) {
     return server_flag_for_cpu(server_settings(plan)->flags, has_all_layers);
 }
 
-// Each sample is a different request, so an arm with fewer samples has done less of the work.
+// A control run takes as many samples as the unlocked arm. Each sample is a different request, so with fewer
+// samples it might never reach the request that failed.
 static int control_samples(const Plan *plan) {
     return plan->core[UNLOCKED].samples;
 }

@@ -1,5 +1,5 @@
-// A relative path keeps its spelling, since its copy lies at that same path in the trial's folder. Any
-// other path becomes ../argumentN/NAME, which reads the same in every arm.
+// A relative path below the current folder is not rewritten, since its copy is put at that same path in the
+// trial's folder. Any other path becomes ../argumentN/NAME, so that every arm gets the same argument.
 #include "engines/command/io/arguments.h"
 
 #include "base/file.h"
@@ -23,7 +23,8 @@ static bool has_value(const Json *object, const char *text) {
     return false;
 }
 
-// Where a path inside a folder that an earlier word named lies in that folder's copy; or NULL.
+// If `path` is inside a folder that an earlier argument named, returns the matching path inside that folder's
+// copy. Otherwise returns NULL.
 static const char *path_within_input(const Setup *setup, const Json *document, const char *path) {
     Arena *a = setup->arena;
     EACH (given, setup->given) {
@@ -36,7 +37,8 @@ static const char *path_within_input(const Setup *setup, const Json *document, c
     return NULL;
 }
 
-// Whether a word that names nothing yet is a path to write to, and not a pattern, a list or a shell's script.
+// Guesses whether a path that does not exist is a file that the command will write, rather than a pattern, a
+// list or a shell script.
 static bool is_output_path(Arena *a, const char *path) {
     const char *start = copy_n(a, path, strcspn(path, " ,:;")), *folder = path;
     if (!contains(path, "/") || strpbrk(path, "*?|<>\n") ||
@@ -47,14 +49,16 @@ static bool is_output_path(Arena *a, const char *path) {
     return is_folder(folder) && !among(folder, "/ . /dev");
 }
 
-// With no host arm, a path that is not here may well be an input that only the guest has.
+// Whether an absolute path may name an input that only the guest has. That is possible when the user left out
+// the host arm.
 static bool may_be_the_guests(const Request *request, const char *path) {
     return *path == '/' && request->overrides.arms && !contains(request->overrides.arms, role_names[HOST]) &&
            !request_lacks_host(request);
 }
 
-// One path among the text of a word, which can't be rewritten. A relative one, or one under the home, only
-// needs its copy to be there. Any other would reach the user's own file, or nothing.
+// Handles a path that is only part of an argument, such as a path in a shell script, and so can't be
+// rewritten. A relative path, or one under the home folder, still works if its copy is put in the same place.
+// Any other path of the user's is refused, since the command would open the original file, or find nothing.
 static bool take_part(Setup *setup, Json *document, const char *key, const char *path, bool is_prose,
                       Error *err) {
     Arena *a = setup->arena;
@@ -85,7 +89,8 @@ static bool take_part(Setup *setup, Json *document, const char *key, const char 
     return !(is_in_home || path_exists(path)) || copy_as_typed(&part, err);
 }
 
-// A pattern stands for the folder before its first wildcard, or else for the files here that it matches.
+// Returns the paths that `text` may refer to. For a glob, that is the folder before its first wildcard, or if
+// there is none, the files in the current folder that match. Any other text is itself the path.
 static Strings paths_meant(Arena *a, const char *text, bool is_prose) {
     Strings paths = {0};
     size_t fixed = strcspn(text, "*?[");
@@ -103,7 +108,7 @@ static Strings paths_meant(Arena *a, const char *text, bool is_prose) {
     return paths;
 }
 
-// A word may hold paths among other text, as a list, a URL or a shell's script does.
+// Finds the paths inside an argument such as a list, a URL or a shell script, and passes each to take_part.
 static bool look_inside(Setup *setup, Json *document, const char *key, const char *word, Error *err) {
     Arena *a = setup->arena;
     static const char separators[] = " \t\n,:;=|&<>()'\"@";
@@ -134,10 +139,12 @@ static bool look_inside(Setup *setup, Json *document, const char *key, const cha
     return true;
 }
 
-// *word is the path as typed, and becomes what the plan has for it.
+// Arranges for each trial to get a copy of the file or folder that an argument names. `word` is an in/out
+// parameter: it holds the argument as typed, and is set to the placeholder or path that goes in the plan.
 static bool take_path(Setup *setup, Json *document, const char *key, const char **word, Error *err) {
     Arena *a = setup->arena;
-    // These name the trial's own streams. To open one here would, on macOS, use up our own stdin.
+    // These paths mean the trial's own streams, so they are not copied. On macOS, reading /dev/stdin here
+    // would consume metalproof's own stdin.
     if (among(*word, "/dev/stdin /dev/stdout /dev/stderr /dev/fd/0 /dev/fd/1 /dev/fd/2"))
         return true;
     if (starts_with(*word, "/dev/fd/"))
@@ -159,7 +166,7 @@ static bool take_path(Setup *setup, Json *document, const char *key, const char 
                          .copy_path = stays ? path : format(a, "../%s/%s", key, name)};
     bool ok = true;
     if (starts_with(path, "~/") && !path_exists(path)) {
-        // A whole word may have spaces in its path.
+        // look_inside also handles "~/", but would split this path at any spaces.
         argument.path = in_home(a, path);
         argument.copy_path = format(a, "../own-home/%s", path + strlen("~/"));
         ok = !is_path_in_trial(argument.copy_path) || copy_as_typed(&argument, err);
@@ -195,7 +202,8 @@ bool arguments_copy_for_variables(Setup *setup, Pairs env, Json *document, Error
             continue;
         if (!take_path(setup, document, key, &value, err))
             return false;
-        // No placeholder is filled in a variable, and a copy_path reads the same in every arm.
+        // Placeholders are not expanded in variables, so the variable gets the relative path of the copy,
+        // which is the same in every arm.
         variable->value = or_else(member_text(member(document, "places"), key), value);
     }
     return true;

@@ -9,7 +9,8 @@
 
 #include <string.h>
 
-// Takes the snapshot of `entries`, which are the whole of the argument or a part of it.
+// Copies `entries` into the run's snapshot, and pins them in the plan. They are all or some of the files at
+// the argument's path.
 static bool pin_entries(const Argument *argument, TreeFiles entries, bool packs, Error *err) {
     Setup *setup = argument->setup;
     Arena *a = setup->arena;
@@ -53,8 +54,8 @@ static Strings words_of_imports(Arena *a, const char *source) {
     return words;
 }
 
-// Python looks for a script's imports beside it. So a module there is taken if a file that was taken names
-// it.
+// Pins the modules and packages beside a Python script that it imports, directly or through one another.
+// Python looks for them in the script's folder, so the script's copy needs them too.
 static bool pin_modules(const Argument *script, Error *err) {
     Arena *a = script->setup->arena;
     const char *folder = parent_of(a, real_path(a, script->path));
@@ -91,7 +92,7 @@ static bool pin_modules(const Argument *script, Error *err) {
     return !taken.count || pin_entries(&modules, taken, false, err);
 }
 
-// A split GGUF brings its other parts.
+// Pins one file, or all the parts of a split GGUF.
 static bool pin_file(const Argument *argument, Error *err) {
     Arena *a = argument->setup->arena;
     Files parts = {0};

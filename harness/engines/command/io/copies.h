@@ -10,15 +10,17 @@
 typedef struct {
     Setup *setup;
     Json *document;
-    const char *key;       // its placeholder, if it gets one
+    const char *key;       // the name of the argument's placeholder, if it gets one
     const char *path;      // as typed, without trailing slashes
     const char *copy_path; // where each trial finds it, relative to its working folder
 } Argument;
 
-// These two set *word to what the plan has for the path. A Python script brings the modules that it imports.
+// These two pin the argument's file or folder, and set *word to the placeholder or path that replaces it in
+// the plan. For a Python script, the modules that it imports are pinned too.
 bool copy_of_file(const Argument *argument, const char **word, Error *err);
 bool copy_of_folder(const Argument *argument, const char **word, Error *err);
-// For a path whose word is not rewritten, since it leads to the copy as it is. It need not exist.
+// Pins a path without rewriting the argument, for when the path as typed already leads to the copy. If the
+// path does not exist, each trial gets only its parent folder, provided that exists here.
 bool copy_as_typed(const Argument *argument, Error *err);
 
 // For a bundle that is run again: takes a new snapshot of its inputs, and fails if one has changed.

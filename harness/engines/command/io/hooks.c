@@ -5,7 +5,8 @@
 #include "engines/command/io/trial_folder.h"
 #include "prepare/engine_io.h"
 
-// A first run compiles shaders and fills caches. Only the one before an arm's trials is kept as evidence.
+// Runs the command once, untimed, so that it compiles its shaders and fills its caches. The run is recorded
+// as evidence only when it is the warm-up for an arm's trials.
 static bool warm_up(Collector *c, const Arm *arm, ProcessKind kind, Error *err) {
     if (kind == KIND_TRIAL)
         return collect_untimed(c, KIND_WARM_UP, arm, err);

@@ -20,7 +20,7 @@ static const char *name_for_command(Arena *a, Strings command) {
     return "command";
 }
 
-// Takes the NAME=VALUE words from before the program, and refuses a command that no arm could start.
+// Moves any leading NAME=VALUE words from *command to *env. Fails if what remains could not be run.
 static bool split_command(Arena *a, Strings *command, Pairs *env, Error *err) {
     const char *first = command->at[0];
     for (; command->count && is_assignment(command->at[0]); command->at++, command->count--)
@@ -77,7 +77,8 @@ bool command_make_plan(Setup *setup, const char *what, Strings command, Error *e
     put_text(figure, "unit", "s");
     put_text(figure, "better", "lower");
     put_text(figure, "from", "wall");
-    // The later of two values wins, so these replace the ones that still name the user's own paths.
+    // Append the rewritten variables. The last value of a variable wins, so they override the original --env
+    // values, which name the user's own files instead of the copies.
     setup->overrides.env = copy_strings(a, setup->overrides.env);
     push_all(a, &setup->overrides.env, assignments(a, env));
     return plan_amend(a, setup->plan, document, "the command", err);

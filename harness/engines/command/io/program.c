@@ -1,4 +1,5 @@
-// The program of a typed command. One that was named by a path is copied to a machine that lacks it.
+// Finds the program of a typed command on each machine. If the user named it by a path, and a machine has
+// nothing at that path, the program is copied there.
 #include "base/macho.h"
 #include "base/path.h"
 #include "prepare/build.h"
@@ -20,7 +21,8 @@ static Strings library_paths(Arena *a, const MachSlice *slice, const char *libra
     return candidates;
 }
 
-// *missing stays NULL if the machine has every library that the program at `there`, a copy of `ours`, names.
+// Sets *missing to a shared library that the program needs and the machine lacks, or to NULL. `ours` is the
+// program's path on this machine, and `there` is its path on `machine`.
 static bool find_missing_library(Arena *a, const RunMachine *machine, const char *ours, const char *there,
                                  const char **missing, Error *err) {
     Reply reply;

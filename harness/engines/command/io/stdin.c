@@ -38,7 +38,8 @@ bool stdin_take(Setup *setup, Json *document, Error *err) {
             err, STATUS_INPUT,
             "stdin is a pipe with data in it, and a pipe can't be read again for each trial. Save the "
             "data, and add <FILE after the command. If the data is not for the command, add </dev/null");
-    // A file that has already been read from is the list of a shell loop around us.
+    // If stdin is a file that is already partly read, it belongs to a shell loop such as `while read ...;
+    // done <list`, and is not meant for the command.
     bool is_given = fstat(STDIN_FILENO, &info) == 0 && S_ISREG(info.st_mode) && info.st_size &&
                     lseek(STDIN_FILENO, 0, SEEK_CUR) == 0;
     if (!is_given)
@@ -47,7 +48,7 @@ bool stdin_take(Setup *setup, Json *document, Error *err) {
                FAIL(err, STATUS_INPUT,
                     "that run had a private file as its stdin, of which no copy was kept. Add <FILE");
 
-    // The file's own name is unknown, and a shell's here-document has none.
+    // Copy stdin to a temporary file. We don't know the path of the original, and a here-document has none.
     const char *folder;
     if (!make_temporary_folder(a, &folder, err))
         return false;

@@ -14,8 +14,8 @@ static const char *const script = "harness/engines/command/io/trial_folder.sh";
 // What each trial on one machine finds in its folder.
 typedef struct {
     Pairs copies; // each path in that folder, and the staged file that is copied there
-    // Once the machine has been sent this list: where the copy of the program lies in the trial's root, or ""
-    // if the program runs from where it is.
+    // NULL until lay_out has sent `copies` to the machine. Then it is the path of the program's copy,
+    // relative to the trial's root, or "" if the program is not copied.
     const char *program;
 } TrialInputs;
 
@@ -35,7 +35,7 @@ const char *trial_folder_add(Arena *a, const Plan *plan, Holdings *held, const c
         bool is_plain = layout->relative || made_of(name, "._-+@") || files.count > 1;
         copy_path = format(a, "../%s/%s", what, is_plain ? name : what);
     }
-    // trial_folder.sh tells a tar by the ending of its path.
+    // A destination that ends in "/" or "/./" tells trial_folder.sh that the source is a tar to unpack.
     bool is_packed = has_string(layout->packed, what);
     EACH (file, files) {
         const char *copy = is_packed && is_pack_of_folders(file->name) ? format(a, "%s/./", copy_path)
@@ -48,16 +48,16 @@ const char *trial_folder_add(Arena *a, const Plan *plan, Holdings *held, const c
     return layout->relative ? copy_path : format(a, "%s/work/%s", trial_root(a, held->machine), copy_path);
 }
 
-// A program may write beside itself, so one of the user's own runs from a copy of its folder. An installed
-// program stays where it is.
+// Whether to run the program from a copy of its folder. That is done for the user's own programs, which may
+// write files beside themselves. An installed program runs from where it is.
 static bool runs_from_copy(const Plan *plan) {
     const char *program = plan->command.at[0];
     return contains(program, "/") && *program != '{' && !is_in_system_folder(program) &&
            !contains(program, ".app/");
 }
 
-// If the guest lacked the program, it was sent only that one file. Then no arm may see what lies beside the
-// program, or the host could do other work than the guest.
+// Whether some machine lacked the program, and was sent only the executable. If so, no arm is given the files
+// beside the program, since the host could then do different work from the guest.
 static bool was_sent_alone(const Staging *staging) {
     const Plan *plan = staging->setup->plan;
     EACH (arm, plan->arms)
@@ -92,7 +92,8 @@ static bool lay_out(const Staging *staging, const RunMachine *machine, const cha
     return true;
 }
 
-// A counterpart computes otherwise than the host, so it must not find the host's caches.
+// Each arm has its own home folder. The host's runs without the tensor path get a separate one, so that they
+// can't reuse results that the host cached with other kernels.
 static const char *home_name(const Arm *arm, ProcessKind kind) {
     return kind == KIND_NO_TENSOR_PATH ? "host.twin" : arm->name;
 }
@@ -119,7 +120,7 @@ bool trial_folder_enter(Arena *a, Staging *staging, const Arm *arm, const Proces
 
 static bool has_data(Bytes bytes) {
     for (size_t i = 0; i < bytes.size; i++)
-        if (!strchr(" \t\r\n", bytes.data[i])) // which finds a NUL too
+        if (!strchr(" \t\r\n", bytes.data[i])) // strchr also matches NUL, so that counts as blank
             return true;
     return false;
 }
@@ -128,7 +129,7 @@ bool trial_folder_leave(Arena *a, Staging *staging, const Arm *arm, const Superv
                         Error *err) {
     const RunMachine *machine = machine_named(staging->machines, arm->machine);
     Reply reply;
-    // One file past the limit shows the judge that there were too many.
+    // List up to one file more than the limit, so that the judge can tell when the limit was exceeded.
     if (!target_run(a, &machine->target, script,
                     STRINGS("leave", machine->scratch, trial_root(a, machine), home_name(arm, process->kind),
                             format(a, "%d", MAX_WRITTEN_FILES + 1)),

@@ -1,5 +1,6 @@
-// The folder in which a command runs. Each process finds it as the plan lays it out, whatever the one before
-// did to it. These are hooks of prepare/engine_io.h, and trial_folder.sh does the work on the machine.
+// The folder in which a command runs. It is restored before each process, so that no process sees the changes
+// of an earlier one. These are hooks of prepare/engine_io.h, and trial_folder.sh does the work on the
+// machine.
 #pragma once
 
 #include "prepare/engine_io.h"
@@ -9,7 +10,7 @@ const char *trial_folder_add(Arena *a, const Plan *plan, Holdings *held, const c
                              Files files);
 bool trial_folder_enter(Arena *a, Staging *staging, const Arm *arm, const Process *process,
                         SupervisedSpec *spec, Error *err);
-// Lists the process's results as its `written`, with a line "SHA256 data|blank|zeros NAME" for each. Its
-// stdout comes first, and then every file that it wrote.
+// Sets process->written to a list of the process's outputs, with a line "SHA256 data|blank|zeros NAME" for
+// each. Stdout comes first, and then every file that the process wrote.
 bool trial_folder_leave(Arena *a, Staging *staging, const Arm *arm, const Supervised *ended, Process *process,
                         Error *err);

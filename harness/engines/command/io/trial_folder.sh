@@ -11,13 +11,14 @@
 scratch=$2 trial=$2/trial root=${3-} home=$2/home-${4-}
 tab=$(printf '\t')
 
-# Runs find on all that could be a result.
+# Runs find, with the given expression, on every file that could be the command's output. It skips Library,
+# and the dot files in own-home and tmp.
 search() {
     find . \( -path './own-home/*' -o -path './tmp/*' \) \( -name '.*' -o -path ./own-home/Library \) -prune -o "$@"
 }
 
-# A home's dot folders last from one process to the next, so they are never restored. But what this process wrote in
-# them may be a result, unless it is in the usual folder for caches.
+# Lists the files that this process wrote in dot folders, other than .cache. They may be output, but `search`
+# skips them, since a home's dot folders are kept from one process to the next.
 written_in_dot_folders() {
     find ./own-home ./tmp -path ./own-home/Library -prune -o -name .cache -prune -o \
         -path '*/*/.*' -type f -cnewer "$scratch/restored" -print 2>/dev/null | sort
@@ -29,7 +30,8 @@ survey() {
     search ! -type d -exec stat "$@" {} + | sort
 }
 
-# A program may edit an input and put its date back. Such a file is given today's date again.
+# A program may edit an input and then restore its modification time. This touches such files, so that
+# `survey` sees the change.
 show_hidden_edits() {
     set -- -type f -cnewer "$scratch/restored" ! -newer "$scratch/restored"
     [ -n "$(search "$@" -print)" ] || return 0
@@ -41,7 +43,7 @@ show_hidden_edits() {
     done <"$scratch/layout"
 }
 
-# The names of the files that are new, or no longer as `restore` left them.
+# Prints the names of the files that are new or changed since `enter` set up the tree.
 changed() {
     show_hidden_edits
     survey | comm -13 "$scratch/restored" - | cut -d ' ' -f 5- | sort
@@ -56,7 +58,8 @@ remove() {
     rm -rf "$1"
 }
 
-# Fails for a name with a line break, which can't be listed.
+# Deletes the changed files and all empty folders. Fails if a name has a line break, since the list of changes
+# can't hold such a name.
 remove_changes() {
     [ -z "$(search -name '*[![:print:]]*' -name "*$newline*" -print)" ] || return
     while IFS= read -r name; do rm -f "$name"; done <"$scratch/changed"
@@ -64,12 +67,14 @@ remove_changes() {
     return 0
 }
 
-# A clone costs nothing on APFS. The old date makes any write show.
+# Copies a file, as a free clone on APFS. The copy is dated 2001, so that any write changes its modification
+# time.
 copy() {
     { cp -c "$1" "$2" 2>/dev/null || cp "$1" "$2"; } && chmod 700 "$2" && touch -t 200101010000 "$2"
 }
 
-# Only what the last process touched is copied again, so a large model is copied once and stays cached.
+# Restores the tree and moves it to ROOT. Only what the last process changed is copied again, so a large model
+# is copied once and stays in the page cache.
 enter() {
     [ ! -e "$root" ] || remove "$root"
     mkdir -p "$trial/work" "$trial/tmp" "$home" && chmod 700 "$trial" && mv "$home" "$trial/own-home" || exit
@@ -89,7 +94,8 @@ enter() {
     done <"$scratch/layout"
     rm -f "$scratch/is-whole"
     cd "$trial" && search -type d -exec touch -t 200101010000 {} + && survey >"$scratch/restored" && cd "$scratch" || exit
-    # Anyone may have made that name since it was removed.
+    # ROOT is in a shared folder, so another user may have created it since we removed it. Check that it is
+    # ours.
     # shellcheck disable=SC3067 # -O is in every sh that macOS and Debian ship
     mv "$trial" "$root" && [ ! -L "$root" ] && [ -O "$root" ] && [ -d "$root/work" ]
 }
@@ -111,7 +117,8 @@ describe() {
     printf '%s %s %s\n' "$sum" "$content" "$name"
 }
 
-# Lists the results, and takes them away. Python's and Finder's caches hold paths and dates, and are no result.
+# Lists the files that the process wrote, and deletes them. Python's and Finder's caches are not listed, since
+# they hold paths and dates that vary.
 leave() {
     open_folders "$root"
     mv "$root" "$trial" && cd "$trial" || exit
@@ -146,8 +153,9 @@ add_program() {
     [ "$2" != folder ] || printf '../%s/\t=%s\n' "$copy" "$folder" program/up "$folder/.." program "$folder/../.."
 }
 
-# EXCEPT: the entries of this folder, smallest first, while they come to at most 256 MiB. A folder counts only if it
-# has at most 1,000 entries, since each is looked at around every trial.
+# EXCEPT: prints the entries of the current folder other than EXCEPT, smallest first, up to a total of 256
+# MiB. A subfolder with over 1,000 entries is left out, since every copied file is checked before and after
+# each trial.
 smaller_entries() {
     {
         find . -mindepth 1 -maxdepth 1 ! -type d ! -name "*[$tab$newline]*" ! -name '*\\*' -exec du -k {} +

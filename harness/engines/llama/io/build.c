@@ -122,7 +122,7 @@ static bool build_ask_help(Arena *a, const BuildSpec *spec, const RunMachine *ma
     if (!ask_help(a, machine, build->program, &process, err))
         return false;
     if (process.exit != 0) {
-        // b10167 is among the releases that were built for macOS 26 alone.
+        // Some releases, such as b10167, start only on macOS 26 or later.
         const char *fix =
             ": it needs a newer macOS. Update, or add --build b10359, which should start on older ones";
         bool too_new =

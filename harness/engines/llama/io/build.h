@@ -1,4 +1,4 @@
-// Listing the files of a build that holds llama.cpp. Results belong to the arena.
+// Listing the files of a build that holds llama.cpp. Returned values belong to the arena.
 #pragma once
 
 #include "prepare/build.h"

@@ -8,7 +8,8 @@
 #include "prepare/engine_io.h"
 #include "prepare/input.h"
 
-// The newest release in the lock, which also starts on a macOS before 26.
+// The default build is the newest release in the lock. Unlike b10167, it should also start on a macOS older
+// than 26.
 static const char *const usual_build = "b10359";
 
 bool llama_model_plan(Setup *setup, const char *name, const char *engine, const char *model, Json **document,

@@ -1,4 +1,4 @@
-// The untimed first run of llama-bench in an arm.
+// Runs llama-bench once in an arm, untimed, so that its shaders are compiled before the trials.
 #pragma once
 
 #include "collect/collector.h"

@@ -4,7 +4,7 @@
 #include "prepare/build.h"
 #include "prepare/supply.h"
 
-// Where that Python is looked for, on every machine.
+// The virtual environment in which each machine's Python is looked for by default.
 #define DRIVER_ENVIRONMENT "~/.metalproof-python"
 
 static const char *chosen_python(const Request *request, const RunMachine *machine) {

@@ -1,4 +1,5 @@
-// Ollama, which each machine has installed. Its kernels lie in files beside it, so those are hashed too.
+// Finds and pins the Ollama that is installed on each machine. Its kernels are in separate files, so those
+// are hashed too.
 #include "engines/llama/io/build.h"
 #include "remote/files.h"
 
@@ -28,7 +29,8 @@ static bool deliver(const Setup *setup, Delivery *delivery, Error *err) {
     return true;
 }
 
-// Homebrew has a bottle for each macOS, so one version often has other bytes in the guest than on the host.
+// Checks that the guest and the host have the same Ollama. Homebrew builds a separate package for each macOS
+// version, so the files often differ even when Ollama's version is the same.
 static void compare(Preflight *p, const Delivery both[MACHINE_OTHER]) {
     Arena *a = p->arena;
     const Delivery *guest = &both[MACHINE_GUEST], *host = &both[MACHINE_HOST];

@@ -6,5 +6,6 @@
 // The kinds of layer that a plan may have among its files, beside the weights.
 #define OLLAMA_LAYERS "adapter projector template system params messages config"
 
-// Fills in the request. `pinned` has a key for each layer, and `here` the paths of those on this machine.
+// Fills in the request. `pinned` has a key for each of the model's layers. `here` maps the layers that are on
+// this machine to their paths.
 bool ollama_put_creation(Arena *a, const char *name, Pairs pinned, Pairs here, Json *request, Error *err);

@@ -15,7 +15,7 @@
 
 #include <string.h>
 
-// NULL if the user asked for no server.
+// Returns the name of the server that the user asked for, or NULL if there is none.
 static const char *server_for(const Request *request, const char *what) {
     return or_else(request->serve, starts_with(what, "ollama:") ? "ollama" : NULL);
 }
@@ -24,7 +24,7 @@ static const char *name_for_model(Arena *a, const char *model, const char *serve
     return format(a, "%.*s-%s", LONGEST_SERVED_NAME, model, server);
 }
 
-// Makes the setup's llama-bench plan a plan for `server`.
+// Converts the setup's llama-bench plan into a plan for `server`.
 static bool make_plan_for_server(Setup *setup, const char *server, Error *err) {
     Arena *a = setup->arena;
     Plan *plan = setup->plan;
@@ -39,7 +39,7 @@ static bool make_plan_for_server(Setup *setup, const char *server, Error *err) {
     return plan_amend(a, plan, document, "as a server's plan", err);
 }
 
-// The formats that every llama-server reads. An iPhone's HEIC is not among them, nor is WebP.
+// Whether the file is in an image format that every llama-server reads. An iPhone's HEIC is not, nor is WebP.
 static bool is_picture(const char *path) {
     Strings magics = STRINGS("\x89PNG", "\xFF\xD8\xFF", "GIF8", "BM");
     EACH (magic, magics)

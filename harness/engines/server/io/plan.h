@@ -1,5 +1,5 @@
-// Making a plan for a server: of a model, of a model that Ollama has pulled, or of a llama-bench plan. These
-// are hooks of prepare/engine_io.h.
+// Makes a server's plan from a GGUF model, a model that Ollama has pulled, or a llama-bench plan. These are
+// hooks of prepare/engine_io.h.
 #pragma once
 
 #include "prepare/setup.h"

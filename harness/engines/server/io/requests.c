@@ -26,7 +26,8 @@ static const char *const own_picture =
 static const char *const listing =
     "Here are 500 facts about that town:\n1. It is old.\n2. It lies by the sea.\n3.";
 
-// Filler text for a prompt of that many words, less room for its ending. Each word is about one token.
+// Returns the filler for a prompt of `words` words, leaving room for the prompt's ending. Each word is about
+// one token.
 static const char *filler(Arena *a, int words) {
     enum { ENDING_WORDS = 24 };
     Strings sentence = split(
@@ -38,8 +39,8 @@ static const char *filler(Arena *a, int words) {
     return buffer_text(&b);
 }
 
-// Asks for greedy sampling. The penalties are turned off, since with one the chosen token might not be the
-// likeliest, and Ollama has one by default.
+// Asks for greedy sampling. The penalties are turned off, since a penalty can keep the likeliest token from
+// being chosen, and Ollama applies one by default.
 static void put_greedy(Json *object) {
     put_number(object, "temperature", 0);
     put_number(object, "seed", 1);
@@ -108,8 +109,8 @@ static Json *about_picture(Arena *a, const ServerWork *work) {
 static void add_request(Arena *a, Pairs *files, const char *name, const Json *request) {
     const char *text = json_print(a, request),
                *middle = equal(name, "create") ? NULL : strstr(text, "@MIDDLE@");
-    // A picture or a long prompt is no part of the JSON here, which would copy it many times. server.sh puts
-    // it between the two halves.
+    // @MIDDLE@ stands for a picture or a long prompt, which is too large to copy into every request. The
+    // request is saved as two halves, and server.sh puts that text between them.
     PUSH(a, *files,
          (Pair){format(a, "%s.json", name), middle ? copy_n(a, text, (size_t)(middle - text)) : text});
     if (middle)
@@ -138,8 +139,8 @@ static void add_with_logprobs(Arena *a, Pairs *files, const char *name, Json *re
     add_request(a, files, format(a, "%s" WITH_LOGPROBS, name), request);
 }
 
-// The reply can only be right if the start was read
-// too.
+// Adds the request that fills the context. Its first line gives a password and its last line asks for it, so
+// the reply is right only if the model attends to the whole prompt.
 static void add_deep_request(Arena *a, const ServerWork *work, Pairs *files) {
     Json *request =
         completion(a, work,

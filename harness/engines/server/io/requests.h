@@ -3,12 +3,12 @@
 
 #include "engines/server/served.h"
 
-// Ends the name of a request that also asks for log-probabilities.
+// The suffix on the name of a request that also asks for log-probabilities.
 #define WITH_LOGPROBS "-logprobs"
 
-// Makes the files that lie beside the script, for any plan that has a GGUF model. `files` has the paths of
-// the plan's own files on this machine. In each request, @SAMPLE@ stands for the sample's number, and
-// "@TOKENS@" for the length of the reply.
+// Sets *texts to the name and contents of each request file that goes beside server.sh. The plan may be any
+// that has a GGUF model. `files` has the paths of the plan's own files on this machine. In each request,
+// @SAMPLE@ stands for the sample's number, and "@TOKENS@" for the length of the reply.
 bool server_requests(Arena *a, const Plan *plan, const StagedBuild *build, Pairs files, Pairs *texts,
                      Error *err);
 // A short request such as any client might make, as a pair of the URL's path and the JSON body.

@@ -25,7 +25,8 @@ fail() {
     exit 1
 }
 
-# The server takes the carriage return for a part of the key, which no client can then send.
+# With Windows line ends, the server treats the carriage return as part of the key, so no client can send the
+# key.
 case $key in *"$(printf '\r')") fail "can't read a key file with Windows line ends. Save the file with Unix ones" ;; esac
 
 # Exits with the signal that ended the server, so that the harness can tell a crash from a kill. A server
@@ -42,7 +43,7 @@ fetch() {
     curl -q --silent --noproxy '*' -H "@$work/authorization" "$@"
 }
 
-# curl exits 7 where nothing listens.
+# Sets $port to a free port. curl exits with status 7 when nothing listens on a port.
 choose_port() {
     port=${METALPROOF_PORT:-$((20000 + $$ % 10000))} tries=0
     while :; do
@@ -96,7 +97,7 @@ filled_in() {
     sed "s/@SAMPLE@/${2-}/; s/\"@TOKENS@\"/${3-}/" "$requests/$1.json"
 }
 
-# NAME SAMPLE TOKENS: a request that comes in two halves, with stdin between them.
+# NAME SAMPLE TOKENS: prints a request that was saved in two halves, with stdin between them.
 around() {
     printf %s "$(filled_in "$@")" && cat && filled_in "$1-end" "$2" "$3"
 }
@@ -134,7 +135,8 @@ give_model_to_ollama() {
     printf '%s\n' "$requests $model $*" >"$store/created"
 }
 
-# PATH GOAL WORDS TOKENS. Only the server knows how many tokens a word takes, so each try is sized by the one before.
+# PATH GOAL WORDS TOKENS: posts a prompt of nearly GOAL tokens, and prints the reply. Only the server can
+# count tokens, so this starts with WORDS words and corrects that number after each try.
 fill() {
     goal=$2 words=$3 reply_tokens=$4
     cat >"$work/words"

@@ -43,8 +43,9 @@ static void add_questions(Buffer *steps, const Plan *plan, const char *questions
     }
 }
 
-// The prompt is made of numbered sentences, in an order that is the same on every machine. A word is at least
-// a token, so `context` words are enough. The first try is short, to learn how many tokens a word takes.
+// Adds the step that fills the context, followed by the words for its prompt. They form numbered sentences,
+// in a pseudo-random order that is the same on every machine. A word is at least one token, so `context`
+// words are enough. The first try is short, to learn how many tokens a word takes.
 static void add_fill(Buffer *steps, const Plan *plan, int context) {
     Arena *a = steps->arena;
     Strings all = split(a, replace_all(a, embedded(LLAMA_PERPLEXITY_TEXT), ". ", ".\n"), '\n');
@@ -64,7 +65,7 @@ static void add_fill(Buffer *steps, const Plan *plan, int context) {
     }
 }
 
-// Of two values for a variable, the later wins.
+// Returns the server's environment. If a variable appears twice, the later value wins.
 static Strings variables_for(Arena *a, const Plan *plan, const SupervisedSpec *spec, bool is_measured) {
     Strings env = {0};
     if (is_served_by_ollama(plan))

@@ -1,4 +1,5 @@
-// Putting a server on a machine, for any plan that has a GGUF model. Results belong to the setup's arena.
+// Putting a server on a machine, for any plan that has a GGUF model. Returned values belong to the setup's
+// arena.
 #pragma once
 
 #include "prepare/staging.h"
@@ -9,7 +10,8 @@ bool served_stage_script(const Staging *staging, const RunMachine *machine, Stag
 // For a plan that does not measure a server: stages the llama-server of that arm's build, and pins it as
 // "server".
 bool served_stage_beside(Staging *staging, const Arm *arm, Error *err);
-// The arm's own build if the plan measures a server, and else the one that served_stage_beside staged.
+// Returns the build that has the arm's server: the arm's own build if the plan measures a server, and
+// otherwise the build that served_stage_beside staged.
 const StagedBuild *served_build(const Staging *staging, const Arm *arm);
 // The hash that served_stage_beside would pin in the guest; NULL if its build has no server.
 const char *served_digest(const Staging *staging);
