@@ -9,7 +9,8 @@
 
 static const char *const accepted_name = "accepted.txt";
 
-// The night that a line of accepted.txt names, or NULL. A comment starts the line, or follows a blank.
+// Returns the name of the night on a line of accepted.txt, or NULL if there is none. A "#" starts a comment
+// if it begins the line or follows white space.
 static const char *name_in_line(Arena *a, const char *line) {
     line = replace_all(a, line, "\t", " ");
     const char *comment = strstr(line, " #"),

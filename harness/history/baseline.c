@@ -15,7 +15,7 @@
 typedef struct {
     const Summary *anchor, *last_good;
     Proofs proven;   // what earlier nights proved, which each later night must prove again
-    Proofs accepted; // those of the accepted night, whose faults the user knows of
+    Proofs accepted; // what the accepted night proved; the user already knows of its faults
     int context;     // the longest context that a night has checked
     ResultTrack result;
     Tracks tracks;
@@ -24,14 +24,15 @@ typedef struct {
     int rough_nights; // how many nights in a row have been rough while the baseline is clean
 } Series;
 
-// Whether the night is too rough for that figure's baseline to learn from.
+// Whether the night must be left out of a figure's baseline, because its speeds are rough and the baseline's
+// are clean.
 static bool is_too_rough(const Summary *night, const Track *track) {
     return night->is_rough_night && !track->is_rough;
 }
 
-// Whether tonight's falls count only as a dip, which may be the machine's noise. Two dips in a row are a
-// regression. So a night that is too rough to be recorded in the tracks can't be a dip, or every such night
-// would be excused.
+// Whether tonight's slowdowns count only as a dip, which may be noise, rather than as a regression. A second
+// dip in a row is a regression. A rough night that the tracks won't record is never a dip, since the next
+// night would not know of it, and so could be excused as a first dip too.
 static bool is_dip(const Series *series, const Summary *night, const Comparison *c) {
     EACH (track, series->tracks)
         if (raises_alarm(track->first) &&
@@ -121,7 +122,8 @@ static const Change *largest_fall(const Comparison *c) {
     return largest;
 }
 
-// A busy machine can explain a fall, unless the speed has halved.
+// Notes when a series with a clean baseline has turned rough. On a rough night, it also makes a regression
+// inconclusive, since a busy machine may be the cause. A speed that has halved remains a regression.
 static void allow_for_roughness(Arena *a, Series *series, const Summary *night, Comparison *c) {
     const Change *fall = largest_fall(c);
     bool has_turned = false;
@@ -140,7 +142,8 @@ static void allow_for_roughness(Arena *a, Series *series, const Summary *night, 
     }
 }
 
-// A context that one night has checked must be checked again, as far as tonight's options ask for one.
+// Returns a finding if tonight checked a shorter context than an earlier night did, unless tonight's options
+// asked for no more than was checked. Otherwise returns NULL.
 static const Finding *judge_context(Arena *a, Series *series, const Summary *night, Comparison *c) {
     if (night->context > series->context) {
         series->context = night->context;
@@ -151,8 +154,8 @@ static const Finding *judge_context(Arena *a, Series *series, const Summary *nig
     return night->context < required ? FINDING(a, CONTEXT_LOST, .numbers = {required}) : NULL;
 }
 
-// Whatever an earlier night proved, each later night must prove too, until the user accepts a night that does
-// not. Returns why this night is bad, or NULL.
+// A check or kernel test that passed on an earlier night must pass on every later night, until the user
+// accepts a night on which it does not. Returns why this night is bad, or NULL.
 static const Finding *judge_proofs(Arena *a, Series *series, const Summary *night, Comparison *c) {
     if (!can_be_accepted(night))
         return NULL;
@@ -215,8 +218,8 @@ Comparison *compare_history(Arena *a, Summaries nights, double margin) {
                       either(judge_proofs(a, series, night, c), unmeasured_fall(a, series, night)));
     }
     for (size_t i = 0; i < count; i++) {
-        // A gain that is not yet three nights old must outlive pruning, or it could never become the
-        // baseline.
+        // Three improved nights in a row raise the baseline. A shorter streak must be kept from pruning, or
+        // it could never reach three.
         EACH (track, all[i].tracks)
             witnesses_keep_gain(&track->witnesses);
         EACH (witness, all[i].result.witnesses)

@@ -1,7 +1,8 @@
-// Each night of a history against the nights before it. No I/O.
+// Compares each night of a history with the nights before it. No I/O.
 #pragma once
 
 #include "compare/comparison.h"
 
-// One comparison for each night, oldest first. They belong to the arena and borrow from the nights.
+// Returns an array with one comparison for each night, oldest first. It belongs to the arena and borrows from
+// the nights.
 Comparison *compare_history(Arena *a, Summaries nights, double margin);

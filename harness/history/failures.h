@@ -1,4 +1,5 @@
-// Nights that could not be done. Each leaves a small file in the history, where its bundle would have been.
+// Nights whose run failed before it made a bundle. Each leaves a small file in the history, where its bundle
+// would have been.
 #pragma once
 
 #include "compare/summary.h"

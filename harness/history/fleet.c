@@ -38,8 +38,8 @@ static void add_history(Arena *a, Fleet *fleet, const History *history) {
     }
 }
 
-// Whether one series replaces another. Each is given by its sample night, and the caller has checked that
-// `later` has run since the last night of `series`.
+// Whether the series of `later` replaces the series of `series`. Both parameters are a FleetSeries' `sample`
+// night. The caller has checked that the former series has run since the latter's last night.
 static bool takes_over(const Summary *later, const Summary *series, bool is_stale) {
     // A series with nothing but failures may be a mistyped request. It ends once it is stale, or it would
     // fail `history --check` for ever.

@@ -1,5 +1,5 @@
 // A fleet is one or more histories, usually one for each machine, reduced to the present state of each
-// series. No I/O. Results belong to the arena and borrow from the histories.
+// series. No I/O. Returned values belong to the arena and borrow from the histories.
 #pragma once
 
 #include "compare/incident.h"
@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     const History *history;
     LIST(Night) nights;
-    const Summary *sample; // a measured night, if it has one
+    const Summary *sample; // the latest measured night, or the first night if all failed
     bool stale;            // its last night is too long ago
     bool superseded;       // a later series has taken over from it, so it no longer affects the exit code
     int status;            // the exit code of `history --check`

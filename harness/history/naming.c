@@ -5,14 +5,16 @@
 
 #include <math.h>
 
-// As much of the run's summary as is known before it is measured.
+// Returns a partial summary of a run that has not been measured yet, with enough in it to find the run's
+// series.
 static Summary foreseen(Arena *a, const Run *run) {
     const Plan *plan = &run->record.plan;
     const ModelPin *pin = NULL;
     Error absent;
     if (plan->model && !lock_model(a, &run->setup.lock, plan->model, &pin, &absent))
         pin = NULL;
-    // The earlier nights were redacted, so this run's words must be too before they are compared.
+    // The command lines of earlier nights were redacted, so this run's must be redacted too before they are
+    // compared.
     Redactor redactor = {.arena = a};
     redactor_know_self(&redactor);
     redactor_spare(&redactor, &run->record);
@@ -28,8 +30,8 @@ static Summary foreseen(Arena *a, const Run *run) {
                      .model_sha256 = model};
 }
 
-// The nights whose series `run` may join. A series that another of tonight's runs has joined is left out,
-// unless both runs measure the same model.
+// Returns the nights whose series `run` may join. If another of tonight's runs has already joined a series
+// with a different model from `run`'s, that series is left out.
 static Summaries not_taken(Arena *a, Summaries nights, Summaries tonight, const Summary *run) {
     Summaries left = {0};
     EACH (night, nights) {

@@ -56,7 +56,8 @@ static void release_arena(void *arena) {
     arena_free(arena);
 }
 
-// The manifest keeps the time to a thousandth of a second.
+// Whether two summaries describe the same run. Their start times need only agree to a millisecond, since the
+// manifest rounds them.
 static bool is_same_night(const Summary *one, const Summary *other) {
     if (one->damage || other->damage || one->failure || other->failure)
         return equal(one->name, other->name);
@@ -105,7 +106,8 @@ bool history_load(Arena *a, const char *folder, Summaries *nights, Error *err) {
         arena_defer(a, release_arena, &loading.arenas[i]);
         night.path = path_join(a, folder, loading.names.at[i]);
         night.accepted = night.name && has_string(accepted, unpacked_name(a, night.name));
-        // A damaged night's own date can't be trusted, so it takes that of the night before it in name order.
+        // A damaged night's own date can't be trusted, so it is sorted with the night whose name comes just
+        // before its own.
         if (night.damage && nights->count)
             night.order = LAST(*nights).order;
         // A night that is there both as a folder and packed counts once.
@@ -125,7 +127,8 @@ bool history_load(Arena *a, const char *folder, Summaries *nights, Error *err) {
     return true;
 }
 
-// The nights up to the run, and then the run itself. Its own night stands for it, if it is one of them.
+// Returns the nights before `run`, followed by `run`. If `run` is already one of the nights, the history's
+// own summary of it is used.
 static Summaries nights_until(Arena *a, Summaries nights, const Summary *run) {
     Summaries until = {0};
     const Summary *found = NULL;

@@ -1,5 +1,5 @@
 // A history is a folder of bundles and failed nights, and a list of the nights that someone accepted.
-// Results belong to the arena.
+// Returned values belong to the arena.
 #pragma once
 
 #include "collect/batch.h"

@@ -192,7 +192,8 @@ static const char *speeds_of(Arena *a, const Summary *night) {
     return speeds.count ? join(a, speeds, "; ") : NULL;
 }
 
-// The last night with figures to trust, or else the last.
+// Returns the last night that was measured and not rejected, or the last night of all if there is no such
+// night.
 static const Night *latest_sound(const FleetSeries *series) {
     const Night *latest = &LAST(series->nights);
     EACH (night, series->nights)
@@ -212,7 +213,8 @@ static const char *systems_of(Arena *a, const Summary *night) {
                   or_else(fact_of(night, FACT_GUEST_OS), "unknown"));
 }
 
-// Speeds from an earlier night are given with that night's date and systems, which may not be today's.
+// Adds a paragraph with the series' OS versions and latest speeds. If those speeds are not from the last
+// night, it also gives their date and the OS versions of that date.
 static void add_machine(Document *doc, const FleetSeries *series) {
     Arena *a = doc->arena;
     const Night *night = latest_sound(series);
@@ -240,7 +242,7 @@ static bool closes_incident(const FleetSeries *series, const Night *night) {
     return night->comparison->incident && (night->comparison->recovered || night == &LAST(series->nights));
 }
 
-// The newest first.
+// Adds a section for each incident that has ended, newest first.
 static void add_past_incidents(Document *doc, const FleetSeries *series) {
     for (size_t i = series->nights.count; i-- > 0;) {
         const Incident *incident = series->nights.at[i].comparison->incident;

@@ -39,13 +39,14 @@ static bool is_needed(Summaries nights, const Comparison *comparisons, size_t in
         newer += worth(&nights.at[k], last) >= worth(night, c);
         alarm = worth(&nights.at[k], last) == FIT_FOR_BASELINE ? has_outcome(last, REGRESSED) : alarm;
     }
-    // An incident keeps the nights that explain it, for as long as it lasts.
+    // While an incident is open, the nights that explain it are kept.
     bool explains = last->incident && !last->recovered && incident_rests_on(last->incident, night);
     return newer < keep || explains || night->accepted || c->is_anchor || c->raised_baseline ||
            c->proved_check || c->shows_result || (alarm && (c->in_baseline || c->raised_alarm));
 }
 
-// An unfinished run has only its dated name to say how old it is.
+// Whether `name` is the checkpoint of a dead run, and at least `keep` measured nights are newer. Age is
+// judged by the date at the start of each name.
 static bool is_abandoned(Arena *a, const char *folder, const char *name, Summaries nights, int keep) {
     if (!is_digit(*name) || !ends_with(name, CHECKPOINT_SUFFIX))
         return false;

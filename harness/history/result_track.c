@@ -2,7 +2,8 @@
 
 typedef enum { NO_ARM_IN_COMMON, SAME_IN_SOME_ARM, DIFFERS_IN_EVERY_ARM } Likeness;
 
-// A result that has repeated is taken to vary only after this many changes in a row were accepted.
+// Once a result has repeated, the user must accept this many changed results in a row before it can be
+// treated as one that varies from night to night.
 enum { FULL_TRUST = 2 };
 
 static Likeness likeness(const Summary *one, const Summary *other) {
@@ -13,8 +14,9 @@ static Likeness likeness(const Summary *one, const Summary *other) {
     return found;
 }
 
-// Whether two nights should give the same result. Their bundle formats must match too, since formats differ
-// in what they count as a result, and so must any key with which the results were hashed.
+// Whether two nights should give the same result, because they had the same build, model, settings and files.
+// They must also have the same bundle format, since formats differ in what counts as a result, and the same
+// key for hashing results.
 static bool is_same_work(Arena *a, const Summary *one, const Summary *other) {
     Differences changes = environment_changes(a, one->environment, other->environment);
     EACH (change, changes)

@@ -16,6 +16,6 @@ typedef struct {
     LIST(Comparison *) witnesses;
 } ResultTrack;
 
-// Adds the series' next sound night. Returns a finding if its result differs from the usual one, or else
-// NULL.
+// Adds the next night of the series to the track. Returns a finding if the night's result differs from the
+// usual result, and otherwise NULL.
 const Finding *result_track_add(Arena *a, ResultTrack *track, const Summary *night, Comparison *c);

@@ -8,8 +8,8 @@ enum { RECENT_STEPS = 30, STEPS_TO_STAND_ALONE = 9 };
 // To limit the effect of outliers, a step is capped at this many times the median step. For normally
 // distributed noise, that is three standard deviations.
 static const double largest_step = 4.5;
-// A figure's deviation is capped at this many times that of its peers. Anything larger is taken to be an
-// intermittent fault, not noise.
+// A figure's standard deviation is capped at this many times that of its peers. Anything larger is taken to
+// be an intermittent fault, not noise.
 static const double most_over_peers = 4;
 
 void scatter_add(Arena *a, Scatter *scatter, double score, bool outside) {
@@ -45,7 +45,8 @@ static void add_recent_steps(Arena *a, const Scatter *scatter, Numbers *sizes) {
         PUSH(a, *sizes, fabs(*step - trend));
 }
 
-// The standard deviation of one night; NAN if there are no steps.
+// Estimates the standard deviation of a night's score from the sizes of the steps between nights. Returns NAN
+// if there are no steps.
 static double deviation_of(Arena *a, Numbers sizes) {
     if (!sizes.count)
         return NAN;
@@ -56,8 +57,9 @@ static double deviation_of(Arena *a, Numbers sizes) {
     return sqrt(squares / (double)sizes.count / 2);
 }
 
-// The deviation to use for one figure: the one that is pooled over its peers (`shared`), unless its own is
-// clearly larger or smaller.
+// Chooses the standard deviation for one figure. `shared` is pooled over the figure's peers, so it rests on
+// more data, and is the default. If the figure's own standard deviation is clearly larger, that is used
+// instead. Once the figure has enough steps, the value is also limited to twice its own.
 static double deviation_among(Arena *a, const Scatter *scatter, double shared) {
     Numbers sizes = {0};
     add_recent_steps(a, scatter, &sizes);
@@ -73,8 +75,9 @@ double scatter_limit(const Scatter *scatter, Scatters peers) {
     EACH (peer, peers)
         add_recent_steps(&a, *peer, &sizes);
     double deviation = deviation_among(&a, scatter, deviation_of(&a, sizes));
-    // The limit is this many standard deviations. It is wider with few steps, which estimate the deviation
-    // poorly, and on a noisy machine, whose distribution has heavier tails.
+    // The threshold is this many standard deviations. It is wider when there are few steps, since the
+    // standard deviation is then a poor estimate, and on a noisy machine, whose distribution has heavier
+    // tails.
     double deviations = 2.25 + 6 / (double)sizes.count + fmin(11 * deviation, 0.7);
     arena_free(&a);
     return fmax(0, deviations * deviation);

@@ -15,11 +15,11 @@ typedef struct {
 } Scatter;
 typedef LIST(const Scatter *) Scatters;
 
-// Adds a night's score. `outside` says that the night fell or rose past the limit. A lasting change is not
-// noise, so the step into it is counted only if the figure later comes back.
+// Adds a night's score. `outside` says that the score was above or below the threshold for a change. A
+// lasting change is not noise, so the step into such a streak is counted only if the figure later comes back.
 void scatter_add(Arena *a, Scatter *scatter, double score, bool outside);
 // Treats the present streak of low or high nights as the new normal level. The step into it is never counted.
 void scatter_settle(Scatter *scatter);
-// How far one night's score may stray by chance, or 0 if there are no steps yet. `peers` are the figures that
-// are expected to be about as noisy as this one, and must include it.
+// Returns how far one night's score may stray by chance, or 0 if there are no steps yet. `peers` holds the
+// scatter of each figure that should be about as noisy as this one, and must include `scatter` itself.
 double scatter_limit(const Scatter *scatter, Scatters peers);

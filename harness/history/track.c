@@ -3,10 +3,11 @@
 #include <math.h>
 
 enum { BASELINE_NIGHTS = 10, NIGHTS_TO_RAISE = 3 };
-// Fewer than ten nights say little about the scatter. Until then the limit is at least 6%, which is three
-// times the 2% by which a typical night varies.
+// Until a baseline has ten nights, its scatter is poorly known, so the threshold for a change is at least 6%.
+// That is three times the 2% by which a typical night varies.
 static const double young_limit = 0.06;
-// Pruning can make a baseline slide, so a fall this far below the anchor always counts.
+// Pruning old nights can make a baseline drift downwards. So a fall of this much below the track's anchor is
+// a regression too, unless the margin or the scatter allows more.
 static const double anchor_margin = 0.10;
 
 bool raises_alarm(const Figure *figure) {
@@ -47,7 +48,8 @@ static double chance_limit(Tracks tracks, const Track *track) {
     return limit;
 }
 
-// How far the host's figure for the same work is from its own baseline tonight, as a log; NAN if unknown.
+// Returns the log of the ratio of the host's speed tonight to the host's baseline, for the same workload as
+// `figure`. Returns NAN if either is unknown.
 static double hosts_shift(Arena *a, Tracks tracks, const Summary *night, const Figure *figure) {
     const Figure *host = summary_figure(night, figure->workload, role_names[HOST]);
     const Track *track = host ? track_of(tracks, host) : NULL;
@@ -102,8 +104,8 @@ bool track_learn(Arena *a, Track *track, const Figure *figure, const Change *cha
     Outcome outcome = change ? change->outcome : UNCHANGED;
     double score = score_of(a, figure);
     bool alarm_begins = outcome == REGRESSED && track->fall == 0;
-    // A hosted runner swings by 40% from night to night, so a fall that the host shares must count as
-    // scatter.
+    // A large fall, or one that the host does not share, is left out of the scatter. Other falls must count
+    // as scatter, since a hosted CI runner can swing by 40% from night to night.
     if (outcome != REGRESSED || !(change->is_large || change->is_its_own))
         scatter_add(a, &track->scatter, score, outcome != UNCHANGED);
     if (raises_alarm(figure))

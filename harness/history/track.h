@@ -27,13 +27,14 @@ typedef struct {
 } Track;
 typedef LIST(Track) Tracks;
 
-// Whether a fall of that figure makes a bad night. Stock is too noisy for that.
+// Whether a fall in this figure can make a bad night. Only the figures of the unlocked VM and the host can,
+// since stock is too noisy.
 bool raises_alarm(const Figure *figure);
 // The figure's track, or NULL if it has none yet.
 Track *track_of(Tracks tracks, const Figure *figure);
 // Starts a track with tonight's figure. The caller must still pass that figure to track_learn.
 Track track_new(Arena *a, const Figure *figure, bool is_rough);
-// Tonight's figure against its track, which is one of `tracks`.
+// Compares tonight's figure with the baseline in `track`, which must be one of `tracks`.
 Change track_judge(Arena *a, Tracks tracks, const Track *track, const Summary *night, const Figure *figure,
                    double margin);
 // Adds tonight's figure to its track. `change` is what track_judge returned, or NULL on the track's first

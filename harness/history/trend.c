@@ -1,4 +1,4 @@
-// One arm can be ten times as fast as another, so each is drawn relative to its own first sound night. That
+// One arm can be ten times as fast as another, so each is drawn relative to its own first valid figure. That
 // lets them share one scale.
 #include "history/trend.h"
 
@@ -17,7 +17,7 @@ typedef struct {
     Buffer svg;
     const FleetSeries *series;
     const char *workload;
-    double first[CORE_ARM_COUNT]; // each arm's first sound figure; NAN if it has none
+    double first[CORE_ARM_COUNT]; // each arm's first valid figure; NAN if it has none
     double low, high;             // the ends of the scale, as ratios to `first`
     Numbers positions;            // each night's x, in units of the usual time between nights
     Role guarded;                 // the arm whose baseline and alarm line are drawn
@@ -143,7 +143,7 @@ static void end_path(Plot *plot, const char *class, Buffer *points) {
     *points = (Buffer){.arena = plot->svg.arena};
 }
 
-// The baseline and the alarm line are those of one arm: unlocked, if it was measured.
+// Draws the baseline and the alarm line of one arm: unlocked if it was measured, and otherwise the host.
 static void add_guides(Plot *plot) {
     Buffer baseline = {.arena = plot->svg.arena}, alarm = baseline;
     Role role = plot->guarded;

@@ -1,4 +1,4 @@
-// The chart of one workload over the nights of a series. Results belong to the arena.
+// The chart of one workload over the nights of a series. Returned values belong to the arena.
 #pragma once
 
 #include "history/fleet.h"

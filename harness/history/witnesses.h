@@ -16,7 +16,8 @@ typedef struct {
 // Records a night on which the figure had that outcome. `alarm_begins` says that this is the first night of a
 // regression.
 void witnesses_add(Arena *a, Witnesses *witnesses, Comparison *night, Outcome outcome, bool alarm_begins);
-// Keeps the improved nights, which have raised the baseline or may still do so.
+// Marks the present streak of improved nights so that pruning keeps them. They have raised the baseline, or
+// may still do so.
 void witnesses_keep_gain(Witnesses *witnesses);
 // Clears the flags on the nights of a baseline that has been replaced, so that they can be pruned.
 void witnesses_release(Nights baseline);

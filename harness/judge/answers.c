@@ -1,5 +1,6 @@
-// Each doubt bears on one of the two questions, or on neither. Unless it is listed here, a doubt bears on
-// whether the shim works, so a new kind of doubt can never slip through as a yes.
+// Which answer a doubt affects: whether the shim works, whether the speeds can be trusted, or neither. The
+// default in bearing_of is the first, so that a new kind of doubt can't be overlooked and leave the answer
+// "yes".
 #include "judge/answers.h"
 
 #include "judge/checks.h"
@@ -40,8 +41,9 @@ static const Finding *doubt_on(const Judgement *j, Findings loosened, Bearing be
     return either(adverse, first);
 }
 
-// Returns the finding of a check that never reported a pass, or NULL. Even if none of its doubts bears on
-// whether the shim works, a check needs positive evidence. Checks of speed alone are left out.
+// Returns the finding of the first check that never reported a pass, or NULL. To say that the shim works,
+// each check must have positive evidence, and not just an absence of doubts. Checks that concern only speed
+// are skipped.
 static const Finding *check_without_evidence(const Judgement *j) {
     EACH (result, j->checks)
         if (!result->check->guards_speed && !result->has_passed)

@@ -1,5 +1,5 @@
-// The provers of `same-work`: was a process started as the plan says, and in the same way as its peers, the
-// other processes that did the same work?
+// The per-process tests of the check `same-work`. They ask whether a process was started as the plan says,
+// and in the same way as its peers, which are the other processes that did the same work.
 #pragma once
 
 #include "judge/judgement.h"

@@ -5,9 +5,9 @@
 
 #include <string.h>
 
-// A failure is excused only by something that metalproof observed itself: the host slept, or the arm lost its
-// connection for the first time. An interrupt needs no excuse, since a process that we stop for one is never
-// recorded.
+// Whether a process's failure has an outside cause that metalproof itself observed. There are two: the host
+// slept, or this was the first time that the arm lost its connection. Ctrl-C is not among them, because an
+// interrupted process is never recorded.
 static bool is_excused(const Judgement *j, const ParsedProcess *seen) {
     if (process_slept(seen->process, &seen->conditions))
         return true;
@@ -21,9 +21,9 @@ static bool is_excused(const Judgement *j, const ParsedProcess *seen) {
     return is_first;
 }
 
-// Returns the log line that surely names the cause of a failure, for comparing two failures. Words with
-// digits, such as addresses, are removed. Ordinary error lines are ignored, since a program often exits
-// before it has logged one.
+// Returns the log line that names the cause of a failure, in a form that can be compared with another
+// failure's. Words with digits, such as addresses, are removed. Only a line that is certain to be the cause
+// is used, since a program often exits before its ordinary error lines are logged.
 static const char *gist_of_failure(Arena *a, const Process *process) {
     Strings words = split(a, or_else(log_sure_cause(a, process->err), ""), ' '), plain = {0};
     EACH (word, words)
@@ -68,8 +68,9 @@ static bool is_the_shims_alone(const Judgement *j, const ParsedProcess *seen) {
            !failed_elsewhere_too(j, seen);
 }
 
-// How a process of the unlocked arm ran short of memory, or NULL. A trial may fail without saying why, and
-// its control then does the same work with a fuller log.
+// If a failed process of the unlocked arm was short of memory, returns a finding that says so. Otherwise
+// returns NULL. A trial may log a GPU error without its cause. In that case this looks at the arm's control
+// run, which repeats the work with a more verbose log.
 static const Finding *shortage_behind(const Judgement *j, const ParsedProcess *seen) {
     const ParsedProcess *control = find_untimed(j, KIND_CONTROL, seen->arm->name, NULL);
     if (!lacked_memory(seen) && seen->capabilities.gpu_error && control)
@@ -77,8 +78,8 @@ static const Finding *shortage_behind(const Judgement *j, const ParsedProcess *s
     return memory_shortage(j->arena, j->record, seen);
 }
 
-// A process that failed is normally discarded and run again. It passes here only if its failure can't be
-// blamed on the shim. A failed trial that was kept fails the check.
+// Checks how a process ended. A failed process is normally discarded and run again, which is acceptable
+// unless the shim may be to blame; then it is a doubt. A failed trial that was not discarded fails the check.
 void prove_ending(const Judgement *j, const ParsedProcess *seen, CheckResult *c) {
     if (seen->failure && seen->process->kind == KIND_TRIAL && is_kept_trial(seen)) {
         FAILS(c, TRIAL_FAILED, .who = seen->who, .cause = seen->failure);

@@ -1,4 +1,4 @@
-// `correct`: does the unlocked guest compute what bare metal computes?
+// `correct`: does the unlocked guest compute what the host computes?
 #include "engine/engine.h"
 #include "judge/checks.h"
 #include "judge/judgement.h"

@@ -9,8 +9,8 @@
 // Opening the device costs almost no GPU time. To count as work, the GPU time must reach both this many
 // seconds and this share of the trial's duration.
 static const double least_gpu_seconds = 0.005, least_gpu_share = 0.01;
-// If a command's warm-up run was on the GPU in this share of its readings, its GPU use is steady enough that
-// the sparser readings of a trial should show it too.
+// A command uses the GPU steadily if at least this share of the readings of its warm-up run found it on the
+// GPU. A trial has fewer readings, but for such a command they should still show GPU time.
 static const double steady_share = 0.8;
 
 // Fails if the device is the wrong kind for the process's arm. Returns whether the device has a name.
@@ -47,7 +47,8 @@ void prove_device(const Judgement *j, const ParsedProcess *seen, CheckResult *c)
         DOUBTS(c, GPU_UNNAMED, .who = seen->who);
 }
 
-// `found` says what ran on the CPU. That is no fault if the plan asked for it.
+// Reports a doubt because some of the work ran on the CPU, as `found` describes. If one of the plan's flags
+// asked for that, the doubt names the flag instead, and is not adverse.
 static void doubt_work_on_cpu(const Judgement *j, const ParsedProcess *seen, CheckResult *c, Finding found) {
     const Engine *engine = j->plan->engine;
     const char *flag =
@@ -96,9 +97,10 @@ static bool was_read_in_time(const ParsedProcess *trial) {
     return false;
 }
 
-// Whether the host's counter shows that the trial used the GPU. Readings are seconds apart and can miss the
-// work, so GPU time in the arm's warm-up run is accepted instead. It is not accepted if the warm-up was on
-// the GPU nearly throughout, and yet the trial was read and showed no GPU time.
+// Whether the host's counter of GPU time shows that the trial used the GPU. Readings are seconds apart and
+// can miss a short trial, so GPU time in the arm's warm-up run is accepted instead. The exception is when the
+// trial's readings should have caught the work: the warm-up used the GPU steadily, and a reading taken during
+// the trial showed no GPU time.
 static bool host_counted_work(const Judgement *j, const ParsedProcess *trial) {
     Reading own = counted_for(trial);
     if (is_work(&own, trial))
@@ -126,7 +128,8 @@ void prove_layers(const Judgement *j, const ParsedProcess *seen, CheckResult *c)
     }
     switch (claim->use) {
     case GPU_NONE:
-        // Stock may lack what the program needs. If another arm falls back too, that one fails the check.
+        // Stock may fall back to the CPU because its GPU lacks a feature, so that is only a doubt. A fallback
+        // in any other arm fails the check.
         if (seen->arm->role == STOCK && other_arm_ran(j))
             DOUBTS(c, STOCK_FELL_BACK, .texts = {claim->reason});
         else

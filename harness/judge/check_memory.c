@@ -1,5 +1,5 @@
-// `memory`: did each machine have enough? Trouble makes this unknown and not failed, since it
-// speaks against the machine and not against the shim.
+// `memory`: did each machine have enough? A shortage makes this check unknown rather than failed, since it is
+// the machine's fault and not the shim's.
 #include "judge/checks.h"
 
 static void run(Judgement *j, CheckResult *c) {
@@ -7,7 +7,7 @@ static void run(Judgement *j, CheckResult *c) {
         DOUBTS(c, IMPORT_LACKS, .texts = {"memory readings"});
         return;
     }
-    // Trouble is reported before gaps in the readings, since trouble is what makes a run noisy.
+    // A check shows its first doubt, so measured shortages are reported before missing readings.
     int kept = 0;
     EACH (trial, j->trials) {
         kept += is_kept_trial(trial);

@@ -1,5 +1,5 @@
-// `quiet`: did the benchmark have the Mac to itself? As with `memory`, trouble makes this check unknown, and
-// never failed.
+// `quiet`: did the benchmark have the Mac to itself? As with `memory`, a disturbance makes this check unknown
+// rather than failed.
 #include "judge/checks.h"
 
 static void note_readings(Judgement *j) {
@@ -25,7 +25,7 @@ static void run(Judgement *j, CheckResult *c) {
         DOUBTS(c, IMPORT_LACKS, .texts = {"readings of load, heat or power"});
         return;
     }
-    // Trouble is reported before gaps in the readings, since trouble is what makes a run noisy.
+    // A check shows its first doubt, so measured disturbances are reported before missing readings.
     const Machine *host = record_host(j->record);
     if (host && host->priority <= THROTTLED_PRIORITY)
         DOUBTS(c, LAUNCHD_THROTTLED, .blame = BLAME_MACHINE);

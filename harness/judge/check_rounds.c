@@ -1,7 +1,8 @@
 // `rounds`: did stock and unlocked take turns, and was no round thrown away without cause?
 #include "judge/checks.h"
 
-// A round may be thrown away for its readings, a failure or being cut short; never for its speed.
+// Checks that a discarded round had a valid reason: a disturbance in its readings, a failed trial, or being
+// cut short. Its speed is never a reason.
 static void check_discard(Judgement *j, CheckResult *c, const ParsedProcess *first) {
     int round = first->process->round;
     size_t trials = 0;

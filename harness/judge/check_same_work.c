@@ -102,9 +102,9 @@ static double lead_over_host(const WorkloadFigures *workload, double log_speed, 
     return host->logs.count < least || workload->lower_is_better ? 0 : exp(log_speed - fastest(host));
 }
 
-// The output of timed work is not checked, but its speed can give it away: a guest uses the host's GPU, so it
-// can't do the same work much faster. Noisy rounds can widen the interval enough to hide that, so the guest's
-// fastest and median processes are also compared with the host's fastest.
+// The output of timed work is not checked, but an impossible speed shows that work was skipped: a guest uses
+// the host's GPU, so it can't do the same work much faster. Noisy rounds can widen the interval enough to
+// hide that, so the guest's fastest and median processes are also compared with the host's fastest.
 static void check_speed(Judgement *j, CheckResult *c, const WorkloadFigures *workload) {
     static const double most_of_host = 1.25, most_of_its_best = 1.5, most_in_one_round = 3;
     const ArmFigure *guest = figure_of(workload, UNLOCKED);

@@ -27,7 +27,8 @@ static bool is_silent(const Judgement *j) {
            (!probe || !probe->shim.enabled);
 }
 
-// The shim may be at work in one process, such as a launcher, and not in the one that computes.
+// Checks that the shim was active, with the same settings, in every process that the program started. It
+// could be active in a launcher, and yet missing from the worker that computes.
 static void check_every_process(const Judgement *j, CheckResult *c, const ParsedProcess *seen) {
     const Finding *exception = dyld_refusal(j->arena, seen);
     if (seen->shim.stayed_stock)

@@ -1,5 +1,5 @@
-// The checks. Each is a row here and a file, check_NAME.c, that defines it. A check passes only by
-// saying so, and only if every process has proven its facts of that check.
+// The checks. Each is a row in CHECKS, and is defined in check_NAME.c. A check passes only if it explicitly
+// reports a pass, and every process has shown the facts that the check requires (see process_facts.c).
 #pragma once
 
 #include "judge/judgement.h"
@@ -7,7 +7,7 @@
 struct Check {
     const char *id;
     const char *remedy;     // what usually mends a failure, as an instruction to the reader
-    int rank;               // of the checks that fail, the one of lowest rank explains the others
+    int rank;               // if several checks fail, the lowest rank is given as the verdict's cause
     bool guards_speed;      // a plan that times nothing skips it
     bool needs_gpu;         // a rehearsal skips it
     bool guards_experiment; // if it fails, the experiment is unsound and the shim is not blamed

@@ -14,7 +14,8 @@ static const double longest_silence = 20;
 // guest's time, it belongs to some other VM.
 static const double least_vm_share = 0.25;
 
-// Pressure slows nothing until macOS acts on it, by compressing pages or swapping them out.
+// Whether the machine compressed or swapped out memory between two readings. Memory pressure slows nothing
+// until macOS does one of those. If the amount compressed is unknown, this returns true.
 static bool was_squeezed(const Limits *limits, const Reading *from, const Reading *to) {
     double compressed =
         fmax(to->compressed_bytes - from->compressed_bytes, to->compressor_bytes - from->compressor_bytes);
@@ -49,11 +50,12 @@ static const Finding *heat(Arena *a, const Reading *reading) {
 
 typedef struct {
     int samples, high;
-    int full_but_idle;      // samples at 100 in which the GPU's two drawing counters were at 0
+    int full_but_idle;      // samples that read 100% while the renderer and tiler counters read 0
     double clients_percent; // the GPU time of all processes over the wait; NAN if unknown
 } GpuWait;
 
-// The first reading of a wait only primes the counter, which may average since it was last read.
+// Sums up the GPU's load over the wait before a trial. The first reading is skipped unless it is the only
+// one, since the utilisation counter may be an average since it was last read, however long ago that was.
 static GpuWait gpu_wait(const Limits *limits, Readings readings, const Reading *before) {
     GpuWait wait = {.clients_percent = NAN};
     const Reading *first = NULL;
@@ -80,8 +82,9 @@ bool gpu_counter_is_stuck(const Limits *limits, Readings readings, const Reading
            !(wait.clients_percent > limits->gpu_percent);
 }
 
-// The GPU's counter can't tell whose load it shows, so it only counts before a trial. On some idle
-// Macs it jumps between 0 and 100, so the GPU is busy only if over two thirds of its samples say so.
+// Returns a finding if other programs were using the GPU, or NULL. The utilisation counter can't tell their
+// load from ours, so it is used only before a trial. On some idle Macs it jumps between 0 and 100, so over
+// two thirds of its samples must be high.
 static const Finding *gpu_load(Arena *a, const Limits *limits, Readings readings, const Reading *before) {
     GpuWait wait = gpu_wait(limits, readings, before);
     bool counter_high = 3 * wait.high > 2 * wait.samples && !gpu_counter_is_stuck(limits, readings, before);
@@ -117,7 +120,7 @@ typedef struct {
     const Limits *limits;
     const char *machine;
     bool had_pressure;
-    bool needs_vm; // the guest was to be running
+    bool needs_vm; // the guest should have been running during this trial
     const Reading *before, *last;
     double longest_gap; // between two of its readings
     Conditions *found;

@@ -1,5 +1,5 @@
-// What the readings around a trial show. The collector waits and discards rounds by these same
-// functions. Findings belong to the arena.
+// Decides from the readings around a trial whether the machine was disturbed. The collector uses these same
+// functions to decide when to wait and when to discard a round. Findings belong to the arena.
 #pragma once
 
 #include "judge/finding.h"

@@ -4,13 +4,15 @@
 
 #include <math.h>
 
-// A spread or a drift beyond these shares gets a note in the report. Cua's steady figures range over a few
-// percent, and their noisy one over a third.
+// A spread (the range over the median) or a drift above these fractions gets a note in the report. For
+// comparison, the samples of Cua's steady figures span a few percent, and those of their one noisy figure
+// span about a third.
 static const double wide_spread = 0.15, notable_drift = 0.03;
-// A chip that throttles loses more than this between a process's first samples and its last.
+// A process that slows by more than this fraction between its first samples and its last gets a note, since
+// the chip may be throttling.
 static const double notable_fall = 0.1;
 
-// The plan's workloads, or for an import, those that its files have.
+// Fills j->workloads from the plan, or for an import, from the rows of its files.
 static void list_workloads(Judgement *j) {
     EACH (workload, j->plan->workloads)
         PUSH(j->arena, j->workloads,
@@ -89,8 +91,9 @@ static Estimate ratio(const Judgement *j, const WorkloadFigures *workload, const
     return estimate_one(value, *differences);
 }
 
-// How much a process slowed down: the share by which the best of its last samples is below the worst of its
-// first. Comparing those two keeps one slow sample from counting as a fall.
+// Returns how much a process slowed down: the fraction by which the fastest of its late samples is slower
+// than the slowest of its early ones. Comparing those extremes keeps a single slow sample from counting as a
+// slowdown.
 static double fall_within(Numbers samples, bool lower_is_better) {
     size_t count = samples.count, part = (count + 1) / 2;
     if (count < 3)
@@ -155,8 +158,9 @@ static bool only_generates(const Judgement *j, const WorkloadFigures *figures) {
     return starts_with(figures->name, "tg");
 }
 
-// A VM adds about the same time to each token whatever the model, so this says more than a share does. Its
-// interval is that of the share, turned into time.
+// Returns how many milliseconds the arm adds to each generated token, compared with the host. A VM adds about
+// the same time whatever the model, so this says more than a percentage of the host's speed does. The
+// interval is converted from that of `over_host`.
 static Estimate added_time(const Judgement *j, const WorkloadFigures *workload, const ArmFigure *figure) {
     Estimate share = figure->over_host;
     if (isnan(share.value) || !equal(workload->unit, "tokens/s") || !only_generates(j, workload))

@@ -19,7 +19,8 @@ static const Finding *finding_core(const Finding *finding) {
 FindingClass finding_class(const Finding *finding) {
     FindingClass class = reasons[finding_core(finding)->reason].class;
     bool is_fault = finding->status == UNKNOWN || finding->status == FAILED;
-    // A fault that nobody gave a class must not pass for a harmless one.
+    // A doubt or failure whose reason has no class is treated as adverse, so that it can't be mistaken for a
+    // harmless one.
     return is_fault && (class == NO_CLASS || class == AS_CAUSE) ? ADVERSE : class;
 }
 

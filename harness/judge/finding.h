@@ -1,4 +1,5 @@
-// What the judge finds, as data. report/wording.c makes sentences of it, and no logic reads those.
+// A finding is something that the judge found, held as data. report/wording.c turns findings into sentences,
+// and no logic depends on that wording.
 #pragma once
 
 #include "bundle/record.h"
@@ -10,7 +11,7 @@ typedef enum {
     REASON_COUNT
 } Reason;
 
-// What a doubt means for the exit code. Nothing else about a reason bears on that.
+// The class of a doubt decides its effect on the exit code. No other property of its reason does.
 typedef enum {
     NO_CLASS,  // a pass, a note, or a part of another sentence
     NOT_ASKED, // the user's options left the evidence out. In a history, never a bad night
@@ -19,7 +20,7 @@ typedef enum {
     AS_CAUSE,  // the finding takes the class of its cause
 } FindingClass;
 
-// From mildest to worst. A check keeps the first of its worst findings.
+// Ordered from mildest to worst. A check's result is the first finding that has its worst status.
 typedef enum { UNJUDGED, PASSED, UNKNOWN, FAILED, SKIPPED } CheckStatus;
 
 typedef enum {
@@ -62,7 +63,8 @@ const Finding *finding_new(Arena *a, Finding finding);
 // Makes a deep copy in the arena. NULL stays NULL.
 const Finding *finding_copy(Arena *a, const Finding *finding);
 FindingClass finding_class(const Finding *finding);
-// A number that is equal for two findings of the same problem, even if they are about different processes.
+// Returns a key for grouping findings. Two findings of the same problem have the same key, even if they are
+// about different processes.
 int finding_kind(const Finding *finding);
 // How bad the finding's measurement is, where larger is worse; 0 if it has no measurement.
 double finding_size(const Finding *finding);
@@ -70,5 +72,5 @@ double finding_size(const Finding *finding);
 bool finding_is_failure(const Finding *finding);
 // A stable name for its reason, such as "unlike-the-host". It belongs to the arena.
 const char *finding_name(Arena *a, const Finding *finding);
-// The first that is not NULL.
+// Returns `one` unless it is NULL, and otherwise `other`.
 const Finding *either(const Finding *one, const Finding *other);

@@ -66,7 +66,8 @@ static DeviceKind device_kind(const GpuClaim *gpu) {
     return gpu->use == GPU_UNSAID ? DEVICE_UNSAID : DEVICE_GPU;
 }
 
-// An extra arm's name is the plan's choice, so only its trials show what really ran. The worst trial counts.
+// Records which device and build an extra arm really used, from its trials, since the plan may name an arm
+// anything. If the trials differ, the worst device counts: the CPU, then a software renderer.
 static void identify_extra_arm(Judgement *j, const Arm *arm) {
     Arena *a = j->arena;
     ExtraArm found = {.arm = arm->name};

@@ -11,8 +11,9 @@
 #define CHECK_ADDRESS(name) &check_##name,
 static const Check *const checks[] = {CHECKS(CHECK_ADDRESS)};
 
-// The loosest limits under which a run can certify. They belong to the judge, whatever a plan's
-// defaults are. The last three bear on no verdict.
+// The loosest limits under which a run can be certified. They are separate from a plan's defaults, so that
+// changing a default can't weaken a certificate. The last three don't affect the verdict, so any value is
+// allowed.
 static const Limits certifiable = {
     .swap_out_mib = 16,
     .swap_in_mib = 256,
@@ -86,7 +87,7 @@ static const Finding *first_failure(const Judgement *j) {
     return first ? &first->finding : NULL;
 }
 
-// NULL if every check has its evidence.
+// Returns why the run can't be certified although no check failed, or NULL if no check is in doubt.
 static const Finding *why_unproven(const Judgement *j) {
     Arena *a = j->arena;
     const Finding *first = NULL, *adverse = NULL;

@@ -1,5 +1,5 @@
-// What the judge concludes of one record, and the questions that its checks share. A judgement
-// belongs to the arena and borrows from the record.
+// The judge's conclusions about one record, and helper functions that the checks share. A judgement belongs
+// to the arena and borrows from the record.
 #pragma once
 
 #include "engine/scorer.h"
@@ -7,7 +7,7 @@
 #include "judge/stats.h"
 
 typedef enum { CERTIFIED, PARTIAL, REHEARSAL, REJECTED, VERDICT_COUNT } Verdict;
-// The two answers that a verdict joins: does the shim work here, and can the speeds be trusted?
+// Besides its verdict, a run answers two questions: does the shim work here, and can the speeds be trusted?
 typedef enum { WORKS_UNKNOWN, WORKS_YES, WORKS_NO } Works;
 typedef enum { SPEEDS_NONE, SPEEDS_CLEAN, SPEEDS_ROUGH } Speeds;
 
@@ -32,7 +32,7 @@ typedef struct {
     Estimate added_ms;
 } ArmFigure;
 
-// The smallest change of speed that counts as one.
+// A change of speed smaller than this fraction is treated as no change.
 #define DEFAULT_MARGIN 0.05
 
 // What the shim did for a workload: unlocked against stock.
@@ -132,9 +132,9 @@ typedef struct Judgement {
     // The batch shapes at which the host's logits are further from the CPU's than rounding explains.
     bool shapes_off_cpu[BATCH_SHAPE_COUNT];
     int checked_context;        // the longest context, in tokens, whose output was right; or 0
-    int filled_context;         // the same, but only as checked by filling a server's context
+    int filled_context;         // like checked_context, but counting only the server's full-context check
     const Finding *stock_fault; // how stock's output is wrong, or NULL
-    bool mends;                 // stock's output is wrong, and unlocked's is the host's
+    bool mends;                 // the shim fixes the output: stock's is wrong, and unlocked's is right
     LIST(CheckResult) checks;
     Verdict verdict;
     const Finding *cause; // the reason for any verdict other than `certified`
@@ -142,7 +142,7 @@ typedef struct Judgement {
     Speeds speeds;
     const Finding *why_unsure, *why_rough; // the reasons for WORKS_UNKNOWN and SPEEDS_ROUGH
     const Finding *noise;                  // why a round that was kept can't be trusted, or NULL
-    bool shim_failed;          // the experiment was sound and the shim did not work: a finding, not a mistake
+    bool shim_failed;          // the shim did not work, and no mistake in the set-up explains that
     const Finding *not_needed; // why the guest has no use for the shim, or NULL
     Findings notes;
     Steps pending;
@@ -164,7 +164,7 @@ typedef void Prover(const Judgement *j, const ParsedProcess *seen, CheckResult *
 #define NOTES(j, ...) PUSH((j)->arena, (j)->notes, FINDING((j)->arena, __VA_ARGS__))
 void check_report(CheckResult *result, CheckStatus status, Finding finding);
 
-// The first of its faults with that class, or NULL.
+// Returns the first of the check's faults that has this class, or NULL.
 const Finding *first_fault(const CheckResult *result, FindingClass class);
 // Reports a doubt because that arm is missing: either the user left it out, or it could not do the work.
 void doubt_missing_arm(const Judgement *j, CheckResult *result, Role role);
@@ -185,10 +185,11 @@ Runs all_processes(const Judgement *j);
 // The processes of stock, unlocked and host that did the plan's work (see is_the_work) and gave a result,
 // including those that were discarded.
 Runs successful_work(const Judgement *j);
-// The second unlocked trial to crash, hang or give no result; or NULL.
+// If at least two unlocked trials crashed, hung or gave no result, in ways that may be the shim's fault,
+// returns the second of them. Otherwise returns NULL.
 const ParsedProcess *repeated_shim_failure(const Judgement *j);
 // Returns stock's last failure if the plan allows stock to fail, and stock failed at least twice and never
 // succeeded. Otherwise returns NULL.
 const Finding *stock_cannot_run(const Judgement *j);
-// NULL when that arm has no samples.
+// Returns the workload's figure for the arm with this role, or NULL if that arm has no samples.
 const ArmFigure *figure_of(const WorkloadFigures *workload, Role role);

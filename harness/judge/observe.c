@@ -7,14 +7,15 @@
 #include <math.h>
 #include <signal.h>
 
-// The line of its log that names the cause, or NULL.
+// Returns a finding that quotes the log line that explains why the process failed, or NULL if there is none.
 static const Finding *logged_cause(Arena *a, const Process *process) {
     const char *line = log_cause(a, process->err);
     return line ? FINDING(a, LOGGED_CAUSE, .texts = {line}) : NULL;
 }
 
 static const Finding *exit_failure(Arena *a, const Record *record, const Process *process) {
-    // The limit may have been raised since, when the run was resumed.
+    // Report the time that the process was really given. The plan's timeout may have been raised later, when
+    // the run was resumed.
     if (process->stopped == STOPPED_FOR_TIME)
         return FINDING(a, PROCESS_HUNG,
                        .numbers = {fmin(record->plan.limits.timeout_seconds, ceil(process->seconds))});
@@ -22,7 +23,8 @@ static const Finding *exit_failure(Arena *a, const Record *record, const Process
         return FINDING(a, PROCESS_CUT_OFF);
     if (process->stopped == STOPPED_FOR_OUTPUT)
         return FINDING(a, PROCESS_FLOODED, .numbers = {OUTPUT_LIMIT});
-    // A program may itself exit 255, which no signal gives.
+    // Only an exit status of 128 plus a signal number is a crash. A higher one, such as 255, is the program's
+    // own.
     if (process->exit > STATUS_SIGNAL && process->exit <= STATUS_SIGNAL + 64)
         return FINDING(a, PROCESS_CRASHED, .numbers = {process->exit - STATUS_SIGNAL},
                        .cause = logged_cause(a, process));

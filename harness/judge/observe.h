@@ -6,7 +6,8 @@
 #include "engine/output.h"
 #include "judge/conditions.h"
 
-// What a process may have to show. process_facts.c has the table.
+// The facts that a process's log or output may have to prove. process_facts.c says which kinds of process
+// must prove which.
 typedef enum {
     SHOWS_ENDING, // that it exited cleanly, with complete output
     SHOWS_LAYERS, // that it computed on the GPU; or for a reference, that it did not

@@ -1,6 +1,6 @@
 // A way to check that the unlocked guest's output is right, such as comparing saved logits. Each is a folder
-// under outputs/. The check `correct` walks them, and so does the collector, for the steps that they still
-// want.
+// under outputs/. The check `correct` runs each one that applies, and the collector asks each one what
+// evidence it still needs.
 //
 // These hooks are pure, and those that do I/O are in collect/pending.h. All but `applies` may be NULL.
 #pragma once
@@ -24,14 +24,15 @@ typedef struct OutputCheck {
     // `correct` passes, or NULL. Returns that finding with this check's evidence added.
     const Finding *(*check)(Judgement *j, CheckResult *c, const Finding *passed);
     bool is_judged_first; // the other output checks depend on what this one finds
-    // The steps that it wants at that moment, and that the record lacks. They belong to the arena.
+    // Returns the steps that this output check needs at that moment, to get evidence that the record lacks.
+    // They belong to the arena.
     Steps (*pending)(Arena *a, const Record *record, Moment moment);
 
     // The kinds of process that it runs, with a bit for each ProcessKind. The hooks below are about those
     // processes.
     unsigned kinds;
     void (*read)(Arena *a, const Plan *plan, const RawOutput *printed, Output *output);
-    // What the command line may hold. Returns false if the record does not say.
+    // Sets *expected to the arguments that the process may have. Returns false if the record does not say.
     bool (*expected_args)(const Judgement *j, const Process *process, ExpectedArgs *expected);
     // The name of the pin that this arm needs for a second program, or NULL.
     const char *(*extra_pin)(const Record *record, const Arm *arm);

@@ -46,8 +46,9 @@ enum {
     EVERY_FACT = (1 << PROCESS_FACT_COUNT) - 1,
 };
 
-// A fact must be proven only if real programs are known to print the evidence for it. A fact in
-// `may_be_unsaid` may be missing from the log, but must not be contradicted.
+// The facts that each kind of process must show. A fact is listed in `proven` only if real programs are known
+// to print the evidence for it. A fact in `may_be_unsaid` may be missing from the log, but must not be
+// contradicted.
 static const struct {
     unsigned proven, may_be_unsaid;
     const char *why; // why this kind need not prove the other facts

@@ -14,10 +14,10 @@ typedef enum {
 
 typedef struct {
     const Arm *arm;
-    // Its speed over the plain unlocked guest's, for each of the judgement's workloads. The intervals allow
-    // for the number of settings and workloads.
+    // The ratio of the setting's speed to the plain unlocked guest's, for each of the judgement's workloads.
+    // The confidence intervals are widened for multiple comparisons (Bonferroni's method).
     Estimate *gains;
-    double overall; // the geometric mean of those
+    double overall; // the geometric mean of `gains`
     SettingOutcome outcome;
 } RankedSetting;
 

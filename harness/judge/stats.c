@@ -39,7 +39,8 @@ double t_critical(size_t degrees) {
                                    2.570582, 2.446912,  2.364624, 2.306004, 2.262157};
     if (degrees < COUNT(small))
         return small[degrees];
-    // The Cornish-Fisher series in 1/degrees, good to five decimals from here on.
+    // The Cornish-Fisher series in 1/degrees, which is accurate to five decimals from 10 degrees of freedom
+    // on.
     double x = 1 / (double)degrees;
     return 1.959964 + x * (2.372271 + x * (2.822499 + x * (2.555850 + x * 1.589534)));
 }

@@ -15,7 +15,7 @@ enum { MIN_PROCESSES = 3 };
 
 double median(Arena *a, Numbers values);
 double mean(Numbers values);
-// Student's t at 97.5%.
+// Returns the 97.5th percentile of Student's t, which is the critical value for a two-sided 95% interval.
 double t_critical(size_t degrees);
 
 // These put an interval around `value`, which is a median or a ratio of medians. The lists hold the
