@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 
-// From Apple's Metal feature set tables: a family for each generation, from the first one on.
+// The GPU family of each generation of chip, from Apple's Metal feature set tables. `families[0]` is that of
+// generation `first`, such as the M1 or the A14.
 static const struct {
     const char *prefix;
     int first;

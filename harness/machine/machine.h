@@ -32,7 +32,7 @@ Machine machine_read(JsonReader *r, const Json *object);
 void machine_put(Json *parent, const Machine *machine);
 // The chip's name without the " (Virtual)" that a guest adds, so that it is the same as on the host.
 const char *bare_chip(Arena *a, const char *chip);
-// Such as "macOS 26.5.2 (25F84)"; NULL for a NULL or unknown machine.
+// Returns text such as "macOS 26.5.2 (25F84)", or NULL if `machine` is NULL or its OS version is unknown.
 const char *machine_system(Arena *a, const Machine *machine);
-// Such as "8 cores, 16 GiB"; NULL likewise.
+// Returns text such as "8 cores, 16 GiB", or NULL if `machine` is NULL or its number of cores is unknown.
 const char *machine_size(Arena *a, const Machine *machine);

@@ -1,4 +1,5 @@
-// Reads what macos.sh prints. Labels are matched whole, since newer chips add look-alikes.
+// Reads what macos.sh prints. A label must match in full, since the tools print other labels with similar
+// names on newer chips.
 #include "machine/os.h"
 #include "machine/readings.h"
 

@@ -72,10 +72,10 @@ static const Reading *earlier_reading(Readings readings, const Reading *reading,
     return NULL;
 }
 
-// Turns counters of CPU time into load. For the reading after a trial, the load of other programs is averaged
-// over the whole trial. Linux has one counter for all processes, so there that load is known in only two
-// cases: in the calm before a trial, and on the machine that ran the trial, where we can subtract the trial's
-// own CPU time.
+// Sets the reading's CPU load, in cores, from how much the CPU time counters have grown. For the reading
+// after a trial, the load of other programs is averaged over the whole trial. Linux has only one counter for
+// all processes, so on Linux that load is known in just two cases: before a trial, when all load is other
+// programs', and on the machine that ran the trial, where we can subtract the trial's own CPU time.
 static void derive_load(Readings readings, Reading *now, const char *own_machine, double own_cpu_seconds) {
     const Reading *previous = earlier_reading(readings, now, false);
     if (!previous)
@@ -93,7 +93,7 @@ static void derive_load(Readings readings, Reading *now, const char *own_machine
             cores_between(from, now, now->busy_seconds - from->busy_seconds - own_cpu_seconds);
 }
 
-// False for a reading whose heading is not one of ours.
+// Parses one reading. Returns false if its heading is malformed, or names an unknown system or phase.
 static bool read_one(Arena *a, const char *text, Reading *reading) {
     Strings words = split(a, rest_of_line(a, text + strlen("== ")), ' ');
     if (words.count != 4)

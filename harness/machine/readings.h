@@ -1,4 +1,5 @@
-// A trial's readings as one log. Each starts with a line "== MACHINE OS PHASE SECONDS".
+// A reading is one machine's memory, load and heat at one moment. A trial's readings are stored as one log,
+// in which each starts with a line "== MACHINE OS PHASE SECONDS".
 #pragma once
 
 #include "base/arena.h"
@@ -47,5 +48,6 @@ void readings_add(Buffer *log, const char *machine, const char *os_name, Phase p
 // time that the trial used there. The result belongs to the arena.
 Readings readings_parse(Arena *a, const char *log, const char *own_machine, double own_cpu_seconds);
 
-// Our scripts print each tool's output under a line "-- NAME". Gives that text, in the arena; or NULL.
+// Our scripts print each tool's output under a line "-- NAME". Returns a copy of the text under that line, in
+// the arena, or NULL if there is no such line.
 const char *section(Arena *a, const char *text, const char *name);

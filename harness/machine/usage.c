@@ -6,13 +6,15 @@
 #include <string.h>
 
 static const char *const vm_process = "com.apple.Virtualization.VirtualMachine";
-// Each guest process that uses Metal has one of these on the host, which replays its commands.
+// For each guest process that uses Metal, the host runs a process with this name, which replays the guest's
+// GPU commands.
 #define GUEST_GPU_TASK "com.apple.gpusw.ParavirtualizedGraphicsGPUTask"
 // These system processes work on the benchmark's behalf without being its children, so they do not count as
 // other load.
 static const char *const helpers = "kernel_task MTLCompilerService " GUEST_GPU_TASK;
 
-// Takes one column of ps: a number, or a time such as 1:02:03.45.
+// Parses the next column of ps's output, and advances *at past it. The column is a number, or a time such as
+// 1:02:03.45, which is returned in seconds.
 static double take_number(const char **at) {
     *at += strspn(*at, " ");
     const char *end = *at + strcspn(*at, " ");
@@ -64,7 +66,8 @@ static Tasks read_gpu_clients(Arena *a, const char *ioreg) {
     return tasks;
 }
 
-// A process that is new since the last list has used all its time since then.
+// Returns the seconds that the task has used since the list `before` was taken, or 0 if there is no earlier
+// list. A task that is not in that list is new, so all its time counts.
 static double used_since(Tasks before, const Task *task) {
     if (!before.count)
         return 0;

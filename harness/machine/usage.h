@@ -1,5 +1,5 @@
-// Who used a Mac's CPU and GPU between one reading and the next. Process lists are private, so
-// only running totals of these go into a reading.
+// Who used a Mac's CPU and GPU between one reading and the next. A list of processes is private, so a reading
+// holds only running totals of their CPU and GPU time.
 #pragma once
 
 #include "base/text.h"
@@ -32,7 +32,8 @@ typedef struct {
     const char *busiest_on_cpu, *busiest_on_gpu;
 } Usage;
 
-// Takes in the sections "ps" and "gpu clients", either of which may be NULL, and adds the totals to `out`.
+// Updates the running totals from a reading's sections "ps" and "gpu clients", either of which may be NULL.
+// Appends the new totals to `out` as text.
 void usage_update(Usage *usage, const char *ps, const char *gpu_clients, double own_pid, double script_pid,
                   Buffer *out);
 // Starts counting a trial's GPU use. Only processes that start after this call can count as the trial's.

@@ -124,7 +124,7 @@ static void compare(Judgement *j, CheckResult *c, int context, const Attempts *h
             settle_close(j, c, context);
         return;
     }
-    // One difference proves nothing, so both are asked again.
+    // A single difference may be a fluke, so both servers are asked again.
     ask_until(j, UNLOCKED, context, guest, 2);
     ask_until(j, HOST, context, host, 2);
     if (far > 1 && host->answers.count > 1 && equal(host->answers.at[0]->text, host->answers.at[1]->text))
@@ -166,7 +166,8 @@ static bool applies(const Plan *plan) {
     return plan->engine->has_gguf_model;
 }
 
-// The servers are asked after the rounds. Kernel tests at that depth follow at the end, if they are needed.
+// The servers are sent their long prompts after the rounds. Any kernel tests of attention at that context
+// size run at the end.
 static Steps pending(Arena *a, const Record *record, Moment moment) {
     Steps steps = {0};
     if (!record->context || (moment != AFTER_ROUNDS && moment != AT_THE_END))

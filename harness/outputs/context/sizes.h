@@ -12,5 +12,6 @@ int context_required(const Judgement *j);
 int context_for_workloads(const Plan *plan);
 // Whether the process tried a default context, which proved too large for its machine.
 bool context_did_not_fit(const Judgement *j, const ParsedProcess *seen);
-// The context to try if memory is too short for that one; 0 after the last.
+// Returns the next smaller context to try when `context` does not fit in memory, or 0 if no smaller one is
+// allowed.
 int context_next_lower(const Judgement *j, int context);

@@ -16,7 +16,8 @@ static const ErrorLimits usual_limits = {0.02, 0.1};
 // quantisation step.
 static const ErrorLimits coarse_limits = {0.1, 0.2};
 
-// Why that arm's last try at the mode did not test the kernel, or NULL.
+// Returns why the arm's last run of this mode did not test the kernel, or NULL if it did. Adds a pending step
+// if the mode has yet to be run.
 static const Finding *why_not_run(Judgement *j, Role role, const ScoreMode *mode) {
     Arena *a = j->arena;
     scores_ask_for(j, KIND_LOGITS, role, mode, 1);
@@ -48,8 +49,9 @@ static bool shows_inability(const Finding *why) {
                    (why->reason == KERNEL_REFUSED && why->cause->reason != PROCESS_HUNG));
 }
 
-// Whether the kernel is outside the certificate, because neither arm can run it. With no host arm, the build
-// must say that it lacks the kernel, or the CPU must refuse the model too.
+// Whether the certificate leaves this kernel out, because neither arm can run it. With no host arm, it is
+// enough that the guest ran it partly on the CPU, that the build says it lacks the kernel, or that the CPU
+// fails on the model in the same way.
 static bool is_outside(Judgement *j, const ScoreMode *mode, const Finding *host, const Finding *guest) {
     // If a mixed model fails in both arms, the kernel tests of its single types decide instead.
     if (mode->is_mixed && host && guest && host->reason == KERNEL_REFUSED && guest->reason == KERNEL_REFUSED)
@@ -115,8 +117,8 @@ static Distance compare_kernel_tests(const Scoring *s, Tries base, Tries guest) 
     return first;
 }
 
-// The host is in doubt if it is far from the CPU, or if the CPU was asked and gave nothing that can be
-// trusted.
+// Returns whether the host's own logits are in doubt, and if so marks the mode's batch shape. They are in
+// doubt if they are far from the CPU's, or if the CPU was run and gave no usable logits to compare them with.
 static bool mark_host_if_in_doubt(const Scoring *s, const ParsedProcess *host) {
     if (mark_if_off_cpu(s, host))
         return true;

@@ -1,5 +1,5 @@
 // Judges one cell of the grid, which is one kernel at one shape: whether its kernel test ran, and whether the
-// error is more than rounding. Results belong to the judgement.
+// error is more than rounding. Returned values belong to the judgement.
 #pragma once
 
 #include "judge/judgement.h"
@@ -12,5 +12,6 @@ typedef struct {
 } SettledCell;
 
 SettledCell kernel_cell_settle(Judgement *j, const GridCell *cell);
-// Judges one of a cell's modes, which also finds that mode's pending step.
+// Judges one of a cell's modes. If evidence for it is missing, this also adds a pending step to the
+// judgement.
 CellResult kernel_cell_judge_mode(Judgement *j, const ScoreMode *mode);

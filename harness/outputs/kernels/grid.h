@@ -1,4 +1,4 @@
-// Which kernels are tested, at which shapes. Results belong to the arena.
+// Which kernels are tested, at which shapes. Returned values belong to the arena.
 #pragma once
 
 #include "engine/scorer.h"
@@ -17,11 +17,12 @@ void grid_add_attention(Arena *a, Grid *grid, const GgufContents *model, ScoreMo
 
 // The pieces that grids are made of.
 enum { GRID_CONTEXT = 128, USUAL_HEAD = 128 };
-// The rows that are computed at once to reach the kernels of that shape.
+// Returns the batch size that makes llama.cpp use its kernels for that shape.
 int grid_rows(BatchShape shape);
 // The index of that size of attention head among kernel_head_sizes, or HEAD_SIZE_COUNT.
 size_t grid_find_head(unsigned key, unsigned value);
 // Adds a mode that runs one generated model, if there is such a model.
 void grid_add_mode(Arena *a, GridCell *cell, ScoreMode mode, KernelModelKind kind, size_t index);
-// Adds a cell for one type of weight at each batch shape. With `with_mixed`, each tries a mixed model first.
+// Adds a cell for one type of weight at each batch shape. With `with_mixed`, each cell first tries a mixed
+// model, which can clear many kernels in one run.
 void grid_add_type(Arena *a, Grid *grid, size_t type, KernelModelKind kind, bool with_mixed);

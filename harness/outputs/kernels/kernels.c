@@ -26,7 +26,8 @@ static void add_result(Judgement *j, CellResult result) {
         kernel->worst = result;
 }
 
-// Reports the kernels with that status as one finding, with the status of the worst.
+// Reports all the kernels that have `status` in a single finding. Whether that is a doubt or a failure
+// depends on the worst of them.
 static void report_kernels(const Judgement *j, CheckResult *c, KernelStatus status, Reason reason) {
     Strings names = {0};
     const CellResult *worst = NULL;
@@ -54,8 +55,9 @@ static void report_kernels(const Judgement *j, CheckResult *c, KernelStatus stat
 
 typedef LIST(SettledCell) SettledCells;
 
-// Ranks a kernel that differs: 0 for an error in the doubtful range, 1 for a failing error, and 2 if no error
-// could be measured, as with NaN.
+// Returns how badly a kernel differs, from 0 to 2. It is 0 if the measured error is between the thresholds
+// for passing and failing, 1 if the error fails the test, and 2 if there is no error to measure, as when the
+// output is NaN.
 static int harm_of(const CellResult *result) {
     return finding_size(result->reason) > 0 ? result->reason->status == FAILED : 2;
 }

@@ -1,4 +1,5 @@
-// Checking output by saved logits: each arm scores one text in every mode in which the plan computes.
+// Checks output by comparing saved logits. Each arm scores the same text in every mode (batch size, cache
+// type and so on) that the plan's workloads use.
 #include "base/shell.h"
 #include "engine/engine.h"
 #include "outputs/logits/mode.h"
@@ -104,7 +105,8 @@ static Steps pending(Arena *a, const Record *record, Moment moment) {
     return steps;
 }
 
-// A scorer's label is its mode, or for the CPU the reference that several modes may share.
+// Returns the mode that a scorer ran, from the process's label, or NULL. A GPU run is labelled with the
+// mode's id. A CPU run is labelled with the mode's `reference`, which several modes may share.
 static const ScoreMode *mode_of(const Judgement *j, const Process *process) {
     EACH (mode, j->record->modes)
         if (equal(process->label, kind_score_path(process->kind) == ON_DEVICE ? mode->id : mode->reference))

@@ -12,7 +12,8 @@ static const double least_allowance = 0.0001, allowance_factor = 4;
 // A divergence fails only from this many times what rounding explains. Below that, a faulty kernel can't be
 // told from a sound one.
 static const double failing_factor = 10;
-// Stock computes on the CPU with rounded activations, so it gets twice the cost of that rounding.
+// Stock computes partly on the CPU, with activations rounded to 8 bits. So its divergence may be this many
+// times the cost of that rounding.
 static const double rounding_factor = 2;
 
 // Stock is scored in one mode: the one with the largest batch.
@@ -31,7 +32,7 @@ static double from_cpu(const Scoring *s, const ParsedProcess *seen) {
     return divergence_of(s, scores_of_cpu(s, KIND_CPU_FLOAT), seen);
 }
 
-// How far the CPU's 8-bit path is from its floats.
+// Returns the KL divergence between the CPU's logits with 8-bit activations and with float ones.
 static double cost_of_rounding(const Scoring *s) {
     return from_cpu(s, scores_of_cpu(s, KIND_CPU_ROUNDED));
 }
@@ -49,7 +50,8 @@ static double allowance_for(const Scoring *s, CheckResult *c, double divergence)
     return most;
 }
 
-// Records the arm's score. False, with the reason reported, unless it has finite logits.
+// Fills in *runs, and adds the arm's divergence from the CPU to the judgement's scores. If the arm has no
+// finite logits, reports why and returns false.
 static bool take_score(const Scoring *s, ProcessKind kind, Role role, Tries *runs) {
     bool finite = scores_take(s, kind, role, runs);
     if (!runs->first)
@@ -83,7 +85,7 @@ bool mark_if_off_cpu(const Scoring *s, const ParsedProcess *host) {
     return is_off;
 }
 
-// False if the host has no finite logits.
+// Checks the host's logits against the CPU's. Returns false if the host has no finite logits.
 static bool check_host(const Scoring *s, ProcessKind kind, Tries *runs) {
     if (!take_score(s, kind, HOST, runs))
         return false;
@@ -133,7 +135,7 @@ static OutputMatch compare_with_host(const Scoring *s, CheckResult *c, Tries hos
     if (scores_are_same(host.first, guest.first) && scores_are_same(host.last, guest.last))
         return MATCH_IDENTICAL;
     double first = divergence_of(s, host.first, guest.first);
-    // One difference proves nothing, so both are run again.
+    // A single difference may be a fluke, so both arms are run again.
     scores_ask_for(s->j, KIND_LOGITS, HOST, s->mode, 2);
     scores_ask_for(s->j, KIND_LOGITS, UNLOCKED, s->mode, 2);
     double again = divergence_of(s, host.last, guest.last), limit = allowance_for(s, c, fmax(first, again));
@@ -202,8 +204,8 @@ static OutputMatch check_mode(const Scoring *s, bool scores_stock) {
     return match;
 }
 
-// For a mode that repeats another after the rounds: whether there is no need to compare it with the host, as
-// when the guest gave the same logits as before.
+// Handles a mode that is scored again after the rounds. Returns true if there is no need to compare it with
+// the host, as when the guest gave the same logits as before the rounds.
 static bool is_settled_by_repeat(const Scoring *s) {
     Scoring before = {.j = s->j, .mode = mode_named(s->j->record->modes, s->mode->repeats)};
     Tries earlier = before.mode ? scores_tries(&before, KIND_LOGITS, UNLOCKED) : (Tries){0};
@@ -236,7 +238,8 @@ OutputMatch check_logits_of_mode(Judgement *j, CheckResult *c, const ScoreMode *
     scores_of_cpu(&s, KIND_CPU_FLOAT);
     s.guest_matches_host = guest_matches_host(&s);
     OutputMatch match = check_mode(&s, !mode->model && mode == mode_for_stock(j->record->modes));
-    // Only stock can show that a failure is the shim's, so then it is scored even if it is not measured.
+    // If the unlocked arm gave no finite logits, score stock too, even if the plan does not time stock. Only
+    // stock can show whether the shim caused the failure.
     if (plan_role(j->plan, UNLOCKED) && !mode->model &&
         (!guest.last || isnan(guest.last->process->logits.perplexity)))
         scores_ask_for(j, KIND_LOGITS, STOCK, mode, 1);

@@ -15,5 +15,5 @@ OutputMatch check_logits_of_mode(Judgement *j, CheckResult *c, const ScoreMode *
 // Returns whether the host is further from the CPU than rounding explains, and if so marks the mode's batch
 // shape. The host must then pass the kernel tests of that shape.
 bool mark_if_off_cpu(const Scoring *s, const ParsedProcess *host);
-// Like check_logits_of_mode, only to learn what the mode still needs.
+// Runs check_logits_of_mode and discards its findings, so as to learn which steps the mode still needs.
 extern ModeJudge judge_mode_alone;

@@ -45,8 +45,9 @@ static bool keeps_hanging(const Judgement *j) {
     return hangs >= 2 && plan_has_trials(j->plan);
 }
 
-// A scorer is tried until two tries have gone badly, since one crash, NaN or truncated log proves nothing.
-// For a generated model, one such failure in each arm is enough, as when the build lacks its type of weight.
+// A scorer is given up after two bad tries, since one crash, NaN or truncated log proves nothing. For a
+// generated model, one try in each arm is enough if the host and the guest fail with the same exit status, as
+// they do when the build lacks that type of weight.
 void scores_ask_for(Judgement *j, ProcessKind kind, Role role, const ScoreMode *mode, int wanted) {
     int good = 0, bad = 0;
     const ParsedProcess *host = find_untimed(j, KIND_LOGITS, role_names[HOST], mode->id),

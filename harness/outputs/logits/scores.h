@@ -1,10 +1,12 @@
-// The scorers that ran in one mode, and those that have yet to run. Everything belongs to the judgement.
+// Finds the scorer processes that ran in one mode, and asks for those that are missing. To ask, a function
+// adds a pending step to the judgement, which the collector then runs. Returned values belong to the
+// judgement.
 #pragma once
 
 #include "judge/judgement.h"
 #include "judge/output_check.h"
 
-// One mode under judgement.
+// The state for judging one mode. Findings are reported to `c`.
 typedef struct {
     Judgement *j;
     CheckResult *c;
@@ -22,8 +24,9 @@ typedef struct {
 // have succeeded, if two have failed, or if a step for logits is pending already.
 void scores_ask_for(Judgement *j, ProcessKind kind, Role role, const ScoreMode *mode, int wanted);
 Tries scores_tries(const Scoring *s, ProcessKind kind, Role role);
-// Fills in *tries with the arm's logits, and adds a pending step if they are missing. Returns false, having
-// reported why, unless the arm has finite logits.
+// Sets *tries to the arm's runs that saved logits in this mode, and adds a pending step if another run is
+// needed. Returns true if there is at least one such run and all gave finite logits. Otherwise reports the
+// problem to s->c and returns false.
 bool scores_take(const Scoring *s, ProcessKind kind, Role role, Tries *tries);
 // Returns the process that saved the CPU's logits, or NULL if there is no sound one. Adds a pending step if
 // it has yet to run.
@@ -32,7 +35,8 @@ const ParsedProcess *scores_of_cpu(const Scoring *s, ProcessKind kind);
 // The figures are NAN until then, or if either process is NULL or has logits that are not finite.
 Distance scores_distance(const Scoring *s, const ParsedProcess *base, const ParsedProcess *other);
 bool scores_are_same(const ParsedProcess *one, const ParsedProcess *other);
-// Reports a doubt unless some try that gave the same logits as `score` has proven all its facts.
+// Reports a doubt unless `score`, or another try that gave identical logits, is shown to have run as planned
+// (see judge/process_facts.h).
 void scores_check_facts(const Scoring *s, const ParsedProcess *score);
 // A wrong output is the shim's fault only if it is the unlocked arm's.
 Blame scores_blame(Role role);

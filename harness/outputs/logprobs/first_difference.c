@@ -21,8 +21,8 @@ typedef struct {
     double gap;
 } FirstDifference;
 
-// Finds the token at which `text` leaves the reference's reply. That token may lie before the first byte that
-// differs, since `text` may have a longer token that begins with the same bytes.
+// Finds the token at which `text` diverges from the reference's reply. That token may lie before the first
+// byte that differs, since `text` may have a longer token that begins with the same bytes.
 static FirstDifference find_first_difference(const Logprobs *reference, const char *text) {
     size_t shared = shared_bytes(reference->text, text), at = 0;
     FirstDifference found = {.gap = INFINITY};
@@ -84,8 +84,8 @@ const Finding *why_not_rounding(Arena *a, const Logprobs *reference, const Logpr
                                 const char *expected, const char *got, double most_drift) {
     if (!reference->tokens.count || (others && !others->tokens.count))
         return FINDING(a, NO_PROBABILITIES);
-    // When asked for logprobs, the reference may give the other arm's reply. Then the reply to explain is the
-    // reference's own timed one.
+    // The reference's logprobs come from a separate run, in which it may have given the reply `got` instead
+    // of `expected`. In that case `expected` is the text that diverges from them.
     FirstDifference difference =
         find_first_difference(reference, starts_with(got, reference->text) ? expected : got);
     if (isinf(difference.gap))

@@ -24,6 +24,6 @@ double logprobs_drift(const Logprobs *reference, const Logprobs *others);
 const Finding *why_logprobs_differ(Arena *a, const Logprobs *reference, const Logprobs *others,
                                    double most_drift);
 // The reference is asked for logprobs in a separate run, and may reply differently there. This says whether
-// that reply left both timed replies, `expected` and `got`, before their first difference. Its logprobs then
-// say nothing about that difference.
+// that reply diverged from the two timed replies, `expected` and `got`, before they first differ from each
+// other. Its logprobs then say nothing about that difference.
 bool logprobs_stop_short(const Logprobs *reference, const char *expected, const char *got);

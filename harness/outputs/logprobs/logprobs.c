@@ -38,7 +38,7 @@ static int failures_of(const Judgement *j, Role role) {
     return failures;
 }
 
-// One arm's questions at a time, since one process can answer them all.
+// Returns the pending questions of one arm only, since one server process can answer them all.
 static Steps pending(Arena *a, const Record *record, Moment moment) {
     Steps steps = {0};
     if (moment != AT_THE_END)
@@ -65,7 +65,7 @@ static void read_replies(Arena *a, const Plan *plan, const RawOutput *printed, O
 
 extern const struct OutputIo logprobs_io;
 
-// It has no check of its own: outputs/results/ calls on it for each reply that differs.
+// This output check has no `check` hook. outputs/results/ calls logprobs_of for each reply that differs.
 const OutputCheck output_logprobs = {.io = &logprobs_io,
                                      .applies = applies,
                                      .pending = pending,

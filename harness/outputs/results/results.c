@@ -1,7 +1,7 @@
 // Checking output by its results: what a command prints and writes, or what a server replies.
 //
-// The reference is the host, or stock where there is no host. It only counts if it repeats itself.
-// Results are compared by name, since a server's arms may be sent different numbers of requests.
+// The reference is the host, or stock where there is no host. It is used only if it gives the same results in
+// two runs. Results are compared by name, since a server's arms may be sent different numbers of requests.
 
 #include "base/encoding.h"
 #include "engine/engine.h"
@@ -23,7 +23,8 @@ static const char *excerpt(Arena *a, const char *line, size_t position) {
                                line + from, size > SHOWN ? "..." : ""));
 }
 
-// Where two results of one name differ. `one` and `other` say whose they are.
+// Returns a finding that shows where two results with the same name differ. `one` and `other` name the arms
+// or runs that gave them.
 static const Finding *difference(Arena *a, const char *one, const Result *expected, const char *other,
                                  const Result *got) {
     if (!expected->text || !got->text || equal(expected->text, got->text))
@@ -49,7 +50,7 @@ static Runs runs_of(const Judgement *j, ProcessKind kind, Role role) {
     return runs;
 }
 
-// NULL if that run has no such result.
+// Returns the run's result that has the same name as `result`, or NULL.
 static const Result *counterpart(const ParsedProcess *run, const Result *result) {
     EACH (other, run->output.results)
         if (equal(other->name, result->name))
@@ -106,7 +107,8 @@ static const Finding *why_unexplained(const Comparing *m, Role role, const Resul
     return why_not_rounding(m->j->arena, reference, own, expected->text, got->text, MOST_DRIFT);
 }
 
-// How many of the runs that gave that result agree with the reference. *asked counts those runs.
+// Returns how many of `runs` agree with the reference on the result with this name. Sets *asked to how many
+// of them have such a result at all.
 static size_t count_agreeing(const Comparing *m, Runs runs, const Result *result, size_t *asked) {
     size_t agreeing = 0;
     *asked = 0;
@@ -137,8 +139,9 @@ static const Finding *why_unrepeatable(const Comparing *m) {
     return NULL;
 }
 
-// A first run may print more than later ones, such as a line about its shaders. Another arm's
-// first run must then print the same.
+// Checks the results of the unlocked arm's warm-up run. A first run may print more than later ones, such as a
+// line about compiling shaders. So it may differ from the reference, if it matches the warm-up of another
+// arm.
 static void check_warm_ups(const Comparing *m) {
     Runs others = runs_of(m->j, KIND_WARM_UP, HOST), stocks = runs_of(m->j, KIND_WARM_UP, STOCK);
     Runs own = runs_of(m->j, KIND_WARM_UP, UNLOCKED);
@@ -229,8 +232,8 @@ static void check_recorded(const Comparing *m, Runs runs) {
     }
 }
 
-// The reference must be seen to repeat itself. If it has only one trial, its warm-up run or a stock trial
-// with the same results serves as the second.
+// The reference needs two runs, to show that its results repeat. If it has only one trial, this adds its
+// warm-up run or a stock trial that gave the same results.
 static void add_second_witness(Comparing *m) {
     Runs others = runs_of(m->j, KIND_WARM_UP, m->role);
     EACH (run, m->stock)
@@ -245,7 +248,8 @@ static void add_second_witness(Comparing *m) {
     }
 }
 
-// From the M5 on, the host's trials use kernels that no guest has. Its runs without those are the reference.
+// Gathers the runs to compare. From the M5 on, the host's trials use tensor kernels that no guest has, so the
+// reference is the host's extra runs with those kernels turned off.
 static Comparing choose_runs(Judgement *j, CheckResult *c) {
     Comparing m = {.j = j, .c = c, .role = plan_role(j->plan, HOST) ? HOST : STOCK};
     m.stock = runs_of(j, KIND_TRIAL, STOCK);
@@ -300,12 +304,13 @@ static bool applies(const Plan *plan) {
     return plan->compare_output;
 }
 
-// An M5 host must give its results with a guest's kernels, and it takes two runs to show that they repeat.
+// On an M5 or later, asks for two host runs with the tensor path turned off, so that the host uses the
+// guest's kernels. It takes two runs to show that the results repeat.
 static Steps pending(Arena *a, const Record *record, Moment moment) {
     Steps steps = {0};
     int wanted =
         moment == BEFORE_HOST_TRIALS && !record->plan.rehearsal && variable_for_reference(record) ? 2 : 0;
-    // A failure from before the run was resumed may have been mended since.
+    // A run that failed before the benchmark was resumed is not counted, since the cause may have been fixed.
     EACH (process, record->untimed)
         wanted -= process->kind == KIND_NO_TENSOR_PATH &&
                   (process->exit == 0 || process->started >= record->resumed_at);

@@ -50,8 +50,8 @@ static bool stage_servers(Record *record, Staging *staging, Error *err) {
 }
 
 // Lists the kernel tests of attention at each context that may be checked. Metal has one kernel for under 20
-// rows, as in generation, and another for prompts. The tests copy their type of cache from one of the plan's
-// own modes.
+// rows, as in generation, and another for prompts. The tests take their KV cache types and flash attention
+// setting from one of the plan's own modes.
 static void list_kernel_tests(Arena *a, Record *record, const GgufContents *model) {
     static const int rows[] = {4, 512};
     const ScoreMode *usual = record->modes.at;
@@ -121,7 +121,8 @@ static bool check_request(const Setup *setup, Error *err) {
                 "--context");
 }
 
-// `serve` must be able to tell later whether the server has changed, even if this run did not start it.
+// Saves the server's hash for the run's receipt, even if this run never started the server. `serve` uses it
+// later to tell whether the server has changed.
 static void note_server(Setup *setup, const Staging *staging) {
     const char *digest = measures_server(setup->plan) ? NULL : served_digest(staging);
     setup->can_serve = digest || measures_server(setup->plan);

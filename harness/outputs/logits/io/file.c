@@ -124,7 +124,9 @@ static double mean_log_probability(const Reader *r) {
     return sum / r->header.vocabulary;
 }
 
-// Adds each token's squared difference to `squares`, and gives the mean square of the base's own values.
+// For the current position, adds the squared difference between the two files' log-probabilities of each
+// token to squares[token]. Returns the variance of the base file's log-probabilities. Each file's mean is
+// subtracted first.
 static double add_squares(const Reader *base, const Reader *other, double *squares) {
     double centre = mean_log_probability(base), others = mean_log_probability(other), own = 0;
     for (int32_t token = 0; token < base->header.vocabulary; token++) {

@@ -13,5 +13,5 @@ typedef struct {
 // Fills in *logits from the file. A file that is missing or short is not an error, and logits_are_whole is
 // then false. The hash belongs to the arena.
 bool logits_read(Arena *a, LogitsFile file, const ScoreMode *mode, Logits *logits, Error *err);
-// Both files must be whole.
+// Measures how far the logits in `other` are from those in `base`. Both files must be complete.
 Distance logits_distance(LogitsFile base, LogitsFile other);

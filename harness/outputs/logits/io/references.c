@@ -12,7 +12,8 @@
 #include <sys/stat.h>
 #include <sys/time.h>
 
-// Enough for every built-in plan on one build. The largest are about 130 MB each.
+// The cache holds this many files of logits, which is enough for every built-in plan on one build. The
+// largest are about 130 MB each.
 enum { MAX_REFERENCES = 12 };
 
 const char *reference_key(Arena *a, const Record *record, const Machine *machine, const Process *process,
@@ -23,12 +24,13 @@ const char *reference_key(Arena *a, const Record *record, const Machine *machine
             buffer_addf(&facts, "%s\n", pin->start);
     buffer_addf(&facts, "%s\n%s\n%s\n", or_else(machine->chip, ""), or_else(machine_system(a, machine), ""),
                 join(a, process->env, "\n"));
-    // Paths change from run to run, and what they lead to is counted by its hash.
+    // Absolute paths are left out of the key, since they change from run to run. The files that they name are
+    // covered by the hashes above.
     EACH (word, process->argv)
         if (**word != '/')
             buffer_addf(&facts, "%s\n", *word);
-    // That also skips an argument such as /FILE:SCALE, whose SCALE matters. The plan's command has such
-    // arguments without the paths, so it is added too.
+    // The loop above also skips an argument such as /FILE:SCALE, whose SCALE matters. The plan's command has
+    // the same arguments with placeholders for the paths, so it is added too.
     EACH (word, record->plan.command)
         buffer_addf(&facts, "%s\n", *word);
     buffer_add(&facts, text);

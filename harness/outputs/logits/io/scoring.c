@@ -21,7 +21,8 @@ typedef struct {
     LogitsFile file;
 } Saved;
 
-// Its fields are borrowed. Files and text belong to the arena.
+// The state of one session of scoring. The pointers are borrowed, and the list of saved files belongs to the
+// arena.
 typedef struct {
     Arena *arena;
     Collector *collector;
@@ -41,8 +42,8 @@ static bool check_room(const LogitsJob *job, const RunMachine *machine, Error *e
             target_check_room(job->arena, &this_machine, job->folder, needed, purpose, err));
 }
 
-// Repeats the text, because the scorer refuses one that is shorter than two contexts, though it reads only
-// the first. The length is counted in bytes, since a generated model makes a token of each byte.
+// Repeats the text, because the scorer refuses one that is shorter than two contexts, even if it scores only
+// one. The length is counted in bytes, since a generated model makes a token of each byte.
 static const char *scoring_text(Arena *a, const Scorer *scorer, const ScoreMode *mode) {
     const char *text = embedded(scorer->text);
     Strings copies = {0};
@@ -176,7 +177,8 @@ static bool needs_a_turn(const Collector *c, Step pending) {
            guest->is_resting != runs_apart(c->record, &c->record->plan.core[pending.role]);
 }
 
-// Sets the job's mode to the first with a pending step. One that needs no restart of the VM goes first.
+// Returns the next pending step among `modes`, and sets job->mode to its mode. A step that needs no stop or
+// start of the VM is preferred. The step's `check` is NULL if nothing is pending.
 static Step next_pending(LogitsJob *job, Steps modes) {
     Step first = {0};
     EACH (each, modes) {
@@ -220,8 +222,9 @@ static bool list_modes(Record *record, Staging *staging, Error *err) {
 
 static bool take(Collector *c, Steps steps, Error *err) {
     Scorings scorings = {.collector = c, .judge_mode = judge_mode_alone, .vocabulary = NAN};
-    // Scoring one mode at a time needs the least disk. But if the host runs apart, all are scored together,
-    // so that the VM is restarted least often.
+    // Modes are normally scored one at a time, so that only one mode's logits are on disk at once. But on a
+    // Mac with too little memory, the VM is stopped whenever the host runs the model (`host_apart`). There
+    // all modes are scored as one group, so that the VM is restarted as few times as possible.
     size_t together = c->record->host_apart ? steps.count : 1;
     for (size_t i = 0; i < steps.count && has_scorers(c); i += together)
         if (!scoring_settle(&scorings, (Steps){.at = steps.at + i, .count = together}, err))
@@ -229,7 +232,8 @@ static bool take(Collector *c, Steps steps, Error *err) {
     return true;
 }
 
-// Every mode needs the CPU's logits, which are the slowest to make.
+// Computes and caches the CPU's logits for every mode, while the guest is being given its files. They are the
+// slowest logits to compute, and need only the host.
 static void make_references(Collector *c) {
     Arena a = {0};
     const Plan *plan = &c->record->plan;

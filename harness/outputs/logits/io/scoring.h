@@ -8,10 +8,10 @@
 typedef struct {
     Collector *collector;
     ModeJudge *judge_mode; // says what a mode still needs
-    double vocabulary;     // start with NAN; the first file shows it, and so how much disk the next will take
+    double vocabulary;     // the vocabulary's size, for estimating disk space; NAN until a file is read
 } Scorings;
 
 // Whether the build has its scorer in every arm.
 bool has_scorers(const Collector *c);
-// Scores the modes of those steps until the judge wants no more of them.
+// Runs scorers and compares their logits, until the judge needs nothing more for any of the steps' modes.
 bool scoring_settle(Scorings *scorings, Steps modes, Error *err);
