@@ -17,7 +17,7 @@ typedef struct {
 // The memory is zeroed. Running out of memory is the one fatal error.
 __attribute__((returns_nonnull)) void *arena_alloc(Arena *a, size_t count, size_t size);
 __attribute__((returns_nonnull)) void *must_malloc(size_t size);
-// Calls release(object) when the arena is freed. The calls are made in the reverse order of deferral.
+// Calls release(object) when the arena is freed. The last call to be registered is the first to be made.
 void arena_defer(Arena *a, void (*release)(void *), void *object);
 void arena_free(Arena *a);
 

@@ -1,5 +1,5 @@
-// posix_spawn, pipes and poll. There is no SIGCHLD handler: a child's pipes close when it exits,
-// and a bounded wait covers the child that hands them on to a grandchild.
+// Children are run with posix_spawn, pipes and poll. There is no SIGCHLD handler, since a child's pipes close
+// when it exits. If a grandchild keeps them open, we stop reading a second after the child has exited.
 #include "base/child.h"
 
 #include "base/clock.h"

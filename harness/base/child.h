@@ -1,4 +1,4 @@
-// Child processes. A Command describes one, and a Child is one under way.
+// Child processes. A Command says what to start, and a Child is a process that has been started.
 #pragma once
 
 #include "base/error.h"
@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-// At most this much is kept of a child's stdout, and as much of its stderr.
+// The most bytes that are kept of a child's stdout. The same limit applies separately to its stderr.
 #define OUTPUT_LIMIT ((size_t)2 << 20)
 
 // Strings are borrowed, and only needed until child_start returns.
@@ -19,7 +19,7 @@ typedef struct {
     bool inherit_stderr;
     const char *output_file; // stdout goes here instead of being collected
     const char *log_file;    // stdout and stderr go here, so that the child can outlive us
-    bool foreground;         // in our process group, where it can prompt and gets Ctrl-C
+    bool foreground;         // the child stays in our process group, so it can prompt and gets Ctrl-C
     bool despite_signal;     // the command is clean-up, so child_run finishes it even after a stop signal
     double timeout;          // seconds that child_run allows; 0 for no limit
 } Command;
@@ -38,7 +38,8 @@ typedef struct {
 } Child;
 
 bool child_start(Arena *a, const Command *command, Child *child, Error *err);
-// Waits up to `seconds` for output or an exit among `children`, and takes in what there is.
+// Waits up to `seconds` for any of the children to print or exit. Then reads the output that is ready, and
+// reaps the children that have exited.
 void children_poll(Child *const *children, size_t count, double seconds);
 // True if the child is done within `seconds`.
 bool child_wait(Child *child, double seconds);

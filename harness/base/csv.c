@@ -9,7 +9,7 @@ enum { MAX_FIELDS = 200 };
 
 static void add_field(Buffer *b, const char *field) {
     field = printable(b->arena, field);
-    // A spreadsheet would run text that starts like a formula.
+    // A spreadsheet would evaluate text that starts like a formula. A leading apostrophe prevents that.
     if (*field && strchr("=+-@\t", *field) && isnan(whole_number(field)))
         field = format(b->arena, "'%s", field);
     if (strpbrk(field, ",\"\n;"))

@@ -1,4 +1,4 @@
-// Reading and writing CSV. Results belong to the arena.
+// Reading and writing CSV. Returned values belong to the arena.
 #pragma once
 
 #include "base/text.h"
@@ -7,5 +7,5 @@
 void add_csv_row(Buffer *b, Strings fields);
 // Formats a number as a field. Returns NULL, which is an empty field, for NAN.
 const char *csv_number(Arena *a, double value);
-// The fields of the record at *text, which is moved past it. Fields past the 200th are dropped.
+// Parses one record, and advances *text (an in/out parameter) past it. Returns its first 200 fields.
 Strings csv_next_row(Arena *a, const char **text);

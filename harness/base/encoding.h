@@ -1,5 +1,5 @@
-// Text on the way in (as editors save it) and on the way out (safe for a terminal or a page).
-// A result belongs to the arena, or is the argument itself where that needed no change.
+// Cleans up text: input in whatever encoding an editor saved it, and output so that it is safe for a terminal
+// or a web page. A returned string belongs to the arena, or is the argument itself if that needed no change.
 #pragma once
 
 #include "base/text.h"

@@ -36,5 +36,5 @@ extern const int statuses_worst_first[6];
 // Fails with "cannot VERB PATH", the cause that the errno `number` stands for, and its usual fix.
 bool fail_on_path(Error *err, int status, const char *verb, const char *path, int number);
 
-// Prints a warning or a remark as one line on stderr, with the secrets of base/withheld.h removed.
+// Prints a warning or a remark as one line on stderr. Withheld values, such as passwords, are masked.
 PRINTF(1, 2) void inform(const char *format, ...);

@@ -18,7 +18,7 @@ bool read_file(Arena *a, const char *path, size_t limit, Bytes *out, Error *err)
 // regrowing the buffer.
 bool read_descriptor(Arena *a, int fd, const char *name, size_t expected, size_t limit, Bytes *out,
                      Error *err);
-// Reads a file that a person may have saved; see normalized().
+// Reads a text file, and converts it to UTF-8 with LF line ends, whichever editor saved it.
 bool read_text(Arena *a, const char *path, size_t limit, const char **out, Error *err);
 
 // Like read_text, but gives `fallback` if the file can't be read.

@@ -48,7 +48,7 @@ bool make_temporary_folder(Arena *a, const char **path, Error *err) {
 
 // Apple's nftw would not do: it follows a link that it is given, and refuses a plain file.
 void remove_tree(const char *path) {
-    // `absolute` drops any trailing slash, with which a link would be followed to its target.
+    // A link with a trailing slash would be followed to its target, so `absolute` is used to drop the slash.
     Arena a = {0};
     FTS *tree = *path
                     ? fts_open((char *[]){(char *)absolute(&a, path), NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL)
@@ -61,7 +61,7 @@ void remove_tree(const char *path) {
     arena_free(&a);
 }
 
-// Whether the process that made a temporary file is gone. `pid` is the file's name from the process id on.
+// Whether the process that made a temporary file is gone. `pid` points at the process id in the file's name.
 static bool is_dead(const char *pid) {
     char *end;
     long number = strtol(pid, &end, 10);

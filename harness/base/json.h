@@ -1,4 +1,5 @@
-// JSON over cJSON, within limits. Trees belong to the arena, and strings read from a tree point into it.
+// Parses JSON with cJSON, with limits on depth and size. Trees belong to the arena, and strings read from a
+// tree point into it.
 #pragma once
 
 #include "base/error.h"

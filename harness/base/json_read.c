@@ -1,5 +1,5 @@
-// cJSON keeps no positions. A value's line is found when an error needs it, by counting the values
-// before it in the tree and then that many in the text.
+// cJSON does not record where in the text a value was. So to find the line for an error, we count the tokens
+// that come before the value in the tree, and then skip that many tokens in the text.
 #include "base/json_read.h"
 
 #include "base/phrase.h"

@@ -1,4 +1,4 @@
-// Strict reading of a JSON document, with errors that point at a line. Results belong to the arena.
+// Strict reading of a JSON document, with errors that point at a line. Returned values belong to the arena.
 #pragma once
 
 #include "base/json.h"
@@ -17,10 +17,11 @@ typedef struct {
 
 bool json_open(JsonReader *r, Arena *a, const char *name, const char *text, Error *err);
 PRINTF(3, 4) void json_fail(JsonReader *r, const Json *at, const char *format, ...);
-// `object`, unless NULL, must have all the `required` keys, each key once, and no others but the
-// `optional` ones. Both lists are space-separated.
+// Checks that the object has every `required` key, no key twice, and no key that is in neither list. Both
+// lists are space-separated. A NULL object passes.
 void json_keys(JsonReader *r, const Json *object, const char *required, const char *optional);
-// An absent or null member gives the fallback, or NULL.
+// If the member is absent or null, these getters return `fallback`. Those that take no fallback return NULL
+// or an empty list.
 const char *json_string(JsonReader *r, const Json *object, const char *key, const char *fallback);
 const char *json_choice(JsonReader *r, const Json *object, const char *key, const char *choices,
                         const char *fallback);

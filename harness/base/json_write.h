@@ -6,7 +6,7 @@
 // In every put_ function, a NULL key appends the value to the array `parent`. NULL and NAN are written as
 // null. An existing member of the same name is replaced.
 Json *put_object(Json *parent, const char *key);
-// The object of that name, which is added if it is not there.
+// Returns the member `key`, first adding it as an empty object if it is missing.
 Json *object_at(Json *parent, const char *key);
 Json *put_array(Json *parent, const char *key);
 void put_copy(Json *parent, const char *key, const Json *value);

@@ -1,4 +1,4 @@
-// The names of files, and where their links lead. Results belong to the arena, or point into the argument.
+// Builds and resolves paths. Returned strings belong to the arena, or point into the argument.
 #pragma once
 
 #include "base/text.h"

@@ -38,7 +38,7 @@ const char *nearest(Arena *a, const char *word, const char *words) {
 }
 
 const char *log_tail(Arena *a, const char *text) {
-    // A secret that was cut in half could not be recognised later.
+    // Secrets are masked before long lines are truncated, since half of a secret would not be recognised.
     Strings lines = split(a, without_withheld(a, text), '\n');
     Buffer b = {.arena = a};
     for (size_t i = lines.count > 6 ? lines.count - 6 : 0; i < lines.count; i++)

@@ -1,11 +1,11 @@
-// Pieces of messages for people: sizes, times, the end of a log. Results belong to the arena.
+// Pieces of messages for people: sizes, times, the end of a log. Returned values belong to the arena.
 #pragma once
 
 #include "base/text.h"
 
-// The one of `words` that a misspelt `word` is closest to.
+// Returns the word in the space-separated `words` that is closest to the misspelt `word`.
 const char *nearest(Arena *a, const char *word, const char *words);
-// The last few lines, each indented on a line of its own.
+// Formats the last few lines of a log for the end of a message. Each is indented on a line of its own.
 const char *log_tail(Arena *a, const char *text);
 // Shortens a message to one line: its first line, followed by the last line of any log_tail in it.
 const char *log_gist(Arena *a, const char *message);

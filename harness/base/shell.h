@@ -1,4 +1,4 @@
-// Words as a shell reads them: quoting, splitting and NAME=VALUE. Results belong to the arena.
+// Words as a shell reads them: quoting, splitting and NAME=VALUE. Returned values belong to the arena.
 #pragma once
 
 #include "base/text.h"

@@ -1,5 +1,4 @@
-// What this process finds around itself: its variables, its PATH and its own program. Results belong to the
-// arena.
+// This process's environment variables, PATH, host name and executable. Returned strings belong to the arena.
 #pragma once
 
 #include "base/text.h"

@@ -1,4 +1,4 @@
-// What differs on a terminal: prose is wrapped, and progress is one bar on stderr's last line.
+// Output that adapts to a terminal. There, prose is wrapped, and progress is a bar on stderr's last line.
 #pragma once
 
 #include "base/text.h"
@@ -18,5 +18,5 @@ void terminal_say(const char *text);
 void progress_show(const char *step, double seconds_left);
 // Redraws the bar, if there is one, with the time that is left.
 void progress_tick(void);
-// Removes the bar. The next one starts from nothing.
+// Removes the bar. The next bar starts at 0%.
 void progress_end(void);

@@ -1,4 +1,5 @@
-// Strings. Results belong to the arena, or point into the argument where no arena is taken.
+// String helpers. Returned values belong to the arena. If a function takes no arena, they point into its
+// argument.
 #pragma once
 
 #include "base/arena.h"
@@ -53,19 +54,20 @@ const char *without_suffix(Arena *a, const char *text, const char *suffix);
 bool contains(const char *text, const char *part);
 // What follows the first `part`, or NULL.
 const char *text_after(const char *text, const char *part);
-// What follows `label` on the first line that starts with it, blanks skipped; or NULL.
+// Finds the first line that starts with `label`, ignoring indentation. Returns the text after the label and
+// any blanks, or NULL if there is no such line.
 const char *after_label(const char *text, const char *label);
 // The trimmed text up to the end of its line, or NULL.
 const char *rest_of_line(Arena *a, const char *text);
-// The decimal number that `text` starts with, whose point may be a comma; or NAN.
+// Parses the decimal number at the start of `text`, or returns NAN. A comma may serve as the decimal point.
 double leading_number(const char *text);
-// The number that is the whole of `text`; or NAN.
+// Parses all of `text` as a number, which need not be an integer. Returns NAN if it holds anything else.
 double whole_number(const char *text);
 const char *or_else(const char *text, const char *fallback);
 
 bool is_digit(char c);
 bool is_alnum(char c);
-// How many bytes at its start are letters, digits or characters of `extra`.
+// Counts the bytes at the start of `text` that are letters, digits or characters of `extra`.
 size_t word_size(const char *text, const char *extra);
 // Whether the text is not empty, and has only letters, digits and the characters of `extra`.
 bool made_of(const char *text, const char *extra);
@@ -87,7 +89,7 @@ const char *pair_value(Pairs pairs, const char *key);
 // Replaces the key's value, or adds the pair.
 void set_pair(Arena *a, Pairs *pairs, const char *key, const char *value);
 
-// A list that lives until the end of the enclosing block.
+// Makes a Strings of its arguments. The list is valid until the end of the enclosing block.
 #define STRINGS(...)                                                                                         \
     ((Strings){(const char *[]){__VA_ARGS__}, sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *), 0})
 

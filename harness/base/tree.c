@@ -17,7 +17,7 @@ static bool walk(Arena *a, FTS *tree, const char *root, const TreeLimits *limits
     size_t visited = 0;
     for (FTSENT *entry; (entry = fts_read(tree));) {
         int kind = entry->fts_info;
-        // A link that leads in a circle is as dead as one that leads nowhere.
+        // A loop of symbolic links is treated like a dangling link.
         bool is_dead_link = kind == FTS_NS && link_target(a, entry->fts_path);
         if (kind == FTS_DNR || kind == FTS_ERR || (kind == FTS_NS && !is_dead_link))
             return fail_on_path(err, STATUS_INPUT, "read", entry->fts_path, entry->fts_errno);
@@ -27,7 +27,8 @@ static bool walk(Arena *a, FTS *tree, const char *root, const TreeLimits *limits
             return FAIL(err, limits->status,
                         "%s is over the limit of %zu files or %d levels; name a smaller folder", root,
                         limits->max_entries, limits->max_depth);
-        // A folder is visited before and after what it holds. It remembers how long the list was at first.
+        // fts visits a folder before and after its contents. The first visit saves the length of the list, so
+        // that the second can tell whether the folder added any entry.
         if (kind == FTS_D)
             entry->fts_number = (long)files->count;
         bool is_empty_folder =

@@ -1,4 +1,4 @@
-// Listing all the files below a folder. Results belong to the arena.
+// Listing all the files below a folder. Returned values belong to the arena.
 #pragma once
 
 #include "base/error.h"
@@ -8,7 +8,7 @@
 typedef struct {
     const char *name; // relative to the root
     const char *path;
-    bool regular;         // and not a link, a device or a pipe
+    bool regular;         // it is a regular file, not a link, a device or a pipe
     bool is_empty_folder; // listed only on request
     size_t size;
     struct stat info;
@@ -21,7 +21,7 @@ typedef struct {
     int status; // the status of the error if a limit is exceeded
     bool follow_links;
     bool lists_empty_folders;
-    bool (*skip)(const char *name); // passes over a file, or a folder with all that is in it
+    bool (*skip)(const char *name); // returns true to leave out a file, or a folder and its contents
 } TreeLimits;
 
 // Lists everything below `root` except the folders themselves, in name order. It opens only folders.

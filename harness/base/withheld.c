@@ -30,8 +30,8 @@ Pairs withheld_values(void) {
     return values;
 }
 
-// A short value inside a longer word is chance. So is a number inside a longer one, or a word that names a
-// key.
+// Whether this occurrence of `value` should be masked. These matches are taken as coincidence: a short value
+// inside a longer word, a number inside a longer number, a JSON key without digits, and a <tag>.
 static bool stands_alone(Bytes bytes, size_t at, const char *value) {
     enum { BEYOND_CHANCE = 8 };
     const char *after = bytes.data + at + strlen(value);

@@ -73,7 +73,8 @@ static size_t checksum(const char *header) {
     return sum;
 }
 
-// Records are "LENGTH key=value\n". Values may be binary, so only the lengths are followed.
+// Each pax record is "LENGTH key=value\n". A value may hold any byte, so the next record is found from
+// LENGTH, not by searching for a newline.
 static bool read_pax(Reader *r, char *data, size_t size, bool global, Error *err) {
     for (size_t at = 0; at < size;) {
         double length = leading_number(data + at);
@@ -175,7 +176,8 @@ static bool read_members(Reader *r, Contents *contents, Error *err) {
     }
 }
 
-// Drops a folder that holds everything, as in an archive of runs/BUNDLE. False if there is none.
+// If all entries are under one top folder, as in an archive of runs/BUNDLE, this removes that folder from
+// their names. Otherwise it returns false.
 static bool drop_common_folder(Contents *contents) {
     const char *first = contents->entries.count ? contents->entries.at[0].name : "";
     size_t size = strcspn(first, "/") + 1;

@@ -1,4 +1,5 @@
-// A bundle as one .tar.gz, and a large input as one tar. Results belong to the arena.
+// Reads and writes a bundle as a .tar.gz, and packs the many files of a large input into one tar. Returned
+// values belong to the arena.
 #pragma once
 
 #include "base/tree.h"

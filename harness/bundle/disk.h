@@ -1,4 +1,4 @@
-// A bundle's files on their way to and from the disk. Results belong to the arena.
+// Loads a bundle's files from disk, and saves them. Returned values belong to the arena.
 #pragma once
 
 #include "bundle/contents.h"

@@ -1,4 +1,4 @@
-// Everything that was collected, and nothing that was concluded: the judge's whole input.
+// A Record holds everything that a run collected, and no conclusions. It is the judge's only input.
 // docs/internals/bundle.md describes its form on disk. Everything belongs to the arena.
 #pragma once
 
@@ -7,7 +7,7 @@
 #include "machine/machine.h"
 #include "remote/supervised.h"
 
-// A model, build or library as one machine had it.
+// The hashes of a model, a build or a library, as found on one machine.
 typedef struct {
     const char *what; // "model", "build", "server", "shim", "probe", a plan's file, or "build:ARM"
     const char *machine;
@@ -17,8 +17,9 @@ typedef struct {
     const char *start, *end;    // digests of `files`; `end` is NULL until the run is over
     Pairs files;
     const char *changed; // the name of a file that was not the same at the end; or NULL
-    // "private" if some of the hashes are keyed, "packed" if some of the files are tars of ours, and else
-    // NULL. Two digests can be compared only if this is the same.
+    // How the files were hashed. It is "private" if some hashes were made with a private key, "packed" if
+    // some files are tars that metalproof made, and otherwise NULL. Digests of different schemes can't be
+    // compared.
     const char *scheme;
     double size; // of a model or another of the plan's files; 0 if unknown
 } Pin;
@@ -31,10 +32,10 @@ typedef enum {
     KIND_CONTROL,
     // A scorer saves an arm's logits. The label is the mode's id.
     KIND_LOGITS,
-    // The same on a host with its tensor path left on, as it is in the timed trials.
+    // Like KIND_LOGITS, but with the host's tensor kernels (M5 and later) left on, as in the timed trials.
     KIND_TIMED_LOGITS,
-    // A scorer saves the CPU's logits: in floating point here, and with activations rounded to 8 bits in the
-    // next kind. The label of both is the mode's `reference`.
+    // A scorer saves the CPU's logits. KIND_CPU_FLOAT computes in floating point, and KIND_CPU_ROUNDED rounds
+    // activations to 8 bits. The label of both is the mode's `reference`.
     KIND_CPU_FLOAT,
     KIND_CPU_ROUNDED,
     // From format 1: a scorer on the CPU, whose logits were not kept.
@@ -60,29 +61,33 @@ typedef struct {
     const char *arm;
     const char *label; // tells untimed processes of one kind apart
     int round, attempt;
-    int group; // which process of its arm's turn this is, from 0; negative in an import
+    // The group of workloads that it ran, from 0. An arm runs one process for each group in a round. Negative
+    // in an import.
+    int group;
     Strings argv, env;
     int exit; // negative when unknown
     StopReason stopped;
     double started, seconds, cpu_seconds, slept_seconds;
-    double waited_seconds;            // for calm, before it
+    double waited_seconds;            // time spent waiting for a calm machine before it started
     const char *discarded;            // why its round was run again
     const char *out, *err, *readings; // the last two may be NULL
-    const char
-        *written; // the hashes of its stdout and of the files that it wrote; NULL if its engine lists none
-    bool base_environment; // it had only the base variables beside `env`
-    Strings digests; // of its results before redaction, in order; empty unless redaction changed some result
-    Logits logits;   // of the kinds that save some
+    // The hashes of its stdout and of the files that it wrote. NULL if its engine lists none.
+    const char *written;
+    // It did not inherit our environment, and got only `env` and a fixed set of basic variables.
+    bool base_environment;
+    // The hashes of its results before redaction, in order. Empty unless redaction changed a result.
+    Strings digests;
+    Logits logits;          // set only if kind_saves_logits(kind)
     const double *reported; // the divergence that a KIND_SCORE printed, which may be NAN; or NULL
     // If an earlier release ran this process, the bundle format of that release; otherwise 0. A later release
     // can resume the run, and may build its command lines differently.
     int format;
-    bool cached; // taken from the cache, where an earlier process left it for the same chip, system, build
-                 // and model
+    // It was not run again: its output was cached from a run with the same chip, system, build and model.
+    bool cached;
 } Process;
 typedef LIST(Process) Processes;
 
-// How far one file of logits is from another, each known by its hash.
+// The distance between two files of logits. `base` and `other` are the files' hashes.
 typedef struct {
     const char *base, *other;
     Distance distance;
@@ -103,12 +108,12 @@ typedef struct {
 } HistoryPosition;
 
 typedef struct {
-    int format; // of the manifest that was read; see manifest.h
+    int format; // the format number of the manifest that was read, up to BUNDLE_FORMAT
     const char *tool;
     double began;      // seconds since 1970; other times count from here
-    double resumed_at; // when this process took the run up again, or 0. It is not saved
+    double resumed_at; // when this process resumed the run, or 0; not saved to disk
     bool imported;
-    // The id of the user's request; see prepare/request.h. NULL in an import, and before format 3.
+    // An id for what the user asked for, computed by request_id. NULL in an import, and before format 3.
     const char *request;
     // The id in `request` was computed from words that this release withholds as secrets, so the same request
     // may get another id today.
@@ -116,21 +121,21 @@ typedef struct {
     // "KEY DIGEST", or NULL. DIGEST is a keyed hash of the withheld values, and KEY identifies the private
     // key that it was made with.
     const char *withheld;
-    // Names the key with which some results were hashed, or NULL if none were. Two nights' results can be
-    // compared only if this is the same.
+    // Identifies the private key with which some results were hashed, or is NULL if none were. Two nights'
+    // results can be compared only if they used the same key.
     const char *results_key;
     HistoryPosition position;
-    double copying_seconds; // fetching, hashing and copying; NAN if unknown
+    double copying_seconds; // time spent fetching, hashing and copying files; NAN if unknown
     Plan plan;
     bool unread_input; // data came down a pipe to our stdin during the run, and no trial got it
-    bool host_apart;   // the host's rounds are apart from the guest's, so that the VM can be stopped
-    // If stock proved slow, it runs in only this many rounds, the first ones. 0 means every round.
+    bool host_apart;   // the host runs its rounds separately, so that the VM can be stopped during them
+    // If the stock arm proved slow, it runs only in the first `stock_rounds` rounds. 0 means every round.
     int stock_rounds;
-    // The context size, in tokens, at which the check of the server starts; or 0 for no such check.
+    // The first context size, in tokens, that the check of the server tries. 0 if there is no such check.
     int context;
     ScoreModes modes;     // the modes that the run planned to score
     Grid grid;            // the kernels that those modes test: all of them, or those that the model uses
-    const char *untested; // a type of weight that the model holds and the grid lacks; or NULL
+    const char *untested; // a weight type in the model that no kernel test covers; or NULL
     // Before format 4, scorers were not asked to log their graph splits, so their logs may lack that count.
     bool splits_were_not_asked;
     // A server's generation rate includes the first token, as it did under old rules. Only upgrade_as_counted
@@ -160,11 +165,11 @@ bool kind_runs_program(ProcessKind kind);
 // and the judge relies on that.
 bool kind_suits_plan(ProcessKind kind, const Plan *plan);
 
-// How a scorer of that kind computes.
+// Whether a scorer of that kind runs on the arm's device, or on the CPU with or without rounding.
 ScorePath kind_score_path(ProcessKind kind);
 bool kind_saves_logits(ProcessKind kind);
 
-// The samples that such a process is asked for.
+// How many samples a process of that kind is asked to take in the arm.
 int samples_asked(const Plan *plan, const Arm *arm, ProcessKind kind);
 
 // From the M5 on, a host has tensor kernels that no guest has. Returns the NAME=VALUE that turns them off,
@@ -178,7 +183,7 @@ bool record_has_turn(const Record *record, const Arm *arm, int round);
 // Whether the arm runs its rounds separately from the guest's (see Record.host_apart). Each round then has
 // two parts, and either can be discarded without the other.
 bool runs_apart(const Record *record, const Arm *arm);
-// How many trials a round needs: with `apart`, those of the arms that run apart, and otherwise the rest.
+// Counts the trials that a round needs, among the arms for which runs_apart equals `apart`.
 size_t record_trials_in_round(const Record *record, int round, bool apart);
 
 // These return NULL if the record has no such machine or pin.
@@ -188,5 +193,5 @@ const Machine *record_host(const Record *record);
 const Pin *record_pin(const Record *record, const char *what, const char *machine);
 // The guest's pin of `what`, or the host's if the guest has none.
 const Pin *record_any_pin(const Record *record, const char *what);
-// NULL when the two were not compared.
+// Returns the recorded distance between two files of logits, or NULL if they were not compared.
 const Distance *record_distance(const Record *record, const Logits *base, const Logits *other);

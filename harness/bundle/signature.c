@@ -20,7 +20,8 @@ static bool keygen(Arena *a, const char *input_file, Strings args, Child *child,
     return child_run(a, &command, NULL, child, err);
 }
 
-// The contents may never have been on disk, and ssh-keygen reads files.
+// Writes one of the bundle's files into `folder`. ssh-keygen needs a file, and the bundle may exist only in
+// memory.
 static bool write_aside(Arena *a, const Contents *contents, const char *folder, const char *name,
                         const char **path, Error *err) {
     *path = path_join(a, folder, name);

@@ -1,4 +1,5 @@
-// The SSH signature of SHA256SUMS. A bad signature fails with STATUS_EVIDENCE. Results belong to the arena.
+// The SSH signature of SHA256SUMS. A bad signature fails with STATUS_EVIDENCE. Returned values belong to the
+// arena.
 #pragma once
 
 #include "bundle/contents.h"

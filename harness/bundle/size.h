@@ -11,5 +11,5 @@ typedef struct {
 // Adds a process to the totals, or returns false if that would exceed a limit. The first call also counts
 // what the record already holds.
 bool record_size_admit(RecordSize *size, const Record *record, const Process *process);
-// The fraction that is used of whichever limit is nearest.
+// Returns how full the bundle is, from 0 to 1, by the limit that it is closest to reaching.
 double record_size_share(const RecordSize *size);

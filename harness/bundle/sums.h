@@ -1,5 +1,5 @@
 // Writes and checks SHA256SUMS. A file that is missing or changed fails with STATUS_EVIDENCE. Being unable to
-// make the check has another status. Results belong to the arena.
+// make the check has another status. Returned values belong to the arena.
 #pragma once
 
 #include "bundle/contents.h"
