@@ -1,4 +1,5 @@
-// --help, the manual page and the completions, all printed from the two tables. Text belongs to the arena.
+// --help, the manual page and the shell completions, all generated from option_table and verb_table. Returned
+// text belongs to the arena.
 #pragma once
 
 #include "base/arena.h"

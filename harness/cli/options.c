@@ -92,7 +92,7 @@ static const char *option_get(Arena *a, const Option *option, const Options *opt
     return *(const char *const *)field;
 }
 
-// What getopt_long returns for a word that is no option, and for the first row of the table.
+// getopt_long returns ARGUMENT for a word that is not an option, and FIRST_ROW + i for option_table[i].
 enum { ARGUMENT = 1, FIRST_ROW = 256 };
 
 static const struct option *long_options(Arena *a, const Verb *verb) {
@@ -108,7 +108,7 @@ static const struct option *long_options(Arena *a, const Verb *verb) {
     return all.at;
 }
 
-// Says what is wrong with a word that was not taken.
+// Fails with a message that says why the option `name` was not accepted.
 static bool refuse(Arena *a, const Verb *verb, const char *name, Error *err) {
     const char *known = "--help";
     for (const Option *option = option_table; option->name; option++) {
@@ -237,10 +237,11 @@ static bool restore_unfinished(Arena *a, Options *options, Error *err) {
     const char *folder = checkpoint_folder(a, resumed_out(a, options->resume));
     JsonReader saved;
     if (!is_checkpoint(a, folder))
-        return true; // `run` says whether it is finished or was never there
+        return true; // `run` reports later whether the run has finished or never existed
     if (!checkpoint_request(a, folder, &saved, err))
         return false;
-    // The bundle that the run repeats is only compared with, so the run goes on if that bundle is gone.
+    // If the run repeats an earlier bundle, that bundle is needed only for a comparison at the end. So the
+    // run is resumed even if the bundle is gone.
     Bundle *repeated = NEW(a, Bundle, 1);
     options->bundle_path = member_text(saved.root, "repeats");
     if (options->bundle_path && bundle_open(a, options->bundle_path, repeated, &(Error){0}))

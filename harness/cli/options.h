@@ -1,4 +1,4 @@
-// Reading the command line, and keeping a run's request so that it means the same on another day.
+// Parses the command line, and saves a run's request in a form that can be repeated later from any folder.
 #pragma once
 
 #include "cli/tables.h"

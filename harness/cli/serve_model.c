@@ -20,7 +20,8 @@ static bool same_option(const Json *one, const Json *other, const char *name) {
     return is_given ? cJSON_Compare(left, right, true) : !cJSON_IsString(right) && !cJSON_GetArraySize(right);
 }
 
-// Whether an earlier run checked what `wanted` asks for. llama-server serves the model of a plain run too.
+// Whether an earlier run checked what `wanted` asks for. If `wanted` has no --serve, a run with llama-bench
+// or llama-server will do, but not a run with Ollama.
 static bool checked_the_same(const Json *receipt, const Json *wanted) {
     const Json *typed = member(receipt, "typed");
     Strings always = STRINGS("what", "words", "--guest", "--env", "--rehearsal"),
@@ -33,8 +34,8 @@ static bool checked_the_same(const Json *receipt, const Json *wanted) {
     return is_same;
 }
 
-// The options that serve the newest such run. False if there is none. An older run is never used, since the
-// newest may have found a fault.
+// Fills in *options to serve the newest run that checked what `wanted` asks for, or fails if there is none.
+// An older run is never used, since the newest may have found a fault.
 static bool settle_newest(Arena *a, const Verb *serve, const Options *asked, const Json *wanted,
                           Options *options, Error *err) {
     Cache cache = {.read_only = true};
@@ -53,7 +54,8 @@ static bool settle_newest(Arena *a, const Verb *serve, const Options *asked, con
                        : FAIL(err, STATUS_EVIDENCE, "no run of this model is on record");
 }
 
-// The check is a process of its own, so that the run's lock is free again while the server runs.
+// Checks the model with `metalproof run --quick`. That runs as a child process, so that its lock is released
+// before the server starts.
 static int check_model(Arena *a, const Json *wanted, Error *err) {
     Command run = {.inherit_streams = true, .foreground = true};
     push_all(a, &run.argv, STRINGS(own_executable(a), "run", "--quick"));

@@ -11,10 +11,10 @@ typedef enum { SWITCH, TEXT, PATH, PATHS, VARIABLES, TEXTS, COUNTER, PERCENT, CH
 typedef enum {
     SAVED = 1,     // part of a run's request: kept for resuming, and repeated by `schedule`
     RESUMABLE = 2, // may be given beside --resume
-    ON_GUEST = 4,  // a path on the guest (with ON_HOST, on the host), which may be this machine
-    ON_HOST = 8,
-    IN_PATH = 16, // a bare name is looked for in PATH
-    SECRET = 32,  // may hold a secret, so it is never written to a file beside a run
+    ON_GUEST = 4,  // a path on the guest, which may be this machine
+    ON_HOST = 8,   // a path on the host, which may be this machine
+    IN_PATH = 16,  // a bare name is looked for in PATH
+    SECRET = 32,   // may hold a secret, so it is never written to a file beside a run
     // Names a machine or a file to use, so `run BUNDLE` and `serve` restore it from the bundle's receipt.
     RECALLED = 64,
     WRITTEN = 128, // names a bundle or history to write, which may not be inside a sealed bundle
@@ -24,7 +24,7 @@ typedef struct {
     const char *name;
     OptionKind kind;
     size_t offset;     // the offset of its field in Options
-    const char *value; // its name in the help; for a choice, the choices
+    const char *value; // the value's name in the help, such as FILE; for a CHOICE, the choices
     const char *verbs; // the verbs that take it, separated by spaces
     unsigned traits;
     int most; // the largest value of a COUNTER
@@ -39,7 +39,7 @@ typedef struct {
     const Pair *more_examples; // each a purpose and a command, ending with a NULL key; or NULL
     size_t least, most;        // how many arguments it takes
     const char *words;         // what a shell may complete an argument to, besides file names
-    const char *excess;        // what to say of one argument too many, or NULL
+    const char *excess;        // the hint to print when there are too many arguments, or NULL
     CommandPosition command;
     bool has_request;
     bool takes_certificate; // its argument is a bundle to act on, or a folder to choose one from

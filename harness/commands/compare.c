@@ -1,4 +1,5 @@
-// `compare`: bundles side by side, or one against another, a history or the published figures.
+// `compare`: shows several bundles side by side, or compares one bundle with another bundle, with a history,
+// or with the published figures.
 #include "base/path.h"
 #include "base/shell.h"
 #include "bundle/disk.h"

@@ -1,4 +1,5 @@
-// `history`: the state and trend of folders of nights, and accepting or pruning them.
+// `history`: shows the state and trend of one or more histories. It can also accept a night as the baseline,
+// and prune old nights.
 #include "base/clock.h"
 #include "base/folder.h"
 #include "base/path.h"
@@ -24,8 +25,8 @@ static void mention_unfinished(Arena *a, const char *folder) {
                    path_join(a, folder, *name));
 }
 
-// A page may be published, so it links to a folder below the working one by a relative path, and never spells
-// out the home folder.
+// Returns the path by which a page links to the folder. The page may be published, so the path is relative if
+// the folder is below the working folder, and it never spells out the home folder.
 static const char *link_to(Arena *a, const char *folder) {
     const char *here = format(a, "%s/", absolute(a, "."));
     return without_home(a, starts_with(folder, here) ? folder + strlen(here) : folder);

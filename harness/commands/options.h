@@ -1,5 +1,5 @@
-// The command line, and one function for each command. Each prints its result on stdout and returns
-// the exit code; one that could not do its job returns COMMAND_FAILED and leaves the cause in `err`.
+// The parsed command line, and one function for each command. A command prints its result on stdout and
+// returns the exit code. If it could not do its job, it returns COMMAND_FAILED and leaves the cause in `err`.
 #pragma once
 
 #include "prepare/request.h"

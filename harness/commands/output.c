@@ -11,7 +11,7 @@
 
 void print_document(const Options *options, const Document *doc) {
     Document shown = doc_without_withheld(doc);
-    // A page is made to be published.
+    // HTML and Markdown are likely to be published, so they must not show the user's home folder.
     if (among(options->format, "html md"))
         shown = doc_with_texts_changed(&shown, without_home);
     shown.width = terminal_width(STDOUT_FILENO);

@@ -1,4 +1,4 @@
-// Printing, as every command does it.
+// The printing and the exit codes that all commands share.
 #pragma once
 
 #include "commands/options.h"

@@ -9,5 +9,5 @@
 bool check_output_files(Arena *a, const Options *options, Error *err);
 
 typedef enum { REPLACE, APPEND } WriteMode;
-// Writes such a file, and makes its folder.
+// Writes the file for one of those options, creating its folder if needed.
 bool write_output_file(Arena *a, const char *path, const char *text, WriteMode mode, Error *err);

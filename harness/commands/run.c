@@ -83,8 +83,8 @@ static bool load(const Options *options, Machines *machines, Cache *cache, Batch
                  Error *err) {
     Arena *a = machines->arena;
     bool has_cache = cache_find(a, cache, err);
-    // Loading takes the snapshot of a command's files, which needs the lock. Without the lock the run is
-    // loaded all the same, so that the failure can be filed under its name.
+    // Loading a run copies a command's files into the cache, which needs the cache's lock. If the lock can't
+    // be had, the run is still loaded, so that the failure can be recorded under the run's name.
     const char *into =
         or_else(or_else(options->resume, options->request.out), folder_of_runs(a, &options->request));
     if (has_cache && !options->dry_run)
@@ -123,8 +123,9 @@ static bool begin(Arena *a, const Options *options, const Error *unclaimed, Batc
     return batch_begin(a, batch, options->request.out, options->resume, err);
 }
 
-// A bad night's report must not look like a good one's, so the night's alarm is sealed with it. The alarm is
-// found from the redacted run, so it holds nothing private.
+// Makes the run's bundle. If the run is a bad night of a history, the bundle is made again with the alarm in
+// it, so that its report does not look like a good night's. The alarm is worked out from the redacted run, so
+// it holds nothing private.
 static bool make_bundle(Arena *a, Run *run, Summaries nights, Bundle *bundle, Error *err) {
     Redactor redactor = {.arena = a};
     run_teach_redactor(run, &redactor);

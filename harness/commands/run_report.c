@@ -50,8 +50,8 @@ typedef struct {
     LIST(Ending) ends;
 } Report;
 
-// The history that an already finished run is in, or NULL. Its checkpoint, which had its options, is gone, so
-// this is inferred: a night has a dated name, in a folder that is not runs/.
+// Returns the history folder that holds an already finished run, or NULL. The run's options went with its
+// checkpoint, so this is a guess: a night has a dated name, in a folder that is not called runs/.
 static const char *history_of_finished(Arena *a, const char *out, const Record *record) {
     const char *parent = parent_of(a, out);
     return starts_with(base_name(out), dated_name(a, record)) && !equal(base_name(parent), "runs") ? parent
@@ -164,7 +164,8 @@ static const char *choose_next_step(const Report *r, const Ending *end) {
                                      : end->judgement->plan->engine->has_gguf_model);
 }
 
-// Without --guest, doctor would examine only the host.
+// Returns the next step to suggest. Any `metalproof doctor` in it gets --guest, without which doctor would
+// examine only the host.
 static const char *ending_next_step(const Report *r, const Ending *end) {
     const char *guest = r->options->request.guest;
     return replace_all(
@@ -172,7 +173,7 @@ static const char *ending_next_step(const Report *r, const Ending *end) {
         format(r->arena, "`metalproof doctor --guest %s`", guest ? shell_quoted(r->arena, guest) : "VM"));
 }
 
-// How a run compares with the bundle that it repeats. This never changes the exit code.
+// Adds a comparison with the bundle that this run repeats. It never changes the exit code.
 static void compare_with_original(const Report *r, Ending *end, Json *json) {
     Summary *before = NEW(r->arena, Summary, 1);
     *before = summarize(r->arena, &r->options->bundle->judgement, r->options->bundle_path);
@@ -185,8 +186,8 @@ static void compare_with_original(const Report *r, Ending *end, Json *json) {
     put_comparison(r->arena, put_object(json, "comparison"), &c);
 }
 
-// Adds a night's outcome, incident and falls. A healthy night skips this unless --verbose is given, since its
-// closing line is enough.
+// Adds the night's outcome, any ongoing incident and any falls in speed to the report. It is not called for a
+// healthy night unless --verbose is given, since the closing line is enough.
 static void add_night(const Report *r, Ending *end) {
     Arena *a = r->arena;
     Comparison shown = end->comparison;
@@ -218,8 +219,8 @@ static void add_closing(const Report *r, const Ending *end, bool was_said, Docum
     doc_attach(doc);
 }
 
-// Whether to print the run's verdict and checks. They do not explain a regression in speed. When there are
-// several runs, the closing table is enough for the healthy ones.
+// Whether to print the run's verdict and checks. They are left out after a regression in speed, which they
+// would not explain. They are also left out for a healthy run in a batch, which the closing table covers.
 static bool needs_its_checks(const Report *r, const Ending *end) {
     if (end->comparison.outcome == REGRESSED)
         return false;
@@ -266,7 +267,7 @@ static void notify_of(const Report *r, const Ending *end) {
     if (!r->options->request.notify || !is_news)
         return;
     Document shown = doc_without_withheld(&end->doc);
-    // Only a notification names the Mac, since only that goes to its owner alone.
+    // The Mac's host name is added here and not in the reports, since only its owner sees a notification.
     const char *headline =
         r->history ? format(r->arena, "%s; on %s", end->headline, machine_words(r, end)) : end->headline;
     notify(r->arena, r->options->request.notify,
@@ -341,7 +342,8 @@ static bool prune_history(Report *r, Error *err) {
            history_load(r->arena, r->history, &r->nights, err);
 }
 
-// Notifies, and writes the files for CI. A failure here does not change the run's result.
+// Notifies, and writes the files for CI. If writing fails, the verdicts stand, but a batch that would have
+// exited 0 exits with this error's code.
 static bool tell_others(const Report *r, const Document *doc, Error *err) {
     JunitSuites suites = {0};
     EACH (end, r->ends) {

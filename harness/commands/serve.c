@@ -77,9 +77,9 @@ static Serving serving_of(const Options *options, Machines *machines) {
                      .force = options->force};
 }
 
-// Serves the newest certificate that still holds. It falls back only to those of the same model, since
-// clients must not get a different model at the same address. If none holds, `err` has the newest one's
-// error.
+// Serves the newest certificate whose files and machines are unchanged. It falls back only to certificates of
+// the same model, since clients must not get a different model at the same address. If none qualifies, `err`
+// has the error for the newest.
 static bool serve_first_that_holds(const Options *options, Machines *machines, int port, bool *holds,
                                    Error *err) {
     Arena *a = machines->arena;
@@ -99,9 +99,10 @@ static bool serve_first_that_holds(const Options *options, Machines *machines, i
     return false;
 }
 
-// launchd restarts a failed job every minute, and each attempt would boot the VM only to refuse again. So
-// this file holds "TIME PAUSE": when we last refused, and how long to wait, in seconds. The pause starts
-// short, since the fault may be temporary, and grows with each refusal.
+// Returns the path of the file that records our last refusal to serve, for backing off. launchd restarts a
+// failed job every minute, and each attempt would boot the VM only to refuse again. The file holds "TIME
+// PAUSE": when we last refused, and how many seconds to wait. The pause starts short, since the fault may be
+// temporary, and grows with each refusal.
 static const char *refusal_path(Arena *a, const Cache *cache, const Options *options) {
     const char *asked = format(a, "%s %d %s", absolute(a, options->bundle_path), options->force,
                                request_line(a, options->request.saved, ""));

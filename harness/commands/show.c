@@ -1,4 +1,4 @@
-// `show`: one bundle's report, as this release derives it.
+// `show`: prints one bundle's report, which this release works out afresh from the raw output.
 #include "base/path.h"
 #include "commands/output.h"
 #include "report/csv.h"

@@ -1,4 +1,5 @@
-// `submit`: a signed copy under evidence/, and the words for the pull request. Nothing is uploaded.
+// `submit`: puts a signed copy of a bundle under evidence/, and prints the text for a pull request. Nothing
+// is uploaded.
 #include "base/json_write.h"
 #include "base/path.h"
 #include "base/shell.h"
