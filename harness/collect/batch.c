@@ -35,7 +35,7 @@ bool batch_load(Machines *machines, Batch batch, Error *err) {
     EACH (entry, batch) {
         if (load_entry(machines, entry))
             continue;
-        // A hub that can't be reached fails only the run that needs it.
+        // A system failure, such as a model hub that can't be reached, fails only the run that met it.
         bool fails_alone =
             machines->exclusive && (machines->request->history || entry->error.status == STATUS_SYSTEM);
         if (!fails_alone) {
@@ -128,7 +128,8 @@ static bool check_batch_folder(Arena *a, const char *out, Error *err) {
     return check_vacant(out, err);
 }
 
-// A run with another cache may claim a dated name just after we chose that name.
+// Begins the run at its path. A metalproof that uses another cache does not share our lock, and may have
+// taken that dated name since we chose it. With `may_move`, the next free name is then tried.
 static bool begin_entry(Arena *a, Batch batch, BatchEntry *entry, bool may_move, Error *err) {
     while (!run_begin(entry->run, entry->out, err)) {
         if (!may_move || !is_taken(a, (Batch){0}, entry->out, true))

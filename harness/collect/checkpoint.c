@@ -62,7 +62,7 @@ bool checkpoint_is_empty(Arena *a, const char *folder) {
     return is_checkpoint(a, folder) && !checkpoint_is_held(a, folder);
 }
 
-// The shim is found again on resuming, and is not kept here.
+// Returns the checkpoint's manifest. It leaves out the shim, which a resumed run looks up again.
 static Bytes manifest_of(Arena *a, const Record *record) {
     Record saved = *record;
     saved.plan.source = plan_resolved(a, &record->plan);
@@ -110,7 +110,7 @@ bool checkpoint_save(Checkpoint *checkpoint, const Record *record, Error *err) {
     return ok;
 }
 
-// The time to write the manifest grows with its length, and would exceed the time of very short trials.
+// A long manifest can take more time to write than a very short trial takes to run.
 bool checkpoint_save_soon(Checkpoint *checkpoint, const Record *record, Error *err) {
     enum { LONG_RECORD = 32 };
     if (record->trials.count + record->untimed.count > LONG_RECORD &&

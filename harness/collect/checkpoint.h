@@ -33,7 +33,8 @@ bool checkpoint_create(Arena *a, const char *folder, const Record *record, const
                        Checkpoint *checkpoint, Error *err);
 // Writes what is new in the record. On return it survives a power cut.
 bool checkpoint_save(Checkpoint *checkpoint, const Record *record, Error *err);
-// Like checkpoint_save, but skips a long record that was saved within the last second.
+// Like checkpoint_save, but does nothing if the record has many processes and was saved within the last
+// second.
 bool checkpoint_save_soon(Checkpoint *checkpoint, const Record *record, Error *err);
 bool checkpoint_load(Arena *a, const char *folder, Record *record, Checkpoint *checkpoint, Error *err);
 // Reads the options that the run began with, as a JSON object keyed by flag.

@@ -1,5 +1,6 @@
 // This file runs one process at a time, and takes readings around it with watch.c. An engine's hooks may add
-// more, such as a command's own folder (engines/command/io/trial_folder.sh).
+// steps before and after the process, such as giving a command a folder of its own
+// (engines/command/io/trial_folder.sh).
 #include "collect/collector.h"
 
 #include "base/clock.h"
@@ -85,13 +86,13 @@ static bool read_before(Collector *c, ProcessKind kind, TrialWatch *watch, Error
     c->was_calm |= !trouble;
     if (trouble && !c->cannot_certify)
         inform("  not idle: %s", trouble);
-    // If waiting did not help, neither will repeating the round.
+    // If the machine is still busy after the wait, repeating the round won't help either.
     c->cannot_certify |= trouble && (!c->was_calm || plan->limits.calm_seconds > 0);
     return true;
 }
 
-// Chooses which machines to read during a process. For a warm-up, only a Mac host is read, for the GPU time
-// that it counts.
+// Chooses which machines to take readings of during a process. During a warm-up only the host is read, and
+// only if it is a Mac, to learn how much GPU time the process used.
 static TrialWatch watch_for(Arena *a, Collector *c, ProcessKind kind, const RunMachine *running) {
     if (kind == KIND_TRIAL || kind == KIND_CONTEXT)
         return collector_watch(a, c, running);
@@ -153,8 +154,8 @@ static void remember_lost(Collector *c, const Process *process, const Supervised
                         .err = text_copy(a, running->err)};
 }
 
-// Ends the run after several timeouts in a row. Otherwise work that is simply too long would wait out the
-// limit in every arm and every try.
+// Ends the run after several timeouts in a row, unless the latest was under the shim. Otherwise work that is
+// simply too long would wait out the limit in every arm and every try.
 static bool check_timeouts(Collector *c, const Arm *arm, const Process *process, Error *err) {
     enum { MOST_IN_A_ROW = 3 };
     c->timeouts = process->stopped == STOPPED_FOR_TIME ? c->timeouts + 1 : 0;

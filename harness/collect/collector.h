@@ -1,5 +1,5 @@
-// Running one process after another into a record. Whatever is already in the record is not run
-// again, which is all there is to resuming.
+// The collector runs processes one at a time, and adds them to a record. It never repeats what the record
+// already has, so resuming needs no logic of its own.
 #pragma once
 
 #include "bundle/size.h"
@@ -7,8 +7,8 @@
 #include "collect/watch.h"
 #include "prepare/staging.h"
 
-// Set the first four fields, which are borrowed, and zero the rest. What is added to the record
-// belongs to the setup's arena. It owns its samplers until collector_close.
+// Set the first four fields, which are borrowed, and zero the rest. Whatever is added to the record belongs
+// to the setup's arena. The collector owns its samplers until collector_close.
 typedef struct Collector {
     Record *record;
     Staging *staging;
@@ -27,9 +27,9 @@ typedef struct Collector {
     bool cannot_certify;  // the speeds will be rough, whatever more waiting and retrying is done
 } Collector;
 
-// Runs `process`, whose id, kind, argv and env must be set, and fills in the rest with text from `a`. A trial
-// also gets its wait for calm and its readings. `engine` is the engine whose program is run, or NULL for a
-// probe or a scorer.
+// Runs `process`, an in/out parameter. The caller sets its id, kind, argv and env, and this fills in the
+// rest, with strings that belong to `a`. For a trial, it first waits for calm, and also takes readings.
+// `engine` is the engine whose program is run, or NULL for a probe or a scorer.
 bool collector_run(Arena *a, Collector *c, const Engine *engine, const Arm *arm, Process *process,
                    Error *err);
 // If the record has `host_apart`, this stops the VM before an arm on the host, and starts it before an arm in

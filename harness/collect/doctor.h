@@ -1,5 +1,5 @@
-// The preflight without the run: for `doctor` and for `--dry-run`. The cache must be read-only, so
-// that nothing is downloaded, started or kept.
+// Makes a run's preflight checks without running it, for `doctor` and `--dry-run`. The cache must be
+// read-only, so that nothing is downloaded, started or kept.
 #pragma once
 
 #include "collect/run.h"

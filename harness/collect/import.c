@@ -66,7 +66,7 @@ static bool repeats_a_row(const Output *output) {
     return false;
 }
 
-// A file that we can't understand is bad input, and no evidence against the experiment.
+// Refuses a file that can't be parsed. That is bad input, and must not be judged as a failed benchmark.
 static bool check_understood(Arena *a, const char *path, const Engine *engine, const Process *process,
                              size_t lists, Error *err) {
     Output output = engine_read(a, &(Plan){.engine = engine, .imported = true},
@@ -75,8 +75,8 @@ static bool check_understood(Arena *a, const char *path, const Engine *engine, c
         return FAIL(err, STATUS_INPUT,
                     "%s can't be imported: %s. Give one run of one model, as %s printed it", path,
                     output.problem, engine->name);
-    // One process repeats a row too, if it was given a list such as -n 32,32,32. It prints only one JSON
-    // array.
+    // A repeated row usually means that the file holds several processes. But one process also repeats a row
+    // if given a list such as -n 32,32,32, and then the file has a single JSON array.
     if ((repeats_a_row(&output) && !(lists == 1 && *process->out == '[')) ||
         log_has_several_processes(process->err) || (lists > 1 && process->err))
         return FAIL(

@@ -1,5 +1,5 @@
-// Collecting what the output checks need. The judge says which steps the record still lacks, and one loop
-// here takes them until it lacks none. So a run that is resumed goes on by the same steps as any other.
+// Collects the evidence that the output checks need. The judge lists the steps that the record still lacks,
+// and a loop here runs them until none is left. So a resumed run needs no special handling.
 #pragma once
 
 #include "collect/collector.h"
@@ -10,13 +10,13 @@
 typedef struct OutputIo {
     // Refuses options that contradict the plan.
     bool (*check_request)(const Setup *setup, Error *err);
-    // Called once the plan is staged. It writes into the record what the run will check, and stages what that
-    // needs.
+    // Called once the plan's files are staged. It records what the run will check, and stages any files that
+    // the check needs.
     bool (*prepare)(Record *record, Staging *staging, Error *err);
-    // Does work that needs only the host, and leaves the result in the cache. It runs in a process of its own
-    // while the guest is given its files, so nothing that it adds to the record is kept.
+    // Does work that needs only the host, and leaves the result in the cache. It runs in a child process
+    // while files are copied to the guest, so nothing that it adds to the record is kept.
     void (*work_ahead)(Collector *c);
-    // Takes the first of the pending steps, and as many more as it can do at once.
+    // Carries out the first of the pending steps, and any others that it can do at the same time.
     bool (*take)(Collector *c, Steps steps, Error *err);
     // Called once everything is collected.
     void (*finish)(Setup *setup, const Staging *staging);

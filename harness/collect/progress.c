@@ -17,8 +17,8 @@ static double published_seconds(const Plan *plan, const Arm *arm, int group) {
     return seconds > 0 ? seconds : NAN;
 }
 
-// The lower of the middle two, if there are two, since a first process may be many times slower than the
-// rest.
+// Returns the median time. For an even count it is the lower of the two middle values, not their mean, since
+// the first process may be many times slower than the rest.
 static double usual_of(Arena *a, Numbers seconds) {
     if (seconds.count && seconds.count % 2 == 0)
         PUSH(a, seconds, 0);
@@ -76,8 +76,8 @@ static double usual_seconds(Arena *a, const Record *record, ProcessKind kind, do
     return seconds.count ? usual_of(a, seconds) : fallback;
 }
 
-// Estimates the untimed work that is left. It assumes a healthy machine, which needs only the first model for
-// each kernel. `scoring` is the time of one scorer on a GPU.
+// Estimates the seconds of untimed work that are left. It assumes that every kernel passes with the first
+// model that tests it, as on a healthy machine. `scoring` is the time that one scorer takes on a GPU.
 static double untimed_left(Arena *a, const Record *record, double scoring) {
     const double scorings_in_a_context = 4;
     double seconds = 0, on_cpu = usual_seconds(a, record, KIND_CPU_FLOAT, scoring);
@@ -94,8 +94,8 @@ static double untimed_left(Arena *a, const Record *record, double scoring) {
     return seconds;
 }
 
-// A cold GPU can take minutes over its first scorer, and under a second over each of the rest. So a run with
-// no trials shows no estimate until a few have run.
+// How long one scorer usually takes. On a cold GPU the first can take minutes, and the rest under a second
+// each. So for a plan with no trials, this returns NAN until a few scorers have run.
 static double usual_scoring(Arena *a, const Record *record) {
     enum { LEAST_SCORINGS = 5 };
     const Plan *plan = &record->plan;

@@ -1,4 +1,4 @@
-// How long the rest of a run will take, judged by the processes that are on record.
+// Estimates how long the rest of a run will take, from the times of the processes that have run so far.
 #pragma once
 
 #include "bundle/record.h"

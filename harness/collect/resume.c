@@ -10,8 +10,8 @@ static bool refuse_to_resume(const Run *run, const char *what, const char *machi
                 what, machine, or_else(was, "unknown"), or_else(is, "unknown"), run->checkpoint.folder);
 }
 
-// Checks that one machine has not changed. Rounds that ran throttled are still in the record after resuming,
-// so the lower of the two priorities is kept.
+// Checks that one machine has not changed. It also keeps the lower of the machine's old and new scheduling
+// priorities, since rounds that ran at a throttled priority stay in the record.
 static bool resume_machine(const Run *run, const Machine *was, Error *err) {
     Arena *a = run->setup.arena;
     RunMachine *machine = machine_named(run->staging.machines, was->name);

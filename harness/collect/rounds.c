@@ -47,7 +47,8 @@ static bool is_scheduled(const Schedule *s, const Process *trial) {
     return runs_apart(record, plan_arm(&record->plan, trial->arm)) == s->apart;
 }
 
-// Finished rounds can't change what to do next, so only this one and the discarded ones are judged.
+// Judges only the trials of the current round and those that were discarded. Finished rounds have no bearing
+// on what to do next.
 static Judgement judge_round(Arena *a, const Schedule *s) {
     const Record *record = s->collector->record;
     Record *part = NEW(a, Record, 1);
@@ -166,8 +167,9 @@ static bool benchmark_failed(Arena *a, const Collector *c, const ParsedProcess *
                 log_tail(a, *said ? said : "(none)"), hint ? "\n" : "", or_else(hint, ""));
 }
 
-// The benchmark says why the GPU failed only when it is verbose, which would disturb a timed trial. So the
-// work is run once more, verbose and untimed. *cause is that run if it failed too, and otherwise the trial.
+// Finds out why the GPU failed in a trial. The benchmark says so only when it is verbose, which would disturb
+// the timing, so the work is run once more, verbose and untimed. *cause is set to that process if it failed
+// too, and otherwise to the original trial.
 static bool ask_for_cause(Arena *a, Collector *c, const ParsedProcess *failed, ParsedProcess *cause,
                           Error *err) {
     const char *verbose = c->record->plan.engine->verbose_flag;
@@ -289,7 +291,7 @@ static void finish_round(Arena *a, Schedule *s, const Judgement *j, const RoundS
     s->round++;
 }
 
-// Takes one step for the present round.
+// Takes the next step for the current round: runs it, discards it, handles a failure, or moves on.
 static bool advance(Arena *a, Schedule *s, Error *err) {
     Collector *c = s->collector;
     const Plan *plan = &c->record->plan;

@@ -4,9 +4,9 @@
 #include "collect/collector.h"
 #include "judge/judgement.h"
 
-// When the host runs apart from the guest, so that the VM can be stopped, it has half of its rounds before
-// the guest's and the rest after. Otherwise it takes part in GUESTS_ROUNDS, and the other two parts are
-// empty.
+// The host may run its rounds separately from the guest's, so that the VM can be stopped meanwhile. It then
+// runs half of them before the guest's rounds, and the rest after. Otherwise every arm runs in GUESTS_ROUNDS,
+// and the other two parts are empty.
 typedef enum { HOSTS_EARLY_ROUNDS, GUESTS_ROUNDS, HOSTS_LATE_ROUNDS } RoundsPart;
 
 bool collect_rounds(Collector *c, RoundsPart part, Error *err);

@@ -53,8 +53,8 @@ Run *run_new(Machines *machines, const char *what, Strings words) {
     return run;
 }
 
-// A keyed hash of the plan's withheld values, so that a history can tell that one has changed without storing
-// it.
+// Returns a keyed hash of the plan's withheld values, or NULL if it has none. With the hash, a history can
+// tell that a secret has changed without storing the secret.
 static const char *digest_of_withheld(const Run *run) {
     Arena *a = run->setup.arena;
     Pairs values = private_values_of_plan(a, &run->record.plan);
@@ -64,7 +64,7 @@ static const char *digest_of_withheld(const Run *run) {
                         : NULL;
 }
 
-// Whether the user's program ran with our own variables, and so may have printed them.
+// Whether the user's program inherits metalproof's environment variables, and so might print them.
 static bool inherits_variables(const Run *run) {
     const Plan *plan = &run->record.plan;
     bool inherits = plan->engine->gets_base_environment;
@@ -241,7 +241,8 @@ Collector run_collector(Run *run, Describe *describe) {
                        .describe = describe};
 }
 
-// Whether there is time to gain, and memory for the host's copy of the model beside the guest's.
+// Whether the host can start on the output check while the guest is being staged. That must save time, and
+// the host must have memory for its own copy of the model while the VM is up.
 static bool can_work_ahead(const Run *run) {
     const Plan *plan = &run->record.plan;
     const RunMachine *guest = machine_in_role(run->staging.machines, MACHINE_GUEST),
@@ -301,7 +302,9 @@ bool run_measure(Run *run, Describe *describe, Error *err) {
     const EngineIo *io = io_of(run->record.plan.engine);
     if (collected && io->after_run)
         io->after_run(&run->record);
-    Error unsaved; // the first error is the one to report
+    // The checkpoint is saved even if collecting failed. In that case `err` keeps the collector's error, and
+    // any error from saving goes here and is ignored.
+    Error unsaved;
     if (!checkpoint_save(&run->checkpoint, &run->record, collected ? err : &unsaved) || !collected)
         return false;
     began = clock_awake();

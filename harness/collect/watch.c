@@ -1,4 +1,5 @@
-// Each machine has one shell that takes a reading for each line it is sent: `each_line` in remote/prelude.sh.
+// Each machine runs one long-lived shell, which answers every line that we send with a reading. Its loop is
+// `each_line` in remote/prelude.sh.
 #include "collect/watch.h"
 
 #include "base/clock.h"
@@ -94,8 +95,8 @@ void sampler_close(Sampler *sampler) {
     sampler->usage = (Usage){0};
 }
 
-// The seconds between readings. A GPU client disappears when its process exits, so only frequent readings can
-// see a short command.
+// The seconds between readings during a timed and an untimed process. macOS drops a process's GPU counter
+// when the process exits, so only frequent readings can catch a short command.
 static const double timed_interval = 5, untimed_interval = 0.05;
 // The pauses between readings in the wait for calm. The first few are just long enough to measure load, and
 // later ones are longer.
@@ -107,7 +108,8 @@ static bool is_whole(const RunMachine *machine, const char *condensed) {
     return machine->os != &os_macos || reading_is_whole(&reading);
 }
 
-// With `may_retake`, this fails and logs nothing if one of the machine's tools gave no answer.
+// Collects the requested reading, and adds it to the log. If a value is missing from it and `may_retake` is
+// set, this logs nothing and returns false, so that the caller can take it again.
 static bool log_reading(TrialWatch *watch, size_t index, Phase phase, bool may_retake, Error *err) {
     Sampler *sampler = watch->samplers[index];
     const RunMachine *machine = sampler->machine;
@@ -191,7 +193,8 @@ typedef struct {
     bool is_gpu;
 } Disturbance;
 
-// A disturbance that may pass by itself is reported before one that won't.
+// Returns what is disturbing the machines, if anything. If there are several disturbances, it prefers one
+// that waiting could end.
 static Disturbance find_disturbance(const TrialWatch *watch, const CalmWait *wait, Describe *describe) {
     Arena a = {0};
     Disturbance disturbance = {0};
@@ -264,7 +267,9 @@ void watch_process(TrialWatch *watch, Supervised *process) {
         usage_begin_trial(&sampler->usage, trial_site(sampler->machine, watch->running));
     }
     double reading_interval = watch->only_counts_gpu_time ? untimed_interval : timed_interval;
-    Error ignored; // a reading that fails is a gap; a connection that fails ends the process too
+    // A failed reading only leaves a gap in the log. If the connection was lost, the process ends too, and
+    // that is reported instead.
+    Error ignored;
     for (double next = clock_awake() + reading_interval; supervised_running(process);) {
         watch->supervisor = process->pid;
         bool due = clock_awake() >= next;

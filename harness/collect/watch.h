@@ -1,4 +1,4 @@
-// The readings of one trial: those of the wait for calm before it, and those during and after it.
+// Takes readings of the machines for one trial: while waiting for calm before it, during it, and after it.
 #pragma once
 
 #include "judge/finding.h"
@@ -11,18 +11,19 @@ typedef struct {
     const RunMachine *machine;
     Arena arena;
     Child child;
-    bool asked;        // a reading is under way, or waits to be taken
-    bool always_lacks; // its readings lack some value even when they are taken again, so they are not retaken
+    bool asked;        // a reading was requested, and its answer has not been collected yet
+    bool always_lacks; // retaking a reading did not fill in a missing value, so we no longer retake
     Usage usage;
 } Sampler;
 
-// A brief reading has only who uses the CPU and the GPU.
+// A brief reading lists only the processes that use the CPU and the GPU.
 typedef enum { READ_ALL, READ_BRIEFLY } ReadingExtent;
 void sampler_close(Sampler *sampler);
 
 enum { MAX_WATCHED = 3 }; // the guest, the host, and an extra arm's own machine
 
-// The readings around one process. Set the fields down to `record`, which are borrowed, and the log's arena.
+// The readings around one process. The caller sets `log.arena`, and the fields from `samplers` to `record`,
+// which are borrowed.
 typedef struct {
     Sampler *samplers[MAX_WATCHED];
     size_t count;
@@ -40,17 +41,17 @@ bool watch_read(TrialWatch *watch, Phase phase, Error *err);
 // How long to wait for calm. All times are in seconds.
 typedef struct {
     double longest;
-    double patience;     // the shorter limit for a disturbance that never lets up and is not expected to
-    bool guest_is_young; // the guest has just booted, so its own load should pass
-    double lasting;      // how long the calm must have lasted
-    double lasting_after_disturbance; // the same, once this wait has seen a disturbance
+    double patience;                  // a shorter limit, for constant load that is not expected to pass
+    bool guest_is_young;              // the guest has just booted, so its own load should pass
+    double lasting;                   // how long the calm must have lasted
+    double lasting_after_disturbance; // replaces `lasting` once this wait has seen a disturbance
 } CalmWait;
 
 // Describes the trouble, with the name of the busiest program. That name is private, so the text is only for
 // the terminal.
 const char *watch_name_culprit(Arena *a, const TrialWatch *watch, const Finding *trouble, Describe *describe);
-// Waits for calm. The log keeps the wait's last few readings, and the very last is the trial's
-// "before". *trouble gets what was still wrong then, or NULL.
+// Waits until the machines are calm, or the time is up. The log keeps the last few readings, and the final
+// one serves as the trial's "before" reading. *trouble is set to what was still wrong then, or NULL.
 bool watch_wait_for_calm(TrialWatch *watch, CalmWait wait, Describe *describe, const char **trouble,
                          Error *err);
 // Takes readings at intervals until the process ends, and counts its GPU time. It never blocks on a reading,
