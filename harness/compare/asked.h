@@ -1,4 +1,4 @@
-// What a run was asked to do, as ids that can be compared between runs. Results belong to the arena.
+// What a run was asked to do, as ids that can be compared between runs. Returned values belong to the arena.
 #pragma once
 
 #include "bundle/record.h"
@@ -8,10 +8,13 @@ typedef struct {
     // A hash of the model and of any words after "--". It can be computed from a manifest of any format.
     const char *work;
     const char *series; // the key of its series; NULL until a history has given it one
-    // The words after "--" define the work, so a run with different words measures something else.
+    // Whether the words after "--" define the work. If they do, a run with other words measures something
+    // else.
     bool has_words;
-    bool withholds;         // some of its words or variables were withheld as secrets
-    bool id_covers_secrets; // see Record
+    bool withholds; // some of its words or variables were withheld as secrets
+    // `request` was computed from words that are now withheld as secrets, so the same request may get another
+    // id today.
+    bool id_covers_secrets;
 } Asked;
 
 // `model` is the hash of the plan's model, or NULL.

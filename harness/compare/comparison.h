@@ -1,5 +1,5 @@
-// The result of a comparison of any kind, and the simplest kind: one run against another. No I/O. Results
-// belong to the arena and borrow from their inputs.
+// Defines the result that every kind of comparison gives, and compares one run with another. No I/O. Returned
+// values belong to the arena and borrow from the inputs.
 #pragma once
 
 #include "compare/summary.h"
@@ -24,12 +24,12 @@ typedef struct {
     const char *workload, *arm, *unit;
     double before, now;
     Estimate ratio; // above 1 is better
-    double alarm;   // in a history, the value beyond which the figure counts as regressed
+    double alarm;   // in a history, the threshold beyond which the figure counts as regressed
     Outcome outcome;
     Role role;
     bool decides;    // it counts towards the comparison's outcome; if not, it is only reported
     bool is_large;   // the fall is so large that it is a regression however noisy the history is
-    bool is_its_own; // the host was measured, and did not share the fall
+    bool is_its_own; // the fall still exceeds the margin after the host's fall is subtracted
     // How many more rounds would settle the outcome. 0 if it is settled, and negative if even MAX_ROUNDS
     // would not be enough.
     int more_rounds;
@@ -41,24 +41,27 @@ typedef enum { AGAINST_RUN, AGAINST_HISTORY, AGAINST_PUBLISHED } ComparisonKind;
 
 typedef struct {
     ComparisonKind kind;
-    const char *against; // a bundle, the first night of a baseline, or a table's source; or NULL
-    size_t nights;       // how many nights that baseline has
+    // What the run is compared with: a bundle's name, a baseline's first night, or a published table's
+    // source. May be NULL.
+    const char *against;
+    size_t nights; // how many nights that baseline has
     Outcome outcome;
     int status;            // the exit code
-    const Finding *reason; // for an outcome that the figures did not decide; or NULL
+    const Finding *reason; // the reason for the outcome, if the figures did not decide it; or NULL
     Differences changed;   // what changed in the environment
     Findings notes;
     LIST(Change) changes;
     bool in_baseline;     // the night is part of its series' present baseline
-    bool is_anchor;       // it began that baseline, as the first night or the accepted one
-    bool proved_check;    // it is the first night since the anchor to pass one of the checks
-    bool shows_result;    // it shows a command's usual result, or a change in that result
-    bool can_be_accepted; // it is bad, and --accept would clear that
-    // It is one of the faster nights that raised the baseline, or could still raise it.
+    bool is_anchor;       // the night began that baseline, as the first or the accepted night
+    bool proved_check;    // no earlier night since the anchor passed one of the checks as fully
+    bool shows_result;    // the night is evidence of a command's usual result, or of a change in it
+    bool can_be_accepted; // the night is bad, and --accept would clear the alarm
+    // The night is one of the faster ones that raised the baseline, or that could still raise it.
     bool raised_baseline;
-    bool raised_alarm;           // a figure's regression began on this night, or it dipped just before that
+    // A figure's regression began on this night, or this night was the dip just before it began.
+    bool raised_alarm;
     const Finding *turned_rough; // set if the night's speeds are rough and its baseline's are clean
-    bool is_too_noisy;           // the series can't detect a fall of less than half
+    bool is_too_noisy;           // the series is too noisy to detect a fall of under 50%
     // The smallest fall that the series can detect in every figure, as a fraction. 0 if there is no baseline.
     double smallest_fall;
     size_t series; // a number for the night's series; NO_SERIES for a damaged night
@@ -76,7 +79,7 @@ void set_figures_aside(Comparison *c, const Finding *reason);
 // holds the result of comparing the figures with the history, if any. `doubt` is any other reason to call the
 // run bad, or NULL.
 void settle_status(Arena *a, Comparison *c, const Summary *now, const Finding *doubt);
-// The same for a run that has no history.
+// Returns the final outcome and exit code of a run that is not in a history.
 Comparison status_alone(Arena *a, const Summary *run);
 // Whether any change that counts (see Change.decides) has that outcome.
 bool has_outcome(const Comparison *c, Outcome outcome);

@@ -57,7 +57,7 @@ static const char *plan_settings(Arena *a, const Plan *plan) {
     return words.count ? join(a, words, " ") : NULL;
 }
 
-// `unnumbered` stands in for the number of an unpinned build that has none, and may be NULL.
+// Like build_label. If an unpinned build has no build number, `unnumbered` is shown instead; it may be NULL.
 static const char *label_build(const Judgement *j, const char *unnumbered) {
     const Pin *build = record_any_pin(j->record, "build");
     if (build && j->build_pinned)
@@ -208,7 +208,8 @@ Fact *fact_named(Facts facts, const char *name) {
     return NULL;
 }
 
-// The length of the mark of redaction at the start of the text, or 0.
+// If the text starts with a placeholder that redaction left, such as <secret>, returns its length. Otherwise
+// returns 0.
 static size_t mark_size(const char *text) {
     if (starts_with(text, "/" FOLDERS_MARK "/"))
         return strlen("/" FOLDERS_MARK);
@@ -216,12 +217,13 @@ static size_t mark_size(const char *text) {
     return size > 1 && text[size] == '>' ? size + 1 : 0;
 }
 
-// Whether `marked` could be `plain` with more of it redacted. A mark stands for any part of one word.
+// Whether redacting more of `plain` could have given `marked`. A placeholder matches any part of one word.
 static bool could_be(const char *marked, const char *plain) {
     for (; !mark_size(marked); marked++, plain++)
         if (*marked != *plain || !*marked)
             return *marked == *plain;
-    // The mark takes all of the word but for what follows the mark in it.
+    // Any text after the placeholder, up to the next space or placeholder, must also be in this word of
+    // `plain`. The placeholder matches whatever comes before that text.
     marked += mark_size(marked);
     size_t tail = strcspn(marked, " <"), word = strcspn(plain, " ");
     const char *rest = marked[tail] == '<' ? memmem(plain, word, marked, tail)
@@ -230,7 +232,8 @@ static bool could_be(const char *marked, const char *plain) {
     return rest && could_be(marked, rest);
 }
 
-// Releases differ in what they redact. A change in a withheld value shows in a fact of its own.
+// Releases differ in what they redact, so settings from different formats are equal if they differ only by
+// redaction. That hides no change in a withheld value, since those values have a fact of their own.
 static bool is_same_fact(const Fact *one, const Fact *other) {
     if (equal(one->value, other->value))
         return true;

@@ -1,5 +1,5 @@
 // The surroundings of a run, such as its macOS, build and settings. A change in them may explain a change in
-// speed. Results belong to the arena.
+// speed. Returned values belong to the arena.
 #pragma once
 
 #include "judge/judgement.h"
@@ -21,11 +21,13 @@ typedef enum {
     FACT_FILE,         // one for each of the plan's files
 } FactKind;
 
-// Something that could explain a change in speed. No two of a run have one name.
+// Something that could explain a change in speed. Each of a run's facts has a different name.
 typedef struct {
     FactKind kind;
     const char *name, *value;
-    int redaction; // of the settings: the bundle's format, with which the rules of redaction change
+    // For FACT_SETTINGS, the bundle's format number. Formats redact differently, so the same settings may be
+    // spelt differently in two of them.
+    int redaction;
 } Fact;
 typedef LIST(Fact) Facts;
 
@@ -36,12 +38,12 @@ typedef struct {
 } Difference;
 typedef LIST(Difference) Differences;
 
-// The first adds the run's facts, and the second its traits, which are short labels such as "M1 Ultra". Both
+// describe_environment adds the run's facts, and describe_traits adds short labels such as "M1 Ultra". Both
 // add copies, which share no memory with the judgement.
 void describe_environment(Arena *a, const Judgement *j, Facts *facts);
 void describe_traits(Arena *a, const Judgement *j, Pairs *traits);
-// What tells the run from any other: its bundle, model, chip, host_os, guest_os, build and created. A value
-// may be NULL.
+// Returns the fields that identify a run, under the keys bundle, model, chip, host_os, guest_os, build and
+// created. A value may be NULL.
 Pairs origin_of(Arena *a, const Judgement *j, const char *name);
 // NULL when there is none of that name.
 Fact *fact_named(Facts facts, const char *name);

@@ -2,15 +2,16 @@
 
 #include <math.h>
 
-// Each arm's loss is compared with the worst arm's. An arm also fell if it lost over 55% as much, and held
-// steady if it lost under 45% as much. With a 10% fall and 2% of noise, a wrong answer takes an error of over
-// three standard deviations.
+// Thresholds for deciding which arms share a fall. An arm fell too if it lost over 55% of what the worst arm
+// lost, and held steady if it lost under 45%. With a 10% fall and 2% of noise, a wrong answer takes an error
+// of over three standard deviations.
 static const double fell_share = 0.55, held_share = 0.45;
 // During an incident, a further fall must be this large, as a log ratio, to count as a new step. That is over
 // three times the noise in the difference of two nights.
 static const double second_step = 0.07;
 
-// Each arm's speed against its baseline, as a log; NAN where it was not measured.
+// An arm's shift is log(speed / baseline speed), so a fall is negative. It is NAN if the arm was not
+// measured.
 typedef struct {
     double arms[CORE_ARM_COUNT];
 } Shifts;
@@ -18,7 +19,7 @@ typedef struct {
 typedef struct {
     Facts known;        // the latest value of each fact of the environment
     LIST(size_t) sound; // the nights with figures to trust
-    Incident incident;  // with no steps when there is none
+    Incident incident;  // the ongoing incident; it has no steps if there is none
     size_t step_began;  // the position in `sound` of the first night of the latest fall
 } Timeline;
 
@@ -161,8 +162,8 @@ static bool add_fall(const Replay *r, Timeline *line, size_t index) {
     if (is_further && !(shifts.arms[worst] < -second_step))
         return false;
 
-    // A fall near the alarm limit may go unnoticed for a night or two. So go back over the nights that
-    // already showed half of it, to find the last one before it began.
+    // A fall near the alarm threshold may go unnoticed for a night or two. So to find the last night before
+    // the fall, skip back over the nights that already showed half of it.
     size_t before = line->sound.count;
     while (!is_further && before > 1 &&
            shifts_of(&r->comparisons[line->sound.at[before - 1]], c).arms[worst] < shifts.arms[worst] / 2)

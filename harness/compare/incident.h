@@ -1,10 +1,10 @@
-// Consecutive bad nights as one incident: when it began, how large it is, and what is to blame. No I/O.
-// Results belong to the arena and borrow from the nights.
+// Groups consecutive bad nights into an incident, and works out when it began, how large it is, and what is
+// to blame. No I/O. Returned values belong to the arena and borrow from the nights.
 #pragma once
 
 #include "compare/comparison.h"
 
-// Where a fault lies, by which arms fell.
+// The part of the system that is at fault, judged by which arms became slower.
 typedef enum {
     LAYER_UNSURE,
     LAYER_BUILD_OR_HOST, // host and unlocked both fell
@@ -14,13 +14,14 @@ typedef enum {
     LAYER_GUEST_OR_SHIM, // unlocked fell and the host did not; stock is unclear or was not measured
 } Layer;
 
-// The first bad night, or a later one on which things became worse in another way.
+// A step of an incident is its first bad night, or a later night on which speed fell further or something
+// else went wrong.
 typedef struct {
     const Summary *night;
-    const Summary *before; // the last sound night before the fall began; or NULL
+    const Summary *before; // the last night with reliable figures before this step; or NULL
     Outcome outcome;
     const Finding *reason; // NULL if the outcome is REGRESSED
-    double size;           // the worst arm's speed as a ratio, if it regressed; else NAN
+    double size;           // the worst arm's new speed over its old, if it regressed; else NAN
     Layer layer;
     Differences changed;       // what changed between `before` and `night`
     const Difference *culprit; // the change that could explain the step, if exactly one could
@@ -33,12 +34,12 @@ typedef struct Incident {
     const Summary *end; // the night that recovered or was accepted; NULL while it lasts
 } Incident;
 
-// Sets each comparison's incident, and what changed since the night before. There is one comparison for each
-// night, and `count` is the number of series.
+// Fills in each comparison's `incident`, `recovered` and `changed`. `comparisons` has one entry for each
+// night. `count` is the number of series, not of nights.
 void find_incidents(Arena *a, Summaries nights, Comparison *comparisons, size_t count);
-// The step that says most about the cause: the first that is not a mishap, or else the last.
+// Returns the step that says most about the cause: the first whose run finished, or else the last step.
 const IncidentStep *incident_main_step(const Incident *incident);
 // Whether the step's run failed to finish, in which case its night says nothing about the measured work.
 bool step_is_mishap(const IncidentStep *step);
-// Whether one of the incident's steps names the night, as its bad night or as the sound one before.
+// Whether the night is the `night` or the `before` of one of the incident's steps.
 bool incident_rests_on(const Incident *incident, const Summary *night);

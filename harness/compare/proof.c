@@ -5,7 +5,7 @@
 static Proof proof_of_check(Arena *a, const Judgement *j, const CheckResult *result) {
     Proof proof = {.check_id = result->check->id, .has_passed = result->has_passed};
     EACH (fault, result->faults)
-        // These only sum up the kernels, which each have a proof of their own.
+        // Skip the faults that only summarise the kernel tests, since each kernel has a proof of its own.
         if (!j->kernels.count || ((*fault)->reason != KERNELS_DIFFER && (*fault)->reason != KERNELS_NOT_RUN))
             PUSH(a, proof.doubts,
                  (Doubt){finding_class(*fault), finding_kind(*fault), finding_copy(a, *fault)});

@@ -1,6 +1,6 @@
 // The results of a run's checks, in a form that can be compared between nights. A Proof is the result of one
-// check, and a Doubt is a fault that the check found. Whether a doubt makes a bad night depends only on its
-// FindingClass; see judge/finding.h. Results belong to the arena.
+// check, and a Doubt is a fault that the check found. A doubt's FindingClass (judge/finding.h) decides when
+// it makes a bad night. Returned values belong to the arena.
 #pragma once
 
 #include "judge/judgement.h"
@@ -15,18 +15,19 @@ typedef struct {
 typedef struct {
     const char *check_id;
     bool is_kernel;
-    bool is_of_stock; // it only says whether stock can do the work
+    bool is_of_stock; // this proof says only whether the stock arm can do the work
     bool has_passed;  // some part of the check passed, even if it also has doubts
     LIST(Doubt) doubts;
 } Proof;
 typedef LIST(Proof) Proofs;
 
-// A copy that shares nothing with the judgement.
+// Returns the proofs of a judged run. They share no memory with the judgement.
 Proofs proofs_of(Arena *a, const Judgement *j);
-// Why a run with the proofs `now` is bad, or NULL. An ADVERSE doubt makes it bad, unless `accepted` has the
-// same doubt and it has not grown worse. An accepted doubt, or one for missing evidence, makes it bad only if
-// a proof in `earlier` was free of that doubt.
+// Returns why a run with the proofs `now` is bad, or NULL. `earlier` has the proofs of earlier runs, and
+// `accepted` those of the night that the user accepted. A doubt makes the run bad in two cases:
+//  - An earlier run passed that check without this doubt, and the doubt's class is not NOT_ASKED.
+//  - The doubt is ADVERSE, and `accepted` lacks it or has it in a milder form.
 const Finding *proofs_alarm(Arena *a, Proofs now, Proofs earlier, Proofs accepted);
-// Adds to *earlier each proof of `now` that passed, unless an earlier one of the same check was at least as
-// free of doubts. Returns whether it added any.
+// Adds to *earlier each proof of `now` that passed, unless *earlier already has a proof of that check with no
+// doubts beyond the new proof's. Returns whether it added any.
 bool proofs_learn(Arena *a, Proofs *earlier, Proofs now);

@@ -1,8 +1,9 @@
-// A run against a published table, whose figures are taken as constants. Results belong to the arena.
+// Compares a run with a table of published figures, which are treated as exact. Returned values belong to the
+// arena.
 #pragma once
 
 #include "compare/comparison.h"
 
 Comparison compare_published(Arena *a, const Judgement *j);
-// The built-in table for the run's model and engine, or else its plan's own; NULL if there is neither.
+// Returns the built-in table for the run's model and engine, or else the table in the run's plan, or NULL.
 const Published *published_for(Arena *a, const Judgement *j);

@@ -1,4 +1,4 @@
-// A judged run, cut down to what comparisons need. Results belong to the arena.
+// A judged run, cut down to what comparisons need. Returned values belong to the arena.
 #pragma once
 
 #include "compare/asked.h"
@@ -19,15 +19,15 @@ typedef struct {
     Numbers scores;
 } Figure;
 
-// What comparisons need of a judgement, and small enough to keep a thousand of.
+// The parts of a judgement that comparisons need. It is small, so that a history can hold a thousand.
 typedef struct {
     const char *name;
-    const char *path; // of a night in a history; else NULL
+    const char *path; // the bundle's path if it is a night in a history; else NULL
     double began;
     double order;       // the time by which a history sorts it: `began`, unless the clock was set back
     const char *damage; // why the bundle could not be opened; nothing below is set then
-    // Why the run could not be done, or NULL. If set, only `plan` and the request are known of the fields
-    // below.
+    // Why the run could not be done, or NULL. If it is set, the fields below give only the plan's name and
+    // what was asked for.
     const char *failure;
     int format;
     Asked asked;
@@ -41,7 +41,7 @@ typedef struct {
     bool is_rejected_for_kernels; // kernels that differ are the only reason for its rejection
     // For each arm, a digest of the command's results. NULL unless all of the arm's trials gave the same.
     const char *results[CORE_ARM_COUNT];
-    const char *results_key; // see Record
+    const char *results_key; // identifies the private key that hashed some results; or NULL
     int context;             // the context size at which its server was checked; or 0
     int context_asked;       // the context size that its options asked to check; or 0
     // Its speeds are rough for some reason other than too few rounds. A history makes up for few rounds by
@@ -49,10 +49,10 @@ typedef struct {
     bool is_rough_night;
     bool noisy, rehearsal, is_untimed, is_servable;
     bool accepted;              // the user accepted it as the baseline of its series
-    bool baseline_lost, strict; // see HistoryPosition
+    bool baseline_lost, strict; // copied from the record's HistoryPosition, which explains them
     const char *plan, *engine, *chip, *model, *model_label, *model_sha256;
-    double gpu_cores, model_size; // NAN and 0 where unknown
-    Pairs origin;                 // see origin_of
+    double gpu_cores, model_size; // if unknown, gpu_cores is NAN and model_size is 0
+    Pairs origin;                 // the fields that identify the run: its bundle, model, chip and so on
     MemoryUse memory;
     Facts environment;
     Facts reported; // the settings that the benchmark printed beside its figures
@@ -62,13 +62,14 @@ typedef struct {
 } Summary;
 typedef LIST(Summary) Summaries;
 
-// A copy that shares nothing with the judgement.
+// Summarises a judged run. The summary shares no memory with the judgement.
 Summary summarize(Arena *a, const Judgement *j, const char *name);
 const Figure *summary_figure(const Summary *summary, const char *workload, const char *arm);
 // Why two runs can't be compared, or NULL.
 const Finding *why_not_comparable(Arena *a, const Summary *one, const Summary *other);
 double night_order(const Record *record);
-// Measured, and not rejected, so that its figures can be compared. Its speeds may be rough.
+// Whether the run was measured and not rejected, so that its figures can be compared. Its speeds may still be
+// rough.
 bool is_usable(const Summary *summary);
 // Whether the user may accept the run as a baseline. That includes a run that was rejected only for its
 // kernels, since the user may know of a bad kernel and choose to live with it.

@@ -1,11 +1,12 @@
-// The programs that an engine runs: what it needs, and where a machine has them. Strings are borrowed.
+// A BuildSpec says which programs an engine needs, and a StagedBuild says where they are on one machine.
+// Strings are borrowed.
 #pragma once
 
 #include "base/text.h"
 
 typedef struct {
-    // How the build is found, copied and hashed; see prepare/build.h. NULL is for one executable that each
-    // machine has already.
+    // The hooks that find, copy and hash the build (prepare/build.h). NULL means that the build is a single
+    // executable that is already on each machine.
     const struct BuildKind *kind;
     // The program's name in the build, in PATH, or among our compiled-in files.
     const char *program;
@@ -19,7 +20,8 @@ typedef struct {
 typedef struct {
     const char *folder, *program;
     const char *interpreter, *scorer; // NULL where there is none
-    const char *script; // a script of ours that starts the program, and hands it the injection; or NULL
+    // A script of ours that starts the program and passes it the variable that loads the shim; or NULL.
+    const char *script;
     const char *help, *scorer_help; // what the program and the scorer print for -h; NULL when unknown
     const char *version;            // the version that an installed program reported, or NULL
     bool on_macos;

@@ -2,7 +2,8 @@
 // engines/, and the rest of the harness reaches it only through the hooks below.
 //
 // These hooks are pure: they read a plan or a process's output, and touch no machine. The hooks that do are
-// in prepare/engine_io.h. A hook may be NULL unless it is marked as required. Results belong to the arena.
+// in prepare/engine_io.h. A hook may be NULL unless it is marked as required. Returned values belong to the
+// arena.
 #pragma once
 
 #include "engine/output.h"
@@ -55,24 +56,26 @@ struct Engine {
     void (*read)(Arena *a, const Plan *plan, const RawOutput *printed, Output *output);
     // Reads what logprobs_command printed.
     void (*read_logprobs)(Arena *a, const RawOutput *printed, Output *output);
-    // engine/metal_log.c reads every log as if llama.cpp wrote it. This corrects what that gets wrong.
+    // engine/metal_log.c reads every log as if llama.cpp wrote it. This hook corrects the fields for which
+    // that is wrong for this engine's program.
     void (*correct_log)(Capabilities *logged);
     // Whether a file that `import` was given is this engine's output.
     bool (*recognises)(const char *json);
     // The program does not log what the Metal device can do, so the probe and the shim's status line must
     // prove that instead.
     bool log_lacks_capabilities;
-    // The samples time all of the work, so the rest of a trial's time is loading and warming up.
+    // The timed samples cover all of the work, so the rest of a trial's time went on loading and warming up.
     bool samples_cover_work;
 
     // Judging.
     const Scorer *scorer; // saves logits, which outputs/logits/ compares
     // The plan's model is a GGUF file, so a server can be checked with it, and `serve` can serve it.
     bool has_gguf_model;
-    // What a trial's command line may hold. Without this hook, `same-work` can't pass.
+    // Returns the arguments that a trial's command line may have. Without this hook, the check `same-work`
+    // can't pass.
     ExpectedArgs (*expected_args)(Arena *a, const Plan *plan, int group);
-    // A flag of the plan that leaves work on the CPU, or NULL. With `has_all_layers`, the log shows every
-    // layer on the GPU, so a flag that only counts layers is harmless.
+    // Returns a flag of the plan that leaves work on the CPU, or NULL. `has_all_layers` says that the log
+    // shows every layer on the GPU, in which case a flag that only sets the number of GPU layers is harmless.
     const char *(*flag_for_cpu)(const Plan *plan, bool has_all_layers);
     // Returns why the shim was not loaded into that process, if the cause is the way that the user started
     // the program. Otherwise returns NULL.
@@ -90,16 +93,17 @@ struct Engine {
     bool (*is_public_path)(Arena *a, const Plan *plan, const char *text);
     // The relative path by which the user named one of the plan's files, or NULL.
     const char *(*typed_path)(const Plan *plan, const char *key);
-    // Adds the engine's own options to the request that would repeat the run; see plan/request_words.h. A
-    // value may hold {KEY} for one of the plan's files. Returns text for the end of that command line, or
-    // NULL.
+    // Adds the engine's own options to `request`, from which plan/request_words.h builds the command that
+    // repeats the run. A value may hold {KEY} for one of the plan's files. Returns text to append to that
+    // command, or NULL.
     const char *(*repeat_words)(Arena *a, const Plan *plan, Json *request);
 };
 
 // Defined by engines/table.c, and ends with NULL.
 extern const Engine *const engines[];
 
-// The word with each {KEY} replaced by its value in `files`: a staged path, or the name of a pin.
+// Replaces each {KEY} in the word with that key's value in `files`, which is a staged path or a pin's name.
+// {model} is left as it is.
 const char *with_files(Arena *a, const char *word, Pairs files);
 
 // NULL if the plan's program has no way to save its logits.

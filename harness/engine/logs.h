@@ -1,4 +1,4 @@
-// What a process's log says about the shim, and about why it failed. Results belong to the arena.
+// What a process's log says about the shim, and about why it failed. Returned values belong to the arena.
 #pragma once
 
 #include "base/arena.h"
@@ -7,7 +7,7 @@ typedef struct {
     bool loaded, enabled;
     const char *tag;
     const char *stayed_stock; // the shim's reason for leaving the device unchanged, or NULL
-    const char *forbidden;    // a logged setting that changes more than a certifiable shim may, or NULL
+    const char *forbidden;    // a logged setting of the shim that rules out a certificate, or NULL
     double family_max, threadgroup_memory;
     bool settings_vary; // the log has several status lines, and their settings differ
 } ShimLog;

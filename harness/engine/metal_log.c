@@ -136,9 +136,13 @@ static void read_model(LogReader *r, const char *line) {
         gpu_claim_add(&found->claim, GPU_PARTLY, "its log has weights that were moved to the CPU");
 }
 
-// A model's line is "graph splits = 58 (with bs=512), 2 (with bs=1)", or from b11312 "graph: nodes = N,
-// splits = 2" or "graph (pp bs=512, tg bs=4): nodes = A / B, splits = 58 / 2". A projector's is "graph splits
-// = 1, nodes = N".
+// Reads the number of graph splits. If a line has two counts, the larger is used. A model logs one of these
+// forms, of which the last two are from b11312 on:
+//     graph splits = 58 (with bs=512), 2 (with bs=1)
+//     graph: nodes = N, splits = 2
+//     graph (pp bs=512, tg bs=4): nodes = A / B, splits = 58 / 2
+// A multimodal projector logs this form, which is ignored:
+//     graph splits = 1, nodes = N
 static void read_splits(LogReader *r, const char *line) {
     const char *count = text_after(line, "graph splits = "), *second = text_after(count, "), ");
     if (contains(line, "graph: nodes = ") || contains(line, "graph (pp bs=")) {
@@ -274,9 +278,9 @@ const char *family_name(Arena *a, double family) {
                            : format(a, "Apple%.0f", family - 1000);
 }
 
-// The lines look like "MTL0 KV buffer size = 176.00 MiB". Earlier contexts in the log are llama.cpp's trials
-// of what fits. A model can have several caches, and they add up. The compute buffers are logged anew each
-// time that they are reserved, so only the largest counts.
+// The lines look like "MTL0 KV buffer size = 176.00 MiB". Only the last context counts, since llama.cpp
+// creates the earlier ones to test what fits in memory. A model can have several caches, and they add up. The
+// compute buffers are logged anew each time that they are reserved, so only the largest counts.
 double logged_buffer_bytes(const char *log) {
     double caches = NAN, computing = 0;
     for (const char *later; (later = text_after(log, "constructing llama_context"));)

@@ -1,10 +1,10 @@
 // What llama.cpp, Ollama, whisper.cpp and our probe say about the GPU. A field that the log does not mention
-// is NULL or NAN. Results belong to the arena.
+// is NULL or NAN. Returned values belong to the arena.
 #pragma once
 
 #include "base/text.h"
 
-// Where a program says that it computed, from best to worst. Merely opening a device does not count.
+// Which device a program's log says did the work, from best to worst. Merely opening a device does not count.
 typedef enum { GPU_UNSAID, GPU_METAL, GPU_PARTLY, GPU_OTHER, GPU_NONE } GpuUse;
 
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     const char *device;                               // the first of `devices`
     Strings devices;                                  // each Metal device that the log names
-    double apple_family, common_family, metal_family; // the highest; 0 for none
+    double apple_family, common_family, metal_family; // the highest family of each kind; 0 for none
     double lowest_apple_family;
     double simdgroup_reduction, simdgroup_matrix, bfloat, tensor; // 0 if any device lacks it
     double threadgroup_memory, supports_family;                   // from the probe alone
@@ -32,7 +32,7 @@ typedef struct {
     // when they are told to use none.
     bool loaded_on_device;
     bool command_buffer_failed; // Metal's own error, in any ggml program
-    bool gpu_error;             // the same, or llama.cpp failed to decode a batch
+    bool gpu_error;             // a command buffer failed, or llama.cpp failed to decode a batch
     bool out_of_memory;
     const char *missing_kernel; // a kernel that the build's own Metal library lacks, or NULL
 } Capabilities;
@@ -44,7 +44,8 @@ enum { WHOLE_GRAPH_SPLITS = 2 };
 // Reads ggml's log lines, in any of the forms that they have had since 2024. `log` may be NULL.
 Capabilities metal_log_read(Arena *a, const char *log);
 Capabilities probe_read(Arena *a, const char *out);
-// The caches and compute buffers of the last context in a log, in bytes.
+// Returns the bytes of cache and compute buffer that the log's last llama_context allocated, or NAN if it
+// logs no cache.
 double logged_buffer_bytes(const char *log);
 // Whether the log shows the device starting more than once, or claiming different things.
 bool log_has_several_processes(const char *log);

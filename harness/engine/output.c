@@ -14,7 +14,8 @@ bool is_blank(const char *text) {
     return !text || !text[strspn(text, " \t\n\r")];
 }
 
-// Log lines start with '[', '{' and digits too, so what follows the first character decides.
+// Whether the line is part of the JSON. A log line can also start with '[', '{' or a digit, so the first
+// character is not enough to tell.
 static bool is_json_line(const char *line) {
     line += strspn(line, " \t[],");
     if (*line == '{')

@@ -1,4 +1,4 @@
-// What a benchmark printed, and what an engine makes of it. Results belong to the arena.
+// A benchmark's raw output, and the form into which an engine parses it. Returned values belong to the arena.
 #pragma once
 
 #include "base/text.h"
@@ -21,8 +21,8 @@ typedef struct {
 } Result;
 typedef LIST(Result) Results;
 
-// A file that a command left in HOME, in TMPDIR or in a cache. It is compared as a result if every run of the
-// reference left the same file.
+// A file that a command left in HOME, in TMPDIR or in a cache. It is compared as a result only if every run
+// in the reference arm left the same file.
 typedef struct {
     const char *name, *sha256;
     bool has_data;
@@ -71,8 +71,8 @@ typedef struct {
     const char *unpinned;     // an input that may not be the same in every arm; or NULL
     int context;              // prompt and reply tokens of the longest result; 0 if not counted
     bool context_unknown;     // the program chose its own size of context, and did not log it
-    int threads;              // the most that any row used; 0 where the engine does not say
-    int most_threads;         // the plan's thread count, given enough cores; 0 if it sets none
+    int threads;              // the most threads that any row used; 0 if the engine does not say
+    int most_threads;         // the threads that the plan uses if there are enough cores; 0 if it sets none
     GpuClaim gpu;
 } Output;
 

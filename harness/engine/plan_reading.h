@@ -10,7 +10,7 @@
 typedef struct {
     const char *arms, *profile, *build, *workloads;
     Strings env;   // each NAME=VALUE
-    Strings tries; // each a setting; see plan/setting.h
+    Strings tries; // the values of --try, each with flags or variables to time
     bool without_host, rehearsal;
     bool quick; // the fewest rounds that can certify, with few samples
     int rounds, samples, timeout, context;
@@ -20,7 +20,7 @@ typedef struct {
 void plan_read(JsonReader *r, const Json *source, const PlanDefaults *defaults, bool imported, Plan *plan);
 // `name` is a built-in plan or a file.
 bool plan_load(Arena *a, const char *name, Plan *plan, Error *err);
-// Reads the plan again from `document`, an edited copy of its source. `cause` starts any error.
+// Reads the plan again from `document`, an edited copy of its source. Any error message starts with `cause`.
 bool plan_amend(Arena *a, Plan *plan, const Json *document, const char *cause, Error *err);
 bool plan_override(Arena *a, Plan *plan, const Overrides *overrides, Error *err);
 // `name` is borrowed. It is not checked here, so it must already be valid as a plan's name.

@@ -37,7 +37,8 @@ int scored_positions(const ScoreMode *mode) {
     return mode->chunks * positions_in_chunk(mode->context);
 }
 
-// llama.cpp's layout is in outputs/logits/io/file.c.
+// The file has a header, the token ids, and one row for each scored position. outputs/logits/io/file.c reads
+// this format of llama.cpp's.
 double logits_size(const ScoreMode *mode, double vocabulary) {
     enum { HEADER_BYTES = 20 };
     double row = 2 * sizeof(float) + sizeof(uint16_t) * 2 * ceil(vocabulary / 2);

@@ -1,5 +1,5 @@
 // A scorer is a program that saves a model's logits for a fixed text, so that the output of two arms can be
-// compared. Results belong to the arena.
+// compared. Returned values belong to the arena.
 #pragma once
 
 #include "engine/build.h"
@@ -17,8 +17,8 @@ typedef struct {
     const char *attention, *key_type, *value_type; // NULL for the engine's default
     const char *model;   // the file name of a generated model; NULL for the plan's own model
     const char *repeats; // the id of the mode that this one scores again, after the last round; or NULL
-    // The model mixes many kernels. Equal hashes clear them all at once, but a difference blames none of
-    // them.
+    // The model uses many kernels. If its logits equal the host's, all of those kernels pass at once. If they
+    // differ, that does not show which kernel is at fault.
     bool is_mixed;
     bool is_kernel_test; // each of its logits comes straight from one kernel
 } ScoreMode;
@@ -35,8 +35,8 @@ typedef struct {
 } GridCell;
 typedef LIST(GridCell) Grid;
 
-// The sizes of batch for which Metal uses different kernels. Beyond MOST_FEW_ROWS, a batch is whole if its
-// rows are a multiple of BATCH_TILE, and ragged if not.
+// Metal uses different kernels for these classes of batch size. A batch of more than MOST_FEW_ROWS rows is
+// "whole" if its size is a multiple of BATCH_TILE, and otherwise "ragged".
 typedef enum { ONE_ROW, FEW_ROWS, RAGGED_BATCH, WHOLE_BATCH, BATCH_SHAPE_COUNT } BatchShape;
 enum { MOST_FEW_ROWS = 8, BATCH_TILE = 32 };
 BatchShape batch_shape(int rows);
@@ -73,7 +73,7 @@ bool logits_are_whole(const Logits *logits, const ScoreMode *mode);
 typedef enum {
     ON_DEVICE,
     ON_CPU_FLOAT,   // the reference
-    ON_CPU_ROUNDED, // with activations rounded to 8 bits, which shows how far sound paths can differ
+    ON_CPU_ROUNDED, // activations rounded to 8 bits, to show how far correct results can differ
 } ScorePath;
 
 // The scorer's text is only known to be this many tokens long, so no longer context is scored.
@@ -87,7 +87,8 @@ typedef struct {
     // The modes that a new run must score. A bundle keeps its own list, so changing these does not affect old
     // bundles.
     ScoreModes (*modes)(Arena *a, const Plan *plan);
-    // In place of `modes` and `unscored`, for a plan that has no model of its own: the kernels to test.
+    // Returns the kernels to test. A plan with no model of its own uses this hook instead of `modes` and
+    // `unscored`.
     Grid (*grid)(Arena *a);
     // Returns a setting of the plan that changes what is computed but that the scorer does not apply, or
     // NULL. `argv` is the command line of a scorer that ran, or is empty.
