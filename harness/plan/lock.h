@@ -1,4 +1,5 @@
-// models.lock: which bytes a model or a build must be. Everything belongs to the arena.
+// Reads and writes models.lock, which lists the expected hash of each model and build. Everything belongs to
+// the arena.
 #pragma once
 
 #include "base/error.h"
@@ -14,7 +15,7 @@ typedef LIST(PinnedFile) PinnedFiles;
 
 typedef struct {
     const char *name;
-    const char *repository, *revision; // on the hub; NULL for a model that only exists locally
+    const char *repository, *revision; // on Hugging Face; NULL for a model that only exists locally
     bool generated, folder;
     bool is_local_only; // only LOCAL_LOCK has a model of this name
     bool selected;      // the model is only the listed files of its folder, and any others there are ignored
@@ -51,16 +52,16 @@ void lock_put_build(Json *entry, const BuildPin *pin);
 // One hash for a set of files, given as pairs of name and hash. For a single file it is that file's hash. For
 // several, it is the hash of their sorted listing in the format of shasum. For none, it is NULL.
 const char *files_digest(Arena *a, Pairs files);
-// The name of the first file that differs between two such sets, or that only one has; NULL if they are
-// equal.
+// Compares two lists of (name, hash) pairs. Returns the name of the first file whose hash differs or that is
+// in only one list, or NULL if the lists match.
 const char *first_changed_file(Pairs before, Pairs now);
 const char *model_digest(Arena *a, const ModelPin *pin);
 // REPOSITORY@REVISION, or NULL for a model that only exists locally.
 const char *model_version(Arena *a, const ModelPin *pin);
 // The total size in bytes, or NAN if the files are not known.
 double model_size(const ModelPin *pin);
-// A plan or a pin that is named after a file keeps this much of the file's name.
-// A server's plan keeps less of it, to leave room for the server's name.
+// When a plan or a pin is named after a file, the file's name is cut to this many characters. A server's plan
+// has the lower limit, to leave room for the server's name.
 enum { LONGEST_FILE_NAME = 36, LONGEST_SERVED_NAME = 35 };
 // Whether the name is safe to use as it is in a file name, a CSV cell and a command line.
 bool is_plain_name(const char *name);
@@ -68,5 +69,6 @@ bool is_plain_name(const char *name);
 // The number of parts of a split GGUF model, whose first part is called NAME-00001-of-0000N.gguf. It is 1 for
 // any other name.
 int split_gguf_parts(const char *path);
-// The path of one of those parts, counted from 0. It belongs to the arena, or is `first` itself.
+// Returns the path of part `index`, counted from 0, of the split model whose first part is `first`. The path
+// belongs to the arena, or is `first` itself.
 const char *split_gguf_part(Arena *a, const char *first, int index);

@@ -1,4 +1,4 @@
-// A plan: what to measure. docs/reference.md is the reference. Everything belongs to the arena.
+// A plan says what to measure. docs/reference.md describes its JSON keys. Everything belongs to the arena.
 #pragma once
 
 #include "base/json_read.h"
@@ -85,11 +85,12 @@ typedef struct {
     int group; // workloads of one group share a process
     int prompt, generate, depth;
     Pairs flags;       // the plan's flags and the workload's own; a switch has the value "true"
-    FigureSource from; // where a command's figure is read
+    FigureSource from; // for a command: where to read the figure from
     const char *json, *pattern;
 } Workload;
 
-// The values of the keys that a plan leaves out. A bundle keeps its plan with all of these filled in.
+// The default values for the keys that a plan leaves out. A bundle keeps its plan with all of these filled
+// in.
 typedef struct {
     const char *engine;
     int rounds; // rounded up to a multiple of balanced_rounds
@@ -113,16 +114,17 @@ typedef struct {
     bool rehearsal;
     bool imported; // the plan describes result files that were made by hand, so it lists no workloads
     int rounds, groups;
-    int context; // the context of one request, in tokens, at which the model's server is checked; or 0
+    int context; // the context size per request, in tokens, at which the server is checked; or 0
     // `context` is only a default, so it is lowered to fit the model's limit or the memory.
     bool context_may_shrink;
     Strings command; // the user's own words for the program, which may hold secrets
-    // `command` was typed after "--", so a run with different words measures different work.
+    // `command` was typed after "--", so runs with different arguments count as different work.
     bool words_name_the_work;
     bool one_sample; // the program can't be asked for more than one sample in a process
     bool inject_children;
-    bool compare_output; // `correct` compares the arms' results
-    // If the work only runs with the shim, that is a finding and not a fault of the set-up.
+    bool compare_output; // the check named `correct` compares the arms' outputs
+    // The work may need the shim. A stock arm that fails is then reported as a finding, not as a broken
+    // set-up.
     bool stock_may_fail;
     bool full_stock;          // stock takes part in every round, however slow it is
     bool stock_is_unable;     // the stock arm was asked for but failed twice, so it is not among `arms`
@@ -139,14 +141,15 @@ typedef struct {
 
 #define CONTEXT_KEYS "context context_may_shrink"
 
-// A plan is read in three steps, of which its engine does the second; see engine/plan_reading.h.
+// These are the first and last steps of reading a plan. The plan's engine reads its own keys in between, and
+// engine/plan_reading.h runs all three steps.
 void plan_read_names(JsonReader *r, Plan *plan);
 void plan_read_schedule(JsonReader *r, const PlanDefaults *defaults, Plan *plan);
-// Writes the values that those two functions took from the defaults into `document`, a copy of the plan's
-// source.
+// Fills in `document`, a copy of the plan's source, with the values that were left to their defaults.
 void plan_put_defaults(const Plan *plan, Json *document);
 
-// The model and the plan's other files, as pairs of the name in the plan and the name in the lock.
+// Lists the plan's model and other files. Each pair is the file's key in the plan, such as "model", and the
+// name of its pin in the lock.
 Pairs plan_models(Arena *a, const Plan *plan);
 // False for a plan that times nothing, and only checks output.
 bool plan_has_trials(const Plan *plan);
@@ -156,5 +159,5 @@ bool plan_has_arguments(const Plan *plan);
 const Plan *plan_for_arm(Arena *a, const Plan *plan, const Arm *arm);
 // Finds an arm by its name. Stock, unlocked and host are found even when they are not measured.
 const Arm *plan_arm(const Plan *plan, const char *name);
-// NULL when that arm is not measured.
+// Returns the arm that has this role, or NULL if that arm is not measured.
 const Arm *plan_role(const Plan *plan, Role role);

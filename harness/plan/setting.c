@@ -41,7 +41,8 @@ Pairs flags_overridden(Arena *a, Pairs base, Pairs over) {
     return flags;
 }
 
-// Variables may stand anywhere, but not where a flag's value is due, as in `-ot exps=CPU`.
+// Splits a setting into variables and flags. A NAME=VALUE word is a variable, unless it is the value of the
+// flag before it, as in `-ot exps=CPU`.
 static bool read_setting(Arena *a, const char *typed, Pairs *variables, Pairs *flags, Error *err) {
     Strings words = {0}, rest = {0};
     if (!split_words(a, typed, &words) || !words.count)

@@ -25,13 +25,14 @@ typedef enum { SETTING_FAMILY, SETTING_THREADGROUP, SETTING_WORKING_SET, SETTING
 typedef struct {
     const char *prefix;
     const char *variables[SETTING_COUNT];
-    bool may_be_silent; // its maker documents no status line, so some version may print none
+    bool may_be_silent; // this shim may print no status line, since its maker documents none
 } ShimDialect;
 
 // The variable names that our shim shares with Cua's.
 extern const ShimDialect *const own_dialect;
 
-// Recognises a shim by the variable names in its binary. Returns own_dialect if it has no other's names.
+// Recognises a shim by the variable names in its binary. Returns own_dialect if the binary has no other
+// shim's names.
 const ShimDialect *shim_dialect(Bytes library);
 // Whether the variable injects or configures any known shim.
 bool is_shim_variable(const char *name);
@@ -39,6 +40,6 @@ bool is_shim_variable(const char *name);
 // back only if the device reports less. Returns true for a claim that would defeat that guard.
 bool is_unsafe_claim(double family, double threadgroup_memory);
 
-// When a script of ours starts the program, the variable that injects the shim is passed inside this one, as
-// NAME=VALUE. The script exports it for the program alone.
+// When one of our scripts starts the program, the script itself must not load the shim. So the injection is
+// passed in this variable, as NAME=VALUE, and the script exports it only for the program.
 #define INJECTION_FOR_CHILD "METALPROOF_INJECTION"

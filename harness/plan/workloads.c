@@ -55,7 +55,7 @@ void workloads_read_pair(JsonReader *r, Plan *plan) {
                   member_text(plan->source, "engine"));
 }
 
-// Takes `label` and the count after it from the start of *at, if they are there.
+// If *at starts with `label` and a number, stores the number under `key` in `entry`, and moves *at past both.
 static void take_count(const char **at, const char *label, Json *entry, const char *key) {
     size_t digits = starts_with(*at, label) ? strspn(*at + strlen(label), "0123456789") : 0;
     if (!digits)

@@ -1,5 +1,5 @@
-// The advice that the preflight collects. `doctor` prints all of it, and `run` prints only the warnings and
-// worse. Everything belongs to the arena.
+// The advice from the preflight, which looks for problems before a run starts. `doctor` prints all of it, and
+// `run` prints only the warnings and worse. Everything belongs to the arena.
 #pragma once
 
 #include "base/error.h"

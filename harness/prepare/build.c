@@ -56,7 +56,8 @@ bool executable_inspect(Preflight *p, const Setup *setup, const RunMachine *mach
     return inspect_program(p, &machine->target, machine, path, err);
 }
 
-// Only `doctor` compares the two here. A run finds a difference from its pins, before any trial.
+// Only `doctor` compares the guest's and the host's executables here. A real run compares their pinned hashes
+// anyway, before any trial.
 void executable_compare(Preflight *p, const Delivery both[MACHINE_OTHER]) {
     if (p->thorough && !equal(both[MACHINE_GUEST].files.at->sha256, both[MACHINE_HOST].files.at->sha256))
         advise(p, BLOCKER, "program",

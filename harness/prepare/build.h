@@ -1,7 +1,7 @@
-// A build is the program that an arm runs. This file finds it, puts it on a machine, and hashes it. Each kind
-// of build is a set of hooks. The plainest kind is here: one executable that every machine already has. The
-// engines define the others. `run`, `--dry-run` and `doctor` all choose the build with build_choose. Results
-// belong to the setup's arena.
+// A build is the program that an arm runs. This module finds it, puts it on a machine, and hashes it. Each
+// kind of build does that through its own hooks. The simplest kind, an executable that every machine already
+// has, is defined here, and the engines define the others. `run`, `--dry-run` and `doctor` all choose the
+// build with build_choose. Returned values belong to the setup's arena.
 #pragma once
 
 #include "engine/build.h"
@@ -37,14 +37,14 @@ struct BuildKind {
     // For the preflight. The machine need not be open. `label` heads each piece of advice.
     bool (*inspect)(Preflight *p, const Setup *setup, const RunMachine *machine, const BuildChoice *choice,
                     const char *label, Error *err);
-    // Sets the choice's path for that arm, if that is not simply the name of the program. Contacts no
-    // machine.
+    // Sets choice->path for the arm, without contacting any machine. Without this hook, the path is the
+    // program's name.
     bool (*choose)(const Setup *setup, const RunMachine *machine, const Arm *arm, BuildChoice *choice,
                    Error *err);
     // For the preflight: adds advice if the guest's build differs from the host's. `both` is indexed by
     // MachineRole.
     void (*compare)(Preflight *p, const Delivery both[MACHINE_OTHER]);
-    // The commands that install the build, if users must do that themselves.
+    // Returns the commands that install the build, if users must do that themselves.
     const char *(*install_commands)(const Setup *setup);
     // For a build of several files: lists them again at the end of a run, in case a library was added.
     bool (*list)(Arena *a, const BuildSpec *spec, const Target *target, const char *program, Files *files,
@@ -58,11 +58,10 @@ bool build_choose(const Setup *setup, const RunMachine *machine, const Arm *arm,
 
 // The functions below make up the plainest kind of build. Other kinds reuse them.
 
-// The whole path of the chosen executable on that machine. If there is none, this fails and leaves *path
-// empty.
+// Sets *path to the absolute path of the chosen executable on `machine`. Fails if it is not there.
 bool executable_find(const Setup *setup, const RunMachine *machine, const BuildChoice *choice,
                      const char **path, Error *err);
-// Makes the file at `path` the build's program and its only file, and hashes it.
+// Records the file at `path` as the delivery's program and only file, and hashes it.
 bool executable_take(const Setup *setup, Delivery *delivery, const char *path, Error *err);
 bool executable_foresee(const Setup *setup, const RunMachine *here, Delivery *delivery, Error *err);
 bool executable_inspect(Preflight *p, const Setup *setup, const RunMachine *machine,

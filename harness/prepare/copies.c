@@ -19,7 +19,8 @@ static bool is_no_input(const char *name) {
     return among(name, ".git __pycache__") || is_litter(name);
 }
 
-// Everybody writes to /tmp, and a home holds everything, however few files they have just now.
+// Whether the path is /, the home folder, or a sticky folder such as /tmp. These hold unrelated files, so
+// they are never copied, however small they are.
 static bool is_shared_folder(Arena *a, const char *path) {
     struct stat info;
     const char *real = resolved(a, path);

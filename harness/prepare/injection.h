@@ -1,5 +1,5 @@
 // Finding the shim and the probe, putting them on a machine, and making the variables that inject the shim.
-// Results belong to the arena.
+// Returned values belong to the arena.
 #pragma once
 
 #include "prepare/machines.h"
@@ -7,7 +7,7 @@
 
 // The shim and the probe for one operating system, as files on this machine.
 typedef struct {
-    Files files;     // hashed: the shim, the probe, and what they need beside them
+    Files files;     // the shim, the probe, and any library that they need, each with its hash
     Bytes library;   // the shim's bytes
     Contents source; // empty unless the shim is our own
     const ShimDialect *dialect;
@@ -21,11 +21,12 @@ typedef struct {
     const Os *os;
 } StagedShim;
 
-// `given` is the user's own shim, or NULL.
+// Finds and hashes the shim and the probe for `os`. `given` is the path of the user's own shim, or NULL.
 bool shim_find(Arena *a, const Cache *cache, const char *given, const Os *os, ShimFiles *shim, Error *err);
-// For a dry run, where the shim has not been built yet: the files' names alone.
+// For a dry run before the shim is built: returns the files' names, with placeholder paths and no hashes.
 ShimFiles shim_foresee(Arena *a, const Os *os);
 bool shim_stage(Arena *a, const Cache *cache, const ShimFiles *shim, RunMachine *machine, StagedShim *staged,
                 Error *err);
-// With `children`, the processes that the program starts get the shim too.
+// Returns the variables that inject and configure the shim. With `children`, the processes that the program
+// starts get the shim too.
 Pairs shim_variables(Arena *a, const StagedShim *shim, const ShimProfile *profile, bool children);

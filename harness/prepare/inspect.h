@@ -9,5 +9,6 @@
 // `holder` is the machine that has the file at present.
 bool inspect_program(Preflight *p, const Target *holder, const RunMachine *machine, const char *path,
                      Error *err);
-// The command that fetches a model or build of the lock. It belongs to the setup's arena.
+// Returns the `metalproof models fetch` command for a model or build in the lock. The text belongs to the
+// setup's arena.
 const char *fetch_command(const Setup *setup, const char *name);

@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154
-# The small steps that the harness runs on a machine; see machine_step in machines.h.
+# Small tasks that the harness runs on a machine, through machine_step in machines.h.
 # Usage: prepare ID [owned] | clean SCRATCH ROOT | awake | which NAME [as-typed] | inspect FILE
 #        | size FILE | shim-log FILE OFFSET
 
@@ -10,7 +10,7 @@ end_leftover() {
     case $(ps -ww -o args= -p "$pid" 2>/dev/null) in *"${token:-no token}"*) kill -s KILL -- "-$pid" ;; esac
 }
 
-# A command may leave folders that can't be written to.
+# Removes a tree, even if a user's command left read-only folders in it.
 remove() {
     rm -rf "$1" 2>/dev/null || { chmod -R u+rwX "$1" && rm -rf "$1"; }
 }
@@ -23,10 +23,10 @@ clear_away() {
 }
 
 # Makes the scratch folder, and prints some facts about the machine. A run's scratch folder has the same name
-# each time, so the next run clears it. Any other records its owner, which is our parent: the harness, or the
-# sshd of its connection. Once that process is gone, the folder is removed here. Scratch folders lie in
-# /var/tmp, since each night macOS deletes the files in /tmp that are three days old, even if a server is
-# using them.
+# each time, so the next run clears it. The scratch folders of other commands record an owner: our parent
+# process, which is the harness or the sshd of its connection. This function removes the folders whose owners
+# have exited. Scratch folders lie in /var/tmp, since each night macOS deletes the files in /tmp that are
+# three days old, even if a server is using them.
 prepare() {
     for file in /var/tmp/metalproof-*/owner; do
         [ -f "$file" ] && read -r owner <"$file" && ! kill -0 "$owner" && clear_away "${file%/owner}"

@@ -246,7 +246,8 @@ void machines_close(Machines *machines) {
         if (machine->scratch)
             target_tidy(&machine->target, script,
                         STRINGS("clean", machine->scratch, trial_root(machines->arena, machine)));
-        // A run sweeps this machine's own store later, once it knows which checkpoints stay.
+        // Only remote stores are garbage-collected here. A run does the local store later, once it knows
+        // which checkpoints remain.
         if (machine->scratch && machines->exclusive && !machine->target.local)
             store_sweep(store_of(machines->arena, machines->cache, machine));
         machine->scratch = NULL;
@@ -262,7 +263,8 @@ bool plain_path(Arena *a, RunMachine *machine, const char **path, Error *err) {
     // A dry run's placeholder, such as $CACHE, also counts as plain.
     if (made_of(*path + (**path == '$'), "/._-+@"))
         return true;
-    // The folder is linked where it can be, so that a library still finds its siblings.
+    // If the file's own name is plain, link its whole folder, so that a library still finds the files beside
+    // it.
     bool by_folder = made_of(base_name(*path), "._-+@");
     const char *target = *path, *name = format(a, "link%d", ++machine->links);
     Pairs links = {0};

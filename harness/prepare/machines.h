@@ -24,7 +24,7 @@ typedef struct {
     const char *scratch;
     const char *owner; // a token in the scratch folder's name, which the machines of a run share
     double free_bytes;
-    double booted_at; // by clock_awake; NAN if unknown
+    double booted_at; // when it booted, on the clock_awake clock; NAN if unknown
     int links;
     Child caffeinate;
 } RunMachine;
@@ -51,8 +51,8 @@ bool machines_suffice(const Machines *machines, const Plan *plan, Error *err);
 RunMachine *machine_named(const Machines *machines, const char *name);
 RunMachine *machine_in_role(const Machines *machines, MachineRole role);
 
-// A shell command for the user that installs any missing VM manager, makes the VM and runs the request. If
-// `vm` is NULL, a manager and a name are chosen.
+// Returns a shell command to suggest to the user. The command installs any missing VM manager, makes the VM
+// and runs the request. If `vm` is NULL, a manager and a name are chosen.
 const char *machines_creating_command(const Machines *machines, const Vm *vm);
 
 // Does nothing for a machine that is open already.
@@ -70,14 +70,16 @@ void machine_rest(RunMachine *machine);
 // Reconnects after machine_rest, starting the VM if needed. Does nothing for a machine that is not resting.
 bool machine_wake(Machines *machines, RunMachine *machine, Error *err);
 
-// Runs a step of machine.sh.
+// Runs machine.sh on the target. The first of `args` names the step.
 bool machine_step(Arena *a, const Target *target, Strings args, Reply *reply, Error *err);
-// Where an open machine keeps our copies. It belongs to the arena.
+// Returns the store in which an open machine keeps the files that we copy to it. The struct belongs to the
+// arena.
 const Store *store_of(Arena *a, const Cache *cache, const RunMachine *machine);
-// The same file by a path without commas, colons or spaces, which llama-bench and the loaders split at.
+// If *path has a character such as a comma, colon or space, makes a symbolic link in the scratch folder and
+// sets *path to the link. llama-bench and the dynamic loaders split paths at those characters.
 bool plain_path(Arena *a, RunMachine *machine, const char **path, Error *err);
 // The folder that holds the work folder, HOME and TMPDIR of a user's command. Its path is the same on each
 // machine of a run.
 const char *trial_root(Arena *a, const RunMachine *machine);
-// Teaches the redactor every name and secret of these machines, and of this one.
+// Teaches the redactor every name and secret of these machines, and of the local machine.
 void redactor_know_machines(Redactor *r, const Machines *machines);

@@ -80,7 +80,7 @@ static void inspect_machine(Preflight *p, const Plan *plan, const RunMachine *ma
         inspect_guest(p, description);
 }
 
-// Skips a machine that is not open.
+// Adds advice on each machine that is open, and on the guest's size.
 static void inspect_machines(Preflight *p, const Setup *setup, const Machines *machines) {
     const RunMachine *guest = machine_in_role(machines, MACHINE_GUEST);
     EACH (machine, machines->all)
@@ -106,7 +106,7 @@ static void compare_builds(Preflight *p, const Setup *setup, const Machines *mac
     build_kind(plan)->compare(p, both);
 }
 
-// A machine that is not open is not contacted.
+// Adds advice on each distinct build that the arms use. A machine that is not open is not contacted.
 static void inspect_builds(Preflight *p, const Setup *setup, const Machines *machines) {
     const Plan *plan = setup->plan;
     const BuildKind *kind = build_kind(plan);

@@ -47,7 +47,7 @@ static void inspect_unlocked_probe(Preflight *p, const Judgement *j, const Parse
                                    Describe *describe) {
     Arena *a = p->arena;
     const Finding *finding = finding_of(j, &check_shim);
-    // Inspect_library reports a failed audit.
+    // A failed audit is skipped here, because inspect_library reports it.
     if (finding->status != FAILED || finding->reason == SHIM_FAILS_AUDIT)
         finding = finding_of(j, &check_capabilities);
     if (finding->status != FAILED && !unlocked->failure &&
@@ -68,7 +68,8 @@ static void inspect_unlocked_probe(Preflight *p, const Judgement *j, const Parse
 
 void preflight_probes(Preflight *p, const Judgement *j, Describe *describe) {
     inspect_library(p, j->record, describe);
-    // These would reject the run whatever its trials showed.
+    // If either of these checks fails, the run is rejected whatever its trials show, so stop before the
+    // trials.
     const Finding *pins = finding_of(j, &check_pins), *work = finding_of(j, &check_same_work);
     if (pins->status == FAILED && !j->trials.count)
         advise(p, BLOCKER, "pins",

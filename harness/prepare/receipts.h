@@ -1,6 +1,6 @@
 // A receipt is the private record of a bundle that was sealed on this machine. It has everything needed to
-// repeat the request, unredacted. A bundle could come from anyone, so only one with a receipt here is ever
-// served or run again. Results belong to the arena.
+// repeat the request, unredacted. A bundle could come from anyone, so a bundle must have a receipt on this
+// machine to be served or run again. Returned values belong to the arena.
 #pragma once
 
 #include "base/json.h"
@@ -8,7 +8,7 @@
 
 // Saves the receipt under the hash of `sums`, the bundle's list of checksums.
 bool receipt_save(Arena *a, const Cache *cache, Bytes sums, const Json *receipt, Error *err);
-// NULL if there is none.
+// Returns the receipt of the bundle whose list of checksums is `sums`, or NULL if there is none.
 const Json *receipt_find(Arena *a, const Cache *cache, Bytes sums);
 // The paths of the bundles that were sealed later for the same request as this receipt, newest first.
 Strings receipt_successors(Arena *a, const Cache *cache, const Json *receipt);

@@ -11,7 +11,8 @@
 #include <string.h>
 
 const char *request_spelling(Arena *a, const char *what) {
-    // A file that has gone must keep its name, so its spelling counts as well as its presence.
+    // A deleted file must still give the same request id, so anything that looks like a path is treated as
+    // one.
     bool is_path =
         !among(what, BUILTIN_PLANS) && !starts_with(what, "hf:") && !starts_with(what, "ollama:") &&
         (contains(what, "/") || contains(what, ".gguf") || ends_with(what, ".json") || is_file(what));
@@ -20,8 +21,8 @@ const char *request_spelling(Arena *a, const char *what) {
     return is_path ? absolute(a, what) : what;
 }
 
-// A job's checkout moves from night to night, and its request does not. So an absolute path counts by its
-// file and that file's folder, unless the folder is a temporary one.
+// Shortens an absolute path in the word to FOLDER/FILE, or to FILE if the folder's name starts with "tmp". A
+// CI job's checkout may move from night to night, and that must not change the request's id.
 static const char *without_folders(Arena *a, const char *word) {
     const char *path = *word == '/' ? word : or_else(text_after(word, "="), word);
     int kept = (int)(path - word);
@@ -32,7 +33,8 @@ static const char *without_folders(Arena *a, const char *word) {
     return format(a, "%.*s%s", kept, word, starts_with(path, "./") ? path + 2 : path);
 }
 
-// A secret that a name introduces is gone by now. Any other must still tell two requests apart.
+// Whether a word has a value that only looks like a secret. Named secrets, such as the value of --token, were
+// removed already. These other values stay in the id, since they may be all that tells two requests apart.
 static bool has_withheld_value(Arena *a, Strings words) {
     Pairs values = private_values(a, words, NULL);
     EACH (value, values)
@@ -47,7 +49,7 @@ const char *request_id(Arena *a, const Request *request, const Cache *cache, con
     push_all(a, &parts, STRINGS(what ? request_spelling(a, what) : "", or_else(request->serve, "")));
     if (request->image)
         PUSH(a, parts, base_name(request->image));
-    // A command in quotes by mistake is the same request as the command without them.
+    // A command that was quoted as one word by mistake gets the same id as the unquoted command.
     words =
         without_secrets(a, words.count == 1 && !is_file(words.at[0]) ? split(a, words.at[0], ' ') : words);
     EACH (word, words)
@@ -55,7 +57,7 @@ const char *request_id(Arena *a, const Request *request, const Cache *cache, con
     const char *line = shell_line(a, parts);
     if (!cache || !has_withheld_value(a, words))
         return format(a, "%.16s", sha256(a, bytes_of(line)));
-    // A history has a key of its own, since a job may get a new cache every night.
+    // A history keeps its own hashing key, since a job may get a new cache every night.
     if (request->history)
         return private_digest(a, path_join(a, request->history, HISTORY_KEY), !cache->read_only, line);
     return cache->folder ? private_digest_in_cache(a, cache, line) : random_token(a);

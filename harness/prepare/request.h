@@ -19,9 +19,10 @@ typedef struct {
     const Json *saved; // all of the above but the notifier, which may hold a secret; see plan/request_words.h
 } Request;
 
-// Names what was asked: the plan or model `what` (or NULL), the server, and the words after "--". The id
-// is made from the user's words alone, so a run that fails at once has the same one as a run that is
-// sealed. No withheld value can be guessed from it, unless `cache` is NULL. It belongs to the arena.
+// Returns an id for the request, made from the plan or model `what` (or NULL), the server, the picture and
+// the words after "--". It depends only on what the user typed, so a run that fails at once gets the same id
+// as one that finishes. If the words may hold a secret, the hash is keyed so that the secret can't be guessed
+// from it, unless `cache` is NULL. The id belongs to the arena.
 const char *request_id(Arena *a, const Request *request, const Cache *cache, const char *what, Strings words);
-// `what` in the spelling that means the same from any folder.
+// If `what` is a path, returns it as an absolute path. Anything else is returned unchanged.
 const char *request_spelling(Arena *a, const char *what);

@@ -140,7 +140,7 @@ const char *model_given(const Setup *setup, const char *what) {
     return or_else(equal(what, "model") ? setup->request->model : NULL, pair_value(setup->given, what));
 }
 
-// A history has a key of its own, since a job may get a new cache every night.
+// A history keeps its own hashing key, since a job may get a new cache every night.
 const char *setup_key_path(const Setup *setup) {
     const Request *request = setup->request;
     if (request->history)

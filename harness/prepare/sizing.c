@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-// All sizes are in GiB.
+// The constants below and the fields of Sizes are in GiB. The size_of_ functions return bytes.
 #define GIB 0x1p30
 
 static const double least_guest = LEAST_GUEST_GIB;
@@ -17,10 +17,10 @@ static const double least_spare = LEAST_SPARE_GIB, ample_spare = 4;
 // The memory that the host needs for itself: a minimum, and an amount that is ample while someone uses the
 // Mac. An 8 GiB guest was seen to put a 16 GiB Mac under memory pressure, where a 4 GiB guest did not.
 static const double least_host = LEAST_HOST_GIB, ample_host = 10;
-// What llama.cpp needs to compute in, beside the model and its context.
+// The memory for llama.cpp's compute buffers, on top of the model and its context.
 static const double for_buffers = 1;
 static const double usual_cores = 8;
-// A command's needs are unknown, so it gets what the managers give by default.
+// The memory that a user's command needs is unknown, so its guest gets the VM managers' default size.
 static const double usual_guest = 8;
 static const int images_macos = 26;
 
@@ -81,8 +81,8 @@ static Sizes sizes_for(const Setup *setup, const Machine *host) {
     s.most = guest_within(memory - least_host);
     s.most_beside = guest_within(memory - least_host - (plan_role(setup->plan, HOST) ? s.model : 0));
     s.comfortable = isnan(s.most) ? INFINITY : fmax(s.least, fmin(s.most_beside, floor(memory - ample_host)));
-    // A model too large for guest and host to hold at once takes the whole Mac in any case. So the guest gets
-    // ample memory, since one with too little gives no result at all.
+    // If guest and host can't hold the model at once, the run takes over the whole Mac in any case. So give
+    // the guest ample memory, since a guest with too little gives no result at all.
     if (s.least > s.most_beside)
         s.comfortable = fmax(s.least, fmin(s.most, ample));
     s.enough = fmin(s.comfortable, fmax(ample, setup->plan->model ? 0 : usual_guest));

@@ -15,7 +15,7 @@
 #define PACK_PREFIX ".metalproof-"
 #define PRIVATE_PREFIX "private-"
 
-// A folder with this many entries is packed.
+// A folder with at least this many entries is packed.
 enum { PACKED_FROM = 200 };
 // A pack has about this many bytes. A folder that would need too many packs gets larger ones.
 enum { PACK_MIB = 4, MOST_PACKS = 256 };
@@ -28,7 +28,8 @@ bool is_pack_of_folders(const char *name) {
     return equal(name, PACK_PREFIX "folders.tar");
 }
 
-// The scripts on a machine read names one to a line, and only tar can carry any other.
+// Whether the entry can only be sent inside a tar. Our scripts read one name per line, so they can't take a
+// name with odd characters. A name that looks like a pack's would be mistaken for one.
 static bool needs_tar(const TreeFile *entry) {
     return !stays_inside(entry->name) || is_pack(entry->name);
 }
@@ -69,7 +70,7 @@ static void add_pack(Arena *a, Pieces *pieces, const char *label, TreeFiles entr
         PUSH(a, *pieces, (Piece){format(a, PACK_PREFIX "%s.tar", label), entries, is_private(entries.at)});
 }
 
-// FNV-1a. A file's name decides its pack, so that adding or editing one file changes one pack.
+// Chooses a file's pack by the FNV-1a hash of its name, so that adding or editing one file changes one pack.
 static size_t pack_for(const char *name, size_t packs) {
     uint32_t hash = 2166136261U;
     for (; *name; name++)
@@ -81,7 +82,8 @@ static Pieces divide(Arena *a, TreeFiles entries, bool packs) {
     size_t total = 0, small = 0, pack_size = PACK_MIB * MIB, count = 1;
     EACH (entry, entries)
         total += entry->size;
-    // Powers of two, so that the division stays the same while a folder grows a little.
+    // The size and the number of packs are powers of two, so that files stay in the same packs when a folder
+    // grows a little.
     while (pack_size * MOST_PACKS < total)
         pack_size *= 2;
     EACH (entry, entries)
@@ -108,8 +110,8 @@ static Pieces divide(Arena *a, TreeFiles entries, bool packs) {
     return pieces;
 }
 
-// The store's name for a piece. It changes whenever one of the files does, so a copy of that name needs no
-// second look.
+// Returns the piece's name in the store, which is a hash of its files' inodes, sizes and times. The name
+// changes whenever a file does, so a stored copy with that name is known to be up to date.
 static const char *stored_name(Arena *a, const Cache *cache, const Piece *piece) {
     Arena scratch = {0};
     Buffer stamps = {.arena = &scratch};
@@ -121,7 +123,8 @@ static const char *stored_name(Arena *a, const Cache *cache, const Piece *piece)
                     (uintmax_t)info->st_dev, (uintmax_t)info->st_ino, entry->size,
                     (intmax_t)info->st_mtim.tv_sec, info->st_mtim.tv_nsec, (intmax_t)info->st_ctim.tv_sec,
                     info->st_ctim.tv_nsec);
-        // A second write within one tick of the file system's clock would leave the times as they are.
+        // The times of a file that changed just now can't be trusted, since a second write in the same tick
+        // of the file system's clock would not alter them. Such a piece gets a random name.
         is_settled &= fabs(now - (double)info->st_ctim.tv_sec - (double)info->st_ctim.tv_nsec / 1e9) >
                       (info->st_ctim.tv_nsec ? 0.02 : 2);
     }
@@ -174,7 +177,7 @@ bool snapshot_take(Setup *setup, const char *source, TreeFiles entries, bool pac
         if (!cache_hash(a, cache, path, &hash, err))
             return false;
         PUSH(a, pin->files, (PinnedFile){piece->name, hash, file_size(path)});
-        // Of two files with the same bytes, the private one decides how both are treated.
+        // If two files have the same bytes and one is private, both are treated as private.
         if (piece->is_private || !pair_value(setup->snapshot, hash))
             set_pair(a, &setup->snapshot, hash, path);
     }
@@ -182,7 +185,8 @@ bool snapshot_take(Setup *setup, const char *source, TreeFiles entries, bool pac
 }
 
 const char *snapshot_source(Arena *a, const char *key, const char *path) {
-    // A script's modules lie in a folder that another word may name as a whole.
+    // The key is part of the label because one folder can be copied twice: for a script's modules, and as an
+    // argument of the command.
     return format(a, "%s %s", key, path);
 }
 

@@ -64,7 +64,8 @@ bool trial_command(Arena *a, Staging *staging, const Arm *arm, int group, Proces
                                  samples_asked(plan, arm, process->kind), &process->argv, err);
 }
 
-// The plain hash of a small private file could be undone with a word list, so it is pinned by a keyed one.
+// Returns each file's name and hash. A private file gets a keyed hash, since a dictionary attack could
+// recover a small file from its plain hash.
 static Pairs pinned_hashes(const Setup *setup, Files files) {
     Pairs hashes = file_hashes(setup->arena, files);
     for (size_t i = 0; i < files.count; i++)
@@ -117,7 +118,8 @@ static Pin pin_for(const Setup *setup, const char *what, const Model *model) {
     EACH (file, model->files)
         if (file->is_private || (is_pack(file->name) && !pin.scheme))
             pin.scheme = file->is_private ? "private" : "packed";
-    // The files were held to the lock when they were obtained.
+    // The expected digest must be keyed too. The plain hashes were already checked against the lock, when the
+    // files were obtained.
     if (equal(pin.scheme, "private"))
         pin.locked = files_digest(a, pinned_hashes(setup, model->files));
     return pin;
@@ -227,7 +229,8 @@ bool stage_arm(Staging *staging, const Arm *arm, Error *err) {
         return false;
     if (!arm_build(staging, arm) && !stage_build(staging, machine, arm, err))
         return false;
-    // A flag that the build lacks is found now, and not an hour in.
+    // Build each command line once now, so that a flag that the build lacks fails at once, not an hour into
+    // the run.
     for (int group = 0; group < staging->setup->plan->groups; group++)
         if (!trial_command(staging->setup->arena, staging, arm, group, &(Process){0}, err))
             return false;

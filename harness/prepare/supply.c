@@ -11,7 +11,8 @@ bool stage_contents(const Setup *setup, const RunMachine *machine, Contents cont
                     Error *err) {
     Arena *a = setup->arena;
     const char *folder;
-    // Each plan has its own version of these files.
+    // The label includes the plan's name, so that one plan's version of these files does not replace
+    // another's.
     const char *source = format(a, "%s %s", setup->plan->name, contents.entries.at[0].name);
     Files files = {0}, there;
     if (!make_temporary_folder(a, &folder, err))

@@ -1,6 +1,6 @@
 // Where the model, the shim and the build of a run come from. A real run fetches and copies them with
 // real_supply. A dry run uses placeholder_supply instead, so the rest of the code need not tell the two
-// apart. Results belong to the setup's arena.
+// apart. Returned values belong to the setup's arena.
 #pragma once
 
 #include "prepare/build.h"
@@ -16,7 +16,8 @@ typedef struct {
 
 extern const Supply real_supply;
 
-// Puts the contents on a machine, as the files of one folder, and pins nothing. *first is the first of them.
+// Writes the contents as the files of one folder on the machine, without pinning them. *first gets the first
+// staged file.
 bool stage_contents(const Setup *setup, const RunMachine *machine, Contents contents, File *first,
                     Error *err);
 bool stage_bytes(const Setup *setup, const RunMachine *machine, const char *name, Bytes bytes, File *staged,
