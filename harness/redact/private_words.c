@@ -23,7 +23,8 @@ static void add(Search *s, const char *value, const char *mark) {
         PUSH(s->arena, s->found, (Pair){value, mark});
 }
 
-// A file's name is public once the file is pinned. Before there is a plan, any path may come to be.
+// Whether the text is a path that need not be hidden. A pinned file's name is published anyway. Before there
+// is a plan, any path might be pinned later, so it counts as public too.
 static bool is_public_path(const Search *s, const char *text) {
     Arena *a = s->arena;
     if (*text == '/' && !equal(parent_of(a, text), "/") && is_folder(parent_of(a, text)))
@@ -40,7 +41,8 @@ static bool is_public_path(const Search *s, const char *text) {
     return is_public || (s->plan->model && contains(s->plan->model, slug(a, text)));
 }
 
-// A program may print only a part, such as one cookie or one line of a key.
+// Adds the longer parts of a value as well, since a program may print only a part, such as one cookie or one
+// line of a key.
 static void add_parts(Search *s, const char *value, const char *separators, const char *mark) {
     for (const char *at = value; *(at += strspn(at, separators)); at += strcspn(at, separators)) {
         const char *part = copy_n(s->arena, at, strcspn(at, separators));
@@ -56,7 +58,7 @@ static void add_named(Search *s, const char *name, const char *value) {
         return;
     add(s, value, SECRET_MARK);
     add_parts(s, value, " \t\n;,&=:@", SECRET_MARK);
-    // Letters beyond ASCII are escaped in many ways, and what lies between them is not.
+    // Programs escape non-ASCII letters in many ways, so also add the ASCII stretches between those letters.
     Buffer plain = {.arena = s->arena};
     for (const char *at = value; *at; at++)
         buffer_add_bytes(&plain, *at & 0x80 ? " " : at, 1);
@@ -131,7 +133,8 @@ static void look_at_words(Search *s, Strings words) {
     const Engine *engine = s->plan ? s->plan->engine : NULL;
     EACH (word, words) {
         const char *previous = word > words.at ? word[-1] : "";
-        // The judge reads the values of some flags. Before there is a plan, the words may be any engine's.
+        // The values of some flags must stay, because the judge reads them. Before there is a plan the engine
+        // is unknown, so every engine is asked.
         bool is_judged = false;
         for (const Engine *const *each = engines; *each; each++)
             is_judged |= (!engine || engine == *each) && (*each)->judges_value &&
@@ -190,8 +193,8 @@ Pairs inherited_variables(Arena *a) {
     return variables;
 }
 
-// Our messages quote a program's log. A path must stay there, since the same text may be in a command that we
-// print.
+// Inherited secrets are withheld because our messages quote programs' logs. Absolute paths are not, since the
+// same path may be part of a command that we print for the user.
 void withhold_inherited(Arena *a) {
     Pairs variables = inherited_variables(a);
     EACH (variable, variables)

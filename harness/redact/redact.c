@@ -1,4 +1,5 @@
-// One pass over the text. At each cursor, each recogniser says how many bytes it would remove.
+// Redaction makes one pass over the text. At each position, the recognisers are asked in turn how many bytes
+// to remove there.
 #include "redact/redact.h"
 
 #include "base/system.h"
@@ -19,7 +20,7 @@ static const struct {
              {"serial", "serial numbers"}, {"pid", "process ids"},   {"inherited", "inherited variables"}};
 
 #define INHERITED_MARK "<inherited>"
-// A record with more distinct guesses than this has only its first ones spared.
+// The most texts that are remembered in `removed`. Any that are removed after that can't be spared.
 enum { MOST_SPARED = 500 };
 
 static bool is_word_part(char c) {
@@ -27,7 +28,7 @@ static bool is_word_part(char c) {
 }
 
 void redactor_know(Redactor *r, const char *kind, const char *text) {
-    // What could be taken for a number stays, since numbers never change.
+    // Text that looks like a number is ignored, since redaction must never change a number.
     if (text && strlen(text) >= 2 && text[strspn(text, "0123456789.-+eE")] != '\0' &&
         !equal(text, "localhost"))
         PUSH(r->arena, r->known, (Pair){text, kind});
@@ -57,13 +58,14 @@ void redactor_know_self(Redactor *r) {
 typedef struct {
     const char *start, *at; // the whole text, and the cursor in it
     const char *kind;
-    size_t kept; // bytes at the cursor that stay, before what is removed
+    size_t kept; // how many bytes to keep at the cursor before the removed part starts
     // No address starts before this. Without it, text such as a.a.a. would be read again from every letter.
     const char *no_address_before;
-    bool is_known; // what was found is one of the redactor's known texts, and no guess
+    bool is_known; // the match is one of the redactor's known texts, not a guess from its shape
 } Cursor;
 
-// In a path, a name also counts as a piece of a word, as in /Volumes/ann-ssd; but not in llama-bench.
+// Whether the name is part of a word in a path, as "ann" is in /Volumes/ann-ssd. Parts of our own file names
+// do not count, so a VM called "bench" leaves llama-bench alone.
 static bool is_piece_of_path(const Cursor *p, const char *name) {
     static const char *const own_pieces =
         "bench perplexity shim probe metalproof ggml metal blas base common impl python";
@@ -128,8 +130,8 @@ static size_t home_path(Cursor *p) {
     return 0;
 }
 
-// How many bytes after a home folder are the names of folders below it, up to and with the last slash. A name
-// may hold a space only in a folder that the run is known to have used.
+// `at` points just past a home folder. Returns the length of the folder names that follow, including the last
+// slash. A name may hold a space only in a folder that the run is known to have used.
 static size_t folders_below_home(const Redactor *r, const char *at) {
     size_t size = 0;
     EACH (folder, r->folders)
@@ -142,7 +144,8 @@ static size_t folders_below_home(const Redactor *r, const char *at) {
     return size > strlen("\\/") ? size : 0;
 }
 
-// A home that is spelt in one of these ways names nobody, though the folders below it may.
+// Returns the length of "~" or "/own-home" at the cursor, or 0. These spellings of a home folder name nobody,
+// but the folders below them may be private.
 static size_t anonymous_home(const Cursor *p) {
     bool is_tilde = *p->at == '~' && (p->at == p->start || !is_word_part(p->at[-1]));
     return is_tilde ? 1 : starts_with(p->at, "/own-home/") ? strlen("/own-home") : 0;
@@ -174,7 +177,7 @@ static size_t ipv4(const Cursor *p) {
             return 0;
         at += digits + (part < 3);
     }
-    // llama.cpp's log times have the same shape, and a level after them.
+    // llama.cpp's log timestamps look like IPv4 addresses, but are followed by a log level such as I or W.
     bool log_time = at[0] == ' ' && at[1] && strchr("DIWE", at[1]) && (at[2] == ' ' || at[2] == '\n');
     return log_time || is_alnum(*at) || (*at == '.' && is_digit(at[1])) ? 0 : (size_t)(at - p->at);
 }
@@ -240,7 +243,8 @@ static size_t serial(Cursor *p) {
     return gap ? word_size(p->at + p->kept, "") : 0;
 }
 
-// NSLog's "2026-08-09 12:41:47.024 llama-bench[2738:54808] ", before a shim's status line.
+// Returns the length of a prefix such as NSLog's "2026-08-09 12:41:47.024 llama-bench[2738:54808] ", before a
+// shim's status line.
 static size_t log_prefix(const Cursor *p) {
     if ((p->at > p->start && p->at[-1] != '\n') || !has_shape(p->at, "xxxx-xx-xx xx:xx:xx.xxx"))
         return 0;
@@ -281,7 +285,8 @@ void redactor_note(Redactor *r, const char *kind) {
             PUSH(r->arena, r->kinds, kinds[i].plural);
 }
 
-// Whether the text must stay, since the judge needs it. Otherwise it is noted as one that could be spared.
+// Returns whether the text is in `spared`. If it is not, this adds it to `removed`, so that a later attempt
+// can spare it.
 static bool is_spared(Redactor *r, const char *at, size_t size) {
     const char *text = copy_n(r->arena, at, size);
     if (has_string(r->spared, text))
@@ -331,7 +336,8 @@ const char *redact_shapes(Redactor *r, const char *text) {
     return equal(out.data, text) ? text : out.data;
 }
 
-// The known values go first, or a shape could take only the start of one and leave the rest.
+// Replaces each of `values` with its mark. This must run before redact_shapes, which could match only the
+// start of a value and leave the rest.
 static const char *redact_with(Redactor *r, const char *text, Pairs values, const char *kind) {
     Pairs marks = {0};
     EACH (value, values) {

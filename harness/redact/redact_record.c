@@ -8,7 +8,8 @@
 
 #include <string.h>
 
-// The whole of a variable's or a flag's value, however short it is.
+// Redacts the value of a variable or a flag. If `is_secret`, the whole value is replaced, however short it
+// is, unless it is a {placeholder} or starts with "../".
 static const char *redact_value(Redactor *r, const char *value, bool is_secret) {
     if (!is_secret || !*value || *value == '{' || starts_with(value, "../"))
         return redact(r, value);
@@ -69,9 +70,9 @@ static const char *keyed(const Redactor *r, const char *text) {
     return private_hash(r->arena, or_else(r->key_path, ""), r->key_path != NULL, text);
 }
 
-// Each line is "SHA256 KIND NAME", and the first is of stdout. The hashes were taken before redaction, so
-// they still tell results apart. One that is of something private is hashed again with a key, so that no
-// guess can be tested against it.
+// Redacts the list of a process's outputs. Each line is "SHA256 KIND NAME", and the first line is for stdout.
+// The hashes were taken before redaction, so they still tell outputs apart. The hash of a private output is
+// hashed again with a key, so that nobody can test a guess against it.
 static const char *redact_written(Redactor *r, const char *written, bool stdout_was_private) {
     Arena *a = r->arena;
     Strings lines = split(a, written, '\n');
@@ -83,13 +84,14 @@ static const char *redact_written(Redactor *r, const char *written, bool stdout_
         bool is_private = has_string(r->private_hashes, hash) || (line == lines.at && stdout_was_private);
         buffer_addf(&clean, "%s%.*s%s", is_private ? keyed(r, hash) : hash,
                     (int)(strlen(rest) - strlen(name)), rest, plain);
-        // Two names that lose their private part must still be two.
+        // A redacted name gets a keyed suffix, so that different names stay different.
         buffer_add(&clean, equal(plain, name) ? "\n" : format(a, " (%.8s)\n", keyed(r, name)));
     }
     return written ? buffer_text(&clean) : NULL;
 }
 
-// A copy, so that the record can be redacted again in another way.
+// Returns redacted copies. The originals are unchanged, so that the record can be redacted again with other
+// texts spared.
 static Processes redact_processes(Redactor *r, Processes originals) {
     Processes processes = {0};
     EACH (original, originals) {
@@ -101,7 +103,8 @@ static Processes redact_processes(Redactor *r, Processes originals) {
         process->out = redact_printed(r, process->out);
         process->err = redact_printed(r, process->err);
         process->written = redact_written(r, process->written, !equal(process->out, original->out));
-        // Readings were cut down to counters when they were taken.
+        // Process lists were already reduced to totals when the readings were taken, so only note their
+        // removal.
         if (contains(process->readings, "-- ps, summed") && !has_string(r->kinds, "process lists"))
             PUSH(r->arena, r->kinds, "process lists");
     }

@@ -3,5 +3,6 @@
 
 #include "redact/redact.h"
 
-// Of the plan, only its `source` is left. Write the record and read it back to get a whole one.
+// Redacts the record in place. Afterwards only the `source` field of its plan is set. To get a complete plan
+// again, write the record and read it back.
 void redact_record(Redactor *r, Record *record);

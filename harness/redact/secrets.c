@@ -60,8 +60,8 @@ bool is_harmless_variable(const char *name) {
     return among(name, harmless_variables) || starts_with(name, "LC_");
 }
 
-// The word is the `size` bytes at `word`. Its case counts only if it starts with a separator: DB_PASS is a
-// secret, and forward_pass is none.
+// Whether the name contains the `size` bytes at `word`, in the position that `part` asks for. Case is ignored
+// unless the word starts with a separator, so "_PASS" matches DB_PASS but not forward_pass.
 static bool has_part(const char *name, size_t name_size, NamePart part, const char *word, size_t size) {
     for (size_t end = name_size; end >= size; end--) {
         bool starts = end == size || !is_alnum(name[end - size - 1]),
@@ -76,7 +76,7 @@ static bool has_part(const char *name, size_t name_size, NamePart part, const ch
 }
 
 static bool is_named(const char *name, size_t size, bool is_typed, NamePart loosest) {
-    // As in API_KEY_2.
+    // Ignore a trailing number, as in API_KEY_2.
     while (size > 1 && (is_digit(name[size - 1]) || name[size - 1] == '_'))
         size--;
     if (size == strlen("pwd") && name_ends_with(name, size, "pwd"))
@@ -125,7 +125,8 @@ static bool is_flag(const char *token) {
     return starts_with(token, "--") && made_of(token, "-_.") && !strpbrk(token, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
 }
 
-// Some languages put no space between their words.
+// Whether the token is natural language. Mostly non-ASCII text always counts, since some languages put no
+// spaces between words.
 static bool is_prose(const char *token, bool in_sentence) {
     bool has_letters_only =
         !strpbrk(token, "0123456789_/=&%$#@+") && !strpbrk(token + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
@@ -174,7 +175,8 @@ bool is_ordinary_name(const char *token) {
     return has_word;
 }
 
-// In free text, "key" mostly means something else. It counts as API_KEY, apiKey or ?key= have it.
+// Whether a name that ends in "key" introduces a secret. In free text "key" mostly means something else, so
+// only forms such as API_KEY, apiKey and ?key= count.
 static bool is_secret_key(const char *name, size_t size, bool in_query) {
     size_t stem = size - strlen("key");
     bool is_variable = stem && starts_with(name + stem - 1, "_KEY");
@@ -202,13 +204,15 @@ static SecretSpan by_shape(const char *at) {
     return (SecretSpan){scheme + 3, login && at[scheme + 3 + login] == '@' ? login : 0};
 }
 
-// Past a quote, which a JSON string inside another has escaped.
+// Skips a quote if there is one. It may have a backslash before it, as in JSON that is nested in a JSON
+// string.
 static const char *past_quote(const char *at) {
     const char *quote = at + (*at == '\\');
     return *quote == '"' || *quote == '\'' ? quote + 1 : at;
 }
 
-// The value that starts at `value`, which follows a name that starts at `name`.
+// Returns the span of the secret that starts at `value`, as an offset from `name`. It is empty if the value
+// is no secret.
 static SecretSpan value_at(const char *name, const char *value, bool in_query) {
     const char *inner = past_quote(value);
     const char *ends = inner == value     ? (in_query ? " \t\n\"'\\&,;)]}" : " \t\n\"'\\,;)]}")
@@ -224,7 +228,7 @@ static SecretSpan value_at(const char *name, const char *value, bool in_query) {
     return (SecretSpan){(size_t)(inner - name), is_switch ? 0 : size};
 }
 
-// Authorization: Bearer SECRET, as a header or in JSON.
+// Matches a Cookie header, or "Authorization: Bearer SECRET" as a header or in JSON.
 static SecretSpan by_header(const char *at, size_t size) {
     const char *rest = past_quote(at + size);
     if (name_ends_with(at, size, "cookie") && starts_with(at + size, ": ") && at[size + 2] != '<')
@@ -238,14 +242,15 @@ static SecretSpan by_header(const char *at, size_t size) {
     return value_at(at, has_scheme ? rest + scheme + strspn(rest + scheme, " ") : rest, false);
 }
 
-// Whether a JSON object goes on as that of a model's own token does.
+// Whether the next JSON key is "logprob" or "bytes". The "token" before it is then a model's token, not a
+// secret.
 static bool has_probability(const char *rest) {
     rest += strspn(rest, "\\\"");
     rest += strspn(rest, ", ");
     return starts_with(rest, "\"logprob\"") || starts_with(rest, "\"bytes\"");
 }
 
-// NAME=SECRET, "NAME": "SECRET", NAME: SECRET and --NAME SECRET.
+// Matches NAME=SECRET, "NAME": "SECRET", NAME: SECRET and --NAME SECRET.
 static SecretSpan by_name(const char *text, const char *at, size_t size) {
     bool in_query = at > text && (at[-1] == '?' || at[-1] == '&'), is_flag = starts_with(at, "--");
     if (!is_named(at, size, false, AS_LAST_WORD) ||

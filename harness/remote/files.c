@@ -55,7 +55,7 @@ static const char *short_digest(Arena *a, const char *text) {
 
 bool store_claim(Arena *a, const Store *store, const char *source, Strings names, Error *err) {
     Reply reply;
-    // Several hosts may share a guest.
+    // The label includes this machine's name, since several hosts may share a guest.
     const char *use = source ? short_digest(a, format(a, "%s %s", own_host_name(a), source)) : "";
     const char *guard = or_else(store->guard, "");
     return !names.count || target_run(a, store->target, script,
@@ -100,7 +100,7 @@ static bool copy_missing(Arena *a, const Store *store, Files files, Files staged
         if (from->link || has_string(sent, to->path))
             continue;
         double size = file_size(from->path);
-        // The version that this one replaces goes first, to make room.
+        // Before the first large copy, garbage-collect the store, so that replaced versions make room.
         if (size > 16.0 * MIB && !target->local && !has_swept) {
             store_sweep(store);
             has_swept = true;
@@ -118,7 +118,8 @@ static bool copy_missing(Arena *a, const Store *store, Files files, Files staged
     return target_link(a, target, links, err);
 }
 
-// In a dry run, a file that is not here yet has no hash.
+// Returns the name of the files' folder in the store, made from their hashes. In a dry run a file may have no
+// hash yet, and the name is then a placeholder.
 static const char *name_for(Arena *a, Files files) {
     EACH (file, files)
         if (!file->sha256)
@@ -155,7 +156,8 @@ bool store_apart(Arena *a, const Store *store, const char *source, Files files, 
     return store_claim(a, store, source, names, err) && copy_missing(a, store, files, *staged, err);
 }
 
-// The copy starts with whatever the login shell printed, and then our mark.
+// Returns the offset of the real data in a fetched file, which starts with the login shell's banner and our
+// marker line.
 static long past_banner(const char *path) {
     char start[65536] = "";
     FILE *stream = fopen(path, "rb");

@@ -13,32 +13,35 @@ typedef struct {
     const Target *target;
     const Cache *cache; // this machine's
     const char *folder;
-    // What is stored now stays for as long as this path exists on the target, whatever replaces it. It is the
-    // scratch folder of a run or a server, and private files go into it.
+    // A path on the target, normally the scratch folder of a run or a server. While it exists, the files
+    // stored through this Store are safe from garbage collection, even if newer versions arrive. Private
+    // files are stored inside it.
     const char *guard;
 } Store;
 
-// Both copy those of the hashed local files that the store lacks, and check them there. *staged gets their
-// paths and hashes on the target. `source` says where the files come from, so that the next version from
-// there replaces them.
+// The next two functions take local files whose hashes are set, copy any that the store lacks, and verify the
+// copies. *staged gets the paths and hashes on the target. `source` labels the files' origin, so that a later
+// version with the same label replaces them.
 
-// Puts the files into one folder, as a program needs its libraries.
+// Puts all the files into one folder, so that a program finds its libraries beside it.
 bool store_together(Arena *a, const Store *store, const char *source, Files files, Files *staged, Error *err);
-// Puts each file into a folder of its own, so that a change in one sends only that one.
+// Puts each file into a folder of its own, so that only the files that have changed are sent again.
 bool store_apart(Arena *a, const Store *store, const char *source, Files files, Files *staged, Error *err);
 
-// Says that `source` now needs these folders of the store's staged/, and no others. With a NULL `source`,
-// only the guard keeps them.
+// Records that `source` now uses the folders `names` in the store's staged/, which keeps them from garbage
+// collection and releases those that it used before. If `source` is NULL, they are kept only while the
+// store's guard exists.
 bool store_claim(Arena *a, const Store *store, const char *source, Strings names, Error *err);
-// Removes the copies that nothing needs.
+// Garbage-collects the store: removes unclaimed copies that are private, replaced or over 30 days old.
 void store_sweep(const Store *store);
 
 // Makes symbolic links. Each pair is a link's path, and what it leads to.
 bool target_link(Arena *a, const Target *target, Pairs links, Error *err);
-// Moves a file from the target to `here`, where its bytes start at *offset. One that is missing
-// leaves nothing there.
+// Moves the file `there` on the target to `here` on this machine. The copy may start with a login banner, so
+// *offset gets the position of the file's first byte. If `there` is missing, this succeeds and makes no file.
 bool target_take(Arena *a, const Target *target, const char *there, const char *here, long *offset,
                  Error *err);
-// Fails if the disk of that folder has under `needed` bytes free. `purpose` is what needs them.
+// Fails if the disk of that folder has under `needed` bytes free. `purpose` names what needs the space, for
+// the error message.
 bool target_check_room(Arena *a, const Target *target, const char *folder, double needed, const char *purpose,
                        Error *err);

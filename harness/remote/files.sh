@@ -2,15 +2,17 @@
 # hash STORE recall|forget FILE... | receive PATH SHA256 KIB | send PATH | link TARGET PATH... | flush | room FOLDER
 # | claim STORE USE HOLD GUARD NAMES | sweep STORE
 #
-# Copies lie in STORE/staged/NAME/. STORE/uses/USE lists the names that one of the user's files or folders needed when it
-# was last staged. STORE/holds/HOLD lists those that a server or a run needs for as long as the path GUARD exists.
+# Copies lie in STORE/staged/NAME/. Two kinds of list protect copies from garbage collection. STORE/uses/USE
+# lists the NAMEs that one of the user's files or folders had when it was last staged. STORE/holds/HOLD lists
+# the NAMEs that a server or a run needs, and counts for as long as the path GUARD exists.
 
-# Prints a line for each file that changes whenever the file does, with GNU's stat or BSD's.
+# Prints a stamp for each file: its device, inode, size and times. Works with GNU's stat or BSD's.
 stamps() {
     stat -L -c '%d-%i %s %y %z' "$@" 2>/dev/null || stat -L -f '%d-%i %z %Fm %Fc' "$@"
 }
 
-# FILE STAMP. A file in a scratch folder may be private, so its hash is not kept.
+# Takes FILE STAMP, and prints the file's SHA-256, from the cache if the stamp is unchanged. A file in a
+# scratch folder may be private, so its hash is not cached.
 remembered_digest() {
     memory=$store/hashes/${2%% *}.remote
     if [ "$mode" = recall ] && [ -f "$memory" ] && read -r sum seen <"$memory" && [ "$seen" = "$2" ]; then
@@ -43,7 +45,8 @@ hash_all() {
     done
 }
 
-# USE HOLD GUARD NAMES. What this use needed before is dated back, so that the next sweep takes it.
+# Takes USE HOLD GUARD NAMES, and records NAMES in both lists. The copies that USE listed before get an old
+# date, so that the next sweep removes any that are no longer listed.
 claim() {
     [ -d "$store/holds" ] && [ -d "$store/uses" ] || mkdir -p "$store/uses" "$store/holds" || exit
     if [ -n "$3" ]; then
@@ -83,7 +86,7 @@ hash)
     exit 0
     ;;
 receive)
-    # Never in place: overwriting signed code can crash its later launches.
+    # Write a new file and rename it, because overwriting signed code can crash its later launches.
     part=$2.part
     trap 'rm -f "$part"; rmdir "${part%/*}" 2>/dev/null' EXIT
     trap 'exit 1' HUP INT PIPE TERM

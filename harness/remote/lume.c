@@ -16,7 +16,7 @@ static bool read_state(Arena *a, const Vm *vm, VmState *state, Error *err) {
     *state = (VmState){.status = starts_with(status, "provisioning") ? VM_PROVISIONING : VM_STOPPED,
                        .store = member_text(details, "locationName")};
     if (equal(status, "running")) {
-        // Lume's own test of the port can fail while ssh works, so the address is tried anyway.
+        // Lume's `sshAvailable` can be false while ssh works, so the address is tried anyway.
         state->status = VM_RUNNING;
         state->address = plain_address(member_text(details, "ipAddress"));
         state->unanswered = cJSON_IsFalse(member(details, "sshAvailable"));

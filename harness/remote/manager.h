@@ -1,5 +1,5 @@
-// The interface that each VM manager implements, and helpers for running a manager. Results belong to the
-// arena.
+// The interface that each VM manager implements, and helpers for running a manager. Returned values belong to
+// the arena.
 #pragma once
 
 #include "base/child.h"
@@ -22,8 +22,8 @@ typedef struct {
     const char *name;
     const char *program, *version; // the manager's path and version; vm_inspect sets these and `image`
     const char *image;
-    // The path of a marker that holds the process id of the manager's `run`, if any metalproof process
-    // started the VM.
+    // The path of a marker file. If any metalproof process started the VM, the file holds the process id of
+    // the manager's `run` command.
     const char *claim;
     Lease lease;
     bool absent;   // vm_inspect found no such VM, or no manager
@@ -54,10 +54,11 @@ struct VmManager {
     const char *memory_suffix;
     bool (*state)(Arena *a, const Vm *vm, VmState *state, Error *err);
     const char *(*vms_folder)(Arena *a, const VmState *state); // NULL if it is not known
-    ImageState (*image_state)(Arena *a);                       // NULL for a manager whose store we can't read
+    // The hook is NULL if we can't read the image cache.
+    ImageState (*image_state)(Arena *a);
 };
 
-// One row for each manager. Its file defines manager_NAME.
+// One row for each VM manager. remote/NAME.c defines manager_NAME.
 #define VM_MANAGERS(ROW) ROW(lume) ROW(tart)
 
 #define DECLARE_MANAGER(name) extern const VmManager manager_##name;

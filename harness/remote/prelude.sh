@@ -65,7 +65,8 @@ digest() {
     fi <"$1" | cut -c 1-64
 }
 
-# Runs a command with each line of input, and marks the end of each answer.
+# Runs the command once for each line of stdin, with that line as its last argument, and prints a marker line
+# after each run.
 each_line() {
     while read -r line; do
         "$@" "$line" </dev/null

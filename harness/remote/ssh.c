@@ -32,7 +32,7 @@ bool answer_askpass(const char *prompt, int *status) {
     return true;
 }
 
-// NULL when there is no terminal to ask at.
+// Asks the user for the password. Returns NULL if there is no terminal, or nothing was typed.
 static const char *ask_password(Arena *a, const Target *target) {
     struct termios before, silent;
     int terminal = isatty(STDIN_FILENO) ? open("/dev/tty", O_RDWR | O_CLOEXEC) : -1;

@@ -17,8 +17,10 @@ typedef struct {
 typedef enum { SSH_WILL_NOT_WORK, SSH_NO_ANSWER, SSH_NO_ROUTE, SSH_LOGIN_REFUSED } SshFailure;
 
 bool ssh_connect(Target *target, const TargetOptions *options, SshFailure *failure, Error *err);
-// Forwards a loopback port here to one on the target, until the connection ends.
+// Forwards the loopback port `here` on this machine to the port `there` on the target, until the connection
+// ends.
 bool ssh_forward(const Target *target, int here, int there, Error *err);
 void ssh_disconnect(Target *target);
-// When ssh has started this program to ask it for the password, answers and returns true.
+// If ssh started this program as its SSH_ASKPASS helper, answers the prompt, sets *status to the exit code
+// and returns true.
 bool answer_askpass(const char *prompt, int *status);

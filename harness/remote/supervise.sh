@@ -1,6 +1,6 @@
 # shellcheck shell=sh
-# Runs one program, reports how it ended, and kills all that it started once our stdin closes. See
-# supervised.c.
+# Runs one program, reports how it ended, and kills all that it started once our stdin closes. supervised.c
+# starts this script and reads its output.
 # Usage: TOKEN SCRATCH DEADLINE MARK inherit|base ROOT HOME INPUT
 # The command comes on stdin, because a process list would show arguments. It is a line of sh that sets "$@"
 # to NAME=VALUE... -- COMMAND..., and is followed by a line with TOKEN. MARK is empty unless the program may
@@ -30,8 +30,8 @@ if [ -n "$home" ]; then
     # Apple's Foundation ignores HOME and looks up the account's home folder, unless this variable is set.
     [ ! -d /System ] || export CFFIXED_USER_HOME="$home"
 elif [ -z "$root" ]; then
-    # Use an empty settings folder, since llama.cpp's other programs would read a settings file there that
-    # llama-bench ignores.
+    # Use an empty settings folder. llama-bench ignores the user's settings file but llama.cpp's other
+    # programs read it, so they would otherwise run with different settings.
     renew "$scratch/settings"
     export XDG_CONFIG_HOME="$scratch/settings"
 fi

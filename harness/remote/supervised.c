@@ -37,7 +37,7 @@ bool supervised_start(Arena *a, const Target *target, const SupervisedSpec *spec
         return false;
     const char *words = format(a, "set -- %s -- %s\n%s\n", shell_line(a, spec->env),
                                shell_line(a, spec->argv), process->token);
-    write_all(process->child.input, words, strlen(words)); // if it fails, the child's own end says why
+    write_all(process->child.input, words, strlen(words)); // a failure shows up when the child exits
     return true;
 }
 

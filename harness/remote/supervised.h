@@ -13,7 +13,7 @@ typedef struct {
     // The program's own root folder, its HOME (unless it keeps the real one), and the file for its stdin.
     // Each may be NULL.
     const char *root, *home, *input;
-    // A tag by which children that detach are found and killed; it is the same in every arm, or NULL.
+    // A tag that is used to find and kill child processes that detach, or NULL. It is the same in every arm.
     const char *mark;
     // The program inherits no variables, and gets only the basic ones that supervise.sh sets.
     bool base_environment;
@@ -45,7 +45,8 @@ bool supervised_running(Supervised *process);
 // Removes and returns what the process has printed on stderr since the last call. This lets a server log more
 // than OUTPUT_LIMIT.
 Bytes supervised_take_log(Arena *a, Supervised *process);
-// Ends the process if it still runs. Fails when there is no result: a lost connection or a stop signal.
+// Ends the process if it still runs. Fails if there is no result, because the connection was lost or a stop
+// signal came.
 bool supervised_finish(Arena *a, Supervised *process, Error *err);
 bool supervised_run(Arena *a, const Target *target, const SupervisedSpec *spec, Supervised *process,
                     Error *err);

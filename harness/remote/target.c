@@ -40,8 +40,8 @@ bool target_parse(Arena *a, const char *spec, Target *target, Error *err) {
         ok &= *rest && *rest != '-' && !strpbrk(rest, ":/\n");
     } else {
         target->address = rest;
-        // An address with exactly one colon is refused, since it is HOST:PORT or a misspelt manager. IPv6 has
-        // more colons.
+        // An address with exactly one colon is refused, since it is HOST:PORT or MANAGER:VM with a misspelt
+        // manager. An IPv6 address has more colons.
         ok &= is_word(rest, "._-:%+") && (!strchr(rest, ':') || strchr(rest, ':') != strrchr(rest, ':'));
     }
     return ok || FAIL(err, STATUS_INPUT,

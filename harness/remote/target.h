@@ -30,7 +30,7 @@ typedef struct {
 
 bool target_parse(Arena *a, const char *spec, Target *target, Error *err);
 
-// The command that runs the compiled-in `script` there.
+// Returns the command that runs the compiled-in `script` on the target.
 Command target_command(Arena *a, const Target *target, const char *script, Strings args);
 // Fills in the reply from a child that has ended. Fails if the script did not run to its end, because the
 // connection was lost or the script hung.

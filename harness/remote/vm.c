@@ -46,8 +46,8 @@ const VmManager *vm_usual_manager(Arena *a) {
     return &manager_tart;
 }
 
-// Any tart command discards an interrupted download. While there is one, we list Tart's folder of VMs instead
-// of running it.
+// Any tart command discards an interrupted download. So while such a download exists, we read Tart's folder
+// of VMs instead of running tart.
 static bool must_not_be_asked(Arena *a, const VmManager *manager) {
     return manager_image(a, manager).resumable;
 }

@@ -1,4 +1,4 @@
-// Finding, starting and stopping a VM through its manager. Results belong to the arena.
+// Finding, starting and stopping a VM through its manager. Returned values belong to the arena.
 #pragma once
 
 #include "remote/manager.h"
@@ -16,7 +16,7 @@ const VmManager *vm_usual_manager(Arena *a);
 bool vm_manager_is_installed(Arena *a, const VmManager *manager);
 // The command that starts the VM, as a user would type it.
 const char *vm_start_command(Arena *a, const Vm *vm);
-// The path of the marker or other file with that suffix that the cache keeps about this VM.
+// Returns the path of one of the cache's files about this VM, such as its "log" or its "created" marker.
 const char *vm_marker(Arena *a, const Cache *cache, const Vm *vm, const char *suffix);
 // Takes a lease on the VM, and starts it if it is stopped. If this call starts it, *log is set to the file
 // that gets the manager's output.
