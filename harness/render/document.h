@@ -47,12 +47,12 @@ typedef struct {
 typedef enum { PLAIN, GOOD, DOUBTFUL, BAD } Tone;
 
 void doc_add(Document *doc, Block block);
-// One word, such as a verdict, and a sentence about it.
+// Adds a banner. `label` is one word, such as a verdict, and `text` is a sentence about it.
 void doc_banner(Document *doc, const char *label, const char *text);
 PRINTF(3, 4) void doc_text(Document *doc, BlockKind kind, const char *format, ...);
 // Takes away the empty line before the last block.
 void doc_attach(Document *doc);
-// Adds nothing for no lines.
+// Adds a block of lines, unless `lines` is empty.
 void doc_lines(Document *doc, BlockKind kind, Strings lines);
 Table *doc_table(Document *doc, const char *align, Strings header);
 // A NULL cell shows as a dash.
@@ -62,7 +62,7 @@ Document doc_without_withheld(const Document *doc);
 // The tone, and so the colour, of a word that names a verdict, a status or an outcome. PLAIN for any other.
 Tone tone_of(const char *word);
 
-// These give NULL for NAN.
+// These format a number for a report. They return NULL for NAN.
 const char *figure_text(Arena *a, double value);
 const char *ratio_text(Arena *a, double ratio);
 const char *percent_text(Arena *a, double share);
@@ -70,9 +70,10 @@ const char *change_text(Arena *a, double ratio);
 // "LOW to HIGH", or NULL if either end is NULL.
 const char *range_text(Arena *a, const char *low, const char *high);
 
-// For HTML, SVG and XML alike, in content or in a quoted attribute.
+// Escapes text for HTML, SVG or XML, whether in content or in a quoted attribute.
 const char *xml_escaped(Arena *a, const char *text);
 
 typedef const char *TextChange(Arena *a, const char *text);
-// A copy in which `change` was applied to every text. It must take NULL.
+// Returns a copy with `change` applied to the title, the blocks' texts, lines and cells, the JSON and the
+// CSV. Labels and links are not changed. `change` must accept NULL.
 Document doc_with_texts_changed(const Document *doc, TextChange *change);

@@ -12,7 +12,7 @@ static void add_element(Buffer *b, const char *open, const char *text, const cha
     buffer_add(b, close);
 }
 
-// Our messages put a command of ours between backticks, and here it becomes code. Other backticks may be the
+// Writes text, turning each `metalproof ...` in backticks into a <code> element. Other backticks may be the
 // user's, so they stay.
 static void add_prose(Buffer *b, const char *open, const char *text, const char *close) {
     buffer_add(b, open);

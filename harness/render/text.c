@@ -1,4 +1,4 @@
-// A document for a terminal.
+// Renders a document as plain text for a terminal.
 #include "base/encoding.h"
 #include "base/terminal.h"
 #include "render/formats.h" // declares render_text

@@ -13,7 +13,7 @@
 typedef struct {
     const WorkloadFigures *workload;
     const ArmFigure *ours;
-    double speedup, of_host, added_ms; // the published ones
+    double speedup, of_host, added_ms; // these three are the published figures
 } Match;
 
 typedef struct {

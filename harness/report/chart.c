@@ -160,7 +160,7 @@ const char *runs_chart(Arena *a, BarGroups groups, const char *workload) {
     return svg_framed(&b, y, format(a, "%s in each run", workload));
 }
 
-// The first of 1, 2, 5, 10, 20... times a power of ten that is at least `value`.
+// Rounds up to 1, 2 or 5 times a power of ten, and to at least 0.01.
 static double round_up(double value) {
     static const double steps[] = {1, 2, 5};
     double scale = 0.01;
@@ -213,7 +213,7 @@ static double quantity_value(const Quantity *quantity, const Reading *reading) {
     return *(const double *)(const void *)((const char *)reading + quantity->offset) / quantity->divisor;
 }
 
-// From the first reading to the last, in seconds since the run began.
+// The times of the first and the last reading, in seconds since the run began.
 typedef struct {
     double from, to;
 } Span;

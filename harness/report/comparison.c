@@ -70,8 +70,8 @@ const char *night_headline(Arena *a, const Comparison *c) {
     bool is_same_reason = step->reason && c->reason && step->reason->reason == c->reason->reason;
     if (c->recovered)
         return format(a, "%s; the incident that began on %s is over", night_outcome_words(a, c), since);
-    // The meaning is that of the incident's main step, so it is given only while the nights are like that
-    // one.
+    // incident_meaning describes the incident's main step, so it is given only if this night has the same
+    // outcome as that step.
     const char *meaning = step->outcome == c->outcome ? incident_meaning(a, c->incident) : NULL;
     bool has_stopped =
         meaning && step->culprit && is_same_reason && among(step->night->failed_check, "shim capabilities");

@@ -19,5 +19,5 @@ const char *samples_csv(const Judgement *j);
 // Whether `csv`, the text of a samples.csv, has a row for the trial's first sample.
 bool samples_csv_has(Arena *a, const char *csv, const ParsedProcess *trial);
 const char *telemetry_csv(const Judgement *j);
-// What `show` prints for a grid of kernels, which has no figures for results.csv.
+// The CSV that `show` prints for a run of kernel tests. Such a run has no speeds to put in results.csv.
 const char *kernels_csv(const Judgement *j, const char *name);

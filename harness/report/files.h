@@ -1,4 +1,4 @@
-// The files of a bundle that follow from its record. They belong to the judgement's arena.
+// Generates the files of a bundle that are derived from its record. They belong to the judgement's arena.
 #pragma once
 
 #include "judge/judgement.h"

@@ -12,5 +12,5 @@ typedef struct {
 } JunitSuite;
 typedef LIST(JunitSuite) JunitSuites;
 
-// A test case for each check and each figure. It belongs to the arena.
+// Returns the XML, with a test case for each check and each figure. The text belongs to the arena.
 const char *junit_report(Arena *a, JunitSuites runs);

@@ -1,4 +1,5 @@
-// Reports a grid of kernels as tables, sentences and JSON. Results belong to the judgement's arena.
+// Reports the results of the kernel tests as tables, sentences and JSON. Returned values belong to the
+// judgement's arena.
 #pragma once
 
 #include "judge/judgement.h"

@@ -1,4 +1,4 @@
-// A launchd job that runs this program. Results belong to the arena.
+// A launchd job that runs this program. Returned values belong to the arena.
 #pragma once
 
 #include "base/text.h"

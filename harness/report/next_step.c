@@ -38,7 +38,8 @@ static const struct {
     {{CHANGED_DURING_RUN}, "leave the files alone during the run"},
 };
 
-// The check that most needs mending, and its finding.
+// Returns the check that the user should fix first, and sets *finding to its fault. Returns NULL if no check
+// has a fault to fix.
 static const CheckResult *worst_check(const Judgement *j, const Finding **finding) {
     static const FindingClass worst_first[] = {ADVERSE, NOT_SHOWN};
     EACH (result, j->checks)

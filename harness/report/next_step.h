@@ -1,10 +1,10 @@
-// What to do after a run. Results belong to the judgement's arena.
+// Tells the user what to do next, at the end of a run. Returned values belong to the judgement's arena.
 #pragma once
 
 #include "judge/judgement.h"
 
-// Advice on how to fix a run that is neither certified nor a rehearsal. NULL if its finding already gives the
-// advice.
+// For a run that is neither certified nor a rehearsal, returns a phrase that says how to fix its worst check,
+// such as "let the Mac cool". Returns NULL if no check has a fault to fix.
 const char *remedy_of(const Judgement *j);
-// One line that tells the user what to do next with the run that is sealed at `path`.
+// Returns one line that tells the user what to do next with the run that is sealed at `path`.
 const char *next_step(const Judgement *j, const char *path, bool can_serve);

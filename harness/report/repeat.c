@@ -42,7 +42,7 @@ static const char *with_file_names(const Judgement *j, const char *word) {
     return word;
 }
 
-// Whether a plan file said what the work was, and not the command line.
+// Whether repeating the run needs its plan file, because command-line options can't describe the work.
 static bool needs_plan_file(const Judgement *j) {
     return (!among(j->plan->name, BUILTIN_PLANS) && !is_named_for_work(j->arena, j->plan)) ||
            equal(profile_name(&j->plan->core[UNLOCKED].shim), "custom");
@@ -83,7 +83,8 @@ static const char *release_that_ran(const Judgement *j) {
                                  : NULL;
 }
 
-// Adds --try for the settings that `usual` lacks, and --arms if the run left out those that it has.
+// Adds a --try for each setting that the plan has and `usual` lacks. Adds --arms if the plan left out one of
+// the extra arms of `usual`.
 static void put_tries(Arena *a, const Plan *plan, const Plan *usual, Json *request) {
     Strings tries = {0}, names = {0};
     EACH (arm, plan->arms)

@@ -1,5 +1,5 @@
-// Instructions for repeating a run on another machine, as far as its bundle shows how. Results belong to the
-// judgement's arena.
+// Instructions for repeating a run on another machine, as far as its bundle shows how. Returned values belong
+// to the judgement's arena.
 #pragma once
 
 #include "judge/judgement.h"

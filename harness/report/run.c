@@ -23,7 +23,8 @@
 #include <math.h>
 #include <string.h>
 
-// The time that a trial's samples account for. The rest of it went to loading and warming up.
+// Returns the seconds that a trial spent on its timed samples. The rest of its wall time went to loading and
+// warming up.
 static double timed_seconds(const Judgement *j, const ParsedProcess *trial) {
     double seconds = 0;
     EACH (row, trial->output.rows)
@@ -35,7 +36,7 @@ static double timed_seconds(const Judgement *j, const ParsedProcess *trial) {
                                                               : trial->process->seconds;
 }
 
-// Where the run's wall time went. Adds nothing for an import.
+// Adds a paragraph on where the run's wall time went, unless the run was imported.
 static void add_time_spent(Document *doc, const Judgement *j) {
     Arena *a = doc->arena;
     double timed = 0, loading = 0, scoring = 0, waiting = 0;
@@ -225,7 +226,8 @@ static void add_checks_briefly(Document *doc, const Judgement *j) {
         bool is_cause = found == j->cause || is_same_finding(found, j->why_unsure) ||
                         is_same_finding(found, j->why_rough);
         passed += found->status == PASSED;
-        // A rejected run often stops early, and what it left unknown would bury the cause.
+        // A rejected run often stops early and leaves many checks unknown. Listing those would bury the real
+        // cause.
         if (found->status == FAILED || (found->status == UNKNOWN && j->verdict != REJECTED))
             PUSH(a, faults,
                  format(a, "%s %s: %s", result->check->id, found->status == FAILED ? "fails" : "is unknown",
@@ -294,7 +296,8 @@ static const char *family_cell(Arena *a, double family) {
     return isnan(family) ? NULL : family_name(a, family);
 }
 
-// A table with a column for each of `columns`, whose first string is its heading.
+// Adds a table with `labels` as its first column, followed by `columns`. The first string of each is its
+// heading. A row with no values is left out.
 static void add_side_by_side(Document *doc, Strings labels, const Strings *columns, size_t count) {
     Table *table = NULL;
     for (size_t row = 0; count && row < labels.count; row++) {

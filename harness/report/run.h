@@ -1,4 +1,4 @@
-// The reports on one judged run, from brief to full. Results belong to the judgement's arena.
+// The reports on one judged run, from brief to full. Returned values belong to the judgement's arena.
 #pragma once
 
 #include "compare/comparison.h"
@@ -15,8 +15,8 @@ bool is_new_result(const Comparison *published);
 // Adds the verdict and the checks that did not pass. `with_results` adds the table of results, and
 // `with_standing` adds a line on how they compare with the published figures.
 void add_brief(Document *doc, const Judgement *j, bool with_results, bool with_standing);
-// The verdict, the table, every check and the notes. With the bundle's `path`, also the
-// comparison with the plan's published figures.
+// Adds the verdict, the table of results, every check and the notes. If the bundle's `path` is not NULL, also
+// adds the comparison with the plan's published figures.
 void add_summary(Document *doc, const Judgement *j, const char *path);
-// The summary, and everything else that is known of the run.
+// Returns the full report: what add_summary gives, and everything else that is known of the run.
 Document run_document(const Judgement *j);

@@ -45,7 +45,7 @@ Strings labels_of(Arena *a, TableEntries entries) {
     return labels;
 }
 
-// A rejected run's speed is not a result.
+// Returns the run's figure, or NULL for a rejected run, whose speeds do not count.
 static const Figure *result_of(const Summary *summary, const char *workload, const char *arm) {
     return summary->verdict == REJECTED ? NULL : summary_figure(summary, workload, arm);
 }
@@ -74,8 +74,8 @@ static double over_first(const Summary *s, const Summary *first, const Figure *f
     return figure->lower_is_better ? 1 / ratio : ratio;
 }
 
-// Adds a row whose cells come with their headings, and first the table if there is none yet. All columns but
-// the first and a verdict hold numbers.
+// Adds a row from (heading, text) pairs. If *table is NULL, first creates the table with those headings.
+// Columns are right-aligned, except the first and "Verdict".
 static void add_cells(Document *doc, Table **table, Pairs cells, const char *link) {
     Strings header = {0}, row = {0};
     Buffer align = {.arena = doc->arena};

@@ -1,5 +1,5 @@
-// Tables that put runs side by side. `compare` and a run of several models both use them. Results belong to
-// the arena.
+// Tables that put runs side by side. `compare` and a run of several models both use them. Returned values
+// belong to the arena.
 #pragma once
 
 #include "compare/summary.h"
@@ -14,7 +14,7 @@ typedef LIST(TableEntry) TableEntries;
 
 // A label for each run, made of the traits in which the runs differ, such as chip or model.
 Strings labels_of(Arena *a, TableEntries entries);
-// A table and a chart for each workload, with a row for each run, labelled by what sets it apart.
+// Adds a table and a chart for each workload, with a row for each run, labelled by what sets it apart.
 void add_side_by_side_runs(Document *doc, TableEntries entries);
-// The same tables as a document, with their JSON and CSV.
+// Returns a whole document of what add_side_by_side_runs adds, with the same data as JSON and CSV.
 Document table_document(Arena *a, TableEntries entries);

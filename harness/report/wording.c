@@ -77,7 +77,7 @@ static const char *number_words(Arena *a, double number, const char *style) {
     return format(a, "%.*f", equal(style, "tenths"), number);
 }
 
-// `name` is what stands between braces in a template.
+// Returns the text that replaces {name} in the finding's template.
 static const char *placeholder(Arena *a, const Finding *finding, const char *name) {
     const char *style = text_after(name, ":");
     if (equal(name, "who"))
@@ -242,7 +242,8 @@ static const char *what_was_found(const Judgement *j) {
 }
 
 const char *verdict_sentence(const Judgement *j) {
-    // A rejection for the shim's own failure says so in its cause.
+    // Say first that the shim is not needed, unless the shim failed: the cause of that rejection says so
+    // already.
     if (!j->not_needed || j->shim_failed)
         return what_was_found(j);
     return format(j->arena, "%s; %s", describe(j->arena, j->not_needed), what_was_found(j));

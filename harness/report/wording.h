@@ -16,9 +16,9 @@ Strings describe_all(Arena *a, Findings findings);
 const char *verdict_sentence(const Judgement *j);
 // Such as "identical to the host at up to 512 tokens of context"; NULL when the output is unproven.
 const char *output_words(const Judgement *j);
-// Such as "55 identical, 3 not run"; NULL if the run has no grid of kernels.
+// Such as "55 identical, 3 not run"; NULL if the run has no kernel tests.
 const char *kernels_text(Arena *a, KernelCounts counts);
-// Its verdict, or that it is damaged or failed.
+// Returns the name of the run's verdict, or "damaged" or "failed" for a run that has none.
 const char *verdict_word(const Summary *summary);
 // The verdict in a few words. A partial run whose shim works gets "works" instead, and rough speeds are
 // mentioned, as in "works, rough speeds". It belongs to the arena.
