@@ -88,7 +88,8 @@ static Strings changes_since(const Record *was, const Json *receipt, const Run *
     return changes;
 }
 
-// A later certificate of the same request that does hold; or NULL.
+// Returns the path of a later certificate for the same request that matches the present files and machines,
+// or NULL.
 static const char *find_successor(const Run *run) {
     enum { MOST_OPENED = 20 };
     Arena *a = run->setup.arena;

@@ -1,4 +1,5 @@
-// Whether a certificate still holds: the files and the machines are what they were when it was sealed.
+// Checks whether a certificate still holds, which means that the files and the machines are what they were
+// when it was sealed.
 #pragma once
 
 #include "collect/run.h"
@@ -21,5 +22,6 @@ typedef struct {
 bool certificate_load(const Serving *s, bool as_served, Run **run, Error *err);
 // Like certificate_load, and also opens the machines and stages the run's files.
 bool certificate_stage(const Serving *s, bool as_served, Run **run, Error *err);
-// Fails with what has changed, and what to do about that.
+// Fails if a file or a machine has changed since the bundle was sealed, saying what changed and what to do.
+// With `force`, it only warns.
 bool certificate_holds(const Serving *s, Error *err);

@@ -79,7 +79,7 @@ static bool keeps_running(Listening *l, Child *other) {
     return runs;
 }
 
-// The key goes on stdin, since a process list shows arguments.
+// Posts the request with curl. The API key is passed on stdin, since a process list would show an argument.
 static bool post(Listening *l, Pair request, const char *key, Child *curl, Error *err) {
     Arena *a = l->arena;
     Command command = {.argv =

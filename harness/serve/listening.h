@@ -1,4 +1,5 @@
-// A server that runs in the guest, from its start to its end: its port here, its log, and its first request.
+// Manages a server in the guest from start to end: the local port that is forwarded to it, its log, and a
+// first test request.
 #pragma once
 
 #include "prepare/machines.h"
@@ -9,24 +10,24 @@ enum { USUAL_PORT = 8080 };
 // Chooses the port on this machine. If `asked` is 0, it is USUAL_PORT, or any free port if that one is taken.
 bool listening_choose_port(int asked, int *port, Error *err);
 
-// Set the first four fields, which are borrowed, and zero the rest. It owns the server and the log's file
-// from listening_start to listening_end.
+// Set the first four fields, which are borrowed, and zero the rest. The struct owns the server and the log
+// file from listening_start to listening_end.
 typedef struct {
     Arena *arena;
     const RunMachine *guest;
     const char *log_path;
     int port;
-    int guest_port; // once the server listens
+    int guest_port; // set once the server listens
     Supervised server;
-    Buffer early_log; // all that it logged until its first request was answered
+    Buffer early_log; // all that the server logged until it answered its first request
     bool has_answered;
     int log;
     size_t log_size;
 } Listening;
 
 bool listening_start(Listening *l, const SupervisedSpec *spec, Error *err);
-// Waits for the server, forwards the port, and makes the request through it. `request` is a path and its
-// JSON.
+// Waits until the server is ready, forwards the port, and posts a test request through it. `request` is a URL
+// path and a JSON body.
 bool listening_greet(Listening *l, Pair request, Error *err);
 // Returns once the server has ended or a stop signal has come.
 void listening_wait(Listening *l);

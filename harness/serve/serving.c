@@ -29,7 +29,8 @@ static bool allow(const Serving *s, const char *fault, Error *err) {
                             fault, s->machines->request->guest);
 }
 
-// The shim's own line only says what the shim tried. The probes show what the device then claims.
+// Runs the probes to check that the device reports the certified capabilities. The shim's status line is not
+// enough, since it only says what the shim tried to do.
 static bool check_raised(const Serving *s, Run *run, Error *err) {
     if (s->certified->plan->rehearsal)
         return true;
@@ -48,7 +49,8 @@ static bool check_raised(const Serving *s, Run *run, Error *err) {
                  err);
 }
 
-// The server must show the same facts that a trial must, as far as its log can show them.
+// Checks the server's log as the judge checks a trial's: that the shim loaded, that the layers are on the
+// GPU, and so on.
 static bool check_at_work(const Serving *s, const Record *record, const char *log, Error *err) {
     Arena *a = s->machines->arena;
     Judgement j = judge(a, record);
@@ -77,8 +79,8 @@ static int context_to_serve(const Serving *s, const Run *run) {
     return (int)fmin(own ? own : asked ? asked : usual, served_model_context(&run->staging));
 }
 
-// The server's port in the guest. By default it follows from the port on this machine, so it is the same at
-// every start, whichever model is served.
+// The server's port in the guest. By default it is a hash of the local port and the cache's path, so it is
+// the same at every start, whichever model is served.
 static int port_in_guest(const Serving *s, const Cache *cache) {
     Arena *a = s->machines->arena;
     const char *hash =
@@ -93,7 +95,7 @@ static bool check_guest_port(const Serving *s, const Listening *l, Error *err) {
                 s->guest_port);
 }
 
-// What a client in the guest sets to find the server.
+// Returns the NAME=VALUE variable that points a client in the guest at the server.
 static const char *client_variable(Arena *a, const Plan *plan, int port) {
     return format(
         a, is_served_by_ollama(plan) ? "OLLAMA_HOST=127.0.0.1:%d" : "OPENAI_BASE_URL=http://127.0.0.1:%d/v1",

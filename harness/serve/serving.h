@@ -3,7 +3,7 @@
 
 #include "serve/certificate.h"
 
-// Refuses further arguments that the server can't be given. No machine is opened.
+// Fails if the user's extra arguments include one that the server can't be given. No machine is opened.
 bool serving_check_arguments(const Serving *serving, Error *err);
 // Serves until a stop signal or a failure, which it leaves in `err`. Returns true if the server came up and
 // its URL was printed. The caller closes the machines.

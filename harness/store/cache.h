@@ -11,7 +11,7 @@ typedef struct {
     const char *lasting; // a folder for the few files that can't be made again, since macOS purges caches
     const char *shared;  // a folder that all of this user's caches share, for the leases on VMs
     bool read_only;      // nothing is written or downloaded
-    bool is_claimed;     // by this process, with cache_claim
+    bool is_claimed;     // this process holds the lock, from cache_claim
     bool rehash;         // remembered hashes are ignored
 } Cache;
 
@@ -19,8 +19,8 @@ typedef struct {
 bool cache_find(Arena *a, Cache *cache, Error *err);
 // A path in the cache, with its parent folder created.
 bool cache_path(Arena *a, const Cache *cache, const char *relative, const char **path, Error *err);
-// Claims the cache until the arena is freed or the process ends, however it ends. `purpose` is
-// what a second claimant is told.
+// Locks the cache until the arena is freed or the process ends. Fails if another process holds the lock, and
+// the error then quotes that process's `purpose`.
 bool cache_claim(Arena *a, Cache *cache, const char *purpose, Error *err);
 // A file's SHA-256. It is remembered for as long as the device, inode, size, mtime and ctime are unchanged.
 bool cache_hash(Arena *a, const Cache *cache, const char *path, const char **hash, Error *err);

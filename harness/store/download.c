@@ -1,5 +1,5 @@
-// curl follows the redirects, and itself withholds the Authorization header from another host. The
-// token reaches it on stdin, so that no process list shows it.
+// curl follows redirects, and does not send the Authorization header on to another host. The token reaches
+// curl on stdin, so that no process list shows it.
 #include "store/download.h"
 
 #include "base/child.h"
@@ -23,7 +23,8 @@ static const double longest_wait = 310;
 enum { CURL_WRITE_ERROR = 23, CURL_CANNOT_RESUME = 33 };
 static const double unknown_size_limit = 64e9;
 
-// The value in the last response that has the header.
+// Returns the header's value, or NULL. `headers` holds several responses after a redirect, and the last value
+// counts.
 static const char *header(Arena *a, const char *headers, const char *name) {
     const char *value = NULL;
     Strings lines = split(a, headers, '\n');

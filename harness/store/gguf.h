@@ -1,4 +1,4 @@
-// GGUF files: their types of weight, and what a model's header says. Results belong to the arena.
+// GGUF files: their types of weight, and what a model's header says. Returned values belong to the arena.
 #pragma once
 
 #include "base/error.h"
@@ -7,12 +7,13 @@
 // One of ggml's ways to store weights.
 typedef struct {
     const char *name;
-    // Ggml's number for the type, and the number of weights and of bytes in one block.
+    // The number that ggml gives the type, and the number of weights and of bytes in one block.
     unsigned id, weights, bytes;
     unsigned scale_at; // the offset of the scale within a block
     // The standard deviation of the weights in a block of random bytes, as a multiple of the scale.
     double deviation;
-    // The value of a second number that follows the scale, as a multiple of the scale; 0 if there is none.
+    // Some types store a second F16 after the scale, which shifts the block's weights. This is the value that
+    // we write there, as a multiple of the scale, or 0 if the type has none.
     double offset;
 } GgufType;
 
@@ -39,7 +40,7 @@ typedef struct {
 } GgufContents;
 
 bool is_gguf(const char *path);
-// Adds what one file of a model holds. False if its header can't be read.
+// Reads the header of one file of a model, and merges it into *contents. Returns false if it can't be read.
 bool gguf_read(Arena *a, const char *path, GgufContents *contents);
-// Fails if its header says that it is an embedding model.
+// Fails if the file's header says that it is an embedding model.
 bool gguf_check_generates(Arena *a, const char *path, Error *err);

@@ -1,4 +1,4 @@
-// Writes small GGUF models whose tokens are bytes. They have the same bytes on every machine. Everything
+// Writes small GGUF models whose tokens are bytes. The files are identical on every machine. Everything
 // belongs to the arena.
 #pragma once
 
@@ -22,7 +22,8 @@ typedef struct {
     unsigned matrices; // the third dimension, with one matrix for each expert or head; 0 for a single matrix
 } GgufShape;
 
-// `room` is about the size of the weights, since regrowing megabytes would triple the peak memory.
+// `room` is the number of bytes to reserve for the weights. Growing that buffer step by step would triple the
+// peak memory.
 GgufWriter gguf_begin(Arena *a, const char *architecture, const char *name, size_t room);
 // Adds a metadata number. `key` is given without the architecture's prefix, which this adds.
 void gguf_put(GgufWriter *w, const char *key, unsigned value);

@@ -64,9 +64,9 @@ static const char *words_of(Arena *a, const char *name) {
     return format(a, "-%s-", join(a, split(a, lower, '-'), "-"));
 }
 
-// Whether the file is a draft head for speculative decoding. One is stored beside its model, and may be the
-// only file of some quantisation. Real models have words such as "draft" in their names too, so a word counts
-// only if some other file in the repository lacks it.
+// Whether the file is a draft head for speculative decoding. A draft head is stored beside its model, and may
+// be the only file of some quantisation. Real models have words such as "draft" in their names too, so a word
+// counts only if some other file in the repository lacks it.
 static bool is_draft_head(Arena *a, const char *path, Strings files) {
     Strings marks = STRINGS("-mtp-", "-eagle", "-dflash", "-dspark", "-draft", "-assistant-");
     EACH (mark, marks) {
@@ -101,13 +101,14 @@ static Match match_of(Arena *a, const char *path, const char *kind) {
                                                                        : ENDS_NAME;
         best = match > best ? match : best;
     }
-    // A label without a digit, such as I-Compact, must end the name. One such as K_M is only half a
-    // quantisation.
+    // A label without a digit, such as I-Compact, matches only at the end of the name. A label that starts
+    // with a suffix word, such as K_M, is only the tail of a quantisation's name, and never matches.
     bool is_label = best >= DYNAMIC && !among(copy_n(a, wanted + 1, strcspn(wanted + 1, "-")), SUFFIX_WORDS);
     return strpbrk(wanted, "0123456789") || is_label ? best : NO_MATCH;
 }
 
-// Of Model-Compact.gguf and Model-I-Compact.gguf, the label Compact means the first.
+// Chooses between two matches when one has a longer label: "Compact" means Model-Compact.gguf, and not
+// Model-I-Compact.gguf.
 static void drop_longer_label(Arena *a, const char *label, Strings *found) {
     size_t shorter = strlen(found->at[1]) < strlen(found->at[0]);
     const char *own = words_of(a, found->at[shorter]), *ending = format(a, "%sgguf-", words_of(a, label));
@@ -146,7 +147,7 @@ static bool find_quantisation(Arena *a, PinnedFiles listed, const char *reposito
                 repository, found.count, kind, repository, named.count ? join(a, named, ", ") : "none");
 }
 
-// The hub's own tools write the revision before the file: OWNER/REPO@REVISION/FILE.
+// Rewrites OWNER/REPO@REVISION/FILE, which the hub's own tools use, as OWNER/REPO/FILE@REVISION.
 static const char *with_revision_last(Arena *a, const char *address) {
     const char *revision = text_after(address, "@");
     if (!ends_with(revision, ".gguf"))

@@ -18,7 +18,8 @@ typedef struct {
     unsigned experts;
 } Layout;
 
-// llama.cpp takes keys that are wider than values only as DeepSeek's latent attention.
+// llama.cpp accepts keys that are wider than values only in DeepSeek's latent attention, so such head sizes
+// use that architecture.
 static bool is_latent(HeadSize head) {
     return head.key != head.value;
 }

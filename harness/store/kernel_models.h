@@ -1,5 +1,5 @@
-// The generated models: the kernel tests, the mixed models, and the rehearsal's model. Results belong to the
-// arena.
+// The generated models: the kernel tests, the mixed models, and the rehearsal's model. Returned values belong
+// to the arena.
 //
 // In a kernel test, each logit comes straight from one row of one matrix product, or from one attention
 // operation. So no later step can hide a fault or magnify rounding. A kernel test's other weights are F16. A

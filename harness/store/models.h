@@ -20,18 +20,19 @@ typedef struct {
     Files files;
 } Model;
 
-// The path of a copy that is already on this machine, or NULL. It looks in our cache, where the model was
-// when it was pinned, and in the Hugging Face cache.
+// The path of a copy that is already on this machine, or NULL. It looks in three places: our cache, the path
+// from which the model was pinned, and the Hugging Face cache.
 const char *model_find(Arena *a, const Cache *cache, const ModelPin *pin);
 // Whether `path` is where the model was downloaded. For a model whose pin has no hashes, that is the only
 // evidence that it came from the hub.
 bool model_is_download(Arena *a, const Cache *cache, const ModelPin *pin, const char *path);
-// Where a download puts it.
+// Returns the path in the cache to which the model would be downloaded.
 const char *model_destination(Arena *a, const Cache *cache, const ModelPin *pin);
 // Hashes the model at `path`, and fails unless it is the pinned one.
 bool model_check(Arena *a, const Cache *cache, const ModelPin *pin, const char *path, Model *model,
                  Error *err);
-// Finds, generates or downloads the model, and checks it. `given`, if not NULL, is used instead.
+// Finds, generates or downloads the model, and checks it. If `given` is not NULL, the copy at that path is
+// checked and used instead.
 bool model_obtain(Arena *a, const Cache *cache, const ModelPin *pin, const char *given, Model *model,
                   Error *err);
 // For a dry run: where model_obtain would find or put the model. Nothing is hashed or downloaded.

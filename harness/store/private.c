@@ -22,7 +22,7 @@ static const char *private_folder(Arena *a, const Cache *cache) {
     return folder;
 }
 
-// Does nothing if the file is there.
+// Creates a file that only the user may read. Does nothing if the file exists, and ignores any failure.
 static void write_once(Arena *a, const char *path, const char *text) {
     if (path_exists(path) || !make_folders(parent_of(a, path), &(Error){0}))
         return;
