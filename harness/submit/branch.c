@@ -76,7 +76,7 @@ static const char *find_base(Arena *a, const char *checkout) {
     return "HEAD";
 }
 
-// The file as that revision has it, without white space at its ends; or NULL.
+// Returns the file's text at the revision `name`, with white space trimmed from its ends, or NULL.
 static const char *file_at(Arena *a, const char *checkout, const char *name, const char *path) {
     return ask_git(a, checkout, STRINGS("cat-file", "blob", format(a, "%s:%s", name, path)));
 }
@@ -159,8 +159,8 @@ static bool stage_as(const Branch *b, const char *tree, Error *err) {
     return git(b->arena, b->checkout, words, err);
 }
 
-// Our files are first staged as the commit has them, so that git does not refuse to switch for fear of
-// overwriting them.
+// Switches to the branch. Our files are first staged with the commit's contents, or git would refuse to
+// overwrite them.
 static bool switch_to(const Branch *b, const char *name, const char *commit, Error *err) {
     Arena *a = b->arena;
     const char *staged = ask_git(a, b->checkout, STRINGS("write-tree")),

@@ -13,10 +13,12 @@
 
 #include <sys/stat.h>
 
-// Only the record is scanned: the derived files follow from it, and the shim's bytes can't be changed.
+// Returns a message if the bundle still holds private data, or else NULL. Only the record is scanned, since
+// the other files are derived from it, apart from the shim, which can't be redacted.
 static const char *private_data(Arena *a, const Bundle *bundle, Redactor *redactor) {
     Record scanned = bundle->record;
-    // Sealing may have had to leave a bare name in the record, so one does not count as private data here.
+    // Sealing keeps a user's or a machine's name where the judge needs that word, so a name outside a path or
+    // a login is not counted as private here.
     redactor->bare_names_stay = true;
     redact_record(redactor, &scanned);
     if (!redactor->example)
@@ -27,7 +29,7 @@ static const char *private_data(Arena *a, const Bundle *bundle, Redactor *redact
                   redactor->example);
 }
 
-// Why no index may show the bundle, or NULL.
+// Returns why the bundle would mislead readers of an index, or NULL if it would not.
 static const char *misleading(Arena *a, const Judgement *j) {
     if (j->plan->rehearsal)
         return "the bundle is a rehearsal, which measures nothing about a chip. Run a real plan, such as "

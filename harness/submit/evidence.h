@@ -1,5 +1,5 @@
 // A folder of bundles that are fit to publish, and its index. `submit` and `index --check` apply the
-// same rules. Bundles are only ever read. Results belong to the arena.
+// same rules. Bundles are only ever read. Returned values belong to the arena.
 #pragma once
 
 #include "bundle/signature.h"

@@ -18,8 +18,7 @@
 // What others have published for TinyLlama 1.1B Q4_K_M, in tokens/s.
 static const struct {
     const char *source, *chip, *host_os, *guest_os, *method;
-    const char
-        *caveat; // follows its figures in the grid, where they stand beside those of the usual workloads
+    const char *caveat; // appended to the figures in the grid, if the workloads are not the usual ones
     PublishedRow rows[2];
 } others[] = {
     {"metaspartan/lunchpail, 2026-08-11",

@@ -1,4 +1,4 @@
-// The map of what works: an index over a folder of bundles. Results belong to the arena.
+// The map of what works: an index over a folder of bundles. Returned values belong to the arena.
 #pragma once
 
 #include "bundle/signature.h"
@@ -11,12 +11,12 @@ typedef struct {
     Summary summary;
     const char *shim_sha256, *host_os, *guest_os;
     Signer signer;
-    bool pages_derived; // its pages match what this release would write, so they are safe to link to
+    bool pages_derived; // the bundle's pages match what this release would write, so they are safe to link to
     Json *json;         // its entry in index.json
 } IndexEntry;
 typedef LIST(IndexEntry) IndexEntries;
 
 // The entry is a copy, which shares no memory with the judgement.
 IndexEntry index_entry(Arena *a, const Judgement *j, const char *name, Signer signer, bool pages_derived);
-// README.md, index.html and index.json. Sorts the entries.
+// Generates README.md, index.html and index.json. Sorts `entries` in place.
 Contents index_files(Arena *a, IndexEntries entries);

@@ -9,8 +9,9 @@ typedef struct {
     Record record;
     Judgement judgement;
     Claim claim;
-    // An evidence folder that Cua published has no record. For one of those, only `contents` and the fields
-    // below are set: how many figures were checked, and the files that its sums do not list.
+    // An evidence folder that Cua published has no record. For such a folder, only `contents` and the fields
+    // below are set. `figures` counts the figures that were checked, and `unlisted` names the files that have
+    // no checksum.
     bool is_cua_evidence;
     size_t figures;
     Strings unlisted;
@@ -26,7 +27,7 @@ bool bundle_open(Arena *a, const char *path, Bundle *bundle, Error *err);
 // The names of the bundle's pages that differ from what this release would write. They may have been edited,
 // so we can't vouch for them.
 Strings unvouched_pages(Arena *a, const Bundle *bundle);
-// Whether an entry of a folder claims to be a finished bundle.
+// Whether the entry `name` in `folder` appears to be a finished bundle, packed or not. It is not verified.
 bool looks_like_bundle(Arena *a, const char *folder, const char *name);
 // The name under which a bundle is packed or submitted: DATE-CHIP-MODEL.
 const char *bundle_name(Arena *a, const Judgement *j);

@@ -1,6 +1,7 @@
-// If this release derives the same data files, we vouch for them, whichever release wrote them. If they
-// differ and results.json has this build's stamp, the bundle was edited. If they differ and it has another
-// stamp, its verdict is reported only as a claim, but its figures must still follow from raw/.
+// The data files are derived again from the record, and compared with the sealed ones. If they match, they
+// are accepted, whichever release wrote them. If they differ and results.json has our own judge's stamp, the
+// bundle was edited. If it has another stamp, a different judge wrote it. The sealed verdict is then reported
+// only as a claim, but the figures must still follow from raw/.
 #include "verify/derived.h"
 
 #include "base/encoding.h"
@@ -43,9 +44,9 @@ static bool check_tables(const Contents *contents, const Judgement *j, Error *er
 }
 
 // Derives the figures from the trials that the sealing release counted, as its samples.csv shows them. This
-// is needed because the checks decide which trials count, and checks change between releases. A trial that is
-// missing there is left out only if the run was rejected, as it would have been had that release thought that
-// the trial failed.
+// is needed because the checks decide which trials count, and checks change between releases. A trial that
+// samples.csv lacks is left out only if the sealed verdict is "rejected", because a failed trial would have
+// led to that verdict.
 static Judgement count_as_sealed(const Contents *contents, const Judgement *today, const Record *record,
                                  const Claim *claim) {
     Arena *a = today->arena;

@@ -1,5 +1,5 @@
-// Checks that a bundle's results.json and CSV files follow from its record. Results belong to the judgement's
-// arena.
+// Checks that a bundle's results.json and CSV files follow from its record. Returned values belong to the
+// judgement's arena.
 #pragma once
 
 #include "judge/judgement.h"
@@ -10,8 +10,8 @@
 typedef struct {
     int rules;
     const char *verdict;
-    Strings unvouched; // the data files that today's judge would not have written
-    const char *note;  // a sentence on how its release counted samples differently; or NULL
+    Strings unvouched; // the data files that differ from what this release would write
+    const char *note;  // a sentence on how the sealing release counted samples differently; or NULL
 } Claim;
 
 // An edited file fails with STATUS_EVIDENCE. A bundle that was sealed under newer rules than this release

@@ -28,8 +28,8 @@ static Processes with_digests(Arena *a, ParsedProcesses all, const char *salt) {
     return processes;
 }
 
-// A command's results have hashes already. A server's replies are only text, and two that differ in an
-// address would be equal once it is removed.
+// Whether redaction would change an output that has no hash. A command's outputs are hashed already, but a
+// server's replies are only text. Two replies that differ only in an address would become equal.
 static bool needs_digests(Redactor redactor, const Judgement *j) {
     redactor.arena = j->arena;
     redactor.kinds = redactor.removed = (Strings){0};
@@ -48,7 +48,8 @@ typedef struct {
     const char *expected; // the conclusions before redaction
 } Attempt;
 
-// With `redacted`, it also keeps the result, and the redactor's account of what it removed.
+// Redacts a copy of the record, judges it, and returns whether the conclusions are unchanged. If `redacted`
+// is not NULL, it gets the copy, and the redactor keeps its lists of what was removed.
 static bool is_harmless(const Attempt *attempt, Record *redacted) {
     Arena scratch = {0};
     Redactor own = *attempt->redactor, *redactor = redacted ? attempt->redactor : &own;
@@ -69,7 +70,7 @@ static bool is_harmless(const Attempt *attempt, Record *redacted) {
     return harmless;
 }
 
-// Stops sparing as many of these texts as it can, by halves.
+// Bisects the `count` spared texts that start at `first`, and keeps only those that the judge really needs.
 static void spare_fewer(const Attempt *attempt, size_t first, size_t count) {
     const char **spared = attempt->redactor->spared.at + first;
     Strings before = copy_strings(attempt->redactor->arena, (Strings){.at = spared, .count = count});
@@ -99,7 +100,8 @@ bool redact_harmlessly(Redactor *redactor, const Record *record, Record *redacte
     if (is_harmless(&attempt, redacted))
         return true;
 
-    // A machine or a user may be called anything, even a word that the judge reads.
+    // Redaction changed the conclusions. Spare every guess, and every known name too, since a machine or a
+    // user may be named after a word that the judge reads. Then spare as few as possible.
     redactor->spared = redactor->removed;
     EACH (known, redactor->known)
         PUSH(a, redactor->spared, known->key);

@@ -3,8 +3,8 @@
 
 #include "redact/redact.h"
 
-// Redacts a copy of the record. Results that lose some text are first given digests, by which the judge still
-// tells them apart. If a guess at something private removes text that the judge needs, that text is spared.
-// Returns false if even that is not enough. The copy belongs to the redactor's arena; see redact_record.h for
-// its plan.
+// Redacts a copy of the record. If a program's outputs lose some text, each first gets a digest, so that the
+// judge can still tell them apart. If a heuristic removes text that the judge needs, that text is kept after
+// all. Returns false if the judgement still changes. The copy belongs to the redactor's arena, and only the
+// `source` field of its plan is set.
 bool redact_harmlessly(Redactor *redactor, const Record *record, Record *redacted);

@@ -1,4 +1,4 @@
-// Making a bundle of a record. Everything belongs to the arena.
+// Turns a record into a sealed bundle. Everything belongs to the arena.
 #pragma once
 
 #include "redact/redact.h"

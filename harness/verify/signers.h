@@ -1,4 +1,4 @@
-// The lines that a submitter has added to evidence/allowed_signers. Results belong to the arena.
+// The lines that a submitter has added to evidence/allowed_signers. Returned values belong to the arena.
 #pragma once
 
 #include "bundle/contents.h"
