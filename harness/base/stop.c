@@ -3,8 +3,10 @@
 #include "base/clock.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <signal.h>
 #include <time.h>
+#include <unistd.h>
 
 static volatile sig_atomic_t stop_signal;
 
@@ -39,4 +41,19 @@ bool pause_for(double seconds, Error *err) {
         nanosleep(&(struct timespec){.tv_nsec = (long)(fmin(left, 0.25) * 1e9)}, NULL);
     }
     return false;
+}
+
+static void *watch_parent(void *parent) {
+    while (getppid() == *(const pid_t *)parent)
+        usleep(100000);
+    kill(getpid(), SIGTERM);
+    return NULL;
+}
+
+void stop_when_orphaned(pid_t parent) {
+    static pid_t watched;
+    pthread_t thread;
+    watched = parent;
+    if (pthread_create(&thread, NULL, watch_parent, &watched) == 0)
+        pthread_detach(thread);
 }

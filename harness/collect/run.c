@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/json_write.h"
 #include "base/path.h"
+#include "base/sha256.h"
 #include "base/shell.h"
 #include "base/stop.h"
 #include "base/terminal.h"
@@ -25,6 +26,7 @@
 #include "prepare/sizing.h"
 #include "prepare/snapshot.h"
 #include "redact/private_words.h"
+#include "store/gguf.h"
 #include "store/private.h"
 
 #include <signal.h>
@@ -125,13 +127,21 @@ Json *run_typed(const Run *run) {
     // When a bundle is run again, start from what was typed for the first run, and add this run's words and
     // options.
     Json *typed = first ? json_copy(a, first) : new_object(a);
-    if (!first)
+    if (!first) {
+        // A plan's file may be edited later, and its path then no longer stands for this run.
+        const char *plan = run->what && !is_gguf(run->what) ? read_text_or(a, run->what, MIB, NULL) : NULL;
         put_text(typed, "what", run->what ? request_spelling(a, run->what) : NULL);
+        put_text(typed, "plan_sha256", plan ? sha256(a, bytes_of(plan)) : NULL);
+    }
     Json *words = first ? member(typed, "words") : put_array(typed, "words");
     EACH (word, run->words)
         put_text(words, NULL, *word);
+    const Json *variable;
     cJSON_ArrayForEach (option, request->saved)
-        if (starts_with(option->string, "--") && !among(option->string, "--create --out"))
+        if (equal(option->string, "--env") && member(typed, "--env"))
+            cJSON_ArrayForEach (variable, option)
+                put_copy(member(typed, "--env"), NULL, variable);
+        else if (starts_with(option->string, "--") && !among(option->string, "--create --out"))
             put_copy(typed, option->string, option);
     return typed;
 }
@@ -261,8 +271,9 @@ static bool stage_and_work_ahead(Run *run, Describe *describe, Error *err) {
         !stage_arm(&run->staging, &run->record.plan.core[HOST], err))
         return false;
     fflush(NULL);
-    pid_t child = fork();
+    pid_t parent = getpid(), child = fork();
     if (child == 0) {
+        stop_when_orphaned(parent);
         run_record_staging(run);
         Collector collector = run_collector(run, describe);
         outputs_work_ahead(&collector);
@@ -270,7 +281,7 @@ static bool stage_and_work_ahead(Run *run, Describe *describe, Error *err) {
     }
     bool staged = stage_all(&run->staging, err);
     if (child > 0 && staged)
-        show_step(&run->record, "output  on the CPU");
+        show_step(&run->record, "checking output  CPU reference");
     while (child > 0 && waitpid(child, NULL, WNOHANG) == 0) {
         if (!staged || !keep_going(&(Error){0}))
             kill(child, SIGTERM);

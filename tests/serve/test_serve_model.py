@@ -2,9 +2,10 @@
 
 import signal
 import socket
+from pathlib import Path
 
 from servers import free_port
-from support import write
+from support import sha256, write
 
 
 def served(mac, model, *options):
@@ -54,3 +55,45 @@ def test_a_run_that_tried_settings_can_be_served(mac):
     mac.serving("llama-server")
     mac("run", mac.model, *mac.guest, "--llama", mac.llama, "--quick", "--try", "-t 1", "--out", "out")
     assert served(mac, mac.model, "--llama", mac.llama, "--port", free_port()).startswith("Serving at ")
+
+
+def checks_first(mac, what, *options):
+    printed = served(mac, what, "--llama", mac.llama, "--port", free_port(), *options)
+    return not printed.startswith("Serving at ")
+
+
+def test_a_name_that_now_means_other_bytes_is_checked_again(mac):
+    mac.serving("llama-server")
+    mac("models", "pin", "mine", mac.model)
+    assert checks_first(mac, "mine") and not checks_first(mac, "mine")
+    other = write(mac.folder / "other.gguf", b"GGUF" * 5000)
+    mac("models", "pin", "mine", other)
+    assert checks_first(mac, "mine")
+    arguments = mac.calls("llama-server")[-1]["argv"]
+    assert sha256(Path(arguments[arguments.index("-m") + 1])) == sha256(other)
+
+
+def test_an_edited_plan_is_checked_again(mac):
+    mac.serving("llama-server")
+    files = ("--model", mac.model, "--lock", mac.lock)
+    assert checks_first(mac, mac.plan, *files) and not checks_first(mac, mac.plan, *files)
+    mac.change_plan(flags={"-fa": "on"})
+    assert checks_first(mac, mac.plan, *files)
+
+
+def test_a_later_rejection_counts_whatever_was_typed_and_force_overrides_it(mac):
+    mac.serving("llama-server")
+    options = (mac.model, *mac.guest, "--llama", mac.llama)
+    mac("run", *options, "--quick")
+    mac.configure(faults=[{"in": "llama-perplexity", "arm": "unlocked", "do": "wrong"}])
+    mac("run", *options, "--quick", "--", "-t", 8, status=1)
+    assert "a later run of this model was rejected" in mac.fails(1, "serve", *options)
+    assert checks_first(mac, mac.model, "--force")
+
+
+def test_the_variables_of_a_repeated_run_add_up(mac):
+    mac.serving("llama-server")
+    mac("run", mac.model, *mac.guest, "--llama", mac.llama, "--quick", "--env", "A=1", "--out", "first")
+    mac("run", "first", "--env", "FAST=1")
+    assert not checks_first(mac, mac.model, "--env", "FAST=1", "--env", "A=1")
+    assert checks_first(mac, mac.model, "--env", "FAST=1")
