@@ -205,7 +205,7 @@ def nightly(mac):
     yield "broken", mac.measures("--quick", "--history", history, status=1)
     yield "try-image.sh", without_comments("try-image.sh")
     mac.configure(speeds=CUAS_SPEEDS)
-    tried = mac.example("try-image.sh", "bench", "ghcr.io/cirruslabs/macos-tahoe-base:latest")
+    tried = mac.example("try-image.sh", "bench-good", "ghcr.io/cirruslabs/macos-tahoe-base:latest")
     yield "image", mac.fixed(tried.stdout[tried.stdout.rindex("\nunchanged") :])
 
 

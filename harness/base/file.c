@@ -215,9 +215,8 @@ bool clone_file(const char *from, const char *to, Error *err) {
         return fail_on_path(err, STATUS_INPUT, "read", from, errno);
     int out = open(to, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
     bool is_whole = out >= 0 && copy_descriptor(in, out);
+    is_whole &= out >= 0 && close(out) == 0;
     int cause = errno;
     close(in);
-    if (out >= 0)
-        close(out);
     return is_whole || fail_on_path(err, STATUS_SYSTEM, "write", to, cause);
 }

@@ -270,8 +270,8 @@ bool archive_pack_files(TreeFiles files, const char *path, Error *err) {
         arena_free(&a);
     }
     failed = failed || write_all(out, zeros, sizeof zeros) ? failed : path;
-    if (out >= 0)
-        close(out);
+    if (out >= 0 && close(out) != 0)
+        failed = or_else(failed, path);
     return !failed ||
            FAIL(err, STATUS_SYSTEM, "cannot pack %s into %s; check that file, and make room in the cache",
                 failed, path);

@@ -12,6 +12,7 @@
 #include "collect/checkpoint.h"
 #include "history/nights.h"
 #include "prepare/receipts.h"
+#include "redact/private_words.h"
 #include "report/repeat.h"
 #include "store/hub.h"
 #include "verify/bundle.h"
@@ -48,6 +49,10 @@ static bool option_set(Arena *a, const Option *option, const char *value, Option
     case TEXTS:
         if (option->kind == VARIABLES && !is_assignment(value))
             return FAIL(err, STATUS_INPUT, "%s takes NAME=VALUE, such as OMP_NUM_THREADS=4", option->name);
+        if (contains(value, SECRET_MARK) || contains(value, WITHHELD_MARK))
+            return FAIL(err, STATUS_INPUT,
+                        "%s %s has a gap where a private value was left out. Write the real value there",
+                        option->name, value);
         PUSH(a, *(Strings *)field, value);
         return true;
     case COUNTER:

@@ -63,6 +63,7 @@ const Option option_table[] = {
      "exit 3 unless the shim raises the device, for the probe and for the workload"},
     {"--quiet", SWITCH, FIELD(quiet), NULL, "exec", 0, 0,
      "keep the shim's lines out of the workload's streams"},
+    {"--cwd", TEXT, FIELD(cwd), "DIR", "exec", 0, 0, "the folder in the VM in which the workload starts (default: its home folder)"},
     {"--timeout", COUNTER, FIELD(request.overrides.timeout), "SECONDS", TIMING, SAVED | RESUMABLE, 604800,
      "stop a process that takes longer (default: 1800)"},
     {"--ssh-config", PATH, FIELD(request.ssh_config), "FILE", MEASURING " exec serve", SAVED | RECALLED, 0,

@@ -13,6 +13,7 @@ int command_exec(Arena *a, const Options *options, Error *err) {
         return COMMAND_FAILED;
     catch_stop_signals();
     ExecRequest workload = {.argv = options->command,
+                            .folder = options->cwd,
                             .native = equal(request->overrides.profile, "native"),
                             .require = options->require,
                             .quiet = options->quiet};

@@ -36,6 +36,12 @@ static bool load(Arena *a, const Options *options, const char *folder, Summaries
     if (path_exists(path_join(a, folder, MANIFEST_NAME)))
         return FAIL(err, STATUS_INPUT, "%s is one bundle; a history is the folder that holds bundles",
                     folder);
+    // A share that is not mounted is one way for a Mac to go silent, and must not hide the other Macs'
+    // alarms.
+    if (!path_exists(folder) && (options->check || options->request.notify)) {
+        inform("warning: there is no folder %s, so it counts as a history with no nights", folder);
+        return true;
+    }
     if (!check_outside_bundles(a, folder, err) || !history_load(a, folder, nights, err))
         return false;
     if (options->accept &&

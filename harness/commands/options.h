@@ -22,6 +22,7 @@ typedef struct Options {
     double margin;                 // in percent; negative when not given
     int port, guest_port;
     int max_age; // in days
+    const char *cwd;
     bool json, verbose, dry_run, check, require, quiet, commit, force, launchd, job;
 } Options;
 

@@ -158,7 +158,8 @@ static const char *choose_next_step(const Report *r, const Ending *end) {
         return r->options->request.overrides.rehearsal ||
                        (r->options->bundle && !equal(end->summary.plan, "rehearsal"))
                    ? "measure a VM: use --guest tart:VM --create in place of --rehearsal"
-                   : "on a Mac, measure a real VM: metalproof run tinyllama --guest tart:VM --create";
+                   : "on a Mac, measure a real VM, as the README shows: metalproof run tinyllama --guest "
+                     "tart:bench --create";
     return next_step(end->judgement, end->entry->out,
                      end->entry->run ? end->entry->run->setup.can_serve
                                      : end->judgement->plan->engine->has_gguf_model);
@@ -178,7 +179,8 @@ static void compare_with_original(const Report *r, Ending *end, Json *json) {
     Summary *before = NEW(r->arena, Summary, 1);
     *before = summarize(r->arena, &r->options->bundle->judgement, r->options->bundle_path);
     Comparison c = compare_runs(r->arena, &end->summary, before, DEFAULT_MARGIN);
-    const char *text = format(r->arena, "%s, against %s", headline(r->arena, &c), before->name);
+    const char *text =
+        format(r->arena, "against the earlier run %s, %s", before->name, headline(r->arena, &c));
     if (r->options->verbose || c.status || c.changed.count)
         add_comparison(&end->doc, &c, text);
     else
@@ -212,7 +214,7 @@ static void add_closing(const Report *r, const Ending *end, bool was_said, Docum
             doc_text(doc, PARAGRAPH, "%s", describe(r->arena, *note));
     if (r->history)
         doc_banner(doc, outcome_names[end->comparison.outcome],
-                   was_said ? format(r->arena, "this night exits %d%s", exit_code(r, end),
+                   was_said ? format(r->arena, "the exit code is %d%s", exit_code(r, end),
                                      r->page ? format(r->arena, "; see %s", r->page) : "")
                             : end->headline);
     doc_text(doc, PARAGRAPH, "Next: %s", step);
@@ -266,15 +268,16 @@ static void notify_of(const Report *r, const Ending *end) {
     bool is_news = (status != STATUS_OK && status != STATUS_INPUT) || c->recovered;
     if (!r->options->request.notify || !is_news)
         return;
-    Document shown = doc_without_withheld(&end->doc);
+    Document shown = doc_without_withheld(&end->doc), sender = {.arena = r->arena};
     // The Mac's host name is added here and not in the reports, since only its owner sees a notification.
     const char *headline =
         r->history ? format(r->arena, "%s; on %s", end->headline, machine_words(r, end)) : end->headline;
+    doc_text(&sender, PARAGRAPH, "From metalproof, for %s on %s.", end->summary.plan, machine_words(r, end));
     notify(r->arena, r->options->request.notify,
            &(Notice){.outcome = c->recovered ? "recovered" : outcome_names[c->outcome],
                      .headline = headline,
                      .bundle = end->judgement ? end->entry->out : "",
-                     .summary = render(&shown, "md")});
+                     .summary = format(r->arena, "%s\n%s", render(&shown, "md"), render(&sender, "md"))});
 }
 
 static void add_closing_of_several(const Report *r, Document *doc) {

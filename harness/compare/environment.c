@@ -43,9 +43,8 @@ static const char *plan_settings(Arena *a, const Plan *plan) {
     EACH (workload, plan->workloads)
         EACH (flag, workload->flags) {
             const char *word = format(a, "%s %s", flag->key, flag->value);
-            // A server's flags were read from its arguments, which are added below, so they are not listed
-            // twice.
-            if (!plan->command.count && !has_string(words, word))
+            // A flag that was typed is among the command's words, which are added below.
+            if (!has_string(plan->command, flag->key) && !has_string(words, word))
                 PUSH(a, words, word);
         }
     EACH (variable, plan->core[STOCK].env)

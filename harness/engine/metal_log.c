@@ -278,19 +278,30 @@ const char *family_name(Arena *a, double family) {
                            : format(a, "Apple%.0f", family - 1000);
 }
 
-// The lines look like "MTL0 KV buffer size = 176.00 MiB". Only the last context counts, since llama.cpp
-// creates the earlier ones to test what fits in memory. A model can have several caches, and they add up. The
-// compute buffers are logged anew each time that they are reserved, so only the largest counts.
-double logged_buffer_bytes(const char *log) {
-    double caches = NAN, computing = 0;
-    for (const char *later; (later = text_after(log, "constructing llama_context"));)
-        log = later;
-    for (const char *at = log; at && (at = strstr(at, " buffer size =")); at++) {
+// The lines look like "MTL0 KV buffer size = 176.00 MiB". A model can have several caches, and they add up.
+// The compute buffers are logged anew each time that they are reserved, so only the largest of the GPU's and
+// of the CPU's count. Returns 0 for a context with no cache, which llama.cpp creates only to test what fits
+// in memory.
+static double buffers_of_context(const char *start, const char *end) {
+    double caches = 0, on_gpu = 0, on_cpu = 0;
+    for (const char *at = start; (at = strstr(at, " buffer size =")) && at < end; at++) {
         double bytes = 0x1p20 * leading_number(text_after(at, "="));
-        if (at - log >= 2 && (starts_with(at - 2, "KV") || starts_with(at - 2, "RS")))
-            caches = fmax(0, caches) + bytes;
-        else if (at - log >= 7 && starts_with(at - 7, "compute"))
-            computing = fmax(computing, bytes);
+        if (starts_with(at - 2, "KV") || starts_with(at - 2, "RS"))
+            caches += bytes;
+        else if (starts_with(at - 11, "CPU compute"))
+            on_cpu = fmax(on_cpu, bytes);
+        else if (starts_with(at - 7, "compute"))
+            on_gpu = fmax(on_gpu, bytes);
     }
-    return caches + computing;
+    return caches > 0 ? caches + on_gpu + on_cpu : 0;
+}
+
+double logged_buffer_bytes(const char *log) {
+    static const char heading[] = "constructing llama_context";
+    double bytes = 0;
+    for (const char *start = text_after(log, heading), *next; start; start = next) {
+        next = text_after(start, heading);
+        bytes += buffers_of_context(start, next ? next : start + strlen(start));
+    }
+    return bytes;
 }

@@ -44,8 +44,7 @@ enum { WHOLE_GRAPH_SPLITS = 2 };
 // Reads ggml's log lines, in any of the forms that they have had since 2024. `log` may be NULL.
 Capabilities metal_log_read(Arena *a, const char *log);
 Capabilities probe_read(Arena *a, const char *out);
-// Returns the bytes of cache and compute buffer that the log's last llama_context allocated, or NAN if it
-// logs no cache.
+// The size of the caches and compute buffers of all the models in a log, a draft model's included.
 double logged_buffer_bytes(const char *log);
 // Whether the log shows the device starting more than once, or claiming different things.
 bool log_has_several_processes(const char *log);

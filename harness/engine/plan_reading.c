@@ -110,9 +110,12 @@ bool plan_override(Arena *a, Plan *plan, const Overrides *overrides, Error *err)
         put_text(put_object(document, "shim"), "profile", overrides->profile);
     if (overrides->build)
         put_text(document, "build", overrides->build);
-    EACH (variable, overrides->env)
+    EACH (variable, overrides->env) {
+        if (!check_typed_variable(*variable, err))
+            return false;
         put_text(object_at(document, "env"), copy_n(a, *variable, strcspn(*variable, "=")),
                  text_after(*variable, "="));
+    }
     if (overrides->arms) {
         put_strings(document, "arms", split(a, replace_all(a, overrides->arms, " ", ","), ','));
     } else if (overrides->without_host) {

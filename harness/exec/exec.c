@@ -139,7 +139,7 @@ static bool supervise(RunMachine *machine, ShimMonitor *m, Strings env, const Ex
                       int *status, Error *err) {
     Relay relay = {
         .arena = m->arena, .machine = machine, .on_stderr = request->quiet ? NULL : on_stderr, .listener = m};
-    bool ok = relay_start(&relay, env, request->argv, err);
+    bool ok = relay_start(&relay, request->folder, env, request->argv, err);
     for (double began = clock_awake(); ok && !relay.workload.done;) {
         ok = relay_step(&relay, err);
         // A test suite may open its first device late. With --require there is no early warning, since the
@@ -153,9 +153,7 @@ static bool supervise(RunMachine *machine, ShimMonitor *m, Strings env, const Ex
     *status = relay.workload.exit;
     read_log(m);
     if (request->require && !m->enabled && *status == 0)
-        return FAIL(err, STATUS_SYSTEM,
-                    "the command succeeded, but %s. To check the VM, run `metalproof doctor --guest %s`",
-                    why_stock(m), machine->target.spec);
+        return FAIL(err, STATUS_SYSTEM, "the command succeeded, but %s", why_stock(m));
     bool never_ran = *status == 127 && !m->loaded;
     if (!never_ran)
         warn_if_stock(m);

@@ -91,11 +91,11 @@ static bool relay_output(Relay *r, size_t stream, Error *err) {
     return child_start(a, &command, &r->signal_relay, err);
 }
 
-static bool start_remote(Relay *r, Strings env, Strings argv, Error *err) {
+static bool start_remote(Relay *r, const char *folder, Strings env, Strings argv, Error *err) {
     static int input; // the thread may outlive this call, blocked on the terminal
     Arena *a = r->arena;
     Strings args = {0};
-    PUSH(a, args, "workload");
+    push_all(a, &args, STRINGS("workload", or_else(folder, ".")));
     push_all(a, &args, env);
     PUSH(a, args, "--");
     push_all(a, &args, argv);
@@ -112,11 +112,13 @@ static bool start_remote(Relay *r, Strings env, Strings argv, Error *err) {
     return true;
 }
 
-bool relay_start(Relay *r, Strings env, Strings argv, Error *err) {
+bool relay_start(Relay *r, const char *folder, Strings env, Strings argv, Error *err) {
     for (size_t i = 0; i < COUNT(forwarded); i++)
         catch_signal(forwarded[i].number, keep_signal);
     if (!r->machine->target.local)
-        return start_remote(r, env, argv, err);
+        return start_remote(r, folder, env, argv, err);
+    if (folder && chdir(folder) != 0)
+        return FAIL(err, STATUS_INPUT, "there is no folder %s; check --cwd", folder);
     r->past_banner[0] = r->past_banner[1] = true;
     Command command = {.argv = argv,
                        .env = env,

@@ -16,7 +16,7 @@ typedef struct {
     bool past_banner[2];
 } Relay;
 
-bool relay_start(Relay *r, Strings env, Strings argv, Error *err);
+bool relay_start(Relay *r, const char *folder, Strings env, Strings argv, Error *err);
 // Forwards any output and signals that arrive within a fraction of a second. Call it until the workload is
 // done.
 bool relay_step(Relay *r, Error *err);

@@ -1,9 +1,10 @@
 # shellcheck shell=sh disable=SC2154
 # The guest's side of relay.c. It runs the workload, or sends it the signals that are named on stdin.
-# Usage: workload NAME=VALUE... -- COMMAND... | signal_relay PID
+# Usage: workload FOLDER NAME=VALUE... -- COMMAND... | signal_relay PID
 case $1 in
 workload)
-    shift
+    cd -- "$2" 2>/dev/null || { echo "metalproof: there is no folder $2 in the guest; check --cwd" >&2 && exit 2; }
+    shift 2
     if [ -n "$users_locale" ]; then LC_ALL=$users_locale; else unset LC_ALL; fi
     PATH=$(path_with_homebrew)
     for program; do
@@ -11,7 +12,11 @@ workload)
         previous=$program
     done
     if ! command -v -- "$program" >/dev/null; then
-        echo "metalproof: there is no program $program in the guest, whose PATH over ssh is $PATH; give its whole path" >&2
+        case $program in
+        */*) advice='; copy it there, or check its path' ;;
+        *) advice=", whose PATH over ssh is $PATH; give its whole path" ;;
+        esac
+        echo "metalproof: there is no program $program in the guest$advice" >&2
         exit 127
     fi
     # Signals go to the whole process group. This shell must survive them, so that it can report how the

@@ -288,7 +288,7 @@ static void add_trends(Document *doc, const FleetSeries *series) {
                 PUSH(a, figures, figure);
         }
     Table *table = figures.count
-                       ? doc_table(doc, "llrrl", STRINGS("Workload", "Arm", "First", "Latest", "Trend"))
+                       ? doc_table(doc, "llrrl", STRINGS("Workload", "Set-up", "First", "Latest", "Trend"))
                        : NULL;
     EACH (figure, figures)
         add_trend_row(doc, table, series, *figure);

@@ -20,6 +20,14 @@ static bool ever_failed(const Judgement *j, const Arm *arm) {
     return false;
 }
 
+// Such a setting could not be certified.
+static bool left_the_gpu(const Judgement *j, const Arm *arm) {
+    EACH (extra, j->extra_arms)
+        if (equal(extra->arm, arm->name) && extra->kind > DEVICE_GPU && !j->plan->rehearsal)
+            return true;
+    return false;
+}
+
 static RankedSetting rank_one(const Judgement *j, const Arm *arm, size_t comparisons) {
     RankedSetting s = {.arm = arm, .gains = NEW(j->arena, Estimate, j->workloads.count)};
     Numbers logs = {0};
@@ -33,6 +41,8 @@ static RankedSetting rank_one(const Judgement *j, const Arm *arm, size_t compari
     s.overall = exp(mean(logs));
     if (isnan(s.overall) || ever_failed(j, arm))
         s.outcome = SETTING_FAILED;
+    else if (left_the_gpu(j, arm))
+        s.outcome = SETTING_OFF_GPU;
     else if (has_gain)
         s.outcome = has_loss || s.overall <= 1 ? SETTING_MIXED : SETTING_FASTER;
     else

@@ -9,6 +9,7 @@ typedef enum {
     SETTING_MIXED,
     SETTING_UNCLEAR,
     SETTING_SLOWER,
+    SETTING_OFF_GPU,
     SETTING_FAILED
 } SettingOutcome;
 

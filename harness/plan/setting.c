@@ -31,6 +31,14 @@ Strings words_of_flags(Arena *a, Pairs flags) {
     return words;
 }
 
+bool check_typed_variable(const char *assignment, Error *err) {
+    return !configures_a_shim(assignment) ||
+           FAIL(err, STATUS_INPUT,
+                "metalproof sets %.*s itself, so your value would have no effect. To change what the shim "
+                "claims, use --profile, or \"shim\" in a plan",
+                (int)strcspn(assignment, "="), assignment);
+}
+
 Pairs flags_overridden(Arena *a, Pairs base, Pairs over) {
     Pairs flags = {0};
     EACH (flag, base)
@@ -54,6 +62,9 @@ static bool read_setting(Arena *a, const char *typed, Pairs *variables, Pairs *f
             set_assignment(a, variables, *word);
         else
             PUSH(a, rest, *word);
+    EACH (variable, *variables)
+        if (!check_typed_variable(variable->key, err))
+            return false;
     const char *stray = flags_from_words(a, rest, flags);
     return !stray || FAIL(err, STATUS_INPUT,
                           "in --try, \"%s\" is neither a flag, a flag's value nor NAME=VALUE. Write it like "

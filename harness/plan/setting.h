@@ -23,3 +23,5 @@ bool is_setting(const Plan *plan, const Arm *arm);
 Strings setting_variables(Arena *a, const Plan *plan, const Arm *arm);
 // The setting as it would be given to --try.
 const char *setting_text(Arena *a, const Plan *plan, const Arm *arm);
+// Refuses a variable of --env or --try that could not take effect. Takes NAME or NAME=VALUE.
+bool check_typed_variable(const char *assignment, Error *err);

@@ -36,11 +36,16 @@ const ShimDialect *shim_dialect(Bytes library) {
     return own_dialect;
 }
 
-bool is_shim_variable(const char *name) {
+bool configures_a_shim(const char *name) {
     for (size_t i = 0; i < COUNT(dialects); i++)
         if (starts_with(name, dialects[i].prefix))
             return true;
-    return among(name, "DYLD_INSERT_LIBRARIES LD_PRELOAD METALPROOF_SHIM_NO_INHERIT "
+    return false;
+}
+
+bool is_shim_variable(const char *name) {
+    return configures_a_shim(name) ||
+           among(name, "DYLD_INSERT_LIBRARIES LD_PRELOAD METALPROOF_SHIM_NO_INHERIT "
                        "METALPROOF_SHIM_LOG " INJECTION_FOR_CHILD);
 }
 

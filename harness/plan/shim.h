@@ -36,6 +36,8 @@ extern const ShimDialect *const own_dialect;
 const ShimDialect *shim_dialect(Bytes library);
 // Whether the variable injects or configures any known shim.
 bool is_shim_variable(const char *name);
+// Whether the variable tells any known shim what to claim.
+bool configures_a_shim(const char *name);
 // Newer llama.cpp picks attention kernels for Apple10 that need over 32 KiB of threadgroup memory, and falls
 // back only if the device reports less. Returns true for a claim that would defeat that guard.
 bool is_unsafe_claim(double family, double threadgroup_memory);

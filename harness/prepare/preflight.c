@@ -30,7 +30,8 @@ static const char *restart_command(Arena *a, const RunMachine *guest) {
 static void inspect_host(Preflight *p, const Machine *host, const RunMachine *guest) {
     if (equal(host->preference, "set"))
         advise(p, FINE, "host preference", NULL,
-               "set. A VM that was started before the preference was set needs a restart");
+               "ForceUnrestrictedDeviceFeatureLevel is set, as Cua's guide advises. If you set it while the "
+               "VM was running, restart the VM");
     else
         advise(p, WARNING, "host preference",
                format(p->arena,

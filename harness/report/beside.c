@@ -117,8 +117,13 @@ static const char *added_time_words(const Judgement *j) {
         EACH (match, m.all)
             if (match->workload == workload && !isnan(match->added_ms))
                 theirs = format(a, "; %s's adds %.2f ms", m.author, match->added_ms);
-        return format(a, "The VM adds %s to each generated token%s.",
-                      milliseconds_text(a, unlocked->added_ms), theirs);
+        Estimate added = unlocked->added_ms;
+        if (added.value <= 0)
+            return format(a, "The VM adds no time to a generated token, compared with the host%s.", theirs);
+        return format(
+            a, "The VM adds %.2f ms to each generated token, compared with the host%s%s.", added.value,
+            isnan(added.low) ? "" : format(a, " (95%% interval: %.2f to %.2f)", added.low, added.high),
+            theirs);
     }
     return NULL;
 }
@@ -133,11 +138,15 @@ static void add_memory_words(Arena *a, MemoryUse use, Strings *sentences) {
                                            : ""));
     if (use.context)
         PUSH(a, *sentences,
-             format(a, "With a context of %d tokens the model needs %s, so the smallest VM for it has %s.",
+             format(a,
+                    "With a context of %d tokens the model needs %s. With room for macOS, the smallest VM "
+                    "that holds it has %s of memory.",
                     use.context, human_size(a, use.needed), human_size(a, use.smallest_vm)));
     else if (!isnan(use.needed))
         PUSH(a, *sentences,
-             format(a, "The model's weights take %s, so with a short context the smallest VM for it has %s.",
+             format(a,
+                    "The model's weights take %s. With room for macOS and a short context, the smallest VM "
+                    "that holds it has %s of memory.",
                     human_size(a, use.needed), human_size(a, use.smallest_vm)));
 }
 

@@ -28,7 +28,7 @@ const char *headline(Arena *a, const Comparison *c) {
     if (c->reason)
         return describe(a, c->reason);
     if (c->outcome == UNCHANGED)
-        return "no figure fell";
+        return "no speed fell";
     if (c->outcome == REPRODUCED)
         return "every figure is within 10% of the published one";
     Strings named = {0};
@@ -100,8 +100,8 @@ static void add_figures(Document *doc, const Comparison *c) {
         remarks |= *remark(a, change) != '\0';
         all_decide &= change->decides;
     }
-    Strings header = STRINGS("Workload", "Arm", c->kind == AGAINST_PUBLISHED ? "Published" : "Before", "Now",
-                             "Change", "Interval", "Outcome", "Remark");
+    Strings header = STRINGS("Workload", "Set-up", c->kind == AGAINST_PUBLISHED ? "Published" : "Before",
+                             "Now", "Change", "Interval", "Outcome", "Remark");
     header.count -= !remarks;
     Table *table = c->changes.count ? doc_table(doc, "llrrrrll", header) : NULL;
     EACH (change, c->changes) {

@@ -71,7 +71,7 @@ static void add_step_lines(Arena *a, Strings *lines, const IncidentStep *step, c
         return;
     if (step->culprit && !is_said)
         PUSH(a, *lines,
-             format(a, "Only one change on that night can be the cause: %s.",
+             format(a, "Only one recorded change on that night could explain it: %s.",
                     difference_line(a, step->culprit)));
     else if (!step->culprit && step->changed.count)
         PUSH(a, *lines,
@@ -138,7 +138,7 @@ const char *incident_meaning(Arena *a, const Incident *incident) {
         return NULL;
     if (step->layer == LAYER_HOST)
         return "Jobs in the VM are no slower, but those on the Mac itself are";
-    return format(a, "Jobs like this one are now about %.0f%% slower", 100 * (1 - step->size));
+    return format(a, "Work like this is now about %.0f%% slower", 100 * (1 - step->size));
 }
 
 const char *incident_remedy(Arena *a, const Incident *incident) {

@@ -190,6 +190,8 @@ static void add_checks(Document *doc, const Judgement *j) {
         table_row(doc, table,
                   STRINGS(result->check->id, status_names[result->finding.status],
                           describe(j->arena, &result->finding)));
+    if (j->notes.count)
+        doc_text(doc, PARAGRAPH, "Notes:");
     doc_lines(doc, BULLETS, describe_all(j->arena, j->notes));
 }
 
@@ -233,8 +235,8 @@ static void add_checks_briefly(Document *doc, const Judgement *j) {
                  format(a, "%s %s: %s", result->check->id, found->status == FAILED ? "fails" : "is unknown",
                         is_cause ? "the verdict above gives the reason" : describe(a, found)));
     }
-    doc_text(doc, PARAGRAPH, "%s%zu check%s passed, for %s: %s.%s", faults.count ? "" : "All ", passed,
-             plural(passed), j->plan->name, what_was_covered(j),
+    doc_text(doc, PARAGRAPH, "%s%zu check%s passed. How it ran: the plan %s; %s.%s",
+             faults.count ? "" : "All ", passed, plural(passed), j->plan->name, what_was_covered(j),
              notes ? format(a, " The report has %zu note%s.", notes, plural(notes)) : "");
     doc_lines(doc, BULLETS, faults);
     if (faults.count)
@@ -278,7 +280,7 @@ static void add_samples(Document *doc, const Judgement *j) {
                                                  workload->name)});
     Table *table =
         doc_table(doc, "llrrrrr",
-                  STRINGS("Workload", "Arm", "Median", "95% interval", "Range", "Samples", "Processes"));
+                  STRINGS("Workload", "Set-up", "Median", "95% interval", "Range", "Samples", "Processes"));
     EACH (workload, j->workloads)
         EACH (f, workload->arms)
             table_row(doc, table,
@@ -326,7 +328,7 @@ static void add_scores(Document *doc, const Judgement *j) {
     doc_text(doc, HEADING, "Output");
     doc_text(doc, PARAGRAPH, "Mean KL divergence over the same text, in each way that the plan computes.");
     Table *table =
-        doc_table(doc, "llrrr", STRINGS("Mode", "Arm", "Positions", "From the CPU", "From the host"));
+        doc_table(doc, "llrrr", STRINGS("Mode", "Set-up", "Positions", "From the CPU", "From the host"));
     EACH (score, j->scores)
         table_row(doc, table,
                   STRINGS(score->mode, score->arm,
@@ -424,7 +426,7 @@ static void add_reproduction(Document *doc, const Judgement *j) {
         return;
     doc_text(doc, PARAGRAPH, "To measure it again, on the machine that sealed it:");
     doc_lines(doc, CODE, copy_strings(a, STRINGS("metalproof run . --out ../again")));
-    doc_text(doc, PARAGRAPH, "On any other, once you have read these lines:");
+    doc_text(doc, PARAGRAPH, "On any other machine, read these commands first, and then run them:");
     doc_lines(doc, CODE, repeat_commands(j));
     doc_lines(doc, BULLETS, repeat_remarks(j));
 }

@@ -5,20 +5,20 @@
 #include "judge/ranking.h"
 #include "plan/setting.h"
 #include "report/estimate.h"
+#include "report/repeat.h"
 
-static const char *const outcome_words[] = {[SETTING_FASTER] = "faster",
-                                            [SETTING_MIXED] = "mixed",
-                                            [SETTING_UNCLEAR] = "unclear",
-                                            [SETTING_SLOWER] = "slower",
-                                            [SETTING_FAILED] = "failed"};
+static const char *const outcome_words[] = {
+    [SETTING_FASTER] = "faster", [SETTING_MIXED] = "mixed",     [SETTING_UNCLEAR] = "unclear",
+    [SETTING_SLOWER] = "slower", [SETTING_OFF_GPU] = "off-gpu", [SETTING_FAILED] = "failed"};
 
 static const char *conclusion(const Judgement *j, Ranking ranking) {
     Arena *a = j->arena;
     const RankedSetting *winner = winner_of(j, ranking);
     if (winner)
-        return format(
-            a, "The fastest setting is %s. Its output was not checked, so certify it before you rely on it.",
-            setting_text(a, j->plan, winner->arm));
+        return format(a,
+                      "The fastest setting is %s. The checks cover only the plain settings, so certify this "
+                      "one before you rely on it.",
+                      setting_text(a, j->plan, winner->arm));
     if (j->plan->rounds < MIN_PROCESSES)
         return format(a, "No setting can be called faster, since that takes at least %d rounds.",
                       MIN_PROCESSES);
@@ -32,8 +32,7 @@ void add_ranking(Document *doc, const Judgement *j) {
     if (!ranking.count || j->verdict == REJECTED)
         return;
     doc_text(doc, HEADING, "Settings, against the plain unlocked VM");
-    Table *table =
-        doc_table(doc, "lllrr", STRINGS("Setting", "Result", "Workload", "Change", "95% interval"));
+    Table *table = doc_table(doc, "lllrr", STRINGS("Setting", "Result", "Workload", "Speed", "95% interval"));
     EACH (setting, ranking)
         for (size_t i = 0; i < j->workloads.count; i++) {
             Estimate gain = setting->gains[i];
@@ -43,8 +42,10 @@ void add_ranking(Document *doc, const Judgement *j) {
                               change_text(a, gain.value),
                               range_text(a, change_text(a, gain.low), change_text(a, gain.high))));
         }
-    doc_text(doc, PARAGRAPH, "%s The intervals allow for the number of settings tried.",
-             conclusion(j, ranking));
+    doc_text(
+        doc, PARAGRAPH,
+        "%s The more settings are tried, the wider the intervals, so that chance does not pick a winner.",
+        conclusion(j, ranking));
 }
 
 void put_ranking(Json *root, const Judgement *j) {
@@ -71,9 +72,9 @@ const char *command_for_winner(const Judgement *j, const char *bundle) {
     Strings words = {0}, variables = setting_variables(a, j->plan, winner->arm);
     push_all(a, &words,
              STRINGS("metalproof", "run", bundle, "--arms",
-                     plan_role(j->plan, HOST) ? "stock,unlocked,host" : "stock,unlocked"));
+                     record_host(j->record) ? "stock,unlocked,host" : "stock,unlocked"));
     EACH (variable, variables)
         push_all(a, &words, STRINGS("--env", *variable));
     push_after_dashes(a, &words, words_of_flags(a, winner->arm->flags));
-    return shell_line(a, words);
+    return line_to_paste(a, words);
 }

@@ -17,11 +17,27 @@ static bool differs_among(TableEntries entries, const Pair *trait) {
     return false;
 }
 
+// An import has no plan, so only the settings that the benchmark printed can tell it from another run.
+static void add_reported_differences(Arena *a, TableEntries entries, const Summary *summary, Strings *words) {
+    EACH (setting, summary->reported) {
+        bool differs = false;
+        EACH (entry, entries) {
+            const Fact *other = fact_named(entry->summary->reported, setting->name);
+            differs |= other && (summary->imported || entry->summary->imported) &&
+                       !equal(other->value, setting->value);
+        }
+        if (differs)
+            PUSH(a, *words, format(a, "%s %s", setting->name, setting->value));
+    }
+}
+
 static const char *traits_text(Arena *a, TableEntries entries, const Summary *summary, bool differing) {
     Strings words = {0};
     EACH (trait, summary->traits)
         if (differs_among(entries, trait) == differing && !has_string(words, trait->value))
             PUSH(a, words, trait->value);
+    if (differing)
+        add_reported_differences(a, entries, summary, &words);
     return join(a, words, ", ");
 }
 

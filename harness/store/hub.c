@@ -7,6 +7,7 @@
 #include "store/download.h"
 
 #include <ctype.h>
+#include <sodium.h>
 #include <string.h>
 
 enum { MAX_LISTED = 10000, MAX_NAMED = 12 };
@@ -95,6 +96,8 @@ static Match match_of(Arena *a, const char *path, const char *kind) {
         const char *rest = at + strlen(wanted);
         if (among(copy_n(a, rest, strcspn(rest, "-")), SUFFIX_WORDS))
             continue; // this is the start of a longer name, as Q4_K is of Q4_K_M
+        if (at - words >= 2 && starts_with(at - 2, "-i-") && !strpbrk(wanted, "0123456789"))
+            continue; // this is the end of a longer label, as Compact is of I-Compact
         bool ends = equal(rest, "gguf-") || starts_with(rest, "00001-of-");
         Match match = !ends                                            ? WITHIN_PATH
                       : at - words >= 3 && starts_with(at - 3, "-ud-") ? DYNAMIC
@@ -109,13 +112,6 @@ static Match match_of(Arena *a, const char *path, const char *kind) {
 
 // Chooses between two matches when one has a longer label: "Compact" means Model-Compact.gguf, and not
 // Model-I-Compact.gguf.
-static void drop_longer_label(Arena *a, const char *label, Strings *found) {
-    size_t shorter = strlen(found->at[1]) < strlen(found->at[0]);
-    const char *own = words_of(a, found->at[shorter]), *ending = format(a, "%sgguf-", words_of(a, label));
-    if (starts_with(words_of(a, found->at[!shorter]), format(a, "%s-", without_suffix(a, own, ending))))
-        *found = (Strings){.at = &found->at[shorter], .count = 1};
-}
-
 static bool find_quantisation(Arena *a, PinnedFiles listed, const char *repository, const char *kind,
                               const char **name, Error *err) {
     Strings files = {0}, found = {0};
@@ -133,8 +129,6 @@ static bool find_quantisation(Arena *a, PinnedFiles listed, const char *reposito
         best = match;
         PUSH(a, found, *file);
     }
-    if (found.count == 2 && !strpbrk(kind, "0123456789"))
-        drop_longer_label(a, kind, &found);
     if (found.count == 1) {
         *name = found.at[0];
         return true;
@@ -159,6 +153,19 @@ static const char *with_revision_last(Arena *a, const char *address) {
                 : address;
 }
 
+static const char *percent_decoded(Arena *a, const char *text) {
+    Buffer b = {.arena = a};
+    for (; *text; text++) {
+        unsigned char byte = (unsigned char)*text;
+        if (byte == '%' && text[1] && text[2] && sodium_hex2bin(&byte, 1, text + 1, 2, NULL, NULL, NULL) == 0)
+            text += 2;
+        else
+            byte = (unsigned char)*text;
+        buffer_add_bytes(&b, (const char *)&byte, 1);
+    }
+    return buffer_text(&b);
+}
+
 const char *hub_spelling(Arena *a, const char *typed) {
     const char *bare = starts_with(typed, "http") ? or_else(text_after(typed, "://"), typed) : typed;
     bool is_address = among(copy_n(a, bare, strcspn(bare, "/")), "huggingface.co www.huggingface.co hf.co");
@@ -169,11 +176,12 @@ const char *hub_spelling(Arena *a, const char *typed) {
                    : typed;
     }
     const char *path = or_else(text_after(bare, "/"), ""), *shown = text_after(path, "show_file_info=");
-    shown = shown ? replace_all(a, copy_n(a, shown, strcspn(shown, "&")), "%2F", "/") : NULL;
+    shown = shown ? percent_decoded(a, copy_n(a, shown, strcspn(shown, "&"))) : NULL;
     Strings parts = split(a, copy_n(a, path, strcspn(path, "?#")), '/');
     if (parts.count < 4 || !among(parts.at[2], "blob resolve tree"))
         return format(a, "hf:%s%s%s", join(a, parts, "/"), shown ? "/" : "", or_else(shown, ""));
-    const char *file = or_else(shown, join(a, (Strings){.at = parts.at + 4, .count = parts.count - 4}, "/"));
+    const char *file = or_else(
+        shown, percent_decoded(a, join(a, (Strings){.at = parts.at + 4, .count = parts.count - 4}, "/")));
     return format(a, "hf:%s/%s/%s%s%s", parts.at[0], parts.at[1], file, equal(parts.at[3], "main") ? "" : "@",
                   equal(parts.at[3], "main") ? "" : parts.at[3]);
 }
@@ -184,7 +192,7 @@ bool hub_pin(Arena *a, const Cache *cache, const char *typed, ModelPin *pin, Err
                *file = text_after(text_after(path, "/"), "/");
     const char *kind = file ? NULL : text_after(path, ":"), *rest = or_else(file, kind);
     pin->repository = rest ? copy_n(a, path, (size_t)(rest - path) - 1) : "";
-    pin->revision = replace_all(a, or_else(text_after(address, "@"), "main"), "%2F", "/");
+    pin->revision = percent_decoded(a, or_else(text_after(address, "@"), "main"));
     if (!stays_inside(path) || !contains(pin->repository, "/") || !made_of(pin->repository, "._-/") ||
         !made_of(pin->revision, "._-/") || !stays_inside(pin->revision) ||
         !(ends_with(file, ".gguf") || made_of(kind, "._-")))

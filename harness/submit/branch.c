@@ -210,7 +210,7 @@ bool branch_commit(Arena *a, const char *path, const char *message, Error *err) 
         commit = earlier;
     if (!switch_to(&b, name, commit, err))
         return false;
-    inform("You are on the branch %s, which is %s plus one commit.", name, b.base);
+    inform("You are on the branch %s, which is one commit ahead of %s.", name, b.base);
     if (!equal(before, name))
         inform("To go back to your own work afterwards: git switch %s", before);
     if (earlier && commit != earlier)

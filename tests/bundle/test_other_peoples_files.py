@@ -26,7 +26,7 @@ def imported(mp, name, rows):
 def test_imports_of_one_arm_are_compared_by_their_speeds_and_settings(mp):
     imported(mp, "on", [row(128, 91, flash_attn=1)])
     imported(mp, "off", [row(128, 66, flash_attn=0)])
-    assert re.search(r"on +90\.8.*\n +off +65\.8", mp("compare", "on", "off").stdout)
+    assert re.search(r"flash_attn 1 +90\.8.*\n +flash_attn 0 +65\.8", mp("compare", "on", "off").stdout)
     assert mp.json("compare", "off", "--against", "on", status=5)["changed"] == ["flash_attn: 1 -> 0"]
 
 

@@ -31,7 +31,7 @@ def test_the_tart_job_exits_as_its_tests_do_and_deletes_its_vm(ending, status):
     with transcripts.reader() as mac:
         suite = transcripts.gpu_tests(mac)
         write(suite, "#!/bin/sh\n" if ending is None else f"{suite.read_text()}{ending}\n", 0o755)
-        done = mac.example("tart-job.sh", "bench", suite.name, status=status)
+        done = mac.example("tart-job.sh", "bench", f"./{suite.name}", status=status)
         assert ("12 tests passed" in done.stdout) == (ending is not None)
         assert (mac.state / "vm/name").read_text() == ""
 

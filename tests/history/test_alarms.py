@@ -40,6 +40,5 @@ def test_a_silent_mac_raises_an_alarm(mp):
     mp("run", "--rehearsal", "--arms", "stock", "--rounds", 1, "--history", "alive", "--", "echo", "4")
     mp("history", "alive", "--check", "--notify", notifier)
     assert not (mp.folder / "told").exists()
-    (mp.folder / "silent").mkdir()
     mp("history", "alive", "silent", "--check", "--notify", notifier, status=5)
     assert (mp.folder / "told").read_text() == "stale: silent is stale: the history has no nights\n"

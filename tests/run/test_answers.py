@@ -23,7 +23,7 @@ def test_the_time_added_to_a_token(mac):
     prompt, generate = (each["added_ms_per_token"] for each in mac.json("show", "out")["workloads"])
     assert prompt is None and generate["ms"] == pytest.approx(1000 / 200 - 1000 / 290, abs=0.01)
     assert generate["low"] <= generate["ms"] <= generate["high"] < generate["low"] + 0.2
-    assert re.search(r"adds 1\.55 ms \(1\.\d+ to 1\.\d+\) to each generated token; Cua's adds 1\.35 ms", shown)
+    assert re.search(r"adds 1\.55 ms to each generated token.* 1\.\d+ to 1\.\d+\); Cua's adds 1\.35 ms", shown)
 
 
 def test_the_memory_that_was_used(mac):

@@ -1,10 +1,11 @@
 """llama-bench's flags after --, and the settings that --try ranks."""
 
 import ast
+import os
 import shlex
 
 import pytest
-from support import ROOT, reasons, write
+from support import ROOT, reasons, wait_until, write
 
 
 def own_model(mac, *words, **more):
@@ -30,6 +31,9 @@ def test_flags_reach_every_arm_and_the_output_check(mac):
         (("--", "-t", "1,2"), "--try once for each"),
         (("--", "-c", "4096"), "--serve llama-server"),
         (("--try", "t 1"), "neither a flag"),
+        (("--try", "LUME_METAL_APPLE_FAMILY_MAX=1007"), "--profile"),
+        (("--env", "LUME_METAL_APPLE_FAMILY_MAX=1007"), "--profile"),
+        (("--env", "CACHE_KEY=<secret>"), "Write the real value"),
         (("--try", "--quick"), "needs a value"),
         (("--try", "-t 1", "--arms", "host"), "add unlocked"),
     ],
@@ -61,6 +65,18 @@ def test_a_setting_that_fails_or_changes_nothing_wins_nothing(mac):
     assert "No setting is clearly faster" in shown
 
 
+def test_a_setting_that_leaves_the_gpu_wins_nothing(mac):
+    mac.configure(settings={"FAST=1": (2, 2)}, faults=[{"arm": "unlocked", "do": "cpu", "calls": [2]}])
+    own_model(mac, "--quick", "--arms", "unlocked", "--out", "out", "--try", "FAST=1")
+    assert [each["outcome"] for each in mac.json("show", "out")["settings"]] == ["off-gpu"]
+
+
+def test_the_winners_command_adds_the_host_and_spells_out_the_home_folder(mac):
+    mac.configure(settings={"FAST": (2, 2)})
+    shown = own_model(mac, "--quick", "--arms", "unlocked", "--try", f"FAST={mac.env['HOME']}/shaders").stdout
+    assert shown.endswith(' --arms stock,unlocked,host --env FAST="$HOME"/shaders\n')
+
+
 def test_tune_is_built_in(mac):
     mac.configure(settings={"GGML_METAL_NO_RESIDENCY=1": (1, 1.2)})
     tune = (ROOT / "plans/tune.json").read_text().replace('"tinyllama"', '"standin"').replace("TinyLlama", "Stand-in")
@@ -87,3 +103,12 @@ def test_the_cpus_references_are_made_before_the_guest_is_first_probed(mac):
     calls = [ast.literal_eval(line) for line in (mac.state / "calls").read_text().splitlines()]
     on_cpu = [number for number, call in enumerate(calls) if "-dev" in call["argv"]]
     assert on_cpu == [0, 1]
+
+
+def test_the_work_on_the_cpu_ends_when_the_run_is_killed(mac):
+    mac.configure(faults=[{"in": "llama-perplexity", "arm": "host", "do": "hang"}])
+    with mac.start("run", *mac.options()) as run:
+        wait_until(lambda: mac.calls("llama-perplexity"), "the CPU's reference")
+        run.kill()
+    scorer = mac.calls("llama-perplexity")[0]["pid"]
+    wait_until(lambda: not os.path.exists(f"/proc/{scorer}"), "the scorer to end")

@@ -180,3 +180,9 @@ print(len(seen))
 
 def test_exec_sets_the_variables_that_it_is_given(mp):
     assert mp("exec", "--env", "ONE=a b", "--env", "TWO=$x", "--", "printenv", "ONE", "TWO").stdout == "a b\n$x\n"
+
+
+def test_exec_starts_in_the_folder_that_it_is_given(mp, where):
+    folder = write(mp.folder / "my tests/data", "found\n").parent
+    assert mp("exec", *where, "--cwd", folder, "--", "cat", "data").stdout == "found\n"
+    assert "check --cwd" in mp("exec", *where, "--cwd", folder / "missing", "--", "true", status=2).stderr

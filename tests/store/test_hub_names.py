@@ -14,6 +14,8 @@ LABELS = ("Compact", "I-Compact", "I-Mini", "Q4_K_M")
         ("hf:o/r:I-Compact", "I-Compact"),
         ("hf:o/r:compact", "Compact"),
         ("hf:o/r:K_M", None),
+        ("hf:o/r:Mini", None),
+        ("https://huggingface.co/o/r/blob/main/M%2DMIX-I-Mini.gguf", "I-Mini"),
         ("o/r:Q4_K_M", "Q4_K_M"),
         ("hf.co/o/r:I-Mini", "I-Mini"),
         ("https://huggingface.co/o/r/blob/main/M-MIX-I-Mini.gguf", "I-Mini"),

@@ -227,7 +227,18 @@ static void a_projector_on_the_cpu_is_known_in_both_wordings(void **state) {
     assert_int_equal(metal_log_read(arena, "mtmd_backends: using MTL0 backend\n").claim.use, GPU_UNSAID);
 }
 
-RUN_TESTS(cmocka_unit_test(graph_splits_are_read_in_every_wording),
+static void the_buffers_of_a_model_and_its_draft_add_up(void **state) {
+    (void)state;
+    const char *log =
+        "constructing llama_context\nMTL0 KV buffer size = 0.00 MiB\nMTL0 compute buffer size = 900.00 MiB\n"
+        "constructing llama_context\nMTL0 KV buffer size = 100.00 MiB\nMTL0 compute buffer size = 20.00 MiB\n"
+        "CPU compute buffer size = 5.00 MiB\nMTL0 compute buffer size = 20.00 MiB\n"
+        "constructing llama_context\nMTL0 KV buffer size = 3.00 MiB\n";
+    assert_int_equal((long)logged_buffer_bytes(log), 128L << 20);
+}
+
+RUN_TESTS(cmocka_unit_test(the_buffers_of_a_model_and_its_draft_add_up),
+          cmocka_unit_test(graph_splits_are_read_in_every_wording),
           cmocka_unit_test(a_projector_on_the_cpu_is_known_in_both_wordings),
           cmocka_unit_test(no_ssh_command_has_the_size_that_fails_on_macos),
           cmocka_unit_test(a_program_that_ends_before_we_look_still_took_its_time),

@@ -115,7 +115,7 @@ static void put_defaults(const Plan *plan, Json *document) {
 static bool fit_threads(const Plan *plan, int cores, Json *document) {
     if (!cores || cores >= max_threads(plan) || member(member(plan->source, "flags"), "-t"))
         return false;
-    inform("Using %d thread%s instead of %d, since the smaller machine has no more cores", cores,
+    inform("Using %d thread%s instead of %d, since a machine of this run has no more cores", cores,
            plural((size_t)cores), max_threads(plan));
     put_number(object_at(document, "flags"), "-t", cores);
     return true;

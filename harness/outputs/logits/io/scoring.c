@@ -204,7 +204,7 @@ bool scoring_settle(Scorings *scorings, Steps modes, Error *err) {
     const ScoreMode *shown = NULL;
     for (Step pending; ok && !c->is_full && (pending = next_pending(&job, modes)).check;) {
         if (!job.mode->model && job.mode != shown)
-            show_step(c->record, "output  %s", job.mode->id);
+            show_step(c->record, "checking output  %s", job.mode->id);
         shown = job.mode;
         ok = take_step(&job, pending, err);
     }
