@@ -5,12 +5,12 @@ set -eu
 current=${1:?the image in use} new=${2:?the image to try}
 vm=try-$$ out=runs/images-$(date +%Y-%m-%d-%H%M%S)
 export METALPROOF_SSH_PASSWORD="${METALPROOF_SSH_PASSWORD:-admin}"
-trap 'tart delete "$vm" 2>/dev/null || true' EXIT
+trap '{ tart stop "$vm" || true; tart delete "$vm" || true; } 2>/dev/null' EXIT
 trap 'exit 143' INT TERM
 
 # Both images get the same size, so that only the image differs.
 clone() {
-    tart clone "$1" "$vm"
+    tart clone "$1" "$vm" || exit 3
     tart set "$vm" --cpu 4 --memory 8192
 }
 
