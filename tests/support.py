@@ -204,6 +204,15 @@ def add_flag(bundle, *flag):
     write(bundle / "manifest.json", data)
 
 
+class Process(subprocess.Popen):
+    """Ends the program if its `with` block fails. A failed test would otherwise wait for a server for ever."""
+
+    def __exit__(self, error, *rest):
+        if error:
+            self.terminate()
+        return super().__exit__(error, *rest)
+
+
 class Harness:
     """The program, with a home, a cache and a working folder of its own."""
 
@@ -227,7 +236,7 @@ class Harness:
         defaults = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         defaults["start_new_session"] = True  # so that it does not share the terminal of whoever runs the tests
         argv = [str(word) for word in (self.program, *args)]
-        return subprocess.Popen(argv, cwd=self.folder, env={**self.env, **(env or {})}, **{**defaults, **options})
+        return Process(argv, cwd=self.folder, env={**self.env, **(env or {})}, **{**defaults, **options})
 
     def __call__(self, *args, status=0, feed=None, timeout=300, **options):
         if feed is not None:

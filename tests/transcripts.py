@@ -83,7 +83,7 @@ class Reader(Mac):
             lines = []
             for line in server.stdout:
                 lines.append(line)
-                if re.search(r"/\S+\.log\b", line):
+                if "export " in line:
                     break
             server.send_signal(signal.SIGINT)
             errors = server.communicate()[1]

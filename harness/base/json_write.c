@@ -81,10 +81,22 @@ static void new_line(Buffer *b, int depth) {
         buffer_add(b, "  ");
 }
 
+static void print_indented(Buffer *b, const char *text, int depth) {
+    for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
+        buffer_add_bytes(b, text, (size_t)(end - text));
+        new_line(b, depth);
+    }
+    buffer_add(b, text);
+}
+
 static void print_value(Buffer *b, const Json *value, int depth) {
     bool object = cJSON_IsObject(value);
     if (cJSON_IsString(value)) {
         print_string(b, value->valuestring);
+        return;
+    }
+    if (cJSON_IsRaw(value)) {
+        print_indented(b, value->valuestring, depth);
         return;
     }
     if (!object && !cJSON_IsArray(value)) {
@@ -110,6 +122,14 @@ static void print_value(Buffer *b, const Json *value, int depth) {
     if (value->child && !one_line)
         new_line(b, depth);
     buffer_add(b, object ? "}" : "]");
+}
+
+void put_printed(Json *parent, const char *key, const Json *value) {
+    Arena scratch = {0};
+    Buffer b = {.arena = &scratch};
+    print_value(&b, value, 0);
+    put(parent, key, cJSON_CreateRaw(b.data));
+    arena_free(&scratch);
 }
 
 const char *json_print(Arena *a, const Json *value) {

@@ -10,6 +10,9 @@ Json *put_object(Json *parent, const char *key);
 Json *object_at(Json *parent, const char *key);
 Json *put_array(Json *parent, const char *key);
 void put_copy(Json *parent, const char *key, const Json *value);
+// Like put_copy, but keeps only the value's printed text, which takes a tenth of the memory. The copy can be
+// printed, but not read.
+void put_printed(Json *parent, const char *key, const Json *value);
 void put_text(Json *parent, const char *key, const char *text);
 void put_number(Json *parent, const char *key, double number);
 void put_rounded(Json *parent, const char *key, double number, int decimals);

@@ -406,7 +406,11 @@ void add_history_data(Document *doc, const Fleet *fleet) {
     for (const History *history = fleet->histories; history < fleet->histories + fleet->count; history++)
         for (size_t i = 0; i < history->nights.count; i++) {
             Night night = {.summary = &history->nights.at[i], .comparison = &history->comparisons[i]};
-            put_night(a, put_object(nights, NULL), history, night);
+            Arena scratch = {0};
+            Json *object = new_object(&scratch);
+            put_night(&scratch, object, history, night);
+            put_printed(nights, NULL, object);
+            arena_free(&scratch);
             add_csv_night(&csv, history, night);
         }
     doc->json = root;

@@ -139,14 +139,14 @@ static void add_memory_words(Arena *a, MemoryUse use, Strings *sentences) {
     if (use.context)
         PUSH(a, *sentences,
              format(a,
-                    "With a context of %d tokens the model needs %s. With room for macOS, the smallest VM "
-                    "that holds it has %s of memory.",
+                    "With a context of %d tokens the model needs %s, so the smallest VM that holds it and "
+                    "macOS has %s.",
                     use.context, human_size(a, use.needed), human_size(a, use.smallest_vm)));
     else if (!isnan(use.needed))
         PUSH(a, *sentences,
              format(a,
-                    "The model's weights take %s. With room for macOS and a short context, the smallest VM "
-                    "that holds it has %s of memory.",
+                    "The model's weights take %s, so for a short context the smallest VM that holds it and "
+                    "macOS has %s.",
                     human_size(a, use.needed), human_size(a, use.smallest_vm)));
 }
 

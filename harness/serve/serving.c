@@ -110,15 +110,14 @@ static void announce(const Serving *s, const Run *run, const Listening *l, int c
                                "  Model         %s, with an OpenAI-style API under /v1\n"
                                "  Context       %s for a request, and %s checked\n"
                                "  In the guest  http://127.0.0.1:%d\n"
-                               "  Set there     export %s\n"
                                "  Log           %s\n",
                                l->port, served_name(a, &run->record.plan),
                                context < MAX_CONTEXT ? format(a, "%d tokens", context) : "the model's whole",
-                               checked ? format(a, "%d", checked) : "none", l->guest_port,
-                               client_variable(a, &run->record.plan, l->guest_port), l->log_path);
+                               checked ? format(a, "%d", checked) : "none", l->guest_port, l->log_path);
     fputs(without_withheld(a, lines), stdout);
     if (s->folder)
         printf("  Certificate   %s\n", s->bundle);
+    printf("For a client inside the VM: export %s\n", client_variable(a, &run->record.plan, l->guest_port));
     fflush(stdout);
 }
 

@@ -130,7 +130,7 @@ def test_another_chip_is_shown_but_not_comparable(mp):
     other = write(mp.folder / "m4.json", (TINY / "tiny-host-minimal.json").read_text().replace("M1 Ultra", "M4"))
     mp("import", "--host", other, "--out", "out")
     shown = mp.fails(5, "compare", "out", "--against", "published")
-    assert shown.startswith("not-comparable: this is Apple M4") and "4871.99" in shown
+    assert shown.startswith("not-comparable: this chip is Apple M4") and "4871.99" in shown
 
 
 def test_cuas_own_folders_verify(mp):

@@ -16,6 +16,7 @@ from support import (
     need,
     real_llama,
     reason_of,
+    sha256,
     shell,
     statuses,
     write,
@@ -151,7 +152,7 @@ def test_every_part_of_a_split_model_is_pinned_and_copied(mp, sshd):
     options = ("--lock", "models.lock", *sshd.guest)
     results = rehearse(mp, *options, plan=small_plan(mp, model="split"))
     assert statuses(results)["pins"] == statuses(results)["correct"] == "pass"
-    assert next(sshd.home.rglob(last.name))
+    assert {sha256(first), sha256(last)} <= {sha256(path) for path in sshd.home.rglob("staged/*/*")}
 
     write(last, last.read_bytes()[:-1] + b"?")
     assert last.name in mp.fails(3, "models", "verify", "split", "--lock", "models.lock")

@@ -61,7 +61,7 @@ def test_a_bad_build_is_still_named_after_a_harmless_update(nightly, mac):
             write(mac.state / "host/sw_vers", NEW_OS)
         shown, outcome = nightly.night(4, **slow)
         assert outcome == "regressed"
-        assert re.search(r"since [-\d]+ \(build: ee3d1b54c.* -> badbadbad", shown.splitlines()[0])
+        assert re.search(r"began on [-\d]+, when the build went from ee3d1b54c.* to badbadbad", shown.splitlines()[0])
         assert "the build, the settings or the host, not the shim" in shown
         assert ("made no difference: host OS" in shown) == (number >= 7)
     assert re.search(r"exits 4; see \S+trend.html", shown)
@@ -87,7 +87,7 @@ def test_a_guest_update_breaks_the_shim_and_is_rolled_back(nightly, mac):
     for _ in range(3):
         shown, outcome = nightly.night(1, faults=[{"arm": "unlocked", "in": "metalproof-probe", "do": "ignore-shim"}])
         assert outcome == "rejected"
-        assert "(guest OS: macOS 26.5.2 (25F84) -> macOS 27.0 (26A1))" in shown.splitlines()[0]
+        assert "guest OS went from macOS 26.5.2 (25F84) to macOS 27.0 (26A1)" in shown.splitlines()[0]
     assert nightly.series(1)["cause"].startswith("guest OS")
     update.unlink()
     shown, outcome = nightly.night()

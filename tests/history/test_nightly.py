@@ -23,7 +23,7 @@ def names(mac):
 
 
 def test_a_regression_fails_every_night_until_it_is_accepted(mac):
-    assert "no baseline" in night(mac)
+    assert "no-baseline" in night(mac)
     assert "unchanged" in night(mac, "--arms", "unlocked,host")
     assert "unchanged" in night(mac, scale={"stock": 0.5})
 
@@ -148,7 +148,7 @@ def test_another_plan_is_another_series_and_another_model_is_a_change(mac):
     mac.change_plan(name="other")
     night(mac, scale={"unlocked": 2})
     mac.change_plan()
-    assert "no baseline" in night(mac)
+    assert "no-baseline" in night(mac)
     write(mac.model, b"another model")
     mac("models", "pin", "standin", mac.model, "--lock", mac.lock)
     assert "(model: " in night(mac, scale={"unlocked": 0.5}, status=4)

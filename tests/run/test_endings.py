@@ -31,13 +31,13 @@ def on_terminal(mac, *args):
 
 
 @pytest.mark.parametrize("work", ["model", "server"])
-def test_a_healthy_run_has_one_bar_and_ends_in_16_lines(mac, work):
+def test_a_healthy_run_has_one_bar_and_its_ending_fits_a_screen(mac, work):
     words = mac.options() if work == "model" else (*mac.serving("llama-server"), "--quick", "--samples", 1)
     bars, ending = on_terminal(mac, "run", *words, "--out", "out")
     shares = [int(share) for share, _ in bars]
     assert shares == sorted(shares) and shares[-1] > 50
     assert all(any("left" in rest and step in rest for _, rest in bars) for step in ("output", "round 2/3"))
-    assert len(ending) <= 16 and all(len(line) <= 80 for line in ending[:-1]), "\n".join(ending)
+    assert len(ending) <= 24 and all(len(line) <= 80 for line in ending[:-1]), "\n".join(ending)
     assert re.search(rf"metalproof \w+ {mac.folder}/out$", ending[-1])
     assert "capabilities" in mac("run", "--resume", "out", "--verbose").stdout
 

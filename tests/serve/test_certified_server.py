@@ -233,12 +233,11 @@ def test_the_output_check_repeats_the_arithmetic_or_names_what_it_cannot(mac):
 def test_a_scaled_adapter_is_scored_whole_and_each_scale_has_its_own_reference(mac):
     adapter = write(mac.folder / "lora.gguf", b"GGUF adapter")
     run = ("run", *mac.serving("llama-server"), "--rounds", 1, "--samples", 1, "--arms", "unlocked,host")
-    cached = []
+    references = []
     for number, words in enumerate(([f"{adapter}:1.0"], [f"{adapter}:0.5"], [f"{adapter}:0.5"], [adapter, 0.25])):
         mac(*run, "--out", number, "--", "--lora-scaled", *words, "--jinja")
-        proofs = manifest(mac.folder / str(number))["proofs"]
-        cached.append(all(proof.get("cached") for proof in proofs if proof["kind"].startswith("cpu")))
-    assert cached == [False, False, True, False]
+        references.append(sum("-dev" in call["argv"] for call in mac.calls("llama-perplexity")))
+    assert references == [references[0] * made for made in (1, 2, 2, 3)] and references[0]
     assert mac.calls("llama-perplexity")[-1]["argv"][-3::2] == ["--lora-scaled", "0.25"]
 
 

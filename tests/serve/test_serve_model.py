@@ -14,11 +14,11 @@ def served(mac, model, *options):
     with mac.start("serve", model, *mac.guest, *options) as server:
         for line in server.stdout:
             lines.append(line)
-            if line.startswith("  Log "):
+            if line.startswith("For a client"):
                 break
         server.send_signal(signal.SIGINT)
         errors = server.communicate()[1]
-    assert lines and lines[-1].startswith("  Log "), errors
+    assert lines and lines[-1].startswith("For a client"), errors
     return "".join(lines)
 
 

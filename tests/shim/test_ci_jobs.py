@@ -59,14 +59,14 @@ def test_a_job_that_never_meets_the_device(mp, where):
     mp("exec", *where, "--require", PROBE, env=earlier)
     mp("exec", *where, "--require", "true", env=earlier, status=3)
     mp("exec", *where, "--require", "--quiet", "sh", "-c", "exit 7", status=7)
-    assert "never loaded" in mp("exec", *where, "--quiet", "true").stderr
+    assert "no effect" in mp("exec", *where, "--quiet", "true").stderr
 
 
 def test_dylds_refusal_is_quoted(mp):
     line = "dyld[1]: terminating because inserted dylib 'x' could not be loaded: incompatible architecture"
     said = mp("exec", "sh", "-c", f'echo "{line}" >&2; exit 134', status=134).stderr
     assert said.count("could not be loaded") == 2
-    assert "never loaded" not in said
+    assert "warning" not in said
 
 
 def test_the_native_profile_takes_the_hosts_family(mac):
@@ -133,9 +133,9 @@ def test_exec_injects_and_passes_streams_and_status(mp, where):
     )
     script = 'cat; echo "$1" >&2; exit 255'
     done = mp("exec", *where, "--", "sh", "-c", script, "sh", "it's $(a) --json", feed="line\n" * 600_000, status=255)
-    assert done.stdout == "line\n" * 600_000 and "it's $(a) --json\n" in done.stderr and "never loaded" in done.stderr
+    assert done.stdout == "line\n" * 600_000 and "it's $(a) --json\n" in done.stderr and "no effect" in done.stderr
     missing = mp.fails(127, "exec", *where, "--", "no-such-program")
-    assert "PATH" in missing and "never loaded" not in missing
+    assert "PATH" in missing and "warning" not in missing
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
