@@ -7,7 +7,7 @@
 #include "store/download.h"
 
 #include <ctype.h>
-#include <sodium.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_LISTED = 10000, MAX_NAMED = 12 };
@@ -155,13 +155,11 @@ static const char *with_revision_last(Arena *a, const char *address) {
 
 static const char *percent_decoded(Arena *a, const char *text) {
     Buffer b = {.arena = a};
-    for (; *text; text++) {
-        unsigned char byte = (unsigned char)*text;
-        if (byte == '%' && text[1] && text[2] && sodium_hex2bin(&byte, 1, text + 1, 2, NULL, NULL, NULL) == 0)
-            text += 2;
-        else
-            byte = (unsigned char)*text;
-        buffer_add_bytes(&b, (const char *)&byte, 1);
+    while (*text) {
+        bool is_escape = *text == '%' && strspn(text + 1, "0123456789abcdefABCDEF") >= 2;
+        char byte = (char)(is_escape ? strtol(copy_n(a, text + 1, 2), NULL, 16) : *text);
+        buffer_add_bytes(&b, &byte, 1);
+        text += is_escape ? 3 : 1;
     }
     return buffer_text(&b);
 }
