@@ -20,7 +20,9 @@ static bool is_checkout(Arena *a, const char *folder) {
 
 static void print_steps(Arena *a, const Options *options, const char *checkout, const char *path) {
     const char *self = own_link_in_path(a) ? "metalproof" : shell_quoted(a, own_executable(a));
-    inform("\nSigned and copied to %s. Nothing was uploaded. Read its raw/ folder.", path);
+    inform("\nSigned and copied to %s. Nothing was uploaded. Before you share it, check its raw/ folder for "
+           "anything private.",
+           path);
     if (!is_checkout(a, checkout))
         inform("To open a pull request, clone the repository that you got metalproof from. Then, in that "
                "clone:");

@@ -38,16 +38,16 @@ static void add_history(Arena *a, Fleet *fleet, const History *history) {
     }
 }
 
-// Whether the series of `later` replaces the series of `series`. Both parameters are a FleetSeries' `sample`
-// night. The caller has checked that the former series has run since the latter's last night.
-static bool takes_over(const Summary *later, const Summary *series, bool is_stale) {
+// Whether a newer series replaces an older one. Each is given by its `sample` night. The caller has checked
+// that the newer one has run since the older one's last night.
+static bool takes_over(const Summary *newer, const Summary *older, bool is_stale) {
     // A series with nothing but failures may be a mistyped request. It ends once it is stale, or it would
     // fail `history --check` for ever.
-    if (series->failure)
+    if (older->failure)
         return is_stale;
-    if (later->failure || !equal(later->chip, series->chip) || later->rehearsal != series->rehearsal)
+    if (newer->failure || !equal(newer->chip, older->chip) || newer->rehearsal != older->rehearsal)
         return false;
-    return same_request(later, series) || (is_stale && same_plain_name(later, series));
+    return same_request(newer, older) || (is_stale && same_plain_name(newer, older));
 }
 
 static bool is_superseded(const Fleet *fleet, const FleetSeries *series, bool is_stale) {

@@ -11,8 +11,8 @@
 #include <string.h>
 
 const char *request_spelling(Arena *a, const char *what) {
-    // A deleted file must still give the same request id, so anything that looks like a path is treated as
-    // one.
+    // A request's id must not change when its file is deleted. So anything that looks like a path counts as
+    // one, even if there is no such file.
     bool is_path =
         !among(what, BUILTIN_PLANS) && !starts_with(what, "hf:") && !starts_with(what, "ollama:") &&
         (contains(what, "/") || contains(what, ".gguf") || ends_with(what, ".json") || is_file(what));

@@ -20,7 +20,8 @@ static const struct {
              {"serial", "serial numbers"}, {"pid", "process ids"},   {"inherited", "inherited variables"}};
 
 #define INHERITED_MARK "<inherited>"
-// The most texts that are remembered in `removed`. Any that are removed after that can't be spared.
+// A Redactor remembers this many of the texts that it has removed, so that any which turn out to be public
+// can be kept. Those beyond the limit stay redacted.
 enum { MOST_SPARED = 500 };
 
 static bool is_word_part(char c) {

@@ -10,8 +10,8 @@ typedef enum { NOT_STOPPED, STOPPED_FOR_TIME, STOPPED_FOR_OUTPUT, CONNECTION_LOS
 // Strings are borrowed.
 typedef struct {
     const char *scratch; // the target's scratch folder
-    // The program's own root folder, its HOME (unless it keeps the real one), and the file for its stdin.
-    // Each may be NULL.
+    // `root` holds the program's fresh work folder and TMPDIR. `home` is its HOME, unless it keeps the real
+    // one. `input` is the file for its stdin. Each may be NULL.
     const char *root, *home, *input;
     // A tag that is used to find and kill child processes that detach, or NULL. It is the same in every arm.
     const char *mark;

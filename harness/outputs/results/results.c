@@ -155,11 +155,11 @@ static void check_warm_ups(const Comparing *m) {
         }
 }
 
-// Returns `why` with `difference` as its cause, or just `difference` if `why` is NULL.
-static const Finding *with_why(Arena *a, const Finding *difference, const Finding *why) {
-    if (!why)
+// Returns a copy of `outer` whose cause is `difference`, or `difference` itself if `outer` is NULL.
+static const Finding *with_why(Arena *a, const Finding *difference, const Finding *outer) {
+    if (!outer)
         return difference;
-    Finding both = *why;
+    Finding both = *outer;
     both.cause = difference;
     return finding_new(a, both);
 }

@@ -7,8 +7,8 @@
 #include <string.h>
 
 // Runs the arm's first command once, with a few tokens, so that no timed trial has to compile the GPU's
-// shaders. A prompt of 64 tokens uses the same kernels as one of 512. The process is kept only if it fails,
-// since a failure under the shim is evidence.
+// shaders. A prompt of 64 tokens uses the same kernels as one of 512. The warm-up is recorded only if it
+// fails, since a failure under the shim is evidence.
 bool llama_warm_up(Collector *c, const Arm *arm, ProcessKind kind, Error *err) {
     enum { PROMPT = 64, GENERATE = 2 };
     (void)kind;
