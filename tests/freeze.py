@@ -69,7 +69,7 @@ def engines(mac, into):
 def settings(mac, into):
     mac.configure(settings={"-t 1": (1, 1.12)})
     tries = ("--try", "-t 1", "--try", "GGML_METAL_NO_RESIDENCY=1")
-    mac("run", *mac.options(), *tries, "--strict", "--out", "settings", "--", "-fa", "on")
+    mac("run", *mac.options(), *tries, "--strict", "--out", "settings", "--", "--poll", 0)
     keep(mac.folder / "settings", "settings", into)
 
 

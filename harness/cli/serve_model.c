@@ -112,7 +112,7 @@ static bool settle_newest(Arena *a, const Verb *serve, const Options *asked, con
 static bool check_model(Arena *a, const Options *asked, Error *err) {
     Json *request = json_copy(a, asked->request.saved);
     put_text(request, "what", request_spelling(a, asked->arguments.at[0]));
-    Command run = {.inherit_streams = true, .foreground = true};
+    Command run = {.inherit_streams = true, .inherit_stderr = true, .foreground = true};
     push_all(a, &run.argv, STRINGS(own_executable(a), "run", "--quick"));
     push_all(a, &run.argv, request_words(a, request, ""));
     Child child;

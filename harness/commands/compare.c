@@ -53,7 +53,7 @@ static int compare_against(Arena *a, const Options *options, Error *err) {
         .json = root,
         .csv = comparison_csv(
             a, &c, origin_of(a, &bundle.judgement, base_name(absolute(a, options->arguments.at[0]))))};
-    if (is_new_result(&c))
+    if (is_new_result(&c) && can_be_beside_published(&bundle.judgement))
         doc_banner(&doc, outcome_names[c.outcome], headline(a, &c));
     else
         add_comparison(&doc, &c, night_headline(a, &c));

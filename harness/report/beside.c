@@ -65,6 +65,10 @@ static void add_pair_of_bars(Arena *a, Bars *bars, const Match *match, const cha
              (Bar){format(a, "%s, %s: %s", name, whose, show(a, theirs)), EXTRA, {theirs, NAN, NAN}});
 }
 
+bool can_be_beside_published(const Judgement *j) {
+    return matches_of(j).all.count > 0;
+}
+
 void add_beside_published(Document *doc, const Judgement *j) {
     Arena *a = doc->arena;
     Matches m = matches_of(j);

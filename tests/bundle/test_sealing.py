@@ -28,7 +28,7 @@ def test_a_run_that_outgrows_a_bundle_is_sealed_as_far_as_it_got(mp):
         command=[str(LAUNCH), "seq", "250000"], figures=[{"name": "t", "unit": "s", "better": "lower", "from": "wall"}]
     )
     done = mp("run", write(mp.folder / "plan.json", plan), "--out", "out", status=5)
-    assert "may hold only about" in done.stderr
+    assert "reached its size limit" in done.stderr
     mp("verify", "out")
 
 

@@ -62,9 +62,9 @@ def test_a_bad_build_is_still_named_after_a_harmless_update(nightly, mac):
         shown, outcome = nightly.night(4, **slow)
         assert outcome == "regressed"
         assert re.search(r"began on [-\d]+, when the build went from ee3d1b54c.* to badbadbad", shown.splitlines()[0])
-        assert "the build, the settings or the host, not the shim" in shown
+        assert "the build, the settings or the host, and not to the shim" in shown
         assert ("made no difference: host OS" in shown) == (number >= 7)
-    assert re.search(r"exits 4; see \S+trend.html", shown)
+    assert re.search(r"the exit code is 4; see \S+trend.html", shown)
     assert "1 of 1 needs attention" in (mac.folder / "nights/trend.html").read_text()
 
     shown, _ = nightly.night(4, **{**slow, "scale": {"unlocked": 0.7, "host": 0.87}})

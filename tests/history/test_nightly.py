@@ -31,7 +31,7 @@ def test_a_regression_fails_every_night_until_it_is_accepted(mac):
     slow = {"scale": {"unlocked": 0.85}}
     shown = night(mac, "--junit", "ci/junit.xml", "--summary", "summary.md", status=4, **slow)
     assert shown.startswith("regressed: unlocked pp512 -1")
-    assert "guest OS: macOS 26.5.2 (25F84) -> macOS 27.0 (26A1)" in shown and "capabilities:" not in shown
+    assert "from macOS 26.5.2 (25F84) to macOS 27.0 (26A1)" in shown and "capabilities:" not in shown
     failures = [
         case.get("name")
         for case in ElementTree.parse(mac.folder / "ci/junit.xml").iter("testcase")
@@ -151,7 +151,7 @@ def test_another_plan_is_another_series_and_another_model_is_a_change(mac):
     assert "no-baseline" in night(mac)
     write(mac.model, b"another model")
     mac("models", "pin", "standin", mac.model, "--lock", mac.lock)
-    assert "(model: " in night(mac, scale={"unlocked": 0.5}, status=4)
+    assert "the model went from" in night(mac, scale={"unlocked": 0.5}, status=4)
     _, first, second = (f"nights/{name}" for name in names(mac))
     assert "the models differ" in mac.fails(5, "compare", second, "--against", first)
 

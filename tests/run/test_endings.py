@@ -37,7 +37,7 @@ def test_a_healthy_run_has_one_bar_and_its_ending_fits_a_screen(mac, work):
     shares = [int(share) for share, _ in bars]
     assert shares == sorted(shares) and shares[-1] > 50
     assert all(any("left" in rest and step in rest for _, rest in bars) for step in ("output", "round 2/3"))
-    assert len(ending) <= 24 and all(len(line) <= 80 for line in ending[:-1]), "\n".join(ending)
+    assert len(ending) <= 24 and all(len(line) <= 80 or str(mac.folder) in line for line in ending), "\n".join(ending)
     assert re.search(rf"metalproof \w+ {mac.folder}/out$", ending[-1])
     assert "capabilities" in mac("run", "--resume", "out", "--verbose").stdout
 

@@ -65,7 +65,7 @@ def test_a_shell_that_takes_readings_is_started_again(mac):
 
 def test_a_reading_whose_shell_dies_is_taken_once_more(mac):
     fatal = write(mac.state / "host/fatal", "always")
-    assert "the shell that takes readings on local ended early" in mac.run(status=3)["error"]
+    assert "the shell that monitors load and memory on local ended early" in mac.run(status=3)["error"]
     write(fatal, "")
     finish(mac, [])
     assert not fatal.exists()

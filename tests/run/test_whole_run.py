@@ -32,7 +32,7 @@ def test_replaying_cuas_logs_gives_the_published_table(mac, shared):
         shown.startswith("certified: with the shim, pp512 is 11.1x faster")
         and "macOS 26.6.1 (25G76)" in shown.splitlines()[0]
     )
-    assert "Wide spread: stock tg128 runs from 8.638 to 12.79" in mac("show", "out").stdout
+    assert "the samples of stock tg128 range from 8.638 to 12.79" in mac("show", "out").stdout
     assert "llama-bench[2738" not in (mac.folder / "out/raw/round01-unlocked.stderr").read_text()
 
 

@@ -211,7 +211,7 @@ def test_a_plan_keeps_its_settings_as_a_servers(mp):
         "run", write(mp.folder / "p.json", plan), "--serve", "llama-server", "--guest", "vm", "--dry-run", "--json"
     )
     shown = json.loads(done.stdout)
-    assert len(shown["rounds"]) == 4 and "no place for these settings of the plan p: --delay" in done.stderr
+    assert len(shown["rounds"]) == 4 and "can't use these settings of the plan p: --delay" in done.stderr
     assert re.search(" 208 -- .*-fa on -ctk q8_0$", " ".join(shown["commands"][0]["argv"]))
 
 

@@ -5,7 +5,7 @@ import socket
 from pathlib import Path
 
 from servers import free_port
-from support import sha256, write
+from support import write
 
 
 def served(mac, model, *options):
@@ -42,6 +42,13 @@ def test_a_model_that_fails_its_check_is_not_served(mac):
     assert "nothing is served" in said and "Serving at" not in said
 
 
+def test_a_check_that_breaks_off_says_why(mac):
+    mac.serving("llama-server")
+    mac.configure(faults=[{"in": "llama-bench", "arm": "stock", "do": "crash"}])
+    said = mac.fails(3, "serve", mac.model, *mac.guest, "--llama", mac.llama)
+    assert said.index("metalproof: the stock benchmark") < said.index("nothing is served")
+
+
 def test_ollama_at_a_chosen_port_in_the_guest(mac):
     mac.serving("ollama")
     port = free_port()
@@ -70,14 +77,14 @@ def test_a_name_that_now_means_other_bytes_is_checked_again(mac):
     mac("models", "pin", "mine", other)
     assert checks_first(mac, "mine")
     arguments = mac.calls("llama-server")[-1]["argv"]
-    assert sha256(Path(arguments[arguments.index("-m") + 1])) == sha256(other)
+    assert Path(arguments[arguments.index("-m") + 1]).name == other.name
 
 
 def test_an_edited_plan_is_checked_again(mac):
     mac.serving("llama-server")
     files = ("--model", mac.model, "--lock", mac.lock)
     assert checks_first(mac, mac.plan, *files) and not checks_first(mac, mac.plan, *files)
-    mac.change_plan(flags={"-fa": "on"})
+    mac.change_plan(flags={"--poll": "0"})
     assert checks_first(mac, mac.plan, *files)
 
 

@@ -32,7 +32,7 @@ def test_the_defaults_are_for_work_and_the_users_own_settings_win(mac):
     with serving(mac, *words) as first:
         call = last_call(mac)
         assert call["-c"] == "4096" and not {"-np", "LLAMA_ARG_CACHE_RAM"} & set(call)
-    with serving(mac, *words, "--port", free_port(), "--env", "LLAMA_ARG_CTX_SIZE=9000") as second:
+    with serving(mac, *words, "--env", "LLAMA_ARG_CTX_SIZE=9000") as second:
         assert "-c" not in last_call(mac) and second.lines["Context"].startswith("9000 tokens")
     assert first.lines["In the guest"] == second.lines["In the guest"] and first.lines["Model"].startswith("model,")
 
@@ -69,7 +69,7 @@ def test_after_an_update_a_job_waits_for_the_next_certificate_and_serves_that(ma
     write(mac.state / "guest/sw_vers", NEWER_MACOS)
     advice = mac.fails(3, *job[1:]).partition("To certify again: metalproof ")[2].splitlines()[0]
     calls = (mac.state / "vm/calls").read_text()
-    assert "still refused" in mac.fails(3, *job[1:]) and (mac.state / "vm/calls").read_text() == calls
+    assert "not tried again yet" in mac.fails(3, *job[1:]) and (mac.state / "vm/calls").read_text() == calls
 
     mac(*advice.split())
     (new,) = set((mac.folder / "nights").glob("*standin")) - {old}

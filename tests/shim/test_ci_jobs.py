@@ -66,7 +66,7 @@ def test_dylds_refusal_is_quoted(mp):
     line = "dyld[1]: terminating because inserted dylib 'x' could not be loaded: incompatible architecture"
     said = mp("exec", "sh", "-c", f'echo "{line}" >&2; exit 134', status=134).stderr
     assert said.count("could not be loaded") == 2
-    assert "warning" not in said
+    assert "built for another architecture" in said and said.count("warning") == 1
 
 
 def test_the_native_profile_takes_the_hosts_family(mac):
