@@ -127,7 +127,7 @@ const Option option_table[] = {
     {"--port", COUNTER, FIELD(port), "N", "serve", 0, 65535,
      "the loopback port on this machine (default: 8080, or any that is free)"},
     {"--guest-port", COUNTER, FIELD(guest_port), "N", "serve", 0, 65535,
-     "the loopback port inside the VM (default: one that follows from --port)"},
+     "the loopback port inside the VM (default: the same at every start)"},
     {"--force", SWITCH, FIELD(force), NULL, "serve", 0, 0,
      "serve what was not shown to work, or has changed since, with a warning"},
     {"--launchd", SWITCH, FIELD(launchd), NULL, "serve", 0, 0,

@@ -1,6 +1,5 @@
 #include "serve/serving.h"
 
-#include "base/sha256.h"
 #include "base/withheld.h"
 #include "collect/probes.h"
 #include "engines/server/io/requests.h"
@@ -9,11 +8,11 @@
 #include "judge/checks.h"
 #include "judge/judge.h"
 #include "judge/process_facts.h"
+#include "serve/guest_port.h"
 #include "serve/listening.h"
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 bool serving_check_arguments(const Serving *s, Error *err) {
     Run *run;
@@ -79,15 +78,6 @@ static int context_to_serve(const Serving *s, const Run *run) {
     return (int)fmin(own ? own : asked ? asked : usual, served_model_context(&run->staging));
 }
 
-// The server's port in the guest. By default it is a hash of the local port and the cache's path, so it is
-// the same at every start, whichever model is served.
-static int port_in_guest(const Serving *s, const Cache *cache) {
-    Arena *a = s->machines->arena;
-    const char *hash =
-        sha256(a, bytes_of(format(a, "%s %d", cache->lasting, s->port ? s->port : USUAL_PORT)));
-    return s->guest_port ? s->guest_port : 15000 + (int)(strtol(copy_n(a, hash, 6), NULL, 16) % 4000);
-}
-
 // The server takes the next free port if its own is in use. That will not do if the user chose the port.
 static bool check_guest_port(const Serving *s, const Listening *l, Error *err) {
     return !s->guest_port || s->guest_port == l->guest_port ||
@@ -134,8 +124,10 @@ static bool serve(const Serving *s, Run *run, int port, Error *err) {
                            .env = program_environment(a, &run->staging, &plan->core[UNLOCKED], build),
                            .argv = served_command(a, plan, build, work),
                            .timeout = INFINITY};
-    PUSH(a, spec.env,
-         format(a, "METALPROOF_PORT=%d", guest->target.local ? port : port_in_guest(s, run->setup.cache)));
+    int in_guest = guest->target.local ? port : s->guest_port;
+    if (!guest->target.local && !in_guest && !guest_port_claim(a, run->setup.cache, port, &in_guest, err))
+        return false;
+    PUSH(a, spec.env, format(a, "METALPROOF_PORT=%d", in_guest));
     Listening l = {.arena = a,
                    .guest = guest,
                    .log_path = format(a, "%s/logs/serve-%d.log", run->setup.cache->folder, port),

@@ -32,9 +32,17 @@ def test_the_defaults_are_for_work_and_the_users_own_settings_win(mac):
     with serving(mac, *words) as first:
         call = last_call(mac)
         assert call["-c"] == "4096" and not {"-np", "LLAMA_ARG_CACHE_RAM"} & set(call)
-    with serving(mac, *words, "--env", "LLAMA_ARG_CTX_SIZE=9000") as second:
+    with serving(mac, *words, "--port", free_port(), "--env", "LLAMA_ARG_CTX_SIZE=9000") as second:
         assert "-c" not in last_call(mac) and second.lines["Context"].startswith("9000 tokens")
     assert first.lines["In the guest"] == second.lines["In the guest"] and first.lines["Model"].startswith("model,")
+
+
+def test_servers_side_by_side_get_their_ports_in_the_guest_back_in_any_order(mac):
+    words, ports, seen = measured(mac), (free_port(), free_port()), []
+    for early, late in (ports, ports[::-1]):
+        with serving(mac, *words, "--port", early) as first, serving(mac, *words, "--port", late) as second:
+            seen.append({early: first.lines["In the guest"], late: second.lines["In the guest"]})
+    assert seen[0] == seen[1] and len(set(seen[0].values())) == 2
 
 
 def test_no_url_is_printed_for_a_server_that_fails_or_is_not_on_the_gpu(mac):
