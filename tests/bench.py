@@ -196,12 +196,11 @@ def reading(mp, _):
 
 
 def kernels(mp, _):
-    def scorings(out):
-        return [proof for proof in manifest(mp.folder / out)["proofs"] if proof["kind"] != "probe"]
-
     mp("run", "kernels", "--rehearsal", "--llama", real_llama(), "--out", "kernels")
-    count, size = len(scorings("kernels")), sum(path.stat().st_size for path in mp.cache.glob("models/kernels-*/*"))
-    row("Scoring processes of `kernels`", count, "", "", 120, count <= 120)
+    kinds = [proof["kind"] for proof in manifest(mp.folder / "kernels")["proofs"]]
+    count, size = kinds.count("logits"), sum(path.stat().st_size for path in mp.cache.glob("models/kernels-*/*"))
+    row("Processes of `kernels` that test the VM or the host", count, "", "", 120, count <= 120)
+    row("Further processes of `kernels`, for the CPU references", sum(kind.startswith("cpu-") for kind in kinds), "")
     row("Models of `kernels`", f"{size / 1e6:.0f} MB", "", "", "150 MB", size <= 150e6)
 
 
@@ -290,7 +289,7 @@ def lengthen(path, seconds):
 def sealing(mp, _):
     with standin_mac(mp) as mac:
         mac.change_plan(rounds=7, full_stock=True)
-        mac.configure(faults=[{"arm": "stock", "do": "crash", "calls": [7]}])
+        mac.configure(faults=[{"arm": "stock", "do": "crash", "calls": [7, 8]}])
         mac.run(status=3)
         for path in mac.folder.glob("out.partial/raw/round0[1-6]*.readings"):
             lengthen(path, 6 * 3600 // 18)
