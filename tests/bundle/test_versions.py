@@ -100,7 +100,7 @@ EDITS = {
 
 @pytest.mark.parametrize("what", EDITS)
 @pytest.mark.parametrize(
-    ("version", "name"), [(1, "certified"), (2, "llama-server"), (3, "certified"), (4, "certified")]
+    ("version", "name"), [(1, "certified"), (2, "llama-server"), (3, "certified"), (4, "certified"), (5, "certified")]
 )
 def test_an_edited_figure_is_damage_whatever_stamp_the_bundle_names(mp, version, name, what):
     bundle = fixture(version, name, mp.folder)
