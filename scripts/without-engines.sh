@@ -31,4 +31,4 @@ rehearse_without() (
 
 rehearse_without command
 rehearse_without mlx
-rehearse_without server outputs/context serve commands/serve.c
+rehearse_without server outputs/context serve commands/serve.c cli/serve_model.c

@@ -10,7 +10,6 @@
 #include "bundle/disk.h"
 #include "cli/help.h"
 #include "cli/options.h"
-#include "cli/serve_model.h"
 #include "commands/output_file.h"
 #include "redact/private_words.h"
 #include "remote/ssh.h"
@@ -59,13 +58,21 @@ static void withhold_options(Arena *a, const Options *options) {
         withhold_typed(a, split(a, *setting, ' '));
 }
 
+// Whether an argument is a model or a plan, and not a bundle or a folder of bundles.
+static bool names_a_model(Arena *a, const char *what) {
+    if (path_exists(what))
+        return !is_folder(what) && !names_a_bundle(a, what);
+    // A path that leads nowhere is most likely a mistyped bundle, and gets the error for that.
+    return ends_with(what, ".gguf") || contains(what, ":") || !contains(what, "/");
+}
+
 static int run_verb(Arena *a, const Verb *verb, Options *options, Error *err) {
     const char *cache = environment("METALPROOF_CACHE");
     if (cache && !check_outside_bundles(a, cache, err))
         return COMMAND_FAILED;
-    if (verb->takes_certificate && names_a_model(a, options->arguments.at[0])) {
+    if (verb->run_on_model && names_a_model(a, options->arguments.at[0])) {
         withhold_options(a, options);
-        return serve_model(a, verb, options, err);
+        return verb->run_on_model(a, verb, options, err);
     }
     if (verb->has_request && !settle_request(a, verb, options, err))
         return COMMAND_FAILED;

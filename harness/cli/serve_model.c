@@ -8,13 +8,6 @@
 #include "plan/request_words.h"
 #include "prepare/receipts.h"
 
-bool names_a_model(Arena *a, const char *what) {
-    if (path_exists(what))
-        return !is_folder(what) && !names_a_bundle(a, what);
-    // A path that leads nowhere is most likely a mistyped bundle, and gets the error for that.
-    return ends_with(what, ".gguf") || contains(what, ":") || !contains(what, "/");
-}
-
 static bool same_member(const Json *one, const Json *other, const char *name) {
     const Json *left = member(one, name), *right = member(other, name);
     bool is_given = cJSON_IsString(left) || cJSON_GetArraySize(left);

@@ -4,7 +4,5 @@
 
 #include "cli/tables.h"
 
-// Whether the argument of `serve` is a model or a plan, and not a bundle or a folder of bundles.
-bool names_a_model(Arena *a, const char *what);
 // Returns the exit code, like any command. `options` must not have been through settle_request yet.
 int serve_model(Arena *a, const Verb *serve, const Options *options, Error *err);

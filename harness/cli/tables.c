@@ -1,5 +1,6 @@
 #include "cli/tables.h"
 
+#include "cli/serve_model.h"
 #include "remote/manager.h"
 #include "render/formats.h"
 
@@ -175,7 +176,8 @@ const Verb verb_table[] = {
      .example = "doctor gemma --guest lume:VM", .has_request = true, .run = command_doctor},
     {.name = "serve", .arguments = "MODEL|BUNDLE|FOLDER [-- SERVER-ARGUMENT...]", .least = 1, .most = 1, .command = COMMAND_AFTER_DASHES,
      .summary = "Serve a model from the VM, once it is shown to work there",
-     .example = "serve my-model.gguf --guest tart:VM --port 8080", .has_request = true, .takes_certificate = true, .run = command_serve},
+     .example = "serve my-model.gguf --guest tart:VM --port 8080", .has_request = true, .takes_certificate = true,
+     .run_on_model = serve_model, .run = command_serve},
     {.name = "exec", .arguments = "-- COMMAND...", .command = COMMAND_AT_FIRST_ARGUMENT,
      .summary = "Run your own workload under the shim",
      .example = "exec --require --quiet --profile native -- ./build/tests",

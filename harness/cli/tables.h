@@ -34,7 +34,7 @@ typedef struct {
 // Where a verb finds a command of the user's to run.
 typedef enum { NO_COMMAND, COMMAND_AFTER_DASHES, COMMAND_AT_FIRST_ARGUMENT } CommandPosition;
 
-typedef struct {
+typedef struct Verb {
     const char *name, *arguments, *summary, *example;
     const Pair *more_examples; // each a purpose and a command, ending with a NULL key; or NULL
     size_t least, most;        // how many arguments it takes
@@ -44,6 +44,8 @@ typedef struct {
     bool has_request;
     bool takes_certificate; // its argument is a bundle to act on, or a folder to choose one from
     CommandFunction *run;   // NULL for `manual` and `completions`, which cli.c handles
+    // Called instead of `run` when the argument is a model and not a bundle, or NULL.
+    int (*run_on_model)(Arena *a, const struct Verb *verb, const Options *options, Error *err);
 } Verb;
 
 // Each ends with an entry whose name is NULL.
