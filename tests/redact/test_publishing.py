@@ -42,7 +42,9 @@ def test_an_ordinary_name_is_no_secret(mp, word, is_kept):
 
 
 def test_a_printed_command_can_be_pasted(mp):
-    said = mp.fails(0, "run", "--rehearsal", "--rounds", 1, "--out", f"runs/{RANDOM}", "--", "echo", RANDOM)
+    # Only the stock VM, since macOS keeps the shim out of a system program such as echo.
+    run = ("run", "--rehearsal", "--arms", "stock", "--rounds", 1)
+    said = mp.fails(0, *run, "--out", f"runs/{RANDOM}", "--", "echo", RANDOM)
     assert f"--resume {mp.folder}/runs/{RANDOM}" in said
     assert f"no program x{RANDOM}" in mp.fails(3, "run", "--rehearsal", "--", f"x{RANDOM}")
 
