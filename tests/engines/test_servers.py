@@ -227,32 +227,27 @@ def test_the_server_ends_with_a_killed_harness(mp):
 
 @pytest.mark.more
 @pytest.mark.slow
-@pytest.mark.parametrize("server", ["llama-server", "ollama"])
-def test_a_real_server_that_rounds_otherwise_is_close(mp, server):
-    """Only the unlocked arm has the shim's variable, and only it gets flash attention."""
+@pytest.mark.parametrize(
+    ("server", "context", "reason"), [("llama-server", 8192, None), ("ollama", 512, "context-only-close")]
+)
+def test_a_real_server_that_rounds_otherwise_is_close(mp, server, context, reason):
+    """Only the unlocked arm has the shim's variable, and only its server gets flash attention. A close reply
+    needs kernel tests, and Ollama has no program that runs them."""
     real = real_llama() / server if server == "llama-server" else need_program("ollama")
     switch = '[ -z "$LUME_METAL_APPLE_FAMILY_MAX" ] && on=0 || on=1'
     variables = "LLAMA_ARG_FLASH_ATTN=$on OLLAMA_FLASH_ATTENTION=$on"
-    wrapper = write(mp.folder / "build" / server, f'#!/bin/sh\n{switch}\n{variables} exec {real} "$@"\n', 0o755)
-    build = ("--llama", wrapper.parent) if server == "llama-server" else ()
-    options = (
-        "--workloads",
-        "pp32,tg8",
-        "--context",
-        512,
-        "--rounds",
-        2,
-        "--arms",
-        "unlocked,host",
-        "--out",
-        "out",
-        *build,
-    )
-    results = rehearse(mp, server, *options, env={"PATH": f"{wrapper.parent}:{os.environ['PATH']}"})
+    folder = write(mp.folder / "build" / server, f'#!/bin/sh\n{switch}\n{variables} exec {real} "$@"\n', 0o755).parent
+    options = ("--workloads", "pp32,tg8", "--context", context, "--rounds", 2, "--arms", "unlocked,host")
+    if server == "llama-server":
+        write(folder / "llama-perplexity", f'#!/bin/sh\nexec {real_llama()}/llama-perplexity "$@"\n', 0o755)
+        options += ("--llama", folder)
+    path = {"PATH": f"{folder}:{os.environ['PATH']}"}
+    results = rehearse(mp, server, *options, "--out", "out", env=path, timeout=900)
     guest, host = (
-        json.loads((mp.folder / f"out/raw/context-{arm}-512.stdout").read_text())["reply"]
+        json.loads((mp.folder / f"out/raw/context-{arm}-{context}.stdout").read_text())["reply"]
         for arm in ("unlocked", "host")
     )
     key = "logprobs" if server == "ollama" else "completion_probabilities"
     assert guest[key][0]["logprob"] != host[key][0]["logprob"]
-    assert reasons(results).get("correct", "not-scored") == "not-scored", details(results)
+    assert reasons(results).get("correct") == reason, details(results)
+    assert (results["checked_context"] == context) == (reason is None)

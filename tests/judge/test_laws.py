@@ -25,14 +25,15 @@ def test_a_context_that_was_asked_for_does_not_lapse(mac):
     assert (results["works"], reasons(results)["correct"]) == (None, "context-not-checkable")
 
 
-@pytest.mark.parametrize("probe", ["sound", "drift"])
-def test_a_context_whose_bits_differ_rests_on_the_probe_of_attention(mac, probe):
+@pytest.mark.parametrize(("probe", "context"), [("sound", 8192), ("sound", 32768), ("drift", 4096)])
+def test_a_context_whose_bits_differ_rests_on_the_probe_of_attention(mac, probe, context):
     mac.serving("llama-server")
     tie = {"in": "llama-server", "arm": "unlocked", "do": "near-tie"}
     mac.configure(faults=[tie, scorer_fault(probe, "unlocked", models="head")])
-    results = mac.run(*TWINS, "--context", 4096, status=0 if probe == "sound" else 5)
-    assert results["checked_context"] == (4096 if probe == "sound" else None)
-    assert "head-128-context-4096-4-rows" in [process["label"] for process in manifest(mac.folder / "out")["proofs"]]
+    results = mac.run(*TWINS, "--context", context, status=0 if probe == "sound" else 5)
+    assert results["checked_context"] == (context if probe == "sound" else None)
+    labels = [process["label"] for process in manifest(mac.folder / "out")["proofs"]]
+    assert f"head-128-context-{context}-4-rows" in labels
 
 
 def test_with_no_probes_a_context_that_is_only_close_is_not_claimed(mac):

@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_VOCABULARY = 1 << 22, MAX_TOKENS = 2 * MAX_SCORED_CONTEXT };
+enum { MAX_VOCABULARY = 1 << 22 };
 // llama.cpp stores nothing below this log-probability, and leaves such tokens out of a divergence.
 static const double least_stored = -16;
 
@@ -53,7 +53,7 @@ static bool open_reader(Arena *a, LogitsFile file, Reader *r) {
         return false;
     if (memcmp(header->magic, "_logits_", sizeof header->magic) != 0 || header->vocabulary < 2 ||
         header->vocabulary > MAX_VOCABULARY || header->context < 4 || header->chunks < 1 ||
-        (double)header->context * header->chunks > (double)MAX_TOKENS)
+        (double)header->context * header->chunks > (double)MAX_CONTEXT)
         return false;
     size_t tokens = (size_t)header->context * (size_t)header->chunks;
     r->tokens = NEW(a, int32_t, tokens);
