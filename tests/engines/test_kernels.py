@@ -9,6 +9,7 @@ import pytest
 from support import (
     BUILD,
     ROOT,
+    details,
     every_case,
     fixture,
     manifest,
@@ -245,7 +246,10 @@ def test_a_run_resumes(mac):
         run.terminate()
     mac.configure()
     assert mac.json("run", "--resume", "out")["verdict"] == "certified"
-    assert sum("mixed.gguf" in str(call["argv"]) for call in mac.calls("llama-perplexity")) == 8
+    # Each of four modes ran once in the VM, once on the host's GPU and once on its CPU.
+    calls = [call for call in mac.calls("llama-perplexity") if "mixed.gguf" in str(call["argv"])]
+    places = sorted("cpu" if "-dev" in call["argv"] else call["arm"] for call in calls)
+    assert places == ["cpu"] * 4 + ["host"] * 4 + ["unlocked"] * 4
 
 
 @pytest.mark.sampled
@@ -253,14 +257,17 @@ def test_a_run_resumes(mac):
     ("faults", "status", "reason"),
     [
         ([fault("garbage", "head-64-on")], 0, None),
-        ([fault("nan", "head-64-on")], 5, "only-mixed-fails"),
-        ([fault("crash", "head-64-on")], 5, "only-mixed-fails"),
+        ([fault("nan", "head-64-on")], 5, "kernels-differ"),
+        ([fault("crash", "head-64-on")], 5, "kernels-differ"),
     ],
     ids=["differs", "is not finite", "crashes"],
 )
 def test_a_mixed_models_divergence_decides_nothing_but_its_failure_does(mac, faults, status, reason):
     mac.configure(faults=faults)
-    assert reasons(kernels(mac, status=status)).get("correct") == reason
+    results = kernels(mac, status=status)
+    assert reasons(results).get("correct") == reason
+    # The finding's cause has no name in the JSON.
+    assert not reason or "in the mixed model" in details(results)["correct"]
 
 
 def test_an_old_bundle_that_was_only_close_is_not_shown(mp):
