@@ -81,11 +81,17 @@ def test_a_guest_that_rounds_to_8_bits_passes_against_a_host_that_uses_floats(ma
 
 @pytest.mark.slow
 def test_every_kernel_on_real_vulkan(mp):
-    options = ("--llama", real_llama(), "--env", "GGML_VK_VISIBLE_DEVICES=0", "--timeout", 7200, "--out", "out")
+    """On Mesa's device, cooperative matrices are wrong and 16-bit floats are too coarse: see measurements.md."""
+    variables = ("GGML_VK_VISIBLE_DEVICES=0", "GGML_VK_DISABLE_COOPMAT=1", "GGML_VK_DISABLE_F16=1")
+    options = ("--llama", real_llama(), *(f"--env={pair}" for pair in variables), "--timeout", 7200, "--out", "out")
     with mp.start("run", "kernels", "--rehearsal", "--json", *options, env=software_gpu()) as run:
         results = json.loads(run.communicate()[0])
-    assert statuses(results)["correct"] == "pass" and len(named(results, "identical")) == len(results["kernels"])
-    logs = [path.read_text() for path in (mp.folder / "out/raw").glob("logits-*.stderr")]
+    lacking = ["Q2_0", "Q2_0 experts", "TQ2_0", "TQ2_0 experts", "bf16 KV cache"]
+    assert named(results, "not run") == lacking, "which that build lacks, or has only on the CPU"
+    assert len(named(results, "identical")) == len(results["kernels"]) - len(lacking)
+    assert statuses(results)["correct"] == "pass"
+    paths = (mp.folder / "out/raw").glob("logits-*.stderr")
+    logs = [path.read_text() for path in paths if "q2-0-" not in path.name and "-bf16-fa-" not in path.name]
     assert logs and all("using device Vulkan0" in log and "graph splits = 2\n" in log for log in logs)
 
 
