@@ -90,6 +90,7 @@ def test_every_kernel_on_real_vulkan(mp):
     assert named(results, "not run") == lacking, "which that build lacks, or has only on the CPU"
     assert len(named(results, "identical")) == len(results["kernels"]) - len(lacking)
     assert statuses(results)["correct"] == "pass"
+    # Every other kernel ran wholly on the GPU. In the names of the logs, "q2-0-" matches both Q2_0 and TQ2_0.
     paths = (mp.folder / "out/raw").glob("logits-*.stderr")
     logs = [path.read_text() for path in paths if "q2-0-" not in path.name and "-bf16-fa-" not in path.name]
     assert logs and all("using device Vulkan0" in log and "graph splits = 2\n" in log for log in logs)
